@@ -1,0 +1,182 @@
+"""A square of wall or roof, painted in metres with y up."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from .box import Box
+from .noise import Noise
+from .spec import Floats, Maps, Pixels
+
+Field = Floats | float  # a value for each pixel of a mask, or one for all
+
+MAX_SLOPE = 1.2  # a step in the relief reads as a bevel this steep
+SKYLIGHT = 0.22  # how much lighter a face is painted for turning up to the sky
+EDGE_PIXELS = 2  # the outermost column, and the neighbour that its normals depend on
+
+
+def rgb(code: str) -> Floats:
+    """A colour such as "#c8b89a", as sRGB from 0 to 1. (3, 1, 1)"""
+    return np.array(list(bytes.fromhex(code[1:])), np.float32).reshape(3, 1, 1) / np.float32(255)
+
+
+def mix(start: Field, end: Field, amount: Field) -> Floats:
+    return np.asarray(start + (end - start) * amount, np.float32)
+
+
+def ramp(values: Floats, start: Field, end: Field) -> Floats:
+    """0 at `start` and 1 at `end`, level beyond them."""
+    return np.clip((values - start) / (end - start), 0, 1)
+
+
+class Finish(NamedTuple):
+    """What a surface is made of."""
+
+    colour: Floats
+    roughness: float = 0.85
+    metalness: float = 0.0
+
+
+@dataclass(frozen=True)
+class Mask:
+    """How much a shape covers each pixel in one area of the canvas."""
+
+    box: Box
+    area: tuple[slice, slice]
+    x: Floats  # (1, columns)
+    y: Floats  # (rows, 1)
+    alpha: Floats  # broadcasts to (rows, columns)
+
+    def __mul__(self, factor: Field) -> Mask:
+        return replace(self, alpha=self.alpha * factor)
+
+    @property
+    def u(self) -> Floats:
+        """0 at the left of the box and 1 at its right."""
+        return ramp(self.x - self.box.left, 0, max(self.box.width, 1e-3))
+
+    @property
+    def v(self) -> Floats:
+        """0 at the bottom of the box and 1 at its top."""
+        return ramp(self.y - self.box.bottom, 0, max(self.box.height, 1e-3))
+
+
+class Canvas:
+    """The layers of one texture. Row 0 is at the bottom until `maps` turns them over."""
+
+    def __init__(self, width: float, size: int, rng: np.random.Generator) -> None:
+        self.box = Box(0, 0, width, width)
+        self.size = size
+        self.pixel = width / size
+        self.rng = rng
+        self.noise = Noise(rng, width, size)
+        self.colour = np.zeros((3, size, size), np.float32)
+        self.relief = np.zeros((size, size), np.float32)  # metres out of the wall
+        self.roughness = np.ones((size, size), np.float32)
+        self.metalness = np.zeros((size, size), np.float32)
+        self.glow: Floats | None = None
+        self._centres = (np.arange(size, dtype=np.float32) + 0.5) * self.pixel
+        self._margin = 0
+
+    def begin_openings(self) -> None:
+        """Add a layer for lit windows, and keep all further paint off the left and right edges."""
+        self.glow = np.zeros_like(self.colour)
+        self._margin = EDGE_PIXELS
+
+    def mask(self, box: Box, blur: float = 0.0) -> Mask:
+        """The pixels of a box, with its edges antialiased or spread over `blur` metres."""
+        reach = box.grown(max(blur, self.pixel) / 2)
+        rows = self._span(reach.bottom, reach.top, 0)
+        columns = self._span(reach.left, reach.right, self._margin)
+        x, y = self._centres[None, columns], self._centres[rows, None]
+        return Mask(box, (rows, columns), x, y, self.cover(box, x, y, blur))
+
+    def cover(self, box: Box, x: Floats, y: Floats, blur: float = 0.0) -> Floats:
+        """How much a box covers the pixels at x, y. One that spans the canvas has no ends."""
+        blur = max(blur, self.pixel)
+        alpha = self._between(x, box.left, box.right, blur) * self._between(y, box.bottom, box.top, blur)
+        if box.radius:
+            distance = np.hypot(x - box.centre, np.maximum(y - (box.top - box.radius), 0))
+            alpha = np.minimum(alpha, ramp(box.radius - distance, -blur / 2, blur / 2))
+        return alpha
+
+    def lines(self, position: Floats, pitch: float, thickness: float, blur: float = 0.0) -> Floats:
+        """How much lines centred on every multiple of `pitch` cover the pixels at `position`."""
+        blur = max(blur, self.pixel)
+
+        def total_before(end: Floats) -> Floats:
+            whole = np.floor(end / pitch)
+            return whole * thickness + np.minimum(end - whole * pitch, thickness)
+
+        start = position + (thickness - blur) / 2
+        return np.clip((total_before(start + blur) - total_before(start)) / blur, 0, 1)
+
+    def paint(
+        self, mask: Mask, finish: Finish, tone: Field = 1.0, relief: Field | None = None, glow: Field = 0.0
+    ) -> None:
+        """Cover what is there. `tone` multiplies the colour, and no `relief` keeps the present one."""
+        layers = [
+            (self.colour, finish.colour * tone),
+            (self.roughness, finish.roughness),
+            (self.metalness, finish.metalness),
+            (self.relief, relief),
+            (self.glow, glow),
+        ]
+        is_opaque = bool((mask.alpha == 1).all())
+        for layer, value in layers:
+            if layer is None or value is None:
+                continue
+            pixels = layer[..., mask.area[0], mask.area[1]]
+            if is_opaque:
+                pixels[...] = value
+            else:
+                pixels += (value - pixels) * mask.alpha
+
+    def shade(self, mask: Mask, amount: Field) -> None:
+        """Darken by a fraction, which may differ between red, green and blue. Below 0 it lightens."""
+        self.colour[:, mask.area[0], mask.area[1]] *= 1 - mask.alpha * amount
+
+    def emboss(self, mask: Mask, height: Field) -> None:
+        self.relief[mask.area] += mask.alpha * height
+
+    def maps(self) -> Maps:
+        """The finished images."""
+        x, y = (self._fall(axis) for axis in (1, 0))
+        z = 1 / np.sqrt(1 + x * x + y * y)
+        x *= z
+        y *= z
+        return Maps(
+            albedo=to_pixels(*(self.colour * (1 + SKYLIGHT * y))),
+            normal=to_pixels(*(part * 0.5 + 0.5 for part in (x, y, z))),
+            roughness=to_pixels(np.ones_like(z), self.roughness, self.metalness),
+            emissive=None if self.glow is None else to_pixels(*self.glow),
+        )
+
+    def _fall(self, axis: int) -> Floats:
+        """How steeply the relief falls along an axis."""
+        drop = np.roll(self.relief, 1, axis) - np.roll(self.relief, -1, axis)
+        return np.clip(drop / (2 * self.pixel), -MAX_SLOPE, MAX_SLOPE)
+
+    def _span(self, start: float, end: float, margin: int) -> slice:
+        first = max(math.floor(start / self.pixel), margin)
+        return slice(first, max(first, min(math.ceil(end / self.pixel), self.size - margin)))
+
+    def _between(self, position: Floats, start: float, end: float, blur: float) -> Floats:
+        if end - start >= self.box.width - 1e-6:
+            return np.ones((1, 1), np.float32)
+        half = blur / 2
+        return np.maximum(np.minimum(position + half, end) - np.maximum(position - half, start), 0) / blur
+
+
+def to_pixels(*channels: Floats) -> Pixels:
+    """Three channels from 0 to 1 with row 0 at the bottom, as an image with row 0 at the top."""
+    image = np.empty((*channels[0].shape, 3), np.uint8)
+    for index, channel in enumerate(channels):
+        levels = channel * 255
+        levels += 0.5
+        image[::-1, :, index] = np.clip(levels, 0, 255, out=levels)
+    return image

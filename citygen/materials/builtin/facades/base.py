@@ -1,0 +1,77 @@
+"""What every facade has in common."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+
+from ..box import Box
+from ..canvas import Canvas
+from ..interiors import CELLAR
+from ..layout import Band, Bay
+from ..roofs import Roof
+from ..spec import FOUNDATION
+from ..surfaces import Masonry, masonry
+from ..trim import cast_shadow
+from ..windows import DARK_METAL, Joinery, pair, window
+
+LOWEST_CELLAR = 0.75  # the pedestal that a cellar window needs
+CELLAR_JOINERY = Joinery(DARK_METAL, pair, frame=0.015, sash=0.02, reveal=0.09)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Facade(ABC):
+    """A style of building. Its walls are drawn first, the same with or without the openings."""
+
+    roof: Roof
+
+    @abstractmethod
+    def wall(self, canvas: Canvas, band: Band) -> None:
+        """Cover the canvas with the surface that both bands share."""
+
+    @abstractmethod
+    def ground_floor(self, canvas: Canvas, storey: Box) -> None:
+        """Add the plinth under the ground floor, and the string course at its top."""
+
+    @abstractmethod
+    def upper_floor(self, canvas: Canvas, storey: Box) -> None:
+        """Add what runs along an upper floor. Its top may be the eaves."""
+
+    @abstractmethod
+    def upper_window(self, canvas: Canvas, bay: Bay) -> None:
+        """Fill a bay of an upper floor."""
+
+    @abstractmethod
+    def entrance(self, canvas: Canvas, bay: Bay) -> None:
+        """Fill a bay of the ground floor with a door that reaches the ground."""
+
+    def ground_window(self, canvas: Canvas, bay: Bay) -> None:
+        """Fill one of the other bays of the ground floor."""
+        self.upper_window(canvas, bay)
+        cellar_window(canvas, bay)
+
+    def over(self, canvas: Canvas, bay: Bay, portal: Box) -> None:
+        """Give the ground floor its window too, if a tall pedestal lifts it clear of a portal."""
+        if bay.box.bottom > portal.top - 0.1:
+            self.upper_window(canvas, bay)
+
+
+def plinth(canvas: Canvas, storey: Box, kind: Masonry) -> Box:
+    """Face the foundation and the pedestal, or a low skirting if there is none. Returns the face."""
+    face = canvas.box.foot(max(storey.bottom, FOUNDATION + 0.2))
+    cast_shadow(canvas, face, 0.02)
+    masonry(canvas, face, kind, depth=0.04)
+    return face
+
+
+def string_course(storey: Box, height: float) -> Box:
+    """The strip along the top of a storey, thinner if the storey is low."""
+    return storey.head(min(height, height * (storey.height / 3) ** 2))
+
+
+def cellar_window(canvas: Canvas, bay: Bay) -> None:
+    """A low window in the pedestal, if it has room for one."""
+    pedestal = bay.box.bottom - FOUNDATION
+    if pedestal >= LOWEST_CELLAR:
+        top = bay.box.bottom - 0.25
+        window(canvas, bay.window(0.95).between(top - min(0.42 * pedestal, 1.0), top), CELLAR_JOINERY, CELLAR)

@@ -1,0 +1,103 @@
+"""Brickwork with arched openings and stone dressings."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+from ..box import Box
+from ..canvas import Canvas, Finish, rgb
+from ..doors import panelled_door, shop_front
+from ..interiors import home_view
+from ..layout import Band, Bay
+from ..roofs import Rolls, Tiles
+from ..surfaces import GREY_GRANITE, Masonry, masonry
+from ..trim import block, cast_shadow, dentils, moulding, sill, voussoirs
+from ..weather import run_off
+from ..windows import WHITE_PAINT, Joinery, cross, sashes, window
+from .base import Facade, plinth, string_course
+
+# A 215 x 65 mm brick with its 10 mm joint.
+LENGTH = 0.225
+COURSE = 0.075
+
+SANDSTONE = Finish(rgb("#c2b8a4"))
+
+
+def bricks(colour: str, accent: str, mortar: str, variety: float) -> Masonry:
+    return Masonry(colour, accent, mortar, LENGTH, COURSE, variety=variety, texture=0.04)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Brick(Facade):
+    facing: Masonry
+    dressing: Masonry
+    """The bricks of the arches and bands."""
+    joinery: Joinery
+    rise: float
+    """How far the arches rise, as a share of their span."""
+    door: Finish
+    shop: Finish | None = None
+
+    def wall(self, canvas: Canvas, band: Band) -> None:
+        masonry(canvas, canvas.box, self.facing)
+
+    def ground_floor(self, canvas: Canvas, storey: Box) -> None:
+        plinth(canvas, storey, GREY_GRANITE)
+        cornice = string_course(storey, 0.15)
+        corbels = cornice.below(cornice.height / 2)
+        run_off(canvas, cornice, 0.9, 0.2)
+        dentils(canvas, corbels, LENGTH)
+        moulding(canvas, cornice, SANDSTONE, 0.1)
+
+    def upper_floor(self, canvas: Canvas, storey: Box) -> None:
+        band = string_course(storey, 2 * COURSE)
+        run_off(canvas, band, 0.3 * storey.height, 0.13)
+        cast_shadow(canvas, band, 0.03)
+        masonry(canvas, band, replace(self.dressing, length=COURSE, course=band.height), depth=0.03)
+
+    def upper_window(self, canvas: Canvas, bay: Bay) -> None:
+        opening = self._arch(canvas, bay, bay.window(1.25, sill=0.75))
+        sill(canvas, opening, SANDSTONE, thickness=0.1)
+        window(canvas, opening, self.joinery, home_view(bay))
+
+    def ground_window(self, canvas: Canvas, bay: Bay) -> None:
+        if self.shop is None:
+            super().ground_window(canvas, bay)
+            return
+        front = bay.portal(2.5, head=0.42)
+        self.over(canvas, bay, front)
+        shop_front(canvas, front, self.shop)
+
+    def entrance(self, canvas: Canvas, bay: Bay) -> None:
+        portal = bay.portal(1.35)
+        self.over(canvas, bay, portal)
+        portal = self._arch(canvas, bay, portal)
+        for jamb in portal.between(portal.bottom, portal.spring).widened(0.16).sides(0.16):
+            block(canvas, jamb, SANDSTONE, 0.02, base=0.04)
+        panelled_door(canvas, portal, self.door)
+
+    def _arch(self, canvas: Canvas, bay: Bay, opening: Box) -> Box:
+        opening = opening.arched(self.rise * opening.width)
+        voussoirs(canvas, opening, self.dressing, 0.25 * bay.scale, COURSE)
+        return opening
+
+
+STYLES = {
+    "brick": Brick(
+        facing=bricks("#9a5942", "#6f463c", "#a39584", 0.07),
+        dressing=bricks("#a85c3e", "#8a4c3a", "#a39584", 0.06),
+        joinery=Joinery(WHITE_PAINT, sashes, frame=0.05, pane=(0.38, 0.4)),
+        rise=0.0,
+        door=Finish(rgb("#33483e"), 0.45),
+        roof=Rolls("#858381"),
+    ),
+    "brick_buff": Brick(
+        facing=bricks("#c4aa7e", "#a08662", "#b3ab9a", 0.045),
+        dressing=bricks("#a86c4c", "#8e5c46", "#b3ab9a", 0.06),
+        joinery=Joinery(Finish(rgb("#3d4a44"), 0.5), cross),
+        rise=0.12,
+        door=Finish(rgb("#62342e"), 0.45),
+        shop=Finish(rgb("#34424f"), 0.5),
+        roof=Tiles("#7c8188", "#6f6d74", width=0.3, gauge=0.25, rolled=False),
+    ),
+}

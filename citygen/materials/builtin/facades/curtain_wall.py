@@ -1,0 +1,84 @@
+"""An office tower's grid of mullions, filled with clear and opaque glass."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from ..bond import Bond
+from ..box import Box
+from ..canvas import Canvas, Finish, mix, rgb
+from ..doors import glazed_door
+from ..glass import TUBES, Glass, View, glaze
+from ..interiors import office, work_view
+from ..layout import Band, Bay
+from ..roofs import Gravel
+from ..surfaces import Masonry
+from ..trim import block, sink
+from ..windows import DARK_METAL, Joinery, pair, window
+from .base import Facade, plinth, string_course
+
+COATED = Glass(rgb("#9cbfd6"), rgb("#587c92"), 0.74, 0.45)
+LOBBY = View(office, TUBES, Glass(rgb("#a4c2d4"), rgb("#4e6672"), 0.5, 0.35))
+SPANDREL = (rgb("#4f6a7c"), rgb("#6b899d"))
+ALUMINIUM = Finish(rgb("#a9afb3"), 0.4, 0.35)
+BASALT = Masonry("#5e6164", "#54575b", "#38393a", 1.5, 1.0, joint=0.008, variety=0.03, stagger=0)
+
+MULLION = 0.06
+PIER = 0.14  # the mullion between two bays
+PANES = 2  # to a bay
+
+
+@dataclass(frozen=True, kw_only=True)
+class CurtainWall(Facade):
+    def wall(self, canvas: Canvas, band: Band) -> None:
+        bay, storey = band.width / band.columns, band.storeys[0]
+        panels = Bond(canvas, canvas.box.down_to(storey.bottom), bay / PANES, storey.height, stagger=0)
+        mask = panels.mask
+        clouds = canvas.noise.clouds[mask.area]
+        colour = mix(*SPANDREL, 0.15 + 0.7 * panels.lap() + 0.06 * clouds + 0.08 * panels.variation())
+        canvas.paint(mask, Finish(colour, 0.22, COATED.metalness), relief=0.001 * clouds)
+        for storey in band.storeys:
+            spandrel = storey.between(_vision(storey).top, storey.top)
+            canvas.paint(canvas.mask(spandrel), Finish(SPANDREL[0] * 0.88, 0.22, COATED.metalness))
+            for transom in (spandrel.foot(MULLION), storey.head(MULLION)):
+                block(canvas, transom, ALUMINIUM, 0.025)
+        for pitch, width in ((panels.length, MULLION), (bay, PIER)):
+            canvas.shade(mask * canvas.lines(mask.x, pitch, width + 0.03, blur=0.03), 0.35)
+            canvas.paint(mask * canvas.lines(mask.x, pitch, width), ALUMINIUM, relief=0.6 * width)
+
+    def ground_floor(self, canvas: Canvas, storey: Box) -> None:
+        plinth(canvas, storey, BASALT)
+        block(canvas, string_course(storey, 0.3), ALUMINIUM, 0.1)
+
+    def upper_floor(self, canvas: Canvas, storey: Box) -> None:
+        """The grid is all there is."""
+
+    def upper_window(self, canvas: Canvas, bay: Bay) -> None:
+        for cell in _vision(bay.box).widened((MULLION - PIER) / 2).grid(PANES):
+            pane = cell.widened(-MULLION / 2)
+            glaze(canvas, canvas.mask(pane), work_view(bay, COATED))
+            sink(canvas, pane, 0.035)
+
+    def ground_window(self, canvas: Canvas, bay: Bay) -> None:
+        window(canvas, self._portal(canvas, bay), Joinery(DARK_METAL, pair, sash=0.02, reveal=0.1), LOBBY)
+
+    def entrance(self, canvas: Canvas, bay: Bay) -> None:
+        portal = self._portal(canvas, bay)
+        left, doors, right = portal.columns(1, 4, 1)
+        for side_light in (left, right):
+            window(canvas, side_light, Joinery(DARK_METAL, sash=0.01, reveal=0.1), LOBBY)
+        glazed_door(canvas, doors, DARK_METAL, reveal=0.1)
+
+    def _portal(self, canvas: Canvas, bay: Bay) -> Box:
+        portal = bay.portal(2.72, head=0.5)
+        self.over(canvas, bay, portal)
+        block(canvas, portal.grown(0.05).down_to(portal.bottom), ALUMINIUM, 0.02, base=0.04)
+        return portal
+
+
+def _vision(storey: Box) -> Box:
+    """The part of a storey under the spandrel that hides its ceiling."""
+    return storey.between(storey.bottom + 0.01, storey.top - min(0.27 * storey.height, 1.2))
+
+
+STYLES = {"glass": CurtainWall(roof=Gravel("#b0ada6", "#9b9387"))}

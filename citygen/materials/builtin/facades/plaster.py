@@ -1,0 +1,132 @@
+"""A rendered town house on a granite plinth."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from ..bond import Bond
+from ..box import Box
+from ..canvas import Canvas, Finish, rgb
+from ..doors import panelled_door, shop_front
+from ..interiors import home_view
+from ..layout import Band, Bay
+from ..roofs import Rolls, StandingSeam, Tiles
+from ..surfaces import GRANITE, GREY_GRANITE, Masonry, channel, stucco
+from ..trim import architrave, block, moulding, railing, sill, sink
+from ..weather import run_off
+from ..windows import WHITE_PAINT, Joinery, cross, pair, shutters, tee, window
+from .base import Facade, cellar_window, plinth, string_course
+
+IVORY = Finish(rgb("#ebe6d8"))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Plaster(Facade):
+    render: Finish
+    trim: Finish = IVORY
+    joinery: Joinery
+    door: Finish
+    base: Masonry = GRANITE
+    banded: bool = True
+    """Whether the ground floor is scored into courses."""
+    hoods: bool = False
+    aprons: bool = False
+    balconets: bool = False
+    shutter: Finish | None = None
+    shop: Finish | None = None
+
+    def wall(self, canvas: Canvas, band: Band) -> None:
+        stucco(canvas, canvas.box, self.render)
+
+    def ground_floor(self, canvas: Canvas, storey: Box) -> None:
+        cornice = string_course(storey, 0.26)
+        if self.banded:
+            courses = Bond(canvas, storey.between(storey.bottom, cornice.bottom), storey.width, 0.39)
+            channel(courses, 0.035, 0.24, upright=False)
+        plinth(canvas, storey, self.base)
+        run_off(canvas, cornice, 0.9, 0.13)
+        moulding(canvas, cornice, self.trim, 0.14)
+
+    def upper_floor(self, canvas: Canvas, storey: Box) -> None:
+        band = string_course(storey, 0.11)
+        run_off(canvas, band, 0.3 * storey.height, 0.09)
+        block(canvas, band, self.trim, 0.04)
+
+    def upper_window(self, canvas: Canvas, bay: Bay) -> None:
+        opening = bay.window(1.25, sill=0.3 if self.balconets else 0.75)
+        if self.aprons:
+            sink(canvas, opening.below(0.38 * bay.scale).moved(0, -0.22 * bay.scale), 0.02)
+        self._window(canvas, bay, opening, self.hoods)
+        if self.balconets:
+            railing(canvas, opening.foot(0.85 * bay.scale).widened(0.08))
+
+    def ground_window(self, canvas: Canvas, bay: Bay) -> None:
+        if self.shop is None:
+            self._window(canvas, bay, bay.window(1.25, sill=0.75), hood=False)
+            cellar_window(canvas, bay)
+            return
+        front = bay.portal(2.5, head=0.42)
+        self.over(canvas, bay, front)
+        shop_front(canvas, front, self.shop)
+
+    def entrance(self, canvas: Canvas, bay: Bay) -> None:
+        portal = bay.portal(1.4)
+        self.over(canvas, bay, portal)
+        architrave(canvas, portal, self.trim, 0.17 * bay.scale)
+        panelled_door(canvas, portal, self.door)
+
+    def _window(self, canvas: Canvas, bay: Bay, opening: Box, hood: bool) -> None:
+        surround = 0.13 * bay.scale
+        outline = architrave(canvas, opening, self.trim, surround)
+        if hood:
+            moulding(canvas, outline.above(0.11 * bay.scale).widened(0.02), self.trim, 0.09, flare=0.06)
+        if self.shutter is not None:
+            shutters(canvas, opening, self.shutter)
+        sill(canvas, opening, self.trim, horns=surround + 0.05)
+        window(canvas, opening, self.joinery, home_view(bay))
+
+
+STYLES = {
+    "plaster": Plaster(
+        render=Finish(rgb("#dccba6")),
+        joinery=Joinery(WHITE_PAINT, tee),
+        door=Finish(rgb("#664630"), 0.5),
+        hoods=True,
+        roof=StandingSeam("#868a8d", "#97999a"),
+    ),
+    "plaster_ochre": Plaster(
+        render=Finish(rgb("#d3ac6c")),
+        joinery=Joinery(WHITE_PAINT, pair, pane=(0.6, 0.52)),
+        door=Finish(rgb("#573c2c"), 0.5),
+        banded=False,
+        shutter=Finish(rgb("#5d705e"), 0.6),
+        roof=Tiles("#b87856", "#9a644e"),
+    ),
+    "plaster_rose": Plaster(
+        render=Finish(rgb("#c99f8c")),
+        joinery=Joinery(WHITE_PAINT, cross),
+        door=Finish(rgb("#4e3830"), 0.5),
+        base=GREY_GRANITE,
+        hoods=True,
+        aprons=True,
+        shop=Finish(rgb("#3b4c46"), 0.5),
+        roof=StandingSeam("#9a5c4c", "#a4705f"),
+    ),
+    "plaster_sage": Plaster(
+        render=Finish(rgb("#adb39c")),
+        joinery=Joinery(Finish(rgb("#6e4a38"), 0.5), tee),
+        door=Finish(rgb("#6e4a38"), 0.5),
+        aprons=True,
+        roof=StandingSeam("#686c70", "#7b7e80"),
+    ),
+    "plaster_white": Plaster(
+        render=Finish(rgb("#dedbd2")),
+        trim=Finish(rgb("#d0cdc5")),
+        joinery=Joinery(Finish(rgb("#c9ccca"), 0.5), pair, pane=(0.6, 0.7)),
+        door=Finish(rgb("#3c4a58"), 0.5),
+        base=GREY_GRANITE,
+        balconets=True,
+        shop=Finish(rgb("#5c3434"), 0.5),
+        roof=Rolls("#b2b3b1", strip=1.5, grit=0.012, seam=0.18),
+    ),
+}

@@ -1,0 +1,125 @@
+"""What is behind the glass. Each function gives the colours for a mask, as (3, rows, columns)."""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+
+from .box import Box
+from .canvas import Canvas, Mask, mix, ramp, rgb
+from .glass import DISPLAY, LAMPS, TUBES, Glass, View
+from .layout import Bay
+from .spec import Floats
+
+GLOOM = rgb("#2a2622")
+LINEN = rgb("#dcd6c8")
+CLOTHS = [rgb(code) for code in ("#ddd5c2", "#cbbb9c", "#d8d8d2", "#b9a48a", "#b5bab4")]
+GOODS = [rgb(code) for code in ("#b8a888", "#9a5a44", "#d2ccc0", "#55707c", "#b08e4e", "#66745a", "#4a4440")]
+LEAVES = rgb("#3f5a30")
+POT = rgb("#a8785a")
+
+
+def room(canvas: Canvas, mask: Mask) -> Floats:
+    """A dim room: a paler ceiling, and the shapes of doors and furniture."""
+    rng, box = canvas.rng, mask.box
+    tone = (0.8 + 0.5 * ramp(mask.v, 0.72, 0.8)) * np.ones_like(mask.x) * rng.uniform(0.75, 1.2)
+    for contrast in (-0.45, 0.5, -0.35):
+        shape = box.upright(box.left + rng.random() * box.width, rng.uniform(0.25, 0.6))
+        shape = shape.between(box.bottom - 1, box.bottom + rng.uniform(0.2, 0.7) * box.height)
+        tone = tone * (1 + contrast * canvas.cover(shape, mask.x, mask.y, blur=0.05))
+    return GLOOM * tone
+
+
+def curtains(canvas: Canvas, mask: Mask) -> Floats:
+    """Curtains drawn back to each side."""
+    left, right = canvas.rng.uniform(0.17, 0.3, 2).tolist()
+    gather = 0.75 + 0.25 * mask.v**2
+    drawn = np.maximum(
+        ramp(left * gather - mask.u, -0.01, 0.01), ramp(mask.u - 1 + right * gather, -0.01, 0.01)
+    )
+    cloth = CLOTHS[canvas.rng.integers(len(CLOTHS))]
+    return mix(room(canvas, mask), cloth * _folds(canvas, mask), 0.9 * drawn)
+
+
+def blind(canvas: Canvas, mask: Mask) -> Floats:
+    """A slatted blind, part of the way down."""
+    box = mask.box
+    lowered = canvas.cover(box.head(canvas.rng.uniform(0.3, 0.62) * box.height), mask.x, mask.y)
+    return mix(room(canvas, mask), LINEN * (0.88 - 0.3 * canvas.lines(mask.y, 0.055, 0.016)), 0.9 * lowered)
+
+
+def net(canvas: Canvas, mask: Mask) -> Floats:
+    """Thin curtains, nearly closed."""
+    parting = ramp(np.abs(mask.u - canvas.rng.uniform(0.35, 0.65)), 0.06, 0.08)
+    return mix(room(canvas, mask), LINEN, 0.6 * parting * _folds(canvas, mask))
+
+
+def plant(canvas: Canvas, mask: Mask) -> Floats:
+    """A pot plant on the window board."""
+    x = mask.box.left + mask.box.width * canvas.rng.uniform(0.22, 0.34)
+    pot = canvas.cover(mask.box.upright(x, 0.14).foot(0.2), mask.x, mask.y)
+    speckle = canvas.noise.speckle[mask.area]
+    reach = np.hypot(mask.x - x, 0.85 * (mask.y - mask.box.bottom - 0.36)) + 0.035 * speckle
+    return mix(mix(room(canvas, mask), POT, pot), LEAVES * (1 + 0.2 * speckle), ramp(reach, 0.18, 0.15))
+
+
+def office(canvas: Canvas, mask: Mask) -> Floats:
+    """Rows of ceiling lights, and now and then a roller blind."""
+    box, colours = mask.box, room(canvas, mask)
+    for drop, length in ((0.1, 0.5), (0.19, 0.38), (0.26, 0.28)):
+        light = (
+            box.upright(box.centre, length * box.width)
+            .head(0.05 * length + 0.01)
+            .moved(0, -drop * box.height)
+        )
+        colours = mix(colours, TUBES, 0.45 * canvas.cover(light, mask.x, mask.y, blur=0.025))
+    lowered = box.head(box.height * canvas.rng.uniform(-0.7, 0.55))
+    return mix(colours, LINEN, 0.6 * canvas.cover(lowered, mask.x, mask.y))
+
+
+def shop(canvas: Canvas, mask: Mask) -> Floats:
+    """Shelves of goods under pendant lamps."""
+    box = mask.box
+    colours = room(canvas, mask) * rgb("#fff0dc") * 1.5
+    for level, light in ((1.12, 0.4), (0.68, 0.5), (0.1, 0.85)):
+        shelf = box.widened(-0.1).foot(0.03).moved(0, level)
+        colours = mix(colours, LINEN, 0.6 * light * canvas.cover(shelf, mask.x, mask.y))
+        colours = _stock(canvas, mask, colours, shelf, light)
+    for place in box.grid(2):
+        lamp = ramp(np.hypot(mask.x - place.centre, mask.y - box.bottom - 0.74 * box.height), 0.3, 0.0)
+        colours = mix(colours, LAMPS[1], 0.25 * lamp**2 + 0.6 * ramp(lamp, 0.76, 0.8))
+    return colours
+
+
+HOMES = [curtains, blind, plant, net, room]
+
+
+def home_view(bay: Bay) -> View:
+    return View(HOMES[bay.room % len(HOMES)], LAMPS[bay.room % len(LAMPS)] if bay.lit else None)
+
+
+def work_view(bay: Bay, glass: Glass) -> View:
+    return View(office, TUBES if bay.lit else None, glass)
+
+
+HALL = View(room, LAMPS[2] * 0.7)
+CELLAR = View(room, None, DISPLAY)
+SHOP = View(shop, LAMPS[3], DISPLAY)
+
+
+def _folds(canvas: Canvas, mask: Mask) -> Floats:
+    phase = mask.x * (math.tau / 0.085) + 1.6 * np.sin(mask.x * 23 + 0.9 * mask.y)
+    return 0.8 + 0.16 * min(1.0, 0.02 / canvas.pixel) * np.sin(phase)
+
+
+def _stock(canvas: Canvas, mask: Mask, colours: Floats, shelf: Box, light: float) -> Floats:
+    """Stand things of different sizes and colours along a shelf."""
+    rng, count = canvas.rng, 16
+    edges = np.sort(rng.uniform(shelf.left, max(shelf.left, shelf.right), count - 1))
+    item = np.searchsorted(edges, mask.x[0])
+    heights = (rng.uniform(0.1, 0.34, count) * (rng.random(count) < 0.7)).astype(np.float32)
+    heights[[0, -1]] = 0
+    standing = ramp(shelf.top + heights[item] - mask.y, 0, 0.02) * ramp(mask.y - shelf.top, 0, 0.02)
+    goods = np.concatenate(GOODS, axis=2)[..., rng.integers(len(GOODS), size=count)[item]]
+    return mix(colours, goods, light * standing)

@@ -1,0 +1,77 @@
+"""Seeded noise that tiles, with its features sized in metres."""
+
+from __future__ import annotations
+
+import math
+import zlib
+from functools import cached_property
+
+import numpy as np
+
+from .spec import Floats
+
+SAMPLES_PER_WAVE = 4  # enough for linear interpolation to hide the grid
+GRAIN = 0.005  # a grain of sand; larger pixels average several
+
+
+def seeded(*names: str) -> np.random.Generator:
+    """A generator that depends on the names alone."""
+    return np.random.default_rng([zlib.crc32(name.encode()) for name in names])
+
+
+class Noise:
+    """Fields of (size, size) over a square `width` across, with mean 0 and deviation about 1."""
+
+    def __init__(self, rng: np.random.Generator, width: float, size: int) -> None:
+        self.rng, self.width, self.size = rng, width, size
+
+    @cached_property
+    def grain(self) -> Floats:
+        """Sand and grit."""
+        contrast = math.sqrt(12) * min(1.0, GRAIN * self.size / self.width)
+        return (self.rng.random((self.size, self.size), np.float32) - 0.5) * contrast
+
+    @cached_property
+    def speckle(self) -> Floats:
+        """Pebbles, pits and trowel marks."""
+        return self.field(0.07, 0.02)
+
+    @cached_property
+    def mottle(self) -> Floats:
+        """Uneven colour, in blotches too small to show that a texture repeats."""
+        return self.field(0.7, 0.06)
+
+    @cached_property
+    def streaks(self) -> Floats:
+        """The trails that rain leaves."""
+        return self.field(0.25, 0.025, stretch=(1, 14))
+
+    @cached_property
+    def clouds(self) -> Floats:
+        """Soft shapes for glass to reflect."""
+        return self.field(2.0, 0.4, stretch=(1.6, 1))
+
+    def field(self, coarsest: float, finest: float, stretch: tuple[float, float] = (1, 1)) -> Floats:
+        """Fractal noise between two wavelengths, both multiplied by `stretch` along x and y."""
+        spans = [self.width / factor for factor in stretch]
+        nx, ny = (min(self.size, 16 * math.ceil(SAMPLES_PER_WAVE * span / finest / 16)) for span in spans)
+        fx = np.fft.rfftfreq(nx, spans[0] / nx).astype(np.float32)
+        fy = np.fft.fftfreq(ny, spans[1] / ny).astype(np.float32)
+        frequency = np.hypot(fx, fy[:, None])
+        gain = frequency**2 / (frequency**2 + coarsest**-2) ** 1.5 / (1 + (frequency * finest) ** 4)
+        phase = self.rng.random(gain.shape, np.float32) * math.tau
+        grid = np.fft.irfft2(gain * (np.cos(phase) + 1j * np.sin(phase)), (ny, nx)).astype(np.float32)
+        # Features smaller than a pixel average out.
+        grid *= min(1.0, coarsest * self.size / self.width / 2) / float(grid.std())
+        return _resample(_resample(grid, self.size, axis=1), self.size, axis=0)
+
+
+def _resample(grid: Floats, size: int, axis: int) -> Floats:
+    """Stretch one axis of a tiling grid to `size`."""
+    count = grid.shape[axis]
+    if count == size:
+        return grid
+    index, fraction = np.divmod(np.arange(size) * count / size, 1)
+    before = index.astype(np.intp)
+    weight = np.expand_dims(fraction.astype(np.float32), 1 - axis)
+    return grid.take(before, axis) + (np.roll(grid, -1, axis) - grid).take(before, axis) * weight

@@ -1,0 +1,44 @@
+"""The patchwork that makes neighbouring roofs of one material differ."""
+
+from __future__ import annotations
+
+from itertools import product
+
+import numpy as np
+
+from .box import fit
+from .canvas import rgb, to_pixels
+from .noise import Noise
+from .spec import DETAIL_SIZE, DETAIL_WIDTH, Pixels
+
+PATCH_WIDTH = 15.0
+
+# Each multiplies a roof's colour, and is given with its share of the patches.
+AGES = {
+    "#ffffff": 0.2,  # new
+    "#e8e8e6": 0.18,
+    "#cdced0": 0.17,
+    "#b0b2b6": 0.12,
+    "#939599": 0.08,  # sooty
+    "#e8dccd": 0.08,  # dusty
+    "#d2b4a2": 0.08,  # rusty
+    "#c4cebf": 0.09,  # mossy
+}
+
+
+def patchwork(rng: np.random.Generator) -> Pixels:
+    """Tiling patches, each of one age, around the points of a jittered grid."""
+    count = fit(DETAIL_WIDTH, PATCH_WIDTH)
+    seeds = rng.uniform(0.1, 0.9, (2, count, count))
+    ages = rng.choice(len(AGES), (count, count), p=list(AGES.values()))
+    y, x = (np.mgrid[:DETAIL_SIZE, :DETAIL_SIZE] + 0.5) * count / DETAIL_SIZE
+    distances, candidates = [], []
+    for down, across in product((-1, 0, 1), repeat=2):
+        row, column = y.astype(np.intp) + down, x.astype(np.intp) + across
+        cell = row % count, column % count
+        distances.append(np.hypot(row + seeds[0][cell] - y, column + seeds[1][cell] - x))
+        candidates.append(ages[cell])
+    age = np.choose(np.argmin(distances, axis=0), candidates)
+    colours = np.hstack([rgb(code) for code in AGES])[:, age, 0]
+    wear = Noise(rng, DETAIL_WIDTH, DETAIL_SIZE).field(20, 5)
+    return to_pixels(*(colours * (1 + 0.015 * wear)))
