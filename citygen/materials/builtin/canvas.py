@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -15,6 +17,7 @@ from .spec import Floats, Maps, Pixels
 Field = Floats | float  # a value for each pixel of a mask, or one for all
 
 MAX_SLOPE = 1.2  # a step in the relief reads as a bevel this steep
+MAX_GLOSSY_SLOPE = 0.02  # on glass, a bevel would sparkle
 SKYLIGHT = 0.22  # how much lighter a face is painted for turning up to the sky
 EDGE_PIXELS = 2  # the outermost column, and the neighbour that its normals depend on
 
@@ -82,10 +85,13 @@ class Canvas:
         self._centres = (np.arange(size, dtype=np.float32) + 0.5) * self.pixel
         self._margin = 0
 
-    def begin_openings(self) -> None:
-        """Add a layer for lit windows, and keep all further paint off the left and right edges."""
+    @contextmanager
+    def openings(self) -> Iterator[None]:
+        """Add a layer for lit windows, and meanwhile keep paint off the left and right edges."""
         self.glow = np.zeros_like(self.colour)
         self._margin = EDGE_PIXELS
+        yield
+        self._margin = 0
 
     def mask(self, box: Box, blur: float = 0.0) -> Mask:
         """The pixels of a box, with its edges antialiased or spread over `blur` metres."""
@@ -119,7 +125,7 @@ class Canvas:
         self, mask: Mask, finish: Finish, tone: Field = 1.0, relief: Field | None = None, glow: Field = 0.0
     ) -> None:
         """Cover what is there. `tone` multiplies the colour, and no `relief` keeps the present one."""
-        layers = [
+        layers: list[tuple[Floats | None, Field | None]] = [
             (self.colour, finish.colour * tone),
             (self.roughness, finish.roughness),
             (self.metalness, finish.metalness),
@@ -145,7 +151,8 @@ class Canvas:
 
     def maps(self) -> Maps:
         """The finished images."""
-        x, y = (self._fall(axis) for axis in (1, 0))
+        steepest = mix(MAX_GLOSSY_SLOPE, MAX_SLOPE, ramp(self.roughness, 0.3, 0.6))
+        x, y = (np.clip(self._fall(axis), -steepest, steepest) for axis in (1, 0))
         z = 1 / np.sqrt(1 + x * x + y * y)
         x *= z
         y *= z
@@ -159,7 +166,7 @@ class Canvas:
     def _fall(self, axis: int) -> Floats:
         """How steeply the relief falls along an axis."""
         drop = np.roll(self.relief, 1, axis) - np.roll(self.relief, -1, axis)
-        return np.clip(drop / (2 * self.pixel), -MAX_SLOPE, MAX_SLOPE)
+        return drop / (2 * self.pixel)
 
     def _span(self, start: float, end: float, margin: int) -> slice:
         first = max(math.floor(start / self.pixel), margin)

@@ -6,7 +6,8 @@ from dataclasses import replace
 
 from .box import Box, fit
 from .canvas import Canvas, Finish, rgb
-from .interiors import CELLAR, HALL, SHOP
+from .glass import View
+from .interiors import HALL, SHOP, UNLIT
 from .layout import DOOR_HEIGHT
 from .trim import block, moulding, sink, slats
 from .windows import Joinery, fit_window, ribbon
@@ -26,7 +27,7 @@ def panelled_door(canvas: Canvas, opening: Box, finish: Finish, reveal: float = 
     canvas.paint(canvas.mask(opening), finish, 0.85, relief=0.0)
     threshold = opening.foot(0.1)
     doorway = _under_fanlight(
-        canvas, opening.down_to(threshold.top), Joinery(finish, frame=0.05, pane=(0.45, 2))
+        canvas, opening.down_to(threshold.top), Joinery(finish, frame=0.05, pane=(0.45, 2)), HALL
     )
     leaves = doorway.widened(-0.06).grid(1 if doorway.width < WIDEST_LEAF else 2)
     for leaf in leaves:
@@ -42,13 +43,13 @@ def panelled_door(canvas: Canvas, opening: Box, finish: Finish, reveal: float = 
     sink(canvas, opening, reveal)
 
 
-def glazed_door(canvas: Canvas, opening: Box, finish: Finish, reveal: float = 0.15) -> None:
+def glazed_door(canvas: Canvas, opening: Box, finish: Finish, view: View, reveal: float) -> None:
     """A pair of glass doors in metal frames."""
     canvas.paint(canvas.mask(opening), finish, relief=0.0)
-    doorway = _under_fanlight(canvas, opening, Joinery(finish, frame=0.03))
+    doorway = _under_fanlight(canvas, opening, Joinery(finish, frame=0.03), view)
     left, right = doorway.widened(-0.03).grid(2)
     for leaf in (left, right):
-        fit_window(canvas, leaf.down_to(leaf.bottom + 0.16), Joinery(finish, frame=0.004, sash=0.06), HALL)
+        fit_window(canvas, leaf.down_to(leaf.bottom + 0.16), Joinery(finish, frame=0.004, sash=0.06), view)
         block(canvas, leaf.foot(0.18).grown(-0.015), STEEL, 0.004)
     for offset in (-0.04, 0.15):
         _handle(canvas, left.moved(offset, 0), STEEL, 0.6)
@@ -90,7 +91,7 @@ def shop_front(canvas: Canvas, outline: Box, finish: Finish) -> None:
         sink(canvas, panel.grown(-0.05), 0.02)
     display = riser.between(riser.top, front.top)
     if display.height > 1.9:
-        fit_window(canvas, display.head(0.5), Joinery(finish, ribbon, frame=0.01, sash=0.025), CELLAR)
+        fit_window(canvas, display.head(0.5), Joinery(finish, ribbon, frame=0.01, sash=0.025), UNLIT)
     glass = riser.between(riser.top, front.top - 0.5 * (display.height > 1.9))
     fit_window(canvas, glass, Joinery(finish, frame=0.02, sash=0.025), SHOP)
     sink(canvas, display, 0.1)
@@ -117,12 +118,12 @@ def steps(canvas: Canvas, flight: Box, finish: Finish = STEP) -> None:
         )
 
 
-def _under_fanlight(canvas: Canvas, opening: Box, joinery: Joinery) -> Box:
+def _under_fanlight(canvas: Canvas, opening: Box, joinery: Joinery, view: View) -> Box:
     """Glaze the top of a tall opening, and return what is left for the door."""
     transom = min(opening.bottom + DOOR_HEIGHT + 0.1, opening.spring)
     if opening.top - transom < LOWEST_FANLIGHT:
         return opening.between(opening.bottom, opening.spring - 0.05)
-    fit_window(canvas, opening.down_to(transom), replace(joinery, sash=0.025), HALL)
+    fit_window(canvas, opening.down_to(transom), replace(joinery, sash=0.025), view)
     doorway = opening.between(opening.bottom, transom)
     block(canvas, doorway.head(0.08), joinery.finish, 0.03)
     return opening.between(opening.bottom, transom - 0.08)

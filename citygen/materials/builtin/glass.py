@@ -28,8 +28,8 @@ class Glass(NamedTuple):
     metalness: float
 
 
-CLEAR = Glass(rgb("#b4cde4"), rgb("#56626a"), 0.4, 0.25)
-DISPLAY = Glass(rgb("#b0c6d6"), rgb("#5a6266"), 0.3, 0.2)
+CLEAR = Glass(rgb("#a9cdf0"), rgb("#566570"), 0.46, 0.2)
+DISPLAY = Glass(rgb("#a9c8e2"), rgb("#5a6266"), 0.34, 0.2)
 
 
 class View(NamedTuple):
@@ -45,18 +45,16 @@ def glaze(canvas: Canvas, mask: Mask, view: View) -> None:
     """Fill a mask with glass."""
     glass, inside = view.glass, view.interior(canvas, mask)
     clouds = canvas.noise.clouds[mask.area]
-    skyline = canvas.rng.uniform(0.3, 0.55)
-    height = mask.v + 0.1 * clouds + 0.12 * (0.5 - mask.u)
-    sky = 0.6 * ramp(height, 0, 1) + 0.4 * ramp(height, skyline - 0.12, skyline + 0.12)
-    reflectance = glass.reflectance * canvas.rng.uniform(0.85, 1.15)
+    skyline = canvas.rng.uniform(0.25, 0.45)
+    height = mask.v + 0.07 * clouds + 0.12 * (0.5 - mask.u)
+    sky = 0.6 * ramp(height, 0, 1) + 0.4 * ramp(height, skyline - 0.2, skyline + 0.2)
+    reflectance = glass.reflectance * canvas.rng.uniform(0.95, 1.05)
     colour = inside * (1 - 0.8 * reflectance) + mix(glass.street, glass.sky, sky) * reflectance
     glow = 0.0 if view.lamp is None else view.lamp * _lamplight(mask, inside)
     # Panes are never quite flat, which breaks up what an engine reflects in them.
-    canvas.paint(mask, Finish(colour, ROUGHNESS, glass.metalness), relief=0.001 * clouds - 0.02, glow=glow)
+    canvas.paint(mask, Finish(colour, ROUGHNESS, glass.metalness), relief=0.0005 * clouds - 0.02, glow=glow)
 
 
 def _lamplight(mask: Mask, inside: Floats) -> Floats:
     pool = 1 - 0.45 * ramp(np.hypot(mask.u - 0.5, mask.v - 0.8), 0.1, 0.9)
-    return pool * (
-        0.35 + 0.65 * ramp(inside, 0.0, 0.3) - 0.3 * ramp(inside, 0.35, 0.6) * ramp(inside, 1.0, 0.85)
-    )
+    return pool * (0.25 + 0.75 * np.sqrt(ramp(inside, 0.05, 0.75)))

@@ -10,14 +10,15 @@ from .box import Box
 from .canvas import Canvas, Mask, mix, ramp, rgb
 from .glass import DISPLAY, LAMPS, TUBES, Glass, View
 from .layout import Bay
-from .spec import Floats
+from .spec import FOUNDATION, Floats
 
 GLOOM = rgb("#2a2622")
 LINEN = rgb("#dcd6c8")
 CLOTHS = [rgb(code) for code in ("#ddd5c2", "#cbbb9c", "#d8d8d2", "#b9a48a", "#b5bab4")]
 GOODS = [rgb(code) for code in ("#b8a888", "#9a5a44", "#d2ccc0", "#55707c", "#b08e4e", "#66745a", "#4a4440")]
-LEAVES = rgb("#3f5a30")
-POT = rgb("#a8785a")
+PANELLING = rgb("#8c7050")
+LEAVES = rgb("#3c4e2e")
+POT = rgb("#7c6452")
 
 
 def room(canvas: Canvas, mask: Mask) -> Floats:
@@ -58,41 +59,46 @@ def net(canvas: Canvas, mask: Mask) -> Floats:
 def plant(canvas: Canvas, mask: Mask) -> Floats:
     """A pot plant on the window board."""
     x = mask.box.left + mask.box.width * canvas.rng.uniform(0.22, 0.34)
-    pot = canvas.cover(mask.box.upright(x, 0.14).foot(0.2), mask.x, mask.y)
+    pot = canvas.cover(mask.box.upright(x, 0.12).foot(0.19), mask.x, mask.y)
     speckle = canvas.noise.speckle[mask.area]
-    reach = np.hypot(mask.x - x, 0.85 * (mask.y - mask.box.bottom - 0.36)) + 0.035 * speckle
-    return mix(mix(room(canvas, mask), POT, pot), LEAVES * (1 + 0.2 * speckle), ramp(reach, 0.18, 0.15))
+    reach = np.hypot(mask.x - x, 0.85 * (mask.y - mask.box.bottom - 0.3)) + 0.04 * speckle
+    return mix(mix(room(canvas, mask), POT, pot), LEAVES * (1 + 0.2 * speckle), ramp(reach, 0.15, 0.12))
 
 
 def office(canvas: Canvas, mask: Mask) -> Floats:
     """Rows of ceiling lights, and now and then a roller blind."""
     box, colours = mask.box, room(canvas, mask)
-    for drop, length in ((0.1, 0.5), (0.19, 0.38), (0.26, 0.28)):
-        light = (
-            box.upright(box.centre, length * box.width)
-            .head(0.05 * length + 0.01)
-            .moved(0, -drop * box.height)
-        )
-        colours = mix(colours, TUBES, 0.45 * canvas.cover(light, mask.x, mask.y, blur=0.025))
-    lowered = box.head(box.height * canvas.rng.uniform(-0.7, 0.55))
-    return mix(colours, LINEN, 0.6 * canvas.cover(lowered, mask.x, mask.y))
+    for drop, pitch in ((0.09, 1.5), (0.2, 1.0)):
+        row = canvas.cover(box.head(0.022 * pitch).moved(0, -drop * box.height), mask.x, mask.y, blur=0.025)
+        colours = mix(colours, TUBES, 0.4 * row * canvas.lines(mask.x - pitch / 2, pitch, 0.55 * pitch))
+    lowered = box.head(box.height * canvas.rng.uniform(-0.3, 0.4))
+    return mix(colours, LINEN, 0.3 * canvas.cover(lowered, mask.x, mask.y))
+
+
+def lobby(canvas: Canvas, mask: Mask) -> Floats:
+    """A pale floor and a panelled wall, under downlights."""
+    box = mask.box
+    colours = mix(room(canvas, mask), PANELLING * (1 - 0.3 * canvas.lines(mask.x, 0.6, 0.02)), 0.5)
+    colours = mix(colours, LINEN, 0.4 * ramp(mask.y, FOUNDATION + 0.75, FOUNDATION + 0.7))
+    ceiling = canvas.cover(box.between(FOUNDATION + 2.7, FOUNDATION + 2.74), mask.x, mask.y, blur=0.03)
+    return mix(colours, LAMPS[3], ceiling * canvas.lines(mask.x - 0.25, 0.5, 0.1, blur=0.03))
 
 
 def shop(canvas: Canvas, mask: Mask) -> Floats:
     """Shelves of goods under pendant lamps."""
     box = mask.box
-    colours = room(canvas, mask) * rgb("#fff0dc") * 1.5
-    for level, light in ((1.12, 0.4), (0.68, 0.5), (0.1, 0.85)):
+    colours: Floats = room(canvas, mask) * rgb("#fff0dc") * 1.5
+    for level, light in ((1.28, 0.35), (0.92, 0.42), (0.56, 0.5), (0.08, 0.8)):
         shelf = box.widened(-0.1).foot(0.03).moved(0, level)
         colours = mix(colours, LINEN, 0.6 * light * canvas.cover(shelf, mask.x, mask.y))
         colours = _stock(canvas, mask, colours, shelf, light)
     for place in box.grid(2):
-        lamp = ramp(np.hypot(mask.x - place.centre, mask.y - box.bottom - 0.74 * box.height), 0.3, 0.0)
-        colours = mix(colours, LAMPS[1], 0.25 * lamp**2 + 0.6 * ramp(lamp, 0.76, 0.8))
+        lamp = ramp(np.hypot(mask.x - place.centre, mask.y - box.bottom - 0.84 * box.height), 0.3, 0.0)
+        colours = mix(colours, LAMPS[1], 0.25 * lamp**2 + 0.6 * ramp(lamp, 0.8, 0.86))
     return colours
 
 
-HOMES = [curtains, blind, plant, net, room]
+HOMES = [curtains, blind, room, net, plant]
 
 
 def home_view(bay: Bay) -> View:
@@ -103,8 +109,8 @@ def work_view(bay: Bay, glass: Glass) -> View:
     return View(office, TUBES if bay.lit else None, glass)
 
 
-HALL = View(room, LAMPS[2] * 0.7)
-CELLAR = View(room, None, DISPLAY)
+HALL = View(room, LAMPS[1] * 0.75)
+UNLIT = View(room)
 SHOP = View(shop, LAMPS[3], DISPLAY)
 
 
@@ -115,11 +121,11 @@ def _folds(canvas: Canvas, mask: Mask) -> Floats:
 
 def _stock(canvas: Canvas, mask: Mask, colours: Floats, shelf: Box, light: float) -> Floats:
     """Stand things of different sizes and colours along a shelf."""
-    rng, count = canvas.rng, 16
-    edges = np.sort(rng.uniform(shelf.left, max(shelf.left, shelf.right), count - 1))
+    rng, count = canvas.rng, 24
+    edges = shelf.left + shelf.width * (np.arange(count - 1) + rng.uniform(0, 0.9, count - 1)) / (count - 1)
     item = np.searchsorted(edges, mask.x[0])
-    heights = (rng.uniform(0.1, 0.34, count) * (rng.random(count) < 0.7)).astype(np.float32)
+    heights = (rng.uniform(0.12, 0.3, count) * (rng.random(count) < 0.8)).astype(np.float32)
     heights[[0, -1]] = 0
     standing = ramp(shelf.top + heights[item] - mask.y, 0, 0.02) * ramp(mask.y - shelf.top, 0, 0.02)
     goods = np.concatenate(GOODS, axis=2)[..., rng.integers(len(GOODS), size=count)[item]]
-    return mix(colours, goods, light * standing)
+    return mix(colours, goods * (0.7 + ramp(mask.y - shelf.top, 0, 1)), light * standing)

@@ -20,16 +20,20 @@ def seeded(*names: str) -> np.random.Generator:
 
 
 class Noise:
-    """Fields of (size, size) over a square `width` across, with mean 0 and deviation about 1."""
+    """Fields of (size, size) over a square `width` across, with mean 0 and deviation about 1.
+
+    A field does not depend on which others were asked for, so a wall is the same with and without openings.
+    """
 
     def __init__(self, rng: np.random.Generator, width: float, size: int) -> None:
-        self.rng, self.width, self.size = rng, width, size
+        self.width, self.size = width, size
+        self._seed = str(rng.integers(2**32))
 
     @cached_property
     def grain(self) -> Floats:
         """Sand and grit."""
         contrast = math.sqrt(12) * min(1.0, GRAIN * self.size / self.width)
-        return (self.rng.random((self.size, self.size), np.float32) - 0.5) * contrast
+        return (seeded(self._seed).random((self.size, self.size), np.float32) - 0.5) * contrast
 
     @cached_property
     def speckle(self) -> Floats:
@@ -59,7 +63,7 @@ class Noise:
         fy = np.fft.fftfreq(ny, spans[1] / ny).astype(np.float32)
         frequency = np.hypot(fx, fy[:, None])
         gain = frequency**2 / (frequency**2 + coarsest**-2) ** 1.5 / (1 + (frequency * finest) ** 4)
-        phase = self.rng.random(gain.shape, np.float32) * math.tau
+        phase = seeded(self._seed, f"{coarsest} {finest} {stretch}").random(gain.shape, np.float32) * math.tau
         grid = np.fft.irfft2(gain * (np.cos(phase) + 1j * np.sin(phase)), (ny, nx)).astype(np.float32)
         # Features smaller than a pixel average out.
         grid *= min(1.0, coarsest * self.size / self.width / 2) / float(grid.std())

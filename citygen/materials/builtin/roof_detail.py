@@ -19,10 +19,10 @@ AGES = {
     "#e8e8e6": 0.18,
     "#cdced0": 0.17,
     "#b0b2b6": 0.12,
-    "#939599": 0.08,  # sooty
-    "#e8dccd": 0.08,  # dusty
-    "#d2b4a2": 0.08,  # rusty
-    "#c4cebf": 0.09,  # mossy
+    "#9a9c9f": 0.08,  # sooty
+    "#e6dfd4": 0.08,  # dusty
+    "#d0bfb2": 0.08,  # rusty
+    "#c5cbc0": 0.09,  # mossy
 }
 
 

@@ -9,11 +9,15 @@ from typing import Protocol
 import numpy as np
 
 from .bond import Bond
-from .box import fit
+from .box import Box, fit
 from .canvas import Canvas, Finish, mix, ramp, rgb
 from .spec import Floats
+from .surfaces import Masonry, masonry
+from .trim import block
 
 LICHEN = Finish(rgb("#8f9070"), 0.95)
+COWL = Finish(rgb("#9a9c9c"), 0.6)
+ROOFLIGHT = Finish(rgb("#c9cecb"), 0.45)
 
 
 class Roof(Protocol):
@@ -33,11 +37,11 @@ class StandingSeam:
         across = sheets.mask.x
         # The bond is laid in rows, and turned so that the trays run down the slope.
         variation, welts = sheets.variation().T, sheets.ends(0.018).T
-        seam = canvas.lines(across, sheets.course, 0.03, blur=0.015)
-        gutter = canvas.lines(across - 0.02, sheets.course, 0.1, blur=0.07) * (1 - seam)
-        worn = ramp(0.5 * noise.streaks + 0.5 * noise.mottle + 0.4 * variation, -1.2, 2.4)
-        tone = (1 + 0.014 * variation + 0.008 * noise.speckle) * (
-            1 + 0.13 * seam - 0.25 * gutter - 0.14 * welts
+        seam = canvas.lines(across, sheets.course, 0.04, blur=0.015)
+        gutter = canvas.lines(across - 0.04, sheets.course, 0.11, blur=0.07) * (1 - seam)
+        worn = ramp(0.5 * noise.streaks + 0.6 * noise.mottle + 0.25 * variation, -1.2, 2.4)
+        tone = (1 + 0.011 * variation + 0.008 * noise.speckle) * (
+            1 + 0.16 * seam - 0.3 * gutter - 0.14 * welts
         )
         finish = Finish(mix(rgb(self.colour), rgb(self.patina), worn), 0.6, 0.1)
         canvas.paint(sheets.mask, finish, tone, relief=0.018 * seam + 0.002 * welts + 0.001 * noise.mottle)
@@ -56,12 +60,14 @@ class Rolls:
     def draw(self, canvas: Canvas) -> None:
         strips, noise = Bond(canvas, canvas.box, 6.0, self.strip, stagger=None), canvas.noise
         grit = noise.grain + 0.5 * noise.speckle
-        bleed = np.maximum(strips.beds(0.025), 0.5 * strips.ends(0.025)) * ramp(noise.mottle, -3.5, 1.0)
-        lap = strips.beds(0.11, blur=0.02, offset=0.06)
-        dust = noise.field(0.4, 0.08, stretch=(5, 1))
-        tone = 1 + self.grit * (grit + 0.35 * noise.mottle) + 0.014 * strips.variation() + 0.012 * dust
-        tone *= 1 - self.seam * bleed + 0.05 * lap
+        bleed = np.maximum(strips.beds(0.045), 0.45 * strips.ends(0.035)) * ramp(noise.mottle, -3.5, 1.0)
+        lap = strips.beds(0.12, blur=0.02, offset=0.08)
+        dust = noise.field(0.5, 0.08, stretch=(3, 1))
+        silt = strips.beds(0.2, blur=0.25, offset=-0.1) * ramp(dust, -1.0, 2.0)  # gathers behind each lap
+        tone = 1 + self.grit * grit + 0.018 * noise.mottle + 0.012 * strips.variation() + 0.015 * dust
+        tone *= 1 - self.seam * bleed + 0.06 * lap - 0.12 * silt
         canvas.paint(strips.mask, Finish(rgb(self.colour), 0.9), tone, 0.004 * lap + 0.008 * self.grit * grit)
+        _vent(canvas, 2.5 * strips.course)
 
 
 @dataclass(frozen=True)
@@ -75,8 +81,24 @@ class Gravel:
         noise = canvas.noise
         stones = noise.field(0.04, 0.025)
         colour = mix(rgb(self.colour), rgb(self.accent), ramp(noise.speckle + 0.4 * noise.mottle, -1.0, 1.8))
-        tone = 1 + 0.1 * np.minimum(stones, 1.2) + 0.03 * noise.grain + 0.018 * noise.mottle
+        drifts = noise.field(0.35, 0.12)
+        tone = 1 + 0.1 * np.minimum(stones, 1.2) + 0.03 * noise.grain + 0.03 * drifts + 0.022 * noise.mottle
         canvas.paint(canvas.mask(canvas.box), Finish(colour, 0.95), tone, relief=0.003 * stones)
+
+
+@dataclass(frozen=True)
+class Pavers:
+    """Concrete flags, laid loose."""
+
+    colour: str
+    side: float = 0.75
+
+    def draw(self, canvas: Canvas) -> None:
+        flags = Masonry(
+            self.colour, self.colour, "#6e6d68", self.side, self.side, 0.025, variety=0.015, stagger=0
+        )
+        bond = masonry(canvas, canvas.box, flags)
+        canvas.shade(bond.mask, 0.13 * bond.joints(0.1, blur=0.15) * ramp(canvas.noise.mottle, -1.5, 1.5))
 
 
 @dataclass(frozen=True)
@@ -110,6 +132,7 @@ class Corrugated:
     stain: str
     pitch: float
     lichen: float = 0.0
+    rooflights: bool = False
 
     def draw(self, canvas: Canvas) -> None:
         sheets, noise = Bond(canvas, canvas.box, 1.0, 3.0, stagger=0), canvas.noise
@@ -124,11 +147,21 @@ class Corrugated:
         finish = Finish(mix(rgb(self.colour), rgb(self.stain), dirt), 0.7)
         canvas.paint(sheets.mask, finish, tone, relief=0.06 * pitch * wave)
         _lichen(canvas, self.lichen)
+        if self.rooflights:
+            sheet = canvas.mask(canvas.box.upright(2.5 * sheets.length, sheets.length))
+            canvas.paint(sheet, ROOFLIGHT, tone[sheet.area])
 
 
 def _wave(canvas: Canvas, position: Floats, pitch: float) -> Floats:
     """From -1 at each multiple of `pitch` to 1 between them, fading out where too fine to draw."""
     return -np.cos(position * (math.tau / pitch)) * min(max(pitch / canvas.pixel / 2 - 1, 0.0), 1.0)
+
+
+def _vent(canvas: Canvas, y: float) -> None:
+    """One of the small cowls that let a flat roof breathe."""
+    foot = Box(0, y, canvas.box.right, y).upright(canvas.box.centre, 0)
+    canvas.shade(canvas.mask(foot.grown(0.2), blur=0.15), 0.2)
+    block(canvas, foot.grown(0.1), COWL, 0.05)
 
 
 def _lichen(canvas: Canvas, amount: float) -> None:

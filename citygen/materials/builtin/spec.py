@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-Floats = NDArray[np.float32]
+Floats = NDArray[np.floating]  # float32 throughout
 Pixels = NDArray[np.uint8]
 
 FOUNDATION = 2.0  # depth of the lower band under the ground line

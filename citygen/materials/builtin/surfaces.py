@@ -30,7 +30,7 @@ class Masonry:
     stagger: float | None = 0.5
 
 
-GRANITE = Masonry("#86817c", "#8d7d74", "#585552", 1.2, 0.5, joint=0.014, variety=0.05, texture=0.045)
+GRANITE = Masonry("#86817c", "#897f78", "#585552", 1.2, 0.5, joint=0.014, variety=0.05, texture=0.045)
 GREY_GRANITE = Masonry("#7b7c7c", "#6c6f73", "#4c4c4b", 1.5, 0.5, joint=0.012, variety=0.05, texture=0.04)
 CAST_CONCRETE = Masonry("#94928c", "#8c8b88", "#75736f", 3.0, 1.0, variety=0.015, stagger=0)
 
@@ -39,7 +39,8 @@ def stucco(canvas: Canvas, box: Box, finish: Finish, coarseness: float = 1.0) ->
     """Hand-floated render, or concrete if it is coarse."""
     mask, noise = canvas.mask(box), canvas.noise
     sand = (noise.speckle[mask.area] + 1.4 * noise.grain[mask.area]) * coarseness
-    tone = 1 + 0.008 * sand + 0.012 * noise.mottle[mask.area] + 0.007 * noise.streaks[mask.area]
+    wash = noise.field(1.0, 0.2, stretch=(1, 3))[mask.area] + 0.7 * noise.streaks[mask.area]
+    tone = 1 + 0.008 * sand + 0.012 * noise.mottle[mask.area] + 0.01 * wash
     canvas.paint(mask, finish, tone, relief=0.0003 * sand + 0.0008 * noise.mottle[mask.area])
 
 

@@ -18,12 +18,12 @@ def lower(family: str, storeys: Storeys, size: int, *, openings: bool) -> Maps:
     canvas = Canvas(band.width, size, seeded(family, "lower"))
     style.wall(canvas, band)
     style.ground_floor(canvas, band.storeys[0])
-    splash(canvas)
     if openings:
-        canvas.begin_openings()
-        for bay in band.bays(canvas.rng):
-            fill = style.ground_window if bay.column % ENTRANCE_EVERY else style.entrance
-            fill(canvas, bay)
+        with canvas.openings():
+            for bay in band.bays(canvas.rng):
+                fill = style.ground_window if bay.column % ENTRANCE_EVERY else style.entrance
+                fill(canvas, bay)
+    splash(canvas)
     return canvas.maps()
 
 
@@ -35,9 +35,9 @@ def upper(family: str, storeys: Storeys, size: int, *, openings: bool) -> Maps:
     for storey in band.storeys:
         style.upper_floor(canvas, storey)
     if openings:
-        canvas.begin_openings()
-        for bay in band.bays(canvas.rng):
-            style.upper_window(canvas, bay)
+        with canvas.openings():
+            for bay in band.bays(canvas.rng):
+                style.upper_window(canvas, bay)
     return canvas.maps()
 
 

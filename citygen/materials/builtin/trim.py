@@ -11,13 +11,13 @@ from .canvas import Canvas, Finish, mix, ramp, rgb
 from .surfaces import Masonry
 from .weather import drips
 
-SHADOW = rgb("#fff8ea")  # takes away less blue, as shadows are lit by the sky
+SHADOW = rgb("#fffbf2")  # takes away less blue, as shadows are lit by the sky
 IRON = Finish(rgb("#26282a"), 0.55)
 
 
 def cast_shadow(canvas: Canvas, box: Box, depth: float) -> None:
     """The shadow on the wall of something that stands `depth` out of it."""
-    strength = min(0.2 + 2.0 * depth, 0.42)
+    strength = min(0.22 + 2.4 * depth, 0.46)
     canvas.shade(canvas.mask(box.moved(0, -0.75 * depth), blur=1.4 * depth), SHADOW * strength)
     canvas.shade(canvas.mask(box.grown(0.007), blur=0.02), SHADOW * 0.22)
 
@@ -36,7 +36,7 @@ def sink(canvas: Canvas, box: Box, depth: float) -> None:
     open_box = box.down_to(box.bottom - 4 * depth)
     sunlit = canvas.cover(open_box.moved(0.25 * depth, -1.1 * depth), mask.x, mask.y, blur=0.9 * depth)
     open_air = canvas.cover(open_box.grown(-0.15 * depth), mask.x, mask.y, blur=0.7 * depth)
-    strength = min(0.2 + 1.6 * depth, 0.4)
+    strength = min(0.22 + 1.8 * depth, 0.45)
     canvas.shade(mask * (1 - (1 - strength * (1 - sunlit)) * (0.65 + 0.35 * open_air)), SHADOW)
     canvas.emboss(mask, -depth)
 

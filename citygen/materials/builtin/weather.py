@@ -34,6 +34,6 @@ def drips(canvas: Canvas, sill: Box, strength: float = 0.13) -> None:
 def splash(canvas: Canvas) -> None:
     """Dirt thrown up at the ground line, and the damp below it."""
     mask = canvas.mask(canvas.box.foot(FOUNDATION + 2 * SPLASH_HEIGHT))
-    ragged = 0.07 * canvas.noise.mottle[mask.area] + 0.04 * canvas.noise.streaks[mask.area]
+    ragged = 0.05 * canvas.noise.mottle[mask.area] + 0.03 * canvas.noise.streaks[mask.area]
     dirt = ramp(mask.y + ragged, FOUNDATION + SPLASH_HEIGHT, FOUNDATION - 0.1)
-    canvas.shade(mask * (dirt * dirt), MUD * 0.27)
+    canvas.shade(mask * (dirt * dirt), MUD * 0.22)

@@ -91,7 +91,7 @@ def fit_window(canvas: Canvas, opening: Box, joinery: Joinery, view: View) -> No
 
 def shutters(canvas: Canvas, opening: Box, finish: Finish) -> None:
     """Louvred shutters, folded back against the wall."""
-    width = 0.44 * opening.width
+    width = 0.38 * opening.width
     for leaf in opening.widened(width + 0.03).sides(width):
         block(canvas, leaf, finish, 0.045)
         for louvres in leaf.grown(-0.025).rows(2, 3):

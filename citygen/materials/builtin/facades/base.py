@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from ..box import Box
 from ..canvas import Canvas
-from ..interiors import CELLAR
+from ..interiors import UNLIT
 from ..layout import Band, Bay
 from ..roofs import Roof
 from ..spec import FOUNDATION
@@ -74,4 +74,4 @@ def cellar_window(canvas: Canvas, bay: Bay) -> None:
     pedestal = bay.box.bottom - FOUNDATION
     if pedestal >= LOWEST_CELLAR:
         top = bay.box.bottom - 0.25
-        window(canvas, bay.window(0.95).between(top - min(0.42 * pedestal, 1.0), top), CELLAR_JOINERY, CELLAR)
+        window(canvas, bay.window(0.95).between(top - min(0.42 * pedestal, 1.0), top), CELLAR_JOINERY, UNLIT)

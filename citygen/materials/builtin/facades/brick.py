@@ -84,20 +84,20 @@ class Brick(Facade):
 
 STYLES = {
     "brick": Brick(
-        facing=bricks("#9a5942", "#6f463c", "#a39584", 0.07),
-        dressing=bricks("#a85c3e", "#8a4c3a", "#a39584", 0.06),
+        facing=bricks("#8f5d4c", "#6f4e44", "#a39584", 0.07),
+        dressing=bricks("#99604b", "#815343", "#a39584", 0.06),
         joinery=Joinery(WHITE_PAINT, sashes, frame=0.05, pane=(0.38, 0.4)),
         rise=0.0,
         door=Finish(rgb("#33483e"), 0.45),
-        roof=Rolls("#858381"),
+        roof=Rolls("#8a8886"),
     ),
     "brick_buff": Brick(
-        facing=bricks("#c4aa7e", "#a08662", "#b3ab9a", 0.045),
+        facing=bricks("#bba888", "#9c886c", "#b3ab9a", 0.045),
         dressing=bricks("#a86c4c", "#8e5c46", "#b3ab9a", 0.06),
         joinery=Joinery(Finish(rgb("#3d4a44"), 0.5), cross),
         rise=0.12,
         door=Finish(rgb("#62342e"), 0.45),
         shop=Finish(rgb("#34424f"), 0.5),
-        roof=Tiles("#7c8188", "#6f6d74", width=0.3, gauge=0.25, rolled=False),
+        roof=Tiles("#82868b", "#77767a", width=0.3, gauge=0.25, rolled=False),
     ),
 }

@@ -8,22 +8,23 @@ from ..bond import Bond
 from ..box import Box
 from ..canvas import Canvas, Finish, mix, rgb
 from ..doors import glazed_door
-from ..glass import TUBES, Glass, View, glaze
-from ..interiors import office, work_view
+from ..glass import LAMPS, Glass, View, glaze
+from ..interiors import lobby, work_view
 from ..layout import Band, Bay
-from ..roofs import Gravel
+from ..roofs import Pavers
 from ..surfaces import Masonry
 from ..trim import block, sink
-from ..windows import DARK_METAL, Joinery, pair, window
+from ..windows import Joinery, pair, window
 from .base import Facade, plinth, string_course
 
-COATED = Glass(rgb("#9cbfd6"), rgb("#587c92"), 0.74, 0.45)
-LOBBY = View(office, TUBES, Glass(rgb("#a4c2d4"), rgb("#4e6672"), 0.5, 0.35))
-SPANDREL = (rgb("#4f6a7c"), rgb("#6b899d"))
-ALUMINIUM = Finish(rgb("#a9afb3"), 0.4, 0.35)
+COATED = Glass(rgb("#b4d0e4"), rgb("#86a4b8"), 0.78, 0.35)
+LOBBY = View(lobby, LAMPS[3], Glass(rgb("#b0cde0"), rgb("#627b88"), 0.52, 0.25))
+SPANDREL = (rgb("#6a818f"), rgb("#8aa2b1"))
+ALUMINIUM = Finish(rgb("#b7bcbf"), 0.45, 0.2)
+FRAMES = Finish(rgb("#6c7276"), 0.45, 0.2)
 BASALT = Masonry("#5e6164", "#54575b", "#38393a", 1.5, 1.0, joint=0.008, variety=0.03, stagger=0)
 
-MULLION = 0.06
+MULLION = 0.07
 PIER = 0.14  # the mullion between two bays
 PANES = 2  # to a bay
 
@@ -39,7 +40,7 @@ class CurtainWall(Facade):
         canvas.paint(mask, Finish(colour, 0.22, COATED.metalness), relief=0.001 * clouds)
         for storey in band.storeys:
             spandrel = storey.between(_vision(storey).top, storey.top)
-            canvas.paint(canvas.mask(spandrel), Finish(SPANDREL[0] * 0.88, 0.22, COATED.metalness))
+            canvas.paint(canvas.mask(spandrel), Finish(SPANDREL[0] * 0.84, 0.22, COATED.metalness))
             for transom in (spandrel.foot(MULLION), storey.head(MULLION)):
                 block(canvas, transom, ALUMINIUM, 0.025)
         for pitch, width in ((panels.length, MULLION), (bay, PIER)):
@@ -48,7 +49,7 @@ class CurtainWall(Facade):
 
     def ground_floor(self, canvas: Canvas, storey: Box) -> None:
         plinth(canvas, storey, BASALT)
-        block(canvas, string_course(storey, 0.3), ALUMINIUM, 0.1)
+        block(canvas, string_course(storey, 0.45), ALUMINIUM, 0.1)
 
     def upper_floor(self, canvas: Canvas, storey: Box) -> None:
         """The grid is all there is."""
@@ -60,14 +61,14 @@ class CurtainWall(Facade):
             sink(canvas, pane, 0.035)
 
     def ground_window(self, canvas: Canvas, bay: Bay) -> None:
-        window(canvas, self._portal(canvas, bay), Joinery(DARK_METAL, pair, sash=0.02, reveal=0.1), LOBBY)
+        window(canvas, self._portal(canvas, bay), Joinery(FRAMES, pair, sash=0.02, reveal=0.1), LOBBY)
 
     def entrance(self, canvas: Canvas, bay: Bay) -> None:
         portal = self._portal(canvas, bay)
         left, doors, right = portal.columns(1, 4, 1)
         for side_light in (left, right):
-            window(canvas, side_light, Joinery(DARK_METAL, sash=0.01, reveal=0.1), LOBBY)
-        glazed_door(canvas, doors, DARK_METAL, reveal=0.1)
+            window(canvas, side_light, Joinery(FRAMES, sash=0.01, reveal=0.1), LOBBY)
+        glazed_door(canvas, doors, FRAMES, LOBBY, reveal=0.1)
 
     def _portal(self, canvas: Canvas, bay: Bay) -> Box:
         portal = bay.portal(2.72, head=0.5)
@@ -81,4 +82,4 @@ def _vision(storey: Box) -> Box:
     return storey.between(storey.bottom + 0.01, storey.top - min(0.27 * storey.height, 1.2))
 
 
-STYLES = {"glass": CurtainWall(roof=Gravel("#b0ada6", "#9b9387"))}
+STYLES = {"glass": CurtainWall(roof=Pavers("#a9aaa9"))}

@@ -70,4 +70,4 @@ class Metal(Facade):
         window(canvas, opening, WINDOWS, work_view(bay, CLEAR))
 
 
-STYLES = {"metal": Metal(roof=Corrugated("#b9bdbf", "#9c9a94", pitch=0.33))}
+STYLES = {"metal": Metal(roof=Corrugated("#b9bdbf", "#9c9a94", pitch=0.25, rooflights=True))}

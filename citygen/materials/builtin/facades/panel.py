@@ -8,19 +8,19 @@ from ..bond import Bond
 from ..box import Box
 from ..canvas import Canvas, Finish, rgb
 from ..doors import glazed_door
-from ..interiors import home_view
+from ..interiors import HALL, home_view
 from ..layout import Band, Bay
-from ..roofs import Rolls
+from ..roofs import Gravel
 from ..surfaces import CAST_CONCRETE, profiled_sheet, stucco
 from ..trim import block, sill, sink, vent
 from ..weather import run_off
 from ..windows import DARK_METAL, WHITE_PAINT, ZINC, Joinery, fit_window, picture, window
 from .base import Facade, cellar_window, plinth, string_course
 
-AGGREGATE = Finish(rgb("#c2beb3"), 0.92)
+AGGREGATE = Finish(rgb("#bdbab1"), 0.92)
 SMOOTH = Finish(rgb("#cfcdc6"))
 INFILL = Finish(rgb("#a39c8e"))
-PARAPET = Finish(rgb("#9c6f58"), 0.6)
+PARAPET = Finish(rgb("#987562"), 0.6)
 WINDOWS = Joinery(WHITE_PAINT, picture, frame=0.03, reveal=0.1)
 
 JOINT = 0.03
@@ -61,7 +61,7 @@ class Panel(Facade):
         portal = bay.portal(1.8)
         self.over(canvas, bay, portal)
         block(canvas, portal.widened(0.14), PARAPET, 0.03, base=0.04)
-        glazed_door(canvas, portal, DARK_METAL, reveal=0.2)
+        glazed_door(canvas, portal, DARK_METAL, HALL, reveal=0.2)
         block(canvas, portal.above(0.12 * bay.scale).widened(0.28), SMOOTH, 0.22)
 
     def _window(self, canvas: Canvas, bay: Bay) -> None:
@@ -86,4 +86,4 @@ class Panel(Facade):
         block(canvas, parapet.foot(0.1).widened(0.04), SMOOTH, 0.05)
 
 
-STYLES = {"panel": Panel(roof=Rolls("#93918c"))}
+STYLES = {"panel": Panel(roof=Gravel("#a3a29f", "#8f8c86"))}

@@ -17,7 +17,7 @@ from ..weather import run_off
 from ..windows import WHITE_PAINT, Joinery, cross, pair, shutters, tee, window
 from .base import Facade, cellar_window, plinth, string_course
 
-IVORY = Finish(rgb("#ebe6d8"))
+IVORY = Finish(rgb("#e3dfd4"))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -49,8 +49,8 @@ class Plaster(Facade):
 
     def upper_floor(self, canvas: Canvas, storey: Box) -> None:
         band = string_course(storey, 0.11)
-        run_off(canvas, band, 0.3 * storey.height, 0.09)
-        block(canvas, band, self.trim, 0.04)
+        run_off(canvas, band, 0.4 * storey.height, 0.12)
+        block(canvas, band, self.trim, 0.055)
 
     def upper_window(self, canvas: Canvas, bay: Bay) -> None:
         opening = bay.window(1.25, sill=0.3 if self.balconets else 0.75)
@@ -76,57 +76,58 @@ class Plaster(Facade):
         panelled_door(canvas, portal, self.door)
 
     def _window(self, canvas: Canvas, bay: Bay, opening: Box, hood: bool) -> None:
-        surround = 0.13 * bay.scale
+        surround = (0.08 if self.shutter else 0.13) * bay.scale
+        if self.shutter is not None:
+            shutters(canvas, opening.widened(surround / 2), self.shutter)
         outline = architrave(canvas, opening, self.trim, surround)
         if hood:
             moulding(canvas, outline.above(0.11 * bay.scale).widened(0.02), self.trim, 0.09, flare=0.06)
-        if self.shutter is not None:
-            shutters(canvas, opening, self.shutter)
+
         sill(canvas, opening, self.trim, horns=surround + 0.05)
         window(canvas, opening, self.joinery, home_view(bay))
 
 
 STYLES = {
     "plaster": Plaster(
-        render=Finish(rgb("#dccba6")),
+        render=Finish(rgb("#d3c6aa")),
         joinery=Joinery(WHITE_PAINT, tee),
         door=Finish(rgb("#664630"), 0.5),
         hoods=True,
-        roof=StandingSeam("#868a8d", "#97999a"),
+        roof=StandingSeam("#909497", "#a0a2a3"),
     ),
     "plaster_ochre": Plaster(
-        render=Finish(rgb("#d3ac6c")),
+        render=Finish(rgb("#c8ab7e")),
         joinery=Joinery(WHITE_PAINT, pair, pane=(0.6, 0.52)),
         door=Finish(rgb("#573c2c"), 0.5),
         banded=False,
-        shutter=Finish(rgb("#5d705e"), 0.6),
-        roof=Tiles("#b87856", "#9a644e"),
+        shutter=Finish(rgb("#66735f"), 0.6),
+        roof=Tiles("#b0836c", "#977261"),
     ),
     "plaster_rose": Plaster(
-        render=Finish(rgb("#c99f8c")),
+        render=Finish(rgb("#c0a294")),
         joinery=Joinery(WHITE_PAINT, cross),
         door=Finish(rgb("#4e3830"), 0.5),
         base=GREY_GRANITE,
         hoods=True,
         aprons=True,
         shop=Finish(rgb("#3b4c46"), 0.5),
-        roof=StandingSeam("#9a5c4c", "#a4705f"),
+        roof=StandingSeam("#96665a", "#a0776a"),
     ),
     "plaster_sage": Plaster(
-        render=Finish(rgb("#adb39c")),
+        render=Finish(rgb("#a8ad9c")),
         joinery=Joinery(Finish(rgb("#6e4a38"), 0.5), tee),
         door=Finish(rgb("#6e4a38"), 0.5),
         aprons=True,
-        roof=StandingSeam("#686c70", "#7b7e80"),
+        roof=StandingSeam("#74787b", "#848789"),
     ),
     "plaster_white": Plaster(
-        render=Finish(rgb("#dedbd2")),
-        trim=Finish(rgb("#d0cdc5")),
+        render=Finish(rgb("#d6d4cd")),
+        trim=Finish(rgb("#c6c4be")),
         joinery=Joinery(Finish(rgb("#c9ccca"), 0.5), pair, pane=(0.6, 0.7)),
         door=Finish(rgb("#3c4a58"), 0.5),
         base=GREY_GRANITE,
         balconets=True,
         shop=Finish(rgb("#5c3434"), 0.5),
-        roof=Rolls("#b2b3b1", strip=1.5, grit=0.012, seam=0.18),
+        roof=Rolls("#adaeac", strip=1.5, grit=0.015, seam=0.24),
     ),
 }

@@ -18,10 +18,10 @@ from ..weather import run_off
 from ..windows import Joinery, cross, window
 from .base import Facade, plinth, string_course
 
-ASHLAR = Masonry("#c6bca6", "#b8aa90", "#9c9381", 1.0, 0.375, joint=0.009, variety=0.02, texture=0.02)
+ASHLAR = Masonry("#beb7a7", "#b3a996", "#948d7f", 1.0, 0.375, joint=0.009, variety=0.02, texture=0.02)
 RUSTIC = replace(ASHLAR, course=0.45, texture=0.032)
-WEDGES = replace(RUSTIC, mortar="#827a6a", joint=0.03)
-CARVED = Finish(rgb("#d0c7b3"))
+WEDGES = replace(RUSTIC, mortar="#7f786b", joint=0.03)
+CARVED = Finish(rgb("#c9c2b3"))
 OAK = Finish(rgb("#5a4130"), 0.5)
 CASEMENTS = Joinery(Finish(rgb("#dedace"), 0.5), cross, reveal=0.17)
 SHOP_WINDOW = Joinery(OAK, cross, frame=0.03, sash=0.022, reveal=0.2)
@@ -97,4 +97,4 @@ class Stone(Facade):
         sink(canvas, panel, 0.02)
 
 
-STYLES = {"stone": Stone(roof=StandingSeam("#749486", "#8aa899", tray=0.75))}
+STYLES = {"stone": Stone(roof=StandingSeam("#7e968b", "#91a79c", tray=0.75))}

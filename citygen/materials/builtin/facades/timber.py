@@ -76,16 +76,16 @@ class Timber(Facade):
 STYLES = {
     "timber": Timber(
         cladding=clapboard,
-        paint=Finish(rgb("#dbcb9c"), 0.7),
+        paint=Finish(rgb("#d5c8a4"), 0.7),
         joinery=Joinery(WHITE_PAINT, tee, frame=0.025, reveal=0.06),
         door=Finish(rgb("#56696f"), 0.55),
-        roof=Tiles("#ad6c52", "#8e5c4c"),
+        roof=Tiles("#ab7763", "#906658"),
     ),
     "timber_red": Timber(
         cladding=battens,
-        paint=Finish(rgb("#914537"), 0.9),
+        paint=Finish(rgb("#8c4c3f"), 0.9),
         joinery=Joinery(WHITE_PAINT, pair, frame=0.025, pane=(0.6, 0.44), reveal=0.06),
         door=Finish(rgb("#b08c4e"), 0.55),
-        roof=Tiles("#77767a", "#696665", width=0.3),
+        roof=Tiles("#807f81", "#726f6e", width=0.3),
     ),
 }
