@@ -10,6 +10,7 @@ from .box import Box, fit
 from .spec import FOUNDATION, Storeys
 
 BAY_WIDTH = 3.0
+BAY_BIAS = 0.25  # two narrow bays look better than one very wide one
 USUAL_STOREY = 3.0  # openings are specified for this storey, and adapt to others
 TALLEST_WINDOW = 4.2
 DOOR_HEIGHT = 2.15
@@ -39,11 +40,11 @@ class Bay:
         top = min(self.box.top - head * stature, bottom + TALLEST_WINDOW)
         return self._centred(width * min(max(stature, 1) ** 0.4, 1.3), width).between(bottom, top)
 
-    def portal(self, width: float, head: float = 0.55) -> Box:
+    def portal(self, width: float, head: float) -> Box:
         """A centred opening from the ground line to the heads of the windows, if those are in reach."""
         height = self.window(width, head=head).top - FOUNDATION
         if height > TALLEST_PORTAL:
-            height = 3.0
+            height = USUAL_STOREY
         height = max(height, min(DOOR_HEIGHT, 0.92 * (self.box.top - FOUNDATION)))
         return self._centred(width, width).between(FOUNDATION, FOUNDATION + height)
 
@@ -63,7 +64,8 @@ class Band:
     @classmethod
     def upper(cls, storeys: Storeys) -> Band:
         width = storeys.floor * storeys.floors_per_texture
-        return cls(width, Box(0, 0, width, width).grid(1, storeys.floors_per_texture), fit(width, BAY_WIDTH))
+        floors = Box(0, 0, width, width).grid(1, storeys.floors_per_texture)
+        return cls(width, floors, fit(width + BAY_BIAS, BAY_WIDTH))
 
     @classmethod
     def lower(cls, storeys: Storeys) -> Band:

@@ -9,8 +9,6 @@ from .noise import seeded
 from .spec import ROOF_WIDTH, Maps, Storeys
 from .weather import splash
 
-ENTRANCE_EVERY = 3  # bays
-
 
 def lower(family: str, storeys: Storeys, size: int, *, openings: bool) -> Maps:
     """The foundation, the pedestal and the ground floor."""
@@ -21,7 +19,7 @@ def lower(family: str, storeys: Storeys, size: int, *, openings: bool) -> Maps:
     if openings:
         with canvas.openings():
             for bay in band.bays(canvas.rng):
-                fill = style.ground_window if bay.column % ENTRANCE_EVERY else style.entrance
+                fill = style.entrance if bay.column == 0 else style.ground_window
                 fill(canvas, bay)
     splash(canvas)
     return canvas.maps()

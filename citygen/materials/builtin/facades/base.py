@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ..box import Box
-from ..canvas import Canvas
+from ..canvas import Canvas, Finish
+from ..doors import shop_front
 from ..interiors import UNLIT
 from ..layout import Band, Bay
 from ..roofs import Roof
@@ -15,6 +16,8 @@ from ..surfaces import Masonry, masonry
 from ..trim import cast_shadow
 from ..windows import DARK_METAL, Joinery, pair, window
 
+PORTAL_SURROUND = 0.35  # the wall that an arch or a lintel takes up
+LOWEST_MEZZANINE = 2.0
 LOWEST_CELLAR = 0.75  # the pedestal that a cellar window needs
 CELLAR_JOINERY = Joinery(DARK_METAL, pair, frame=0.015, sash=0.02, reveal=0.09)
 
@@ -50,10 +53,16 @@ class Facade(ABC):
         self.upper_window(canvas, bay)
         cellar_window(canvas, bay)
 
-    def over(self, canvas: Canvas, bay: Bay, portal: Box) -> None:
-        """Give the ground floor its window too, if a tall pedestal lifts it clear of a portal."""
-        if bay.box.bottom > portal.top - 0.1:
-            self.upper_window(canvas, bay)
+    def portal(self, canvas: Canvas, bay: Bay, width: float, head: float = 0.55) -> Box:
+        """Place an opening at street level, and draw a window over it if the wall there has room."""
+        portal = bay.portal(width, head)
+        above = bay.box.down_to(max(bay.box.bottom, portal.top + PORTAL_SURROUND))
+        if above.height >= LOWEST_MEZZANINE:
+            self.upper_window(canvas, replace(bay, box=above))
+        return portal
+
+    def shop_window(self, canvas: Canvas, bay: Bay, finish: Finish) -> None:
+        shop_front(canvas, self.portal(canvas, bay, 2.5, head=0.42), finish)
 
 
 def plinth(canvas: Canvas, storey: Box, kind: Masonry) -> Box:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from ..box import Box
 from ..canvas import Canvas, Finish, rgb
-from ..doors import panelled_door, shop_front
+from ..doors import panelled_door
 from ..interiors import home_view
 from ..layout import Band, Bay
 from ..roofs import Rolls, Tiles
@@ -63,14 +63,11 @@ class Brick(Facade):
     def ground_window(self, canvas: Canvas, bay: Bay) -> None:
         if self.shop is None:
             super().ground_window(canvas, bay)
-            return
-        front = bay.portal(2.5, head=0.42)
-        self.over(canvas, bay, front)
-        shop_front(canvas, front, self.shop)
+        else:
+            self.shop_window(canvas, bay, self.shop)
 
     def entrance(self, canvas: Canvas, bay: Bay) -> None:
-        portal = bay.portal(1.35)
-        self.over(canvas, bay, portal)
+        portal = self.portal(canvas, bay, 1.35)
         portal = self._arch(canvas, bay, portal)
         for jamb in portal.between(portal.bottom, portal.spring).widened(0.16).sides(0.16):
             block(canvas, jamb, SANDSTONE, 0.02, base=0.04)

@@ -18,10 +18,10 @@ from ..windows import Joinery, pair, window
 from .base import Facade, plinth, string_course
 
 COATED = Glass(rgb("#b4d0e4"), rgb("#86a4b8"), 0.78, 0.35)
-LOBBY = View(lobby, LAMPS[3], Glass(rgb("#b0cde0"), rgb("#627b88"), 0.52, 0.25))
+LOBBY = View(lobby, LAMPS[3], Glass(rgb("#a4cbec"), rgb("#3f5c70"), 0.5, 0.25))
 SPANDREL = (rgb("#6a818f"), rgb("#8aa2b1"))
 ALUMINIUM = Finish(rgb("#b7bcbf"), 0.45, 0.2)
-FRAMES = Finish(rgb("#6c7276"), 0.45, 0.2)
+FRAMES = Finish(rgb("#50565a"), 0.45, 0.2)
 BASALT = Masonry("#5e6164", "#54575b", "#38393a", 1.5, 1.0, joint=0.008, variety=0.03, stagger=0)
 
 MULLION = 0.07
@@ -71,8 +71,7 @@ class CurtainWall(Facade):
         glazed_door(canvas, doors, FRAMES, LOBBY, reveal=0.1)
 
     def _portal(self, canvas: Canvas, bay: Bay) -> Box:
-        portal = bay.portal(2.72, head=0.5)
-        self.over(canvas, bay, portal)
+        portal = self.portal(canvas, bay, 2.72, head=0.5)
         block(canvas, portal.grown(0.05).down_to(portal.bottom), ALUMINIUM, 0.02, base=0.04)
         return portal
 

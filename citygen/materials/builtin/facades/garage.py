@@ -23,7 +23,7 @@ FASCIA = Finish(rgb("#5c4e44"), 0.7)
 DOORS = [Finish(rgb("#c9c9c2"), 0.55), Finish(rgb("#6c7d72"), 0.55), Finish(rgb("#7d5f4c"), 0.55)]
 WINDOWS = Joinery(ZINC, ribbon, frame=0.02, sash=0.02, pane=(0.4, 0.45), reveal=0.1)
 
-DOOR_HEIGHT = 2.6  # still clears a car when a low building squeezes the texture
+TALLEST_DOOR = 2.6  # still clears a car when a low building squeezes the texture
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -53,9 +53,8 @@ class Garage(Facade):
         self.entrance(canvas, bay)
 
     def entrance(self, canvas: Canvas, bay: Bay) -> None:
-        portal = bay.portal(2.4)
-        portal = portal.foot(min(portal.height, DOOR_HEIGHT))
-        self.over(canvas, bay, portal)
+        portal = self.portal(canvas, bay, 2.4)
+        portal = portal.foot(min(portal.height, TALLEST_DOOR))
         lintel = portal.above(0.2 * bay.scale).widened(0.15 * bay.scale)
         block(canvas, lintel, LINTEL, 0.01)
         if bay.box.bottom < portal.top < bay.box.top - 1.1:

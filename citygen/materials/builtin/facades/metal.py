@@ -48,8 +48,7 @@ class Metal(Facade):
 
     def ground_window(self, canvas: Canvas, bay: Bay) -> None:
         """A door for people, with a grille beside it and a row of lights above."""
-        portal = bay.portal(2.4, head=0.6)
-        self.over(canvas, bay, portal)
+        portal = self.portal(canvas, bay, 2.4, head=0.6)
         door, beside = portal.foot(min(DOOR_HEIGHT, portal.height)).columns(2, 3)
         steel_door(canvas, door.moved(0.05, 0), FLASHING)
         vent(canvas, beside.upright(beside.centre + 0.1, 0.45 * beside.width).head(0.5), ZINC)
@@ -57,8 +56,7 @@ class Metal(Facade):
             self._window(canvas, bay, portal.down_to(door.top + 0.4))
 
     def entrance(self, canvas: Canvas, bay: Bay) -> None:
-        portal = bay.portal(2.45, head=0.6)
-        self.over(canvas, bay, portal)
+        portal = self.portal(canvas, bay, 2.45, head=0.6)
         block(canvas, portal.grown(0.09).down_to(portal.bottom), FLASHING, 0.03, base=0.04)
         sectional_door(canvas, portal, SHUTTER, glazed=True)
         for guard in portal.foot(0.9 * bay.scale).widened(0.1).sides(0.11):

@@ -58,8 +58,7 @@ class Panel(Facade):
         cellar_window(canvas, bay)
 
     def entrance(self, canvas: Canvas, bay: Bay) -> None:
-        portal = bay.portal(1.8)
-        self.over(canvas, bay, portal)
+        portal = self.portal(canvas, bay, 1.8)
         block(canvas, portal.widened(0.14), PARAPET, 0.03, base=0.04)
         glazed_door(canvas, portal, DARK_METAL, HALL, reveal=0.2)
         block(canvas, portal.above(0.12 * bay.scale).widened(0.28), SMOOTH, 0.22)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from ..bond import Bond
 from ..box import Box
 from ..canvas import Canvas, Finish, rgb
-from ..doors import panelled_door, shop_front
+from ..doors import panelled_door
 from ..interiors import home_view
 from ..layout import Band, Bay
 from ..roofs import Rolls, StandingSeam, Tiles
@@ -64,14 +64,11 @@ class Plaster(Facade):
         if self.shop is None:
             self._window(canvas, bay, bay.window(1.25, sill=0.75), hood=False)
             cellar_window(canvas, bay)
-            return
-        front = bay.portal(2.5, head=0.42)
-        self.over(canvas, bay, front)
-        shop_front(canvas, front, self.shop)
+        else:
+            self.shop_window(canvas, bay, self.shop)
 
     def entrance(self, canvas: Canvas, bay: Bay) -> None:
-        portal = bay.portal(1.4)
-        self.over(canvas, bay, portal)
+        portal = self.portal(canvas, bay, 1.4)
         architrave(canvas, portal, self.trim, 0.17 * bay.scale)
         panelled_door(canvas, portal, self.door)
 

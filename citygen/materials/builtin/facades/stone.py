@@ -76,8 +76,7 @@ class Stone(Facade):
 
     def _arch(self, canvas: Canvas, bay: Bay) -> Box:
         """One arch of the arcade: round where there is headroom, and flatter where not."""
-        portal = bay.portal(1.7, head=0.7)
-        self.over(canvas, bay, portal.grown(0.2))
+        portal = self.portal(canvas, bay, 1.7, head=0.7)
         portal = portal.arched(min(portal.width / 2, max(portal.height - 2.3, 0.15)))
         depth = 0.36 * bay.scale
         voussoirs(canvas, portal, WEDGES, depth, 0.3)

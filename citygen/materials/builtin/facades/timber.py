@@ -58,9 +58,8 @@ class Timber(Facade):
     def entrance(self, canvas: Canvas, bay: Bay) -> None:
         pedestal = bay.box.bottom - FOUNDATION
         stoop = pedestal if pedestal <= HIGHEST_STOOP else 0.0
-        ground = bay.portal(1.0).foot(stoop)
+        ground = self.portal(canvas, bay, 1.0).foot(stoop)
         doorway = ground.above(min(DOOR_HEIGHT + 0.15, 0.88 * (bay.box.top - ground.top)))
-        self.over(canvas, bay, doorway)
         self._casing(canvas, doorway, bay.scale)
         panelled_door(canvas, doorway, self.door, reveal=0.08)
         if stoop > 0.05:

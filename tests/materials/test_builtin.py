@@ -1,0 +1,227 @@
+"""The built-in textures, checked against the geometry that they are drawn to."""
+
+import subprocess
+import sys
+import zlib
+from functools import cache
+
+import numpy as np
+import pytest
+
+from citygen.materials.builtin import DETAIL_WIDTH, FAMILIES, Storeys, draw, draw_roof_detail
+from citygen.materials.builtin.box import Box
+from citygen.materials.builtin.canvas import Canvas
+from citygen.materials.builtin.noise import Noise
+
+LOWER, LOWER_BLANK = "", "_level_1_blank"
+UPPER, UPPER_BLANK = "_level_2_complex", "_level_2_blank"
+ROOF = "_roof"
+POSTFIXES = [LOWER, LOWER_BLANK, UPPER, UPPER_BLANK, ROOF]
+SIBLINGS = [(LOWER, LOWER_BLANK), (UPPER, UPPER_BLANK)]
+BASES = ["plaster", "brick", "stone", "panel", "glass", "timber", "metal", "garage"]
+COLOURWAYS = ["plaster_ochre", "plaster_rose", "plaster_sage", "plaster_white", "brick_buff", "timber_red"]
+
+TWO_FLOORS = Storeys(floors_per_texture=2)  # both bands are 6 m
+GLOSSY = 0.15 * 255  # only clear glass is smoother
+
+every_family = pytest.mark.parametrize("family", FAMILIES)
+every_base = pytest.mark.parametrize("family", BASES)
+
+
+@cache
+def drawn(family, postfix, storeys=TWO_FLOORS, size=180):
+    return draw(family, postfix, storeys, size)
+
+
+def glass(maps):
+    return maps.roughness[..., 1] < GLOSSY
+
+
+def runs(flags):
+    """The start and end of each stretch of true values. (runs, 2)"""
+    return np.flatnonzero(np.diff(flags, prepend=False, append=False)).reshape(-1, 2)
+
+
+def steps(image, axis):
+    """The mean change from each row or column to the next. The last is the one across the seam."""
+    image = image.astype(int)
+    return np.abs(np.roll(image, -1, axis) - image).mean(axis=(1 - axis, 2))
+
+
+def strongest_repeat(profile):
+    """How many times the main pattern of a profile repeats along it."""
+    return np.abs(np.fft.rfft(profile - profile.mean())).argmax()
+
+
+def test_the_public_names_exist():
+    assert set(FAMILIES) == {*BASES, *COLOURWAYS}
+
+
+@every_family
+@pytest.mark.parametrize("postfix", POSTFIXES)
+def test_maps_follow_gltf(family, postfix):
+    maps = drawn(family, postfix)
+    assert (maps.emissive is not None) == (postfix in (LOWER, UPPER))
+    assert {(image.shape, image.dtype.name) for image in maps if image is not None} == {
+        ((180, 180, 3), "uint8")
+    }
+    assert (maps.roughness[..., 0] == 255).all()
+    normals = maps.normal / 127.5 - 1
+    assert np.abs(np.linalg.norm(normals, axis=2) - 1).max() < 0.01
+    assert (normals[..., 2] > 0).all()
+
+
+@every_family
+@pytest.mark.parametrize("postfix", [LOWER_BLANK, UPPER_BLANK, ROOF])
+def test_a_seam_is_no_sharper_than_the_rest(family, postfix):
+    albedo = drawn(family, postfix).albedo
+    for axis in [1] if postfix == LOWER_BLANK else [0, 1]:
+        *inside, seam = steps(albedo, axis)
+        assert seam <= 1.25 * max(inside)
+
+
+def test_noise_runs_smoothly_across_its_seams():
+    field = Noise(np.random.default_rng(0), 6.0, 200).field(2.0, 0.5)
+    for axis in (0, 1):
+        *inside, seam = steps(1000 * field[..., None], axis)
+        assert seam < 1.5 * np.mean(inside)
+
+
+@pytest.mark.parametrize(("floor", "pairs"), [(2.9, 19), (3.08, 21)])
+def test_an_awkward_floor_holds_whole_pairs_of_courses(floor, pairs):
+    """Every other course is shifted, so only pairs tile: 2.9 / 0.15 = 19.3, and 3.08 / 0.15 = 20.5."""
+    maps = drawn("brick", UPPER_BLANK, Storeys(floor=floor), 400)
+    assert strongest_repeat(maps.albedo[..., 2].mean(axis=1)) == 2 * pairs
+
+
+@every_family
+@pytest.mark.parametrize(("postfix", "blank"), SIBLINGS)
+def test_a_blank_matches_its_sibling_at_the_edges(family, postfix, blank):
+    edges = np.s_[:, [0, -1]]
+    for image, blank_image in zip(drawn(family, postfix)[:3], drawn(family, blank)[:3], strict=True):
+        assert np.array_equal(image[edges], blank_image[edges])
+        assert not np.array_equal(image, blank_image)
+    assert not glass(drawn(family, blank)).any()
+
+
+@every_family
+def test_both_bands_have_one_wall_colour(family):
+    one_to_two_metres_up_a_storey = {LOWER_BLANK: np.s_[30:60], UPPER_BLANK: np.s_[120:150]}
+    lower, upper = (
+        np.median(drawn(family, postfix).albedo[rows], axis=(0, 1))
+        for postfix, rows in one_to_two_metres_up_a_storey.items()
+    )
+    assert np.abs(lower - upper).max() <= 8
+
+
+def test_another_process_draws_the_same_bytes():
+    script = (
+        "import zlib; from citygen.materials.builtin import *;"
+        "print(zlib.crc32(b''.join([*draw('brick', '', Storeys(), 64), draw_roof_detail('brick')])))"
+    )
+    printed = subprocess.run([sys.executable, "-c", script], capture_output=True, check=True).stdout
+    draw("stone", LOWER, Storeys(), 64)  # what was drawn before must not matter
+    assert int(printed) == zlib.crc32(
+        b"".join([*draw("brick", LOWER, Storeys(), 64), draw_roof_detail("brick")])
+    )
+
+
+@pytest.mark.parametrize(("axis", "expected"), [("x", [-0.6, 0, 0.8]), ("y", [0, -0.6, 0.8])])
+def test_a_normal_leans_away_from_rising_ground(axis, expected):
+    canvas = Canvas(1.0, 16, np.random.default_rng(0))
+    mask = canvas.mask(canvas.box)
+    canvas.emboss(mask, 0.75 * getattr(mask, axis))
+    assert canvas.maps().normal[8, 8] / 127.5 - 1 == pytest.approx(expected, abs=0.01)
+
+
+def test_the_top_of_a_ledge_faces_up_the_image():
+    canvas = Canvas(1.0, 16, np.random.default_rng(0))
+    canvas.emboss(canvas.mask(Box(0, 0.5, 1, 0.75)), 0.1)  # rows 4 to 7 from the top
+    green = canvas.maps().normal[:, 8, 1]
+    assert green[4] > 128 > green[7]
+
+
+def test_an_edge_within_a_pixel_covers_its_share():
+    canvas = Canvas(4.0, 4, np.random.default_rng(0))
+    assert canvas.mask(Box(0.75, 1, 2.5, 2)).alpha.sum(axis=0).tolist() == [0.25, 1, 0.5]
+
+
+@pytest.mark.parametrize(("floor", "floors", "courses"), [(3, 1, 40), (3, 2, 80), (4.5, 1, 60)])
+def test_brick_courses_are_75_mm(floor, floors, courses):
+    maps = drawn("brick", UPPER_BLANK, Storeys(floor=floor, floors_per_texture=floors), 400)
+    assert strongest_repeat(maps.albedo[..., 2].mean(axis=1)) == courses
+
+
+def test_brick_courses_are_75_mm_on_the_ground_floor():
+    one_and_a_half_metres = drawn("brick", LOWER_BLANK, size=400).albedo[80:180]
+    assert strongest_repeat(one_and_a_half_metres[..., 2].mean(axis=1)) == 20
+
+
+@every_base
+@pytest.mark.parametrize("floors", [1, 2, 3])
+def test_each_floor_has_its_own_row_of_windows(family, floors):
+    rows = glass(drawn(family, UPPER, Storeys(floors_per_texture=floors))).any(axis=1).reshape(floors, -1)
+    assert (rows.mean(axis=1) > 0.15).all()
+    assert not rows[:, 0].any()
+
+
+def test_openings_of_both_bands_share_their_columns():
+    for postfix, blank in SIBLINGS:
+        changed = np.abs(drawn("plaster", postfix).albedo - drawn("plaster", blank).albedo.astype(int)) > 20
+        centres = runs(changed.any(axis=(0, 2))).mean(axis=1) / 30
+        assert centres == pytest.approx([1.5, 4.5], abs=0.05)
+
+
+@every_base
+@pytest.mark.parametrize("pedestal", [0, 0.4, 1, 3])
+def test_doors_reach_the_ground(family, pedestal):
+    per_metre = 20
+    storeys, size = Storeys(pedestal=pedestal), round((5 + pedestal) * per_metre)
+    door, wall = (drawn(family, postfix, storeys, size).albedo[::-1] for postfix in (LOWER, LOWER_BLANK))
+    changed = (door != wall).any(axis=2)[:, : 2 * per_metre]
+    ground = 2 * per_metre
+    assert changed[ground : ground + 2 * per_metre].all(axis=0).sum() >= 0.7 * per_metre
+    assert not changed[: ground - per_metre // 4].any()
+
+
+@every_family
+@pytest.mark.parametrize("postfix", [LOWER, UPPER])
+def test_only_glass_glows(family, postfix):
+    maps = drawn(family, postfix)
+    glows = maps.emissive.max(axis=2) > 0
+    assert glows.any()
+    assert maps.roughness[..., 1][glows].mean() < 0.3 * 255  # a pane's edge shares pixels with its frame
+    near_glass = [
+        np.roll(maps.roughness[..., 1] < 0.25 * 255, (y, x), (0, 1)) for y in (-1, 0, 1) for x in (-1, 0, 1)
+    ]
+    assert np.any(near_glass, axis=0)[glows].all()
+
+
+def test_some_rooms_are_dark():
+    rooms = drawn("plaster", UPPER).emissive.reshape(2, 90, 2, 90, 3).any(axis=(1, 3, 4))
+    assert 0 < rooms.sum() < 4
+
+
+@every_family
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("storeys", [Storeys(0, 1, 1, 1), Storeys(3, 30, 30, 1), Storeys(0.01, 2.2, 1, 8)])
+def test_extreme_storeys_draw(family, storeys):
+    for postfix in (LOWER, UPPER):
+        assert draw(family, postfix, storeys, 65).albedo.std() > 0
+
+
+def test_an_unknown_postfix_is_refused():
+    with pytest.raises(ValueError, match="_level_3"):
+        draw("brick", "_level_3", Storeys(), 64)
+
+
+def test_roof_detail_tiles_in_patches_of_a_roof_or_so():
+    detail = draw_roof_detail("brick")
+    assert (detail.shape, detail.dtype) == ((256, 256, 3), np.uint8)
+    assert detail.max() == 255
+    assert 110 < detail.min() < 180
+    for axis in (0, 1):
+        *inside, seam = steps(detail, axis)
+        assert seam <= max(inside)
+    borders_per_row = (np.abs(np.diff(detail.astype(int), axis=1)).max(axis=2) > 8).sum(axis=1).mean()
+    assert 10 < DETAIL_WIDTH / borders_per_row < 20
