@@ -1,4 +1,8 @@
-"""The built-in materials, drawn procedurally at true scale."""
+"""The built-in materials, drawn procedurally at true scale.
+
+`textures` composes a family's images from its style in `facades`. A style places windows, doors and
+trim in the bays of `layout`, and all of them paint in metres on a `canvas`.
+"""
 
 from __future__ import annotations
 

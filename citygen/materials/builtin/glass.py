@@ -13,6 +13,7 @@ from .spec import Floats
 Interior = Callable[[Canvas, Mask], Floats]  # the colours behind a mask, as (3, rows, columns)
 
 ROUGHNESS = 0.08
+CLOUD_HEIGHT = 0.1  # how far the reflected skyline wavers
 LAMPS = [rgb("#ffc880"), rgb("#ffd9a0"), rgb("#f5b66e"), rgb("#ffe6c0")]
 TUBES = rgb("#f0f0dc")
 
@@ -28,7 +29,7 @@ class Glass(NamedTuple):
     metalness: float
 
 
-CLEAR = Glass(rgb("#a9cdf0"), rgb("#566570"), 0.46, 0.2)
+CLEAR = Glass(rgb("#b0d2f2"), rgb("#5e6c76"), 0.48, 0.2)
 DISPLAY = Glass(rgb("#a9c8e2"), rgb("#5a6266"), 0.34, 0.2)
 
 
@@ -46,7 +47,7 @@ def glaze(canvas: Canvas, mask: Mask, view: View) -> None:
     glass, inside = view.glass, view.interior(canvas, mask)
     clouds = canvas.noise.clouds[mask.area]
     skyline = canvas.rng.uniform(0.25, 0.45)
-    height = mask.v + 0.07 * clouds + 0.12 * (0.5 - mask.u)
+    height = mask.v + CLOUD_HEIGHT / max(mask.box.height, 1.0) * clouds + 0.12 * (0.5 - mask.u)
     sky = 0.6 * ramp(height, 0, 1) + 0.4 * ramp(height, skyline - 0.2, skyline + 0.2)
     reflectance = glass.reflectance * canvas.rng.uniform(0.95, 1.05)
     colour = inside * (1 - 0.8 * reflectance) + mix(glass.street, glass.sky, sky) * reflectance

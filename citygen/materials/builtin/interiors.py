@@ -78,7 +78,7 @@ def office(canvas: Canvas, mask: Mask) -> Floats:
 def lobby(canvas: Canvas, mask: Mask) -> Floats:
     """A pale floor and a panelled wall, under downlights."""
     box = mask.box
-    colours = mix(room(canvas, mask), PANELLING * (1 - 0.3 * canvas.lines(mask.x, 0.6, 0.02)), 0.3)
+    colours = mix(room(canvas, mask), PANELLING * (1 - 0.3 * canvas.lines(mask.x, 0.6, 0.02)), 0.22)
     colours = mix(colours, LINEN, 0.25 * ramp(mask.y, FOUNDATION + 0.75, FOUNDATION + 0.7))
     ceiling = canvas.cover(box.between(FOUNDATION + 2.7, FOUNDATION + 2.74), mask.x, mask.y, blur=0.03)
     return mix(colours, LAMPS[3], ceiling * canvas.lines(mask.x - 0.25, 0.5, 0.1, blur=0.03))

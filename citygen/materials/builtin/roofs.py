@@ -40,9 +40,8 @@ class StandingSeam:
         seam = canvas.lines(across, sheets.course, 0.04, blur=0.015)
         gutter = canvas.lines(across - 0.04, sheets.course, 0.11, blur=0.07) * (1 - seam)
         worn = ramp(0.5 * noise.streaks + 0.6 * noise.mottle + 0.25 * variation, -1.2, 2.4)
-        tone = (1 + 0.011 * variation + 0.008 * noise.speckle) * (
-            1 + 0.16 * seam - 0.3 * gutter - 0.14 * welts
-        )
+        tone = 1 + 0.011 * variation + 0.008 * noise.speckle
+        tone *= 1 + 0.16 * seam - 0.3 * gutter - 0.14 * welts
         finish = Finish(mix(rgb(self.colour), rgb(self.patina), worn), 0.6, 0.1)
         canvas.paint(sheets.mask, finish, tone, relief=0.018 * seam + 0.002 * welts + 0.001 * noise.mottle)
 
@@ -139,9 +138,8 @@ class Corrugated:
         pitch = sheets.length / fit(sheets.length, self.pitch)
         wave = np.clip(1.4 * _wave(canvas, sheets.mask.x, pitch), -1, 1)
         dirt = ramp(noise.streaks + 0.4 * noise.mottle - 0.5 * wave + sheets.beds(0.3, blur=0.5), -1.0, 3.5)
-        screws = canvas.lines(sheets.up - 0.1, 1.0, 0.025) * canvas.lines(
-            sheets.mask.x - pitch / 2, pitch, 0.025
-        )
+        purlins = canvas.lines(sheets.up - 0.1, 1.0, 0.025)
+        screws = purlins * canvas.lines(sheets.mask.x - pitch / 2, pitch, 0.025)
         tone = (1 + 0.016 * sheets.variation() + 0.008 * noise.speckle) * (1 + 0.08 * wave)
         tone *= 1 - 0.22 * sheets.beds(0.025) - 0.15 * sheets.ends(0.02) - 0.35 * screws
         finish = Finish(mix(rgb(self.colour), rgb(self.stain), dirt), 0.7)
@@ -159,7 +157,7 @@ def _wave(canvas: Canvas, position: Floats, pitch: float) -> Floats:
 
 def _vent(canvas: Canvas, y: float) -> None:
     """One of the small cowls that let a flat roof breathe."""
-    foot = Box(0, y, canvas.box.right, y).upright(canvas.box.centre, 0)
+    foot = Box(canvas.box.centre, y, canvas.box.centre, y)
     canvas.shade(canvas.mask(foot.grown(0.2), blur=0.15), 0.2)
     block(canvas, foot.grown(0.1), COWL, 0.05)
 

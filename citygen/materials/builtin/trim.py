@@ -34,7 +34,7 @@ def sink(canvas: Canvas, box: Box, depth: float) -> None:
     """Push what is painted in a box back into the wall, and shade it as its reveals would."""
     mask = canvas.mask(box)
     open_box = box.down_to(box.bottom - 4 * depth)
-    sunlit = canvas.cover(open_box.moved(0.25 * depth, -1.1 * depth), mask.x, mask.y, blur=0.9 * depth)
+    sunlit = canvas.cover(open_box.moved(0.4 * depth, -1.25 * depth), mask.x, mask.y, blur=0.9 * depth)
     open_air = canvas.cover(open_box.grown(-0.15 * depth), mask.x, mask.y, blur=0.7 * depth)
     strength = min(0.22 + 1.8 * depth, 0.45)
     canvas.shade(mask * (1 - (1 - strength * (1 - sunlit)) * (0.65 + 0.35 * open_air)), SHADOW)

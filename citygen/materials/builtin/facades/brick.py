@@ -85,7 +85,7 @@ STYLES = {
         dressing=bricks("#99604b", "#815343", "#a39584", 0.06),
         joinery=Joinery(WHITE_PAINT, sashes, frame=0.05, pane=(0.38, 0.4)),
         rise=0.0,
-        door=Finish(rgb("#33483e"), 0.45),
+        door=Finish(rgb("#3e4f47"), 0.45),
         roof=Rolls("#8a8886"),
     ),
     "brick_buff": Brick(
@@ -93,7 +93,7 @@ STYLES = {
         dressing=bricks("#a86c4c", "#8e5c46", "#b3ab9a", 0.06),
         joinery=Joinery(Finish(rgb("#3d4a44"), 0.5), cross),
         rise=0.12,
-        door=Finish(rgb("#62342e"), 0.45),
+        door=Finish(rgb("#66433d"), 0.45),
         shop=Finish(rgb("#34424f"), 0.5),
         roof=Tiles("#82868b", "#77767a", width=0.3, gauge=0.25, rolled=False),
     ),

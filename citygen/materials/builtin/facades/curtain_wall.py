@@ -10,7 +10,7 @@ from ..canvas import Canvas, Finish, mix, rgb
 from ..doors import glazed_door
 from ..glass import LAMPS, Glass, View, glaze
 from ..interiors import lobby, work_view
-from ..layout import Band, Bay
+from ..layout import BAY_WIDTH, Band, Bay
 from ..roofs import Pavers
 from ..surfaces import Masonry
 from ..trim import block, sink
@@ -22,10 +22,11 @@ LOBBY = View(lobby, LAMPS[3], Glass(rgb("#a4cbec"), rgb("#3f5c70"), 0.5, 0.25))
 SPANDREL = (rgb("#6a818f"), rgb("#8aa2b1"))
 ALUMINIUM = Finish(rgb("#b7bcbf"), 0.45, 0.2)
 FRAMES = Finish(rgb("#50565a"), 0.45, 0.2)
-BASALT = Masonry("#5e6164", "#54575b", "#38393a", 1.5, 1.0, joint=0.008, variety=0.03, stagger=0)
+BASALT = Masonry("#6e7174", "#64676b", "#38393a", 1.5, 1.0, joint=0.008, variety=0.03, stagger=0)
 
 MULLION = 0.07
 PIER = 0.14  # the mullion between two bays
+FASCIA = 0.45
 PANES = 2  # to a bay
 
 
@@ -49,7 +50,7 @@ class CurtainWall(Facade):
 
     def ground_floor(self, canvas: Canvas, storey: Box) -> None:
         plinth(canvas, storey, BASALT)
-        block(canvas, string_course(storey, 0.45), ALUMINIUM, 0.1)
+        block(canvas, string_course(storey, FASCIA), ALUMINIUM, 0.1)
 
     def upper_floor(self, canvas: Canvas, storey: Box) -> None:
         """The grid is all there is."""
@@ -71,9 +72,8 @@ class CurtainWall(Facade):
         glazed_door(canvas, doors, FRAMES, LOBBY, reveal=0.1)
 
     def _portal(self, canvas: Canvas, bay: Bay) -> Box:
-        portal = self.portal(canvas, bay, 2.72, head=0.5)
-        block(canvas, portal.grown(0.05).down_to(portal.bottom), ALUMINIUM, 0.02, base=0.04)
-        return portal
+        """The whole width between two piers, up to the fascia."""
+        return self.portal(canvas, bay, BAY_WIDTH - PIER, head=FASCIA)
 
 
 def _vision(storey: Box) -> Box:

@@ -88,14 +88,14 @@ STYLES = {
     "plaster": Plaster(
         render=Finish(rgb("#d3c6aa")),
         joinery=Joinery(WHITE_PAINT, tee),
-        door=Finish(rgb("#664630"), 0.5),
+        door=Finish(rgb("#65503f"), 0.5),
         hoods=True,
         roof=StandingSeam("#909497", "#a0a2a3"),
     ),
     "plaster_ochre": Plaster(
         render=Finish(rgb("#c8ab7e")),
         joinery=Joinery(WHITE_PAINT, pair, pane=(0.6, 0.52)),
-        door=Finish(rgb("#573c2c"), 0.5),
+        door=Finish(rgb("#5a483c"), 0.5),
         banded=False,
         shutter=Finish(rgb("#66735f"), 0.6),
         roof=Tiles("#b0836c", "#977261"),
@@ -103,7 +103,7 @@ STYLES = {
     "plaster_rose": Plaster(
         render=Finish(rgb("#c0a294")),
         joinery=Joinery(WHITE_PAINT, cross),
-        door=Finish(rgb("#4e3830"), 0.5),
+        door=Finish(rgb("#54443e"), 0.5),
         base=GREY_GRANITE,
         hoods=True,
         aprons=True,
@@ -112,8 +112,8 @@ STYLES = {
     ),
     "plaster_sage": Plaster(
         render=Finish(rgb("#a8ad9c")),
-        joinery=Joinery(Finish(rgb("#6e4a38"), 0.5), tee),
-        door=Finish(rgb("#6e4a38"), 0.5),
+        joinery=Joinery(Finish(rgb("#705646"), 0.5), tee),
+        door=Finish(rgb("#705646"), 0.5),
         aprons=True,
         roof=StandingSeam("#74787b", "#848789"),
     ),
@@ -124,7 +124,7 @@ STYLES = {
         door=Finish(rgb("#3c4a58"), 0.5),
         base=GREY_GRANITE,
         balconets=True,
-        shop=Finish(rgb("#5c3434"), 0.5),
+        shop=Finish(rgb("#614040"), 0.5),
         roof=Rolls("#adaeac", strip=1.5, grit=0.015, seam=0.24),
     ),
 }

@@ -22,7 +22,7 @@ ASHLAR = Masonry("#beb7a7", "#b3a996", "#948d7f", 1.0, 0.375, joint=0.009, varie
 RUSTIC = replace(ASHLAR, course=0.45, texture=0.032)
 WEDGES = replace(RUSTIC, mortar="#7f786b", joint=0.03)
 CARVED = Finish(rgb("#c9c2b3"))
-OAK = Finish(rgb("#5a4130"), 0.5)
+OAK = Finish(rgb("#5d4b3d"), 0.5)
 CASEMENTS = Joinery(Finish(rgb("#dedace"), 0.5), cross, reveal=0.17)
 SHOP_WINDOW = Joinery(OAK, cross, frame=0.03, sash=0.022, reveal=0.2)
 

@@ -82,9 +82,9 @@ STYLES = {
     ),
     "timber_red": Timber(
         cladding=battens,
-        paint=Finish(rgb("#8c4c3f"), 0.9),
+        paint=Finish(rgb("#8a5145"), 0.9),
         joinery=Joinery(WHITE_PAINT, pair, frame=0.025, pane=(0.6, 0.44), reveal=0.06),
-        door=Finish(rgb("#b08c4e"), 0.55),
+        door=Finish(rgb("#a88e62"), 0.55),
         roof=Tiles("#807f81", "#726f6e", width=0.3),
     ),
 }
