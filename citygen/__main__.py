@@ -1,0 +1,3 @@
+from citygen.cli.main import main
+
+main()

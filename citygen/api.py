@@ -1,0 +1,104 @@
+"""The functions that `import citygen` offers."""
+
+import warnings
+from collections.abc import Callable, Iterable
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from citygen.city import City
+from citygen.config.document import missing_file
+from citygen.config.loading import ConfigLike
+from citygen.errors import CitygenError, InputError
+from citygen.pipeline.manifest import MANIFEST, read_manifest
+from citygen.pipeline.report import Change, Report, Request
+from citygen.pipeline.run import run
+from citygen.pipeline.watch import watch as watch_inputs
+
+if TYPE_CHECKING:
+    from geopandas import GeoDataFrame
+
+PathName = str | PathLike[str]
+
+
+def build(
+    source: "PathName | GeoDataFrame",
+    config: ConfigLike = None,
+    *,
+    out: PathName = "city",
+    only: str | Iterable[str] | None = None,
+    force: bool = False,
+    jobs: int | None = None,
+    strict: bool = False,
+    watch: Callable[[City | CitygenError], object] | None = None,
+) -> City:
+    """Build a city in the folder `out`, or bring the one that is there up to date.
+
+    Args:
+        source: A file of footprints, or a GeoDataFrame.
+        config: A YAML file, a dict or a `Config`. By default, the packaged config.
+        out: The build folder.
+        only: The objects to build. The others' files stay as they are.
+        force: Write every file again, even if it is up to date.
+        jobs: How many processes to use. By default, one for each core.
+        strict: Raise once the city is built if a feature was skipped.
+        watch: Build again on each save of an input, and call this with each city or error, until
+            it returns True. The last city is then returned.
+
+    Raises:
+        CitygenError: The message says what went wrong and what to do.
+    """
+    request = Request.of(source, config, out, only, force=force, jobs=jobs)
+    if watch is None:
+        return _city(request, run(request), strict)
+    if not callable(watch):
+        raise InputError("watch: expected a function to call after each build, such as watch=print.")
+    for result in watch_inputs(request):
+        try:
+            latest = result if isinstance(result, CitygenError) else _city(request, result, strict)
+        except CitygenError as error:
+            latest = error
+        if watch(latest) is True:
+            break
+    return latest if isinstance(latest, City) else open(out)
+
+
+def plan(
+    source: "PathName | GeoDataFrame",
+    config: ConfigLike = None,
+    *,
+    out: PathName = "city",
+    only: str | Iterable[str] | None = None,
+    force: bool = False,
+    jobs: int | None = None,
+) -> list[Change]:
+    """What `build` would change with the same arguments, and why. Nothing is written to `out`.
+
+    Each change has `action`, `kind`, `object`, `cell`, `path` and `reasons`, and prints as one line.
+    """
+    report = run(Request.of(source, config, out, only, force=force, jobs=jobs, dry_run=True, explain=True))
+    _warn(report, depth=3)
+    return report.changes
+
+
+def open(path: PathName = "city") -> City:
+    """The city in a build folder."""
+    folder = Path(path)
+    if not folder.exists():
+        raise InputError(f"{folder}: {missing_file(folder, 'folder')}")
+    folder = folder.parent if folder.name == MANIFEST and folder.is_file() else folder
+    if (manifest := read_manifest(folder)) is None:
+        raise InputError(f"{folder}: has no {MANIFEST}, so it holds no city. Make one with citygen build.")
+    return City(folder, Report(manifest, manifest.objects.keys()))
+
+
+def _city(request: Request, report: Report, strict: bool) -> City:
+    _warn(report, depth=4)
+    if strict:
+        report.refuse_skipped()
+    return City(request.out, report)
+
+
+def _warn(report: Report, depth: int) -> None:
+    for message in report.warnings:
+        warnings.warn(message, stacklevel=depth)

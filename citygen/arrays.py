@@ -1,0 +1,67 @@
+"""Array types, and the index arithmetic of ragged arrays.
+
+A ragged array is a flat array with `starts`, one longer than the number of groups: group i is
+`flat[starts[i]:starts[i + 1]]`.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Singles = NDArray[np.float32]
+Ints = NDArray[np.int64]
+Bools = NDArray[np.bool_]
+Bytes = NDArray[np.uint8]
+Hashes = NDArray[np.uint64]
+Shapes = NDArray[np.object_]  # of shapely geometries
+
+
+def starts_of(counts: NDArray) -> Ints:
+    """[2, 0, 1] -> [0, 2, 2, 3]"""
+    starts = np.zeros(len(counts) + 1, np.int64)
+    np.cumsum(counts, out=starts[1:])
+    return starts
+
+
+def parents_of(counts: Ints) -> Ints:
+    """The group of each element. [2, 0, 1] -> [0, 0, 2]"""
+    return np.repeat(np.arange(len(counts)), counts)
+
+
+def ranges(firsts: Ints, counts: Ints) -> Ints:
+    """Ranges laid end to end. [10, 20], [2, 3] -> [10, 11, 20, 21, 22]"""
+    starts = starts_of(counts)
+    return np.repeat(firsts - starts[:-1], counts) + np.arange(starts[-1])
+
+
+def run_starts(values: NDArray) -> Ints:
+    """The `starts` of the runs of equal values. [7, 7, 9] -> [0, 2, 3]"""
+    is_edge = np.ones(len(values) + 1, bool)
+    is_edge[1:-1] = values[1:] != values[:-1]
+    return np.flatnonzero(is_edge)
+
+
+def reduce_groups(ufunc: np.ufunc, values: NDArray, starts: Ints, empty: float = 0) -> NDArray:
+    """`ufunc.reduce` over each group, with `empty` for a group that has no element."""
+    filled = starts[1:] > starts[:-1]
+    result = np.full((len(filled), *values.shape[1:]), empty, values.dtype)
+    if len(values):
+        result[filled] = ufunc.reduceat(values, starts[:-1][filled])
+    return result
+
+
+def count_groups(mask: Bools, starts: Ints) -> Ints:
+    """How many elements of each group are true."""
+    return np.diff(starts_of(mask)[starts])
+
+
+def first_in_groups(mask: Bools, starts: Ints) -> Ints:
+    """The index of each group's first true element, or of its first element if none is true."""
+    candidates = np.append(np.flatnonzero(mask), len(mask))
+    found = candidates[np.searchsorted(candidates, starts[:-1])]
+    return np.where(found < starts[1:], found, starts[:-1])
+
+
+def stable_order(keys: Ints) -> Ints:
+    """A stable argsort of small keys. Narrowing them first lets numpy use a radix sort."""
+    return np.argsort(keys.astype(np.min_scalar_type(keys.max(initial=0))), kind="stable")

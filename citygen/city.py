@@ -1,0 +1,103 @@
+"""A built city, as Python sees it."""
+
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from citygen.pipeline.report import Report
+
+if TYPE_CHECKING:
+    import geopandas
+    import pandas
+    import pyarrow
+
+COLUMNS = [
+    "id",
+    "object",
+    "tile",
+    "feature",
+    "category",
+    "material",
+    "floors",
+    "height",
+    "base_z",
+    "triangles",
+]
+
+
+class City:
+    """A build folder. Get one from `citygen.build` or `citygen.open`.
+
+    The tables are read on first use, so open the folder again after another build has changed it.
+    """
+
+    def __init__(self, path: Path, report: Report) -> None:
+        self._path = path.absolute()
+        self._report = report
+
+    def __repr__(self) -> str:
+        tiles = self._report.manifest.tiles
+        return f"<City {str(self._path)!r}: {sum(tile.buildings for tile in tiles):,} buildings in {len(tiles):,} tiles>"
+
+    @property
+    def path(self) -> Path:
+        return self._path
+
+    @property
+    def summary(self) -> dict[str, Any]:
+        """What `citygen build --json` prints. For an opened city, every tile counts as unchanged."""
+        return self._report.summary
+
+    @cached_property
+    def buildings(self) -> "geopandas.GeoDataFrame":
+        """One row for each building, with its footprint in the build's CRS and its stored tags.
+
+        A tag that shares its name with another column, such as `height`, is called `tag:height`.
+        """
+        import geopandas
+        import shapely
+
+        from citygen.export.tables import TAG, footprints_of
+
+        rows = self._rows.filter(self._rows["feature"].is_valid())
+        shapes = footprints_of(rows).to_shapely()
+        single = shapely.get_num_geometries(shapes) == 1
+        shapes[single] = shapely.get_geometry(shapes[single], 0)
+        frame = geopandas.GeoDataFrame(
+            rows.select(COLUMNS).to_pandas(), geometry=shapes, crs=self._report.manifest.crs
+        )
+        for name in (name for name in rows.column_names if name.startswith(TAG)):
+            tag = name.removeprefix(TAG)
+            frame[name if tag in frame.columns else tag] = rows[name].to_pandas()
+        return frame
+
+    @cached_property
+    def problems(self) -> "pandas.DataFrame":
+        """One row for each thing that was repaired, defaulted or skipped: id, action, reason and value."""
+        import pyarrow
+        import pyarrow.compute
+
+        listed = self._rows["problems"].combine_chunks()
+        ids = self._rows["id"].take(pyarrow.compute.list_parent_indices(listed))
+        return pyarrow.Table.from_struct_array(listed.flatten()).add_column(0, "id", ids).to_pandas()
+
+    @cached_property
+    def _rows(self) -> "pyarrow.Table":
+        import pyarrow
+
+        from citygen.export.tables import SCHEMA, read_table
+
+        def labelled(rows: "pyarrow.Table", name: str, tile: str | None) -> "pyarrow.Table":
+            for column, text in (("object", name), ("tile", tile)):
+                rows = rows.append_column(
+                    column, pyarrow.repeat(pyarrow.scalar(text, pyarrow.string()), len(rows))
+                )
+            return rows
+
+        tables = [
+            labelled(read_table(self._path / one.path), one.object, one.tile)
+            for one in self._report.manifest.tables
+        ]
+        return pyarrow.concat_tables(
+            tables or [labelled(SCHEMA.empty_table(), "", None)], promote_options="default"
+        )

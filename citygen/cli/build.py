@@ -1,0 +1,119 @@
+"""citygen build"""
+
+import json
+import sys
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+from citygen.cli.terminal import complain, harmless, progress_display
+from citygen.errors import CitygenError, plural
+
+if TYPE_CHECKING:
+    from citygen.pipeline.report import Report, Request
+
+REASONS_SHOWN = 5  # for each change; --json has them all
+CHANGES_SHOWN = 20  # after each save under --watch
+
+
+def build(
+    source: Annotated[Path, Argument(help="A file of footprints, such as a GeoPackage.", readable=False)],
+    config: Annotated[
+        Path | None,
+        Argument(help="A YAML config. Without one, the packaged default applies.", readable=False),
+    ] = None,
+    out: Annotated[Path, Option("--out", "-o", metavar="DIR", help="The build folder.")] = Path("city"),
+    only: Annotated[
+        list[str] | None,
+        Option(metavar="OBJECT", help="Build this object and leave the others as they are. Repeatable."),
+    ] = None,
+    force: Annotated[
+        bool, Option("--force", help="Write every file again, even if it is up to date.")
+    ] = False,
+    dry_run: Annotated[
+        bool, Option("--dry-run", help="Write nothing; list what would change and why.")
+    ] = False,
+    watch: Annotated[bool, Option("--watch", help="Build again on each save of an input.")] = False,
+    jobs: Annotated[
+        int | None, Option("--jobs", "-j", metavar="N", help="Processes to use. Default: one for each core.")
+    ] = None,
+    strict: Annotated[bool, Option("--strict", help="Exit with status 1 if a feature is skipped.")] = False,
+    as_json: Annotated[bool, Option("--json", help="Print the summary as one JSON object.")] = False,
+) -> None:
+    """Build a city from footprints, or bring one up to date."""
+    from citygen.pipeline.report import Request
+    from citygen.pipeline.run import run
+
+    with progress_display() as progress:
+        flags = {"force": force, "dry_run": dry_run, "explain": dry_run or watch, "jobs": jobs}
+        request = Request.of(source, config, out, only, progress=progress, **flags)
+        if watch:
+            return _watch(request, as_json)
+        report = run(request)
+    _print(report, request, as_json)
+    if strict:
+        report.refuse_skipped()
+
+
+def _watch(request: "Request", as_json: bool) -> None:
+    from citygen.pipeline.watch import watch
+
+    with suppress(KeyboardInterrupt):
+        for result in watch(request):
+            if isinstance(result, CitygenError):
+                complain("error", str(result))
+            else:
+                _print(result, request, as_json)
+            print("Watching for changes. Ctrl-C stops.", file=sys.stderr, flush=True)
+
+
+def _print(report: "Report", request: "Request", as_json: bool) -> None:
+    for warning in report.warnings:
+        complain("warning", warning)
+    if as_json:
+        changes = [vars(change) | {"text": str(change)} for change in report.changes]
+        print(json.dumps(report.summary | ({"changes": changes} if request.explain else {})), flush=True)
+        return
+    listed = report.changes if request.dry_run else report.changes[: CHANGES_SHOWN * request.explain]
+    lines = [change.describe(REASONS_SHOWN) for change in listed]
+    lines += _forecast(report) if request.dry_run else _summary(report, request.out)
+    print("\n".join(map(harmless, lines)), flush=True)
+
+
+def _forecast(report: "Report") -> list[str]:
+    if not report.changes:
+        return ["Up to date: a build would change nothing."]
+    tiles = report.summary["tiles"]
+    counts = f"write {plural(tiles['written'], 'tile')}, remove {tiles['removed']:,} and keep {tiles['unchanged']:,}"
+    return [f"A build would {counts}. Nothing was written."]
+
+
+def _summary(report: "Report", out: Path) -> list[str]:
+    summary, manifest = report.summary, report.manifest
+    skipped = "; ".join(f"{reason}: {count:,}" for reason, count in report.skipped.most_common(3))
+    tiles = ", ".join(f"{count:,} {what}" for what, count in summary["tiles"].items())
+    megabytes = sum(file.bytes for file in manifest.files()) / 1e6
+    rows = {
+        "built": f"{summary['built']:,} of {plural(summary['features'], 'feature')}",
+        "repaired": f"{report.total('repaired'):,}",
+        "defaulted": f"{report.total('defaulted'):,}" if report.total("defaulted") else "",
+        "skipped": f"{summary['skipped']:,}" + (f" ({skipped})" if skipped else ""),
+        "excluded": f"{report.excluded:,}" if report.excluded else "",
+        "tiles": tiles
+        + (f" ({report.resumed:,} taken over from an interrupted build)" if report.resumed else ""),
+        "triangles": f"{sum(tile.triangles for tile in manifest.tiles):,}",
+        "size": f"{megabytes:,.1f} MB" if megabytes < 1000 else f"{megabytes / 1000:,.2f} GB",
+        "time": f"{summary['seconds']:.1f} s",
+    }
+    lines = [f"{out}: {manifest.crs[:40]}, origin {manifest.origin[0]:.0f}, {manifest.origin[1]:.0f}"]
+    lines += [f"  {name:<10} {text}" for name, text in rows.items() if text]
+    lines.append(
+        f"Next: import {out / 'tiles' / '*.glb'} into your engine, with the textures folder beside it."
+    )
+    if skipped or report.total("repaired") or report.total("defaulted"):
+        lines.append(
+            f"To see what was repaired or skipped, run in Python: citygen.open({str(out)!r}).problems"
+        )
+    return lines

@@ -1,0 +1,50 @@
+"""The `citygen` command."""
+
+import io
+import os
+import sys
+from typing import Annotated
+
+import typer
+
+import citygen
+from citygen.cli.build import build
+from citygen.cli.materials import materials
+from citygen.cli.terminal import complain
+from citygen.errors import CitygenError, InputError
+
+app = typer.Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    rich_markup_mode=None,  # plain help appears at once; rich takes longer to import than all the rest
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+app.command()(build)
+app.command()(materials)
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        print(f"citygen {citygen.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None:
+    """Turn GIS footprints into a textured, tiled 3D city."""
+
+
+def main() -> None:
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads would compete with our workers
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a tag may not fit the terminal's encoding
+    try:
+        app(prog_name="citygen")
+    except CitygenError as error:
+        complain("error", str(error))
+        sys.exit(2 if isinstance(error, InputError) else 1)

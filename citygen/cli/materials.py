@@ -1,0 +1,67 @@
+"""citygen materials"""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from citygen.cli.terminal import harmless
+from citygen.errors import InputError
+
+
+def materials(
+    sheet: Annotated[
+        Path | None, Option(metavar="FILE", help="Draw a contact sheet of them, such as sheet.png.")
+    ] = None,
+    copy: Annotated[
+        str | None, Option(metavar="FAMILY", help="Copy a family out, as a start for your own.")
+    ] = None,
+    out: Annotated[Path, Option("--out", "-o", metavar="DIR", help="The folder for the copy.")] = Path(
+        "materials"
+    ),
+    name: Annotated[str | None, Option(help="The copy's name. Default: the family's.")] = None,
+    config: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="Draw the copy to the floor heights and texture size of this config."),
+    ] = None,
+) -> None:
+    """List the built-in materials, draw them, or copy one."""
+    try:
+        if sheet:
+            _draw(sheet)
+        if copy:
+            _copy(copy, out, name or copy, config)
+    except OSError as error:
+        raise InputError(
+            f"{error.filename}: cannot be written: {error.strerror}. Choose another path."
+        ) from None
+    if not (sheet or copy):
+        _list()
+
+
+def _list() -> None:
+    from citygen.materials.builtin import FAMILIES
+
+    for name, family in FAMILIES.items():
+        print(f"{name:<15} {family.description}")
+    print("\nSee them with --sheet sheet.png, or start your own with --copy brick.")
+
+
+def _draw(path: Path) -> None:
+    from citygen.materials.samples import save_contact_sheet
+
+    save_contact_sheet(path)
+    print(harmless(f"Wrote {path}"))
+
+
+def _copy(family: str, folder: Path, name: str, config: Path | None) -> None:
+    from citygen.config.loading import load_config
+    from citygen.materials.samples import copy_family
+
+    files = copy_family(family, folder, name, load_config(config or {"objects": [{"name": "any"}]}))
+    print(harmless(f"Wrote {len(files)} files to {folder}."))
+    print(
+        harmless(
+            f"To use them, add `material_dirs: [{folder}]` to your config, and `base: {name}` to an object's materials."
+        )
+    )

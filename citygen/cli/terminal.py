@@ -1,0 +1,61 @@
+"""Messages and progress, on standard error."""
+
+import re
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
+LOG_SECONDS = 10.0  # between progress lines, where there is no terminal to redraw
+
+
+def harmless(text: str) -> str:
+    """With control characters spelt out, so that a tag cannot drive the terminal."""
+    return CONTROL.sub(lambda match: repr(match[0])[1:-1], text)
+
+
+def complain(kind: str, message: str) -> None:
+    for line in message.split("\n"):
+        print(f"{kind}: {harmless(line)}", file=sys.stderr, flush=True)
+
+
+@contextmanager
+def progress_display() -> Iterator[Callable[[str, int, int], None]]:
+    if not sys.stderr.isatty():
+        yield _progress_log()
+        return
+    from rich.console import Console
+    from rich.progress import Progress, TaskID
+
+    bars, tasks = Progress(console=Console(stderr=True), transient=True), dict[str, TaskID]()
+
+    def show(stage: str, done: int, total: int) -> None:
+        bars.start()
+        if stage not in tasks:
+            tasks[stage] = bars.add_task(stage)
+        bars.update(tasks[stage], completed=done, total=total)
+        if done == total:
+            bars.remove_task(tasks.pop(stage))
+        if not tasks:
+            bars.stop()
+
+    try:
+        yield show
+    finally:
+        bars.stop()
+
+
+def _progress_log() -> Callable[[str, int, int], None]:
+    shown: dict[str, float] = {}
+
+    def show(stage: str, done: int, total: int) -> None:
+        if stage not in shown or time.monotonic() - shown[stage] > LOG_SECONDS:
+            print(
+                f"{stage}: {done / total:.0%}" if stage in shown else f"{stage}...",
+                file=sys.stderr,
+                flush=True,
+            )
+            shown[stage] = time.monotonic()
+
+    return show

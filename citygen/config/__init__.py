@@ -1,0 +1,1 @@
+"""The config: its keys, and loading it with errors that give file and line."""

@@ -1,0 +1,86 @@
+"""The kinds of value that settings hold."""
+
+import re
+from pathlib import Path
+from typing import Annotated, Any, NamedTuple
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationInfo
+
+from citygen.config.document import Document
+
+NAME = re.compile(r"\w([\w .+-]{0,78}[\w+-])?")
+RESERVED_ON_WINDOWS = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?", re.IGNORECASE)
+
+
+class Settings(BaseModel):
+    """A block of keys, in which an unknown key is an error."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)
+
+
+class Selector(NamedTuple):
+    """One `vector_tag`: features whose `key` has one of `values` or, if `negated`, any other value."""
+
+    key: str
+    values: tuple[str, ...]
+    negated: bool
+
+    @classmethod
+    def parse(cls, text: str) -> "Selector":
+        key, equals, listed = text.partition("=")
+        values = tuple(value.strip() for value in listed.split("|")) if equals else ("no",)
+        selector = cls(key.strip().removesuffix("!").strip(), values, not equals or key.endswith("!"))
+        if not selector.key or not all(values) or listed.startswith("="):
+            raise ValueError(f'"{text}" is not a selection. Write key, key=a|b or key!=a|b.')
+        return cls(selector.key, ("no",), True) if values == ("*",) and not selector.negated else selector
+
+
+def listed(value: Any) -> Any:
+    """Lets one value, or none, stand where a list may."""
+    if value is None:
+        return []
+    return value if isinstance(value, list | tuple) else [value]
+
+
+def _as_text(value: Any) -> Any:
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    return str(value) if isinstance(value, int | float) else value
+
+
+def _not_blank(text: str) -> str:
+    if not text.strip():
+        raise ValueError("is empty. Give a value, or remove the key.")
+    return text.strip()
+
+
+def _not_bool(value: Any) -> Any:
+    return str(value) if isinstance(value, bool) else value
+
+
+def safe_name(name: str) -> str:
+    if not NAME.fullmatch(name) or RESERVED_ON_WINDOWS.fullmatch(name):
+        raise ValueError(
+            f'"{name}" cannot be a file name on every system. Use up to 80 letters, digits, "_" and "-".'
+        )
+    return name
+
+
+def _beside_document(path: Path, info: ValidationInfo) -> Path:
+    folder = info.context.folder if isinstance(info.context, Document) else Path()
+    return (folder / path.expanduser()).absolute()
+
+
+def _selection(text: str) -> str:
+    Selector.parse(text)
+    return text
+
+
+Text = Annotated[str, BeforeValidator(_as_text), AfterValidator(_not_blank)]
+Texts = Annotated[list[Text], BeforeValidator(listed)]
+Name = Annotated[Text, AfterValidator(safe_name)]
+Selection = Annotated[Text, AfterValidator(_selection)]
+RelativePath = Annotated[Path, AfterValidator(_beside_document)]
+Number = Annotated[float, BeforeValidator(_not_bool)]
+Whole = Annotated[int, BeforeValidator(_not_bool)]
+FloorsPerTexture = Annotated[Whole, Field(ge=1, le=16)]

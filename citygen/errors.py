@@ -1,0 +1,38 @@
+"""Everything that citygen raises, and the wording that its messages share."""
+
+from collections.abc import Iterable
+
+
+class CitygenError(Exception):
+    """A failure that the message explains. The base of every error that citygen raises."""
+
+
+class InputError(CitygenError):
+    """Bad usage, config or input. The command line exits with status 2."""
+
+
+def suggest(name: str, known: Iterable[str], *, listing: str = "") -> str:
+    """A sentence that offers the nearest known name, else up to 20 of them after `listing`.
+
+    >>> suggest("brik", ["brick", "glass"])
+    ' Did you mean "brick"?'
+    """
+    from difflib import get_close_matches
+
+    by_folded = {option.casefold(): option for option in known}
+    for match in get_close_matches(name.casefold(), by_folded, n=1):
+        return f' Did you mean "{by_folded[match]}"?'
+    if listing and by_folded:
+        names = sorted(by_folded.values())
+        return f" {listing}: {some(names, 20)}."
+    return ""
+
+
+def some(names: list[str], most: int = 5) -> str:
+    """The first few names, and how many more there are."""
+    more = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + more
+
+
+def plural(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

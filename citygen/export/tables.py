@@ -1,0 +1,76 @@
+"""A tile's table: one row for each feature of its cell, built or skipped, as an Arrow file."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+
+from citygen.errors import InputError
+from citygen.geometry.footprints import Footprints
+from citygen.problems import PROBLEM
+
+TAG = "tag:"  # before a stored tag's name, which may also be the name of one of our columns
+
+SCHEMA = pa.schema(  # a table has these columns, and then its stored tags
+    {
+        "id": pa.string(),
+        "feature": pa.int32(),  # null for a skipped feature, as are the next five
+        "material": pa.string(),
+        "floors": pa.int32(),
+        "height": pa.float64(),
+        "base_z": pa.float64(),
+        "triangles": pa.int32(),
+        "category": pa.string(),
+        "shape": pa.uint64(),  # the hash of the source geometry
+        "problems": pa.list_(PROBLEM),
+        "geometry": pa.list_(pa.list_(pa.list_(pa.list_(pa.float64(), 2)))),
+    }
+)
+
+
+def make_table(
+    columns: dict[str, pa.Array], tags: dict[str, pa.Array], footprints: Footprints, crs: str
+) -> pa.RecordBatch:
+    """The footprints become GeoArrow multipolygons."""
+    coordinates, ring_starts = footprints.closed()
+    nested = pa.FixedSizeListArray.from_arrays(pa.array(coordinates.ravel()), 2)
+    for starts in (ring_starts, footprints.polygon_starts, footprints.feature_starts):
+        nested = pa.ListArray.from_arrays(starts.astype(np.int32), nested)
+    marks = {
+        "ARROW:extension:name": "geoarrow.multipolygon",
+        "ARROW:extension:metadata": json.dumps({"crs": crs}),
+    }
+    fields = [field.with_metadata(marks) if field.name == "geometry" else field for field in SCHEMA]
+    fields += [pa.field(TAG + name, pa.string()) for name in tags]
+    columns = columns | {"geometry": nested}
+    return pa.record_batch([*(columns[name] for name in SCHEMA.names), *tags.values()], pa.schema(fields))
+
+
+def write_table(rows: pa.RecordBatch) -> pa.Buffer:
+    sink = pa.BufferOutputStream()
+    with pa.ipc.new_file(sink, rows.schema) as writer:
+        writer.write_batch(pa.concat_batches([rows]))  # a copy; a slice would be padded with its neighbours
+    return sink.getvalue()
+
+
+def read_table(path: Path) -> pa.Table:
+    try:
+        table = pa.ipc.open_file(pa.py_buffer(path.read_bytes())).read_all()
+        table.validate(full=True)
+    except (OSError, pa.ArrowException):
+        raise InputError(f"{path}: missing or damaged. Run citygen build again to restore it.") from None
+    return table
+
+
+def footprints_of(table: pa.Table) -> Footprints:
+    nested, starts = table.column("geometry").combine_chunks(), []
+    nested = nested.storage if isinstance(nested, pa.ExtensionArray) else nested
+    for _ in ("features", "polygons", "rings"):
+        offsets = nested.offsets.to_numpy().astype(np.int64)
+        starts.insert(0, offsets - offsets[0])
+        nested = nested.flatten()
+    x, y = nested.flatten().to_numpy().reshape(-1, 2).T
+    is_new = np.ones(len(x), bool)
+    is_new[starts[0][1:] - 1] = False
+    return Footprints(x, y, *starts).keep_points(is_new)

@@ -1,0 +1,1 @@
+"""From footprints and heights to triangles. Pure functions over arrays; no files."""

@@ -1,0 +1,101 @@
+"""Bringing rings into one form, so that how they were drawn never shows in the mesh."""
+
+import numpy as np
+
+from citygen.arrays import Bools, Floats, Ints, first_in_groups, ranges, reduce_groups, starts_of
+from citygen.geometry.footprints import Footprints
+
+# Two passes each move the outline by at most this, which keeps it within 1 cm of the source.
+NEGLIGIBLE = 0.004
+
+
+def tidy(footprints: Footprints) -> Footprints:
+    """Canonical rings, without points that nearly repeat their neighbour or lie on a straight edge."""
+    footprints = canonical(footprints)
+    footprints = _without(footprints, _is_crowded(footprints))
+    return _without(footprints, _is_straight(footprints))
+
+
+def canonical(footprints: Footprints) -> Footprints:
+    """Outlines anticlockwise and holes clockwise, each starting at its westernmost point.
+
+    The building is then on the left of every edge, and edges run left to right as seen from outside.
+    """
+    x, y, starts, sizes = footprints.x, footprints.y, footprints.ring_starts, footprints.ring_sizes
+    western = np.where(x == np.repeat(reduce_groups(np.minimum, x, starts), sizes), y, np.inf)
+    first = first_in_groups(western == np.repeat(reduce_groups(np.minimum, western, starts), sizes), starts)
+    order = walk_rings(footprints, first, backwards=(footprints.ring_areas > 0) == footprints.is_hole)
+    return _in_order(footprints.moved(x[order], y[order]))
+
+
+def _in_order(footprints: Footprints) -> Footprints:
+    """Each feature's polygons, and each polygon's holes, from west to east."""
+    feature = footprints.feature_of_polygon[footprints.polygon_of_ring]  # (rings,)
+    shared = np.flatnonzero(np.diff(footprints.polygon_starts[footprints.feature_starts])[feature] > 1)
+    if not len(shared):
+        return footprints
+    own = footprints.ring_starts[shared]
+    outline = footprints.polygon_point_starts[footprints.polygon_of_ring[shared]]
+
+    def place(first: Ints) -> list[Floats]:
+        return [
+            axis[point]
+            for point in (footprints.next_point[first], first)
+            for axis in (footprints.y, footprints.x)
+        ]
+
+    rings = np.arange(len(feature))
+    rings[shared] = shared[
+        np.lexsort([*place(own), footprints.is_hole[shared], *place(outline), feature[shared]])
+    ]
+    sizes = footprints.ring_sizes[rings]
+    points = ranges(footprints.ring_starts[rings], sizes)
+    polygon_starts = np.append(np.flatnonzero(~footprints.is_hole[rings]), len(rings))
+    x, y = footprints.x[points], footprints.y[points]
+    return Footprints(x, y, starts_of(sizes), polygon_starts, footprints.feature_starts)
+
+
+def walk_rings(footprints: Footprints, first: Ints, backwards: Bools | None = None) -> Ints:
+    """The order of points that goes round each ring from its point `first`."""
+    starts, sizes = footprints.ring_starts[:-1], footprints.ring_sizes
+    start, size = np.repeat(starts, sizes), np.repeat(sizes, sizes)
+    step = np.arange(len(start)) - start
+    if backwards is not None:
+        step *= np.repeat(np.where(backwards, -1, 1), sizes)
+    step += np.repeat(first - starts, sizes)
+    return start + step + size * (step < 0) - size * (step >= size)
+
+
+def _is_crowded(footprints: Footprints) -> Bools:
+    is_short = footprints.edge_lengths < NEGLIGIBLE
+    crowded = is_short[footprints.previous_point]
+    last = footprints.ring_starts[1:] - 1
+    crowded[last] |= is_short[last]
+    return crowded
+
+
+def _is_straight(footprints: Footprints) -> Bools:
+    lengths = footprints.edge_lengths
+    return np.abs(footprints.turns) < NEGLIGIBLE * (lengths + lengths[footprints.previous_point])
+
+
+def _without(footprints: Footprints, candidate: Bools) -> Footprints:
+    """Drop each run of candidates that lies wholly on the edge that would replace it.
+
+    Judging whole runs keeps a finely drawn curve, in which every point alone looks straight.
+    """
+    candidate[footprints.ring_starts[:-1]] = False
+    points, kept = np.flatnonzero(candidate), np.flatnonzero(~candidate)
+    if not len(points):
+        return footprints
+    run = np.searchsorted(kept, points) - 1
+    before = kept[run]
+    after = footprints.next_point[np.append(kept, len(candidate))[run + 1] - 1]
+    x, y = footprints.x, footprints.y
+    chord_x, chord_y = x[after] - x[before], y[after] - y[before]
+    point_x, point_y = x[points] - x[before], y[points] - y[before]
+    along = (point_x * chord_x + point_y * chord_y) / np.maximum(chord_x**2 + chord_y**2, 1e-18)
+    along = along.clip(0, 1)
+    strays = (point_x - along * chord_x) ** 2 + (point_y - along * chord_y) ** 2 > NEGLIGIBLE**2
+    candidate[points[np.isin(run, run[strays])]] = False
+    return footprints.keep_points(~candidate)

@@ -1,0 +1,72 @@
+"""Flat roofs."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from citygen.arrays import Floats, Ints, first_in_groups, reduce_groups, run_starts, stable_order
+from citygen.geometry.footprints import Footprints
+from citygen.geometry.mesh import Mesh, Paint, extents_of
+from citygen.geometry.triangulation import triangulate
+
+
+class Roofs(NamedTuple):
+    """Every array is (buildings,)."""
+
+    height: Floats
+    material: Ints
+    texture_width: Floats
+
+
+def mesh_roofs(footprints: Footprints, roofs: Roofs, paint: Paint) -> tuple[Mesh, Ints]:
+    """The mesh, and how many of its triangles each building has."""
+    materials = int(roofs.material.max(initial=0)) + 1
+    part_of_building = paint.tile * materials + roofs.material
+    polygons = stable_order(part_of_building[footprints.feature_of_polygon])
+    building = footprints.feature_of_polygon[polygons]  # (polygons,)
+    outlines = footprints.take_polygons(polygons)
+    # Triangulate what will be stored, so that rounding cannot flip or flatten a triangle afterwards.
+    outlines = outlines.moved(*(axis.astype(np.float32).astype(float) for axis in (outlines.x, outlines.y)))
+    triangles, polygon = triangulate(outlines)
+
+    sizes = np.diff(outlines.polygon_point_starts)
+    positions = np.empty((len(outlines.x), 3), np.float32)
+    positions[:, 0], positions[:, 2] = outlines.x, 0 - outlines.y
+    positions[:, 1] = np.repeat(roofs.height[building], sizes)
+    normals = np.zeros_like(positions)
+    normals[:, 1] = 1
+
+    part = part_of_building[building]
+    part_starts = run_starts(part)  # into polygons
+    vertex_starts = outlines.polygon_point_starts[part_starts]
+    triangle_starts = np.searchsorted(polygon, part_starts)
+    triangles -= np.repeat(vertex_starts[:-1], np.diff(triangle_starts))[:, None]
+    colors, features = paint.spread(building, sizes)
+    mesh = Mesh(
+        positions=positions,
+        normals=normals,
+        uvs=_turned_uvs(outlines, roofs.texture_width[building]),
+        colors=colors,
+        features=features,
+        triangles=triangles.astype(np.uint32),
+        vertex_starts=vertex_starts,
+        triangle_starts=triangle_starts,
+        tile=part[part_starts[:-1]] // materials,
+        material=part[part_starts[:-1]] % materials,
+        extents=extents_of(list(positions.T), list(positions.T), vertex_starts),
+    )
+    return mesh, np.bincount(building[polygon], minlength=len(footprints))
+
+
+def _turned_uvs(outlines: Footprints, texture_width: Floats) -> np.ndarray:
+    """UVs with the image's bottom edge along each polygon's longest edge."""
+    starts, sizes = outlines.polygon_point_starts, np.diff(outlines.polygon_point_starts)
+    lengths = outlines.edge_lengths
+    longest = first_in_groups(lengths == np.repeat(reduce_groups(np.maximum, lengths, starts), sizes), starts)
+    along_x, along_y = (
+        np.repeat(axis[longest] / (lengths[longest] * texture_width), sizes) for axis in outlines.edges
+    )
+    x, y = (axis - np.repeat(axis[longest], sizes) for axis in (outlines.x, outlines.y))
+    uvs = np.empty((len(x), 2), np.float32)
+    uvs[:, 0], uvs[:, 1] = x * along_x + y * along_y, x * along_y - y * along_x
+    return uvs

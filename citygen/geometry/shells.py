@@ -1,0 +1,94 @@
+"""Walls divided into shells: rectangles that each show one material."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from citygen.arrays import Bools, Floats, Ints, parents_of, ranges
+from citygen.geometry.walls import Walls
+
+TOLERANCE = 0.001  # a wall this much too narrow still holds its last texture
+LEAST_STRETCHED = 0.75  # the share of a texture below which `stretch` leaves a wall blank
+
+
+class Finish(NamedTuple):
+    """A material, and how its texture lies on a band. Every array is (bands,)."""
+
+    material: Ints
+    width: Floats  # metres of wall to one texture
+    v_bottom: Floats
+    v_top: Floats
+
+
+@dataclass(frozen=True)
+class Bands:
+    """Horizontal strips that go all round a building, sorted by building. Every array is (bands,)."""
+
+    building: Ints
+    bottom: Floats
+    top: Floats
+    has_openings: Bools
+    openings: Finish
+    blank: Finish
+
+
+@dataclass(frozen=True)
+class Shells:
+    """Every array is (shells,). `u` is (distance along the wall - u_origin) * u_scale."""
+
+    building: Ints
+    wall: Ints
+    material: Ints
+    left: Floats
+    right: Floats
+    bottom: Floats
+    top: Floats
+    u_origin: Floats
+    u_scale: Floats
+    v_bottom: Floats
+    v_top: Floats
+
+
+def place_openings(widths: Floats, texture_width: Floats, align: str) -> tuple[Floats, Floats, Floats]:
+    """How many uncut textures each wall holds, and where they start and end. All are (walls,)."""
+    if align == "stretch":
+        count = np.floor((widths + TOLERANCE) / texture_width + 0.5)
+        count *= widths + TOLERANCE >= LEAST_STRETCHED * texture_width
+        remainder = np.where(count > 0, 0.0, widths)
+    else:
+        count = np.floor((widths + TOLERANCE) / texture_width)
+        remainder = widths - count * texture_width
+        remainder *= (remainder > TOLERANCE) | (count == 0)
+    left = remainder / 2 * (count > 0) if align == "center" else np.zeros_like(widths)
+    return count, left, widths - (remainder - left)
+
+
+def split_walls(walls: Walls, bands: Bands, align: str) -> Shells:
+    """Up to three shells for each wall in each band: blank, with openings, blank."""
+    wall_counts = np.diff(walls.building_starts)[bands.building]
+    band = parents_of(wall_counts)  # (strips,) where a strip is one band of one wall
+    wall = ranges(walls.building_starts[bands.building], wall_counts)
+    width = walls.width[wall]
+    texture_width = np.where(bands.has_openings, bands.openings.width, 1e12)[band]
+    count, start, end = place_openings(width, texture_width, align)
+
+    cuts = np.stack([np.zeros_like(width), start, end, width], axis=1)  # (strips, 4)
+    strip, slot = np.nonzero(cuts[:, 1:] > cuts[:, :-1])  # (shells,)
+    left, right = cuts.ravel()[strip * 4 + slot], cuts.ravel()[strip * 4 + slot + 1]
+    band, is_open = band[strip], slot == 1
+    side = band + is_open * len(bands.building)
+    finish = Finish(*(np.concatenate(pair)[side] for pair in zip(bands.blank, bands.openings, strict=True)))
+    return Shells(
+        building=bands.building[band],
+        wall=wall[strip],
+        material=finish.material,
+        left=left,
+        right=right,
+        bottom=bands.bottom[band],
+        top=bands.top[band],
+        u_origin=np.where(slot == 2, left, start[strip]),  # blank walls go on from a whole texture
+        u_scale=np.where(is_open, count[strip] / (right - left), 1 / finish.width),
+        v_bottom=finish.v_bottom,
+        v_top=finish.v_top,
+    )

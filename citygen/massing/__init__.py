@@ -1,0 +1,1 @@
+"""From tags and settings to one row per building: floors, heights, bands and materials."""

@@ -1,0 +1,63 @@
+"""How many floors a building has, and how tall it is."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from citygen.arrays import Floats, Ints
+from citygen.config.models import Object
+from citygen.problems import Problems
+from citygen.sources.tags import Tags
+from citygen.sources.values import Readings, read_floors, read_heights
+
+LOWEST_FLOOR, TALLEST_FLOOR = 2 / 3, 2.0  # shares of `floor_height` that tagged floors may come to
+EPSILON = 1e-9  # keeps a value that lies exactly on a limit on the side that the rule names
+
+
+class Heights(NamedTuple):
+    floors: Ints  # (buildings,) with the ground floor
+    top: Floats  # (buildings,) above the ground
+
+
+def lower_band_top(settings: Object) -> float:
+    return settings.ground_floor_offset + settings._ground_floor
+
+
+def find_heights(tags: Tags, rows: Ints, settings: Object, problems: Problems) -> Heights:
+    """`tags` holds the buildings' values, and `rows` their rows in `problems`."""
+    floors = np.full(len(rows), np.nan)
+    height = floors.copy()
+    for values, names, read in (
+        (floors, settings.floor_number_tag, read_floors),
+        (height, settings.height_tag, read_heights),
+    ):
+        for name in names:
+            _fill(values, read(tags[name]), name, tags[name], rows, problems)
+
+    base, storey = lower_band_top(settings), settings.floor_height
+    room = (height - base) / storey  # for upper floors; NaN without a height
+    fitting = np.maximum(1, np.floor(room + 1 / 3 + EPSILON) + 1)
+    upper = floors - 1
+    misfit = (upper > 0) & (
+        (room < LOWEST_FLOOR * upper - EPSILON) | (room > TALLEST_FLOOR * upper + EPSILON)
+    )
+    tagged = pa.array(floors[misfit].astype(np.int64)).cast(pa.string())
+    problems.add(
+        rows[misfit], "repaired", "floors do not fit the height, so they come from the height", tagged
+    )
+
+    floors = np.where(np.isnan(floors) | misfit, fitting, floors)
+    floors = np.where(np.isnan(floors), settings.default_floors, floors)
+    return Heights(floors.astype(np.int64), np.where(np.isnan(height), base + (floors - 1) * storey, height))
+
+
+def _fill(
+    values: Floats, readings: Readings, name: str, texts: pa.Array, rows: Ints, problems: Problems
+) -> None:
+    """Take one tag's readings where no earlier tag had a usable value."""
+    wanted = np.isnan(values)
+    values[wanted] = readings.values[wanted]
+    unusable, guessed = wanted & readings.unusable, wanted & readings.guessed
+    problems.add(rows[unusable], "defaulted", f"{name} cannot be used", texts.filter(unusable))
+    problems.add(rows[guessed], "repaired", f"{name} is not one plain value", texts.filter(guessed))

@@ -1,0 +1,144 @@
+"""Users' materials: images and YAML files in `material_dirs`."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any
+
+import numpy as np
+from PIL import ImageColor
+from pydantic import AliasChoices, BeforeValidator, Field
+
+from citygen.config.document import missing_file, read_yaml
+from citygen.config.fields import FloorsPerTexture, Number, RelativePath, Settings
+from citygen.config.validation import validate
+from citygen.digests import digest_file
+from citygen.errors import InputError
+from citygen.materials import pictures
+from citygen.materials.material import POSTFIXES, WHITE, Color, Image, MapKind, Material, image_name
+
+IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg")
+MAP_POSTFIXES: dict[MapKind, str] = {
+    "albedo": "",
+    "normal": "_normal",
+    "roughness": "_roughness",
+    "emissive": "_lit",
+    "detail": "_detail",
+}
+ROUGHNESS = 0.9  # of a material with no roughness map
+TINT = 0.1
+DETAIL_WIDTH = 256.0
+
+
+def _color(value: Any) -> Color:
+    try:
+        red, green, blue = pictures.to_linear(ImageColor.getrgb(value)[:3]).round(5).clip(0, 1).tolist()
+    except (ValueError, TypeError, AttributeError):
+        raise ValueError('expected a colour name, or a code in quotes such as "#c8a27a".') from None
+    return red, green, blue
+
+
+Share = Annotated[Number, Field(ge=0, le=1)]
+Metres = Annotated[Number, Field(ge=0.01)]
+
+
+class MaterialFile(Settings):
+    """The keys of `<material>.yaml`. A child inherits all but the maps."""
+
+    color: Annotated[Color, BeforeValidator(_color)] = Field(
+        WHITE, validation_alias=AliasChoices("color", "colour")
+    )
+    roughness: Share | None = None
+    metallic: Share | None = None
+    width: Metres | None = None
+    floors_per_texture: FloorsPerTexture | None = None
+    tint: Share = TINT
+    detail_width: Metres = DETAIL_WIDTH
+    albedo_map: RelativePath | None = None
+    normal_map: RelativePath | None = None
+    roughness_map: RelativePath | None = None
+    emissive_map: RelativePath | None = None
+    detail_map: RelativePath | None = None
+
+
+@dataclass(frozen=True)
+class Definition:
+    """What the user's files say about one material."""
+
+    name: str
+    settings: dict[str, Any]  # only those that were set
+    maps: dict[MapKind, Path]
+    folder: Path | None  # where its albedo or YAML file was found
+
+    @property
+    def has_look(self) -> bool:
+        return "albedo" in self.maps or "color" in self.settings
+
+    def images(self) -> dict[MapKind, Image]:
+        return {
+            kind: Image(image_name(self.name, kind, pictures.true_suffix(path)), path, digest_file(path))
+            for kind, path in self.maps.items()
+        }
+
+    def resolve(self, base: "Definition") -> Material:
+        """The material, with the settings that it does not set taken from `base`."""
+        settings = MaterialFile.model_construct(**(base.settings | self.settings))
+        color = settings.color
+        if not self.has_look and "albedo" in base.maps:
+            red, green, blue = np.round(pictures.mean_color(base.maps["albedo"]) * color, 4).tolist()
+            color = red, green, blue
+        rough = self.maps.get("roughness")
+        return Material(
+            name=self.name,
+            maps=self.images(),
+            color=color,
+            roughness=(1.0 if rough else ROUGHNESS) if settings.roughness is None else settings.roughness,
+            metallic=float(bool(rough and pictures.holds_metalness(rough)))
+            if settings.metallic is None
+            else settings.metallic,
+            width=settings.width,
+            floors_per_texture=settings.floors_per_texture,
+            tint=settings.tint,
+            detail_width=settings.detail_width,
+        )
+
+
+class MaterialFolders:
+    """The files in `material_dirs`, by lower-case name. The first folder that has a name wins."""
+
+    def __init__(self, folders: list[Path], lit_windows: bool) -> None:
+        self._lit_windows = lit_windows
+        self._files: dict[str, Path] = {}
+        for folder in folders:
+            for path in sorted(folder.iterdir()):
+                self._files.setdefault(path.name.lower(), path)
+
+    def bases(self) -> list[str]:
+        stems = {
+            path.stem for path in self._files.values() if path.suffix.lower() in (*IMAGE_SUFFIXES, ".yaml")
+        }
+        endings = tuple(postfix for postfix in (*POSTFIXES, *MAP_POSTFIXES.values()) if postfix)
+        return sorted(stem for stem in stems if not stem.endswith(endings))
+
+    def define(self, name: str) -> Definition:
+        maps = {kind: self._find(name + postfix, IMAGE_SUFFIXES) for kind, postfix in MAP_POSTFIXES.items()}
+        if not self._lit_windows:
+            maps["emissive"] = None
+        settings: dict[str, Any] = {}
+        if file := self._find(name, (".yaml", ".yml")):
+            content, document = read_yaml(file)
+            settings = validate(MaterialFile, content, document).model_dump(exclude_unset=True)
+            for kind in MAP_POSTFIXES:
+                if (key := f"{kind}_map") in settings:
+                    maps[kind] = path = settings.pop(key)
+                    if path and not path.is_file():
+                        raise InputError(f"{document.where(key)}: {path}: {missing_file(path)}")
+        if not name.endswith("_roof"):
+            maps["detail"] = None
+        found = file or maps["albedo"]
+        return Definition(
+            name, settings, {kind: path for kind, path in maps.items() if path}, found and found.parent
+        )
+
+    def _find(self, stem: str, suffixes: tuple[str, ...]) -> Path | None:
+        names = (f"{stem}{suffix}".lower() for suffix in suffixes)
+        return next((self._files[name] for name in names if name in self._files), None)

@@ -1,0 +1,118 @@
+"""From the names in a config to families of materials."""
+
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from citygen.config.document import missing_file
+from citygen.config.models import Config, Object, fold
+from citygen.errors import InputError, suggest
+from citygen.materials import builtin
+from citygen.materials.builtin import Storeys
+from citygen.materials.drawings import DETAIL, Drawing, cache_folder
+from citygen.materials.material import POSTFIXES, Family, Image, MapKind, Material, Role, image_name
+
+if TYPE_CHECKING:
+    from citygen.materials.files import MaterialFolders
+
+
+class Library:
+    """Finds a base in `material_dirs`, then among the built-in ones, and its children by postfix."""
+
+    def __init__(self, config: Config) -> None:
+        self.warnings: list[str] = []
+        self._config = config
+        self._cache = cache_folder()
+        self._folders = _open_folders(config)
+        self._own: dict[str, Family] = {}
+
+    def families(self, index: int) -> list[Family]:
+        """The families of the config's object `index`, in the order of its bases."""
+        settings, where = self._config.objects[index], self._config._document.where
+        found: dict[str, Family] = {}
+        for number, entry in enumerate(settings._entries):
+            for base in entry.base:
+                place = where("objects", index, "materials", number, "base")
+                found[base] = found.get(base) or self._family(base, settings, place)
+        families = [found[base] for base in settings._bases]
+        _refuse_clashes(families, where("objects", index, "materials"))
+        return families
+
+    def _family(self, base: str, settings: Object, where: str) -> Family:
+        if self._folders and base not in self._own and self._folders.define(base).folder:
+            self._own[base] = self._own_family(base, self._folders)
+        if base in self._own:
+            return self._own[base]
+        if base not in builtin.FAMILIES:
+            known = [*(self._folders.bases() if self._folders else []), *builtin.FAMILIES]
+            raise InputError(f'{where}: no material "{base}".{suggest(base, known, listing="There are")}')
+        return tuple(self._replaced(self._built_in(base, role, settings)) for role in Role)
+
+    def _own_family(self, name: str, folders: "MaterialFolders") -> Family:
+        definitions = [folders.define(name + postfix) for postfix in POSTFIXES]
+        base = definitions[Role.LOWER]
+        self.warnings += [
+            f'no {base.folder and base.folder / child.name}.png (or .jpg or .yaml), so "{child.name}" '
+            f'takes the mean colour of "{name}".'
+            for child in definitions
+            if not child.folder
+        ]
+        return tuple(definition.resolve(base) for definition in definitions)
+
+    def _replaced(self, material: Material) -> Material:
+        """A user's file may stand in for one child of a built-in family, or for its roof detail."""
+        if not self._folders:
+            return material
+        own = self._folders.define(material.name)
+        if own.has_look:
+            return own.resolve(own)
+        return replace(material, maps=material.maps | own.images(), **own.settings)
+
+    def _built_in(self, base: str, role: Role, settings: Object) -> Material:
+        name, textures = base + POSTFIXES[role], self._config.textures
+        storeys = Storeys() if role is Role.ROOF else storeys_of(settings)
+        drawing = Drawing(base, POSTFIXES[role], storeys, textures.size, self._cache)
+        drawings: dict[MapKind, Drawing] = {"albedo": drawing, "normal": drawing, "roughness": drawing}
+        if textures.lit_windows and role in (Role.LOWER, Role.UPPER):
+            drawings["emissive"] = drawing
+        if role is Role.ROOF:
+            drawings["detail"] = Drawing(base, DETAIL, storeys, 0, self._cache)
+        maps = {
+            kind: Image(
+                image_name(name, kind, source.path(kind).suffix), source.path(kind), source.identity, source
+            )
+            for kind, source in drawings.items()
+        }
+        return Material(
+            name, maps, metallic=1.0, tint=builtin.FAMILIES[base].tint, detail_width=builtin.DETAIL_WIDTH
+        )
+
+
+def storeys_of(settings: Object) -> Storeys:
+    return Storeys(
+        settings.ground_floor_offset,
+        settings._ground_floor,
+        settings.floor_height,
+        settings.floors_per_texture,
+    )
+
+
+def _open_folders(config: Config) -> "MaterialFolders | None":
+    if not config.material_dirs:
+        return None
+    from citygen.materials.files import MaterialFolders
+
+    for index, folder in enumerate(config.material_dirs):
+        if not folder.is_dir():
+            where = config._document.where("material_dirs", index)
+            raise InputError(f"{where}: {folder}: {missing_file(folder, 'folder')}")
+    return MaterialFolders(config.material_dirs, config.textures.lit_windows)
+
+
+def _refuse_clashes(families: list[Family], where: str) -> None:
+    owners: dict[str, str] = {}
+    for family in families:
+        base = family[Role.LOWER].name
+        names = [material.name for material in family]
+        for name in names + [image.name for material in family for image in material.maps.values()]:
+            if (other := owners.setdefault(fold(name), base)) != base:
+                raise InputError(f'{where}: "{other}" and "{base}" would share the name {name}. Rename one.')

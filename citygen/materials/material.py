@@ -1,0 +1,52 @@
+"""A resolved material, and the five that dress one building."""
+
+from dataclasses import dataclass, field
+from enum import IntEnum
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from citygen.materials.drawings import Drawing
+
+Color = tuple[float, float, float]  # linear
+MapKind = Literal["albedo", "normal", "roughness", "emissive", "detail"]
+
+WHITE: Color = (1.0, 1.0, 1.0)
+POSTFIXES = ("", "_level_1_blank", "_level_2_complex", "_level_2_blank", "_roof")
+ROOF_WIDTH = 6.0
+
+
+class Role(IntEnum):
+    """An index into POSTFIXES."""
+
+    LOWER = 0
+    LOWER_BLANK = 1
+    UPPER = 2
+    UPPER_BLANK = 3
+    ROOF = 4
+
+
+class Image(NamedTuple):
+    name: str  # in the build's textures folder
+    path: Path
+    identity: str  # changes when the picture does
+    drawing: Drawing | None = None  # makes the file, if it is built in
+
+
+@dataclass(frozen=True)
+class Material:
+    name: str
+    maps: dict[MapKind, Image] = field(default_factory=dict)
+    color: Color = WHITE
+    roughness: float = 1.0
+    metallic: float = 0.0
+    width: float | None = None
+    floors_per_texture: int | None = None
+    tint: float = 0.0
+    detail_width: float = 0.0
+
+
+Family = tuple[Material, ...]  # one for each Role; it goes by the name of the first
+
+
+def image_name(material: str, kind: MapKind, suffix: str) -> str:
+    return f"{material}{'' if kind == 'albedo' else '_' + kind}{suffix}"

@@ -1,0 +1,58 @@
+"""Reading users' images, and colours."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import ArrayLike
+from PIL import Image
+
+from citygen.arrays import Bytes, Floats
+from citygen.errors import InputError
+
+SUFFIXES = {"PNG": ".png", "JPEG": ".jpg", "MPO": ".jpg"}  # all that glTF allows
+
+
+def to_linear(srgb: ArrayLike) -> Floats:
+    """From 0..255 in sRGB to 0..1 in linear light."""
+    value = np.asarray(srgb) / 255
+    return np.where(value <= 0.04045, value / 12.92, ((value + 0.055) / 1.055) ** 2.4)
+
+
+def true_suffix(path: Path) -> str:
+    """The suffix that fits the file's content, whatever it is called."""
+    with _opened(path) as image:
+        if image.format not in SUFFIXES:
+            raise InputError(f"{path}: glTF cannot use a {image.format} image. Save it as PNG or JPEG.")
+        return SUFFIXES[image.format]
+
+
+def read_pixels(path: Path) -> Bytes:
+    """(rows, columns, 3)"""
+    with _opened(path) as image:
+        if image.mode.startswith("I;16"):  # Pillow would clip 16-bit grey, not scale it
+            return np.repeat((np.asarray(image) >> 8).astype(np.uint8)[..., None], 3, axis=2)
+        return np.asarray(image.convert("RGBA"))[..., :3]
+
+
+def mean_color(path: Path) -> Floats:
+    """Linear, as the image looks from far away."""
+    channels = read_pixels(path).reshape(-1, 3).T
+    shares = np.array([np.bincount(channel, minlength=256) / len(channel) for channel in channels])
+    return (shares * to_linear(np.arange(256))).sum(axis=1)
+
+
+def holds_metalness(path: Path) -> bool:
+    """Whether a roughness map is packed as glTF packs it, with metalness in blue, and not plain grey."""
+    pixels = read_pixels(path).astype(np.int16)
+    return bool(np.abs(pixels[..., 1] - pixels[..., 2]).max() > 16)
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[Image.Image]:
+    try:
+        with Image.open(path) as image:
+            yield image
+    except (OSError, SyntaxError, ValueError, Image.DecompressionBombError):
+        raise InputError(f"{path}: not a readable image. Save it again as PNG or JPEG.") from None

@@ -1,0 +1,81 @@
+"""The built-in materials as files for people: a contact sheet, and a family to start from."""
+
+from pathlib import Path
+
+import numpy as np
+from PIL import Image, ImageDraw, ImageFont
+
+from citygen.config.fields import safe_name
+from citygen.config.models import Config
+from citygen.errors import InputError, suggest
+from citygen.materials import builtin
+from citygen.materials.builtin import Storeys
+from citygen.materials.drawings import DETAIL, Drawing
+from citygen.materials.files import IMAGE_SUFFIXES, MAP_POSTFIXES
+from citygen.materials.library import storeys_of
+from citygen.materials.material import POSTFIXES
+
+TILE = 256  # pixels to a 6 m texture on the sheet
+MARGIN, CAPTION = 20, 34
+COLUMNS = 3
+
+
+def save_contact_sheet(path: Path) -> None:
+    """Each family's five materials, laid out as a wall wears them, beside its roof."""
+    if path.suffix.lower() not in IMAGE_SUFFIXES:
+        raise InputError(f"{path}: give the contact sheet a name that ends in .png or .jpg.")
+    width, height = 5 * TILE // 2 + MARGIN, 2 * TILE + CAPTION + MARGIN
+    rows = -(-len(builtin.FAMILIES) // COLUMNS)
+    sheet = Image.new("RGB", (COLUMNS * width + MARGIN, rows * height + MARGIN), "white")
+    pen, font = ImageDraw.Draw(sheet), ImageFont.load_default(20)
+    for index, (name, family) in enumerate(builtin.FAMILIES.items()):
+        left, top = MARGIN + index % COLUMNS * width, MARGIN + index // COLUMNS * height
+        pen.text((left, top), f"{name}: {family.description}", "black", font)
+        storeys = Storeys(floors_per_texture=2)
+        lower, lower_blank, upper, upper_blank, roof = (
+            builtin.draw(name, postfix, storeys, TILE).albedo for postfix in POSTFIXES
+        )
+        walls = np.vstack(
+            [np.hstack([upper, upper_blank[:, : TILE // 2]]), np.hstack([lower, lower_blank[:, : TILE // 2]])]
+        )
+        sheet.paste(Image.fromarray(np.hstack([walls, np.vstack([roof, roof])])), (left, top + CAPTION))
+    sheet.save(path, quality=88)
+
+
+def copy_family(family: str, folder: Path, name: str, config: Config) -> list[Path]:
+    """Write a built-in family into `folder` as the user's material `name`. Nothing is overwritten.
+
+    It is drawn for the config's first object that names the family, else for its first object.
+    """
+    try:
+        safe_name(name)
+    except ValueError as error:
+        raise InputError(f"--name: {error}") from None
+    wearer = next(
+        (settings for settings in config.objects if {family, name} & set(settings._bases)), config.objects[0]
+    )
+    storeys, size = storeys_of(wearer), config.textures.size
+    if family not in builtin.FAMILIES:
+        hint = suggest(family, builtin.FAMILIES, listing="There are")
+        raise InputError(f'no built-in material "{family}".{hint}')
+    pictures = {
+        folder / f"{name}{postfix.removesuffix('_detail')}{MAP_POSTFIXES[kind]}.png": pixels
+        for postfix in (*POSTFIXES, DETAIL)
+        for kind, pixels in Drawing(family, postfix, storeys, size, folder).pictures().items()
+    }
+    settings = folder / f"{name}.yaml"
+    for path in (settings, *pictures):
+        if path.exists():
+            raise InputError(f"{path}: exists already. Choose another folder, or another name with --name.")
+    folder.mkdir(parents=True, exist_ok=True)
+    for path, pixels in pictures.items():
+        Image.fromarray(pixels).save(path, compress_level=3)
+    settings.write_text(
+        f"# The images are found by name. They show a {storeys.pedestal:g} m pedestal, "
+        f"a {storeys.ground_floor:g} m ground floor and {storeys.floor:g} m upper floors.\n"
+        f"floors_per_texture: {storeys.floors_per_texture}\n"
+        f"tint: {builtin.FAMILIES[family].tint}\n"
+        f"detail_width: {builtin.DETAIL_WIDTH:g}\n",
+        encoding="utf-8",
+    )
+    return [settings, *pictures]

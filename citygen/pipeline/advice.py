@@ -1,0 +1,107 @@
+"""What to tell the user when a config and its source do not meet."""
+
+from dataclasses import dataclass
+from itertools import islice
+
+import pyarrow.compute as pc
+
+from citygen.config.loading import is_default
+from citygen.config.models import Config, Object
+from citygen.errors import InputError, some, suggest
+from citygen.pipeline.cells import object_of
+from citygen.pipeline.feeds import Feed
+from citygen.pipeline.scan import Scanned
+from citygen.sources.tags import PACKED, columns_for, read_tag, tag_names
+
+SAMPLE_BATCHES = 3  # of a layer, read again only to find names to suggest
+TAG_KEYS = ("vector_tag", "floor_number_tag", "height_tag", "category_tag")
+
+
+def check_selection(config: Config, feeds: list[Feed], found: Scanned, selected: set[str]) -> list[str]:
+    """Warnings about names that match nothing. Raises if the objects being built select no feature."""
+    filled = {object_of(key) for key in found.tally.keys.tolist()}
+    empty, absent, built = [], [], 0
+    for feed in feeds:
+        adviser = _Adviser(config, feed, found)
+        numbers = [number for number, settings in feed.objects.items() if settings.name in selected]
+        empty += [adviser.why_empty(number) for number in numbers if number not in filled]
+        numbers = [number for number in numbers if number in filled]
+        built += len(numbers)
+        absent += adviser.absent_tags(numbers) if numbers and not is_default(config) else []
+    if not built:
+        raise InputError("\n".join(empty))
+    if unmatched := [name for name in config.exclude.ids if name not in found.ids_found]:
+        absent.append(
+            f"{config._document.where('exclude', 'ids')}: no selected feature has the id {some(unmatched)}."
+        )
+    return empty + absent
+
+
+@dataclass(frozen=True)
+class _Adviser:
+    config: Config
+    feed: Feed
+    found: Scanned
+
+    def absent_tags(self, numbers: list[int]) -> list[str]:
+        named = {("keep_tags",): self.config.keep_tags, ("source", "id_tag"): self.feed.id_tags}
+        uses: list[tuple[tuple[str | int, ...], str]] = [
+            (key, tag) for key, tags in named.items() for tag in tags
+        ]
+        for number in numbers:
+            settings = self.feed.objects[number]
+            uses += [
+                (("objects", number, key), tag) for key in TAG_KEYS for tag in _tags_under(settings, key)
+            ]
+        missing = [(location, tag) for location, tag in uses if not self._has(tag)]
+        known = self._known_tags() if missing else set()
+        return [
+            f"{self.config._document.where(*location)}: no {'selected ' if tag in known else ''}"
+            f'feature has the tag "{tag}".{"" if tag in known else suggest(tag, known)}'
+            for location, tag in missing
+        ]
+
+    def why_empty(self, number: int) -> str:
+        settings, layer = self.feed.objects[number], self.feed.layer
+        where = self.config._document.where(
+            "objects", number, *(["vector_tag"] if settings.vector_tag else [])
+        )
+        return f'{where}: "{settings.name}" selects nothing in {layer}.{self._cause(settings)}'
+
+    def _cause(self, settings: Object) -> str:
+        if self.feed.layer.rows == 0:
+            return " It is empty. Give a source that holds footprints."
+        known = self._known_tags()
+        for key, values, negated in settings._selectors:
+            if key not in known:
+                return f' No feature has the tag "{key}".{suggest(key, known, listing="Its tags are")}'
+            present = self._values(key)
+            if not negated and not {value.lower() for value in values} & {value.lower() for value in present}:
+                return f" No feature has {key}={values[0]}.{suggest(values[0], present, listing='Its values are')}"
+        if self.config.area and not self.found.excluded:
+            return " Check that `area` covers the data; its order is west, south, east, north."
+        if self.found.excluded:
+            return " Check that `exclude` leaves something, and that no earlier object takes it."
+        return " A feature belongs to the first object that selects it, so check the objects above this one."
+
+    def _has(self, tag: str) -> bool:
+        return self.found.tags_found[min(self.feed.objects), tag] > 0
+
+    def _known_tags(self) -> set[str]:
+        columns = self.feed.layer.columns
+        batches = islice(self.feed.layer.batches(columns_for([], columns), None), SAMPLE_BATCHES)
+        return {*columns, *(name for batch in batches for name in tag_names(batch))} - set(PACKED)
+
+    def _values(self, tag: str) -> set[str]:
+        batches = islice(
+            self.feed.layer.batches(columns_for([tag], self.feed.layer.columns), None), SAMPLE_BATCHES
+        )
+        return {
+            value for batch in batches for value in pc.unique(read_tag(batch, tag)).drop_null().to_pylist()
+        }
+
+
+def _tags_under(settings: Object, key: str) -> list[str]:
+    return (
+        [selector.key for selector in settings._selectors] if key == "vector_tag" else getattr(settings, key)
+    )

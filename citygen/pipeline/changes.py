@@ -1,0 +1,111 @@
+"""The difference between the city in the folder and the one to be, as a list of changes."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from citygen.pipeline.differences import ADDED, REMOVED, Edit, edits_between, old_rows, settings_between
+from citygen.pipeline.jobs import Outcome
+from citygen.pipeline.manifest import File, Manifest, Table
+from citygen.pipeline.report import Change
+
+FORCED, DAMAGED = "forced", "the file is missing or damaged"
+
+
+@dataclass(frozen=True)
+class Comparison:
+    old: Manifest
+    new: Manifest
+    outcomes: list[Outcome]  # the cells that were made again
+    written: set[str]
+    intact: set[str]  # of the old files
+    folder: Path | None  # to read old tables from, if edits are wanted
+
+    def changes(self) -> list[Change]:
+        return sorted(
+            [*self._of_cells(), *self._of_textures()],
+            key=lambda change: (change.kind == "texture", change.object, change.cell or (), change.path),
+        )
+
+    @cached_property
+    def removed(self) -> list[str]:
+        return sorted(self._before.keys() - {file.path for file in self.new.files()})
+
+    @cached_property
+    def _before(self) -> dict[str, File]:
+        return {file.path: file for file in self.old.files()}
+
+    @cached_property
+    def _vanished(self) -> list[Table]:
+        removed = set(self.removed)
+        return [table for table in self.old.tables if table.path in removed]
+
+    @cached_property
+    def _edits(self) -> dict[str, list[Edit]]:
+        """By table. A building that left one cell and came to another has moved."""
+        edits = {
+            outcome.table.path: outcome.edits for outcome in self.outcomes if not self._lost(outcome.table)
+        }
+        if self.folder:
+            edits |= {
+                table.path: edits_between(old_rows(self.folder / table.path), None)
+                for table in self._vanished
+            }
+        tables = {
+            table.path: table for table in (*self._vanished, *(outcome.table for outcome in self.outcomes))
+        }
+        places = {edit: tables[path] for path, listed in edits.items() for edit in listed}
+
+        def worded(name: str, what: str) -> Edit:
+            other = places.get((name, {ADDED: REMOVED, REMOVED: ADDED}.get(what, "")))
+            if not other:
+                return name, what
+            cell = f" {other.cell[0]},{other.cell[1]}" if other.cell else ""
+            return name, f"moved {'from' if what == ADDED else 'to'} {other.object}{cell}"
+
+        return {path: [worded(*edit) for edit in listed] for path, listed in edits.items()}
+
+    def _lost(self, file: File) -> bool:
+        return file.path in self._before and file.path not in self.intact
+
+    def _reasons(self, table: Table, files: list[File]) -> tuple[str, ...]:
+        if table.object not in self.new.objects:
+            return ("the object is no longer in the config",)
+        reasons = settings_between(self.old.objects.get(table.object), self.new.objects[table.object])
+        reasons += [f"{name} {what}" for name, what in self._edits.get(table.path, [])]
+        reasons += [DAMAGED] if any(map(self._lost, files)) else []
+        same = all(
+            file.path in self._before and self._before[file.path].digest == file.digest for file in files
+        )
+        return tuple(reasons or [FORCED if same and files else "its features changed"])
+
+    def _of_cells(self) -> Iterator[Change]:
+        for outcome in self.outcomes:
+            table, tile, before = outcome.table, outcome.tile, self._before.get(outcome.table.path)
+            place, reasons = (table.object, table.cell), self._reasons(table, outcome.files)
+            if tile and tile.path in self.written:
+                yield Change("write", "tile", *place, tile.path, reasons)
+            elif not tile and isinstance(before, Table) and before.tile:
+                yield Change("remove", "tile", *place, before.tile, reasons)
+            elif table.path in self.written:
+                yield Change("write", "table", *place, table.path, reasons)
+        for table in self._vanished:
+            place, reasons = (table.object, table.cell), self._reasons(table, [])
+            yield Change(
+                "remove", "tile" if table.tile else "table", *place, table.tile or table.path, reasons
+            )
+
+    def _of_textures(self) -> Iterator[Change]:
+        for file in self.new.textures:
+            if file.path in self.written:
+                before = self._before.get(file.path)
+                same = DAMAGED if self._lost(file) else FORCED
+                reason = (
+                    "new" if not before else same if before.digest == file.digest else "the image changed"
+                )
+                yield Change("write", "texture", file.object, None, file.path, (reason,))
+        removed = set(self.removed)
+        for file in self.old.textures:
+            if file.path in removed:
+                yield Change("remove", "texture", file.object, None, file.path, ("no tile uses it",))

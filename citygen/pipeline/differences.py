@@ -1,0 +1,75 @@
+"""Why a cell or an object is not what it was, in the user's terms."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from citygen.errors import InputError
+from citygen.export.tables import TAG, read_table
+
+ADDED, REMOVED = "added", "removed"
+Edit = tuple[str, str]  # a building's id, and what happened to it
+
+
+def old_rows(path: Path) -> pa.Table | None:
+    try:
+        return read_table(path)
+    except InputError:
+        return None
+
+
+def edits_between(old: pa.Table | None, new: pa.Table | None) -> list[Edit]:
+    """The rows that came, went or changed, in id order."""
+    before, after = (
+        pa.array([], pa.string()) if rows is None else rows["id"].combine_chunks() for rows in (old, new)
+    )
+    edits = [(name, ADDED) for name in after.filter(pc.invert(pc.is_in(after, before))).to_pylist()]
+    edits += [(name, REMOVED) for name in before.filter(pc.invert(pc.is_in(before, after))).to_pylist()]
+    if old is not None and new is not None:
+        matches = pc.index_in(after, before)
+        edits += _changed(old.take(matches.drop_null()), new.filter(matches.is_valid()))
+    return sorted(edits)
+
+
+def _changed(old: pa.Table, new: pa.Table) -> Iterator[Edit]:
+    """Between the same ids, row for row."""
+    for name in new["id"].filter(pc.not_equal(old["shape"], new["shape"])).to_pylist():
+        yield name, "geometry changed"
+    for column in new.column_names:
+        if column.startswith(TAG) and column in old.column_names:
+            before, after = (rows[column].fill_null("") for rows in (old, new))
+            rows = np.flatnonzero(pc.not_equal(before, after).to_numpy())
+            for name, was, now in zip(
+                *(texts.take(rows).to_pylist() for texts in (new["id"], before, after)), strict=True
+            ):
+                yield name, f"{column.removeprefix(TAG)} {was or '(none)'} -> {now or '(none)'}"
+
+
+def settings_between(old: dict[str, Any] | None, new: dict[str, Any]) -> list[str]:
+    """Between two of a recipe's descriptions."""
+    if old is None:
+        return ["new object"]
+    reasons = []
+    for key, value in new.items():
+        if key in old and old[key] != value:
+            wordy = key == "generator" or key.startswith("material") or len(f"{old[key]}{value}") > 120
+            reasons.append(f"{key} changed" if wordy else f"{key} {_shown(old[key])} -> {_shown(value)}")
+    return reasons
+
+
+def _shown(value: object) -> str:
+    if isinstance(value, list):
+        return f"[{', '.join(map(_shown, value))}]"
+    if isinstance(value, float):
+        return f"{value:.12g}"
+    return (
+        "(none)"
+        if value is None or value == ""
+        else str(value).lower()
+        if isinstance(value, bool)
+        else str(value)
+    )

@@ -1,0 +1,124 @@
+"""Which layers a build reads, and which objects each one feeds."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from citygen.config.document import missing_file
+from citygen.config.loading import is_default
+from citygen.config.models import Config, Object, OwnSource
+from citygen.errors import InputError
+from citygen.sources.areas import Area, load_area
+from citygen.sources.crs import is_geographic, name_of
+from citygen.sources.ids import id_columns, is_openstreetmap
+from citygen.sources.layers import Box, Layer, open_file, open_frame
+from citygen.sources.tags import PACKED, columns_for
+
+OSM_CREDIT = "© OpenStreetMap contributors (ODbL)"
+# The reader's filter looks at outlines, so it must reach well past the area to catch all that it holds.
+MARGIN_DEGREES, MARGIN_UNITS = 0.001, 100.0
+
+
+@dataclass(frozen=True)
+class Feed:
+    """A layer, and all that is needed to hand its features to objects."""
+
+    layer: Layer
+    crs: str
+    id_tags: list[str]
+    objects: dict[int, Object]  # by their number in the config
+    keep_tags: list[str]
+    area: Area | None  # both areas are in the layer's CRS
+    excluded_area: Area | None
+    excluded_ids: list[str]
+
+    def tags_of(self, settings: Object) -> list[str]:
+        return list(dict.fromkeys([*settings._tags, *self.keep_tags]))
+
+    @property
+    def tags(self) -> list[str]:
+        return list(
+            dict.fromkeys(tag for settings in self.objects.values() for tag in self.tags_of(settings))
+        )
+
+    @property
+    def columns(self) -> list[str]:
+        return columns_for([*self.tags, *self.id_tags, *id_columns(self.layer.columns)], self.layer.columns)
+
+    @property
+    def box(self) -> Box | None:
+        if self.area is None:
+            return None
+        margin = MARGIN_DEGREES if is_geographic(self.crs) else MARGIN_UNITS
+        west, south, east, north = self.area.shape.bounds
+        return west - margin, south - margin, east + margin, north + margin
+
+    @property
+    def credit(self) -> str:
+        return OSM_CREDIT if is_openstreetmap(self.layer.columns) else ""
+
+
+def open_areas(config: Config) -> tuple[Area | None, Area | None]:
+    """The area to build, and the area to leave out."""
+    where = config._document.where
+    return (
+        load_area(config.area, where("area")) if config.area else None,
+        load_area(config.exclude.area, where("exclude", "area")) if config.exclude.area else None,
+    )
+
+
+def open_feeds(
+    source: Any, config: Config, areas: tuple[Area | None, Area | None], warnings: list[str]
+) -> list[Feed]:
+    opened: dict[tuple[Path | None, str | None], Layer] = {}
+    feeds: dict[tuple[Path | None, str], Feed] = {}
+    for number, settings in enumerate(config.objects):
+        own, place = _source_of(config, number)
+        path = own.path or (source if isinstance(source, Path) else None)
+        if own.path and not own.path.exists():
+            raise InputError(f"{place['path']}: {own.path}: {missing_file(own.path)}")
+        if (path, own.layer) not in opened:
+            opened[path, own.layer] = (
+                open_file(path, own.layer, place["layer"]) if path else open_frame(source)
+            )
+        layer = opened[path, own.layer]
+
+        if is_default(config) and not {"building", *PACKED} & set(layer.columns):
+            warnings.append(f'{layer} has no "building" tag, so all its polygons are built.')
+            settings = settings.model_copy(update={"vector_tag": []})
+        crs = _crs_of(layer, own.crs, place["crs"])
+        key = path and path.resolve(), layer.name
+        if key not in feeds:
+            area, excluded = (area and area.to_crs(crs) for area in areas)
+            feeds[key] = Feed(
+                layer, crs, own.id_tag, {}, config.keep_tags, area, excluded, config.exclude.ids
+            )
+        if (crs, own.id_tag) != (feeds[key].crs, feeds[key].id_tags):
+            where = config._document.where("objects", number, "source")
+            raise InputError(
+                f"{where}: an earlier object reads {layer} with another crs or id_tag. Make them agree."
+            )
+        feeds[key] = replace(feeds[key], objects=feeds[key].objects | {number: settings})
+    return list(feeds.values())
+
+
+def _source_of(config: Config, number: int) -> tuple[OwnSource, dict[str, str]]:
+    """An object's source settings, and where each is set. Only a path of its own stops it inheriting."""
+    own, where = config.objects[number].source or OwnSource(), config._document.where
+    inherited = {} if own.path else config.source.model_dump(exclude=own.model_fields_set)
+    places = {
+        key: where("source", key) if key in inherited else where("objects", number, "source", key)
+        for key in OwnSource.model_fields
+    }
+    return own.model_copy(update=inherited), places
+
+
+def _crs_of(layer: Layer, setting: str | None, where: str) -> str:
+    try:
+        return name_of(setting or layer.crs or "")
+    except ValueError as error:
+        if setting:
+            raise InputError(f"{where}: {error}") from None
+        raise InputError(
+            f"{layer}: does not say where on Earth it is. Set source.crs in a config, such as EPSG:4326 for degrees."
+        ) from None

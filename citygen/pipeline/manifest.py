@@ -1,0 +1,108 @@
+"""manifest.json: every file of a city, and what it was made from."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import Field, TypeAdapter, ValidationError
+
+from citygen.errors import InputError
+
+FORMAT = 1
+MANIFEST = "manifest.json"
+
+# A manifest decides which files a build replaces and removes, so its paths must stay inside the folder.
+_NAME = r"[^./\\:\x00][^/\\:\x00]*"
+OwnPath = Annotated[str, Field(pattern=rf"^(tiles|tables|textures/{_NAME})/{_NAME}$")]
+Cell = tuple[int, int] | None
+
+
+@dataclass(frozen=True)
+class File:
+    object: str
+    path: OwnPath
+    bytes: int
+    digest: str
+
+
+@dataclass(frozen=True)
+class Tile(File):
+    cell: Cell
+    bounds: tuple[float, float, float, float]
+    buildings: int
+    triangles: int
+
+
+@dataclass(frozen=True)
+class Table(File):
+    """One for each cell that holds a feature, even if none of them could be built."""
+
+    cell: Cell
+    tile: OwnPath | None
+    inputs: str  # the fingerprint of all that the table and its tile depend on
+    members: str  # the fingerprint of its features' ids alone
+    features: int
+    repaired: int
+    defaulted: int
+    skipped: dict[str, int]  # by reason
+    bases: list[str]
+
+
+@dataclass(frozen=True)
+class Manifest:
+    format: int
+    crs: str
+    origin: tuple[float, float]
+    longitude: float
+    latitude: float
+    convergence: float
+    attribution: str = ""
+    objects: dict[str, dict[str, Any]] = field(default_factory=dict)  # the settings each was built with
+    tiles: list[Tile] = field(default_factory=list)
+    tables: list[Table] = field(default_factory=list)
+    textures: list[File] = field(default_factory=list)
+
+    def files(self) -> Iterator[File]:
+        yield from self.tiles
+        yield from self.tables
+        yield from self.textures
+
+    def to_bytes(self) -> bytes:
+        """JSON with a line for each file, so that a diff shows what changed."""
+        lines = []
+        for key, value in vars(self).items():
+            if value and isinstance(value, list):
+                entries = ",\n".join(f"  {json.dumps(vars(entry))}" for entry in value)
+                lines.append(f' "{key}": [\n{entries}\n ]')
+            else:
+                lines.append(f' "{key}": {json.dumps(value)}')
+        return ("{\n" + ",\n".join(lines) + "\n}\n").encode()
+
+
+@cache
+def adapter(kind: Any) -> TypeAdapter[Any]:
+    return TypeAdapter(kind)
+
+
+def read_manifest(folder: Path) -> Manifest | None:
+    path = folder / MANIFEST
+    try:
+        content = json.loads(path.read_bytes())
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    except (ValueError, RecursionError, IsADirectoryError):
+        content = None
+    version = content.get("format") if isinstance(content, dict) else None
+    if isinstance(version, int) and version > FORMAT:
+        raise InputError(
+            f"{path}: has format {version}, and this citygen reads up to format {FORMAT}. Upgrade citygen."
+        )
+    try:
+        return adapter(Manifest).validate_python(content)
+    except ValidationError:
+        raise InputError(
+            f"{path}: damaged, or not written by citygen. Use another folder, or remove that file and build again."
+        ) from None

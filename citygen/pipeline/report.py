@@ -1,0 +1,118 @@
+"""What a build was asked for, and what it did."""
+
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable
+from dataclasses import dataclass, field
+from os import PathLike
+from pathlib import Path
+from typing import Any, Literal
+
+from citygen.config.loading import ConfigLike
+from citygen.errors import CitygenError, InputError, plural, some
+from citygen.pipeline.manifest import Cell, Manifest
+
+Progress = Callable[[str, int, int], None]  # a stage's name, and how much of how much is done
+
+
+def no_progress(stage: str, done: int, total: int) -> None:
+    """For builds that show none."""
+
+
+@dataclass(frozen=True)
+class Request:
+    source: Any  # a Path or a GeoDataFrame
+    config: ConfigLike
+    out: Path
+    only: tuple[str, ...] = ()
+    force: bool = False
+    dry_run: bool = False
+    explain: bool = False  # find the reasons for each change
+    jobs: int | None = None
+    scheduler: str | None = None
+    progress: Progress = no_progress
+
+    @classmethod
+    def of(
+        cls, source: Any, config: ConfigLike, out: Any, only: str | Iterable[str] | None, **flags: Any
+    ) -> "Request":
+        """From arguments as users give them."""
+        jobs = flags.get("jobs")
+        if jobs is not None and not (isinstance(jobs, int) and jobs >= 1):
+            raise InputError(f"--jobs: expected a whole number of at least 1, not {jobs}.")
+        source = Path(source).expanduser() if isinstance(source, str | PathLike) else source
+        names = (only,) if isinstance(only, str) else tuple(only or ())
+        return cls(source, config, Path(out).expanduser(), names, **flags)
+
+
+@dataclass(frozen=True)
+class Change:
+    """A file that a build writes or removes, and why. A tile's change includes its table."""
+
+    action: Literal["write", "remove"]
+    kind: Literal["tile", "table", "texture"]
+    object: str
+    cell: Cell
+    path: str
+    reasons: tuple[str, ...] = ()
+
+    def __str__(self) -> str:
+        return self.describe(len(self.reasons))
+
+    def describe(self, most: int) -> str:
+        """One line, with at most this many of the reasons."""
+        stem = self.path.rpartition("/")[2]
+        place = f"{self.cell[0]},{self.cell[1]}" if self.cell else stem.rpartition("_")[2].partition(".")[0]
+        notes = [
+            *(["table only"] if self.kind == "table" else []),
+            *(["removed"] if self.action == "remove" else []),
+        ]
+        label = f"{self.object} {stem if self.kind == 'texture' else place}" + (
+            f" ({', '.join(notes)})" if notes else ""
+        )
+        more = [f"and {len(self.reasons) - most:,} more"] if len(self.reasons) > most else []
+        return f"{label}: {'; '.join([*self.reasons[:most], *more])}"
+
+
+@dataclass(frozen=True)
+class Report:
+    manifest: Manifest
+    objects: Collection[str]  # those that were built
+    changes: list[Change] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    excluded: int = 0
+    resumed: int = 0  # cells that an interrupted build had finished
+    seconds: float = 0.0
+
+    def total(self, count: str) -> int:
+        """The sum of one of the tables' counts over the objects that were built."""
+        return sum(getattr(table, count) for table in self.manifest.tables if table.object in self.objects)
+
+    @property
+    def skipped(self) -> Counter[str]:
+        """By reason."""
+        reasons: Counter[str] = Counter()
+        for table in self.manifest.tables:
+            if table.skipped and table.object in self.objects:
+                reasons.update(table.skipped)
+        return reasons
+
+    def refuse_skipped(self) -> None:
+        """For --strict."""
+        if reasons := self.skipped:
+            raise CitygenError(
+                f"{plural(reasons.total(), 'feature')} skipped ({some(sorted(reasons))}). "
+                "The city's `problems` lists them: mend or exclude them, or build without --strict."
+            )
+
+    @property
+    def summary(self) -> dict[str, Any]:
+        features, skipped = self.total("features"), self.skipped.total()
+        tiles = Counter(change.action for change in self.changes if change.kind == "tile")
+        unchanged = len(self.manifest.tiles) - tiles["write"]
+        return {
+            "features": features,
+            "built": features - skipped,
+            "skipped": skipped,
+            "tiles": {"written": tiles["write"], "unchanged": unchanged, "removed": tiles["remove"]},
+            "seconds": round(self.seconds, 2),
+        }

@@ -1,0 +1,88 @@
+"""The partition on disk: selected rows sorted by cell, so that any cell can be read back alone."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from citygen.arrays import Hashes, Ints, ranges, run_starts
+
+# Two more columns hold the same rows' id hashes and keys in hash order, for finding ids that repeat.
+ID_INDEX = ["sorted_id", "sorted_id_key"]
+
+
+class Tally(NamedTuple):
+    """Sums over each cell's rows, which do not depend on their order. Every array is (cells,)."""
+
+    keys: Ints
+    features: Ints
+    points: Ints
+    contents: Hashes
+    members: Hashes
+
+    @classmethod
+    def merge(cls, tallies: Sequence["Tally"]) -> "Tally":
+        empty = cls(*[np.empty(0, np.int64)] * 3, *[np.empty(0, np.uint64)] * 2)  # type: ignore[arg-type]
+        keys, *columns = (np.concatenate(column) for column in zip(empty, *tallies, strict=True))
+        if not len(keys):
+            return empty
+        order = np.argsort(keys)
+        firsts = run_starts(keys[order])[:-1]
+        return cls(keys[order[firsts]], *(np.add.reduceat(column[order], firsts) for column in columns))
+
+
+def write_spill(path: Path, batches: list[pa.RecordBatch]) -> None:
+    """Each batch has the columns `key` and `id_hash`."""
+    rows = pa.concat_batches(batches)
+    batches.clear()
+    keys, ids = rows.column("key").to_numpy(), rows.column("id_hash").to_numpy()
+    by_id = np.argsort(ids)
+    rows = rows.drop_columns("id_hash").take(np.argsort(keys))
+    rows = rows.append_column(ID_INDEX[0], pa.array(ids[by_id])).append_column(
+        ID_INDEX[1], pa.array(keys[by_id])
+    )
+    with path.open("wb") as file, pa.ipc.new_file(file, rows.schema) as writer:
+        writer.write_batch(rows)
+
+
+def read_cells(paths: Sequence[Path], keys: Ints, columns: list[str]) -> pa.RecordBatch:
+    """The rows of these cells, sorted by key."""
+    found = []
+    for rows in _opened(paths):
+        sorted_keys = rows.column("key").to_numpy()
+        first, end = (np.searchsorted(sorted_keys, keys, side) for side in ("left", "right"))
+        if (end > first).any():
+            found.append(rows.select(["key", *columns]).take(ranges(first, end - first)))
+    rows = pa.concat_batches(found)
+    return rows.take(np.argsort(rows.column("key").to_numpy(), kind="stable"))
+
+
+class IdShare(NamedTuple):
+    """One of `count` equal shares of all id hashes."""
+
+    paths: Sequence[Path]
+    number: int
+    count: int  # type: ignore[assignment]
+
+
+def find_repeats(share: IdShare) -> tuple[Ints, Hashes]:
+    """The key and id hash of each row whose id is not alone, among a share of the ids."""
+    least, most = (np.uint64(2**64 * (share.number + side) // share.count - side) for side in (0, 1))
+    all_ids, all_keys = [], []
+    for rows in _opened(share.paths):
+        ids, keys = (rows.column(name).to_numpy() for name in ID_INDEX)
+        span = slice(np.searchsorted(ids, least, "left"), np.searchsorted(ids, most, "right"))
+        all_ids.append(ids[span].copy())
+        all_keys.append(keys[span].copy())
+    ids, keys = np.concatenate(all_ids), np.concatenate(all_keys)
+    ordered = np.sort(ids)
+    repeats = np.isin(ids, ordered[1:][ordered[1:] == ordered[:-1]])
+    return keys[repeats], ids[repeats]
+
+
+def _opened(paths: Sequence[Path]) -> Iterator[pa.RecordBatch]:
+    for path in paths:
+        with pa.memory_map(str(path)) as file:
+            yield pa.ipc.open_file(file).get_batch(0)

@@ -1,0 +1,213 @@
+"""A build's stages in order: survey, cells, textures, commit."""
+
+import shutil
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from itertools import groupby
+from pathlib import Path
+
+from citygen.digests import digest_bytes
+from citygen.errors import InputError, plural, some
+from citygen.export.glb import MOST_BYTES
+from citygen.materials.drawings import Drawing
+from citygen.materials.material import Image
+from citygen.materials.pictures import read_pixels
+from citygen.pipeline.changes import Comparison
+from citygen.pipeline.folder import RECEIPTS, Folder, read_record, write_file, write_whole
+from citygen.pipeline.jobs import BATCH_POINTS, Job, Order, Outcome, in_groups, run_job, too_large
+from citygen.pipeline.left_alone import check_left_alone
+from citygen.pipeline.manifest import MANIFEST, File, Manifest
+from citygen.pipeline.recipe import Recipe
+from citygen.pipeline.report import Report, Request
+from citygen.pipeline.survey import Survey
+from citygen.pipeline.workers import Workers
+
+JOB_POINTS = 250_000  # at most; each job opens every spill, so very small ones would be slow
+JOBS_PER_WORKER = 8  # at least, so that all finish together
+BYTES_PER_POINT = 200  # at least, for a point that is a corner: one quad, and its share of the roof
+
+
+@dataclass(frozen=True)
+class Stages:
+    request: Request
+    survey: Survey
+    folder: Folder
+    previous: Manifest
+    intact: set[str]  # the previous files that are as they were written
+    selected: set[str]
+    run: Path | None  # None for a dry run
+    scratch: Path
+    workers: Workers  # for cells
+    local: Workers  # for drawing, since the cache is on this machine
+
+    def carry_out(self) -> Report:
+        survey, previous = self.survey, self.previous
+        alone = (
+            survey.recipes.keys() | (previous.objects.keys() if self.request.only else set())
+        ) - self.selected
+        warnings = survey.warnings + check_left_alone(survey, previous, alone, self.intact, self.folder.path)
+        standing = (
+            {}
+            if self.request.force
+            else {file.path: file.digest for file in previous.files() if file.path in self.intact}
+        )
+        if self.run and not (self.folder.path / MANIFEST).exists():
+            write_whole(self.run / MANIFEST, survey.city.to_bytes())  # so that the folder opens from now on
+            (self.run / MANIFEST).replace(self.folder.path / MANIFEST)
+
+        current, stale = self._split(
+            [order for order in survey.orders if order.object in self.selected], standing
+        )
+        resumed = self._resume(stale, standing)
+        made = resumed + self._make(_without(stale, resumed), standing)
+        self._require_a_tile(current + made)
+        textures = self._textures(current + made, standing)
+
+        city = self._city(current + made, textures, alone)
+        moves = {
+            file.path: one.run for one in made for file in one.files if standing.get(file.path) != file.digest
+        }
+        moves |= {
+            file.path: self.run.name if self.run else ""
+            for file in textures
+            if standing.get(file.path) != file.digest
+        }
+        self.folder.refuse_to_overwrite([file for file in city.files() if file.path in moves], previous)
+        comparison = Comparison(previous, city, made, set(moves), self.intact, self._compare_with)
+        changes = comparison.changes()
+        if self.run:
+            self.folder.commit(self.run, city, moves, comparison.removed)
+        return Report(city, self.selected, changes, warnings, survey.excluded, len(resumed))
+
+    @property
+    def _compare_with(self) -> Path | None:
+        return self.folder.path.absolute() if self.request.explain and self.previous.tables else None
+
+    def _split(self, orders: list[Order], standing: dict[str, str]) -> tuple[list[Outcome], list[Order]]:
+        """The cells that are up to date, and the orders for the rest."""
+        tiles = {tile.path: tile for tile in self.previous.tiles}
+        known = {
+            (table.path, table.inputs): Outcome(table, tiles.get(table.tile or ""))
+            for table in self.previous.tables
+        }
+        found = (known.get((order.table_path, order.inputs)) for order in orders)
+        current = [one for one in found if one and all(file.path in standing for file in one.files)]
+        return current, _without(orders, current)
+
+    def _resume(self, orders: list[Order], standing: dict[str, str]) -> list[Outcome]:
+        """The cells that an interrupted build had finished, from the same inputs."""
+        if self.request.force or not self.run:
+            return []
+        wanted, found = {(order.table_path, order.inputs) for order in orders}, {}
+        for run in self.folder.runs():
+            for receipt in (run / RECEIPTS).glob("*.json"):
+                for one in read_record(receipt, list[Outcome]) or []:
+                    fresh = [file for file in one.files if standing.get(file.path) != file.digest]
+                    if (one.table.path, one.table.inputs) in wanted and all(
+                        _holds(run, file) for file in fresh
+                    ):
+                        found[one.table.path] = replace(one, run=run.name)
+        return list(found.values())
+
+    def _make(self, orders: list[Order], standing: dict[str, str]) -> list[Outcome]:
+        total = sum(order.points for order in orders)
+        size = min(JOB_POINTS, max(BATCH_POINTS, total // (JOBS_PER_WORKER * self.workers.count)))
+        jobs = []
+        for name, own in groupby(orders, lambda order: order.object):
+            recipe = self._with_files(self.survey.recipes[name])
+            for group in in_groups(list(own), size):
+                if (least := group[0].points * BYTES_PER_POINT) > MOST_BYTES:
+                    raise too_large(group[0], least, recipe)
+                paths = (path for order in group for path in (order.tile_path, order.table_path))
+                digests = {path: standing[path] for path in paths if path in standing}
+                jobs.append(Job(recipe, group, self.survey.spills, digests, self.run, self._compare_with))
+        made: list[Outcome] = []
+        if jobs:
+            self.request.progress("Building", 0, len(orders))
+        for outcomes in self.workers.map(run_job, jobs):
+            made += outcomes
+            self.request.progress("Building", len(made), len(orders))
+        return made
+
+    def _with_files(self, recipe: Recipe) -> Recipe:
+        """With copies of the images that cells read, where every worker can reach them."""
+        self._draw(recipe.images_in_tiles)
+        files = {
+            image.name: self.scratch / f"{image.identity}-{image.name}" for image in recipe.images_in_tiles
+        }
+        for image in recipe.images_in_tiles:
+            shutil.copyfile(_checked(image), files[image.name])
+        return replace(recipe, files=files)
+
+    def _draw(self, images: Iterable[Image]) -> None:
+        missing = list({image.drawing: None for image in images if image.drawing and not image.path.exists()})
+        for done, _ in enumerate(self.local.map(Drawing.save, missing), 1):
+            self.request.progress("Drawing textures", done, len(missing))
+
+    def _require_a_tile(self, outcomes: list[Outcome]) -> None:
+        if not any(outcome.tile for outcome in outcomes):
+            reasons = sorted({reason for outcome in outcomes for reason in outcome.table.skipped})
+            count = plural(sum(outcome.table.features for outcome in outcomes), "selected feature")
+            raise InputError(
+                f"{_label(self.request.source)}: nothing can be built from {count} ({some(reasons)}). "
+                "Check that the layer holds polygons, and that source.crs is right."
+            )
+
+    def _textures(self, outcomes: list[Outcome], standing: dict[str, str]) -> list[File]:
+        worn: dict[str, set[str]] = {}
+        for outcome in outcomes:
+            worn.setdefault(outcome.table.object, set()).update(outcome.table.bases)
+        images = [
+            (name, image) for name in worn for image in self.survey.recipes[name].images_in_folder(worn[name])
+        ]
+        self._draw(image for _, image in images)
+        files = []
+        for name, image in images:
+            data = image.path.read_bytes()
+            files.append(file := File(name, f"textures/{name}/{image.name}", len(data), digest_bytes(data)))
+            if standing.get(file.path) != file.digest:
+                _checked(image)
+                if self.run:
+                    (self.run / file.path).parent.mkdir(parents=True, exist_ok=True)
+                    write_file(self.run / file.path, [data])
+        return files
+
+    def _city(self, outcomes: list[Outcome], textures: list[File], alone: set[str]) -> Manifest:
+        def listed(old: list, new: list) -> list:
+            files = [file for file in old if file.object in alone] + new
+            return sorted(files, key=lambda file: (file.object, getattr(file, "cell", None) or (), file.path))
+
+        previous = self.previous
+        objects = {name: settings for name, settings in previous.objects.items() if name in alone}
+        objects |= {name: self.survey.recipes[name].description for name in self.selected}
+        credits = (
+            credit for name in sorted(objects) for credit in objects[name].get("attribution", "").split("; ")
+        )
+        return replace(
+            self.survey.city,
+            attribution="; ".join(filter(None, dict.fromkeys(credits))),
+            objects=dict(sorted(objects.items())),
+            tiles=listed(previous.tiles, [outcome.tile for outcome in outcomes if outcome.tile]),
+            tables=listed(previous.tables, [outcome.table for outcome in outcomes]),
+            textures=listed(previous.textures, textures),
+        )
+
+
+def _without(orders: list[Order], outcomes: list[Outcome]) -> list[Order]:
+    done = {outcome.table.path for outcome in outcomes}
+    return [order for order in orders if order.table_path not in done]
+
+
+def _holds(run: Path, file: File) -> bool:
+    return (run / file.path).is_file() and (run / file.path).stat().st_size == file.bytes
+
+
+def _checked(image: Image) -> Path:
+    """A user's image must decode to its end before it goes into a city."""
+    if not image.drawing:
+        read_pixels(image.path)
+    return image.path
+
+
+def _label(source: object) -> str:
+    return str(source) if isinstance(source, Path) else "the GeoDataFrame"

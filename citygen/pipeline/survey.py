@@ -1,0 +1,138 @@
+"""From sources to orders: scan every layer, settle the placement, and fingerprint each cell."""
+
+import math
+from collections import defaultdict
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from citygen.config.models import Config
+from citygen.digests import digest_bytes
+from citygen.materials.material import Family
+from citygen.pipeline import advice, placement
+from citygen.pipeline.cells import object_of, stem_of
+from citygen.pipeline.feeds import Feed, open_areas, open_feeds
+from citygen.pipeline.jobs import Order
+from citygen.pipeline.manifest import Manifest
+from citygen.pipeline.recipe import Recipe
+from citygen.pipeline.report import Request
+from citygen.pipeline.scan import Scanned, ScanTask, scan
+from citygen.pipeline.spill import IdShare, find_repeats
+from citygen.pipeline.workers import Workers
+from citygen.sources.areas import Area
+from citygen.sources.crs import Projection, true_crs
+
+LEAST_PIECE, MOST_PIECE = 12_000, 125_000  # rows to one scan task
+IDS_PER_SHARE = 1_000_000
+
+
+@dataclass(frozen=True)
+class Survey:
+    city: Manifest  # with no file yet
+    recipes: dict[str, Recipe]
+    orders: list[Order]
+    spills: list[Path]
+    excluded: int
+    warnings: list[str]
+
+
+@dataclass(frozen=True)
+class Surveyor:
+    request: Request
+    config: Config
+    previous: Manifest | None
+    workers: Workers
+    scratch: Path
+
+    def survey(self, families: list[list[Family]], selected: set[str]) -> Survey:
+        config, warnings = self.config, list[str]()
+        areas = open_areas(config)
+        feeds = open_feeds(self.request.source, config, areas, warnings)
+        fixed = placement.fixed_crs(config, self.previous)
+        crs = fixed or placement.guess_crs(feeds[0])
+        found = self._scan(feeds, crs, areas[0])
+        warnings += advice.check_selection(config, feeds, found, selected)
+
+        for feed in feeds:
+            spread = found.spreads.get(min(feed.objects))
+            if spread and len(spread.counts):
+                heart = placement.heart_of(feed, spread)
+                if not fixed and (better := true_crs(feed.crs, *heart)) != crs:
+                    found = self._scan(feeds, crs := better, areas[0])
+                warnings += placement.scale_warnings(crs, heart, config)
+                break
+        origin = placement.choose_origin(config, crs, self.previous, list(found.spreads.values()))
+        city = placement.empty_city(crs, origin, config)
+
+        lengths = self._split_lengths(crs, areas[0])
+        recipes = {
+            number: Recipe(
+                settings=settings.model_copy(update={"split_length": lengths[number]}),
+                tags=feed.tags_of(settings),
+                families=families[number],
+                projection=Projection(feed.crs, crs),
+                origin=origin,
+                embed=config.textures.embed,
+                copyright="; ".join(filter(None, [config.attribution, feed.credit])),
+            )
+            for feed in feeds
+            for number, settings in feed.objects.items()
+        }
+        by_name = {recipe.name: recipe for _, recipe in sorted(recipes.items())}
+        return Survey(
+            city, by_name, self._orders(found, recipes), sorted(found.spills), found.excluded, warnings
+        )
+
+    def _split_lengths(self, crs: str, area: Area | None) -> list[float | None]:
+        """Each object's, or None where it is a single mesh."""
+        span = math.inf
+        if area:
+            west, south, east, north = area.to_crs(crs).shape.bounds
+            span = max(east - west, north - south)
+        lengths = (settings.split_length for settings in self.config.objects)
+        return [length if length and length < span else None for length in lengths]
+
+    def _scan(self, feeds: list[Feed], crs: str, area: Area | None) -> Scanned:
+        lengths, tasks = self._split_lengths(crs, area), list[ScanTask]()
+        for feed in feeds:
+            rows = feed.layer.rows
+            count = max(math.ceil(rows / MOST_PIECE), min(4 * self.workers.count, rows // LEAST_PIECE), 1)
+            for piece in feed.layer.split(count):
+                tasks.append(
+                    ScanTask(replace(feed, layer=piece), crs, lengths, self.scratch / f"spill-{len(tasks)}")
+                )
+        found = Scanned()
+        self.request.progress("Reading", 0, len(tasks))
+        for done, piece_found in enumerate(self.workers.map(scan, tasks), 1):
+            found.add(piece_found)
+            self.request.progress("Reading", done, len(tasks))
+        return found
+
+    def _orders(self, found: Scanned, recipes: dict[int, Recipe]) -> list[Order]:
+        count = math.ceil(found.tally.features.sum() / IDS_PER_SHARE)
+        repeated = defaultdict[int, set[int]](set)
+        for keys, ids in self.workers.map(
+            find_repeats, [IdShare(found.spills, share, count) for share in range(count)]
+        ):
+            for key, name in zip(keys.tolist(), ids.tolist(), strict=True):
+                repeated[key].add(name)
+        orders = []
+        for key, features, points, contents, members in zip(
+            *map(np.ndarray.tolist, found.tally), strict=True
+        ):
+            recipe, ids = recipes[object_of(key)], sorted(repeated.get(key, ()))
+            inputs = digest_bytes(f"{recipe.fingerprint} {features} {contents} {ids}".encode())
+            orders.append(
+                Order(
+                    key,
+                    recipe.name,
+                    stem_of(key, recipe.name),
+                    inputs,
+                    f"{members:016x}",
+                    features,
+                    points,
+                    ids,
+                )
+            )
+        return orders

@@ -1,0 +1,62 @@
+"""Building again whenever an input is saved."""
+
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+from os import PathLike
+from pathlib import Path
+
+from citygen.config.loading import load_config
+from citygen.errors import CitygenError
+from citygen.materials.library import Library
+from citygen.pipeline.inputs import data_files, data_paths
+from citygen.pipeline.report import Report, Request
+from citygen.pipeline.run import run
+
+# Polling works on network drives, and with editors that save by renaming a new file over the old.
+POLL_SECONDS = 0.25
+
+Stamps = dict[Path, tuple[int, int, int]]
+
+
+def watch(request: Request) -> Iterator[Report | CitygenError]:
+    """Each build's report, or its error, without end."""
+    paths: set[Path] = set()
+    while True:
+        paths |= _watched(request)  # a broken config names nothing, so those of earlier ones stay
+        built_from = _stamps(paths)
+        try:
+            yield run(request)
+        except CitygenError as error:
+            yield error
+        request = replace(request, force=False)
+        earlier, latest = built_from, _stamps(paths)
+        while latest == built_from or latest != earlier:  # until a save has begun, and ended
+            time.sleep(POLL_SECONDS)
+            earlier, latest = latest, _stamps(paths)
+
+
+def _watched(request: Request) -> set[Path]:
+    paths = {Path(given) for given in (request.source, request.config) if isinstance(given, str | PathLike)}
+    with suppress(CitygenError, OSError):
+        config = load_config(request.config)
+        paths.update(data_paths(request.source, config), config.material_dirs)
+        library = Library(config)
+        for number in range(len(config.objects)):
+            materials = (material for family in library.families(number) for material in family)
+            paths.update(
+                image.path for material in materials for image in material.maps.values() if not image.drawing
+            )
+    return paths
+
+
+def _stamps(paths: set[Path]) -> Stamps:
+    stamps = {}
+    for path in paths:
+        with suppress(OSError):  # in the middle of a save
+            for file in data_files(path):
+                status = file.stat()
+                if status.st_size or not file.name.endswith("-wal"):  # a reader alone makes an empty log
+                    stamps[file] = status.st_mtime_ns, status.st_size, status.st_ino
+    return stamps

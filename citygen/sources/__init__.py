@@ -1,0 +1,1 @@
+"""From files to footprints: readers, tag values, ids, coordinate systems and repair."""

@@ -1,0 +1,79 @@
+"""The `area` and `exclude.area` of a config."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import shapely
+
+from citygen.arrays import Bools
+from citygen.errors import InputError
+from citygen.geometry.footprints import Footprints
+from citygen.sources.crs import DEGREES, Projection, name_of
+from citygen.sources.layers import WKB, open_file
+from citygen.sources.wkb import read_wkb
+
+STEPS = 200  # the longest side is cut into this many, so that it may bend when projected
+
+
+@dataclass(frozen=True)
+class Area:
+    shape: shapely.Geometry
+    crs: str
+
+    def to_crs(self, crs: str) -> "Area":
+        if crs == self.crs:
+            return self
+        west, south, east, north = self.shape.bounds
+        fine = shapely.segmentize(
+            self.shape, min(east - west, north - south) / STEPS + self.shape.length / 1e5
+        )
+        shape = shapely.transform(fine, Projection(self.crs, crs).apply, interleaved=False)
+        if not np.isfinite(shapely.get_coordinates(shape)).all():
+            raise InputError("area: lies too far from the data to be projected. Check its coordinates.")
+        return Area(shape, crs)
+
+    def holds(self, footprints: Footprints) -> Bools:
+        """Whether each footprint's middle is in the area, so that adjoining areas share no building.
+
+        The middle is a point inside the footprint, even where that is an L or a ring.
+        """
+        shapely.prepare(self.shape)
+        west, south, east, north = self.shape.bounds
+        bounds = footprints.bounds
+        near = (
+            (bounds[:, 0] <= east)
+            & (bounds[:, 2] >= west)
+            & (bounds[:, 1] <= north)
+            & (bounds[:, 3] >= south)
+        )
+        rows = np.flatnonzero(near & np.isfinite(bounds).all(axis=1))
+        inside = np.zeros(len(footprints), bool)
+        inside[rows] = shapely.contains(self.shape, shapely.box(*bounds[rows].T))
+        rows = rows[~inside[rows]]
+        crossing = footprints.take(rows)
+        middles = shapely.point_on_surface(crossing.keep_rings(crossing.ring_sizes > 2).to_shapely())
+        middles = np.where(shapely.is_empty(middles), shapely.points(bounds[rows, :2]), middles)
+        inside[rows] = shapely.intersects(self.shape, middles)
+        return inside
+
+
+def load_area(setting: list[float] | Path, where: str) -> Area:
+    """From a box in degrees, or from all the polygons of a file."""
+    if isinstance(setting, list):
+        west, south, east, north = setting
+        sides = [(west, east)] if west < east else [(west, 180), (-180, east)]
+        return Area(shapely.MultiPolygon([shapely.box(w, south, e, north) for w, e in sides]), DEGREES)
+    try:
+        layer = open_file(setting, None, where)
+        crs = name_of(layer.crs) if layer.crs else None
+        parts = [read_wkb(batch.column(WKB)) for batch in layer.batches([], None)]
+    except (InputError, ValueError) as error:
+        raise InputError(f"{where}: {error}") from None
+    shapes = [shape for part in parts for shape in part.keep_rings(part.ring_sizes > 2).to_shapely()]
+    shape = shapely.union_all(shapely.make_valid(shapes, method="structure", keep_collapsed=False))
+    if not shape.area > 0:
+        raise InputError(f"{where}: {setting} holds no polygon. Draw the area as one.")
+    if crs is None:
+        raise InputError(f"{where}: {setting} does not say its CRS. Save it with one.")
+    return Area(shape, crs)

@@ -1,0 +1,101 @@
+"""Coordinate systems: projecting, and choosing one in which lengths are true."""
+
+import math
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+from pyproj import CRS, Geod, Transformer
+from pyproj.exceptions import CRSError, ProjError
+
+from citygen.arrays import Floats
+from citygen.errors import InputError
+
+DEGREES = "EPSG:4326"
+SCALE_TOLERANCE = 0.005
+PROBE = 100.0  # metres over which scale is measured
+
+
+@dataclass(frozen=True)
+class Projection:
+    """From one CRS to another, both by `name_of`. Coordinates are always east first."""
+
+    source: str
+    target: str
+
+    def apply(self, x: Floats, y: Floats) -> tuple[Floats, Floats]:
+        """Points that cannot be projected come out infinite."""
+        if self.source == self.target or not len(x):
+            return x, y
+        if len(x) == 1:  # pyproj would take a one-element array for a scalar
+            east, north = self.point(x[0], y[0])
+            return np.array([east]), np.array([north])
+        return _transformer(self.source, self.target).transform(x, y)
+
+    def point(self, x: float, y: float) -> tuple[float, float]:
+        return _transformer(self.source, self.target).transform(float(x), float(y))
+
+
+@lru_cache(maxsize=32)
+def _transformer(source: str, target: str) -> Transformer:
+    try:
+        return Transformer.from_crs(source, target, always_xy=True)
+    except ProjError:
+        names = f"{CRS(source).name} to {CRS(target).name}"
+        raise InputError(f"cannot project from {names}. Set source.crs to the data's real CRS.") from None
+
+
+@lru_cache(maxsize=32)
+def name_of(text: str) -> str:
+    """One spelling for a horizontal CRS: its code if it has one, else WKT. Raises ValueError."""
+    try:
+        crs = CRS(text)
+    except CRSError:
+        raise ValueError(f'unknown CRS "{text[:60]}". Write a code such as EPSG:3067.') from None
+    if crs.is_compound:
+        crs = crs.sub_crs_list[0]
+    if not (crs.is_projected or crs.is_geographic):
+        raise ValueError(f'"{crs.name}" has no place on Earth. Write a code such as EPSG:3067.')
+    code = crs.to_authority(min_confidence=90)
+    return ":".join(code) if code else crs.to_wkt()
+
+
+@lru_cache(maxsize=32)
+def is_geographic(crs: str) -> bool:
+    return bool(CRS(crs).is_geographic)
+
+
+def is_metric(crs: str) -> bool:
+    parsed = CRS(crs)
+    return parsed.is_projected and all(axis.unit_conversion_factor == 1 for axis in parsed.axis_info[:2])
+
+
+def _steps(crs: str, longitude: float, latitude: float) -> tuple[complex, complex]:
+    """Where a metre along the geodesics to the east and to the north leads, on the grid."""
+    project, geod = Projection(DEGREES, crs), Geod(ellps="WGS84")
+    here = complex(*project.point(longitude, latitude))
+    east, north = (complex(*project.point(*geod.fwd(longitude, latitude, way, PROBE)[:2])) for way in (90, 0))
+    return (east - here) / PROBE, (north - here) / PROBE
+
+
+def scale_error(crs: str, longitude: float, latitude: float) -> float:
+    """The largest share by which the grid is off scale there, in any direction. Infinite if mirrored."""
+    east, north = _steps(crs, longitude, latitude)
+    if not (east.conjugate() * north).imag > 0:
+        return math.inf
+    scales = np.linalg.svd([[east.real, north.real], [east.imag, north.imag]], compute_uv=False)
+    return float(np.abs(scales - 1).max())
+
+
+def convergence(crs: str, longitude: float, latitude: float) -> float:
+    """The bearing of grid north, in degrees clockwise from true north."""
+    north = _steps(crs, longitude, latitude)[1]
+    return -math.degrees(math.atan2(north.real, north.imag))
+
+
+def true_crs(source: str, longitude: float, latitude: float) -> str:
+    """The source's CRS if it is in true metres there, else the local UTM zone."""
+    if is_metric(source) and scale_error(source, longitude, latitude) <= SCALE_TOLERANCE:
+        return source
+    zone = int((longitude + 180) // 6) % 60 + 1
+    return f"EPSG:{(32600 if latitude >= 0 else 32700) + zone}"

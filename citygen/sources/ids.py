@@ -1,0 +1,73 @@
+"""Building ids, and the hash of a footprint's shape."""
+
+from collections.abc import Collection
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from citygen.arrays import Bools, Hashes, ranges, reduce_groups, run_starts
+from citygen.geometry.footprints import Footprints
+from citygen.hashing import hash_text, hexadecimal, mix
+from citygen.sources.tags import as_text, read_tag
+
+OSM_COLUMNS = ("osm_way_id", "osm_id", "osm_type", "@id")
+SUFFIX_MARK = "#"
+
+
+def id_columns(columns: Collection[str]) -> list[str]:
+    return [name for name in columns if name in OSM_COLUMNS or name.lower() == "id"]
+
+
+def is_openstreetmap(columns: Collection[str]) -> bool:
+    return any(name in columns for name in ("osm_way_id", "osm_id", "@id", "other_tags"))
+
+
+def hash_shapes(footprints: Footprints) -> Hashes:
+    """A hash of each footprint's edges, whatever the direction, starting point and order of its rings."""
+    x, y = ((axis + 0.0).view(np.uint64) for axis in (footprints.x, footprints.y))  # -0.0 becomes 0.0
+    points = mix(mix(x) + y)
+    rings = reduce_groups(np.add, mix(points + points[footprints.next_point]), footprints.ring_starts)
+    polygons = reduce_groups(np.add, mix(rings + footprints.is_hole), footprints.polygon_starts)
+    return reduce_groups(np.add, mix(polygons), footprints.feature_starts)
+
+
+def read_ids(batch: pa.RecordBatch, id_tags: list[str], layer: str, shapes: Hashes) -> pa.Array:
+    """For each row: an id tag, else the OpenStreetMap id, else the column `id`, else the shape's hash."""
+    names = batch.schema.names
+    options = [read_tag(batch, tag) for tag in id_tags] + _osm_ids(batch, layer)
+    options += [as_text(batch.column(name)) for name in names if name.lower() == "id"]
+    ids = pc.coalesce(*options) if options else pa.nulls(len(batch), pa.string())
+    return pc.coalesce(ids, hexadecimal(shapes, 16)) if ids.null_count else ids
+
+
+def with_suffix(ids: pa.Array, shapes: Hashes) -> pa.Array:
+    """What each id becomes if it repeats."""
+    return pc.binary_join_element_wise(ids, hexadecimal(shapes, 8), SUFFIX_MARK)
+
+
+def make_unique(ids: pa.Array, repeats: Bools, shapes: Hashes, contents: Hashes) -> pa.Array:
+    """Give ids that repeat a suffix. Those that also share their shape are numbered, in content order."""
+    suffixed = with_suffix(ids.filter(repeats), shapes[repeats])
+    names = hash_text(suffixed)
+    order = np.lexsort([contents[repeats], names])
+    counts = np.diff(run_starts(names[order]))
+    number = np.empty(len(names), np.int64)
+    number[order] = ranges(np.ones_like(counts), counts)
+    numbered = pc.binary_join_element_wise(suffixed, pa.array(number).cast(pa.string()), "-")
+    return pc.replace_with_mask(ids, repeats, pc.if_else(number > 1, numbered, suffixed))
+
+
+def _osm_ids(batch: pa.RecordBatch, layer: str) -> list[pa.Array]:
+    found = {name: as_text(batch.column(name)) for name in OSM_COLUMNS if name in batch.schema.names}
+    ids = [found["@id"]] if "@id" in found else []
+    if "osm_way_id" in found:
+        ids.append(pc.binary_join_element_wise("way", found["osm_way_id"], "/"))
+    if "osm_id" in found:
+        # Ways and relations are numbered apart, and a bare `osm_id` does not say which it is.
+        if "osm_type" in found:
+            ids.append(pc.binary_join_element_wise(found["osm_type"], found["osm_id"], "/"))
+        elif "osm_way_id" in found or layer == "multipolygons":
+            ids.append(pc.binary_join_element_wise("relation", found["osm_id"], "/"))
+        ids.append(found["osm_id"])
+    return ids

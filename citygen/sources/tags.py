@@ -1,0 +1,91 @@
+"""Tags as text, from plain columns or from the `other_tags` of GDAL's OpenStreetMap driver."""
+
+import json
+import re
+from collections.abc import Collection, Iterable, Mapping
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+PACKED = ("other_tags", "all_tags")  # columns that hold many tags, as hstore or JSON
+QUOTED = r'(?:[^"\\]|\\.)*'
+KEYS = re.compile(rf'(?:^|[,{{])\s*"({QUOTED})"\s*(?:=>|:)')
+
+Tags = Mapping[str, pa.Array]
+
+
+def columns_for(tags: Iterable[str], columns: Collection[str]) -> list[str]:
+    """The columns that must be read for these tags."""
+    return [name for name in dict.fromkeys([*tags, *PACKED]) if name in columns]
+
+
+def read_tag(batch: pa.RecordBatch, tag: str) -> pa.Array:
+    """A tag's text for each row, without outer spaces; null where it is missing or empty."""
+    names = batch.schema.names
+    found = [as_text(batch.column(tag))] if tag in names else []
+    found += [_unpack(as_text(batch.column(name)), tag) for name in PACKED if name in names and name != tag]
+    return pc.coalesce(*found) if found else pa.nulls(len(batch), pa.string())
+
+
+def first_value(tags: Tags, names: list[str], count: int) -> pa.Array:
+    """For each row, the value of the first of these tags that has one."""
+    return pc.coalesce(*(tags[name] for name in names)) if names else pa.nulls(count, pa.string())
+
+
+def tag_names(batch: pa.RecordBatch) -> set[str]:
+    """The names of the tags that are packed into this batch's `other_tags`."""
+    texts = (as_text(batch.column(name)).drop_null() for name in PACKED if name in batch.schema.names)
+    return {key for column in texts for key in KEYS.findall(",".join(column.to_pylist()))}
+
+
+def as_text(column: pa.Array) -> pa.Array:
+    if pa.types.is_dictionary(column.type):
+        column = column.dictionary_decode()
+    if pa.types.is_boolean(column.type):
+        return pc.if_else(column, "yes", "no")
+    if pa.types.is_floating(column.type):
+        return _float_text(column)
+    try:
+        text = column.cast(pa.string())
+        text.validate(full=True)
+    except (pa.ArrowInvalid, pa.ArrowNotImplementedError):  # nested values, or bytes that are not UTF-8
+        values = column.cast(pa.binary()) if pa.types.is_string(column.type) else column
+        text = pa.array([_spell(value) for value in values.to_pylist()], pa.string())
+    return _null_if_empty(pc.utf8_trim_whitespace(text))
+
+
+def _float_text(column: pa.Array) -> pa.Array:
+    """Whole numbers are spelt as integers, since readers turn an id column with gaps into floats."""
+    column = pc.if_else(pc.is_nan(column), None, column)
+    is_whole = pc.and_(pc.equal(pc.floor(column), column), pc.less(pc.abs(column), 1e18))
+    whole = pc.if_else(is_whole, column, None).cast(pa.int64(), safe=False)
+    return pc.coalesce(whole.cast(pa.string()), column.cast(pa.string()))
+
+
+def _spell(value: object) -> str | None:
+    if isinstance(value, bytes):
+        return value.decode(errors="replace")
+    return None if value is None else json.dumps(value, default=str, ensure_ascii=False)
+
+
+def _null_if_empty(text: pa.Array) -> pa.Array:
+    return pc.if_else(pc.equal(text, ""), None, text)
+
+
+def _unpack(packed: pa.Array, tag: str) -> pa.Array:
+    spellings = {json.dumps(tag, ensure_ascii=False), json.dumps(tag), json.dumps(tag).replace("/", "\\/")}
+    key = "|".join(
+        "".join(rf"\x{{{ord(letter):x}}}" for letter in spelling) for spelling in sorted(spellings)
+    )
+    pattern = rf'(?:^|[,{{])\s*(?:{key})\s*(?:=>|:)\s*(?:"(?P<quoted>{QUOTED})"|(?P<bare>[-+.\d][^,}}\s]*))'
+    values = pc.binary_join_element_wise(*pc.extract_regex(packed, pattern).flatten(), "")
+    escaped = pc.match_substring(values, "\\").fill_null(False)
+    plain = pa.array([_unescape(value) for value in values.filter(escaped).to_pylist()], pa.string())
+    return _null_if_empty(pc.utf8_trim_whitespace(pc.replace_with_mask(values, escaped, plain)))
+
+
+def _unescape(value: str) -> str:
+    try:
+        return json.loads(f'"{value}"', strict=False).encode(errors="replace").decode()
+    except ValueError:  # hstore may escape any character
+        return re.sub(r"\\(.)", r"\1", value)

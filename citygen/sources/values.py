@@ -1,0 +1,130 @@
+"""Floors, heights and categories, read as people type them."""
+
+import math
+import re
+import unicodedata
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from citygen.arrays import Bools, Floats
+from citygen.config.models import MAX_FLOORS
+
+MAX_HEIGHT = 1200.0
+LEAST_HEIGHT = 0.001
+FOOT, INCH = 0.3048, 0.0254
+
+PLAIN = r"^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d{1,3})?$"
+NUMBER = r"(?:\d{1,9}(?:[.,]\d{0,20})?|[.,]\d{1,20})"
+METRIC = re.compile(rf"({NUMBER})\s*(?:m|meters?|metres?)?\.?")
+IMPERIAL = re.compile(
+    rf"({NUMBER})\s*(?:ft\.?|feet|foot|['\u2019\u2032])(?:\s*({NUMBER})\s*(?:in|\"|''|\u201d)?)?"
+)
+VAGUE = re.compile(r"^(?:[~<>\u2248]|ca?\.?|approx\.?|about)\s*|\s*[+?]$")
+SEVERAL = re.compile(r"\s*;\s*|(?<=\d)\s*[-\u2013]\s*(?=\d)")
+THOUSANDS = re.compile(r"\d,\d{3}(?!\d)")  # 1,250 is a different number in different countries
+LONGEST = 80  # characters; longer text is prose
+
+
+class Readings(NamedTuple):
+    """Every array is (rows,)."""
+
+    values: Floats  # NaN where missing or unusable
+    guessed: Bools  # read, though the text could mean something else
+    unusable: Bools
+
+
+def read_floors(texts: pa.Array) -> Readings:
+    """Whole floors; halves round up."""
+    values, guessed = _read(texts, _floors)
+    values = np.floor(values + 0.5)
+    return _within(texts, values, guessed, 1, MAX_FLOORS)
+
+
+def read_heights(texts: pa.Array) -> Readings:
+    """Metres."""
+    return _within(texts, *_read(texts, _metres), LEAST_HEIGHT, MAX_HEIGHT)
+
+
+def plain_numbers(texts: pa.Array) -> Floats:
+    """NaN for all but plain decimal numbers."""
+    is_plain = pc.match_substring_regex(texts, PLAIN)
+    return pc.if_else(is_plain, texts, None).cast(pa.float64()).fill_null(math.nan).to_numpy().copy()
+
+
+class Categories:
+    """A column of text that compares regardless of letter case, and by value where it holds numbers."""
+
+    def __init__(self, texts: pa.Array) -> None:
+        encoded = texts.dictionary_encode(null_encoding="encode")
+        self._distinct, self._codes = encoded.dictionary, encoded.indices.to_numpy()
+
+    @cached_property
+    def _numbers(self) -> Floats:
+        return plain_numbers(self._distinct)
+
+    def are_present(self) -> Bools:
+        return self._distinct.is_valid().to_numpy(zero_copy_only=False)[self._codes]
+
+    def are_any_of(self, wanted: Sequence[str]) -> Bools:
+        options = pa.array(wanted, pa.string())
+        same_text = pc.is_in(pc.utf8_lower(self._distinct), pc.utf8_lower(options)).to_numpy(
+            zero_copy_only=False
+        )
+        return (same_text | np.isin(self._numbers, plain_numbers(options)))[self._codes]
+
+    def are_between(self, least: float | None, limit: float | None) -> Bools:
+        above = self._numbers >= (-math.inf if least is None else least)
+        return (above & (self._numbers < (math.inf if limit is None else limit)))[self._codes]
+
+
+def _within(texts: pa.Array, values: Floats, guessed: Bools, least: float, most: float) -> Readings:
+    usable = (values >= least) & (values <= most)
+    present = texts.is_valid().to_numpy(zero_copy_only=False)
+    return Readings(np.where(usable, values, np.nan), guessed & usable, present & ~usable)
+
+
+def _read(texts: pa.Array, read_one: Callable[[str], tuple[float, bool]]) -> tuple[Floats, Bools]:
+    """Plain numbers are read in bulk, and each distinct other spelling once."""
+    encoded = texts.dictionary_encode(null_encoding="encode")
+    distinct, codes = encoded.dictionary, encoded.indices.to_numpy()
+    values, guessed = plain_numbers(distinct), np.zeros(len(distinct), bool)
+    odd = np.flatnonzero(np.isnan(values) & distinct.is_valid().to_numpy(zero_copy_only=False))
+    for index, text in zip(odd, distinct.take(odd).to_pylist(), strict=True):
+        values[index], guessed[index] = _largest(text, read_one)
+    return values[codes], guessed[codes]
+
+
+def _largest(text: str, read_one: Callable[[str], tuple[float, bool]]) -> tuple[float, bool]:
+    """The largest value in a list or range such as "3;5", and whether that is a guess."""
+    if len(text) > LONGEST:
+        return math.nan, False
+    text = unicodedata.normalize("NFKC", text.replace("\u2033", '"')).lower().strip()
+    text, vague = VAGUE.subn("", text)
+    options = SEVERAL.split(text)
+    if IMPERIAL.fullmatch(options[-1]):  # "30-40 ft" names its unit once
+        options = [f"{option} ft" if re.fullmatch(NUMBER, option) else option for option in options]
+    values, doubts = zip(*map(read_one, options), strict=True)
+    return float(np.max(values)), bool(vague) or len(options) > 1 or any(doubts)
+
+
+def _decimal(text: str) -> float:
+    return float(text.replace(",", "."))
+
+
+def _floors(text: str) -> tuple[float, bool]:
+    return (_decimal(text), "," in text) if re.fullmatch(NUMBER, text) else (math.nan, False)
+
+
+def _metres(text: str) -> tuple[float, bool]:
+    doubtful = bool(THOUSANDS.search(text))
+    if metric := METRIC.fullmatch(text):
+        return _decimal(metric[1]), doubtful
+    if imperial := IMPERIAL.fullmatch(text):
+        feet = imperial[1].replace(",", "") if doubtful else imperial[1]
+        return _decimal(feet) * FOOT + _decimal(imperial[2] or "0") * INCH, doubtful
+    return math.nan, False

@@ -1,0 +1,136 @@
+"""Well-known binary to footprints, without making a geometry object for each feature."""
+
+import numpy as np
+import pyarrow as pa
+import shapely
+
+from citygen.arrays import Bools, Bytes, Ints, ranges, starts_of
+from citygen.geometry.footprints import Footprints
+from citygen.hashing import raw_bytes
+
+POLYGON, MULTIPOLYGON, COLLECTION = 3, 6, 7
+TYPE_NAMES = [
+    *("unreadable", "Point", "LineString", "Polygon", "MultiPoint", "MultiLineString", "MultiPolygon"),
+    *("GeometryCollection", "CircularString", "CompoundCurve", "CurvePolygon", "MultiCurve", "MultiSurface"),
+]
+LITTLE_ENDIAN = 1
+HEADER = 9  # byte order, type and count
+Z_FLAG, M_FLAG, SRID_FLAG = 1 << 31, 1 << 30, 1 << 29
+
+
+def read_wkb(column: pa.Array) -> Footprints:
+    """The polygons of each geometry, in two dimensions. Anything else gives a feature with none.
+
+    Rings need not be closed.
+    """
+    data, starts = raw_bytes(column)
+    footprints, understood = _read_plain(data, starts)
+    rest = np.flatnonzero(~understood & np.isin(geometry_types(column), [POLYGON, MULTIPOLYGON, COLLECTION]))
+    if len(rest):
+        shapes = np.array([_read_any(blob) for blob in column.take(rest).to_pylist()], object)
+        footprints = footprints.replace_features(rest, Footprints.from_shapely(shapes))
+    return footprints
+
+
+def geometry_types(column: pa.Array) -> Ints:
+    """Each geometry's index in TYPE_NAMES."""
+    data, starts = raw_bytes(column)
+    types = np.zeros(len(column), np.int64)
+    rows = np.flatnonzero(np.diff(starts) >= HEADER)
+    little = data[starts[rows]] == LITTLE_ENDIAN
+    codes = np.where(little, _view(data, "<u4")[starts[rows] + 1], _view(data, ">u4")[starts[rows] + 1])
+    types[rows] = (codes & 0xFFFF) % 1000
+    return types * (types < len(TYPE_NAMES))
+
+
+def _read_any(blob: bytes) -> shapely.Geometry | None:
+    try:
+        shape = shapely.from_wkb(blob, on_invalid="fix")
+        shapely.get_parts(shape)
+    except (NotImplementedError, shapely.errors.ShapelyError):  # a collection that holds a curve
+        return None
+    return shape
+
+
+def _view(data: Bytes, dtype: str) -> np.ndarray:
+    """The value that starts at each byte."""
+    count = max(len(data) - np.dtype(dtype).itemsize + 1, 0)
+    return np.ndarray((count,), dtype, data, strides=(1,))
+
+
+class _Cursors:
+    """A reading position in every geometry at once. One that meets a surprise is marked, and stops."""
+
+    def __init__(self, data: Bytes, starts: Ints) -> None:
+        self.data, self.words = data, _view(data, "<u4")
+        self.at, self.end = starts[:-1].copy(), starts[1:]
+        self.sound = np.ones(len(self.at), bool)
+
+    def require(self, rows: Ints, condition: Bools) -> Ints:
+        self.sound[rows[~condition]] = False
+        return rows[condition]
+
+    def with_room(self, rows: Ints, size: Ints | int) -> Ints:
+        return self.require(rows, self.at[rows] + size <= self.end[rows])
+
+    def word(self, rows: Ints, offset: int) -> Ints:
+        return self.words[self.at[rows] + offset].astype(np.int64)
+
+    def headers(self, rows: Ints, kinds: list[int]) -> Ints:
+        """The rows at which a little-endian header of one of these kinds follows."""
+        rows = self.with_room(rows, HEADER)
+        code = self.word(rows, 1)
+        plain = (self.data[self.at[rows]] == LITTLE_ENDIAN) & (code & SRID_FLAG == 0)
+        return self.require(rows, plain & np.isin((code & 0xFFFF) % 1000, kinds))
+
+
+def _read_plain(data: Bytes, starts: Ints) -> tuple[Footprints, Bools]:
+    """Little-endian polygons and multipolygons. Each turn of the loop reads one ring of every feature."""
+    count = len(starts) - 1
+    cursors = _Cursors(data, starts)
+    polygons_left, rings_left, point_size = (np.zeros(count, np.int64) for _ in range(3))
+
+    rows = cursors.headers(np.arange(count), [POLYGON, MULTIPOLYGON])
+    is_multi = (cursors.word(rows, 1) & 0xFFFF) % 1000 == MULTIPOLYGON
+    polygons_left[rows] = np.where(is_multi, cursors.word(rows, 5), 1)
+    cursors.at[rows] += HEADER * is_multi
+
+    rings = [np.empty((5, 0), np.int64)]
+    while len(rows := rows[cursors.sound[rows] & (polygons_left[rows] + rings_left[rows] > 0)]):
+        opening = cursors.headers(rows[rings_left[rows] == 0], [POLYGON])
+        code = cursors.word(opening, 1)
+        extras = (
+            np.array([0, 1, 1, 2])[(code & 0xFFFF) // 1000 % 4] + (code & Z_FLAG > 0) + (code & M_FLAG > 0)
+        )
+        point_size[opening], rings_left[opening] = 16 + 8 * extras, cursors.word(opening, 5)
+        polygons_left[opening] -= 1
+        cursors.at[opening] += HEADER
+        is_outline = np.zeros(count, bool)
+        is_outline[opening] = True
+
+        reading = cursors.with_room(rows[cursors.sound[rows] & (rings_left[rows] > 0)], 4)
+        reading = cursors.with_room(reading, 4 + cursors.word(reading, 0) * point_size[reading])
+        reading = cursors.require(reading, cursors.word(reading, 0) > 0)
+        sizes = cursors.word(reading, 0)
+        rings.append(
+            np.array([reading, cursors.at[reading] + 4, sizes, point_size[reading], is_outline[reading]])
+        )
+        cursors.at[reading] += 4 + sizes * point_size[reading]
+        rings_left[reading] -= 1
+
+    table = np.concatenate(rings, axis=1)
+    order = np.argsort(table[0], kind="stable")
+    return _gather(data, count, *table.take(order[cursors.sound[table[0, order]]], axis=1)), cursors.sound
+
+
+def _gather(
+    data: Bytes, count: int, feature: Ints, at: Ints, sizes: Ints, step: Ints, outline: Ints
+) -> Footprints:
+    """Copy out the rings' points. All arrays but `data` are (rings,)."""
+    points = _view(data, "<c16")  # x and y in one read
+    sizes = sizes - ((points[at] == points[at + (sizes - 1) * step]) & (sizes > 1))
+    found = points[np.repeat(at, sizes) + ranges(np.zeros_like(sizes), sizes) * np.repeat(step, sizes)]
+    outlines = np.flatnonzero(outline)
+    feature_starts = starts_of(np.bincount(feature[outlines], minlength=count))
+    polygon_starts = np.append(outlines, len(sizes))
+    return Footprints(found.real.copy(), found.imag.copy(), starts_of(sizes), polygon_starts, feature_starts)
