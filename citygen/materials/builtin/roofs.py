@@ -40,7 +40,7 @@ class StandingSeam:
         seam = canvas.lines(across, sheets.course, 0.04, blur=0.015)
         gutter = canvas.lines(across - 0.04, sheets.course, 0.11, blur=0.07) * (1 - seam)
         worn = ramp(0.5 * noise.streaks + 0.6 * noise.mottle + 0.25 * variation, -1.2, 2.4)
-        tone = 1 + 0.011 * variation + 0.008 * noise.speckle
+        tone = 1 + 0.016 * variation + 0.008 * noise.speckle + _weathering(canvas)
         tone *= 1 + 0.16 * seam - 0.3 * gutter - 0.14 * welts
         finish = Finish(mix(rgb(self.colour), rgb(self.patina), worn), 0.6, 0.1)
         canvas.paint(sheets.mask, finish, tone, relief=0.018 * seam + 0.002 * welts + 0.001 * noise.mottle)
@@ -63,9 +63,16 @@ class Rolls:
         lap = strips.beds(0.12, blur=0.02, offset=0.08)
         dust = noise.field(0.5, 0.08, stretch=(3, 1))
         silt = strips.beds(0.2, blur=0.25, offset=-0.1) * ramp(dust, -1.0, 2.0)  # gathers behind each lap
-        tone = 1 + self.grit * grit + 0.018 * noise.mottle + 0.012 * strips.variation() + 0.015 * dust
+        tone = (
+            1
+            + self.grit * grit
+            + 0.018 * noise.mottle
+            + 0.012 * strips.variation()
+            + 0.015 * dust
+            + _weathering(canvas)
+        )
         tone *= 1 - self.seam * bleed + 0.06 * lap - 0.12 * silt
-        canvas.paint(strips.mask, Finish(rgb(self.colour), 0.9), tone, 0.004 * lap + 0.008 * self.grit * grit)
+        canvas.paint(strips.mask, Finish(rgb(self.colour), 0.9), tone, 0.004 * lap + 0.0002 * noise.speckle)
         _vent(canvas, 2.5 * strips.course)
 
 
@@ -81,7 +88,7 @@ class Gravel:
         stones = noise.field(0.04, 0.025)
         colour = mix(rgb(self.colour), rgb(self.accent), ramp(noise.speckle + 0.4 * noise.mottle, -1.0, 1.8))
         drifts = noise.field(0.35, 0.12)
-        tone = 1 + 0.1 * np.minimum(stones, 1.2) + 0.03 * noise.grain + 0.03 * drifts + 0.022 * noise.mottle
+        tone = 1 + 0.1 * np.minimum(stones, 1.2) + 0.03 * noise.grain + 0.03 * drifts + _weathering(canvas)
         canvas.paint(canvas.mask(canvas.box), Finish(colour, 0.95), tone, relief=0.003 * stones)
 
 
@@ -117,7 +124,7 @@ class Tiles:
         tail = tiles.up - 0.018 * roll  # the lower edge of a rolled tile shows as a scallop
         shadow = canvas.lines(tail + 0.015, tiles.course, 0.035, blur=0.025)
         colour = mix(rgb(self.colour), rgb(self.accent), ramp(tiles.variation(), -1.0, 2.2))
-        tone = 1 + 0.035 * tiles.variation() + 0.02 * noise.speckle + 0.015 * noise.streaks + 0.1 * roll
+        tone = 1 + 0.035 * tiles.variation() + 0.02 * noise.speckle + _weathering(canvas) + 0.1 * roll
         tone *= (1 - 0.42 * shadow) * (1 - 0.3 * tiles.ends(0.014)) * (1.06 - 0.12 * tiles.lap())
         canvas.paint(tiles.mask, Finish(colour, 0.8), tone, relief=0.016 * roll - 0.015 * tiles.lap())
         _lichen(canvas, 0.3)
@@ -153,6 +160,11 @@ class Corrugated:
 def _wave(canvas: Canvas, position: Floats, pitch: float) -> Floats:
     """From -1 at each multiple of `pitch` to 1 between them, fading out where too fine to draw."""
     return -np.cos(position * (math.tau / pitch)) * min(max(pitch / canvas.pixel / 2 - 1, 0.0), 1.0)
+
+
+def _weathering(canvas: Canvas) -> Floats:
+    """A change of tone broad enough to show from the air, and too faint to show that it repeats."""
+    return 0.02 * canvas.noise.field(1.2, 0.4, stretch=(1, 1.5))
 
 
 def _vent(canvas: Canvas, y: float) -> None:

@@ -41,7 +41,7 @@ def stucco(canvas: Canvas, box: Box, finish: Finish, coarseness: float = 1.0) ->
     sand = (noise.speckle[mask.area] + 1.4 * noise.grain[mask.area]) * coarseness
     wash = noise.field(1.0, 0.2, stretch=(1, 3))[mask.area] + 0.7 * noise.streaks[mask.area]
     tone = 1 + 0.008 * sand + 0.012 * noise.mottle[mask.area] + 0.01 * wash
-    canvas.paint(mask, finish, tone, relief=0.0003 * sand + 0.0008 * noise.mottle[mask.area])
+    canvas.paint(mask, finish, tone, relief=0.0003 * coarseness * noise.speckle[mask.area])
 
 
 def masonry(canvas: Canvas, box: Box, kind: Masonry, depth: float = 0.0) -> Bond:
@@ -55,7 +55,10 @@ def masonry(canvas: Canvas, box: Box, kind: Masonry, depth: float = 0.0) -> Bond
     colour += (rgb(kind.mortar) - colour) * joints
     tone = 1 + kind.texture * (0.7 * pits + 0.6 * noise.mottle[area]) + 0.008 * noise.streaks[area]
     canvas.paint(
-        bond.mask, Finish(colour, 0.9), tone, relief=depth - 0.004 * joints + 0.015 * kind.texture * pits
+        bond.mask,
+        Finish(colour, 0.9),
+        tone,
+        relief=depth - 0.004 * joints + 0.015 * kind.texture * noise.speckle[area],
     )
     return bond
 

@@ -98,7 +98,7 @@ STYLES = {
         door=Finish(rgb("#5a483c"), 0.5),
         banded=False,
         shutter=Finish(rgb("#66735f"), 0.6),
-        roof=Tiles("#b0836c", "#977261"),
+        roof=Tiles("#a27e6b", "#8a6e61"),
     ),
     "plaster_rose": Plaster(
         render=Finish(rgb("#c0a294")),
@@ -108,7 +108,7 @@ STYLES = {
         hoods=True,
         aprons=True,
         shop=Finish(rgb("#3b4c46"), 0.5),
-        roof=StandingSeam("#96665a", "#a0776a"),
+        roof=StandingSeam("#8a675e", "#94776d"),
     ),
     "plaster_sage": Plaster(
         render=Finish(rgb("#a8ad9c")),

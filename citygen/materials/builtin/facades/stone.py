@@ -96,4 +96,4 @@ class Stone(Facade):
         sink(canvas, panel, 0.02)
 
 
-STYLES = {"stone": Stone(roof=StandingSeam("#7e968b", "#91a79c", tray=0.75))}
+STYLES = {"stone": Stone(roof=StandingSeam("#7b8a84", "#8c9d96", tray=0.75))}

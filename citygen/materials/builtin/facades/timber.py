@@ -78,7 +78,7 @@ STYLES = {
         paint=Finish(rgb("#d5c8a4"), 0.7),
         joinery=Joinery(WHITE_PAINT, tee, frame=0.025, reveal=0.06),
         door=Finish(rgb("#56696f"), 0.55),
-        roof=Tiles("#ab7763", "#906658"),
+        roof=Tiles("#a27664", "#88665a"),
     ),
     "timber_red": Timber(
         cladding=battens,
