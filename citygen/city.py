@@ -4,6 +4,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from citygen.errors import plural
 from citygen.pipeline.report import Report
 
 if TYPE_CHECKING:
@@ -11,18 +12,7 @@ if TYPE_CHECKING:
     import pandas
     import pyarrow
 
-COLUMNS = [
-    "id",
-    "object",
-    "tile",
-    "feature",
-    "category",
-    "material",
-    "floors",
-    "height",
-    "base_z",
-    "triangles",
-]
+COLUMNS = ["id", "object", "tile", "feature", "category", "material", "floors", "height", "base_z", "triangles"]
 
 
 class City:
@@ -37,7 +27,8 @@ class City:
 
     def __repr__(self) -> str:
         tiles = self._report.manifest.tiles
-        return f"<City {str(self._path)!r}: {sum(tile.buildings for tile in tiles):,} buildings in {len(tiles):,} tiles>"
+        buildings = plural(sum(tile.buildings for tile in tiles), "building")
+        return f"<City {str(self._path)!r}: {buildings} in {plural(len(tiles), 'tile')}>"
 
     @property
     def path(self) -> Path:
@@ -63,9 +54,7 @@ class City:
         shapes = footprints_of(rows).to_shapely()
         single = shapely.get_num_geometries(shapes) == 1
         shapes[single] = shapely.get_geometry(shapes[single], 0)
-        frame = geopandas.GeoDataFrame(
-            rows.select(COLUMNS).to_pandas(), geometry=shapes, crs=self._report.manifest.crs
-        )
+        frame = geopandas.GeoDataFrame(rows.select(COLUMNS).to_pandas(), geometry=shapes, crs=self._report.manifest.crs)
         for name in (name for name in rows.column_names if name.startswith(TAG)):
             tag = name.removeprefix(TAG)
             frame[name if tag in frame.columns else tag] = rows[name].to_pandas()
@@ -89,15 +78,10 @@ class City:
 
         def labelled(rows: "pyarrow.Table", name: str, tile: str | None) -> "pyarrow.Table":
             for column, text in (("object", name), ("tile", tile)):
-                rows = rows.append_column(
-                    column, pyarrow.repeat(pyarrow.scalar(text, pyarrow.string()), len(rows))
-                )
+                rows = rows.append_column(column, pyarrow.repeat(pyarrow.scalar(text, pyarrow.string()), len(rows)))
             return rows
 
         tables = [
-            labelled(read_table(self._path / one.path), one.object, one.tile)
-            for one in self._report.manifest.tables
+            labelled(read_table(self._path / one.path), one.object, one.tile) for one in self._report.manifest.tables
         ]
-        return pyarrow.concat_tables(
-            tables or [labelled(SCHEMA.empty_table(), "", None)], promote_options="default"
-        )
+        return pyarrow.concat_tables(tables or [labelled(SCHEMA.empty_table(), "", None)], promote_options="default")

@@ -21,20 +21,15 @@ CHANGES_SHOWN = 20  # after each save under --watch
 def build(
     source: Annotated[Path, Argument(help="A file of footprints, such as a GeoPackage.", readable=False)],
     config: Annotated[
-        Path | None,
-        Argument(help="A YAML config. Without one, the packaged default applies.", readable=False),
+        Path | None, Argument(help="A YAML config. Without one, the packaged default applies.", readable=False)
     ] = None,
     out: Annotated[Path, Option("--out", "-o", metavar="DIR", help="The build folder.")] = Path("city"),
     only: Annotated[
         list[str] | None,
         Option(metavar="OBJECT", help="Build this object and leave the others as they are. Repeatable."),
     ] = None,
-    force: Annotated[
-        bool, Option("--force", help="Write every file again, even if it is up to date.")
-    ] = False,
-    dry_run: Annotated[
-        bool, Option("--dry-run", help="Write nothing; list what would change and why.")
-    ] = False,
+    force: Annotated[bool, Option("--force", help="Write every file again, even if it is up to date.")] = False,
+    dry_run: Annotated[bool, Option("--dry-run", help="Write nothing; list what would change and why.")] = False,
     watch: Annotated[bool, Option("--watch", help="Build again on each save of an input.")] = False,
     jobs: Annotated[
         int | None, Option("--jobs", "-j", metavar="N", help="Processes to use. Default: one for each core.")
@@ -86,8 +81,8 @@ def _forecast(report: "Report") -> list[str]:
     if not report.changes:
         return ["Up to date: a build would change nothing."]
     tiles = report.summary["tiles"]
-    counts = f"write {plural(tiles['written'], 'tile')}, remove {tiles['removed']:,} and keep {tiles['unchanged']:,}"
-    return [f"A build would {counts}. Nothing was written."]
+    others = f"remove {tiles['removed']:,} and keep {tiles['unchanged']:,}"
+    return [f"A build would write {plural(tiles['written'], 'tile')}, {others}. Nothing was written."]
 
 
 def _summary(report: "Report", out: Path) -> list[str]:
@@ -101,19 +96,14 @@ def _summary(report: "Report", out: Path) -> list[str]:
         "defaulted": f"{report.total('defaulted'):,}" if report.total("defaulted") else "",
         "skipped": f"{summary['skipped']:,}" + (f" ({skipped})" if skipped else ""),
         "excluded": f"{report.excluded:,}" if report.excluded else "",
-        "tiles": tiles
-        + (f" ({report.resumed:,} taken over from an interrupted build)" if report.resumed else ""),
+        "tiles": tiles + (f" ({report.resumed:,} taken over from an interrupted build)" if report.resumed else ""),
         "triangles": f"{sum(tile.triangles for tile in manifest.tiles):,}",
         "size": f"{megabytes:,.1f} MB" if megabytes < 1000 else f"{megabytes / 1000:,.2f} GB",
         "time": f"{summary['seconds']:.1f} s",
     }
     lines = [f"{out}: {manifest.crs[:40]}, origin {manifest.origin[0]:.0f}, {manifest.origin[1]:.0f}"]
     lines += [f"  {name:<10} {text}" for name, text in rows.items() if text]
-    lines.append(
-        f"Next: import {out / 'tiles' / '*.glb'} into your engine, with the textures folder beside it."
-    )
+    lines.append(f"Next: import {out / 'tiles' / '*.glb'} into your engine, with the textures folder beside it.")
     if skipped or report.total("repaired") or report.total("defaulted"):
-        lines.append(
-            f"To see what was repaired or skipped, run in Python: citygen.open({str(out)!r}).problems"
-        )
+        lines.append(f"To see what was repaired or skipped, run in Python: citygen.open({str(out)!r}).problems")
     return lines

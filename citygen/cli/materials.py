@@ -13,16 +13,11 @@ def materials(
     sheet: Annotated[
         Path | None, Option(metavar="FILE", help="Draw a contact sheet of them, such as sheet.png.")
     ] = None,
-    copy: Annotated[
-        str | None, Option(metavar="FAMILY", help="Copy a family out, as a start for your own.")
-    ] = None,
-    out: Annotated[Path, Option("--out", "-o", metavar="DIR", help="The folder for the copy.")] = Path(
-        "materials"
-    ),
+    copy: Annotated[str | None, Option(metavar="FAMILY", help="Copy a family out, as a start for your own.")] = None,
+    out: Annotated[Path, Option("--out", "-o", metavar="DIR", help="The folder for the copy.")] = Path("materials"),
     name: Annotated[str | None, Option(help="The copy's name. Default: the family's.")] = None,
     config: Annotated[
-        Path | None,
-        Option(metavar="FILE", help="Draw the copy to the floor heights and texture size of this config."),
+        Path | None, Option(metavar="FILE", help="Draw the copy to the floor heights and texture size of this config.")
     ] = None,
 ) -> None:
     """List the built-in materials, draw them, or copy one."""
@@ -32,9 +27,7 @@ def materials(
         if copy:
             _copy(copy, out, name or copy, config)
     except OSError as error:
-        raise InputError(
-            f"{error.filename}: cannot be written: {error.strerror}. Choose another path."
-        ) from None
+        raise InputError(f"{error.filename}: cannot be written: {error.strerror}. Choose another path.") from None
     if not (sheet or copy):
         _list()
 
@@ -60,8 +53,4 @@ def _copy(family: str, folder: Path, name: str, config: Path | None) -> None:
 
     files = copy_family(family, folder, name, load_config(config or {"objects": [{"name": "any"}]}))
     print(harmless(f"Wrote {len(files)} files to {folder}."))
-    print(
-        harmless(
-            f"To use them, add `material_dirs: [{folder}]` to your config, and `base: {name}` to an object's materials."
-        )
-    )
+    print(harmless(f"In your config, add `material_dirs: [{folder}]` and a material with `base: {name}`."))

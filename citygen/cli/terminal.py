@@ -51,11 +51,7 @@ def _progress_log() -> Callable[[str, int, int], None]:
 
     def show(stage: str, done: int, total: int) -> None:
         if stage not in shown or time.monotonic() - shown[stage] > LOG_SECONDS:
-            print(
-                f"{stage}: {done / total:.0%}" if stage in shown else f"{stage}...",
-                file=sys.stderr,
-                flush=True,
-            )
+            print(f"{stage}: {done / total:.0%}" if stage in shown else f"{stage}...", file=sys.stderr, flush=True)
             shown[stage] = time.monotonic()
 
     return show

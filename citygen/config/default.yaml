@@ -7,12 +7,25 @@ objects:
     floor_number_tag: ["building:levels", num_floors]
     height_tag: height
     category_tag: [building, class, subtype]
-    default_floors: 2
+    guesses:
+      - category: [garage, garages, carport, shed, hut, kiosk, cabin, bungalow, roof, service, outbuilding,
+                   greenhouse, barn, cowshed, stable, farm_auxiliary, agricultural, supermarket]
+        floors: 1
+      - {category: [industrial, warehouse, manufacture, hangar], floors: [1, 2]}
+      - {footprint: {max: 70}, floors: 1}
+      - {category: [house, detached, semidetached_house, farm, terrace], floors: 2}
+      - {footprint: {max: 300}, floors: 2}
+      - {footprint: {max: 600}, floors: [2, 3, 4]}
+      - {floors: [4, 5, 5, 6]}
     floors_per_texture: 2
     align: stretch
     materials:
       - default: true
         base: [plaster, plaster_ochre, plaster_rose, plaster_sage, plaster_white, brick, brick_buff, stone]
+      - floors: {min: 20}
+        base: [glass, glass, glass, stone, brick_buff]
+      - floors: {min: 11}
+        base: [glass, stone, panel, brick, brick_buff]
       - category: [house, detached, semidetached_house, bungalow, farm]
         base: [plaster, plaster_white, plaster_ochre, timber, timber_red, brick]
       - category: [apartments, dormitory, hotel]

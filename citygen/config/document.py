@@ -60,9 +60,7 @@ def read_yaml(path: Path) -> tuple[Any, Document]:
         raise InputError(f"{path}: cannot be read: {error.strerror}. Give the path of a YAML file.") from None
     except yaml.MarkedYAMLError as error:
         line = f":{error.problem_mark.line + 1}" if error.problem_mark else ""
-        raise InputError(
-            f"{path}{line}: not valid YAML: {error.problem}. Check indents and quotes."
-        ) from None
+        raise InputError(f"{path}{line}: not valid YAML: {error.problem}. Check indents and quotes.") from None
     except yaml.YAMLError:
         raise InputError(f"{path}: not a text file. Give a YAML file, saved as UTF-8.") from None
     except RecursionError:

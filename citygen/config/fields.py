@@ -60,9 +60,7 @@ def _not_bool(value: Any) -> Any:
 
 def safe_name(name: str) -> str:
     if not NAME.fullmatch(name) or RESERVED_ON_WINDOWS.fullmatch(name):
-        raise ValueError(
-            f'"{name}" cannot be a file name on every system. Use up to 80 letters, digits, "_" and "-".'
-        )
+        raise ValueError(f'"{name}" cannot be a file name on every system. Use up to 80 letters, digits, "_" and "-".')
     return name
 
 

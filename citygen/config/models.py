@@ -36,6 +36,7 @@ MAX_OBJECTS = 1000  # an object's number takes 10 bits of a cell's key
 DEFAULT_BASE = "plaster"
 
 Align = Literal["start", "center", "stretch"]
+Floors = Annotated[Whole, Field(ge=1, le=MAX_FLOORS)]
 FloorHeight = Annotated[Number, Field(ge=1, le=30)]
 
 
@@ -67,7 +68,7 @@ Area = Annotated[
 
 
 class Range(Settings):
-    """A numeric category: min <= value < max."""
+    """min <= value < max"""
 
     min: Number | None = None
     max: Number | None = None
@@ -89,15 +90,17 @@ Category = Annotated[
 
 class MaterialEntry(Settings):
     category: Annotated[list[Category], BeforeValidator(listed)] = Field(default_factory=list)
-    base: Annotated[list[Name], BeforeValidator(listed)]
+    base: Annotated[list[Name], BeforeValidator(listed), Field(min_length=1)]
+    floors: Range | None = None
     default: bool = False
 
-    @field_validator("base")
-    @classmethod
-    def _names_one(cls, bases: list[str]) -> list[str]:
-        if not bases:
-            raise ValueError("names no material. `citygen materials` lists the built-in ones.")
-        return bases
+
+class Guess(Settings):
+    """Floors for buildings whose tags give neither floors nor a height."""
+
+    category: Annotated[list[Category], BeforeValidator(listed)] = Field(default_factory=list)
+    footprint: Range | None = None  # square metres
+    floors: Annotated[list[Floors], BeforeValidator(listed), Field(min_length=1)]
 
 
 class Source(Settings):
@@ -121,7 +124,8 @@ class Object(Settings):
     floor_number_tag: Texts = Field(default_factory=list)
     height_tag: Texts = Field(default_factory=list)
     category_tag: Texts = Field(default_factory=list)
-    default_floors: Annotated[Whole, Field(ge=1, le=MAX_FLOORS)] = 1
+    default_floors: Floors = 1
+    guesses: Annotated[list[Guess], BeforeValidator(listed)] = Field(default_factory=list)
     floor_height: FloorHeight = 3.0
     ground_floor_offset: Annotated[Number, Field(ge=0, le=30)] = 1.0
     ground_floor_height: FloorHeight | None = None
@@ -138,7 +142,7 @@ class Object(Settings):
         if len(defaults) > 1:
             raise ValueError(f"entries {defaults[0]} and {defaults[1]} are both the default. Keep one.")
         for index, entry in enumerate(entries):
-            if not entry.category and index != defaults[0]:
+            if not (entry.category or entry.floors) and index != defaults[0]:
                 raise ValueError(f"entry {index} is never used. Give it a category, or `default: true`.")
         return entries
 

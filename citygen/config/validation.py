@@ -66,6 +66,8 @@ def _explain(fault: ErrorDetails, model: type[BaseModel]) -> str:
         return _unknown_key(fault["loc"], model)
     if kind == "missing":
         return f'"{fault["loc"][-1]}" is missing. Add it.'
+    if kind == "too_short":
+        return "is empty. Give at least one value."
     if kind == "value_error":
         return str(context["error"])
     if kind == "literal_error":

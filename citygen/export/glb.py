@@ -69,9 +69,7 @@ def primitives_of(mesh: Mesh) -> Iterator[tuple[int, Primitive]]:
             yield tile, Primitive(material, attributes, triangles, extent, features)
 
 
-def write_glb(
-    name: str, translation: list[float], primitives: list[Primitive], wardrobe: Wardrobe
-) -> list[Any]:
+def write_glb(name: str, translation: list[float], primitives: list[Primitive], wardrobe: Wardrobe) -> list[Any]:
     """A tile's file, as buffers to be written one after another."""
     document = _Document(wardrobe)
     described = [document.primitive(primitive) for primitive in primitives]
@@ -131,15 +129,11 @@ class _Document:
             "attributes": attributes,
             "indices": self.accessor(indices, kind, INDICES),
             "material": self.material(self.wardrobe.materials[primitive.material]),
-            "extensions": {
-                "EXT_mesh_features": {"featureIds": [{"featureCount": primitive.features, "attribute": 0}]}
-            },
+            "extensions": {"EXT_mesh_features": {"featureIds": [{"featureCount": primitive.features, "attribute": 0}]}},
         }
 
     def accessor(self, array: np.ndarray, kind: Json, target: int) -> int:
-        self.accessors.append(
-            {"bufferView": self.view(array.data, target=target), "count": len(array), **kind}
-        )
+        self.accessors.append({"bufferView": self.view(array.data, target=target), "count": len(array), **kind})
         return len(self.accessors) - 1
 
     def view(self, data: memoryview, **more: int) -> int:
@@ -182,10 +176,6 @@ class _Document:
         else:
             view = self.view(memoryview(self.wardrobe.embedded[image.name].read_bytes()))
             self.images.append(
-                {
-                    "name": stem,
-                    "bufferView": view,
-                    "mimeType": "image/png" if suffix == "png" else "image/jpeg",
-                }
+                {"name": stem, "bufferView": view, "mimeType": "image/png" if suffix == "png" else "image/jpeg"}
             )
         return len(self.images) - 1

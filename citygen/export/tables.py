@@ -37,10 +37,7 @@ def make_table(
     nested = pa.FixedSizeListArray.from_arrays(pa.array(coordinates.ravel()), 2)
     for starts in (ring_starts, footprints.polygon_starts, footprints.feature_starts):
         nested = pa.ListArray.from_arrays(starts.astype(np.int32), nested)
-    marks = {
-        "ARROW:extension:name": "geoarrow.multipolygon",
-        "ARROW:extension:metadata": json.dumps({"crs": crs}),
-    }
+    marks = {"ARROW:extension:name": "geoarrow.multipolygon", "ARROW:extension:metadata": json.dumps({"crs": crs})}
     fields = [field.with_metadata(marks) if field.name == "geometry" else field for field in SCHEMA]
     fields += [pa.field(TAG + name, pa.string()) for name in tags]
     columns = columns | {"geometry": nested}
@@ -64,7 +61,7 @@ def read_table(path: Path) -> pa.Table:
 
 
 def footprints_of(table: pa.Table) -> Footprints:
-    nested, starts = table.column("geometry").combine_chunks(), []
+    nested, starts = table.column("geometry").combine_chunks(), list[np.ndarray]()
     nested = nested.storage if isinstance(nested, pa.ExtensionArray) else nested
     for _ in ("features", "polygons", "rings"):
         offsets = nested.offsets.to_numpy().astype(np.int64)

@@ -94,6 +94,11 @@ class Footprints:
         return reduce_groups(np.add, (x + dx / 2) * dy, self.ring_starts)
 
     @cached_property
+    def areas(self) -> Floats:
+        """(features,) The rings must be canonical."""
+        return reduce_groups(np.add, self.ring_areas, self.polygon_starts[self.feature_starts])
+
+    @cached_property
     def is_convex(self) -> Bools:
         """(polygons,) Whether a polygon is one ring that goes round once and turns one way at every point."""
         starts, upward = self.polygon_point_starts, self.edges[1] > 0

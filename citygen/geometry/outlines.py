@@ -38,16 +38,10 @@ def _in_order(footprints: Footprints) -> Footprints:
     outline = footprints.polygon_point_starts[footprints.polygon_of_ring[shared]]
 
     def place(first: Ints) -> list[Floats]:
-        return [
-            axis[point]
-            for point in (footprints.next_point[first], first)
-            for axis in (footprints.y, footprints.x)
-        ]
+        return [axis[point] for point in (footprints.next_point[first], first) for axis in (footprints.y, footprints.x)]
 
     rings = np.arange(len(feature))
-    rings[shared] = shared[
-        np.lexsort([*place(own), footprints.is_hole[shared], *place(outline), feature[shared]])
-    ]
+    rings[shared] = shared[np.lexsort([*place(own), footprints.is_hole[shared], *place(outline), feature[shared]])]
     sizes = footprints.ring_sizes[rings]
     points = ranges(footprints.ring_starts[rings], sizes)
     polygon_starts = np.append(np.flatnonzero(~footprints.is_hole[rings]), len(rings))

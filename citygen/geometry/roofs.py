@@ -63,9 +63,7 @@ def _turned_uvs(outlines: Footprints, texture_width: Floats) -> np.ndarray:
     starts, sizes = outlines.polygon_point_starts, np.diff(outlines.polygon_point_starts)
     lengths = outlines.edge_lengths
     longest = first_in_groups(lengths == np.repeat(reduce_groups(np.maximum, lengths, starts), sizes), starts)
-    along_x, along_y = (
-        np.repeat(axis[longest] / (lengths[longest] * texture_width), sizes) for axis in outlines.edges
-    )
+    along_x, along_y = (np.repeat(axis[longest] / (lengths[longest] * texture_width), sizes) for axis in outlines.edges)
     x, y = (axis - np.repeat(axis[longest], sizes) for axis in (outlines.x, outlines.y))
     uvs = np.empty((len(x), 2), np.float32)
     uvs[:, 0], uvs[:, 1] = x * along_x + y * along_y, x * along_y - y * along_x

@@ -53,12 +53,7 @@ def _clip_ears(footprints: Footprints, polygons: Ints) -> tuple[Ints, Ints]:
     points = np.stack([footprints.x, footprints.y], axis=1)
     point_starts, ring_starts = footprints.polygon_point_starts, footprints.polygon_starts
     ring_ends = (footprints.ring_starts[1:] - point_starts[footprints.polygon_of_ring]).astype(np.uint32)
-    spans = [
-        point_starts[polygons],
-        point_starts[polygons + 1],
-        ring_starts[polygons],
-        ring_starts[polygons + 1],
-    ]
+    spans = [point_starts[polygons], point_starts[polygons + 1], ring_starts[polygons], ring_starts[polygons + 1]]
     found = [
         triangulate_float64(points[first:last], ring_ends[outline:end])
         for first, last, outline, end in zip(*(span.tolist() for span in spans), strict=True)

@@ -5,14 +5,16 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from citygen.arrays import Floats, Ints
+from citygen.arrays import Floats, Hashes, Ints
 from citygen.config.models import Object
+from citygen.massing.entries import in_category, in_range, pick
 from citygen.problems import Problems
 from citygen.sources.tags import Tags
-from citygen.sources.values import Readings, read_floors, read_heights
+from citygen.sources.values import Categories, Readings, read_floors, read_heights
 
 LOWEST_FLOOR, TALLEST_FLOOR = 2 / 3, 2.0  # shares of `floor_height` that tagged floors may come to
 EPSILON = 1e-9  # keeps a value that lies exactly on a limit on the side that the rule names
+GUESS = 4  # a salt; those of `looks` come before it
 
 
 class Heights(NamedTuple):
@@ -24,7 +26,15 @@ def lower_band_top(settings: Object) -> float:
     return settings.ground_floor_offset + settings._ground_floor
 
 
-def find_heights(tags: Tags, rows: Ints, settings: Object, problems: Problems) -> Heights:
+def guess_floors(categories: Categories, areas: Floats, seeds: Hashes, settings: Object) -> Ints:
+    """The floors that each building gets if its tags give neither floors nor a height."""
+    guesses = settings.guesses
+    matches = [in_category(categories, guess.category) & in_range(areas, guess.footprint) for guess in guesses]
+    options = [*(guess.floors for guess in guesses), [settings.default_floors]]
+    return pick([*matches, np.ones(len(seeds), bool)], options, seeds, GUESS)
+
+
+def find_heights(tags: Tags, guessed: Ints, rows: Ints, settings: Object, problems: Problems) -> Heights:
     """`tags` holds the buildings' values, and `rows` their rows in `problems`."""
     floors = np.full(len(rows), np.nan)
     height = floors.copy()
@@ -39,22 +49,16 @@ def find_heights(tags: Tags, rows: Ints, settings: Object, problems: Problems) -
     room = (height - base) / storey  # for upper floors; NaN without a height
     fitting = np.maximum(1, np.floor(room + 1 / 3 + EPSILON) + 1)
     upper = floors - 1
-    misfit = (upper > 0) & (
-        (room < LOWEST_FLOOR * upper - EPSILON) | (room > TALLEST_FLOOR * upper + EPSILON)
-    )
+    misfit = (upper > 0) & ((room < LOWEST_FLOOR * upper - EPSILON) | (room > TALLEST_FLOOR * upper + EPSILON))
     tagged = pa.array(floors[misfit].astype(np.int64)).cast(pa.string())
-    problems.add(
-        rows[misfit], "repaired", "floors do not fit the height, so they come from the height", tagged
-    )
+    problems.add(rows[misfit], "repaired", "floors do not fit the height, so they come from the height", tagged)
 
     floors = np.where(np.isnan(floors) | misfit, fitting, floors)
-    floors = np.where(np.isnan(floors), settings.default_floors, floors)
+    floors = np.where(np.isnan(floors), guessed, floors)
     return Heights(floors.astype(np.int64), np.where(np.isnan(height), base + (floors - 1) * storey, height))
 
 
-def _fill(
-    values: Floats, readings: Readings, name: str, texts: pa.Array, rows: Ints, problems: Problems
-) -> None:
+def _fill(values: Floats, readings: Readings, name: str, texts: pa.Array, rows: Ints, problems: Problems) -> None:
     """Take one tag's readings where no earlier tag had a usable value."""
     wanted = np.isnan(values)
     values[wanted] = readings.values[wanted]

@@ -1,11 +1,11 @@
 """Which family of materials a building wears, and its own colours."""
 
 import numpy as np
-import pyarrow as pa
 
 from citygen.arrays import Bytes, Floats, Hashes, Ints
-from citygen.config.models import Object, Range
+from citygen.config.models import Object
 from citygen.hashing import uniform
+from citygen.massing.entries import in_category, in_range, pick
 from citygen.materials.pictures import to_linear
 from citygen.sources.values import Categories
 
@@ -14,20 +14,14 @@ SHADE_SHARE = 0.6  # of a tint; the rest shifts the colour between warm and cool
 LINEAR = np.rint(to_linear(np.arange(256)) * 255).astype(np.uint8)
 
 
-def choose_families(category: pa.Array, seeds: Hashes, settings: Object) -> Ints:
+def choose_families(categories: Categories, floors: Ints, seeds: Hashes, settings: Object) -> Ints:
     """Each building's index into the object's bases."""
-    entries, categories = settings._entries, Categories(category)
-    chosen = np.full(len(seeds), next((index for index, entry in enumerate(entries) if entry.default), 0))
-    for index, entry in reversed(list(enumerate(entries))):  # so that the first match is written last
-        if names := [name for name in entry.category if isinstance(name, str)]:
-            chosen[categories.are_any_of(names)] = index
-        for span in (span for span in entry.category if isinstance(span, Range)):
-            chosen[categories.are_between(span.min, span.max)] = index
-
-    bases, counts = settings._bases, np.array([len(entry.base) for entry in entries])
-    options = np.array([bases.index(base) for entry in entries for base in entry.base])
-    pick = (uniform(seeds, PICK) * counts[chosen]).astype(np.int64)
-    return options[(np.cumsum(counts) - counts)[chosen] + pick]
+    default = next((entry for entry in settings._entries if entry.default), settings._entries[0])
+    entries = [entry for entry in settings._entries if entry.category or entry.floors]
+    matches = [in_category(categories, entry.category) & in_range(floors, entry.floors) for entry in entries]
+    bases = settings._bases
+    options = [[bases.index(base) for base in entry.base] for entry in (*entries, default)]
+    return pick([*matches, np.ones(len(seeds), bool)], options, seeds, PICK)
 
 
 def tints(seeds: Hashes, strength: Floats) -> Bytes:
@@ -35,9 +29,7 @@ def tints(seeds: Hashes, strength: Floats) -> Bytes:
     shade, warmth = uniform(seeds, SHADE), 2 * uniform(seeds, WARMTH) - 1
     cast = np.stack([np.maximum(-warmth, 0), np.abs(warmth) / 2, np.maximum(warmth, 0)], axis=1)
     colors = np.full((len(seeds), 4), 255, np.uint8)
-    colors[:, :3] = np.rint(
-        255 * (1 - strength[:, None] * (SHADE_SHARE * shade[:, None] + (1 - SHADE_SHARE) * cast))
-    )
+    colors[:, :3] = np.rint(255 * (1 - strength[:, None] * (SHADE_SHARE * shade[:, None] + (1 - SHADE_SHARE) * cast)))
     return colors
 
 

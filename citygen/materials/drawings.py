@@ -6,6 +6,7 @@ import uuid
 from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
+from typing import Any
 
 from citygen.digests import digest_code, digest_values
 from citygen.materials import builtin
@@ -13,7 +14,7 @@ from citygen.materials.builtin import Storeys
 
 DETAIL = "_roof_detail"
 # Without chroma subsampling, which would smear mortar joints and bend normals.
-JPEG = {"quality": 90, "subsampling": 0, "optimize": True}
+JPEG: dict[str, Any] = {"quality": 90, "subsampling": 0, "optimize": True}
 
 
 @dataclass(frozen=True)
@@ -28,9 +29,7 @@ class Drawing:
 
     @cached_property
     def identity(self) -> str:
-        return digest_values(
-            self.family, self.postfix, self.storeys, self.size, JPEG, digest_code("materials/builtin")
-        )
+        return digest_values(self.family, self.postfix, self.storeys, self.size, JPEG, digest_code("materials/builtin"))
 
     def path(self, kind: str) -> Path:
         return self.cache / f"{self.family}-{self.identity}-{kind}{'.png' if kind == 'detail' else '.jpg'}"
@@ -47,9 +46,7 @@ class Drawing:
 
         for kind, pixels in self.pictures().items():
             path = self.path(kind)
-            partial = path.with_name(
-                f"{uuid.uuid4().hex}{path.suffix}"
-            )  # another build may be drawing it too
+            partial = path.with_name(f"{uuid.uuid4().hex}{path.suffix}")  # another build may be drawing it too
             try:
                 Image.fromarray(pixels).save(partial, **(JPEG if path.suffix == ".jpg" else {}))
                 partial.replace(path)

@@ -44,9 +44,7 @@ Metres = Annotated[Number, Field(ge=0.01)]
 class MaterialFile(Settings):
     """The keys of `<material>.yaml`. A child inherits all but the maps."""
 
-    color: Annotated[Color, BeforeValidator(_color)] = Field(
-        WHITE, validation_alias=AliasChoices("color", "colour")
-    )
+    color: Annotated[Color, BeforeValidator(_color)] = Field(WHITE, validation_alias=AliasChoices("color", "colour"))
     roughness: Share | None = None
     metallic: Share | None = None
     width: Metres | None = None
@@ -113,9 +111,7 @@ class MaterialFolders:
                 self._files.setdefault(path.name.lower(), path)
 
     def bases(self) -> list[str]:
-        stems = {
-            path.stem for path in self._files.values() if path.suffix.lower() in (*IMAGE_SUFFIXES, ".yaml")
-        }
+        stems = {path.stem for path in self._files.values() if path.suffix.lower() in (*IMAGE_SUFFIXES, ".yaml")}
         endings = tuple(postfix for postfix in (*POSTFIXES, *MAP_POSTFIXES.values()) if postfix)
         return sorted(stem for stem in stems if not stem.endswith(endings))
 
@@ -135,9 +131,7 @@ class MaterialFolders:
         if not name.endswith("_roof"):
             maps["detail"] = None
         found = file or maps["albedo"]
-        return Definition(
-            name, settings, {kind: path for kind, path in maps.items() if path}, found and found.parent
-        )
+        return Definition(name, settings, {kind: path for kind, path in maps.items() if path}, found and found.parent)
 
     def _find(self, stem: str, suffixes: tuple[str, ...]) -> Path | None:
         names = (f"{stem}{suffix}".lower() for suffix in suffixes)

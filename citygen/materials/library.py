@@ -77,22 +77,15 @@ class Library:
         if role is Role.ROOF:
             drawings["detail"] = Drawing(base, DETAIL, storeys, 0, self._cache)
         maps = {
-            kind: Image(
-                image_name(name, kind, source.path(kind).suffix), source.path(kind), source.identity, source
-            )
+            kind: Image(image_name(name, kind, source.path(kind).suffix), source.path(kind), source.identity, source)
             for kind, source in drawings.items()
         }
-        return Material(
-            name, maps, metallic=1.0, tint=builtin.FAMILIES[base].tint, detail_width=builtin.DETAIL_WIDTH
-        )
+        return Material(name, maps, metallic=1.0, tint=builtin.FAMILIES[base].tint, detail_width=builtin.DETAIL_WIDTH)
 
 
 def storeys_of(settings: Object) -> Storeys:
     return Storeys(
-        settings.ground_floor_offset,
-        settings._ground_floor,
-        settings.floor_height,
-        settings.floors_per_texture,
+        settings.ground_floor_offset, settings._ground_floor, settings.floor_height, settings.floors_per_texture
     )
 
 

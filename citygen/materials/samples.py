@@ -51,9 +51,7 @@ def copy_family(family: str, folder: Path, name: str, config: Config) -> list[Pa
         safe_name(name)
     except ValueError as error:
         raise InputError(f"--name: {error}") from None
-    wearer = next(
-        (settings for settings in config.objects if {family, name} & set(settings._bases)), config.objects[0]
-    )
+    wearer = next((settings for settings in config.objects if {family, name} & set(settings._bases)), config.objects[0])
     storeys, size = storeys_of(wearer), config.textures.size
     if family not in builtin.FAMILIES:
         hint = suggest(family, builtin.FAMILIES, listing="There are")

@@ -31,9 +31,7 @@ def check_selection(config: Config, feeds: list[Feed], found: Scanned, selected:
     if not built:
         raise InputError("\n".join(empty))
     if unmatched := [name for name in config.exclude.ids if name not in found.ids_found]:
-        absent.append(
-            f"{config._document.where('exclude', 'ids')}: no selected feature has the id {some(unmatched)}."
-        )
+        absent.append(f"{config._document.where('exclude', 'ids')}: no selected feature has the id {some(unmatched)}.")
     return empty + absent
 
 
@@ -45,14 +43,10 @@ class _Adviser:
 
     def absent_tags(self, numbers: list[int]) -> list[str]:
         named = {("keep_tags",): self.config.keep_tags, ("source", "id_tag"): self.feed.id_tags}
-        uses: list[tuple[tuple[str | int, ...], str]] = [
-            (key, tag) for key, tags in named.items() for tag in tags
-        ]
+        uses: list[tuple[tuple[str | int, ...], str]] = [(key, tag) for key, tags in named.items() for tag in tags]
         for number in numbers:
             settings = self.feed.objects[number]
-            uses += [
-                (("objects", number, key), tag) for key in TAG_KEYS for tag in _tags_under(settings, key)
-            ]
+            uses += [(("objects", number, key), tag) for key in TAG_KEYS for tag in _tags_under(settings, key)]
         missing = [(location, tag) for location, tag in uses if not self._has(tag)]
         known = self._known_tags() if missing else set()
         return [
@@ -63,9 +57,7 @@ class _Adviser:
 
     def why_empty(self, number: int) -> str:
         settings, layer = self.feed.objects[number], self.feed.layer
-        where = self.config._document.where(
-            "objects", number, *(["vector_tag"] if settings.vector_tag else [])
-        )
+        where = self.config._document.where("objects", number, *(["vector_tag"] if settings.vector_tag else []))
         return f'{where}: "{settings.name}" selects nothing in {layer}.{self._cause(settings)}'
 
     def _cause(self, settings: Object) -> str:
@@ -77,7 +69,8 @@ class _Adviser:
                 return f' No feature has the tag "{key}".{suggest(key, known, listing="Its tags are")}'
             present = self._values(key)
             if not negated and not {value.lower() for value in values} & {value.lower() for value in present}:
-                return f" No feature has {key}={values[0]}.{suggest(values[0], present, listing='Its values are')}"
+                hint = suggest(values[0], present, listing="Its values are")
+                return f" No feature has {key}={values[0]}.{hint}"
         if self.config.area and not self.found.excluded:
             return " Check that `area` covers the data; its order is west, south, east, north."
         if self.found.excluded:
@@ -93,15 +86,9 @@ class _Adviser:
         return {*columns, *(name for batch in batches for name in tag_names(batch))} - set(PACKED)
 
     def _values(self, tag: str) -> set[str]:
-        batches = islice(
-            self.feed.layer.batches(columns_for([tag], self.feed.layer.columns), None), SAMPLE_BATCHES
-        )
-        return {
-            value for batch in batches for value in pc.unique(read_tag(batch, tag)).drop_null().to_pylist()
-        }
+        batches = islice(self.feed.layer.batches(columns_for([tag], self.feed.layer.columns), None), SAMPLE_BATCHES)
+        return {value for batch in batches for value in pc.unique(read_tag(batch, tag)).drop_null().to_pylist()}
 
 
 def _tags_under(settings: Object, key: str) -> list[str]:
-    return (
-        [selector.key for selector in settings._selectors] if key == "vector_tag" else getattr(settings, key)
-    )
+    return [selector.key for selector in settings._selectors] if key == "vector_tag" else getattr(settings, key)

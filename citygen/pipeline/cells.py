@@ -10,7 +10,7 @@ MASK = (1 << BITS) - 1
 WHOLE, UNPLACED = 0, 1  # in place of a cell: an object's single mesh, and its features that have no place
 
 
-def cells_at(east: Floats, north: Floats, length: float) -> Ints:
+def cells_at(east: Floats, north: Floats, length: Floats) -> Ints:
     column, row = (np.floor(axis / length).astype(np.int64) + BIAS for axis in (east, north))
     return column << BITS | row
 

@@ -44,17 +44,10 @@ class Comparison:
     @cached_property
     def _edits(self) -> dict[str, list[Edit]]:
         """By table. A building that left one cell and came to another has moved."""
-        edits = {
-            outcome.table.path: outcome.edits for outcome in self.outcomes if not self._lost(outcome.table)
-        }
+        edits = {outcome.table.path: outcome.edits for outcome in self.outcomes if not self._lost(outcome.table)}
         if self.folder:
-            edits |= {
-                table.path: edits_between(old_rows(self.folder / table.path), None)
-                for table in self._vanished
-            }
-        tables = {
-            table.path: table for table in (*self._vanished, *(outcome.table for outcome in self.outcomes))
-        }
+            edits |= {table.path: edits_between(old_rows(self.folder / table.path), None) for table in self._vanished}
+        tables = {table.path: table for table in (*self._vanished, *(outcome.table for outcome in self.outcomes))}
         places = {edit: tables[path] for path, listed in edits.items() for edit in listed}
 
         def worded(name: str, what: str) -> Edit:
@@ -75,9 +68,7 @@ class Comparison:
         reasons = settings_between(self.old.objects.get(table.object), self.new.objects[table.object])
         reasons += [f"{name} {what}" for name, what in self._edits.get(table.path, [])]
         reasons += [DAMAGED] if any(map(self._lost, files)) else []
-        same = all(
-            file.path in self._before and self._before[file.path].digest == file.digest for file in files
-        )
+        same = all(file.path in self._before and self._before[file.path].digest == file.digest for file in files)
         return tuple(reasons or [FORCED if same and files else "its features changed"])
 
     def _of_cells(self) -> Iterator[Change]:
@@ -92,18 +83,14 @@ class Comparison:
                 yield Change("write", "table", *place, table.path, reasons)
         for table in self._vanished:
             place, reasons = (table.object, table.cell), self._reasons(table, [])
-            yield Change(
-                "remove", "tile" if table.tile else "table", *place, table.tile or table.path, reasons
-            )
+            yield Change("remove", "tile" if table.tile else "table", *place, table.tile or table.path, reasons)
 
     def _of_textures(self) -> Iterator[Change]:
         for file in self.new.textures:
             if file.path in self.written:
                 before = self._before.get(file.path)
                 same = DAMAGED if self._lost(file) else FORCED
-                reason = (
-                    "new" if not before else same if before.digest == file.digest else "the image changed"
-                )
+                reason = "new" if not before else same if before.digest == file.digest else "the image changed"
                 yield Change("write", "texture", file.object, None, file.path, (reason,))
         removed = set(self.removed)
         for file in self.old.textures:

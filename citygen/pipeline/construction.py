@@ -25,7 +25,7 @@ from citygen.geometry.shells import split_walls
 from citygen.geometry.walls import find_walls
 from citygen.hashing import hash_text
 from citygen.massing.bands import stack_bands, texture_scales
-from citygen.massing.heights import Heights, find_heights
+from citygen.massing.heights import Heights, find_heights, guess_floors
 from citygen.massing.looks import choose_families, sample_detail, tints
 from citygen.materials.material import Role
 from citygen.materials.pictures import read_pixels
@@ -35,6 +35,7 @@ from citygen.problems import Problems
 from citygen.sources.ids import make_unique
 from citygen.sources.repair import load_footprints
 from citygen.sources.tags import first_value
+from citygen.sources.values import Categories
 
 FLOAT32_REACH = 8000.0  # metres from the pivot within which float32 keeps half a millimetre
 PIVOT_STEP = 1000.0
@@ -74,22 +75,14 @@ def build_cells(rows: pa.RecordBatch, repeated_ids: Hashes, recipe: Recipe) -> I
 
     stored = {name: rows.column(TAG + name) for name in recipe.tags}
     category = first_value(stored, recipe.settings.category_tag, len(rows))
-    cell, seed = parents_of(np.diff(starts)), hash_text(rows.column("id"))[built]
-    buildings = _Buildings(
-        footprints=footprints if is_built.all() else footprints.take(built),
-        cell=cell,
-        feature=np.arange(len(built)) - starts[cell],
-        seed=seed,
-        heights=find_heights(
-            {name: tag.take(built) for name, tag in stored.items()}, built, recipe.settings, problems
-        ),
-        family=choose_families(category.take(built), seed, recipe.settings),
-    )
+    seeds, tags = hash_text(rows.column("id"))[built], {name: tag.take(built) for name, tag in stored.items()}
+    standing, categories = footprints if is_built.all() else footprints.take(built), Categories(category.take(built))
+    guessed = guess_floors(categories, standing.areas, seeds, recipe.settings)
+    heights = find_heights(tags, guessed, built, recipe.settings, problems)
+    family, cell = choose_families(categories, heights.floors, seeds, recipe.settings), parents_of(np.diff(starts))
+    buildings = _Buildings(standing, cell, np.arange(len(built)) - starts[cell], seeds, heights, family)
     bounds = buildings.footprints.bounds
-    low, high = (
-        reduce_groups(np.minimum, bounds[:, :2], starts),
-        reduce_groups(np.maximum, bounds[:, 2:], starts),
-    )
+    low, high = (reduce_groups(np.minimum, bounds[:, :2], starts), reduce_groups(np.maximum, bounds[:, 2:], starts))
     pivots = _pivots(keys, low, high, recipe)
     meshes, triangles = _mesh(buildings, pivots, recipe)
 
@@ -103,9 +96,7 @@ def build_cells(rows: pa.RecordBatch, repeated_ids: Hashes, recipe: Recipe) -> I
         "base_z": pa.array(np.zeros(len(built))),
         "triangles": pa.array(triangles, pa.int32()),
     }
-    columns = {"id": rows.column("id"), "category": category} | {
-        name: one.take(to_rows) for name, one in own.items()
-    }
+    columns = {"id": rows.column("id"), "category": category} | {name: one.take(to_rows) for name, one in own.items()}
     columns |= {"shape": rows.column("shape"), "problems": problems.by_row(len(rows))}
     table = make_table(columns, stored, footprints, recipe.projection.target)
 
@@ -141,9 +132,7 @@ def _in_id_order(rows: pa.RecordBatch, repeated_ids: Hashes) -> tuple[pa.RecordB
     problems, given = Problems(), rows.column("id")
     if len(repeated_ids):
         repeats = np.isin(hash_text(given), repeated_ids)
-        unique = make_unique(
-            given, repeats, *(rows.column(name).to_numpy() for name in ("shape", "contents"))
-        )
+        unique = make_unique(given, repeats, *(rows.column(name).to_numpy() for name in ("shape", "contents")))
         rows = rows.set_column(rows.schema.get_field_index("id"), "id", unique)
     order = pc.sort_indices(rows, [("key", "ascending"), ("id", "ascending")]).to_numpy()
     if len(repeated_ids):
@@ -168,9 +157,7 @@ def _pivots(keys: list[int], low: Floats, high: Floats, recipe: Recipe) -> Float
 def _mesh(buildings: _Buildings, pivots: Floats, recipe: Recipe) -> tuple[list[Mesh], Ints]:
     """The walls and roofs, and each building's number of triangles."""
     settings, footprints, family = recipe.settings, buildings.footprints, buildings.family
-    east, north = (
-        np.repeat(axis[buildings.cell], np.diff(footprints.feature_point_starts)) for axis in pivots.T
-    )
+    east, north = (np.repeat(axis[buildings.cell], np.diff(footprints.feature_point_starts)) for axis in pivots.T)
     local = footprints.moved(footprints.x - east, footprints.y - north)
     scales = texture_scales(recipe.families, settings)
     strengths = np.array([material.tint for material in recipe.materials])
@@ -182,9 +169,7 @@ def _mesh(buildings: _Buildings, pivots: Floats, recipe: Recipe) -> tuple[list[M
 
     roof = family * len(Role) + Role.ROOF
     paint = paint._replace(color=_roof_colors(buildings, tints(buildings.seed, strengths[roof]), recipe))
-    roof_mesh, roof_triangles = mesh_roofs(
-        local, Roofs(buildings.heights.top, roof, scales.width[roof]), paint
-    )
+    roof_mesh, roof_triangles = mesh_roofs(local, Roofs(buildings.heights.top, roof, scales.width[roof]), paint)
     return [wall_mesh, roof_mesh], wall_triangles + roof_triangles
 
 
@@ -194,9 +179,7 @@ def _roof_colors(buildings: _Buildings, colors: Bytes, recipe: Recipe) -> Bytes:
         roof, wearers = family[Role.ROOF], buildings.family == index
         if (detail := roof.maps.get("detail")) and wearers.any():
             pixels = _detail_pixels(recipe.files[detail.name], detail.identity)
-            colors[wearers, :3] = sample_detail(
-                pixels, roof.detail_width, buildings.footprints.centres[wearers]
-            )
+            colors[wearers, :3] = sample_detail(pixels, roof.detail_width, buildings.footprints.centres[wearers])
     return colors
 
 

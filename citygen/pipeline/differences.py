@@ -24,9 +24,7 @@ def old_rows(path: Path) -> pa.Table | None:
 
 def edits_between(old: pa.Table | None, new: pa.Table | None) -> list[Edit]:
     """The rows that came, went or changed, in id order."""
-    before, after = (
-        pa.array([], pa.string()) if rows is None else rows["id"].combine_chunks() for rows in (old, new)
-    )
+    before, after = (pa.array([], pa.string()) if rows is None else rows["id"].combine_chunks() for rows in (old, new))
     edits = [(name, ADDED) for name in after.filter(pc.invert(pc.is_in(after, before))).to_pylist()]
     edits += [(name, REMOVED) for name in before.filter(pc.invert(pc.is_in(before, after))).to_pylist()]
     if old is not None and new is not None:
@@ -56,7 +54,7 @@ def settings_between(old: dict[str, Any] | None, new: dict[str, Any]) -> list[st
     reasons = []
     for key, value in new.items():
         if key in old and old[key] != value:
-            wordy = key == "generator" or key.startswith("material") or len(f"{old[key]}{value}") > 120
+            wordy = key in ("generator", "guesses") or key.startswith("material") or len(f"{old[key]}{value}") > 120
             reasons.append(f"{key} changed" if wordy else f"{key} {_shown(old[key])} -> {_shown(value)}")
     return reasons
 
@@ -66,10 +64,4 @@ def _shown(value: object) -> str:
         return f"[{', '.join(map(_shown, value))}]"
     if isinstance(value, float):
         return f"{value:.12g}"
-    return (
-        "(none)"
-        if value is None or value == ""
-        else str(value).lower()
-        if isinstance(value, bool)
-        else str(value)
-    )
+    return "(none)" if value is None or value == "" else str(value).lower() if isinstance(value, bool) else str(value)

@@ -37,9 +37,7 @@ class Feed:
 
     @property
     def tags(self) -> list[str]:
-        return list(
-            dict.fromkeys(tag for settings in self.objects.values() for tag in self.tags_of(settings))
-        )
+        return list(dict.fromkeys(tag for settings in self.objects.values() for tag in self.tags_of(settings)))
 
     @property
     def columns(self) -> list[str]:
@@ -67,9 +65,7 @@ def open_areas(config: Config) -> tuple[Area | None, Area | None]:
     )
 
 
-def open_feeds(
-    source: Any, config: Config, areas: tuple[Area | None, Area | None], warnings: list[str]
-) -> list[Feed]:
+def open_feeds(source: Any, config: Config, areas: tuple[Area | None, Area | None], warnings: list[str]) -> list[Feed]:
     opened: dict[tuple[Path | None, str | None], Layer] = {}
     feeds: dict[tuple[Path | None, str], Feed] = {}
     for number, settings in enumerate(config.objects):
@@ -78,9 +74,7 @@ def open_feeds(
         if own.path and not own.path.exists():
             raise InputError(f"{place['path']}: {own.path}: {missing_file(own.path)}")
         if (path, own.layer) not in opened:
-            opened[path, own.layer] = (
-                open_file(path, own.layer, place["layer"]) if path else open_frame(source)
-            )
+            opened[path, own.layer] = open_file(path, own.layer, place["layer"]) if path else open_frame(source)
         layer = opened[path, own.layer]
 
         if is_default(config) and not {"building", *PACKED} & set(layer.columns):
@@ -90,14 +84,10 @@ def open_feeds(
         key = path and path.resolve(), layer.name
         if key not in feeds:
             area, excluded = (area and area.to_crs(crs) for area in areas)
-            feeds[key] = Feed(
-                layer, crs, own.id_tag, {}, config.keep_tags, area, excluded, config.exclude.ids
-            )
+            feeds[key] = Feed(layer, crs, own.id_tag, {}, config.keep_tags, area, excluded, config.exclude.ids)
         if (crs, own.id_tag) != (feeds[key].crs, feeds[key].id_tags):
             where = config._document.where("objects", number, "source")
-            raise InputError(
-                f"{where}: an earlier object reads {layer} with another crs or id_tag. Make them agree."
-            )
+            raise InputError(f"{where}: an earlier object reads {layer} with another crs or id_tag. Make them agree.")
         feeds[key] = replace(feeds[key], objects=feeds[key].objects | {number: settings})
     return list(feeds.values())
 

@@ -102,9 +102,7 @@ class Folder:
             yield
         finally:
             lock.release()
-            if (
-                created and not (self.path / MANIFEST).exists() and not self.runs()
-            ):  # a first build that failed
+            if created and not (self.path / MANIFEST).exists() and not self.runs():  # a first build that failed
                 with suppress(OSError):
                     (self.private / "lock").unlink(missing_ok=True)
                     for folder in created:
@@ -131,9 +129,7 @@ class Folder:
             with suppress(OSError):
                 status = os.stat(root + file.path)  # noqa: PTH116 (a Path for each file triples the time)
                 untouched = trusted.get(file.path) == status.st_mtime_ns
-                if status.st_size == file.bytes and (
-                    untouched or digest_file(self.path / file.path) == file.digest
-                ):
+                if status.st_size == file.bytes and (untouched or digest_file(self.path / file.path) == file.digest):
                     found[file.path] = status.st_mtime_ns
         return found
 
@@ -153,9 +149,7 @@ class Folder:
                     f"{path}: is in the way, and citygen did not write it. Move it, or use another folder."
                 )
         for parent in {
-            above
-            for folder in _folders(file.path for file in files)
-            for above in (folder, *Path(folder).parents)
+            above for folder in _folders(file.path for file in files) for above in Path(folder, "*").parents
         }:
             if (self.path / parent).exists() and not (self.path / parent).is_dir():
                 raise InputError(
@@ -194,9 +188,7 @@ class Folder:
         for path in journal.removals:
             twin = moved.get(fold(path))  # on a case-blind file system, a renamed object's new file
             with suppress(FileNotFoundError):
-                if not (self.path / path).is_dir() and not (
-                    twin and (self.path / path).samefile(self.path / twin)
-                ):
+                if not (self.path / path).is_dir() and not (twin and (self.path / path).samefile(self.path / twin)):
                     (self.path / path).unlink()
         for parent in _folders(journal.removals):
             with suppress(OSError):  # it is not empty

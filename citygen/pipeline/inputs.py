@@ -27,13 +27,13 @@ SELF_CONTAINED = {
 
 def data_paths(source: Any, config: Config) -> list[Path]:
     """The sources and area files."""
-    own = [settings.source and settings.source.path for settings in config.objects]
+    own = [settings.source.path if settings.source else None for settings in config.objects]
     main = [source] if isinstance(source, Path) and not all(own) else []
     return list(dict.fromkeys([*main, *filter(None, own), *config._area_files]))
 
 
 def data_files(path: Path) -> list[Path]:
-    """All that belongs to one source: a folder's files, a Shapefile's parts, or SQLite's log of unsaved edits."""
+    """All of one source: a folder's files, a Shapefile's parts, or a database with its log of edits."""
     if path.is_dir():
         return sorted(file for file in path.iterdir() if file.is_file())
     beside = [path.with_suffix(spelling) for suffix in SIDECARS for spelling in (suffix, suffix.upper())]
@@ -55,6 +55,4 @@ def digest_request(
         data = [[(file.name, digest_file(file)) for file in data_files(path)] for path in paths]
     except OSError:  # the reader will say what is wrong
         return None
-    return digest_values(
-        data, config.model_dump(mode="json"), families, sorted(selected), only, digest_code()
-    )
+    return digest_values(data, config.model_dump(mode="json"), families, sorted(selected), only, digest_code())

@@ -118,25 +118,16 @@ def _stage(order: Order, cell: BuiltCell, job: Job) -> Outcome:
         size, digest = digest_buffers(buffers)
         if job.run and job.standing.get(path) != digest:
             write_file(job.run / path, buffers)
-        return {
-            "object": order.object,
-            "path": path,
-            "bytes": size,
-            "digest": digest,
-            "cell": cell_of(order.key),
-        }
+        return {"object": order.object, "path": path, "bytes": size, "digest": digest, "cell": cell_of(order.key)}
 
     tile = None
     if cell.glb:
         tile = Tile(
-            **store(order.tile_path, cell.glb),
-            bounds=cell.bounds,
-            buildings=cell.buildings,
-            triangles=cell.triangles,
+            **store(order.tile_path, cell.glb), bounds=cell.bounds, buildings=cell.buildings, triangles=cell.triangles
         )
     table = Table(
         **store(order.table_path, [write_table(cell.rows)]),
-        tile=tile and tile.path,
+        tile=tile.path if tile else None,
         inputs=order.inputs,
         members=order.members,
         features=order.features,

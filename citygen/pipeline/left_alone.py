@@ -13,9 +13,7 @@ from citygen.pipeline.survey import Survey
 from citygen.sources.ids import SUFFIX_MARK
 
 
-def check_left_alone(
-    survey: Survey, previous: Manifest, alone: set[str], intact: set[str], folder: Path
-) -> list[str]:
+def check_left_alone(survey: Survey, previous: Manifest, alone: set[str], intact: set[str], folder: Path) -> list[str]:
     """Warnings for objects that are out of date. Raises if they would no longer line up with the rest."""
     standing = sorted(alone & {table.object for table in previous.tables})
     if standing and (survey.city.crs, survey.city.origin) != (previous.crs, previous.origin):
@@ -31,7 +29,7 @@ def check_left_alone(
         whole = table and table.path in intact and (table.tile is None or table.tile in intact)
         stale[name] += not (table and whole and table.inputs == new.get((name, path)))
     warnings = [
-        f'"{name}" was left alone and is out of date in {plural(count, "cell")}. Build it to bring it up to date.'
+        f'"{name}" was left alone and is out of date in {plural(count, "cell")}. Build it when ready.'
         for name, count in sorted(stale.items())
         if count
     ]
@@ -42,10 +40,7 @@ def _moves(survey: Survey, previous: Manifest, alone: set[str], folder: Path) ->
     """Warnings for features on which the objects being built and those left alone now disagree."""
     old = {table.path: table.members for table in previous.tables}
     new = {order.table_path: order.members for order in survey.orders}
-    was, now = (
-        defaultdict[str, set[str]](set),
-        defaultdict[str, set[str]](set),
-    )  # in cells whose members changed
+    was, now = (defaultdict[str, set[str]](set), defaultdict[str, set[str]](set))  # in cells whose members changed
     for table in previous.tables:
         if new.get(table.path) != table.members and (rows := old_rows(folder / table.path)):
             was[table.object].update(name.partition(SUFFIX_MARK)[0] for name in rows["id"].to_pylist())

@@ -37,10 +37,7 @@ class Spread:
         rows = np.isfinite(bounds).all(axis=1)
         size = PATCH_DEGREES if systems.is_geographic(crs) else PATCH_UNITS
         x, y = (np.floor(bounds[rows, :2].T / size) + 0.5) * size
-        low, high = (
-            np.where(placed, corners.min(axis=0), np.inf),
-            np.where(placed, corners.max(axis=0), -np.inf),
-        )
+        low, high = (np.where(placed, corners.min(axis=0), np.inf), np.where(placed, corners.max(axis=0), -np.inf))
         return cls(x + 1j * y, np.ones(len(x), np.int64), low.T[rows], high.T[rows])._summed()
 
     def merge(self, other: "Spread") -> "Spread":
@@ -110,31 +107,23 @@ def scale_warnings(crs: str, heart: tuple[float, float], config: Config) -> list
         return []
     fault = f"off scale by {error:.1%}" if math.isfinite(error) else "mirrored or undefined"
     if config.crs:
-        return [
-            f"{config._document.where('crs')}: {crs[:40]} is {fault} here. Remove the key to get true metres."
-        ]
+        return [f"{config._document.where('crs')}: {crs[:40]} is {fault} here. Remove the key to get true metres."]
     return [f"the folder keeps its CRS, {crs[:40]}, which is {fault} here. Set crs, or use a new folder."]
 
 
-def choose_origin(
-    config: Config, crs: str, previous: Manifest | None, spreads: list[Spread]
-) -> tuple[float, float]:
+def choose_origin(config: Config, crs: str, previous: Manifest | None, spreads: list[Spread]) -> tuple[float, float]:
     if config.origin:
         return config.origin[0], config.origin[1]
     if previous and previous.tables and previous.crs == crs:
         return previous.origin
-    counts, low, high = (
-        np.concatenate([getattr(one, name) for one in spreads]) for name in ("counts", "low", "high")
-    )
+    counts, low, high = (np.concatenate([getattr(one, name) for one in spreads]) for name in ("counts", "low", "high"))
     placed = np.isfinite(low).all(axis=1)
     if not placed.any():
         return 0.0, 0.0
     counts, low, high = counts[placed], low[placed], high[placed]
     away = np.abs(low - [_median(axis, counts) for axis in low.T]).max(axis=1)
     near = away <= max(STRAY, away.min())
-    east, north = (
-        np.floor((low[near].min(axis=0) + high[near].max(axis=0)) / 2 / ORIGIN_STEP + 0.5) * ORIGIN_STEP
-    )
+    east, north = np.floor((low[near].min(axis=0) + high[near].max(axis=0)) / 2 / ORIGIN_STEP + 0.5) * ORIGIN_STEP
     return float(east), float(north)
 
 

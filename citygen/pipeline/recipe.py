@@ -41,28 +41,18 @@ class Recipe:
     @property
     def images_in_tiles(self) -> list[Image]:
         """The images whose pixels end up in tiles."""
-        return [
-            image
-            for material in self.materials
-            for kind, image in material.maps.items()
-            if self._in_tiles(kind)
-        ]
+        return [image for material in self.materials for kind, image in material.maps.items() if self._in_tiles(kind)]
 
     def images_in_folder(self, bases: set[str]) -> list[Image]:
         """The images that `textures/` must hold for tiles that wear these bases."""
         worn = [material for family in self.families if family[0].name in bases for material in family]
         return [
-            image
-            for material in worn
-            for kind, image in material.maps.items()
-            if kind == "detail" or not self.embed
+            image for material in worn for kind, image in material.maps.items() if kind == "detail" or not self.embed
         ]
 
     @cached_property
     def wardrobe(self) -> Wardrobe:
-        return Wardrobe(
-            self.materials, f"../textures/{self.name}", self.files if self.embed else None, self.copyright
-        )
+        return Wardrobe(self.materials, f"../textures/{self.name}", self.files if self.embed else None, self.copyright)
 
     @cached_property
     def description(self) -> dict[str, Any]:
@@ -89,8 +79,7 @@ class Recipe:
     def _digest(self, family: Family) -> str:
         def maps(material: Material) -> dict[str, object]:
             return {
-                kind: (image.name, self._in_tiles(kind) and image.identity)
-                for kind, image in material.maps.items()
+                kind: (image.name, self._in_tiles(kind) and image.identity) for kind, image in material.maps.items()
             }
 
         return digest_values([vars(material) | {"maps": maps(material)} for material in family])
@@ -98,6 +87,4 @@ class Recipe:
 
 @cache
 def _generator() -> str:
-    return digest_values(
-        digest_code(), shapely.geos_version, pyproj.proj_version_str, mapbox_earcut.__version__
-    )
+    return digest_values(digest_code(), shapely.geos_version, pyproj.proj_version_str, mapbox_earcut.__version__)

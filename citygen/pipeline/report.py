@@ -32,9 +32,7 @@ class Request:
     progress: Progress = no_progress
 
     @classmethod
-    def of(
-        cls, source: Any, config: ConfigLike, out: Any, only: str | Iterable[str] | None, **flags: Any
-    ) -> "Request":
+    def of(cls, source: Any, config: ConfigLike, out: Any, only: str | Iterable[str] | None, **flags: Any) -> "Request":
         """From arguments as users give them."""
         jobs = flags.get("jobs")
         if jobs is not None and not (isinstance(jobs, int) and jobs >= 1):
@@ -62,10 +60,7 @@ class Change:
         """One line, with at most this many of the reasons."""
         stem = self.path.rpartition("/")[2]
         place = f"{self.cell[0]},{self.cell[1]}" if self.cell else stem.rpartition("_")[2].partition(".")[0]
-        notes = [
-            *(["table only"] if self.kind == "table" else []),
-            *(["removed"] if self.action == "remove" else []),
-        ]
+        notes = [*(["table only"] if self.kind == "table" else []), *(["removed"] if self.action == "remove" else [])]
         label = f"{self.object} {stem if self.kind == 'texture' else place}" + (
             f" ({', '.join(notes)})" if notes else ""
         )

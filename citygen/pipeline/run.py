@@ -29,17 +29,11 @@ def run(request: Request) -> Report:
     try:
         report = _run(request)
     except OSError as error:
-        advice = (
-            "Free some space and build"
-            if error.errno in (errno.ENOSPC, errno.EDQUOT)
-            else "Mend that and build"
-        )
+        advice = "Free some space and build" if error.errno in (errno.ENOSPC, errno.EDQUOT) else "Mend that and build"
         where = error.filename2 or error.filename or request.out
         raise CitygenError(f"{where}: {error.strerror or error}. {advice} again to finish.") from error
     except MemoryError as error:
-        raise CitygenError(
-            "out of memory. Build again with fewer --jobs, or a smaller split_length."
-        ) from error
+        raise CitygenError("out of memory. Build again with fewer --jobs, or a smaller split_length.") from error
     return replace(report, seconds=time.perf_counter() - started)
 
 
@@ -64,11 +58,7 @@ def _run(request: Request) -> Report:
 
         report = _rebuild(request, config, families, selected, folder, previous, set(intact))
         if not request.dry_run:
-            written = {
-                file.path
-                for file in report.manifest.files()
-                if file.object in selected or file.path in intact
-            }
+            written = {file.path for file in report.manifest.files() if file.object in selected or file.path in intact}
             times = {path: (folder.path / path).stat().st_mtime_ns for path in written}
             folder.remember(Memo(inputs, folder.manifest_digest(), report.warnings, report.excluded, times))
         return replace(report, warnings=library.warnings + report.warnings)
@@ -103,9 +93,7 @@ def _rebuild(
 
         survey = Surveyor(request, config, previous, local, scratch).survey(families, selected)
         before = previous or survey.city
-        return Stages(
-            request, survey, folder, before, intact, selected, run, scratch, local, local
-        ).carry_out()
+        return Stages(request, survey, folder, before, intact, selected, run, scratch, local, local).carry_out()
 
 
 @contextmanager

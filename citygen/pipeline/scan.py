@@ -60,7 +60,7 @@ class Scanned:
 
 
 def scan(task: ScanTask) -> Scanned:
-    found, held = Scanned(), []
+    found, held = Scanned(), list[pa.RecordBatch]()
 
     def spill() -> None:
         found.spills.append(task.spill_stem.with_suffix(f".{len(found.spills)}.arrow"))
@@ -80,9 +80,7 @@ def _scan_batch(batch: pa.RecordBatch, task: ScanTask, found: Scanned) -> pa.Rec
     feed, number = task.feed, min(task.feed.objects)
     tags = {selector.key: None for settings in feed.objects.values() for selector in settings._selectors}
     selecting = {tag: read_tag(batch, tag) for tag in tags}
-    found.tags_found.update(
-        {(number, tag): len(values) - values.null_count for tag, values in selecting.items()}
-    )
+    found.tags_found.update({(number, tag): len(values) - values.null_count for tag, values in selecting.items()})
     objects = _select(selecting, feed, len(batch))
     batch, objects = _keep(batch, objects >= 0), objects[objects >= 0]
 
@@ -93,19 +91,12 @@ def _scan_batch(batch: pa.RecordBatch, task: ScanTask, found: Scanned) -> pa.Rec
     if not wanted.any():
         return None
     if not wanted.all():
-        batch, objects, shapes, ids = (
-            batch.filter(wanted),
-            objects[wanted],
-            shapes[wanted],
-            ids.filter(wanted),
-        )
+        batch, objects, shapes, ids = (batch.filter(wanted), objects[wanted], shapes[wanted], ids.filter(wanted))
         footprints = footprints.take(np.flatnonzero(wanted))
 
     values = {tag: read_tag(batch, tag) for tag in feed.tags}
     present = values | {tag: read_tag(batch, tag) for tag in feed.id_tags}
-    found.tags_found.update(
-        {(number, tag): len(column) - column.null_count for tag, column in present.items()}
-    )
+    found.tags_found.update({(number, tag): len(column) - column.null_count for tag, column in present.items()})
     wkb = batch.column(WKB).cast(pa.large_binary())
     keys, spread = _place(wkb, footprints, objects, task)
     id_hashes = hash_text(ids)
@@ -114,14 +105,7 @@ def _scan_batch(batch: pa.RecordBatch, task: ScanTask, found: Scanned) -> pa.Rec
     contents = _with_tags(contents, values, objects, feed)
     tally = Tally(keys, np.ones_like(keys), points, contents, id_hashes)
     found.add(Scanned(tally=tally, spreads={number: spread}))
-    columns = {
-        "key": keys,
-        "id_hash": id_hashes,
-        "id": ids,
-        "shape": shapes,
-        "contents": contents,
-        "wkb": wkb,
-    }
+    columns = {"key": keys, "id_hash": id_hashes, "id": ids, "shape": shapes, "contents": contents, "wkb": wkb}
     return pa.record_batch(columns | {TAG + tag: column for tag, column in values.items()})
 
 
@@ -193,7 +177,6 @@ def _place(wkb: pa.Array, footprints: Footprints, objects: Ints, task: ScanTask)
     centres[:, doubtful[built]] = exact[built].T
     placed[doubtful[built]] = True
 
-    cell = cells.cells_at(*np.where(placed, centres, 0), lengths)
-    return cells.keys_for(
-        objects, np.select([~is_split, ~placed], [cells.WHOLE, cells.UNPLACED], cell)
-    ), spread
+    east, north = np.where(placed, centres, 0)
+    cell = cells.cells_at(east, north, lengths)
+    return cells.keys_for(objects, np.select([~is_split, ~placed], [cells.WHOLE, cells.UNPLACED], cell)), spread

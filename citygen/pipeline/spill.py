@@ -40,9 +40,7 @@ def write_spill(path: Path, batches: list[pa.RecordBatch]) -> None:
     keys, ids = rows.column("key").to_numpy(), rows.column("id_hash").to_numpy()
     by_id = np.argsort(ids)
     rows = rows.drop_columns("id_hash").take(np.argsort(keys))
-    rows = rows.append_column(ID_INDEX[0], pa.array(ids[by_id])).append_column(
-        ID_INDEX[1], pa.array(keys[by_id])
-    )
+    rows = rows.append_column(ID_INDEX[0], pa.array(ids[by_id])).append_column(ID_INDEX[1], pa.array(keys[by_id]))
     with path.open("wb") as file, pa.ipc.new_file(file, rows.schema) as writer:
         writer.write_batch(rows)
 

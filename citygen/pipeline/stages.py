@@ -42,9 +42,7 @@ class Stages:
 
     def carry_out(self) -> Report:
         survey, previous = self.survey, self.previous
-        alone = (
-            survey.recipes.keys() | (previous.objects.keys() if self.request.only else set())
-        ) - self.selected
+        alone = (survey.recipes.keys() | (previous.objects.keys() if self.request.only else set())) - self.selected
         warnings = survey.warnings + check_left_alone(survey, previous, alone, self.intact, self.folder.path)
         standing = (
             {}
@@ -55,22 +53,16 @@ class Stages:
             write_whole(self.run / MANIFEST, survey.city.to_bytes())  # so that the folder opens from now on
             (self.run / MANIFEST).replace(self.folder.path / MANIFEST)
 
-        current, stale = self._split(
-            [order for order in survey.orders if order.object in self.selected], standing
-        )
+        current, stale = self._split([order for order in survey.orders if order.object in self.selected], standing)
         resumed = self._resume(stale, standing)
         made = resumed + self._make(_without(stale, resumed), standing)
         self._require_a_tile(current + made)
         textures = self._textures(current + made, standing)
 
         city = self._city(current + made, textures, alone)
-        moves = {
-            file.path: one.run for one in made for file in one.files if standing.get(file.path) != file.digest
-        }
+        moves = {file.path: one.run for one in made for file in one.files if standing.get(file.path) != file.digest}
         moves |= {
-            file.path: self.run.name if self.run else ""
-            for file in textures
-            if standing.get(file.path) != file.digest
+            file.path: self.run.name if self.run else "" for file in textures if standing.get(file.path) != file.digest
         }
         self.folder.refuse_to_overwrite([file for file in city.files() if file.path in moves], previous)
         comparison = Comparison(previous, city, made, set(moves), self.intact, self._compare_with)
@@ -87,8 +79,7 @@ class Stages:
         """The cells that are up to date, and the orders for the rest."""
         tiles = {tile.path: tile for tile in self.previous.tiles}
         known = {
-            (table.path, table.inputs): Outcome(table, tiles.get(table.tile or ""))
-            for table in self.previous.tables
+            (table.path, table.inputs): Outcome(table, tiles.get(table.tile or "")) for table in self.previous.tables
         }
         found = (known.get((order.table_path, order.inputs)) for order in orders)
         current = [one for one in found if one and all(file.path in standing for file in one.files)]
@@ -103,9 +94,7 @@ class Stages:
             for receipt in (run / RECEIPTS).glob("*.json"):
                 for one in read_record(receipt, list[Outcome]) or []:
                     fresh = [file for file in one.files if standing.get(file.path) != file.digest]
-                    if (one.table.path, one.table.inputs) in wanted and all(
-                        _holds(run, file) for file in fresh
-                    ):
+                    if (one.table.path, one.table.inputs) in wanted and all(_holds(run, file) for file in fresh):
                         found[one.table.path] = replace(one, run=run.name)
         return list(found.values())
 
@@ -132,9 +121,7 @@ class Stages:
     def _with_files(self, recipe: Recipe) -> Recipe:
         """With copies of the images that cells read, where every worker can reach them."""
         self._draw(recipe.images_in_tiles)
-        files = {
-            image.name: self.scratch / f"{image.identity}-{image.name}" for image in recipe.images_in_tiles
-        }
+        files = {image.name: self.scratch / f"{image.identity}-{image.name}" for image in recipe.images_in_tiles}
         for image in recipe.images_in_tiles:
             shutil.copyfile(_checked(image), files[image.name])
         return replace(recipe, files=files)
@@ -157,9 +144,7 @@ class Stages:
         worn: dict[str, set[str]] = {}
         for outcome in outcomes:
             worn.setdefault(outcome.table.object, set()).update(outcome.table.bases)
-        images = [
-            (name, image) for name in worn for image in self.survey.recipes[name].images_in_folder(worn[name])
-        ]
+        images = [(name, image) for name in worn for image in self.survey.recipes[name].images_in_folder(worn[name])]
         self._draw(image for _, image in images)
         files = []
         for name, image in images:
@@ -180,9 +165,7 @@ class Stages:
         previous = self.previous
         objects = {name: settings for name, settings in previous.objects.items() if name in alone}
         objects |= {name: self.survey.recipes[name].description for name in self.selected}
-        credits = (
-            credit for name in sorted(objects) for credit in objects[name].get("attribution", "").split("; ")
-        )
+        credits = (credit for name in sorted(objects) for credit in objects[name].get("attribution", "").split("; "))
         return replace(
             self.survey.city,
             attribution="; ".join(filter(None, dict.fromkeys(credits))),

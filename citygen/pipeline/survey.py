@@ -80,9 +80,7 @@ class Surveyor:
             for number, settings in feed.objects.items()
         }
         by_name = {recipe.name: recipe for _, recipe in sorted(recipes.items())}
-        return Survey(
-            city, by_name, self._orders(found, recipes), sorted(found.spills), found.excluded, warnings
-        )
+        return Survey(city, by_name, self._orders(found, recipes), sorted(found.spills), found.excluded, warnings)
 
     def _split_lengths(self, crs: str, area: Area | None) -> list[float | None]:
         """Each object's, or None where it is a single mesh."""
@@ -99,9 +97,7 @@ class Surveyor:
             rows = feed.layer.rows
             count = max(math.ceil(rows / MOST_PIECE), min(4 * self.workers.count, rows // LEAST_PIECE), 1)
             for piece in feed.layer.split(count):
-                tasks.append(
-                    ScanTask(replace(feed, layer=piece), crs, lengths, self.scratch / f"spill-{len(tasks)}")
-                )
+                tasks.append(ScanTask(replace(feed, layer=piece), crs, lengths, self.scratch / f"spill-{len(tasks)}"))
         found = Scanned()
         self.request.progress("Reading", 0, len(tasks))
         for done, piece_found in enumerate(self.workers.map(scan, tasks), 1):
@@ -112,27 +108,16 @@ class Surveyor:
     def _orders(self, found: Scanned, recipes: dict[int, Recipe]) -> list[Order]:
         count = math.ceil(found.tally.features.sum() / IDS_PER_SHARE)
         repeated = defaultdict[int, set[int]](set)
-        for keys, ids in self.workers.map(
+        for keys, hashes in self.workers.map(
             find_repeats, [IdShare(found.spills, share, count) for share in range(count)]
         ):
-            for key, name in zip(keys.tolist(), ids.tolist(), strict=True):
+            for key, name in zip(keys.tolist(), hashes.tolist(), strict=True):
                 repeated[key].add(name)
         orders = []
-        for key, features, points, contents, members in zip(
-            *map(np.ndarray.tolist, found.tally), strict=True
-        ):
+        for key, features, points, contents, members in zip(*map(np.ndarray.tolist, found.tally), strict=True):
             recipe, ids = recipes[object_of(key)], sorted(repeated.get(key, ()))
             inputs = digest_bytes(f"{recipe.fingerprint} {features} {contents} {ids}".encode())
             orders.append(
-                Order(
-                    key,
-                    recipe.name,
-                    stem_of(key, recipe.name),
-                    inputs,
-                    f"{members:016x}",
-                    features,
-                    points,
-                    ids,
-                )
+                Order(key, recipe.name, stem_of(key, recipe.name), inputs, f"{members:016x}", features, points, ids)
             )
         return orders

@@ -45,9 +45,7 @@ def _watched(request: Request) -> set[Path]:
         library = Library(config)
         for number in range(len(config.objects)):
             materials = (material for family in library.families(number) for material in family)
-            paths.update(
-                image.path for material in materials for image in material.maps.values() if not image.drawing
-            )
+            paths.update(image.path for material in materials for image in material.maps.values() if not image.drawing)
     return paths
 
 

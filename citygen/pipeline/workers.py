@@ -66,9 +66,7 @@ class LocalWorkers:
         if len(tasks) > 1:
             self.warm()
             for greeting in self._greetings:
-                threading.Thread(
-                    target=self._feed, args=(greeting, function, waiting, finished), daemon=True
-                ).start()
+                threading.Thread(target=self._feed, args=(greeting, function, waiting, finished), daemon=True).start()
         try:
             for _ in tasks:
                 own = _take(waiting) if finished.empty() else []
@@ -81,9 +79,7 @@ class LocalWorkers:
         finally:
             waiting.clear()
 
-    def _feed(
-        self, greeting: Future[None], function: Callable, waiting: deque, finished: SimpleQueue
-    ) -> None:
+    def _feed(self, greeting: Future[None], function: Callable, waiting: deque, finished: SimpleQueue) -> None:
         """Keep one other process busy. If it is lost while idle, the rest do its share."""
         pool = self._pool
         with suppress(BrokenExecutor, RuntimeError):

@@ -25,9 +25,7 @@ class Area:
         if crs == self.crs:
             return self
         west, south, east, north = self.shape.bounds
-        fine = shapely.segmentize(
-            self.shape, min(east - west, north - south) / STEPS + self.shape.length / 1e5
-        )
+        fine = shapely.segmentize(self.shape, min(east - west, north - south) / STEPS + self.shape.length / 1e5)
         shape = shapely.transform(fine, Projection(self.crs, crs).apply, interleaved=False)
         if not np.isfinite(shapely.get_coordinates(shape)).all():
             raise InputError("area: lies too far from the data to be projected. Check its coordinates.")
@@ -41,12 +39,7 @@ class Area:
         shapely.prepare(self.shape)
         west, south, east, north = self.shape.bounds
         bounds = footprints.bounds
-        near = (
-            (bounds[:, 0] <= east)
-            & (bounds[:, 2] >= west)
-            & (bounds[:, 1] <= north)
-            & (bounds[:, 3] >= south)
-        )
+        near = (bounds[:, 0] <= east) & (bounds[:, 2] >= west) & (bounds[:, 1] <= north) & (bounds[:, 3] >= south)
         rows = np.flatnonzero(near & np.isfinite(bounds).all(axis=1))
         inside = np.zeros(len(footprints), bool)
         inside[rows] = shapely.contains(self.shape, shapely.box(*bounds[rows].T))

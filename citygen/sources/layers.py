@@ -49,20 +49,14 @@ class FileLayer:
         cuts = sorted({low + (high - low) * step // count for step in range(count + 1)})
         rows = math.ceil(self.rows / count)
         wheres = [f"{fid} >= {first} AND {fid} < {end}" for first, end in pairwise(cuts)]
-        return [
-            FileLayer(self.path, self.name, self.crs, self.columns, rows, self.fid, where) for where in wheres
-        ]
+        return [FileLayer(self.path, self.name, self.crs, self.columns, rows, self.fid, where) for where in wheres]
 
-    def batches(
-        self, columns: list[str], box: Box | None, size: int = BATCH_ROWS
-    ) -> Iterator[pa.RecordBatch]:
+    def batches(self, columns: list[str], box: Box | None, size: int = BATCH_ROWS) -> Iterator[pa.RecordBatch]:
         """These columns and WKB, for the rows that may meet `box`."""
         options = {"where": self.where, "bbox": box, "return_fids": self.fid in columns, "batch_size": size}
         with (
             _reading(self.path),
-            pyogrio.open_arrow(
-                self.path, layer=self.name, columns=columns, use_pyarrow=True, **options
-            ) as opened,
+            pyogrio.open_arrow(self.path, layer=self.name, columns=columns, use_pyarrow=True, **options) as opened,
         ):
             meta, reader = opened
             geometry = meta["geometry_name"] or "wkb_geometry"
@@ -90,9 +84,7 @@ class FrameLayer:
         parts = [self.frame.iloc[start : start + step] for start in range(0, self.rows, step)]
         return [FrameLayer(part, self.crs, self.columns, len(part)) for part in parts]
 
-    def batches(
-        self, columns: list[str], box: Box | None, size: int = BATCH_ROWS
-    ) -> Iterator[pa.RecordBatch]:
+    def batches(self, columns: list[str], box: Box | None, size: int = BATCH_ROWS) -> Iterator[pa.RecordBatch]:
         for start in range(0, self.rows, size):
             part = self.frame.iloc[start : start + size]
             arrays = [_to_arrow(part.iloc[:, self.columns.index(name)]) for name in columns]
@@ -105,9 +97,7 @@ Layer = FileLayer | FrameLayer
 
 def open_frame(frame: Any) -> FrameLayer:
     if not getattr(frame, "active_geometry_name", None):
-        raise InputError(
-            f"source: expected a path or a GeoDataFrame with geometry, not {type(frame).__name__}."
-        )
+        raise InputError(f"source: expected a path or a GeoDataFrame with geometry, not {type(frame).__name__}.")
     frame = frame.reset_index() if frame.index.name and frame.index.name not in frame.columns else frame
     return FrameLayer(frame, frame.crs and frame.crs.to_wkt(), tuple(map(str, frame.columns)), len(frame))
 
@@ -141,13 +131,9 @@ def _choose_layer(path: Path, types: dict[str, str]) -> str:
             return candidates[0]
     if not polygons + mixed:
         found = some([f"{name} ({kind})" for name, kind in types.items()], 20)
-        raise InputError(
-            f"{path}: has no layer of polygons, only {found}. Give a file of building footprints."
-        )
+        raise InputError(f"{path}: has no layer of polygons, only {found}. Give a file of building footprints.")
     found = some(polygons + mixed, 20)
-    raise InputError(
-        f"{path}: has several layers of polygons: {found}. Name one with source.layer in a config."
-    )
+    raise InputError(f"{path}: has several layers of polygons: {found}. Name one with source.layer in a config.")
 
 
 def _quoted(identifier: str) -> str:
@@ -171,6 +157,4 @@ def _reading(path: Path) -> Iterator[None]:
             yield
     except (DataSourceError, DataLayerError, pa.ArrowException, OSError) as error:
         detail = str(error).partition("; It might help")[0].rstrip(".")
-        raise InputError(
-            f"{path}: cannot be read: {detail}. Check that it is a whole GIS vector file."
-        ) from None
+        raise InputError(f"{path}: cannot be read: {detail}. Check that it is a whole GIS vector file.") from None

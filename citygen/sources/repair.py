@@ -7,7 +7,7 @@ import shapely
 
 from citygen.arrays import Ints, count_groups, reduce_groups
 from citygen.geometry.footprints import Footprints
-from citygen.geometry.outlines import tidy
+from citygen.geometry.outlines import NEGLIGIBLE, tidy
 from citygen.problems import Problems
 from citygen.sources.crs import Projection
 from citygen.sources.wkb import MULTIPOLYGON, POLYGON, TYPE_NAMES, geometry_types, read_wkb
@@ -30,7 +30,7 @@ def load_footprints(wkb: pa.Array, projection: Projection, problems: Problems) -
     footprints, thin = _without_rings(footprints, footprints.ring_sizes < 3)
     footprints, invalid, faults = _make_valid(footprints)
     footprints = tidy(footprints)
-    footprints, small = _without_rings(footprints, np.abs(footprints.ring_areas) < LEAST_AREA)
+    footprints, small = _without_rings(footprints, _has_no_area(footprints))
 
     built = _polygon_counts(footprints) > 0
     fixed = built[invalid]
@@ -67,9 +67,7 @@ def _without_strays(footprints: Footprints, problems: Problems) -> Footprints:
     with np.errstate(invalid="ignore"):
         huge = ~lost & (np.maximum(bounds[:, 2] - bounds[:, 0], bounds[:, 3] - bounds[:, 1]) > WIDEST)
     problems.add(np.flatnonzero(huge), "skipped", f"over {WIDEST / 1000:.0f} km across")
-    return _without_rings(
-        footprints, (lost | huge)[footprints.feature_of_polygon[footprints.polygon_of_ring]]
-    )[0]
+    return _without_rings(footprints, (lost | huge)[footprints.feature_of_polygon[footprints.polygon_of_ring]])[0]
 
 
 def _is_new_point(footprints: Footprints) -> np.ndarray:
@@ -77,6 +75,12 @@ def _is_new_point(footprints: Footprints) -> np.ndarray:
     is_new = (dx != 0) | (dy != 0)
     is_new[footprints.ring_starts[:-1]] |= count_groups(is_new, footprints.ring_starts) == 0
     return is_new
+
+
+def _has_no_area(footprints: Footprints) -> np.ndarray:
+    """(rings,) Specks, and slivers no wider than the outline may move."""
+    perimeters = reduce_groups(np.add, footprints.edge_lengths, footprints.ring_starts)
+    return np.abs(footprints.ring_areas) < np.maximum(LEAST_AREA, NEGLIGIBLE * perimeters / 2)
 
 
 def _without_rings(footprints: Footprints, unwanted: np.ndarray) -> tuple[Footprints, Ints]:

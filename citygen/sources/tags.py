@@ -74,9 +74,7 @@ def _null_if_empty(text: pa.Array) -> pa.Array:
 
 def _unpack(packed: pa.Array, tag: str) -> pa.Array:
     spellings = {json.dumps(tag, ensure_ascii=False), json.dumps(tag), json.dumps(tag).replace("/", "\\/")}
-    key = "|".join(
-        "".join(rf"\x{{{ord(letter):x}}}" for letter in spelling) for spelling in sorted(spellings)
-    )
+    key = "|".join("".join(rf"\x{{{ord(letter):x}}}" for letter in spelling) for spelling in sorted(spellings))
     pattern = rf'(?:^|[,{{])\s*(?:{key})\s*(?:=>|:)\s*(?:"(?P<quoted>{QUOTED})"|(?P<bare>[-+.\d][^,}}\s]*))'
     values = pc.binary_join_element_wise(*pc.extract_regex(packed, pattern).flatten(), "")
     escaped = pc.match_substring(values, "\\").fill_null(False)

@@ -21,9 +21,7 @@ FOOT, INCH = 0.3048, 0.0254
 PLAIN = r"^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d{1,3})?$"
 NUMBER = r"(?:\d{1,9}(?:[.,]\d{0,20})?|[.,]\d{1,20})"
 METRIC = re.compile(rf"({NUMBER})\s*(?:m|meters?|metres?)?\.?")
-IMPERIAL = re.compile(
-    rf"({NUMBER})\s*(?:ft\.?|feet|foot|['\u2019\u2032])(?:\s*({NUMBER})\s*(?:in|\"|''|\u201d)?)?"
-)
+IMPERIAL = re.compile(rf"({NUMBER})\s*(?:ft\.?|feet|foot|['\u2019\u2032])(?:\s*({NUMBER})\s*(?:in|\"|''|\u201d)?)?")
 VAGUE = re.compile(r"^(?:[~<>\u2248]|ca?\.?|approx\.?|about)\s*|\s*[+?]$")
 SEVERAL = re.compile(r"\s*;\s*|(?<=\d)\s*[-\u2013]\s*(?=\d)")
 THOUSANDS = re.compile(r"\d,\d{3}(?!\d)")  # 1,250 is a different number in different countries
@@ -67,19 +65,18 @@ class Categories:
     def _numbers(self) -> Floats:
         return plain_numbers(self._distinct)
 
+    @property
+    def numbers(self) -> Floats:
+        """NaN where the text is not a number."""
+        return self._numbers[self._codes]
+
     def are_present(self) -> Bools:
         return self._distinct.is_valid().to_numpy(zero_copy_only=False)[self._codes]
 
     def are_any_of(self, wanted: Sequence[str]) -> Bools:
         options = pa.array(wanted, pa.string())
-        same_text = pc.is_in(pc.utf8_lower(self._distinct), pc.utf8_lower(options)).to_numpy(
-            zero_copy_only=False
-        )
+        same_text = pc.is_in(pc.utf8_lower(self._distinct), pc.utf8_lower(options)).to_numpy(zero_copy_only=False)
         return (same_text | np.isin(self._numbers, plain_numbers(options)))[self._codes]
-
-    def are_between(self, least: float | None, limit: float | None) -> Bools:
-        above = self._numbers >= (-math.inf if least is None else least)
-        return (above & (self._numbers < (math.inf if limit is None else limit)))[self._codes]
 
 
 def _within(texts: pa.Array, values: Floats, guessed: Bools, least: float, most: float) -> Readings:

@@ -99,9 +99,7 @@ def _read_plain(data: Bytes, starts: Ints) -> tuple[Footprints, Bools]:
     while len(rows := rows[cursors.sound[rows] & (polygons_left[rows] + rings_left[rows] > 0)]):
         opening = cursors.headers(rows[rings_left[rows] == 0], [POLYGON])
         code = cursors.word(opening, 1)
-        extras = (
-            np.array([0, 1, 1, 2])[(code & 0xFFFF) // 1000 % 4] + (code & Z_FLAG > 0) + (code & M_FLAG > 0)
-        )
+        extras = np.array([0, 1, 1, 2])[(code & 0xFFFF) // 1000 % 4] + (code & Z_FLAG > 0) + (code & M_FLAG > 0)
         point_size[opening], rings_left[opening] = 16 + 8 * extras, cursors.word(opening, 5)
         polygons_left[opening] -= 1
         cursors.at[opening] += HEADER
@@ -112,9 +110,7 @@ def _read_plain(data: Bytes, starts: Ints) -> tuple[Footprints, Bools]:
         reading = cursors.with_room(reading, 4 + cursors.word(reading, 0) * point_size[reading])
         reading = cursors.require(reading, cursors.word(reading, 0) > 0)
         sizes = cursors.word(reading, 0)
-        rings.append(
-            np.array([reading, cursors.at[reading] + 4, sizes, point_size[reading], is_outline[reading]])
-        )
+        rings.append(np.array([reading, cursors.at[reading] + 4, sizes, point_size[reading], is_outline[reading]]))
         cursors.at[reading] += 4 + sizes * point_size[reading]
         rings_left[reading] -= 1
 
@@ -123,9 +119,7 @@ def _read_plain(data: Bytes, starts: Ints) -> tuple[Footprints, Bools]:
     return _gather(data, count, *table.take(order[cursors.sound[table[0, order]]], axis=1)), cursors.sound
 
 
-def _gather(
-    data: Bytes, count: int, feature: Ints, at: Ints, sizes: Ints, step: Ints, outline: Ints
-) -> Footprints:
+def _gather(data: Bytes, count: int, feature: Ints, at: Ints, sizes: Ints, step: Ints, outline: Ints) -> Footprints:
     """Copy out the rings' points. All arrays but `data` are (rings,)."""
     points = _view(data, "<c16")  # x and y in one read
     sizes = sizes - ((points[at] == points[at + (sizes - 1) * step]) & (sizes > 1))

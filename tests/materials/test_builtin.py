@@ -62,9 +62,7 @@ def test_the_public_names_exist():
 def test_maps_follow_gltf(family, postfix):
     maps = drawn(family, postfix)
     assert (maps.emissive is not None) == (postfix in (LOWER, UPPER))
-    assert {(image.shape, image.dtype.name) for image in maps if image is not None} == {
-        ((180, 180, 3), "uint8")
-    }
+    assert {(image.shape, image.dtype.name) for image in maps if image is not None} == {((180, 180, 3), "uint8")}
     assert (maps.roughness[..., 0] == 255).all()
     normals = maps.normal / 127.5 - 1
     assert np.abs(np.linalg.norm(normals, axis=2) - 1).max() < 0.01
@@ -121,9 +119,7 @@ def test_another_process_draws_the_same_bytes():
     )
     printed = subprocess.run([sys.executable, "-c", script], capture_output=True, check=True).stdout
     draw("stone", LOWER, Storeys(), 64)  # what was drawn before must not matter
-    assert int(printed) == zlib.crc32(
-        b"".join([*draw("brick", LOWER, Storeys(), 64), draw_roof_detail("brick")])
-    )
+    assert int(printed) == zlib.crc32(b"".join([*draw("brick", LOWER, Storeys(), 64), draw_roof_detail("brick")]))
 
 
 @pytest.mark.parametrize(("axis", "expected"), [("x", [-0.6, 0, 0.8]), ("y", [0, -0.6, 0.8])])
@@ -191,9 +187,7 @@ def test_only_glass_glows(family, postfix):
     glows = maps.emissive.max(axis=2) > 0
     assert glows.any()
     assert maps.roughness[..., 1][glows].mean() < 0.3 * 255  # a pane's edge shares pixels with its frame
-    near_glass = [
-        np.roll(maps.roughness[..., 1] < 0.25 * 255, (y, x), (0, 1)) for y in (-1, 0, 1) for x in (-1, 0, 1)
-    ]
+    near_glass = [np.roll(maps.roughness[..., 1] < 0.25 * 255, (y, x), (0, 1)) for y in (-1, 0, 1) for x in (-1, 0, 1)]
     assert np.any(near_glass, axis=0)[glows].all()
 
 

@@ -15,9 +15,7 @@ class Bond:
     Every other course is shifted by `stagger` of a unit. None shifts each course at random.
     """
 
-    def __init__(
-        self, canvas: Canvas, box: Box, length: float, course: float, stagger: float | None = 0.5
-    ) -> None:
+    def __init__(self, canvas: Canvas, box: Box, length: float, course: float, stagger: float | None = 0.5) -> None:
         self.canvas = canvas
         self.mask = canvas.mask(box)
         alternates = bool(stagger) and box == canvas.box  # only a box that repeats upwards needs pairs
@@ -25,9 +23,7 @@ class Bond:
         self._units = fit(box.width, length)
         self.course = max(box.height, 1e-3) / self._courses
         self.length = max(box.width, 1e-3) / self._units
-        shifts = (
-            canvas.rng.random(self._courses) if stagger is None else np.arange(self._courses) % 2 * stagger
-        )
+        shifts = canvas.rng.random(self._courses) if stagger is None else np.arange(self._courses) % 2 * stagger
         self.up = self.mask.y - box.bottom  # (rows, 1)
         # Work along a course is done once for the course, and then copied to its rows of pixels.
         self._along = self.mask.x - box.left + shifts.astype(np.float32)[:, None] * self.length

@@ -26,9 +26,7 @@ def panelled_door(canvas: Canvas, opening: Box, finish: Finish, reveal: float = 
     """A timber door on a stone threshold, of one leaf or two, under a fanlight if there is room."""
     canvas.paint(canvas.mask(opening), finish, 0.85, relief=0.0)
     threshold = opening.foot(0.1)
-    doorway = _under_fanlight(
-        canvas, opening.down_to(threshold.top), Joinery(finish, frame=0.05, pane=(0.45, 2)), HALL
-    )
+    doorway = _under_fanlight(canvas, opening.down_to(threshold.top), Joinery(finish, frame=0.05, pane=(0.45, 2)), HALL)
     leaves = doorway.widened(-0.06).grid(1 if doorway.width < WIDEST_LEAF else 2)
     for leaf in leaves:
         block(canvas, leaf.grown(-0.006), finish, 0.01)

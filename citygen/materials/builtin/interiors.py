@@ -36,9 +36,7 @@ def curtains(canvas: Canvas, mask: Mask) -> Floats:
     """Curtains drawn back to each side."""
     left, right = canvas.rng.uniform(0.17, 0.3, 2).tolist()
     gather = 0.75 + 0.25 * mask.v**2
-    drawn = np.maximum(
-        ramp(left * gather - mask.u, -0.01, 0.01), ramp(mask.u - 1 + right * gather, -0.01, 0.01)
-    )
+    drawn = np.maximum(ramp(left * gather - mask.u, -0.01, 0.01), ramp(mask.u - 1 + right * gather, -0.01, 0.01))
     cloth = CLOTHS[canvas.rng.integers(len(CLOTHS))]
     return mix(room(canvas, mask), cloth * _folds(canvas, mask), 0.9 * drawn)
 

@@ -100,9 +100,7 @@ class Pavers:
     side: float = 0.75
 
     def draw(self, canvas: Canvas) -> None:
-        flags = Masonry(
-            self.colour, self.colour, "#6e6d68", self.side, self.side, 0.025, variety=0.015, stagger=0
-        )
+        flags = Masonry(self.colour, self.colour, "#6e6d68", self.side, self.side, 0.025, variety=0.015, stagger=0)
         bond = masonry(canvas, canvas.box, flags)
         canvas.shade(bond.mask, 0.13 * bond.joints(0.1, blur=0.15) * ramp(canvas.noise.mottle, -1.5, 1.5))
 

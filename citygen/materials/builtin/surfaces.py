@@ -55,10 +55,7 @@ def masonry(canvas: Canvas, box: Box, kind: Masonry, depth: float = 0.0) -> Bond
     colour += (rgb(kind.mortar) - colour) * joints
     tone = 1 + kind.texture * (0.7 * pits + 0.6 * noise.mottle[area]) + 0.008 * noise.streaks[area]
     canvas.paint(
-        bond.mask,
-        Finish(colour, 0.9),
-        tone,
-        relief=depth - 0.004 * joints + 0.015 * kind.texture * noise.speckle[area],
+        bond.mask, Finish(colour, 0.9), tone, relief=depth - 0.004 * joints + 0.015 * kind.texture * noise.speckle[area]
     )
     return bond
 

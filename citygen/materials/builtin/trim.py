@@ -89,9 +89,7 @@ def voussoirs(canvas: Canvas, opening: Box, kind: Masonry, depth: float, unit: f
     colour = mix(rgb(kind.colour), rgb(kind.accent), ramp(hue, -0.3, 2.0)) * (1 + kind.variety * shade)
     within = ramp(np.minimum(along, span - along) + kind.joint / 2, -canvas.pixel / 2, canvas.pixel / 2)
     tone = 1 + kind.texture * (0.7 * canvas.noise.speckle[mask.area] + 0.6 * canvas.noise.mottle[mask.area])
-    canvas.paint(
-        mask * within, Finish(mix(colour, rgb(kind.mortar), joints)), tone, 0.006 - 0.4 * kind.joint * joints
-    )
+    canvas.paint(mask * within, Finish(mix(colour, rgb(kind.mortar), joints)), tone, 0.006 - 0.4 * kind.joint * joints)
 
 
 def railing(canvas: Canvas, box: Box, finish: Finish = IRON, pitch: float = 0.105) -> None:

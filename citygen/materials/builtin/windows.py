@@ -101,9 +101,7 @@ def shutters(canvas: Canvas, opening: Box, finish: Finish) -> None:
 def _panes(light: Box, joinery: Joinery) -> list[Box]:
     if joinery.pane is None:
         return [light]
-    cells = light.grown(GLAZING_BAR / 2).grid(
-        fit(light.width, joinery.pane[0]), fit(light.height, joinery.pane[1])
-    )
+    cells = light.grown(GLAZING_BAR / 2).grid(fit(light.width, joinery.pane[0]), fit(light.height, joinery.pane[1]))
     return [cell.grown(-GLAZING_BAR / 2) for cell in cells]
 
 

@@ -67,9 +67,7 @@ class Panel(Facade):
         opening = bay.window(1.85, sill=0.95)
         sill(canvas, opening, ZINC, thickness=0.035, horns=0.03)
         window(canvas, opening, WINDOWS, home_view(bay))
-        vent(
-            canvas, opening.upright(opening.right - 0.25, 0.22).below(0.15).moved(0, -0.4 * bay.scale), SMOOTH
-        )
+        vent(canvas, opening.upright(opening.right - 0.25, 0.22).below(0.15).moved(0, -0.4 * bay.scale), SMOOTH)
 
     def _loggia(self, canvas: Canvas, bay: Bay) -> None:
         """A recessed balcony behind a sheet parapet."""

@@ -27,10 +27,7 @@ CASEMENTS = Joinery(Finish(rgb("#dedace"), 0.5), cross, reveal=0.17)
 SHOP_WINDOW = Joinery(OAK, cross, frame=0.03, sash=0.022, reveal=0.2)
 
 # The outline of a baluster: heights, and its half width at each as a share of the spacing.
-BALUSTER = (
-    [0, 0.08, 0.13, 0.22, 0.35, 0.55, 0.82, 0.9, 1],
-    [0.36, 0.36, 0.18, 0.34, 0.38, 0.24, 0.14, 0.32, 0.32],
-)
+BALUSTER = ([0, 0.08, 0.13, 0.22, 0.35, 0.55, 0.82, 0.9, 1], [0.36, 0.36, 0.18, 0.34, 0.38, 0.24, 0.14, 0.32, 0.32])
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -18,9 +18,7 @@ from ..weather import run_off
 from ..windows import WHITE_PAINT, Joinery, pair, tee, window
 from .base import Facade, plinth, string_course
 
-FOOTING = Masonry(
-    "#8d8a84", "#8b7c70", "#64615c", 0.75, 0.34, 0.022, variety=0.07, texture=0.05, stagger=None
-)
+FOOTING = Masonry("#8d8a84", "#8b7c70", "#64615c", 0.75, 0.34, 0.022, variety=0.07, texture=0.05, stagger=None)
 CASING = Finish(rgb("#e6e3d9"), 0.65)
 
 HIGHEST_STOOP = 1.4  # over a taller pedestal, the door opens at street level

@@ -1,0 +1,1 @@
+# Everything comes from card.yaml.

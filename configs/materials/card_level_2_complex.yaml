@@ -1,0 +1,1 @@
+color: "#f2f0ea"

@@ -1,0 +1,109 @@
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import yaml
+from helpers import SAMPLE, box, build, config, documents, frame, run
+from PIL import Image
+
+import citygen
+
+
+@pytest.fixture(autouse=True)
+def _inputs(_in_temporary_folder):
+    frame([box(), None], building=["house", "house"]).to_file("in.gpkg")
+    Path("c.yaml").write_text(yaml.safe_dump(config(vector_tag="building")))
+
+
+def test_json_is_one_object_and_nothing_else():
+    result = run("build", "in.gpkg", "c.yaml", "--json")
+    summary = json.loads(result.stdout)
+    assert summary.pop("seconds") > 0
+    assert summary == {"features": 2, "built": 1, "skipped": 1, "tiles": {"written": 1, "unchanged": 0, "removed": 0}}
+    assert (result.returncode, citygen.open("city").summary["built"]) == (0, 1)
+
+
+def test_summary_and_progress():
+    result = run("build", "in.gpkg", "c.yaml", "-o", "town")
+    for words in ("1 of 2 features", "repaired", "1 (no geometry: 1)", "1 written", "triangles", "MB", "time", "Next:"):
+        assert words in result.stdout
+    assert "Building" in result.stderr
+
+
+def test_strict_fails_after_building():
+    result = run("build", "in.gpkg", "c.yaml", "--strict")
+    assert result.returncode == 1
+    assert "error: 1 feature skipped (no geometry)" in result.stderr
+    assert Path("city/tiles/b_385_6672.glb").exists()
+    with pytest.raises(citygen.CitygenError, match="1 feature skipped"):
+        citygen.build("in.gpkg", "c.yaml", strict=True)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "text", "message"),
+    [
+        (["inn.gpkg"], "", 'inn.gpkg: no such file. Did you mean "in.gpkg"?'),
+        (["in.gpkg", "cc.yaml"], "", 'cc.yaml: no such file. Did you mean "c.yaml"?'),
+        (["c.yaml"], "", "c.yaml: cannot be read"),
+        (["c.yaml", "in.gpkg"], "", "in.gpkg: not a text file"),
+        (["in.gpkg", "c.yaml", "--only", "bb"], "", 'has no object "bb". Did you mean "b"?'),
+        (["in.gpkg", "c.yaml", "-o", "c.yaml"], "", "c.yaml: is a file"),
+        (["in.gpkg", "c.yaml", "--jobs", "0"], "", "--jobs: expected a whole number"),
+        (
+            ["in.gpkg", "x.yaml"],
+            "vector_tag: bilding",
+            'x.yaml:3: objects[0].vector_tag: "a" selects nothing in in.gpkg, layer "in". '
+            'No feature has the tag "bilding". Did you mean "building"?',
+        ),
+        (["in.gpkg", "x.yaml"], "vector_tag: building=hous", 'Did you mean "house"?'),
+        (["in.gpkg", "x.yaml"], 'align: "\\e[31m[red]"', 'not "\\x1b[31m[red]"'),
+    ],
+)
+def test_bad_input_is_one_line_and_status_2_and_leaves_nothing(arguments, text, message):
+    Path("x.yaml").write_text(f"objects:\n- name: a\n  {text}")
+    result = run("build", *arguments)
+    lines = [line for line in result.stderr.splitlines() if not line.endswith("...")]
+    assert (result.returncode, result.stdout, len(lines)) == (2, "", 1)
+    assert message in lines[0]
+    assert not Path("city").exists()
+
+
+def test_sample_builds_without_a_config():
+    result = run("build", SAMPLE, "--json")
+    assert json.loads(result.stdout)["features"] == 494
+    assert "warning" not in result.stderr
+    assert {"plaster", "brick", "stone", "glass"} <= set(citygen.open().buildings.material)
+
+
+def test_default_config_knows_overture_columns():
+    frame([box(), box(x=200)], num_floors=[4, None], height=[None, 3.0], subtype=[None, "industrial"]).to_file("o.gpkg")
+    with pytest.warns(UserWarning, match="all its polygons are built"):
+        buildings = citygen.build("o.gpkg").buildings
+    assert (list(buildings.height), buildings.material[1]) == ([13, 3], "metal")
+
+
+def test_materials_are_listed_and_drawn():
+    listed = {line.split()[0] for line in run("materials").stdout.splitlines() if line}
+    assert {"plaster", "brick", "stone", "panel", "glass", "timber", "metal", "garage"} <= listed
+    assert run("materials", "--sheet", "sheet.png").returncode == 0
+    with Image.open("sheet.png") as sheet:
+        assert len(sheet.getcolors(1 << 24)) > 10_000
+
+
+def test_a_copied_family_builds_like_the_built_in_one(recwarn):
+    arguments = "materials", "--copy", "brick", "--name", "own", "-o", "mine", "--config", "c.yaml"
+    assert run(*arguments).returncode == 0
+    top, house = ({"material_dirs": ["mine"], "textures": {"size": 16, "lit_windows": True}}, frame(box(), floors=[3]))
+    own, built_in = (documents(build(house, top, materials=[{"base": base}]))[0] for base in ("own", "brick"))
+    assert json.dumps(own["materials"]).replace("own", "brick") == json.dumps(built_in["materials"])
+    assert not recwarn
+    again = run(*arguments)
+    assert (again.returncode, "exists already" in again.stderr) == (2, True)
+    assert 'Did you mean "brick"?' in run("materials", "--copy", "brik").stderr
+
+
+def test_help_imports_nothing_heavy():
+    code = "import sys, citygen.cli.main; print({'numpy', 'pydantic', 'rich', 'pyarrow'} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"

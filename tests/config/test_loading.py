@@ -1,0 +1,118 @@
+from pathlib import Path
+
+import pytest
+from helpers import ROOT, SAMPLE, box, frame
+
+import citygen
+from citygen import CitygenError, Config
+from citygen.config.loading import load_config
+from citygen.config.models import Exclude, Guess, MaterialEntry, Object, Source, Textures
+from citygen.errors import InputError
+
+OBJECT = "objects:\n  - name: homes\n"
+
+
+def load(text, encoding="utf-8"):
+    Path("c.yaml").write_bytes(text.encode(encoding))
+    return load_config("c.yaml")
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (
+            OBJECT + "    floor_hieght: 3",
+            'c.yaml:3: objects[0].floor_hieght: unknown key. Did you mean "floor_height"?',
+        ),
+        ("objcts:\n  - name: a", 'c.yaml:1: objcts: unknown key. Did you mean "objects"?'),
+        (OBJECT + "floor_height: 3", 'c.yaml:3: floor_height: unknown key here. It belongs under "objects".'),
+        (OBJECT + "    floor_height: tall", 'c.yaml:3: objects[0].floor_height: expected a number, not "tall".'),
+        (OBJECT + "    floor_height: nan", 'c.yaml:3: objects[0].floor_height: expected a finite number, not "nan".'),
+        (OBJECT + "    default_floors: 0", "c.yaml:3: objects[0].default_floors: must be at least 1, not 0."),
+        (OBJECT + "    split_length: big", 'c.yaml:3: objects[0].split_length: expected a number, not "big".'),
+        (
+            OBJECT + "    align: centre",
+            'c.yaml:3: objects[0].align: expected start or center or stretch, not "centre". Did you mean "center"?',
+        ),
+        (OBJECT + "    vector_tag: building=", 'c.yaml:3: objects[0].vector_tag: "building=" is not a selection.'),
+        (OBJECT + "    name: again", 'c.yaml:3: "name" is set twice.'),
+        (OBJECT + "  - name: HOMES", 'c.yaml:1: objects: "homes" and "HOMES" would share their files.'),
+        (OBJECT + "  - vector_tag: x", 'c.yaml:3: objects[1]: "name" is missing.'),
+        (
+            OBJECT + "    materials:\n    - {base: a, category: {mni: 3}}",
+            'c.yaml:4: objects[0].materials[0].category.mni: unknown key. Did you mean "min"?',
+        ),
+        (OBJECT + "    materials: [{base: a}, {base: b}]", "c.yaml:3: objects[0].materials: entry 1 is never used."),
+        (OBJECT + "area: [1, 2, 3]", "c.yaml:3: area: expected [west, south, east, north]"),
+        (OBJECT + "textures: 512", 'c.yaml:3: textures: expected a block of keys, not "512".'),
+        (OBJECT + "   bad indent: [", "c.yaml:3: not valid YAML"),
+        ("objects: &a [*a]", "c.yaml: nested too deeply"),
+        ("", 'c.yaml:1: "objects" is missing.'),
+        ("- a", "c.yaml:1: expected a block of keys, not a list."),
+    ],
+)
+def test_one_message_with_file_line_and_fix(text, message):
+    with pytest.raises(InputError) as caught:
+        load(text)
+    assert str(caught.value).startswith(message)
+    assert "\n" not in str(caught.value)
+
+
+@pytest.mark.parametrize("name", ["../up", "a/b", "a\\b", "C:x", ".hidden", "..", "dot.", "NUL", "a\nb", "x" * 81])
+def test_names_cannot_steer_a_path(name):
+    for settings in ({"name": name}, {"name": "a", "materials": [{"base": name}]}):
+        with pytest.raises(InputError, match="cannot be a file name"):
+            load_config({"objects": [settings]})
+
+
+def test_unknown_material_gives_its_line():
+    Path("c.yaml").write_text(OBJECT + "    materials:\n      - {base: stone}\n      - {category: a, base: brik}")
+    with pytest.raises(InputError) as caught:
+        citygen.build(frame(box()), "c.yaml")
+    assert str(caught.value) == 'c.yaml:5: objects[0].materials[1].base: no material "brik". Did you mean "brick"?'
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_values_mean_what_was_typed(encoding):
+    text = OBJECT + "    enabled: no\n    materials: [{base: a, category: [yes, no, 03, 1:30, ä]}]"
+    settings = load(text.replace("\n", "\r\n"), encoding).objects[0]
+    assert (settings.enabled, settings.materials[0].category) == (False, ["yes", "no", "03", "1:30", "ä"])
+
+
+def test_anchors_merge_and_cannot_explode():
+    objects = load("objects:\n  - &a {name: a, floor_height: 4}\n  - {name: b, <<: *a}").objects
+    assert [(one.name, one.floor_height) for one in objects] == [("a", 4), ("b", 4)]
+    bomb = "k0: &k0 [x]\n" + "".join(f"k{n + 1}: &k{n + 1} [{f'*k{n},' * 9}]\n" for n in range(12))
+    with pytest.raises(InputError, match="Use fewer aliases"):
+        load(bomb)
+
+
+def test_paths_are_relative_to_the_config(tmp_path):
+    Path("sub").mkdir()
+    Path("sub/c.yaml").write_text(OBJECT + "material_dirs: mine\narea: a.geojson")
+    loaded = load_config("sub/c.yaml")
+    assert (loaded.material_dirs, loaded.area) == ([tmp_path / "sub/mine"], tmp_path / "sub/a.geojson")
+
+
+def test_config_class_takes_the_same_keys_and_raises_our_error():
+    given = Config(objects=[{"name": "a", "default_floors": 2}], textures={"size": 16})
+    assert citygen.build(frame(box()), given).buildings.height[0] == 7
+    with pytest.raises(CitygenError, match=r'objects\[0\]\.nmae: unknown key\. Did you mean "name"'):
+        Config(objects=[{"nmae": "a"}])
+
+
+@pytest.mark.parametrize("name", ["minimal", "full", "custom_materials"])
+def test_shipped_configs_build_the_sample_without_a_warning(name, recwarn):
+    loaded = load_config(ROOT / "configs" / f"{name}.yaml")
+    city = citygen.build(SAMPLE, loaded.model_copy(update={"textures": Textures(size=16)}))
+    assert city.summary["built"] > 450
+    assert [str(warning.message) for warning in recwarn] == []
+
+
+@pytest.mark.parametrize("page", ["configs/full.yaml", "docs/config.md"])
+def test_every_key_is_explained(page):
+    text = (ROOT / page).read_text(encoding="utf-8")
+    keys = {
+        key for model in (Config, Object, Source, Exclude, Textures, MaterialEntry, Guess) for key in model.model_fields
+    }
+    assert {key for key in keys if key not in text} == set()

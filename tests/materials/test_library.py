@@ -1,0 +1,164 @@
+import io
+from pathlib import Path
+
+import numpy as np
+import pytest
+from helpers import POSTFIXES, areas, box, build, contents, documents, faces, frame, paint, paint_family, read_glb
+from PIL import Image
+from pytest import approx
+
+from citygen import CitygenError
+
+HOUSE = frame(box(10, 5), floors=[3])
+OWN = {"material_dirs": ["mine"]}
+GREY_128 = ((128 / 255 + 0.055) / 1.055) ** 2.4  # in linear light
+
+
+def wearing(base, top=OWN, source=HOUSE, **settings):
+    return build(source, top, materials=[{"base": base}], **settings)
+
+
+def described(city):
+    return {material["name"]: material for material in documents(city)[0]["materials"]}
+
+
+def image_of(city, slot):
+    document = documents(city)[0]
+    return city.path / "tiles" / document["images"][document["textures"][slot["index"]]["source"]]["uri"]
+
+
+def test_images_alone_are_enough_and_come_before_built_in_ones():
+    paint_family("mine", "brick")
+    Path("mine/brick_level_2_complex.png").unlink()
+    paint("mine/brick_level_2_complex.JPEG", "blue")
+    city = wearing("brick")
+    materials = described(city)
+    assert list(materials) == [f"brick{postfix}" for postfix in POSTFIXES]
+    surface = materials["brick_level_2_complex"]["pbrMetallicRoughness"]
+    assert surface["metallicFactor"] == 0
+    assert (
+        image_of(city, surface["baseColorTexture"]).read_bytes() == Path("mine/brick_level_2_complex.JPEG").read_bytes()
+    )
+
+
+def test_child_inherits_settings_but_no_maps():
+    paint_family("mine", "own")
+    paint("mine/bumps.png", (128, 128, 255))
+    Path("mine/own.yaml").write_text(
+        'colour: "#808080"\nroughness: 0.4\nnormal_map: bumps.png\nemissive_map: bumps.png'
+    )
+    Path("mine/own_roof.yaml").write_text("roughness: 0.7")
+    base, blank, _, _, roof = described(wearing("own")).values()
+    assert {"normalTexture", "emissiveTexture"} <= base.keys()
+    assert not {"normalTexture", "emissiveTexture"} & blank.keys()
+    assert [material["pbrMetallicRoughness"]["roughnessFactor"] for material in (base, blank, roof)] == [0.4, 0.4, 0.7]
+    assert roof["pbrMetallicRoughness"]["baseColorFactor"] == approx([GREY_128] * 3 + [1], abs=1e-4)
+
+
+def test_missing_child_takes_the_mean_colour_with_a_warning():
+    paint_family("mine", "own")
+    Path("mine/own_roof.png").unlink()
+    Image.fromarray(np.array([[[255, 0, 128], [0, 0, 128]]], np.uint8)).save("mine/own.png")
+    with pytest.warns(UserWarning, match=r"own_roof\.png"):
+        roof = described(wearing("own"))["own_roof"]["pbrMetallicRoughness"]
+    assert "baseColorTexture" not in roof
+    assert roof["baseColorFactor"] == approx([0.5, 0, GREY_128, 1], abs=1e-4)
+
+
+def test_one_child_of_a_built_in_family_can_be_replaced():
+    paint("mine/brick_roof.png", "red")
+    written = contents(wearing("brick"))
+    assert written["textures/b/brick_roof.png"] == Path("mine/brick_roof.png").read_bytes()
+    assert "textures/b/brick_normal.jpg" in written
+    assert "textures/b/brick_roof_normal.jpg" not in written
+
+
+def test_own_width_and_floors_per_texture():
+    paint_family("mine", "own")
+    Path("mine/own.yaml").write_text("floors_per_texture: 2\nwidth: 4")
+    Path("mine/own_roof.yaml").write_text("width: 2.5")
+    city = wearing("own")
+    assert areas(city, "own") == approx([24 * 6, 6 * 6, 24 * 6, 6 * 6, 50])
+    assert faces(city)["own_level_2_complex"].uv_at(2, 10) == 0
+    assert np.ptp(faces(city)["own_roof"].uvs.reshape(-1, 2), axis=0) == approx([4, 2])
+
+
+def test_roof_detail_is_sampled_at_each_building():
+    paint_family("mine", "own")
+    quarters = [[[255, 0, 0], [0, 255, 0]], [[0, 0, 255], [128, 128, 128]]]
+    Image.fromarray(np.array(quarters, np.uint8)).save("mine/own_roof_detail.png")
+    Path("mine/own_roof.yaml").write_text("detail_width: 200")  # EAST and NORTH are multiples of it
+    city = wearing("own", source=frame([box(x=x, y=y) for y in (150, 50) for x in (50, 150)]))
+    roofs = faces(city)["own_roof"]
+    colors = [np.unique(roofs.colors[roofs.features[..., 0] == feature], axis=0).tolist() for feature in range(4)]
+    grey = round(255 * GREY_128)
+    assert colors == [[[255, 0, 0, 255]], [[0, 255, 0, 255]], [[0, 0, 255, 255]], [[grey, grey, grey, 255]]]
+    extras = described(city)["own_roof"]["extras"]
+    assert (extras["detail"], extras["detail_width"]) == ("own_roof_detail.png", 200)
+    assert (city.path / "tiles" / extras["detail_uri"]).is_file()
+
+
+def test_built_in_maps_and_lit_windows():
+    dark, lit = (wearing("stone", {"textures": {"size": 48, "lit_windows": on}}) for on in (False, True))
+    assert not any("emissiveTexture" in material for material in described(dark).values())
+    assert [name for name, material in described(lit).items() if "emissiveTexture" in material] == [
+        "stone",
+        "stone_level_2_complex",
+    ]
+    for material in described(dark).values():
+        surface = material["pbrMetallicRoughness"]
+        for slot in (surface["baseColorTexture"], surface["metallicRoughnessTexture"], material["normalTexture"]):
+            with Image.open(image_of(dark, slot)) as image:
+                assert image.size == (48, 48)
+
+
+def test_built_in_textures_follow_the_floor_heights_and_are_drawn_once(monkeypatch):
+    usual, tall = (contents(wearing("brick", None, floor_height=height)) for height in (3, 4.5))
+    assert usual["textures/b/brick_level_2_complex.jpg"] != tall["textures/b/brick_level_2_complex.jpg"]
+    monkeypatch.delattr("citygen.materials.builtin.draw")
+    assert contents(wearing("brick", None)) == usual
+
+
+def test_embedded_images():
+    paint_family("mine", "own", "red")
+    city = wearing("own", OWN | {"textures": {"embed": True}})
+    document, binary = read_glb(city.path / "tiles/b_385_6672.glb")
+    view = document["bufferViews"][document["images"][0]["bufferView"]]
+    assert Image.open(io.BytesIO(binary[view["byteOffset"] :][: view["byteLength"]])).getpixel((0, 0)) == (255, 0, 0)
+    assert not (city.path / "textures").exists()
+
+
+@pytest.mark.parametrize(
+    ("file", "content", "message"),
+    [
+        ("own.yaml", b"\nroughnes: 1", r'own\.yaml:2: roughnes: unknown key\. Did you mean "roughness"'),
+        ("own.yaml", b"color: #aabbcc", r"own\.yaml:1: color: expected a colour name, or a code in quotes"),
+        ("own.yaml", b"normal_map: own_rof.png", r'own\.yaml:1: normal_map: .*Did you mean "own_roof\.png"'),
+        ("own_roof.png", b"not an image", r"own_roof\.png: not a readable image"),
+    ],
+)
+def test_bad_files_are_named(file, content, message):
+    paint_family("mine", "own")
+    Path("mine", file).write_bytes(content)
+    with pytest.raises(CitygenError, match=message):
+        wearing("own")
+
+
+def test_a_half_saved_image_is_refused():
+    paint_family("mine", "own")
+    Image.effect_noise((64, 64), 50).save("whole.png")
+    Path("mine/own.png").write_bytes(Path("whole.png").read_bytes()[:2000])
+    with pytest.raises(CitygenError, match=r"own\.png: not a readable image"):
+        wearing("own")
+
+
+def test_missing_base_suggests_own_materials_too():
+    paint_family("mine", "terracotta")
+    with pytest.raises(CitygenError, match=r'no material "teracota"\. Did you mean "terracotta"'):
+        wearing("teracota")
+
+
+def test_bases_may_not_collide_on_a_case_blind_file_system():
+    paint_family("mine", "own")
+    with pytest.raises(CitygenError, match='"Own" and "own" would share the name'):
+        wearing(["own", "Own"])
