@@ -29,18 +29,20 @@ def build(
     only: str | Iterable[str] | None = None,
     force: bool = False,
     jobs: int | None = None,
+    scheduler: str | None = None,
     strict: bool = False,
     watch: Callable[[City | CitygenError], object] | None = None,
 ) -> City:
     """Build a city in the folder `out`, or bring the one that is there up to date.
 
     Args:
-        source: A file of footprints, or a GeoDataFrame.
+        source: A file of footprints, a folder or glob of such files, or a GeoDataFrame.
         config: A YAML file, a dict or a `Config`. By default, the packaged config.
         out: The build folder.
         only: The objects to build. The others' files stay as they are.
         force: Write every file again, even if it is up to date.
         jobs: How many processes to use. By default, one for each core.
+        scheduler: The address of a Dask scheduler, whose workers then do the reading and meshing.
         strict: Raise once the city is built if a feature was skipped.
         watch: Build again on each save of an input, and call this with each city or error, until
             it returns True. The last city is then returned.
@@ -48,7 +50,7 @@ def build(
     Raises:
         CitygenError: The message says what went wrong and what to do.
     """
-    request = Request.of(source, config, out, only, force=force, jobs=jobs)
+    request = Request.of(source, config, out, only, force=force, jobs=jobs, scheduler=scheduler)
     if watch is None:
         return _city(request, run(request), strict)
     if not callable(watch):
@@ -71,9 +73,11 @@ def plan(
     only: str | Iterable[str] | None = None,
     force: bool = False,
     jobs: int | None = None,
+    scheduler: str | None = None,
 ) -> list[Change]:
     """What `build` would change with the same arguments, and why. Nothing is written to `out`.
 
+    It runs on this machine, whatever `scheduler` says.
     Each change has `action`, `kind`, `object`, `cell`, `path` and `reasons`, and prints as one line.
     """
     report = run(Request.of(source, config, out, only, force=force, jobs=jobs, dry_run=True, explain=True))

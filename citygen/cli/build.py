@@ -19,7 +19,7 @@ CHANGES_SHOWN = 20  # after each save under --watch
 
 
 def build(
-    source: Annotated[Path, Argument(help="A file of footprints, such as a GeoPackage.", readable=False)],
+    source: Annotated[Path, Argument(help="A file of footprints, or a folder or glob of them.", readable=False)],
     config: Annotated[
         Path | None, Argument(help="A YAML config. Without one, the packaged default applies.", readable=False)
     ] = None,
@@ -34,6 +34,7 @@ def build(
     jobs: Annotated[
         int | None, Option("--jobs", "-j", metavar="N", help="Processes to use. Default: one for each core.")
     ] = None,
+    scheduler: Annotated[str | None, Option(metavar="ADDRESS", help="Spread the work over a Dask cluster.")] = None,
     strict: Annotated[bool, Option("--strict", help="Exit with status 1 if a feature is skipped.")] = False,
     as_json: Annotated[bool, Option("--json", help="Print the summary as one JSON object.")] = False,
 ) -> None:
@@ -42,7 +43,7 @@ def build(
     from citygen.pipeline.run import run
 
     with progress_display() as progress:
-        flags = {"force": force, "dry_run": dry_run, "explain": dry_run or watch, "jobs": jobs}
+        flags = {"force": force, "dry_run": dry_run, "explain": dry_run or watch, "jobs": jobs, "scheduler": scheduler}
         request = Request.of(source, config, out, only, progress=progress, **flags)
         if watch:
             return _watch(request, as_json)

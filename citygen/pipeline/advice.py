@@ -21,9 +21,11 @@ def check_selection(config: Config, feeds: list[Feed], found: Scanned, selected:
     """Warnings about names that match nothing. Raises if the objects being built select no feature."""
     filled = {object_of(key) for key in found.tally.keys.tolist()}
     empty, absent, built = [], [], 0
-    for feed in feeds:
+    waiting = set(selected)
+    for feed in feeds:  # an object with several files is judged by the first
         adviser = _Adviser(config, feed, found)
-        numbers = [number for number, settings in feed.objects.items() if settings.name in selected]
+        numbers = [number for number, settings in feed.objects.items() if settings.name in waiting]
+        waiting -= {settings.name for settings in feed.objects.values()}
         empty += [adviser.why_empty(number) for number in numbers if number not in filled]
         numbers = [number for number in numbers if number in filled]
         built += len(numbers)

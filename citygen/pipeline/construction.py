@@ -69,7 +69,7 @@ def build_cells(rows: pa.RecordBatch, repeated_ids: Hashes, recipe: Recipe) -> I
     rows, problems = _in_id_order(rows, repeated_ids)
     row_starts = run_starts(rows.column("key").to_numpy())
     keys = rows.column("key").to_numpy()[row_starts[:-1]].tolist()
-    footprints = load_footprints(rows.column("wkb"), recipe.projection, problems)
+    footprints = load_footprints(rows.column("wkb"), recipe.projections, rows.column("projection").to_numpy(), problems)
     is_built = np.diff(footprints.feature_starts) > 0
     built, starts = np.flatnonzero(is_built), starts_of(is_built)[row_starts]
 
@@ -98,7 +98,7 @@ def build_cells(rows: pa.RecordBatch, repeated_ids: Hashes, recipe: Recipe) -> I
     }
     columns = {"id": rows.column("id"), "category": category} | {name: one.take(to_rows) for name, one in own.items()}
     columns |= {"shape": rows.column("shape"), "problems": problems.by_row(len(rows))}
-    table = make_table(columns, stored, footprints, recipe.projection.target)
+    table = make_table(columns, stored, footprints, recipe.crs)
 
     primitives: list[list[Primitive]] = [[] for _ in keys]
     for mesh in meshes:

@@ -1,13 +1,14 @@
 """Which layers a build reads, and which objects each one feeds."""
 
 from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
 from typing import Any
 
-from citygen.config.document import missing_file
 from citygen.config.loading import is_default
 from citygen.config.models import Config, Object, OwnSource
 from citygen.errors import InputError
+from citygen.pipeline.inputs import paths_of
 from citygen.sources.areas import Area, load_area
 from citygen.sources.crs import is_geographic, name_of
 from citygen.sources.ids import id_columns, is_openstreetmap
@@ -66,29 +67,37 @@ def open_areas(config: Config) -> tuple[Area | None, Area | None]:
 
 
 def open_feeds(source: Any, config: Config, areas: tuple[Area | None, Area | None], warnings: list[str]) -> list[Feed]:
-    opened: dict[tuple[Path | None, str | None], Layer] = {}
+    """One for each layer that an object reads."""
+
+    @cache
+    def opened(path: Path | None, layer: str | None, setting: str) -> Layer:
+        return open_file(path, layer, setting) if path else open_frame(source)
+
+    @cache
+    def areas_in(crs: str) -> list[Area | None]:
+        return [area and area.to_crs(crs) for area in areas]
+
     feeds: dict[tuple[Path | None, str], Feed] = {}
     for number, settings in enumerate(config.objects):
         own, place = _source_of(config, number)
-        path = own.path or (source if isinstance(source, Path) else None)
-        if own.path and not own.path.exists():
-            raise InputError(f"{place['path']}: {own.path}: {missing_file(own.path)}")
-        if (path, own.layer) not in opened:
-            opened[path, own.layer] = open_file(path, own.layer, place["layer"]) if path else open_frame(source)
-        layer = opened[path, own.layer]
-
-        if is_default(config) and not {"building", *PACKED} & set(layer.columns):
-            warnings.append(f'{layer} has no "building" tag, so all its polygons are built.')
-            settings = settings.model_copy(update={"vector_tag": []})
-        crs = _crs_of(layer, own.crs, place["crs"])
-        key = path and path.resolve(), layer.name
-        if key not in feeds:
-            area, excluded = (area and area.to_crs(crs) for area in areas)
-            feeds[key] = Feed(layer, crs, own.id_tag, {}, config.keep_tags, area, excluded, config.exclude.ids)
-        if (crs, own.id_tag) != (feeds[key].crs, feeds[key].id_tags):
-            where = config._document.where("objects", number, "source")
-            raise InputError(f"{where}: an earlier object reads {layer} with another crs or id_tag. Make them agree.")
-        feeds[key] = replace(feeds[key], objects=feeds[key].objects | {number: settings})
+        paths: list[Path | None] = [*paths_of(source, config, number)]
+        for path in paths or [None]:
+            layer = opened(path, own.layer, place["layer"])
+            crs, key = _crs_of(layer, own.crs, place["crs"]), (path and path.resolve(), layer.name)
+            area, excluded = areas_in(crs)
+            feed = feeds.get(key) or Feed(
+                layer, crs, own.id_tag, {}, config.keep_tags, area, excluded, config.exclude.ids
+            )
+            if (crs, own.id_tag) != (feed.crs, feed.id_tags):
+                where = config._document.where("objects", number, "source")
+                raise InputError(
+                    f"{where}: an earlier object reads {layer} with another crs or id_tag. Make them agree."
+                )
+            feeds[key] = replace(feed, objects=feed.objects | {number: settings})
+    if is_default(config) and not any({"building", *PACKED} & set(feed.layer.columns) for feed in feeds.values()):
+        warnings.append(f'{next(iter(feeds.values())).layer} has no "building" tag, so all its polygons are built.')
+        everything = {0: config.objects[0].model_copy(update={"vector_tag": []})}
+        return [replace(feed, objects=everything) for feed in feeds.values()]
     return list(feeds.values())
 
 

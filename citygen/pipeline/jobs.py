@@ -71,7 +71,7 @@ class Job:
 
 
 def run_job(job: Job) -> list[Outcome]:
-    columns = ["id", "shape", "contents", "wkb", *(TAG + tag for tag in job.recipe.tags)]
+    columns = ["id", "shape", "contents", "projection", "wkb", *(TAG + tag for tag in job.recipe.tags)]
     rows = read_cells(job.spills, np.array([order.key for order in job.orders]), columns)
     outcomes: list[Outcome] = []
     for orders in in_groups(job.orders, BATCH_POINTS):

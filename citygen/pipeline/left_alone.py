@@ -28,12 +28,21 @@ def check_left_alone(survey: Survey, previous: Manifest, alone: set[str], intact
         table = old.get((name, path))
         whole = table and table.path in intact and (table.tile is None or table.tile in intact)
         stale[name] += not (table and whole and table.inputs == new.get((name, path)))
-    warnings = [
-        f'"{name}" was left alone and is out of date in {plural(count, "cell")}. Build it when ready.'
-        for name, count in sorted(stale.items())
-        if count
-    ]
+    warnings = []
+    for name in sorted(alone):
+        faults = {"cell": stale[name], "texture": _stale_textures(survey, previous, name, intact)}
+        if counts := " and ".join(plural(count, noun) for noun, count in faults.items() if count):
+            warnings.append(f'"{name}" was left alone and is out of date in {counts}. Build it when ready.')
     return warnings + (_moves(survey, previous, alone, folder) if warnings else [])
+
+
+def _stale_textures(survey: Survey, previous: Manifest, name: str, intact: set[str]) -> int:
+    if name not in survey.recipes:
+        return 0
+    bases = {base for table in previous.tables if table.object == name for base in table.bases}
+    standing = {file.path: file.source for file in previous.textures if file.path in intact}
+    images = survey.recipes[name].images_in_folder(bases)
+    return sum(standing.get(f"textures/{name}/{image.name}") != image.identity for image in images)
 
 
 def _moves(survey: Survey, previous: Manifest, alone: set[str], folder: Path) -> list[str]:

@@ -52,6 +52,11 @@ class Table(File):
 
 
 @dataclass(frozen=True)
+class Texture(File):
+    source: str  # the identity of the user's image, or of the drawing, that it is a copy of
+
+
+@dataclass(frozen=True)
 class Manifest:
     format: int
     crs: str
@@ -63,7 +68,7 @@ class Manifest:
     objects: dict[str, dict[str, Any]] = field(default_factory=dict)  # the settings each was built with
     tiles: list[Tile] = field(default_factory=list)
     tables: list[Table] = field(default_factory=list)
-    textures: list[File] = field(default_factory=list)
+    textures: list[Texture] = field(default_factory=list)
 
     def files(self) -> Iterator[File]:
         yield from self.tiles

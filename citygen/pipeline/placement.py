@@ -1,6 +1,7 @@
 """Where a city lies: its CRS and its origin."""
 
 import math
+from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
@@ -24,21 +25,36 @@ ANY_CRS = "EPSG:32631"
 
 @dataclass(frozen=True)
 class Spread:
-    """Where a layer's features lie, as a coarse histogram. Every array is (patches, ...)."""
+    """Where the features lie, as a coarse histogram. Every array is (patches, ...)."""
 
-    patches: np.ndarray  # complex: the middle of each, in the source's CRS
+    patches: np.ndarray  # complex: the longitude and latitude of each
     counts: Ints
     low: Floats  # (patches, 2) in the build's CRS; infinite if nothing there could be projected
     high: Floats
 
     @classmethod
+    def empty(cls) -> "Spread":
+        return cls(np.empty(0, complex), np.empty(0, np.int64), np.empty((0, 2)), np.empty((0, 2)))
+
+    @classmethod
     def of(cls, bounds: Floats, corners: Floats, placed: Bools, crs: str) -> "Spread":
-        """From source `bounds` (features, 4) and two projected `corners` (2, 2, features) of each."""
+        """From source `bounds` (features, 4) and two projected `corners` (2, 2, features) of each.
+
+        Features whose coordinates cannot be in their CRS are left out.
+        """
         rows = np.isfinite(bounds).all(axis=1)
         size = PATCH_DEGREES if systems.is_geographic(crs) else PATCH_UNITS
         x, y = (np.floor(bounds[rows, :2].T / size) + 0.5) * size
         low, high = (np.where(placed, corners.min(axis=0), np.inf), np.where(placed, corners.max(axis=0), -np.inf))
-        return cls(x + 1j * y, np.ones(len(x), np.int64), low.T[rows], high.T[rows])._summed()
+        found = cls(x + 1j * y, np.ones(len(x), np.int64), low.T[rows], high.T[rows])._summed()
+        longitude, latitude = Projection(crs, DEGREES).apply(found.patches.real, found.patches.imag)
+        real = _on_earth(longitude, latitude)
+        return cls(longitude[real] + 1j * latitude[real], found.counts[real], found.low[real], found.high[real])
+
+    @property
+    def heart(self) -> tuple[float, float]:
+        """The median longitude and latitude, which a few strays cannot move."""
+        return _median(self.patches.real, self.counts), _median(self.patches.imag, self.counts)
 
     def merge(self, other: "Spread") -> "Spread":
         pairs = zip(vars(self).values(), vars(other).values(), strict=True)
@@ -58,20 +74,17 @@ def _median(values: Floats, counts: Ints) -> float:
     return float(values[order[np.searchsorted(np.cumsum(counts[order]), counts.sum() / 2)]])
 
 
-def _on_earth(feed: Feed, x: float, y: float) -> tuple[float, float] | None:
-    longitude, latitude = Projection(feed.crs, DEGREES).point(x, y)
-    return (longitude, latitude) if abs(longitude) <= 360 and abs(latitude) <= 90 else None
+def _on_earth(longitude: Floats, latitude: Floats) -> Bools:
+    return (np.abs(longitude) <= 361) & (np.abs(latitude) <= 90)
 
 
-def heart_of(feed: Feed, spread: Spread) -> tuple[float, float]:
-    """The longitude and latitude of the data's median, which a few strays cannot move."""
-    x, y = (_median(axis, spread.counts) for axis in (spread.patches.real, spread.patches.imag))
-    if heart := _on_earth(feed, x, y):
-        return heart
-    raise InputError(
-        f"{feed.layer}: coordinates near ({x:.0f}, {y:.0f}) cannot be in {feed.crs[:40]}. "
-        "Set source.crs in a config to the data's real CRS."
-    )
+def refuse_misfits(feeds: list[Feed], misfits: Counter[str]) -> None:
+    for feed in feeds:
+        if misfits[str(feed.layer)] > 0:
+            raise InputError(
+                f"{feed.layer}: its coordinates cannot be in {feed.crs[:40]}. "
+                "Set source.crs in a config to their real CRS."
+            )
 
 
 def fixed_crs(config: Config, previous: Manifest | None) -> str | None:
@@ -94,9 +107,9 @@ def guess_crs(feed: Feed) -> str:
     """The CRS that a layer's first rows call for, which nearly always suits the rest."""
     for batch in feed.layer.batches([], feed.box, SAMPLE_ROWS):
         bounds = read_wkb(batch.column(WKB)).bounds
-        bounds = bounds[np.isfinite(bounds).all(axis=1)]
-        if len(bounds) and (heart := _on_earth(feed, *np.median(bounds[:, :2], axis=0))):
-            return systems.true_crs(feed.crs, *heart)
+        places = np.array(Projection(feed.crs, DEGREES).apply(bounds[:, 0], bounds[:, 1]))
+        if (real := _on_earth(*places)).any():
+            return systems.true_crs(feed.crs, *np.median(places[:, real], axis=1))
         break
     return ANY_CRS
 
@@ -111,12 +124,12 @@ def scale_warnings(crs: str, heart: tuple[float, float], config: Config) -> list
     return [f"the folder keeps its CRS, {crs[:40]}, which is {fault} here. Set crs, or use a new folder."]
 
 
-def choose_origin(config: Config, crs: str, previous: Manifest | None, spreads: list[Spread]) -> tuple[float, float]:
+def choose_origin(config: Config, crs: str, previous: Manifest | None, spread: Spread) -> tuple[float, float]:
     if config.origin:
         return config.origin[0], config.origin[1]
     if previous and previous.tables and previous.crs == crs:
         return previous.origin
-    counts, low, high = (np.concatenate([getattr(one, name) for one in spreads]) for name in ("counts", "low", "high"))
+    counts, low, high = spread.counts, spread.low, spread.high
     placed = np.isfinite(low).all(axis=1)
     if not placed.any():
         return 0.0, 0.0

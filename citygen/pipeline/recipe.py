@@ -24,7 +24,8 @@ class Recipe:
     settings: Object
     tags: list[str]  # stored in its tables
     families: list[Family]
-    projection: Projection
+    crs: str
+    projections: list[Projection]  # from each source's CRS; a row of the spill says which it needs
     origin: tuple[float, float]
     embed: bool
     copyright: str
@@ -60,8 +61,7 @@ class Recipe:
         return {
             **self.settings.model_dump(mode="json", exclude=SELECTING),
             "stored tags": self.tags,
-            "source CRS": self.projection.source,
-            "crs": self.projection.target,
+            "crs": self.crs,
             "origin": list(self.origin),
             "textures.embed": self.embed,
             "attribution": self.copyright,

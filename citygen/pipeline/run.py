@@ -9,7 +9,6 @@ from contextlib import ExitStack, closing, contextmanager
 from dataclasses import replace
 from pathlib import Path
 
-from citygen.config.document import missing_file
 from citygen.config.loading import load_config
 from citygen.config.models import Config
 from citygen.errors import CitygenError, InputError, suggest
@@ -19,7 +18,8 @@ from citygen.pipeline.folder import RECEIPTS, SCRATCH, Folder, Memo
 from citygen.pipeline.inputs import data_size, digest_request
 from citygen.pipeline.manifest import MANIFEST, Manifest, read_manifest
 from citygen.pipeline.report import Report, Request
-from citygen.pipeline.workers import LocalWorkers
+from citygen.pipeline.workers import LocalWorkers, Workers
+from citygen.sources.paths import expand
 
 WORTH_SHARING = 12 << 20  # bytes of source from which other processes start at once, beside our own imports
 
@@ -38,8 +38,8 @@ def run(request: Request) -> Report:
 
 
 def _run(request: Request) -> Report:
-    if isinstance(request.source, Path) and not request.source.exists():
-        raise InputError(f"{request.source}: {missing_file(request.source)}")
+    if isinstance(request.source, Path):
+        expand(request.source)
     config = load_config(request.config)
     selected = _selected(config, request.only)
     library = Library(config)
@@ -51,7 +51,7 @@ def _run(request: Request) -> Report:
             stack.enter_context(folder.locked())
         previous, memo = read_manifest(folder.path), folder.memo()
         intact = folder.intact(previous, memo) if previous else {}
-        inputs = digest_request(request.source, config, families, selected, bool(request.only))
+        inputs = digest_request(request.source, config, families, (sorted(selected), bool(request.only)))
         same = inputs and (inputs, folder.manifest_digest()) == (memo.request, memo.manifest)
         if previous and same and intact == memo.modified and folder.is_settled and not request.force:
             return Report(previous, selected, [], library.warnings + memo.warnings, memo.excluded)
@@ -85,15 +85,21 @@ def _rebuild(
     previous: Manifest | None,
     intact: set[str],
 ) -> Report:
-    with _workspace(folder, request.dry_run) as (run, scratch), closing(LocalWorkers(request.jobs)) as local:
-        if data_size(request.source, config) > WORTH_SHARING:
+    with _workspace(folder, request.dry_run) as (run, scratch), ExitStack() as stack:
+        local = stack.enter_context(closing(LocalWorkers(request.jobs)))
+        workers: Workers = local
+        if request.scheduler and run:  # a dry run writes nothing that a cluster could share
+            from citygen.pipeline.cluster import ClusterWorkers
+
+            workers = stack.enter_context(closing(ClusterWorkers(request.scheduler, scratch)))
+        elif data_size(request.source, config) > WORTH_SHARING:
             local.warm()
         from citygen.pipeline.stages import Stages
         from citygen.pipeline.survey import Surveyor
 
-        survey = Surveyor(request, config, previous, local, scratch).survey(families, selected)
+        survey = Surveyor(request, config, previous, workers, scratch).survey(families, selected)
         before = previous or survey.city
-        return Stages(request, survey, folder, before, intact, selected, run, scratch, local, local).carry_out()
+        return Stages(request, survey, folder, before, intact, selected, run, scratch, workers, local).carry_out()
 
 
 @contextmanager

@@ -33,9 +33,14 @@ REACH = 0.6
 @dataclass(frozen=True)
 class ScanTask:
     feed: Feed  # with a piece of the layer
-    crs: str
+    projections: list[Projection]  # all that the build needs
     split_lengths: list[float | None]  # by object number
     spill_stem: Path
+
+    @property
+    def which(self) -> int:
+        """The projection that this piece needs."""
+        return [projection.source for projection in self.projections].index(self.feed.crs)
 
 
 @dataclass
@@ -44,16 +49,17 @@ class Scanned:
 
     spills: list[Path] = field(default_factory=list)
     tally: Tally = field(default_factory=lambda: Tally.merge([]))
-    spreads: dict[int, Spread] = field(default_factory=dict)  # by the number of a feed's first object
-    tags_found: Counter[tuple[int, str]] = field(default_factory=Counter)  # likewise
+    spread: Spread = field(default_factory=Spread.empty)
+    tags_found: Counter[tuple[int, str]] = field(default_factory=Counter)  # by an object's number
+    misfits: Counter[str] = field(default_factory=Counter)  # by layer: features off the Earth, less those on it
     excluded: int = 0
     ids_found: set[str] = field(default_factory=set)  # of `exclude.ids`
 
     def add(self, other: "Scanned") -> None:
         self.spills += other.spills
         self.tally = Tally.merge([self.tally, other.tally])
-        for feed, spread in other.spreads.items():
-            self.spreads[feed] = self.spreads[feed].merge(spread) if feed in self.spreads else spread
+        self.spread = self.spread.merge(other.spread)
+        self.misfits.update(other.misfits)
         self.tags_found += other.tags_found
         self.excluded += other.excluded
         self.ids_found |= other.ids_found
@@ -77,10 +83,10 @@ def scan(task: ScanTask) -> Scanned:
 
 
 def _scan_batch(batch: pa.RecordBatch, task: ScanTask, found: Scanned) -> pa.RecordBatch | None:
-    feed, number = task.feed, min(task.feed.objects)
+    feed = task.feed
     tags = {selector.key: None for settings in feed.objects.values() for selector in settings._selectors}
     selecting = {tag: read_tag(batch, tag) for tag in tags}
-    found.tags_found.update({(number, tag): len(values) - values.null_count for tag, values in selecting.items()})
+    _count_tags(selecting, feed, found)
     objects = _select(selecting, feed, len(batch))
     batch, objects = _keep(batch, objects >= 0), objects[objects >= 0]
 
@@ -95,18 +101,24 @@ def _scan_batch(batch: pa.RecordBatch, task: ScanTask, found: Scanned) -> pa.Rec
         footprints = footprints.take(np.flatnonzero(wanted))
 
     values = {tag: read_tag(batch, tag) for tag in feed.tags}
-    present = values | {tag: read_tag(batch, tag) for tag in feed.id_tags}
-    found.tags_found.update({(number, tag): len(column) - column.null_count for tag, column in present.items()})
+    _count_tags(values | {tag: read_tag(batch, tag) for tag in feed.id_tags}, feed, found)
     wkb = batch.column(WKB).cast(pa.large_binary())
     keys, spread = _place(wkb, footprints, objects, task)
+    found.misfits[str(feed.layer)] += int(np.isfinite(footprints.bounds).all(axis=1).sum() - 2 * spread.counts.sum())
     id_hashes = hash_text(ids)
     points = np.diff(footprints.feature_point_starts)
-    contents = mix(mix(id_hashes) + np.where(points > 0, shapes, _hash_faults(wkb)))
+    contents = mix(mix(id_hashes + hash_text(pa.array([feed.crs]))) + np.where(points > 0, shapes, _hash_faults(wkb)))
     contents = _with_tags(contents, values, objects, feed)
     tally = Tally(keys, np.ones_like(keys), points, contents, id_hashes)
-    found.add(Scanned(tally=tally, spreads={number: spread}))
+    found.add(Scanned(tally=tally, spread=spread))
     columns = {"key": keys, "id_hash": id_hashes, "id": ids, "shape": shapes, "contents": contents, "wkb": wkb}
+    columns["projection"] = np.full(len(keys), task.which, np.int16)
     return pa.record_batch(columns | {TAG + tag: column for tag, column in values.items()})
+
+
+def _count_tags(tags: dict[str, pa.Array], feed: Feed, found: Scanned) -> None:
+    for tag, values in tags.items():
+        found.tags_found.update({(number, tag): len(values) - values.null_count for number in feed.objects})
 
 
 def _keep(batch: pa.RecordBatch, mask: Bools) -> pa.RecordBatch:
@@ -160,8 +172,8 @@ def _with_tags(contents: Hashes, values: dict[str, pa.Array], objects: Ints, fee
 
 def _place(wkb: pa.Array, footprints: Footprints, objects: Ints, task: ScanTask) -> tuple[Ints, Spread]:
     """Each feature's key. Two corners settle most; only those near a border are projected whole."""
-    projection, bounds = Projection(task.feed.crs, task.crs), footprints.bounds
-    with np.errstate(invalid="ignore"):
+    projection, bounds = task.projections[task.which], footprints.bounds
+    with np.errstate(invalid="ignore", over="ignore"):
         corners = np.array([projection.apply(*bounds[:, corner].T) for corner in (slice(0, 2), slice(2, 4))])
         centres = corners.mean(axis=0)  # (2, features)
         reach = REACH * np.sqrt(((corners[1] - corners[0]) ** 2).sum(axis=0))
@@ -172,7 +184,7 @@ def _place(wkb: pa.Array, footprints: Footprints, objects: Ints, task: ScanTask)
         is_split = np.isfinite(lengths)
         first, last = (np.floor((centres + side * reach) / lengths) for side in (-1, 1))
         doubtful = np.flatnonzero(is_split & (first != last).any(axis=0) & ~np.isnan(bounds[:, 0]))
-    exact = load_footprints(wkb.take(doubtful), projection, Problems()).centres
+    exact = load_footprints(wkb.take(doubtful), [projection], np.zeros_like(doubtful), Problems()).centres
     built = ~np.isnan(exact[:, 0])
     centres[:, doubtful[built]] = exact[built].T
     placed[doubtful[built]] = True

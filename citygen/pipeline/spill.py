@@ -51,7 +51,7 @@ def read_cells(paths: Sequence[Path], keys: Ints, columns: list[str]) -> pa.Reco
     for rows in _opened(paths):
         sorted_keys = rows.column("key").to_numpy()
         first, end = (np.searchsorted(sorted_keys, keys, side) for side in ("left", "right"))
-        if (end > first).any():
+        if (end > first).any():  # another layer's spill may lack these columns
             found.append(rows.select(["key", *columns]).take(ranges(first, end - first)))
     rows = pa.concat_batches(found)
     return rows.take(np.argsort(rows.column("key").to_numpy(), kind="stable"))

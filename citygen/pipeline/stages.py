@@ -16,7 +16,7 @@ from citygen.pipeline.changes import Comparison
 from citygen.pipeline.folder import RECEIPTS, Folder, read_record, write_file, write_whole
 from citygen.pipeline.jobs import BATCH_POINTS, Job, Order, Outcome, in_groups, run_job, too_large
 from citygen.pipeline.left_alone import check_left_alone
-from citygen.pipeline.manifest import MANIFEST, File, Manifest
+from citygen.pipeline.manifest import MANIFEST, File, Manifest, Texture
 from citygen.pipeline.recipe import Recipe
 from citygen.pipeline.report import Report, Request
 from citygen.pipeline.survey import Survey
@@ -140,7 +140,7 @@ class Stages:
                 "Check that the layer holds polygons, and that source.crs is right."
             )
 
-    def _textures(self, outcomes: list[Outcome], standing: dict[str, str]) -> list[File]:
+    def _textures(self, outcomes: list[Outcome], standing: dict[str, str]) -> list[Texture]:
         worn: dict[str, set[str]] = {}
         for outcome in outcomes:
             worn.setdefault(outcome.table.object, set()).update(outcome.table.bases)
@@ -149,7 +149,9 @@ class Stages:
         files = []
         for name, image in images:
             data = image.path.read_bytes()
-            files.append(file := File(name, f"textures/{name}/{image.name}", len(data), digest_bytes(data)))
+            files.append(
+                file := Texture(name, f"textures/{name}/{image.name}", len(data), digest_bytes(data), image.identity)
+            )
             if standing.get(file.path) != file.digest:
                 _checked(image)
                 if self.run:
@@ -157,7 +159,7 @@ class Stages:
                     write_file(self.run / file.path, [data])
         return files
 
-    def _city(self, outcomes: list[Outcome], textures: list[File], alone: set[str]) -> Manifest:
+    def _city(self, outcomes: list[Outcome], textures: list[Texture], alone: set[str]) -> Manifest:
         def listed(old: list, new: list) -> list:
             files = [file for file in old if file.object in alone] + new
             return sorted(files, key=lambda file: (file.object, getattr(file, "cell", None) or (), file.path))

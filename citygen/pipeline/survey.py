@@ -37,6 +37,10 @@ class Survey:
     warnings: list[str]
 
 
+def _projections(feeds: list[Feed], crs: str) -> list[Projection]:
+    return [Projection(source, crs) for source in sorted({feed.crs for feed in feeds})]
+
+
 @dataclass(frozen=True)
 class Surveyor:
     request: Request
@@ -54,27 +58,29 @@ class Surveyor:
         found = self._scan(feeds, crs, areas[0])
         warnings += advice.check_selection(config, feeds, found, selected)
 
-        for feed in feeds:
-            spread = found.spreads.get(min(feed.objects))
-            if spread and len(spread.counts):
-                heart = placement.heart_of(feed, spread)
-                if not fixed and (better := true_crs(feed.crs, *heart)) != crs:
-                    found = self._scan(feeds, crs := better, areas[0])
-                warnings += placement.scale_warnings(crs, heart, config)
-                break
-        origin = placement.choose_origin(config, crs, self.previous, list(found.spreads.values()))
+        placement.refuse_misfits(feeds, found.misfits)
+        if len(found.spread.counts):
+            if not fixed and (better := true_crs(feeds[0].crs, *found.spread.heart)) != crs:
+                found = self._scan(feeds, crs := better, areas[0])
+            warnings += placement.scale_warnings(crs, found.spread.heart, config)
+        origin = placement.choose_origin(config, crs, self.previous, found.spread)
         city = placement.empty_city(crs, origin, config)
 
         lengths = self._split_lengths(crs, areas[0])
+        projections = _projections(feeds, crs)
+        credits = {
+            number: feed.credit for feed in sorted(feeds, key=lambda feed: feed.credit) for number in feed.objects
+        }
         recipes = {
             number: Recipe(
                 settings=settings.model_copy(update={"split_length": lengths[number]}),
                 tags=feed.tags_of(settings),
                 families=families[number],
-                projection=Projection(feed.crs, crs),
+                crs=crs,
+                projections=projections,
                 origin=origin,
                 embed=config.textures.embed,
-                copyright="; ".join(filter(None, [config.attribution, feed.credit])),
+                copyright="; ".join(filter(None, [config.attribution, credits[number]])),
             )
             for feed in feeds
             for number, settings in feed.objects.items()
@@ -93,11 +99,14 @@ class Surveyor:
 
     def _scan(self, feeds: list[Feed], crs: str, area: Area | None) -> Scanned:
         lengths, tasks = self._split_lengths(crs, area), list[ScanTask]()
+        projections = _projections(feeds, crs)
         for feed in feeds:
             rows = feed.layer.rows
             count = max(math.ceil(rows / MOST_PIECE), min(4 * self.workers.count, rows // LEAST_PIECE), 1)
             for piece in feed.layer.split(count):
-                tasks.append(ScanTask(replace(feed, layer=piece), crs, lengths, self.scratch / f"spill-{len(tasks)}"))
+                tasks.append(
+                    ScanTask(replace(feed, layer=piece), projections, lengths, self.scratch / f"spill-{len(tasks)}")
+                )
         found = Scanned()
         self.request.progress("Reading", 0, len(tasks))
         for done, piece_found in enumerate(self.workers.map(scan, tasks), 1):

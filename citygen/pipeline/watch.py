@@ -10,9 +10,10 @@ from pathlib import Path
 from citygen.config.loading import load_config
 from citygen.errors import CitygenError
 from citygen.materials.library import Library
-from citygen.pipeline.inputs import data_files, data_paths
+from citygen.pipeline.inputs import data_paths
 from citygen.pipeline.report import Report, Request
 from citygen.pipeline.run import run
+from citygen.sources.paths import files_of
 
 # Polling works on network drives, and with editors that save by renaming a new file over the old.
 POLL_SECONDS = 0.25
@@ -24,7 +25,7 @@ def watch(request: Request) -> Iterator[Report | CitygenError]:
     """Each build's report, or its error, without end."""
     paths: set[Path] = set()
     while True:
-        paths |= _watched(request)  # a broken config names nothing, so those of earlier ones stay
+        paths |= _watched(request)  # a broken config names nothing, so the files of earlier ones stay
         built_from = _stamps(paths)
         try:
             yield run(request)
@@ -53,7 +54,7 @@ def _stamps(paths: set[Path]) -> Stamps:
     stamps = {}
     for path in paths:
         with suppress(OSError):  # in the middle of a save
-            for file in data_files(path):
+            for file in files_of(path):
                 status = file.stat()
                 if status.st_size or not file.name.endswith("-wal"):  # a reader alone makes an empty log
                     stamps[file] = status.st_mtime_ns, status.st_size, status.st_ino

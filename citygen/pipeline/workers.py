@@ -24,9 +24,6 @@ class Workers(Protocol):
     @property
     def count(self) -> int: ...
 
-    def warm(self) -> None:
-        """Get ready in the background for work that is coming."""
-
     def map(self, function: Callable[[Task], Result], tasks: Sequence[Task]) -> Iterator[Result]:
         """The results, in the order in which they finish."""
 
@@ -53,6 +50,7 @@ class LocalWorkers:
         return self._count
 
     def warm(self) -> None:
+        """Start the other processes in the background, for work that is coming."""
         if self._pool is None and self.count > 1:
             from loky import ProcessPoolExecutor
 

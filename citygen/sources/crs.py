@@ -1,6 +1,7 @@
 """Coordinate systems: projecting, and choosing one in which lengths are true."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -8,8 +9,9 @@ import numpy as np
 from pyproj import CRS, Geod, Transformer
 from pyproj.exceptions import CRSError, ProjError
 
-from citygen.arrays import Floats
+from citygen.arrays import Floats, Ints
 from citygen.errors import InputError
+from citygen.geometry.footprints import Footprints
 
 DEGREES = "EPSG:4326"
 SCALE_TOLERANCE = 0.005
@@ -34,6 +36,16 @@ class Projection:
 
     def point(self, x: float, y: float) -> tuple[float, float]:
         return _transformer(self.source, self.target).transform(float(x), float(y))
+
+
+def project_each(footprints: Footprints, projections: Sequence[Projection], which: Ints) -> Footprints:
+    """`which` (features,) says which of the projections each footprint needs."""
+    x, y = footprints.x.copy(), footprints.y.copy()
+    which = np.repeat(which, np.diff(footprints.feature_point_starts))
+    for index, projection in enumerate(projections):
+        points = which == index if len(projections) > 1 else slice(None)
+        x[points], y[points] = projection.apply(x[points], y[points])
+    return footprints.moved(x, y)
 
 
 @lru_cache(maxsize=32)

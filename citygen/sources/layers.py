@@ -4,7 +4,7 @@ import math
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
@@ -26,7 +26,8 @@ Box = tuple[float, float, float, float]
 class FileLayer:
     """A layer of a file, or the rows of it that `where` selects."""
 
-    path: Path
+    path: Path  # as the user gave it
+    location: Path  # absolute, for workers that run elsewhere
     name: str
     crs: str | None
     columns: tuple[str, ...]
@@ -49,14 +50,14 @@ class FileLayer:
         cuts = sorted({low + (high - low) * step // count for step in range(count + 1)})
         rows = math.ceil(self.rows / count)
         wheres = [f"{fid} >= {first} AND {fid} < {end}" for first, end in pairwise(cuts)]
-        return [FileLayer(self.path, self.name, self.crs, self.columns, rows, self.fid, where) for where in wheres]
+        return [replace(self, rows=rows, where=where) for where in wheres]
 
     def batches(self, columns: list[str], box: Box | None, size: int = BATCH_ROWS) -> Iterator[pa.RecordBatch]:
         """These columns and WKB, for the rows that may meet `box`."""
         options = {"where": self.where, "bbox": box, "return_fids": self.fid in columns, "batch_size": size}
         with (
             _reading(self.path),
-            pyogrio.open_arrow(self.path, layer=self.name, columns=columns, use_pyarrow=True, **options) as opened,
+            pyogrio.open_arrow(self.location, layer=self.name, columns=columns, use_pyarrow=True, **options) as opened,
         ):
             meta, reader = opened
             geometry = meta["geometry_name"] or "wkb_geometry"
@@ -117,7 +118,7 @@ def open_file(path: Path, layer: str | None, setting: str) -> FileLayer:
         info = pyogrio.read_info(path, layer=name)
     fid = info["fid_column"] if info["driver"] == "GPKG" else None
     columns = (*info["fields"], *([fid] if fid and fid not in info["fields"] else []))
-    return FileLayer(path, name, info["crs"], columns, info["features"], fid or None)
+    return FileLayer(path, path.absolute(), name, info["crs"], columns, info["features"], fid or None)
 
 
 def _choose_layer(path: Path, types: dict[str, str]) -> str:

@@ -1,5 +1,7 @@
 """Making every footprint valid, or saying why it cannot be built."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -9,7 +11,7 @@ from citygen.arrays import Ints, count_groups, reduce_groups
 from citygen.geometry.footprints import Footprints
 from citygen.geometry.outlines import NEGLIGIBLE, tidy
 from citygen.problems import Problems
-from citygen.sources.crs import Projection
+from citygen.sources.crs import Projection, project_each
 from citygen.sources.wkb import MULTIPOLYGON, POLYGON, TYPE_NAMES, geometry_types, read_wkb
 
 LEAST_AREA = 0.01  # square metres; a smaller ring is a digitising slip
@@ -18,11 +20,11 @@ WIDEST = 50_000.0  # metres; a footprint beyond this has a misplaced point
 FIRST_CURVE = TYPE_NAMES.index("CircularString")
 
 
-def load_footprints(wkb: pa.Array, projection: Projection, problems: Problems) -> Footprints:
+def load_footprints(wkb: pa.Array, projections: Sequence[Projection], which: Ints, problems: Problems) -> Footprints:
     """Valid, tidy footprints in the build's CRS. A feature that cannot be built has no polygon."""
     footprints = read_wkb(wkb)
     _list_non_polygons(wkb, np.flatnonzero(_polygon_counts(footprints) == 0), problems)
-    footprints = footprints.moved(*projection.apply(footprints.x, footprints.y))
+    footprints = project_each(footprints, projections, which)
     footprints = _without_strays(footprints, problems)
     had_polygons = _polygon_counts(footprints) > 0
 

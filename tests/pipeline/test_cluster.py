@@ -1,0 +1,117 @@
+"""Many files, and many machines."""
+
+import importlib.util
+import json
+import socket
+import subprocess
+import sys
+import threading
+import time
+from contextlib import ExitStack
+from pathlib import Path
+
+import pandas
+import pytest
+from helpers import box, build, config, contents, frame, need
+
+import citygen
+from citygen.errors import InputError
+
+PARTS = [frame([box(x=900 + 60 * part), box(x=2100, y=60 * part)], id=[f"a{part}", f"b{part}"]) for part in range(3)]
+
+
+@pytest.mark.parametrize("source", ["parts", "parts/*.gpkg", "**/part-?.gpkg"])
+def test_a_folder_or_glob_builds_like_one_file(source):
+    Path("parts").mkdir()
+    Path("parts/notes.txt").write_text("not data")
+    for number, part in enumerate([*PARTS, PARTS[0][:0]]):
+        part.to_file(f"parts/part-{number}.gpkg", layer=f"layer{number}", geometry_type="Polygon")
+    assert contents(build(source, out="city")) == contents(build(pandas.concat(PARTS)))
+    Path("parts/part-2.gpkg").unlink()
+    assert contents(build(source, out="city")) == contents(build(pandas.concat(PARTS[:2])))
+
+
+def test_files_may_differ_in_crs_and_columns():
+    PARTS[0].to_file("0.gpkg")
+    PARTS[1].assign(floors=4).to_crs(4326).to_file("1.geojson")
+    buildings = build(".", floor_number_tag="floors").buildings.set_index("id")
+    assert buildings.floors.to_dict() == {"a0": 1, "b0": 1, "a1": 4, "b1": 4}
+    assert buildings.bounds.minx["a1"] == pytest.approx(385_960, abs=0.01, rel=0)
+
+
+@pytest.mark.parametrize(("source", "message"), [(".", "holds no GIS file"), ("*.gpkg", "no file matches")])
+def test_nothing_there(source, message):
+    with pytest.raises(InputError, match=message):
+        build(source)
+
+
+@pytest.fixture
+def _dask():
+    need(importlib.util.find_spec("distributed"), "the extra citygen[cluster]")
+
+
+def wait_for(condition):
+    deadline = time.monotonic() + 60
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.005)
+
+
+def start(stack, *arguments):
+    Path("elsewhere").mkdir(exist_ok=True)
+    command = [sys.executable, "-m", "dask", *arguments, "--host", "127.0.0.1", "--no-dashboard"]
+    command += ["--dashboard-address", "127.0.0.1:0"]
+    process = stack.enter_context(subprocess.Popen(command, cwd="elsewhere", stderr=subprocess.DEVNULL))
+    stack.callback(process.kill)
+    return process
+
+
+@pytest.mark.usefixtures("_dask")
+def test_a_cluster_that_loses_a_worker_gives_the_tiles_of_a_local_build(monkeypatch):
+    from distributed import Client
+
+    shapes = [box(12, 7, x=30 * (step % 200), y=30 * (step // 200)) for step in range(30_000)]
+    frame(shapes, floors=[step % 7 + 1 for step in range(len(shapes))]).to_file("in.gpkg")
+    settings = config(floor_number_tag="floors", split_length=500)
+    monkeypatch.setattr("citygen.pipeline.stages.BATCH_POINTS", 1000)
+    monkeypatch.setattr("citygen.pipeline.stages.JOB_POINTS", 1000)
+    local = citygen.build("in.gpkg", settings, out="local", jobs=1)
+
+    with ExitStack() as stack:
+        start(stack, "scheduler", "--port", "0", "--scheduler-file", "address.json")
+        wait_for(
+            lambda: Path("elsewhere/address.json").exists() and Path("elsewhere/address.json").read_text().endswith("}")
+        )
+        address = json.loads(Path("elsewhere/address.json").read_text())["address"]
+        workers = [start(stack, "worker", address, "--nthreads", "1", "--no-nanny") for _ in range(2)]
+        with Client(address, set_as_default=False) as client:
+            client.wait_for_workers(2, timeout=60)
+        staged_at_kill = []
+
+        def staged():
+            return len(list(Path("city/.citygen").glob("run-*/tiles/*.glb")))
+
+        def kill_one():
+            wait_for(lambda: staged() >= 10)
+            workers[0].kill()
+            staged_at_kill.append(staged())
+
+        killer = threading.Thread(target=kill_one)
+        killer.start()
+        monkeypatch.delattr("citygen.pipeline.scan._scan_batch")  # so that this process can neither read nor mesh
+        monkeypatch.delattr("citygen.pipeline.jobs.build_cells")
+        city = citygen.build("in.gpkg", settings, scheduler=address)
+        killer.join()
+    assert 10 <= staged_at_kill[0] < city.summary["tiles"]["written"]
+    assert contents(city) == contents(local)
+
+
+@pytest.mark.usefixtures("_dask")
+def test_an_unreachable_scheduler_is_a_clear_error(monkeypatch):
+    monkeypatch.setattr("citygen.pipeline.cluster.CONNECT_SECONDS", 0.3)
+    with socket.socket() as unused:  # ours, and not listening
+        unused.bind(("127.0.0.1", 0))
+        address = f"tcp://127.0.0.1:{unused.getsockname()[1]}"
+        with pytest.raises(InputError, match=f"no Dask scheduler answers at {address}"):
+            citygen.build(PARTS[0], config(), scheduler=address)
+    assert not Path("city").exists()

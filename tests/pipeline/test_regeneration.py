@@ -1,0 +1,219 @@
+"""After any edit, a rebuild equals a clean build, and has touched exactly the files that differ."""
+
+import json
+import os
+import random
+import shutil
+from pathlib import Path
+
+import pandas.testing
+import pytest
+import shapely
+import yaml
+from helpers import POSTFIXES, box, config, contents, frame, paint, paint_family, stamps, touched
+
+import citygen
+
+STEPS = 30
+KINDS = ["house", "office", "shed", None]
+pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
+
+
+class Town:
+    """The inputs of a build, and edits to them.
+
+    Each edit returns the tiles that it must rewrite or remove, by the rules in the manual, or None
+    where that takes a clean build to tell.
+    """
+
+    def __init__(self, seed):
+        self.random, self.rows, self.comment, self.last_id = random.Random(seed), [], "", 0
+        tags = {"floor_number_tag": "floors", "category_tag": "kind"}
+        self.objects = [
+            {"name": "homes", "vector_tag": "kind=house", "materials": [{"base": "own"}], **tags},
+            {"name": "rest", "materials": [{"base": "brick"}, {"category": "office", "base": "glass"}], **tags},
+        ]
+        self.textures = {"size": 16, "embed": False}
+        paint_family("mine", "own")
+        for _ in range(14):
+            self.add()
+
+    def save(self):
+        columns = {key: [row[key] for row in self.rows] for key in ("id", "kind", "floors", "name", "unused")}
+        Path("in.gpkg").unlink(missing_ok=True)
+        frame([row["shape"] for row in self.rows], **columns).to_file("in.gpkg")
+        top = {"objects": self.objects, "textures": self.textures, "keep_tags": ["name"], "material_dirs": ["mine"]}
+        Path("c.yaml").write_text(self.comment + yaml.safe_dump(config(top)))
+
+    def tiles_of(self, *rows):
+        found = set()
+        for row in (row for row in rows if row["shape"].area):
+            owner = self.objects[row["kind"] != "house"]
+            middle, length = row["shape"].envelope.centroid, owner.get("split_length", 1000)
+            cell = (385_000 + middle.x) // length, (6_672_000 + middle.y) // length
+            found.add(f"tiles/{owner['name']}_{cell[0]:.0f}_{cell[1]:.0f}.glb")
+        return found
+
+    def homes(self):
+        return self.tiles_of(*(row for row in self.rows if row["kind"] == "house"))
+
+    def somewhere(self):
+        uniform = self.random.uniform
+        return box(uniform(7, 30), uniform(7, 30), uniform(0, 2900), uniform(0, 1900))
+
+    def change(self, **values):
+        row = self.random.choice(self.rows)
+        before = dict(row)
+        row.update({key: value(row) if callable(value) else value for key, value in values.items()})
+        return self.tiles_of(before, row)
+
+    def add(self):
+        self.last_id += 1
+        row = {"id": f"way/{self.last_id}", "kind": self.random.choice(KINDS), "floors": "2", "name": "", "unused": ""}
+        self.rows.append(row | {"shape": self.somewhere()})
+        return self.tiles_of(self.rows[-1])
+
+    def remove(self):
+        removed = self.rows.pop(self.random.randrange(len(self.rows)))
+        return None if any(row["id"] == removed["id"] for row in self.rows) else self.tiles_of(removed)
+
+    def used_tag(self):
+        return self.change(floors=lambda row: str(int(float(row["floors"])) + 1))
+
+    def respelt_tag(self):
+        self.change(floors=lambda row: f"{float(row['floors']):.{self.random.randint(1, 5)}f}")
+        return set()
+
+    def kept_tag(self):
+        self.change(name=f"Hall {self.random.random()}")
+        return set()
+
+    def unused_tag(self):
+        self.change(unused=str(self.random.random()))
+        return set()
+
+    def move(self):
+        self.change(shape=self.somewhere())
+
+    def reshape(self):
+        tiles = self.change(shape=lambda row: shapely.affinity.scale(row["shape"], 1.1, 0.9))
+        return tiles if len({row["id"] for row in self.rows}) == len(self.rows) else None
+
+    def spoil(self):
+        self.change(shape=self.random.choice([shapely.Polygon(), shapely.Polygon([(5, 5), (9, 9), (7, 7)])]))
+
+    def change_object(self):
+        return self.change(kind=lambda row: "shed" if row["kind"] == "house" else "house")
+
+    def change_category(self):
+        self.change(kind=self.random.choice(KINDS))
+
+    def repeat_id(self):
+        self.change(id=self.random.choice(self.rows)["id"])
+
+    def resort(self):
+        self.random.shuffle(self.rows)
+        self.change(shape=lambda row: row["shape"].reverse())
+        return set()
+
+    def add_comment(self):
+        self.comment += "# a thought\n"
+        return set()
+
+    def setting(self):
+        self.objects[0]["ground_floor_offset"] = self.random.uniform(0, 2)
+        return self.homes()
+
+    def split_length(self):
+        self.objects[1]["split_length"] = self.random.choice([500, 1000, 2000])
+
+    def rename(self):
+        before = self.homes()
+        self.objects[0]["name"] += "x"
+        return before | self.homes()
+
+    def material(self):
+        Path("mine/own.yaml").write_text(f"roughness: {self.random.random()}")
+        return self.homes()
+
+    def repaint(self):
+        paint(f"mine/own{self.random.choice(POSTFIXES)}.png", tuple(self.random.randbytes(3)))
+        return self.homes() if self.textures["embed"] else set()
+
+    def embed(self):
+        self.textures["embed"] ^= True
+        return self.tiles_of(*self.rows)
+
+    def generator(self):
+        mark = str(self.random.random())
+        self.patch.setattr("citygen.pipeline.recipe._generator", lambda: mark)
+        self.patch.setattr("citygen.pipeline.inputs.digest_code", lambda: mark)
+        return set()
+
+    def damage(self):
+        names = sorted(set(contents("city")) - {"manifest.json", "tiles/mine.glb"})
+        path = Path("city", name := self.random.choice(names))
+        data = path.read_bytes()
+        self.random.choice([path.unlink, lambda: os.truncate(path, 20), lambda: path.write_bytes(data[::-1])])()
+        return {name} if name.startswith("tiles/") else set()
+
+
+EDITS = [
+    *(Town.add, Town.remove, Town.used_tag, Town.respelt_tag, Town.kept_tag, Town.unused_tag, Town.move, Town.reshape),
+    *(Town.spoil, Town.change_object, Town.change_category, Town.repeat_id, Town.resort, Town.add_comment),
+    *(
+        Town.setting,
+        Town.split_length,
+        Town.rename,
+        Town.material,
+        Town.repaint,
+        Town.embed,
+        Town.generator,
+        Town.damage,
+    ),
+]
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_random_edits(seed, monkeypatch):
+    town = Town(seed)
+    town.patch = monkeypatch
+    town.save()
+    citygen.build("in.gpkg", "c.yaml", jobs=1)
+    Path("city/tiles/mine.glb").write_text("the user's own")
+    edits = EDITS + town.random.choices(EDITS, k=STEPS - len(EDITS))
+
+    for edit in town.random.sample(edits, STEPS):
+        expected = edit(town)
+        town.save()
+        old, before = contents("city"), stamps("city")
+        planned = citygen.plan("in.gpkg", "c.yaml", jobs=1)
+        assert stamps("city") == before
+
+        city = citygen.build("in.gpkg", "c.yaml", jobs=1)
+        shutil.rmtree("clean", ignore_errors=True)
+        clean = citygen.build("in.gpkg", "c.yaml", out="clean", jobs=1)
+        new = contents("city")
+        assert new == contents("clean") | {"tiles/mine.glb": b"the user's own"}, edit.__name__
+        pandas.testing.assert_frame_equal(city.buildings, clean.buildings)
+        pandas.testing.assert_frame_equal(city.problems, clean.problems)
+
+        differing = {name for name in new if old.get(name) != new[name]}
+        assert touched(before, "city") == differing, edit.__name__
+        written, removed = (
+            {name for name in names if name.startswith("tiles/")} for names in (differing, old.keys() - new.keys())
+        )
+        assert expected in (None, written | removed), edit.__name__
+        tiles = len(json.loads(new["manifest.json"])["tiles"])
+        assert city.summary["tiles"] == {
+            "written": len(written),
+            "unchanged": tiles - len(written),
+            "removed": len(removed),
+        }
+        listed = {change.path for change in planned if change.kind != "table"}
+        assert listed == {
+            name for name in differing | (old.keys() - new.keys()) if name.startswith(("tiles/", "textures/"))
+        }
+        assert all(change.reasons for change in planned)
+        if edit in (Town.unused_tag, Town.resort, Town.add_comment):
+            assert not differing, edit.__name__
