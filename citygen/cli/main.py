@@ -1,5 +1,6 @@
 """The `citygen` command."""
 
+import gc
 import io
 import os
 import sys
@@ -12,6 +13,8 @@ from citygen.cli.build import build
 from citygen.cli.materials import materials
 from citygen.cli.terminal import complain
 from citygen.errors import CitygenError, InputError
+
+GC_THRESHOLD = 100_000  # new objects between collections; Python's default spends a tenth of import time on them
 
 app = typer.Typer(
     add_completion=False,
@@ -41,6 +44,7 @@ def _root(
 
 def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads would compete with our workers
+    gc.set_threshold(GC_THRESHOLD)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a tag may not fit the terminal's encoding
     try:
@@ -48,3 +52,5 @@ def main() -> None:
     except CitygenError as error:
         complain("error", str(error))
         sys.exit(2 if isinstance(error, InputError) else 1)
+    finally:
+        gc.freeze()  # spares a last collection over every imported module

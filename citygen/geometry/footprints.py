@@ -99,15 +99,6 @@ class Footprints:
         return reduce_groups(np.add, self.ring_areas, self.polygon_starts[self.feature_starts])
 
     @cached_property
-    def is_convex(self) -> Bools:
-        """(polygons,) Whether a polygon is one ring that goes round once and turns one way at every point."""
-        starts, upward = self.polygon_point_starts, self.edges[1] > 0
-        one_way = reduce_groups(np.logical_and, self.turns > 0, starts)
-        one_way |= reduce_groups(np.logical_and, self.turns < 0, starts)
-        reversals = reduce_groups(np.add, (upward != upward[self.next_point]).astype(np.int64), starts)
-        return one_way & (reversals == 2) & (np.diff(self.polygon_starts) == 1)
-
-    @cached_property
     def bounds(self) -> Floats:
         """(features, 4) West, south, east and north; NaN for a feature with no point."""
         sides = [(np.minimum, self.x), (np.minimum, self.y), (np.maximum, self.x), (np.maximum, self.y)]

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from citygen.arrays import Floats, Ints, parents_of, ranges, run_starts, stable_order
+from citygen.arrays import Floats, Ints, expand, ranges, run_starts, stable_order
 from citygen.geometry.mesh import Mesh, Paint, extents_of
 from citygen.geometry.shells import Shells
 from citygen.geometry.walls import Walls
@@ -61,7 +61,8 @@ def _pair_with_edges(walls: Walls, shells: Shells, order: Ints) -> tuple[Ints, I
     """Each shell, in `order`, with each edge of its wall that it overlaps."""
     wall = shells.wall[order]
     counts = np.diff(walls.edge_starts)[wall]
-    shell, edge = order[parents_of(counts)], ranges(walls.edge_starts[wall], counts)
+    position, edge = expand(walls.edge_starts[wall], counts)
+    shell = order[position]
     overlaps = (shells.left[shell] < walls.right[edge]) & (shells.right[shell] > walls.left[edge])
     return shell[overlaps], edge[overlaps]
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from citygen.arrays import Bools, Floats, Ints, parents_of, ranges
+from citygen.arrays import Bools, Floats, Ints, expand
 from citygen.geometry.walls import Walls
 
 TOLERANCE = 0.001  # a wall this much too narrow still holds its last texture
@@ -67,15 +67,14 @@ def place_openings(widths: Floats, texture_width: Floats, align: str) -> tuple[F
 def split_walls(walls: Walls, bands: Bands, align: str) -> Shells:
     """Up to three shells for each wall in each band: blank, with openings, blank."""
     wall_counts = np.diff(walls.building_starts)[bands.building]
-    band = parents_of(wall_counts)  # (strips,) where a strip is one band of one wall
-    wall = ranges(walls.building_starts[bands.building], wall_counts)
+    band, wall = expand(walls.building_starts[bands.building], wall_counts)  # (strips,): one band of one wall
     width = walls.width[wall]
     texture_width = np.where(bands.has_openings, bands.openings.width, 1e12)[band]
     count, start, end = place_openings(width, texture_width, align)
 
-    cuts = np.stack([np.zeros_like(width), start, end, width], axis=1)  # (strips, 4)
-    strip, slot = np.nonzero(cuts[:, 1:] > cuts[:, :-1])  # (shells,)
-    left, right = cuts.ravel()[strip * 4 + slot], cuts.ravel()[strip * 4 + slot + 1]
+    cuts = np.stack([np.zeros_like(width), start, end, width], axis=1).ravel()  # four for each strip
+    first = np.flatnonzero(cuts[1:] > cuts[:-1])  # (shells,); no strip starts beyond the end of the last
+    strip, slot, left, right = first >> 2, first & 3, cuts[first], cuts[first + 1]
     band, is_open = band[strip], slot == 1
     side = band + is_open * len(bands.building)
     finish = Finish(*(np.concatenate(pair)[side] for pair in zip(bands.blank, bands.openings, strict=True)))

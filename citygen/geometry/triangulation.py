@@ -4,7 +4,7 @@ import numpy as np
 import shapely
 from mapbox_earcut import triangulate_float64
 
-from citygen.arrays import Floats, Ints, parents_of, ranges, reduce_groups, stable_order
+from citygen.arrays import Floats, Ints, expand, first_in_groups, parents_of, reduce_groups, stable_order
 from citygen.geometry.footprints import Footprints
 
 AREA_TOLERANCE = 1e-6  # a share of the polygon's area; coordinates are float32, so sums are near exact
@@ -16,7 +16,8 @@ def triangulate(footprints: Footprints) -> tuple[Ints, Ints]:
 
     The rings must be canonical.
     """
-    convex, others = np.flatnonzero(footprints.is_convex), np.flatnonzero(~footprints.is_convex)
+    apexes = fan_apexes(footprints)
+    fans, others = np.flatnonzero(apexes >= 0), np.flatnonzero(apexes < 0)
     clipped, clipped_polygon = _clip_ears(footprints, others)
 
     # Earcut can miss or double an ear where rings touch. GEOS is slower, and gets those right.
@@ -25,7 +26,7 @@ def triangulate(footprints: Footprints) -> tuple[Ints, Ints]:
     failed = others[np.abs(covered - wanted)[others] > AREA_TOLERANCE * np.abs(wanted[others])]
     sound = ~np.isin(clipped_polygon, failed)
 
-    pieces = [_fan(footprints, convex), (clipped[sound], clipped_polygon[sound])]
+    pieces = [_fan(footprints, fans, apexes[fans]), (clipped[sound], clipped_polygon[sound])]
     pieces += [_delaunay(footprints, polygon) for polygon in failed]
     triangles, polygon = (np.concatenate(column) for column in zip(*pieces, strict=True))
     areas = _areas(footprints, triangles)
@@ -35,16 +36,36 @@ def triangulate(footprints: Footprints) -> tuple[Ints, Ints]:
     return triangles.take(order, axis=0), polygon[order]
 
 
+def fan_apexes(footprints: Footprints) -> Ints:
+    """(polygons,) A point from which a fan of triangles covers the polygon exactly once, else -1.
+
+    It tries the first inward corner. That serves every convex outline and most others, which is
+    four real footprints in five, and proves them valid at a fraction of GEOS's cost.
+    """
+    ring, starts, following = footprints.ring_of_point, footprints.ring_starts, footprints.next_point
+    sense = np.sign(footprints.ring_areas)[ring]  # (points,)
+    apexes = first_in_groups(footprints.turns * sense < 0, starts)
+    ray_x, ray_y = footprints.x - footprints.x[apexes][ring], footprints.y - footprints.y[apexes][ring]
+    sweeps_on = (ray_x * ray_y[following] - ray_y * ray_x[following]) * sense > 0  # (edges,)
+    first = following[apexes]
+    in_second_half = (ray_x[first][ring] * ray_y - ray_y[first][ring] * ray_x) * sense < 0
+    is_sound = sweeps_on & (in_second_half[following] | ~in_second_half)  # and does not come full circle
+    is_sound[apexes] = is_sound[footprints.previous_point[apexes]] = True
+    apexes[ring[~is_sound]] = -1
+    return np.where(np.diff(footprints.polygon_starts) == 1, apexes[footprints.polygon_starts[:-1]], -1)
+
+
 def _areas(footprints: Footprints, triangles: Ints) -> Floats:
     (x0, x1, x2), (y0, y1, y2) = footprints.x[triangles.T], footprints.y[triangles.T]
     return ((x1 - x0) * (y2 - y0) - (y1 - y0) * (x2 - x0)) / 2
 
 
-def _fan(footprints: Footprints, polygons: Ints) -> tuple[Ints, Ints]:
-    first = footprints.polygon_point_starts[polygons]
-    counts = footprints.polygon_point_starts[polygons + 1] - first - 2
-    second = ranges(first + 1, counts)
-    return np.stack([np.repeat(first, counts), second, second + 1], axis=1), np.repeat(polygons, counts)
+def _fan(footprints: Footprints, polygons: Ints, apexes: Ints) -> tuple[Ints, Ints]:
+    """A triangle from the apex to each edge that does not touch it."""
+    first, end = footprints.polygon_point_starts[polygons], footprints.polygon_point_starts[polygons + 1]
+    fan, edge = expand(apexes + 1, end - first - 2)
+    edge -= (end - first)[fan] * (edge >= end[fan])
+    return np.stack([apexes[fan], edge, footprints.next_point[edge]], axis=1), polygons[fan]
 
 
 def _clip_ears(footprints: Footprints, polygons: Ints) -> tuple[Ints, Ints]:

@@ -24,6 +24,7 @@ from citygen.pipeline.manifest import MANIFEST, File, Manifest, OwnPath, adapter
 
 PRIVATE = ".citygen"
 SCRATCH, RECEIPTS = "scratch", "receipts"  # in a run
+WRITE_BUFFER = 1 << 20  # a tile's many small arrays take the kernel half as long when they come as one
 RunName = Annotated[str, Field(pattern=r"^run-[0-9a-f]+$")]
 
 
@@ -47,7 +48,7 @@ class Memo:
 
 def write_file(path: Path, buffers: Iterable[Any]) -> None:
     """Every file of a build is written here."""
-    with path.open("wb") as file:
+    with path.open("wb", buffering=WRITE_BUFFER) as file:
         file.writelines(buffers)
 
 

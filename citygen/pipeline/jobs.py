@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from citygen.arrays import keep_freed_memory
 from citygen.digests import digest_buffers
 from citygen.errors import InputError
 from citygen.export.glb import TooLargeError
@@ -71,6 +72,7 @@ class Job:
 
 
 def run_job(job: Job) -> list[Outcome]:
+    keep_freed_memory()
     columns = ["id", "shape", "contents", "projection", "wkb", *(TAG + tag for tag in job.recipe.tags)]
     rows = read_cells(job.spills, np.array([order.key for order in job.orders]), columns)
     outcomes: list[Outcome] = []

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from citygen.arrays import Bools, Hashes, Ints
+from citygen.arrays import Bools, Hashes, Ints, keep_freed_memory
 from citygen.export.tables import TAG
 from citygen.geometry.footprints import Footprints
 from citygen.hashing import hash_text, mix
@@ -66,6 +66,7 @@ class Scanned:
 
 
 def scan(task: ScanTask) -> Scanned:
+    keep_freed_memory()
     found, held = Scanned(), list[pa.RecordBatch]()
 
     def spill() -> None:

@@ -1,5 +1,6 @@
 """Running tasks on all cores of this machine."""
 
+import gc
 import importlib
 import os
 import signal
@@ -111,7 +112,10 @@ def _greet() -> None:
 def _settle(parent: int) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
     threading.Thread(target=_exit_with, args=(parent,), daemon=True).start()
+    gc.disable()  # imports make many objects and no garbage
     importlib.import_module("citygen.pipeline.stages")
+    gc.freeze()
+    gc.enable()
 
 
 def _exit_with(parent: int) -> None:

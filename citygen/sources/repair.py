@@ -10,6 +10,7 @@ import shapely
 from citygen.arrays import Ints, count_groups, reduce_groups
 from citygen.geometry.footprints import Footprints
 from citygen.geometry.outlines import NEGLIGIBLE, tidy
+from citygen.geometry.triangulation import fan_apexes
 from citygen.problems import Problems
 from citygen.sources.crs import Projection, project_each
 from citygen.sources.wkb import MULTIPOLYGON, POLYGON, TYPE_NAMES, geometry_types, read_wkb
@@ -93,8 +94,8 @@ def _without_rings(footprints: Footprints, unwanted: np.ndarray) -> tuple[Footpr
 
 def _make_valid(footprints: Footprints) -> tuple[Footprints, Ints, pa.StructArray]:
     """Valid footprints, the features that needed repair, and the `kind` and `place` of their fault."""
-    all_convex = reduce_groups(np.logical_and, footprints.is_convex, footprints.feature_starts, True)
-    doubtful = np.flatnonzero(~all_convex | (_polygon_counts(footprints) > 1))
+    has_fan = count_groups(fan_apexes(footprints) >= 0, footprints.feature_starts) > 0
+    doubtful = np.flatnonzero(_polygon_counts(footprints) > has_fan)
     shapes = footprints.take(doubtful).to_shapely()
     is_invalid = ~shapely.is_valid(shapes)
     invalid, shapes = doubtful[is_invalid], shapely.normalize(shapes[is_invalid])

@@ -6,6 +6,9 @@ import shapely
 from helpers import build, faces, frame, join
 from pytest import approx
 
+from citygen.geometry.footprints import Footprints
+from citygen.geometry.triangulation import fan_apexes
+
 
 def star(rng):
     angles = np.sort(rng.uniform(0, 2 * np.pi, rng.integers(3, 40)))
@@ -80,3 +83,13 @@ def test_no_window_is_cut(align):
         textures = np.bincount(shells.features[:, 0, 0].astype(int), np.linalg.norm(shells.vectors, axis=1)) / size**2
         assert textures.sum() > 500
         assert textures == approx(textures.round(), abs=0.01)
+
+
+def test_a_fan_is_found_only_for_valid_polygons():
+    """Small integer coordinates give every degenerate case: touching, doubling back and winding twice."""
+    rng = np.random.default_rng(0)
+    shapes = np.concatenate([shapely.polygons(rng.integers(0, 6, (20_000, size, 2))) for size in (4, 5, 6, 7)])
+    shapes = shapes[shapely.get_num_coordinates(shapes) > 4]
+    has_fan = fan_apexes(Footprints.from_shapely(shapes)) >= 0
+    assert has_fan.sum() > 5000
+    assert shapely.is_valid(shapes[has_fan]).all()
