@@ -4,6 +4,8 @@ A ragged array is a flat array with `starts`, one longer than the number of grou
 `flat[starts[i]:starts[i + 1]]`.
 """
 
+from collections.abc import Sequence
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -68,6 +70,11 @@ def first_in_groups(mask: Bools, starts: Ints) -> Ints:
     candidates = np.append(np.flatnonzero(mask), len(mask))
     found = candidates[np.searchsorted(candidates, starts[:-1])]
     return np.where(found < starts[1:], found, starts[:-1])
+
+
+def stacked(*tables: Sequence[NDArray]) -> list[NDArray]:
+    """Tables of columns, one below the other."""
+    return [np.concatenate(column) for column in zip(*tables, strict=True)]
 
 
 def keep_freed_memory() -> None:

@@ -4,7 +4,7 @@ import numpy as np
 import shapely
 from mapbox_earcut import triangulate_float64
 
-from citygen.arrays import Floats, Ints, expand, first_in_groups, parents_of, reduce_groups, stable_order
+from citygen.arrays import Floats, Ints, expand, first_in_groups, parents_of, reduce_groups, stable_order, stacked
 from citygen.geometry.footprints import Footprints
 
 AREA_TOLERANCE = 1e-6  # a share of the polygon's area; coordinates are float32, so sums are near exact
@@ -28,7 +28,7 @@ def triangulate(footprints: Footprints) -> tuple[Ints, Ints]:
 
     pieces = [_fan(footprints, fans, apexes[fans]), (clipped[sound], clipped_polygon[sound])]
     pieces += [_delaunay(footprints, polygon) for polygon in failed]
-    triangles, polygon = (np.concatenate(column) for column in zip(*pieces, strict=True))
+    triangles, polygon = stacked(*pieces)
     areas = _areas(footprints, triangles)
     triangles[areas < 0] = triangles[areas < 0, ::-1]
     order = stable_order(polygon)

@@ -10,14 +10,14 @@ from citygen.config.models import Config, Object
 from citygen.errors import InputError, some, suggest
 from citygen.pipeline.cells import object_of
 from citygen.pipeline.feeds import Feed
-from citygen.pipeline.scan import Scanned
+from citygen.pipeline.findings import Findings
 from citygen.sources.tags import PACKED, columns_for, read_tag, tag_names
 
 SAMPLE_BATCHES = 3  # of a layer, read again only to find names to suggest
 TAG_KEYS = ("vector_tag", "floor_number_tag", "height_tag", "category_tag")
 
 
-def check_selection(config: Config, feeds: list[Feed], found: Scanned, selected: set[str]) -> list[str]:
+def check_selection(config: Config, feeds: list[Feed], found: Findings, selected: set[str]) -> list[str]:
     """Warnings about names that match nothing. Raises if the objects being built select no feature."""
     filled = {object_of(key) for key in found.tally.keys.tolist()}
     empty, absent, built = [], [], 0
@@ -32,7 +32,7 @@ def check_selection(config: Config, feeds: list[Feed], found: Scanned, selected:
         absent += adviser.absent_tags(numbers) if numbers and not is_default(config) else []
     if not built:
         raise InputError("\n".join(empty))
-    if unmatched := [name for name in config.exclude.ids if name not in found.ids_found]:
+    if unmatched := [name for name in config.exclude.ids if name not in found.excluded_ids]:
         absent.append(f"{config._document.where('exclude', 'ids')}: no selected feature has the id {some(unmatched)}.")
     return empty + absent
 
@@ -41,7 +41,7 @@ def check_selection(config: Config, feeds: list[Feed], found: Scanned, selected:
 class _Adviser:
     config: Config
     feed: Feed
-    found: Scanned
+    found: Findings
 
     def absent_tags(self, numbers: list[int]) -> list[str]:
         named = {("keep_tags",): self.config.keep_tags, ("source", "id_tag"): self.feed.id_tags}
@@ -80,7 +80,7 @@ class _Adviser:
         return " A feature belongs to the first object that selects it, so check the objects above this one."
 
     def _has(self, tag: str) -> bool:
-        return self.found.tags_found[min(self.feed.objects), tag] > 0
+        return self.found.tags[min(self.feed.objects), tag] > 0
 
     def _known_tags(self) -> set[str]:
         columns = self.feed.layer.columns

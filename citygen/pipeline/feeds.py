@@ -53,6 +53,13 @@ class Feed:
         return west - margin, south - margin, east + margin, north + margin
 
     @property
+    def identity(self) -> list[object]:
+        """All that decides what a scan makes of the layer's rows."""
+        objects = [(number, settings.vector_tag, self.tags_of(settings)) for number, settings in self.objects.items()]
+        areas = [area and area.shape.wkb_hex for area in (self.area, self.excluded_area)]
+        return [str(self.layer), self.crs, self.id_tags, objects, areas, self.excluded_ids]
+
+    @property
     def credit(self) -> str:
         return OSM_CREDIT if is_openstreetmap(self.layer.columns) else ""
 

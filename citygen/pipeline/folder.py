@@ -13,7 +13,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, BinaryIO
 
 from pydantic import Field
 
@@ -47,16 +47,25 @@ class Memo:
 
 
 def write_file(path: Path, buffers: Iterable[Any]) -> None:
-    """Every file of a build is written here."""
     with path.open("wb", buffering=WRITE_BUFFER) as file:
         file.writelines(buffers)
 
 
+@contextmanager
+def whole_file(path: Path) -> Iterator[BinaryIO]:
+    """A file that appears complete or not at all, even if two processes write it at once."""
+    partial = path.with_name(f"{uuid.uuid4().hex}.partial")
+    try:
+        with partial.open("wb") as file:
+            yield file
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
 def write_whole(path: Path, data: bytes) -> None:
-    """The file appears complete or not at all."""
-    partial = path.with_name(f"{path.name}.partial")
-    write_file(partial, [data])
-    partial.replace(path)
+    with whole_file(path) as file:
+        file.write(data)
 
 
 def read_record(path: Path, kind: Any) -> Any:
@@ -75,6 +84,7 @@ class Folder:
     def __init__(self, path: Path) -> None:
         self.path = path
         self.private = path / PRIVATE
+        self.spills = (self.private / "spills").absolute()
         self._journal, self._memo = self.private / "commit.json", self.private / "memo.json"
         if path.exists() and not path.is_dir():
             raise InputError(f"{path}: is a file. Name a folder for the city with -o.")
@@ -125,14 +135,20 @@ class Folder:
     def intact(self, manifest: Manifest, memo: Memo) -> dict[str, int]:
         """The modification time of each of the manifest's files that is as it was written."""
         trusted = memo.modified if memo.manifest == self.manifest_digest() else {}
-        found, root = {}, f"{self.path}/"
+        found = {}
         for file in manifest.files():
             with suppress(OSError):
-                status = os.stat(root + file.path)  # noqa: PTH116 (a Path for each file triples the time)
+                status = self._status(file.path)
                 untouched = trusted.get(file.path) == status.st_mtime_ns
                 if status.st_size == file.bytes and (untouched or digest_file(self.path / file.path) == file.digest):
                     found[file.path] = status.st_mtime_ns
         return found
+
+    def times(self, paths: list[str]) -> dict[str, int]:
+        return {path: self._status(path).st_mtime_ns for path in paths}
+
+    def _status(self, path: str) -> os.stat_result:
+        return os.stat(f"{self.path}/{path}")  # noqa: PTH116 (a Path for each file triples the time)
 
     def manifest_digest(self) -> str:
         return digest_file(self.path / MANIFEST) if (self.path / MANIFEST).exists() else ""
@@ -156,6 +172,15 @@ class Folder:
                 raise InputError(
                     f"{self.path / parent}: is a file where a folder must go. Move it, or use another folder."
                 )
+
+    def keep_spills(self, files: list[Path]) -> None:
+        """Keep these for the next build, and no others."""
+        self.spills.mkdir(exist_ok=True)
+        (self.spills / ".gitignore").write_text("*\n")
+        for file in set(self.spills.glob("[!.]*")) - set(files):
+            file.unlink()
+        for file in sorted(set(files)):
+            file.replace(self.spills / file.name)
 
     def commit(self, run: Path, manifest: Manifest, moves: dict[str, str], removals: list[str]) -> None:
         """Put staged files in place. `moves` gives the run that holds each."""

@@ -58,7 +58,7 @@ def _moves(survey: Survey, previous: Manifest, alone: set[str], folder: Path) ->
         if old.get(order.table_path) != order.members:
             keys[order.object].append(order.key)
     for name, changed in keys.items():
-        ids = read_cells(survey.spills, np.array(changed), ["id"]).column("id").to_pylist()
+        ids = read_cells(survey.found.spills, np.array(changed), ["id"]).column("id").to_pylist()
         now[name].update(one.partition(SUFFIX_MARK)[0] for one in ids)
 
     warnings = []

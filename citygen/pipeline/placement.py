@@ -2,11 +2,12 @@
 
 import math
 from collections import Counter
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from citygen.arrays import Bools, Floats, Ints, reduce_groups, run_starts
+from citygen.arrays import Bools, Floats, Ints, reduce_groups, run_starts, stacked
 from citygen.config.models import Config
 from citygen.errors import InputError
 from citygen.pipeline.feeds import Feed
@@ -20,21 +21,21 @@ ORIGIN_STEP = 1000
 PATCH_DEGREES, PATCH_UNITS = 0.05, 5000.0  # in the source's CRS; UTM zones end on a patch's edge
 STRAY = 1_000_000.0  # metres from the bulk of the data, beyond which a feature does not pull the origin
 SAMPLE_ROWS = 500
+SUMS = np.minimum, np.add, np.minimum, np.maximum  # for the columns of a Spread
 ANY_CRS = "EPSG:32631"
 
 
-@dataclass(frozen=True)
-class Spread:
+class Spread(NamedTuple):
     """Where the features lie, as a coarse histogram. Every array is (patches, ...)."""
 
-    patches: np.ndarray  # complex: the longitude and latitude of each
+    places: Floats  # (patches, 2) longitude and latitude
     counts: Ints
     low: Floats  # (patches, 2) in the build's CRS; infinite if nothing there could be projected
     high: Floats
 
     @classmethod
     def empty(cls) -> "Spread":
-        return cls(np.empty(0, complex), np.empty(0, np.int64), np.empty((0, 2)), np.empty((0, 2)))
+        return cls(np.empty((0, 2)), np.empty(0, np.int64), np.empty((0, 2)), np.empty((0, 2)))
 
     @classmethod
     def of(cls, bounds: Floats, corners: Floats, placed: Bools, crs: str) -> "Spread":
@@ -42,31 +43,28 @@ class Spread:
 
         Features whose coordinates cannot be in their CRS are left out.
         """
-        rows = np.isfinite(bounds).all(axis=1)
         size = PATCH_DEGREES if systems.is_geographic(crs) else PATCH_UNITS
-        x, y = (np.floor(bounds[rows, :2].T / size) + 0.5) * size
-        low, high = (np.where(placed, corners.min(axis=0), np.inf), np.where(placed, corners.max(axis=0), -np.inf))
-        found = cls(x + 1j * y, np.ones(len(x), np.int64), low.T[rows], high.T[rows])._summed()
-        longitude, latitude = Projection(crs, DEGREES).apply(found.patches.real, found.patches.imag)
-        real = _on_earth(longitude, latitude)
-        return cls(longitude[real] + 1j * latitude[real], found.counts[real], found.low[real], found.high[real])
+        low, high = np.where(placed, corners.min(axis=0), np.inf), np.where(placed, corners.max(axis=0), -np.inf)
+        each = cls((np.floor(bounds[:, :2] / size) + 0.5) * size, np.ones(len(bounds), np.int64), low.T, high.T)
+        found = each.take(np.flatnonzero(np.isfinite(bounds[:, 0] + bounds[:, 1]))).summed()
+        places = np.array(Projection(crs, DEGREES).apply(*found.places.T))
+        return found._replace(places=places.T).take(np.flatnonzero(_on_earth(*places)))
 
     @property
     def heart(self) -> tuple[float, float]:
         """The median longitude and latitude, which a few strays cannot move."""
-        return _median(self.patches.real, self.counts), _median(self.patches.imag, self.counts)
+        return _median(self.places[:, 0], self.counts), _median(self.places[:, 1], self.counts)
+
+    def take(self, patches: Ints) -> "Spread":
+        return Spread(*(np.take(column, patches, axis=0) for column in list[NDArray](self)))
 
     def merge(self, other: "Spread") -> "Spread":
-        pairs = zip(vars(self).values(), vars(other).values(), strict=True)
-        return Spread(*(np.concatenate(pair) for pair in pairs))._summed()
+        return Spread(*stacked(self, other)).summed()
 
-    def _summed(self) -> "Spread":
-        order = np.argsort(self.patches)
-        starts = run_starts(self.patches[order])
-        sums = [(np.add, self.counts), (np.minimum, self.low), (np.maximum, self.high)]
-        return Spread(
-            self.patches[order[starts[:-1]]], *(reduce_groups(how, what[order], starts) for how, what in sums)
-        )
+    def summed(self) -> "Spread":
+        ordered = self.take(np.argsort(self.places[:, 0] * 1e6 + self.places[:, 1]))  # brings equal places together
+        starts = np.union1d(*map(run_starts, ordered.places.T))
+        return Spread(*(reduce_groups(*pair, starts) for pair in zip(SUMS, ordered, strict=True)))
 
 
 def _median(values: Floats, counts: Ints) -> float:

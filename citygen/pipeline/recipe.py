@@ -65,7 +65,7 @@ class Recipe:
             "origin": list(self.origin),
             "textures.embed": self.embed,
             "attribution": self.copyright,
-            "generator": _generator(),
+            "generator": generator(),
             **{f"material {family[0].name}": self._digest(family) for family in self.families},
         }
 
@@ -86,5 +86,6 @@ class Recipe:
 
 
 @cache
-def _generator() -> str:
+def generator() -> str:
+    """The digest of citygen, and of the libraries whose results end up in tiles."""
     return digest_values(digest_code(), shapely.geos_version, pyproj.proj_version_str, mapbox_earcut.__version__)

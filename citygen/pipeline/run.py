@@ -13,10 +13,9 @@ from citygen.config.loading import load_config
 from citygen.config.models import Config
 from citygen.errors import CitygenError, InputError, suggest
 from citygen.materials.library import Library
-from citygen.materials.material import Family
 from citygen.pipeline.folder import RECEIPTS, SCRATCH, Folder, Memo
 from citygen.pipeline.inputs import data_size, digest_request
-from citygen.pipeline.manifest import MANIFEST, Manifest, read_manifest
+from citygen.pipeline.manifest import MANIFEST, read_manifest
 from citygen.pipeline.report import Report, Request
 from citygen.pipeline.workers import LocalWorkers, Workers
 from citygen.sources.paths import expand
@@ -42,25 +41,44 @@ def _run(request: Request) -> Report:
         expand(request.source)
     config = load_config(request.config)
     selected = _selected(config, request.only)
-    library = Library(config)
+    folder, library = Folder(request.out), Library(config)
     families = [library.families(number) for number in range(len(config.objects))]
-    folder = Folder(request.out)
+    inputs = digest_request(request.source, config, families, (sorted(selected), bool(request.only)))
 
     with ExitStack() as stack:
+        local = stack.enter_context(closing(LocalWorkers(request.jobs)))
+        is_new = request.force or not inputs or inputs != folder.memo().request
+        if is_new and not request.scheduler and data_size(request.source, config) > WORTH_SHARING:
+            local.warm()
         if not request.dry_run:
             stack.enter_context(folder.locked())
         previous, memo = read_manifest(folder.path), folder.memo()
         intact = folder.intact(previous, memo) if previous else {}
-        inputs = digest_request(request.source, config, families, (sorted(selected), bool(request.only)))
-        same = inputs and (inputs, folder.manifest_digest()) == (memo.request, memo.manifest)
-        if previous and same and intact == memo.modified and folder.is_settled and not request.force:
+        same = (inputs, folder.manifest_digest(), intact) == (memo.request, memo.manifest, memo.modified)
+        if previous and same and not is_new and folder.is_settled:
             return Report(previous, selected, [], library.warnings + memo.warnings, memo.excluded)
 
-        report = _rebuild(request, config, families, selected, folder, previous, set(intact))
-        if not request.dry_run:
-            written = {file.path for file in report.manifest.files() if file.object in selected or file.path in intact}
-            times = {path: (folder.path / path).stat().st_mtime_ns for path in written}
-            folder.remember(Memo(inputs, folder.manifest_digest(), report.warnings, report.excluded, times))
+        run, scratch = stack.enter_context(_workspace(folder, request.dry_run))
+        stack.callback(local.close)  # before the workspace is cleared
+        workers: Workers = local
+        if request.scheduler and run:  # a dry run writes nothing that a cluster could share
+            from citygen.pipeline.cluster import ClusterWorkers
+
+            workers = stack.enter_context(closing(ClusterWorkers(request.scheduler, scratch)))
+        from citygen.pipeline.stages import Stages
+        from citygen.pipeline.survey import Surveyor
+
+        kept = None if request.force else folder.spills
+        survey = Surveyor(request, config, previous, workers, scratch, kept).survey(families, selected)
+        before = previous or survey.city
+        report = Stages(
+            request, survey, folder, before, set(intact), selected, run, scratch, workers, local
+        ).carry_out()
+        if run:
+            whole = [file.path for file in report.manifest.files() if file.object in selected or file.path in intact]
+            folder.remember(
+                Memo(inputs, folder.manifest_digest(), report.warnings, report.excluded, folder.times(whole))
+            )
         return replace(report, warnings=library.warnings + report.warnings)
 
 
@@ -74,32 +92,6 @@ def _selected(config: Config, only: tuple[str, ...]) -> set[str]:
     if selected := set(only) or {settings.name for settings in config.objects if settings.enabled}:
         return selected
     raise InputError(f"{config._document.where('objects')}: every object has `enabled: false`. Enable one.")
-
-
-def _rebuild(
-    request: Request,
-    config: Config,
-    families: list[list[Family]],
-    selected: set[str],
-    folder: Folder,
-    previous: Manifest | None,
-    intact: set[str],
-) -> Report:
-    with _workspace(folder, request.dry_run) as (run, scratch), ExitStack() as stack:
-        local = stack.enter_context(closing(LocalWorkers(request.jobs)))
-        workers: Workers = local
-        if request.scheduler and run:  # a dry run writes nothing that a cluster could share
-            from citygen.pipeline.cluster import ClusterWorkers
-
-            workers = stack.enter_context(closing(ClusterWorkers(request.scheduler, scratch)))
-        elif data_size(request.source, config) > WORTH_SHARING:
-            local.warm()
-        from citygen.pipeline.stages import Stages
-        from citygen.pipeline.survey import Surveyor
-
-        survey = Surveyor(request, config, previous, workers, scratch).survey(families, selected)
-        before = previous or survey.city
-        return Stages(request, survey, folder, before, intact, selected, run, scratch, workers, local).carry_out()
 
 
 @contextmanager

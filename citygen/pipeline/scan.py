@@ -1,32 +1,35 @@
 """The first pass: read a piece of a layer, give each feature an object and a cell, and spill it."""
 
-from collections import Counter
-from dataclasses import dataclass, field
+from collections.abc import Iterator
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from citygen.arrays import Bools, Hashes, Ints, keep_freed_memory
+from citygen.arrays import Bools, Floats, Hashes, Ints, keep_freed_memory
+from citygen.digests import digest_bytes, digest_values
 from citygen.export.tables import TAG
 from citygen.geometry.footprints import Footprints
 from citygen.hashing import hash_text, mix
 from citygen.pipeline import cells
 from citygen.pipeline.feeds import Feed
+from citygen.pipeline.findings import Findings
 from citygen.pipeline.placement import Spread
+from citygen.pipeline.recipe import generator
 from citygen.pipeline.spill import Tally, write_spill
 from citygen.problems import Problems
 from citygen.sources.crs import Projection
 from citygen.sources.ids import SUFFIX_MARK, hash_shapes, read_ids, with_suffix
 from citygen.sources.layers import WKB
-from citygen.sources.repair import FARTHEST, load_footprints
+from citygen.sources.repair import FARTHEST, is_plainly_valid, load_footprints
 from citygen.sources.tags import read_tag
 from citygen.sources.values import Categories
 from citygen.sources.wkb import geometry_types, read_wkb
 
-SPILL_BYTES = 32 << 20  # rows are held until they come to this much
-# A footprint lies within this share of its diagonal from its centre: a half, with room for a grid's shear.
+CHUNK_ROWS, CHUNK_BYTES = 1 << 16, 64 << 20  # of the source, to one spill; whichever is reached first
+# A footprint# A footprint lies within this share of its diagonal from its centre: a half, with room for a grid's shear.
 REACH = 0.6
 
 
@@ -35,7 +38,8 @@ class ScanTask:
     feed: Feed  # with a piece of the layer
     projections: list[Projection]  # all that the build needs
     split_lengths: list[float | None]  # by object number
-    spill_stem: Path
+    scratch: Path  # for new spills
+    kept: Path | None  # where the last build's spills are
 
     @property
     def which(self) -> int:
@@ -43,53 +47,51 @@ class ScanTask:
         return [projection.source for projection in self.projections].index(self.feed.crs)
 
 
-@dataclass
-class Scanned:
-    """What was found. `add` gives the same sum in any order."""
-
-    spills: list[Path] = field(default_factory=list)
-    tally: Tally = field(default_factory=lambda: Tally.merge([]))
-    spread: Spread = field(default_factory=Spread.empty)
-    tags_found: Counter[tuple[int, str]] = field(default_factory=Counter)  # by an object's number
-    misfits: Counter[str] = field(default_factory=Counter)  # by layer: features off the Earth, less those on it
-    excluded: int = 0
-    ids_found: set[str] = field(default_factory=set)  # of `exclude.ids`
-
-    def add(self, other: "Scanned") -> None:
-        self.spills += other.spills
-        self.tally = Tally.merge([self.tally, other.tally])
-        self.spread = self.spread.merge(other.spread)
-        self.misfits.update(other.misfits)
-        self.tags_found += other.tags_found
-        self.excluded += other.excluded
-        self.ids_found |= other.ids_found
-
-
-def scan(task: ScanTask) -> Scanned:
+def scan(task: ScanTask) -> Findings:
+    """A chunk's spill is named after all that goes into it, so one from the last build can stand in."""
     keep_freed_memory()
-    found, held = Scanned(), list[pa.RecordBatch]()
-
-    def spill() -> None:
-        found.spills.append(task.spill_stem.with_suffix(f".{len(found.spills)}.arrow"))
-        write_spill(found.spills[-1], held)
-
-    for batch in task.feed.layer.batches(task.feed.columns, task.feed.box):
-        if rows := _scan_batch(batch, task, found):
-            held.append(rows)
-        if sum(rows.nbytes for rows in held) > SPILL_BYTES:
-            spill()
-    if held:
-        spill()
+    found, settings = Findings(), digest_values(task.feed.identity, task.projections, task.split_lengths, generator())
+    for chunk in _chunks(task.feed.layer.batches(task.feed.columns, task.feed.box)):
+        name = digest_values(settings, [_digest_batch(batch) for batch in chunk]) + ".json"
+        earlier = Findings.load(task.kept / name) if task.kept else None
+        found.add(earlier or _scan_chunk(chunk, task, task.scratch / name))
     return found
 
 
-def _scan_batch(batch: pa.RecordBatch, task: ScanTask, found: Scanned) -> pa.RecordBatch | None:
+def _chunks(batches: Iterator[pa.RecordBatch]) -> Iterator[list[pa.RecordBatch]]:
+    chunk: list[pa.RecordBatch] = []
+    for batch in batches:
+        chunk.append(batch)
+        if sum(map(len, chunk)) >= CHUNK_ROWS or sum(held.nbytes for held in chunk) >= CHUNK_BYTES:
+            yield chunk
+            chunk = []
+    if chunk:
+        yield chunk
+
+
+def _digest_batch(batch: pa.RecordBatch) -> str:
+    sink = pa.BufferOutputStream()
+    with pa.ipc.new_stream(sink, batch.schema) as writer:
+        writer.write_batch(batch)
+    return digest_bytes(sink.getvalue())
+
+
+def _scan_chunk(chunk: list[pa.RecordBatch], task: ScanTask, path: Path) -> Findings:
+    found = Findings()
+    if selected := [rows for batch in chunk if (rows := _scan_batch(batch, task, found))]:
+        found.files.append(path.with_suffix(".arrow"))
+        write_spill(found.files[0], selected)
+    found.save(path)
+    return found
+
+
+def _scan_batch(batch: pa.RecordBatch, task: ScanTask, found: Findings) -> pa.RecordBatch | None:
     feed = task.feed
     tags = {selector.key: None for settings in feed.objects.values() for selector in settings._selectors}
     selecting = {tag: read_tag(batch, tag) for tag in tags}
     _count_tags(selecting, feed, found)
     objects = _select(selecting, feed, len(batch))
-    batch, objects = _keep(batch, objects >= 0), objects[objects >= 0]
+    batch, objects, count = _keep(batch, objects >= 0), objects[objects >= 0], len(batch)
 
     footprints = read_wkb(batch.column(WKB))
     shapes = hash_shapes(footprints)
@@ -101,7 +103,8 @@ def _scan_batch(batch: pa.RecordBatch, task: ScanTask, found: Scanned) -> pa.Rec
         batch, objects, shapes, ids = (batch.filter(wanted), objects[wanted], shapes[wanted], ids.filter(wanted))
         footprints = footprints.take(np.flatnonzero(wanted))
 
-    values = {tag: read_tag(batch, tag) for tag in feed.tags}
+    known = selecting if len(batch) == count else {}
+    values = {tag: known[tag] if tag in known else read_tag(batch, tag) for tag in feed.tags}
     _count_tags(values | {tag: read_tag(batch, tag) for tag in feed.id_tags}, feed, found)
     wkb = batch.column(WKB).cast(pa.large_binary())
     keys, spread = _place(wkb, footprints, objects, task)
@@ -111,15 +114,15 @@ def _scan_batch(batch: pa.RecordBatch, task: ScanTask, found: Scanned) -> pa.Rec
     contents = mix(mix(id_hashes + hash_text(pa.array([feed.crs]))) + np.where(points > 0, shapes, _hash_faults(wkb)))
     contents = _with_tags(contents, values, objects, feed)
     tally = Tally(keys, np.ones_like(keys), points, contents, id_hashes)
-    found.add(Scanned(tally=tally, spread=spread))
+    found.add(Findings(tally=tally, spread=spread))
     columns = {"key": keys, "id_hash": id_hashes, "id": ids, "shape": shapes, "contents": contents, "wkb": wkb}
     columns["projection"] = np.full(len(keys), task.which, np.int16)
     return pa.record_batch(columns | {TAG + tag: column for tag, column in values.items()})
 
 
-def _count_tags(tags: dict[str, pa.Array], feed: Feed, found: Scanned) -> None:
+def _count_tags(tags: dict[str, pa.Array], feed: Feed, found: Findings) -> None:
     for tag, values in tags.items():
-        found.tags_found.update({(number, tag): len(values) - values.null_count for number in feed.objects})
+        found.tags.update({(number, tag): len(values) - values.null_count for number in feed.objects})
 
 
 def _keep(batch: pa.RecordBatch, mask: Bools) -> pa.RecordBatch:
@@ -139,7 +142,7 @@ def _select(tags: dict[str, pa.Array], feed: Feed, count: int) -> Ints:
     return objects
 
 
-def _wanted(footprints: Footprints, ids: pa.Array, shapes: Hashes, feed: Feed, found: Scanned) -> Bools:
+def _wanted(footprints: Footprints, ids: pa.Array, shapes: Hashes, feed: Feed, found: Findings) -> Bools:
     """Whether each feature is in the area and not excluded."""
     inside = feed.area.holds(footprints) if feed.area else np.ones(len(ids), bool)
     excluded = feed.excluded_area.holds(footprints) if feed.excluded_area else np.zeros(len(ids), bool)
@@ -147,7 +150,7 @@ def _wanted(footprints: Footprints, ids: pa.Array, shapes: Hashes, feed: Feed, f
         suffixed = any(SUFFIX_MARK in name for name in feed.excluded_ids)
         for spelling in [ids, with_suffix(ids, shapes)] if suffixed else [ids]:
             listed = pc.is_in(spelling, pa.array(feed.excluded_ids))
-            found.ids_found.update(spelling.filter(listed).to_pylist())
+            found.excluded_ids.update(spelling.filter(listed).to_pylist())
             excluded |= listed.to_numpy(zero_copy_only=False)
     found.excluded += int(np.count_nonzero(inside & excluded))
     return inside & ~excluded
@@ -171,6 +174,18 @@ def _with_tags(contents: Hashes, values: dict[str, pa.Array], objects: Ints, fee
     return contents
 
 
+def _exact_centres(wkb: pa.Array, footprints: Footprints, rows: Ints, projection: Projection) -> Floats:
+    """(rows, 2) The centres of what will be built, which a repair may move; NaN where nothing will be."""
+    chosen = footprints.take(rows)
+    chosen = chosen.moved(*projection.apply(chosen.x, chosen.y))
+    with np.errstate(invalid="ignore", over="ignore"):
+        centres = chosen.centres
+        unproven = ~is_plainly_valid(chosen) | ~(np.abs(centres) < FARTHEST).all(axis=1)
+    rows = rows[unproven]
+    centres[unproven] = load_footprints(wkb.take(rows), [projection], np.zeros_like(rows), Problems()).centres
+    return centres
+
+
 def _place(wkb: pa.Array, footprints: Footprints, objects: Ints, task: ScanTask) -> tuple[Ints, Spread]:
     """Each feature's key. Two corners settle most; only those near a border are projected whole."""
     projection, bounds = task.projections[task.which], footprints.bounds
@@ -185,7 +200,7 @@ def _place(wkb: pa.Array, footprints: Footprints, objects: Ints, task: ScanTask)
         is_split = np.isfinite(lengths)
         first, last = (np.floor((centres + side * reach) / lengths) for side in (-1, 1))
         doubtful = np.flatnonzero(is_split & (first != last).any(axis=0) & ~np.isnan(bounds[:, 0]))
-    exact = load_footprints(wkb.take(doubtful), [projection], np.zeros_like(doubtful), Problems()).centres
+    exact = _exact_centres(wkb, footprints, doubtful, projection)
     built = ~np.isnan(exact[:, 0])
     centres[:, doubtful[built]] = exact[built].T
     placed[doubtful[built]] = True

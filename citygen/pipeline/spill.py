@@ -7,7 +7,8 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from citygen.arrays import Hashes, Ints, ranges, run_starts
+from citygen.arrays import Hashes, Ints, ranges, reduce_groups, run_starts, stacked
+from citygen.pipeline.folder import whole_file
 
 # Two more columns hold the same rows' id hashes and keys in hash order, for finding ids that repeat.
 ID_INDEX = ["sorted_id", "sorted_id_key"]
@@ -23,14 +24,15 @@ class Tally(NamedTuple):
     members: Hashes
 
     @classmethod
-    def merge(cls, tallies: Sequence["Tally"]) -> "Tally":
-        empty = cls(*[np.empty(0, np.int64)] * 3, *[np.empty(0, np.uint64)] * 2)  # type: ignore[arg-type]
-        keys, *columns = (np.concatenate(column) for column in zip(empty, *tallies, strict=True))
-        if not len(keys):
-            return empty
+    def empty(cls) -> "Tally":
+        counts, hashes = np.empty(0, np.int64), np.empty(0, np.uint64)
+        return cls(counts, counts, counts, hashes, hashes)
+
+    def merge(self, other: "Tally") -> "Tally":
+        keys, *columns = stacked(self, other)
         order = np.argsort(keys)
-        firsts = run_starts(keys[order])[:-1]
-        return cls(keys[order[firsts]], *(np.add.reduceat(column[order], firsts) for column in columns))
+        starts = run_starts(keys[order])
+        return Tally(keys[order[starts[:-1]]], *(reduce_groups(np.add, column[order], starts) for column in columns))
 
 
 def write_spill(path: Path, batches: list[pa.RecordBatch]) -> None:
@@ -41,7 +43,7 @@ def write_spill(path: Path, batches: list[pa.RecordBatch]) -> None:
     by_id = np.argsort(ids)
     rows = rows.drop_columns("id_hash").take(np.argsort(keys))
     rows = rows.append_column(ID_INDEX[0], pa.array(ids[by_id])).append_column(ID_INDEX[1], pa.array(keys[by_id]))
-    with path.open("wb") as file, pa.ipc.new_file(file, rows.schema) as writer:
+    with whole_file(path) as file, pa.ipc.new_file(file, rows.schema) as writer:
         writer.write_batch(rows)
 
 
@@ -58,16 +60,16 @@ def read_cells(paths: Sequence[Path], keys: Ints, columns: list[str]) -> pa.Reco
 
 
 class IdShare(NamedTuple):
-    """One of `count` equal shares of all id hashes."""
+    """One of several equal shares of all id hashes."""
 
     paths: Sequence[Path]
     number: int
-    count: int  # type: ignore[assignment]
+    shares: int
 
 
 def find_repeats(share: IdShare) -> tuple[Ints, Hashes]:
     """The key and id hash of each row whose id is not alone, among a share of the ids."""
-    least, most = (np.uint64(2**64 * (share.number + side) // share.count - side) for side in (0, 1))
+    least, most = (np.uint64(2**64 * (share.number + side) // share.shares - side) for side in (0, 1))
     all_ids, all_keys = [], []
     for rows in _opened(share.paths):
         ids, keys = (rows.column(name).to_numpy() for name in ID_INDEX)

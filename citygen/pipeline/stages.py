@@ -22,7 +22,8 @@ from citygen.pipeline.report import Report, Request
 from citygen.pipeline.survey import Survey
 from citygen.pipeline.workers import Workers
 
-JOB_POINTS = 250_000  # at most; each job opens every spill, so very small ones would be slow
+JOB_POINTS = 250_000  # at most, unless there are very many spills:
+POINTS_PER_SPILL = 1000  # each job opens all of them, which must stay a small part of its work
 JOBS_PER_WORKER = 8  # at least, so that all finish together
 BYTES_PER_POINT = 200  # at least, for a point that is a corner: one quad, and its share of the roof
 
@@ -68,8 +69,9 @@ class Stages:
         comparison = Comparison(previous, city, made, set(moves), self.intact, self._compare_with)
         changes = comparison.changes()
         if self.run:
+            self.folder.keep_spills(survey.found.files)
             self.folder.commit(self.run, city, moves, comparison.removed)
-        return Report(city, self.selected, changes, warnings, survey.excluded, len(resumed))
+        return Report(city, self.selected, changes, warnings, survey.found.excluded, len(resumed))
 
     @property
     def _compare_with(self) -> Path | None:
@@ -99,8 +101,9 @@ class Stages:
         return list(found.values())
 
     def _make(self, orders: list[Order], standing: dict[str, str]) -> list[Outcome]:
-        total = sum(order.points for order in orders)
-        size = min(JOB_POINTS, max(BATCH_POINTS, total // (JOBS_PER_WORKER * self.workers.count)))
+        spills, total = self.survey.found.spills, sum(order.points for order in orders)
+        largest = max(JOB_POINTS, POINTS_PER_SPILL * len(spills))
+        size = min(largest, max(BATCH_POINTS, total // (JOBS_PER_WORKER * self.workers.count)))
         jobs = []
         for name, own in groupby(orders, lambda order: order.object):
             recipe = self._with_files(self.survey.recipes[name])
@@ -109,7 +112,7 @@ class Stages:
                     raise too_large(group[0], least, recipe)
                 paths = (path for order in group for path in (order.tile_path, order.table_path))
                 digests = {path: standing[path] for path in paths if path in standing}
-                jobs.append(Job(recipe, group, self.survey.spills, digests, self.run, self._compare_with))
+                jobs.append(Job(recipe, group, spills, digests, self.run, self._compare_with))
         made: list[Outcome] = []
         if jobs:
             self.request.progress("Building", 0, len(orders))

@@ -13,17 +13,19 @@ from citygen.materials.material import Family
 from citygen.pipeline import advice, placement
 from citygen.pipeline.cells import object_of, stem_of
 from citygen.pipeline.feeds import Feed, open_areas, open_feeds
+from citygen.pipeline.findings import Findings
 from citygen.pipeline.jobs import Order
 from citygen.pipeline.manifest import Manifest
 from citygen.pipeline.recipe import Recipe
 from citygen.pipeline.report import Request
-from citygen.pipeline.scan import Scanned, ScanTask, scan
+from citygen.pipeline.scan import CHUNK_ROWS, ScanTask, scan
 from citygen.pipeline.spill import IdShare, find_repeats
 from citygen.pipeline.workers import Workers
 from citygen.sources.areas import Area
 from citygen.sources.crs import Projection, true_crs
 
-LEAST_PIECE, MOST_PIECE = 12_000, 125_000  # rows to one scan task
+LEAST_PIECE = 12_000  # rows to one scan task
+PIECES_PER_WORKER = 4
 IDS_PER_SHARE = 1_000_000
 
 
@@ -32,8 +34,7 @@ class Survey:
     city: Manifest  # with no file yet
     recipes: dict[str, Recipe]
     orders: list[Order]
-    spills: list[Path]
-    excluded: int
+    found: Findings
     warnings: list[str]
 
 
@@ -48,6 +49,7 @@ class Surveyor:
     previous: Manifest | None
     workers: Workers
     scratch: Path
+    kept: Path | None  # the last build's spills, unless they are not to be used
 
     def survey(self, families: list[list[Family]], selected: set[str]) -> Survey:
         config, warnings = self.config, list[str]()
@@ -86,7 +88,7 @@ class Surveyor:
             for number, settings in feed.objects.items()
         }
         by_name = {recipe.name: recipe for _, recipe in sorted(recipes.items())}
-        return Survey(city, by_name, self._orders(found, recipes), sorted(found.spills), found.excluded, warnings)
+        return Survey(city, by_name, self._orders(found, recipes), found, warnings)
 
     def _split_lengths(self, crs: str, area: Area | None) -> list[float | None]:
         """Each object's, or None where it is a single mesh."""
@@ -97,24 +99,21 @@ class Surveyor:
         lengths = (settings.split_length for settings in self.config.objects)
         return [length if length and length < span else None for length in lengths]
 
-    def _scan(self, feeds: list[Feed], crs: str, area: Area | None) -> Scanned:
+    def _scan(self, feeds: list[Feed], crs: str, area: Area | None) -> Findings:
         lengths, tasks = self._split_lengths(crs, area), list[ScanTask]()
         projections = _projections(feeds, crs)
         for feed in feeds:
-            rows = feed.layer.rows
-            count = max(math.ceil(rows / MOST_PIECE), min(4 * self.workers.count, rows // LEAST_PIECE), 1)
-            for piece in feed.layer.split(count):
-                tasks.append(
-                    ScanTask(replace(feed, layer=piece), projections, lengths, self.scratch / f"spill-{len(tasks)}")
-                )
-        found = Scanned()
+            rows = min(CHUNK_ROWS, max(LEAST_PIECE, feed.layer.rows // (PIECES_PER_WORKER * self.workers.count)))
+            pieces = (replace(feed, layer=piece) for piece in feed.layer.split(rows))
+            tasks += [ScanTask(piece, projections, lengths, self.scratch, self.kept) for piece in pieces]
+        found = Findings()
         self.request.progress("Reading", 0, len(tasks))
         for done, piece_found in enumerate(self.workers.map(scan, tasks), 1):
             found.add(piece_found)
             self.request.progress("Reading", done, len(tasks))
         return found
 
-    def _orders(self, found: Scanned, recipes: dict[int, Recipe]) -> list[Order]:
+    def _orders(self, found: Findings, recipes: dict[int, Recipe]) -> list[Order]:
         count = math.ceil(found.tally.features.sum() / IDS_PER_SHARE)
         repeated = defaultdict[int, set[int]](set)
         for keys, hashes in self.workers.map(

@@ -5,7 +5,6 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +16,7 @@ from citygen.config.document import missing_file
 from citygen.errors import InputError, some, suggest
 
 WKB = "\0geometry"  # the geometry column of a batch, named so that no tag can clash
-BATCH_ROWS = 20_000  # small enough that a batch's points stay in the processor's cache
+BATCH_ROWS = 1 << 14  # small enough that a batch's points stay in the processor's cache
 
 Box = tuple[float, float, float, float]
 
@@ -38,19 +37,18 @@ class FileLayer:
     def __str__(self) -> str:
         return f'{self.path}, layer "{self.name}"'
 
-    def split(self, count: int) -> list["FileLayer"]:
-        """Up to `count` pieces that together hold every row once."""
-        if count < 2 or not self.fid:
+    def split(self, rows: int) -> list["FileLayer"]:
+        """Pieces of about this many rows, which together hold every row once."""
+        if self.rows <= rows or not self.fid:
             return [self]
         fid, table = _quoted(self.fid), _quoted(self.name)
         query = f"SELECT (SELECT min({fid}) FROM {table}) AS low, (SELECT max({fid}) FROM {table}) AS high"
         with _reading(self.path):
             ends = pyogrio.read_arrow(self.path, sql=query)[1].to_pylist()[0]
         low, high = int(ends["low"] or 0), int(ends["high"] or 0) + 1
-        cuts = sorted({low + (high - low) * step // count for step in range(count + 1)})
-        rows = math.ceil(self.rows / count)
-        wheres = [f"{fid} >= {first} AND {fid} < {end}" for first, end in pairwise(cuts)]
-        return [replace(self, rows=rows, where=where) for where in wheres]
+        step = 2 ** round(math.log2((high - low) * rows / self.rows))  # so that added rows seldom move the cuts
+        firsts = range(low // step * step, high, step)
+        return [replace(self, rows=rows, where=f"{fid} BETWEEN {first} AND {first + step - 1}") for first in firsts]
 
     def batches(self, columns: list[str], box: Box | None, size: int = BATCH_ROWS) -> Iterator[pa.RecordBatch]:
         """These columns and WKB, for the rows that may meet `box`."""
@@ -80,9 +78,8 @@ class FrameLayer:
     def __str__(self) -> str:
         return "the GeoDataFrame"
 
-    def split(self, count: int) -> list["FrameLayer"]:
-        step = max(math.ceil(self.rows / count), 1)
-        parts = [self.frame.iloc[start : start + step] for start in range(0, self.rows, step)]
+    def split(self, rows: int) -> list["FrameLayer"]:
+        parts = [self.frame.iloc[start : start + rows] for start in range(0, self.rows, rows)]
         return [FrameLayer(part, self.crs, self.columns, len(part)) for part in parts]
 
     def batches(self, columns: list[str], box: Box | None, size: int = BATCH_ROWS) -> Iterator[pa.RecordBatch]:

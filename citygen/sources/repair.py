@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import shapely
 
-from citygen.arrays import Ints, count_groups, reduce_groups
+from citygen.arrays import Bools, Ints, count_groups, reduce_groups
 from citygen.geometry.footprints import Footprints
 from citygen.geometry.outlines import NEGLIGIBLE, tidy
 from citygen.geometry.triangulation import fan_apexes
@@ -45,6 +45,12 @@ def load_footprints(wkb: pa.Array, projections: Sequence[Projection], which: Int
     return footprints
 
 
+def is_plainly_valid(footprints: Footprints) -> Bools:
+    """(features,) Those that need no closer look."""
+    fans = count_groups(fan_apexes(footprints) >= 0, footprints.feature_starts)
+    return (fans == 1) & (_polygon_counts(footprints) == 1)
+
+
 def _polygon_counts(footprints: Footprints) -> Ints:
     return np.diff(footprints.feature_starts)
 
@@ -73,20 +79,20 @@ def _without_strays(footprints: Footprints, problems: Problems) -> Footprints:
     return _without_rings(footprints, (lost | huge)[footprints.feature_of_polygon[footprints.polygon_of_ring]])[0]
 
 
-def _is_new_point(footprints: Footprints) -> np.ndarray:
+def _is_new_point(footprints: Footprints) -> Bools:
     dx, dy = footprints.edges
     is_new = (dx != 0) | (dy != 0)
     is_new[footprints.ring_starts[:-1]] |= count_groups(is_new, footprints.ring_starts) == 0
     return is_new
 
 
-def _has_no_area(footprints: Footprints) -> np.ndarray:
+def _has_no_area(footprints: Footprints) -> Bools:
     """(rings,) Specks, and slivers no wider than the outline may move."""
     perimeters = reduce_groups(np.add, footprints.edge_lengths, footprints.ring_starts)
     return np.abs(footprints.ring_areas) < np.maximum(LEAST_AREA, NEGLIGIBLE * perimeters / 2)
 
 
-def _without_rings(footprints: Footprints, unwanted: np.ndarray) -> tuple[Footprints, Ints]:
+def _without_rings(footprints: Footprints, unwanted: Bools) -> tuple[Footprints, Ints]:
     """The footprints without these rings, and the features that lost one."""
     losers = footprints.feature_of_polygon[footprints.polygon_of_ring[unwanted]]
     return footprints.keep_rings(~unwanted), losers
@@ -94,8 +100,7 @@ def _without_rings(footprints: Footprints, unwanted: np.ndarray) -> tuple[Footpr
 
 def _make_valid(footprints: Footprints) -> tuple[Footprints, Ints, pa.StructArray]:
     """Valid footprints, the features that needed repair, and the `kind` and `place` of their fault."""
-    has_fan = count_groups(fan_apexes(footprints) >= 0, footprints.feature_starts) > 0
-    doubtful = np.flatnonzero(_polygon_counts(footprints) > has_fan)
+    doubtful = np.flatnonzero(~is_plainly_valid(footprints) & (_polygon_counts(footprints) > 0))
     shapes = footprints.take(doubtful).to_shapely()
     is_invalid = ~shapely.is_valid(shapes)
     invalid, shapes = doubtful[is_invalid], shapely.normalize(shapes[is_invalid])

@@ -12,6 +12,7 @@ from helpers import box, config, contents, frame, paint, paint_family, run, stam
 
 import citygen
 from citygen import CitygenError
+from citygen.pipeline import scan
 
 HOMES, SHOPS = "tiles/homes_385_6672.glb", "tiles/shops_385_6672.glb"
 
@@ -152,3 +153,26 @@ def test_an_edit_that_is_still_in_sqlites_log_is_seen():
         citygen.build("in.gpkg", settings())
         database.execute('UPDATE "in" SET "building:levels" = 9')
         assert set(citygen.build("in.gpkg", settings()).buildings.floors) == {9}
+
+
+def test_only_the_edited_chunk_of_a_source_is_scanned_again(monkeypatch):
+    scanned = []
+
+    def counted(batch, *arguments, real=scan._scan_batch):
+        scanned.extend(batch["id"].to_pylist())
+        return real(batch, *arguments)
+
+    monkeypatch.setattr("citygen.pipeline.survey.CHUNK_ROWS", 1)
+    monkeypatch.setattr(scan, "_scan_batch", counted)
+    source().to_file("in.gpkg")
+    citygen.build("in.gpkg", settings(), jobs=1)
+    source(floors=(3, 3, 7, 3)).to_file("in.gpkg")
+    city = citygen.build("in.gpkg", settings(), jobs=1)
+    assert scanned[4:] == ["way/3"]
+    assert list(city.buildings.floors) == [3, 3, 7, 3]
+    assert len(list(Path("city/.citygen/spills").glob("*.arrow"))) == 4
+
+    for spill in Path("city/.citygen/spills").glob("*.arrow"):
+        spill.write_bytes(b"cut short")
+    taller = citygen.build("in.gpkg", settings({"floor_height": 4}), jobs=1)
+    assert list(taller.buildings.height) == [10, 10, 29, 13]

@@ -146,7 +146,7 @@ class Town:
 
     def generator(self):
         mark = str(self.random.random())
-        self.patch.setattr("citygen.pipeline.recipe._generator", lambda: mark)
+        self.patch.setattr("citygen.pipeline.recipe.generator", lambda: mark)
         self.patch.setattr("citygen.pipeline.inputs.digest_code", lambda: mark)
         return set()
 
