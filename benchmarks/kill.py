@@ -37,7 +37,7 @@ def stop(build: psutil.Process, way: str) -> None:
 
 
 def main() -> None:
-    parser = harness.parser(__doc__, count=20_000)
+    parser = harness.parser(__doc__, count=40_000)
     parser.add_argument("--kills", type=int, default=50)
     parser.add_argument("--seed", type=int, default=0)
     arguments = parser.parse_args()

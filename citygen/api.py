@@ -36,7 +36,7 @@ def build(
     """Build a city in the folder `out`, or bring the one that is there up to date.
 
     Args:
-        source: A file of footprints, a folder or glob of such files, or a GeoDataFrame.
+        source: A file of footprints, a folder or glob of such files, a PostGIS URL, or a GeoDataFrame.
         config: A YAML file, a dict or a `Config`. By default, the packaged config.
         out: The build folder.
         only: The objects to build. The others' files stay as they are.

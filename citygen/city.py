@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     import pyarrow
 
 COLUMNS = ["id", "object", "tile", "feature", "category", "material", "floors", "height", "base_z", "triangles"]
+PROBLEM_COLUMNS = ["id", "action", "reason", "value"]
 
 
 class City:
@@ -68,7 +69,12 @@ class City:
 
         listed = self._rows["problems"].combine_chunks()
         ids = self._rows["id"].take(pyarrow.compute.list_parent_indices(listed))
-        return pyarrow.Table.from_struct_array(listed.flatten()).add_column(0, "id", ids).to_pandas()
+        return (
+            pyarrow.Table.from_struct_array(listed.flatten())
+            .add_column(0, "id", ids)
+            .select(PROBLEM_COLUMNS)
+            .to_pandas()
+        )
 
     @cached_property
     def _rows(self) -> "pyarrow.Table":

@@ -11,6 +11,10 @@ class InputError(CitygenError):
     """Bad usage, config or input. The command line exits with status 2."""
 
 
+def missing_extra(what: str, extra: str) -> InputError:
+    return InputError(f'{what} needs the extra "{extra}". In the citygen checkout, run: pip install ".[{extra}]"')
+
+
 def suggest(name: str, known: Iterable[str], *, listing: str = "") -> str:
     """A sentence that offers the nearest known name, else up to 20 of them after `listing`.
 

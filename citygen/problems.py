@@ -1,45 +1,78 @@
 """What a stage repaired, defaulted or skipped, kept as data beside its result."""
 
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
-from citygen.arrays import Ints, count_groups, starts_of
+from citygen.arrays import Bools, Floats, Ints, count_groups, starts_of
 
 Action = Literal["repaired", "defaulted", "skipped"]
-PROBLEM = pa.struct([("action", pa.string()), ("reason", pa.string()), ("value", pa.string())])
+PROBLEM = pa.struct(
+    {"action": pa.string(), "reason": pa.string(), "value": pa.string(), "east": pa.float64(), "north": pa.float64()}
+)
+
+
+class _Entries(NamedTuple):
+    rows: Ints
+    action: Action
+    reasons: pa.Array
+    values: pa.Array
+    places: Floats  # (rows, 2); NaN for the place of the row itself
 
 
 class Problems:
     """The problems of a table's rows. A row may have several."""
 
-    def __init__(self) -> None:
-        self._rows: list[Ints] = [np.empty(0, np.int64)]
-        self._entries: list[pa.Array] = [pa.array([], PROBLEM)]
-        self._actions: list[Action] = []
+    def __init__(self, count: int) -> None:
+        self.places = np.full((count, 2), np.nan)  # of each row, in the build's CRS
+        self._entries: list[_Entries] = []
 
-    def add(self, rows: Ints, action: Action, reason: str | pa.Array, value: pa.Array | None = None) -> None:
-        """List `rows`, with one reason for all or one each, and the value at fault if there is one."""
+    def add(
+        self,
+        rows: Ints,
+        action: Action,
+        reason: str | pa.Array,
+        value: pa.Array | None = None,
+        at: Floats | None = None,
+    ) -> None:
+        """List `rows`, with one reason for all or one each, and the value and the place at fault if known."""
         if count := len(rows):
-            fields = [
-                pa.repeat(action, count),
-                pa.repeat(reason, count) if isinstance(reason, str) else reason,
-                pa.nulls(count, pa.string()) if value is None else value,
-            ]
-            self._rows.append(rows)
-            self._actions.append(action)
-            self._entries.append(pa.StructArray.from_arrays(fields, fields=list(PROBLEM)))
+            reasons = pa.repeat(reason, count) if isinstance(reason, str) else reason
+            values = pa.nulls(count, pa.string()) if value is None else value
+            self._entries.append(
+                _Entries(rows, action, reasons, values, np.full((count, 2), np.nan) if at is None else at)
+            )
+
+    def forget(self, unwanted: Bools) -> None:
+        """Drop what has been listed for these rows."""
+        entries, self._entries = self._entries, []
+        for rows, action, reasons, values, places in entries:
+            keep = ~unwanted[rows]
+            self.add(rows[keep], action, reasons.filter(keep), values.filter(keep), places[keep])
 
     def count(self, action: Action, starts: Ints) -> list[int]:
         """How many rows of each group have a problem with this action."""
-        listed = np.zeros(starts[-1], bool)
-        for rows, taken in zip(self._rows[1:], self._actions, strict=True):
-            listed[rows] |= taken == action
+        listed = np.zeros(len(self.places), bool)
+        for entries in self._entries:
+            listed[entries.rows] |= entries.action == action
         return count_groups(listed, starts).tolist()
 
-    def by_row(self, count: int) -> pa.ListArray:
-        """Each of `count` rows' list of problems, in the order they were found."""
-        rows = np.concatenate(self._rows)
-        entries = pa.concat_arrays(self._entries).take(np.argsort(rows, kind="stable"))
-        return pa.ListArray.from_arrays(starts_of(np.bincount(rows, minlength=count)), entries)
+    def by_row(self) -> pa.ListArray:
+        """Each row's list of problems, in the order they were found."""
+        rows = np.concatenate([np.empty(0, np.int64), *(entries.rows for entries in self._entries)])
+        listed = pa.concat_arrays([pa.array([], PROBLEM), *map(self._as_structs, self._entries)])
+        starts = starts_of(np.bincount(rows, minlength=len(self.places)))
+        return pa.ListArray.from_arrays(starts, listed.take(np.argsort(rows, kind="stable")))
+
+    def _as_structs(self, entries: _Entries) -> pa.StructArray:
+        places = np.where(np.isnan(entries.places), self.places[entries.rows], entries.places)
+        east, north = np.where(np.isfinite(places), places, np.nan).T
+        fields = [
+            pa.repeat(entries.action, len(east)),
+            entries.reasons,
+            entries.values,
+            pa.array(east),
+            pa.array(north),
+        ]
+        return pa.StructArray.from_arrays(fields, fields=list(PROBLEM))

@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=config.schema.json
 # Every key, explained. Only objects[].name is required, and paths are relative to this file.
 #   citygen build data/samples/osm.gpkg configs/full.yaml
 
@@ -12,7 +13,8 @@ source:
   layer: multipolygons         # default: the layer that holds the buildings
   crs: EPSG:4326               # only needed if the file's own is missing or wrong
   # id_tag: ref                # default: the OpenStreetMap id, a column "id", or a hash of the outline
-  engine: pyogrio              # the reader
+  # encoding: CP1251           # of a Shapefile or CSV whose own is missing or wrong
+  engine: pyogrio              # or fiona
 
 material_dirs: [materials]     # searched before the built-in materials
 textures:
@@ -36,7 +38,9 @@ objects:                       # a feature belongs to the first object that sele
     vector_tag: building       # key, key=a|b, key!=a|b, or a list of them; omitted: every polygon
     floor_number_tag: building:levels   # any *_tag may be a list: the first with a value counts
     height_tag: height         # from the ground to the top; it wins over the floors
+    height_unit: m             # or ft, for values that name no unit
     category_tag: building
+    missing_values: [-1, unknown]   # codes that only mean unknown
     guesses:                   # floors where the tags give neither floors nor a height
       - {footprint: {max: 100}, floors: 1}          # square metres
       - {footprint: {min: 500}, floors: [4, 5, 6]}  # a stable pick for each building

@@ -6,8 +6,10 @@ import struct
 import subprocess
 import sys
 import tempfile
+import warnings
 from collections import defaultdict
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 import geopandas
@@ -179,3 +181,30 @@ def areas(city, base="plaster"):
 
 def problems(city):
     return [tuple(None if value != value else value for value in row) for row in city.problems.to_numpy()]
+
+
+@cache
+def sample_footprints():
+    """The sample's valid buildings of over 1 m², with their tags as columns."""
+    with warnings.catch_warnings(action="ignore"):
+        rows = geopandas.read_file(SAMPLE, layer="multipolygons", where="building IS NOT NULL", on_invalid="ignore")
+    rows = rows[rows.is_valid & (rows.to_crs(3067).area > 1)].reset_index(drop=True)
+    for tag in ("building:levels", "height"):
+        rows[tag] = rows.other_tags.str.extract(f'(?:^|,)"{tag}"=>"([^"]*)"')
+    return rows[["osm_id", "osm_way_id", "building", "building:levels", "height", "geometry"]]
+
+
+def same_buildings(source, **reading):
+    """Builds a copy of the sample, and holds it to the sample's own floors and outlines, and one pick of materials."""
+    tags = {"vector_tag": "building", "floor_number_tag": "building:levels", "height_tag": "height"}
+    entries = [{"base": ["brick", "stone"]}, {"category": "apartments", "base": "panel"}]
+    city, reference = (
+        build(given, {"crs": "EPSG:3067", "source": options}, category_tag="building", materials=entries, **tags)
+        for given, options in ((source, reading), (sample_footprints(), {}))
+    )
+    built, wanted = (one.buildings.set_index("id").sort_index() for one in (city, reference))
+    columns = ["floors", "height", "material", "category"]
+    assert (len(built), (built.floors > 1).sum() > 100) == (len(sample_footprints()), True)
+    assert built[columns].to_dict() == wanted[columns].to_dict()
+    assert built.boundary.hausdorff_distance(wanted.boundary).max() <= 0.01
+    return city

@@ -1,11 +1,14 @@
 """Real cities, judged by a checker that shares no code with citygen."""
 
+import csv
 import shutil
 import subprocess
 import sys
 
+import geopandas
+import pyproj
 import pytest
-from helpers import SAMPLE, SHARED, need
+from helpers import SAMPLE, SHARED, box, build, frame, need, run
 
 import citygen
 
@@ -27,3 +30,41 @@ def test_plain_build_passes_the_checker(place):
         [sys.executable, checker, "city", "--source", source, *selection], capture_output=True, text=True
     )
     assert (result.returncode, result.stdout.splitlines()[-1]) == (0, "ok"), result.stdout
+
+
+FILES = [
+    "manhattan.osm.pbf",
+    "monaco.osm.pbf",
+    "liechtenstein.osm.pbf",
+    "singapore.osm.pbf",
+    "boston-overture.parquet",
+    "delft.sqlite",
+    "prague.gpkg",
+]
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+@pytest.mark.parametrize("through_init", [False, True], ids=["no config", "init"])
+@pytest.mark.parametrize("name", FILES)
+def test_every_file_builds_as_it_comes(name, through_init):
+    need((source := SHARED / "data" / name).exists(), "../shared")
+    if through_init:
+        assert run("init", source, "-o", "c.yaml").returncode == 0
+    city = citygen.build(source, "c.yaml" if through_init else None)
+    result = subprocess.run(
+        [sys.executable, SHARED / "tools/check_build.py", "city", "--plain"], capture_output=True, text=True
+    )
+    assert (result.returncode, result.stdout.splitlines()[-1]) == (0, "ok"), result.stdout
+    if name == "prague.gpkg":
+        geodesic = pyproj.Geod(ellps="WGS84").geometry_area_perimeter
+        shapes = geopandas.read_file(source, layer="buildings").to_crs(4326).orient_polygons()
+        assert city.buildings.area.sum() == pytest.approx(sum(geodesic(shape)[0] for shape in shapes), rel=0.002)
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+def test_every_row_of_the_shared_spellings_holds():
+    need((path := SHARED / "data/values.csv").exists(), "../shared")
+    for kind, value, result, listed in list(csv.reader(path.read_text(encoding="utf-8").splitlines()))[1:]:
+        city = build(frame(box(), **{kind: [value]}), default_floors=77)
+        wanted = {"floors": 77, "height": 1 + 3 * 77}[kind] if result == "missing" else float(result)
+        assert (city.buildings[kind][0], len(city.problems)) == (pytest.approx(wanted), listed == "yes"), value

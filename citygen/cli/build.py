@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
+from citygen.cli.options import Source
 from citygen.cli.terminal import complain, harmless, progress_display
 from citygen.errors import CitygenError, plural
 
@@ -19,7 +20,7 @@ CHANGES_SHOWN = 20  # after each save under --watch
 
 
 def build(
-    source: Annotated[Path, Argument(help="A file of footprints, or a folder or glob of them.", readable=False)],
+    source: Source,
     config: Annotated[
         Path | None, Argument(help="A YAML config. Without one, the packaged default applies.", readable=False)
     ] = None,
@@ -106,5 +107,5 @@ def _summary(report: "Report", out: Path) -> list[str]:
     lines += [f"  {name:<10} {text}" for name, text in rows.items() if text]
     lines.append(f"Next: import {out / 'tiles' / '*.glb'} into your engine, with the textures folder beside it.")
     if skipped or report.total("repaired") or report.total("defaulted"):
-        lines.append(f"To see what was repaired or skipped, run in Python: citygen.open({str(out)!r}).problems")
+        lines.append(f"To see what was repaired or skipped, open {out / 'problems.geojson'} in QGIS.")
     return lines

@@ -10,7 +10,10 @@ import typer
 
 import citygen
 from citygen.cli.build import build
+from citygen.cli.init import init
+from citygen.cli.inspect import inspect
 from citygen.cli.materials import materials
+from citygen.cli.schema import schema
 from citygen.cli.terminal import complain
 from citygen.errors import CitygenError, InputError
 
@@ -23,8 +26,8 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-app.command()(build)
-app.command()(materials)
+for command in (build, inspect, init, materials, schema):
+    app.command()(command)
 
 
 def _show_version(wanted: bool) -> None:

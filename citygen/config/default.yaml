@@ -1,12 +1,13 @@
 # What `citygen build SOURCE` uses when no config is given.
-# Each list of tags names OpenStreetMap's first, then Overture's.
+# Each list of tags names OpenStreetMap's first, then Overture's, then common others.
 keep_tags: [name]
 objects:
   - name: buildings
     vector_tag: building
-    floor_number_tag: ["building:levels", num_floors]
+    floor_number_tag: ["building:levels", num_floors, floors]
     height_tag: height
-    category_tag: [building, class, subtype]
+    category_tag: [building, class, subtype, type]
+    missing_values: [-1]  # Microsoft's unknown height
     guesses:
       - category: [garage, garages, carport, shed, hut, kiosk, cabin, bungalow, roof, service, outbuilding,
                    greenhouse, barn, cowshed, stable, farm_auxiliary, agricultural, supermarket]

@@ -1,5 +1,6 @@
 """YAML files as plain data that remembers the line of each key."""
 
+import codecs
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -51,7 +52,7 @@ def read_yaml(path: Path) -> tuple[Any, Document]:
             data = file.read(MAX_BYTES + 1)
         if len(data) > MAX_BYTES:
             raise InputError(f"{path}: too large for a config. The source comes first, then the config.")
-        root = yaml.compose(data, yaml.SafeLoader)
+        root = yaml.compose(_decoded(data), yaml.SafeLoader)
         lines: dict[Location, int] = {(): 1}
         content = _Unfolder(path, lines).unfold(root, ()) if root else {}
     except FileNotFoundError:
@@ -66,6 +67,16 @@ def read_yaml(path: Path) -> tuple[Any, Document]:
     except RecursionError:
         raise InputError(f"{path}: nested too deeply. Remove any alias that refers to itself.") from None
     return content, Document(str(path), path.parent, lines)
+
+
+def _decoded(data: bytes) -> str:
+    """As editors save it: UTF-16 with its mark, UTF-8, or else the Western code page of Windows."""
+    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return data.decode("utf-16", "replace")
+    try:
+        return data.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        return data.decode("cp1252", "replace")
 
 
 @dataclass

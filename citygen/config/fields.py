@@ -42,10 +42,33 @@ def listed(value: Any) -> Any:
     return value if isinstance(value, list | tuple) else [value]
 
 
-def _as_text(value: Any) -> Any:
+def as_text(value: Any) -> Any:
     if isinstance(value, bool):
         return "yes" if value else "no"
     return str(value) if isinstance(value, int | float) else value
+
+
+def none_by_name(value: Any) -> Any:
+    return None if isinstance(value, str) and value.strip().lower() == "none" else value
+
+
+def empty_block(value: Any) -> Any:
+    """A block whose keys are all commented out reads as null."""
+    return {} if value is None else value
+
+
+def _known_encoding(name: str) -> str:
+    try:
+        "".encode(name)
+    except (LookupError, ValueError):
+        raise ValueError(f'unknown encoding "{name}". Write one such as UTF-8 or CP1251.') from None
+    return name
+
+
+def _not_a_url(value: Any) -> Any:
+    if isinstance(value, str) and "://" in value:  # not shown, since it may hold a password
+        raise ValueError("expected a path. Give a database's URL as SOURCE, and its table as source.layer.")
+    return value
 
 
 def _not_blank(text: str) -> str:
@@ -74,11 +97,12 @@ def _selection(text: str) -> str:
     return text
 
 
-Text = Annotated[str, BeforeValidator(_as_text), AfterValidator(_not_blank)]
+Text = Annotated[str, BeforeValidator(as_text), AfterValidator(_not_blank)]
 Texts = Annotated[list[Text], BeforeValidator(listed)]
 Name = Annotated[Text, AfterValidator(safe_name)]
+Encoding = Annotated[Text, AfterValidator(_known_encoding)]
 Selection = Annotated[Text, AfterValidator(_selection)]
-RelativePath = Annotated[Path, AfterValidator(_beside_document)]
+RelativePath = Annotated[Path, BeforeValidator(_not_a_url), AfterValidator(_beside_document)]
 Number = Annotated[float, BeforeValidator(_not_bool)]
 Whole = Annotated[int, BeforeValidator(_not_bool)]
 FloorsPerTexture = Annotated[Whole, Field(ge=1, le=16)]

@@ -1,6 +1,6 @@
 """From whatever the user gave as a config to a checked `Config`."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -16,7 +16,8 @@ DEFAULT = Path(__file__).with_name("default.yaml")
 DEFAULT_DOCUMENT = Document("the default config")
 
 
-def load_config(given: ConfigLike) -> Config:
+def load_config(given: ConfigLike, more_faults: Callable[[Any, Document], list[str]] | None = None) -> Config:
+    """`more_faults` looks over a config that has failed, so that one run reports all that is wrong."""
     if isinstance(given, Config):
         return given
     if given is None:
@@ -27,7 +28,10 @@ def load_config(given: ConfigLike) -> Config:
         content, document = read_yaml(Path(given))
     else:
         raise InputError(f"config: expected a path, a dict or a Config, not {type(given).__name__}.")
-    config = validate(Config, content, document)
+    try:
+        config = validate(Config, content, document)
+    except InputError as error:
+        raise InputError("\n".join([str(error), *(more_faults(content, document) if more_faults else [])])) from None
     config._document = document
     return config
 

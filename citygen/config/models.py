@@ -17,6 +17,7 @@ from pydantic import (
 
 from citygen.config.document import Document
 from citygen.config.fields import (
+    Encoding,
     FloorsPerTexture,
     Name,
     Number,
@@ -27,7 +28,9 @@ from citygen.config.fields import (
     Text,
     Texts,
     Whole,
+    empty_block,
     listed,
+    none_by_name,
 )
 from citygen.config.validation import explained
 
@@ -55,10 +58,6 @@ def _point(coordinates: list[float]) -> list[float]:
     if len(coordinates) != 2:
         raise ValueError("expected [east, north], in the build's CRS.")
     return coordinates
-
-
-def _none(value: Any) -> Any:
-    return None if isinstance(value, str) and value.strip().lower() == "none" else value
 
 
 Area = Annotated[
@@ -107,7 +106,8 @@ class Source(Settings):
     layer: Text | None = None
     crs: Text | None = None
     id_tag: Texts = Field(default_factory=list)
-    engine: Literal["pyogrio"] = "pyogrio"
+    encoding: Encoding | None = None
+    engine: Literal["pyogrio", "fiona"] = "pyogrio"
 
 
 class OwnSource(Source):
@@ -123,7 +123,9 @@ class Object(Settings):
     vector_tag: Annotated[list[Selection], BeforeValidator(listed)] = Field(default_factory=list)
     floor_number_tag: Texts = Field(default_factory=list)
     height_tag: Texts = Field(default_factory=list)
+    height_unit: Literal["m", "ft"] = "m"
     category_tag: Texts = Field(default_factory=list)
+    missing_values: Texts = Field(default_factory=list)
     default_floors: Floors = 1
     guesses: Annotated[list[Guess], BeforeValidator(listed)] = Field(default_factory=list)
     floor_height: FloorHeight = 3.0
@@ -132,7 +134,7 @@ class Object(Settings):
     floors_per_texture: FloorsPerTexture = 1
     align: Align = "start"
     corner_angle: Annotated[Number, Field(ge=0, le=180)] = 20.0
-    split_length: Annotated[Annotated[Number, Field(ge=10)] | None, BeforeValidator(_none)] = 1000.0
+    split_length: Annotated[Annotated[Number, Field(ge=10)] | None, BeforeValidator(none_by_name)] = 1000.0
     materials: Annotated[list[MaterialEntry], BeforeValidator(listed)] = Field(default_factory=list)
 
     @field_validator("materials")
@@ -191,10 +193,10 @@ class Config(Settings):
     crs: Text | None = None
     origin: Annotated[list[Number], AfterValidator(_point)] | None = None
     area: Area | None = None
-    exclude: Exclude = Field(default_factory=Exclude)
-    source: Source = Field(default_factory=Source)
+    exclude: Annotated[Exclude, BeforeValidator(empty_block)] = Field(default_factory=Exclude)
+    source: Annotated[Source, BeforeValidator(empty_block)] = Field(default_factory=Source)
     material_dirs: Annotated[list[RelativePath], BeforeValidator(listed)] = Field(default_factory=list)
-    textures: Textures = Field(default_factory=Textures)
+    textures: Annotated[Textures, BeforeValidator(empty_block)] = Field(default_factory=Textures)
     keep_tags: Texts = Field(default_factory=list)
     attribution: Text | None = None
     objects: list[Object]

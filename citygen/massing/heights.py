@@ -1,5 +1,6 @@
 """How many floors a building has, and how tall it is."""
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -40,7 +41,7 @@ def find_heights(tags: Tags, guessed: Ints, rows: Ints, settings: Object, proble
     height = floors.copy()
     for values, names, read in (
         (floors, settings.floor_number_tag, read_floors),
-        (height, settings.height_tag, read_heights),
+        (height, settings.height_tag, partial(read_heights, unit=settings.height_unit)),
     ):
         for name in names:
             _fill(values, read(tags[name]), name, tags[name], rows, problems)

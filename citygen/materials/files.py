@@ -17,6 +17,7 @@ from citygen.materials import pictures
 from citygen.materials.material import POSTFIXES, WHITE, Color, Image, MapKind, Material, image_name
 
 IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg")
+YAML_SUFFIXES = (".yaml", ".yml")
 MAP_POSTFIXES: dict[MapKind, str] = {
     "albedo": "",
     "normal": "_normal",
@@ -111,16 +112,19 @@ class MaterialFolders:
                 self._files.setdefault(path.name.lower(), path)
 
     def bases(self) -> list[str]:
-        stems = {path.stem for path in self._files.values() if path.suffix.lower() in (*IMAGE_SUFFIXES, ".yaml")}
+        stems = {path.stem for path in self._files.values() if path.suffix.lower() in (*IMAGE_SUFFIXES, *YAML_SUFFIXES)}
         endings = tuple(postfix for postfix in (*POSTFIXES, *MAP_POSTFIXES.values()) if postfix)
         return sorted(stem for stem in stems if not stem.endswith(endings))
+
+    def has(self, name: str) -> bool:
+        return bool(self._find(name, (*IMAGE_SUFFIXES, *YAML_SUFFIXES)))
 
     def define(self, name: str) -> Definition:
         maps = {kind: self._find(name + postfix, IMAGE_SUFFIXES) for kind, postfix in MAP_POSTFIXES.items()}
         if not self._lit_windows:
             maps["emissive"] = None
         settings: dict[str, Any] = {}
-        if file := self._find(name, (".yaml", ".yml")):
+        if file := self._find(name, YAML_SUFFIXES):
             content, document = read_yaml(file)
             settings = validate(MaterialFile, content, document).model_dump(exclude_unset=True)
             for kind in MAP_POSTFIXES:

@@ -1,9 +1,11 @@
 """From the names in a config to families of materials."""
 
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
-from citygen.config.document import missing_file
+from citygen.config.document import Document, missing_file
+from citygen.config.fields import NAME, listed
 from citygen.config.models import Config, Object, fold
 from citygen.errors import InputError, suggest
 from citygen.materials import builtin
@@ -25,26 +27,21 @@ class Library:
         self._folders = _open_folders(config)
         self._own: dict[str, Family] = {}
 
-    def families(self, index: int) -> list[Family]:
-        """The families of the config's object `index`, in the order of its bases."""
-        settings, where = self._config.objects[index], self._config._document.where
-        found: dict[str, Family] = {}
-        for number, entry in enumerate(settings._entries):
-            for base in entry.base:
-                place = where("objects", index, "materials", number, "base")
-                found[base] = found.get(base) or self._family(base, settings, place)
-        families = [found[base] for base in settings._bases]
-        _refuse_clashes(families, where("objects", index, "materials"))
-        return families
+    def families(self) -> list[list[Family]]:
+        """Each object's families, in the order of its bases."""
+        document, found = self._config._document, []
+        if faults := unknown_bases(self._config.model_dump(), document):
+            raise InputError("\n".join(faults))
+        for index, settings in enumerate(self._config.objects):
+            found.append([self._family(base, settings) for base in settings._bases])
+            _refuse_clashes(found[-1], document.where("objects", index, "materials"))
+        return found
 
-    def _family(self, base: str, settings: Object, where: str) -> Family:
-        if self._folders and base not in self._own and self._folders.define(base).folder:
+    def _family(self, base: str, settings: Object) -> Family:
+        if self._folders and base not in self._own and self._folders.has(base):
             self._own[base] = self._own_family(base, self._folders)
         if base in self._own:
             return self._own[base]
-        if base not in builtin.FAMILIES:
-            known = [*(self._folders.bases() if self._folders else []), *builtin.FAMILIES]
-            raise InputError(f'{where}: no material "{base}".{suggest(base, known, listing="There are")}')
         return tuple(self._replaced(self._built_in(base, role, settings)) for role in Role)
 
     def _own_family(self, name: str, folders: "MaterialFolders") -> Family:
@@ -81,6 +78,32 @@ class Library:
             for kind, source in drawings.items()
         }
         return Material(name, maps, metallic=1.0, tint=builtin.FAMILIES[base].tint, detail_width=builtin.DETAIL_WIDTH)
+
+
+def unknown_bases(content: Any, document: Document) -> list[str]:
+    """A message for each base that cannot be found, in a config that may have other faults too."""
+
+    def under(block: Any, key: str) -> list[Any]:
+        return listed(block.get(key)) if isinstance(block, dict) else []
+
+    own, folders = [], [document.folder / Path(str(name)).expanduser() for name in under(content, "material_dirs")]
+    if not all(folder.is_dir() for folder in folders):
+        return []  # that is the fault to mend first
+    if folders:
+        from citygen.materials.files import MaterialFolders
+
+        own = (files := MaterialFolders(folders, lit_windows=False)).bases()
+    return [
+        f'{document.where("objects", index, "materials", number, "base")}: no material "{base}".'
+        + suggest(base, [*own, *builtin.FAMILIES], listing="There are")
+        for index, settings in enumerate(under(content, "objects"))
+        for number, entry in enumerate(under(settings, "materials"))
+        for base in under(entry, "base")
+        if isinstance(base, str)
+        and NAME.fullmatch(base)
+        and base not in builtin.FAMILIES
+        and not (folders and files.has(base))
+    ]
 
 
 def storeys_of(settings: Object) -> Storeys:

@@ -1,20 +1,49 @@
 """What to tell the user when a config and its source do not meet."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from itertools import islice
 
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from citygen.config.loading import is_default
 from citygen.config.models import Config, Object
-from citygen.errors import InputError, some, suggest
+from citygen.errors import InputError, plural, some, suggest
 from citygen.pipeline.cells import object_of
 from citygen.pipeline.feeds import Feed
 from citygen.pipeline.findings import Findings
-from citygen.sources.tags import PACKED, columns_for, read_tag, tag_names
+from citygen.sources.columns import fitting
+from citygen.sources.tags import PACKED, as_text, read_tag, unpack_all
 
 SAMPLE_BATCHES = 3  # of a layer, read again only to find names to suggest
 TAG_KEYS = ("vector_tag", "floor_number_tag", "height_tag", "category_tag")
+
+
+def assumptions(config: Config, feeds: list[Feed]) -> list[str]:
+    """What was taken for granted in reading the sources. Of many alike files, the first speaks for all."""
+    notes = {note.removeprefix(feed.layer.label): note for feed in reversed(feeds) for note in feed.layer.notes}
+    for feed in feeds:
+        for tag in (*feed.tags, *feed.id_tags):
+            options = fitting(tag, feed.layer.columns)
+            if len(options) > 1:
+                notes.setdefault(
+                    tag, f'{feed.layer}: "{tag}" could be any of {some(options)}, so none is read. Name one.'
+                )
+            elif options and options != [tag]:
+                notes.setdefault(f"{tag} {options}", f'{feed.layer}: "{tag}" is read from the column "{options[0]}".')
+    if is_default(config) and not (settings := feeds[0].objects[0]).vector_tag:
+        read = [
+            f'"{feeds[0].matches[tag]}"'
+            for tag in (*settings.floor_number_tag, *settings.height_tag)
+            if tag in feeds[0].matches
+        ]
+        heights = f"heights from {' and '.join(read)} or else guessed" if read else "heights guessed from their size"
+        notes[""] = (
+            f'{feeds[0].layer} has no "building" tag, so all its polygons are built, with {heights}. '
+            "`citygen init` drafts a config to change that."
+        )
+    return list(notes.values())
 
 
 def check_selection(config: Config, feeds: list[Feed], found: Findings, selected: set[str]) -> list[str]:
@@ -32,6 +61,11 @@ def check_selection(config: Config, feeds: list[Feed], found: Findings, selected
         absent += adviser.absent_tags(numbers) if numbers and not is_default(config) else []
     if not built:
         raise InputError("\n".join(empty))
+    if found.cut_tags:
+        absent.append(
+            f"the other_tags of {plural(found.cut_tags, 'feature')} break off, as a Shapefile cuts them, "
+            "so their later tags are lost. Export a GeoPackage instead."
+        )
     if unmatched := [name for name in config.exclude.ids if name not in found.excluded_ids]:
         absent.append(f"{config._document.where('exclude', 'ids')}: no selected feature has the id {some(unmatched)}.")
     return empty + absent
@@ -83,13 +117,21 @@ class _Adviser:
         return self.found.tags[min(self.feed.objects), tag] > 0
 
     def _known_tags(self) -> set[str]:
-        columns = self.feed.layer.columns
-        batches = islice(self.feed.layer.batches(columns_for([], columns), None), SAMPLE_BATCHES)
-        return {*columns, *(name for batch in batches for name in tag_names(batch))} - set(PACKED)
+        packed = (
+            as_text(batch.column(name)) for batch in self._sample() for name in PACKED if name in batch.schema.names
+        )
+        names = {
+            *self.feed.layer.columns,
+            *self.feed.matches,
+            *(name for texts in packed for name in unpack_all(texts)),
+        }
+        return names - set(PACKED)
 
     def _values(self, tag: str) -> set[str]:
-        batches = islice(self.feed.layer.batches(columns_for([tag], self.feed.layer.columns), None), SAMPLE_BATCHES)
-        return {value for batch in batches for value in pc.unique(read_tag(batch, tag)).drop_null().to_pylist()}
+        return {value for batch in self._sample() for value in pc.unique(read_tag(batch, tag)).drop_null().to_pylist()}
+
+    def _sample(self) -> Iterator[pa.RecordBatch]:
+        return islice(replace(self.feed, area=None).batches(), SAMPLE_BATCHES)
 
 
 def _tags_under(settings: Object, key: str) -> list[str]:

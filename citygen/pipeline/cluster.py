@@ -12,7 +12,7 @@ from queue import Empty, SimpleQueue
 from typing import Any
 
 from citygen.digests import digest_code
-from citygen.errors import CitygenError, InputError
+from citygen.errors import CitygenError, InputError, missing_extra
 from citygen.pipeline.workers import Result, Task
 
 CONNECT_SECONDS = 3.0
@@ -27,7 +27,7 @@ class ClusterWorkers:
         try:
             from distributed import Client
         except ImportError:
-            raise InputError('--scheduler needs Dask. In the citygen checkout, run: pip install ".[cluster]"') from None
+            raise missing_extra("--scheduler", "cluster") from None
         logging.getLogger("distributed").setLevel(logging.CRITICAL)  # failures reach us as exceptions
         self._address, self._shared = address, shared
         try:

@@ -35,7 +35,7 @@ from citygen.problems import Problems
 from citygen.sources.ids import make_unique
 from citygen.sources.repair import load_footprints
 from citygen.sources.tags import first_value
-from citygen.sources.values import Categories
+from citygen.sources.values import Categories, without_codes
 
 FLOAT32_REACH = 8000.0  # metres from the pivot within which float32 keeps half a millimetre
 PIVOT_STEP = 1000.0
@@ -70,12 +70,14 @@ def build_cells(rows: pa.RecordBatch, repeated_ids: Hashes, recipe: Recipe) -> I
     row_starts = run_starts(rows.column("key").to_numpy())
     keys = rows.column("key").to_numpy()[row_starts[:-1]].tolist()
     footprints = load_footprints(rows.column("wkb"), recipe.projections, rows.column("projection").to_numpy(), problems)
+    footprints = _without_twins(footprints, rows, problems)
     is_built = np.diff(footprints.feature_starts) > 0
     built, starts = np.flatnonzero(is_built), starts_of(is_built)[row_starts]
 
     stored = {name: rows.column(TAG + name) for name in recipe.tags}
-    category = first_value(stored, recipe.settings.category_tag, len(rows))
-    seeds, tags = hash_text(rows.column("id"))[built], {name: tag.take(built) for name, tag in stored.items()}
+    known = {name: without_codes(stored[name], recipe.settings.missing_values) for name in recipe.settings._tags}
+    category = first_value(known, recipe.settings.category_tag, len(rows))
+    seeds, tags = hash_text(rows.column("id"))[built], {name: tag.take(built) for name, tag in known.items()}
     standing, categories = footprints if is_built.all() else footprints.take(built), Categories(category.take(built))
     guessed = guess_floors(categories, standing.areas, seeds, recipe.settings)
     heights = find_heights(tags, guessed, built, recipe.settings, problems)
@@ -97,7 +99,7 @@ def build_cells(rows: pa.RecordBatch, repeated_ids: Hashes, recipe: Recipe) -> I
         "triangles": pa.array(triangles, pa.int32()),
     }
     columns = {"id": rows.column("id"), "category": category} | {name: one.take(to_rows) for name, one in own.items()}
-    columns |= {"shape": rows.column("shape"), "problems": problems.by_row(len(rows))}
+    columns |= {"shape": rows.column("shape"), "problems": problems.by_row()}
     table = make_table(columns, stored, footprints, recipe.crs)
 
     primitives: list[list[Primitive]] = [[] for _ in keys]
@@ -129,7 +131,7 @@ def build_cells(rows: pa.RecordBatch, repeated_ids: Hashes, recipe: Recipe) -> I
 
 def _in_id_order(rows: pa.RecordBatch, repeated_ids: Hashes) -> tuple[pa.RecordBatch, Problems]:
     """The rows with their final ids, sorted by key and id."""
-    problems, given = Problems(), rows.column("id")
+    problems, given = Problems(len(rows)), rows.column("id")
     if len(repeated_ids):
         repeats = np.isin(hash_text(given), repeated_ids)
         unique = make_unique(given, repeats, *(rows.column(name).to_numpy() for name in ("shape", "contents")))
@@ -139,6 +141,16 @@ def _in_id_order(rows: pa.RecordBatch, repeated_ids: Hashes) -> tuple[pa.RecordB
         listed = np.flatnonzero(repeats[order])
         problems.add(listed, "repaired", "the id repeats, so it got a suffix", given.take(order[listed]))
     return rows.take(order), problems
+
+
+def _without_twins(footprints: Footprints, rows: pa.RecordBatch, problems: Problems) -> Footprints:
+    """Skip each row that equals the one before in id, geometry and stored tags, as where two extracts overlap."""
+    contents, keys = (rows.column(name).to_numpy() for name in ("contents", "key"))
+    is_twin = np.append(False, (contents[1:] == contents[:-1]) & (keys[1:] == keys[:-1]))
+    is_twin &= np.diff(footprints.feature_starts) > 0
+    problems.forget(is_twin)
+    problems.add(np.flatnonzero(is_twin), "skipped", "the same feature twice")
+    return footprints.keep_rings(~is_twin[footprints.feature_of_polygon[footprints.polygon_of_ring]])
 
 
 def _pivots(keys: list[int], low: Floats, high: Floats, recipe: Recipe) -> Floats:

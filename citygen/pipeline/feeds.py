@@ -1,19 +1,27 @@
 """Which layers a build reads, and which objects each one feeds."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 from typing import Any
 
+import pyarrow as pa
+
 from citygen.config.loading import is_default
 from citygen.config.models import Config, Object, OwnSource
 from citygen.errors import InputError
 from citygen.pipeline.inputs import paths_of
+from citygen.pipeline.workers import Workers
 from citygen.sources.areas import Area, load_area
+from citygen.sources.columns import match_columns, renamed
 from citygen.sources.crs import is_geographic, name_of
-from citygen.sources.ids import id_columns, is_openstreetmap
-from citygen.sources.layers import Box, Layer, open_file, open_frame
-from citygen.sources.tags import PACKED, columns_for
+from citygen.sources.database import Database
+from citygen.sources.ids import ID_COLUMNS, is_openstreetmap
+from citygen.sources.readers.frames import open_frame
+from citygen.sources.readers.layer import Box, Layer, Opening
+from citygen.sources.readers.opening import open_file
+from citygen.sources.tags import PACKED
 
 OSM_CREDIT = "© OpenStreetMap contributors (ODbL)"
 # The reader's filter looks at outlines, so it must reach well past the area to catch all that it holds.
@@ -41,8 +49,16 @@ class Feed:
         return list(dict.fromkeys(tag for settings in self.objects.values() for tag in self.tags_of(settings)))
 
     @property
-    def columns(self) -> list[str]:
-        return columns_for([*self.tags, *self.id_tags, *id_columns(self.layer.columns)], self.layer.columns)
+    def matches(self) -> dict[str, str]:
+        """The column that each tag is read from, where it has one."""
+        return match_columns([*self.tags, *self.id_tags, *ID_COLUMNS, *PACKED], self.layer.columns)
+
+    def batches(self) -> Iterator[pa.RecordBatch]:
+        """The rows that may be in the area, with each column under its tag's name."""
+        matches = self.matches
+        return (
+            renamed(batch, matches) for batch in self.layer.batches(list(dict.fromkeys(matches.values())), self.box)
+        )
 
     @property
     def box(self) -> Box | None:
@@ -64,48 +80,66 @@ class Feed:
         return OSM_CREDIT if is_openstreetmap(self.layer.columns) else ""
 
 
-def open_areas(config: Config) -> tuple[Area | None, Area | None]:
+def open_areas(config: Config, scratch: Path) -> tuple[Area | None, Area | None]:
     """The area to build, and the area to leave out."""
     where = config._document.where
     return (
-        load_area(config.area, where("area")) if config.area else None,
-        load_area(config.exclude.area, where("exclude", "area")) if config.exclude.area else None,
+        load_area(config.area, where("area"), scratch / "area") if config.area else None,
+        load_area(config.exclude.area, where("exclude", "area"), scratch / "exclude") if config.exclude.area else None,
     )
 
 
-def open_feeds(source: Any, config: Config, areas: tuple[Area | None, Area | None], warnings: list[str]) -> list[Feed]:
+def open_feeds(
+    source: Any, config: Config, areas: tuple[Area | None, Area | None], scratch: Path, workers: Workers
+) -> list[Feed]:
     """One for each layer that an object reads."""
-
-    @cache
-    def opened(path: Path | None, layer: str | None, setting: str) -> Layer:
-        return open_file(path, layer, setting) if path else open_frame(source)
 
     @cache
     def areas_in(crs: str) -> list[Area | None]:
         return [area and area.to_crs(crs) for area in areas]
 
-    feeds: dict[tuple[Path | None, str], Feed] = {}
-    for number, settings in enumerate(config.objects):
+    feeds: dict[tuple[object, str], Feed] = {}
+    for number, path, layer in _layers(source, config, scratch, workers):
         own, place = _source_of(config, number)
-        paths: list[Path | None] = [*paths_of(source, config, number)]
-        for path in paths or [None]:
-            layer = opened(path, own.layer, place["layer"])
-            crs, key = _crs_of(layer, own.crs, place["crs"]), (path and path.resolve(), layer.name)
-            area, excluded = areas_in(crs)
-            feed = feeds.get(key) or Feed(
-                layer, crs, own.id_tag, {}, config.keep_tags, area, excluded, config.exclude.ids
-            )
-            if (crs, own.id_tag) != (feed.crs, feed.id_tags):
-                where = config._document.where("objects", number, "source")
-                raise InputError(
-                    f"{where}: an earlier object reads {layer} with another crs or id_tag. Make them agree."
-                )
-            feeds[key] = replace(feed, objects=feed.objects | {number: settings})
-    if is_default(config) and not any({"building", *PACKED} & set(feed.layer.columns) for feed in feeds.values()):
-        warnings.append(f'{next(iter(feeds.values())).layer} has no "building" tag, so all its polygons are built.')
+        crs, key = _crs_of(layer, own.crs, place["crs"]), (path and path.resolve(), layer.name)
+        area, excluded = areas_in(crs)
+        layer = replace(layer, notes=()) if own.crs else layer
+        feed = feeds.get(key) or Feed(layer, crs, own.id_tag, {}, config.keep_tags, area, excluded, config.exclude.ids)
+        if (crs, own.id_tag) != (feed.crs, feed.id_tags):
+            where = config._document.where("objects", number, "source")
+            raise InputError(f"{where}: an earlier object reads {layer} with another crs or id_tag. Make them agree.")
+        feeds[key] = replace(feed, objects=feed.objects | {number: config.objects[number]})
+    if is_default(config) and not any({"building", *PACKED} & feed.matches.keys() for feed in feeds.values()):
         everything = {0: config.objects[0].model_copy(update={"vector_tag": []})}
         return [replace(feed, objects=everything) for feed in feeds.values()]
     return list(feeds.values())
+
+
+def _layers(source: Any, config: Config, scratch: Path, workers: Workers) -> Iterator[tuple[int, Path | None, Layer]]:
+    """Each object's number with each of its files and layers. Workers open the files, which can mean unpacking."""
+    openings: dict[tuple[object, ...], Opening] = {}
+    wanted: list[list[Opening]] = []
+    for number in range(len(config.objects)):
+        own, place = _source_of(config, number)
+        wanted.append([])
+        for path in paths_of(source, config, number):
+            folder = scratch / f"source-{len(openings)}"
+            opening = Opening(path, path.absolute(), folder, own.layer, place["layer"], own.engine, own.encoding)
+            wanted[-1].append(openings.setdefault((path, own.layer, own.engine, own.encoding), opening))
+    opened = dict(workers.map(_open, list(openings.values())))
+    for number, files in enumerate(wanted):
+        yield from ((number, opening.path, layer) for opening in files for layer in opened[opening])
+        if not files and isinstance(source, Database):
+            from citygen.sources.readers.postgis import open_postgis
+
+            own, place = _source_of(config, number)
+            yield number, None, open_postgis(source, own.layer, place["layer"])
+        elif not files:
+            yield number, None, open_frame(source)
+
+
+def _open(opening: Opening) -> tuple[Opening, list[Layer]]:
+    return opening, open_file(opening)
 
 
 def _source_of(config: Config, number: int) -> tuple[OwnSource, dict[str, str]]:

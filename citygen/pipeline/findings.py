@@ -21,6 +21,7 @@ class Findings:
     spread: Spread = field(default_factory=Spread.empty)
     tags: Counter[tuple[int, str]] = field(default_factory=Counter)  # features that have each, by object number
     misfits: Counter[str] = field(default_factory=Counter)  # by layer: features off the Earth, less those on it
+    cut_tags: int = 0
     excluded: int = 0
     excluded_ids: set[str] = field(default_factory=set)
 
@@ -34,6 +35,7 @@ class Findings:
         self.spread = self.spread.merge(other.spread)
         self.tags.update(other.tags)
         self.misfits.update(other.misfits)
+        self.cut_tags += other.cut_tags
         self.excluded += other.excluded
         self.excluded_ids |= other.excluded_ids
 
@@ -44,6 +46,7 @@ class Findings:
             "spread": [column.ravel().tolist() for column in self.spread],
             "tags": [[*key, count] for key, count in self.tags.items()],
             "misfits": self.misfits,
+            "cut_tags": self.cut_tags,
             "excluded": self.excluded,
             "excluded_ids": sorted(self.excluded_ids),
         }
@@ -63,6 +66,7 @@ class Findings:
                 spread=Spread(*_arrays(content["spread"], Spread.empty())),
                 tags=Counter({(number, tag): count for number, tag, count in content["tags"]}),
                 misfits=Counter(content["misfits"]),
+                cut_tags=content["cut_tags"],
                 excluded=content["excluded"],
                 excluded_ids=set(content["excluded_ids"]),
             )

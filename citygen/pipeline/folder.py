@@ -216,7 +216,7 @@ class Folder:
             with suppress(FileNotFoundError):
                 if not (self.path / path).is_dir() and not (twin and (self.path / path).samefile(self.path / twin)):
                     (self.path / path).unlink()
-        for parent in _folders(journal.removals):
+        for parent in _folders(journal.removals) - {""}:
             with suppress(OSError):  # it is not empty
                 (self.path / parent).rmdir()
         self._journal.unlink()

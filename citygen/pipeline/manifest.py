@@ -16,7 +16,7 @@ MANIFEST = "manifest.json"
 
 # A manifest decides which files a build replaces and removes, so its paths must stay inside the folder.
 _NAME = r"[^./\\:\x00][^/\\:\x00]*"
-OwnPath = Annotated[str, Field(pattern=rf"^(tiles|tables|textures/{_NAME})/{_NAME}$")]
+OwnPath = Annotated[str, Field(pattern=rf"^(tiles|tables|textures/{_NAME})/{_NAME}$|^problems\.geojson$")]
 Cell = tuple[int, int] | None
 
 
@@ -69,11 +69,13 @@ class Manifest:
     tiles: list[Tile] = field(default_factory=list)
     tables: list[Table] = field(default_factory=list)
     textures: list[Texture] = field(default_factory=list)
+    reports: list[File] = field(default_factory=list)  # about the whole city
 
     def files(self) -> Iterator[File]:
         yield from self.tiles
         yield from self.tables
         yield from self.textures
+        yield from self.reports
 
     def to_bytes(self) -> bytes:
         """JSON with a line for each file, so that a diff shows what changed."""

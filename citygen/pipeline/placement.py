@@ -14,7 +14,7 @@ from citygen.pipeline.feeds import Feed
 from citygen.pipeline.manifest import FORMAT, Manifest
 from citygen.sources import crs as systems
 from citygen.sources.crs import DEGREES, Projection
-from citygen.sources.layers import WKB
+from citygen.sources.readers.layer import WKB
 from citygen.sources.wkb import read_wkb
 
 ORIGIN_STEP = 1000
@@ -48,7 +48,7 @@ class Spread(NamedTuple):
         each = cls((np.floor(bounds[:, :2] / size) + 0.5) * size, np.ones(len(bounds), np.int64), low.T, high.T)
         found = each.take(np.flatnonzero(np.isfinite(bounds[:, 0] + bounds[:, 1]))).summed()
         places = np.array(Projection(crs, DEGREES).apply(*found.places.T))
-        return found._replace(places=places.T).take(np.flatnonzero(_on_earth(*places)))
+        return found._replace(places=places.T).take(np.flatnonzero(systems.can_be_in(crs, *places)))
 
     @property
     def heart(self) -> tuple[float, float]:
@@ -70,10 +70,6 @@ class Spread(NamedTuple):
 def _median(values: Floats, counts: Ints) -> float:
     order = np.argsort(values)
     return float(values[order[np.searchsorted(np.cumsum(counts[order]), counts.sum() / 2)]])
-
-
-def _on_earth(longitude: Floats, latitude: Floats) -> Bools:
-    return (np.abs(longitude) <= 361) & (np.abs(latitude) <= 90)
 
 
 def refuse_misfits(feeds: list[Feed], misfits: Counter[str]) -> None:
@@ -104,22 +100,30 @@ def fixed_crs(config: Config, previous: Manifest | None) -> str | None:
 def guess_crs(feed: Feed) -> str:
     """The CRS that a layer's first rows call for, which nearly always suits the rest."""
     for batch in feed.layer.batches([], feed.box, SAMPLE_ROWS):
-        bounds = read_wkb(batch.column(WKB)).bounds
-        places = np.array(Projection(feed.crs, DEGREES).apply(bounds[:, 0], bounds[:, 1]))
-        if (real := _on_earth(*places)).any():
-            return systems.true_crs(feed.crs, *np.median(places[:, real], axis=1))
-        break
+        return systems.first_true_crs(feed.crs, read_wkb(batch.column(WKB)).bounds) or ANY_CRS
     return ANY_CRS
 
 
-def scale_warnings(crs: str, heart: tuple[float, float], config: Config) -> list[str]:
-    error = systems.scale_error(crs, *heart)
+def scale_warnings(crs: str, spread: Spread, config: Config) -> list[str]:
+    error = systems.scale_error(crs, *spread.heart)
     if error <= systems.SCALE_TOLERANCE:
-        return []
+        return _width_warnings(crs, spread)
     fault = f"off scale by {error:.1%}" if math.isfinite(error) else "mirrored or undefined"
     if config.crs:
         return [f"{config._document.where('crs')}: {crs[:40]} is {fault} here. Remove the key to get true metres."]
     return [f"the folder keeps its CRS, {crs[:40]}, which is {fault} here. Set crs, or use a new folder."]
+
+
+def _width_warnings(crs: str, spread: Spread) -> list[str]:
+    edges = spread.places[[*spread.low.argmin(axis=0), *spread.high.argmax(axis=0), spread.low[:, 0].argmax()]]
+    error, (longitude, latitude) = max((systems.scale_error(crs, *place), place) for place in edges.tolist())
+    if error <= systems.SCALE_TOLERANCE:
+        return []
+    fault = f"is off scale by {error:.1%}" if math.isfinite(error) else "does not reach"
+    return [
+        f"the data is too wide for one projection: {crs[:40]} {fault} near longitude {longitude:.1f}, "
+        f"latitude {latitude:.1f}. Build it in regions with `area`, each into its own folder."
+    ]
 
 
 def choose_origin(config: Config, crs: str, previous: Manifest | None, spread: Spread) -> tuple[float, float]:
@@ -127,6 +131,11 @@ def choose_origin(config: Config, crs: str, previous: Manifest | None, spread: S
         return config.origin[0], config.origin[1]
     if previous and previous.tables and previous.crs == crs:
         return previous.origin
+    return centre_of(spread)
+
+
+def centre_of(spread: Spread) -> tuple[float, float]:
+    """Rounded, and without strays."""
     counts, low, high = spread.counts, spread.low, spread.high
     placed = np.isfinite(low).all(axis=1)
     if not placed.any():

@@ -10,6 +10,7 @@ from typing import Any, Literal
 from citygen.config.loading import ConfigLike
 from citygen.errors import CitygenError, InputError, plural, some
 from citygen.pipeline.manifest import Cell, Manifest
+from citygen.sources.database import parse_database
 
 Progress = Callable[[str, int, int], None]  # a stage's name, and how much of how much is done
 
@@ -20,7 +21,7 @@ def no_progress(stage: str, done: int, total: int) -> None:
 
 @dataclass(frozen=True)
 class Request:
-    source: Any  # a Path or a GeoDataFrame
+    source: Any  # a Path, a Database or a GeoDataFrame
     config: ConfigLike
     out: Path
     only: tuple[str, ...] = ()
@@ -37,6 +38,7 @@ class Request:
         jobs = flags.get("jobs")
         if jobs is not None and not (isinstance(jobs, int) and jobs >= 1):
             raise InputError(f"--jobs: expected a whole number of at least 1, not {jobs}.")
+        source = (isinstance(source, str) and parse_database(source)) or source
         source = Path(source).expanduser() if isinstance(source, str | PathLike) else source
         names = (only,) if isinstance(only, str) else tuple(only or ())
         return cls(source, config, Path(out).expanduser(), names, **flags)

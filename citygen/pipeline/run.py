@@ -12,7 +12,7 @@ from pathlib import Path
 from citygen.config.loading import load_config
 from citygen.config.models import Config
 from citygen.errors import CitygenError, InputError, suggest
-from citygen.materials.library import Library
+from citygen.materials.library import Library, unknown_bases
 from citygen.pipeline.folder import RECEIPTS, SCRATCH, Folder, Memo
 from citygen.pipeline.inputs import data_size, digest_request
 from citygen.pipeline.manifest import MANIFEST, read_manifest
@@ -39,10 +39,10 @@ def run(request: Request) -> Report:
 def _run(request: Request) -> Report:
     if isinstance(request.source, Path):
         expand(request.source)
-    config = load_config(request.config)
+    config = load_config(request.config, unknown_bases)
     selected = _selected(config, request.only)
     folder, library = Folder(request.out), Library(config)
-    families = [library.families(number) for number in range(len(config.objects))]
+    families = library.families()
     inputs = digest_request(request.source, config, families, (sorted(selected), bool(request.only)))
 
     with ExitStack() as stack:
@@ -75,7 +75,9 @@ def _run(request: Request) -> Report:
             request, survey, folder, before, set(intact), selected, run, scratch, workers, local
         ).carry_out()
         if run:
-            whole = [file.path for file in report.manifest.files() if file.object in selected or file.path in intact]
+            whole = [
+                file.path for file in report.manifest.files() if file.object in {*selected, ""} or file.path in intact
+            ]
             folder.remember(
                 Memo(inputs, folder.manifest_digest(), report.warnings, report.excluded, folder.times(whole))
             )

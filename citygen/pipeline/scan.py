@@ -22,11 +22,11 @@ from citygen.pipeline.spill import Tally, write_spill
 from citygen.problems import Problems
 from citygen.sources.crs import Projection
 from citygen.sources.ids import SUFFIX_MARK, hash_shapes, read_ids, with_suffix
-from citygen.sources.layers import WKB
-from citygen.sources.repair import FARTHEST, is_plainly_valid, load_footprints
-from citygen.sources.tags import read_tag
+from citygen.sources.readers.layer import WKB
+from citygen.sources.repair import FARTHEST, are_placed, is_plainly_valid, load_footprints
+from citygen.sources.tags import count_cut, read_tag
 from citygen.sources.values import Categories
-from citygen.sources.wkb import geometry_types, read_wkb
+from citygen.sources.wkb import UNREAD, read_with_remarks
 
 CHUNK_ROWS, CHUNK_BYTES = 1 << 16, 64 << 20  # of the source, to one spill; whichever is reached first
 # A footprint# A footprint lies within this share of its diagonal from its centre: a half, with room for a grid's shear.
@@ -51,7 +51,7 @@ def scan(task: ScanTask) -> Findings:
     """A chunk's spill is named after all that goes into it, so one from the last build can stand in."""
     keep_freed_memory()
     found, settings = Findings(), digest_values(task.feed.identity, task.projections, task.split_lengths, generator())
-    for chunk in _chunks(task.feed.layer.batches(task.feed.columns, task.feed.box)):
+    for chunk in _chunks(task.feed.batches()):
         name = digest_values(settings, [_digest_batch(batch) for batch in chunk]) + ".json"
         earlier = Findings.load(task.kept / name) if task.kept else None
         found.add(earlier or _scan_chunk(chunk, task, task.scratch / name))
@@ -91,18 +91,21 @@ def _scan_batch(batch: pa.RecordBatch, task: ScanTask, found: Findings) -> pa.Re
     selecting = {tag: read_tag(batch, tag) for tag in tags}
     _count_tags(selecting, feed, found)
     objects = _select(selecting, feed, len(batch))
+    unread = pc.equal(batch.column(WKB), UNREAD).fill_null(False).to_numpy(zero_copy_only=False)
+    objects[unread] = min(feed.objects)  # they have no tags to be selected by, and must be counted
     batch, objects, count = _keep(batch, objects >= 0), objects[objects >= 0], len(batch)
 
-    footprints = read_wkb(batch.column(WKB))
-    shapes = hash_shapes(footprints)
+    footprints, remarks = read_with_remarks(batch.column(WKB))
+    shapes = hash_shapes(footprints, batch.column(WKB))
     ids = read_ids(batch, feed.id_tags, feed.layer.name, shapes)
     wanted = _wanted(footprints, ids, shapes, feed, found)
     if not wanted.any():
         return None
     if not wanted.all():
         batch, objects, shapes, ids = (batch.filter(wanted), objects[wanted], shapes[wanted], ids.filter(wanted))
-        footprints = footprints.take(np.flatnonzero(wanted))
+        footprints, remarks = footprints.take(np.flatnonzero(wanted)), remarks[wanted]
 
+    found.cut_tags += count_cut(batch)
     known = selecting if len(batch) == count else {}
     values = {tag: known[tag] if tag in known else read_tag(batch, tag) for tag in feed.tags}
     _count_tags(values | {tag: read_tag(batch, tag) for tag in feed.id_tags}, feed, found)
@@ -111,7 +114,7 @@ def _scan_batch(batch: pa.RecordBatch, task: ScanTask, found: Findings) -> pa.Re
     found.misfits[str(feed.layer)] += int(np.isfinite(footprints.bounds).all(axis=1).sum() - 2 * spread.counts.sum())
     id_hashes = hash_text(ids)
     points = np.diff(footprints.feature_point_starts)
-    contents = mix(mix(id_hashes + hash_text(pa.array([feed.crs]))) + np.where(points > 0, shapes, _hash_faults(wkb)))
+    contents = mix(mix(id_hashes + hash_text(pa.array([feed.crs]))) + mix(shapes + remarks.astype(np.uint64)))
     contents = _with_tags(contents, values, objects, feed)
     tally = Tally(keys, np.ones_like(keys), points, contents, id_hashes)
     found.add(Findings(tally=tally, spread=spread))
@@ -156,11 +159,6 @@ def _wanted(footprints: Footprints, ids: pa.Array, shapes: Hashes, feed: Feed, f
     return inside & ~excluded
 
 
-def _hash_faults(wkb: pa.Array) -> Hashes:
-    """All that `problems` says about a geometry that has no polygon."""
-    return (2 * geometry_types(wkb) + wkb.is_null().to_numpy(zero_copy_only=False)).astype(np.uint64)
-
-
 def _with_tags(contents: Hashes, values: dict[str, pa.Array], objects: Ints, feed: Feed) -> Hashes:
     """Mix into each row's hash the tags that its own object stores."""
     hashes = {}
@@ -182,7 +180,7 @@ def _exact_centres(wkb: pa.Array, footprints: Footprints, rows: Ints, projection
         centres = chosen.centres
         unproven = ~is_plainly_valid(chosen) | ~(np.abs(centres) < FARTHEST).all(axis=1)
     rows = rows[unproven]
-    centres[unproven] = load_footprints(wkb.take(rows), [projection], np.zeros_like(rows), Problems()).centres
+    centres[unproven] = load_footprints(wkb.take(rows), [projection], np.zeros_like(rows), Problems(len(rows))).centres
     return centres
 
 
@@ -190,16 +188,17 @@ def _place(wkb: pa.Array, footprints: Footprints, objects: Ints, task: ScanTask)
     """Each feature's key. Two corners settle most; only those near a border are projected whole."""
     projection, bounds = task.projections[task.which], footprints.bounds
     with np.errstate(invalid="ignore", over="ignore"):
-        corners = np.array([projection.apply(*bounds[:, corner].T) for corner in (slice(0, 2), slice(2, 4))])
+        corners = projection.corners(bounds)
         centres = corners.mean(axis=0)  # (2, features)
         reach = REACH * np.sqrt(((corners[1] - corners[0]) ** 2).sum(axis=0))
-        placed = (np.abs(corners) < FARTHEST).all(axis=(0, 1))
+        placed = are_placed(corners)
         spread = Spread.of(bounds, corners, placed, task.feed.crs)
 
         lengths = np.array([length or np.inf for length in task.split_lengths])[objects]
         is_split = np.isfinite(lengths)
         first, last = (np.floor((centres + side * reach) / lengths) for side in (-1, 1))
-        doubtful = np.flatnonzero(is_split & (first != last).any(axis=0) & ~np.isnan(bounds[:, 0]))
+        wraps = bounds[:, 2] - bounds[:, 0] > 180  # in degrees, its corners are those of the whole globe
+        doubtful = np.flatnonzero(is_split & ((first != last).any(axis=0) | wraps) & ~np.isnan(bounds[:, 0]))
     exact = _exact_centres(wkb, footprints, doubtful, projection)
     built = ~np.isnan(exact[:, 0])
     centres[:, doubtful[built]] = exact[built].T

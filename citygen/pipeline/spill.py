@@ -10,8 +10,8 @@ import pyarrow as pa
 from citygen.arrays import Hashes, Ints, ranges, reduce_groups, run_starts, stacked
 from citygen.pipeline.folder import whole_file
 
-# Two more columns hold the same rows' id hashes and keys in hash order, for finding ids that repeat.
-ID_INDEX = ["sorted_id", "sorted_id_key"]
+# More columns hold the same rows' id hashes, keys and contents in id order, for finding ids that repeat.
+ID_INDEX = ["sorted_id", "sorted_id_key", "sorted_id_contents"]
 
 
 class Tally(NamedTuple):
@@ -36,13 +36,14 @@ class Tally(NamedTuple):
 
 
 def write_spill(path: Path, batches: list[pa.RecordBatch]) -> None:
-    """Each batch has the columns `key` and `id_hash`."""
+    """Each batch has the columns `key`, `id_hash` and `contents`."""
     rows = pa.concat_batches(batches)
     batches.clear()
-    keys, ids = rows.column("key").to_numpy(), rows.column("id_hash").to_numpy()
+    ids, keys, contents = (rows.column(name).to_numpy() for name in ("id_hash", "key", "contents"))
     by_id = np.argsort(ids)
     rows = rows.drop_columns("id_hash").take(np.argsort(keys))
-    rows = rows.append_column(ID_INDEX[0], pa.array(ids[by_id])).append_column(ID_INDEX[1], pa.array(keys[by_id]))
+    for name, column in zip(ID_INDEX, (ids, keys, contents), strict=True):
+        rows = rows.append_column(name, pa.array(column[by_id]))
     with whole_file(path) as file, pa.ipc.new_file(file, rows.schema) as writer:
         writer.write_batch(rows)
 
@@ -68,17 +69,18 @@ class IdShare(NamedTuple):
 
 
 def find_repeats(share: IdShare) -> tuple[Ints, Hashes]:
-    """The key and id hash of each row whose id is not alone, among a share of the ids."""
+    """The key and id hash of each row that shares its id with a different row, among a share of the ids."""
     least, most = (np.uint64(2**64 * (share.number + side) // share.shares - side) for side in (0, 1))
-    all_ids, all_keys = [], []
+    parts = []
     for rows in _opened(share.paths):
-        ids, keys = (rows.column(name).to_numpy() for name in ID_INDEX)
-        span = slice(np.searchsorted(ids, least, "left"), np.searchsorted(ids, most, "right"))
-        all_ids.append(ids[span].copy())
-        all_keys.append(keys[span].copy())
-    ids, keys = np.concatenate(all_ids), np.concatenate(all_keys)
-    ordered = np.sort(ids)
-    repeats = np.isin(ids, ordered[1:][ordered[1:] == ordered[:-1]])
+        columns = [rows.column(name).to_numpy() for name in ID_INDEX]
+        span = slice(np.searchsorted(columns[0], least, "left"), np.searchsorted(columns[0], most, "right"))
+        parts.append([column[span].copy() for column in columns])
+    ids, keys, contents = stacked(*parts)
+    order = np.argsort(ids)
+    pairs = np.flatnonzero(ids[order[1:]] == ids[order[:-1]])
+    first, second = order[pairs], order[pairs + 1]
+    repeats = np.isin(ids, ids[first[(contents[first] != contents[second]) | (keys[first] != keys[second])]])
     return keys[repeats], ids[repeats]
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from itertools import groupby
 from pathlib import Path
 
-from citygen.digests import digest_bytes
+from citygen.digests import digest_bytes, digest_file
 from citygen.errors import InputError, plural, some
 from citygen.export.glb import MOST_BYTES
 from citygen.materials.drawings import Drawing
@@ -17,10 +17,12 @@ from citygen.pipeline.folder import RECEIPTS, Folder, read_record, write_file, w
 from citygen.pipeline.jobs import BATCH_POINTS, Job, Order, Outcome, in_groups, run_job, too_large
 from citygen.pipeline.left_alone import check_left_alone
 from citygen.pipeline.manifest import MANIFEST, File, Manifest, Texture
+from citygen.pipeline.problem_map import PROBLEM_MAP, has_problems, problem_map
 from citygen.pipeline.recipe import Recipe
 from citygen.pipeline.report import Report, Request
 from citygen.pipeline.survey import Survey
 from citygen.pipeline.workers import Workers
+from citygen.sources.database import Database
 
 JOB_POINTS = 250_000  # at most, unless there are very many spills:
 POINTS_PER_SPILL = 1000  # each job opens all of them, which must stay a small part of its work
@@ -62,9 +64,10 @@ class Stages:
 
         city = self._city(current + made, textures, alone)
         moves = {file.path: one.run for one in made for file in one.files if standing.get(file.path) != file.digest}
-        moves |= {
-            file.path: self.run.name if self.run else "" for file in textures if standing.get(file.path) != file.digest
-        }
+        if self.run:
+            city = replace(city, reports=self._reports(city, moves, standing, self.run))
+        fresh = (file for file in (*textures, *city.reports) if standing.get(file.path) != file.digest)
+        moves |= {file.path: self.run.name if self.run else "" for file in fresh}
         self.folder.refuse_to_overwrite([file for file in city.files() if file.path in moves], previous)
         comparison = Comparison(previous, city, made, set(moves), self.intact, self._compare_with)
         changes = comparison.changes()
@@ -162,6 +165,21 @@ class Stages:
                     write_file(self.run / file.path, [data])
         return files
 
+    def _reports(self, city: Manifest, moves: dict[str, str], standing: dict[str, str], run: Path) -> list[File]:
+        """The map of problems, made again if a table that has any has changed."""
+        listed = [
+            table for table in city.tables if has_problems(table) and (table.path in moves or table.path in self.intact)
+        ]
+        before = [table.digest for table in self.previous.tables if has_problems(table)]
+        if not listed or (before == [table.digest for table in listed] and PROBLEM_MAP in standing):
+            return self.previous.reports if listed else []
+        homes = (
+            self.folder.private / moves[table.path] if table.path in moves else self.folder.path for table in listed
+        )
+        files = ((table, home / table.path) for table, home in zip(listed, homes, strict=True))
+        write_file(run / PROBLEM_MAP, problem_map(files, city.crs))
+        return [File("", PROBLEM_MAP, (run / PROBLEM_MAP).stat().st_size, digest_file(run / PROBLEM_MAP))]
+
     def _city(self, outcomes: list[Outcome], textures: list[Texture], alone: set[str]) -> Manifest:
         def listed(old: list, new: list) -> list:
             files = [file for file in old if file.object in alone] + new
@@ -198,4 +216,4 @@ def _checked(image: Image) -> Path:
 
 
 def _label(source: object) -> str:
-    return str(source) if isinstance(source, Path) else "the GeoDataFrame"
+    return str(source) if isinstance(source, Path | Database) else "the GeoDataFrame"

@@ -9,6 +9,7 @@ import numpy as np
 
 from citygen.config.models import Config
 from citygen.digests import digest_bytes
+from citygen.errors import InputError
 from citygen.materials.material import Family
 from citygen.pipeline import advice, placement
 from citygen.pipeline.cells import object_of, stem_of
@@ -26,6 +27,7 @@ from citygen.sources.crs import Projection, true_crs
 
 LEAST_PIECE = 12_000  # rows to one scan task
 PIECES_PER_WORKER = 4
+MOST_CELLS = 1_000_000
 IDS_PER_SHARE = 1_000_000
 
 
@@ -53,18 +55,19 @@ class Surveyor:
 
     def survey(self, families: list[list[Family]], selected: set[str]) -> Survey:
         config, warnings = self.config, list[str]()
-        areas = open_areas(config)
-        feeds = open_feeds(self.request.source, config, areas, warnings)
+        areas = open_areas(config, self.scratch)
+        feeds = open_feeds(self.request.source, config, areas, self.scratch, self.workers)
+        warnings += advice.assumptions(config, feeds)
         fixed = placement.fixed_crs(config, self.previous)
         crs = fixed or placement.guess_crs(feeds[0])
         found = self._scan(feeds, crs, areas[0])
-        warnings += advice.check_selection(config, feeds, found, selected)
 
         placement.refuse_misfits(feeds, found.misfits)
+        warnings += advice.check_selection(config, feeds, found, selected)
         if len(found.spread.counts):
             if not fixed and (better := true_crs(feeds[0].crs, *found.spread.heart)) != crs:
                 found = self._scan(feeds, crs := better, areas[0])
-            warnings += placement.scale_warnings(crs, found.spread.heart, config)
+            warnings += placement.scale_warnings(crs, found.spread, config)
         origin = placement.choose_origin(config, crs, self.previous, found.spread)
         city = placement.empty_city(crs, origin, config)
 
@@ -110,6 +113,11 @@ class Surveyor:
         self.request.progress("Reading", 0, len(tasks))
         for done, piece_found in enumerate(self.workers.map(scan, tasks), 1):
             found.add(piece_found)
+            if len(found.tally.keys) > MOST_CELLS:
+                where = self.config._document.where(
+                    "objects", object_of(int(np.median(found.tally.keys))), "split_length"
+                )
+                raise InputError(f"{where}: makes over {MOST_CELLS:,} cells. Use a longer one, or build an `area`.")
             self.request.progress("Reading", done, len(tasks))
         return found
 

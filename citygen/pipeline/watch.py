@@ -43,10 +43,8 @@ def _watched(request: Request) -> set[Path]:
     with suppress(CitygenError, OSError):
         config = load_config(request.config)
         paths.update(data_paths(request.source, config), config.material_dirs)
-        library = Library(config)
-        for number in range(len(config.objects)):
-            materials = (material for family in library.families(number) for material in family)
-            paths.update(image.path for material in materials for image in material.maps.values() if not image.drawing)
+        materials = (material for families in Library(config).families() for family in families for material in family)
+        paths.update(image.path for material in materials for image in material.maps.values() if not image.drawing)
     return paths
 
 

@@ -10,7 +10,8 @@ from citygen.arrays import Bools
 from citygen.errors import InputError
 from citygen.geometry.footprints import Footprints
 from citygen.sources.crs import DEGREES, Projection, name_of
-from citygen.sources.layers import WKB, open_file
+from citygen.sources.readers.layer import WKB, Opening
+from citygen.sources.readers.opening import open_file
 from citygen.sources.wkb import read_wkb
 
 STEPS = 200  # the longest side is cut into this many, so that it may bend when projected
@@ -51,16 +52,16 @@ class Area:
         return inside
 
 
-def load_area(setting: list[float] | Path, where: str) -> Area:
+def load_area(setting: list[float] | Path, where: str, scratch: Path) -> Area:
     """From a box in degrees, or from all the polygons of a file."""
     if isinstance(setting, list):
         west, south, east, north = setting
         sides = [(west, east)] if west < east else [(west, 180), (-180, east)]
         return Area(shapely.MultiPolygon([shapely.box(w, south, e, north) for w, e in sides]), DEGREES)
     try:
-        layer = open_file(setting, None, where)
-        crs = name_of(layer.crs) if layer.crs else None
-        parts = [read_wkb(batch.column(WKB)) for batch in layer.batches([], None)]
+        layers = open_file(Opening(setting, setting, scratch, setting="a file of that layer alone"))
+        crs = name_of(layers[0].crs) if layers[0].crs else None
+        parts = [read_wkb(batch.column(WKB)) for layer in layers for batch in layer.batches([], None)]
     except (InputError, ValueError) as error:
         raise InputError(f"{where}: {error}") from None
     shapes = [shape for part in parts for shape in part.keep_rings(part.ring_sizes > 2).to_shapely()]

@@ -9,12 +9,13 @@ import numpy as np
 from pyproj import CRS, Geod, Transformer
 from pyproj.exceptions import CRSError, ProjError
 
-from citygen.arrays import Floats, Ints
+from citygen.arrays import Bools, Floats, Ints
 from citygen.errors import InputError
 from citygen.geometry.footprints import Footprints
 
 DEGREES = "EPSG:4326"
 SCALE_TOLERANCE = 0.005
+MARGIN_EAST, MARGIN_NORTH = 25.0, 10.0  # degrees round a CRS's region; countries use a UTM zone far beyond its edges
 PROBE = 100.0  # metres over which scale is measured
 
 
@@ -33,6 +34,10 @@ class Projection:
             east, north = self.point(x[0], y[0])
             return np.array([east]), np.array([north])
         return _transformer(self.source, self.target).transform(x, y)
+
+    def corners(self, bounds: Floats) -> Floats:
+        """(2, 2, n) East and north of two opposite corners of each box."""
+        return np.array([self.apply(*bounds[:, corner].T) for corner in (slice(0, 2), slice(2, 4))])
 
     def point(self, x: float, y: float) -> tuple[float, float]:
         return _transformer(self.source, self.target).transform(float(x), float(y))
@@ -66,7 +71,7 @@ def name_of(text: str) -> str:
         raise ValueError(f'unknown CRS "{text[:60]}". Write a code such as EPSG:3067.') from None
     if crs.is_compound:
         crs = crs.sub_crs_list[0]
-    if not (crs.is_projected or crs.is_geographic):
+    if not (crs.is_projected or crs.is_geographic) or crs.name.startswith("Undefined"):  # GeoPackage's word for none
         raise ValueError(f'"{crs.name}" has no place on Earth. Write a code such as EPSG:3067.')
     code = crs.to_authority(min_confidence=90)
     return ":".join(code) if code else crs.to_wkt()
@@ -80,6 +85,31 @@ def is_geographic(crs: str) -> bool:
 def is_metric(crs: str) -> bool:
     parsed = CRS(crs)
     return parsed.is_projected and all(axis.unit_conversion_factor == 1 for axis in parsed.axis_info[:2])
+
+
+def can_be_in(crs: str, longitude: Floats, latitude: Floats) -> Bools:
+    """Whether these places are on Earth, and anywhere near the region that the CRS is made for."""
+    possible = (np.abs(longitude) <= 361) & (np.abs(latitude) <= 90)
+    if not (region := _region(crs)):
+        return possible
+    west, south, east, north = region
+    with np.errstate(invalid="ignore"):
+        eastwards = (longitude - west + MARGIN_EAST) % 360
+    width = (east - west if east > west else east - west + 360) + 2 * MARGIN_EAST
+    return possible & (eastwards <= width) & (latitude >= south - MARGIN_NORTH) & (latitude <= north + MARGIN_NORTH)
+
+
+@lru_cache(maxsize=32)
+def _region(crs: str) -> tuple[float, float, float, float] | None:
+    area = CRS(crs).area_of_use
+    return area.bounds if area and not is_geographic(crs) else None
+
+
+def first_true_crs(source: str, bounds: Floats) -> str | None:
+    """`true_crs` at the median of some features' `bounds`, if any of them has a place."""
+    places = np.array(Projection(source, DEGREES).apply(bounds[:, 0], bounds[:, 1]))
+    real = can_be_in(source, *places)
+    return true_crs(source, *np.median(places[:, real], axis=1)) if real.any() else None
 
 
 def _steps(crs: str, longitude: float, latitude: float) -> tuple[complex, complex]:

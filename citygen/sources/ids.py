@@ -6,37 +6,39 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from citygen.arrays import Bools, Hashes, ranges, reduce_groups, run_starts
+from citygen.arrays import Bools, Hashes, reduce_groups, run_starts, starts_of
 from citygen.geometry.footprints import Footprints
 from citygen.hashing import hash_text, hexadecimal, mix
 from citygen.sources.tags import as_text, read_tag
 
 OSM_COLUMNS = ("osm_way_id", "osm_id", "osm_type", "@id")
+ID_COLUMNS = (*OSM_COLUMNS, "id")
 SUFFIX_MARK = "#"
 
 
-def id_columns(columns: Collection[str]) -> list[str]:
-    return [name for name in columns if name in OSM_COLUMNS or name.lower() == "id"]
-
-
 def is_openstreetmap(columns: Collection[str]) -> bool:
-    return any(name in columns for name in ("osm_way_id", "osm_id", "@id", "other_tags"))
+    return any(name.lower() in ("osm_way_id", "osm_id", "@id", "other_tags") for name in columns)
 
 
-def hash_shapes(footprints: Footprints) -> Hashes:
-    """A hash of each footprint's edges, whatever the direction, starting point and order of its rings."""
+def hash_shapes(footprints: Footprints, wkb: pa.Array) -> Hashes:
+    """A hash of each footprint's edges, whatever the direction, starting point and order of its rings.
+
+    A geometry with no polygon is hashed by its bytes.
+    """
     x, y = ((axis + 0.0).view(np.uint64) for axis in (footprints.x, footprints.y))  # -0.0 becomes 0.0
     points = mix(mix(x) + y)
     rings = reduce_groups(np.add, mix(points + points[footprints.next_point]), footprints.ring_starts)
     polygons = reduce_groups(np.add, mix(rings + footprints.is_hole), footprints.polygon_starts)
-    return reduce_groups(np.add, mix(polygons), footprints.feature_starts)
+    hashes = reduce_groups(np.add, mix(polygons), footprints.feature_starts)
+    others = np.flatnonzero(np.diff(footprints.feature_starts) == 0)
+    hashes[others] = hash_text(wkb.take(others))
+    return hashes
 
 
 def read_ids(batch: pa.RecordBatch, id_tags: list[str], layer: str, shapes: Hashes) -> pa.Array:
     """For each row: an id tag, else the OpenStreetMap id, else the column `id`, else the shape's hash."""
-    names = batch.schema.names
     options = [read_tag(batch, tag) for tag in id_tags] + _osm_ids(batch, layer)
-    options += [as_text(batch.column(name)) for name in names if name.lower() == "id"]
+    options += [as_text(batch.column("id"))] if "id" in batch.schema.names else []
     ids = pc.coalesce(*options) if options else pa.nulls(len(batch), pa.string())
     return pc.coalesce(ids, hexadecimal(shapes, 16)) if ids.null_count else ids
 
@@ -51,9 +53,10 @@ def make_unique(ids: pa.Array, repeats: Bools, shapes: Hashes, contents: Hashes)
     suffixed = with_suffix(ids.filter(repeats), shapes[repeats])
     names = hash_text(suffixed)
     order = np.lexsort([contents[repeats], names])
-    counts = np.diff(run_starts(names[order]))
+    starts = run_starts(names[order])
+    distinct = starts_of(np.append(True, np.diff(contents[repeats][order]) != 0)[: len(names)])  # twins share a number
     number = np.empty(len(names), np.int64)
-    number[order] = ranges(np.ones_like(counts), counts)
+    number[order] = distinct[1:] - np.repeat(distinct[starts[:-1]], np.diff(starts))
     numbered = pc.binary_join_element_wise(suffixed, pa.array(number).cast(pa.string()), "-")
     return pc.replace_with_mask(ids, repeats, pc.if_else(number > 1, numbered, suffixed))
 

@@ -18,17 +18,24 @@ SUFFIXES = {
     ".fgb",
     ".gdb",
     ".parquet",
+    ".geoparquet",
+    ".geojsons",
+    ".ndjson",
+    ".jsonl",
     ".pbf",
     ".osm",
     ".kml",
 }
+PACKED_SUFFIXES = {".gz", ".bz2", ".xz", ".kmz"}
+LAST_RESORTS = {".json", ".csv", ".tsv"}  # as often something else, so they count only where nothing else does
 SIDECARS = (".dbf", ".shx", ".prj", ".cpg", ".csvt")
 
 
 def expand(source: Path, other_uses: Collection[Path] = ()) -> list[Path]:
     """The data sets of a file, a folder or a glob, in order. `other_uses` are not looked for."""
     if source.is_dir() and source.suffix.lower() != ".gdb":
-        found = [path for path in source.iterdir() if path.suffix.lower() in SUFFIXES and path.name[0] != "."]
+        found = [path for path in source.iterdir() if _holds_data(path)]
+        found = found or [path for path in source.iterdir() if path.suffix.lower() in LAST_RESORTS]
         fault = "holds no GIS file. Name the file, or use a glob such as folder/**/*.gpkg."
     elif source.exists():
         return [source]
@@ -40,6 +47,10 @@ def expand(source: Path, other_uses: Collection[Path] = ()) -> list[Path]:
     if found := sorted(path for path in found if path.resolve() not in others):
         return found
     raise InputError(f"{source}: {fault}")
+
+
+def _holds_data(path: Path) -> bool:
+    return path.suffix.lower() in SUFFIXES | PACKED_SUFFIXES and not path.name.startswith(".")
 
 
 def files_of(path: Path) -> list[Path]:

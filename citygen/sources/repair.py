@@ -1,48 +1,58 @@
 """Making every footprint valid, or saying why it cannot be built."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import shapely
 
-from citygen.arrays import Bools, Ints, count_groups, reduce_groups
+from citygen.arrays import Bools, Floats, Ints, Shapes, count_groups, reduce_groups
 from citygen.geometry.footprints import Footprints
 from citygen.geometry.outlines import NEGLIGIBLE, tidy
 from citygen.geometry.triangulation import fan_apexes
 from citygen.problems import Problems
 from citygen.sources.crs import Projection, project_each
-from citygen.sources.wkb import MULTIPOLYGON, POLYGON, TYPE_NAMES, geometry_types, read_wkb
+from citygen.sources.values import plain_numbers
+from citygen.sources.wkb import REMARKS, STAND_IN, TYPE_NAMES, geometry_types, read_shapes, read_with_remarks
 
 LEAST_AREA = 0.01  # square metres; a smaller ring is a digitising slip
 FARTHEST = 1e8  # metres; no grid on Earth has larger coordinates
 WIDEST = 50_000.0  # metres; a footprint beyond this has a misplaced point
-FIRST_CURVE = TYPE_NAMES.index("CircularString")
+MOST_POINTS = 100_000
+MOST_POINTS_TO_REPAIR = 5_000  # a repair's time grows with the square of a tangle's points
 
 
 def load_footprints(wkb: pa.Array, projections: Sequence[Projection], which: Ints, problems: Problems) -> Footprints:
     """Valid, tidy footprints in the build's CRS. A feature that cannot be built has no polygon."""
-    footprints = read_wkb(wkb)
-    _list_non_polygons(wkb, np.flatnonzero(_polygon_counts(footprints) == 0), problems)
-    footprints = project_each(footprints, projections, which)
-    footprints = _without_strays(footprints, problems)
+    footprints, remarks = read_with_remarks(wkb)
+    _list_non_polygons(wkb, np.flatnonzero(_polygon_counts(footprints) == 0), projections, which, problems)
+    footprints = _without_strays(project_each(footprints, projections, which), problems)
     had_polygons = _polygon_counts(footprints) > 0
 
     footprints = footprints.keep_points(_is_new_point(footprints))
     footprints, thin = _without_rings(footprints, footprints.ring_sizes < 3)
-    footprints, invalid, faults = _make_valid(footprints)
+    footprints, invalid, faults, tangled = _make_valid(footprints)
     footprints = tidy(footprints)
     footprints, small = _without_rings(footprints, _has_no_area(footprints))
 
     built = _polygon_counts(footprints) > 0
-    fixed = built[invalid]
-    reasons = pc.binary_join_element_wise("invalid outline", pc.utf8_lower(faults.field("kind")), ": ")
-    problems.add(invalid[fixed], "repaired", reasons.filter(fixed), faults.field("place").filter(fixed))
+    remarked = np.flatnonzero(built & (remarks > 0))
+    problems.add(remarked, "repaired", pa.array(REMARKS).take(remarks[remarked]))
+    _list_repairs(invalid[built[invalid]], faults[built[invalid]], problems)
     trimmed = np.setdiff1d(np.union1d(thin, small), invalid)
     problems.add(trimmed[built[trimmed]], "repaired", "left out a ring with no area")
-    problems.add(np.flatnonzero(had_polygons & ~built), "skipped", "the outline encloses no area")
+    problems.add(tangled, "skipped", f"an invalid outline of over {MOST_POINTS_TO_REPAIR:,} points")
+    problems.add(
+        np.setdiff1d(np.flatnonzero(had_polygons & ~built), tangled), "skipped", "the outline encloses no area"
+    )
     return footprints
+
+
+def are_placed(corners: Floats) -> Bools:
+    """(features,) Whether the result of `Projection.corners` is a place on a grid."""
+    return np.asarray((np.abs(corners) < FARTHEST).all(axis=(0, 1)))
 
 
 def is_plainly_valid(footprints: Footprints) -> Bools:
@@ -55,28 +65,43 @@ def _polygon_counts(footprints: Footprints) -> Ints:
     return np.diff(footprints.feature_starts)
 
 
-def _list_non_polygons(wkb: pa.Array, rows: Ints, problems: Problems) -> None:
+def _list_non_polygons(
+    wkb: pa.Array, rows: Ints, projections: Sequence[Projection], which: Ints, problems: Problems
+) -> None:
     if not len(rows):
         return
     wkb = wkb.take(rows)
-    types = geometry_types(wkb)
-    absent = wkb.is_null().to_numpy(zero_copy_only=False)
+    types, absent = geometry_types(wkb), wkb.is_null().to_numpy(zero_copy_only=False)
+    shapes = read_shapes(wkb)
+    kind = np.where(shapely.is_empty(shapes), -1, shapely.get_dimensions(shapes))
     reasons = np.select(
-        [absent, np.isin(types, [0, POLYGON, MULTIPOLYGON]), types >= FIRST_CURVE],
-        ["no geometry", "empty or unreadable geometry", "curved geometry; convert it to straight edges"],
-        "not a polygon",
-    )
-    problems.add(rows, "skipped", pa.array(reasons), pa.array(np.array(TYPE_NAMES)[types], mask=absent))
+        [absent, kind == 0, kind == 1],
+        ["no geometry", "not a polygon", "a line that does not close"],
+        "empty or unreadable geometry",
+    ).astype(object)
+    for row in np.flatnonzero(pc.starts_with(wkb, STAND_IN).fill_null(False)):
+        reasons[row] = wkb[row].as_py().removeprefix(STAND_IN).decode(errors="replace")
+    problems.add(rows, "skipped", pa.array(reasons), pa.array(np.array(TYPE_NAMES)[types], mask=types == 0))
+    west, south, east, north = shapely.bounds(shapes).T
+    middles = Footprints((west + east) / 2, (south + north) / 2, *[np.arange(len(rows) + 1)] * 3)
+    middles = project_each(middles, projections, which[rows])
+    problems.places[rows] = np.stack([middles.x, middles.y], axis=1)
 
 
 def _without_strays(footprints: Footprints, problems: Problems) -> Footprints:
     present, bounds = _polygon_counts(footprints) > 0, footprints.bounds
-    lost = present & ~(np.abs(bounds) < FARTHEST).all(axis=1)
-    problems.add(np.flatnonzero(lost), "skipped", "coordinates that cannot be in the source's CRS")
-    with np.errstate(invalid="ignore"):
-        huge = ~lost & (np.maximum(bounds[:, 2] - bounds[:, 0], bounds[:, 3] - bounds[:, 1]) > WIDEST)
-    problems.add(np.flatnonzero(huge), "skipped", f"over {WIDEST / 1000:.0f} km across")
-    return _without_rings(footprints, (lost | huge)[footprints.feature_of_polygon[footprints.polygon_of_ring]])[0]
+    with np.errstate(invalid="ignore", over="ignore"):
+        problems.places[present] = footprints.centres[present]
+        faults = {
+            "coordinates that cannot be in the source's CRS": ~(np.abs(bounds) < FARTHEST).all(axis=1),
+            f"over {WIDEST / 1000:.0f} km across": np.maximum(*(bounds[:, 2:] - bounds[:, :2]).T) > WIDEST,
+            f"over {MOST_POINTS:,} points": np.diff(footprints.feature_point_starts) > MOST_POINTS,
+        }
+    sound = present
+    for reason, at_fault in faults.items():
+        problems.add(np.flatnonzero(sound & at_fault), "skipped", reason)
+        sound = sound & ~at_fault
+    return footprints.keep_rings(sound[footprints.feature_of_polygon[footprints.polygon_of_ring]])
 
 
 def _is_new_point(footprints: Footprints) -> Bools:
@@ -98,15 +123,30 @@ def _without_rings(footprints: Footprints, unwanted: Bools) -> tuple[Footprints,
     return footprints.keep_rings(~unwanted), losers
 
 
-def _make_valid(footprints: Footprints) -> tuple[Footprints, Ints, pa.StructArray]:
-    """Valid footprints, the features that needed repair, and the `kind` and `place` of their fault."""
+def _make_valid(footprints: Footprints) -> tuple[Footprints, Ints, Shapes, Ints]:
+    """Valid footprints; the features that were not, with their shapes; and those too large to repair."""
     doubtful = np.flatnonzero(~is_plainly_valid(footprints) & (_polygon_counts(footprints) > 0))
     shapes = footprints.take(doubtful).to_shapely()
     is_invalid = ~shapely.is_valid(shapes)
     invalid, shapes = doubtful[is_invalid], shapely.normalize(shapes[is_invalid])
-    reasons = pa.array(shapely.is_valid_reason(shapes), pa.string())
-    faults = pc.extract_regex(reasons, r"(?P<kind>[^[]*)\[?(?P<place>[^]]*)")
+    too_large = np.diff(footprints.feature_point_starts)[invalid] > MOST_POINTS_TO_REPAIR
     if len(invalid):
-        repaired = shapely.make_valid(shapes, method="structure", keep_collapsed=False)
+        repaired = np.array([_repaired(shape) for shape in np.where(too_large, None, shapes)], object)
         footprints = footprints.replace_features(invalid, Footprints.from_shapely(repaired))
-    return footprints, invalid, faults
+    return footprints, invalid, shapes, invalid[too_large]
+
+
+def _repaired(shape: shapely.Geometry | None) -> shapely.Geometry | None:
+    """One at a time, so that a shape on which GEOS gives up costs only itself."""
+    for options in ({"method": "structure", "keep_collapsed": False}, {"method": "linework"}):
+        with suppress(shapely.errors.GEOSException):
+            return shapely.make_valid(shape, **options)
+    return None
+
+
+def _list_repairs(rows: Ints, shapes: Shapes, problems: Problems) -> None:
+    if len(rows):
+        faults = pa.array(shapely.is_valid_reason(shapes), pa.string())
+        kind, *place = pc.extract_regex(faults, r"(?P<kind>[^[]*)\[?(?P<east>[^ ]*) ?(?P<north>[^]]*)").flatten()
+        reasons = pc.binary_join_element_wise("invalid outline", pc.utf8_lower(kind), ": ")
+        problems.add(rows, "repaired", reasons, at=np.stack([plain_numbers(axis) for axis in place], axis=1))

@@ -2,21 +2,18 @@
 
 import json
 import re
-from collections.abc import Collection, Iterable, Mapping
+from collections import Counter, defaultdict
+from collections.abc import Mapping
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 PACKED = ("other_tags", "all_tags")  # columns that hold many tags, as hstore or JSON
 QUOTED = r'(?:[^"\\]|\\.)*'
-KEYS = re.compile(rf'(?:^|[,{{])\s*"({QUOTED})"\s*(?:=>|:)')
+BARE = r"[-+.\d][^,}\s]*"
+PAIRS = re.compile(rf'(?:^|[,{{])\s*"({QUOTED})"\s*(?:=>|:)\s*(?:"({QUOTED})"|({BARE}))')
 
 Tags = Mapping[str, pa.Array]
-
-
-def columns_for(tags: Iterable[str], columns: Collection[str]) -> list[str]:
-    """The columns that must be read for these tags."""
-    return [name for name in dict.fromkeys([*tags, *PACKED]) if name in columns]
 
 
 def read_tag(batch: pa.RecordBatch, tag: str) -> pa.Array:
@@ -32,10 +29,25 @@ def first_value(tags: Tags, names: list[str], count: int) -> pa.Array:
     return pc.coalesce(*(tags[name] for name in names)) if names else pa.nulls(count, pa.string())
 
 
-def tag_names(batch: pa.RecordBatch) -> set[str]:
-    """The names of the tags that are packed into this batch's `other_tags`."""
-    texts = (as_text(batch.column(name)).drop_null() for name in PACKED if name in batch.schema.names)
-    return {key for column in texts for key in KEYS.findall(",".join(column.to_pylist()))}
+def unpack_all(packed: pa.Array) -> dict[str, Counter[str]]:
+    """How often each value of each tag occurs in a column of packed tags."""
+    found: dict[str, Counter[str]] = defaultdict(Counter)
+    for (key, quoted, bare), count in Counter(
+        pair for text in packed.drop_null().to_pylist() for pair in PAIRS.findall(text)
+    ).items():
+        if value := _unescape(quoted or bare).strip():
+            found[_unescape(key)][value] += count
+    return found
+
+
+def count_cut(batch: pa.RecordBatch) -> int:
+    """How many rows' packed tags break off, as a Shapefile's do after 254 bytes."""
+    count = 0
+    for name in set(PACKED) & set(batch.schema.names):
+        texts = as_text(batch.column(name))
+        full = texts.filter(pc.is_in(pc.binary_length(texts), pa.array([252, 253, 254], pa.int32())))
+        count += pc.sum(pc.invert(pc.match_substring_regex(full, r'(=>"[^"]*"|\})$')), min_count=0).as_py()
+    return count
 
 
 def as_text(column: pa.Array) -> pa.Array:
@@ -75,7 +87,7 @@ def _null_if_empty(text: pa.Array) -> pa.Array:
 def _unpack(packed: pa.Array, tag: str) -> pa.Array:
     spellings = {json.dumps(tag, ensure_ascii=False), json.dumps(tag), json.dumps(tag).replace("/", "\\/")}
     key = "|".join("".join(rf"\x{{{ord(letter):x}}}" for letter in spelling) for spelling in sorted(spellings))
-    pattern = rf'(?:^|[,{{])\s*(?:{key})\s*(?:=>|:)\s*(?:"(?P<quoted>{QUOTED})"|(?P<bare>[-+.\d][^,}}\s]*))'
+    pattern = rf'(?:^|[,{{])\s*(?:{key})\s*(?:=>|:)\s*(?:"(?P<quoted>{QUOTED})"|(?P<bare>{BARE}))'
     values = pc.binary_join_element_wise(*pc.extract_regex(packed, pattern).flatten(), "")
     escaped = pc.match_substring(values, "\\").fill_null(False)
     plain = pa.array([_unescape(value) for value in values.filter(escaped).to_pylist()], pa.string())

@@ -4,7 +4,7 @@ import math
 import re
 import unicodedata
 from collections.abc import Callable, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -20,7 +20,7 @@ FOOT, INCH = 0.3048, 0.0254
 
 PLAIN = r"^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d{1,3})?$"
 NUMBER = r"(?:\d{1,9}(?:[.,]\d{0,20})?|[.,]\d{1,20})"
-METRIC = re.compile(rf"({NUMBER})\s*(?:m|meters?|metres?)?\.?")
+METRIC = re.compile(rf"({NUMBER})\s*(m|meters?|metres?)?\.?")
 IMPERIAL = re.compile(rf"({NUMBER})\s*(?:ft\.?|feet|foot|['\u2019\u2032])(?:\s*({NUMBER})\s*(?:in|\"|''|\u201d)?)?")
 VAGUE = re.compile(r"^(?:[~<>\u2248]|ca?\.?|approx\.?|about)\s*|\s*[+?]$")
 SEVERAL = re.compile(r"\s*;\s*|(?<=\d)\s*[-\u2013]\s*(?=\d)")
@@ -43,9 +43,10 @@ def read_floors(texts: pa.Array) -> Readings:
     return _within(texts, values, guessed, 1, MAX_FLOORS)
 
 
-def read_heights(texts: pa.Array) -> Readings:
-    """Metres."""
-    return _within(texts, *_read(texts, _metres), LEAST_HEIGHT, MAX_HEIGHT)
+def read_heights(texts: pa.Array, unit: str = "m") -> Readings:
+    """Metres. `unit` is that of the values that name none."""
+    scale = FOOT if unit == "ft" else 1.0
+    return _within(texts, *_read(texts, partial(_metres, scale=scale), scale), LEAST_HEIGHT, MAX_HEIGHT)
 
 
 def plain_numbers(texts: pa.Array) -> Floats:
@@ -79,17 +80,22 @@ class Categories:
         return (same_text | np.isin(self._numbers, plain_numbers(options)))[self._codes]
 
 
+def without_codes(texts: pa.Array, codes: list[str]) -> pa.Array:
+    """Null in place of the codes that only mean unknown."""
+    return pc.if_else(Categories(texts).are_any_of(codes), None, texts) if codes else texts
+
+
 def _within(texts: pa.Array, values: Floats, guessed: Bools, least: float, most: float) -> Readings:
     usable = (values >= least) & (values <= most)
     present = texts.is_valid().to_numpy(zero_copy_only=False)
     return Readings(np.where(usable, values, np.nan), guessed & usable, present & ~usable)
 
 
-def _read(texts: pa.Array, read_one: Callable[[str], tuple[float, bool]]) -> tuple[Floats, Bools]:
+def _read(texts: pa.Array, read_one: Callable[[str], tuple[float, bool]], scale: float = 1.0) -> tuple[Floats, Bools]:
     """Plain numbers are read in bulk, and each distinct other spelling once."""
     encoded = texts.dictionary_encode(null_encoding="encode")
     distinct, codes = encoded.dictionary, encoded.indices.to_numpy()
-    values, guessed = plain_numbers(distinct), np.zeros(len(distinct), bool)
+    values, guessed = plain_numbers(distinct) * scale, np.zeros(len(distinct), bool)
     odd = np.flatnonzero(np.isnan(values) & distinct.is_valid().to_numpy(zero_copy_only=False))
     for index, text in zip(odd, distinct.take(odd).to_pylist(), strict=True):
         values[index], guessed[index] = _largest(text, read_one)
@@ -117,10 +123,10 @@ def _floors(text: str) -> tuple[float, bool]:
     return (_decimal(text), "," in text) if re.fullmatch(NUMBER, text) else (math.nan, False)
 
 
-def _metres(text: str) -> tuple[float, bool]:
+def _metres(text: str, scale: float) -> tuple[float, bool]:
     doubtful = bool(THOUSANDS.search(text))
     if metric := METRIC.fullmatch(text):
-        return _decimal(metric[1]), doubtful
+        return _decimal(metric[1]) * (1 if metric[2] else scale), doubtful
     if imperial := IMPERIAL.fullmatch(text):
         feet = imperial[1].replace(",", "") if doubtful else imperial[1]
         return _decimal(feet) * FOOT + _decimal(imperial[2] or "0") * INCH, doubtful

@@ -4,11 +4,11 @@ import numpy as np
 import pyarrow as pa
 import shapely
 
-from citygen.arrays import Bools, Bytes, Ints, ranges, starts_of
+from citygen.arrays import Bools, Bytes, Ints, Shapes, expand, starts_of
 from citygen.geometry.footprints import Footprints
 from citygen.hashing import raw_bytes
 
-POLYGON, MULTIPOLYGON, COLLECTION = 3, 6, 7
+POINT, POLYGON, MULTIPOINT, MULTIPOLYGON, COLLECTION = 1, 3, 4, 6, 7  # curves come after these
 TYPE_NAMES = [
     *("unreadable", "Point", "LineString", "Polygon", "MultiPoint", "MultiLineString", "MultiPolygon"),
     *("GeometryCollection", "CircularString", "CompoundCurve", "CurvePolygon", "MultiCurve", "MultiSurface"),
@@ -18,18 +18,62 @@ HEADER = 9  # byte order, type and count
 Z_FLAG, M_FLAG, SRID_FLAG = 1 << 31, 1 << 30, 1 << 29
 
 
-def read_wkb(column: pa.Array) -> Footprints:
-    """The polygons of each geometry, in two dimensions. Anything else gives a feature with none.
+# What had to be done to a geometry to read it, by number.
+REMARKS = ["", "a ring was not closed", "a closed line was made a polygon"]
+OPEN_RING, CLOSED_LINE = 1, 2
+STAND_IN = b"\xff" * HEADER
 
-    Rings need not be closed.
-    """
-    data, starts = raw_bytes(column)
-    footprints, understood = _read_plain(data, starts)
-    rest = np.flatnonzero(~understood & np.isin(geometry_types(column), [POLYGON, MULTIPOLYGON, COLLECTION]))
+
+def stand_in(reason: str) -> bytes:
+    """What a reader gives for a geometry that it could not read."""
+    return STAND_IN + reason.encode()
+
+
+UNREAD = stand_in("the reader could not read this feature")
+
+
+def read_wkb(column: pa.Array) -> Footprints:
+    """The polygons of each geometry, in two dimensions. One that encloses nothing gives a feature with none."""
+    return read_with_remarks(column)[0]
+
+
+def read_with_remarks(column: pa.Array) -> tuple[Footprints, Ints]:
+    """Also each feature's index in REMARKS."""
+    footprints, understood, remarks = _read_plain(*raw_bytes(column))
+    rest = np.flatnonzero(~understood)
+    rest = rest[~np.isin(geometry_types(column.take(rest)), [0, POINT, MULTIPOINT])]
     if len(rest):
-        shapes = np.array([_read_any(blob) for blob in column.take(rest).to_pylist()], object)
+        shapes = read_shapes(column.take(rest))
+        is_line = shapely.get_dimensions(shapes) == 1
+        lines = np.flatnonzero(is_line & np.isfinite(shapely.length(shapes)))
+        shapes[lines] = [_enclosed(line) for line in shapes[lines]]
         footprints = footprints.replace_features(rest, Footprints.from_shapely(shapes))
-    return footprints
+        remarks[rest] = CLOSED_LINE * is_line
+    return footprints, remarks
+
+
+def read_shapes(column: pa.Array) -> Shapes:
+    """Any geometry through GEOS; None where it is unreadable."""
+    blobs = column.to_numpy(zero_copy_only=False).copy()
+    curved = np.flatnonzero(geometry_types(column) >= COLLECTION)  # a collection may hold curves
+    if len(curved):
+        from citygen.sources.curves import straightened
+
+        blobs[curved] = straightened([blob.hex() for blob in blobs[curved]])
+    return np.array([_read_any(blob) for blob in blobs], object)
+
+
+def _enclosed(line: shapely.Geometry) -> shapely.Geometry | None:
+    """Rings inside rings are holes. A line that merely crosses itself encloses nothing."""
+    try:
+        parts = shapely.get_parts(shapely.line_merge(line))
+        return (
+            shapely.build_area(shapely.node(shapely.multilinestrings(parts[shapely.is_closed(parts)])))
+            if shapely.is_closed(parts).any()
+            else None
+        )
+    except shapely.errors.ShapelyError:
+        return None
 
 
 def geometry_types(column: pa.Array) -> Ints:
@@ -43,11 +87,11 @@ def geometry_types(column: pa.Array) -> Ints:
     return types * (types < len(TYPE_NAMES))
 
 
-def _read_any(blob: bytes) -> shapely.Geometry | None:
+def _read_any(blob: bytes | None) -> shapely.Geometry | None:
     try:
         shape = shapely.from_wkb(blob, on_invalid="fix")
         shapely.get_parts(shape)
-    except (NotImplementedError, shapely.errors.ShapelyError):  # a collection that holds a curve
+    except (NotImplementedError, shapely.errors.ShapelyError):  # a damaged type can make a part a curve
         return None
     return shape
 
@@ -84,7 +128,7 @@ class _Cursors:
         return self.require(rows, plain & np.isin((code & 0xFFFF) % 1000, kinds))
 
 
-def _read_plain(data: Bytes, starts: Ints) -> tuple[Footprints, Bools]:
+def _read_plain(data: Bytes, starts: Ints) -> tuple[Footprints, Bools, Ints]:
     """Little-endian polygons and multipolygons. Each turn of the loop reads one ring of every feature."""
     count = len(starts) - 1
     cursors = _Cursors(data, starts)
@@ -116,15 +160,22 @@ def _read_plain(data: Bytes, starts: Ints) -> tuple[Footprints, Bools]:
 
     table = np.concatenate(rings, axis=1)
     order = np.argsort(table[0], kind="stable")
-    return _gather(data, count, *table.take(order[cursors.sound[table[0, order]]], axis=1)), cursors.sound
+    footprints, remarks = _gather(data, count, *table.take(order[cursors.sound[table[0, order]]], axis=1))
+    return footprints, cursors.sound, remarks
 
 
-def _gather(data: Bytes, count: int, feature: Ints, at: Ints, sizes: Ints, step: Ints, outline: Ints) -> Footprints:
+def _gather(
+    data: Bytes, count: int, feature: Ints, at: Ints, sizes: Ints, step: Ints, outline: Ints
+) -> tuple[Footprints, Ints]:
     """Copy out the rings' points. All arrays but `data` are (rings,)."""
     points = _view(data, "<c16")  # x and y in one read
-    sizes = sizes - ((points[at] == points[at + (sizes - 1) * step]) & (sizes > 1))
-    found = points[np.repeat(at, sizes) + ranges(np.zeros_like(sizes), sizes) * np.repeat(step, sizes)]
+    is_closed = points[at] == points[at + (sizes - 1) * step]
+    sizes = sizes - (is_closed & (sizes > 1))
+    ring, number = expand(np.zeros_like(sizes), sizes)
+    found = points[at[ring] + number * step[ring]]
+    remarks = np.zeros(count, np.int64)
+    remarks[feature[~is_closed]] = OPEN_RING
     outlines = np.flatnonzero(outline)
     feature_starts = starts_of(np.bincount(feature[outlines], minlength=count))
     polygon_starts = np.append(outlines, len(sizes))
-    return Footprints(found.real.copy(), found.imag.copy(), starts_of(sizes), polygon_starts, feature_starts)
+    return Footprints(found.real.copy(), found.imag.copy(), starts_of(sizes), polygon_starts, feature_starts), remarks

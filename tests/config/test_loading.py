@@ -1,12 +1,16 @@
+import json
 from pathlib import Path
 
+import jsonschema
 import pytest
+import yaml
 from helpers import ROOT, SAMPLE, box, frame
 
 import citygen
 from citygen import CitygenError, Config
-from citygen.config.loading import load_config
+from citygen.config.loading import DEFAULT, load_config
 from citygen.config.models import Exclude, Guess, MaterialEntry, Object, Source, Textures
+from citygen.config.schema import config_schema
 from citygen.errors import InputError
 
 OBJECT = "objects:\n  - name: homes\n"
@@ -72,7 +76,7 @@ def test_unknown_material_gives_its_line():
     assert str(caught.value) == 'c.yaml:5: objects[0].materials[1].base: no material "brik". Did you mean "brick"?'
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
 def test_values_mean_what_was_typed(encoding):
     text = OBJECT + "    enabled: no\n    materials: [{base: a, category: [yes, no, 03, 1:30, ä]}]"
     settings = load(text.replace("\n", "\r\n"), encoding).objects[0]
@@ -116,3 +120,32 @@ def test_every_key_is_explained(page):
         key for model in (Config, Object, Source, Exclude, Textures, MaterialEntry, Guess) for key in model.model_fields
     }
     assert {key for key in keys if key not in text} == set()
+
+
+def test_all_faults_are_reported_at_once():
+    lines = ["    floor_hight: 3", "    align: left", "    materials: [{base: brik}]", "textures: {size: big}"]
+    Path("c.yaml").write_text(OBJECT + "\n".join(lines))
+    with pytest.raises(InputError) as caught:
+        citygen.build(frame(box()), "c.yaml")
+    assert sorted(int(line.split(":")[1]) for line in str(caught.value).splitlines()) == [3, 4, 5, 6]
+
+
+def test_a_block_with_its_keys_commented_out_is_empty():
+    assert load(OBJECT + "exclude:\n  # ids: [a]\n").exclude.ids == []
+
+
+def test_schema_is_current_accepts_the_shipped_configs_and_catches_slips():
+    schema = json.loads((ROOT / "configs/config.schema.json").read_text())
+    assert schema == config_schema(), "run: citygen schema > configs/config.schema.json"
+    jsonschema.Draft202012Validator.check_schema(schema)
+    checker = jsonschema.Draft202012Validator(schema)
+    for path in (*ROOT.glob("configs/*.yaml"), DEFAULT):
+        checker.validate(yaml.safe_load(path.read_text(encoding="utf-8")))
+    for slip in (
+        {"floor_hight": 3},
+        {"floor_height": "tall"},
+        {"floor_height": 0},
+        {"align": "left"},
+        {"split_length": 1},
+    ):
+        assert not checker.is_valid({"objects": [{"name": "a"} | slip]})

@@ -2,6 +2,8 @@ import math
 from pathlib import Path
 
 import geopandas
+import numpy as np
+import pandas
 import pyproj
 import pytest
 import shapely
@@ -139,3 +141,38 @@ def test_area_and_exclude():
         build(source, {"exclude": {"ids": ["b9"]}})
     with pytest.raises(CitygenError, match="Check that `area` covers the data"):
         build(Path("in.gpkg"), {"area": [60.1, 24.9, 60.2, 25]})
+
+
+@pytest.mark.parametrize("crs", [4326, 3857])
+def test_a_town_astride_the_antimeridian(crs):
+    source = pandas.concat([geodesic_square(longitude, -16.8, crs) for longitude in (179.998, 180, -179.998)])
+    buildings = build(source, AUTOMATIC).buildings
+    assert list(buildings.area) == approx([10_000] * 3, rel=0.003)
+    assert np.ptp(buildings.centroid.x) == approx(0.004 * 111_320 * math.cos(math.radians(16.8)), rel=0.005)
+
+
+@pytest.mark.parametrize("crs", [4326, 3879, 3035, 2065])  # the last three put northing or southing first
+def test_nothing_is_mirrored(crs):
+    place = (14.4, 50.1) if crs == 2065 else (24.94, 60.17)
+    source = pandas.concat([geodesic_square(*np.add(place, step), crs) for step in ((0, 0), (0.01, 0), (0, 0.01))])
+    centres = build(source.assign(id=["a", "east", "north"]), AUTOMATIC).buildings.set_index("id").centroid
+    assert centres["east"].x - centres["a"].x > 500
+    assert centres["north"].y - centres["a"].y > 1000
+
+
+@pytest.mark.parametrize(("true", "stated"), [(4326, 3067), (3857, 3067), (3067, 2263)])
+def test_coordinates_far_from_the_stated_grid_are_an_error(true, stated):
+    with pytest.raises(CitygenError, match=f"cannot be in EPSG:{stated}"):
+        build(frame(box()).to_crs(true).set_crs(stated, allow_override=True))
+
+
+def test_data_too_wide_for_one_projection_is_a_warning():
+    source = pandas.concat([geodesic_square(longitude, 1, 4326) for longitude in (9, 9.1, 16)])
+    with pytest.warns(UserWarning, match=r"too wide for one projection: EPSG:32632 is off scale by 0\.7%"):
+        build(source, AUTOMATIC)  # 1 / cos(7 degrees), less UTM's 0.04%
+
+
+def test_too_many_cells_is_an_error(monkeypatch):
+    monkeypatch.setattr("citygen.pipeline.survey.MOST_CELLS", 2)
+    with pytest.raises(CitygenError, match=r"objects\[0\]\.split_length: makes over 2 cells"):
+        build([box(x=x) for x in (100, 200, 300)], split_length=10)

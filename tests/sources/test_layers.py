@@ -28,7 +28,9 @@ def test_layer_choice(layers, chosen):
 
 def test_several_candidates_are_listed_and_one_can_be_named():
     path = package(plots=box(), roofs=box())
-    with pytest.raises(CitygenError, match=r"several layers of polygons: plots, roofs\. Name one with source\.layer"):
+    with pytest.raises(
+        CitygenError, match=r"several layers that may hold buildings: plots, roofs\. Name one with source\.layer"
+    ):
         build(path)
     with pytest.raises(CitygenError, match=r'source\.layer: in\.gpkg has no layer "roof". Did you mean "roofs"'):
         build(path, {"source": {"layer": "roof"}})

@@ -1,0 +1,69 @@
+"""citygen inspect"""
+
+import json
+from typing import Annotated, Any
+
+from typer import Option
+
+from citygen.cli.options import Crs, LayerName, Source
+from citygen.cli.terminal import complain, harmless
+
+TAGS_SHOWN = 40
+VALUE_WIDTH = 24
+
+
+def inspect(
+    source: Source,
+    layer: LayerName = None,
+    crs: Crs = None,
+    every_tag: Annotated[bool, Option("--all", help="Show every tag, not only the commonest.")] = False,
+    as_json: Annotated[bool, Option("--json", help="Print it all as one JSON object.")] = False,
+) -> None:
+    """Show what a source holds: layers, extent, tags and faults."""
+    from citygen.inspection.source import inspect_source
+
+    found = inspect_source(source, layer, crs).to_dict()
+    for note in found["notes"]:
+        complain("note", note)
+    if as_json:
+        print(json.dumps(found))
+        return
+    lines = [found["source"], "", "Layers"]
+    lines += [
+        f"  {'*' if one['name'] == found['layer'] else ' '} {one['name']} ({one['geometry']})"
+        for one in found["layers"]
+    ]
+    if "features" in found:
+        lines += [*_overview(found), *_tags(found["tags"], None if every_tag else TAGS_SHOWN), *_faults(found)]
+        lines += ["", "Next: `citygen init` drafts a config from this."]
+    print("\n".join(map(harmless, lines)))
+
+
+def _overview(found: dict[str, Any]) -> list[str]:
+    kinds = ", ".join(f"{count:,} {kind}" for kind, count in found["geometry"].items())
+    extent = ", ".join(f"{edge:.10g}" for edge in found["extent"] or [])
+    return [
+        "",
+        f"Features  {found['features']:,} ({kinds})",
+        f"CRS       {(found['crs'] or 'none')[:90]}",
+        f"Extent    {extent or 'none'}",
+    ]
+
+
+def _tags(tags: dict[str, Any], most: int | None) -> list[str]:
+    shown = dict(list(tags.items())[:most])
+    width = min(max(map(len, shown), default=0), 32)
+    lines = ["", "Tags, their coverage and commonest values" if tags else "No tags"]
+    for name, tag in shown.items():
+        values = ", ".join(f"{value[:VALUE_WIDTH]} ({count:,})" for value, count in list(tag["values"].items())[:4])
+        lines.append(f"  {name:<{width}} {tag['coverage']:>6.1%}  {values}")
+    return lines + ([f"  and {len(tags) - len(shown):,} more; --all shows them"] if len(shown) < len(tags) else [])
+
+
+def _faults(found: dict[str, Any]) -> list[str]:
+    lines = [
+        f"  {fault['count']:>7,} {fault['action']}: {fault['reason']} ({', '.join(fault['examples'])})"
+        for fault in found["faults"]
+    ]
+    lines += [f"  {found['repeated_ids']:>7,} repeat an earlier feature's id"] if found["repeated_ids"] else []
+    return ["", "Faults, and what a build does" if lines else "No faults", *lines]

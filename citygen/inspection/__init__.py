@@ -1,0 +1,1 @@
+"""What a source holds, and a config drafted from that."""

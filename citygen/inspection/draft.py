@@ -1,0 +1,155 @@
+"""A commented config that builds a source as it stands."""
+
+import json
+import re
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+from pyproj import CRS
+
+from citygen.config.document import read_yaml
+from citygen.config.loading import DEFAULT
+from citygen.errors import InputError, some
+from citygen.inspection.profile import Profile, Tag
+from citygen.inspection.source import Inspection
+from citygen.pipeline.placement import centre_of
+from citygen.sources.columns import match_columns, plain
+from citygen.sources.values import FOOT, Readings, read_floors, read_heights
+
+# Matched against a tag's name without case and separators, the likeliest first.
+FLOORS = [
+    "buildinglevels$|buildingl$|numfloors$",
+    "floors|levels|stor[iey]e?s|etage|geschoss|kerro|kerrlkm|bouwla|plantas|pisos",
+]
+HEIGHT = ["height$", "height|hgt|h(oe|ö|o)he|hoogte|hauteur|altura|altezza|korkeus|h[öø]jd|wysok|vyska"]
+CATEGORY = ["building$", "class$", "subtype$|type$", "type|class|use$|usage|kind|categ|funct|funkt|nutzung|gebruik"]
+NOT_THE_WHOLE = re.compile("^min|[^a-z]min|^roof:|under|below|base|ground|eave|elev|source|max_?height$", re.I)
+UNKNOWN_CODES = {"-1", "0", "-99", "-999", "-9999", "999", "9999", "99999"}
+TALLEST_STOREY = 7.0  # a typical height for each floor above this must be in feet
+MOST_CATEGORIES = 300
+
+
+class Guess(NamedTuple):
+    tag: str
+    median: float
+    usable: int
+
+
+def draft_config(inspection: Inspection, crs_given: bool) -> str:
+    profile = inspection.profile
+    if not profile:
+        raise InputError(inspection.notes[0])
+    if not (profile.crs and profile.true_crs and len(profile.spread.counts)):
+        fault = inspection.notes[-1] if profile.extent else "holds no footprint. Give a source of polygons."
+        raise InputError(f"{inspection.source}: {fault}")
+    east, north = centre_of(profile.spread)
+    lines = [
+        _comment(f"A config for {inspection.source}. Check each line marked GUESS."),
+        _line("crs", profile.true_crs, "true metres where the data lies"),
+        _line("origin", [round(east), round(north)], "keep both fixed, so that tiles stay in place"),
+    ]
+    source = [_line("layer", inspection.layer, "", 2)] if inspection.layer and len(inspection.layers) > 1 else []
+    if crs_given or profile.layer.notes:
+        source.append(_line("crs", profile.crs, "" if crs_given else "GUESS: the source names no CRS", 2))
+    lines += ["source:", *source] if source else []
+    if match_columns(["name"], _present(profile)):
+        lines.append(_line("keep_tags", [match_columns(["name"], _present(profile))["name"]], "stored for inspection"))
+    return "\n".join([*lines, "", "objects:", "  - name: buildings", *_object(profile)]) + "\n"
+
+
+def _object(profile: Profile) -> Iterator[str]:
+    tags, default = _present(profile), read_yaml(DEFAULT)[0]["objects"][0]
+    if selecting := match_columns(["building"], tags).get("building"):
+        yield _line("vector_tag", selecting, f"{_share(tags[selecting].count, profile)} have it", 4)
+    else:
+        yield _comment('No "building" tag, so every polygon is built. To choose, write vector_tag: key=a|b', 4)
+
+    floors, height = _best(tags, FLOORS, read_floors), _best(tags, HEIGHT, read_heights)
+    for key, guess in (("floor_number_tag", floors), ("height_tag", height)):
+        if guess:
+            yield _line(key, guess.tag, f"GUESS: usable on {_share(guess.usable, profile)}, median {guess.median:g}", 4)
+        else:
+            yield _comment(f"{key}: no tag looks like one", 4)
+    if height:
+        yield _line("height_unit", *_unit(height, floors, profile), 4)
+    codes = {code for guess in (floors, height) if guess for code in UNKNOWN_CODES if _is_common(code, tags[guess.tag])}
+    if codes:
+        yield _line("missing_values", sorted(map(int, codes)), "GUESS: codes for unknown", 4)
+
+    category = next(_named(tags, CATEGORY, lambda tag: tag.is_complete and len(tag.values) <= MOST_CATEGORIES), None)
+    values = [value for value, _ in tags[category].values.most_common()] if category else []
+    if category:
+        yield _line("category_tag", category, f"GUESS: {some([value[:20] for value in values])}", 4)
+    yield _line("floors_per_texture", 2, "", 4)
+    yield _line("align", "stretch", "start, center or stretch", 4)
+    yield _line("split_length", 1000, "a tile's side in metres, or none", 4)
+    known = {value.lower() for value in values}
+    yield "    guesses:  # GUESS: floors where the tags give neither floors nor a height"
+    yield from _entries(default["guesses"], known)
+    yield "    materials:  # the first match wins; `citygen materials` lists the bases"
+    yield from _entries(default["materials"], known)
+
+
+def _present(profile: Profile) -> dict[str, Tag]:
+    return {name: tag for name, tag in profile.tags.items() if tag.count and name.strip()}
+
+
+def _named(tags: dict[str, Tag], patterns: list[str], suits: Callable[[Tag], bool]) -> Iterator[str]:
+    """Tags by how well their name fits, then by how many features have them."""
+    commonest = sorted(tags, key=lambda name: -tags[name].count)
+    for rank, pattern in enumerate(patterns):
+        finder = re.search if rank == len(patterns) - 1 else re.match
+        yield from (name for name in commonest if finder(pattern, plain(name)) and suits(tags[name]))
+
+
+def _best(tags: dict[str, Tag], patterns: list[str], read: Callable[[pa.Array], Readings]) -> Guess | None:
+    for name in _named(tags, patterns, lambda tag: True):
+        texts, counts = list(tags[name].values), np.array(list(tags[name].values.values()))
+        values = read(pa.array(texts, pa.string())).values
+        usable, is_code = ~np.isnan(values), np.isin(texts, list(UNKNOWN_CODES))
+        if not NOT_THE_WHOLE.search(name) and counts[usable & ~is_code].sum() > counts[~is_code].sum() / 2:
+            median = np.median(np.repeat(values[usable], counts[usable]))
+            return Guess(name, round(float(median), 1), round(tags[name].count * counts[usable].sum() / counts.sum()))
+    return None
+
+
+def _unit(height: Guess, floors: Guess | None, profile: Profile) -> tuple[str, str]:
+    if re.search(r"(^|[\W_])(ft|feet)($|[\W_])", height.tag, re.I):
+        return "ft", "GUESS: from the tag's name"
+    if height.tag == "height" and "building" in profile.tags:
+        return "m", "GUESS: as in OpenStreetMap"
+    if floors:
+        storey = height.median / floors.median
+        return "ft" if storey > TALLEST_STOREY else "m", f"GUESS: {storey:.1f} for each floor"
+    if abs(CRS(profile.crs).axis_info[0].unit_conversion_factor - FOOT) < 0.001:
+        return "ft", "GUESS: the CRS is in feet"
+    return "m", "GUESS: write ft if the median above is in feet"
+
+
+def _is_common(code: str, tag: Tag) -> bool:
+    return tag.values[code] > tag.count / 100
+
+
+def _entries(entries: list[dict[str, Any]], known: set[str]) -> Iterator[str]:
+    """The default config's entries, without the categories that this source lacks."""
+    for entry in entries:
+        if "category" in entry:
+            entry = entry | {"category": [name for name in entry["category"] if name in known]}
+        if entry.get("category", True):
+            yield "      - " + json.dumps(entry).replace('"', "")  # our own words, which need no quotes
+
+
+def _share(count: int, profile: Profile) -> str:
+    return f"{count / profile.features:.0%} of the features"
+
+
+def _line(key: str, value: object, note: str, indent: int = 0) -> str:
+    """JSON is YAML, and keeps any tag's name a plain text."""
+    text = "".join(c if c.isprintable() else f"\\U{ord(c):08x}" for c in json.dumps(value, ensure_ascii=False))
+    return f"{' ' * indent}{key}: {text}" + (_comment(note, 2) if note else "")
+
+
+def _comment(text: str, indent: int = 0) -> str:
+    return " " * indent + "# " + "".join(c if c.isprintable() else " " for c in text)

@@ -1,0 +1,109 @@
+"""A source's layers, with a profile of the one that a build would read."""
+
+import tempfile
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from citygen.errors import InputError
+from citygen.inspection.profile import Profile, profile_of
+from citygen.sources.crs import name_of, true_crs
+from citygen.sources.database import Database, parse_database
+from citygen.sources.paths import expand
+from citygen.sources.readers.layer import Layer, Opening
+from citygen.sources.readers.opening import Entry, catalogue, chosen
+
+COMMONEST = 5
+
+
+@dataclass(frozen=True)
+class Inspection:
+    source: str
+    layers: dict[str, str]  # each one's geometry type
+    layer: str | None  # None if the user must choose
+    profile: Profile | None
+    notes: list[str]
+
+    def to_dict(self) -> dict[str, Any]:
+        layers = [{"name": name, "geometry": kind} for name, kind in self.layers.items()]
+        content = {"source": self.source, "layers": layers, "layer": self.layer, "notes": self.notes}
+        if not (profile := self.profile):
+            return content
+        tags = sorted(profile.tags.items(), key=lambda item: (-item[1].count, item[0]))
+        return content | {
+            "features": profile.features,
+            "crs": profile.crs,
+            "extent": profile.extent,
+            "geometry": dict(profile.geometry.most_common()),
+            "tags": {
+                name: {
+                    "count": tag.count,
+                    "coverage": round(tag.count / max(profile.features, 1), 4),
+                    "values": dict(tag.values.most_common(COMMONEST)),
+                }
+                for name, tag in tags
+            },
+            "faults": [
+                {"action": action, "reason": reason, **vars(fault)}
+                for (action, reason), fault in sorted(profile.faults.items())
+            ],
+            "repeated_ids": profile.repeated_ids,
+        }
+
+
+def inspect_source(source: str, layer: str | None, crs: str | None) -> Inspection:
+    """Raises for a file that cannot be read. A layer that cannot be chosen is a note."""
+    database = parse_database(source)
+    layer = layer or (database.table if database else None)
+    with tempfile.TemporaryDirectory(prefix="citygen-", ignore_cleanup_errors=True) as scratch:
+        paths = [Path(database.label)] if database else expand(Path(source).expanduser())
+        label, opened, names, types = str(database or source), list[Layer](), list[str](), dict[str, str]()
+        for number, path in enumerate(paths):
+            opening = Opening(path, path.absolute(), Path(scratch, str(number)), layer, "--layer")
+            entries = _tables(database) if database else catalogue(opening)
+            types = types or {name: entry.geometry_type for name, entry in entries.items()}
+            try:
+                wanted = chosen(entries, opening, str(database or path))
+            except InputError as error:
+                if layer or not entries:
+                    raise
+                return Inspection(label, types, None, None, [str(error)])
+            opened, names = opened + [entries[name].open() for name in wanted], names or wanted
+        profile, notes = _profile(opened, crs)
+    return Inspection(label, types, names[0] if len(names) == 1 else None, profile, notes)
+
+
+def _tables(database: Database) -> dict[str, Entry]:
+    from citygen.sources.readers.postgis import list_tables, open_postgis
+
+    return {
+        name: Entry(row[3], partial(open_postgis, database, name, "--layer"))
+        for name, row in list_tables(database).items()
+    }
+
+
+def _profile(layers: list[Layer], setting: str | None) -> tuple[Profile, list[str]]:
+    try:
+        crs = name_of(setting) if setting else _own_crs(layers[0])
+    except ValueError as error:
+        raise InputError(f"--crs: {error}") from None
+    alike = [layer for layer in layers if setting or _own_crs(layer) == crs]
+    notes = [] if setting else [note for layer in alike for note in layer.notes]
+    if len(alike) < len(layers):
+        notes.append(f"only the {len(alike)} of {len(layers)} files that share the first one's CRS are shown.")
+    profile = profile_of(alike, crs)
+    if crs and len(profile.spread.counts) and (better := true_crs(crs, *profile.spread.heart)) != profile.true_crs:
+        profile = profile_of(alike, crs, better)
+    if not crs:
+        notes.append("it does not say its CRS. A build needs source.crs, and `citygen init` needs --crs.")
+    elif profile.extent and not len(profile.spread.counts):
+        notes.append(f"its coordinates cannot be in {crs[:40]}. Give their real CRS as source.crs, or --crs here.")
+    return profile, notes
+
+
+def _own_crs(layer: Layer) -> str | None:
+    with suppress(ValueError):
+        return name_of(layer.crs or "")
+    return None

@@ -1,0 +1,1 @@
+"""One file per way of reading. Each gives a `Layer`, and `opening.py` picks among them."""

@@ -1,0 +1,99 @@
+"""The formats that GDAL reads, through pyogrio."""
+
+import math
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+import pyarrow as pa
+import pyogrio
+from pyogrio.errors import DataLayerError, DataSourceError
+
+from citygen.sources.readers.layer import BATCH_ROWS, WKB, Box, Layer, Opening, quoted, reading, unread_rows
+
+COUNT_MAY_BE_STALE = {"ESRI Shapefile", "GPKG", "SQLite"}  # their stored counts can include deleted rows
+
+
+@dataclass(frozen=True, kw_only=True)
+class GdalLayer(Layer):
+    location: Path
+    layer: str  # GDAL's name for it
+    engine: str
+    fid: str | None  # a GeoPackage's row id, by which it can be read in ranges
+    expected: int  # rows that a whole read must account for
+    encoding: str | None = None
+    options: dict[str, str] = field(default_factory=dict)
+    where: str | None = None
+
+    def split(self, rows: int) -> list[Layer]:
+        if self.rows <= rows or not self.fid:
+            return [self]
+        fid, table = quoted(self.fid), quoted(self.layer)
+        query = f"SELECT (SELECT min({fid}) FROM {table}) AS low, (SELECT max({fid}) FROM {table}) AS high"
+        with _reading(self.label):
+            ends = pyogrio.read_arrow(self.location, sql=query)[1].to_pylist()[0]
+        low, high = int(ends["low"] or 0), int(ends["high"] or 0) + 1
+        step = 2 ** round(math.log2(max((high - low) * rows / self.rows, 1)))  # so added rows seldom move the cuts
+        wheres = (f"{fid} BETWEEN {first} AND {first + step - 1}" for first in range(low // step * step, high, step))
+        return [replace(self, rows=rows, expected=0, where=where) for where in wheres]
+
+    def batches(self, columns: list[str], box: Box | None, size: int = BATCH_ROWS) -> Iterator[pa.RecordBatch]:
+        if self.engine == "fiona":
+            from citygen.sources.readers.fiona_engine import read_with_fiona
+
+            batches = read_with_fiona(self, columns, box, size)
+        else:
+            batches = self._read(columns, box, size)
+        missing = 0 if box else self.expected
+        for batch in batches:
+            missing -= len(batch)
+            yield batch
+        if missing > 0:
+            yield unread_rows(columns, missing)
+
+    def _read(self, columns: list[str], box: Box | None, size: int) -> Iterator[pa.RecordBatch]:
+        choice = {"layer": self.layer, "columns": columns, "where": self.where, "bbox": box}
+        form = {"return_fids": self.fid in columns, "batch_size": size, "encoding": self.encoding, "use_pyarrow": True}
+        with _reading(self.label), pyogrio.open_arrow(self.location, **choice, **form, **self.options) as opened:
+            meta, reader = opened
+            for batch in reader:
+                wkb = batch.column(meta["geometry_name"] or "wkb_geometry")
+                wkb = wkb.storage if isinstance(wkb, pa.ExtensionArray) else wkb
+                yield pa.record_batch([*map(batch.column, columns), wkb], [*columns, WKB])
+
+
+def list_layers(location: Path, label: object) -> dict[str, str]:
+    """The geometry type of each layer that has one."""
+    with _reading(label):
+        return {name: kind for name, kind in pyogrio.list_layers(location) if kind}
+
+
+def open_gdal(location: Path, layer: str, opening: Opening, encoding: str | None = None) -> GdalLayer:
+    options = {"DATE_AS_STRING": "YES"} if location.suffix == ".geojson" else {}  # so that tags stay as typed
+    with _reading(opening.path):
+        info = pyogrio.read_info(location, layer=layer, encoding=encoding, **options)
+    fid = (info["fid_column"] or None) if info["driver"] == "GPKG" else None
+    return GdalLayer(
+        label=str(opening.path),
+        name=layer,
+        crs=info["crs"],
+        columns=(*info["fields"], *([fid] if fid and fid not in info["fields"] else [])),
+        rows=info["features"],
+        location=location,
+        layer=layer,
+        engine=opening.engine,
+        fid=fid,
+        expected=0 if info["driver"] in COUNT_MAY_BE_STALE else info["features"],
+        encoding=encoding,
+        options=options,
+    )
+
+
+@contextmanager
+def _reading(label: object) -> Iterator[None]:
+    with reading(label, DataSourceError, DataLayerError), warnings.catch_warnings():
+        # GDAL remarks on rings that are not closed, and pyogrio on M values. Repair deals with both.
+        warnings.filterwarnings("ignore", module="pyogrio")
+        yield

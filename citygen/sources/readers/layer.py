@@ -1,0 +1,108 @@
+"""What every reader offers, and how one of several layers is chosen."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import pyarrow as pa
+
+from citygen.errors import InputError, some, suggest
+from citygen.sources.wkb import UNREAD
+
+WKB = "\0geometry"  # the geometry column of a batch, named so that no tag can clash
+BATCH_ROWS = 1 << 14  # small enough that a batch's points stay in the processor's cache
+
+Box = tuple[float, float, float, float]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Layer:
+    """A table of features, or a piece of one. It is small, and can be sent to another machine."""
+
+    label: str  # for messages; it holds no password
+    name: str = ""
+    crs: str | None
+    columns: tuple[str, ...]
+    rows: int = -1  # negative if counting would mean reading
+    notes: tuple[str, ...] = ()  # what was assumed in opening it
+
+    def __str__(self) -> str:
+        return f'{self.label}, layer "{self.name}"' if self.name else self.label
+
+    def split(self, rows: int) -> list["Layer"]:
+        """Pieces of about this many rows, which together hold every row once."""
+        return [self]
+
+    def batches(self, columns: list[str], box: Box | None, size: int = BATCH_ROWS) -> Iterator[pa.RecordBatch]:
+        """These columns and WKB. Rows that lie outside `box` may be left out."""
+        raise NotImplementedError
+
+
+@dataclass(frozen=True)
+class Opening:
+    """A request to open one file."""
+
+    path: Path  # as the user gave it
+    location: Path  # absolute, for workers that run elsewhere
+    scratch: Path  # where it may be unpacked
+    layer: str | None = None
+    setting: str = "source.layer"  # where a layer's name is set, for messages
+    engine: str = "pyogrio"
+    encoding: str | None = None
+
+
+def unread_rows(columns: list[str], count: int) -> pa.RecordBatch:
+    """Stand-ins for features that a reader dropped, so that they are counted and listed."""
+    blanks = [pa.nulls(count, pa.string()) for _ in columns]
+    return pa.record_batch([*blanks, pa.repeat(UNREAD, count)], [*columns, WKB])
+
+
+def quoted(identifier: str) -> str:
+    """A name in SQL."""
+    return '"' + identifier.replace('"', '""') + '"'
+
+
+def choose_layer(label: str, types: dict[str, str], wanted: str | None, setting: str) -> str:
+    """The named layer, else the one that holds the buildings. `types` gives each one's geometry type."""
+    if not types:
+        raise InputError(f"{label}: has no layer with geometry. Give a source of building footprints.")
+    if wanted is not None:
+        if wanted in types:
+            return wanted
+        raise InputError(
+            f'{setting}: {label} has no layer "{wanted}".{suggest(wanted, types, listing="Its layers are")}'
+        )
+
+    def of_type(*words: str) -> list[str]:
+        return [name for name, kind in types.items() if any(word in kind.lower() for word in words)]
+
+    polygons = of_type("polygon", "surface")
+    usable = polygons + of_type("unknown", "geometry") or of_type("line", "curve")  # closed lines can be outlines
+    named = [name for name in usable if "building" in name.lower()]
+    whole = [name for name in named if "part" not in name.lower()]
+    leading = [name for name in named if name.lower().startswith("building")]
+    for candidates in (usable, leading, named, whole, [name for name in polygons if name == "multipolygons"], polygons):
+        if len(candidates) == 1:
+            return candidates[0]
+    if not usable:
+        found = some([f"{name} ({kind})" for name, kind in types.items()], 20)
+        raise InputError(f"{label}: has no layer of polygons, only {found}. Give a source of building footprints.")
+    found, key = some(usable, 20), setting.rpartition(": ")[2]
+    raise InputError(f"{label}: has several layers that may hold buildings: {found}. Name one with {key}.")
+
+
+def unreadable(label: object, detail: object) -> InputError:
+    text = " ".join(str(detail).partition("; It might help")[0].split()).rstrip(".")
+    if "locked" in text:
+        return InputError(f"{label}: is locked by another program. Save and close it there, and try again.")
+    return InputError(f"{label}: cannot be read: {text[:300]}. Check that it is a whole GIS vector file.")
+
+
+@contextmanager
+def reading(label: object, *errors: type[Exception]) -> Iterator[None]:
+    """Turns a library's failure to read into one line."""
+    try:
+        yield
+    except (*errors, pa.ArrowException, OSError, UnicodeError) as error:
+        raise unreadable(label, error) from None

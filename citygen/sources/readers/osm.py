@@ -1,0 +1,84 @@
+"""OpenStreetMap's own files. GDAL assembles the outlines, and osmium finds the buildings that it drops."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import osmium
+import pyarrow as pa
+from osmium.filter import IdFilter, KeyFilter
+
+from citygen.sources.readers.gdal import GdalLayer, open_gdal
+from citygen.sources.readers.layer import BATCH_ROWS, WKB, Box, Layer, Opening, reading
+from citygen.sources.wkb import stand_in
+
+AREAS = "multipolygons"
+IDS = {"w": "osm_way_id", "r": "osm_id"}
+INCOMPLETE = stand_in("the outline is open, or cut off by the extract's edge")
+PARSE_ERRORS = RuntimeError, ValueError, IndexError
+
+
+@dataclass(frozen=True, kw_only=True)
+class OsmAreas(GdalLayer):
+    def batches(self, columns: list[str], box: Box | None, size: int = BATCH_ROWS) -> Iterator[pa.RecordBatch]:
+        seen: dict[str, list[np.ndarray]] = {kind: [np.empty(0, np.int64)] for kind in IDS}
+        for batch in super().batches(list(dict.fromkeys([*columns, *IDS.values()])), None, size):
+            for kind, column in IDS.items():
+                seen[kind].append(batch.column(column).drop_null().cast(pa.int64()).to_numpy())
+            yield batch.select([*columns, WKB])
+        with reading(self.label, *PARSE_ERRORS):
+            lost = self._lost({kind: set(np.concatenate(ids).tolist()) for kind, ids in seen.items()})
+        if lost:
+            arrays = [pa.array([row.get(name) for row in lost], pa.string()) for name in columns]
+            yield pa.record_batch([*arrays, pa.repeat(INCOMPLETE, len(lost))], [*columns, WKB])
+
+    def _lost(self, seen: dict[str, set[int]]) -> list[dict[str, str]]:
+        """The columns of each building that GDAL left out."""
+        lost = {}
+        for item in self._scan(osmium.osm.WAY | osmium.osm.RELATION, KeyFilter("building")):
+            kind = item.type_str()
+            if item.id not in seen[kind] and (kind == "w" or item.tags.get("type") == "multipolygon"):
+                tags = dict(item.tags)
+                lost[kind, item.id] = {name: tags[name] for name in tags if name not in IDS.values()}
+                lost[kind, item.id] |= {IDS[kind]: str(item.id), "other_tags": json.dumps(tags)}
+        for relation in (
+            self._scan(osmium.osm.RELATION, IdFilter([abs(number) for number in seen["r"]])) if lost else []
+        ):
+            for member in relation.members:  # a ring that repeats its relation's tags is no second building
+                if member.role == "outer" and "building" in relation.tags:
+                    lost.pop((member.type, member.ref), None)
+        return list(lost.values())
+
+    def _scan(self, kinds: osmium.osm.osm_entity_bits, only: object) -> Iterator:
+        return iter(osmium.FileProcessor(str(self.location), kinds).with_filter(only))
+
+
+def in_order(location: Path, opening: Opening) -> Path:
+    """GDAL needs nodes before the ways that use them, which editors and Overpass do not promise."""
+    with reading(opening.path, *PARSE_ERRORS):
+        if location.suffix == ".pbf" and _is_sorted(location):
+            return location
+        ordered, merger = opening.scratch / "sorted.osm.pbf", osmium.MergeInputReader()
+        opening.scratch.mkdir(exist_ok=True)
+        merger.add_file(str(location))
+        with osmium.SimpleWriter(str(ordered), overwrite=True) as writer:
+            merger.apply(writer, simplify=True)
+    return ordered
+
+
+def _is_sorted(location: Path) -> bool:
+    """Whether no node follows the first way, by the header's word or else by the first object."""
+    processor = osmium.FileProcessor(str(location))
+    if processor.header.get("sorting") == "Type_then_ID":
+        return True
+    return next((isinstance(item, osmium.osm.Node) for item in processor), True)
+
+
+def open_osm(location: Path, layer: str, opening: Opening) -> Layer:
+    """Without GDAL's own index, which needs rising, positive ids."""
+    plain = open_gdal(location, layer, opening)
+    settings: dict[str, Any] = vars(plain) | {"options": {"USE_CUSTOM_INDEXING": "NO"}}
+    return (OsmAreas if layer == AREAS else GdalLayer)(**settings)
