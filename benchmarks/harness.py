@@ -7,6 +7,7 @@ import statistics
 import subprocess
 import sys
 import tempfile
+import threading
 import time
 import warnings
 from collections.abc import Iterator
@@ -19,7 +20,7 @@ import psutil
 ROOT = Path(__file__).resolve().parents[1]
 SAMPLE, PLAIN = ROOT / "data/samples/osm.gpkg", ROOT / "configs/minimal.yaml"
 CITYGEN = [sys.executable, "-m", "citygen"]
-SAMPLING_SECONDS = 0.05
+SAMPLING_SECONDS = 0.2  # for memory; sampling more often would take a core's time from the build
 PITCH = 2000  # metres between copies of the sample
 
 Command = list[object]
@@ -76,11 +77,11 @@ def measure(*commands: Command) -> Cost:
     for command in commands:
         with tempfile.TemporaryFile() as log:
             process = psutil.Popen(list(map(str, command)), cwd=ROOT, stdout=log, stderr=log)
-            sampled = 0.0
-            while process.poll() is None:
-                if time.perf_counter() - sampled > SAMPLING_SECONDS:
-                    peak, sampled = max(peak, _resident(process)), time.perf_counter()
-                time.sleep(0.005)
+            waiter = threading.Thread(target=process.communicate)
+            waiter.start()
+            while waiter.is_alive():
+                peak = max(peak, _resident(process))
+                waiter.join(SAMPLING_SECONDS)
             if process.returncode:
                 log.seek(0)
                 raise subprocess.SubprocessError(f"{command} failed:\n{log.read().decode(errors='replace')[-2000:]}")

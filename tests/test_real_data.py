@@ -43,7 +43,7 @@ FILES = [
 ]
 
 
-@pytest.mark.filterwarnings("ignore::UserWarning")
+@pytest.mark.filterwarnings("ignore::UserWarning", "error::RuntimeWarning")
 @pytest.mark.parametrize("through_init", [False, True], ids=["no config", "init"])
 @pytest.mark.parametrize("name", FILES)
 def test_every_file_builds_as_it_comes(name, through_init):

@@ -15,6 +15,7 @@ Location = tuple[str | int, ...]  # ("objects", 0, "name")
 # Aliases can expand a few lines into billions of values. Real configs stay far below both limits.
 MAX_VALUES = 200_000
 MAX_BYTES = 4_000_000
+NO_BREAK_SPACE = "\u00a0"  # comes along with text copied from a web page
 
 
 @dataclass(frozen=True)
@@ -52,7 +53,7 @@ def read_yaml(path: Path) -> tuple[Any, Document]:
             data = file.read(MAX_BYTES + 1)
         if len(data) > MAX_BYTES:
             raise InputError(f"{path}: too large for a config. The source comes first, then the config.")
-        root = yaml.compose(_decoded(data), yaml.SafeLoader)
+        root = yaml.compose(_decoded(data).replace(NO_BREAK_SPACE, " "), yaml.SafeLoader)
         lines: dict[Location, int] = {(): 1}
         content = _Unfolder(path, lines).unfold(root, ()) if root else {}
     except FileNotFoundError:

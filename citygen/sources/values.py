@@ -76,8 +76,13 @@ class Categories:
 
     def are_any_of(self, wanted: Sequence[str]) -> Bools:
         options = pa.array(wanted, pa.string())
-        same_text = pc.is_in(pc.utf8_lower(self._distinct), pc.utf8_lower(options)).to_numpy(zero_copy_only=False)
+        same_text = pc.is_in(_folded(self._distinct), _folded(options)).to_numpy(zero_copy_only=False)
         return (same_text | np.isin(self._numbers, plain_numbers(options)))[self._codes]
+
+
+def _folded(texts: pa.Array) -> pa.Array:
+    """Without letter case, and with one spelling for accented and full-width letters."""
+    return pc.utf8_lower(pc.utf8_normalize(texts, "NFKC"))
 
 
 def without_codes(texts: pa.Array, codes: list[str]) -> pa.Array:

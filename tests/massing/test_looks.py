@@ -22,6 +22,11 @@ def test_categories_ignore_case_and_spaces_and_the_first_match_wins():
     assert materials([" HOUSE ", "hut", "castle", None], entries) == ["timber", "timber", "brick", "brick"]
 
 
+def test_accents_match_however_they_are_encoded():
+    entries = [{"base": "brick"}, {"category": "caf\u00e9", "base": "glass"}]
+    assert materials(["CAFE\u0301", "\uff43af\u00e9", "cafe"], entries) == ["glass", "glass", "brick"]
+
+
 def test_first_entry_is_the_default_when_none_is_marked():
     entries = [{"category": "a", "base": "stone"}, {"category": "b", "base": "metal"}]
     assert materials(["b", "z", None], entries) == ["metal", "stone", "stone"]

@@ -3,6 +3,7 @@
 import bz2
 import gzip
 import importlib.util
+import json
 import shutil
 import sqlite3
 import zipfile
@@ -152,6 +153,17 @@ def test_outlines_that_the_osm_reader_drops_are_counted():
     city = build("cut.osm", vector_tag="building")
     assert (list(city.buildings.id), city.summary["features"]) == (["way/1"], 4)
     assert sorted(city.problems.query("action == 'skipped'").id) == ["relation/4", "way/2", "way/3"]
+
+
+def test_a_geojson_entry_that_the_reader_drops_is_counted():
+    content = json.loads(frame([box(), box(x=200), box(x=300)], building="yes").to_json(to_wgs84=True))
+    content["features"][0]["properties"]["geometry"] = None
+    content["links"] = [{"rel": "self"}]
+    Path("whole.geojson").write_text(json.dumps(content))
+    content["features"][1]["type"] = "feature"
+    Path("odd.geojson").write_text(json.dumps(content))
+    summaries = [build(name, vector_tag="building").summary for name in ("whole.geojson", "odd.geojson")]
+    assert [(summary["features"], summary["skipped"]) for summary in summaries] == [(3, 0), (3, 1)]
 
 
 def test_a_line_that_the_reader_drops_is_counted():

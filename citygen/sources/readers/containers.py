@@ -5,6 +5,7 @@ import codecs
 import gzip
 import json
 import lzma
+import mmap
 import re
 import shutil
 import struct
@@ -30,6 +31,7 @@ BOMS = {
     codecs.BOM_UTF16_LE: "utf-16",
     codecs.BOM_UTF16_BE: "utf-16",
 }
+GEOMETRY_KEY = re.compile(rb'"geometry"\s*:')
 UNMARKED_WINDOWS = "cp1252"
 
 
@@ -58,7 +60,7 @@ def unpacked(opening: Opening) -> dict[str, Path]:
 def recognised(location: Path, opening: Opening) -> tuple[str, Path]:
     """A data set's kind, and a file of it with the suffix and encoding that its reader needs.
 
-    The kind is parquet, osm, table, geojsonl, shapefile or, for all that GDAL can tell apart, other.
+    The kind is parquet, osm, table, geojson, geojsonl, shapefile or, for all that GDAL can tell apart, other.
     """
     if location.is_dir():
         return "other", location
@@ -79,11 +81,11 @@ def recognised(location: Path, opening: Opening) -> tuple[str, Path]:
             return (
                 ("geojsonl", _as(location, ".geojsonl", opening))
                 if _is_lines(location)
-                else ("other", _as(location, ".geojson", opening))
+                else ("geojson", _as(location, ".geojson", opening))
             )
         if re.match(r"(<[?!][^>]*>\s*)*<osm[\s>]", text):
             return "osm", _as(location, ".osm", opening)
-        if location.suffix.lower() in TABLE_SUFFIXES and "\0" not in text and not text.startswith("<"):
+        if location.suffix.lower() in TABLE_SUFFIXES and "\0" not in text[:20] and not text.startswith("<"):
             return "table", _in_utf8(location, opening)
     return "other", location
 
@@ -96,6 +98,17 @@ def count_lines(location: Path, opening: Opening) -> int:
     if not _is_json(last):
         raise unreadable(opening.path, "its last line is cut off")
     return count
+
+
+def count_features(location: Path, seen: int) -> int:
+    """The entries of a GeoJSON collection, which is parsed only if it may have more than were `seen`."""
+    with location.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
+        if sum(1 for _ in GEOMETRY_KEY.finditer(content)) <= seen:
+            return seen
+    try:
+        return len(json.loads(location.read_bytes(), object_hook=lambda member: member.get("features")))
+    except (ValueError, TypeError, RecursionError):  # GDAL is more lenient than Python
+        return seen
 
 
 def shapefile_encoding(location: Path, opening: Opening) -> str | None:

@@ -3,7 +3,7 @@
 import math
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -56,12 +56,17 @@ class GdalLayer(Layer):
     def _read(self, columns: list[str], box: Box | None, size: int) -> Iterator[pa.RecordBatch]:
         choice = {"layer": self.layer, "columns": columns, "where": self.where, "bbox": box}
         form = {"return_fids": self.fid in columns, "batch_size": size, "encoding": self.encoding, "use_pyarrow": True}
-        with _reading(self.label), pyogrio.open_arrow(self.location, **choice, **form, **self.options) as opened:
-            meta, reader = opened
-            for batch in reader:
+        with ExitStack() as stack:
+            with _reading(self.label):
+                meta, reader = stack.enter_context(pyogrio.open_arrow(self.location, **choice, **form, **self.options))
+            while (batch := self._next(reader)) is not None:
                 wkb = batch.column(meta["geometry_name"] or "wkb_geometry")
                 wkb = wkb.storage if isinstance(wkb, pa.ExtensionArray) else wkb
                 yield pa.record_batch([*map(batch.column, columns), wkb], [*columns, WKB])
+
+    def _next(self, reader: pa.RecordBatchReader) -> pa.RecordBatch | None:
+        with _reading(self.label):  # not held across a yield, where it would silence the caller too
+            return next(reader, None)
 
 
 def list_layers(location: Path, label: object) -> dict[str, str]:
@@ -95,5 +100,5 @@ def open_gdal(location: Path, layer: str, opening: Opening, encoding: str | None
 def _reading(label: object) -> Iterator[None]:
     with reading(label, DataSourceError, DataLayerError), warnings.catch_warnings():
         # GDAL remarks on rings that are not closed, and pyogrio on M values. Repair deals with both.
-        warnings.filterwarnings("ignore", module="pyogrio")
+        warnings.simplefilter("ignore")
         yield

@@ -64,11 +64,19 @@ def _entries(location: Path, opening: Opening) -> dict[str, Entry]:
         opener, location = open_osm, in_order(location, opening)
     elif kind == "shapefile":
         opener = partial(open_gdal, encoding=containers.shapefile_encoding(location, opening))
+    elif kind == "geojson":
+        opener = _open_collection
     elif kind == "geojsonl":
         return {location.stem: Entry(MIXED, partial(_open_lines, location, opening))}
     is_kml = location.suffix.lower() == ".kml"
     types = list_layers(location, opening.path)
     return {name: Entry(types[name], partial(opener, location, name, opening), is_kml) for name in types}
+
+
+def _open_collection(location: Path, name: str, opening: Opening) -> Layer:
+    """GDAL passes over an entry whose type is not exactly "Feature", so they are counted here."""
+    layer = open_gdal(location, name, opening)
+    return replace(layer, expected=containers.count_features(location, layer.rows))
 
 
 def _open_lines(location: Path, opening: Opening) -> Layer:
