@@ -9,6 +9,7 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 from citygen.config.document import Document
 
 NAME = re.compile(r"\w([\w .+-]{0,78}[\w+-])?")
+NEGATIVES = ("no", "false")  # the values that a bare key does not select
 RESERVED_ON_WINDOWS = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?", re.IGNORECASE)
 
 
@@ -28,11 +29,11 @@ class Selector(NamedTuple):
     @classmethod
     def parse(cls, text: str) -> "Selector":
         key, equals, listed = text.partition("=")
-        values = tuple(value.strip() for value in listed.split("|")) if equals else ("no",)
+        values = tuple(value.strip() for value in listed.split("|")) if equals else NEGATIVES
         selector = cls(key.strip().removesuffix("!").strip(), values, not equals or key.endswith("!"))
         if not selector.key or not all(values) or listed.startswith("="):
             raise ValueError(f'"{text}" is not a selection. Write key, key=a|b or key!=a|b.')
-        return cls(selector.key, ("no",), True) if values == ("*",) and not selector.negated else selector
+        return cls(selector.key, NEGATIVES, True) if values == ("*",) and not selector.negated else selector
 
 
 def listed(value: Any) -> Any:

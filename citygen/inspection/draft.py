@@ -51,7 +51,7 @@ def draft_config(inspection: Inspection, crs_given: bool) -> str:
         _line("origin", [round(east), round(north)], "keep both fixed, so that tiles stay in place"),
     ]
     source = [_line("layer", inspection.layer, "", 2)] if inspection.layer and len(inspection.layers) > 1 else []
-    if crs_given or profile.layer.notes:
+    if crs_given or profile.layer.crs_is_guessed:
         source.append(_line("crs", profile.crs, "" if crs_given else "GUESS: the source names no CRS", 2))
     lines += ["source:", *source] if source else []
     if match_columns(["name"], _present(profile)):

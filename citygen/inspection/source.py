@@ -13,7 +13,7 @@ from citygen.sources.crs import name_of, true_crs
 from citygen.sources.database import Database, parse_database
 from citygen.sources.paths import expand
 from citygen.sources.readers.layer import Layer, Opening
-from citygen.sources.readers.opening import Entry, catalogue, chosen
+from citygen.sources.readers.opening import MIXED, Entry, catalogue, chosen, open_file
 
 COMMONEST = 5
 
@@ -61,18 +61,26 @@ def inspect_source(source: str, layer: str | None, crs: str | None) -> Inspectio
         paths = [Path(database.label)] if database else expand(Path(source).expanduser())
         label, opened, names, types = str(database or source), list[Layer](), list[str](), dict[str, str]()
         for number, path in enumerate(paths):
-            opening = Opening(path, path.absolute(), Path(scratch, str(number)), layer, "--layer")
+            opening = Opening(
+                path, path.absolute(), Path(scratch, str(number)), layer, "--layer", among_others=len(paths) > 1
+            )
+            if opening.among_others:
+                opened += open_file(opening)
+                continue
             entries = _tables(database) if database else catalogue(opening)
-            types = types or {name: entry.geometry_type for name, entry in entries.items()}
+            types = {name: entry.geometry_type for name, entry in entries.items()}
             try:
-                wanted = chosen(entries, opening, str(database or path))
+                names = chosen(entries, opening, label)
             except InputError as error:
                 if layer or not entries:
                     raise
                 return Inspection(label, types, None, None, [str(error)])
-            opened, names = opened + [entries[name].open() for name in wanted], names or wanted
+            opened = [entries[name].open() for name in names]
+        if not opened:
+            raise InputError(f"{label}: no file has a layer of polygons. Give a source of building footprints.")
+        types = types or {str(one): MIXED for one in opened}
         profile, notes = _profile(opened, crs)
-    return Inspection(label, types, names[0] if len(names) == 1 else None, profile, notes)
+    return Inspection(label, types, names[0] if len(names) == 1 else layer, profile, notes)
 
 
 def _tables(database: Database) -> dict[str, Entry]:
@@ -90,7 +98,7 @@ def _profile(layers: list[Layer], setting: str | None) -> tuple[Profile, list[st
     except ValueError as error:
         raise InputError(f"--crs: {error}") from None
     alike = [layer for layer in layers if setting or _own_crs(layer) == crs]
-    notes = [] if setting else [note for layer in alike for note in layer.notes]
+    notes = [note for layer in alike for note in layer.assumptions(crs_is_set=bool(setting))]
     if len(alike) < len(layers):
         notes.append(f"only the {len(alike)} of {len(layers)} files that share the first one's CRS are shown.")
     profile = profile_of(alike, crs)

@@ -106,6 +106,7 @@ class MaterialFolders:
 
     def __init__(self, folders: list[Path], lit_windows: bool) -> None:
         self._lit_windows = lit_windows
+        self._folders = folders
         self._files: dict[str, Path] = {}
         for folder in folders:
             for path in sorted(folder.iterdir()):
@@ -139,4 +140,5 @@ class MaterialFolders:
 
     def _find(self, stem: str, suffixes: tuple[str, ...]) -> Path | None:
         names = (f"{stem}{suffix}".lower() for suffix in suffixes)
-        return next((self._files[name] for name in names if name in self._files), None)
+        found = (self._files[name] for name in names if name in self._files)
+        return min(found, key=lambda path: self._folders.index(path.parent), default=None)

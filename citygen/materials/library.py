@@ -38,11 +38,12 @@ class Library:
         return found
 
     def _family(self, base: str, settings: Object) -> Family:
-        if self._folders and base not in self._own and self._folders.has(base):
-            self._own[base] = self._own_family(base, self._folders)
+        folders = self._folders
+        if folders and base not in self._own and (base not in builtin.FAMILIES or folders.define(base).has_look):
+            self._own[base] = self._own_family(base, folders)
         if base in self._own:
             return self._own[base]
-        return tuple(self._replaced(self._built_in(base, role, settings)) for role in Role)
+        return tuple(self._replaced(self._built_in(base, role, settings), base) for role in Role)
 
     def _own_family(self, name: str, folders: "MaterialFolders") -> Family:
         definitions = [folders.define(name + postfix) for postfix in POSTFIXES]
@@ -55,14 +56,15 @@ class Library:
         ]
         return tuple(definition.resolve(base) for definition in definitions)
 
-    def _replaced(self, material: Material) -> Material:
-        """A user's file may stand in for one child of a built-in family, or for its roof detail."""
+    def _replaced(self, material: Material, base: str) -> Material:
+        """A user's files may replace one child of a built-in family, or adjust its settings and other maps."""
         if not self._folders:
             return material
-        own = self._folders.define(material.name)
+        own, inherited = self._folders.define(material.name), self._folders.define(base)
         if own.has_look:
-            return own.resolve(own)
-        return replace(material, maps=material.maps | own.images(), **own.settings)
+            return own.resolve(inherited)
+        settings = {key: value for key, value in (inherited.settings | own.settings).items() if value is not None}
+        return replace(material, maps=material.maps | own.images(), **settings)
 
     def _built_in(self, base: str, role: Role, settings: Object) -> Material:
         name, textures = base + POSTFIXES[role], self._config.textures

@@ -22,7 +22,9 @@ TAG_KEYS = ("vector_tag", "floor_number_tag", "height_tag", "category_tag")
 
 def assumptions(config: Config, feeds: list[Feed]) -> list[str]:
     """What was taken for granted in reading the sources. Of many alike files, the first speaks for all."""
-    notes = {note.removeprefix(feed.layer.label): note for feed in reversed(feeds) for note in feed.layer.notes}
+    notes: dict[str, str] = {}
+    if lacking := [feed.layer.label for feed in feeds if len(feeds) > 1 and not _can_select(feed)]:
+        notes["\0"] = f"nothing is selected from {some(lacking)}, for lack of the tags that vector_tag names."
     for feed in feeds:
         for tag in (*feed.tags, *feed.id_tags):
             options = fitting(tag, feed.layer.columns)
@@ -44,6 +46,12 @@ def assumptions(config: Config, feeds: list[Feed]) -> list[str]:
             "`citygen init` drafts a config to change that."
         )
     return list(notes.values())
+
+
+def _can_select(feed: Feed) -> bool:
+    selectors = [settings._selectors for settings in feed.objects.values()]
+    keys = {selector.key for listed in selectors for selector in listed}
+    return not all(selectors) or bool(feed.matches.keys() & {*keys, *PACKED})
 
 
 def check_selection(config: Config, feeds: list[Feed], found: Findings, selected: set[str]) -> list[str]:

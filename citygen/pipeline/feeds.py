@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from citygen.config.loading import is_default
 from citygen.config.models import Config, Object, OwnSource
-from citygen.errors import InputError
+from citygen.errors import InputError, some
 from citygen.pipeline.inputs import paths_of
 from citygen.pipeline.workers import Workers
 from citygen.sources.areas import Area, load_area
@@ -90,7 +90,12 @@ def open_areas(config: Config, scratch: Path) -> tuple[Area | None, Area | None]
 
 
 def open_feeds(
-    source: Any, config: Config, areas: tuple[Area | None, Area | None], scratch: Path, workers: Workers
+    source: Any,
+    config: Config,
+    areas: tuple[Area | None, Area | None],
+    scratch: Path,
+    workers: Workers,
+    warnings: list[str],
 ) -> list[Feed]:
     """One for each layer that an object reads."""
 
@@ -99,11 +104,11 @@ def open_feeds(
         return [area and area.to_crs(crs) for area in areas]
 
     feeds: dict[tuple[object, str], Feed] = {}
-    for number, path, layer in _layers(source, config, scratch, workers):
+    for number, path, layer in _layers(source, config, scratch, workers, warnings):
         own, place = _source_of(config, number)
         crs, key = _crs_of(layer, own.crs, place["crs"]), (path and path.resolve(), layer.name)
         area, excluded = areas_in(crs)
-        layer = replace(layer, notes=()) if own.crs else layer
+        warnings += layer.assumptions(crs_is_set=bool(own.crs)) if key not in feeds else []
         feed = feeds.get(key) or Feed(layer, crs, own.id_tag, {}, config.keep_tags, area, excluded, config.exclude.ids)
         if (crs, own.id_tag) != (feed.crs, feed.id_tags):
             where = config._document.where("objects", number, "source")
@@ -115,19 +120,27 @@ def open_feeds(
     return list(feeds.values())
 
 
-def _layers(source: Any, config: Config, scratch: Path, workers: Workers) -> Iterator[tuple[int, Path | None, Layer]]:
+def _layers(
+    source: Any, config: Config, scratch: Path, workers: Workers, warnings: list[str]
+) -> Iterator[tuple[int, Path | None, Layer]]:
     """Each object's number with each of its files and layers. Workers open the files, which can mean unpacking."""
     openings: dict[tuple[object, ...], Opening] = {}
     wanted: list[list[Opening]] = []
     for number in range(len(config.objects)):
         own, place = _source_of(config, number)
         wanted.append([])
-        for path in paths_of(source, config, number):
+        for path in (paths := paths_of(source, config, number)):
             folder = scratch / f"source-{len(openings)}"
-            opening = Opening(path, path.absolute(), folder, own.layer, place["layer"], own.engine, own.encoding)
+            opening = Opening(
+                path, path.absolute(), folder, own.layer, place["layer"], own.engine, own.encoding, len(paths) > 1
+            )
             wanted[-1].append(openings.setdefault((path, own.layer, own.engine, own.encoding), opening))
     opened = dict(workers.map(_open, list(openings.values())))
+    if passed := sorted({str(opening.path) for opening, layers in opened.items() if not layers}):
+        warnings.append(f"passed over {some(passed)}, with no layer of polygons.")
     for number, files in enumerate(wanted):
+        if files and not any(opened[opening] for opening in files):
+            raise InputError(f"{some(passed)}: none has a layer of polygons. Give a source of building footprints.")
         yield from ((number, opening.path, layer) for opening in files for layer in opened[opening])
         if not files and isinstance(source, Database):
             from citygen.sources.readers.postgis import open_postgis

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
+from citygen.digests import digest_file
 from citygen.pipeline.folder import write_whole
 from citygen.pipeline.placement import Spread
 from citygen.pipeline.spill import Tally
@@ -41,7 +42,7 @@ class Findings:
 
     def save(self, path: Path) -> None:
         content = {
-            "files": {file.name: file.stat().st_size for file in self.files},
+            "files": {file.name: digest_file(file) for file in self.files},
             "tally": [column.tolist() for column in self.tally],
             "spread": [column.ravel().tolist() for column in self.spread],
             "tags": [[*key, count] for key, count in self.tags.items()],
@@ -58,7 +59,7 @@ class Findings:
         """None unless the file and its spill are both whole."""
         try:
             content = json.loads(path.read_bytes())
-            if any(path.with_name(name).stat().st_size != size for name, size in content["files"].items()):
+            if any(digest_file(path.with_name(name)) != digest for name, digest in content["files"].items()):
                 return None
             return cls(
                 files=[*map(path.with_name, content["files"]), path],

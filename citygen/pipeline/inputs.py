@@ -7,7 +7,7 @@ from citygen.config.models import Config
 from citygen.digests import digest_code, digest_file, digest_values
 from citygen.errors import InputError
 from citygen.materials.material import Family
-from citygen.sources.paths import LAST_RESORTS, PACKED_SUFFIXES, SUFFIXES, expand, files_of
+from citygen.sources.paths import expand, files_of, is_data
 
 
 def paths_of(source: Any, config: Config, number: int) -> list[Path]:
@@ -34,9 +34,7 @@ def data_size(source: Any, config: Config) -> int:
 def digest_request(source: Any, config: Config, families: list[list[Family]], choice: object) -> str | None:
     """A digest of all that a build depends on, or None if that cannot be known without reading the source."""
     paths = data_paths(source, config)
-    if not isinstance(source, Path) or any(
-        path.suffix.lower() not in SUFFIXES | PACKED_SUFFIXES | LAST_RESORTS for path in paths
-    ):
+    if not isinstance(source, Path) or not all(map(is_data, paths)):
         return None
     try:
         data = [[(str(file), digest_file(file)) for file in files_of(path)] for path in paths]

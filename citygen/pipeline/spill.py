@@ -1,5 +1,6 @@
 """The partition on disk: selected rows sorted by cell, so that any cell can be read back alone."""
 
+import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -86,5 +87,5 @@ def find_repeats(share: IdShare) -> tuple[Ints, Hashes]:
 
 def _opened(paths: Sequence[Path]) -> Iterator[pa.RecordBatch]:
     for path in paths:
-        with pa.memory_map(str(path)) as file:
+        with pa.memory_map(os.fsencode(path)) as file:
             yield pa.ipc.open_file(file).get_batch(0)

@@ -56,7 +56,7 @@ class Surveyor:
     def survey(self, families: list[list[Family]], selected: set[str]) -> Survey:
         config, warnings = self.config, list[str]()
         areas = open_areas(config, self.scratch)
-        feeds = open_feeds(self.request.source, config, areas, self.scratch, self.workers)
+        feeds = open_feeds(self.request.source, config, areas, self.scratch, self.workers, warnings)
         warnings += advice.assumptions(config, feeds)
         fixed = placement.fixed_crs(config, self.previous)
         crs = fixed or placement.guess_crs(feeds[0])

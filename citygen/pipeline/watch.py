@@ -10,10 +10,9 @@ from pathlib import Path
 from citygen.config.loading import load_config
 from citygen.errors import CitygenError
 from citygen.materials.library import Library
-from citygen.pipeline.inputs import data_paths
 from citygen.pipeline.report import Report, Request
 from citygen.pipeline.run import run
-from citygen.sources.paths import files_of
+from citygen.sources.paths import OWN_FILES, expand, files_of
 
 # Polling works on network drives, and with editors that save by renaming a new file over the old.
 POLL_SECONDS = 0.25
@@ -42,17 +41,26 @@ def _watched(request: Request) -> set[Path]:
     paths = {Path(given) for given in (request.source, request.config) if isinstance(given, str | PathLike)}
     with suppress(CitygenError, OSError):
         config = load_config(request.config)
-        paths.update(data_paths(request.source, config), config.material_dirs)
+        own = (settings.source.path for settings in config.objects if settings.source and settings.source.path)
+        paths.update(own, config._area_files, config.material_dirs)
         materials = (material for families in Library(config).families() for family in families for material in family)
         paths.update(image.path for material in materials for image in material.maps.values() if not image.drawing)
     return paths
 
 
+def _files(path: Path) -> Iterator[Path]:
+    """A folder's or a glob's files are looked for anew each time."""
+    if path.is_dir() and path.suffix.lower() != ".gdb":
+        yield from (file for file in files_of(path) if file.name not in OWN_FILES and not file.name.endswith("-shm"))
+    for data_set in expand(path):
+        yield from files_of(data_set)
+
+
 def _stamps(paths: set[Path]) -> Stamps:
     stamps = {}
     for path in paths:
-        with suppress(OSError):  # in the middle of a save
-            for file in files_of(path):
+        with suppress(OSError, CitygenError):  # in the middle of a save
+            for file in _files(path):
                 status = file.stat()
                 if status.st_size or not file.name.endswith("-wal"):  # a reader alone makes an empty log
                     stamps[file] = status.st_mtime_ns, status.st_size, status.st_ino

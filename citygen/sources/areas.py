@@ -9,7 +9,7 @@ import shapely
 from citygen.arrays import Bools
 from citygen.errors import InputError
 from citygen.geometry.footprints import Footprints
-from citygen.sources.crs import DEGREES, Projection, name_of
+from citygen.sources.crs import DEGREES, Projection, is_geographic, name_of, region_of
 from citygen.sources.readers.layer import WKB, Opening
 from citygen.sources.readers.opening import open_file
 from citygen.sources.wkb import read_wkb
@@ -25,8 +25,13 @@ class Area:
     def to_crs(self, crs: str) -> "Area":
         if crs == self.crs:
             return self
-        west, south, east, north = self.shape.bounds
-        fine = shapely.segmentize(self.shape, min(east - west, north - south) / STEPS + self.shape.length / 1e5)
+        near = self.shape
+        if is_geographic(self.crs) and (region := region_of(crs)):  # the rest of the globe would fold over
+            west, south, east, north = region
+            near &= shapely.union_all([shapely.box(west + turn, south, east + turn, north) for turn in (-360, 0, 360)])
+            near = near if near.area else self.shape
+        west, south, east, north = near.bounds
+        fine = shapely.segmentize(near, min(east - west, north - south) / STEPS + near.length / 1e5)
         shape = shapely.transform(fine, Projection(self.crs, crs).apply, interleaved=False)
         if not np.isfinite(shapely.get_coordinates(shape)).all():
             raise InputError("area: lies too far from the data to be projected. Check its coordinates.")
@@ -59,11 +64,11 @@ def load_area(setting: list[float] | Path, where: str, scratch: Path) -> Area:
         sides = [(west, east)] if west < east else [(west, 180), (-180, east)]
         return Area(shapely.MultiPolygon([shapely.box(w, south, e, north) for w, e in sides]), DEGREES)
     try:
-        layers = open_file(Opening(setting, setting, scratch, setting="a file of that layer alone"))
+        layers = open_file(Opening(setting, setting, scratch, setting="a file that holds no other"))
         crs = name_of(layers[0].crs) if layers[0].crs else None
         parts = [read_wkb(batch.column(WKB)) for layer in layers for batch in layer.batches([], None)]
     except (InputError, ValueError) as error:
-        raise InputError(f"{where}: {error}") from None
+        raise InputError(f"{where}: {str(error).replace('Name one with', 'Save the area to')}") from None
     shapes = [shape for part in parts for shape in part.keep_rings(part.ring_sizes > 2).to_shapely()]
     shape = shapely.union_all(shapely.make_valid(shapes, method="structure", keep_collapsed=False))
     if not shape.area > 0:

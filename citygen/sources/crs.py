@@ -90,19 +90,25 @@ def is_metric(crs: str) -> bool:
 def can_be_in(crs: str, longitude: Floats, latitude: Floats) -> Bools:
     """Whether these places are on Earth, and anywhere near the region that the CRS is made for."""
     possible = (np.abs(longitude) <= 361) & (np.abs(latitude) <= 90)
-    if not (region := _region(crs)):
+    if not (region := region_of(crs)):
         return possible
     west, south, east, north = region
     with np.errstate(invalid="ignore"):
-        eastwards = (longitude - west + MARGIN_EAST) % 360
-    width = (east - west if east > west else east - west + 360) + 2 * MARGIN_EAST
-    return possible & (eastwards <= width) & (latitude >= south - MARGIN_NORTH) & (latitude <= north + MARGIN_NORTH)
+        return possible & ((longitude - west) % 360 <= east - west) & (latitude >= south) & (latitude <= north)
 
 
 @lru_cache(maxsize=32)
-def _region(crs: str) -> tuple[float, float, float, float] | None:
-    area = CRS(crs).area_of_use
-    return area.bounds if area and not is_geographic(crs) else None
+def region_of(crs: str) -> tuple[float, float, float, float] | None:
+    """The degrees that a grid is made for, with a wide margin. They may run past the antimeridian."""
+    if is_geographic(crs) or not (area := CRS(crs).area_of_use):
+        return None
+    east = area.east if area.east > area.west else area.east + 360
+    return (
+        area.west - MARGIN_EAST,
+        max(area.south - MARGIN_NORTH, -90),
+        east + MARGIN_EAST,
+        min(area.north + MARGIN_NORTH, 90),
+    )
 
 
 def first_true_crs(source: str, bounds: Floats) -> str | None:

@@ -11,13 +11,14 @@ from citygen.geometry.footprints import Footprints
 from citygen.hashing import hash_text, hexadecimal, mix
 from citygen.sources.tags import as_text, read_tag
 
-OSM_COLUMNS = ("osm_way_id", "osm_id", "osm_type", "@id")
+OSM_COLUMNS = ("osm_way_id", "osm_id", "@id", "osm_type", "element", "element_type")
+OSM_TYPES = ["way", "relation", "node"]
 ID_COLUMNS = (*OSM_COLUMNS, "id")
 SUFFIX_MARK = "#"
 
 
 def is_openstreetmap(columns: Collection[str]) -> bool:
-    return any(name.lower() in ("osm_way_id", "osm_id", "@id", "other_tags") for name in columns)
+    return any(name.lower() in ("osm_way_id", "osm_id", "osm_type", "@id", "other_tags") for name in columns)
 
 
 def hash_shapes(footprints: Footprints, wkb: pa.Array) -> Hashes:
@@ -66,11 +67,16 @@ def _osm_ids(batch: pa.RecordBatch, layer: str) -> list[pa.Array]:
     ids = [found["@id"]] if "@id" in found else []
     if "osm_way_id" in found:
         ids.append(pc.binary_join_element_wise("way", found["osm_way_id"], "/"))
+    # Ways and relations are numbered apart, and a bare number does not say which it is.
+    number = found.get("osm_id", as_text(batch.column("id")) if "id" in batch.schema.names else None)
+    for kind in (
+        found[name] for name in ("osm_type", "element", "element_type") if name in found and number is not None
+    ):
+        ids.append(
+            pc.binary_join_element_wise(pc.if_else(pc.is_in(kind, pa.array(OSM_TYPES)), kind, None), number, "/")
+        )
     if "osm_id" in found:
-        # Ways and relations are numbered apart, and a bare `osm_id` does not say which it is.
-        if "osm_type" in found:
-            ids.append(pc.binary_join_element_wise(found["osm_type"], found["osm_id"], "/"))
-        elif "osm_way_id" in found or layer == "multipolygons":
+        if "osm_way_id" in found or layer == "multipolygons":
             ids.append(pc.binary_join_element_wise("relation", found["osm_id"], "/"))
         ids.append(found["osm_id"])
     return ids

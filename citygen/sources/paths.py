@@ -7,35 +7,20 @@ from pathlib import Path
 from citygen.config.document import missing_file
 from citygen.errors import InputError
 
-# What counts as data in a folder. These keep it all in the files that `files_of` finds.
+# What counts as data in a folder or a zip. These keep it all in the files that `files_of` finds.
 SUFFIXES = {
-    ".gpkg",
-    ".sqlite",
-    ".shp",
-    ".zip",
-    ".geojson",
-    ".geojsonl",
-    ".fgb",
-    ".gdb",
-    ".parquet",
-    ".geoparquet",
-    ".geojsons",
-    ".ndjson",
-    ".jsonl",
-    ".pbf",
-    ".osm",
-    ".kml",
+    *(".gpkg", ".sqlite", ".shp", ".fgb", ".gdb", ".parquet", ".geoparquet", ".pbf", ".osm", ".kml", ".gml"),
+    *(".geojson", ".geojsonl", ".geojsons", ".json", ".jsonl", ".ndjson", ".csv", ".tsv"),
 }
-PACKED_SUFFIXES = {".gz", ".bz2", ".xz", ".kmz"}
-LAST_RESORTS = {".json", ".csv", ".tsv"}  # as often something else, so they count only where nothing else does
+ARCHIVES = {".zip", ".kmz", ".gz", ".bz2", ".xz"}
+OWN_FILES = {"manifest.json", "problems.geojson"}  # in a build folder, which may lie among the sources
 SIDECARS = (".dbf", ".shx", ".prj", ".cpg", ".csvt")
 
 
 def expand(source: Path, other_uses: Collection[Path] = ()) -> list[Path]:
     """The data sets of a file, a folder or a glob, in order. `other_uses` are not looked for."""
     if source.is_dir() and source.suffix.lower() != ".gdb":
-        found = [path for path in source.iterdir() if _holds_data(path)]
-        found = found or [path for path in source.iterdir() if path.suffix.lower() in LAST_RESORTS]
+        found = [path for path in source.iterdir() if is_data(path)]
         fault = "holds no GIS file. Name the file, or use a glob such as folder/**/*.gpkg."
     elif source.exists():
         return [source]
@@ -44,13 +29,14 @@ def expand(source: Path, other_uses: Collection[Path] = ()) -> list[Path]:
         found = [path for path in matches if path.suffix.lower() not in SIDECARS]
         fault = "no file matches. Check the pattern." if glob.has_magic(str(source)) else missing_file(source)
     others = {path.resolve() for path in other_uses}
+    found = [path for path in found if not (path.name in OWN_FILES and path.with_name(".citygen").is_dir())]
     if found := sorted(path for path in found if path.resolve() not in others):
         return found
     raise InputError(f"{source}: {fault}")
 
 
-def _holds_data(path: Path) -> bool:
-    return path.suffix.lower() in SUFFIXES | PACKED_SUFFIXES and not path.name.startswith(".")
+def is_data(path: Path) -> bool:
+    return path.suffix.lower() in SUFFIXES | ARCHIVES and not path.name.startswith(".")
 
 
 def files_of(path: Path) -> list[Path]:
@@ -58,4 +44,4 @@ def files_of(path: Path) -> list[Path]:
     if path.is_dir():
         return sorted(file for file in path.iterdir() if file.is_file())
     beside = [path.with_suffix(spelling) for suffix in SIDECARS for spelling in (suffix, suffix.upper())]
-    return [file for file in (path, path.with_name(f"{path.name}-wal"), *beside) if file.is_file()]
+    return [file for file in (path, Path(f"{path.resolve()}-wal"), *beside) if file.is_file()]

@@ -56,7 +56,7 @@ def as_text(column: pa.Array) -> pa.Array:
     if pa.types.is_boolean(column.type):
         return pc.if_else(column, "yes", "no")
     if pa.types.is_floating(column.type):
-        return _float_text(column)
+        return _float_text(column.cast(pa.float32()) if pa.types.is_float16(column.type) else column)
     try:
         text = column.cast(pa.string())
         text.validate(full=True)

@@ -162,3 +162,18 @@ def test_bases_may_not_collide_on_a_case_blind_file_system():
     paint_family("mine", "own")
     with pytest.raises(CitygenError, match='"Own" and "own" would share the name'):
         wearing(["own", "Own"])
+
+
+def test_the_first_folder_wins_whatever_the_suffix():
+    paint("first/own.jpg", "red")
+    paint_family("second", "own")
+    assert "textures/b/own.jpg" in contents(wearing("own", {"material_dirs": ["first", "second"]}))
+
+
+def test_settings_alone_adjust_a_built_in_family():
+    Path("mine").mkdir()
+    Path("mine/brick.yaml").write_text("tint: 0\nroughness: 0.5")
+    city = wearing("brick")
+    surface = described(city)["brick_level_2_blank"]["pbrMetallicRoughness"]
+    assert ("baseColorTexture" in surface, surface["roughnessFactor"]) == (True, 0.5)
+    assert (faces(city)["brick"].colors == 255).all()

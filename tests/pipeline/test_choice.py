@@ -173,6 +173,6 @@ def test_only_the_edited_chunk_of_a_source_is_scanned_again(monkeypatch):
     assert len(list(Path("city/.citygen/spills").glob("*.arrow"))) == 4
 
     for spill in Path("city/.citygen/spills").glob("*.arrow"):
-        spill.write_bytes(b"cut short")
+        spill.write_bytes(bytes(spill.stat().st_size))
     taller = citygen.build("in.gpkg", settings({"floor_height": 4}), jobs=1)
     assert list(taller.buildings.height) == [10, 10, 29, 13]

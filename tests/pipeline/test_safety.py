@@ -272,3 +272,16 @@ def test_watch_from_python_hands_over_each_result():
     Path("c.yaml").write_text("textures: {size: 16}\nobjects: [{name: first}]")
     city = citygen.build(OLD, "c.yaml", watch=on_build)
     assert (seen, set(city.buildings.object)) == ([citygen.City, InputError, citygen.City], {"second"})
+
+
+def test_watch_sees_a_new_file_that_its_glob_matches():
+    counts = []
+
+    def on_build(city):
+        counts.append(city.summary["built"])
+        NEW[2:].assign(id="new").to_file(f"part-{len(counts)}.gpkg")
+        return len(counts) == 2
+
+    OLD.to_file("part-0.gpkg")
+    citygen.build("part-*.gpkg", {"textures": {"size": 16}, "objects": [{"name": "b"}]}, watch=on_build)
+    assert counts == [3, 4]

@@ -299,7 +299,7 @@ def test_a_locked_file_says_so(monkeypatch):
 
 @pytest.mark.parametrize("name", ["bomb.gz", "bomb.zip"])
 def test_an_archive_that_expands_too_far_is_refused(name, monkeypatch):
-    monkeypatch.setattr("citygen.sources.readers.containers.ALWAYS_ALLOWED", 0)
+    monkeypatch.setattr("citygen.sources.readers.archives.ALWAYS_ALLOWED", 0)
     Path("in.csv").write_bytes(bytes(5_000_000))
     packed(gzip.open, "in.csv", "bomb.gz")
     with zipfile.ZipFile("bomb.zip", "w", zipfile.ZIP_DEFLATED) as archive:

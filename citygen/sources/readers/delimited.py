@@ -11,12 +11,14 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 import shapely
 
+from citygen.arrays import Shapes
 from citygen.errors import InputError
 from citygen.sources.curves import straightened
-from citygen.sources.readers.layer import BATCH_ROWS, WKB, Box, Layer, Opening, reading, unreadable
-from citygen.sources.wkb import stand_in
+from citygen.sources.readers.layer import BATCH_ROWS, WKB, Box, Layer, NoFootprintsError, Opening, reading, unreadable
+from citygen.sources.wkb import read_shapes, stand_in
 
 DELIMITERS = ",;\t|"
 HEAD_ROWS = 200  # in which the header and a geometry must appear
@@ -31,6 +33,8 @@ WKT = re.compile(
 HEX = re.compile(r"(?:\\x)?(0[01](?:[0-9a-f]{2}){20,})", re.I)
 CURVED = re.compile("CURVE|CIRCULAR|SURFACE", re.I)
 LARGEST_IN_DEGREES = 0.05  # a footprint; one in metres is far larger
+GEOMETRY_NAME = re.compile("geom|wk[tb]|shape|footprint|polygon|outline", re.I)
+OTHER_SRID = stand_in("its SRID is not that of the first row")
 NOT_WKT = stand_in("the geometry cell is not readable WKT")
 
 
@@ -41,6 +45,7 @@ class DelimitedLayer(Layer):
     header: tuple[str, ...]
     first_row: int
     geometry: int
+    srid: int  # that of the first row; 0 if it states none
 
     def batches(self, columns: list[str], box: Box | None, size: int = BATCH_ROWS) -> Iterator[pa.RecordBatch]:
         with _rows(self.location, self.delimiter, self.label) as reader:
@@ -48,7 +53,11 @@ class DelimitedLayer(Layer):
             while chunk := list(islice(rows, size)):
                 cells = list(zip_longest(self.header, *chunk, fillvalue=""))  # by column
                 arrays = [pa.array(cells[self.header.index(name)][1:], pa.string()) for name in columns]
-                yield pa.record_batch([*arrays, _to_wkb(cells[self.geometry][1:])], [*columns, WKB])
+                yield pa.record_batch([*arrays, self._geometry(cells[self.geometry][1:])], [*columns, WKB])
+
+    def _geometry(self, cells: tuple[str, ...]) -> pa.Array:
+        alien = np.array([_srid(cell) not in (0, self.srid) for cell in cells])
+        return pc.if_else(alien, OTHER_SRID, _to_wkb(cells))
 
     def _holds_a_feature(self, row: list[str], line: int) -> bool:
         if any(cell.strip() for cell in row[len(self.header) :]):
@@ -61,39 +70,55 @@ class DelimitedLayer(Layer):
 
 def open_delimited(location: Path, opening: Opening) -> DelimitedLayer:
     """`location` is in UTF-8. Title rows above the header are passed over."""
+    delimiter, head, found = _find_geometry(location, opening)
+    _refuse_if_cut(location, opening)
+    top = _header_row(head, found, opening)
+    header = _names(head[top], opening)
+    cells = {column: [head[row][column] for row in rows] for column, rows in found.items() if column < len(header)}
+    areas = [column for column in cells if shapely.area(_shapes(cells[column])).sum() > 0] or list(cells)
+    geometry = next((column for column in areas if GEOMETRY_NAME.search(header[column])), areas[0])
+    crs, is_guessed = _crs(cells[geometry], opening)
+    choice = f'{opening.path} has several columns of polygons, and "{header[geometry]}" is read.'
+    return DelimitedLayer(
+        label=str(opening.path),
+        crs=crs,
+        crs_is_guessed=is_guessed,
+        columns=tuple(name for index, name in enumerate(header) if name and index != geometry),
+        notes=(choice,) if len(areas) > 1 else (),
+        location=location,
+        delimiter=delimiter,
+        header=header,
+        first_row=top + 1,
+        geometry=geometry,
+        srid=_srid(cells[geometry][0]),
+    )
+
+
+def _find_geometry(location: Path, opening: Opening) -> tuple[str, list[list[str]], dict[int, list[int]]]:
+    """The delimiter, the first rows, and for each column the rows in which it holds a geometry."""
     for delimiter in DELIMITERS:
         with _rows(location, delimiter, opening.path, strict=False) as reader:
             head = [list(map(str.strip, row)) for row in islice(reader, HEAD_ROWS)]
-        found = [
-            (row, column) for row, cells in enumerate(head) for column, cell in enumerate(cells) if _is_geometry(cell)
-        ]
-        if not found:
-            continue
-        geometry = next((column for row, column in found if "POLYGON" in head[row][column][:40].upper()), found[0][1])
-        first = next(row for row, column in found if column == geometry)
-        named = [row for row in range(first) if len(head[row]) > geometry and head[row][geometry]]
-        if not named:
-            raise InputError(f"{opening.path}: has no row of column names. Add one above the data.")
-        top = max(named, key=lambda row: (sum(map(bool, head[row])), row))
-        _refuse_if_cut(location, opening)
-        header = _names(head[top], opening)
-        crs, notes = _crs([head[row][column] for row, column in found if column == geometry], opening)
-        columns = tuple(name for index, name in enumerate(header) if name and index != geometry)
-        return DelimitedLayer(
-            label=str(opening.path),
-            crs=crs,
-            columns=columns,
-            notes=notes,
-            location=location,
-            delimiter=delimiter,
-            header=header,
-            first_row=top + 1,
-            geometry=geometry,
-        )
-    raise InputError(
+        found: dict[int, list[int]] = {}
+        for row, cells in enumerate(head):
+            for column in (column for column, cell in enumerate(cells) if WKT.fullmatch(cell) or HEX.fullmatch(cell)):
+                found.setdefault(column, []).append(row)
+        if found:
+            return delimiter, head, found
+    raise NoFootprintsError(
         f"{opening.path}: not a GIS file, nor a table with a column of WKT. "
         'Give a file of footprints; in a CSV, each is a quoted cell such as "POLYGON ((...))".'
     )
+
+
+def _header_row(head: list[list[str]], found: dict[int, list[int]], opening: Opening) -> int:
+    """The first row that names the geometry and is about as wide as the data; a title is narrower."""
+    column, (first, *_) = next(iter(found.items()))
+    width = sum(map(bool, head[first]))
+    named = [row for row in range(first) if len(head[row]) > column and head[row][column]]
+    for row in (row for row in named if 2 * sum(map(bool, head[row])) > width or row == named[-1]):
+        return named[-1] if len(head[first]) == 1 and GEOMETRY_NAME.search(head[named[-1]][0]) else row
+    raise InputError(f"{opening.path}: has no row of column names. Add one above the data.")
 
 
 @contextmanager
@@ -118,8 +143,17 @@ def _refuse_if_cut(location: Path, opening: Opening) -> None:
         raise unreadable(opening.path, "its last line is cut off")
 
 
-def _is_geometry(cell: str) -> bool:
-    return bool(WKT.fullmatch(cell) or HEX.fullmatch(cell))
+def _srid(cell: str) -> int:
+    """That of EWKT or of hexadecimal EWKB; 0 if there is none."""
+    if stated := re.match(r"\s*SRID=(\d{1,9});", cell, re.I):
+        return int(stated[1])
+    flagged = re.match(r"(?:\\x)?01[0-9a-f]{6}[26ae]0([0-9a-f]{8})", cell, re.I)
+    return int.from_bytes(bytes.fromhex(flagged[1]), "little") if flagged else 0
+
+
+def _shapes(cells: list[str]) -> Shapes:
+    shapes = read_shapes(_to_wkb(tuple(cells)))
+    return shapes[~shapely.is_missing(shapes)]
 
 
 def _names(cells: list[str], opening: Opening) -> tuple[str, ...]:
@@ -141,23 +175,15 @@ def _to_wkb(cells: tuple[str, ...]) -> pa.Array:
     return pa.array(wkb, pa.binary())
 
 
-def _crs(cells: list[str], opening: Opening) -> tuple[str | None, tuple[str, ...]]:
-    """From a .prj beside the file, or the geometry itself. A CSV has no other place for one."""
+def _crs(cells: list[str], opening: Opening) -> tuple[str | None, bool]:
+    """From a .prj beside the file, or the geometry itself; and whether it is a guess."""
     if (prj := opening.location.with_suffix(".prj")).is_file():
-        return prj.read_text(errors="replace"), ()
-    shapes = shapely.from_wkb(_to_wkb(tuple(cells)).to_numpy(zero_copy_only=False), on_invalid="ignore")
-    stated = WKT.fullmatch(cells[0])
-    srid = int(stated[1] or 0) if stated else shapely.get_srid(shapes[0])
-    if srid > 0:
-        return f"EPSG:{srid}", ()
-    bounds = shapely.bounds(shapes)
+        return prj.read_text(errors="replace"), False
+    if srid := _srid(cells[0]):
+        return f"EPSG:{srid}", False
+    bounds = shapely.bounds(_shapes(cells))
     bounds = bounds[np.isfinite(bounds).all(axis=1)]
-    if (
-        len(bounds)
-        and (np.abs(bounds) <= [180, 90] * 2).all()
-        and np.median(bounds[:, 2:] - bounds[:, :2]) < LARGEST_IN_DEGREES
-    ):
-        return "EPSG:4326", (
-            f"{opening.path} names no CRS, so it is read as longitude and latitude. Set source.crs if it is not.",
-        )
-    return None, ()
+    in_range = len(bounds) and (np.abs(bounds) <= [180, 90] * 2).all()
+    if in_range and np.median(bounds[:, 2:] - bounds[:, :2]) < LARGEST_IN_DEGREES:
+        return "EPSG:4326", True
+    return None, False

@@ -1,5 +1,6 @@
 """`engine: fiona`: the same layers as pyogrio's, read feature by feature."""
 
+import json
 import struct
 from collections.abc import Iterator
 from itertools import islice
@@ -30,7 +31,7 @@ def read_with_fiona(layer: "GdalLayer", columns: list[str], box: Box | None, siz
         if lacking := [name for name in columns if name not in types and name != layer.fid]:
             raise InputError(f"{layer}: fiona cannot read its {some(lacking)}. Use `engine: pyogrio`.")
         features = source.filter(bbox=box, where=layer.where)
-        while chunk := list(islice(features, size)):
+        while chunk := _next(features, size, layer):
             arrays = [
                 _column(
                     [feature.properties[name] if name in types else feature.id for feature in chunk], types.get(name)
@@ -39,6 +40,15 @@ def read_with_fiona(layer: "GdalLayer", columns: list[str], box: Box | None, siz
             ]
             wkb = pa.array([feature.geometry and _wkb(feature.geometry) for feature in chunk], pa.binary())
             yield pa.record_batch([*arrays, wkb], [*columns, WKB])
+
+
+def _next(features: Iterator[Any], size: int, layer: "GdalLayer") -> list[Any]:
+    try:
+        return list(islice(features, size))
+    except json.JSONDecodeError:
+        raise InputError(
+            f"{layer}: fiona cannot read a property that mixes numbers and text. Use `engine: pyogrio`."
+        ) from None
 
 
 def _column(values: list[Any], kind: str | None) -> pa.Array:

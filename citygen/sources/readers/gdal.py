@@ -1,6 +1,8 @@
 """The formats that GDAL reads, through pyogrio."""
 
 import math
+import re
+import tempfile
 import warnings
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -11,8 +13,10 @@ import pyarrow as pa
 import pyogrio
 from pyogrio.errors import DataLayerError, DataSourceError
 
+from citygen.sources.paths import files_of
 from citygen.sources.readers.layer import BATCH_ROWS, WKB, Box, Layer, Opening, quoted, reading, unread_rows
 
+URL_MARKS = re.compile("[!;?]")
 COUNT_MAY_BE_STALE = {"ESRI Shapefile", "GPKG", "SQLite"}  # their stored counts can include deleted rows
 
 
@@ -21,19 +25,20 @@ class GdalLayer(Layer):
     location: Path
     layer: str  # GDAL's name for it
     engine: str
-    fid: str | None  # a GeoPackage's row id, by which it can be read in ranges
+    fid: str | None  # the column that is the row id
+    has_ranges: bool  # whether ranges of row ids can be read quickly
     expected: int  # rows that a whole read must account for
     encoding: str | None = None
     options: dict[str, str] = field(default_factory=dict)
     where: str | None = None
 
     def split(self, rows: int) -> list[Layer]:
-        if self.rows <= rows or not self.fid:
+        if self.rows <= rows or not (self.fid and self.has_ranges):
             return [self]
         fid, table = quoted(self.fid), quoted(self.layer)
         query = f"SELECT (SELECT min({fid}) FROM {table}) AS low, (SELECT max({fid}) FROM {table}) AS high"
-        with _reading(self.label):
-            ends = pyogrio.read_arrow(self.location, sql=query)[1].to_pylist()[0]
+        with _plainly_named(self.location) as location, _reading(self.label):
+            ends = pyogrio.read_arrow(location, sql=query)[1].to_pylist()[0]
         low, high = int(ends["low"] or 0), int(ends["high"] or 0) + 1
         step = 2 ** round(math.log2(max((high - low) * rows / self.rows, 1)))  # so added rows seldom move the cuts
         wheres = (f"{fid} BETWEEN {first} AND {first + step - 1}" for first in range(low // step * step, high, step))
@@ -58,11 +63,17 @@ class GdalLayer(Layer):
         form = {"return_fids": self.fid in columns, "batch_size": size, "encoding": self.encoding, "use_pyarrow": True}
         with ExitStack() as stack:
             with _reading(self.label):
-                meta, reader = stack.enter_context(pyogrio.open_arrow(self.location, **choice, **form, **self.options))
+                location = stack.enter_context(_plainly_named(self.location))
+                meta, reader = stack.enter_context(pyogrio.open_arrow(location, **choice, **form, **self.options))
+            # By position, since a tag may have the name that GDAL gives the row id or the geometry.
+            places = [
+                0 if name == self.fid else reader.schema.names.index(name, self.fid in columns) for name in columns
+            ]
+            geometry = reader.schema.get_all_field_indices(meta["geometry_name"] or "wkb_geometry")[-1]
             while (batch := self._next(reader)) is not None:
-                wkb = batch.column(meta["geometry_name"] or "wkb_geometry")
+                wkb = batch.column(geometry)
                 wkb = wkb.storage if isinstance(wkb, pa.ExtensionArray) else wkb
-                yield pa.record_batch([*map(batch.column, columns), wkb], [*columns, WKB])
+                yield pa.record_batch([*map(batch.column, places), wkb], [*columns, WKB])
 
     def _next(self, reader: pa.RecordBatchReader) -> pa.RecordBatch | None:
         with _reading(self.label):  # not held across a yield, where it would silence the caller too
@@ -71,29 +82,41 @@ class GdalLayer(Layer):
 
 def list_layers(location: Path, label: object) -> dict[str, str]:
     """The geometry type of each layer that has one."""
-    with _reading(label):
+    with _plainly_named(location) as location, _reading(label):
         return {name: kind for name, kind in pyogrio.list_layers(location) if kind}
 
 
-def open_gdal(location: Path, layer: str, opening: Opening, encoding: str | None = None) -> GdalLayer:
-    options = {"DATE_AS_STRING": "YES"} if location.suffix == ".geojson" else {}  # so that tags stay as typed
-    with _reading(opening.path):
-        info = pyogrio.read_info(location, layer=layer, encoding=encoding, **options)
-    fid = (info["fid_column"] or None) if info["driver"] == "GPKG" else None
+def open_gdal(location: Path, layer: str, opening: Opening, encoding: str | None = None, **options: str) -> GdalLayer:
+    with _plainly_named(location) as plain, _reading(opening.path):
+        info = pyogrio.read_info(plain, layer=layer, encoding=encoding, **options)
+    fid = info["fid_column"] if info["fid_column"] and info["fid_column"] not in info["fields"] else None
     return GdalLayer(
         label=str(opening.path),
         name=layer,
         crs=info["crs"],
-        columns=(*info["fields"], *([fid] if fid and fid not in info["fields"] else [])),
+        columns=(*info["fields"], *([fid] if fid else [])),
         rows=info["features"],
         location=location,
         layer=layer,
         engine=opening.engine,
         fid=fid,
+        has_ranges=info["driver"] == "GPKG",
         expected=0 if info["driver"] in COUNT_MAY_BE_STALE else info["features"],
         encoding=encoding,
         options=options,
     )
+
+
+@contextmanager
+def _plainly_named(location: Path) -> Iterator[Path]:
+    """pyogrio takes a path for a URL, and would open another file for one with these marks. Links avoid that."""
+    if not URL_MARKS.search(str(location)) or location.drive:
+        yield location
+        return
+    with tempfile.TemporaryDirectory(prefix="citygen-") as folder:
+        for file in [location] if location.is_dir() else {location, *files_of(location)}:
+            Path(folder, URL_MARKS.sub("_", file.name)).symlink_to(file)
+        yield Path(folder, URL_MARKS.sub("_", location.name))
 
 
 @contextmanager

@@ -1,5 +1,7 @@
 """What every reader offers, and how one of several layers is chosen."""
 
+import re
+import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -16,6 +18,10 @@ BATCH_ROWS = 1 << 14  # small enough that a batch's points stay in the processor
 Box = tuple[float, float, float, float]
 
 
+class NoFootprintsError(InputError):
+    """A file is sound, but holds something else."""
+
+
 @dataclass(frozen=True, kw_only=True)
 class Layer:
     """A table of features, or a piece of one. It is small, and can be sent to another machine."""
@@ -25,10 +31,15 @@ class Layer:
     crs: str | None
     columns: tuple[str, ...]
     rows: int = -1  # negative if counting would mean reading
-    notes: tuple[str, ...] = ()  # what was assumed in opening it
+    crs_is_guessed: bool = False
+    notes: tuple[str, ...] = ()  # what else was assumed in opening it
 
     def __str__(self) -> str:
         return f'{self.label}, layer "{self.name}"' if self.name else self.label
+
+    def assumptions(self, crs_is_set: bool) -> list[str]:
+        guess = f"{self} names no CRS, so it is read as longitude and latitude. Set source.crs if it is not."
+        return [*self.notes, *([guess] if self.crs_is_guessed and not crs_is_set else [])]
 
     def split(self, rows: int) -> list["Layer"]:
         """Pieces of about this many rows, which together hold every row once."""
@@ -50,6 +61,12 @@ class Opening:
     setting: str = "source.layer"  # where a layer's name is set, for messages
     engine: str = "pyogrio"
     encoding: str | None = None
+    among_others: bool = False  # in a folder or glob, where a file with no footprints is no fault
+
+    def new_file(self, name: str) -> Path:
+        """A path in the scratch folder that nothing else has."""
+        self.scratch.mkdir(exist_ok=True)
+        return Path(tempfile.mkdtemp(dir=self.scratch), name)
 
 
 def unread_rows(columns: list[str], count: int) -> pa.RecordBatch:
@@ -66,7 +83,7 @@ def quoted(identifier: str) -> str:
 def choose_layer(label: str, types: dict[str, str], wanted: str | None, setting: str) -> str:
     """The named layer, else the one that holds the buildings. `types` gives each one's geometry type."""
     if not types:
-        raise InputError(f"{label}: has no layer with geometry. Give a source of building footprints.")
+        raise NoFootprintsError(f"{label}: has no layer with geometry. Give a source of building footprints.")
     if wanted is not None:
         if wanted in types:
             return wanted
@@ -87,13 +104,16 @@ def choose_layer(label: str, types: dict[str, str], wanted: str | None, setting:
             return candidates[0]
     if not usable:
         found = some([f"{name} ({kind})" for name, kind in types.items()], 20)
-        raise InputError(f"{label}: has no layer of polygons, only {found}. Give a source of building footprints.")
+        raise NoFootprintsError(
+            f"{label}: has no layer of polygons, only {found}. Give a source of building footprints."
+        )
     found, key = some(usable, 20), setting.rpartition(": ")[2]
     raise InputError(f"{label}: has several layers that may hold buildings: {found}. Name one with {key}.")
 
 
 def unreadable(label: object, detail: object) -> InputError:
     text = " ".join(str(detail).partition("; It might help")[0].split()).rstrip(".")
+    text = re.sub(r"^'.*' not recognized as being in", "it is not in", text)  # the path may be of a copy
     if "locked" in text:
         return InputError(f"{label}: is locked by another program. Save and close it there, and try again.")
     return InputError(f"{label}: cannot be read: {text[:300]}. Check that it is a whole GIS vector file.")

@@ -1,10 +1,10 @@
 """OpenStreetMap's own files. GDAL assembles the outlines, and osmium finds the buildings that it drops."""
 
 import json
+import shutil
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import osmium
@@ -13,6 +13,7 @@ from osmium.filter import IdFilter, KeyFilter
 
 from citygen.sources.readers.gdal import GdalLayer, open_gdal
 from citygen.sources.readers.layer import BATCH_ROWS, WKB, Box, Layer, Opening, reading
+from citygen.sources.readers.osm_xml import tidied
 from citygen.sources.wkb import stand_in
 
 AREAS = "multipolygons"
@@ -38,7 +39,7 @@ class OsmAreas(GdalLayer):
     def _lost(self, seen: dict[str, set[int]]) -> list[dict[str, str]]:
         """The columns of each building that GDAL left out."""
         lost = {}
-        for item in self._scan(osmium.osm.WAY | osmium.osm.RELATION, KeyFilter("building")):
+        for item in self._scan(osmium.osm.WAY | osmium.osm.RELATION, KeyFilter("building", "building:part")):
             kind = item.type_str()
             if item.id not in seen[kind] and (kind == "w" or item.tags.get("type") == "multipolygon"):
                 tags = dict(item.tags)
@@ -61,9 +62,8 @@ def in_order(location: Path, opening: Opening) -> Path:
     with reading(opening.path, *PARSE_ERRORS):
         if location.suffix == ".pbf" and _is_sorted(location):
             return location
-        ordered, merger = opening.scratch / "sorted.osm.pbf", osmium.MergeInputReader()
-        opening.scratch.mkdir(exist_ok=True)
-        merger.add_file(str(location))
+        ordered, merger = opening.new_file("sorted.osm.pbf"), osmium.MergeInputReader()
+        merger.add_file(str(tidied(location, opening) if location.suffix == ".osm" else location))
         with osmium.SimpleWriter(str(ordered), overwrite=True) as writer:
             merger.apply(writer, simplify=True)
     return ordered
@@ -79,6 +79,6 @@ def _is_sorted(location: Path) -> bool:
 
 def open_osm(location: Path, layer: str, opening: Opening) -> Layer:
     """Without GDAL's own index, which needs rising, positive ids."""
-    plain = open_gdal(location, layer, opening)
-    settings: dict[str, Any] = vars(plain) | {"options": {"USE_CUSTOM_INDEXING": "NO"}}
-    return (OsmAreas if layer == AREAS else GdalLayer)(**settings)
+    settings = shutil.copyfile(Path(__file__).with_name("osmconf.ini"), opening.new_file("osmconf.ini"))
+    plain = open_gdal(location, layer, opening, USE_CUSTOM_INDEXING="NO", CONFIG_FILE=str(settings))
+    return OsmAreas(**vars(plain)) if layer == AREAS else plain

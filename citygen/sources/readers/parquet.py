@@ -9,8 +9,7 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from citygen.errors import InputError
-from citygen.sources.readers.layer import BATCH_ROWS, WKB, Box, Layer, Opening, reading
+from citygen.sources.readers.layer import BATCH_ROWS, WKB, Box, Layer, NoFootprintsError, Opening, reading
 
 SIDES = "xmin", "ymin", "xmax", "ymax"
 
@@ -55,7 +54,7 @@ def open_parquet(location: Path, opening: Opening) -> ParquetLayer:
         geometry = geo.get("primary_column", "geometry")
         described = geo["columns"][geometry] if geo else {"crs": None}
     if geometry not in names:
-        raise InputError(f"{opening.path}: has no geometry column. Save it as GeoParquet.")
+        raise NoFootprintsError(f"{opening.path}: has no geometry column. Save it as GeoParquet.")
     crs = described.get("crs", "OGC:CRS84")  # the specification's default; null means unknown
     return ParquetLayer(
         label=str(opening.path),
