@@ -1,6 +1,5 @@
 """Tiles as binary glTF 2.0, straight from a mesh's arrays."""
 
-import json
 import struct
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -9,6 +8,7 @@ from typing import Any, NamedTuple
 from urllib.parse import quote
 
 import numpy as np
+from pydantic_core import to_json
 
 from citygen.geometry.mesh import Mesh
 from citygen.materials.material import WHITE, Image, MapKind, Material
@@ -90,7 +90,7 @@ def write_glb(name: str, translation: list[float], primitives: list[Primitive], 
         "bufferViews": document.views,
         "buffers": [{"byteLength": document.size}],
     }
-    text = json.dumps(content, separators=(",", ":"), check_circular=False).encode()
+    text = to_json(content)  # several times as fast as the json module
     text += b" " * (-len(text) % 4)
     length = 28 + len(text) + document.size
     if length > MOST_BYTES:

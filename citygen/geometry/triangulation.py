@@ -30,7 +30,8 @@ def triangulate(footprints: Footprints) -> tuple[Ints, Ints]:
     pieces += [_delaunay(footprints, polygon) for polygon in failed]
     triangles, polygon = stacked(*pieces)
     areas = _areas(footprints, triangles)
-    triangles[areas < 0] = triangles[areas < 0, ::-1]
+    backwards = np.flatnonzero(areas < 0)
+    triangles[backwards] = triangles[backwards, ::-1]
     order = stable_order(polygon)
     order = order[areas[order] != 0]
     return triangles.take(order, axis=0), polygon[order]

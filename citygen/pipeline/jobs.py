@@ -22,7 +22,7 @@ from citygen.pipeline.manifest import File, Table, Tile
 from citygen.pipeline.recipe import Recipe
 from citygen.pipeline.spill import read_cells
 
-BATCH_POINTS = 24_000  # cells are built together up to this size, which keeps arrays in the cache
+BATCH_POINTS = 34_000  # cells are built together up to this size, which keeps arrays in the cache
 
 
 @dataclass(frozen=True)

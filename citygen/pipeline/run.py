@@ -76,7 +76,9 @@ def _run(request: Request) -> Report:
         ).carry_out()
         if run:
             whole = [
-                file.path for file in report.manifest.files() if file.object in {*selected, ""} or file.path in intact
+                file.path
+                for file in report.manifest.files()
+                if file.object in selected or file.path in intact or not file.object
             ]
             folder.remember(
                 Memo(inputs, folder.manifest_digest(), report.warnings, report.excluded, folder.times(whole))

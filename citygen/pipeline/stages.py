@@ -24,7 +24,7 @@ from citygen.pipeline.survey import Survey
 from citygen.pipeline.workers import Workers
 from citygen.sources.database import Database
 
-JOB_POINTS = 250_000  # at most, unless there are very many spills:
+JOB_POINTS = 160_000  # at most, unless there are very many spills:
 POINTS_PER_SPILL = 1000  # each job opens all of them, which must stay a small part of its work
 JOBS_PER_WORKER = 8  # at least, so that all finish together
 BYTES_PER_POINT = 200  # at least, for a point that is a corner: one quad, and its share of the roof
