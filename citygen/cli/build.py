@@ -1,6 +1,7 @@
 """citygen build"""
 
 import json
+import logging
 import sys
 from contextlib import suppress
 from pathlib import Path
@@ -43,6 +44,8 @@ def build(
     from citygen.pipeline.report import Request
     from citygen.pipeline.run import run
 
+    if scheduler:
+        logging.disable()  # Dask logs a traceback for each failure that we report in one line
     with progress_display() as progress:
         flags = {"force": force, "dry_run": dry_run, "explain": dry_run or watch, "jobs": jobs, "scheduler": scheduler}
         request = Request.of(source, config, out, only, progress=progress, **flags)

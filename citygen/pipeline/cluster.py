@@ -1,6 +1,5 @@
 """Running tasks on a Dask cluster whose workers share this machine's file system."""
 
-import logging
 import pickle
 import time
 import uuid
@@ -28,7 +27,6 @@ class ClusterWorkers:
             from distributed import Client
         except ImportError:
             raise missing_extra("--scheduler", "cluster") from None
-        logging.getLogger("distributed").setLevel(logging.CRITICAL)  # failures reach us as exceptions
         self._address, self._shared = address, shared
         try:
             self._client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
