@@ -1,6 +1,7 @@
 """The kinds of value that settings hold."""
 
 import re
+import sys
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple
 
@@ -85,6 +86,10 @@ def _not_bool(value: Any) -> Any:
 def safe_name(name: str) -> str:
     if not NAME.fullmatch(name) or RESERVED_ON_WINDOWS.fullmatch(name):
         raise ValueError(f'"{name}" cannot be a file name on every system. Use up to 80 letters, digits, "_" and "-".')
+    try:
+        name.encode(sys.getfilesystemencoding())
+    except UnicodeEncodeError:
+        raise ValueError(f'"{name}" cannot be a file name in this locale. Set PYTHONUTF8=1, or rename it.') from None
     return name
 
 

@@ -69,6 +69,12 @@ def test_names_cannot_steer_a_path(name):
             load_config({"objects": [settings]})
 
 
+def test_a_name_that_the_locale_cannot_write(monkeypatch):
+    monkeypatch.setattr("sys.getfilesystemencoding", lambda: "ascii")
+    with pytest.raises(InputError, match="cannot be a file name in this locale"):
+        load_config({"objects": [{"name": "Zoë"}]})
+
+
 def test_unknown_material_gives_its_line():
     Path("c.yaml").write_text(OBJECT + "    materials:\n      - {base: stone}\n      - {category: a, base: brik}")
     with pytest.raises(InputError) as caught:

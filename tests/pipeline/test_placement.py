@@ -43,6 +43,7 @@ def test_build_is_in_true_metres(place, source_crs, build_crs):
     assert areas(city)[4] == approx(10_000, rel=0.003)
 
 
+@pytest.mark.filterwarnings("ignore:the data is too wide")
 def test_the_zone_follows_the_bulk_of_the_data_whatever_comes_first(monkeypatch):
     monkeypatch.setattr("citygen.pipeline.placement.SAMPLE_ROWS", 1)
     source = frame([box(), box(x=200), box(x=400)]).to_crs(4326)

@@ -112,7 +112,7 @@ def test_whole_number_ids_of_geojson_features(as_lines):
 
 
 def test_a_row_id_can_be_the_id_tag():
-    frame([box(), box(x=200)], id=None, name=["a", "b"]).to_file("in.gdb", driver="OpenFileGDB")
+    frame([box(), box(x=200)], id=None, name=["a", "b"]).to_file("in.gdb", driver="OpenFileGDB", layer="houses")
     assert ids("in.gdb", {"source": {"id_tag": "OBJECTID"}}) == ["1", "2"]
 
 
