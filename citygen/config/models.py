@@ -153,10 +153,15 @@ class Object(Settings):
         return [Selector.parse(text) for text in self.vector_tag]
 
     @property
+    def _selecting_tags(self) -> list[str]:
+        return [selector.key for selector in self._selectors]
+
+    @property
     def _tags(self) -> list[str]:
         """The tags that this object uses, each once."""
-        keys = [selector.key for selector in self._selectors]
-        return list(dict.fromkeys([*keys, *self.floor_number_tag, *self.height_tag, *self.category_tag]))
+        return list(
+            dict.fromkeys([*self._selecting_tags, *self.floor_number_tag, *self.height_tag, *self.category_tag])
+        )
 
     @property
     def _entries(self) -> list[MaterialEntry]:

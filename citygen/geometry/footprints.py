@@ -40,8 +40,17 @@ class Footprints:
         return parents_of(np.diff(self.polygon_starts))
 
     @cached_property
+    def polygon_counts(self) -> Ints:
+        """(features,)"""
+        return np.diff(self.feature_starts)
+
+    @cached_property
     def feature_of_polygon(self) -> Ints:
-        return parents_of(np.diff(self.feature_starts))
+        return parents_of(self.polygon_counts)
+
+    @cached_property
+    def feature_of_ring(self) -> Ints:
+        return self.feature_of_polygon[self.polygon_of_ring]
 
     @cached_property
     def polygon_point_starts(self) -> Ints:
@@ -113,7 +122,7 @@ class Footprints:
         return replace(self, x=x, y=y)
 
     def take(self, features: Ints) -> "Footprints":
-        polygon_counts = np.diff(self.feature_starts)[features]
+        polygon_counts = self.polygon_counts[features]
         chosen = self.take_polygons(ranges(self.feature_starts[features], polygon_counts))
         return replace(chosen, feature_starts=starts_of(polygon_counts))
 

@@ -30,7 +30,7 @@ def canonical(footprints: Footprints) -> Footprints:
 
 def _in_order(footprints: Footprints) -> Footprints:
     """Each feature's polygons, and each polygon's holes, from west to east."""
-    feature = footprints.feature_of_polygon[footprints.polygon_of_ring]  # (rings,)
+    feature = footprints.feature_of_ring
     shared = np.flatnonzero(np.diff(footprints.polygon_starts[footprints.feature_starts])[feature] > 1)
     if not len(shared):
         return footprints

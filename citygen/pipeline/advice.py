@@ -49,9 +49,8 @@ def assumptions(config: Config, feeds: list[Feed]) -> list[str]:
 
 
 def _can_select(feed: Feed) -> bool:
-    selectors = [settings._selectors for settings in feed.objects.values()]
-    keys = {selector.key for listed in selectors for selector in listed}
-    return not all(selectors) or bool(feed.matches.keys() & {*keys, *PACKED})
+    takes_all = any(not settings.vector_tag for settings in feed.objects.values())
+    return takes_all or bool(feed.matches.keys() & {*feed.selecting_tags, *PACKED})
 
 
 def check_selection(config: Config, feeds: list[Feed], found: Findings, selected: set[str]) -> list[str]:
@@ -143,4 +142,4 @@ class _Adviser:
 
 
 def _tags_under(settings: Object, key: str) -> list[str]:
-    return [selector.key for selector in settings._selectors] if key == "vector_tag" else getattr(settings, key)
+    return settings._selecting_tags if key == "vector_tag" else getattr(settings, key)

@@ -71,7 +71,7 @@ def build_cells(rows: pa.RecordBatch, repeated_ids: Hashes, recipe: Recipe) -> I
     keys = rows.column("key").to_numpy()[row_starts[:-1]].tolist()
     footprints = load_footprints(rows.column("wkb"), recipe.projections, rows.column("projection").to_numpy(), problems)
     footprints = _without_twins(footprints, rows, problems)
-    is_built = np.diff(footprints.feature_starts) > 0
+    is_built = footprints.polygon_counts > 0
     built, starts = np.flatnonzero(is_built), starts_of(is_built)[row_starts]
 
     stored = {name: rows.column(TAG + name) for name in recipe.tags}
@@ -147,10 +147,10 @@ def _without_twins(footprints: Footprints, rows: pa.RecordBatch, problems: Probl
     """Skip each row that equals the one before in id, geometry and stored tags, as where two extracts overlap."""
     contents, keys = (rows.column(name).to_numpy() for name in ("contents", "key"))
     is_twin = np.append(False, (contents[1:] == contents[:-1]) & (keys[1:] == keys[:-1]))
-    is_twin &= np.diff(footprints.feature_starts) > 0
+    is_twin &= footprints.polygon_counts > 0
     problems.forget(is_twin)
     problems.add(np.flatnonzero(is_twin), "skipped", "the same feature twice")
-    return footprints.keep_rings(~is_twin[footprints.feature_of_polygon[footprints.polygon_of_ring]])
+    return footprints.keep_rings(~is_twin[footprints.feature_of_ring])
 
 
 def _pivots(keys: list[int], low: Floats, high: Floats, recipe: Recipe) -> Floats:

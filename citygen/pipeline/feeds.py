@@ -49,6 +49,10 @@ class Feed:
         return list(dict.fromkeys(tag for settings in self.objects.values() for tag in self.tags_of(settings)))
 
     @property
+    def selecting_tags(self) -> set[str]:
+        return {tag for settings in self.objects.values() for tag in settings._selecting_tags}
+
+    @property
     def matches(self) -> dict[str, str]:
         """The column that each tag is read from, where it has one."""
         return match_columns([*self.tags, *self.id_tags, *ID_COLUMNS, *PACKED], self.layer.columns)

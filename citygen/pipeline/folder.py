@@ -185,9 +185,10 @@ class Folder:
     def commit(self, run: Path, manifest: Manifest, moves: dict[str, str], removals: list[str]) -> None:
         """Put staged files in place. `moves` gives the run that holds each."""
         content = manifest.to_bytes()
-        if moves or removals or digest_bytes(content) != self.manifest_digest():
-            if digest_bytes(content) != self.manifest_digest():
-                write_file(run / MANIFEST, [content])
+        differs = digest_bytes(content) != self.manifest_digest()
+        if differs:
+            write_file(run / MANIFEST, [content])
+        if differs or moves or removals:
             write_whole(self._journal, json.dumps(vars(Journal(run.name, moves, removals))).encode())
             self._finish_commit()
         self._remove_runs()

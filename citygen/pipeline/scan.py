@@ -29,7 +29,7 @@ from citygen.sources.values import Categories
 from citygen.sources.wkb import UNREAD, read_with_remarks
 
 CHUNK_ROWS, CHUNK_BYTES = 1 << 16, 64 << 20  # of the source, to one spill; whichever is reached first
-# A footprint# A footprint lies within this share of its diagonal from its centre: a half, with room for a grid's shear.
+# A footprint lies within this share of its diagonal from its centre: a half, with room for a grid's shear.
 REACH = 0.6
 
 
@@ -87,8 +87,7 @@ def _scan_chunk(chunk: list[pa.RecordBatch], task: ScanTask, path: Path) -> Find
 
 def _scan_batch(batch: pa.RecordBatch, task: ScanTask, found: Findings) -> pa.RecordBatch | None:
     feed = task.feed
-    tags = {selector.key: None for settings in feed.objects.values() for selector in settings._selectors}
-    selecting = {tag: read_tag(batch, tag) for tag in tags}
+    selecting = {tag: read_tag(batch, tag) for tag in sorted(feed.selecting_tags)}
     _count_tags(selecting, feed, found)
     objects = _select(selecting, feed, len(batch))
     unread = pc.equal(batch.column(WKB), UNREAD).fill_null(False).to_numpy(zero_copy_only=False)

@@ -64,11 +64,11 @@ def load_area(setting: list[float] | Path, where: str, scratch: Path) -> Area:
         sides = [(west, east)] if west < east else [(west, 180), (-180, east)]
         return Area(shapely.MultiPolygon([shapely.box(w, south, e, north) for w, e in sides]), DEGREES)
     try:
-        layers = open_file(Opening(setting, setting, scratch, setting="a file that holds no other"))
+        layers = open_file(Opening(setting, setting, scratch, remedy="Save the area to a file that holds no other."))
         crs = name_of(layers[0].crs) if layers[0].crs else None
         parts = [read_wkb(batch.column(WKB)) for layer in layers for batch in layer.batches([], None)]
     except (InputError, ValueError) as error:
-        raise InputError(f"{where}: {str(error).replace('Name one with', 'Save the area to')}") from None
+        raise InputError(f"{where}: {error}") from None
     shapes = [shape for part in parts for shape in part.keep_rings(part.ring_sizes > 2).to_shapely()]
     shape = shapely.union_all(shapely.make_valid(shapes, method="structure", keep_collapsed=False))
     if not shape.area > 0:

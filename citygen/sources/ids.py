@@ -31,7 +31,7 @@ def hash_shapes(footprints: Footprints, wkb: pa.Array) -> Hashes:
     rings = reduce_groups(np.add, mix(points + points[footprints.next_point]), footprints.ring_starts)
     polygons = reduce_groups(np.add, mix(rings + footprints.is_hole), footprints.polygon_starts)
     hashes = reduce_groups(np.add, mix(polygons), footprints.feature_starts)
-    others = np.flatnonzero(np.diff(footprints.feature_starts) == 0)
+    others = np.flatnonzero(footprints.polygon_counts == 0)
     hashes[others] = hash_text(wkb.take(others))
     return hashes
 

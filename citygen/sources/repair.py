@@ -27,9 +27,9 @@ MOST_POINTS_TO_REPAIR = 5_000  # a repair's time grows with the square of a tang
 def load_footprints(wkb: pa.Array, projections: Sequence[Projection], which: Ints, problems: Problems) -> Footprints:
     """Valid, tidy footprints in the build's CRS. A feature that cannot be built has no polygon."""
     footprints, remarks = read_with_remarks(wkb)
-    _list_non_polygons(wkb, np.flatnonzero(_polygon_counts(footprints) == 0), projections, which, problems)
+    _list_non_polygons(wkb, np.flatnonzero(footprints.polygon_counts == 0), projections, which, problems)
     footprints = _without_strays(project_each(footprints, projections, which), problems)
-    had_polygons = _polygon_counts(footprints) > 0
+    had_polygons = footprints.polygon_counts > 0
 
     footprints = footprints.keep_points(_is_new_point(footprints))
     footprints, thin = _without_rings(footprints, footprints.ring_sizes < 3)
@@ -37,7 +37,7 @@ def load_footprints(wkb: pa.Array, projections: Sequence[Projection], which: Int
     footprints = tidy(footprints)
     footprints, small = _without_rings(footprints, _has_no_area(footprints))
 
-    built = _polygon_counts(footprints) > 0
+    built = footprints.polygon_counts > 0
     remarked = np.flatnonzero(built & (remarks > 0))
     problems.add(remarked, "repaired", pa.array(REMARKS).take(remarks[remarked]))
     _list_repairs(invalid[built[invalid]], faults[built[invalid]], problems)
@@ -58,11 +58,7 @@ def are_placed(corners: Floats) -> Bools:
 def is_plainly_valid(footprints: Footprints) -> Bools:
     """(features,) Those that need no closer look."""
     fans = count_groups(fan_apexes(footprints) >= 0, footprints.feature_starts)
-    return (fans == 1) & (_polygon_counts(footprints) == 1)
-
-
-def _polygon_counts(footprints: Footprints) -> Ints:
-    return np.diff(footprints.feature_starts)
+    return (fans == 1) & (footprints.polygon_counts == 1)
 
 
 def _list_non_polygons(
@@ -89,7 +85,7 @@ def _list_non_polygons(
 
 
 def _without_strays(footprints: Footprints, problems: Problems) -> Footprints:
-    present, bounds = _polygon_counts(footprints) > 0, footprints.bounds
+    present, bounds = footprints.polygon_counts > 0, footprints.bounds
     with np.errstate(invalid="ignore", over="ignore"):
         problems.places[present] = footprints.centres[present]
         faults = {
@@ -101,7 +97,7 @@ def _without_strays(footprints: Footprints, problems: Problems) -> Footprints:
     for reason, at_fault in faults.items():
         problems.add(np.flatnonzero(sound & at_fault), "skipped", reason)
         sound = sound & ~at_fault
-    return footprints.keep_rings(sound[footprints.feature_of_polygon[footprints.polygon_of_ring]])
+    return footprints.keep_rings(sound[footprints.feature_of_ring])
 
 
 def _is_new_point(footprints: Footprints) -> Bools:
@@ -119,13 +115,13 @@ def _has_no_area(footprints: Footprints) -> Bools:
 
 def _without_rings(footprints: Footprints, unwanted: Bools) -> tuple[Footprints, Ints]:
     """The footprints without these rings, and the features that lost one."""
-    losers = footprints.feature_of_polygon[footprints.polygon_of_ring[unwanted]]
+    losers = footprints.feature_of_ring[unwanted]
     return footprints.keep_rings(~unwanted), losers
 
 
 def _make_valid(footprints: Footprints) -> tuple[Footprints, Ints, Shapes, Ints]:
     """Valid footprints; the features that were not, with their shapes; and those too large to repair."""
-    doubtful = np.flatnonzero(~is_plainly_valid(footprints) & (_polygon_counts(footprints) > 0))
+    doubtful = np.flatnonzero(~is_plainly_valid(footprints) & (footprints.polygon_counts > 0))
     shapes = footprints.take(doubtful).to_shapely()
     is_invalid = ~shapely.is_valid(shapes)
     invalid, shapes = doubtful[is_invalid], shapely.normalize(shapes[is_invalid])

@@ -37,6 +37,11 @@ def test_several_candidates_are_listed_and_one_can_be_named():
     assert list(build(path, {"source": {"layer": "roofs"}}).buildings.id) == ["roofs"]
 
 
+def test_an_area_file_with_several_layers_says_what_to_do():
+    with pytest.raises(CitygenError, match=r"area: .*plots, roofs\. Save the area to a file that holds no other\.$"):
+        build(box(), {"area": package(plots=box(), roofs=box())})
+
+
 def test_an_object_may_have_its_own_source():
     frame(box(x=300), id=["far"]).to_crs(4326).to_file("other.gpkg")
     objects = [

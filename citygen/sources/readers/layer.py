@@ -62,6 +62,7 @@ class Opening:
     engine: str = "pyogrio"
     encoding: str | None = None
     among_others: bool = False  # in a folder or glob, where a file with no footprints is no fault
+    remedy: str = ""  # for several layers, where none can be named
 
     def new_file(self, name: str) -> Path:
         """A path in the scratch folder that nothing else has."""
@@ -80,7 +81,7 @@ def quoted(identifier: str) -> str:
     return '"' + identifier.replace('"', '""') + '"'
 
 
-def choose_layer(label: str, types: dict[str, str], wanted: str | None, setting: str) -> str:
+def choose_layer(label: str, types: dict[str, str], wanted: str | None, setting: str, remedy: str = "") -> str:
     """The named layer, else the one that holds the buildings. `types` gives each one's geometry type."""
     if not types:
         raise NoFootprintsError(f"{label}: has no layer with geometry. Give a source of building footprints.")
@@ -107,8 +108,8 @@ def choose_layer(label: str, types: dict[str, str], wanted: str | None, setting:
         raise NoFootprintsError(
             f"{label}: has no layer of polygons, only {found}. Give a source of building footprints."
         )
-    found, key = some(usable, 20), setting.rpartition(": ")[2]
-    raise InputError(f"{label}: has several layers that may hold buildings: {found}. Name one with {key}.")
+    found, remedy = some(usable, 20), remedy or f"Name one with {setting.rpartition(': ')[2]}."
+    raise InputError(f"{label}: has several layers that may hold buildings: {found}. {remedy}")
 
 
 def unreadable(label: object, detail: object) -> InputError:

@@ -46,7 +46,7 @@ def chosen(entries: dict[str, Entry], opening: Opening, label: str) -> list[str]
     types = {name: entry.geometry_type for name, entry in entries.items()}
     if opening.among_others and opening.layer is None:  # beside footprints, a layer of lines is streets
         types = {name: kind for name, kind in types.items() if "Line" not in kind}
-    return [choose_layer(label, types, opening.layer, opening.setting)]
+    return [choose_layer(label, types, opening.layer, opening.setting, opening.remedy)]
 
 
 def catalogue(opening: Opening) -> dict[str, Entry]:

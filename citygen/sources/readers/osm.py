@@ -70,7 +70,7 @@ def in_order(location: Path, opening: Opening) -> Path:
 
 
 def _is_sorted(location: Path) -> bool:
-    """Whether no node follows the first way, by the header's word or else by the first object."""
+    """By the header's word, or else by whether the file starts with a node."""
     processor = osmium.FileProcessor(str(location))
     if processor.header.get("sorting") == "Type_then_ID":
         return True

@@ -62,8 +62,16 @@ def open_postgis(database: Database, wanted: str | None, setting: str) -> Postgi
             srid = next((row[0] for row in cursor.fetchall()), 0)
         cursor.execute(CRS.format(int(srid)))
         crs = next((row[0] for row in cursor.fetchall()), None)
-    place = {"database": database, "table": relation, "geometry": geometry, "srid": int(srid)}
-    return PostgisLayer(label=str(database), name=name, crs=crs, columns=columns, **place)  # type: ignore[arg-type]
+    return PostgisLayer(
+        label=str(database),
+        name=name,
+        crs=crs,
+        columns=columns,
+        database=database,
+        table=relation,
+        geometry=geometry,
+        srid=int(srid),
+    )
 
 
 @contextmanager
