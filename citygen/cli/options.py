@@ -1,10 +1,12 @@
 """Arguments that several commands share."""
 
+from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
 
 Source = Annotated[str, Argument(help="A file of footprints, a folder or glob of them, or a PostGIS URL.")]
+CityFolder = Annotated[Path, Argument(metavar="[DIR]", help="The build folder.", readable=False)]
 LayerName = Annotated[
     str | None, Option("--layer", metavar="NAME", help="The layer. Default: the one that holds the buildings.")
 ]

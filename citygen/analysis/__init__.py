@@ -1,0 +1,1 @@
+"""Reading a built city: its costs, its maps and its single buildings."""

@@ -1,0 +1,54 @@
+"""Finding buildings in a city's tables, one table at a time."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from citygen.errors import InputError, some
+from citygen.export.tables import TAG, read_table
+from citygen.pipeline.manifest import Manifest, Table
+
+NAME = TAG + "name"
+
+
+class Found(NamedTuple):
+    table: Table
+    row: pa.Table  # of one row
+
+    @property
+    def id(self) -> str:
+        return self.row["id"][0].as_py()
+
+
+def search(folder: Path, manifest: Manifest, text: str, most: int) -> list[Found]:
+    """The feature with this id; else the first few whose id or name holds the text."""
+    near: list[Found] = []
+    for table in manifest.tables:
+        rows = read_table(folder / table.path)
+        for exact in _rows_where(table, rows, pc.equal(rows["id"], text), 1):
+            return [exact]
+        for column in ("id", NAME):
+            if column in rows.column_names and len(near) < most:
+                holds = pc.match_substring(rows[column], text, ignore_case=True)
+                near += _rows_where(table, rows, holds, most - len(near))
+    return list({found.id: found for found in near}.values())
+
+
+def find_building(folder: Path, manifest: Manifest, name: str) -> Found:
+    """The row of a building that was built, or an error that says why there is none."""
+    found = search(folder, manifest, name, most=5)
+    if not found or found[0].id != name:
+        near = f"Did you mean {some([one.id for one in found])}?" if found else "The city's `buildings` lists the ids."
+        raise InputError(f'{folder}: has no building "{name}". {near}')
+    if not found[0].row["feature"][0].is_valid:
+        reasons = [one["reason"] for one in found[0].row["problems"][0].as_py() if one["action"] == "skipped"]
+        raise InputError(f'{folder}: "{name}" was skipped ({some(reasons)}). Mend it in the source and build again.')
+    return found[0]
+
+
+def _rows_where(table: Table, rows: pa.Table, mask: pa.ChunkedArray, most: int) -> Iterator[Found]:
+    for index in pc.indices_nonzero(mask)[:most].to_pylist():
+        yield Found(table, rows.take([index]))
