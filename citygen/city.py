@@ -1,6 +1,7 @@
 """A built city, as Python sees it."""
 
 from functools import cached_property
+from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -11,6 +12,8 @@ if TYPE_CHECKING:
     import geopandas
     import pandas
     import pyarrow
+
+    from citygen.view.widget import Viewer
 
 COLUMNS = ["id", "object", "tile", "feature", "category", "material", "floors", "height", "base_z", "triangles"]
 PROBLEM_COLUMNS = ["id", "action", "reason", "value"]
@@ -75,6 +78,23 @@ class City:
             .select(PROBLEM_COLUMNS)
             .to_pandas()
         )
+
+    def show(self, *, height: int = 560) -> "Viewer":
+        """The city in 3D, as a notebook widget that is `height` pixels tall.
+
+        The widget's `selected` is the id of the building that was clicked, or None. Set it to select one.
+        """
+        from citygen.view.widget import show
+
+        return show(self._path, height)
+
+    def to_html(
+        self, path: str | PathLike[str] = "city.html", *, area: tuple[float, float, float, float] | None = None
+    ) -> Path:
+        """Write the 3D view as one file that opens offline. `area` is west, south, east, north in degrees."""
+        from citygen.view.page import write_page
+
+        return write_page(self._path, Path(path), area)
 
     @cached_property
     def _rows(self) -> "pyarrow.Table":

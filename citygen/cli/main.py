@@ -13,8 +13,10 @@ from citygen.cli.build import build
 from citygen.cli.init import init
 from citygen.cli.inspect import inspect
 from citygen.cli.materials import materials
+from citygen.cli.preview import preview
 from citygen.cli.schema import schema
 from citygen.cli.terminal import complain
+from citygen.cli.view import view
 from citygen.errors import CitygenError, InputError
 
 GC_THRESHOLD = 100_000  # new objects between collections; Python's default spends a tenth of import time on them
@@ -26,7 +28,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (build, inspect, init, materials, schema):
+for command in (build, inspect, init, view, preview, materials, schema):
     app.command()(command)
 
 
