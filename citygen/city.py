@@ -12,7 +12,9 @@ if TYPE_CHECKING:
     import geopandas
     import pandas
     import pyarrow
+    from matplotlib.axes import Axes
 
+    from citygen.analysis.building import Building
     from citygen.view.widget import Viewer
 
 COLUMNS = ["id", "object", "tile", "feature", "category", "material", "floors", "height", "base_z", "triangles"]
@@ -33,6 +35,11 @@ class City:
         tiles = self._report.manifest.tiles
         buildings = plural(sum(tile.buildings for tile in tiles), "building")
         return f"<City {str(self._path)!r}: {buildings} in {plural(len(tiles), 'tile')}>"
+
+    def _repr_html_(self) -> str:
+        from citygen.analysis.overview import overview
+
+        return overview(self._path, self._report.manifest)
 
     @property
     def path(self) -> Path:
@@ -78,6 +85,31 @@ class City:
             .select(PROBLEM_COLUMNS)
             .to_pandas()
         )
+
+    def building(self, id: str) -> "Building":
+        """One building as its tile holds it, with `tags`, `shells`, `to_trimesh()` and `to_svg()`."""
+        from citygen.analysis.building import Building
+
+        return Building(self._path, self._report.manifest, str(id))
+
+    def stats(self, by: str = "object") -> "pandas.DataFrame":
+        """Triangles, draw calls, instances, bytes and texture memory by "object", "tile", "material" or "building".
+
+        The rows with most triangles come first. What is shared counts in each row that uses it, and once in
+        the city's totals, which are in `attrs["total"]`.
+        """
+        from citygen.analysis.costs import measure
+
+        rows, total = measure(self._path, self._report.manifest, by)
+        frame = rows.to_pandas()
+        frame.attrs["total"] = total
+        return frame
+
+    def plot(self, column: str | None = None, *, ax: "Axes | None" = None) -> "Axes":
+        """Map the footprints over the cell grid with matplotlib, coloured by a column of `buildings`."""
+        from citygen.analysis.plot import plot
+
+        return plot(self.buildings, self._report.manifest, column, ax)
 
     def show(self, *, height: int = 560) -> "Viewer":
         """The city in 3D, as a notebook widget that is `height` pixels tall.

@@ -15,6 +15,7 @@ from citygen.cli.inspect import inspect
 from citygen.cli.materials import materials
 from citygen.cli.preview import preview
 from citygen.cli.schema import schema
+from citygen.cli.stats import stats
 from citygen.cli.terminal import complain
 from citygen.cli.view import view
 from citygen.errors import CitygenError, InputError
@@ -28,7 +29,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (build, inspect, init, view, preview, materials, schema):
+for command in (build, inspect, init, stats, view, preview, materials, schema):
     app.command()(command)
 
 

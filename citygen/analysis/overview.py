@@ -1,0 +1,128 @@
+"""What a notebook shows for a city: its figures beside a small map."""
+
+import base64
+import io
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+import pyarrow.compute as pc
+from PIL import Image, ImageDraw
+
+from citygen.analysis.text import markup_text, size_text
+from citygen.arrays import Floats
+from citygen.errors import some
+from citygen.export.tables import footprints_of, read_table
+from citygen.geometry.footprints import Footprints
+from citygen.pipeline.manifest import Manifest
+
+SIDE = 300  # of the map on the page, in CSS pixels
+PIXELS = 2 * SIDE  # sharp on dense screens
+OVERSAMPLING = 3  # Pillow does not smooth the edges of polygons
+MOST_OUTLINES = 20_000  # with more buildings than this, few are larger than a pixel, so they are drawn as dots
+PAPER = np.array([244, 242, 237])
+HEIGHTS = (3, 12, 25, 60)  # metres
+COLORS = np.array([[226, 170, 98], [200, 98, 72], [122, 58, 102], [36, 36, 84]])  # at those heights
+
+
+def overview(folder: Path, manifest: Manifest) -> str:
+    """As HTML."""
+    tiles, tables = manifest.tiles, manifest.tables
+    skipped = sum(sum(table.skipped.values()) for table in tables)
+    repaired, defaulted = sum(table.repaired for table in tables), sum(table.defaulted for table in tables)
+    sizes = [size_text(sum(file.bytes for file in files)) for files in (tiles, manifest.textures)]
+    facts = {
+        "Buildings": f"{sum(tile.buildings for tile in tiles):,}",
+        "Problems": f"{skipped:,} skipped, {repaired:,} repaired, {defaulted:,} defaulted",
+        "Objects": some(list(manifest.objects)),
+        "Tiles": f"{len(tiles):,}",
+        "Triangles": f"{sum(tile.triangles for tile in tiles):,}",
+        "Files": f"{sizes[0]} of tiles, {sizes[1]} of textures",
+        "CRS": manifest.crs if len(manifest.crs) <= 48 else manifest.crs[:47] + "…",
+    }
+    picture = ""
+    if tiles:
+        corners = np.array([tile.bounds for tile in tiles]).reshape(-1, 2)
+        low, high = corners.min(axis=0), corners.max(axis=0)
+        unit, metres = ("km", 1000) if (high - low).max() >= 1000 else ("m", 1)
+        facts["Extent"] = " \N{MULTIPLICATION SIGN} ".join(f"{side / metres:,.1f}" for side in high - low) + f" {unit}"
+        picture = _figure(_map(folder, manifest, low, high))
+    if manifest.attribution:
+        facts["Data"] = manifest.attribution
+    rows = "".join(
+        f'<div style="opacity:.65">{name}</div><div>{markup_text(value)}</div>' for name, value in facts.items()
+    )
+    return (
+        f'<div style="display:flex;flex-wrap:wrap;gap:24px;font:13px/1.5 system-ui,sans-serif">{picture}'
+        f'<div style="max-width:440px"><div style="font-size:18px;font-weight:600">{markup_text(folder.name)}</div>'
+        f'<div style="opacity:.65;margin-bottom:10px;overflow-wrap:anywhere">{markup_text(folder)}</div>'
+        f'<div style="display:grid;grid-template-columns:auto 1fr;gap:4px 16px">{rows}</div></div></div>'
+    )
+
+
+def _figure(image: Image.Image) -> str:
+    file = io.BytesIO()
+    image.quantize(128).save(file, "PNG")
+    key = " &nbsp;".join(
+        f'<span style="color:rgb({red},{green},{blue})">■</span> {height} m'
+        for height, (red, green, blue) in zip(HEIGHTS, COLORS.tolist(), strict=True)
+    )
+    return (
+        f'<div><img alt="Map of the buildings, by height" width="{SIDE}" height="{SIDE}" style="border-radius:6px" '
+        f'src="data:image/png;base64,{base64.b64encode(file.getvalue()).decode()}">'
+        f'<div style="font-size:11px;text-align:center">{key}</div></div>'
+    )
+
+
+def _map(folder: Path, manifest: Manifest, low: Floats, high: Floats) -> Image.Image:
+    """A square, with grid north up."""
+    side = 1.08 * max((high - low).max(), 1)
+    west, north = (low + high) / 2 + [-side / 2, side / 2]
+
+    def pieces() -> Iterator[tuple[Footprints, Floats]]:
+        """Each tile's footprints in pixels, and their heights."""
+        for table in manifest.tables:
+            if table.tile:
+                rows = read_table(folder / table.path).select(["height", "geometry"])
+                found = footprints_of(rows)
+                placed = found.moved((found.x - west) * (PIXELS / side), (north - found.y) * (PIXELS / side))
+                yield placed, pc.fill_null(rows["height"], 0).to_numpy()
+
+    few = sum(tile.buildings for tile in manifest.tiles) <= MOST_OUTLINES
+    return (_outlines if few else _dots)(pieces())
+
+
+def _outlines(pieces: Iterator[tuple[Footprints, Floats]]) -> Image.Image:
+    paper = tuple(PAPER.tolist())
+    image = Image.new("RGB", (OVERSAMPLING * PIXELS,) * 2, paper)
+    rings: list[tuple[float, Floats, list[int]]] = []
+    for footprints, heights in pieces:
+        points = np.split(OVERSAMPLING * np.column_stack([footprints.x, footprints.y]), footprints.ring_starts[1:-1])
+        colors = np.where(footprints.is_hole[:, None], PAPER, _colors(heights[footprints.feature_of_ring]))
+        rings += zip(np.abs(footprints.ring_areas).tolist(), points, colors.astype(int).tolist(), strict=False)
+    pen = ImageDraw.Draw(image)
+    for area, ring, color in sorted(rings, key=lambda one: -one[0]):  # what stands in a courtyard is drawn after it
+        if area > 2 or tuple(color) == paper:
+            pen.polygon(ring.ravel().tolist(), tuple(color), paper if area > 40 else None)
+        else:
+            pen.rectangle([*(ring[0] - OVERSAMPLING), *(ring[0] + OVERSAMPLING)], tuple(color))
+    return image.reduce(OVERSAMPLING)
+
+
+def _dots(pieces: Iterator[tuple[Footprints, Floats]]) -> Image.Image:
+    """Each pixel takes its buildings' mean height, and is stronger the more of them it has."""
+    pixels, heights = [], []
+    for footprints, tops in pieces:
+        first = footprints.polygon_point_starts[:-1]
+        column, row = (np.clip(axis[first].astype(np.int64), 0, PIXELS - 1) for axis in (footprints.x, footprints.y))
+        pixels.append(row * PIXELS + column)
+        heights.append(tops[footprints.feature_of_polygon])
+    count, summed = (np.bincount(np.concatenate(pixels), by, PIXELS**2) for by in (None, np.concatenate(heights)))
+    strength = (count > 0) * np.minimum(0.55 + 0.45 * count / np.quantile(count[count > 0], 0.8), 1)
+    blend = PAPER + (_colors(summed / np.maximum(count, 1)) - PAPER) * strength[:, None]
+    return Image.fromarray(blend.astype(np.uint8).reshape(PIXELS, PIXELS, 3))
+
+
+def _colors(heights: Floats) -> Floats:
+    """(n,) -> (n, 3)"""
+    return np.column_stack([np.interp(heights, HEIGHTS, channel) for channel in COLORS.T])

@@ -1,0 +1,116 @@
+"""A sheet of SVG that takes shapely shapes, text and textured triangles. Lengths are pixels, with y downwards."""
+
+import base64
+import io
+
+import numpy as np
+import shapely
+from PIL import Image
+
+from citygen.analysis.faces import Surface
+from citygen.analysis.text import markup_text
+from citygen.arrays import Floats
+
+SWATCH = 256  # pixels along a texture's side
+INK = "#2b2a28"
+
+
+class Sheet:
+    def __init__(self, name: str) -> None:
+        """`name` starts every id, so that several sheets can share a page."""
+        self._name = name
+        self._swatches: dict[str, str] = {}  # ids, by material
+        self._definitions: list[str] = []
+        self._parts: list[str] = []
+
+    def finish(self, width: float, height: float) -> str:
+        return (
+            f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {width:.0f} {height:.0f}" width="{width:.0f}" '
+            f'height="{height:.0f}" font-family="system-ui, Helvetica, Arial, sans-serif" font-size="11" fill="{INK}">'
+            f'<defs>{"".join(self._definitions)}</defs><rect width="100%" height="100%" fill="#fff"/>\n'
+            + "\n".join(self._parts)
+            + "</svg>\n"
+        )
+
+    def text(self, x: float, y: float, text: str, **style: object) -> None:
+        self._parts.append(f'<text x="{x:.1f}" y="{y:.1f}"{_attributes(style)}>{markup_text(text)}</text>')
+
+    def badge(self, x: float, y: float, number: int, color: str) -> None:
+        """A number on a pill, centred here."""
+        width = 9 + 6 * len(str(number))
+        self._parts.append(
+            f'<rect x="{x - width / 2:.1f}" y="{y - 7:.1f}" width="{width}" height="14" rx="7" fill="{color}" '
+            'stroke="#fff" stroke-width=".8"/>'
+        )
+        self.text(x, y + 3.4, str(number), fill="#fff", font_size=9.5, font_weight=600, text_anchor="middle")
+
+    def shape(self, shape: shapely.Geometry, **style: object) -> None:
+        """Polygons or lines. They are not filled unless `fill` says so."""
+        parts = shapely.get_parts(shapely.get_parts(shape))
+        is_line = shapely.get_type_id(parts) == shapely.GeometryType.LINESTRING
+        path = "".join(
+            "M" + " ".join(f"{x:.1f},{y:.1f}" for x, y in line.coords) + ("Z" if line.is_closed else "")
+            for line in (*parts[is_line], *shapely.get_rings(parts))
+            if not line.is_empty
+        )
+        if path:
+            self._parts.append(f'<path d="{path}"{_attributes({"fill": "none", "fill_rule": "evenodd"} | style)}/>')
+
+    def textured(self, corners: Floats, uvs: Floats, surface: Surface) -> None:
+        """Triangles (n, 3, 2) in a material, with dashes where its texture repeats."""
+        known = np.column_stack([uvs.reshape(-1, 2), np.ones(3 * len(uvs))])
+        mapping, _, rank, _ = np.linalg.lstsq(known, corners.reshape(-1, 2))  # (3, 2) from u, v, 1 to x, y
+        if len(corners) > 1 and np.abs(known @ mapping - corners.reshape(-1, 2)).max() > 0.5:
+            for row in range(len(corners)):  # the texture is not stretched evenly
+                self.textured(corners[row : row + 1], uvs[row : row + 1], surface)
+            return
+        outline = outline_of(corners)
+        if rank < 3 or "baseColorTexture" not in surface.maps:
+            self.shape(outline, fill="#" + _swatch(surface).resize((1, 1)).tobytes().hex())
+        else:
+            name, matrix = f"{self._name}-{len(self._parts)}", " ".join(f"{one:.6g}" for one in mapping.ravel())
+            self._definitions.append(
+                f'<pattern id="{name}" href="#{self._swatch_id(surface)}" '
+                f'patternTransform="matrix({matrix}) scale({1 / SWATCH})"/>'
+            )
+            self.shape(outline, fill=f"url(#{name})")
+        if rank == 3 and np.linalg.norm(mapping[:2], axis=1).min() > 12:  # closer dashes would hide the picture
+            self.shape(_repeats(uvs, mapping) & outline, stroke="#fff", stroke_width=0.8, stroke_dasharray="3 3")
+
+    def _swatch_id(self, surface: Surface) -> str:
+        if surface.name not in self._swatches:
+            self._swatches[surface.name] = name = f"{self._name}-m{len(self._swatches)}"
+            file = io.BytesIO()
+            _swatch(surface).save(file, "JPEG", quality=82)
+            size = f'width="{SWATCH}" height="{SWATCH}"'
+            self._definitions.append(
+                f'<pattern id="{name}" patternUnits="userSpaceOnUse" {size}><image {size} '
+                f'href="data:image/jpeg;base64,{base64.b64encode(file.getvalue()).decode()}"/></pattern>'
+            )
+        return self._swatches[surface.name]
+
+
+def outline_of(corners: Floats) -> shapely.Geometry:
+    """What triangles (n, 3, 2) cover."""
+    triangles = shapely.polygons(corners)
+    return shapely.union_all(triangles[shapely.area(triangles) > 0], grid_size=0.01)
+
+
+def _repeats(uvs: Floats, mapping: np.ndarray) -> shapely.Geometry:
+    """The lines inside these UVs' range on which u or v is whole."""
+    (u0, v0), (u1, v1) = uvs.min(axis=(0, 1)), uvs.max(axis=(0, 1))
+    lines = [[(u, v0), (u, v1)] for u in np.arange(np.ceil(u0 + 0.01), u1 - 0.01)]
+    lines += [[(u0, v), (u1, v)] for v in np.arange(np.ceil(v0 + 0.01), v1 - 0.01)]
+    return shapely.MultiLineString((np.reshape(lines, (-1, 2, 2)) @ mapping[:2] + mapping[2]).tolist())
+
+
+def _swatch(surface: Surface) -> Image.Image:
+    """The albedo times the material's colour."""
+    albedo = surface.maps.get("baseColorTexture") or Image.new("RGB", (1, 1), "white")
+    factor = np.array(surface.described.get("pbrMetallicRoughness", {}).get("baseColorFactor", [1, 1, 1])[:3])
+    pixels = np.asarray(albedo.convert("RGB").resize((SWATCH, SWATCH), Image.Resampling.LANCZOS))
+    return Image.fromarray((pixels * factor ** (1 / 2.2)).astype(np.uint8))
+
+
+def _attributes(style: dict[str, object]) -> str:
+    return "".join(f' {key.replace("_", "-")}="{value}"' for key, value in style.items())

@@ -1,0 +1,188 @@
+"""Reading a tile back, by the glTF 2.0 specification. Binary data is read only when asked for."""
+
+import io
+import os
+import struct
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, BinaryIO, NamedTuple
+from urllib.parse import unquote
+
+import numpy as np
+from pydantic_core import from_json
+
+from citygen.arrays import Floats
+from citygen.errors import InputError
+
+Json = dict[str, Any]
+
+FEATURE = "_FEATURE_ID_0"
+COMPONENTS = {
+    code: np.dtype(name)
+    for code, name in {5120: "i1", 5121: "u1", 5122: "<i2", 5123: "<u2", 5125: "<u4", 5126: "<f4"}.items()
+}
+WIDTHS = {"SCALAR": 1, "VEC2": 2, "VEC3": 3, "VEC4": 4, "MAT4": 16}
+TRIANGLES, STRIP, FAN = 4, 5, 6
+HEADER = struct.Struct("<4sIII4s")  # the file's, then the JSON chunk's
+CHUNK_HEADER = 8
+
+
+class Node(NamedTuple):
+    """A node that shows a mesh. Each of its primitives is one draw call."""
+
+    primitives: list[Json]
+    matrix: Floats  # (4, 4) into the scene
+    instancing: dict[str, int]  # the accessors of EXT_mesh_gpu_instancing, by attribute
+    copies: int  # 1 without instancing
+
+
+@contextmanager
+def open_glb(folder: Path, tile: str) -> Iterator["Glb"]:
+    """A tile of the city in `folder`. It stays one version of the file even if a build replaces it meanwhile."""
+    try:
+        with (folder / tile).open("rb") as file:
+            yield Glb(folder, tile, file)
+    except (OSError, ValueError, LookupError, TypeError, RecursionError, struct.error) as error:
+        raise damaged(folder / tile) from error
+
+
+def damaged(path: Path) -> InputError:
+    return InputError(f"{path}: missing or damaged. Run citygen build again to restore it.")
+
+
+class Glb:
+    def __init__(self, folder: Path, tile: str, file: BinaryIO) -> None:
+        magic, version, self.size, json_size, _ = HEADER.unpack(file.read(HEADER.size))
+        if (magic, version, self.size) != (b"glTF", 2, os.fstat(file.fileno()).st_size):
+            raise ValueError("not a whole GLB")
+        self.document: Json = from_json(file.read(json_size))
+        self._folder, self._tile, self._file = folder, tile, file
+        self._binary_start = HEADER.size + json_size + CHUNK_HEADER
+
+    def nodes(self) -> Iterator[Node]:
+        """The scene's nodes that have a mesh, at any depth."""
+        scene = self.document["scenes"][self.document.get("scene", 0)]
+        return self._descend(scene.get("nodes", []), np.eye(4))
+
+    def _descend(self, indices: list[int], parent: Floats) -> Iterator[Node]:
+        for node in (self.document["nodes"][index] for index in indices):
+            if "matrix" in node:
+                matrix = parent @ np.reshape(node["matrix"], (4, 4)).T
+            else:
+                matrix = parent @ _compose(1, *(node.get(key) for key in ("translation", "rotation", "scale")))[0]
+            if "mesh" in node:
+                instancing = node.get("extensions", {}).get("EXT_mesh_gpu_instancing", {}).get("attributes", {})
+                copies = min(map(self.count, instancing.values()), default=1)
+                yield Node(self.document["meshes"][node["mesh"]]["primitives"], matrix, instancing, copies)
+            yield from self._descend(node.get("children", []), matrix)
+
+    def placements(self, node: Node) -> Floats:
+        """Each copy's matrix into the scene. (copies, 4, 4)"""
+        names = "TRANSLATION", "ROTATION", "SCALE"
+        parts = (self.array(node.instancing[name]) if name in node.instancing else None for name in names)
+        return node.matrix @ _compose(node.copies, *parts)
+
+    def count(self, accessor: int) -> int:
+        return self.document["accessors"][accessor]["count"]
+
+    def element_bytes(self, accessor: int) -> int:
+        described = self.document["accessors"][accessor]
+        return COMPONENTS[described["componentType"]].itemsize * WIDTHS[described["type"]]
+
+    def array(self, accessor: int) -> np.ndarray:
+        """An accessor's values, as fractions if it is normalized. (count, width)"""
+        described = self.document["accessors"][accessor]
+        kind, shape = COMPONENTS[described["componentType"]], (described["count"], WIDTHS[described["type"]])
+        values = self._elements(described, kind, shape) if "bufferView" in described else np.zeros(shape, kind)
+        if sparse := described.get("sparse"):
+            index_kind = COMPONENTS[sparse["indices"]["componentType"]]
+            rows = self._elements(sparse["indices"], index_kind, (sparse["count"], 1))[:, 0]
+            values = values.copy()
+            values[rows] = self._elements(sparse["values"], kind, (len(rows), shape[1]))
+        return np.maximum(values / np.iinfo(kind).max, -1) if described.get("normalized") else values
+
+    def _elements(self, place: Json, kind: np.dtype, shape: tuple[int, int]) -> np.ndarray:
+        stride = self.document["bufferViews"][place["bufferView"]].get("byteStride", shape[1] * kind.itemsize)
+        data = self._view(place["bufferView"])
+        return np.ndarray(shape, kind, data, place.get("byteOffset", 0), (stride, kind.itemsize))
+
+    def _view(self, index: int) -> bytes:
+        view = self.document["bufferViews"][index]
+        self._file.seek(self._binary_start + view.get("byteOffset", 0))
+        return self._file.read(view["byteLength"])
+
+    def triangle_count(self, primitive: Json) -> int:
+        corners = self.count(primitive.get("indices", primitive["attributes"]["POSITION"]))
+        mode = primitive.get("mode", TRIANGLES)
+        return corners // 3 if mode == TRIANGLES else max(corners - 2, 0) if mode in (STRIP, FAN) else 0
+
+    def triangles(self, primitive: Json) -> np.ndarray:
+        """Indices of vertices, anticlockwise from the front. (triangles, 3)"""
+        if "indices" in primitive:
+            corners = self.array(primitive["indices"])[:, 0]
+        else:
+            corners = np.arange(self.count(primitive["attributes"]["POSITION"]))
+        mode = primitive.get("mode", TRIANGLES)
+        if mode == TRIANGLES:
+            return corners.reshape(-1, 3)
+        first = np.arange(self.triangle_count(primitive))
+        odd = first % 2
+        picks = (first + 1, first + 2, 0 * first) if mode == FAN else (first, first + 1 + odd, first + 2 - odd)
+        return corners[np.stack(picks, axis=1)]
+
+    def material(self, primitive: Json) -> Json:
+        """With a name, even if the file gives none."""
+        found = self.document["materials"][primitive["material"]] if "material" in primitive else {}
+        return found if "name" in found else found | {"name": f"material {primitive.get('material', 'default')}"}
+
+    def maps(self, material: Json) -> dict[str, int]:
+        """The image in each of a material's slots, such as baseColorTexture."""
+        found: dict[str, int] = {}
+        for key, value in material.items():
+            if isinstance(value, dict) and key != "extras":
+                if not key.endswith("Texture"):
+                    found |= self.maps(value)
+                elif "source" in (texture := self.document["textures"][value["index"]]):
+                    found[key] = texture["source"]
+        return found
+
+    def embedded_bytes(self, image: int) -> int:
+        """0 for an image in a file of its own."""
+        view = self.document["images"][image].get("bufferView")
+        return 0 if view is None else self.document["bufferViews"][view]["byteLength"]
+
+    def image_key(self, image: int) -> str:
+        """The same for all tiles that share the image. An embedded image is shared with none."""
+        return self.document["images"][image].get("uri") or f"{self._tile}#{image}"
+
+    @contextmanager
+    def picture(self, image: int) -> Iterator[Any]:
+        """An image as Pillow opens it: its size is known, and its pixels are decoded on first use."""
+        import PIL.Image
+
+        described = self.document["images"][image]
+        path = self._folder / self._tile
+        if "uri" in described:
+            path = Path(os.path.normpath(path.parent / unquote(described["uri"])))
+            if not Path(os.path.abspath(path)).is_relative_to(os.path.abspath(self._folder)):  # noqa: PTH100
+                raise ValueError("an image outside the build folder")
+        try:
+            with PIL.Image.open(path if "uri" in described else io.BytesIO(self._view(described["bufferView"]))) as one:
+                yield one
+        except (OSError, PIL.Image.DecompressionBombError) as error:
+            raise damaged(path) from error
+
+
+def _compose(count: int, translation: Any, rotation: Any, scale: Any) -> Floats:
+    """Matrices (count, 4, 4) that scale, turn by the quaternion x, y, z, w, and then move. Any part may be None."""
+    matrices = np.tile(np.eye(4), (count, 1, 1))
+    if rotation is not None:
+        x, y, z, w = np.reshape(rotation, (count, 4)).astype(float).T
+        cross = np.array([[0 * x, -z, y], [z, 0 * x, -x], [-y, x, 0 * x]]).transpose(2, 0, 1)
+        matrices[:, :3, :3] += 2 * (w[:, None, None] * cross + cross @ cross)
+    if scale is not None:
+        matrices[:, :3, :3] *= np.reshape(scale, (count, 1, 3))
+    if translation is not None:
+        matrices[:, :3, 3] = translation
+    return matrices
