@@ -19,6 +19,7 @@ WIDTH, MARGIN, AXIS = 960, 24, 34  # AXIS is the room for the heights, left of e
 ROOM = WIDTH - 2 * MARGIN - AXIS
 PLAN, TALLEST_ROW, NARROWEST_SLOT, GAP, LINE = 230, 260, 40, 12, 18
 LEAST_SCALE, MOST_SCALE = 6, 26  # pixels to the metre, where the largest wall allows
+SHORTEST_NUMBERED = 5  # of the walls on the plan
 ROWS = 3  # of walls to aim for
 FAINT, RULE = "#77736b", "#dedbd4"
 KINDS = {
@@ -47,13 +48,17 @@ def draw_building(
     y = drawing.key(shells[shells.wall.isna()], MARGIN + PLAN + 16)
     on_walls = shells[shells.wall.notna()]
     if len(on_walls):
-        widths = (on_walls.left + on_walls.width).groupby(on_walls.wall).max().to_numpy()
+        widths = _wall_widths(on_walls).to_numpy()
         tallest = on_walls.top.max() - min(on_walls.bottom.min(), ground)
         scale = _scale(widths, tallest)
         for lefts in _rows(widths * scale):
             row = on_walls[on_walls.wall.isin(list(lefts))]
             y = drawing.key(row, drawing.walls(row, lefts, y, scale, ground))
     return drawing.sheet.finish(WIDTH, y + MARGIN / 2)
+
+
+def _wall_widths(shells: pandas.DataFrame) -> pandas.Series:
+    return (shells.left + shells.width).groupby(shells.wall).max()
 
 
 def _scale(widths: Floats, tallest: float) -> float:
@@ -70,7 +75,7 @@ def _rows(widths: Floats) -> Iterator[dict[int, float]]:
     row, x = dict[int, float](), 0.0
     for wall, width in enumerate(widths.tolist()):
         slot = max(width, NARROWEST_SLOT)
-        if row and x + slot > ROOM + GAP:
+        if row and x + slot > ROOM + 1:
             yield row
             row, x = {}, 0.0
         row[wall] = MARGIN + AXIS + x + (slot - width) / 2
@@ -127,7 +132,8 @@ class _Drawing:
         roofs = self.shells[self.shells.index.isin(unrolled.shell[unrolled.band == ROOF])]
         self._shells(roofs.sort_values("top"), corners)
         taken: list[Floats] = []
-        for wall in range(unrolled.wall.max(initial=-1) + 1):
+        widths = _wall_widths(self.shells)
+        for wall in widths[widths * scale >= SHORTEST_NUMBERED].sort_values(ascending=False, kind="stable").index:
             own = unrolled.wall == wall
             along, points = unrolled.along[own].ravel(), corners[own].reshape(-1, 2)
             order, half = np.argsort(along), along.max() / 2
@@ -136,7 +142,7 @@ class _Drawing:
             ).T
             dx, dy = (after - before) / max(float(np.linalg.norm(after - before)), 1e-9)
             spot = (before + after) / 2 + 9 * np.array([-dy, dx])
-            if all(np.abs(spot - other).max() > 12 for other in taken):  # the rest follow from their order
+            if all((np.abs(spot - other) > [16, 11]).any() for other in taken):  # the rest follow from their order
                 taken.append(spot)
                 sheet.text(spot[0], spot[1] + 3.5, str(wall), font_size=10, text_anchor="middle")
 
@@ -158,7 +164,7 @@ class _Drawing:
         self._shells(row, corners)
         ground_line = shapely.LineString([(MARGIN + AXIS - 4, ground_y), (right + 6, ground_y)])
         sheet.shape(ground_line, stroke=INK, stroke_width=0.7, opacity=0.6)
-        for wall, width in (row.left + row.width).groupby(row.wall).max().items():
+        for wall, width in _wall_widths(row).items():
             x = lefts[wall] + width * scale / 2
             sheet.text(x, y - 19, f"wall {wall}", font_weight=600, text_anchor="middle")
             sheet.text(x, y - 7, f"{number_text(width)} m", font_size=10, fill=FAINT, text_anchor="middle")
@@ -171,11 +177,12 @@ class _Drawing:
             x, at = MARGIN + index // lines * column_width, y + index % lines * LINE + 8
             size = f"{number_text(shell.width)} \N{MULTIPLICATION SIGN} {number_text(shell.height)}"
             self.sheet.badge(x + 14, at - 3.5, shell.Index, KINDS[_kind(shell)])
-            squeezed = {"textLength": 180, "lengthAdjust": "spacingAndGlyphs"} if len(shell.material) > 30 else {}
-            self.sheet.text(x + 34, at, shell.material, **squeezed)
-            self.sheet.text(x + 220, at, f"{shell.area:,.1f} m²" if np.isnan(shell.width) else size, fill=FAINT)
-            self.sheet.text(x + 296, at, f"u {number_text(shell.u_min)} … {number_text(shell.u_max)}")
-            self.sheet.text(x + 376, at, f"v {number_text(shell.v_min)} … {number_text(shell.v_max)}")
+            self.sheet.text(x + 34, at, shell.material, room=166)
+            self.sheet.text(
+                x + 206, at, f"{shell.area:,.1f} m²" if np.isnan(shell.width) else size, room=70, fill=FAINT
+            )
+            self.sheet.text(x + 282, at, f"u {number_text(shell.u_min)} … {number_text(shell.u_max)}", room=84)
+            self.sheet.text(x + 372, at, f"v {number_text(shell.v_min)} … {number_text(shell.v_max)}", room=80)
         return y + lines * LINE + 8
 
     def _shells(self, shells: pandas.DataFrame, corners: Floats) -> None:

@@ -11,7 +11,7 @@ from PIL import Image, ImageDraw
 
 from citygen.analysis.text import markup_text, size_text
 from citygen.arrays import Floats
-from citygen.errors import some
+from citygen.errors import InputError, some
 from citygen.export.tables import footprints_of, read_table
 from citygen.geometry.footprints import Footprints
 from citygen.pipeline.manifest import Manifest
@@ -20,9 +20,11 @@ SIDE = 300  # of the map on the page, in CSS pixels
 PIXELS = 2 * SIDE  # sharp on dense screens
 OVERSAMPLING = 3  # Pillow does not smooth the edges of polygons
 MOST_OUTLINES = 20_000  # with more buildings than this, few are larger than a pixel, so they are drawn as dots
+MOST_TABLES = 1_000  # take about a second to read; more tiles than this make a picture by themselves
 PAPER = np.array([244, 242, 237])
 HEIGHTS = (3, 12, 25, 60)  # metres
-COLORS = np.array([[226, 170, 98], [200, 98, 72], [122, 58, 102], [36, 36, 84]])  # at those heights
+DENSITIES = (10, 300, 1_500, 5_000)  # buildings to the square kilometre
+COLORS = np.array([[226, 170, 98], [200, 98, 72], [122, 58, 102], [36, 36, 84]])  # at those heights or densities
 
 
 def overview(folder: Path, manifest: Manifest) -> str:
@@ -44,9 +46,12 @@ def overview(folder: Path, manifest: Manifest) -> str:
     if tiles:
         corners = np.array([tile.bounds for tile in tiles]).reshape(-1, 2)
         low, high = corners.min(axis=0), corners.max(axis=0)
-        unit, metres = ("km", 1000) if (high - low).max() >= 1000 else ("m", 1)
-        facts["Extent"] = " \N{MULTIPLICATION SIGN} ".join(f"{side / metres:,.1f}" for side in high - low) + f" {unit}"
-        picture = _figure(_map(folder, manifest, low, high))
+        unit, metres = ("km", 1000) if (high - low).min() >= 10_000 else ("m", 1)
+        facts["Extent"] = " \N{MULTIPLICATION SIGN} ".join(f"{side / metres:,.0f}" for side in high - low) + f" {unit}"
+        try:
+            picture = _figure(*_map(folder, manifest, low, high))
+        except InputError as error:  # a notebook would show it as a traceback
+            facts["No map"] = str(error)
     if manifest.attribution:
         facts["Data"] = manifest.attribution
     rows = "".join(
@@ -60,22 +65,22 @@ def overview(folder: Path, manifest: Manifest) -> str:
     )
 
 
-def _figure(image: Image.Image) -> str:
+def _figure(image: Image.Image, steps: tuple[int, ...], unit: str) -> str:
     file = io.BytesIO()
     image.quantize(128).save(file, "PNG")
     key = " &nbsp;".join(
-        f'<span style="color:rgb({red},{green},{blue})">■</span> {height} m'
-        for height, (red, green, blue) in zip(HEIGHTS, COLORS.tolist(), strict=True)
+        f'<span style="color:rgb({red},{green},{blue})">■</span> {step:,}'
+        for step, (red, green, blue) in zip(steps, COLORS.tolist(), strict=True)
     )
     return (
-        f'<div><img alt="Map of the buildings, by height" width="{SIDE}" height="{SIDE}" style="border-radius:6px" '
+        f'<div><img alt="Map of the buildings" width="{SIDE}" height="{SIDE}" style="border-radius:6px" '
         f'src="data:image/png;base64,{base64.b64encode(file.getvalue()).decode()}">'
-        f'<div style="font-size:11px;text-align:center">{key}</div></div>'
+        f'<div style="font-size:11px;text-align:center">{key} {unit}</div></div>'
     )
 
 
-def _map(folder: Path, manifest: Manifest, low: Floats, high: Floats) -> Image.Image:
-    """A square, with grid north up."""
+def _map(folder: Path, manifest: Manifest, low: Floats, high: Floats) -> tuple[Image.Image, tuple[int, ...], str]:
+    """A square with grid north up, and what its colours stand for."""
     side = 1.08 * max((high - low).max(), 1)
     west, north = (low + high) / 2 + [-side / 2, side / 2]
 
@@ -88,8 +93,10 @@ def _map(folder: Path, manifest: Manifest, low: Floats, high: Floats) -> Image.I
                 placed = found.moved((found.x - west) * (PIXELS / side), (north - found.y) * (PIXELS / side))
                 yield placed, pc.fill_null(rows["height"], 0).to_numpy()
 
+    if len(manifest.tiles) > MOST_TABLES:
+        return _densities(manifest, west, north, side), DENSITIES, "buildings/km²"
     few = sum(tile.buildings for tile in manifest.tiles) <= MOST_OUTLINES
-    return (_outlines if few else _dots)(pieces())
+    return (_outlines if few else _dots)(pieces()), HEIGHTS, "m tall"
 
 
 def _outlines(pieces: Iterator[tuple[Footprints, Floats]]) -> Image.Image:
@@ -98,7 +105,7 @@ def _outlines(pieces: Iterator[tuple[Footprints, Floats]]) -> Image.Image:
     rings: list[tuple[float, Floats, list[int]]] = []
     for footprints, heights in pieces:
         points = np.split(OVERSAMPLING * np.column_stack([footprints.x, footprints.y]), footprints.ring_starts[1:-1])
-        colors = np.where(footprints.is_hole[:, None], PAPER, _colors(heights[footprints.feature_of_ring]))
+        colors = np.where(footprints.is_hole[:, None], PAPER, _colors(heights[footprints.feature_of_ring], HEIGHTS))
         rings += zip(np.abs(footprints.ring_areas).tolist(), points, colors.astype(int).tolist(), strict=False)
     pen = ImageDraw.Draw(image)
     for area, ring, color in sorted(rings, key=lambda one: -one[0]):  # what stands in a courtyard is drawn after it
@@ -119,10 +126,25 @@ def _dots(pieces: Iterator[tuple[Footprints, Floats]]) -> Image.Image:
         heights.append(tops[footprints.feature_of_polygon])
     count, summed = (np.bincount(np.concatenate(pixels), by, PIXELS**2) for by in (None, np.concatenate(heights)))
     strength = (count > 0) * np.minimum(0.55 + 0.45 * count / np.quantile(count[count > 0], 0.8), 1)
-    blend = PAPER + (_colors(summed / np.maximum(count, 1)) - PAPER) * strength[:, None]
+    blend = PAPER + (_colors(summed / np.maximum(count, 1), HEIGHTS) - PAPER) * strength[:, None]
     return Image.fromarray(blend.astype(np.uint8).reshape(PIXELS, PIXELS, 3))
 
 
-def _colors(heights: Floats) -> Floats:
+def _densities(manifest: Manifest, west: float, north: float, side: float) -> Image.Image:
+    """Each tile's buildings spread over its cell. No table is read."""
+    density = np.zeros((PIXELS, PIXELS))
+    for tile in manifest.tiles:
+        bounds = np.array(tile.bounds)
+        if tile.cell:
+            bounds = (np.tile(tile.cell, 2) + np.array([0, 0, 1, 1])) * manifest.objects[tile.object]["split_length"]
+        edges = (bounds - [west, north, west, north]) * [1, -1, 1, -1] * (PIXELS / side)
+        left, bottom, right, top = np.clip(edges, 0, PIXELS - 1).astype(int)
+        area = max(np.prod(bounds[2:] - bounds[:2]), 1) / 1e6
+        density[top : max(bottom, top + 1), left : max(right, left + 1)] += tile.buildings / area
+    colors = np.where(density.reshape(-1, 1) > 0, _colors(density.ravel(), DENSITIES), PAPER)
+    return Image.fromarray(colors.astype(np.uint8).reshape(PIXELS, PIXELS, 3))
+
+
+def _colors(values: Floats, steps: tuple[int, ...]) -> Floats:
     """(n,) -> (n, 3)"""
-    return np.column_stack([np.interp(heights, HEIGHTS, channel) for channel in COLORS.T])
+    return np.column_stack([np.interp(values, steps, channel) for channel in COLORS.T])

@@ -12,6 +12,7 @@ from citygen.analysis.text import markup_text
 from citygen.arrays import Floats
 
 SWATCH = 256  # pixels along a texture's side
+LETTER = 6  # the mean width of a character, in the widest common font
 INK = "#2b2a28"
 
 
@@ -32,7 +33,10 @@ class Sheet:
             + "</svg>\n"
         )
 
-    def text(self, x: float, y: float, text: str, **style: object) -> None:
+    def text(self, x: float, y: float, text: str, *, room: float = np.inf, **style: object) -> None:
+        """Text that would be wider than `room` is squeezed."""
+        if len(text) * LETTER > room:
+            style |= {"textLength": room, "lengthAdjust": "spacingAndGlyphs"}
         self._parts.append(f'<text x="{x:.1f}" y="{y:.1f}"{_attributes(style)}>{markup_text(text)}</text>')
 
     def badge(self, x: float, y: float, number: int, color: str) -> None:

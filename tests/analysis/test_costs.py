@@ -102,3 +102,12 @@ def test_a_damaged_file_is_named(name, harm):
     for read in (lambda: city.stats("building"), lambda: city.building("b0")):
         with pytest.raises(citygen.CitygenError, match=f"{Path(name).name}: missing or damaged"):
             read()
+
+
+@pytest.mark.parametrize("by", ["material", "building"])
+def test_batches_add_up_to_the_same(by, monkeypatch):
+    city = painted()
+    whole = city.stats(by)
+    monkeypatch.setattr("citygen.analysis.costs.BATCH", 1)
+    batched = city.stats(by)
+    assert (batched.equals(whole), batched.attrs["total"]["texture_bytes"]) == (True, 5 * IMAGE)

@@ -1,6 +1,7 @@
 import base64
 import io
 import re
+import shutil
 import sys
 
 import numpy as np
@@ -86,7 +87,7 @@ def test_plot_explains_a_wrong_column_and_a_missing_extra(city, monkeypatch):
 def test_the_summary_keeps_text_as_text(city):
     page = city._repr_html_()
     assert ("&lt;b&gt;Us&lt;/b&gt;" in page, "a&amp;b" in page, "<b>" in page) == (True, True, False)
-    assert "1.3 \N{MULTIPLICATION SIGN} 1.3 km" in page
+    assert "1,300 \N{MULTIPLICATION SIGN} 1,300 m" in page
 
 
 @pytest.mark.parametrize("most_outlines", [3, 2])
@@ -103,3 +104,17 @@ def test_format_1(format_1):
     for column in format_1.buildings.columns.drop("geometry"):
         _, color = plotted(format_1, column)
         assert color(204, 115) != color(500, 115)
+
+
+def test_a_city_of_many_tiles_is_mapped_without_its_tables(city, monkeypatch):
+    monkeypatch.setattr("citygen.analysis.overview.MOST_TABLES", 2)
+    shutil.rmtree(city.path / "tables")
+    pixels = summary_map(city)
+    (north_west, north_east), (south_west, south_east) = pixels[[50, -50]][:, [50, -50]].sum(axis=2)
+    assert north_west == south_west == south_east < north_east
+    assert "buildings/km²" in city._repr_html_()
+
+
+def test_the_summary_says_why_it_has_no_map(city):
+    shutil.rmtree(city.path / "tables")
+    assert "b_385_6672.arrow: missing or damaged" in city._repr_html_()

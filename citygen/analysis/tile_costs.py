@@ -1,0 +1,145 @@
+"""What one tile costs: as a whole, by material and by feature."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from citygen.arrays import Bools, Ints
+from citygen.export.glb_reader import FEATURE, Glb, Json, Node
+
+COSTS = ("triangles", "draw_calls", "instances", "bytes", "texture_bytes")
+TEXEL_BYTES = 4  # GPUs keep 8-bit images as RGBA, whatever the file holds
+
+
+@dataclass
+class Cost:
+    triangles: int = 0
+    draw_calls: int = 0
+    instances: int = 0
+    bytes: int = 0
+    textures: dict[str, int] = field(default_factory=dict)  # memory, by image
+
+    def add(self, other: "Cost") -> None:
+        self.triangles += other.triangles
+        self.draw_calls += other.draw_calls
+        self.instances += other.instances
+        self.bytes += other.bytes
+        self.textures |= other.textures
+
+    def figures(self) -> dict[str, int]:
+        values = self.triangles, self.draw_calls, self.instances, self.bytes, sum(self.textures.values())
+        return dict(zip(COSTS, values, strict=True))
+
+
+def texture_memory(width: int, height: int) -> int:
+    """Of an image and its mipmaps, down to one texel."""
+    levels = range(max(width, height).bit_length())
+    return TEXEL_BYTES * sum(max(width >> level, 1) * max(height >> level, 1) for level in levels)
+
+
+class _Call(NamedTuple):
+    """One draw call."""
+
+    node: Node
+    primitive: Json
+    material: str
+    images: list[int]
+
+    @property
+    def mesh_accessors(self) -> list[int]:
+        indices = [self.primitive["indices"]] if "indices" in self.primitive else []
+        return [*self.primitive["attributes"].values(), *indices]
+
+
+class TileCosts:
+    def __init__(self, glb: Glb, memory: dict[str, int]) -> None:
+        """`memory` keeps each image's texture memory from tile to tile."""
+        self.glb, self.memory = glb, memory
+        self.calls = []
+        for node in glb.nodes():
+            for primitive in node.primitives:
+                material = glb.material(primitive)
+                self.calls.append(_Call(node, primitive, material["name"], list(glb.maps(material).values())))
+
+    def whole(self) -> Cost:
+        return self._cost(self.calls, self.glb.size)
+
+    def materials(self) -> Iterator[tuple[str, Cost]]:
+        by_name = defaultdict(list)
+        for call in self.calls:
+            by_name[call.material].append(call)
+        for name, calls in by_name.items():
+            accessors = {one for call in calls for one in (*call.mesh_accessors, *call.node.instancing.values())}
+            images = {image for call in calls for image in call.images}
+            yield name, self._cost(calls, self._stored(accessors) + sum(map(self.glb.embedded_bytes, images)))
+
+    def features(self, count: int) -> dict[str, Ints]:
+        """Each of COSTS for each feature id. Only this reads the tile's binary data. (count,)"""
+        glb, size, instances = self.glb, np.zeros(count, np.int64), np.zeros(count, np.int64)
+        triangles = np.zeros((len(self.calls), count), np.int32)
+        meshes, images = defaultdict(list), defaultdict(list)  # shared accessors and images, and the calls on each
+        divided = set[int]()  # accessors whose elements have been handed to their features
+
+        def tally(features: np.ndarray) -> Ints:
+            return np.bincount(features.astype(np.intp), minlength=count)[:count]
+
+        def undivided_bytes(accessors: Iterable[int]) -> int:
+            new = set(accessors) - divided
+            divided.update(new)
+            return sum(map(glb.element_bytes, new))
+
+        for index, call in enumerate(self.calls):
+            node, primitive = call.node, call.primitive
+            if FEATURE in node.instancing:
+                copies = tally(glb.array(node.instancing[FEATURE])[:, 0])
+                triangles[index] = copies * glb.triangle_count(primitive)
+                instances += copies * (primitive is node.primitives[0])
+                size += copies * undivided_bytes(node.instancing.values())
+                for accessor in call.mesh_accessors:
+                    meshes[accessor].append(index)
+            elif FEATURE in primitive["attributes"]:
+                features = glb.array(primitive["attributes"][FEATURE])[:, 0]
+                own = tally(features.take(glb.triangles(primitive)[:, 0]))
+                triangles[index] = own * node.copies
+                size += tally(features) * undivided_bytes(primitive["attributes"].values())
+                size += own * (3 * undivided_bytes(call.mesh_accessors))  # the indices are what is left
+            for image in call.images:
+                images[image].append(index)
+        drawn = triangles > 0
+        size += _used(drawn, [(calls, self._stored([accessor])) for accessor, calls in meshes.items()])
+        memory = _used(drawn, [(calls, self._texture(image)[1]) for image, calls in images.items()])
+        return dict(zip(COSTS, [triangles.sum(axis=0), drawn.sum(axis=0), instances, size, memory], strict=True))
+
+    def _stored(self, accessors: Iterable[int]) -> int:
+        return sum(self.glb.count(one) * self.glb.element_bytes(one) for one in accessors)
+
+    def _texture(self, image: int) -> tuple[str, int]:
+        key = self.glb.image_key(image)
+        if key not in self.memory:
+            with self.glb.picture(image) as picture:
+                self.memory[key] = texture_memory(*picture.size)
+        return key, self.memory[key]
+
+    def _cost(self, calls: list[_Call], size: int) -> Cost:
+        instanced = {id(call.node): call.node.copies for call in calls if call.node.instancing}
+        return Cost(
+            triangles=sum(self.glb.triangle_count(call.primitive) * call.node.copies for call in calls),
+            draw_calls=len(calls),
+            instances=sum(instanced.values()),
+            bytes=size,
+            textures=dict(self._texture(image) for call in calls for image in call.images),
+        )
+
+
+def _used(drawn: Bools, things: list[tuple[list[int], int]]) -> Ints:
+    """The summed size of the things that each feature's calls use. `drawn` is (calls, features)."""
+    sizes, shared = [0] * len(drawn), np.zeros(drawn.shape[1], np.int64)
+    for calls, size in things:
+        if len(calls) == 1:
+            sizes[calls[0]] += size
+        else:
+            shared += drawn[calls].any(axis=0) * size
+    return shared + np.einsum("c,cf->f", np.array(sizes, np.int64), drawn)
