@@ -1,19 +1,73 @@
+"""Every notebook runs from top to bottom in a real kernel, and shows what its text says."""
+
+import ast
 import json
 import shutil
 from pathlib import Path
 
+import nbclient
+import nbformat
 import pytest
 from helpers import ROOT
 
+NOTEBOOKS = sorted(path.stem for path in (ROOT / "notebooks").glob("*.ipynb"))
+WIDGET = "application/vnd.jupyter.widget-view+json"
 
-@pytest.mark.filterwarnings("ignore::RuntimeWarning:pyogrio")
-def test_first_city_runs_and_rebuilds_one_tile(monkeypatch, capsys):
-    for folder in ("data", "configs", "notebooks"):
-        shutil.copytree(ROOT / folder, folder, ignore=shutil.ignore_patterns("city"))
-    monkeypatch.chdir("notebooks")
-    names = {}
-    for cell in json.loads(Path("first_city.ipynb").read_text(encoding="utf-8"))["cells"]:
-        if cell["cell_type"] == "code":
-            exec("".join(cell["source"]), names)
-    (line,) = capsys.readouterr().out.splitlines()
-    assert line.endswith("-> 9")
+
+def shown(outputs, kind):
+    return [output["data"][kind] for output in outputs if kind in output.get("data", {})]
+
+
+def printed(outputs):
+    return "".join(output["text"] for output in outputs if output.get("name") == "stdout").splitlines()
+
+
+def tiles_written(outputs):
+    (counts,) = (text for text in shown(outputs, "text/plain") if text.startswith("{'written'"))
+    return ast.literal_eval(counts)["written"]
+
+
+def first_city(outputs):
+    assert "OpenStreetMap contributors" in shown(outputs, "text/html")[0]
+    assert (len(shown(outputs, WIDGET)), len(shown(outputs, "image/png"))) == (1, 2)
+
+
+def walls_and_shells(outputs):
+    start, _, stretch, tower = shown(outputs, "image/svg+xml")
+    assert ("4 walls, 15 shells" in start, "4 walls, 9 shells" in stretch, " 1 wall," in tower) == (True, True, True)
+
+
+def own_materials(outputs):
+    assert "cottage_level_2_complex" in shown(outputs, "image/svg+xml")[0]
+    (line,) = printed(outputs)
+    assert ("cottage_roof.png" in line, tiles_written(outputs)) == (True, 0)
+
+
+def edit_and_rebuild(outputs):
+    (line,) = printed(outputs)
+    assert (line.endswith("-> 12"), tiles_written(outputs)) == (True, 1)
+    assert shown(outputs, "text/plain")[-1] == "[]"
+
+
+CHECKS = {check.__name__: check for check in (first_city, walls_and_shells, own_materials, edit_and_rebuild)}
+
+
+@pytest.mark.parametrize("name", NOTEBOOKS)
+def test_it_runs(name):
+    shutil.copytree(ROOT / "data", "data")
+    Path("notebooks").mkdir()
+    notebook = nbformat.read(ROOT / f"notebooks/{name}.ipynb", as_version=4)
+    nbclient.execute(notebook, cwd="notebooks", timeout=300, store_widget_state=False)
+    outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
+    assert [
+        output["text"] for output in outputs if output.get("name") == "stderr" and "Warning" in output["text"]
+    ] == []
+    assert [path.as_posix() for path in Path("notebooks").glob("*/*")] == [f"notebooks/city/{name}"]
+    CHECKS[name](outputs)
+
+
+@pytest.mark.parametrize("name", NOTEBOOKS)
+def test_it_stores_no_output(name):
+    notebook = json.loads((ROOT / f"notebooks/{name}.ipynb").read_text(encoding="utf-8"))
+    assert [cell["id"] for cell in notebook["cells"] if cell.get("outputs") or cell.get("execution_count")] == []
+    assert "widgets" not in notebook["metadata"]
