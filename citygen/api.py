@@ -7,10 +7,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from citygen.city import City
-from citygen.config.document import missing_file
 from citygen.config.loading import ConfigLike
 from citygen.errors import CitygenError, InputError
-from citygen.pipeline.manifest import MANIFEST, read_manifest
+from citygen.pipeline.manifest import open_manifest
 from citygen.pipeline.report import Change, Report, Request
 from citygen.pipeline.run import run
 from citygen.pipeline.watch import watch as watch_inputs
@@ -87,12 +86,7 @@ def plan(
 
 def open(path: PathName = "city") -> City:
     """The city in a build folder."""
-    folder = Path(path)
-    if not folder.exists():
-        raise InputError(f"{folder}: {missing_file(folder, 'folder')}")
-    folder = folder.parent if folder.name == MANIFEST and folder.is_file() else folder
-    if (manifest := read_manifest(folder)) is None:
-        raise InputError(f"{folder}: has no {MANIFEST}, so it holds no city. Make one with citygen build.")
+    folder, manifest = open_manifest(Path(path))
     return City(folder, Report(manifest, manifest.objects.keys()))
 
 

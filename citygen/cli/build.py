@@ -108,7 +108,8 @@ def _summary(report: "Report", out: Path) -> list[str]:
     }
     lines = [f"{out}: {manifest.crs[:40]}, origin {manifest.origin[0]:.0f}, {manifest.origin[1]:.0f}"]
     lines += [f"  {name:<10} {text}" for name, text in rows.items() if text]
-    lines.append(f"Next: import {out / 'tiles' / '*.glb'} into your engine, with the textures folder beside it.")
+    lines.append(f"Next: see it with `citygen view {out}`.")
+    lines.append(f"For an engine, import {out / 'tiles' / '*.glb'}, with the textures folder beside it.")
     if skipped or report.total("repaired") or report.total("defaulted"):
         lines.append(f"To see what was repaired or skipped, open {out / 'problems.geojson'} in QGIS.")
     return lines

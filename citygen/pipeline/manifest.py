@@ -9,6 +9,7 @@ from typing import Annotated, Any
 
 from pydantic import Field, TypeAdapter, ValidationError
 
+from citygen.config.document import missing_file
 from citygen.errors import InputError
 
 FORMAT = 1
@@ -92,6 +93,16 @@ class Manifest:
 @cache
 def adapter(kind: Any) -> TypeAdapter[Any]:
     return TypeAdapter(kind)
+
+
+def open_manifest(folder: Path) -> tuple[Path, Manifest]:
+    """The build folder that a user means by this path, and its manifest."""
+    if not folder.exists():
+        raise InputError(f"{folder}: {missing_file(folder, 'folder')}")
+    folder = folder.parent if folder.name == MANIFEST and folder.is_file() else folder
+    if (manifest := read_manifest(folder)) is None:
+        raise InputError(f"{folder}: has no {MANIFEST}, so it holds no city. Make one with citygen build.")
+    return folder, manifest
 
 
 def read_manifest(folder: Path) -> Manifest | None:

@@ -57,12 +57,17 @@ class Area:
         return inside
 
 
+def area_of_box(box: list[float]) -> Area:
+    """From west, south, east and north in degrees. It may cross the antimeridian."""
+    west, south, east, north = box
+    sides = [(west, east)] if west < east else [(west, 180), (-180, east)]
+    return Area(shapely.MultiPolygon([shapely.box(w, south, e, north) for w, e in sides]), DEGREES)
+
+
 def load_area(setting: list[float] | Path, where: str, scratch: Path) -> Area:
     """From a box in degrees, or from all the polygons of a file."""
     if isinstance(setting, list):
-        west, south, east, north = setting
-        sides = [(west, east)] if west < east else [(west, 180), (-180, east)]
-        return Area(shapely.MultiPolygon([shapely.box(w, south, e, north) for w, e in sides]), DEGREES)
+        return area_of_box(setting)
     try:
         layers = open_file(Opening(setting, setting, scratch, remedy="Save the area to a file that holds no other."))
         crs = name_of(layers[0].crs) if layers[0].crs else None

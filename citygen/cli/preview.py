@@ -1,0 +1,35 @@
+"""citygen preview"""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from citygen.cli.options import CityFolder
+from citygen.cli.terminal import harmless
+
+
+class Camera(StrEnum):
+    AIR = "air"
+    STREET = "street"
+    TOP = "top"
+
+
+def preview(
+    folder: CityFolder = Path("city"),
+    out: Annotated[Path, Option("--out", "-o", metavar="FILE", help="A .png or .jpg file.")] = Path("city.png"),
+    camera: Annotated[Camera, Option(help="Where to look from.")] = Camera.AIR,
+    building: Annotated[str | None, Option(metavar="ID", help="Look at this building.")] = None,
+    bearing: Annotated[
+        float | None, Option(metavar="DEGREES", help="The way to look, clockwise from true north.")
+    ] = None,
+    distance: Annotated[float | None, Option(metavar="METRES", help="How far back to stand.")] = None,
+    size: Annotated[str, Option(metavar="WxH", help="In pixels.")] = "1600x900",
+    night: Annotated[bool, Option("--night", help="By night, with lit windows.")] = False,
+) -> None:
+    """Take a picture of a city. Needs Chromium, Chrome or Edge, but no display or GPU."""
+    from citygen.view.preview import Shot, parse_size, take_picture
+
+    take_picture(folder, out, Shot(camera.value, building, bearing, distance, *parse_size(size), night))
+    print(harmless(f"Wrote {out}"))

@@ -1,0 +1,114 @@
+"""A picture of a city, drawn by the viewer in a browser with no display."""
+
+import io
+import json
+import math
+import queue
+import re
+import secrets
+import threading
+import time
+from dataclasses import asdict, dataclass
+from http import HTTPStatus
+from pathlib import Path
+
+from PIL import Image
+
+from citygen.errors import CitygenError, InputError
+from citygen.pipeline.folder import whole_file
+from citygen.view.browser import SETTING, find_browser, headless
+from citygen.view.bundle import page
+from citygen.view.server import SCRIPT, Handler, ViewServer
+from citygen.view.site import Site
+
+FORMATS = {".png": "PNG", ".jpg": "JPEG", ".jpeg": "JPEG"}
+SIDES = range(16, 4097)  # pixels; a software renderer draws no larger
+FARTHEST = 400_000
+PATIENCE = 900  # seconds
+
+
+@dataclass(frozen=True)
+class Shot:
+    camera: str
+    building: str | None
+    bearing: float | None
+    distance: float | None
+    width: int
+    height: int
+    night: bool
+
+    def __post_init__(self) -> None:
+        if self.bearing is not None and not math.isfinite(self.bearing):
+            raise InputError(f"--bearing {self.bearing}: is no direction. Write degrees, such as 90 for east.")
+        if self.distance is not None and not 1 <= self.distance <= FARTHEST:
+            raise InputError(f"--distance {self.distance:g}: is out of range. Write metres, from 1 to {FARTHEST:,}.")
+        if self.distance is not None and self.camera == "street" and self.building is None:
+            raise InputError("--distance: in the street, it is from a building. Add --building ID.")
+
+
+def parse_size(text: str) -> tuple[int, int]:
+    match = re.fullmatch(r"(\d{1,5})x(\d{1,5})", text.lower())
+    if not match or not all(int(side) in SIDES for side in match.groups()):
+        raise InputError(f"--size {text}: write WIDTHxHEIGHT, each from {SIDES[0]} to {SIDES[-1]}, such as 1600x900.")
+    return int(match[1]), int(match[2])
+
+
+class _Receiver(Handler):
+    server: "_PictureServer"
+
+    def do_POST(self) -> None:
+        if self.path != self.server.letterbox:
+            self.close_connection = True
+            return self.reply(HTTPStatus.NOT_FOUND, b"There is no such page.")
+        body = self.rfile.read(int(self.headers["Content-Length"]))
+        self.server.answers.put(body if self.headers["Content-Type"] == "image/png" else body.decode())
+        return self.reply(HTTPStatus.OK, b"")
+
+
+class _PictureServer(ViewServer):
+    handler = _Receiver
+
+    def __init__(self, site: Site, shot: Shot, table: str | None) -> None:
+        super().__init__(site)
+        self.letterbox = f"/{secrets.token_urlsafe()}"
+        self.answers = queue.SimpleQueue[bytes | str]()  # a picture, or what went wrong
+        order = json.dumps(asdict(shot) | {"table": table, "answer": self.letterbox})
+        self.page = page(site.folder.name, SCRIPT, citygen="picture", shot=order)
+
+
+def take_picture(folder: Path, out: Path, shot: Shot) -> None:
+    if out.suffix.lower() not in FORMATS:
+        raise InputError(f"{out}: is no picture's name. End it in .png or .jpg.")
+    if not out.parent.is_dir():
+        raise InputError(f"{out}: the folder {out.parent} does not exist. Make it, or choose another path.")
+    site, table = Site(folder), None
+    if shot.building is not None:
+        from citygen.analysis.search import find_building
+
+        table = find_building(site.folder, site.edition.manifest, shot.building).table.path
+    with _PictureServer(site, shot, table) as server:
+        threading.Thread(target=server.serve_forever, args=[0.05], daemon=True).start()
+        try:
+            picture = _await_picture(server)
+        finally:
+            server.shutdown()
+    try:
+        with whole_file(out) as file:
+            Image.open(io.BytesIO(picture)).convert("RGB").save(file, FORMATS[out.suffix.lower()], quality=90)
+    except OSError as error:
+        raise InputError(f"{out}: cannot be written: {error.strerror}. Choose another path.") from None
+
+
+def _await_picture(server: _PictureServer) -> bytes:
+    browser, deadline = find_browser(), time.monotonic() + PATIENCE
+    with headless(browser, server.url) as (process, log):
+        while server.answers.empty():
+            if process.poll() is not None:
+                said = " ".join(log.read_text(errors="replace").strip().splitlines()[-2:])
+                raise CitygenError(f"{browser} stopped before it drew the picture ({said}). Set {SETTING} to another.")
+            if time.monotonic() > deadline:
+                raise CitygenError(f"{browser} drew nothing in {PATIENCE // 60} minutes. Try a smaller --size.")
+            time.sleep(0.05)
+    if isinstance(answer := server.answers.get(), str):
+        raise CitygenError(f"{server.site.folder}: could not be drawn: {answer}")
+    return answer

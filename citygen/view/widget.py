@@ -1,0 +1,59 @@
+"""The viewer in a notebook. Its files travel through the kernel, so Jupyter may be on another machine."""
+
+import threading
+import weakref
+from pathlib import Path
+from typing import Any
+
+from citygen.errors import CitygenError, InputError, missing_extra
+from citygen.view.bundle import viewer_script
+from citygen.view.site import Site
+
+try:
+    import anywidget
+    import traitlets
+except ImportError:
+    raise missing_extra("City.show", "notebook") from None
+
+WATCH_SECONDS = 0.7
+
+
+class Viewer(anywidget.AnyWidget):
+    """A 3D view of a city. `selected` is the chosen building's id, or None; setting it goes to that building."""
+
+    _esm = viewer_script()
+    selected = traitlets.Unicode(None, allow_none=True).tag(sync=True)
+    _height = traitlets.Int().tag(sync=True)
+    _version = traitlets.Unicode().tag(sync=True)
+
+    def __init__(self, site: Site, height: int) -> None:
+        self._site, self._closing = site, threading.Event()
+        super().__init__(_height=height, _version=site.version())
+        self.on_msg(self._answer)
+        threading.Thread(target=_watch, args=[weakref.ref(self), self._closing], daemon=True).start()
+
+    def __repr__(self) -> str:
+        return f"<Viewer of {str(self._site.folder)!r}, selected={self.selected!r}>"
+
+    def close(self) -> None:
+        self._closing.set()
+        super().close()
+
+    def _answer(self, _: object, message: dict[str, Any], __: object) -> None:
+        try:
+            self.send({"request": message["request"]}, [self._site.answer(message["route"])])
+        except CitygenError as error:
+            self.send({"request": message["request"], "error": str(error)})
+
+
+def _watch(reference: "weakref.ref[Viewer]", closing: threading.Event) -> None:
+    """A page that asked would keep the kernel looking busy, so the kernel tells."""
+    while not closing.wait(WATCH_SECONDS) and (viewer := reference()):
+        viewer._version = viewer._site.version()
+        del viewer
+
+
+def show(folder: Path, height: int) -> Viewer:
+    if isinstance(height, bool) or not isinstance(height, int) or height < 1:
+        raise InputError(f"height: {height!r} is no number of pixels. Write a whole number, such as 560.")
+    return Viewer(Site(folder), height)

@@ -1,0 +1,20 @@
+// Bundles the viewer and three.js into one module: node viewer/bundle.mjs [OUTPUT]
+import { build } from "esbuild";
+import { readFileSync } from "node:fs";
+import { fileURLToPath } from "node:url";
+
+const here = (path) => fileURLToPath(new URL(path, import.meta.url));
+const licence = readFileSync(here("../node_modules/three/LICENSE"), "utf8");
+
+await build({
+  entryPoints: [here("src/index.js")],
+  outfile: process.argv[2] ?? here("../citygen/view/static/viewer.js"),
+  bundle: true,
+  minify: true,
+  format: "esm",
+  target: "es2022",
+  loader: { ".css": "text", ".glsl": "text" },
+  legalComments: "none",
+  footer: { js: `/*! Contains three.js.\n\n${licence}*/` },
+  logLevel: "warning",
+});

@@ -1,0 +1,45 @@
+// Where the camera goes to show the city, a place or a building.
+import * as THREE from "three";
+import { EYE } from "./rig.js";
+import { findStandpoint } from "./standpoint.js";
+
+const WIDEST = 3000; // metres; a larger city opens on its busiest part
+const AIR_PITCH = 0.5;
+const TOP_MARGIN = 1.1;
+
+/** The part of the plan, in x and z, that a view opens on. */
+export function openingArea(cells) {
+  const built = cells.filter((cell) => cell.tile);
+  const whole = built.reduce((box, cell) => box.union(cell.box), new THREE.Box2());
+  if (!built.length) return whole.setFromCenterAndSize(new THREE.Vector2(), new THREE.Vector2(200, 200));
+  if (whole.getSize(new THREE.Vector2()).length() < WIDEST) return whole;
+  const middle = whole.getCenter(new THREE.Vector2());
+  const worth = (cell) => cell.buildings / (1 + cell.box.distanceToPoint(middle) / (5 * WIDEST));
+  return built.reduce((best, cell) => (worth(cell) > worth(best) ? cell : best)).box.clone();
+}
+
+/**
+ * Points a camera at `area`, or at the `subject` (a selection) if there is one.
+ * Without a `bearing` it looks with the sun over one shoulder, and without a `distance` it takes in the whole.
+ */
+export function frame({ rig, ground, tiles, sunBearing, north }, mode, { area, subject, bearing, distance }) {
+  const box = subject?.box ?? new THREE.Box3(...[area.min, area.max].map(({ x, y }) => new THREE.Vector3(x, 0, y)));
+  const [middle, size] = [box.getCenter(new THREE.Vector3()), box.getSize(new THREE.Vector3())];
+  if (!subject) middle.y = ground.heightAt(middle);
+  if (mode === "street") {
+    distance ??= Math.max(14, 0.7 * Math.hypot(size.x, size.z), 1.3 * size.y) + 0.35 * Math.min(size.x, size.z);
+    const spot = findStandpoint(tiles.loaded, middle, { subject, bearing, distance, sun: sunBearing });
+    const eye = new THREE.Vector3(spot.x, ground.heightAt(spot) + EYE, spot.z);
+    const rise = subject ? Math.atan2(middle.y - eye.y, Math.hypot(middle.x - eye.x, middle.z - eye.z)) : 0;
+    rig.place(mode, eye, spot.bearing, -Math.max(rise, 0.16));
+  } else if (mode === "top") {
+    const half = Math.max(size.z, size.x / Math.max(1, rig.camera.aspect), 30) / 2;
+    rig.place(mode, middle, bearing ?? north, 0, distance ?? rig.distanceFor(mode, half * TOP_MARGIN * (subject ? 1.6 : 1)));
+  } else {
+    const radius = subject ? 0.62 * size.length() + 4 : 0.21 * size.length() + 14;
+    bearing ??= sunBearing + 1.85;
+    const lead = subject ? 0 : 0.08 * size.length(); // what is near looks larger, so it needs more of the picture
+    middle.add(new THREE.Vector3(-Math.sin(bearing), 0, Math.cos(bearing)).multiplyScalar(lead));
+    rig.place(mode, middle, bearing, AIR_PITCH, distance ?? rig.distanceFor(mode, radius));
+  }
+}

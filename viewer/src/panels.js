@@ -1,0 +1,114 @@
+// All that lies over the picture: the toolbar, the legend, the compass and the chosen building's card.
+import { MODES } from "./colouring.js";
+import { element } from "./dom.js";
+import styles from "./panels.css";
+
+const CAMERAS = {
+  orbit: ["Orbit", "Drag to turn, right-drag to move, scroll to zoom"],
+  top: ["Top", "Drag to move, scroll to zoom"],
+  street: ["Street", "Drag to look, W A S D or scroll to walk"],
+};
+const SCALE_PIXELS = 130; // at most
+const TAG = "tag:";
+const UNLISTED = new Set(["id", "feature", "problems"]);
+const LENGTHS = new Set(["height", "base_z"]);
+
+export class Panels {
+  canvas = element("canvas", { tabindex: 0, "aria-label": "The city" });
+  #objects = element("span", { class: "group objects" });
+  #found = element("div", { class: "panel found" });
+  #legend = element("div", { class: "panel legend", "aria-label": "Legend" });
+  #card = element("section", { class: "panel card", "aria-label": "Building" });
+  #status = element("div", { class: "panel status", role: "status" }, "Loading");
+  #needle = element("span", { class: "needle" }, "N");
+  #scale = element("div", { class: "scale" });
+  #place = element("span", { class: "place" });
+  #credit = element("span", { class: "credit" });
+
+  /** `actions` holds what each control does. */
+  constructor(host, actions) {
+    this.actions = actions;
+    this.cameras = Object.entries(CAMERAS).map(([mode, [text, title]]) =>
+      element("button", { title, value: mode, click: () => (actions.camera(mode), this.canvas.focus({ preventScroll: true })) }, text));
+    const night = element("button", { "aria-pressed": false, click: () => actions.night(press(night, night.ariaPressed !== "true")) }, "Night");
+    const colours = element("select", { "aria-label": "Colour by", change: () => actions.colour(colours.value) },
+      ...Object.entries(MODES).map(([value, text]) => element("option", { value }, text)));
+    const search = element("input", {
+      type: "search",
+      placeholder: "Find an id or name",
+      "aria-label": "Find a building",
+      keydown: (event) => event.key === "Enter" && search.value.trim() && actions.search(search.value.trim()),
+      input: () => this.showFound([]),
+    });
+    const group = (...children) => element("span", { class: "group" }, ...children);
+    const root = host.attachShadow({ mode: "open" });
+    root.adoptedStyleSheets = [new CSSStyleSheet()];
+    root.adoptedStyleSheets[0].replaceSync(styles);
+    root.append(
+      this.canvas,
+      element("div", { class: "over", keydown: (event) => event.stopPropagation() },
+        element("nav", {}, group(...this.cameras), group(colours, night), this.#objects, element("span", { class: "group search" }, search, this.#found)),
+        element("main", {}, this.#legend, this.#status, this.#card),
+        element("footer", {},
+          element("button", { class: "compass", title: "Face true north", click: actions.north }, this.#needle),
+          this.#scale,
+          element("small", {}, this.#place, this.#credit))),
+    );
+  }
+
+  showCity(city, hidden) {
+    this.#credit.textContent = city.attribution;
+    this.#objects.replaceChildren(...city.objects.map(({ name }) => {
+      const box = element("input", { type: "checkbox", change: () => this.actions.object(name, box.checked) });
+      box.checked = !hidden.has(name);
+      return element("label", {}, box, name);
+    }));
+  }
+
+  showStatus(text) {
+    if (this.#status.textContent !== text) this.#status.textContent = text;
+  }
+
+  showFound(found) {
+    this.#found.replaceChildren(...found.map((one) =>
+      element("button", { click: () => this.actions.choose(one) }, one.id, one.name && element("em", {}, one.name))));
+  }
+
+  showLegend(entries) {
+    this.#legend.replaceChildren(...entries.map(([background, text]) => element("div", {}, element("i", { style: { background } }), text)));
+  }
+
+  showBearings(rig, north, origin) {
+    this.cameras.forEach((button) => press(button, button.value === rig.mode));
+    this.#needle.style.rotate = `${north - rig.bearing}rad`;
+    this.#place.textContent = `E ${(origin[0] + rig.focus.x).toFixed(0)} N ${(origin[1] - rig.focus.z).toFixed(0)}`;
+    const most = SCALE_PIXELS * rig.metresPerPixel;
+    const metres = [5, 2, 1].map((step) => step * 10 ** Math.floor(Math.log10(most))).find((round) => round <= most);
+    this.#scale.textContent = !most ? "" : metres < 1000 ? `${Number(metres.toPrecision(1))} m` : `${metres / 1000} km`;
+    this.#scale.style.width = `${metres / rig.metresPerPixel}px`;
+  }
+
+  showBuilding(record, cell) {
+    if (!record) return this.#card.replaceChildren();
+    const known = Object.entries(record).filter(([column, value]) => value !== null && !UNLISTED.has(column));
+    const shown = (column, value) => (LENGTHS.has(column) ? `${Number(value.toFixed(2))} m` : `${value}`);
+    const own = known.filter(([column]) => !column.startsWith(TAG)).map(([column, value]) => [column, shown(column, value)]);
+    const tags = known.filter(([column]) => column.startsWith(TAG)).map(([column, value]) => [column.slice(TAG.length), value]);
+    const problems = record.problems.map(({ action, reason, value }) => [action, value === null ? reason : `${reason}: ${value}`]);
+    const list = (title, pairs) => (!pairs.length ? [] : [
+      ...(title ? [element("h3", {}, title)] : []),
+      element("dl", {}, ...pairs.flatMap(([name, text]) => [element("dt", {}, name), element("dd", {}, text)])),
+    ]);
+    return this.#card.replaceChildren(
+      element("header", {}, element("h2", {}, record.id), element("button", { "aria-label": "Close", click: this.actions.close }, "×")),
+      ...list("", [["object", cell.object], ...own, ...(cell.tile ? [["tile", cell.tile.split("/").pop()]] : [])]),
+      ...list("Tags", tags),
+      ...list("Problems", problems),
+    );
+  }
+}
+
+function press(button, pressed) {
+  button.ariaPressed = `${pressed}`;
+  return pressed;
+}

@@ -1,0 +1,102 @@
+// The camera, and how the pointer and keys move it. Bearings are radians clockwise from the grid's north.
+import * as THREE from "three";
+import { MapControls } from "three/addons/controls/MapControls.js";
+
+const { clamp, degToRad } = THREE.MathUtils;
+const { PAN, DOLLY, ROTATE } = THREE.MOUSE;
+export const EYE = 1.7;
+const NECK = 0.05; // in the street the camera orbits a point this close, which turns the head
+const CAMERAS = {
+  orbit: { fov: 38, minPolarAngle: 0, maxPolarAngle: degToRad(88), minDistance: 4, rotateSpeed: 0.7, mouseButtons: { LEFT: ROTATE, MIDDLE: DOLLY, RIGHT: PAN } },
+  top: { fov: 20, minPolarAngle: 0, maxPolarAngle: 0, minDistance: 30, rotateSpeed: 0.7, mouseButtons: { LEFT: PAN, MIDDLE: DOLLY, RIGHT: ROTATE } },
+  street: { fov: 56, minPolarAngle: 0.2, maxPolarAngle: 3, minDistance: 0, rotateSpeed: -0.2, mouseButtons: { LEFT: ROTATE } },
+};
+const KEYS = { KeyW: [0, 1], ArrowUp: [0, 1], KeyS: [0, -1], ArrowDown: [0, -1], KeyA: [-1, 0], ArrowLeft: [-1, 0], KeyD: [1, 0], ArrowRight: [1, 0] };
+
+export class Rig {
+  camera = new THREE.PerspectiveCamera();
+  mode = "orbit";
+  #held = new Set();
+  #hurry = false;
+
+  constructor(canvas, ground, moved) {
+    Object.assign(this, { canvas, ground, moved });
+    this.controls = Object.assign(new MapControls(this.camera, canvas), { zoomToCursor: true, maxDistance: 4e5 });
+    this.controls.addEventListener("change", moved);
+    const key = (event) => {
+      if (!KEYS[event.code] || (event.type === "keydown" && (event.ctrlKey || event.metaKey || event.altKey))) return;
+      event.preventDefault();
+      this.#held[event.type === "keydown" ? "add" : "delete"](event.code);
+      this.#hurry = event.shiftKey;
+      moved();
+    };
+    canvas.addEventListener("keydown", key);
+    canvas.addEventListener("keyup", key);
+    canvas.addEventListener("blur", () => this.#held.clear());
+    canvas.addEventListener("wheel", (event) => {
+      event.preventDefault();
+      if (this.mode === "street") this.#walk(0, -3 * Math.sign(event.deltaY));
+    }, { passive: false });
+  }
+
+  get focus() {
+    return this.controls.target;
+  }
+
+  get distance() {
+    return this.controls.getDistance();
+  }
+
+  get bearing() {
+    return -this.controls.getAzimuthalAngle();
+  }
+
+  /** How far out the city is loaded and drawn. */
+  get reach() {
+    return 3000 + 5 * this.distance * (this.mode === "top" ? 0.5 : 1);
+  }
+
+  /** At the focus. In the street there is no one scale. */
+  get metresPerPixel() {
+    return this.mode === "street" ? null : (2 * this.distance * Math.tan(degToRad(this.camera.fov / 2))) / this.canvas.clientHeight;
+  }
+
+  /** How far back a camera must be to take in a ball. */
+  distanceFor(mode, radius) {
+    return radius / Math.tan(degToRad(CAMERAS[mode].fov / 2)) / Math.min(1, this.camera.aspect);
+  }
+
+  /** `pitch` is how far down it looks. In the street, `focus` is the eye. */
+  place(mode, focus, bearing, pitch, distance) {
+    const { fov, ...limits } = CAMERAS[(this.mode = mode)];
+    const street = mode === "street";
+    Object.assign(this.controls, limits, { enableZoom: !street, enablePan: !street });
+    this.controls.touches.ONE = mode === "top" ? THREE.TOUCH.PAN : THREE.TOUCH.ROTATE;
+    this.camera.fov = fov;
+    this.focus.copy(focus);
+    const tilt = mode === "top" ? 1e-4 : Math.PI / 2 - pitch;
+    this.camera.position.setFromSphericalCoords(street ? NECK : distance, tilt, -bearing).add(focus);
+    this.controls.update();
+    this.moved();
+  }
+
+  /** Gets ready to draw, `seconds` after the last frame. */
+  advance(seconds) {
+    const speed = (this.mode === "street" ? 9 : 0.6 * this.distance) * (this.#hurry ? 4 : 1) * Math.min(seconds, 0.1);
+    for (const code of this.#held) this.#walk(KEYS[code][0] * speed, KEYS[code][1] * speed);
+    if (this.mode === "street") this.#shift(new THREE.Vector3(0, this.ground.heightAt(this.focus) + EYE - this.focus.y, 0));
+    this.camera.near = this.mode === "top" ? Math.max(0.05 * this.distance, this.distance - 1500) : clamp(this.distance / 30, 0.3, 2000);
+    this.camera.far = this.distance + 1.5 * this.reach;
+    this.camera.updateProjectionMatrix();
+  }
+
+  #walk(right, ahead) {
+    this.#shift(new THREE.Vector3(right, 0, -ahead).applyAxisAngle(this.camera.up, -this.bearing));
+    this.moved();
+  }
+
+  #shift(by) {
+    this.focus.add(by);
+    this.camera.position.add(by);
+  }
+}

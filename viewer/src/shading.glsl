@@ -1,0 +1,73 @@
+uniform float night;
+uniform sampler2D skyline;
+uniform vec4 skylineArea;
+uniform vec3 skylineRadii;
+uniform vec2 bays;
+varying vec3 vPlace;
+flat varying float vFeature;
+
+float scramble(vec3 seed) {
+  uvec3 bits = uvec3(ivec3(floor(seed))) * uvec3(1597334677u, 3812015801u, 2798796415u);
+  uint mixed = bits.x ^ bits.y ^ bits.z;
+  mixed = (mixed ^ (mixed >> 15)) * 2246822519u;
+  return float((mixed ^ (mixed >> 13)) >> 8) / 16777216.0;
+}
+
+float smoothNoise(vec2 at) {
+  vec2 part = smoothstep(0.0, 1.0, fract(at));
+  vec3 cell = vec3(floor(at), 0.0), step = vec3(1.0, 0.0, 0.0);
+  return mix(
+    mix(scramble(cell), scramble(cell + step.xyz), part.x),
+    mix(scramble(cell + step.yxz), scramble(cell + step.xxz), part.x), part.y);
+}
+
+// From 0 to 1 for each of three radii: how far the mean skyline before this point rises over it.
+vec3 enclosure(vec3 facing) {
+  vec2 at = (vPlace.xz - skylineArea.xy) / skylineArea.z, ahead = 0.7 * facing.xz / skylineArea.z;
+  vec2 flip = vec2(1.0, -1.0);
+  vec3 heights = skylineArea.w + vec3(
+    textureLod(skyline, 0.5 + flip * (at + ahead * skylineRadii.x), 0.0).x,
+    textureLod(skyline, 0.5 + flip * (at + ahead * skylineRadii.y), 0.0).y,
+    textureLod(skyline, 0.5 + flip * (at + ahead * skylineRadii.z), 0.0).z);
+  vec3 rise = max(heights - vPlace.y, 0.0) / skylineRadii;
+  return rise / (rise + vec3(1.6, 0.9, 0.45)) * smoothstep(0.5, 0.42, max(abs(at.x), abs(at.y)));
+}
+
+// Where a material has no emissive map, its glass is what the roughness map shows as smooth.
+vec3 lamps(vec3 albedo, vec3 facing) {
+  #ifdef USE_ROUGHNESSMAP
+    vec2 uv = vRoughnessMapUv, across = dFdx(uv), up = dFdy(uv);
+    float pixel = max(length(across), length(up)), sharpen = min(1.0, 0.03 / pixel);
+    if (bays.x == 0.0 || night == 0.0) return vec3(0.0);
+    float glass = smoothstep(0.4, 0.18, textureGrad(roughnessMap, uv, across * sharpen, up * sharpen).g * roughness);
+    vec3 room = vec3(uv * bays, vFeature * 64.0 + floor(facing.x * 2.3 + 0.5) * 7.0 + floor(facing.z * 2.3 + 0.5));
+    float share = 0.2 + 0.4 * scramble(vec3(vFeature, 1.0, 2.0));
+    float on = step(scramble(room), share) * (0.45 + scramble(room + 31.0));
+    vec3 lamp = mix(vec3(1.0, 0.52, 0.18), vec3(1.0, 0.86, 0.62), pow(scramble(room + 57.0), 2.0));
+    float inside = 0.25 + 1.5 * sqrt(dot(albedo, vec3(0.6, 0.4, 0.0)));
+    float far = smoothstep(0.25, 0.8, pixel * bays.x); // a room under a pixel wide would only twinkle
+    return mix(glass * on * inside * lamp, 0.16 * share * vec3(1.0, 0.62, 0.3), far);
+  #else
+    return vec3(0.0);
+  #endif
+}
+
+// Keeps hues, deepens the shadows a little, and rolls highlights off towards white.
+vec3 expose(vec3 colour) {
+  colour *= mix(1.3 * (colour + 0.09) / (colour + 0.24), vec3(1.0), night);
+  float peak = max(max(colour.r, colour.g), max(colour.b, 0.7)), rolled = 1.0 - 0.09 / (peak - 0.4);
+  return mix(colour * rolled / peak, vec3(rolled), 1.0 - 1.0 / (1.0 + 0.3 * (peak - rolled)));
+}
+
+void lightCity(vec3 albedo, vec3 viewNormal, inout ReflectedLight light, inout vec3 glow) {
+  vec3 facing = (vec4(viewNormal, 0.0) * viewMatrix).xyz, hidden = enclosure(facing);
+  vec3 seen = 1.0 - hidden * vec3(0.42, 0.4, 0.42);
+  float sky = seen.x * seen.y * seen.z;
+  light.indirectDiffuse *= sky + (1.0 - sky) * vec3(0.2, 0.15, 0.08); // walls return some of the sun
+  light.indirectSpecular *= sky;
+  light.directDiffuse *= mix(1.0, sky, 0.3);
+  #ifndef USE_EMISSIVEMAP
+    glow += lamps(albedo, facing);
+  #endif
+  glow = night * (glow + albedo * vec3(1.0, 0.6, 0.28) * (0.004 + 0.2 * hidden.y * hidden.y + 0.2 * hidden.z));
+}

@@ -1,0 +1,66 @@
+// The sky, the light that it and the sun give, and the haze.
+import * as THREE from "three";
+import { SunLight } from "three/addons/lights/SunLight.js";
+import fragmentShader from "./sky.glsl";
+
+const TIMES = {
+  day: { zenith: "#3f7fd0", horizon: "#d3e0ec", soil: "#a39a8d", cloud: "#ffffff", sun: "#ffeed4", strength: 4.2, ambient: 1.25 },
+  night: { zenith: "#0a1433", horizon: "#3a4568", soil: "#2a2626", cloud: "#2a3350", sun: "#b4c4ff", strength: 0.22, ambient: 2.4 },
+};
+const SUN_HEIGHT = 31; // degrees
+const SHADOW_PIXELS = 3072;
+
+export class Sky {
+  #uniforms = Object.fromEntries(["zenith", "horizon", "soil", "cloud"].map((name) => [name, { value: new THREE.Color() }]));
+  #sun = new SunLight();
+  #reflected = null;
+
+  constructor(renderer, scene, light) {
+    Object.assign(this, { renderer, scene, light });
+    Object.assign(this.#uniforms, { toSun: { value: this.#sun.position }, mirrored: { value: 0 } });
+    const vertexShader = `varying vec3 way;
+      void main() { way = position; gl_Position = (projectionMatrix * vec4(mat3(viewMatrix) * position, 1.0)).xyww; }`;
+    const material = new THREE.ShaderMaterial({ uniforms: this.#uniforms, vertexShader, fragmentShader, side: THREE.BackSide, depthWrite: false });
+    this.dome = Object.assign(new THREE.Mesh(new THREE.BoxGeometry(), material), { frustumCulled: false, renderOrder: 2 });
+    this.#sun.castShadow = true;
+    this.#sun.shadow.mapSize.setScalar(SHADOW_PIXELS);
+    this.#sun.shadow.radius = 1.6;
+    scene.fog = new THREE.Fog(0);
+    scene.add(this.dome, this.#sun);
+  }
+
+  /** `bearing` is the sun's, in radians clockwise from the grid's north. */
+  set(time, bearing) {
+    const { sun, strength, ambient, ...colours } = TIMES[time];
+    for (const [name, colour] of Object.entries(colours)) this.#uniforms[name].value.set(colour);
+    this.#sun.position.setFromSphericalCoords(1, THREE.MathUtils.degToRad(90 - SUN_HEIGHT), Math.PI - bearing);
+    this.#sun.color.set(sun);
+    this.#sun.intensity = strength;
+    this.light.night.value = Number(time === "night");
+    this.scene.fog.color.set(colours.horizon);
+    this.scene.environmentIntensity = ambient;
+    this.#reflect(time === "day" ? 0.5 : 0);
+  }
+
+  /** `distance` is from the eye to what it looks at, and `reach` to where the haze hides all. */
+  fit(distance, reach) {
+    Object.assign(this.scene.fog, { near: 0.6 * distance, far: reach });
+    const shadow = this.#sun.shadow;
+    shadow.camera.far = Math.min(reach, 260 + 2.6 * distance);
+    shadow.normalBias = (1.4 * shadow.camera.far) / SHADOW_PIXELS;
+  }
+
+  /** Air scatters less blue into shade than the sky shows, so what lights the city is `paled`. */
+  #reflect(paled) {
+    const zenith = this.#uniforms.zenith.value.clone();
+    this.#uniforms.zenith.value.lerp(new THREE.Color(0.5, 0.5, 0.52), paled);
+    this.#uniforms.mirrored.value = 1;
+    const generator = new THREE.PMREMGenerator(this.renderer);
+    this.#reflected?.dispose();
+    this.#reflected = generator.fromScene(new THREE.Scene().add(this.dome.clone()), 0, 0.1, 100, { size: 128 });
+    this.scene.environment = this.#reflected.texture;
+    generator.dispose();
+    this.#uniforms.mirrored.value = 0;
+    this.#uniforms.zenith.value.copy(zenith);
+  }
+}

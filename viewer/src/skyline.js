@@ -1,0 +1,82 @@
+// Ambient occlusion from a map of heights round the focus, blurred by three radii. It costs a frame three lookups.
+import * as THREE from "three";
+import { FullScreenQuad } from "three/addons/postprocessing/Pass.js";
+
+const PIXELS = 1024;
+const RADII = [2.5, 8, 26]; // metres
+const CEILING = 3000;
+
+const HEIGHTS = new THREE.ShaderMaterial({
+  uniforms: { level: { value: 0 } },
+  vertexShader: `varying float height;
+    void main() {
+      vec4 place = modelMatrix * vec4(position, 1.0);
+      height = place.y;
+      gl_Position = projectionMatrix * viewMatrix * place;
+    }`,
+  fragmentShader: `uniform float level; varying float height;
+    void main() { gl_FragColor = vec4(vec3(height - level), 1.0); }`,
+});
+
+const BLUR = {
+  vertexShader: "varying vec2 at; void main() { at = uv; gl_Position = vec4(position.xy, 0.0, 1.0); }",
+  fragmentShader: `uniform sampler2D map; uniform vec2 way; uniform vec3 radii; varying vec2 at;
+    void main() {
+      vec4 sum = vec4(0.0);
+      for (float tap = -1.0; tap < 1.01; tap += 0.2) {
+        vec2 step = way * tap;
+        sum += exp(-3.0 * tap * tap) * vec4(
+          textureLod(map, at + step * radii.x, 0.0).x,
+          textureLod(map, at + step * radii.y, 0.0).y,
+          textureLod(map, at + step * radii.z, 0.0).z, 1.0);
+      }
+      gl_FragColor = sum / sum.w;
+    }`,
+};
+
+export class Skyline {
+  #maps = [0, 1].map(() => new THREE.WebGLRenderTarget(PIXELS, PIXELS, { type: THREE.HalfFloatType }));
+  #uniforms = { map: { value: null }, way: { value: new THREE.Vector2() }, radii: { value: null } };
+  #blur = new FullScreenQuad(new THREE.ShaderMaterial({ ...BLUR, uniforms: this.#uniforms, depthTest: false }));
+  #drawn = "";
+
+  constructor(renderer, light) {
+    this.renderer = renderer;
+    this.light = light;
+  }
+
+  /** Redraws only when the focus has moved far, or `edition` says that the scene has changed. */
+  update(scene, focus, reach, edition) {
+    const side = 2 ** THREE.MathUtils.clamp(Math.ceil(Math.log2(reach)), 9, 13);
+    const [x, z] = [focus.x, focus.z].map((value) => (Math.round((value * 8) / side) * side) / 8);
+    if (this.#drawn === (this.#drawn = `${side} ${x} ${z} ${edition}`)) return;
+    const level = Math.round(focus.y); // half floats are fine only near 0
+    const radii = this.light.skylineRadii.value.fromArray(RADII.map((metres, step) => Math.max(metres, (side / PIXELS) * 2 ** step)));
+    this.light.skylineArea.value.set(x, z, side, level);
+    this.light.skyline.value = this.#maps[0].texture;
+    this.#drawHeights(scene, x, z, side, level);
+    this.#uniforms.radii.value = radii;
+    for (const pass of [0, 1]) {
+      this.#uniforms.map.value = this.#maps[pass].texture;
+      this.#uniforms.way.value.set(1 - pass, pass).multiplyScalar(1.4 / side);
+      this.renderer.setRenderTarget(this.#maps[1 - pass]);
+      this.#blur.render(this.renderer);
+    }
+    this.renderer.setRenderTarget(null);
+  }
+
+  #drawHeights(scene, x, z, side, level) {
+    const camera = new THREE.OrthographicCamera(-side / 2, side / 2, side / 2, -side / 2, 0, 2 * CEILING);
+    camera.position.set(x, level + CEILING, z);
+    camera.rotation.x = -Math.PI / 2;
+    camera.layers.set(SOLID);
+    HEIGHTS.uniforms.level.value = level;
+    scene.overrideMaterial = HEIGHTS;
+    this.renderer.setRenderTarget(this.#maps[0]);
+    this.renderer.render(scene, camera);
+    scene.overrideMaterial = null;
+  }
+}
+
+/** The layer of all that hides the sky. */
+export const SOLID = 1;

@@ -1,0 +1,171 @@
+// Keeps the tiles near the camera loaded, and frees the rest.
+import * as THREE from "three";
+import { GLTFLoader } from "three/addons/loaders/GLTFLoader.js";
+import { SOLID } from "./skyline.js";
+
+// What a laptop's graphics draw smoothly. The nearest tile loads whatever its size.
+const MOST_TRIANGLES = 3e6;
+const MOST_TILES = 96;
+const AT_ONCE = 4;
+const KEPT = 0.85; // a loaded tile counts as this much nearer, so that tiles on the limit do not come and go
+
+/** A cell of one object: its table, and its tile unless all its features were skipped. */
+class Cell {
+  group = null; // the tile's meshes, once loaded
+  loading = null;
+  failure = null;
+  #rows = null;
+
+  constructor(entry, city, source) {
+    Object.assign(this, entry, { source });
+    const [west, south, east, north] = entry.bounds ?? [];
+    const corner = (e, n) => new THREE.Vector2(e - city.origin[0], city.origin[1] - n);
+    this.box = entry.tile ? new THREE.Box2(corner(west, north), corner(east, south)) : null; // in x and z
+  }
+
+  /** The table's columns, by name. */
+  rows() {
+    this.#rows ??= this.source.json(`rows/${this.table}`).catch((error) => {
+      this.#rows = null;
+      throw error;
+    });
+    return this.#rows;
+  }
+
+  get meshes() {
+    return this.group?.getObjectsByProperty("isMesh", true).filter((mesh) => mesh.userData.worn) ?? [];
+  }
+
+  forget() {
+    this.group = this.loading = this.#rows = null;
+  }
+}
+
+export class Tiles {
+  group = new THREE.Group();
+  cells = new Map(); // by table
+  hidden = new Set(); // objects' names
+  edition = 0; // counts changes to what is shown
+  pinned = null; // a cell to keep at any distance
+  #outdated = new Map(); // cells that stay on show until their rebuilt tiles arrive
+  #wanted = [];
+
+  /** `prepare(cell, group)` runs before a tile shows, and `changed()` after any change. */
+  constructor(source, wardrobe, prepare, changed) {
+    Object.assign(this, { source, wardrobe, prepare, changed });
+  }
+
+  /** Takes the city's newest description. Tiles whose files and textures are the same stay as they are. */
+  follow(city) {
+    const before = this.cells;
+    this.city = city;
+    this.cells = new Map(city.cells.map((entry) => {
+      const old = before.get(entry.table);
+      return [entry.table, old?.digest === entry.digest && !old.failure ? old : new Cell(entry, city, this.source)];
+    }));
+    for (const [table, old] of before) {
+      if (this.cells.get(table) === old) continue;
+      if (old.group) this.#outdated.set(table, old);
+      else this.#free(old);
+    }
+  }
+
+  get loaded() {
+    return [...this.cells.values()].filter((cell) => cell.group);
+  }
+
+  get absent() {
+    return [...this.cells.values()].filter((cell) => cell.tile && !cell.group && !this.hidden.has(cell.object));
+  }
+
+  get pending() {
+    return this.#wanted.filter((cell) => !cell.group && !cell.failure).length;
+  }
+
+  get failure() {
+    return this.#wanted.find((cell) => cell.failure)?.failure;
+  }
+
+  /** Loads the tiles within `reach` of `place`, nearest first, as far as the budget goes. */
+  choose(place, reach) {
+    const here = new THREE.Vector2(place.x, place.z);
+    const distance = (cell) => (cell === this.pinned ? -1 : cell.box.distanceToPoint(here) * (cell.loading ? KEPT : 1));
+    const near = [...this.cells.values()]
+      .filter((cell) => cell.tile && !this.hidden.has(cell.object))
+      .map((cell) => [distance(cell), cell])
+      .filter(([metres]) => metres < reach)
+      .sort(([a], [b]) => a - b);
+    let triangles = 0;
+    this.#wanted = near
+      .slice(0, MOST_TILES)
+      .map(([, cell]) => cell)
+      .filter((cell, rank) => (triangles += cell.triangles) < MOST_TRIANGLES || !rank);
+    const wanted = new Set(this.#wanted);
+    for (const cell of this.cells.values()) if (cell.loading && !wanted.has(cell)) this.#free(cell);
+    for (const table of this.#outdated.keys()) if (!wanted.has(this.cells.get(table))) this.#retire(table);
+    const busy = this.#wanted.filter((cell) => cell.loading && !cell.group && !cell.failure).length;
+    const room = Math.max(0, (this.edition ? AT_ONCE : 1) - busy); // the first picture waits for one tile only
+    for (const cell of this.#wanted.filter((one) => !one.loading).slice(0, room)) this.load(cell);
+  }
+
+  /** Resolves when the tile shows, has failed, or is no longer wanted. */
+  load(cell) {
+    if (cell.loading) return cell.loading.done;
+    const wearer = (cell.loading = { object: cell.object });
+    const show = (group) => {
+      if (cell.loading !== wearer) return this.wardrobe.release(wearer);
+      this.group.add((cell.group = group));
+      this.edition++;
+      return this.#retire(cell.table);
+    };
+    const fail = (error) => (cell.failure = `${cell.tile}: ${error.message}`);
+    wearer.done = this.#read(cell, wearer).then(show, fail).then(this.changed);
+    return wearer.done;
+  }
+
+  dispose() {
+    for (const cell of [...this.cells.values(), ...this.#outdated.values()]) this.#free(cell);
+  }
+
+  async #read(cell, wearer) {
+    // The loader's own materials would each load their own copy of every texture.
+    const bare = () => ({ name: "citygen", loadMaterial: async (index) => new THREE.MeshBasicMaterial({ name: `${index}` }) });
+    const { scene, parser } = await new GLTFLoader().register(bare).parseAsync(await this.source.bytes(`file/${cell.tile}`), "");
+    const materials = await this.wardrobe.dress(wearer, parser, this.city);
+    for (const mesh of scene.getObjectsByProperty("isMesh", true)) {
+      mesh.material = materials[mesh.material.name];
+      mesh.userData = { cell, worn: mesh.material, tints: mesh.geometry.attributes.color };
+      mesh.castShadow = mesh.receiveShadow = true;
+      mesh.layers.enable(SOLID);
+    }
+    scene.updateMatrixWorld(true);
+    await this.prepare(cell, scene);
+    return scene;
+  }
+
+  #retire(table) {
+    if (this.#outdated.has(table)) this.#free(this.#outdated.get(table));
+    this.#outdated.delete(table);
+  }
+
+  #free(cell) {
+    if (cell.group) this.edition++;
+    cell.meshes.forEach((mesh) => mesh.geometry.dispose());
+    cell.group?.removeFromParent();
+    if (cell.loading) this.wardrobe.release(cell.loading);
+    cell.failure = null;
+    cell.forget();
+  }
+}
+
+/** Calls `visit(a, b, c, feature)` with each triangle of a tile's mesh, in the world. The corners are reused. */
+export function eachTriangle(mesh, visit, wanted = () => true) {
+  const { index, attributes } = mesh.geometry;
+  const corners = [0, 1, 2].map(() => new THREE.Vector3());
+  for (let first = 0; first < index.count; first += 3) {
+    const feature = attributes._feature_id_0.getX(index.getX(first));
+    if (!wanted(feature)) continue;
+    corners.forEach((corner, i) => corner.fromBufferAttribute(attributes.position, index.getX(first + i)).applyMatrix4(mesh.matrixWorld));
+    visit(...corners, feature);
+  }
+}
