@@ -21,8 +21,8 @@ export class Stage {
   #marked = "";
   #turn = 0;
 
-  /** `changed()` is called whenever another picture is due. */
-  constructor(canvas, source, changed) {
+  /** `changed()` is called whenever another picture is due, and `arrived()` for each tile. */
+  constructor(canvas, source, changed, arrived = changed) {
     Object.assign(this, { source, changed });
     this.renderer = new THREE.WebGLRenderer({ canvas, antialias: true });
     this.renderer.shadowMap.enabled = true;
@@ -35,7 +35,7 @@ export class Stage {
     const prepare = async (cell, group) => {
       while ((group.userData.mode ?? "textures") !== this.colouring.mode) await this.colouring.paint(cell, group);
     };
-    this.tiles = new Tiles(source, new Wardrobe(source, light), prepare, changed);
+    this.tiles = new Tiles(source, new Wardrobe(source, light), prepare, arrived);
     this.scene.add(this.tiles.group, this.ground.group, this.selection.group);
   }
 

@@ -50,9 +50,9 @@ export class Tiles {
   #outdated = new Map(); // cells that stay on show until their rebuilt tiles arrive
   #wanted = [];
 
-  /** `prepare(cell, group)` runs before a tile shows, and `changed()` after any change. */
-  constructor(source, wardrobe, prepare, changed) {
-    Object.assign(this, { source, wardrobe, prepare, changed });
+  /** `prepare(cell, group)` runs before a tile shows, and `arrived()` after it shows or fails. */
+  constructor(source, wardrobe, prepare, arrived) {
+    Object.assign(this, { source, wardrobe, prepare, arrived });
   }
 
   /** Takes the city's newest description. Tiles whose files and textures are the same stay as they are. */
@@ -119,7 +119,7 @@ export class Tiles {
       return this.#retire(cell.table);
     };
     const fail = (error) => (cell.failure = `${cell.tile}: ${error.message}`);
-    wearer.done = this.#read(cell, wearer).then(show, fail).then(this.changed);
+    wearer.done = this.#read(cell, wearer).then(show, fail).then(this.arrived);
     return wearer.done;
   }
 

@@ -7,11 +7,14 @@ import { Stage } from "./stage.js";
 
 const CLICK_PIXELS = 5; // a pointer that moves further is dragging
 const MOST_PIXEL_RATIO = 2;
+const GROWTH = 6; // arriving tiles alone bring a picture only when they are this many times those drawn, or all there
 
 export class Viewer {
   onSelect = () => {};
   #frame = 0;
   #drawnAt = 0;
+  #drawnTiles = 0;
+  #due = false;
   #tasks = 0;
   #notice = "";
   #version = null;
@@ -30,7 +33,7 @@ export class Viewer {
       north: () => this.#faceNorth(),
     });
     const { canvas } = this.panels;
-    this.stage = new Stage(canvas, source, () => this.#redraw());
+    this.stage = new Stage(canvas, source, () => this.#redraw(), () => this.#wake());
     this.#listen(canvas);
     this.observer = new ResizeObserver(() => this.#resize());
     this.observer.observe(host);
@@ -162,6 +165,11 @@ export class Viewer {
 
   /** Pictures are drawn only when something has changed. */
   #redraw() {
+    this.#due = true;
+    this.#wake();
+  }
+
+  #wake() {
     if (this.#disposed) return;
     this.host.dataset.state = "busy";
     this.#frame ||= requestAnimationFrame((now) => {
@@ -174,12 +182,17 @@ export class Viewer {
     const { stage, panels } = this;
     const { tiles, rig } = stage;
     stage.stream();
-    if (tiles.edition || !tiles.pending) stage.draw((now - this.#drawnAt) / 1000);
+    const count = tiles.loaded.length;
+    if (!tiles.pending || (tiles.edition && (this.#due || count > GROWTH * this.#drawnTiles))) {
+      this.#due = false;
+      this.#drawnTiles = count;
+      stage.draw((now - this.#drawnAt) / 1000);
+    }
     this.#drawnAt = now;
     panels.showBearings(rig, stage.north, stage.city.origin);
     panels.showLegend(stage.colouring.legend(tiles.loaded));
     panels.showStatus(this.#notice || tiles.failure || (tiles.pending ? `Loading tiles: ${tiles.pending} to go` : ""));
     const settled = !tiles.pending && !this.#tasks && !this.#frame;
-    Object.assign(this.host.dataset, { state: settled ? "settled" : "busy", tiles: tiles.loaded.length, version: stage.city.version });
+    Object.assign(this.host.dataset, { state: settled ? "settled" : "busy", tiles: this.#drawnTiles, version: stage.city.version });
   }
 }

@@ -1,0 +1,38 @@
+"""Triangles of any shape, before they have a tile or a material."""
+
+from enum import IntEnum
+from typing import NamedTuple
+
+import numpy as np
+
+from citygen.arrays import Floats, Ints
+
+
+class Surface(IntEnum):
+    COVER = 0  # wears the roof's material
+    WALL = 1  # wears blank wall: a gable, a parapet, a fascia or the underside of eaves
+
+
+class Faces(NamedTuple):
+    """Triangles that are anticlockwise as seen from outside.
+
+    The three vertices of a triangle have one building and one surface. Buildings may come in any order, but the
+    order of one building's own vertices and triangles must not depend on the others.
+    """
+
+    positions: Floats  # (vertices, 3) east, north and up
+    normals: Floats  # (vertices, 3) likewise, of unit length
+    uvs: Floats  # (vertices, 2) in metres, near 0: rightwards as seen from outside, then up the wall or slope
+    building: Ints  # (vertices,)
+    surface: Ints  # (vertices,)
+    triangles: Ints  # (triangles, 3)
+
+    @classmethod
+    def join(cls, pieces: "list[Faces]") -> "Faces":
+        none = np.empty(0, np.int64)
+        pieces = [cls(np.empty((0, 3)), np.empty((0, 3)), np.empty((0, 2)), none, none, none.reshape(0, 3)), *pieces]
+        firsts = np.cumsum([0, *(len(piece.building) for piece in pieces[:-1])])
+        shifted = (
+            piece._replace(triangles=piece.triangles + first) for piece, first in zip(pieces, firsts, strict=True)
+        )
+        return cls(*(np.concatenate(column) for column in zip(*shifted, strict=True)))
