@@ -1,0 +1,10 @@
+"""The height of the terrain under footprints, from GeoTIFF and SRTM files.
+
+`files` finds them, `geotiff` and `srtm` read them, and `grids` joins tiles that share a lattice of pixels.
+`outlines` and `peaks` measure the surface for `dem`. Importing this loads none of rasterio, shapely and pyproj.
+"""
+
+from citygen.sources.elevation.dem import Dem, Levels, open_dem
+from citygen.sources.elevation.files import dem_files, dem_inputs
+
+__all__ = ["Dem", "Levels", "dem_files", "dem_inputs", "open_dem"]

@@ -1,0 +1,138 @@
+"""An elevation model, and the two questions that a build asks of it."""
+
+from collections.abc import Iterator
+from contextlib import closing
+from dataclasses import dataclass, replace
+from itertools import product
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal, NamedTuple
+
+import numpy as np
+import xxhash
+
+from citygen.arrays import Bools, Floats, expand, stacked, starts_of
+from citygen.sources.elevation.grids import Grid
+from citygen.sources.elevation.outlines import Profile, Segments, follow
+from citygen.sources.elevation.peaks import batches, inner_peaks
+from citygen.sources.elevation.reader import BLOCK, OUTSIDE, Reader
+
+if TYPE_CHECKING:
+    from citygen.geometry.footprints import Footprints
+
+LONGEST_SEGMENT = 50.0  # metres; another CRS bends it by about 0.1 mm
+PIECES_AT_ONCE = 100_000  # pixels of outline, which bounds the memory of a call
+BOX_STEPS = 16  # points along each side of a box that is projected
+BOX_BULGE = 1e-4  # how far a side may bend between those, as a share of the box's size
+
+
+class Levels(NamedTuple):
+    """The terrain under each feature, in metres. NaN where no point of the outline has a height."""
+
+    lowest: Floats  # along all its rings
+    highest: Floats
+    mean: Floats  # weighted by length
+    peak: Floats  # the highest on or inside the outline
+    outside: Bools  # some of the outline lies outside every raster
+    nodata: Bools  # some of it lies on nodata
+
+
+@dataclass(frozen=True)
+class Dem:
+    """Holds no heights and no open file: each call reads what it needs afresh."""
+
+    grids: tuple[Grid, ...]  # the finest first; it counts wherever it has data
+    where: str
+
+    def levels(self, footprints: "Footprints") -> Levels:
+        """A feature's result does not depend on the others."""
+        if not len(footprints):
+            return Levels(*np.empty((4, 0)), *np.empty((2, 0), bool))
+        pieces = footprints.edge_lengths / self.grids[0].pixel + 1
+        costs = np.add.reduceat(pieces, footprints.feature_point_starts[:-1])
+        features = np.arange(len(footprints))
+        with closing(Reader(self.where)) as reader:
+            parts = [self._levels(footprints.take(features[part]), reader) for part in batches(costs, PIECES_AT_ONCE)]
+        return Levels(*stacked(*parts))
+
+    def digests(self, boxes: Floats) -> list[str]:
+        """For each box (west, south, east, north), a digest of all that `levels` could read within it."""
+        hashers = [xxhash.xxh3_64() for _ in boxes]
+        with closing(Reader(self.where)) as reader:
+            for grid in self.grids:
+                for index, window in _windows(np.reshape(boxes, (-1, 4)), grid):
+                    heights = reader.window(grid, *window)
+                    if (heights != OUTSIDE).any():
+                        hashers[index].update(repr((grid.build_crs, tuple(grid.lattice), window)).encode())
+                        hashers[index].update(heights.data)
+        return [hasher.hexdigest() for hasher in hashers]
+
+    def _levels(self, footprints: "Footprints", reader: Reader) -> Levels:
+        footprints, count = _with_short_edges(footprints), len(footprints)
+        ends = np.array([(axis, axis[footprints.next_point]) for axis in (footprints.x, footprints.y)])
+        left = Segments(footprints.feature_of_ring[footprints.ring_of_point], ends, np.zeros(ends.shape[2], bool))
+        profiles = []
+        for grid in self.grids:
+            profile, left = follow(left, grid, reader)
+            profiles.append(profile)
+            if not len(left.feature):
+                break
+        found = Profile(*stacked(*profiles))
+        lowest, highest = np.full((2, count), np.nan)
+        np.fmin.at(lowest, found.feature, found.lowest)
+        np.fmax.at(highest, found.feature, found.highest)
+        length, area = (np.bincount(found.feature, part, count) for part in (found.length, found.length * found.mean))
+        mean = np.clip(area / np.where(length > 0, length, 1), lowest, highest)
+        peak = np.maximum(highest, np.fmax(highest, inner_peaks(footprints, self.grids, reader)))
+        outside, nodata = (np.bincount(left.feature, flag, count) > 0 for flag in (~left.on_raster, left.on_raster))
+        return Levels(lowest, highest, mean, peak, outside, nodata)
+
+
+def open_dem(
+    files: list[Path],
+    build_crs: str,
+    *,
+    crs: str | None = None,
+    unit: Literal["m", "ft"] | None = None,
+    scale: float | None = None,
+    offset: float | None = None,
+    nodata: float | None = None,
+    where: str,
+) -> Dem:
+    """Read the files' headers. A setting replaces what they say: a height is `stored * scale + offset` in `unit`."""
+    from citygen.sources.elevation.survey import Overrides, survey
+
+    return Dem(survey(files, build_crs, Overrides(crs, unit, scale, offset, nodata), where), where)
+
+
+def _with_short_edges(footprints: "Footprints") -> "Footprints":
+    counts = (footprints.edge_lengths // LONGEST_SEGMENT).astype(np.int64) + 1
+    edge, step = expand(np.zeros_like(counts), counts)
+    share, (dx, dy) = step / counts[edge], footprints.edges
+    x, y = footprints.x[edge] + share * dx[edge], footprints.y[edge] + share * dy[edge]
+    return replace(footprints, x=x, y=y, ring_starts=starts_of(counts)[footprints.ring_starts])
+
+
+def _windows(boxes: Floats, grid: Grid) -> Iterator[tuple[int, tuple[int, int, int, int]]]:
+    """The pixels that the surface within each box depends on, in blocks, each with the index of its box."""
+    steps = np.linspace(0, 1, BOX_STEPS + 1)
+    sides = np.zeros_like(steps), np.ones_like(steps)
+    across, up = np.concatenate([steps, steps, *sides]), np.concatenate([*sides, steps, steps])
+    west, south, east, north = boxes.T[..., None]
+    x, y = west + across * (east - west), south + up * (north - south)  # (boxes, points)
+    leaders = np.repeat(np.arange(len(boxes)) * len(across), len(across))
+    pixels = np.reshape(grid.locate(x.ravel(), y.ravel(), leaders), (2, *x.shape))
+    low, high = np.fmin.reduce(pixels, axis=2), np.fmax.reduce(pixels, axis=2)  # (2, boxes)
+    slack = BOX_BULGE * ((high - low).max(axis=0) + 1)
+    low, high = np.floor(low - slack), np.floor(high + slack) + 2
+    for index in np.flatnonzero(grid.meets(*low, *high)):
+        (left, top), (right, bottom) = (map(int, corner[:, index]) for corner in (low, high))
+        rows, columns = _blocks(top, bottom, *grid.extent[1::2]), _blocks(left, right, *grid.extent[::2])
+        for (upper, lower), (first, last) in product(rows, columns):
+            if grid.tiles_in(first, upper, last, lower):
+                yield int(index), (first, upper, last, lower)
+
+
+def _blocks(start: int, end: int, first: int, last: int) -> list[tuple[int, int]]:
+    """The blocks from `start` to `end` that reach between `first` and `last`."""
+    skipped = max(first - start, 0) // BLOCK * BLOCK
+    return [(at, min(at + BLOCK, end)) for at in range(start + skipped, min(end, last), BLOCK)]

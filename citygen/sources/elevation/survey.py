@@ -1,0 +1,121 @@
+"""From the headers of files to grids."""
+
+import math
+from contextlib import closing
+from functools import lru_cache
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from pyproj import CRS, Geod
+
+from citygen.arrays import Floats
+from citygen.errors import InputError
+from citygen.sources.crs import DEGREES, Projection, is_geographic, name_of
+from citygen.sources.elevation.grids import Grid, Lattice, Tile
+from citygen.sources.elevation.raster import Header, RasterError, open_raster
+
+MISFIT = 1e-3  # of a pixel: how far a tile may lie off a lattice and still join it
+PHASES = 1 << 24  # a lattice's phase is rounded to this share of a pixel, so that any of its tiles gives the same
+FINEST_PIXEL = 0.002  # metres; a finer one is degrees taken for metres
+UNITS = {
+    **dict.fromkeys(["m", "metre", "meter", "metres", "meters"], 1.0),
+    **dict.fromkeys(["dm", "decimetre", "decimeter", "decimetres", "decimeters"], 0.1),
+    **dict.fromkeys(["cm", "centimetre", "centimeter", "centimetres", "centimeters"], 0.01),
+    **dict.fromkeys(["mm", "millimetre", "millimeter", "millimetres", "millimeters"], 0.001),
+    **dict.fromkeys(["ft", "foot", "feet", "international foot"], 0.3048),
+    **dict.fromkeys(["us survey foot", "us survey feet", "ftus", "us-ft", "foot_us"], 1200 / 3937),
+}
+
+
+class Overrides(NamedTuple):
+    """The config's word against the files'."""
+
+    crs: str | None
+    unit: str | None
+    scale: float | None
+    offset: float | None
+    nodata: float | None
+
+
+def survey(files: list[Path], build_crs: str, overrides: Overrides, where: str) -> tuple[Grid, ...]:
+    """The grids that the files make, the finest first."""
+    found: dict[Lattice, tuple[float, list[Tile]]] = {}
+    for path in files:
+        try:
+            with closing(open_raster(path)) as raster:
+                header = raster.header()
+            crs, vertical_unit = _read_crs(overrides.crs or header.crs)
+            corners = _corner_pixels(header)
+            lattice = next((one for one in found if one.crs == crs and _fits(one, header, corners)), None)
+            if lattice is None:
+                lattice = _lattice_of(header, crs, corners)
+                found[lattice] = _pixel_size(lattice, corners, build_crs), []
+            left, top = (round(float(part[0])) for part in lattice.to_pixels(*corners))
+            box = left, top, left + header.columns, top + header.rows
+            found[lattice][1].append(Tile(path.absolute(), *box, *_numbers(header, overrides, vertical_unit)))
+        except RasterError as error:
+            raise InputError(f"{where}: {path}: {error}") from None
+    grids = (Grid(one, tuple(tiles), build_crs, size, is_geographic(one.crs)) for one, (size, tiles) in found.items())
+    return tuple(sorted(grids, key=lambda grid: grid.pixel))
+
+
+@lru_cache(maxsize=32)
+def _read_crs(text: str | None) -> tuple[str, float | None]:
+    """The horizontal CRS, and the metres in a unit of the vertical one."""
+    if not text:
+        raise RasterError("has no CRS. Set elevation.crs, such as EPSG:3067.")
+    try:
+        horizontal = name_of(text)
+    except ValueError:
+        raise RasterError(
+            "its CRS is unknown or has no place on Earth. Set elevation.crs, such as EPSG:3067."
+        ) from None
+    return horizontal, next((axis.unit_conversion_factor for axis in CRS(text).axis_info[2:]), None)
+
+
+def _numbers(header: Header, overrides: Overrides, vertical_unit: float | None) -> tuple[float, float, float | None]:
+    """The scale and offset that give metres, and the stored number that means no height."""
+    name = (overrides.unit or header.unit or "").strip().lower()
+    unit = UNITS.get(name) or vertical_unit
+    if unit is None and name not in ("", "unknown", "unspecified", "none"):
+        raise RasterError(f'its values are in "{header.unit}". If they are heights, set elevation.unit to m or ft.')
+    scale = header.scale if overrides.scale is None else overrides.scale
+    offset = header.offset if overrides.offset is None else overrides.offset
+    return scale * (unit or 1), offset * (unit or 1), header.nodata if overrides.nodata is None else overrides.nodata
+
+
+def _corner_pixels(header: Header) -> Floats:
+    """(2, 3) x and y of the first pixel's centre, and of the places a whole width and a whole height from it."""
+    columns, rows = [0.5, header.columns + 0.5, 0.5], [0.5, 0.5, header.rows + 0.5]
+    if not np.isfinite(header.transform).all():
+        raise RasterError("does not say where it lies. Export it again as a GeoTIFF.")
+    return np.reshape(header.transform, (2, 3)) @ np.array([columns, rows, [1, 1, 1]])
+
+
+def _fits(lattice: Lattice, header: Header, corners: Floats) -> bool:
+    pixels = np.array(lattice.to_pixels(*corners))
+    wanted = pixels[:, :1].round() + np.array([[0, header.columns, 0], [0, 0, header.rows]])
+    return bool(np.abs(pixels - wanted).max() < MISFIT)
+
+
+def _lattice_of(header: Header, crs: str, corners: Floats) -> Lattice:
+    a, b, _, d, e, _ = header.transform
+    u, v = Lattice(crs, (a, b, d, e), (0, 0)).to_pixels(*corners)
+    across, down = (round(float(part[0]) * PHASES) % PHASES / PHASES for part in (u, v))
+    return Lattice(crs, (a, b, d, e), (across, down))
+
+
+def _pixel_size(lattice: Lattice, corners: Floats, build_crs: str) -> float:
+    """The side in metres of a square as large as the raster's middle pixel, to three figures."""
+    a, b, d, e = lattice.steps
+    x, y = corners[:, 1:].mean(axis=1)
+    pixel = x + np.array([0, a, a + b, b]), y + np.array([0, d, d + e, e])
+    try:
+        Projection(build_crs, lattice.crs).point(0, 0)
+        area = abs(Geod(ellps="WGS84").polygon_area_perimeter(*Projection(lattice.crs, DEGREES).apply(*pixel))[0])
+    except InputError:
+        area = math.nan
+    if not area >= FINEST_PIXEL**2:
+        raise RasterError(f'its coordinates do not fit "{CRS(lattice.crs).name}". Set elevation.crs to its real CRS.')
+    return float(f"{math.sqrt(area):.3g}")
