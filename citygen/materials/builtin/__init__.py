@@ -1,16 +1,28 @@
 """The built-in materials, drawn procedurally at true scale.
 
 `textures` composes a family's images from its style in `facades`. A style places windows, doors and
-trim in the bays of `layout`, and all of them paint in metres on a `canvas`.
+trim in the bays of `layout`, and all of them paint in metres on a `canvas`. `coverings` are roofs for
+any building, and `pale` makes the near-white variants that take a tagged colour.
 """
 
 from __future__ import annotations
 
 from dataclasses import dataclass
 
-from .spec import DETAIL_WIDTH, Maps, Pixels, Storeys
+from .spec import DETAIL_WIDTH, PALE_ALBEDO, Maps, Pixels, Storeys
 
-__all__ = ["DETAIL_WIDTH", "FAMILIES", "Family", "Maps", "Storeys", "draw", "draw_roof_detail"]
+__all__ = [
+    "DETAIL_WIDTH",
+    "FAMILIES",
+    "PALE",
+    "PALE_ALBEDO",
+    "ROOFS",
+    "Family",
+    "Maps",
+    "Storeys",
+    "draw",
+    "draw_roof_detail",
+]
 
 
 @dataclass(frozen=True)
@@ -39,9 +51,30 @@ FAMILIES: dict[str, Family] = {
     "garage": Family("Blockwork garage", 0.2),
 }
 
+# Coverings that any building may wear. Their only postfix is "_roof".
+ROOFS: dict[str, str] = {
+    "tiles": "Red clay pantiles",
+    "tiles_dark": "Dark brown pantiles",
+    "slate": "Blue-grey slates",
+    "sheet": "Dark standing seam",
+    "copper": "Green copper",
+    "shingles": "Wooden shingles",
+    "thatch": "Reed thatch",
+    "concrete": "Cast concrete",
+    "gravel": "Gravel ballast",
+    "bitumen": "Bitumen felt",
+    "grass": "Turf and sedum",
+    "glazing": "Glass on metal bars",
+}
+
+# The near-white variant of each family and covering, to be multiplied by a colour. Colourways share one.
+PALE: dict[str, str] = {name: f"{name.partition('_')[0]}_pale" for name in (*FAMILIES, *ROOFS)} | {
+    "copper": "sheet_pale"
+}
+
 
 def draw(family: str, postfix: str, storeys: Storeys, size: int) -> Maps:
-    """Draw the material `family + postfix`, `size` pixels square."""
+    """Draw the material `family + postfix`, `size` pixels square. `family` may be a covering or a pale variant."""
     from . import textures
 
     match postfix:
@@ -57,6 +90,6 @@ def draw(family: str, postfix: str, storeys: Storeys, size: int) -> Maps:
 def draw_roof_detail(family: str) -> Pixels:
     """The tileable sRGB image, `DETAIL_WIDTH` across, that varies the colour between roofs."""
     from .noise import seeded
-    from .roof_detail import patchwork
+    from .roof_detail import AGES, FAINT_AGES, patchwork
 
-    return patchwork(seeded(family, "roof_detail"))
+    return patchwork(seeded(family, "roof_detail"), FAINT_AGES if family in PALE.values() else AGES)

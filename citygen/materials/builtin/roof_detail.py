@@ -24,13 +24,14 @@ AGES = {
     "#d0bfb2": 0.08,  # rusty
     "#c5cbc0": 0.09,  # mossy
 }
+FAINT_AGES = {"#ffffff": 0.5, "#f9f9f9": 0.3, "#f2f2f2": 0.2}  # for roofs that must keep a given colour
 
 
-def patchwork(rng: np.random.Generator) -> Pixels:
+def patchwork(rng: np.random.Generator, shares: dict[str, float]) -> Pixels:
     """Tiling patches, each of one age, around the points of a jittered grid."""
     count = fit(DETAIL_WIDTH, PATCH_WIDTH)
     seeds = rng.uniform(0.1, 0.9, (2, count, count))
-    ages = rng.choice(len(AGES), (count, count), p=list(AGES.values()))
+    ages = rng.choice(len(shares), (count, count), p=list(shares.values()))
     y, x = (np.mgrid[:DETAIL_SIZE, :DETAIL_SIZE] + 0.5) * count / DETAIL_SIZE
     distances, candidates = [], []
     for down, across in product((-1, 0, 1), repeat=2):
@@ -39,6 +40,6 @@ def patchwork(rng: np.random.Generator) -> Pixels:
         distances.append(np.hypot(row + seeds[0][cell] - y, column + seeds[1][cell] - x))
         candidates.append(ages[cell])
     age = np.choose(np.argmin(distances, axis=0), candidates)
-    colours = np.hstack([rgb(code) for code in AGES])[:, age, 0]
+    colours = np.hstack([rgb(code) for code in shares])[:, age, 0]
     wear = Noise(rng, DETAIL_WIDTH, DETAIL_SIZE).field(20, 5)
     return to_pixels(*(colours * (1 + 0.015 * wear)))

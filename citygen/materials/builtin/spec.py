@@ -15,6 +15,7 @@ FOUNDATION = 2.0  # depth of the lower band under the ground line
 ROOF_WIDTH = 6.0
 DETAIL_WIDTH = 256.0
 DETAIL_SIZE = 256  # pixels
+PALE_ALBEDO = 0.75  # linear. Any lighter, and mortar, trim and the crests of tiles would have no room above it.
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,102 @@
+"""Near-white variants, which take their colour from the vertices.
+
+Vertex colour multiplies the whole albedo. So their glass is a dark dielectric: what shows in it is its
+specular reflection, which glTF leaves untinted.
+"""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from functools import cache
+
+import numpy as np
+
+from . import facades
+from .canvas import Canvas, Field, Finish, Mask, ramp
+from .coverings import COVERINGS
+from .facades import Facade, brick
+from .glass import ROUGHNESS
+from .layout import Band
+from .noise import seeded
+from .roofs import Roof
+from .spec import PALE_ALBEDO, Floats, Maps, Storeys
+
+STYLES: dict[str, Facade] = {f"{name}_pale": style for name, style in facades.STYLES.items() if "_" not in name} | {
+    # Red brick is darker than its mortar and its plinth, which could then be no lighter than white.
+    "brick_pale": replace(
+        brick.STYLES["brick"],
+        facing=brick.bricks("#b0b0b0", "#989898", "#c8c8c8", 0.06),
+        dressing=brick.bricks("#9c9c9c", "#8c8c8c", "#c8c8c8", 0.05),
+    )
+}
+ROOFS: dict[str, Roof] = {name: style.roof for name, style in STYLES.items()} | {
+    f"{name}_pale": covering for name, covering in COVERINGS.items() if name not in ("tiles_dark", "copper")
+}
+
+LUMA = np.array([0.2126, 0.7152, 0.0722], np.float32).reshape(3, 1, 1)
+LEVEL = 1.055 * PALE_ALBEDO ** (1 / 2.4) - 0.055  # in sRGB
+SHOULDER = 0.9  # sRGB; lighter tones are rolled off towards white
+GLASS_TONE = 0.55  # of its painted reflection and interior
+SAMPLE_SIZE = 256  # pixels of wall that an exposure is measured on
+
+
+class PaleCanvas(Canvas):
+    """Paints in greys. What is as light as `wall` comes out near white, and dark doors and ironwork stay dark."""
+
+    def __init__(self, width: float, size: int, rng: np.random.Generator, wall: float, gain: float) -> None:
+        super().__init__(width, size, rng)
+        self._curve = np.array([0, 0.45, 0.8, 1, 2]) * wall, [0, 0.45 * wall, 0.8 * LEVEL, LEVEL, 1.7 * LEVEL]
+        self._gain = gain
+
+    def paint(
+        self, mask: Mask, finish: Finish, tone: Field = 1.0, relief: Field | None = None, glow: Field = 0.0
+    ) -> None:
+        grey = _grey(finish.colour)
+        is_glass = finish.roughness == ROUGHNESS
+        grey = GLASS_TONE * grey if is_glass else np.interp(grey, *self._curve).astype(np.float32)
+        super().paint(mask, Finish(grey, finish.roughness), tone, relief, glow)
+
+    def maps(self) -> Maps:
+        self.colour[:] = _exposed(_grey(self.colour), self._gain)
+        return super().maps()
+
+
+@cache
+def exposure(family: str) -> tuple[float, float]:
+    """The grey of a family's bare wall, and the gain that gives its blank upper floors the pale albedo."""
+    style, band = STYLES[family], Band.upper(Storeys())
+    bare = Canvas(band.width, SAMPLE_SIZE, seeded(family, "upper"))
+    style.wall(bare, band)
+    wall = float(np.median(_grey(bare.colour)))
+    canvas = PaleCanvas(band.width, SAMPLE_SIZE, seeded(family, "upper"), wall, 1.0)
+    style.wall(canvas, band)
+    style.upper_floor(canvas, band.storeys[0])
+    return wall, _gain_for(_grey(canvas.colour))
+
+
+def roof(name: str, canvas: Canvas) -> Maps:
+    ROOFS[name].draw(canvas)
+    grey = _grey(canvas.colour)
+    canvas.colour[:] = _exposed(grey, _gain_for(grey))
+    canvas.metalness[:] = 0
+    return canvas.maps()
+
+
+def _grey(colour: Floats) -> Floats:
+    return (colour * LUMA).sum(axis=0, keepdims=True)
+
+
+def _exposed(grey: Floats, gain: float) -> Floats:
+    grey = grey * np.float32(gain)
+    return np.minimum(grey, SHOULDER) + (1 - SHOULDER) * np.tanh(np.maximum(grey - SHOULDER, 0) / (1 - SHOULDER))
+
+
+def _gain_for(grey: Floats) -> float:
+    """The gain after which an image has the pale albedo."""
+    counts, edges = np.histogram(ramp(grey, 0, 2), 2048, (0, 1))
+    levels, low, high = edges[:-1] + edges[1:], 0.0, 16.0
+    for _ in range(20):
+        gain = (low + high) / 2
+        albedo = np.average(((_exposed(levels, gain) + 0.055) / 1.055) ** 2.4, weights=counts)
+        low, high = (gain, high) if albedo < PALE_ALBEDO else (low, gain)
+    return gain
