@@ -1,42 +1,112 @@
-"""Pitched roofs and parapets."""
+"""Pitched roofs and parapets.
+
+Most shapes are a `Sheet` of heights, laid out by one ridge or by the straight skeleton and then raised to a profile.
+Each polygon is worked relative to its own first point, and no result depends on the other buildings.
+"""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-from citygen.arrays import Bools, Floats
+from citygen.arrays import Bools, Floats, Ints, reduce_groups
 from citygen.geometry.faces import Faces
 from citygen.geometry.footprints import Footprints
-from citygen.geometry.roofing.shapes import SHAPES, Pitch
-from citygen.geometry.triangulation import fan_apexes
+from citygen.geometry.roofing.layouts import lay_out
+from citygen.geometry.roofing.parapets import parapet_faces
+from citygen.geometry.roofing.peaks import centres_of, turned
+from citygen.geometry.roofing.plane import at, points_of, polygon_of_point
+from citygen.geometry.roofing.shapes import BULB, PROFILES, SHAPES, Pitch, Profile
+from citygen.geometry.roofing.sheet import Sheet
+from citygen.geometry.roofing.slopes import raised, slope_faces
 
 __all__ = ["SHAPES", "Pitch", "RoofPlan", "plan_roofs"]
+
+TURNED = {"dome": PROFILES["dome"], "cone": PROFILES["cone"], "onion": BULB}  # these have no eaves
+ANGLES = (0.5, 89.0)  # degrees; any other is brought within these
+
+
+class _Group(NamedTuple):
+    """Polygons whose roofs are made in one way."""
+
+    shape: str
+    polygons: Ints
+    profile: Profile | None = None  # None for parapets
+    sheet: Sheet | None = None  # None for parapets and for roofs turned about a centre
 
 
 @dataclass(frozen=True)
 class RoofPlan:
-    rise: Floats
-    failed: Bools
-    footprints: Footprints
+    rise: Floats  # (buildings,) the highest point, above the wall top
+    failed: Bools  # (buildings,) these get no faces
+    _outlines: Footprints  # each polygon as a feature, relative to its origin
+    _origins: Floats  # (2, polygons)
+    _building: Ints  # (polygons,)
+    _runs: Floats  # (polygons,) in plan, from the eaves to the top
+    _rises: Floats  # (polygons,)
+    _groups: list[_Group]
 
     def faces(self, eaves: Floats) -> Faces:
-        outlines = self.footprints
-        building = outlines.feature_of_ring[outlines.ring_of_point]
-        points = np.stack([outlines.x, outlines.y, 0 * outlines.x], axis=1)
-        apexes = np.column_stack([outlines.centres, self.rise])[building]
-        kept = ~self.failed[building]
-        corners = np.stack([points, points[outlines.next_point], apexes], axis=1)[kept]
-        normals = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
-        normals /= np.linalg.norm(normals, axis=1, keepdims=True)
-        uvs = (corners - corners[:, :1]).reshape(-1, 3)[:, :2]
-        building = building[kept].repeat(3)
-        triangles = np.arange(len(building)).reshape(-1, 3)
-        return Faces(corners.reshape(-1, 3), normals.repeat(3, axis=0), uvs, building, 0 * building, triangles)
+        """The roofs, overhanging by `eaves` (buildings,) metres. Heights are above the wall top."""
+        pieces = [
+            piece._replace(building=polygons[piece.building])
+            for group in self._groups
+            for polygons, pieces in [self._faces_of(group, eaves)]
+            for piece in pieces
+        ]
+        faces = Faces.join(pieces)
+        for axis, origins in enumerate(self._origins):
+            faces.positions[:, axis] += origins[faces.building]
+        return faces._replace(building=self._building[faces.building])
+
+    def _faces_of(self, group: _Group, eaves: Floats) -> tuple[Ints, list[Faces]]:
+        """Faces, and the polygons that their `building` counts."""
+        polygons = group.polygons
+        is_built = ~self.failed[self._building[polygons]]
+        if group.sheet is None or group.profile is None:
+            polygons = polygons[is_built]
+            outlines, rises = self._outlines.take_polygons(polygons), self._rises[polygons]
+            return polygons, [turned(outlines, group.profile, rises)] if group.profile else parapet_faces(
+                outlines, rises
+            )
+        runs, rises = (np.where(is_built, sizes[polygons], 1) for sizes in (self._runs, self._rises))
+        slopes = raised(group.sheet.only(is_built), group.profile, runs, rises)
+        return polygons, slope_faces(slopes, eaves[self._building[polygons]] * (group.shape not in TURNED))
 
 
 def plan_roofs(footprints: Footprints, pitch: Pitch) -> RoofPlan:
-    """A pyramid over each footprint that a fan covers."""
-    failed = np.zeros(len(footprints), bool)
-    failed[footprints.feature_of_polygon[fan_apexes(footprints) < 0]] = True
-    rise = np.where(np.isnan(pitch.rise), np.fmin(np.sqrt(footprints.areas) / 3, pitch.most), pitch.rise)
-    return RoofPlan(rise, failed, footprints)
+    """Lay out a roof on each footprint, which must be valid, tidy and canonical."""
+    building = footprints.feature_of_polygon
+    points = points_of(footprints)
+    origins = at(points, footprints.polygon_point_starts[:-1])
+    x, y = points - at(origins, polygon_of_point(footprints))
+    outlines = Footprints(x, y, footprints.ring_starts, footprints.polygon_starts, np.arange(len(building) + 1))
+
+    groups: list[_Group] = []
+    runs = np.ones(len(building))
+    for index in np.unique(pitch.shape[building]):
+        shape, polygons = SHAPES[index], np.flatnonzero(pitch.shape[building] == index)
+        if shape == "flat":
+            groups.append(_Group(shape, polygons))
+            continue
+        if shape in TURNED:
+            centres = centres_of(outlines.take_polygons(polygons))
+            runs[polygons] = centres.run
+            groups.append(_Group(shape, polygons[centres.is_clear], TURNED[shape]))
+            polygons = polygons[~centres.is_clear]
+        direction, across = pitch.direction[building[polygons]], pitch.across[building[polygons]]
+        sheet = lay_out(outlines.take_polygons(polygons), shape, direction, across)
+        runs[polygons] = sheet.tops(len(polygons))
+        groups.append(_Group(shape, polygons, PROFILES[shape], sheet))
+
+    steepness = np.tan(np.radians(pitch.angle.clip(*ANGLES)))[building]
+    for group in groups:
+        own = group.profile.steepness if group.profile else 1
+        steepness[group.polygons] = np.nan_to_num(steepness[group.polygons], nan=own)
+    natural = runs * steepness  # (polygons,)
+    highest = reduce_groups(np.maximum, natural, footprints.feature_starts)
+    rise = np.where(np.isnan(pitch.rise), np.fmin(highest, pitch.most), pitch.rise)
+    failed = ~((reduce_groups(np.minimum, runs, footprints.feature_starts) > 0) & (rise > 0) & np.isfinite(rise))
+    # A building's polygons share one slope, so the widest reaches the full rise.
+    rises = rise[building] * np.divide(natural, highest[building], out=np.ones_like(natural), where=natural > 0)
+    return RoofPlan(rise, failed, outlines, origins, building, runs, rises, groups)

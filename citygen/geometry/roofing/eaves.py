@@ -1,0 +1,116 @@
+"""Carrying slopes on past the walls."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from citygen.arrays import Floats, Ints
+from citygen.geometry.faces import Faces, Surface
+from citygen.geometry.roofing.pieces import normalised, piece, quad_triangles
+from citygen.geometry.roofing.plane import at, cross, dot, left_of, mitres, norm, triangle_areas, unit
+from citygen.geometry.roofing.sheet import Sheet
+
+# These are in units of the overhang.
+LONGEST_MITRE = 2.5
+DEEPEST = 1.5  # below the wall top; a steeper slope overhangs less, and so leaves the windows clear
+THICKNESS = 0.45  # at the wall, tapering to nothing at the edge
+THICKEST = 0.25  # metres
+FLAT_ENOUGH = 0.003  # metres between a moved node and its facet's plane
+
+
+class Overhang(NamedTuple):
+    sheet: Sheet  # its first nodes are the original ones, and its rim is the outer edge, in the original order
+    source: Ints  # (nodes,) the original node that each comes from
+
+
+def overhang(sheet: Sheet, eaves: Floats, rise: Floats) -> Overhang:
+    """The sheet grown by `eaves`, but no higher than `rise`; both are (polygons,).
+
+    Where it can, this stretches a roof's own triangles. Elsewhere it adds a strip along each segment of the rim.
+    """
+    tail, head = sheet.rim.T
+    nodes, polygon = len(sheet.z), sheet.node_polygon[tail]
+    outer_xy, outer_z, warp = _outer_corners(sheet, eaves[polygon], rise[polygon])  # at each segment's tail
+    outer = np.arange(nodes)
+    outer[tail] = np.where(eaves[polygon] > 0, nodes + np.arange(len(tail)), tail)
+    xy, stretched = np.concatenate([sheet.xy, outer_xy], axis=1), outer[sheet.triangles]
+
+    needs_strips = np.zeros(len(eaves), bool)
+    needs_strips[polygon[warp > FLAT_ENOUGH]] = True
+    needs_strips[sheet.triangle_polygon[triangle_areas(xy, stretched) < 0]] = True
+    needs_strips &= eaves > 0
+    segments = np.flatnonzero(needs_strips[polygon])
+    a, b = tail[segments], head[segments]
+    strips = _facing_up(xy, np.stack([outer[a], outer[b], b, outer[a], b, a], axis=1).reshape(-1, 3))
+    source = np.append(np.arange(nodes), tail)
+    grown = sheet._replace(
+        xy=xy,
+        z=np.append(sheet.z, outer_z),
+        node_polygon=sheet.node_polygon[source],
+        triangles=np.concatenate(
+            [np.where(needs_strips[sheet.triangle_polygon, None], sheet.triangles, stretched), strips]
+        ),
+        facet=np.append(sheet.facet, sheet.rim_facet[segments].repeat(2)),
+        rim=outer[sheet.rim],
+    )
+    return Overhang(grown, source)
+
+
+def _outer_corners(sheet: Sheet, eaves: Floats, rise: Floats) -> tuple[Floats, Floats, Floats]:
+    """Where the tail of each rim segment moves to, its height there, and how far that is from its facets' planes."""
+    tail, head = sheet.rim.T
+    arriving = np.zeros(len(sheet.z), np.int64)
+    arriving[head] = np.arange(len(head))
+    before = arriving[tail]
+    xy, z = at(sheet.xy, tail), sheet.z[tail]
+    outward, slope = left_of(unit(xy - at(sheet.xy, head))), at(sheet.slope, sheet.rim_facet)
+    outward_before, slope_before = at(outward, before), at(slope, before)
+    move = mitres(outward_before, outward)
+    move *= LONGEST_MITRE / np.maximum(norm(move), LONGEST_MITRE)
+
+    # Along the crease between two facets, the corner stays in both their planes.
+    is_creased = norm(slope - slope_before) > 1e-3 * norm(slope)
+    crease = left_of(unit(slope - slope_before))
+    crease *= np.sign(dot(crease, move))
+    reaches = dot(crease, outward_before), dot(crease, outward)
+    least, most = np.minimum(*reaches), np.maximum(np.maximum(*reaches), 1e-9)
+    move = np.where(is_creased & (least > 0.3 * most) & (most > 1 / LONGEST_MITRE), crease / most, move) * eaves
+
+    # A corner that would end too low or too high draws back along the slope, which keeps the verge's width.
+    mean_slope = (slope + slope_before) / 2
+    free_z = z + dot(mean_slope, move)
+    outer_z = free_z.clip(-DEEPEST * eaves, rise)
+    excess = free_z - outer_z
+    back = np.where(is_creased, move * (excess < 0), mean_slope)
+    climb = dot(mean_slope, back)
+    move -= back * (excess / np.where(climb == 0, 1, climb))
+    warp = np.maximum(*(np.abs(z + dot(plane, move) - outer_z) for plane in (slope, slope_before)))
+    return xy + move, outer_z, warp
+
+
+def undersides(sheet: Sheet, wider: Overhang, eaves: Floats) -> Faces:
+    """From the outer edge back to the wall, a little below the slopes."""
+    segments = np.flatnonzero(eaves[sheet.node_polygon[sheet.rim[:, 0]]] > 0)
+    inner, outer = sheet.rim[segments], wider.sheet.rim[segments]
+    polygon = sheet.node_polygon[inner[:, 0]]
+    node = np.array([outer[:, 0], inner[:, 0], inner[:, 1], outer[:, 1]])  # (4, segments)
+    corners = np.vstack([wider.sheet.xy, wider.sheet.z]).take(node, axis=1)  # (3, 4, segments)
+    corners[2, 1:3] -= np.minimum(THICKNESS * eaves[polygon], THICKEST)
+    normals = normalised(np.cross(corners[:, 2] - corners[:, 0], corners[:, 3] - corners[:, 1], axis=0))
+    normals *= np.where(normals[2] > 0, -1, 1)
+
+    along = normalised(corners[:, 2] - corners[:, 1])
+    axes = along, np.cross(normals, along, axis=0)
+    uvs = np.array([corners[0] * axis[0] + corners[1] * axis[1] + corners[2] * axis[2] for axis in axes])
+    positions = corners.reshape(3, -1)
+    triangles = _facing_up(positions[:2], quad_triangles(len(segments)))[:, ::-1]
+    # Where the roof cannot overhang, as along the top of a skillion, the underside would lie in the wall.
+    triangles = triangles[(np.abs(cross(corners[:2, 0] + corners[:2, 3] - 2 * corners[:2, 1], along)) > 1e-3).repeat(2)]
+    return piece(positions, np.tile(normals, 4), uvs.reshape(2, -1), np.tile(polygon, 4), Surface.WALL, triangles)
+
+
+def _facing_up(xy: Floats, triangles: Ints) -> Ints:
+    """Eaves cross each other in a narrow notch, which turns some of their triangles over."""
+    turned = np.flatnonzero(triangle_areas(xy, triangles) < 0)
+    triangles[turned] = triangles[turned, ::-1]
+    return triangles

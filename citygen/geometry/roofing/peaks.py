@@ -1,0 +1,88 @@
+"""Roofs that rise to one point: pyramids, cones, domes and onions."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from citygen.arrays import Bools, Floats, starts_of
+from citygen.geometry.faces import Faces, Surface
+from citygen.geometry.footprints import Footprints
+from citygen.geometry.roofing.pieces import normalised, piece
+from citygen.geometry.roofing.plane import at, cross, dot, inward_normals, per_polygon, points_of, polygon_of_point
+from citygen.geometry.roofing.shapes import Profile
+from citygen.geometry.roofing.sheet import Sheet
+from citygen.geometry.walls import NANOMETRE
+
+SMOOTH = 0.64  # the cosine of the sharpest bend that is shaded as a curve: an octagon's is, a hexagon's is not
+# Every edge must pass the centre by this share of twice the area over the perimeter, which is a circle's radius.
+CLEARANCE = 0.4
+
+
+class Centres(NamedTuple):
+    xy: Floats  # (2, polygons) the centroid
+    reach: Floats  # (edges,) how far within the edge's line it lies
+    run: Floats  # (polygons,) the least reach
+    is_clear: Bools  # (polygons,) whether it has a good view of every edge
+
+
+def centres_of(outlines: Footprints) -> Centres:
+    points = points_of(outlines)
+    following = at(points, outlines.next_point)
+    moments = (points + following) * cross(points, following)
+    xy = np.array([per_polygon(np.add, outlines, axis) for axis in moments]) / (6 * outlines.areas)
+    reach = dot(at(xy, polygon_of_point(outlines)) - points, inward_normals(outlines))
+    run = per_polygon(np.minimum, outlines, reach)
+    radius = 2 * outlines.areas / per_polygon(np.add, outlines, outlines.edge_lengths)
+    return Centres(xy, reach, run, run > CLEARANCE * radius)
+
+
+def pyramids(outlines: Footprints) -> Sheet:
+    """Every centre must be clear."""
+    centres, polygon = centres_of(outlines), polygon_of_point(outlines)
+    edges = np.arange(len(polygon))
+    triangles = np.stack([edges, outlines.next_point, len(edges) + polygon], axis=1)
+    return Sheet(
+        xy=np.concatenate([points_of(outlines), centres.xy], axis=1),
+        z=np.append(np.zeros(len(edges)), centres.run),
+        node_polygon=np.append(polygon, np.arange(len(outlines))),
+        slope=inward_normals(outlines) * (centres.run[polygon] / centres.reach),
+        triangles=triangles,
+        facet=edges,
+        rim=triangles[:, :2],
+        rim_facet=edges,
+    )
+
+
+def turned(outlines: Footprints, profile: Profile, rise: Floats) -> Faces:
+    """The outline drawn in towards its centre as it rises, in one gore for each edge. Every centre must be clear."""
+    centres, polygon, points = centres_of(outlines), polygon_of_point(outlines), points_of(outlines)
+    inward, lengths, rise = inward_normals(outlines), outlines.edge_lengths, rise[polygon]
+    run, height = np.array([profile.run, profile.rise], float)[:, :, None, None]  # (knots, 1, 1)
+    ends = np.stack([points, at(points, outlines.next_point)], axis=1)[:, None]  # (2, 1, 2, edges)
+    xy = ends + run * (at(centres.xy, polygon)[:, None, None] - ends)  # (2, knots, 2, edges)
+    shape = xy.shape[1:]
+
+    # A gore leans by its inward normal over its reach. Round a gentle bend, neighbours share their lean.
+    lean, leans = inward / centres.reach, []
+    for other in (outlines.previous_point, outlines.next_point):
+        weight = lengths[other] / (lengths + lengths[other]) * (dot(inward, at(inward, other)) > SMOOTH)
+        leans.append(lean + weight * (at(lean, other) - lean))
+    along, up = profile.tangents()[:, :, None, None]
+    normals = np.array([*(-np.stack(leans, axis=1)[:, None] * up * rise), np.broadcast_to(along, shape)])
+
+    travelled = starts_of(np.rint(lengths / NANOMETRE).astype(np.int64))
+    start = (travelled[:-1] - travelled[outlines.polygon_point_starts[polygon]]) * NANOMETRE
+    steps = [np.diff(share, axis=0, prepend=0) * size for share, size in ((run, centres.reach), (height, rise))]
+    u = start + cross(xy - points[:, None, None], inward)
+    v = np.broadcast_to(np.sqrt(steps[0] ** 2 + steps[1] ** 2).cumsum(axis=0), shape)
+
+    vertex = np.arange(u.size).reshape(shape)
+    low_left, low_right, left, right = vertex[:-1, 0], vertex[:-1, 1], vertex[1:, 0], vertex[1:, 1]
+    return piece(
+        np.array([*xy, np.broadcast_to(height * rise, shape)]).reshape(3, -1),
+        normalised(normals.reshape(3, -1)),
+        np.array([u, v]).reshape(2, -1),
+        np.broadcast_to(polygon, shape).ravel(),
+        Surface.COVER,
+        np.stack([low_left, low_right, right, low_left, right, left], axis=-1).reshape(-1, 3),
+    )
