@@ -33,10 +33,13 @@ def materials(
 
 
 def _list() -> None:
-    from citygen.materials.builtin import FAMILIES
+    from citygen.materials.builtin import FAMILIES, ROOFS
 
     for name, family in FAMILIES.items():
         print(f"{name:<15} {family.description}")
+    print("\nRoofs, for any building:")
+    for name, description in ROOFS.items():
+        print(f"{name:<15} {description}")
     print("\nSee them with --sheet sheet.png, or start your own with --copy brick.")
 
 

@@ -13,20 +13,23 @@ from citygen.materials.builtin import Storeys
 from citygen.materials.drawings import DETAIL, Drawing
 from citygen.materials.files import IMAGE_SUFFIXES, MAP_POSTFIXES
 from citygen.materials.library import storeys_of
-from citygen.materials.material import POSTFIXES
+from citygen.materials.material import POSTFIXES, Role
 
 TILE = 256  # pixels to a 6 m texture on the sheet
 MARGIN, CAPTION = 20, 34
 COLUMNS = 3
+ROOF_COLUMNS = 6
 
 
 def save_contact_sheet(path: Path) -> None:
-    """Each family's five materials, laid out as a wall wears them, beside its roof."""
+    """Each family's five materials, laid out as a wall wears them, beside its roof. Then the roof coverings."""
     if path.suffix.lower() not in IMAGE_SUFFIXES:
         raise InputError(f"{path}: give the contact sheet a name that ends in .png or .jpg.")
     width, height = 5 * TILE // 2 + MARGIN, 2 * TILE + CAPTION + MARGIN
     rows = -(-len(builtin.FAMILIES) // COLUMNS)
-    sheet = Image.new("RGB", (COLUMNS * width + MARGIN, rows * height + MARGIN), "white")
+    roof_width, roof_height = COLUMNS * width // ROOF_COLUMNS, TILE + CAPTION + MARGIN
+    roof_rows = -(-len(builtin.ROOFS) // ROOF_COLUMNS)
+    sheet = Image.new("RGB", (COLUMNS * width + MARGIN, rows * height + roof_rows * roof_height + MARGIN), "white")
     pen, font = ImageDraw.Draw(sheet), ImageFont.load_default(20)
     for index, (name, family) in enumerate(builtin.FAMILIES.items()):
         left, top = MARGIN + index % COLUMNS * width, MARGIN + index // COLUMNS * height
@@ -39,6 +42,12 @@ def save_contact_sheet(path: Path) -> None:
             [np.hstack([upper, upper_blank[:, : TILE // 2]]), np.hstack([lower, lower_blank[:, : TILE // 2]])]
         )
         sheet.paste(Image.fromarray(np.hstack([walls, np.vstack([roof, roof])])), (left, top + CAPTION))
+    for index, (name, description) in enumerate(builtin.ROOFS.items()):
+        row, column = divmod(index, ROOF_COLUMNS)
+        left, top = MARGIN + column * roof_width, MARGIN + rows * height + row * roof_height
+        pen.text((left, top), f"{name}: {description}", "black", font)
+        roof = builtin.draw(name, POSTFIXES[Role.ROOF], Storeys(), TILE).albedo
+        sheet.paste(Image.fromarray(np.hstack([roof, roof])[:, : roof_width - MARGIN]), (left, top + CAPTION))
     sheet.save(path, quality=88)
 
 

@@ -8,7 +8,7 @@ from functools import cache
 import numpy as np
 import pytest
 
-from citygen.materials.builtin import DETAIL_WIDTH, FAMILIES, Storeys, draw, draw_roof_detail
+from citygen.materials.builtin import DETAIL_WIDTH, FAMILIES, PALE, PALE_ALBEDO, ROOFS, Storeys, draw, draw_roof_detail
 from citygen.materials.builtin.box import Box
 from citygen.materials.builtin.canvas import Canvas
 from citygen.materials.builtin.noise import Noise
@@ -20,6 +20,7 @@ POSTFIXES = [LOWER, LOWER_BLANK, UPPER, UPPER_BLANK, ROOF]
 SIBLINGS = [(LOWER, LOWER_BLANK), (UPPER, UPPER_BLANK)]
 BASES = ["plaster", "brick", "stone", "panel", "glass", "timber", "metal", "garage"]
 COLOURWAYS = ["plaster_ochre", "plaster_rose", "plaster_sage", "plaster_white", "brick_buff", "timber_red"]
+COVERINGS = "tiles tiles_dark slate sheet copper shingles thatch concrete gravel bitumen grass glazing"
 
 TWO_FLOORS = Storeys(floors_per_texture=2)  # both bands are 6 m
 GLOSSY = 0.15 * 255  # only clear glass is smoother
@@ -31,6 +32,11 @@ every_base = pytest.mark.parametrize("family", BASES)
 @cache
 def drawn(family, postfix, storeys=TWO_FLOORS, size=180):
     return draw(family, postfix, storeys, size)
+
+
+def linear(pixels):
+    levels = pixels / 255
+    return np.where(levels < 0.04045, levels / 12.92, ((levels + 0.055) / 1.055) ** 2.4)
 
 
 def glass(maps):
@@ -55,6 +61,11 @@ def strongest_repeat(profile):
 
 def test_the_public_names_exist():
     assert set(FAMILIES) == {*BASES, *COLOURWAYS}
+    assert set(ROOFS) == set(COVERINGS.split())
+    assert len({*FAMILIES, *ROOFS}) == len(FAMILIES) + len(ROOFS)
+    assert set(PALE) == {*FAMILIES, *ROOFS}
+    assert {PALE[name] for name in FAMILIES} == {f"{base}_pale" for base in BASES}
+    assert not set(PALE.values()) & set(PALE)
 
 
 @every_family
@@ -219,3 +230,55 @@ def test_roof_detail_tiles_in_patches_of_a_roof_or_so():
         assert seam <= max(inside)
     borders_per_row = (np.abs(np.diff(detail.astype(int), axis=1)).max(axis=2) > 8).sum(axis=1).mean()
     assert 10 < DETAIL_WIDTH / borders_per_row < 20
+
+
+@pytest.mark.parametrize("name", ROOFS)
+def test_a_covering_tiles_and_shows_no_blotches_from_afar(name):
+    maps = drawn(name, ROOF, size=360)
+    assert maps.emissive is None
+    assert not glass(maps).any()  # the viewer would light it at night
+    for axis in (0, 1):
+        *inside, seam = steps(maps.albedo, axis)
+        assert seam <= 1.25 * max(inside)
+    grey = maps.albedo.mean(axis=2)
+    squares_of_two_metres = grey.reshape(3, 120, 3, 120).mean(axis=(1, 3))
+    assert squares_of_two_metres.std() < 0.02 * grey.mean() < grey.std()
+
+
+@pytest.mark.parametrize(
+    ("name", "strongest"), [("tiles", 0), ("thatch", 0), ("copper", 1), ("grass", 1), ("slate", 2)]
+)
+def test_a_covering_has_its_hue(name, strongest):
+    assert drawn(name, ROOF).albedo.mean(axis=(0, 1)).argmax() == strongest
+
+
+def test_seams_run_down_the_slope_and_courses_across_it():
+    assert strongest_repeat(drawn("sheet", ROOF, size=360).normal[..., 0].mean(axis=0)) % 12 == 0  # trays of 0.5 m
+    assert strongest_repeat(drawn("slate", ROOF, size=360).albedo[..., 0].mean(axis=1)) == 24  # courses of 0.25 m
+
+
+@pytest.mark.parametrize("name", sorted(set(PALE.values())))
+def test_a_pale_surface_is_neutral_and_has_the_stated_albedo(name):
+    for postfix in [ROOF, UPPER_BLANK] if name.removesuffix("_pale") in FAMILIES else [ROOF]:
+        maps = drawn(name, postfix, size=256)
+        assert np.ptp(maps.albedo, axis=2).max() == 0
+        assert linear(maps.albedo).mean() == pytest.approx(PALE_ALBEDO, abs=0.025)
+        assert maps.albedo.std() > 2
+        assert not maps.roughness[..., 2].any()  # a metal would tint its reflections
+    detail = draw_roof_detail(name)
+    assert (np.ptp(detail, axis=2).max(), linear(detail).min() > 0.75) == (0, True)
+
+
+@every_base
+@pytest.mark.parametrize(("postfix", "blank"), SIBLINGS)
+def test_pale_glass_is_too_dark_to_take_a_colour(family, postfix, blank):
+    maps = drawn(PALE[family], postfix)
+    assert glass(maps).sum() == pytest.approx(glass(drawn(family, postfix)).sum(), rel=0.01)
+    assert linear(maps.albedo[glass(maps)]).mean() < (0.1 if family == "glass" else 0.05)
+    assert maps.emissive.any()
+    assert np.array_equal(maps.albedo[:, [0, -1]], drawn(PALE[family], blank).albedo[:, [0, -1]])
+
+
+def test_pale_brick_keeps_its_courses():
+    maps = drawn("brick_pale", UPPER_BLANK, Storeys(), 400)
+    assert strongest_repeat(maps.albedo[100:, :, 2].mean(axis=1)) % 30 == 0  # in the 2.25 m under the band

@@ -36,7 +36,7 @@ ROOFS: dict[str, Roof] = {name: style.roof for name, style in STYLES.items()} | 
 LUMA = np.array([0.2126, 0.7152, 0.0722], np.float32).reshape(3, 1, 1)
 LEVEL = 1.055 * PALE_ALBEDO ** (1 / 2.4) - 0.055  # in sRGB
 SHOULDER = 0.9  # sRGB; lighter tones are rolled off towards white
-GLASS_TONE = 0.55  # of its painted reflection and interior
+GLASS_TONE = 0.45  # of its painted reflection and interior
 SAMPLE_SIZE = 256  # pixels of wall that an exposure is measured on
 
 

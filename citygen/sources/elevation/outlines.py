@@ -64,7 +64,7 @@ def follow(segments: Segments, grid: Grid, reader: Reader) -> tuple[Profile, Seg
     corners = reader.squares(grid, columns, rows, 2)  # (4, pieces)
     has_height, on_raster = np.ones(len(columns), bool), np.ones(len(columns), bool)
 
-    is_ragged = ~np.isfinite(corners).all(axis=0)
+    is_ragged = ~np.logical_and.reduce(np.isfinite(corners))
     if is_ragged.any():  # the data ends halfway between two centres, so cut there too
         pieces, first_parents = _cut(pieces, u + 0.5, is_ragged)
         pieces, parents = _cut(pieces, v + 0.5, is_ragged[first_parents])
