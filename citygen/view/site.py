@@ -3,7 +3,7 @@
 city           the description of the city, as JSON
 version        changes with the manifest
 file/PATH      a tile or texture that the manifest lists
-rows/PATH      a table that the manifest lists, as JSON columns
+rows/PATH      a table that the manifest lists, as JSON columns; `soil` is one flat list for all its rows
 find/TEXT      the buildings with this id, or with the text in their id or name
 """
 
@@ -74,9 +74,7 @@ class Site:
             except OSError:
                 raise NotServedError(f"{rest} is missing. Run citygen build again to restore it.") from None
         if kind == "rows" and rest in edition.tables:
-            from citygen.export.tables import read_table
-
-            return to_json(read_table(self._inside(rest)).drop_columns(UNSHOWN).to_pydict(), inf_nan_mode="null")
+            return to_json(_columns(self._inside(rest)), inf_nan_mode="null")
         if kind == "find":
             return to_json(self._find(edition.manifest, rest))
         raise NotServedError("This city has no such file.")
@@ -93,6 +91,19 @@ class Site:
             {"id": one.id, "table": one.table.path, "name": one.row.to_pylist()[0].get(NAME)}
             for one in search(self.folder, manifest, text, MOST_FOUND)
         ]
+
+
+def _columns(path: Path) -> dict[str, list[Any]]:
+    import numpy as np
+
+    from citygen.export.tables import read_table
+
+    table = read_table(path).drop_columns(UNSHOWN)
+    if "soil" not in table.column_names:
+        return table.to_pydict()
+    samples = table["soil"].combine_chunks().flatten().flatten().to_numpy(zero_copy_only=False).reshape(-1, 3)
+    known = samples[np.isfinite(samples).all(axis=1)].astype(float).round(2)  # centimetres keep the JSON short
+    return table.drop_columns("soil").to_pydict() | {"soil": known.ravel().tolist()}
 
 
 def describe(edition: Edition) -> dict[str, Any]:
@@ -115,7 +126,10 @@ def describe(edition: Edition) -> dict[str, Any]:
     return {
         "version": edition.version,
         **{key: getattr(manifest, key) for key in ("origin", "latitude", "convergence", "attribution")},
-        "objects": [{"name": name, "bays": _bays(settings)} for name, settings in manifest.objects.items()],
+        "objects": [
+            {"name": name, "bays": _bays(settings), "levels": bool(settings.get("levels"))}
+            for name, settings in manifest.objects.items()
+        ],
         "cells": cells,
         "textures": {one.path: one.digest for one in manifest.textures},
         "texturesDigest": digest_values(manifest.objects),  # stands for the images that are inside tiles

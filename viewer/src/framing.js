@@ -6,6 +6,8 @@ import { findStandpoint } from "./standpoint.js";
 const WIDEST = 3000; // metres; a larger city opens on its busiest part
 const AIR_PITCH = 0.5;
 const TOP_MARGIN = 1.1;
+const STREET_RISE = 0.16; // radians that the eye looks up from the ground's slope
+const STREET_AHEAD = 50; // metres over which that slope is taken
 
 /** The part of the plan, in x and z, that a view opens on. */
 export function openingArea(cells) {
@@ -25,21 +27,24 @@ export function openingArea(cells) {
 export function frame({ rig, ground, tiles, sunBearing, north }, mode, { area, subject, bearing, distance }) {
   const box = subject?.box ?? new THREE.Box3(...[area.min, area.max].map(({ x, y }) => new THREE.Vector3(x, 0, y)));
   const [middle, size] = [box.getCenter(new THREE.Vector3()), box.getSize(new THREE.Vector3())];
+  ground.follow(middle, 0, rig.reach, tiles);
   if (!subject) middle.y = ground.heightAt(middle);
   if (mode === "street") {
     distance ??= Math.max(14, 0.7 * Math.hypot(size.x, size.z), 1.3 * size.y) + 0.35 * Math.min(size.x, size.z);
-    const spot = findStandpoint(tiles.loaded, middle, { subject, bearing, distance, sun: sunBearing });
+    const spot = findStandpoint(tiles.loaded, ground, middle, { subject, bearing, distance, sun: sunBearing });
     const eye = new THREE.Vector3(spot.x, ground.heightAt(spot) + EYE, spot.z);
-    const rise = subject ? Math.atan2(middle.y - eye.y, Math.hypot(middle.x - eye.x, middle.z - eye.z)) : 0;
-    rig.place(mode, eye, spot.bearing, -Math.max(rise, 0.16));
+    const metres = subject ? Math.hypot(middle.x - eye.x, middle.z - eye.z) : STREET_AHEAD;
+    const ahead = { x: eye.x + metres * Math.sin(spot.bearing), z: eye.z - metres * Math.cos(spot.bearing) };
+    const least = STREET_RISE + Math.atan2(ground.heightAt(ahead) + EYE - eye.y, metres);
+    rig.place(mode, eye, spot.bearing, -Math.max(subject ? Math.atan2(middle.y - eye.y, metres) : least, least));
   } else if (mode === "top") {
     const half = Math.max(size.z, size.x / Math.max(1, rig.camera.aspect), 30) / 2;
-    rig.place(mode, middle, bearing ?? north, 0, distance ?? rig.distanceFor(mode, half * TOP_MARGIN * (subject ? 1.6 : 1)));
+    rig.place(mode, middle, bearing ?? north, 0, distance ?? rig.distanceFor(mode, half * TOP_MARGIN * (subject ? 1.6 : 1)), !subject);
   } else {
     const radius = subject ? 0.62 * size.length() + 4 : 0.21 * size.length() + 14;
     bearing ??= sunBearing + 1.85;
     const lead = subject ? 0 : 0.08 * size.length(); // what is near looks larger, so it needs more of the picture
     middle.add(new THREE.Vector3(-Math.sin(bearing), 0, Math.cos(bearing)).multiplyScalar(lead));
-    rig.place(mode, middle, bearing, AIR_PITCH, distance ?? rig.distanceFor(mode, radius));
+    rig.place(mode, middle, bearing, AIR_PITCH, distance ?? rig.distanceFor(mode, radius), !subject);
   }
 }

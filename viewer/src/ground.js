@@ -1,5 +1,6 @@
-// A plain ground to stand the city on, and plates that mark the tiles that are not loaded.
+// A ground to stand the city on, and plates that mark the tiles that are not loaded.
 import * as THREE from "three";
+import { Hills } from "./hills.js";
 import { shade } from "./shading.js";
 import { SOLID } from "./skyline.js";
 
@@ -10,25 +11,76 @@ const PAVING = `{
   float tone = 0.04 * (smoothNoise(vPlace.xz / 90.0) - 0.5) + 0.04 * (smoothNoise(vPlace.xz / 11.0) - 0.5) * smoothstep(8.0, 1.0, size);
   diffuseColor.rgb *= 1.0 + tone + near * (0.12 * (scramble(vec3(slab, 5.0)) - 0.5) - 0.25 * max(joint.x, joint.y));
 }`;
+// Slopes are darker and greener, so that hills show even with the sun behind the camera.
+const SLOPES = `
+  diffuseColor.rgb *= mix(vec3(1.0), vec3(0.62, 0.68, 0.54), smoothstep(0.03, 0.55, length((vec4(normalize(vNormal), 0.0) * viewMatrix).xz)));`;
+const PLATES = {
+  ...{ color: "#5f6f86", transparent: true, opacity: 0.4, depthWrite: false },
+  ...{ polygonOffset: true, polygonOffsetFactor: -2, polygonOffsetUnits: -8 },
+};
 
 export class Ground {
   group = new THREE.Group();
-  #plates = new THREE.Mesh(undefined, new THREE.MeshBasicMaterial({ color: "#5f6f86", transparent: true, opacity: 0.4, depthWrite: false }));
+  #shape = null;
 
   constructor(light) {
-    const material = shade(new THREE.MeshStandardMaterial({ color: "#92938f", roughness: 1 }), light, undefined, PAVING);
-    this.surface = new THREE.Mesh(new THREE.PlaneGeometry(2, 2, 32, 32).rotateX(-Math.PI / 2), material);
-    Object.assign(this.surface, { receiveShadow: true, renderOrder: 1 });
-    this.surface.layers.enable(SOLID);
-    Object.assign(this.#plates.material, { polygonOffset: true, polygonOffsetFactor: -2, polygonOffsetUnits: -8 });
-    this.group.add(this.surface, this.#plates);
+    this.light = light;
+    this.hasLevels = false;
+  }
+
+  get hasLevels() {
+    return this.#shape instanceof Hills;
+  }
+
+  /** Whether buildings stand at levels of their own, or all at 0. */
+  set hasLevels(hasLevels) {
+    if (this.#shape && hasLevels === this.hasLevels) return;
+    for (const { geometry, material } of this.group.children) [geometry, material, material.alphaMap].forEach((item) => item?.dispose());
+    const material = shade(new THREE.MeshStandardMaterial({ color: "#92938f", roughness: 1 }), this.light, undefined, PAVING + (hasLevels ? SLOPES : ""));
+    const surface = Object.assign(new THREE.Mesh(undefined, material), { receiveShadow: true, renderOrder: 1 });
+    surface.layers.enable(SOLID);
+    const plates = new THREE.Mesh(undefined, new THREE.MeshBasicMaterial(PLATES));
+    this.group.clear().add(surface, plates);
+    this.#shape = new (hasLevels ? Hills : Plain)(surface, plates);
+  }
+
+  get highest() {
+    return this.#shape.highest;
+  }
+
+  get edition() {
+    return this.#shape.edition;
+  }
+
+  /** At a place's x and z. */
+  heightAt(place) {
+    return this.#shape.heightAt(place);
+  }
+
+  /** Lays the ground out to `reach` round a `focus` that is seen from `distance`. */
+  follow(focus, distance, reach, tiles) {
+    this.#shape.follow(focus, distance, reach, tiles);
+  }
+
+  mark(boxes) {
+    this.#shape.mark(boxes);
+  }
+}
+
+class Plain {
+  highest = 0;
+  edition = "";
+
+  constructor(surface, plates) {
+    Object.assign(this, { surface, plates });
+    surface.geometry = new THREE.PlaneGeometry(2, 2, 32, 32).rotateX(-Math.PI / 2);
   }
 
   heightAt() {
     return 0;
   }
 
-  follow(focus, reach) {
+  follow(focus, distance, reach) {
     this.surface.position.set(focus.x, 0, focus.z);
     this.surface.scale.set(reach * 1.5, 1, reach * 1.5);
   }
@@ -36,7 +88,7 @@ export class Ground {
   mark(boxes) {
     const corners = boxes.flatMap(({ min, max }) =>
       [[min, min], [min, max], [max, max], [min, min], [max, max], [max, min]].flatMap(([a, b]) => [a.x, 0, b.y]));
-    this.#plates.geometry.dispose();
-    this.#plates.geometry = new THREE.BufferGeometry().setAttribute("position", new THREE.Float32BufferAttribute(corners, 3));
+    this.plates.geometry.dispose();
+    this.plates.geometry = new THREE.BufferGeometry().setAttribute("position", new THREE.Float32BufferAttribute(corners, 3));
   }
 }

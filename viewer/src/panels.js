@@ -11,7 +11,7 @@ const CAMERAS = {
 const SCALE_PIXELS = 130; // at most
 const TAG = "tag:";
 const UNLISTED = new Set(["id", "feature", "problems"]);
-const LENGTHS = new Set(["height", "base_z"]);
+const LENGTHS = new Set(["height", "base_z", "min_height", "roof_height"]);
 
 export class Panels {
   canvas = element("canvas", { tabindex: 0, "aria-label": "The city" });
@@ -90,8 +90,8 @@ export class Panels {
 
   showBuilding(record, cell) {
     if (!record) return this.#card.replaceChildren();
-    const known = Object.entries(record).filter(([column, value]) => value !== null && !UNLISTED.has(column));
-    const shown = (column, value) => (LENGTHS.has(column) ? `${Number(value.toFixed(2))} m` : `${value}`);
+    const known = Object.entries(record).filter(([column, value]) => value !== null && !UNLISTED.has(column) && !(column === "guessed" && !value.length));
+    const shown = (column, value) => (LENGTHS.has(column) ? `${Number(value.toFixed(2))} m` : [value].flat().join(", "));
     const own = known.filter(([column]) => !column.startsWith(TAG)).map(([column, value]) => [column, shown(column, value)]);
     const tags = known.filter(([column]) => column.startsWith(TAG)).map(([column, value]) => [column.slice(TAG.length), value]);
     const problems = record.problems.map(({ action, reason, value }) => [action, value === null ? reason : `${reason}: ${value}`]);

@@ -6,6 +6,7 @@ const { clamp, degToRad } = THREE.MathUtils;
 const { PAN, DOLLY, ROTATE } = THREE.MOUSE;
 export const EYE = 1.7;
 const NECK = 0.05; // in the street the camera orbits a point this close, which turns the head
+const CLEARANCE = 1.5; // of an orbiting camera over a hill
 const CAMERAS = {
   orbit: { fov: 38, minPolarAngle: 0, maxPolarAngle: degToRad(88), minDistance: 4, rotateSpeed: 0.7, mouseButtons: { LEFT: ROTATE, MIDDLE: DOLLY, RIGHT: PAN } },
   top: { fov: 20, minPolarAngle: 0, maxPolarAngle: 0, minDistance: 30, rotateSpeed: 0.7, mouseButtons: { LEFT: PAN, MIDDLE: DOLLY, RIGHT: ROTATE } },
@@ -18,6 +19,8 @@ export class Rig {
   mode = "orbit";
   #held = new Set();
   #hurry = false;
+  #onGround = false;
+  #lastFocus = new THREE.Vector3();
 
   constructor(canvas, ground, moved) {
     Object.assign(this, { canvas, ground, moved });
@@ -66,8 +69,10 @@ export class Rig {
     return radius / Math.tan(degToRad(CAMERAS[mode].fov / 2)) / Math.min(1, this.camera.aspect);
   }
 
-  /** `pitch` is how far down it looks. In the street, `focus` is the eye. */
-  place(mode, focus, bearing, pitch, distance) {
+  /** `pitch` is how far down it looks. In the street, `focus` is the eye. A focus `onGround` stays there as tiles reveal the hills. */
+  place(mode, focus, bearing, pitch, distance, onGround = this.#onGround) {
+    this.#onGround = onGround;
+    this.#lastFocus.copy(focus);
     const { fov, ...limits } = CAMERAS[(this.mode = mode)];
     const street = mode === "street";
     Object.assign(this.controls, limits, { enableZoom: !street, enablePan: !street });
@@ -84,10 +89,24 @@ export class Rig {
   advance(seconds) {
     const speed = (this.mode === "street" ? 9 : 0.6 * this.distance) * (this.#hurry ? 4 : 1) * Math.min(seconds, 0.1);
     for (const code of this.#held) this.#walk(KEYS[code][0] * speed, KEYS[code][1] * speed);
-    if (this.mode === "street") this.#shift(new THREE.Vector3(0, this.ground.heightAt(this.focus) + EYE - this.focus.y, 0));
-    this.camera.near = this.mode === "top" ? Math.max(0.05 * this.distance, this.distance - 1500) : clamp(this.distance / 30, 0.3, 2000);
+    this.#keepToGround();
+    const tallest = 1500 + Math.max(0, this.ground.highest - this.focus.y);
+    this.camera.near = this.mode === "top" ? Math.max(0.05 * this.distance, this.distance - tallest) : clamp(this.distance / 30, 0.3, 2000);
     this.camera.far = this.distance + 1.5 * this.reach;
     this.camera.updateProjectionMatrix();
+  }
+
+  /** The focus rises and falls with the ground that it moves over, and the camera stays out of the hills. */
+  #keepToGround() {
+    const { ground, focus, camera } = this;
+    const street = this.mode === "street";
+    const lift = street ? EYE : this.#onGround ? 0 : focus.y - ground.heightAt(this.#lastFocus);
+    this.#shift(new THREE.Vector3(0, ground.heightAt(focus) + lift - focus.y, 0));
+    this.#lastFocus.copy(focus);
+    const floor = ground.heightAt(camera.position) + CLEARANCE + this.distance / 30;
+    if (street || !ground.hasLevels || camera.position.y >= floor) return;
+    camera.position.y = floor;
+    this.controls.update();
   }
 
   #walk(right, ahead) {

@@ -7,7 +7,7 @@ const COLOUR = "#ff8a1e";
 export class Selection {
   group = new THREE.Group();
   box = new THREE.Box3(); // of the chosen building
-  features = new Set(); // in its tile
+  features = new Set(); // in its tile: its own, and its parts'
   cell = null;
   record = null; // its row
 
@@ -33,8 +33,9 @@ export class Selection {
 
   set(cell = null, rows = null, row = -1) {
     this.cell = cell;
-    this.record = rows && Object.fromEntries(Object.entries(rows).map(([column, values]) => [column, values[row]]));
-    this.features = new Set(rows ? [this.record.feature] : []);
+    const { soil, ...columns } = rows ?? {};
+    this.record = rows && Object.fromEntries(Object.entries(columns).map(([column, values]) => [column, values[row]]));
+    this.features = new Set(rows?.feature.filter((_, other) => other === row || rows.parent?.[other] === this.id));
     const corners = [];
     for (const mesh of cell?.meshes ?? []) {
       eachTriangle(mesh, (a, b, c) => corners.push(a.clone(), b.clone(), c.clone()), (feature) => this.features.has(feature));

@@ -4,7 +4,7 @@ import { FullScreenQuad } from "three/addons/postprocessing/Pass.js";
 
 const PIXELS = 1024;
 const RADII = [2.5, 8, 26]; // metres
-const CEILING = 3000;
+const CEILING = 9000; // metres over and under the focus
 
 const HEIGHTS = new THREE.ShaderMaterial({
   uniforms: { level: { value: 0 } },

@@ -59,6 +59,7 @@ export class Stage {
     const before = this.city;
     this.city = await this.source.json("city");
     this.tiles.follow(this.city);
+    this.ground.hasLevels = this.city.objects.some(({ levels }) => levels);
     if (before?.latitude !== this.city.latitude) this.night = this.#night;
   }
 
@@ -96,12 +97,12 @@ export class Stage {
 
   draw(seconds) {
     const { rig, tiles } = this;
+    this.ground.follow(rig.focus, rig.distance, rig.reach, tiles);
     rig.advance(seconds);
-    this.ground.follow(rig.focus, rig.reach);
     this.sky.fit(rig.distance, rig.distance + rig.reach);
     const edition = `${tiles.edition} ${this.city.version} ${[...tiles.hidden]}`;
     if (this.#marked !== (this.#marked = edition)) this.ground.mark(tiles.absent.map((cell) => cell.box));
-    this.skyline.update(this.scene, rig.focus, 2.2 * rig.distance, edition);
+    this.skyline.update(this.scene, rig.focus, 2.2 * rig.distance, `${edition} ${this.ground.edition}`);
     this.renderer.render(this.scene, rig.camera);
   }
 

@@ -1,5 +1,6 @@
 // Finds a place in the street with something to see, on a plan of what stands round about.
 import * as THREE from "three";
+import { EYE } from "./rig.js";
 import { eachTriangle } from "./tiles.js";
 
 const SIDE = 640; // of the plan, in metres and pixels
@@ -7,30 +8,32 @@ const SIGHT = 220;
 const WAYS = 48;
 const FAN = 5; // ways to each side of the middle that a picture takes in
 const CLEARANCE = 3.5;
+const HIDDEN = 2; // a wall is out of sight if a crest hides this many metres of its foot
 const [OPEN, OTHER, SUBJECT] = [0, 1, 2];
 
 /**
  * Returns x, z and a bearing. With a `subject` (a selection) that is in view, from about `distance`.
  * Given a `bearing`, only the place is chosen. `sun` is the sun's bearing: lit fronts are preferred.
  */
-export function findStandpoint(cells, middle, { subject, bearing, distance, sun }) {
+export function findStandpoint(cells, ground, middle, { subject, bearing, distance, sun }) {
   const plan = drawPlan(cells, middle, subject);
-  const at = (x, z) => plan[Math.floor(z + SIDE / 2) * SIDE + Math.floor(x + SIDE / 2)] ?? OPEN;
+  const heights = ground.hasLevels ? drawHeights(ground, middle) : null;
   const bearings = Array.from({ length: WAYS }, (_, way) => (bearing ?? 0) + (2 * Math.PI * way) / WAYS);
   const range = subject ? Math.min(1.3 * distance + 20, SIDE / 2 - 10) : 120;
   let best = { score: -Infinity, x: middle.x, z: middle.z + range, bearing: bearing ?? 0 };
   for (let z = -range; z <= range; z += range / 22) {
     for (let x = -range; x <= range; x += range / 22) {
-      if (at(x, z) !== OPEN) continue;
-      const sights = bearings.map((way) => cast(at, x, z, way, subject ? 2 * range : SIGHT));
+      if (plan[pixelAt(x, z)]) continue;
+      const sights = bearings.map((way) => cast(plan, heights, x, z, way, subject ? 2 * range : SIGHT));
       if (sights.some(({ metres }) => metres < CLEARANCE)) continue;
+      const steepness = heights ? Math.hypot(...[1, SIDE].map((step) => heights[pixelAt(x, z) + step] - heights[pixelAt(x, z)])) : 0;
       const toward = Math.atan2(-x, z);
       for (let way = 0; way < (bearing === undefined ? WAYS : 1); way++) {
         const fan = Array.from({ length: 2 * FAN + 1 }, (_, step) => sights[(way + step - FAN + WAYS) % WAYS]);
         const worth = subject
           ? portrait(fan) + 4 * Math.cos(bearings[way] - toward) - 2 * Math.abs(Math.log(Math.hypot(x, z) / distance))
           : vista(fan) - Math.hypot(x, z) / 200;
-        const score = worth - 0.2 * Math.cos(bearings[way] - sun);
+        const score = worth - 4 * steepness - 0.2 * Math.cos(bearings[way] - sun);
         if (score > best.score) best = { score, x: middle.x + x, z: middle.z + z, bearing: subject ? (bearing ?? toward) : bearings[way] };
       }
     }
@@ -48,15 +51,27 @@ const portrait = (fan) =>
 const vista = (fan) =>
   1.5 * Math.min(fan[FAN].metres, 140) / 140 + 3 * mean(fan.map(({ hit, metres }) => (hit ? Math.exp(-(Math.log(metres / 24) ** 2)) : -0.3)));
 
-function cast(at, x, z, bearing, most) {
+const pixelAt = (x, z) => Math.floor(z + SIDE / 2) * SIDE + Math.floor(x + SIDE / 2);
+
+function cast(plan, heights, x, z, bearing, most) {
+  const eye = heights && heights[pixelAt(x, z)] + EYE;
+  let crest = -Infinity; // the steepest that the ground has risen from the eye
   const [east, south] = [Math.sin(bearing), -Math.cos(bearing)];
   for (let metres = 1; metres < most; metres += 1.5) {
     const [hereX, hereZ] = [x + east * metres, z + south * metres];
     if (Math.max(Math.abs(hereX), Math.abs(hereZ)) >= SIDE / 2) break;
-    const hit = at(hereX, hereZ);
+    const pixel = pixelAt(hereX, hereZ);
+    if (heights) crest = Math.max(crest, (heights[pixel] - eye) / metres);
+    const hit = plan[pixel];
+    if (hit && heights && heights[pixel] + HIDDEN < eye + crest * metres) break;
     if (hit) return { hit, metres };
   }
   return { hit: OPEN, metres: most };
+}
+
+function drawHeights(ground, middle) {
+  const [left, top] = [middle.x - SIDE / 2 + 0.5, middle.z - SIDE / 2 + 0.5];
+  return new Float32Array(SIDE * SIDE).map((_, pixel) => ground.heightAt({ x: left + (pixel % SIDE), z: top + Math.floor(pixel / SIDE) }));
 }
 
 function drawPlan(cells, middle, subject) {

@@ -8,16 +8,20 @@ const MOST_TRIANGLES = 3e6;
 const MOST_TILES = 96;
 const AT_ONCE = 4;
 const KEPT = 0.85; // a loaded tile counts as this much nearer, so that tiles on the limit do not come and go
+const SOIL_KEPT = 64; // samples of a freed tile, which keep the rough shape of its ground
 
 /** A cell of one object: its table, and its tile unless all its features were skipped. */
 class Cell {
   group = null; // the tile's meshes, once loaded
   loading = null;
   failure = null;
+  soil = new Float32Array(); // x, z and height of the terrain at some places round its buildings
   #rows = null;
 
-  constructor(entry, city, source) {
+  constructor(entry, city, source, former) {
     Object.assign(this, entry, { source });
+    this.hasLevels = city.objects.find(({ name }) => name === entry.object).levels;
+    if (former && this.hasLevels && entry.tile) this.soil = former.soil; // until the rebuilt tile arrives
     const [west, south, east, north] = entry.bounds ?? [];
     const corner = (e, n) => new THREE.Vector2(e - city.origin[0], city.origin[1] - n);
     this.box = entry.tile ? new THREE.Box2(corner(west, north), corner(east, south)) : null; // in x and z
@@ -36,7 +40,14 @@ class Cell {
     return this.group?.getObjectsByProperty("isMesh", true).filter((mesh) => mesh.userData.worn) ?? [];
   }
 
+  async readSoil() {
+    if (!this.hasLevels) return this.soil;
+    return Float32Array.from((await this.rows()).soil ?? [], (metres, at) => (at % 3 === 1 ? -metres : metres));
+  }
+
   forget() {
+    const every = Math.ceil(this.soil.length / 3 / SOIL_KEPT);
+    this.soil = this.soil.filter((_, at) => Math.floor(at / 3) % every === 0);
     this.group = this.loading = this.#rows = null;
   }
 }
@@ -61,7 +72,7 @@ export class Tiles {
     this.city = city;
     this.cells = new Map(city.cells.map((entry) => {
       const old = before.get(entry.table);
-      return [entry.table, old?.digest === entry.digest && !old.failure ? old : new Cell(entry, city, this.source)];
+      return [entry.table, old?.digest === entry.digest && !old.failure ? old : new Cell(entry, city, this.source, old)];
     }));
     for (const [table, old] of before) {
       if (this.cells.get(table) === old) continue;
@@ -112,14 +123,15 @@ export class Tiles {
   load(cell) {
     if (cell.loading) return cell.loading.done;
     const wearer = (cell.loading = { object: cell.object });
-    const show = (group) => {
+    const show = ([group, soil]) => {
       if (cell.loading !== wearer) return this.wardrobe.release(wearer);
       this.group.add((cell.group = group));
+      cell.soil = soil;
       this.edition++;
       return this.#retire(cell.table);
     };
     const fail = (error) => (cell.failure = `${cell.tile}: ${error.message}`);
-    wearer.done = this.#read(cell, wearer).then(show, fail).then(this.arrived);
+    wearer.done = Promise.all([this.#read(cell, wearer), cell.readSoil()]).then(show, fail).then(this.arrived);
     return wearer.done;
   }
 
