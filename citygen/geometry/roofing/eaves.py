@@ -7,7 +7,7 @@ import numpy as np
 from citygen.arrays import Floats, Ints
 from citygen.geometry.faces import Faces, Surface
 from citygen.geometry.roofing.pieces import normalised, piece, quad_triangles
-from citygen.geometry.roofing.plane import at, cross, dot, left_of, mitres, norm, triangle_areas, unit
+from citygen.geometry.roofing.plane import at, dot, left_of, mitres, norm, triangle_areas, unit
 from citygen.geometry.roofing.sheet import Sheet
 
 # These are in units of the overhang.
@@ -76,14 +76,13 @@ def _outer_corners(sheet: Sheet, eaves: Floats, rise: Floats) -> tuple[Floats, F
     least, most = np.minimum(*reaches), np.maximum(np.maximum(*reaches), 1e-9)
     move = np.where(is_creased & (least > 0.3 * most) & (most > 1 / LONGEST_MITRE), crease / most, move) * eaves
 
-    # A corner that would end too low or too high draws back along the slope, which keeps the verge's width.
+    # A corner that would end too low draws back up the slope, which keeps the verge's width.
     mean_slope = (slope + slope_before) / 2
     free_z = z + dot(mean_slope, move)
-    outer_z = free_z.clip(-DEEPEST * eaves, rise)
-    excess = free_z - outer_z
-    back = np.where(is_creased, move * (excess < 0), mean_slope)
-    climb = dot(mean_slope, back)
-    move -= back * (excess / np.where(climb == 0, 1, climb))
+    too_low = np.minimum(free_z + DEEPEST * eaves, 0)
+    back = np.where(is_creased, move, -mean_slope)
+    move -= back * (too_low / np.minimum(dot(mean_slope, back), -1e-12))
+    outer_z = np.minimum(free_z - too_low, rise)
     warp = np.maximum(*(np.abs(z + dot(plane, move) - outer_z) for plane in (slope, slope_before)))
     return xy + move, outer_z, warp
 
@@ -96,16 +95,15 @@ def undersides(sheet: Sheet, wider: Overhang, eaves: Floats) -> Faces:
     node = np.array([outer[:, 0], inner[:, 0], inner[:, 1], outer[:, 1]])  # (4, segments)
     corners = np.vstack([wider.sheet.xy, wider.sheet.z]).take(node, axis=1)  # (3, 4, segments)
     corners[2, 1:3] -= np.minimum(THICKNESS * eaves[polygon], THICKEST)
-    normals = normalised(np.cross(corners[:, 2] - corners[:, 0], corners[:, 3] - corners[:, 1], axis=0))
-    normals *= np.where(normals[2] > 0, -1, 1)
+    positions = corners.reshape(3, -1)
+    triangles = _facing_up(positions[:2], quad_triangles(len(segments)))[:, ::-1]
+    a, b, c = (at(positions, corner) for corner in triangles.T)
+    halves = np.cross(b - a, c - a, axis=0)
+    normals = normalised(halves[:, ::2] + halves[:, 1::2])
 
     along = normalised(corners[:, 2] - corners[:, 1])
     axes = along, np.cross(normals, along, axis=0)
     uvs = np.array([corners[0] * axis[0] + corners[1] * axis[1] + corners[2] * axis[2] for axis in axes])
-    positions = corners.reshape(3, -1)
-    triangles = _facing_up(positions[:2], quad_triangles(len(segments)))[:, ::-1]
-    # Where the roof cannot overhang, as along the top of a skillion, the underside would lie in the wall.
-    triangles = triangles[(np.abs(cross(corners[:2, 0] + corners[:2, 3] - 2 * corners[:2, 1], along)) > 1e-3).repeat(2)]
     return piece(positions, np.tile(normals, 4), uvs.reshape(2, -1), np.tile(polygon, 4), Surface.WALL, triangles)
 
 

@@ -21,51 +21,70 @@ from citygen.geometry.roofing.wavefront import Skeleton, straight_skeleton
 from citygen.geometry.triangulation import triangulate
 
 MOST_POINTS = 2000  # a polygon takes a round for each point, so about a second at this size
-# For each attempt, in metres: how far points are shaken, and how far holes shrink so that rings stop touching.
-ATTEMPTS = ((1e-5, 1e-4), (3e-5, 3e-4), (2e-4, 1e-3), (5e-4, 5e-3))
+LONGEST_MITRE = 20  # times the shrinking, at the tip of a spike
 MOST_WARP = 0.03  # metres between a node and its facet's plane
-AREA_TOLERANCE = 1e-6  # a share of the footprint
+AREA_TOLERANCE = 1e-5  # a share of the footprint
+
+
+class Attempt(NamedTuple):
+    """In metres."""
+
+    shake: float  # how far points move at random, so that no two events coincide
+    shrink: float  # how far holes draw back, so that rings no longer touch
+    merge: float  # nodes this close become one
+
+
+ATTEMPTS = (
+    Attempt(1e-5, 1e-4, SNAP),
+    Attempt(2e-6, 2e-5, 1e-5),  # for fine curves, whose thin facets would turn over if nodes moved
+    Attempt(3e-5, 3e-4, SNAP),
+    Attempt(2e-4, 1e-3, SNAP),
+    Attempt(5e-4, 5e-3, 1e-4),  # for rings that cross by a few millimetres
+)
 
 
 class Hips(NamedTuple):
     sheet: Sheet  # facet i rises from edge i
     neighbours: Ints  # (2, arcs) the facets that meet along a line
+    summits: Floats  # (3, arcs) that line's higher end
 
 
 def hips(outlines: Footprints) -> Hips:
     """A polygon on which every attempt fails is left out."""
     sizes, polygon = np.diff(outlines.polygon_point_starts), polygon_of_point(outlines)
     is_wanted = sizes <= MOST_POINTS
-    sheets, neighbours = [], []
-    for shake, shrink in ATTEMPTS:
+    sheets, neighbours, summits = [], [], []
+    for attempt in ATTEMPTS:
         polygons, edges = np.flatnonzero(is_wanted), np.flatnonzero(is_wanted[polygon])
-        found, is_sound = _attempt(outlines.take_polygons(polygons), shake, shrink)
+        found, is_sound = _attempt(outlines.take_polygons(polygons), attempt)
         sheet = found.sheet.only(is_sound).of(polygons)
         sheets.append(
             sheet._replace(slope=np.empty((2, 0)), facet=edges[sheet.facet], rim_facet=edges[sheet.rim_facet])
         )
         is_wanted[polygons[is_sound]] = False
-        pairs = edges[found.neighbours]
-        neighbours.append(pairs[:, ~is_wanted[polygon[pairs[0]]]])
+        arcs = np.flatnonzero(~is_wanted[polygon[edges[found.neighbours[0]]]])
+        neighbours.append(edges[found.neighbours[:, arcs]])
+        summits.append(at(found.summits, arcs))
         if not is_wanted.any():
             break
-    return Hips(join(sheets)._replace(slope=inward_normals(outlines)), np.concatenate(neighbours, axis=1))
+    return Hips(join(sheets)._replace(slope=inward_normals(outlines)), np.hstack(neighbours), np.hstack(summits))
 
 
-def _attempt(outlines: Footprints, shake: float, shrink: float) -> tuple[Hips, Bools]:
+def _attempt(outlines: Footprints, attempt: Attempt) -> tuple[Hips, Bools]:
     """Roofs, and which of them (polygons,) are sound."""
     points, polygon, normals = points_of(outlines), polygon_of_point(outlines), inward_normals(outlines)
     edges = np.arange(len(polygon))
-    growth = shrink * (np.diff(outlines.polygon_starts) > 1)  # (polygons,)
-    inward = mitres(at(normals, outlines.previous_point), normals).clip(-20, 20)
-    noise = at(_noise(shake), edges - outlines.polygon_point_starts[polygon])
+    growth = attempt.shrink * (np.diff(outlines.polygon_starts) > 1)  # (polygons,)
+    inward = mitres(at(normals, outlines.previous_point), normals)
+    inward /= np.maximum(norm(inward) / LONGEST_MITRE, 1)
+    noise = at(_noise(attempt.shake), edges - outlines.polygon_point_starts[polygon])
     skeleton = straight_skeleton(outlines.moved(*(points + noise - growth[polygon] * inward)))
 
     xy, z = skeleton.xy, np.maximum(skeleton.time - growth[skeleton.polygon], 0)
     xy[:, edges], z[edges] = points, 0
     is_sound = np.ones(len(outlines), bool)
     is_sound[skeleton.stuck] = False
-    merged = _merged_nodes(skeleton, len(edges))
+    merged = _merged_nodes(skeleton, len(edges), attempt.merge)
     facet, node = _facet_rings(outlines, skeleton, merged, is_sound)
     warp = dot(at(xy, node) - at(points, facet), at(normals, facet)) - z[node]
     is_sound[polygon[facet[~(np.abs(warp) < MOST_WARP)]]] = False
@@ -78,8 +97,9 @@ def _attempt(outlines: Footprints, shake: float, shrink: float) -> tuple[Hips, B
     rim = np.stack([edges, outlines.next_point], axis=1)
     sheet = Sheet(at(xy, merged), z[merged], skeleton.polygon, normals, node[corners], facet[corners[:, 0]], rim, edges)
     is_sound &= np.abs(sheet.areas(len(outlines)) - outlines.areas) < AREA_TOLERANCE * outlines.areas
-    has_length = merged[skeleton.birth] != merged[skeleton.death]
-    return Hips(sheet, np.array([skeleton.left[has_length], skeleton.right[has_length]])), is_sound
+    arcs = np.flatnonzero(merged[skeleton.birth] != merged[skeleton.death])
+    summits = at(np.vstack([xy, z]), skeleton.death[arcs])
+    return Hips(sheet, np.array([skeleton.left[arcs], skeleton.right[arcs]]), summits), is_sound
 
 
 @cache
@@ -88,9 +108,9 @@ def _noise(size: float) -> Floats:
     return np.random.default_rng(round(1 / size)).uniform(-size, size, (2, MOST_POINTS))
 
 
-def _merged_nodes(skeleton: Skeleton, points: int) -> Ints:
+def _merged_nodes(skeleton: Skeleton, points: int, distance: float) -> Ints:
     """(nodes,) The first node of each cluster that short arcs join. The outlines' own points stay apart."""
-    is_short = norm(at(skeleton.xy, skeleton.birth) - at(skeleton.xy, skeleton.death)) < SNAP
+    is_short = norm(at(skeleton.xy, skeleton.birth) - at(skeleton.xy, skeleton.death)) < distance
     ends = skeleton.birth[is_short], skeleton.death[is_short]
     node, other = np.concatenate(ends), np.concatenate(ends[::-1])
     node, other = node[node >= points], other[node >= points]

@@ -4,7 +4,7 @@ import numpy as np
 
 from citygen.arrays import Floats, Ints, starts_of
 from citygen.geometry.faces import Faces, Surface
-from citygen.geometry.roofing.plane import dot, unit
+from citygen.geometry.roofing.plane import at, dot, unit
 
 # A triangle thinner than this, in metres, could have no area once its corners are float32 and 2 km from their pivot.
 THINNEST = 0.0002
@@ -28,7 +28,7 @@ def piece(positions: Floats, normals: Floats, uvs: Floats, polygon: Ints, surfac
     is_used[triangles] = True
     if not is_used.all():
         used, triangles = np.flatnonzero(is_used), starts_of(is_used)[triangles]
-        positions, normals, uvs, polygon = (column.take(used, axis=-1) for column in (positions, normals, uvs, polygon))
+        positions, normals, uvs, polygon = at(positions, used), at(normals, used), at(uvs, used), polygon[used]
     return Faces(positions.T, normals.T, uvs.T, polygon, np.full(len(polygon), surface.value), triangles)
 
 

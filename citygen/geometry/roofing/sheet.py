@@ -32,12 +32,14 @@ class Sheet(NamedTuple):
 
     def areas(self, polygons: int) -> Floats:
         """(polygons,) In plan, with overlaps counted twice."""
-        return np.bincount(self.triangle_polygon, np.abs(triangle_areas(self.xy, self.triangles)), polygons)
+        return np.bincount(self.triangle_polygon, np.abs(triangle_areas(self.xy, self.triangles)), polygons).astype(
+            float
+        )
 
     def tops(self, polygons: int) -> Floats:
         """(polygons,) The greatest height; 0 for a polygon with no roof."""
         tops = np.zeros(polygons)
-        np.maximum.at(tops, self.node_polygon, self.z)
+        np.maximum.at(tops, self.triangle_polygon, np.maximum.reduce(self.z[self.triangles.T]))
         return tops
 
     def only(self, polygons: Bools) -> "Sheet":
@@ -101,19 +103,23 @@ def cut(sheet: Sheet, values: Floats, active: Bools) -> tuple[Sheet, Floats]:
         return corners * corners[:, [1, 2, 0]] < 0
 
     triangles, facet = sheet.triangles.copy(), sheet.facet
-    row, corner = np.nonzero(crossings(triangles) & active[facet, None])
+    row, corner = np.nonzero(crossings(triangles))
+    edge_keys = key(triangles[row, corner], triangles[row, (corner + 1) % 3])
     tail, head = sheet.rim.T
     segments = np.flatnonzero((values[tail] * values[head] < 0) & active[sheet.rim_facet])
     rim_keys = key(tail[segments], head[segments])
-    keys = _distinct(np.concatenate([key(triangles[row, corner], triangles[row, (corner + 1) % 3]), rim_keys]))
+    keys = _distinct(np.append(edge_keys[active[facet[row]]], rim_keys))
     first, second = np.divmod(keys, max(nodes, 1))
     share = values[first] / (values[first] - values[second])
     values = np.concatenate([values, np.zeros(len(keys))])
 
-    # Halving a triangle at one crossing leaves at most one more, in one of the halves.
-    rows = _distinct(row)
+    # Halving a triangle at one crossing leaves at most one more, in one of the halves. An idle facet is divided
+    # along an edge that it shares with an active one, or a crack would open there.
+    rows, known = _distinct(row), np.append(keys, nodes * nodes)
     for _ in range(2):
+        edge_keys = key(triangles[rows], triangles[rows][:, [1, 2, 0]])
         crosses = crossings(triangles[rows])
+        crosses[crosses] = known[np.searchsorted(known, edge_keys[crosses])] == edge_keys[crosses]
         rows, corner = rows[crosses.any(axis=1)], crosses.argmax(axis=1)[crosses.any(axis=1)]
         a, b, c = (triangles[rows, (corner + step) % 3] for step in range(3))
         middle = nodes + np.searchsorted(keys, key(a, b))

@@ -22,7 +22,7 @@ class Slopes(NamedTuple):
 
 def raised(sheet: Sheet, profile: Profile, run: Floats, rise: Floats) -> Slopes:
     """The sheet, whose tops are at `run` (polygons,), bent to the profile with its tops at `rise`."""
-    for level in profile.run[1:-1]:
+    for level in _middle_first(profile.run[1:-1]):
         sheet, _ = cut(sheet, sheet.z - level * run[sheet.node_polygon], np.ones(sheet.slope.shape[1], bool))
     share = sheet.z / run[sheet.node_polygon]
     bands = len(profile.run) - 1
@@ -49,6 +49,12 @@ def raised(sheet: Sheet, profile: Profile, run: Floats, rise: Floats) -> Slopes:
     )
     v_offset = lengths.cumsum(axis=1) - lengths / np.diff(profile.rise) * profile.rise[1:]
     return Slopes(bent, rise, v_offset.ravel(), steepness)
+
+
+def _middle_first(levels: tuple[float, ...]) -> list[float]:
+    """A cut leaves diagonals for later cuts to cross. In this order they are short, which saves triangles."""
+    middle = len(levels) // 2
+    return [levels[middle], *_middle_first(levels[:middle]), *_middle_first(levels[middle + 1 :])] if levels else []
 
 
 def slope_faces(slopes: Slopes, eaves: Floats) -> list[Faces]:
