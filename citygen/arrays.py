@@ -5,6 +5,7 @@ A ragged array is a flat array with `starts`, one longer than the number of grou
 """
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -75,6 +76,11 @@ def first_in_groups(mask: Bools, starts: Ints) -> Ints:
 def stacked(*tables: Sequence[NDArray]) -> list[NDArray]:
     """Tables of columns, one below the other."""
     return [np.concatenate(column) for column in zip(*tables, strict=True)]
+
+
+def picked(table: Sequence[Any], rows: NDArray) -> list[Any]:
+    """Some rows of a table of columns."""
+    return [column[rows] for column in table]
 
 
 def keep_freed_memory() -> None:

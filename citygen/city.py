@@ -59,13 +59,14 @@ class City:
         import geopandas
         import shapely
 
-        from citygen.export.tables import TAG, footprints_of
+        from citygen.export.tables import EXTRAS, TAG, footprints_of
 
         rows = self._rows.filter(self._rows["feature"].is_valid())
         shapes = footprints_of(rows).to_shapely()
         single = shapely.get_num_geometries(shapes) == 1
         shapes[single] = shapely.get_geometry(shapes[single], 0)
-        frame = geopandas.GeoDataFrame(rows.select(COLUMNS).to_pandas(), geometry=shapes, crs=self._report.manifest.crs)
+        columns = COLUMNS + [name for name in EXTRAS if name in rows.column_names and name != "soil"]
+        frame = geopandas.GeoDataFrame(rows.select(columns).to_pandas(), geometry=shapes, crs=self._report.manifest.crs)
         for name in (name for name in rows.column_names if name.startswith(TAG)):
             tag = name.removeprefix(TAG)
             frame[name if tag in frame.columns else tag] = rows[name].to_pandas()

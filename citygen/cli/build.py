@@ -97,6 +97,7 @@ def _summary(report: "Report", out: Path) -> list[str]:
     megabytes = sum(file.bytes for file in manifest.files()) / 1e6
     rows = {
         "built": f"{summary['built']:,} of {plural(summary['features'], 'feature')}",
+        "parts": ", ".join(f"{count:,} {what}" for what, count in summary.get("parts", {}).items()),
         "repaired": f"{report.total('repaired'):,}",
         "defaulted": f"{report.total('defaulted'):,}" if report.total("defaulted") else "",
         "skipped": f"{summary['skipped']:,}" + (f" ({skipped})" if skipped else ""),
@@ -110,6 +111,6 @@ def _summary(report: "Report", out: Path) -> list[str]:
     lines += [f"  {name:<10} {text}" for name, text in rows.items() if text]
     lines.append(f"Next: see it with `citygen view {out}`.")
     lines.append(f"For an engine, import {out / 'tiles' / '*.glb'}, with the textures folder beside it.")
-    if skipped or report.total("repaired") or report.total("defaulted"):
+    if skipped or any(map(report.total, ["repaired", "defaulted", "skipped_parts"])):
         lines.append(f"To see what was repaired or skipped, open {out / 'problems.geojson'} in QGIS.")
     return lines

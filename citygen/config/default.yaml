@@ -7,6 +7,15 @@ objects:
     floor_number_tag: ["building:levels", num_floors, floors]
     height_tag: height
     category_tag: [building, class, subtype, type]
+    material_tag: ["building:material", facade_material]
+    colour_tag: ["building:colour", facade_color]
+    part_tag: building:part
+    parent_tag: building_id
+    min_height_tag: min_height
+    min_floor_tag: ["building:min_level", min_floor]
+    canopy_tag: [building=roof|carport, "building:part=roof", class=roof|carport]
+    underground_tag: [location=underground, is_underground]
+    party_walls: true
     missing_values: [-1]  # Microsoft's unknown height
     guesses:
       - category: [garage, garages, carport, shed, hut, kiosk, cabin, bungalow, roof, service, outbuilding,
@@ -23,6 +32,15 @@ objects:
     materials:
       - default: true
         base: [plaster, plaster_ochre, plaster_rose, plaster_sage, plaster_white, brick, brick_buff, stone]
+      - {material: [glass, mirror], base: glass}
+      - {material: brick, base: [brick, brick, brick_buff]}
+      - {material: [stone, sandstone, limestone, marble, granite, masonry], base: stone}
+      - {material: [concrete, cement_block, reinforced_concrete], floors: {min: 11}, base: [panel, stone]}
+      - {material: [concrete, cement_block, reinforced_concrete], base: panel}
+      - {material: [wood, timber_framing], base: [timber, timber_red]}
+      - {material: [metal, steel, metal_plates], floors: {min: 5}, base: glass}
+      - {material: [metal, steel, metal_plates, tin, copper, gold], base: metal}
+      - {material: plaster, base: [plaster, plaster_white, plaster_ochre]}
       - floors: {min: 20}
         base: [glass, glass, glass, stone, brick_buff]
       - floors: {min: 11}
@@ -49,3 +67,49 @@ objects:
         base: garage
       - category: [greenhouse, conservatory, glasshouse]
         base: glass
+    roof:
+      shape_tag: ["roof:shape", roof_shape]
+      height_tag: ["roof:height", roof_height]
+      floor_number_tag: roof:levels
+      angle_tag: roof:angle
+      orientation_tag: ["roof:orientation", roof_orientation]
+      direction_tag: ["roof:direction", roof_direction]
+      colour_tag: ["roof:colour", roof_color]
+      material_tag: ["roof:material", roof_material]
+      eaves: 0.45
+      parapet: 0.6
+      guesses:
+        - {category: [church, cathedral, chapel, religious], shape: gabled, angle: 42}
+        - {floors: {min: 8}, shape: flat}
+        - {category: [office, commercial, retail, supermarket, parking, hospital, storage_tank, silo], shape: flat}
+        - {category: [garage, garages, service, kiosk], shape: [flat, skillion], angle: 6}
+        - {category: [industrial, warehouse, manufacture, hangar], footprint: {max: 1500}, shape: [gabled, flat], angle: 10}
+        - {category: [industrial, warehouse, manufacture, hangar], shape: flat}
+        - {category: [barn, cowshed, stable, farm_auxiliary, agricultural, greenhouse], shape: gabled, angle: 24}
+        - {category: [house, detached, semidetached_house, farm, bungalow, cabin, terrace], floors: {max: 5},
+           shape: [gabled, gabled, gabled, hipped]}
+        - {height: {min: 9}, shape: flat}  # a measured height with no roof is most often a city block
+        - {footprint: {max: 8}, shape: flat}
+        - {footprint: {max: 45}, floors: {max: 2}, shape: [gabled, skillion], angle: 16}
+        - {footprint: {max: 330}, floors: {max: 4}, shape: [gabled, gabled, gabled, gabled, hipped, half-hipped]}
+        - {footprint: {max: 700}, floors: {max: 5}, shape: [hipped, gabled, gabled, flat], angle: 25}
+        - {footprint: {max: 4500}, shape: [hipped, hipped, flat], angle: 22}
+      materials:
+        - {material: [roof_tiles, tile, tiles], base: [tiles, tiles, tiles_dark]}
+        - {material: [slate, stone, eternit], base: slate}
+        - {material: [metal, metal_sheet, tin, zinc, steel], base: sheet}
+        - {material: copper, base: copper}
+        - {material: [wood, shingles, asphalt_shingle], base: shingles}
+        - {material: thatch, base: thatch}
+        - {material: concrete, base: concrete}
+        - {material: gravel, base: gravel}
+        - {material: [tar_paper, asphalt, bitumen], base: bitumen}
+        - {material: [grass, plants], base: grass}
+        - {material: [glass, acrylic_glass], base: glazing}
+        - {category: [greenhouse, conservatory, glasshouse], base: glazing}
+        - {shape: flat, base: [concrete, gravel, gravel, bitumen]}
+        - {shape: [dome, onion], base: copper}
+        - {category: [industrial, warehouse, manufacture, hangar, garage, garages], base: sheet}
+        - {footprint: {max: 45}, base: [sheet, shingles, tiles_dark]}
+        - {footprint: {max: 500}, base: [tiles, tiles, tiles_dark, tiles_dark, slate]}
+        - {base: [sheet, sheet, slate, copper, tiles]}

@@ -1,18 +1,18 @@
 """From whatever the user gave as a config to a checked `Config`."""
 
 from collections.abc import Callable, Mapping
+from functools import cache
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
 from citygen.config.document import Document, read_yaml
-from citygen.config.models import Config
+from citygen.config.models import DEFAULT_CONFIG, Config, Object, default_by_name
 from citygen.config.validation import validate
 from citygen.errors import InputError
 
 ConfigLike = str | PathLike[str] | Mapping[str, Any] | Config | None
 
-DEFAULT = Path(__file__).with_name("default.yaml")
 DEFAULT_DOCUMENT = Document("the default config")
 
 
@@ -21,7 +21,7 @@ def load_config(given: ConfigLike, more_faults: Callable[[Any, Document], list[s
     if isinstance(given, Config):
         return given
     if given is None:
-        content, document = read_yaml(DEFAULT)[0], DEFAULT_DOCUMENT
+        content, document = read_yaml(DEFAULT_CONFIG)[0], DEFAULT_DOCUMENT
     elif isinstance(given, Mapping):
         content, document = dict(given), Document()
     elif isinstance(given, str | PathLike):
@@ -37,4 +37,10 @@ def load_config(given: ConfigLike, more_faults: Callable[[Any, Document], list[s
 
 
 def is_default(config: Config) -> bool:
-    return config._document is DEFAULT_DOCUMENT
+    """Whether its objects are the packaged ones, which name many tags in the hope of a few."""
+    return config.objects == _default_objects()
+
+
+@cache
+def _default_objects() -> list[Object]:
+    return [Object(**settings) for settings in default_by_name("default")]

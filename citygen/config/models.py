@@ -2,7 +2,7 @@
 
 import unicodedata
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal
 
 from pydantic import (
     AfterValidator,
@@ -12,10 +12,10 @@ from pydantic import (
     PrivateAttr,
     Tag,
     field_validator,
-    model_validator,
 )
 
-from citygen.config.document import Document
+from citygen.config.document import Document, read_yaml
+from citygen.config.entries import Floors, Guess, MaterialEntry
 from citygen.config.fields import (
     Encoding,
     FloorsPerTexture,
@@ -32,15 +32,18 @@ from citygen.config.fields import (
     listed,
     none_by_name,
 )
+from citygen.config.shaping import Align, CornerAngle, Elevation, FloorHeight, Override, Pedestal, Roof
 from citygen.config.validation import explained
 
-MAX_FLOORS = 300
 MAX_OBJECTS = 1000  # an object's number takes 10 bits of a cell's key
 DEFAULT_BASE = "plaster"
 
-Align = Literal["start", "center", "stretch"]
-Floors = Annotated[Whole, Field(ge=1, le=MAX_FLOORS)]
-FloorHeight = Annotated[Number, Field(ge=1, le=30)]
+DEFAULT_CONFIG = Path(__file__).with_name("default.yaml")
+SELECTIONS = ("vector_tag", "part_tag", "canopy_tag", "underground_tag")
+BASIC_TAGS = ("vector_tag", "floor_number_tag", "height_tag", "category_tag")
+Z_TAG = "geometry:z"  # stands for the lowest Z of a footprint
+
+Selections = Annotated[list[Selection], BeforeValidator(listed)]
 
 
 def _box(edges: list[float]) -> list[float]:
@@ -66,42 +69,6 @@ Area = Annotated[
 ]
 
 
-class Range(Settings):
-    """min <= value < max"""
-
-    min: Number | None = None
-    max: Number | None = None
-
-    @model_validator(mode="after")
-    def _holds_something(self) -> Self:
-        if self.min is None and self.max is None:
-            raise ValueError("a range needs min, max or both.")
-        if self.min is not None and self.max is not None and self.min >= self.max:
-            raise ValueError("min must be less than max.")
-        return self
-
-
-Category = Annotated[
-    Annotated[Text, Tag("text")] | Annotated[Range, Tag("range")],
-    Discriminator(lambda value: "range" if isinstance(value, dict | Range) else "text"),
-]
-
-
-class MaterialEntry(Settings):
-    category: Annotated[list[Category], BeforeValidator(listed)] = Field(default_factory=list)
-    base: Annotated[list[Name], BeforeValidator(listed), Field(min_length=1)]
-    floors: Range | None = None
-    default: bool = False
-
-
-class Guess(Settings):
-    """Floors for buildings whose tags give neither floors nor a height."""
-
-    category: Annotated[list[Category], BeforeValidator(listed)] = Field(default_factory=list)
-    footprint: Range | None = None  # square metres
-    floors: Annotated[list[Floors], BeforeValidator(listed), Field(min_length=1)]
-
-
 class Source(Settings):
     layer: Text | None = None
     crs: Text | None = None
@@ -120,7 +87,7 @@ class Object(Settings):
     name: Name
     enabled: bool = True
     source: OwnSource | None = None
-    vector_tag: Annotated[list[Selection], BeforeValidator(listed)] = Field(default_factory=list)
+    vector_tag: Selections = Field(default_factory=list)
     floor_number_tag: Texts = Field(default_factory=list)
     height_tag: Texts = Field(default_factory=list)
     height_unit: Literal["m", "ft"] = "m"
@@ -129,13 +96,25 @@ class Object(Settings):
     default_floors: Floors = 1
     guesses: Annotated[list[Guess], BeforeValidator(listed)] = Field(default_factory=list)
     floor_height: FloorHeight = 3.0
-    ground_floor_offset: Annotated[Number, Field(ge=0, le=30)] = 1.0
+    ground_floor_offset: Pedestal = 1.0
     ground_floor_height: FloorHeight | None = None
     floors_per_texture: FloorsPerTexture = 1
     align: Align = "start"
-    corner_angle: Annotated[Number, Field(ge=0, le=180)] = 20.0
+    corner_angle: CornerAngle = 20.0
     split_length: Annotated[Annotated[Number, Field(ge=10)] | None, BeforeValidator(none_by_name)] = 1000.0
     materials: Annotated[list[MaterialEntry], BeforeValidator(listed)] = Field(default_factory=list)
+    material_tag: Texts = Field(default_factory=list)
+    colour_tag: Texts = Field(default_factory=list)
+    part_tag: Selections = Field(default_factory=list)
+    parent_tag: Texts = Field(default_factory=list)
+    min_height_tag: Texts = Field(default_factory=list)
+    min_floor_tag: Texts = Field(default_factory=list)
+    canopy_tag: Selections = Field(default_factory=list)
+    underground_tag: Selections = Field(default_factory=list)
+    ground: Literal["auto", "lowest", "mean", "highest", "z"] = "auto"
+    ground_tag: Texts = Field(default_factory=list)
+    roof: Annotated[Roof, BeforeValidator(empty_block)] = Field(default_factory=Roof)
+    party_walls: bool = False
 
     @field_validator("materials")
     @classmethod
@@ -144,24 +123,45 @@ class Object(Settings):
         if len(defaults) > 1:
             raise ValueError(f"entries {defaults[0]} and {defaults[1]} are both the default. Keep one.")
         for index, entry in enumerate(entries):
-            if not (entry.category or entry.floors) and index != defaults[0]:
+            if not entry._has_condition and index != defaults[0]:
                 raise ValueError(f"entry {index} is never used. Give it a category, or `default: true`.")
         return entries
+
+    @property
+    def _is_plain(self) -> bool:
+        """Whether it makes nothing but flat-roofed prisms on the ground, from tagged or default floors."""
+        tags = (self.part_tag, self.parent_tag, self.min_height_tag, self.min_floor_tag, self.canopy_tag)
+        return not (any(tags) or self.guesses or self.roof != Roof())
 
     @property
     def _selectors(self) -> list[Selector]:
         return [Selector.parse(text) for text in self.vector_tag]
 
     @property
-    def _selecting_tags(self) -> list[str]:
-        return [selector.key for selector in self._selectors]
+    def _named_tags(self) -> dict[tuple[str, ...], list[str]]:
+        """The tags that each key names, by the key's path."""
+        named: dict[tuple[str, ...], list[str]] = {}
+        for path, block in (((), self), (("roof",), self.roof)):
+            for key in (key for key in type(block).model_fields if key.endswith("_tag")):
+                texts = getattr(block, key)
+                named[*path, key] = [Selector.parse(text).key for text in texts] if key in SELECTIONS else texts
+        return named
+
+    @property
+    def _basic_tags(self) -> list[str]:
+        """The tags that every table of this object has a column for."""
+        named = self._named_tags
+        return list(dict.fromkeys(tag for key in BASIC_TAGS for tag in named[(key,)]))
 
     @property
     def _tags(self) -> list[str]:
         """The tags that this object uses, each once."""
-        return list(
-            dict.fromkeys([*self._selecting_tags, *self.floor_number_tag, *self.height_tag, *self.category_tag])
-        )
+        others = (tag for tags in self._named_tags.values() for tag in tags)
+        return list(dict.fromkeys([*self._basic_tags, *others, *([Z_TAG] if self.ground == "z" else [])]))
+
+    @property
+    def _has_parts(self) -> bool:
+        return bool(self.part_tag or self.parent_tag)
 
     @property
     def _entries(self) -> list[MaterialEntry]:
@@ -188,6 +188,11 @@ class Textures(Settings):
     lit_windows: bool = False
 
 
+def default_by_name(value: Any) -> Any:
+    """`objects: default` stands for those of the packaged config."""
+    return read_yaml(DEFAULT_CONFIG)[0]["objects"] if isinstance(value, str) and value == "default" else value
+
+
 class Config(Settings):
     """A checked config. Its keyword arguments are the keys of a config file.
 
@@ -204,7 +209,9 @@ class Config(Settings):
     textures: Annotated[Textures, BeforeValidator(empty_block)] = Field(default_factory=Textures)
     keep_tags: Texts = Field(default_factory=list)
     attribution: Text | None = None
-    objects: list[Object]
+    elevation: Elevation | None = None
+    overrides: Annotated[dict[Text, Override], BeforeValidator(empty_block)] = Field(default_factory=dict)
+    objects: Annotated[list[Object], BeforeValidator(default_by_name)]
 
     _document: Document = PrivateAttr(default_factory=Document)
 
@@ -226,6 +233,14 @@ class Config(Settings):
                 raise ValueError(f'"{seen[folded]}" and "{name}" would share their files. Rename one.')
             seen[folded] = name
         return objects
+
+    @property
+    def _needs_places(self) -> bool:
+        """Whether a cell may depend on what lies under it or beside it."""
+        has_party_walls = any(one.party_walls for one in self.objects) or any(
+            one.party_walls for one in self.overrides.values()
+        )
+        return bool(self.elevation) or has_party_walls or any(settings._has_parts for settings in self.objects)
 
     @property
     def _area_files(self) -> list[Path]:

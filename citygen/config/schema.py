@@ -4,23 +4,35 @@ from typing import Any
 
 from pydantic.json_schema import GenerateJsonSchema
 
+from citygen.config.colours import colour_list
 from citygen.config.fields import as_text, listed, none_by_name
-from citygen.config.models import Config
+from citygen.config.models import Config, default_by_name
 
 Schema = dict[str, Any]
 
 LIMITS = {"ge": "minimum", "le": "maximum"}
 HINTS = {
     "align": "Where openings go on a wall.",
+    "angle": "Degrees of slope.",
+    "angle_tag": "The tag that holds the slope in degrees.",
     "area": "[west, south, east, north] in degrees, or a polygon file.",
     "attribution": "A credit for the manifest and the tiles.",
     "base": "A base material, or several to pick from by id.",
+    "canopy": "A roof on posts.",
+    "canopy_tag": "Selects roofs that have no walls.",
     "category": "Values of the category tag, or a numeric range.",
     "category_tag": "The tag that materials and guesses match on.",
+    "colour": "A name, or a code in quotes.",
+    "colour_tag": "The tag that holds a colour's name or code.",
+    "colours": "Colours to pick from by id, where none is tagged.",
     "corner_angle": "Degrees. A gentler turn does not end a wall.",
     "crs": "A coordinate system, such as EPSG:3067.",
     "default": "Serve every building that no entry matches.",
     "default_floors": "Floors where there is neither a tag nor a guess.",
+    "dem": "Rasters of ground heights: files, folders or globs.",
+    "direction_tag": "The tag that holds the way down the slope, from true north.",
+    "eaves": "How far a pitched roof overhangs, in metres.",
+    "elevation": "The ground that buildings stand on.",
     "embed": "Put the images inside each tile.",
     "enabled": "False leaves this object's tiles as they are.",
     "encoding": "The text encoding, if the file's own is missing or wrong.",
@@ -31,9 +43,12 @@ HINTS = {
     "floors": "Floors, including the ground floor.",
     "floors_per_texture": "Upper floors in one texture.",
     "footprint": "A range of square metres.",
+    "ground": "How a building's ground level is found.",
     "ground_floor_height": "Metres. Default: floor_height.",
     "ground_floor_offset": "The pedestal's height in metres.",
-    "guesses": "Floors for buildings whose tags give neither floors nor a height.",
+    "ground_tag": "The tag that holds the ground level.",
+    "guesses": "What buildings get whose tags do not say. The first match wins.",
+    "height": "Metres from the ground to the top.",
     "height_tag": "The tag that holds the height from the ground to the top.",
     "height_unit": "The unit of heights that name none.",
     "id_tag": "The tag that identifies a building.",
@@ -41,19 +56,47 @@ HINTS = {
     "keep_tags": "Tags to store for inspection.",
     "layer": "The layer or table to read.",
     "lit_windows": "Add lit windows as emissive maps.",
+    "material": "Values of the material tag.",
     "material_dirs": "Folders of your own materials.",
+    "material_tag": "The tag that says what it is made of.",
     "materials": "Which base material each building gets. The first match wins.",
     "max": "Excluded.",
     "min": "Included.",
+    "min_floor": "The floors left out under it.",
+    "min_floor_tag": "The tag that holds the floors left out under a raised feature.",
+    "min_height": "Metres from the ground to its underside.",
+    "min_height_tag": "The tag that holds the height of a raised feature's underside.",
     "missing_values": "Codes that only mean unknown.",
     "name": "Names the object's files.",
+    "nodata": "The value that means no height, if the raster does not say.",
     "objects": "Sets of features that are built alike. A feature belongs to the first that selects it.",
+    "offset": "Added to each scaled value, in place of the raster's own.",
+    "orientation_tag": "The tag that says whether the ridge runs along or across.",
     "origin": "[east, north] in the build's CRS.",
+    "overrides": "Settings for single buildings, by id.",
+    "parapet": "The height of the wall round a flat roof, in metres.",
+    "parent_tag": "The tag that holds the id of a part's building.",
+    "part_tag": "Selects building parts.",
+    "party_walls": "Blank or drop walls where a neighbour stands against them.",
     "path": "Another file to read this object from.",
+    "roof": "Roof shapes and materials.",
+    "roof_angle": "Degrees of slope.",
+    "roof_base": "The roof's material.",
+    "roof_colour": "A name, or a code in quotes.",
+    "roof_direction": "The way down the slope, in degrees from true north.",
+    "roof_height": "Metres from the top of the walls.",
+    "roof_orientation": "Whether the ridge runs along or across the longer side.",
+    "roof_shape": "The roof's shape.",
+    "scale": "Multiplies each value, in place of the raster's own.",
+    "shape": "A roof's shape.",
+    "shape_tag": "The tag that holds the roof's shape.",
     "size": "Pixels across a built-in texture.",
     "source": "How to read the source.",
     "split_length": "A cell's side in metres, or none for a single mesh.",
     "textures": "How images are made and stored.",
+    "underground": "Skip it.",
+    "underground_tag": "Selects features that are skipped for lying underground.",
+    "unit": "The unit of the heights, if the raster does not say.",
     "vector_tag": "key, key=a|b or key!=a|b, or a list of them.",
 }
 
@@ -65,6 +108,10 @@ class _AsTyped(GenerateJsonSchema):
         inner, function = super().function_before_schema(schema), schema["function"]["function"]
         if function is listed:
             return {"anyOf": [inner["items"], inner, {"type": "null"}]}
+        if function is colour_list:
+            return {"anyOf": [inner["items"], inner]}
+        if function is default_by_name:
+            return {"anyOf": [inner, {"const": "default"}]}
         if function is as_text:
             return {"type": ["string", "number", "boolean"]}
         return {"anyOf": [inner, {"enum": ["none", "None"]}]} if function is none_by_name else inner

@@ -69,6 +69,22 @@ def primitives_of(mesh: Mesh) -> Iterator[tuple[int, Primitive]]:
             yield tile, Primitive(material, attributes, triangles, extent, features)
 
 
+def by_material(primitives: list[Primitive]) -> list[Primitive]:
+    """One tile's primitives in order, with those of one material joined."""
+    joined: dict[int, Primitive] = {}
+    for one in primitives:
+        joined[one.material] = _joined(joined[one.material], one) if one.material in joined else one
+    return [joined[material] for material in sorted(joined)]
+
+
+def _joined(one: Primitive, other: Primitive) -> Primitive:
+    attributes = tuple(map(np.concatenate, zip(one.attributes, other.attributes, strict=True)))
+    triangles = np.concatenate([one.triangles, other.triangles + np.uint32(len(one.attributes[0]))])
+    extent = [list(map(pick, *sides)) for pick, *sides in zip((min, max), one.extent, other.extent, strict=True)]
+    features = int(np.count_nonzero(np.bincount(attributes[-1].astype(np.int64))))
+    return Primitive(one.material, attributes, triangles, extent, features)
+
+
 def write_glb(name: str, translation: list[float], primitives: list[Primitive], wardrobe: Wardrobe) -> list[Any]:
     """A tile's file, as buffers to be written one after another."""
     document = _Document(wardrobe)

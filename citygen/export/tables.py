@@ -27,6 +27,15 @@ SCHEMA = pa.schema(  # a table has these columns, and then its stored tags
         "geometry": pa.list_(pa.list_(pa.list_(pa.list_(pa.float64(), 2)))),
     }
 )
+EXTRAS = {  # only where the settings call for them; null for a skipped feature
+    "parent": pa.string(),
+    "min_height": pa.float64(),
+    "roof_shape": pa.string(),
+    "roof_height": pa.float64(),
+    "roof_material": pa.string(),
+    "guessed": pa.string(),
+    "soil": pa.list_(pa.list_(pa.float32(), 3)),  # points of terrain: east and north of the origin, and height
+}
 
 
 def make_table(
@@ -39,9 +48,10 @@ def make_table(
         nested = pa.ListArray.from_arrays(starts.astype(np.int32), nested)
     marks = {"ARROW:extension:name": "geoarrow.multipolygon", "ARROW:extension:metadata": json.dumps({"crs": crs})}
     fields = [field.with_metadata(marks) if field.name == "geometry" else field for field in SCHEMA]
+    fields += [pa.field(name, kind) for name, kind in EXTRAS.items() if name in columns]
     fields += [pa.field(TAG + name, pa.string()) for name in tags]
-    columns = columns | {"geometry": nested}
-    return pa.record_batch([*(columns[name] for name in SCHEMA.names), *tags.values()], pa.schema(fields))
+    columns = columns | {"geometry": nested} | {TAG + name: values for name, values in tags.items()}
+    return pa.record_batch([columns[field.name] for field in fields], pa.schema(fields))
 
 
 def write_table(rows: pa.RecordBatch) -> pa.Buffer:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from citygen.arrays import Floats, Ints
+from citygen.arrays import Bools, Floats, Ints, picked, starts_of
 
 
 class Surface(IntEnum):
@@ -27,8 +27,17 @@ class Faces(NamedTuple):
     surface: Ints  # (vertices,)
     triangles: Ints  # (triangles, 3)
 
+    def only(self, vertices: Bools) -> "Faces":
+        """Without the other vertices, which must be whole triangles."""
+        if vertices.all():
+            return self
+        triangles = starts_of(vertices)[self.triangles[vertices[self.triangles[:, 0]]]]
+        return Faces._make([*picked(self[:-1], vertices), triangles])
+
     @classmethod
     def join(cls, pieces: "list[Faces]") -> "Faces":
+        if len(pieces) == 1:
+            return pieces[0]
         none = np.empty(0, np.int64)
         pieces = [cls(np.empty((0, 3)), np.empty((0, 3)), np.empty((0, 2)), none, none, none.reshape(0, 3)), *pieces]
         firsts = np.cumsum([0, *(len(piece.building) for piece in pieces[:-1])])

@@ -155,16 +155,22 @@ class Footprints:
         """With `others`, in order, in the place of `features`."""
         if not len(features):
             return self
-        both = Footprints(
+        order = np.arange(len(self))
+        order[features] = len(self) + np.arange(len(features))
+        return self.joined(others).take(order)
+
+    def joined(self, others: "Footprints") -> "Footprints":
+        return Footprints(
             np.concatenate([self.x, others.x]),
             np.concatenate([self.y, others.y]),
             np.concatenate([self.ring_starts, others.ring_starts[1:] + self.ring_starts[-1]]),
             np.concatenate([self.polygon_starts, others.polygon_starts[1:] + self.polygon_starts[-1]]),
             np.concatenate([self.feature_starts, others.feature_starts[1:] + self.feature_starts[-1]]),
         )
-        order = np.arange(len(self))
-        order[features] = len(self) + np.arange(len(features))
-        return both.take(order)
+
+    def only(self, features: Bools) -> "Footprints":
+        """The same features, with no polygon for the others."""
+        return self if features.all() else self.keep_rings(features[self.feature_of_ring])
 
     def closed(self) -> tuple[Floats, Ints]:
         """Coordinates (n, 2) with each ring's first point repeated at its end, and the rings' starts."""

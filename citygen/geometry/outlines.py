@@ -2,11 +2,12 @@
 
 import numpy as np
 
-from citygen.arrays import Bools, Floats, Ints, first_in_groups, ranges, reduce_groups, starts_of
+from citygen.arrays import Bools, Floats, Ints, Shapes, first_in_groups, ranges, reduce_groups, starts_of
 from citygen.geometry.footprints import Footprints
 
 # Two passes each move the outline by at most this, which keeps it within 1 cm of the source.
 NEGLIGIBLE = 0.004
+LEAST_AREA = 0.01  # square metres; a smaller ring is a digitising slip
 
 
 def tidy(footprints: Footprints) -> Footprints:
@@ -14,6 +15,19 @@ def tidy(footprints: Footprints) -> Footprints:
     footprints = canonical(footprints)
     footprints = _without(footprints, _is_crowded(footprints))
     return _without(footprints, _is_straight(footprints))
+
+
+def cleaned(shapes: Shapes) -> Footprints:
+    """The result of an overlay, fit to be built."""
+    footprints = Footprints.from_shapely(shapes)
+    footprints = tidy(footprints.keep_rings(~has_no_area(footprints)))
+    return footprints.keep_rings(~has_no_area(footprints))
+
+
+def has_no_area(footprints: Footprints) -> Bools:
+    """(rings,) Specks, and slivers no wider than the outline may move."""
+    perimeters = reduce_groups(np.add, footprints.edge_lengths, footprints.ring_starts)
+    return np.abs(footprints.ring_areas) < np.maximum(LEAST_AREA, NEGLIGIBLE * perimeters / 2)
 
 
 def canonical(footprints: Footprints) -> Footprints:

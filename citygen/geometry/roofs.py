@@ -10,7 +10,7 @@ from citygen.geometry.mesh import Mesh, Paint, extents_of
 from citygen.geometry.triangulation import triangulate
 
 
-class Roofs(NamedTuple):
+class FlatRoofs(NamedTuple):
     """Every array is (buildings,)."""
 
     height: Floats
@@ -18,7 +18,7 @@ class Roofs(NamedTuple):
     texture_width: Floats
 
 
-def mesh_roofs(footprints: Footprints, roofs: Roofs, paint: Paint) -> tuple[Mesh, Ints]:
+def mesh_roofs(footprints: Footprints, roofs: FlatRoofs, paint: Paint) -> tuple[Mesh, Ints]:
     """The mesh, and how many of its triangles each building has."""
     materials = int(roofs.material.max(initial=0)) + 1
     part_of_building = paint.tile * materials + roofs.material

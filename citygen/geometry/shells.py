@@ -9,6 +9,7 @@ from citygen.arrays import Bools, Floats, Ints, expand
 from citygen.geometry.walls import Walls
 
 TOLERANCE = 0.001  # a wall this much too narrow still holds its last texture
+ALIGNMENTS = ["start", "center", "stretch"]
 LEAST_STRETCHED = 0.75  # the share of a texture below which `stretch` leaves a wall blank
 
 
@@ -28,7 +29,7 @@ class Bands:
     building: Ints
     bottom: Floats
     top: Floats
-    has_openings: Bools
+    floors: Floats  # with openings; 0 for a blank band
     openings: Finish
     blank: Finish
 
@@ -39,6 +40,8 @@ class Shells:
 
     building: Ints
     wall: Ints
+    band: Ints
+    is_open: Bools
     material: Ints
     left: Floats
     right: Floats
@@ -64,13 +67,17 @@ def place_openings(widths: Floats, texture_width: Floats, align: str) -> tuple[F
     return count, left, widths - (remainder - left)
 
 
-def split_walls(walls: Walls, bands: Bands, align: str) -> Shells:
-    """Up to three shells for each wall in each band: blank, with openings, blank."""
+def split_walls(walls: Walls, bands: Bands, align: Ints) -> Shells:
+    """Up to three shells for each wall in each band: blank, with openings, blank. `align` is each building's."""
     wall_counts = np.diff(walls.building_starts)[bands.building]
     band, wall = expand(walls.building_starts[bands.building], wall_counts)  # (strips,): one band of one wall
     width = walls.width[wall]
-    texture_width = np.where(bands.has_openings, bands.openings.width, 1e12)[band]
-    count, start, end = place_openings(width, texture_width, align)
+    texture_width = np.where(bands.floors > 0, bands.openings.width, 1e12)[band]
+    usual, *unusual = np.unique(align).tolist() or [0]
+    count, start, end = place_openings(width, texture_width, ALIGNMENTS[usual])
+    for number in unusual:
+        own = align[bands.building[band]] == number
+        count[own], start[own], end[own] = place_openings(width[own], texture_width[own], ALIGNMENTS[number])
 
     cuts = np.stack([np.zeros_like(width), start, end, width], axis=1).ravel()  # four for each strip
     first = np.flatnonzero(cuts[1:] > cuts[:-1])  # (shells,); no strip starts beyond the end of the last
@@ -81,6 +88,8 @@ def split_walls(walls: Walls, bands: Bands, align: str) -> Shells:
     return Shells(
         building=bands.building[band],
         wall=wall[strip],
+        band=band,
+        is_open=is_open,
         material=finish.material,
         left=left,
         right=right,

@@ -1,6 +1,5 @@
 """Outlines divided into walls: the runs of edges between two corners."""
 
-import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -22,19 +21,20 @@ class Walls:
     building_starts: Ints  # (buildings + 1,) into walls
     edge_starts: Ints  # (walls + 1,) into edges
     width: Floats  # (walls,)
+    point: Ints  # (edges,) the footprints' point that an edge starts at
     left: Floats  # (edges,) how far along its wall an edge starts
     right: Floats  # (edges,) and ends
     ends: Floats  # (4, edges) x and y of the left end, then of the right
     normals: Singles  # (4, edges) likewise
 
 
-def find_walls(footprints: Footprints, corner_angle: float) -> Walls:
-    """The walls of canonical footprints. A corner is a turn sharper than `corner_angle` degrees."""
+def find_walls(footprints: Footprints, corner_angle: Floats) -> Walls:
+    """The walls of canonical footprints. A corner is a turn sharper than its building's `corner_angle` degrees."""
     dx, dy = footprints.edges
     lengths, before = footprints.edge_lengths, footprints.previous_point
     bend = (dx * dx[before] + dy * dy[before]) / (lengths * lengths[before])  # a cosine, at each point
-    is_corner = bend < _cosine(corner_angle)
-    is_smooth = bend >= _cosine(min(corner_angle, SMOOTHEST_BEND))
+    is_corner = bend < np.repeat(_cosine(corner_angle), np.diff(footprints.feature_point_starts))
+    is_smooth = ~is_corner & (bend >= _cosine(np.array(SMOOTHEST_BEND)))
 
     # Summing the edges weights them by length, so a long straight face stays flat beside a rounded corner.
     after = footprints.next_point
@@ -54,6 +54,7 @@ def find_walls(footprints: Footprints, corner_angle: float) -> Walls:
         building_starts=starts_of(starts_wall)[footprints.feature_point_starts],
         edge_starts=edge_starts,
         width=np.diff(run[edge_starts]) * NANOMETRE,
+        point=order,
         left=(run[:-1] - wall_start) * NANOMETRE,
         right=(run[1:] - wall_start) * NANOMETRE,
         ends=ends.take(order, axis=1),
@@ -61,9 +62,9 @@ def find_walls(footprints: Footprints, corner_angle: float) -> Walls:
     )
 
 
-def _cosine(degrees: float) -> float:
+def _cosine(degrees: Floats) -> Floats:
     """Just under the cosine, so that a turn of exactly this angle is no corner."""
-    return math.cos(math.radians(degrees)) - 1e-7
+    return np.cos(np.radians(degrees)) - 1e-7
 
 
 def _outward(dx: Floats, dy: Floats) -> tuple[Floats, Floats]:

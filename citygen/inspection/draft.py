@@ -10,7 +10,7 @@ import pyarrow as pa
 from pyproj import CRS
 
 from citygen.config.document import read_yaml
-from citygen.config.loading import DEFAULT
+from citygen.config.models import DEFAULT_CONFIG
 from citygen.errors import InputError, some
 from citygen.inspection.profile import Profile, Tag
 from citygen.inspection.source import Inspection
@@ -60,7 +60,7 @@ def draft_config(inspection: Inspection, crs_given: bool) -> str:
 
 
 def _object(profile: Profile) -> Iterator[str]:
-    tags, default = _present(profile), read_yaml(DEFAULT)[0]["objects"][0]
+    tags, default = _present(profile), read_yaml(DEFAULT_CONFIG)[0]["objects"][0]
     if selecting := match_columns(["building"], tags).get("building"):
         yield _line("vector_tag", selecting, f"{_share(tags[selecting].count, profile)} have it", 4)
     else:

@@ -5,9 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 
 from citygen.arrays import Bools, Floats, Hashes, Ints
-from citygen.config.models import Range
+from citygen.config.entries import Range
 from citygen.hashing import uniform
 from citygen.sources.values import Categories
+
+# So that one id gives independent numbers. Changing one changes users' buildings.
+BASE, SHADE, WARMTH, FLOORS, ROOF_SHAPE, ROOF_BASE, COLOUR, ROOF_COLOUR = range(1, 9)
 
 
 def in_range(values: Floats | Ints, span: Range | None) -> Bools:
@@ -19,7 +22,7 @@ def in_range(values: Floats | Ints, span: Range | None) -> Bools:
     )
 
 
-def in_category(categories: Categories, wanted: list[str | Range]) -> Bools:
+def in_category(categories: Categories, wanted: Sequence[str | Range]) -> Bools:
     """An empty list holds everything."""
     matches = categories.are_any_of([name for name in wanted if isinstance(name, str)]) | (not wanted)
     for span in (span for span in wanted if isinstance(span, Range)):
@@ -27,8 +30,13 @@ def in_category(categories: Categories, wanted: list[str | Range]) -> Bools:
     return matches
 
 
-def pick(matches: Sequence[Bools], options: Sequence[Sequence[int]], seeds: Hashes, salt: int) -> Ints:
-    """For each building, one of the options of the first entry that it matches. The last must match all."""
-    entry, counts = np.argmax(matches, axis=0), np.array([len(listed) for listed in options])
+def first_match(matches: Sequence[Bools], count: int) -> Ints:
+    """For each building, the first entry that it matches, or the number of entries."""
+    return np.argmax([*matches, np.ones(count, bool)], axis=0)
+
+
+def pick(entry: Ints, options: Sequence[Sequence[int]], seeds: Hashes, salt: int) -> Ints:
+    """For each building, one of its entry's options."""
+    counts = np.array([len(listed) for listed in options])
     choice = (uniform(seeds, salt) * counts[entry]).astype(np.int64)
     return np.concatenate(options)[(np.cumsum(counts) - counts)[entry] + choice]

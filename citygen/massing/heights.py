@@ -1,4 +1,4 @@
-"""How many floors a building has, and how tall it is."""
+"""How many floors a building has, and where its walls start and end."""
 
 from functools import partial
 from typing import NamedTuple
@@ -6,25 +6,60 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from citygen.arrays import Floats, Hashes, Ints
+from citygen.arrays import Bools, Floats, Hashes, Ints
 from citygen.config.models import Object
-from citygen.massing.entries import in_category, in_range, pick
-from citygen.problems import Problems
-from citygen.sources.tags import Tags
-from citygen.sources.values import Categories, Readings, read_floors, read_heights
+from citygen.massing.entries import FLOORS, first_match, in_category, in_range, pick
+from citygen.massing.facts import Facts
+from citygen.sources.values import Categories, read_floors, read_heights
 
 LOWEST_FLOOR, TALLEST_FLOOR = 2 / 3, 2.0  # shares of `floor_height` that tagged floors may come to
 EPSILON = 1e-9  # keeps a value that lies exactly on a limit on the side that the rule names
-GUESS = 4  # a salt; those of `looks` come before it
+SLAB = 0.3  # a canopy's thickness
+
+
+class Storeys(NamedTuple):
+    """Both are (buildings,)."""
+
+    lower: Floats  # the top of the lower band
+    upper: Floats  # the height of an upper floor
+
+    def top_of(self, floors: Floats | Ints) -> Floats:
+        return self.lower + (floors - 1) * self.upper
+
+    def floors_in(self, height: Floats) -> Floats:
+        return np.maximum(1, np.floor((height - self.lower) / self.upper + 1 / 3 + EPSILON) + 1)
+
+
+class Stated(NamedTuple):
+    """What is known of each building before it has a roof. Every array is (buildings,), in metres above the ground."""
+
+    floors: Floats  # NaN where they are not tagged
+    height: Floats  # with the roof; NaN likewise
+    stature: Floats  # the height, or else the top of the walls
+    bottom: Floats  # 0 unless it is raised
+    min_floor: Floats  # NaN where it is not tagged
+    is_guessed: Bools
 
 
 class Heights(NamedTuple):
-    floors: Ints  # (buildings,) with the ground floor
-    top: Floats  # (buildings,) above the ground
+    """Every array is (buildings,), in metres above the ground."""
+
+    floors: Ints  # with the ground floor, and any that are left out under a raised building
+    shown: Floats  # the floors of a raised building's walls; 0 if they are blank
+    bottom: Floats
+    eave: Floats  # the top of the walls
+    top: Floats
 
 
 def lower_band_top(settings: Object) -> float:
     return settings.ground_floor_offset + settings._ground_floor
+
+
+def find_storeys(facts: Facts) -> Storeys:
+    settings = facts.settings
+    upper = facts.setting("floor_height", settings.floor_height)
+    ground_floor = facts.setting("ground_floor_height", settings.ground_floor_height or upper)
+    return Storeys(facts.setting("ground_floor_offset", settings.ground_floor_offset) + ground_floor, upper)
 
 
 def guess_floors(categories: Categories, areas: Floats, seeds: Hashes, settings: Object) -> Ints:
@@ -32,37 +67,55 @@ def guess_floors(categories: Categories, areas: Floats, seeds: Hashes, settings:
     guesses = settings.guesses
     matches = [in_category(categories, guess.category) & in_range(areas, guess.footprint) for guess in guesses]
     options = [*(guess.floors for guess in guesses), [settings.default_floors]]
-    return pick([*matches, np.ones(len(seeds), bool)], options, seeds, GUESS)
+    return pick(first_match(matches, len(seeds)), options, seeds, FLOORS)
 
 
-def find_heights(tags: Tags, guessed: Ints, rows: Ints, settings: Object, problems: Problems) -> Heights:
-    """`tags` holds the buildings' values, and `rows` their rows in `problems`."""
-    floors = np.full(len(rows), np.nan)
-    height = floors.copy()
-    for values, names, read in (
-        (floors, settings.floor_number_tag, read_floors),
-        (height, settings.height_tag, partial(read_heights, unit=settings.height_unit)),
-    ):
-        for name in names:
-            _fill(values, read(tags[name]), name, tags[name], rows, problems)
+def read_stated(facts: Facts, storeys: Storeys, guessed: Ints) -> Stated:
+    settings, root = facts.settings, facts.root
+    metres = partial(read_heights, unit=settings.height_unit)
+    floors = facts.number("floors", settings.floor_number_tag, read_floors)
+    height = facts.number("height", settings.height_tag, metres)
+    if facts.overrides:  # a tag must not undo an override of the other
+        has_floors, has_height = facts.is_overridden("floors"), facts.is_overridden("height")
+        height[has_floors & ~has_height], floors[has_height & ~has_floors] = np.nan, np.nan
+    min_floor = facts.number("min_floor", settings.min_floor_tag, partial(read_floors, least=0))
+    min_height = facts.number("min_height", settings.min_height_tag, partial(metres, least=0))
+    min_height[facts.is_overridden("min_floor") & ~facts.is_overridden("min_height")] = np.nan
 
-    base, storey = lower_band_top(settings), settings.floor_height
-    room = (height - base) / storey  # for upper floors; NaN without a height
-    fitting = np.maximum(1, np.floor(room + 1 / 3 + EPSILON) + 1)
-    upper = floors - 1
+    # Low floors stay low under a raised building. Tall ones do not lift it clear of the part that it stands on.
+    squeeze = np.fmin(1, np.maximum(height, EPSILON) / storeys.top_of(floors))
+    bottom = np.where(np.isnan(min_height), np.where(min_floor > 0, storeys.top_of(min_floor) * squeeze, 0), min_height)
+    upside_down = height <= bottom
+    facts.note(upside_down, "repaired", "the height is not above the underside, so it counts from there")
+    height = np.where(upside_down, bottom + height, height)
+    floors = np.where(np.isnan(height) & (floors <= min_floor), floors + min_floor, floors)
+
+    follows = facts.is_part & np.isnan(floors) & np.isnan(height)
+    follows &= np.where(np.isnan(height), storeys.top_of(np.nan_to_num(floors)), height)[root] > bottom
+    follows |= facts.is_part & np.isnan(floors) & np.isnan(height) & (bottom == 0)
+    floors, height, guessed = (np.where(follows, values[root], values) for values in (floors, height, guessed))
+    is_guessed = np.isnan(floors) & np.isnan(height)
+    stature = np.where(np.isnan(height), storeys.top_of(np.where(is_guessed, guessed, floors)), height)
+    is_short = np.isnan(height) & (bottom > 0) & ((stature <= bottom) | (is_guessed & facts.is_part))
+    stature = np.where(
+        is_short | (is_guessed & (bottom > 0) & (stature < bottom + storeys.upper)), bottom + storeys.upper, stature
+    )
+    return Stated(np.where(is_short, np.nan, floors), height, stature, bottom, min_floor, is_guessed | is_short)
+
+
+def find_heights(facts: Facts, storeys: Storeys, stated: Stated, rise: Floats, is_canopy: Bools) -> Heights:
+    """`rise` is the roof's own height, which comes out of a tagged height and on top of any other."""
+    has_height = ~np.isnan(stated.height)
+    eave = np.where(has_height, stated.stature - rise, stated.stature)
+    room, upper = (eave - storeys.lower) / storeys.upper, stated.floors - 1
     misfit = (upper > 0) & ((room < LOWEST_FLOOR * upper - EPSILON) | (room > TALLEST_FLOOR * upper + EPSILON))
-    tagged = pa.array(floors[misfit].astype(np.int64)).cast(pa.string())
-    problems.add(rows[misfit], "repaired", "floors do not fit the height, so they come from the height", tagged)
+    if misfit.any():
+        tagged = pa.array(np.nan_to_num(stated.floors).astype(np.int64)).cast(pa.string())
+        facts.note(misfit, "repaired", "floors do not fit the height, so they come from the height", tagged)
+    floors = np.where(np.isnan(stated.floors) | misfit, storeys.floors_in(eave), stated.floors)
 
-    floors = np.where(np.isnan(floors) | misfit, fitting, floors)
-    floors = np.where(np.isnan(floors), guessed, floors)
-    return Heights(floors.astype(np.int64), np.where(np.isnan(height), base + (floors - 1) * storey, height))
-
-
-def _fill(values: Floats, readings: Readings, name: str, texts: pa.Array, rows: Ints, problems: Problems) -> None:
-    """Take one tag's readings where no earlier tag had a usable value."""
-    wanted = np.isnan(values)
-    values[wanted] = readings.values[wanted]
-    unusable, guessed = wanted & readings.unusable, wanted & readings.guessed
-    problems.add(rows[unusable], "defaulted", f"{name} cannot be used", texts.filter(unusable))
-    problems.add(rows[guessed], "repaired", f"{name} is not one plain value", texts.filter(guessed))
+    bottom = np.where(is_canopy, np.maximum(eave - SLAB, stated.bottom * (eave - SLAB < stated.bottom)), stated.bottom)
+    room, tagged_floors = (eave - bottom) / storeys.upper, floors - stated.min_floor
+    fits = (room >= LOWEST_FLOOR * tagged_floors - EPSILON) & (room <= TALLEST_FLOOR * tagged_floors + EPSILON)
+    shown = np.where(fits, tagged_floors, np.floor(room + 1 / 3 + EPSILON))
+    return Heights(floors.astype(np.int64), shown, bottom, eave, np.where(has_height, stated.stature, eave + rise))

@@ -4,17 +4,22 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from citygen.config.document import Document, missing_file
+from citygen.config.document import Document, Location, missing_file
 from citygen.config.fields import NAME, listed
 from citygen.config.models import Config, Object, fold
+from citygen.config.shaping import Override
 from citygen.errors import InputError, suggest
 from citygen.materials import builtin
 from citygen.materials.builtin import Storeys
 from citygen.materials.drawings import DETAIL, Drawing, cache_folder
 from citygen.materials.material import POSTFIXES, Family, Image, MapKind, Material, Role, image_name
+from citygen.materials.palette import ROOF, Palette
 
 if TYPE_CHECKING:
     from citygen.materials.files import MaterialFolders
+
+PALE = "_pale"
+DRAWN = {*builtin.FAMILIES, *(builtin.PALE[base] for base in builtin.FAMILIES)}  # the built-in bases that have walls
 
 
 class Library:
@@ -27,19 +32,53 @@ class Library:
         self._folders = _open_folders(config)
         self._own: dict[str, Family] = {}
 
-    def families(self) -> list[list[Family]]:
-        """Each object's families, in the order of its bases."""
-        document, found = self._config._document, []
-        if faults := unknown_bases(self._config.model_dump(), document):
+    def palettes(self) -> list[Palette]:
+        """Each object's."""
+        config, found = self._config, []
+        if faults := unknown_bases(config.model_dump(), config._document):
             raise InputError("\n".join(faults))
-        for index, settings in enumerate(self._config.objects):
-            found.append([self._family(base, settings) for base in settings._bases])
-            _refuse_clashes(found[-1], document.where("objects", index, "materials"))
+        for index, settings in enumerate(config.objects):
+            found.append(self._palette(settings, list(config.overrides.values())))
+            _refuse_clashes(found[-1].families, config._document.where("objects", index, "materials"))
         return found
+
+    def _palette(self, settings: Object, overrides: list[Override]) -> Palette:
+        roof = settings.roof
+        walls = {*settings._bases, *(one.base for one in overrides if one.base)}
+        roofs = {*walls, *(base for entry in roof.materials for base in entry.base)}
+        roofs.update(one.roof_base for one in overrides if one.roof_base)
+        pale = {base: self._pale(base) for base in sorted(roofs)}
+        if settings.colour_tag or any(
+            [*(one.colours for one in settings.materials), *(one.colour for one in overrides)]
+        ):
+            walls |= {pale[base] for base in walls}
+        if roof.colour_tag or any([*(one.colours for one in roof.materials), *(one.roof_colour for one in overrides)]):
+            roofs |= set(pale.values())
+        albedo = {
+            base: builtin.PALE_ALBEDO
+            for base in pale.values()
+            if base in builtin.PALE.values() and not self._is_own(base)
+        }
+        families = [self._family(base, settings) for base in sorted(walls)]
+        return Palette(families, [self._roof(base, settings) for base in sorted(roofs - walls)], pale, albedo)
+
+    def _is_own(self, name: str) -> bool:
+        return bool(self._folders and self._folders.define(name).has_look)
+
+    def _pale(self, base: str) -> str:
+        """The base that takes a colour in this one's place. A user's own is coloured as it is, unless it has one."""
+        if self._is_own(base + PALE) or self._is_own(base + PALE + ROOF):
+            return base + PALE
+        return base if self._is_own(base) else builtin.PALE.get(base, base)
+
+    def _roof(self, base: str, settings: Object) -> Material:
+        if self._folders and (base not in builtin.PALE.keys() | builtin.PALE.values() or self._is_own(base)):
+            return self._folders.define(base + ROOF).resolve(self._folders.define(base))
+        return self._replaced(self._built_in(base, Role.ROOF, settings), base)
 
     def _family(self, base: str, settings: Object) -> Family:
         folders = self._folders
-        if folders and base not in self._own and (base not in builtin.FAMILIES or folders.define(base).has_look):
+        if folders and base not in self._own and (base not in DRAWN or folders.define(base).has_look):
             self._own[base] = self._own_family(base, folders)
         if base in self._own:
             return self._own[base]
@@ -79,32 +118,52 @@ class Library:
             kind: Image(image_name(name, kind, source.path(kind).suffix), source.path(kind), source.identity, source)
             for kind, source in drawings.items()
         }
-        return Material(name, maps, metallic=1.0, tint=builtin.FAMILIES[base].tint, detail_width=builtin.DETAIL_WIDTH)
+        tint = builtin.FAMILIES[base].tint if base in builtin.FAMILIES else 0.0
+        return Material(name, maps, metallic=1.0, tint=tint, detail_width=builtin.DETAIL_WIDTH)
 
 
 def unknown_bases(content: Any, document: Document) -> list[str]:
     """A message for each base that cannot be found, in a config that may have other faults too."""
 
-    def under(block: Any, key: str) -> list[Any]:
-        return listed(block.get(key)) if isinstance(block, dict) else []
-
-    own, folders = [], [document.folder / Path(str(name)).expanduser() for name in under(content, "material_dirs")]
+    folders = [document.folder / Path(str(name)).expanduser() for name in _under(content, "material_dirs")]
     if not all(folder.is_dir() for folder in folders):
         return []  # that is the fault to mend first
+    files = None
     if folders:
         from citygen.materials.files import MaterialFolders
 
-        own = (files := MaterialFolders(folders, lit_windows=False)).bases()
+        files = MaterialFolders(folders, lit_windows=False)
+    faults = []
+    for location, base, is_roof in _named_bases(content):
+        known = [*builtin.FAMILIES, *(builtin.ROOFS if is_roof else [])]
+        is_own = files and (files.has(base) or (is_roof and files.has(base + ROOF)))
+        if NAME.fullmatch(base) and base not in known and not is_own:
+            hint = suggest(base, [*(files.bases() if files else []), *known], listing="There are")
+            faults.append(f'{document.where(*location)}: no material "{base}".{hint}')
+    return faults
+
+
+def _under(block: Any, key: str) -> list[Any]:
+    return listed(block.get(key)) if isinstance(block, dict) else []
+
+
+def _named_bases(content: Any) -> list[tuple[Location, str, bool]]:
+    """Where a config names a base, the name, and whether it is for roofs alone."""
+    blocks: list[tuple[Location, Any, bool]] = []
+    for index, settings in enumerate(_under(content, "objects")):
+        for path, owner in (((), settings), *((("roof",), roof) for roof in _under(settings, "roof"))):
+            entries = enumerate(_under(owner, "materials"))
+            blocks += [
+                (("objects", index, *path, "materials", number, "base"), entry, bool(path)) for number, entry in entries
+            ]
+    for overrides in _under(content, "overrides"):
+        for name, one in overrides.items() if isinstance(overrides, dict) else []:
+            blocks += [(("overrides", name, key), one, key == "roof_base") for key in ("base", "roof_base")]
     return [
-        f'{document.where("objects", index, "materials", number, "base")}: no material "{base}".'
-        + suggest(base, [*own, *builtin.FAMILIES], listing="There are")
-        for index, settings in enumerate(under(content, "objects"))
-        for number, entry in enumerate(under(settings, "materials"))
-        for base in under(entry, "base")
+        (at, base, is_roof)
+        for at, block, is_roof in blocks
+        for base in _under(block, str(at[-1]))
         if isinstance(base, str)
-        and NAME.fullmatch(base)
-        and base not in builtin.FAMILIES
-        and not (folders and files.has(base))
     ]
 
 

@@ -17,7 +17,6 @@ from citygen.sources.columns import fitting
 from citygen.sources.tags import PACKED, as_text, read_tag, unpack_all
 
 SAMPLE_BATCHES = 3  # of a layer, read again only to find names to suggest
-TAG_KEYS = ("vector_tag", "floor_number_tag", "height_tag", "category_tag")
 
 
 def assumptions(config: Config, feeds: list[Feed]) -> list[str]:
@@ -89,7 +88,7 @@ class _Adviser:
         uses: list[tuple[tuple[str | int, ...], str]] = [(key, tag) for key, tags in named.items() for tag in tags]
         for number in numbers:
             settings = self.feed.objects[number]
-            uses += [(("objects", number, key), tag) for key in TAG_KEYS for tag in _tags_under(settings, key)]
+            uses += [(("objects", number, *key), tag) for key, tags in settings._named_tags.items() for tag in tags]
         missing = [(location, tag) for location, tag in uses if not self._has(tag)]
         known = self._known_tags() if missing else set()
         return [
@@ -139,7 +138,3 @@ class _Adviser:
 
     def _sample(self) -> Iterator[pa.RecordBatch]:
         return islice(replace(self.feed, area=None).batches(), SAMPLE_BATCHES)
-
-
-def _tags_under(settings: Object, key: str) -> list[str]:
-    return settings._selecting_tags if key == "vector_tag" else getattr(settings, key)

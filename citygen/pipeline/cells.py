@@ -1,5 +1,7 @@
 """The grid. A key is one integer that names an object and a cell, and sorts by object first."""
 
+from typing import TypeVar
+
 import numpy as np
 
 from citygen.arrays import Floats, Ints
@@ -7,7 +9,10 @@ from citygen.arrays import Floats, Ints
 BITS = 26  # for each of column and row: 10 m cells out to 300,000 km
 BIAS = 1 << (BITS - 1)
 MASK = (1 << BITS) - 1
+LOOSE = 1 << 62  # marks the key of a row that may be a part, until it has been given its outline's
 WHOLE, UNPLACED = 0, 1  # in place of a cell: an object's single mesh, and its features that have no place
+
+Keys = TypeVar("Keys", int, Ints)
 
 
 def cells_at(east: Floats, north: Floats, length: Floats) -> Ints:
@@ -19,8 +24,8 @@ def keys_for(objects: Ints, cells: Ints) -> Ints:
     return objects << 2 * BITS | cells
 
 
-def object_of(key: int) -> int:
-    return key >> 2 * BITS
+def object_of(key: Keys) -> Keys:
+    return (key & LOOSE - 1) >> 2 * BITS
 
 
 def cell_of(key: int) -> tuple[int, int] | None:

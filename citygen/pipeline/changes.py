@@ -69,7 +69,9 @@ class Comparison:
         reasons += [f"{name} {what}" for name, what in self._edits.get(table.path, [])]
         reasons += [DAMAGED] if any(map(self._lost, files)) else []
         same = all(file.path in self._before and self._before[file.path].digest == file.digest for file in files)
-        return tuple(reasons or [FORCED if same and files else "its features changed"])
+        return tuple(
+            reasons or [FORCED if same and files else "its features, their overrides or their neighbours changed"]
+        )
 
     def _of_cells(self) -> Iterator[Change]:
         for outcome in self.outcomes:

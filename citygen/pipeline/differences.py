@@ -12,6 +12,7 @@ from citygen.errors import InputError
 from citygen.export.tables import TAG, read_table
 
 ADDED, REMOVED = "added", "removed"
+DECIDED = ["base_z", "height", "floors", "material", "roof_shape"]
 Edit = tuple[str, str]  # a building's id, and what happened to it
 
 
@@ -22,14 +23,16 @@ def old_rows(path: Path) -> pa.Table | None:
         return None
 
 
-def edits_between(old: pa.Table | None, new: pa.Table | None) -> list[Edit]:
+def edits_between(old: pa.Table | None, new: pa.Table | None, *, decided: bool = False) -> list[Edit]:
     """The rows that came, went or changed, in id order."""
     before, after = (pa.array([], pa.string()) if rows is None else rows["id"].combine_chunks() for rows in (old, new))
     edits = [(name, ADDED) for name in after.filter(pc.invert(pc.is_in(after, before))).to_pylist()]
     edits += [(name, REMOVED) for name in before.filter(pc.invert(pc.is_in(before, after))).to_pylist()]
     if old is not None and new is not None:
         matches = pc.index_in(after, before)
-        edits += _changed(old.take(matches.drop_null()), new.filter(matches.is_valid()))
+        same = old.take(matches.drop_null()), new.filter(matches.is_valid())
+        edits += _changed(*same)
+        edits = edits or (list(_decided(*same)) if decided else [])
     return sorted(edits)
 
 
@@ -37,14 +40,28 @@ def _changed(old: pa.Table, new: pa.Table) -> Iterator[Edit]:
     """Between the same ids, row for row."""
     for name in new["id"].filter(pc.not_equal(old["shape"], new["shape"])).to_pylist():
         yield name, "geometry changed"
-    for column in new.column_names:
-        if column.startswith(TAG) and column in old.column_names:
-            before, after = (rows[column].fill_null("") for rows in (old, new))
+    for column in dict.fromkeys(new.column_names + old.column_names):
+        if column.startswith(TAG):
+            before, after = (_texts(rows, column) for rows in (old, new))
             rows = np.flatnonzero(pc.not_equal(before, after).to_numpy())
             for name, was, now in zip(
                 *(texts.take(rows).to_pylist() for texts in (new["id"], before, after)), strict=True
             ):
                 yield name, f"{column.removeprefix(TAG)} {was or '(none)'} -> {now or '(none)'}"
+
+
+def _texts(rows: pa.Table, column: str) -> pa.ChunkedArray:
+    return rows[column].fill_null("") if column in rows.column_names else pa.chunked_array([pa.repeat("", len(rows))])
+
+
+def _decided(old: pa.Table, new: pa.Table) -> Iterator[Edit]:
+    """What became of buildings whose own features are as they were, as after an edit to the raster or an override."""
+    for column in (name for name in DECIDED if name in old.column_names and name in new.column_names):
+        rows = pc.indices_nonzero(pc.not_equal(old[column], new[column]).fill_null(False))
+        for name, was, now in zip(
+            *(one.take(rows).to_pylist() for one in (new["id"], old[column], new[column])), strict=True
+        ):
+            yield name, f"{column} {_shown(was, 6)} -> {_shown(now, 6)}"
 
 
 def settings_between(old: dict[str, Any] | None, new: dict[str, Any]) -> list[str]:
@@ -54,14 +71,16 @@ def settings_between(old: dict[str, Any] | None, new: dict[str, Any]) -> list[st
     reasons = []
     for key, value in new.items():
         if key in old and old[key] != value:
-            wordy = key in ("generator", "guesses") or key.startswith("material") or len(f"{old[key]}{value}") > 120
+            wordy = (
+                key in ("generator", "guesses", "roof") or key.startswith("material") or len(f"{old[key]}{value}") > 120
+            )
             reasons.append(f"{key} changed" if wordy else f"{key} {_shown(old[key])} -> {_shown(value)}")
     return reasons
 
 
-def _shown(value: object) -> str:
+def _shown(value: object, digits: int = 12) -> str:
     if isinstance(value, list):
         return f"[{', '.join(map(_shown, value))}]"
     if isinstance(value, float):
-        return f"{value:.12g}"
+        return f"{value:.{digits}g}"
     return "(none)" if value is None or value == "" else str(value).lower() if isinstance(value, bool) else str(value)

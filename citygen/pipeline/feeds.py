@@ -9,7 +9,7 @@ from typing import Any
 import pyarrow as pa
 
 from citygen.config.loading import is_default
-from citygen.config.models import Config, Object, OwnSource
+from citygen.config.models import Z_TAG, Config, Object, OwnSource
 from citygen.errors import InputError, some
 from citygen.pipeline.inputs import paths_of
 from citygen.pipeline.workers import Workers
@@ -21,8 +21,10 @@ from citygen.sources.ids import ID_COLUMNS, is_openstreetmap
 from citygen.sources.readers.frames import open_frame
 from citygen.sources.readers.layer import Box, Layer, Opening
 from citygen.sources.readers.opening import open_file
+from citygen.sources.readers.part_lines import PartLines, lines_beside
 from citygen.sources.tags import PACKED
 
+SELECTING = ("vector_tag", "part_tag", "parent_tag")
 OSM_CREDIT = "© OpenStreetMap contributors (ODbL)"
 # The reader's filter looks at outlines, so it must reach well past the area to catch all that it holds.
 MARGIN_DEGREES, MARGIN_UNITS = 0.001, 100.0
@@ -40,9 +42,25 @@ class Feed:
     area: Area | None  # both areas are in the layer's CRS
     excluded_area: Area | None
     excluded_ids: list[str]
+    has_only_parts: bool = False
+
+    def steady_tags_of(self, settings: Object) -> list[str]:
+        return list(dict.fromkeys([*settings._basic_tags, *self.keep_tags]))
+
+    def optional_tags_of(self, settings: Object) -> list[str]:
+        """Those that a table stores only if one of its features has them."""
+        steady = self.steady_tags_of(settings)
+        return [tag for tag in settings._tags if tag not in steady]
 
     def tags_of(self, settings: Object) -> list[str]:
-        return list(dict.fromkeys([*settings._tags, *self.keep_tags]))
+        return self.steady_tags_of(settings) + self.optional_tags_of(settings)
+
+    @property
+    def readable_tags(self) -> list[str]:
+        """Without the optional tags that the layer has no room for."""
+        steady = {tag for settings in self.objects.values() for tag in self.steady_tags_of(settings)}
+        columns = self.matches.keys()
+        return [tag for tag in self.tags if tag in (*steady, *columns, Z_TAG) or columns & PACKED]
 
     @property
     def tags(self) -> list[str]:
@@ -50,7 +68,7 @@ class Feed:
 
     @property
     def selecting_tags(self) -> set[str]:
-        return {tag for settings in self.objects.values() for tag in settings._selecting_tags}
+        return {tag for settings in self.objects.values() for key in SELECTING for tag in settings._named_tags[(key,)]}
 
     @property
     def matches(self) -> dict[str, str]:
@@ -75,9 +93,17 @@ class Feed:
     @property
     def identity(self) -> list[object]:
         """All that decides what a scan makes of the layer's rows."""
-        objects = [(number, settings.vector_tag, self.tags_of(settings)) for number, settings in self.objects.items()]
+        objects = [
+            (
+                number,
+                [getattr(settings, key) for key in SELECTING],
+                self.steady_tags_of(settings),
+                self.tags_of(settings),
+            )
+            for number, settings in self.objects.items()
+        ]
         areas = [area and area.shape.wkb_hex for area in (self.area, self.excluded_area)]
-        return [str(self.layer), self.crs, self.id_tags, objects, areas, self.excluded_ids]
+        return [str(self.layer), self.crs, self.id_tags, objects, areas, self.excluded_ids, self.has_only_parts]
 
     @property
     def credit(self) -> str:
@@ -107,13 +133,14 @@ def open_feeds(
     def areas_in(crs: str) -> list[Area | None]:
         return [area and area.to_crs(crs) for area in areas]
 
-    feeds: dict[tuple[object, str], Feed] = {}
+    feeds: dict[tuple[object, ...], Feed] = {}
     for number, path, layer in _layers(source, config, scratch, workers, warnings):
         own, place = _source_of(config, number)
-        crs, key = _crs_of(layer, own.crs, place["crs"]), (path and path.resolve(), layer.name)
+        crs, key = _crs_of(layer, own.crs, place["crs"]), (path and path.resolve(), layer.name, type(layer))
         area, excluded = areas_in(crs)
         warnings += layer.assumptions(crs_is_set=bool(own.crs)) if key not in feeds else []
-        feed = feeds.get(key) or Feed(layer, crs, own.id_tag, {}, config.keep_tags, area, excluded, config.exclude.ids)
+        choice = area, excluded, config.exclude.ids, isinstance(layer, PartLines)
+        feed = feeds.get(key) or Feed(layer, crs, own.id_tag, {}, config.keep_tags, *choice)
         if (crs, own.id_tag) != (feed.crs, feed.id_tags):
             where = config._document.where("objects", number, "source")
             raise InputError(f"{where}: an earlier object reads {layer} with another crs or id_tag. Make them agree.")
@@ -146,6 +173,9 @@ def _layers(
         if files and not any(opened[opening] for opening in files):
             raise InputError(f"{some(passed)}: none has a layer of polygons. Give a source of building footprints.")
         yield from ((number, opening.path, layer) for opening in files for layer in opened[opening])
+        if config.objects[number].part_tag:
+            beside = ((one.path, lines_beside(layer, one)) for one in files for layer in opened[one])
+            yield from ((number, path, lines) for path, lines in beside if lines)
         if not files and isinstance(source, Database):
             from citygen.sources.readers.postgis import open_postgis
 

@@ -6,7 +6,7 @@ from typing import Any
 from citygen.config.models import Config
 from citygen.digests import digest_code, digest_file, digest_values
 from citygen.errors import InputError
-from citygen.materials.material import Family
+from citygen.materials.palette import Palette
 from citygen.sources.paths import expand, files_of, is_data
 
 
@@ -27,17 +27,26 @@ def data_paths(source: Any, config: Config) -> list[Path]:
     return list(dict.fromkeys([*sources, *config._area_files]))
 
 
+def raster_files(config: Config) -> list[Path]:
+    if not config.elevation:
+        return []
+    from citygen.sources.elevation import dem_files, dem_inputs
+
+    return dem_inputs(dem_files(config.elevation.dem, config._document.where("elevation", "dem")))
+
+
 def data_size(source: Any, config: Config) -> int:
     return sum(file.stat().st_size for path in data_paths(source, config) for file in files_of(path))
 
 
-def digest_request(source: Any, config: Config, families: list[list[Family]], choice: object) -> str | None:
+def digest_request(source: Any, config: Config, palettes: list[Palette], choice: object) -> str | None:
     """A digest of all that a build depends on, or None if that cannot be known without reading the source."""
-    paths = data_paths(source, config)
+    paths, rasters = data_paths(source, config), raster_files(config)
     if not isinstance(source, Path) or not all(map(is_data, paths)):
         return None
     try:
         data = [[(str(file), digest_file(file)) for file in files_of(path)] for path in paths]
+        data.append([(str(file), digest_file(file)) for file in rasters])
     except OSError:  # the reader will say what is wrong
         return None
-    return digest_values(str(source), data, config.model_dump(mode="json"), families, choice, digest_code())
+    return digest_values(str(source), data, config.model_dump(mode="json"), palettes, choice, digest_code())

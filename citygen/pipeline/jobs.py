@@ -4,23 +4,27 @@ import json
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
-from citygen.arrays import keep_freed_memory
+from citygen.arrays import Ints, keep_freed_memory
+from citygen.config.shaping import Override
 from citygen.digests import digest_buffers
 from citygen.errors import InputError
 from citygen.export.glb import TooLargeError
 from citygen.export.tables import TAG, write_table
-from citygen.pipeline.cells import cell_of
+from citygen.geometry.covers import Volumes
+from citygen.pipeline.cells import cell_of, object_of
 from citygen.pipeline.construction import BuiltCell, build_cells
 from citygen.pipeline.differences import Edit, edits_between, old_rows
+from citygen.pipeline.extents import Surroundings
+from citygen.pipeline.features import Names, read_features
 from citygen.pipeline.folder import RECEIPTS, write_file, write_whole
 from citygen.pipeline.manifest import File, Table, Tile
 from citygen.pipeline.recipe import Recipe
-from citygen.pipeline.spill import read_cells
+from citygen.pipeline.spill import ROW, read_cells
 
 BATCH_POINTS = 34_000  # cells are built together up to this size, which keeps arrays in the cache
 
@@ -37,6 +41,9 @@ class Order:
     features: int
     points: int
     repeated_ids: list[int]
+    overrides: dict[str, Override]
+    box: list[float] | None = None  # how far its features reach, if they have party walls
+    around: list[int] = field(default_factory=list)  # the keys of the other cells within that reach
 
     @property
     def table_path(self) -> str:
@@ -65,6 +72,8 @@ class Outcome:
 class Job:
     recipe: Recipe
     orders: list[Order]  # in key order
+    near: list[Order]  # the cells that they reach
+    others: dict[int, Recipe]  # of those cells' objects, by number
     spills: list[Path]
     standing: dict[str, str]  # the digest of each of their files that need not be written again
     run: Path | None  # where to stage; None for a dry run
@@ -73,15 +82,14 @@ class Job:
 
 def run_job(job: Job) -> list[Outcome]:
     keep_freed_memory()
-    columns = ["id", "shape", "contents", "projection", "wkb", *(TAG + tag for tag in job.recipe.tags)]
-    rows = read_cells(job.spills, np.array([order.key for order in job.orders]), columns)
+    rows = read_cells(job.spills, np.array([order.key for order in job.orders]), _columns(job.recipe, job))
+    neighbours = _neighbours(job)
     outcomes: list[Outcome] = []
     for orders in in_groups(job.orders, BATCH_POINTS):
         count = sum(order.features for order in orders)
         batch, rows = rows[:count], rows[count:]
-        repeated = np.array([name for order in orders for name in order.repeated_ids], np.uint64)
         try:
-            cells = build_cells(batch, repeated, job.recipe)
+            cells = build_cells(batch, _names(orders), job.recipe, neighbours and neighbours.of(orders))
             done = [_stage(order, cell, job) for order, cell in zip(orders, cells, strict=True)]
         except TooLargeError as error:
             raise too_large(max(orders, key=lambda order: order.points), error.args[0], job.recipe) from None
@@ -90,6 +98,43 @@ def run_job(job: Job) -> list[Outcome]:
             write_whole(job.run / RECEIPTS / f"{orders[0].key}.json", json.dumps(receipt).encode())
         outcomes += done
     return outcomes
+
+
+def _columns(recipe: Recipe, job: Job) -> list[str]:
+    has_neighbours = any(order.box for order in job.orders)
+    more = [*(["reach"] if has_neighbours else []), *(["kind", "parent"] if recipe.settings._has_parts else [])]
+    return [*ROW, *more, *(TAG + tag for tag in recipe.tags)]
+
+
+def _names(orders: list[Order]) -> Names:
+    repeated = np.array([name for order in orders for name in order.repeated_ids], np.uint64)
+    return Names(repeated, {name: override for order in orders for name, override in order.overrides.items()})
+
+
+class _Neighbours(NamedTuple):
+    """The buildings that stand near the borders of a job's cells, with the key of each."""
+
+    volumes: Volumes
+    keys: Ints
+
+    def of(self, orders: list[Order]) -> Volumes:
+        """Those that these cells reach, and do not hold themselves."""
+        reached = {key for order in orders for key in order.around} - {order.key for order in orders}
+        return self.volumes.take(np.flatnonzero(np.isin(self.keys, list(reached))))
+
+
+def _neighbours(job: Job) -> _Neighbours | None:
+    if not (seeking := [order for order in job.orders if order.box]):
+        return None
+    volumes, keys = Volumes.none(), [np.empty(0, np.int64)]
+    for number, recipe in job.others.items():
+        around = [[key for key in order.around if object_of(key) == number] for order in seeking]
+        surroundings = Surroundings.of([order.box or [] for order in seeking], around)
+        if rows := surroundings.read(job.spills, _columns(recipe, job)):
+            features = read_features(rows, _names(job.near), recipe)
+            volumes = volumes.joined(features.volumes(recipe))
+            keys.append(features.rows.column("key").to_numpy()[features.built])
+    return _Neighbours(volumes, np.concatenate(keys))
 
 
 def in_groups(orders: list[Order], points: int) -> Iterator[list[Order]]:
@@ -132,7 +177,9 @@ def _stage(order: Order, cell: BuiltCell, job: Job) -> Outcome:
         tile=tile.path if tile else None,
         inputs=order.inputs,
         members=order.members,
-        features=order.features,
+        features=order.features - cell.parts,
+        parts=cell.parts,
+        skipped_parts=cell.skipped_parts,
         repaired=cell.repaired,
         defaulted=cell.defaulted,
         skipped=cell.skipped,
@@ -141,5 +188,5 @@ def _stage(order: Order, cell: BuiltCell, job: Job) -> Outcome:
     edits = []
     if job.compare_with and job.standing.get(table.path) != table.digest:
         old = old_rows(job.compare_with / table.path)
-        edits = edits_between(old, pa.table(cell.rows))
+        edits = edits_between(old, pa.table(cell.rows), decided=bool(job.recipe.dem or job.recipe.overriding))
     return Outcome(table, tile, job.run.name if job.run else "", edits)

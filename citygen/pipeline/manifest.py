@@ -49,7 +49,9 @@ class Table(File):
     repaired: int
     defaulted: int
     skipped: dict[str, int]  # by reason
-    bases: list[str]
+    bases: list[str]  # and the names of roofs that are worn without their walls
+    parts: int = 0  # these are not among `features` and `skipped`
+    skipped_parts: int = 0
 
 
 @dataclass(frozen=True)

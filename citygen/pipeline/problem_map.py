@@ -15,7 +15,7 @@ PROBLEM_MAP = "problems.geojson"
 
 
 def has_problems(table: Table) -> bool:
-    return bool(table.repaired or table.defaulted or table.skipped)
+    return bool(table.repaired or table.defaulted or table.skipped or table.skipped_parts)
 
 
 def problem_map(tables: Iterable[tuple[Table, Path]], crs: str) -> Iterator[bytes]:

@@ -13,17 +13,23 @@ from citygen.config.models import Object
 from citygen.digests import digest_code, digest_values
 from citygen.export.glb import Wardrobe
 from citygen.materials.material import Family, Image, Material
+from citygen.materials.palette import Palette
 from citygen.sources.crs import Projection
+from citygen.sources.elevation import Dem
 
 # These decide which rows reach a cell, which the rows themselves then show.
 SELECTING = {"name", "enabled", "source", "vector_tag"}
+SHAPING = ("roof_", "min_", "canopy", "parapet")  # how those keys of an override start
 
 
 @dataclass(frozen=True)
 class Recipe:
     settings: Object
     tags: list[str]  # stored in its tables
-    families: list[Family]
+    optional_tags: list[str]  # of those, the ones that a table leaves out unless it has a value
+    palette: Palette
+    dem: Dem | None
+    overriding: list[str]  # the keys that any override sets
     crs: str
     projections: list[Projection]  # from each source's CRS; a row of the spill says which it needs
     origin: tuple[float, float]
@@ -35,25 +41,37 @@ class Recipe:
     def name(self) -> str:
         return self.settings.name
 
-    @cached_property
-    def materials(self) -> list[Material]:
-        return [material for family in self.families for material in family]
+    @property
+    def is_shaped(self) -> bool:
+        """Whether its tables tell of parts, roofs and guesses."""
+        return not self.settings._is_plain or any(key.startswith(SHAPING) for key in self.overriding)
+
+    @property
+    def has_levels(self) -> bool:
+        return bool(self.dem or self.settings.ground_tag or self.settings.ground == "z" or "ground" in self.overriding)
 
     @property
     def images_in_tiles(self) -> list[Image]:
         """The images whose pixels end up in tiles."""
-        return [image for material in self.materials for kind, image in material.maps.items() if self._in_tiles(kind)]
+        return [
+            image
+            for material in self.palette.materials
+            for kind, image in material.maps.items()
+            if self._in_tiles(kind)
+        ]
 
     def images_in_folder(self, bases: set[str]) -> list[Image]:
         """The images that `textures/` must hold for tiles that wear these bases."""
-        worn = [material for family in self.families if family[0].name in bases for material in family]
+        worn = self.palette.named(bases)
         return [
             image for material in worn for kind, image in material.maps.items() if kind == "detail" or not self.embed
         ]
 
     @cached_property
     def wardrobe(self) -> Wardrobe:
-        return Wardrobe(self.materials, f"../textures/{self.name}", self.files if self.embed else None, self.copyright)
+        return Wardrobe(
+            self.palette.materials, f"../textures/{self.name}", self.files if self.embed else None, self.copyright
+        )
 
     @cached_property
     def description(self) -> dict[str, Any]:
@@ -61,12 +79,15 @@ class Recipe:
         return {
             **self.settings.model_dump(mode="json", exclude=SELECTING),
             "stored tags": self.tags,
+            "shaped": self.is_shaped,
+            "levels": self.has_levels,
             "crs": self.crs,
             "origin": list(self.origin),
             "textures.embed": self.embed,
             "attribution": self.copyright,
             "generator": generator(),
-            **{f"material {family[0].name}": self._digest(family) for family in self.families},
+            **{f"material {family[0].name}": self._digest(family) for family in self.palette.families},
+            **{f"material {roof.name}": self._digest((roof,)) for roof in self.palette.roofs},
         }
 
     @cached_property

@@ -100,16 +100,23 @@ class Report:
                 f"{plural(reasons.total(), 'feature')} skipped ({some(sorted(reasons))}). "
                 "The city's `problems` lists them: mend or exclude them, or build without --strict."
             )
+        if parts := self.total("skipped_parts"):
+            raise CitygenError(
+                f"{plural(parts, 'building part')} skipped. "
+                "The city's `problems` lists them: mend or exclude them, or build without --strict."
+            )
 
     @property
     def summary(self) -> dict[str, Any]:
         features, skipped = self.total("features"), self.skipped.total()
+        parts, lost = self.total("parts"), self.total("skipped_parts")
         tiles = Counter(change.action for change in self.changes if change.kind == "tile")
         unchanged = len(self.manifest.tiles) - tiles["write"]
         return {
             "features": features,
             "built": features - skipped,
             "skipped": skipped,
+            **({"parts": {"built": parts - lost, "skipped": lost}} if parts else {}),
             "tiles": {"written": tiles["write"], "unchanged": unchanged, "removed": tiles["remove"]},
             "seconds": round(self.seconds, 2),
         }

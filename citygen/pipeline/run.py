@@ -42,8 +42,8 @@ def _run(request: Request) -> Report:
     config = load_config(request.config, unknown_bases)
     selected = _selected(config, request.only)
     folder, library = Folder(request.out), Library(config)
-    families = library.families()
-    inputs = digest_request(request.source, config, families, (sorted(selected), bool(request.only)))
+    palettes = library.palettes()
+    inputs = digest_request(request.source, config, palettes, (sorted(selected), bool(request.only)))
 
     with ExitStack() as stack:
         local = stack.enter_context(closing(LocalWorkers(request.jobs)))
@@ -69,7 +69,7 @@ def _run(request: Request) -> Report:
         from citygen.pipeline.survey import Surveyor
 
         kept = None if request.force else folder.spills
-        survey = Surveyor(request, config, previous, workers, scratch, kept).survey(families, selected)
+        survey = Surveyor(request, config, previous, workers, scratch, kept).survey(palettes, selected)
         before = previous or survey.city
         report = Stages(
             request, survey, folder, before, set(intact), selected, run, scratch, workers, local

@@ -8,11 +8,14 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from citygen.arrays import Hashes, Ints, ranges, reduce_groups, run_starts, stacked
+from citygen.arrays import Bools, Hashes, Ints, expand, picked, ranges, reduce_groups, run_starts, stacked
+from citygen.pipeline.cells import LOOSE
 from citygen.pipeline.folder import whole_file
 
 # More columns hold the same rows' id hashes, keys and contents in id order, for finding ids that repeat.
 ID_INDEX = ["sorted_id", "sorted_id_key", "sorted_id_contents"]
+ROW = ["id", "shape", "contents", "projection", "wkb"]  # what every row has, besides its key and its tags
+LACKING = {"parent": pa.uint64(), "kind": pa.int8()}  # the types of columns that a spill may lack; else text
 
 
 class Tally(NamedTuple):
@@ -28,6 +31,9 @@ class Tally(NamedTuple):
     def empty(cls) -> "Tally":
         counts, hashes = np.empty(0, np.int64), np.empty(0, np.uint64)
         return cls(counts, counts, counts, hashes, hashes)
+
+    def where(self, mask: Bools) -> "Tally":
+        return Tally(*picked(self, mask))
 
     def merge(self, other: "Tally") -> "Tally":
         keys, *columns = stacked(self, other)
@@ -49,14 +55,22 @@ def write_spill(path: Path, batches: list[pa.RecordBatch]) -> None:
         writer.write_batch(rows)
 
 
-def read_cells(paths: Sequence[Path], keys: Ints, columns: list[str]) -> pa.RecordBatch:
-    """The rows of these cells, sorted by key."""
-    found = []
-    for rows in _opened(paths):
-        sorted_keys = rows.column("key").to_numpy()
-        first, end = (np.searchsorted(sorted_keys, keys, side) for side in ("left", "right"))
-        if (end > first).any():  # another layer's spill may lack these columns
-            found.append(rows.select(["key", *columns]).take(ranges(first, end - first)))
+def read_cells(paths: Sequence[Path], keys: Ints, columns: list[str], only: Hashes | None = None) -> pa.RecordBatch:
+    """The rows of these cells, sorted by key. With `only`, just those that have these contents."""
+    found, names = [], ["key", *columns]
+    for rows in each_spill(paths):
+        first, end = (np.searchsorted(rows.column("key").to_numpy(), keys, side) for side in ("left", "right"))
+        wanted = ranges(first, end - first)
+        if only is not None:
+            wanted = wanted[np.isin(rows.column("contents").to_numpy()[wanted], only)]
+        if len(wanted):
+            present = set(rows.schema.names)
+            taken = rows.select([name for name in names if name in present]).take(wanted)
+            blank = {kind: pa.nulls(len(wanted), kind) for kind in (pa.string(), *LACKING.values())}
+            arrays = [
+                taken.column(name) if name in present else blank[LACKING.get(name, pa.string())] for name in names
+            ]
+            found.append(pa.record_batch(arrays, names))
     rows = pa.concat_batches(found)
     return rows.take(np.argsort(rows.column("key").to_numpy(), kind="stable"))
 
@@ -73,10 +87,11 @@ def find_repeats(share: IdShare) -> tuple[Ints, Hashes]:
     """The key and id hash of each row that shares its id with a different row, among a share of the ids."""
     least, most = (np.uint64(2**64 * (share.number + side) // share.shares - side) for side in (0, 1))
     parts = []
-    for rows in _opened(share.paths):
+    for rows in each_spill(share.paths):
         columns = [rows.column(name).to_numpy() for name in ID_INDEX]
         span = slice(np.searchsorted(columns[0], least, "left"), np.searchsorted(columns[0], most, "right"))
-        parts.append([column[span].copy() for column in columns])
+        is_final = columns[1][span] < LOOSE
+        parts.append([column[span][is_final] for column in columns])
     ids, keys, contents = stacked(*parts)
     order = np.argsort(ids)
     pairs = np.flatnonzero(ids[order[1:]] == ids[order[:-1]])
@@ -85,7 +100,18 @@ def find_repeats(share: IdShare) -> tuple[Ints, Hashes]:
     return keys[repeats], ids[repeats]
 
 
-def _opened(paths: Sequence[Path]) -> Iterator[pa.RecordBatch]:
+def find_ids(paths: Sequence[Path], hashes: Hashes) -> list[tuple[int, int]]:
+    """For each row that has one of these ids, which one, and the row's key."""
+    found: list[tuple[int, int]] = []
+    for rows in each_spill(paths):
+        ids, keys = (rows.column(name).to_numpy() for name in ID_INDEX[:2])
+        first, end = (np.searchsorted(ids, hashes, side) for side in ("left", "right"))
+        which, row = expand(first, end - first)
+        found += zip(which.tolist(), keys[row].tolist(), strict=True)
+    return [(which, key) for which, key in found if key < LOOSE]
+
+
+def each_spill(paths: Sequence[Path]) -> Iterator[pa.RecordBatch]:
     for path in paths:
         with pa.memory_map(os.fsencode(path)) as file:
             yield pa.ipc.open_file(file).get_batch(0)

@@ -1,26 +1,22 @@
 """A build's stages in order: survey, cells, textures, commit."""
 
-import shutil
-from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from itertools import groupby
 from pathlib import Path
 
-from citygen.digests import digest_bytes, digest_file
+from citygen.digests import digest_file
 from citygen.errors import InputError, plural, some
 from citygen.export.glb import MOST_BYTES
-from citygen.materials.drawings import Drawing
-from citygen.materials.material import Image
-from citygen.materials.pictures import read_pixels
+from citygen.pipeline.cells import object_of
 from citygen.pipeline.changes import Comparison
 from citygen.pipeline.folder import RECEIPTS, Folder, read_record, write_file, write_whole
 from citygen.pipeline.jobs import BATCH_POINTS, Job, Order, Outcome, in_groups, run_job, too_large
 from citygen.pipeline.left_alone import check_left_alone
 from citygen.pipeline.manifest import MANIFEST, File, Manifest, Texture
 from citygen.pipeline.problem_map import PROBLEM_MAP, has_problems, problem_map
-from citygen.pipeline.recipe import Recipe
 from citygen.pipeline.report import Report, Request
 from citygen.pipeline.survey import Survey
+from citygen.pipeline.textures import Textures
 from citygen.pipeline.workers import Workers
 from citygen.sources.database import Database
 
@@ -60,7 +56,7 @@ class Stages:
         resumed = self._resume(stale, standing)
         made = resumed + self._make(_without(stale, resumed), standing)
         self._require_a_tile(current + made)
-        textures = self._textures(current + made, standing)
+        textures = self._textures.stage((one.table for one in current + made), standing, self.run)
 
         city = self._city(current + made, textures, alone)
         moves = {file.path: one.run for one in made for file in one.files if standing.get(file.path) != file.digest}
@@ -75,6 +71,10 @@ class Stages:
             self.folder.keep_spills(survey.found.files)
             self.folder.commit(self.run, city, moves, comparison.removed)
         return Report(city, self.selected, changes, warnings, survey.found.excluded, len(resumed))
+
+    @property
+    def _textures(self) -> Textures:
+        return Textures(self.survey.recipes, self.local, self.request.progress)
 
     @property
     def _compare_with(self) -> Path | None:
@@ -107,15 +107,17 @@ class Stages:
         spills, total = self.survey.found.spills, sum(order.points for order in orders)
         largest = max(JOB_POINTS, POINTS_PER_SPILL * len(spills))
         size = min(largest, max(BATCH_POINTS, total // (JOBS_PER_WORKER * self.workers.count)))
-        jobs = []
+        by_key, jobs = {order.key: order for order in self.survey.orders}, []
         for name, own in groupby(orders, lambda order: order.object):
-            recipe = self._with_files(self.survey.recipes[name])
+            recipe = self._textures.recipe_with_files(name, self.scratch)
             for group in in_groups(list(own), size):
                 if (least := group[0].points * BYTES_PER_POINT) > MOST_BYTES:
                     raise too_large(group[0], least, recipe)
                 paths = (path for order in group for path in (order.tile_path, order.table_path))
                 digests = {path: standing[path] for path in paths if path in standing}
-                jobs.append(Job(recipe, group, spills, digests, self.run, self._compare_with))
+                near = [by_key[key] for key in sorted({key for order in group for key in order.around})]
+                others = {object_of(order.key): self.survey.recipes[order.object] for order in near}
+                jobs.append(Job(recipe, group, near, others, spills, digests, self.run, self._compare_with))
         made: list[Outcome] = []
         if jobs:
             self.request.progress("Building", 0, len(orders))
@@ -124,46 +126,16 @@ class Stages:
             self.request.progress("Building", len(made), len(orders))
         return made
 
-    def _with_files(self, recipe: Recipe) -> Recipe:
-        """With copies of the images that cells read, where every worker can reach them."""
-        self._draw(recipe.images_in_tiles)
-        files = {image.name: self.scratch / f"{image.identity}-{image.name}" for image in recipe.images_in_tiles}
-        for image in recipe.images_in_tiles:
-            shutil.copyfile(_checked(image), files[image.name])
-        return replace(recipe, files=files)
-
-    def _draw(self, images: Iterable[Image]) -> None:
-        missing = list({image.drawing: None for image in images if image.drawing and not image.path.exists()})
-        for done, _ in enumerate(self.local.map(Drawing.save, missing), 1):
-            self.request.progress("Drawing textures", done, len(missing))
-
     def _require_a_tile(self, outcomes: list[Outcome]) -> None:
         if not any(outcome.tile for outcome in outcomes):
             reasons = sorted({reason for outcome in outcomes for reason in outcome.table.skipped})
-            count = plural(sum(outcome.table.features for outcome in outcomes), "selected feature")
+            count = plural(
+                sum(outcome.table.features + outcome.table.parts for outcome in outcomes), "selected feature"
+            )
             raise InputError(
                 f"{_label(self.request.source)}: nothing can be built from {count} ({some(reasons)}). "
                 "Check that the layer holds polygons, and that source.crs is right."
             )
-
-    def _textures(self, outcomes: list[Outcome], standing: dict[str, str]) -> list[Texture]:
-        worn: dict[str, set[str]] = {}
-        for outcome in outcomes:
-            worn.setdefault(outcome.table.object, set()).update(outcome.table.bases)
-        images = [(name, image) for name in worn for image in self.survey.recipes[name].images_in_folder(worn[name])]
-        self._draw(image for _, image in images)
-        files = []
-        for name, image in images:
-            data = image.path.read_bytes()
-            files.append(
-                file := Texture(name, f"textures/{name}/{image.name}", len(data), digest_bytes(data), image.identity)
-            )
-            if standing.get(file.path) != file.digest:
-                _checked(image)
-                if self.run:
-                    (self.run / file.path).parent.mkdir(parents=True, exist_ok=True)
-                    write_file(self.run / file.path, [data])
-        return files
 
     def _reports(self, city: Manifest, moves: dict[str, str], standing: dict[str, str], run: Path) -> list[File]:
         """The map of problems, made again if a table that has any has changed."""
@@ -206,13 +178,6 @@ def _without(orders: list[Order], outcomes: list[Outcome]) -> list[Order]:
 
 def _holds(run: Path, file: File) -> bool:
     return (run / file.path).is_file() and (run / file.path).stat().st_size == file.bytes
-
-
-def _checked(image: Image) -> Path:
-    """A user's image must decode to its end before it goes into a city."""
-    if not image.drawing:
-        read_pixels(image.path)
-    return image.path
 
 
 def _label(source: object) -> str:

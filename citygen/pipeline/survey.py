@@ -1,34 +1,31 @@
 """From sources to orders: scan every layer, settle the placement, and fingerprint each cell."""
 
 import math
-from collections import defaultdict
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-import numpy as np
-
 from citygen.config.models import Config
-from citygen.digests import digest_bytes
-from citygen.errors import InputError
-from citygen.materials.material import Family
+from citygen.errors import InputError, some
+from citygen.materials.palette import Palette
 from citygen.pipeline import advice, placement
-from citygen.pipeline.cells import object_of, stem_of
+from citygen.pipeline.cells import LOOSE, object_of
 from citygen.pipeline.feeds import Feed, open_areas, open_feeds
 from citygen.pipeline.findings import Findings
+from citygen.pipeline.grouping import Grouping, group
 from citygen.pipeline.jobs import Order
 from citygen.pipeline.manifest import Manifest
+from citygen.pipeline.orders import Ordering
 from citygen.pipeline.recipe import Recipe
 from citygen.pipeline.report import Request
 from citygen.pipeline.scan import CHUNK_ROWS, ScanTask, scan
-from citygen.pipeline.spill import IdShare, find_repeats
 from citygen.pipeline.workers import Workers
 from citygen.sources.areas import Area
 from citygen.sources.crs import Projection, true_crs
+from citygen.sources.elevation import Dem, dem_files, open_dem
 
 LEAST_PIECE = 12_000  # rows to one scan task
 PIECES_PER_WORKER = 4
 MOST_CELLS = 1_000_000
-IDS_PER_SHARE = 1_000_000
 
 
 @dataclass(frozen=True)
@@ -53,7 +50,7 @@ class Surveyor:
     scratch: Path
     kept: Path | None  # the last build's spills, unless they are not to be used
 
-    def survey(self, families: list[list[Family]], selected: set[str]) -> Survey:
+    def survey(self, palettes: list[Palette], selected: set[str]) -> Survey:
         config, warnings = self.config, list[str]()
         areas = open_areas(config, self.scratch)
         feeds = open_feeds(self.request.source, config, areas, self.scratch, self.workers, warnings)
@@ -72,7 +69,8 @@ class Surveyor:
         city = placement.empty_city(crs, origin, config)
 
         lengths = self._split_lengths(crs, areas[0])
-        projections = _projections(feeds, crs)
+        projections, dem = _projections(feeds, crs), self._open_dem(crs)
+        found = self._grouped(found, feeds, projections)
         credits = {
             number: feed.credit for feed in sorted(feeds, key=lambda feed: feed.credit) for number in feed.objects
         }
@@ -80,7 +78,10 @@ class Surveyor:
             number: Recipe(
                 settings=settings.model_copy(update={"split_length": lengths[number]}),
                 tags=feed.tags_of(settings),
-                families=families[number],
+                optional_tags=feed.optional_tags_of(settings),
+                palette=palettes[number],
+                dem=dem,
+                overriding=sorted({key for one in config.overrides.values() for key in one.model_fields_set}),
                 crs=crs,
                 projections=projections,
                 origin=origin,
@@ -91,7 +92,10 @@ class Surveyor:
             for number, settings in feed.objects.items()
         }
         by_name = {recipe.name: recipe for _, recipe in sorted(recipes.items())}
-        return Survey(city, by_name, self._orders(found, recipes), found, warnings)
+        orders, unmatched = Ordering(found, recipes, self.workers).orders(config.overrides, dem)
+        if unmatched:
+            warnings.append(f"{config._document.where('overrides')}: no selected feature has the id {some(unmatched)}.")
+        return Survey(city, by_name, orders, found, warnings)
 
     def _split_lengths(self, crs: str, area: Area | None) -> list[float | None]:
         """Each object's, or None where it is a single mesh."""
@@ -108,32 +112,45 @@ class Surveyor:
         for feed in feeds:
             rows = min(CHUNK_ROWS, max(LEAST_PIECE, feed.layer.rows // (PIECES_PER_WORKER * self.workers.count)))
             pieces = (replace(feed, layer=piece) for piece in feed.layer.split(rows))
-            tasks += [ScanTask(piece, projections, lengths, self.scratch, self.kept) for piece in pieces]
+            tasks += [
+                ScanTask(piece, projections, lengths, self.config._needs_places, self.scratch, self.kept)
+                for piece in pieces
+            ]
         found = Findings()
         self.request.progress("Reading", 0, len(tasks))
         for done, piece_found in enumerate(self.workers.map(scan, tasks), 1):
             found.add(piece_found)
             if len(found.tally.keys) > MOST_CELLS:
                 where = self.config._document.where(
-                    "objects", object_of(int(np.median(found.tally.keys))), "split_length"
+                    "objects", object_of(int(found.tally.keys[len(found.tally.keys) // 2])), "split_length"
                 )
                 raise InputError(f"{where}: makes over {MOST_CELLS:,} cells. Use a longer one, or build an `area`.")
             self.request.progress("Reading", done, len(tasks))
         return found
 
-    def _orders(self, found: Findings, recipes: dict[int, Recipe]) -> list[Order]:
-        count = math.ceil(found.tally.features.sum() / IDS_PER_SHARE)
-        repeated = defaultdict[int, set[int]](set)
-        for keys, hashes in self.workers.map(
-            find_repeats, [IdShare(found.spills, share, count) for share in range(count)]
-        ):
-            for key, name in zip(keys.tolist(), hashes.tolist(), strict=True):
-                repeated[key].add(name)
-        orders = []
-        for key, features, points, contents, members in zip(*map(np.ndarray.tolist, found.tally), strict=True):
-            recipe, ids = recipes[object_of(key)], sorted(repeated.get(key, ()))
-            inputs = digest_bytes(f"{recipe.fingerprint} {features} {contents} {ids}".encode())
-            orders.append(
-                Order(key, recipe.name, stem_of(key, recipe.name), inputs, f"{members:016x}", features, points, ids)
+    def _grouped(self, found: Findings, feeds: list[Feed], projections: list[Projection]) -> Findings:
+        """With each part in its outline's cell."""
+        is_loose = found.tally.keys >= LOOSE
+        if not is_loose.any():
+            return found
+        objects = {number: one for feed in feeds for number, one in feed.objects.items() if one._has_parts}
+        kin = {
+            number: sorted(
+                {other for feed in feeds if number in feed.objects for other in feed.objects} & objects.keys()
             )
-        return orders
+            for number in objects
+        }
+        tags = list(dict.fromkeys(tag for feed in feeds for tag in feed.tags))
+        tasks = list(
+            Grouping(objects, kin, tags, projections, found.spills, self.scratch, self.kept).tasks(found.tally)
+        )
+        found.tally = found.tally.where(~is_loose)
+        for grouped in self.workers.map(group, tasks):
+            found.add(grouped)
+        return found
+
+    def _open_dem(self, crs: str) -> Dem | None:
+        if not (elevation := self.config.elevation):
+            return None
+        where = self.config._document.where("elevation", "dem")
+        return open_dem(dem_files(elevation.dem, where), crs, **elevation.model_dump(exclude={"dem"}), where=where)

@@ -10,6 +10,7 @@ from pathlib import Path
 from citygen.config.loading import load_config
 from citygen.errors import CitygenError
 from citygen.materials.library import Library
+from citygen.pipeline.inputs import raster_files
 from citygen.pipeline.report import Report, Request
 from citygen.pipeline.run import run
 from citygen.sources.paths import OWN_FILES, expand, files_of
@@ -43,7 +44,8 @@ def _watched(request: Request) -> set[Path]:
         config = load_config(request.config)
         own = (settings.source.path for settings in config.objects if settings.source and settings.source.path)
         paths.update(own, config._area_files, config.material_dirs)
-        materials = (material for families in Library(config).families() for family in families for material in family)
+        paths.update(config.elevation.dem if config.elevation else [], raster_files(config))
+        materials = (material for palette in Library(config).palettes() for material in palette.materials)
         paths.update(image.path for material in materials for image in material.maps.values() if not image.drawing)
     return paths
 

@@ -141,6 +141,15 @@ def convergence(crs: str, longitude: float, latitude: float) -> float:
     return -math.degrees(math.atan2(north.real, north.imag))
 
 
+def true_north(crs: str, east: Floats, north: Floats) -> Floats:
+    """At each place, the bearing of true north in radians clockwise from the grid's."""
+    longitude, latitude = Projection(crs, DEGREES).apply(east, north)
+    (x0, y0), (x1, y1) = (
+        Projection(DEGREES, crs).apply(longitude, (latitude + step).clip(-90, 90)) for step in (-1e-4, 1e-4)
+    )
+    return np.arctan2(x1 - x0, y1 - y0)
+
+
 def true_crs(source: str, longitude: float, latitude: float) -> str:
     """The source's CRS if it is in true metres there, else the local UTM zone."""
     if is_metric(source) and scale_error(source, longitude, latitude) <= SCALE_TOLERANCE:

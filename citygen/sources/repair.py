@@ -8,16 +8,15 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import shapely
 
-from citygen.arrays import Bools, Floats, Ints, Shapes, count_groups, reduce_groups
+from citygen.arrays import Bools, Floats, Ints, Shapes, count_groups
 from citygen.geometry.footprints import Footprints
-from citygen.geometry.outlines import NEGLIGIBLE, tidy
+from citygen.geometry.outlines import has_no_area, tidy
 from citygen.geometry.triangulation import fan_apexes
 from citygen.problems import Problems
 from citygen.sources.crs import Projection, project_each
 from citygen.sources.values import plain_numbers
 from citygen.sources.wkb import REMARKS, STAND_IN, TYPE_NAMES, geometry_types, read_shapes, read_with_remarks
 
-LEAST_AREA = 0.01  # square metres; a smaller ring is a digitising slip
 FARTHEST = 1e8  # metres; no grid on Earth has larger coordinates
 WIDEST = 50_000.0  # metres; a footprint beyond this has a misplaced point
 MOST_POINTS = 100_000
@@ -35,7 +34,7 @@ def load_footprints(wkb: pa.Array, projections: Sequence[Projection], which: Int
     footprints, thin = _without_rings(footprints, footprints.ring_sizes < 3)
     footprints, invalid, faults, tangled = _make_valid(footprints)
     footprints = tidy(footprints)
-    footprints, small = _without_rings(footprints, _has_no_area(footprints))
+    footprints, small = _without_rings(footprints, has_no_area(footprints))
 
     built = footprints.polygon_counts > 0
     remarked = np.flatnonzero(built & (remarks > 0))
@@ -105,12 +104,6 @@ def _is_new_point(footprints: Footprints) -> Bools:
     is_new = (dx != 0) | (dy != 0)
     is_new[footprints.ring_starts[:-1]] |= count_groups(is_new, footprints.ring_starts) == 0
     return is_new
-
-
-def _has_no_area(footprints: Footprints) -> Bools:
-    """(rings,) Specks, and slivers no wider than the outline may move."""
-    perimeters = reduce_groups(np.add, footprints.edge_lengths, footprints.ring_starts)
-    return np.abs(footprints.ring_areas) < np.maximum(LEAST_AREA, NEGLIGIBLE * perimeters / 2)
 
 
 def _without_rings(footprints: Footprints, unwanted: Bools) -> tuple[Footprints, Ints]:

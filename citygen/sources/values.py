@@ -3,7 +3,7 @@
 import math
 import re
 import unicodedata
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property, partial
 from typing import NamedTuple
 
@@ -12,9 +12,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from citygen.arrays import Bools, Floats
-from citygen.config.models import MAX_FLOORS
+from citygen.config.entries import MAX_FLOORS
+from citygen.config.fields import Selector
+from citygen.config.shaping import MAX_HEIGHT
 
-MAX_HEIGHT = 1200.0
 LEAST_HEIGHT = 0.001
 FOOT, INCH = 0.3048, 0.0254
 
@@ -25,6 +26,7 @@ IMPERIAL = re.compile(rf"({NUMBER})\s*(?:ft\.?|feet|foot|['\u2019\u2032])(?:\s*(
 VAGUE = re.compile(r"^(?:[~<>\u2248]|ca?\.?|approx\.?|about)\s*|\s*[+?]$")
 SEVERAL = re.compile(r"\s*;\s*|(?<=\d)\s*[-\u2013]\s*(?=\d)")
 THOUSANDS = re.compile(r"\d,\d{3}(?!\d)")  # 1,250 is a different number in different countries
+COMPASS = ["N", "NNE", "NE", "ENE", "E", "ESE", "SE", "SSE", "S", "SSW", "SW", "WSW", "W", "WNW", "NW", "NNW"]
 LONGEST = 80  # characters; longer text is prose
 
 
@@ -36,17 +38,54 @@ class Readings(NamedTuple):
     unusable: Bools
 
 
-def read_floors(texts: pa.Array) -> Readings:
+def read_floors(texts: pa.Array, least: int = 1) -> Readings:
     """Whole floors; halves round up."""
     values, guessed = _read(texts, _floors)
     values = np.floor(values + 0.5)
-    return _within(texts, values, guessed, 1, MAX_FLOORS)
+    return _within(texts, values, guessed, least, MAX_FLOORS)
 
 
-def read_heights(texts: pa.Array, unit: str = "m") -> Readings:
+def read_heights(texts: pa.Array, unit: str = "m", least: float = LEAST_HEIGHT, most: float = MAX_HEIGHT) -> Readings:
     """Metres. `unit` is that of the values that name none."""
     scale = FOOT if unit == "ft" else 1.0
-    return _within(texts, *_read(texts, partial(_metres, scale=scale), scale), LEAST_HEIGHT, MAX_HEIGHT)
+    return _within(texts, *_read(texts, partial(_metres, scale=scale), scale), least, most)
+
+
+def read_levels(texts: pa.Array, unit: str, least: float, most: float) -> Readings:
+    """Metres above a datum, or below it."""
+    values, guessed, _ = read_heights(pc.utf8_ltrim(texts, "-\u2212"), unit, 0, math.inf)
+    is_below = pc.match_substring_regex(texts, "^[-\u2212]").fill_null(False).to_numpy(zero_copy_only=False)
+    return _within(texts, np.where(is_below, -values, values), guessed, least, most)
+
+
+def read_numbers(texts: pa.Array, least: float, most: float) -> Readings:
+    """Decimal numbers, such as the floors in a roof or its degrees of slope."""
+    return _within(texts, *_read(pc.utf8_rtrim(texts, "\u00b0 "), _floors), least, most)
+
+
+def read_bearings(texts: pa.Array) -> Readings:
+    """Degrees, or points of the compass."""
+    points = pc.index_in(pc.utf8_upper(texts), pa.array(COMPASS)).cast(pa.float64()).fill_null(math.nan).to_numpy()
+    values, guessed, _ = read_numbers(texts, -360, 360)
+    return _within(texts, np.where(np.isnan(points), values, points * 360 / len(COMPASS)), guessed, -360, 360)
+
+
+def read_words(texts: pa.Array, meaning: Callable[[str], float | None]) -> Readings:
+    """The number that each distinct text stands for."""
+    encoded = texts.dictionary_encode(null_encoding="encode")
+    distinct = np.array([text and meaning(text) for text in encoded.dictionary.to_pylist()], float)
+    return _within(texts, distinct[encoded.indices.to_numpy()], np.zeros(len(texts), bool), -math.inf, math.inf)
+
+
+def are_selected(selections: list[str], tags: Mapping[str, pa.Array], count: int) -> Bools:
+    """Whether each row matches any of these selections."""
+    selected = np.zeros(count, bool)
+    for key, values, negated in map(Selector.parse, selections):
+        if tags[key].null_count < count:
+            categories = Categories(tags[key])
+            listed = categories.are_any_of(values)
+            selected |= categories.are_present() & ~listed if negated else listed
+    return selected
 
 
 def plain_numbers(texts: pa.Array) -> Floats:
@@ -87,7 +126,11 @@ def _folded(texts: pa.Array) -> pa.Array:
 
 def without_codes(texts: pa.Array, codes: list[str]) -> pa.Array:
     """Null in place of the codes that only mean unknown."""
-    return pc.if_else(Categories(texts).are_any_of(codes), None, texts) if codes else texts
+    return (
+        pc.if_else(Categories(texts).are_any_of(codes), None, texts)
+        if codes and texts.null_count < len(texts)
+        else texts
+    )
 
 
 def _within(texts: pa.Array, values: Floats, guessed: Bools, least: float, most: float) -> Readings:

@@ -4,7 +4,7 @@ import numpy as np
 import pyarrow as pa
 import shapely
 
-from citygen.arrays import Bools, Bytes, Ints, Shapes, expand, starts_of
+from citygen.arrays import Bools, Bytes, Ints, Shapes, expand, reduce_groups, starts_of
 from citygen.geometry.footprints import Footprints
 from citygen.hashing import raw_bytes
 
@@ -61,6 +61,14 @@ def read_shapes(column: pa.Array) -> Shapes:
 
         blobs[curved] = straightened([blob.hex() for blob in blobs[curved]])
     return np.array([_read_any(blob) for blob in blobs], object)
+
+
+def lowest_z(column: pa.Array) -> pa.Array:
+    """Each geometry's, as text; null where it has none."""
+    shapes = read_shapes(column)
+    heights = shapely.get_coordinates(shapes, include_z=True)[:, 2]
+    lowest = reduce_groups(np.fmin, heights, starts_of(shapely.get_num_coordinates(shapes)), np.nan)
+    return pa.array(lowest.round(3), mask=np.isnan(lowest)).cast(pa.string())
 
 
 def _enclosed(line: shapely.Geometry) -> shapely.Geometry | None:

@@ -8,8 +8,8 @@ from helpers import ROOT, SAMPLE, box, frame
 
 import citygen
 from citygen import CitygenError, Config
-from citygen.config.loading import DEFAULT, load_config
-from citygen.config.models import Exclude, Guess, MaterialEntry, Object, Source, Textures
+from citygen.config.loading import load_config
+from citygen.config.models import DEFAULT_CONFIG, Exclude, Guess, MaterialEntry, Object, Source, Textures
 from citygen.config.schema import config_schema
 from citygen.errors import InputError
 
@@ -145,7 +145,7 @@ def test_schema_is_current_accepts_the_shipped_configs_and_catches_slips():
     assert schema == config_schema(), "run: citygen schema > configs/config.schema.json"
     jsonschema.Draft202012Validator.check_schema(schema)
     checker = jsonschema.Draft202012Validator(schema)
-    for path in (*ROOT.glob("configs/*.yaml"), DEFAULT):
+    for path in (*ROOT.glob("configs/*.yaml"), DEFAULT_CONFIG):
         checker.validate(yaml.safe_load(path.read_text(encoding="utf-8")))
     for slip in (
         {"floor_hight": 3},

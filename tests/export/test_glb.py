@@ -11,7 +11,8 @@ from helpers import ROOT, SAMPLE, box, build, contents, documents, faces, frame,
 
 import citygen
 from citygen import CitygenError
-from citygen.config.loading import DEFAULT, load_config
+from citygen.config.loading import load_config
+from citygen.config.models import DEFAULT_CONFIG
 
 ERROR, WARNING = 0, 1
 
@@ -21,7 +22,7 @@ def crowd(count):
 
 
 def sample(**textures):
-    Path("c.yaml").write_text(f"{DEFAULT.read_text()}\ntextures: {json.dumps({'size': 32} | textures)}")
+    Path("c.yaml").write_text(f"{DEFAULT_CONFIG.read_text()}\ntextures: {json.dumps({'size': 32} | textures)}")
     with pytest.warns(UserWarning, match="no feature has the tag"):  # Overture's
         return citygen.build(SAMPLE, load_config("c.yaml"))
 

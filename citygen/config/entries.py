@@ -1,0 +1,82 @@
+"""The lists of a config in which the first entry that a building matches decides."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import BeforeValidator, Discriminator, Field, Tag, model_validator
+
+from citygen.config.colours import Colours
+from citygen.config.fields import Name, Number, Settings, Text, Texts, Whole, listed
+
+MAX_FLOORS = 300
+
+Floors = Annotated[Whole, Field(ge=1, le=MAX_FLOORS)]
+Bases = Annotated[list[Name], BeforeValidator(listed), Field(min_length=1)]
+RoofAngle = Annotated[Number, Field(ge=1, le=85)]
+RoofShape = Literal[
+    "flat", "gabled", "hipped", "half-hipped", "pyramidal", "skillion", "saltbox", "gambrel", "mansard",
+    "round", "dome", "onion", "cone",
+]  # fmt: skip
+RoofShapes = Annotated[list[RoofShape], BeforeValidator(listed)]
+
+
+class Range(Settings):
+    """min <= value < max"""
+
+    min: Number | None = None
+    max: Number | None = None
+
+    @model_validator(mode="after")
+    def _holds_something(self) -> Self:
+        if self.min is None and self.max is None:
+            raise ValueError("a range needs min, max or both.")
+        if self.min is not None and self.max is not None and self.min >= self.max:
+            raise ValueError("min must be less than max.")
+        return self
+
+
+Category = Annotated[
+    Annotated[Text, Tag("text")] | Annotated[Range, Tag("range")],
+    Discriminator(lambda value: "range" if isinstance(value, dict | Range) else "text"),
+]
+Categories = Annotated[list[Category], BeforeValidator(listed)]
+
+
+class MaterialEntry(Settings):
+    category: Categories = Field(default_factory=list)
+    base: Bases
+    floors: Range | None = None
+    material: Texts = Field(default_factory=list)
+    colours: Colours = Field(default_factory=list)
+    default: bool = False
+
+    @property
+    def _has_condition(self) -> bool:
+        return bool(self.category or self.floors or self.material)
+
+
+class Guess(Settings):
+    """Floors for buildings whose tags give neither floors nor a height."""
+
+    category: Categories = Field(default_factory=list)
+    footprint: Range | None = None  # square metres
+    floors: Annotated[list[Floors], BeforeValidator(listed), Field(min_length=1)]
+
+
+class RoofGuess(Settings):
+    """A shape for roofs whose tags give none."""
+
+    category: Categories = Field(default_factory=list)
+    footprint: Range | None = None
+    floors: Range | None = None
+    height: Range | None = None  # matches only a tagged height
+    shape: Annotated[RoofShapes, Field(min_length=1)]
+    angle: RoofAngle | None = None
+
+
+class RoofMaterialEntry(Settings):
+    category: Categories = Field(default_factory=list)
+    footprint: Range | None = None
+    material: Texts = Field(default_factory=list)
+    shape: RoofShapes = Field(default_factory=list)
+    base: Bases
+    colours: Colours = Field(default_factory=list)

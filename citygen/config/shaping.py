@@ -1,0 +1,80 @@
+"""The keys for roofs, for the ground, and for one building alone."""
+
+from typing import Annotated, Literal
+
+from pydantic import BeforeValidator, Discriminator, Field, Tag
+
+from citygen.config.colours import NoneOrColour
+from citygen.config.entries import Floors, RoofAngle, RoofGuess, RoofMaterialEntry, RoofShape
+from citygen.config.fields import Name, Number, RelativePath, Settings, Text, Texts, Whole, listed
+
+MAX_HEIGHT = 1200.0
+LOWEST_GROUND, HIGHEST_GROUND = -1000.0, 9000.0
+
+Align = Literal["start", "center", "stretch"]
+CornerAngle = Annotated[Number, Field(ge=0, le=180)]
+FloorHeight = Annotated[Number, Field(ge=1, le=30)]
+Pedestal = Annotated[Number, Field(ge=0, le=30)]
+Trim = Annotated[Number, Field(ge=0, le=3)]
+Height = Annotated[Number, Field(ge=0.001, le=MAX_HEIGHT)]
+GroundRule = Literal["auto", "lowest", "mean", "highest"]
+GroundOrLevel = Annotated[
+    Annotated[GroundRule, Tag("text")] | Annotated[Number, Field(ge=LOWEST_GROUND, le=HIGHEST_GROUND), Tag("number")],
+    Discriminator(lambda value: "text" if isinstance(value, str) else "number"),
+]
+
+
+class Elevation(Settings):
+    dem: Annotated[list[RelativePath], BeforeValidator(listed), Field(min_length=1)]
+    crs: Text | None = None
+    unit: Literal["m", "ft"] | None = None
+    scale: Annotated[Number, Field(gt=0)] | None = None
+    offset: Number | None = None
+    nodata: Number | None = None
+
+
+class Roof(Settings):
+    shape_tag: Texts = Field(default_factory=list)
+    height_tag: Texts = Field(default_factory=list)
+    floor_number_tag: Texts = Field(default_factory=list)
+    angle_tag: Texts = Field(default_factory=list)
+    orientation_tag: Texts = Field(default_factory=list)
+    direction_tag: Texts = Field(default_factory=list)
+    colour_tag: Texts = Field(default_factory=list)
+    material_tag: Texts = Field(default_factory=list)
+    shape: RoofShape = "flat"
+    angle: RoofAngle | None = None
+    eaves: Trim = 0.0
+    parapet: Trim = 0.0
+    guesses: Annotated[list[RoofGuess], BeforeValidator(listed)] = Field(default_factory=list)
+    materials: Annotated[list[RoofMaterialEntry], BeforeValidator(listed)] = Field(default_factory=list)
+
+
+class Override(Settings):
+    """What one building has, whatever its tags and its object say."""
+
+    floors: Floors | None = None
+    height: Height | None = None
+    min_height: Annotated[Number, Field(ge=0, le=MAX_HEIGHT)] | None = None
+    min_floor: Annotated[Whole, Field(ge=0, le=299)] | None = None
+    category: Text | None = None
+    base: Name | None = None
+    colour: NoneOrColour = ""
+    canopy: bool | None = None
+    underground: bool | None = None
+    ground: GroundOrLevel | None = None
+    roof_shape: RoofShape | None = None
+    roof_height: Height | None = None
+    roof_angle: RoofAngle | None = None
+    roof_orientation: Literal["along", "across"] | None = None
+    roof_direction: Annotated[Number, Field(ge=0, le=360)] | None = None
+    roof_base: Name | None = None
+    roof_colour: NoneOrColour = ""
+    eaves: Trim | None = None
+    parapet: Trim | None = None
+    floor_height: FloorHeight | None = None
+    ground_floor_offset: Pedestal | None = None
+    ground_floor_height: FloorHeight | None = None
+    align: Align | None = None
+    corner_angle: CornerAngle | None = None
+    party_walls: bool | None = None

@@ -1,0 +1,75 @@
+"""Faces as a mesh."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from citygen.arrays import Bytes, Floats, Ints, run_starts, stable_order
+from citygen.geometry.faces import Faces
+from citygen.geometry.mesh import Mesh, extents_of
+
+
+class Dress(NamedTuple):
+    """What each building gives its surfaces. Every array is (buildings, surfaces, ...)."""
+
+    material: Ints
+    color: Bytes  # (buildings, surfaces, 4)
+    width: Floats  # metres to one texture
+    height: Floats
+    v: Floats  # where the faces' own upward coordinate is 0
+
+
+def mesh_faces(faces: Faces, dress: Dress, tile: Ints, feature: Ints, pivots: Floats) -> tuple[Mesh, Ints]:
+    """The mesh, and how many of its triangles each building has. `pivots` is (buildings, 2)."""
+    surfaces, materials = dress.material.shape[1], int(dress.material.max(initial=0)) + 1
+    parts, part_of_slot = np.unique((tile[:, None] * materials + dress.material).ravel(), return_inverse=True)
+    rank = np.empty(len(part_of_slot), np.int64)  # a slot is one surface of one building
+    rank[stable_order(part_of_slot)] = np.arange(len(rank))
+    slot = faces.building * surfaces + faces.surface
+    order = stable_order(rank[slot])
+    slot, building = slot[order], faces.building[order]
+
+    positions, normals, uvs = (np.empty((len(order), width), np.float32) for width in (3, 3, 2))
+    east, north, up = faces.positions.take(order, axis=0).T
+    positions[:, 0], positions[:, 1], positions[:, 2] = (
+        east - pivots[:, 0][building],
+        up,
+        pivots[:, 1][building] - north,
+    )
+    east, north, up = faces.normals.take(order, axis=0).T
+    normals[:, 0], normals[:, 1], normals[:, 2] = east + 0.0, up + 0.0, 0 - north
+    across, up = faces.uvs.take(order, axis=0).T
+    uvs[:, 0], uvs[:, 1] = across / dress.width.ravel()[slot], dress.v.ravel()[slot] - up / dress.height.ravel()[slot]
+
+    place = np.empty(len(order), np.int64)
+    place[order] = np.arange(len(order))
+    triangles = place[faces.triangles]
+    triangles = triangles.compress(_has_area(positions, triangles), axis=0)
+    triangles = triangles.take(stable_order(rank[slot[triangles[:, 0]]]), axis=0)
+    counts = np.bincount(building[triangles[:, 0]], minlength=len(tile))
+
+    vertex_starts = run_starts(part_of_slot[slot])
+    part = part_of_slot[slot[vertex_starts[:-1]]]
+    triangle_starts = np.append(np.searchsorted(part_of_slot[slot[triangles[:, 0]]], part), len(triangles))
+    triangles -= np.repeat(vertex_starts[:-1], np.diff(triangle_starts))[:, None]
+    mesh = Mesh(
+        positions=positions,
+        normals=normals,
+        uvs=uvs,
+        colors=np.ascontiguousarray(dress.color).view(np.uint32).ravel()[slot].view(np.uint8).reshape(-1, 4),
+        features=feature.astype(np.float32)[building],
+        triangles=triangles.astype(np.uint32),
+        vertex_starts=vertex_starts,
+        triangle_starts=triangle_starts,
+        tile=parts[part] // materials,
+        material=parts[part] % materials,
+        extents=extents_of(list(positions.T), list(positions.T), vertex_starts),
+    )
+    return mesh, counts
+
+
+def _has_area(positions: np.ndarray, triangles: Ints) -> np.ndarray:
+    """Rounding to single precision flattens some slivers."""
+    corner, *others = (positions.take(points, axis=0).T for points in triangles.T)
+    (ax, ay, az), (bx, by, bz) = (other - corner for other in others)
+    return (ay * bz != az * by) | (az * bx != ax * bz) | (ax * by != ay * bx)

@@ -1,0 +1,96 @@
+"""All that is decided about each building before it has triangles."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from citygen.arrays import Bools, Hashes
+from citygen.geometry.covers import Volumes
+from citygen.geometry.footprints import Footprints
+from citygen.massing.facts import Facts
+from citygen.massing.ground import Ground, find_ground
+from citygen.massing.heights import Heights, Stated, Storeys, find_heights, find_storeys, guess_floors, read_stated
+from citygen.massing.looks import Traits
+from citygen.massing.parts import group_maximum, lifted, remainders
+from citygen.massing.roofs import FLAT, Roofs, choose_shapes, raise_roofs
+from citygen.sources.elevation import Dem
+from citygen.sources.values import Categories
+
+UNSPECIFIC = ["yes"]  # as a part's category, this says nothing against its outline's
+
+
+@dataclass(frozen=True)
+class Buildings:
+    """Every array is (buildings,). A part is a building too."""
+
+    facts: Facts
+    footprints: Footprints
+    outlines: Footprints  # what is built of each footprint; nothing, if parts replace it
+    seeds: Hashes
+    category: pa.Array
+    is_canopy: Bools
+    storeys: Storeys
+    stated: Stated
+    heights: Heights
+    roofs: Roofs
+    has_guessed_roof: Bools
+    ground: Ground
+
+    @property
+    def traits(self) -> Traits:
+        root = self.facts.root
+        floors = group_maximum(self.heights.floors.astype(float), root)
+        return Traits(
+            Categories(self.category), floors, self.footprints.areas[root], self.roofs.shape, self.seeds[root]
+        )
+
+    def volumes(self, owner: int, is_near: Bools) -> Volumes:
+        """`owner` stands for the object. `is_near` is false where a building's neighbours are not at hand."""
+        level, heights = self.ground.level, self.heights
+        return Volumes(
+            outlines=self.outlines,
+            is_solid=~self.is_canopy & is_near,
+            bottom=level + np.where(heights.bottom > 0, heights.bottom, self.ground.foot),
+            eave=level + heights.eave,
+            top=level + heights.top,
+            roof=self.roofs.shape,
+            owner=np.full(len(level), owner),
+            seed=self.seeds,
+        )
+
+
+def mass(facts: Facts, footprints: Footprints, seeds: Hashes, is_whole: Bools, crs: str, dem: Dem | None) -> Buildings:
+    """An outline that `is_whole` is built in full, whatever parts it has."""
+    settings, root = facts.settings, facts.root
+    category = facts.text("category", settings.category_tag)
+    if facts.is_part.any():
+        category = facts.inherited(
+            pc.if_else(Categories(category).are_any_of(UNSPECIFIC) & facts.is_part, None, category)
+        )
+    categories, storeys = Categories(category), find_storeys(facts)
+    stated = read_stated(facts, storeys, guess_floors(categories, footprints.areas, seeds, settings))
+    stated = lifted(footprints, root, stated)
+
+    is_canopy = facts.flag("canopy", settings.canopy_tag)
+    is_plain = is_canopy | facts.is_part | (stated.bottom > 0) | np.isin(np.arange(len(root)), root[facts.is_part])
+    shapes = choose_shapes(facts, categories, footprints.areas, seeds, storeys, stated, is_plain)
+    outlines = remainders(footprints, root, stated, is_whole | is_canopy, shapes.shape != FLAT)
+    roofs = raise_roofs(facts, outlines, shapes, storeys, stated, is_plain, crs)
+    heights = find_heights(facts, storeys, stated, roofs.rise, is_canopy)
+    ground = find_ground(facts, footprints, outlines.polygon_counts > 0, storeys, heights, dem)
+    return Buildings(
+        facts,
+        footprints,
+        outlines,
+        seeds,
+        category,
+        is_canopy,
+        storeys,
+        stated,
+        heights,
+        roofs,
+        shapes.is_guessed,
+        ground,
+    )

@@ -1,0 +1,58 @@
+"""The level that each building stands at, and how far down its walls must go to reach the soil."""
+
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from citygen.arrays import Bools, Floats
+from citygen.config.models import Z_TAG
+from citygen.config.shaping import HIGHEST_GROUND, LOWEST_GROUND
+from citygen.geometry.footprints import Footprints
+from citygen.massing.facts import Facts
+from citygen.massing.heights import Heights, Storeys
+from citygen.massing.parts import group_maximum
+from citygen.sources.elevation import Dem
+from citygen.sources.values import read_levels
+
+UNDERGROUND = 2.0  # the underground pedestal's depth
+RULES = ["auto", "lowest", "mean", "highest"]
+
+
+class Ground(NamedTuple):
+    """Both are (buildings,)."""
+
+    level: Floats
+    foot: Floats  # where walls that stand on the ground start, from that level
+
+
+def find_ground(
+    facts: Facts, footprints: Footprints, is_built: Bools, storeys: Storeys, heights: Heights, dem: Dem | None
+) -> Ground:
+    """A group takes its outline's level. `is_built` is false for an outline that its parts replace."""
+    settings, root = facts.settings, facts.root
+    level, rule = np.full(len(facts), np.nan), np.full(len(facts), RULES.index(settings.ground.replace("z", "auto")))
+    ruled = np.zeros(len(facts), bool)
+    for building, value in facts.overridden("ground").items():
+        if isinstance(value, str):
+            rule[building], ruled[building] = RULES.index(value), True
+        else:
+            level[building] = value
+    metres = partial(read_levels, unit=settings.height_unit, least=LOWEST_GROUND, most=HIGHEST_GROUND)
+    facts.fill(level, settings.ground_tag + [Z_TAG] * (settings.ground == "z"), metres)
+    level[ruled] = np.nan
+    if dem is None:
+        if settings.ground_tag or settings.ground == "z":
+            facts.note(np.isnan(level) & ~facts.is_part, "defaulted", "it has no ground level, so it stands at 0")
+        return Ground(np.nan_to_num(level)[root], np.full(len(facts), -UNDERGROUND))
+
+    soil = dem.levels(footprints)
+    is_wanted = np.isnan(level)[root]
+    facts.note(is_wanted & soil.outside, "defaulted", "it lies wholly or partly outside the elevation raster")
+    facts.note(is_wanted & soil.nodata, "defaulted", "it lies wholly or partly on nodata in the elevation raster")
+    shows = np.minimum(storeys.upper, heights.eave)  # one storey, on the uphill side
+    clear = group_maximum(np.where(is_built, soil.peak + shows - heights.eave, np.nan), root)
+    auto = np.fmax(np.minimum(soil.highest, soil.lowest + UNDERGROUND), clear)
+    found = np.choose(rule, [auto, soil.lowest, soil.mean, soil.highest])
+    level = np.nan_to_num(np.where(np.isnan(level), found, level))[root]
+    return Ground(level, np.fmin(soil.lowest - level, -UNDERGROUND))

@@ -1,0 +1,84 @@
+"""The table of some features: what was decided about each, its problems and its tags."""
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from citygen.arrays import Floats, Ints, first_in_groups, reduce_groups, starts_of
+from citygen.export.tables import EXTRAS, TAG, make_table
+from citygen.geometry.footprints import Footprints
+from citygen.geometry.roofing import SHAPES
+from citygen.massing.buildings import Buildings
+from citygen.massing.looks import Looks
+from citygen.pipeline.features import Features
+from citygen.pipeline.recipe import Recipe
+from citygen.sources.tags import first_value
+from citygen.sources.values import without_codes
+
+SPECK = 0.01  # the side of a triangle that stands for a point
+GUESSED = ["", "floors", "roof_shape", "floors, roof_shape"]
+
+
+def tabulate(features: Features, looks: Looks, feature: Ints, triangles: Ints, recipe: Recipe) -> pa.RecordBatch:
+    rows, buildings, settings = features.rows, features.buildings, recipe.settings
+    own = {
+        "feature": pa.array(feature, pa.int32()),
+        "material": pa.array(recipe.palette.bases).take(looks.family),
+        "floors": pa.array(buildings.heights.floors, pa.int32()),
+        "height": pa.array(buildings.heights.top),
+        "base_z": pa.array(buildings.ground.level + 0.0),
+        "triangles": pa.array(triangles, pa.int32()),
+        "category": buildings.category,
+    }
+    own |= _shaping(features, looks, recipe) if recipe.is_shaped else {}
+    own |= {"soil": _soil(buildings, recipe)} if recipe.has_levels else {}
+    is_built = features.footprints.polygon_counts > 0
+    to_rows = pa.array(starts_of(is_built)[:-1], mask=~is_built)
+    columns = {name: column.take(to_rows) for name, column in own.items()}
+
+    stored = {name: rows.column(TAG + name) for name in recipe.tags}
+    tagged = {name: without_codes(stored[name], settings.missing_values) for name in settings.category_tag}
+    columns["category"] = pc.coalesce(columns["category"], first_value(tagged, settings.category_tag, len(rows)))
+    columns |= {"id": rows.column("id"), "shape": rows.column("shape"), "problems": features.problems.by_row()}
+    return make_table(columns, stored, features.footprints, recipe.crs)
+
+
+def without_unused(rows: pa.RecordBatch, recipe: Recipe) -> pa.RecordBatch:
+    """One cell's table, without the optional tags that none of its features has."""
+    unused = [TAG + tag for tag in recipe.optional_tags if rows.column(TAG + tag).null_count == len(rows)]
+    return rows.drop_columns(unused) if unused else rows
+
+
+def _shaping(features: Features, looks: Looks, recipe: Recipe) -> dict[str, pa.Array]:
+    buildings = features.buildings
+    facts, heights = buildings.facts, buildings.heights
+    has_guessed_roof = buildings.has_guessed_roof & bool(recipe.settings.roof.guesses)
+    guessed = buildings.stated.is_guessed + 2 * has_guessed_roof
+    return {
+        "parent": features.rows.column("id").take(pa.array(features.built[facts.root], mask=~facts.is_part)),
+        "min_height": pa.array(heights.bottom + 0.0),
+        "roof_shape": pa.array(SHAPES).take(buildings.roofs.shape),
+        "roof_height": pa.array(buildings.roofs.rise),
+        "roof_material": pa.array([material.name for material in recipe.palette.materials]).take(looks.roof),
+        "guessed": pa.array(GUESSED).take(pa.array(guessed, mask=guessed == 0)),
+    }
+
+
+def _soil(buildings: Buildings, recipe: Recipe) -> pa.Array:
+    """The terrain at each footprint's four outermost points, from which the viewer makes a ground."""
+    footprints, starts = buildings.footprints, buildings.footprints.feature_point_starts
+
+    def outermost(values: Floats) -> Ints:
+        return first_in_groups(values == np.repeat(reduce_groups(np.maximum, values, starts), np.diff(starts)), starts)
+
+    x, y = footprints.x, footprints.y
+    points = np.stack([outermost(way) for way in (x + y, x - y, -x - y, y - x)], axis=1).ravel()
+    height = np.repeat(buildings.ground.level, 4)
+    if recipe.dem:
+        corners, each = np.array([[0, SPECK, 0], [0, 0, SPECK]]), np.arange(len(points) + 1)
+        east, north = (np.array([x[points], y[points]])[:, :, None] + corners[:, None]).reshape(2, -1)
+        terrain = recipe.dem.levels(Footprints(east, north, 3 * each, each, each)).mean
+        height = np.where(np.isnan(terrain), height, terrain)
+    samples = np.stack([x[points] - recipe.origin[0], y[points] - recipe.origin[1], height], axis=1)
+    samples = pa.FixedSizeListArray.from_arrays(pa.array(samples.astype(np.float32).ravel()), 3)
+    return pa.ListArray.from_arrays(4 * np.arange(len(footprints) + 1, dtype=np.int32), samples).cast(EXTRAS["soil"])
