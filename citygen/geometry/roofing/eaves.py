@@ -7,7 +7,7 @@ import numpy as np
 from citygen.arrays import Floats, Ints
 from citygen.geometry.faces import Faces, Surface
 from citygen.geometry.roofing.pieces import normalised, piece, quad_triangles
-from citygen.geometry.roofing.plane import at, dot, left_of, mitres, norm, triangle_areas, unit
+from citygen.geometry.roofing.plane import at, cross, dot, left_of, mitres, norm, triangle_areas, unit
 from citygen.geometry.roofing.sheet import Sheet
 
 # These are in units of the overhang.
@@ -16,6 +16,7 @@ DEEPEST = 1.5  # below the wall top; a steeper slope overhangs less, and so leav
 THICKNESS = 0.45  # at the wall, tapering to nothing at the edge
 THICKEST = 0.25  # metres
 FLAT_ENOUGH = 0.003  # metres between a moved node and its facet's plane
+LEAST_TEAR = 1e-5  # square metres
 
 
 class Overhang(NamedTuple):
@@ -35,9 +36,12 @@ def overhang(sheet: Sheet, eaves: Floats, rise: Floats) -> Overhang:
     outer[tail] = np.where(eaves[polygon] > 0, nodes + np.arange(len(tail)), tail)
     xy, stretched = np.concatenate([sheet.xy, outer_xy], axis=1), outer[sheet.triangles]
 
-    needs_strips = np.zeros(len(eaves), bool)
+    # Stretching can turn a thin triangle over, and tears the roof where a corner lies on another edge.
+    areas = triangle_areas(xy, stretched)
+    enclosed = np.bincount(polygon, cross(at(xy, outer[tail]), at(xy, outer[head])) / 2, len(eaves))
+    needs_strips = np.abs(np.bincount(sheet.triangle_polygon, areas, len(eaves)) - enclosed) > LEAST_TEAR
+    needs_strips[sheet.triangle_polygon[areas < 0]] = True
     needs_strips[polygon[warp > FLAT_ENOUGH]] = True
-    needs_strips[sheet.triangle_polygon[triangle_areas(xy, stretched) < 0]] = True
     needs_strips &= eaves > 0
     segments = np.flatnonzero(needs_strips[polygon])
     a, b = tail[segments], head[segments]
@@ -74,7 +78,10 @@ def _outer_corners(sheet: Sheet, eaves: Floats, rise: Floats) -> tuple[Floats, F
     crease *= np.sign(dot(crease, move))
     reaches = dot(crease, outward_before), dot(crease, outward)
     least, most = np.minimum(*reaches), np.maximum(np.maximum(*reaches), 1e-9)
-    move = np.where(is_creased & (least > 0.3 * most) & (most > 1 / LONGEST_MITRE), crease / most, move) * eaves
+    slide, lengths = cross(outward, crease / most - move) * eaves, norm(xy - at(sheet.xy, head))
+    has_room = (slide < lengths) & (-slide < lengths[before])  # or it would pass its neighbour along the rim
+    follows = is_creased & has_room & (least > 0.3 * most) & (most > 1 / LONGEST_MITRE)
+    move = np.where(follows, crease / most, move) * eaves
 
     # A corner that would end too low draws back up the slope, which keeps the verge's width.
     mean_slope = (slope + slope_before) / 2
