@@ -121,16 +121,16 @@ def _wavy_lap(canvas: Canvas, up: Floats, gauge: float) -> Floats:
 
 
 COVERINGS: dict[str, Roof] = {
-    "tiles": Tiles("#b9755a", "#9c634f"),
+    "tiles": Tiles("#b47a62", "#986757"),
     "tiles_dark": Tiles("#75665f", "#615b5a", width=0.3),
     "slate": Tiles("#737983", "#67666f", width=0.3, gauge=0.25, rolled=False),
     "sheet": StandingSeam("#666a6f", "#74787c", tray=0.5),
-    "copper": StandingSeam("#74a392", "#93bba9"),
+    "copper": StandingSeam("#7a9f91", "#95b6a7"),
     "shingles": Shingles("#94785e", "#9a9187"),
     "thatch": Thatch("#ad966c", "#8c806a"),
     "concrete": Concrete("#b5b3ad"),
     "gravel": Gravel("#aeaaa2", "#968f84"),
     "bitumen": Rolls("#68686a"),
-    "grass": Turf("#687f48", "#999660", "#8a6a50"),
+    "grass": Turf("#6c7f50", "#999660", "#8a6a50"),
     "glazing": Glazing("#88a5b5", "#c9cdd0"),
 }
