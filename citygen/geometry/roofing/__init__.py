@@ -48,12 +48,10 @@ class RoofPlan:
 
     def faces(self, eaves: Floats) -> Faces:
         """The roofs, overhanging by `eaves` (buildings,) metres. Heights are above the wall top."""
-        pieces = [
-            piece._replace(building=polygons[piece.building])
-            for group in self._groups
-            for polygons, pieces in [self._faces_of(group, eaves)]
-            for piece in pieces
-        ]
+        pieces: list[Faces] = []
+        for group in self._groups:
+            polygons, made = self._faces_of(group, eaves)
+            pieces += [piece._replace(building=polygons[piece.building]) for piece in made]
         faces = Faces.join(pieces)
         for axis, origins in enumerate(self._origins):
             faces.positions[:, axis] += origins[faces.building]
@@ -66,9 +64,9 @@ class RoofPlan:
         if group.sheet is None or group.profile is None:
             polygons = polygons[is_built]
             outlines, rises = self._outlines.take_polygons(polygons), self._rises[polygons]
-            return polygons, [turned(outlines, group.profile, rises)] if group.profile else parapet_faces(
-                outlines, rises
-            )
+            if group.profile is None:
+                return polygons, parapet_faces(outlines, rises)
+            return polygons, [turned(outlines, group.profile, rises)]
         runs, rises = (np.where(is_built, sizes[polygons], 1) for sizes in (self._runs, self._rises))
         slopes = raised(group.sheet.only(is_built), group.profile, runs, rises)
         return polygons, slope_faces(slopes, eaves[self._building[polygons]] * (group.shape not in TURNED))
