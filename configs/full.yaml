@@ -24,6 +24,17 @@ textures:
 keep_tags: [name]              # stored for inspection, besides the tags that objects use
 attribution: Sample of central Helsinki   # added to the credit in the manifest and in each tile
 
+# elevation:                   # the ground that buildings stand on
+#   dem: heights.tif           # GeoTIFF or SRTM: a file, a folder, a glob or a list of them
+#   crs: EPSG:3067             # these five are only needed if the raster's own are missing or wrong
+#   unit: m
+#   scale: 1
+#   offset: 0
+#   nodata: -9999
+
+overrides:                     # by id; docs/config.md lists all that an override can set
+  way/8033120: {floors: 3, base: stone, colour: "#d8c9a8", roof_shape: mansard, roof_base: copper}
+
 objects:                       # a feature belongs to the first object that selects it
   - name: sheds
     vector_tag: building=shed|kiosk|service|utility
@@ -52,7 +63,37 @@ objects:                       # a feature belongs to the first object that sele
     align: stretch             # start, center or stretch
     corner_angle: 20           # degrees; a gentler turn does not end a wall
     split_length: 500          # a cell's side, or none
+    party_walls: true          # blank or drop walls where a neighbour stands against them
+    part_tag: building:part    # selects parts, which join the outline that they lie in
+    # parent_tag: building_id  # or they name their outline's id, as in Overture
+    min_height_tag: min_height # the underside of a raised feature
+    min_floor_tag: building:min_level   # or the floors that are left out under it
+    canopy_tag: building=roof  # selects roofs on posts
+    # underground_tag: location=underground   # selects features to skip
+    ground: auto               # or lowest, mean or highest of the terrain, or z for the footprint's own
+    # ground_tag: ele          # a tagged ground level, which wins over that
+    material_tag: building:material   # what `material` below matches on
+    colour_tag: building:colour
+    roof:
+      shape_tag: roof:shape
+      height_tag: roof:height
+      floor_number_tag: roof:levels
+      # angle_tag: roof:angle
+      # orientation_tag: roof:orientation
+      # direction_tag: roof:direction
+      colour_tag: roof:colour
+      material_tag: roof:material
+      guesses:                 # shapes where the tags give none
+        - {footprint: {max: 2000}, floors: {max: 8}, shape: [hipped, gabled], angle: 22}
+      shape: flat              # where no guess matches
+      angle: 30                # degrees, where neither a tag nor a guess gives a slope or a height
+      eaves: 0.4               # the overhang of a pitched roof
+      parapet: 0.6             # the wall round a flat one
+      materials:               # a roof that matches none is its walls' family's
+        - {material: copper, base: copper}
+        - {shape: [hipped, gabled], base: sheet, colours: ["#7a2e25", "#3c4043", "#52796a"]}
     materials:                 # the first matching entry wins
+      - {material: brick, base: brick}
       - {floors: {min: 10}, base: glass}
       - {category: [apartments, hotel], base: [brick, panel]}   # a stable pick for each building
       - {category: [public, church, museum], base: stone}

@@ -130,8 +130,8 @@ class Faces:
     def area(self):
         return np.linalg.norm(self.vectors, axis=1).sum()
 
-    def facing(self, east, north):
-        return self[self.vectors @ [east, north, 0] > 0.99 * np.linalg.norm(self.vectors, axis=1)]
+    def facing(self, east, north, up=0):
+        return self[self.vectors @ [east, north, up] > 0.99 * np.linalg.norm(self.vectors, axis=1)]
 
     def span(self, axis):
         return self.points[..., axis].min(), self.points[..., axis].max()
@@ -147,10 +147,10 @@ def join(parts):
     return Faces(*(np.concatenate(arrays) for arrays in zip(*(vars(part).values() for part in parts), strict=True)))
 
 
-def faces(city):
-    """All of a city's triangles, by material name."""
+def faces(city, only=None):
+    """All of a city's triangles, or one tile's, by material name."""
     found = defaultdict(list)
-    for tile in manifest(city)["tiles"]:
+    for tile in (tile for tile in manifest(city)["tiles"] if only in (None, tile["path"])):
         document, binary = read_glb(city.path / tile["path"])
 
         def array(index, document=document, binary=binary):
@@ -177,6 +177,23 @@ def areas(city, base="plaster"):
     """Square metres of the five materials, in the order of POSTFIXES."""
     found = faces(city)
     return [found[base + postfix].area if base + postfix in found else 0 for postfix in POSTFIXES]
+
+
+def volume(city, floor=-2):
+    """What the faces enclose, by the divergence theorem. They may be open at the height of `floor`."""
+    everything = join(faces(city).values())
+    return everything.vectors[:, 2] @ (everything.points[..., 2].mean(axis=1) - floor)
+
+
+def save_terrain(height, nodata=None):
+    """dem.tif, of 10 m pixels over 3 km by 2. `height` takes metres from EAST, NORTH."""
+    import rasterio
+
+    x, y = np.meshgrid(np.arange(-95, 3100, 10), np.arange(2095, -100, -10))
+    grid = {"width": x.shape[1], "height": x.shape[0], "crs": "EPSG:3067", "count": 1, "dtype": "float64"}
+    place = rasterio.Affine(10, 0, EAST - 100, 0, -10, NORTH + 2100)
+    with rasterio.open("dem.tif", "w", transform=place, nodata=nodata, **grid) as raster:
+        raster.write(np.asarray(height(x, y), float), 1)
 
 
 def problems(city):

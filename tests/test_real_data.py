@@ -51,9 +51,7 @@ def test_every_file_builds_as_it_comes(name, through_init):
     if through_init:
         assert run("init", source, "-o", "c.yaml").returncode == 0
     city = citygen.build(source, "c.yaml" if through_init else None)
-    result = subprocess.run(
-        [sys.executable, SHARED / "tools/check_build.py", "city", "--plain"], capture_output=True, text=True
-    )
+    result = subprocess.run([sys.executable, SHARED / "tools/check_build.py", "city"], capture_output=True, text=True)
     assert (result.returncode, result.stdout.splitlines()[-1]) == (0, "ok"), result.stdout
     if name == "prague.gpkg":
         geodesic = pyproj.Geod(ellps="WGS84").geometry_area_perimeter

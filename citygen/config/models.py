@@ -12,6 +12,7 @@ from pydantic import (
     PrivateAttr,
     Tag,
     field_validator,
+    model_validator,
 )
 
 from citygen.config.document import Document, read_yaml
@@ -221,6 +222,13 @@ class Config(Settings):
 
     # Without this mark pydantic would route all validation through __init__, and lose its context.
     __init__.__pydantic_base_init__ = True  # type: ignore[attr-defined]
+
+    @model_validator(mode="before")
+    @classmethod
+    def _with_default_tags(cls, keys: Any) -> Any:
+        """The packaged objects come with the tags that the packaged config keeps."""
+        is_default = isinstance(keys, dict) and isinstance(keys.get("objects"), str) and keys["objects"] == "default"
+        return {"keep_tags": read_yaml(DEFAULT_CONFIG)[0]["keep_tags"]} | keys if is_default else keys
 
     @field_validator("objects")
     @classmethod

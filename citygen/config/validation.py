@@ -96,7 +96,7 @@ def _unknown_key(location: Location, root: type[BaseModel]) -> str:
             model = next(_models_in(model.model_fields[str(step)].annotation), model)
     if model is not root and key in root.model_fields:
         return "unknown key here. It belongs at the top level, with no indent."
-    for name, field in model.model_fields.items():
+    for name, field in reversed(model.model_fields.items()):  # "objects" is last, and the likeliest
         if any(key in inner.model_fields for inner in _models_in(field.annotation)):
             return f'unknown key here. It belongs under "{name}".'
     return f"unknown key.{suggest(key, model.model_fields, listing='The keys here are')}"

@@ -3,6 +3,7 @@
 import struct
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.parse import quote
@@ -20,6 +21,7 @@ MOST_SHORT_VERTICES = 65535  # index 65,535 itself is reserved
 MOST_BYTES = 2**32 - 1
 
 Json = dict[str, Any]
+_quoted = lru_cache(maxsize=4096)(quote)
 
 
 class TooLargeError(Exception):
@@ -53,7 +55,7 @@ class Wardrobe:
     copyright: str
 
     def uri(self, image: Image) -> str:
-        return quote(f"{self.texture_folder}/{image.name}")
+        return _quoted(f"{self.texture_folder}/{image.name}")
 
 
 def primitives_of(mesh: Mesh) -> Iterator[tuple[int, Primitive]]:

@@ -10,6 +10,7 @@ import pyarrow as pa
 from pyproj import CRS
 
 from citygen.config.document import read_yaml
+from citygen.config.fields import Selector, listed
 from citygen.config.models import DEFAULT_CONFIG
 from citygen.errors import InputError, some
 from citygen.inspection.profile import Profile, Tag
@@ -29,6 +30,7 @@ NOT_THE_WHOLE = re.compile("^min|[^a-z]min|^roof:|under|below|base|ground|eave|e
 UNKNOWN_CODES = {"-1", "0", "-99", "-999", "-9999", "999", "9999", "99999"}
 TALLEST_STOREY = 7.0  # a typical height for each floor above this must be in feet
 MOST_CATEGORIES = 300
+SHAPING = ["material_tag", "colour_tag", "part_tag", "min_height_tag", "min_floor_tag", "canopy_tag", "underground_tag"]
 
 
 class Guess(NamedTuple):
@@ -89,7 +91,28 @@ def _object(profile: Profile) -> Iterator[str]:
     yield "    guesses:  # GUESS: floors where the tags give neither floors nor a height"
     yield from _entries(default["guesses"], known)
     yield "    materials:  # the first match wins; `citygen materials` lists the bases"
-    yield from _entries(default["materials"], known)
+    yield from _entries(default["materials"], known, _has_any(default["material_tag"], tags))
+    yield from _tag_lines({key: default[key] for key in SHAPING}, tags, 4)
+    yield _line("party_walls", True, "no windows where a neighbour stands against a wall", 4)
+    yield "    roof:"
+    roof = default["roof"]
+    yield from _tag_lines({key: names for key, names in roof.items() if key.endswith("_tag")}, tags, 6)
+    yield from (_line(key, roof[key], "metres", 6) for key in ("eaves", "parapet"))
+    yield "      guesses:  # GUESS: shapes where the tags give none; remove these for flat roofs"
+    yield from (f"  {line}" for line in _entries(roof["guesses"], known))
+    yield "      materials:"
+    yield from (f"  {line}" for line in _entries(roof["materials"], known, _has_any(roof["material_tag"], tags)))
+
+
+def _has_any(names: str | list[str], tags: dict[str, Tag]) -> bool:
+    return bool(match_columns([Selector.parse(name).key for name in listed(names)], tags))
+
+
+def _tag_lines(keys: dict[str, Any], tags: dict[str, Tag], indent: int) -> Iterator[str]:
+    """The default config's tags and selections, as far as this source has them."""
+    for key, names in keys.items():
+        if present := [name for name in listed(names) if _has_any(name, tags)]:
+            yield _line(key, present, "", indent)
 
 
 def _present(profile: Profile) -> dict[str, Tag]:
@@ -132,9 +155,9 @@ def _is_common(code: str, tag: Tag) -> bool:
     return tag.values[code] > tag.count / 100
 
 
-def _entries(entries: list[dict[str, Any]], known: set[str]) -> Iterator[str]:
-    """The default config's entries, without the categories that this source lacks."""
-    for entry in entries:
+def _entries(entries: list[dict[str, Any]], known: set[str], has_materials: bool = False) -> Iterator[str]:
+    """The default config's entries, without the categories and tags that this source lacks."""
+    for entry in (entry for entry in entries if has_materials or "material" not in entry):
         if "category" in entry:
             entry = entry | {"category": [name for name in entry["category"] if name in known]}
         if entry.get("category", True):

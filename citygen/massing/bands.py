@@ -14,6 +14,7 @@ from citygen.materials.material import ROOF_WIDTH, Role
 from citygen.materials.palette import Palette
 
 MOST_SQUEEZED = 2 / 3  # the share of the lower band below which it is cropped instead
+INSET = 0.06  # metres of a course's texture that are left out, since the image's top edge shows through there
 MOST_COURSES = 16  # of a foundation; a deeper one stretches them
 
 
@@ -127,4 +128,6 @@ def _foundations(buildings: Buildings, stands: Bools) -> _Strips:
     height, base = np.maximum(UNDERGROUND, depth / MOST_COURSES)[building], buildings.storeys.lower[building]
     zeros = np.zeros(len(building))
     bottom, top = height * np.array([course, course + 1]) - UNDERGROUND
-    return _Strips(building, bottom, top, zeros > 0, zeros, zeros + 1, base / (UNDERGROUND + base))
+    return _Strips(
+        building, bottom, top, zeros > 0, zeros, 1 - INSET / (UNDERGROUND + base), base / (UNDERGROUND + base)
+    )

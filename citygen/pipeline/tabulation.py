@@ -4,7 +4,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from citygen.arrays import Floats, Ints, first_in_groups, reduce_groups, starts_of
+from citygen.arrays import Ints, expand, starts_of
 from citygen.export.tables import EXTRAS, TAG, make_table
 from citygen.geometry.footprints import Footprints
 from citygen.geometry.roofing import SHAPES
@@ -15,6 +15,7 @@ from citygen.pipeline.recipe import Recipe
 from citygen.sources.tags import first_value
 from citygen.sources.values import without_codes
 
+SOIL_SPACING = 12  # metres
 SPECK = 0.01  # the side of a triangle that stands for a point
 GUESSED = ["", "floors", "roof_shape", "floors, roof_shape"]
 
@@ -65,20 +66,24 @@ def _shaping(features: Features, looks: Looks, recipe: Recipe) -> dict[str, pa.A
 
 
 def _soil(buildings: Buildings, recipe: Recipe) -> pa.Array:
-    """The terrain at each footprint's four outermost points, from which the viewer makes a ground."""
-    footprints, starts = buildings.footprints, buildings.footprints.feature_point_starts
-
-    def outermost(values: Floats) -> Ints:
-        return first_in_groups(values == np.repeat(reduce_groups(np.maximum, values, starts), np.diff(starts)), starts)
-
-    x, y = footprints.x, footprints.y
-    points = np.stack([outermost(way) for way in (x + y, x - y, -x - y, y - x)], axis=1).ravel()
-    height = np.repeat(buildings.ground.level, 4)
+    """The terrain at points round each footprint, from which the viewer makes a ground."""
+    footprints = buildings.footprints
+    lengths = np.rint(footprints.edge_lengths * 1000).astype(np.int64)  # whole millimetres add up alike in any company
+    run = starts_of(lengths)
+    first, end = run[footprints.feature_point_starts[:-1]], run[footprints.feature_point_starts[1:]]
+    counts = np.maximum(4, (end - first) // (1000 * SOIL_SPACING))
+    building, step = expand(np.zeros_like(counts), counts)
+    along = first[building] + step * (end - first)[building] // counts[building]
+    edge = np.searchsorted(run, along, "right") - 1
+    x, y = np.array([footprints.x, footprints.y])[:, edge] + np.array(footprints.edges)[:, edge] * (
+        (along - run[edge]) / lengths[edge]
+    )
+    height = buildings.ground.level[building]
     if recipe.dem:
-        corners, each = np.array([[0, SPECK, 0], [0, 0, SPECK]]), np.arange(len(points) + 1)
-        east, north = (np.array([x[points], y[points]])[:, :, None] + corners[:, None]).reshape(2, -1)
+        corners, each = np.array([[0, SPECK, 0], [0, 0, SPECK]]), np.arange(len(x) + 1)
+        east, north = (np.array([x, y])[:, :, None] + corners[:, None]).reshape(2, -1)
         terrain = recipe.dem.levels(Footprints(east, north, 3 * each, each, each)).mean
         height = np.where(np.isnan(terrain), height, terrain)
-    samples = np.stack([x[points] - recipe.origin[0], y[points] - recipe.origin[1], height], axis=1)
+    samples = np.stack([x - recipe.origin[0], y - recipe.origin[1], height], axis=1)
     samples = pa.FixedSizeListArray.from_arrays(pa.array(samples.astype(np.float32).ravel()), 3)
-    return pa.ListArray.from_arrays(4 * np.arange(len(footprints) + 1, dtype=np.int32), samples).cast(EXTRAS["soil"])
+    return pa.ListArray.from_arrays(starts_of(counts).astype(np.int32), samples).cast(EXTRAS["soil"])

@@ -4,7 +4,7 @@ import math
 import re
 import unicodedata
 from collections.abc import Callable, Mapping, Sequence
-from functools import cached_property, partial
+from functools import cached_property, lru_cache, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -105,6 +105,10 @@ class Categories:
     def _numbers(self) -> Floats:
         return plain_numbers(self._distinct)
 
+    @cached_property
+    def _folded(self) -> pa.Array:
+        return _folded(self._distinct)
+
     @property
     def numbers(self) -> Floats:
         """NaN where the text is not a number."""
@@ -114,9 +118,17 @@ class Categories:
         return self._distinct.is_valid().to_numpy(zero_copy_only=False)[self._codes]
 
     def are_any_of(self, wanted: Sequence[str]) -> Bools:
-        options = pa.array(wanted, pa.string())
-        same_text = pc.is_in(_folded(self._distinct), _folded(options)).to_numpy(zero_copy_only=False)
-        return (same_text | np.isin(self._numbers, plain_numbers(options)))[self._codes]
+        texts, numbers = _options(tuple(wanted))
+        same = pc.is_in(self._folded, texts).to_numpy(zero_copy_only=False)
+        return (same | np.isin(self._numbers, numbers) if len(numbers) else same)[self._codes]
+
+
+@lru_cache(maxsize=512)
+def _options(wanted: tuple[str, ...]) -> tuple[pa.Array, Floats]:
+    """A config's values as they are compared: as text, and those that are numbers."""
+    options = pa.array(wanted, pa.string())
+    numbers = plain_numbers(options)
+    return _folded(options), numbers[~np.isnan(numbers)]
 
 
 def _folded(texts: pa.Array) -> pa.Array:

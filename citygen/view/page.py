@@ -68,7 +68,7 @@ def _within(manifest: Manifest, area: Sequence[float]) -> Manifest:
 
 
 def _contents(site: Site, manifest: Manifest) -> Iterator[tuple[str, bytes]]:
-    yield "city", to_json(describe(Edition(manifest, "")))
+    yield "city", to_json(describe(site.folder, Edition(manifest, "")))
     for route in [f"file/{one.path}" for one in manifest.tiles] + [f"rows/{one.path}" for one in manifest.tables]:
         yield route, site.answer(route)
     for texture in manifest.textures:

@@ -17,6 +17,7 @@ from pydantic_core import to_json
 from citygen.digests import digest_values
 from citygen.errors import InputError
 from citygen.pipeline.manifest import MANIFEST, Manifest, open_manifest
+from citygen.view.opening import opening_area
 
 MOST_FOUND = 8
 UNSHOWN = ["geometry", "shape"]
@@ -67,7 +68,7 @@ class Site:
             return self.version().encode()
         edition = self.edition
         if route == "city":
-            return to_json(describe(edition))
+            return to_json(describe(self.folder, edition))
         if kind == "file" and rest in edition.files:
             try:
                 return self._inside(rest).read_bytes()
@@ -106,7 +107,7 @@ def _columns(path: Path) -> dict[str, list[Any]]:
     return table.drop_columns("soil").to_pydict() | {"soil": known.ravel().tolist()}
 
 
-def describe(edition: Edition) -> dict[str, Any]:
+def describe(folder: Path, edition: Edition) -> dict[str, Any]:
     manifest = edition.manifest
     tiles = {tile.path: tile for tile in manifest.tiles}
 
@@ -131,6 +132,7 @@ def describe(edition: Edition) -> dict[str, Any]:
             for name, settings in manifest.objects.items()
         ],
         "cells": cells,
+        "opening": opening_area(folder, manifest),
         "textures": {one.path: one.digest for one in manifest.textures},
         "texturesDigest": digest_values(manifest.objects),  # stands for the images that are inside tiles
     }

@@ -81,7 +81,7 @@ def test_default_config_knows_overture_columns():
     frame([box(), box(x=200)], num_floors=[4, None], height=[None, 3.0], subtype=[None, "industrial"]).to_file("o.gpkg")
     with pytest.warns(UserWarning, match="all its polygons are built"):
         buildings = citygen.build("o.gpkg").buildings
-    assert (list(buildings.height), buildings.material[1]) == ([13, 3], "metal")
+    assert (buildings.floors[0], buildings.height[1], buildings.material[1]) == (4, 3, "metal")
 
 
 def test_materials_are_listed_and_drawn():

@@ -8,9 +8,11 @@ from helpers import ROOT, SAMPLE, box, frame
 
 import citygen
 from citygen import CitygenError, Config
+from citygen.config.entries import Guess, MaterialEntry, RoofGuess, RoofMaterialEntry
 from citygen.config.loading import load_config
-from citygen.config.models import DEFAULT_CONFIG, Exclude, Guess, MaterialEntry, Object, Source, Textures
+from citygen.config.models import DEFAULT_CONFIG, Exclude, Object, Source, Textures
 from citygen.config.schema import config_schema
+from citygen.config.shaping import Elevation, Override, Roof
 from citygen.errors import InputError
 
 OBJECT = "objects:\n  - name: homes\n"
@@ -122,9 +124,22 @@ def test_shipped_configs_build_the_sample_without_a_warning(name, recwarn):
 @pytest.mark.parametrize("page", ["configs/full.yaml", "docs/config.md"])
 def test_every_key_is_explained(page):
     text = (ROOT / page).read_text(encoding="utf-8")
-    keys = {
-        key for model in (Config, Object, Source, Exclude, Textures, MaterialEntry, Guess) for key in model.model_fields
-    }
+    models = [
+        Config,
+        Object,
+        Source,
+        Exclude,
+        Textures,
+        MaterialEntry,
+        Guess,
+        Elevation,
+        Roof,
+        RoofGuess,
+        RoofMaterialEntry,
+    ]
+    if page.startswith("docs"):
+        text, models = text + (ROOT / "docs/roofs.md").read_text(encoding="utf-8"), [*models, Override]
+    keys = {key for model in models for key in model.model_fields}
     assert {key for key in keys if key not in text} == set()
 
 

@@ -23,8 +23,7 @@ def crowd(count):
 
 def sample(**textures):
     Path("c.yaml").write_text(f"{DEFAULT_CONFIG.read_text()}\ntextures: {json.dumps({'size': 32} | textures)}")
-    with pytest.warns(UserWarning, match="no feature has the tag"):  # Overture's
-        return citygen.build(SAMPLE, load_config("c.yaml"))
+    return citygen.build(SAMPLE, load_config("c.yaml"))
 
 
 def colours_only():

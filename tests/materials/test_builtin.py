@@ -274,7 +274,8 @@ def test_a_pale_surface_is_neutral_and_has_the_stated_albedo(name):
 def test_pale_glass_is_too_dark_to_take_a_colour(family, postfix, blank):
     maps = drawn(PALE[family], postfix)
     assert glass(maps).sum() == pytest.approx(glass(drawn(family, postfix)).sum(), rel=0.01)
-    assert linear(maps.albedo[glass(maps)]).mean() < (0.1 if family == "glass" else 0.05)
+    albedo = linear(maps.albedo[glass(maps)]).mean()
+    assert albedo > 0.2 if family == "glass" else albedo < 0.07  # a curtain wall's colour is its glass's
     assert maps.emissive.any()
     assert np.array_equal(maps.albedo[:, [0, -1]], drawn(PALE[family], blank).albedo[:, [0, -1]])
 

@@ -1,16 +1,18 @@
 """After any edit, a rebuild equals a clean build, and has touched exactly the files that differ."""
 
+import functools
 import json
 import os
 import random
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pandas.testing
 import pytest
 import shapely
 import yaml
-from helpers import POSTFIXES, box, config, contents, frame, paint, paint_family, stamps, touched
+from helpers import POSTFIXES, box, config, contents, frame, paint, paint_family, save_terrain, stamps, touched
 
 import citygen
 
@@ -39,11 +41,16 @@ class Town:
             self.add()
 
     def save(self):
-        columns = {key: [row[key] for row in self.rows] for key in ("id", "kind", "floors", "name", "unused")}
+        columns = {
+            key: [row.get(key) for row in self.rows]
+            for key in ("id", "kind", "floors", "name", "unused", "part", "low")
+        }
         Path("in.gpkg").unlink(missing_ok=True)
         frame([row["shape"] for row in self.rows], **columns).to_file("in.gpkg")
-        top = {"objects": self.objects, "textures": self.textures, "keep_tags": ["name"], "material_dirs": ["mine"]}
-        Path("c.yaml").write_text(self.comment + yaml.safe_dump(config(top)))
+        Path("c.yaml").write_text(self.comment + yaml.safe_dump(config(self.settings())))
+
+    def settings(self):
+        return {"objects": self.objects, "textures": self.textures, "keep_tags": ["name"], "material_dirs": ["mine"]}
 
     def tiles_of(self, *rows):
         found = set()
@@ -174,14 +181,85 @@ EDITS = [
 ]
 
 
-@pytest.mark.parametrize("seed", range(4))
-def test_random_edits(seed, monkeypatch):
-    town = Town(seed)
+class Hillside(Town):
+    """A crowded town with parts, party walls, roofs and terrain, round the corner where four cells meet."""
+
+    def __init__(self, seed):
+        self.hills, self.overrides = [(1000, 1000, 9)], {}
+        super().__init__(seed)
+        roof = {"guesses": [{"shape": ["gabled", "hipped", "flat"]}], "eaves": 0.4, "parapet": 0.5}
+        for settings in self.objects:
+            settings.update(part_tag="part", min_height_tag="low", party_walls=True, roof=roof)
+        self.objects[1].update(vector_tag="floors", split_length=20)
+        for _ in range(5):
+            self.add_part()
+
+    def settings(self):
+        save_terrain(lambda x, y: sum(h * np.maximum(0, 1 - np.hypot(x - a, y - b) / 35) for a, b, h in self.hills))
+        return super().settings() | {"elevation": {"dem": "dem.tif"}, "overrides": self.overrides}
+
+    def somewhere(self):
+        width, depth, x, y = (8 * self.random.randint(*span) for span in [(1, 3), (1, 3), (120, 128), (120, 128)])
+        return box(width, depth, x, y)
+
+    def add_part(self):
+        west, south, _, _ = self.random.choice([row for row in self.rows if row["shape"].area])["shape"].bounds
+        self.add()
+        both = {} if self.random.random() < 0.3 else {"kind": None, "floors": None}
+        self.rows[-1].update(both, shape=box(8, 8, west, south), part="yes", low=self.random.choice([None, "5"]))
+
+    def change_part(self):
+        self.change(part=lambda row: None if row.get("part") else "yes")
+
+    def used_tag(self):
+        self.change(floors=str(self.random.randint(1, 6)))
+
+    def dig(self):
+        self.hills.append((self.random.uniform(940, 1060), self.random.uniform(940, 1060), self.random.uniform(-9, 9)))
+
+    def dig_elsewhere(self):
+        self.hills.append((2500, 300, self.random.uniform(1, 9)))
+        return set()
+
+    def override(self):
+        options = [{"floors": 7}, {"roof_shape": "skillion"}, {"party_walls": False}, {"ground": 3}, {"colour": "red"}]
+        self.overrides[self.random.choice(self.rows)["id"]] = self.random.choice(options)
+
+
+def unpredicted(edit):
+    """With neighbours, only a clean build can tell which tiles an edit changes."""
+
+    @functools.wraps(edit)
+    def blind(town):
+        edit(town)
+
+    return blind
+
+
+HILLSIDE_EDITS = [
+    *(
+        Hillside.add_part,
+        Hillside.change_part,
+        Hillside.used_tag,
+        Hillside.dig,
+        Hillside.dig_elsewhere,
+        Hillside.override,
+    ),
+    *map(unpredicted, [Town.add, Town.remove, Town.move, Town.reshape, Town.spoil, Town.change_object, Town.repeat_id]),
+    *(unpredicted(Town.setting), Town.resort, Town.kept_tag),
+]
+
+
+@pytest.mark.parametrize(
+    ("kind", "seed"), [*((Town, seed) for seed in range(4)), *((Hillside, seed) for seed in range(2))]
+)
+def test_random_edits(kind, seed, monkeypatch):
+    town, edits = kind(seed), EDITS if kind is Town else HILLSIDE_EDITS
     town.patch = monkeypatch
     town.save()
     citygen.build("in.gpkg", "c.yaml", jobs=1)
     Path("city/tiles/mine.glb").write_text("the user's own")
-    edits = EDITS + town.random.choices(EDITS, k=STEPS - len(EDITS))
+    edits = edits + town.random.choices(edits, k=STEPS - len(edits))
 
     for edit in town.random.sample(edits, STEPS):
         expected = edit(town)
@@ -215,5 +293,5 @@ def test_random_edits(seed, monkeypatch):
             name for name in differing | (old.keys() - new.keys()) if name.startswith(("tiles/", "textures/"))
         }
         assert all(change.reasons for change in planned)
-        if edit in (Town.unused_tag, Town.resort, Town.add_comment):
+        if edit in (Town.unused_tag, Town.resort, Town.add_comment, Hillside.dig_elsewhere):
             assert not differing, edit.__name__

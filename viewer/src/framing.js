@@ -3,21 +3,15 @@ import * as THREE from "three";
 import { EYE } from "./rig.js";
 import { findStandpoint } from "./standpoint.js";
 
-const WIDEST = 3000; // metres; a larger city opens on its busiest part
 const AIR_PITCH = 0.5;
 const TOP_MARGIN = 1.1;
 const STREET_RISE = 0.16; // radians that the eye looks up from the ground's slope
 const STREET_AHEAD = 50; // metres over which that slope is taken
 
 /** The part of the plan, in x and z, that a view opens on. */
-export function openingArea(cells) {
-  const built = cells.filter((cell) => cell.tile);
-  const whole = built.reduce((box, cell) => box.union(cell.box), new THREE.Box2());
-  if (!built.length) return whole.setFromCenterAndSize(new THREE.Vector2(), new THREE.Vector2(200, 200));
-  if (whole.getSize(new THREE.Vector2()).length() < WIDEST) return whole;
-  const middle = whole.getCenter(new THREE.Vector2());
-  const worth = (cell) => cell.buildings / (1 + cell.box.distanceToPoint(middle) / (5 * WIDEST));
-  return built.reduce((best, cell) => (worth(cell) > worth(best) ? cell : best)).box.clone();
+export function openingArea({ opening, origin: [x, y] }) {
+  const [west, south, east, north] = opening ?? [x - 100, y - 100, x + 100, y + 100];
+  return new THREE.Box2(new THREE.Vector2(west - x, y - north), new THREE.Vector2(east - x, y - south));
 }
 
 /**

@@ -23,7 +23,7 @@ async function draw(source, shot) {
   if (shot.building !== null) await stage.select(stage.tiles.cells.get(shot.table), "id", shot.building);
   stage.selection.group.visible = false;
   const aim = {
-    area: openingArea([...stage.tiles.cells.values()]),
+    area: openingArea(stage.city),
     subject: stage.selection.box.isEmpty() ? undefined : stage.selection,
     bearing: shot.bearing === null ? undefined : stage.north + THREE.MathUtils.degToRad(shot.bearing),
     distance: shot.distance ?? undefined,

@@ -139,7 +139,7 @@ export class Viewer {
   }
 
   #frameCity() {
-    frame(this.stage, "orbit", { area: openingArea([...this.stage.tiles.cells.values()]) });
+    frame(this.stage, "orbit", { area: openingArea(this.stage.city) });
   }
 
   #switchCamera(mode) {

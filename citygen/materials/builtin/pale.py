@@ -1,7 +1,7 @@
 """Near-white variants, which take their colour from the vertices.
 
 Vertex colour multiplies the whole albedo. So their glass is a dark dielectric: what shows in it is its
-specular reflection, which glTF leaves untinted.
+specular reflection, which glTF leaves untinted. A curtain wall is the exception: its colour is that of its glass.
 """
 
 from __future__ import annotations
@@ -36,24 +36,26 @@ ROOFS: dict[str, Roof] = {name: style.roof for name, style in STYLES.items()} | 
 LUMA = np.array([0.2126, 0.7152, 0.0722], np.float32).reshape(3, 1, 1)
 LEVEL = 1.055 * PALE_ALBEDO ** (1 / 2.4) - 0.055  # in sRGB
 SHOULDER = 0.9  # sRGB; lighter tones are rolled off towards white
-GLASS_TONE = 0.45  # of its painted reflection and interior
+GLASS_TONE, CURTAIN_TONE = 0.55, 1.5  # of the painted reflection and interior
 SAMPLE_SIZE = 256  # pixels of wall that an exposure is measured on
 
 
 class PaleCanvas(Canvas):
     """Paints in greys. What is as light as `wall` comes out near white, and dark doors and ironwork stay dark."""
 
-    def __init__(self, width: float, size: int, rng: np.random.Generator, wall: float, gain: float) -> None:
+    def __init__(
+        self, width: float, size: int, rng: np.random.Generator, wall: float, gain: float, glass: float = GLASS_TONE
+    ) -> None:
         super().__init__(width, size, rng)
         self._curve = np.array([0, 0.45, 0.8, 1, 2]) * wall, [0, 0.45 * wall, 0.8 * LEVEL, LEVEL, 1.7 * LEVEL]
-        self._gain = gain
+        self._gain, self._glass = gain, glass
 
     def paint(
         self, mask: Mask, finish: Finish, tone: Field = 1.0, relief: Field | None = None, glow: Field = 0.0
     ) -> None:
         grey = _grey(finish.colour)
         is_glass = finish.roughness == ROUGHNESS
-        grey = GLASS_TONE * grey if is_glass else np.interp(grey, *self._curve).astype(np.float32)
+        grey = self._glass * grey if is_glass else np.interp(grey, *self._curve).astype(np.float32)
         super().paint(mask, Finish(grey, finish.roughness), tone, relief, glow)
 
     def maps(self) -> Maps:
@@ -62,8 +64,8 @@ class PaleCanvas(Canvas):
 
 
 @cache
-def exposure(family: str) -> tuple[float, float]:
-    """The grey of a family's bare wall, and the gain that gives its blank upper floors the pale albedo."""
+def exposure(family: str) -> tuple[float, float, float]:
+    """The grey of a family's bare wall, the gain that gives its blank floors the pale albedo, and its glass's tone."""
     style, band = STYLES[family], Band.upper(Storeys())
     bare = Canvas(band.width, SAMPLE_SIZE, seeded(family, "upper"))
     style.wall(bare, band)
@@ -71,7 +73,7 @@ def exposure(family: str) -> tuple[float, float]:
     canvas = PaleCanvas(band.width, SAMPLE_SIZE, seeded(family, "upper"), wall, 1.0)
     style.wall(canvas, band)
     style.upper_floor(canvas, band.storeys[0])
-    return wall, _gain_for(_grey(canvas.colour))
+    return wall, _gain_for(_grey(canvas.colour)), CURTAIN_TONE if family == "glass_pale" else GLASS_TONE
 
 
 def roof(name: str, canvas: Canvas) -> Maps:

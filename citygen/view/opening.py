@@ -1,0 +1,37 @@
+"""The part of a city that a view opens on."""
+
+from pathlib import Path
+
+from citygen.errors import InputError
+from citygen.pipeline.manifest import Manifest, Tile
+
+NEAR = 900.0  # metres that the picture may reach from its middle
+MOST_TILES = 12
+STRAYS = 0.03  # the share of buildings, on each side, that may lie outside
+
+
+def opening_area(folder: Path, manifest: Manifest) -> list[float] | None:
+    """West, south, east and north of most of the buildings round the busiest tile."""
+    import numpy as np
+
+    from citygen.export.tables import footprints_of, read_table
+
+    if not manifest.tiles:
+        return None
+    busiest = max(manifest.tiles, key=lambda tile: tile.buildings)
+
+    def distance(tile: Tile) -> float:
+        return float(np.hypot(*np.subtract(tile.bounds, busiest.bounds).reshape(2, 2).mean(axis=0)))
+
+    near = {tile.path for tile in sorted(manifest.tiles, key=distance)[:MOST_TILES] if distance(tile) < 2 * NEAR}
+    try:
+        tables = [read_table(folder / table.path) for table in manifest.tables if table.tile in near]
+    except InputError:
+        return list(busiest.bounds)
+    bounds = np.concatenate([footprints_of(table).bounds for table in tables])
+    low, high = (
+        np.nanquantile(bounds[:, :2], STRAYS, axis=0, method="lower"),
+        np.nanquantile(bounds[:, 2:], 1 - STRAYS, axis=0, method="higher"),
+    )
+    middle = np.nanmedian(bounds, axis=0).reshape(2, 2).mean(axis=0)
+    return [*np.maximum(low, middle - NEAR).tolist(), *np.minimum(high, middle + NEAR).tolist()]
