@@ -24,6 +24,7 @@ objects:
       - {category: [industrial, warehouse, manufacture, hangar], floors: [1, 2]}
       - {footprint: {max: 70}, floors: 1}
       - {category: [house, detached, semidetached_house, farm, terrace], floors: 2}
+      - {category: [church, cathedral, mosque, synagogue, temple, religious], floors: 3}
       - {footprint: {max: 300}, floors: 2}
       - {footprint: {max: 600}, floors: [2, 3, 4]}
       - {floors: [4, 5, 5, 6]}
@@ -35,6 +36,8 @@ objects:
       - {material: [glass, mirror], base: glass}
       - {material: brick, base: [brick, brick, brick_buff]}
       - {material: [stone, sandstone, limestone, marble, granite, masonry], base: stone}
+      - category: [church, cathedral, chapel, mosque, synagogue, temple, religious]
+        base: [stone, plaster_white]
       - {material: [concrete, cement_block, reinforced_concrete], floors: {min: 11}, base: [panel, stone]}
       - {material: [concrete, cement_block, reinforced_concrete], base: panel}
       - {material: [wood, timber_framing], base: [timber, timber_red]}
@@ -57,8 +60,6 @@ objects:
         base: [brick, plaster_ochre, stone]
       - category: [public, civic, government, museum, theatre, train_station, transportation, entertainment]
         base: stone
-      - category: [church, cathedral, chapel, mosque, synagogue, temple, religious]
-        base: [stone, plaster_white]
       - category: [industrial, warehouse, manufacture, hangar, storage_tank, silo, roof]
         base: metal
       - category: [barn, cabin, cowshed, farm_auxiliary, hut, kiosk, shed, stable, agricultural]

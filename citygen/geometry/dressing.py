@@ -44,7 +44,7 @@ def mesh_faces(faces: Faces, dress: Dress, tile: Ints, feature: Ints, pivots: Fl
     place = np.empty(len(order), np.int64)
     place[order] = np.arange(len(order))
     triangles = place[faces.triangles]
-    triangles = triangles.compress(_has_area(positions, triangles), axis=0)
+    triangles = triangles.compress(_are_sound(positions, normals, triangles), axis=0)
     triangles = triangles.take(stable_order(rank[slot[triangles[:, 0]]]), axis=0)
     counts = np.bincount(building[triangles[:, 0]], minlength=len(tile))
 
@@ -68,8 +68,9 @@ def mesh_faces(faces: Faces, dress: Dress, tile: Ints, feature: Ints, pivots: Fl
     return mesh, counts
 
 
-def _has_area(positions: np.ndarray, triangles: Ints) -> np.ndarray:
-    """Rounding to single precision flattens some slivers."""
+def _are_sound(positions: np.ndarray, normals: np.ndarray, triangles: Ints) -> np.ndarray:
+    """Rounding to single precision flattens some slivers, and eaves that cross in a notch turn some over."""
     corner, *others = (positions.take(points, axis=0).T for points in triangles.T)
     (ax, ay, az), (bx, by, bz) = (other - corner for other in others)
-    return (ay * bz != az * by) | (az * bx != ax * bz) | (ax * by != ay * bx)
+    x, y, z = np.sum([normals.take(points, axis=0) for points in triangles.T], axis=0).T
+    return x * (ay * bz - az * by) + y * (az * bx - ax * bz) + z * (ax * by - ay * bx) > 0

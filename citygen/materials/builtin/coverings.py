@@ -125,7 +125,7 @@ COVERINGS: dict[str, Roof] = {
     "tiles_dark": Tiles("#75665f", "#615b5a", width=0.3),
     "slate": Tiles("#737983", "#67666f", width=0.3, gauge=0.25, rolled=False),
     "sheet": StandingSeam("#666a6f", "#74787c", tray=0.5),
-    "copper": StandingSeam("#66877b", "#7f9d90"),
+    "copper": StandingSeam("#5f7d74", "#78938a"),
     "shingles": Shingles("#94785e", "#9a9187"),
     "thatch": Thatch("#ad966c", "#8c806a"),
     "concrete": Concrete("#b5b3ad"),
