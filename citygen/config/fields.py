@@ -98,6 +98,11 @@ def _beside_document(path: Path, info: ValidationInfo) -> Path:
     return (folder / path.expanduser()).absolute()
 
 
+def _name_or_path(text: str, info: ValidationInfo) -> str:
+    is_path = text.lower().endswith((".yaml", ".yml", ".glb", ".obj")) or "/" in text or "\\" in text
+    return str(_beside_document(Path(text), info)) if is_path else text
+
+
 def _selection(text: str) -> str:
     Selector.parse(text)
     return text
@@ -109,6 +114,7 @@ Name = Annotated[Text, AfterValidator(safe_name)]
 Encoding = Annotated[Text, AfterValidator(_known_encoding)]
 Selection = Annotated[Text, AfterValidator(_selection)]
 RelativePath = Annotated[Path, BeforeValidator(_not_a_url), AfterValidator(_beside_document)]
+NameOrPath = Annotated[Text, AfterValidator(_name_or_path)]  # a built-in name, or an absolute path
 Number = Annotated[float, BeforeValidator(_not_bool)]
 Whole = Annotated[int, BeforeValidator(_not_bool)]
 FloorsPerTexture = Annotated[Whole, Field(ge=1, le=16)]

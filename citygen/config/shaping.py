@@ -50,6 +50,18 @@ class Roof(Settings):
     materials: Annotated[list[RoofMaterialEntry], BeforeValidator(listed)] = Field(default_factory=list)
 
 
+class Surfaces(Settings):
+    """Materials for what no rule of a ruleset fills."""
+
+    roof: Text | None = None
+    floor: Text | None = None  # the underside
+    fill: Text | None = None  # gables and parapets
+    north: Text | None = None  # the fill that faces this way
+    east: Text | None = None
+    south: Text | None = None
+    west: Text | None = None
+
+
 class Override(Settings):
     """What one building has, whatever its tags and its object say."""
 

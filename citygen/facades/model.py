@@ -1,0 +1,36 @@
+"""A mesh that rules place: from the kit, or from a user's file."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from citygen.arrays import Bytes, Singles
+from citygen.materials.material import Material
+
+WALL, PLINTH, ROOF = "wall", "plinth", "roof"  # materials that stand for each building's own
+
+
+@dataclass(frozen=True)
+class Piece:
+    """Triangles of one material. x runs right, y up and z out of the wall, in metres."""
+
+    material: Material | str  # or WALL, PLINTH or ROOF
+    positions: Singles  # (vertices, 3)
+    normals: Singles  # (vertices, 3)
+    uvs: Singles  # (vertices, 2), with (0, 0) at the image's top left
+    colors: Bytes  # (vertices, 4) linear
+    triangles: NDArray[np.uint32]  # (triangles, 3)
+    colour: str | None = None  # the name of a colour parameter, which multiplies `colors`
+
+
+@dataclass(frozen=True)
+class Model:
+    """On a wall, the origin goes to the scope's bottom left and `size` is scaled to the scope. Depth is not scaled.
+
+    On a roof, as an attachment, the origin is the middle of its base and nothing is scaled.
+    """
+
+    name: str
+    size: tuple[float, float]  # width and height
+    pieces: list[Piece]
