@@ -10,7 +10,7 @@ from citygen.config.models import Config, default_by_name
 
 Schema = dict[str, Any]
 
-LIMITS = {"ge": "minimum", "le": "maximum"}
+LIMITS = {"ge": "minimum", "le": "maximum", "gt": "exclusiveMinimum"}
 HINTS = {
     "align": "Where openings go on a wall.",
     "angle": "Degrees of slope.",
@@ -101,11 +101,14 @@ HINTS = {
 }
 
 
-class _AsTyped(GenerateJsonSchema):
+class AsTyped(GenerateJsonSchema):
     """Describes what may be typed, which is more than what it becomes."""
 
     def function_before_schema(self, schema: Any) -> Schema:
         inner, function = super().function_before_schema(schema), schema["function"]["function"]
+        if key := getattr(function, "key", None):  # a block's main value may stand for the block
+            block = self.get_schema_from_definitions(inner["$ref"]) or {}
+            return {"anyOf": [inner, block["properties"][key].copy()]}
         if function is listed:
             return {"anyOf": [inner["items"], inner, {"type": "null"}]}
         if function is colour_list:
@@ -128,9 +131,9 @@ class _AsTyped(GenerateJsonSchema):
 
 
 def config_schema() -> Schema:
-    schema = Config.model_json_schema(schema_generator=_AsTyped)
+    schema = Config.model_json_schema(schema_generator=AsTyped)
     for block in (schema, *schema["$defs"].values()):
         block.pop("description", None)
         for key, field in block["properties"].items():
             field["description"] = HINTS[key]
-    return {"$schema": _AsTyped.schema_dialect, **schema, "title": "citygen config"}
+    return {"$schema": AsTyped.schema_dialect, **schema, "title": "citygen config"}
