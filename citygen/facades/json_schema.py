@@ -1,0 +1,38 @@
+"""A ruleset's JSON Schema, which gives editors completion and checks."""
+
+from citygen.config.schema import AsTyped, Schema
+from citygen.facades.schema import Ruleset
+
+NULL = {"type": "null"}
+# For the keys whose fields, types and blocks have no description.
+HINTS = {
+    "Surfaces.roof": "The roof's material.",
+    "Surfaces.floor": "The underside's material.",
+    "Surfaces.fill": "The material of gables and parapets.",
+    **{f"Surfaces.{way}": f"The fill that faces {way}." for way in ("north", "east", "south", "west")},
+}
+
+
+def ruleset_schema() -> Schema:
+    schema = Ruleset.model_json_schema(schema_generator=AsTyped)
+    blocks = schema["$defs"]
+    for name, block in {"Ruleset": schema, **blocks}.items():
+        for key, field in block["properties"].items():
+            field["description"] = _description(field, blocks) or HINTS[f"{name}.{key}"]
+    blocks["Rule"] |= {"minProperties": 1, "maxProperties": 1}
+    for field in blocks["Rule"]["properties"].values():
+        field["anyOf"].remove(NULL)
+        del field["default"]
+    blocks["Piece"]["oneOf"] = [{"required": ["size"]}, {"required": ["expand"]}]
+    for picks in (blocks["Mesh"]["properties"]["pick"], blocks["Rule"]["properties"]["mesh"]["anyOf"][1]):
+        picks["anyOf"] = [form for form in picks["anyOf"] if form != NULL]
+    return {"$schema": AsTyped.schema_dialect, **schema, "title": "citygen ruleset"}
+
+
+def _description(field: Schema, blocks: Schema) -> str:
+    """Its own, or that of the first form that it may take."""
+    if "description" in field:
+        return field["description"]
+    if "$ref" in field:
+        return blocks[field["$ref"].rpartition("/")[2]].get("description", "")
+    return next(filter(None, (_description(form, blocks) for form in field.get("anyOf", []))), "")
