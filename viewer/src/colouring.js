@@ -14,6 +14,7 @@ export const MODES = {
   wireframe: "Wireframe",
 };
 const SHELL_COLOURS = { lower: "#e07b39", lowerBlank: "#f2cba2", upper: "#3577b8", upperBlank: "#b4d0ea", roof: "#7d9b76" };
+const MODELLED = ["#c2337e", "modelled"]; // what is no shell
 const FLOOR_STEPS = [1, 2, 3, 4, 6, 9, 15, 30];
 const FLOOR_COLOURS = ["#fbf0b2", "#fbd072", "#f7a24f", "#ea6f4b", "#c9465f", "#962f77", "#5d2580", "#27205e"];
 const MISSING = "#b9b9b9";
@@ -48,20 +49,24 @@ export class Colouring {
     }
     for (const mesh of group.getObjectsByProperty("isMesh", true).filter((one) => one.userData.worn)) {
       const { worn, tints } = mesh.userData;
-      const whole = { cell: () => cellColour(cell.cell), shell: () => SHELL_COLOURS[shellType(worn.name)] }[mode]?.();
+      const whole = { cell: () => cellColour(cell.cell), shell: () => SHELL_COLOURS[shellType(worn.name)] ?? MODELLED[0] }[mode]?.();
       const bytes = whole && bytesOf(whole);
       mesh.geometry.dispose(); // frees the colours that are replaced
       mesh.geometry.setAttribute("color", byRow || whole ? coloursOf(mesh, (feature) => bytes || byFeature[feature]) : tints);
       mesh.material = { textures: worn, uv: this.checked, wireframe: this.clay }[mode] ?? this.plain;
       mesh.clear();
-      if (mode === "wireframe") mesh.add(new THREE.Mesh(mesh.geometry, this.#wires));
+      if (mode === "wireframe") mesh.add(twin(mesh, this.#wires));
     }
     group.userData.mode = mode;
   }
 
   /** Pairs of a colour and its meaning, for the tiles on show. */
   legend(cells) {
-    if (this.mode === "shell") return Object.entries(SHELL_TYPES).map(([type, [, text]]) => [SHELL_COLOURS[type], text]);
+    if (this.mode === "shell") {
+      const shells = Object.entries(SHELL_TYPES).map(([type, [, text]]) => [SHELL_COLOURS[type], text]);
+      const hasModels = cells.some((cell) => cell.meshes.some((mesh) => !shellType(mesh.userData.worn.name)));
+      return hasModels ? [...shells, MODELLED] : shells;
+    }
     if (this.mode === "floors") return FLOOR_STEPS.map((from, step) => [FLOOR_COLOURS[step], floorsText(from, FLOOR_STEPS[step + 1])]);
     const totals = new Map();
     for (const { group } of cells.filter((cell) => cell.group.userData.mode === this.mode)) {
@@ -92,11 +97,18 @@ const floorsText = (from, next) => (!next ? `${from} or more` : next === from + 
 
 const bytesOf = (colour) => [...new THREE.Color(colour).toArray().map((share) => Math.round(255 * share)), 255];
 
+/** The same triangles, in the same places, in another material. */
+function twin({ geometry, isInstancedMesh, instanceMatrix, count }, material) {
+  if (!isInstancedMesh) return new THREE.Mesh(geometry, material);
+  return Object.assign(new THREE.InstancedMesh(geometry, material, 0), { instanceMatrix, count });
+}
+
+/** One for each vertex, or for each instance. */
 function coloursOf(mesh, colourOf) {
   const features = mesh.geometry.attributes._feature_id_0;
   const bytes = new Uint8Array(4 * features.count);
-  for (let vertex = 0; vertex < features.count; vertex++) bytes.set(colourOf(features.getX(vertex)) ?? [], 4 * vertex);
-  return new THREE.BufferAttribute(bytes, 4, true);
+  for (let at = 0; at < features.count; at++) bytes.set(colourOf(features.getX(at)) ?? [], 4 * at);
+  return new (mesh.isInstancedMesh ? THREE.InstancedBufferAttribute : THREE.BufferAttribute)(bytes, 4, true);
 }
 
 /** Four by four squares, lettered so that a mirrored or turned texture shows. */

@@ -40,6 +40,7 @@ export class Panels {
       keydown: (event) => event.key === "Enter" && search.value.trim() && actions.search(search.value.trim()),
       input: () => this.showFound([]),
     });
+    const graph = host.dataset.graph ? element("a", { href: host.dataset.graph, target: "rules" }, "Graph of rules") : null;
     const group = (...children) => element("span", { class: "group" }, ...children);
     const root = host.attachShadow({ mode: "open" });
     root.adoptedStyleSheets = [new CSSStyleSheet()];
@@ -47,7 +48,7 @@ export class Panels {
     root.append(
       this.canvas,
       element("div", { class: "over", keydown: (event) => event.stopPropagation() },
-        element("nav", {}, group(...this.cameras), group(colours, night), this.#objects, element("span", { class: "group search" }, search, this.#found)),
+        element("nav", {}, group(...this.cameras), group(colours, night), group(graph), this.#objects, element("span", { class: "group search" }, search, this.#found)),
         element("main", {}, this.#legend, this.#status, this.#card),
         element("footer", {},
           element("button", { class: "compass", title: "Face true north", click: actions.north }, this.#needle),

@@ -1,6 +1,6 @@
 // The chosen building: finding it under the pointer, and marking it.
 import * as THREE from "three";
-import { eachTriangle } from "./tiles.js";
+import { eachTriangle, featureOf } from "./features.js";
 
 const COLOUR = "#ff8a1e";
 
@@ -28,7 +28,7 @@ export class Selection {
     const caster = new THREE.Raycaster();
     caster.setFromCamera(point, camera);
     const [hit] = caster.intersectObjects(cells.flatMap((cell) => cell.meshes), false);
-    return hit && { cell: hit.object.userData.cell, feature: hit.object.geometry.attributes._feature_id_0.getX(hit.face.a) };
+    return hit && { cell: hit.object.userData.cell, feature: featureOf(hit) };
   }
 
   set(cell = null, rows = null, row = -1) {

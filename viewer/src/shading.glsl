@@ -4,7 +4,7 @@ uniform vec4 skylineArea;
 uniform vec3 skylineRadii;
 uniform vec2 bays;
 varying vec3 vPlace;
-flat varying float vFeature;
+flat varying float vFeature, vWindow;
 
 float scramble(vec3 seed) {
   uvec3 bits = uvec3(ivec3(floor(seed))) * uvec3(1597334677u, 3812015801u, 2798796415u);
@@ -33,20 +33,33 @@ vec3 enclosure(vec3 facing) {
   return rise / (rise + vec3(1.6, 0.9, 0.45)) * smoothstep(0.5, 0.42, max(abs(at.x), abs(at.y)));
 }
 
+float litShare() {
+  return 0.2 + 0.4 * scramble(vec3(vFeature, 1.0, 2.0));
+}
+
+// The light behind glass of this colour. Most rooms are dark.
+vec3 lampIn(vec3 room, vec3 albedo) {
+  float on = step(scramble(room), litShare()) * (0.45 + scramble(room + 31.0));
+  vec3 lamp = mix(vec3(1.0, 0.52, 0.18), vec3(1.0, 0.86, 0.62), pow(scramble(room + 57.0), 2.0));
+  return on * lamp * (0.25 + 1.5 * sqrt(dot(albedo, vec3(0.6, 0.4, 0.0))));
+}
+
 // Where a material has no emissive map, its glass is what the roughness map shows as smooth.
 vec3 lamps(vec3 albedo, vec3 facing) {
-  #ifdef USE_ROUGHNESSMAP
+  #if defined(GLAZING)
+    float rough = roughness;
+    #ifdef USE_ROUGHNESSMAP
+      rough *= texture(roughnessMap, vRoughnessMapUv).g;
+    #endif
+    return smoothstep(0.4, 0.2, rough) * lampIn(vec3(vWindow, vFeature, 3.0), albedo);
+  #elif defined(USE_ROUGHNESSMAP)
     vec2 uv = vRoughnessMapUv, across = dFdx(uv), up = dFdy(uv);
     float pixel = max(length(across), length(up)), sharpen = min(1.0, 0.03 / pixel);
     if (bays.x == 0.0 || night == 0.0) return vec3(0.0);
     float glass = smoothstep(0.4, 0.18, textureGrad(roughnessMap, uv, across * sharpen, up * sharpen).g * roughness);
     vec3 room = vec3(uv * bays, vFeature * 64.0 + floor(facing.x * 2.3 + 0.5) * 7.0 + floor(facing.z * 2.3 + 0.5));
-    float share = 0.2 + 0.4 * scramble(vec3(vFeature, 1.0, 2.0));
-    float on = step(scramble(room), share) * (0.45 + scramble(room + 31.0));
-    vec3 lamp = mix(vec3(1.0, 0.52, 0.18), vec3(1.0, 0.86, 0.62), pow(scramble(room + 57.0), 2.0));
-    float inside = 0.25 + 1.5 * sqrt(dot(albedo, vec3(0.6, 0.4, 0.0)));
     float far = smoothstep(0.25, 0.8, pixel * bays.x); // a room under a pixel wide would only twinkle
-    return mix(glass * on * inside * lamp, 0.16 * share * vec3(1.0, 0.62, 0.3), far);
+    return mix(glass * lampIn(room, albedo), 0.16 * litShare() * vec3(1.0, 0.62, 0.3), far);
   #else
     return vec3(0.0);
   #endif
@@ -68,6 +81,8 @@ void lightCity(vec3 albedo, vec3 viewNormal, inout ReflectedLight light, inout v
   light.directDiffuse *= mix(1.0, sky, 0.3);
   #ifndef USE_EMISSIVEMAP
     glow += lamps(albedo, facing);
+  #elif defined(GLAZING)
+    glow *= step(scramble(vec3(vWindow, vFeature, 3.0)), litShare()); // every copy of a mesh shows the same lit room
   #endif
   glow = night * (glow + albedo * vec3(1.0, 0.6, 0.28) * (0.004 + 0.2 * hidden.y * hidden.y + 0.2 * hidden.z));
 }

@@ -2,6 +2,21 @@
 import * as THREE from "three";
 import functions from "./shading.glsl";
 
+const PASSING = `attribute float _feature_id_0, windowNumber;
+  varying vec3 vPlace;
+  flat varying float vFeature, vWindow;
+  void passOn(vec4 place) {
+    vWindow = 0.0;
+    #ifdef USE_INSTANCING
+      place = instanceMatrix * place;
+      vWindow = float(gl_InstanceID);
+    #elif defined(GLAZING)
+      vWindow = windowNumber;
+    #endif
+    vPlace = (modelMatrix * place).xyz;
+    vFeature = _feature_id_0;
+  }`;
+
 /** The uniforms that all materials share. */
 export function sharedLight() {
   return {
@@ -18,8 +33,8 @@ export function shade(material, light, bays = [0, 0], colour = "") {
   material.onBeforeCompile = (shader) => {
     Object.assign(shader.uniforms, light, { bays: { value: new THREE.Vector2(...bays) } });
     shader.vertexShader = shader.vertexShader
-      .replace("void main() {", "attribute float _feature_id_0; varying vec3 vPlace; flat varying float vFeature;\n$&")
-      .replace("#include <fog_vertex>", "$&\nvPlace = (modelMatrix * vec4(transformed, 1.0)).xyz; vFeature = _feature_id_0;");
+      .replace("void main() {", `${PASSING}\n$&`)
+      .replace("#include <fog_vertex>", "$&\npassOn(vec4(transformed, 1.0));");
     shader.fragmentShader = shader.fragmentShader
       .replace("void main() {", `${functions}\n$&`)
       .replace("#include <color_fragment>", `$&\n${colour}`)

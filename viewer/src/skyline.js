@@ -10,7 +10,11 @@ const HEIGHTS = new THREE.ShaderMaterial({
   uniforms: { level: { value: 0 } },
   vertexShader: `varying float height;
     void main() {
-      vec4 place = modelMatrix * vec4(position, 1.0);
+      vec4 place = vec4(position, 1.0);
+      #ifdef USE_INSTANCING
+        place = instanceMatrix * place;
+      #endif
+      place = modelMatrix * place;
       height = place.y;
       gl_Position = projectionMatrix * viewMatrix * place;
     }`,

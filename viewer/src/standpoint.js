@@ -1,7 +1,8 @@
 // Finds a place in the street with something to see, on a plan of what stands round about.
 import * as THREE from "three";
+import { eachTriangle } from "./features.js";
 import { EYE } from "./rig.js";
-import { eachTriangle } from "./tiles.js";
+import { isModelled } from "./wardrobe.js";
 
 const SIDE = 640; // of the plan, in metres and pixels
 const SIGHT = 220;
@@ -9,6 +10,7 @@ const WAYS = 48;
 const FAN = 5; // ways to each side of the middle that a picture takes in
 const CLEARANCE = 3.5;
 const HIDDEN = 2; // a wall is out of sight if a crest hides this many metres of its foot
+const [SLIVER, TRIM] = [0.005, 0.5]; // square metres under which a shell's triangle, and a mesh's, is no roof
 const [OPEN, OTHER, SUBJECT] = [0, 1, 2];
 
 /**
@@ -74,20 +76,24 @@ function drawHeights(ground, middle) {
   return new Float32Array(SIDE * SIDE).map((_, pixel) => ground.heightAt({ x: left + (pixel % SIDE), z: top + Math.floor(pixel / SIDE) }));
 }
 
+/** Whether an instance's outward axis is the upright one, as on a roof. Those on walls add nothing to a plan. */
+const liesFlat = ({ elements }) => elements[9] > 0.5;
+
 function drawPlan(cells, middle, subject) {
   const pen = new OffscreenCanvas(SIDE, SIDE).getContext("2d", { willReadFrequently: true });
   pen.translate(SIDE / 2 - middle.x, SIDE / 2 - middle.z);
   const here = new THREE.Vector2(middle.x, middle.z);
   for (const cell of cells.filter(({ box }) => box.distanceToPoint(here) < SIDE)) {
     for (const mesh of cell.meshes) {
+      const least = 2 * (isModelled(mesh.userData.worn.name) ? TRIM : SLIVER);
       eachTriangle(mesh, (a, b, c, feature) => {
-        const facesUp = (b.z - a.z) * (c.x - a.x) - (b.x - a.x) * (c.z - a.z) > 0.01;
+        const facesUp = (b.z - a.z) * (c.x - a.x) - (b.x - a.x) * (c.z - a.z) > least;
         if (!facesUp || Math.hypot(a.x - middle.x, a.z - middle.z) > SIDE) return;
         pen.fillStyle = cell === subject?.cell && subject.features.has(feature) ? "red" : "lime";
         pen.beginPath();
         for (const corner of [a, b, c]) pen.lineTo(corner.x, corner.z);
         pen.fill();
-      });
+      }, (_, placement) => !placement || liesFlat(placement));
     }
   }
   const { data } = pen.getImageData(0, 0, SIDE, SIDE);

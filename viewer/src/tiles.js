@@ -1,7 +1,10 @@
 // Keeps the tiles near the camera loaded, and frees the rest.
 import * as THREE from "three";
 import { GLTFLoader } from "three/addons/loaders/GLTFLoader.js";
+import { nameFeatures } from "./features.js";
 import { SOLID } from "./skyline.js";
+import { isGlazing } from "./wardrobe.js";
+import { numberWindows } from "./windows.js";
 
 // What a laptop's graphics draw smoothly. The nearest tile loads whatever its size.
 const MOST_TRIANGLES = 3e6;
@@ -149,6 +152,8 @@ export class Tiles {
       mesh.userData = { cell, worn: mesh.material, tints: mesh.geometry.attributes.color };
       mesh.castShadow = mesh.receiveShadow = true;
       mesh.layers.enable(SOLID);
+      if (mesh.isInstancedMesh) nameFeatures(mesh);
+      else if (isGlazing(mesh.material.name)) numberWindows(mesh);
     }
     scene.updateMatrixWorld(true);
     await this.prepare(cell, scene);
@@ -162,22 +167,13 @@ export class Tiles {
 
   #free(cell) {
     if (cell.group) this.edition++;
-    cell.meshes.forEach((mesh) => mesh.geometry.dispose());
+    for (const mesh of cell.meshes) {
+      mesh.geometry.dispose();
+      if (mesh.isInstancedMesh) mesh.dispose();
+    }
     cell.group?.removeFromParent();
     if (cell.loading) this.wardrobe.release(cell.loading);
     cell.failure = null;
     cell.forget();
-  }
-}
-
-/** Calls `visit(a, b, c, feature)` with each triangle of a tile's mesh, in the world. The corners are reused. */
-export function eachTriangle(mesh, visit, wanted = () => true) {
-  const { index, attributes } = mesh.geometry;
-  const corners = [0, 1, 2].map(() => new THREE.Vector3());
-  for (let first = 0; first < index.count; first += 3) {
-    const feature = attributes._feature_id_0.getX(index.getX(first));
-    if (!wanted(feature)) continue;
-    corners.forEach((corner, i) => corner.fromBufferAttribute(attributes.position, index.getX(first + i)).applyMatrix4(mesh.matrixWorld));
-    visit(...corners, feature);
   }
 }

@@ -58,6 +58,7 @@ export class Wardrobe {
         normalScale: new THREE.Vector2(1, -1), // glTF's convention, where there are no tangents
         vertexColors: true,
       });
+      if (isGlazing(definition.name)) material.defines.GLAZING = "";
       return shade(material, this.light, bays[shellType(definition.name)]);
     });
   }
@@ -89,6 +90,13 @@ export const SHELL_TYPES = {
   roof: ["_roof", "roof"],
 };
 
+/** Whether a material is the kit's, or from a user's mesh: those end in a digest (citygen/facades/mesh_files.py). */
+export const isModelled = (materialName) => /^kit_|_[0-9a-f]{8}(\b|_)/.test(materialName);
+
+export const isGlazing = (materialName) => isModelled(materialName) && /glass/i.test(materialName);
+
+/** A key of SHELL_TYPES, or null for a mesh's material. */
 export function shellType(materialName) {
+  if (isModelled(materialName)) return null;
   return Object.keys(SHELL_TYPES).findLast((type) => materialName.endsWith(SHELL_TYPES[type][0]));
 }

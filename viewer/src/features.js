@@ -1,0 +1,43 @@
+// Which building each part of a tile's mesh belongs to. Merged meshes say so by vertex, and instanced ones by instance.
+import * as THREE from "three";
+
+/** Gives an instanced mesh's ids the name that the loader gives those of vertices, so that shaders read both alike. */
+export function nameFeatures({ geometry }) {
+  const ids = geometry.getAttribute("_FEATURE_ID_0");
+  if (ids) geometry.deleteAttribute("_FEATURE_ID_0").setAttribute("_feature_id_0", ids);
+}
+
+/** The feature that a ray has hit. */
+export function featureOf({ object, instanceId, face }) {
+  return object.geometry.attributes._feature_id_0.getX(instanceId ?? face.a);
+}
+
+/**
+ * Calls `visit(a, b, c, feature)` with each triangle of a tile's mesh, in the world. The corners are reused.
+ * `wanted(feature, placement)` chooses among them; only an instance has a placement, which is its matrix.
+ */
+export function eachTriangle(mesh, visit, wanted = () => true) {
+  const { index, attributes: { position, _feature_id_0: ids } } = mesh.geometry;
+  const [a, b, c] = [0, 1, 2].map(() => new THREE.Vector3());
+  function place(first, matrix, feature) {
+    a.fromBufferAttribute(position, index.getX(first)).applyMatrix4(matrix);
+    b.fromBufferAttribute(position, index.getX(first + 1)).applyMatrix4(matrix);
+    c.fromBufferAttribute(position, index.getX(first + 2)).applyMatrix4(matrix);
+    visit(a, b, c, feature);
+  }
+  if (!mesh.isInstancedMesh) {
+    for (let first = 0; first < index.count; first += 3) {
+      const feature = ids.getX(index.getX(first));
+      if (wanted(feature)) place(first, mesh.matrixWorld, feature);
+    }
+    return;
+  }
+  const placement = new THREE.Matrix4();
+  for (let instance = 0; instance < mesh.count; instance++) {
+    const feature = ids.getX(instance);
+    mesh.getMatrixAt(instance, placement);
+    if (!wanted(feature, placement)) continue;
+    placement.premultiply(mesh.matrixWorld);
+    for (let first = 0; first < index.count; first += 3) place(first, placement, feature);
+  }
+}
