@@ -1,20 +1,22 @@
-"""The built-in meshes and their materials."""
+"""The built-in meshes and their materials.
 
-from collections.abc import Callable
-from pathlib import Path
+Each module models one kind of thing with `builder`, in the `finishes`, and lists its `DESIGNS`.
+"""
 
+from citygen.facades.kit import entrances, mouldings, offices, rooftop, shopfronts, warehouses, windows
+from citygen.facades.kit.finishes import COLOURS, materials
 from citygen.facades.model import Model
 from citygen.materials.material import Material
 
-MODELS: dict[str, str] = {}  # a description of each, by name
-COLOURS: dict[str, str] = {}  # each colour parameter's value where a ruleset gives it none
+__all__ = ["COLOURS", "MODELS", "materials", "model"]
 
-
-def materials(texture_size: int, lit_windows: bool, cache: Path) -> dict[str, Material]:
-    """By name. Each name starts with "kit_"."""
-    return {"kit_paint": Material("kit_paint", roughness=0.6)}
+_DESIGNS = {
+    name: design
+    for module in (windows, entrances, mouldings, shopfronts, offices, warehouses, rooftop)
+    for name, design in module.DESIGNS.items()
+}
+MODELS: dict[str, str] = {name: design.description for name, design in _DESIGNS.items()}  # a description of each
 
 
 def model(name: str, materials: dict[str, Material]) -> Model:
-    builders: dict[str, Callable[[], Model]] = {}
-    return builders[name]()
+    return _DESIGNS[name].make().model(name, materials)

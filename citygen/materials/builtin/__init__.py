@@ -2,7 +2,8 @@
 
 `textures` composes a family's images from its style in `facades`. A style places windows, doors and
 trim in the bays of `layout`, and all of them paint in metres on a `canvas`. `coverings` are roofs for
-any building, and `pale` makes the near-white variants that take a tagged colour.
+any building, and `pale` makes the near-white variants that take a tagged colour. `kit` draws the
+textures of modelled facades.
 """
 
 from __future__ import annotations
@@ -84,6 +85,10 @@ def draw(family: str, postfix: str, storeys: Storeys, size: int) -> Maps:
             return textures.upper(family, storeys, size, openings=postfix == "_level_2_complex")
         case "_roof":
             return textures.roof(family, size)
+        case "_kit":
+            from . import kit
+
+            return kit.draw(family, size)
     raise ValueError(f'no built-in material has the postfix "{postfix}"')
 
 

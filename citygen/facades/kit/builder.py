@@ -1,0 +1,175 @@
+"""Modelling with polygons, boxes, mouldings and turned shapes. x runs right, y up and z out of the wall."""
+
+import math
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from citygen.facades.kit.finishes import GLASS, Finish
+from citygen.facades.model import Model, Piece
+from citygen.materials.builtin import panes
+from citygen.materials.builtin.box import Box
+from citygen.materials.material import Material
+
+Point = tuple[float, float, float]
+Pair = tuple[float, float]
+
+UNDERSIDE = 0.72  # how much light reaches a face that looks straight down; baked in, for viewers with no shadows
+
+
+@dataclass
+class _Polygons:
+    """The faces of one piece, as they are added."""
+
+    points: list[Point] = field(default_factory=list)
+    shades: list[float] = field(default_factory=list)
+    counts: list[int] = field(default_factory=list)
+    codes: list[int] = field(default_factory=list)
+    uvs: list[Pair] = field(default_factory=list)  # only glass has its own
+    normals: dict[int, Point] = field(default_factory=dict)  # by vertex, where a face is not shaded flat
+
+
+class Shape:
+    """A model in the making, of the stated size."""
+
+    def __init__(self, width: float, height: float) -> None:
+        self.scope = Box(0, 0, width, height)
+        self._pieces = defaultdict[tuple[str, str | None], _Polygons](_Polygons)
+
+    def face(self, finish: Finish, points: Sequence[Point], shade: float | Sequence[float] = 1.0) -> _Polygons:
+        """A flat polygon, anticlockwise as it is seen. All of it must be in sight of its first point."""
+        polygons = self._pieces[finish.material, finish.parameter]
+        polygons.points += points
+        polygons.shades += [shade] * len(points) if isinstance(shade, float | int) else shade
+        polygons.counts.append(len(points))
+        polygons.codes.append(int(finish.code[1:], 16))
+        return polygons
+
+    def panel(self, finish: Finish, box: Box, z: float, shade: float | Sequence[float] = 1.0) -> None:
+        self.face(finish, corners(box, z), shade)
+
+    def glass(self, view: str, box: Box, z: float, whole: Box | None = None) -> None:
+        """A pane. `whole` is what the view is fitted to, if several panes share it."""
+        whole, points = whole or box, corners(box, z)
+        places = [((x - whole.left) / whole.width, (y - whole.bottom) / whole.height) for x, y, _ in points]
+        self.face(GLASS, points).uvs += [panes.uv(view, *place) for place in places]
+
+    def box(self, finish: Finish, box: Box, back: float, front: float, sides: str = "flrtu", shade: float = 1) -> None:
+        """`sides` are those that can be seen, of front, left, right, top, underside and back."""
+        near, far = corners(box, front), corners(box, back)
+        if "f" in sides:
+            self.face(finish, near, shade)
+        if "b" in sides:
+            self.face(finish, far[::-1], shade)
+        root = shade * (1 if "b" in sides else 0.82)
+        for index, side in enumerate("urtl"):
+            if side in sides:
+                after = (index + 1) % 4
+                self.face(finish, [far[index], far[after], near[after], near[index]], [root, root, shade, shade])
+
+    def loft(self, finish: Finish, lines: Sequence[Sequence[Point]], shades: Sequence[float]) -> None:
+        """A skin over lines that run anticlockwise round an opening, from the outermost in."""
+        for (outer, first), (inner, second) in pairwise(zip(lines, shades, strict=True)):
+            for (a, b), (d, c) in zip(pairwise(outer), pairwise(inner), strict=True):
+                self.face(finish, [a, b, c, d], [first, first, second, second])
+
+    def frame(self, finish: Finish, box: Box, profile: Sequence[Point], closed: bool = True) -> None:
+        """A moulding round a box, as (outwards, z, shade) from the outside in. An open one has no bottom side."""
+        lines = []
+        for outwards, z, _ in profile:
+            grown = box.grown(outwards)
+            ring = corners(grown if closed else grown.down_to(box.bottom), z)
+            lines.append([*ring, ring[0]] if closed else [*ring[1:], ring[0]])
+        self.loft(finish, lines, [shade for _, _, shade in profile])
+
+    def run(self, finish: Finish, profile: Sequence[Point], left: float, right: float, caps: bool = True) -> None:
+        """A level moulding, as (z, y, shade) from the bottom up. Its last point must see the whole profile."""
+        self.loft(finish, [[(left, y, z), (right, y, z)] for z, y, _ in profile], [shade for *_, shade in profile])
+        if caps:
+            self.face(finish, [(left, y, z) for z, y, _ in (profile[-1], *profile[:-1])], 0.9)
+            self.face(finish, [(right, y, z) for z, y, _ in profile[::-1]], 0.9)
+
+    def turned(self, finish: Finish, x: float, z: float, profile: Sequence[Pair], sides: int = 10) -> None:
+        """A round, upright body, as (radius, y) from the bottom up. A radius of 0 closes it."""
+        turns = [(math.sin(math.tau * step / sides), math.cos(math.tau * step / sides)) for step in range(sides)]
+        for (r0, y0), (r1, y1) in pairwise(profile):
+            for a, b in pairwise([*turns, turns[0]]):
+                ring = [(a, r0, y0), *[(b, r0, y0)] * (r0 > 0), (b, r1, y1), *[(a, r1, y1)] * (r1 > 0)]
+                polygons = self.face(finish, [(x + r * sin, y, z + r * cos) for (sin, cos), r, y in ring])
+                for index, ((sin, cos), _, _) in enumerate(ring, len(polygons.points) - len(ring)):
+                    polygons.normals[index] = (sin * (y1 - y0), r0 - r1, cos * (y1 - y0))
+
+    def rod(self, finish: Finish, start: Point, end: Point, thickness: float) -> None:
+        """A thin bar of three sides, with open ends."""
+        dx, dy, dz = (b - a for a, b in zip(start, end, strict=True))
+        level, length = math.hypot(dx, dz), math.hypot(dx, dy, dz)
+        ax, az = (dz / level, -dx / level) if level else (1.0, 0.0)
+        third = (dy * az / length, (dz * ax - dx * az) / length, -dy * ax / length)
+        spokes = [(0.0, 0.6), (-0.52, -0.3), (0.52, -0.3), (0.0, 0.6)]
+        offsets = [[thickness * (u * a + v * b) for a, b in zip((ax, 0, az), third, strict=True)] for u, v in spokes]
+        self.loft(finish, [[(x + a, y + b, z + c) for a, b, c in offsets] for x, y, z in (start, end)], [1, 1])
+
+    def sheet(self, finish: Finish, points: Sequence[Point], behind: float = 0.7) -> None:
+        """A face that is seen from both sides."""
+        self.face(finish, points)
+        self.face(finish, points[::-1], behind)
+
+    def model(self, name: str, materials: dict[str, Material]) -> Model:
+        pieces = [
+            _piece(polygons, materials[material], colour) for (material, colour), polygons in self._pieces.items()
+        ]
+        return Model(name, (self.scope.width, self.scope.height), pieces)
+
+
+class Design(NamedTuple):
+    description: str
+    make: Callable[[], Shape]
+
+
+def corners(box: Box, z: float) -> list[Point]:
+    """Anticlockwise from the bottom left."""
+    return [(box.left, box.bottom, z), (box.right, box.bottom, z), (box.right, box.top, z), (box.left, box.top, z)]
+
+
+def arc(x: float, y: float, radius: float, z: float, steps: int = 8) -> list[Point]:
+    """The upper half of a circle, from the right."""
+    angles = [math.pi * step / steps for step in range(steps + 1)]
+    return [(x + radius * math.cos(angle), y + radius * math.sin(angle), z) for angle in angles]
+
+
+def _piece(polygons: _Polygons, material: Material, colour: str | None) -> Piece:
+    points, counts = np.array(polygons.points, float), np.array(polygons.counts)
+    firsts = np.cumsum(counts) - counts
+    hubs = np.repeat(firsts, counts - 2)  # each polygon is a fan
+    spokes = np.arange(len(hubs)) + np.repeat(2 * np.arange(len(counts)), counts - 2) + 1
+    flat = np.repeat(np.cross(points[firsts + 1] - points[firsts], points[firsts + 2] - points[firsts]), counts, axis=0)
+    normals = flat.copy()
+    if polygons.normals:
+        normals[list(polygons.normals)] = list(polygons.normals.values())
+    normals /= np.linalg.norm(normals, axis=1, keepdims=True)
+
+    facing = np.abs(flat).argmax(axis=1)
+    projected = np.stack(
+        [np.where(facing == 0, points[:, 2], points[:, 0]), -np.where(facing == 1, points[:, 2], points[:, 1])], 1
+    )
+    uvs = np.array(polygons.uvs) if polygons.uvs else projected / panes.SURFACE_WIDTH
+
+    srgb = (np.repeat(polygons.codes, counts)[:, None] >> np.array([16, 8, 0]) & 255) / 255
+    linear = np.where(srgb > 0.04045, ((srgb + 0.055) / 1.055) ** 2.4, srgb / 12.92)
+    light = np.array(polygons.shades) * (1 + (1 - UNDERSIDE) * np.minimum(normals[:, 1], 0))
+    colors = np.full((len(points), 4), 255, np.uint8)
+    colors[:, :3] = np.rint(255 * np.minimum(linear * light[:, None], 1))
+    triangles = np.stack([hubs, spokes, spokes + 1], axis=1).astype(np.uint32)
+    return Piece(
+        material,
+        points.astype(np.float32),
+        normals.astype(np.float32),
+        uvs.astype(np.float32),
+        colors,
+        triangles,
+        colour,
+    )

@@ -1,0 +1,64 @@
+"""What runs along a wall or up its corners. The level ones are meant to be mitred."""
+
+from collections.abc import Sequence
+from functools import partial
+
+from citygen.facades.kit.builder import Design, Point, Shape
+from citygen.facades.kit.finishes import CONCRETE, METAL, TRIM, ZINC, Finish
+
+QUOIN = 0.05  # how far a corner stone stands out
+
+# (z, y, shade) from the bottom up
+CORNICE = [
+    (0, 0, 0.7),
+    (0.08, 0, 0.9),
+    (0.14, 0.13, 0.6),
+    (0.4, 0.2, 0.8),
+    (0.4, 0.29, 1),
+    (0.5, 0.39, 0.9),
+    (0.5, 0.43, 1),
+    (0, 0.45, 0.8),
+]
+STRING_COURSE = [(0, 0, 0.65), (0.07, 0, 0.8), (0.15, 0.16, 0.85), (0.15, 0.24, 1), (0, 0.28, 0.95)]
+BEAM = [(0, 0, 0.6), (0.24, 0, 0.85), (0.24, 0.26, 0.85), (0.36, 0.33, 0.8), (0.36, 0.43, 1), (0, 0.45, 0.9)]
+FASCIA = [(0, 0, 0.6), (0.38, 0, 0.9), (0.38, 0.4, 1), (0, 0.4, 0.9)]
+PLINTH = [(0, 0, 0.6), (0.07, 0, 0.75), (0.07, 0.84, 1), (0, 0.9, 1)]
+
+
+def _level(finish: Finish, profile: Sequence[Point]) -> Shape:
+    shape = Shape(1, profile[-1][1])
+    shape.run(finish, profile, 0, 1)
+    return shape
+
+
+def quoins() -> Shape:
+    """The stones overshoot their scope by nearly their depth, so that they meet those round the corner."""
+    shape = Shape(0.5, 3)
+    shape.panel(TRIM, shape.scope, 0, 0.5)
+    for stone in shape.scope.widened(QUOIN - 0.002).grid(1, 6):
+        shape.box(TRIM, stone.between(stone.bottom + 0.02, stone.top - 0.02), -0.03, QUOIN)
+    return shape
+
+
+def pilaster() -> Shape:
+    shape = Shape(0.5, 3)
+    shape.box(TRIM, shape.scope, 0, 0.06)
+    return shape
+
+
+def drainpipe() -> Shape:
+    shape = Shape(0.2, 3)
+    shape.turned(ZINC, 0.1, 0.1, [(0.06, 0), (0.06, 2.9), (0.075, 2.9), (0.075, 3), (0.06, 3)], sides=6)
+    return shape
+
+
+DESIGNS = {
+    "cornice": Design("Classical cornice", partial(_level, TRIM, CORNICE)),
+    "string_course": Design("Moulded band between floors", partial(_level, TRIM, STRING_COURSE)),
+    "eaves_beam": Design("Concrete beam with a drip", partial(_level, TRIM, BEAM)),
+    "metal_band": Design("Deep metal fascia", partial(_level, METAL, FASCIA)),
+    "base_course": Design("Concrete plinth", partial(_level, CONCRETE, PLINTH)),
+    "quoins": Design("One floor of corner stones, for each side of a corner", quoins),
+    "pilaster": Design("Flat strip of trim", pilaster),
+    "drainpipe": Design("One length of pipe, to lay over a wall or an edge", drainpipe),
+}

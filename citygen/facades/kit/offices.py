@@ -1,0 +1,127 @@
+"""Curtain walls, stone grids and lobbies. A bay is one floor high, and closes all of it."""
+
+from functools import partial
+
+from citygen.facades.kit.builder import Design, Shape, corners
+from citygen.facades.kit.finishes import CREAM, GRANITE, METAL, TRIM, ZINC
+from citygen.facades.kit.joinery import REBATE, light, mullion, slats, transom
+from citygen.materials.builtin.box import Box
+
+ROOMS = {
+    "": "office",
+    "_blind": "office_blind",
+    "_dark": "office_dark",
+    "_late": "office_late",
+    "_shaded": "office_shaded",
+}
+LOBBY_HEIGHT, LOBBY_DEPTH = 3.6, 0.35
+
+
+def curtain(view: str) -> Shape:
+    """Half a fin stands at each side, so that bays make whole ones between them."""
+    shape = Shape(1.5, 3)
+    inner = shape.scope.widened(-0.05)
+    for fin in shape.scope.sides(0.05):
+        shape.box(TRIM, fin, 0, 0.32)
+    spandrel, window = inner.rows(0.85, 2.15)
+    shape.frame(METAL, spandrel, [(0, 0, 0.9), (-0.05, 0, 1), (-0.07, -0.03, 0.6)])
+    shape.panel(METAL, spandrel.grown(-0.07), -0.03, [0.8, 0.8, 1, 1])
+    light(shape, METAL, window, 0, 0.04, view)
+    return shape
+
+
+def ribbon(view: str) -> Shape:
+    shape = Shape(1.5, 3)
+    scope = shape.scope
+    shape.box(TRIM, scope.foot(0.9), -0.2, 0.1)
+    window = scope.down_to(0.9)
+    pane = light(shape, METAL, window, -0.16, 0.035, view)
+    shape.frame(METAL, window, [(0, 0, 0.8), (0, -0.16, 0.6)], closed=False)
+    transom(shape, METAL, pane, 2.4, -0.16 - REBATE, -0.14, 0.05)
+    shape.box(METAL, scope.between(2.42, 2.46), 0.05, 0.33, "flrtub")
+    return shape
+
+
+def coffer(view: str) -> Shape:
+    shape = Shape(2.2, 3)
+    scope = shape.scope
+    face = scope.widened(-0.2).between(0.4, 2.8)
+    shape.frame(TRIM, scope, [(0, 0, 0.5), (-0.012, 0.06, 1)])
+    outlines = [(scope.grown(-0.012), 0.06), (face, 0.06), (face.grown(-0.09).down_to(0.7), -0.3)]
+    rings = [corners(box, z) for box, z in outlines]
+    shape.loft(TRIM, [[*ring, ring[0]] for ring in rings], [1, 1, 0.6])
+    pane = light(shape, METAL, outlines[-1][0], -0.3, 0.045, view)
+    mullion(shape, METAL, pane, pane.left + 0.32 * pane.width, -0.3 - REBATE, -0.3, 0.06)
+    return shape
+
+
+def _lobby_frame(width: float) -> tuple[Shape, Box]:
+    shape = Shape(width, LOBBY_HEIGHT)
+    for pier in shape.scope.sides(0.22):
+        shape.box(GRANITE, pier, -LOBBY_DEPTH, 0.2, "flrt")
+    opening = shape.scope.widened(-0.22)
+    shape.run(
+        METAL, [(-LOBBY_DEPTH, LOBBY_HEIGHT, 0.6), (0, LOBBY_HEIGHT, 0.9)], opening.left, opening.right, caps=False
+    )
+    return shape, opening
+
+
+def lobby() -> Shape:
+    shape, opening = _lobby_frame(3)
+    shape.box(GRANITE, opening.foot(0.3), -LOBBY_DEPTH, 0, "ft")
+    pane = light(shape, METAL, opening.down_to(0.3), -LOBBY_DEPTH, 0.05, "lobby")
+    mullion(shape, METAL, pane, pane.centre, -LOBBY_DEPTH - REBATE, -LOBBY_DEPTH + 0.08, 0.06)
+    transom(shape, METAL, pane, 2.8, -LOBBY_DEPTH - REBATE, -LOBBY_DEPTH + 0.05, 0.06)
+    return shape
+
+
+def lobby_entrance() -> Shape:
+    shape, opening = _lobby_frame(4.5)
+    shape.box(GRANITE, opening.between(-0.6, 0.06), -LOBBY_DEPTH, 1.2, "flrt")
+    for index, leaf in enumerate(opening.between(0.06, 2.6).grid(4)):
+        light(shape, ZINC if index in (1, 2) else METAL, leaf, -LOBBY_DEPTH, 0.07, "lobby", opening)
+    for side in (-0.12, 0.12):
+        shape.box(
+            ZINC, opening.upright(opening.centre + side, 0.035).between(0.7, 1.9), -LOBBY_DEPTH, -LOBBY_DEPTH + 0.08
+        )
+    light(shape, METAL, opening.down_to(2.6), -LOBBY_DEPTH, 0.05, "lobby", opening)
+    canopy = opening.between(2.72, 2.92)
+    shape.box(METAL, canopy, -LOBBY_DEPTH, 1.9)
+    for bay in canopy.grid(3):
+        x, y = bay.centre, canopy.bottom - 0.01
+        shape.face(CREAM, [(x - 0.05, y, 0.2), (x + 0.05, y, 0.2), (x + 0.05, y, 1.6), (x - 0.05, y, 1.6)], 1.4)
+    for x in (opening.left + 0.1, opening.right - 0.1):
+        shape.rod(ZINC, (x, canopy.top, 1.6), (x, LOBBY_HEIGHT, 0), 0.04)
+    return shape
+
+
+def louvres() -> Shape:
+    shape = Shape(1.5, 3)
+    for fin in shape.scope.sides(0.05):
+        shape.box(TRIM, fin, 0, 0.32)
+    slats(shape, METAL, shape.scope.widened(-0.05), 0.1, 14, 0.1)
+    return shape
+
+
+def column() -> Shape:
+    """Its axis lies in its scope, so that it swallows a corner of any angle."""
+    shape = Shape(0.7, 3)
+    shape.turned(TRIM, 0.35, 0, [(0, 0), (0.35, 0), (0.35, 3), (0, 3)], sides=12)
+    return shape
+
+
+BAYS = {
+    "curtain": ("Bay of a curtain wall, between deep fins", curtain),
+    "ribbon": ("Bay of a ribbon window, with a sunshade", ribbon),
+    "coffer": ("Window sunk in a splayed stone panel", coffer),
+}
+DESIGNS = {
+    name + postfix: Design(description + (postfix and f" ({postfix[1:]})"), partial(make, view))
+    for name, (description, make) in BAYS.items()
+    for postfix, view in ROOMS.items()
+} | {
+    "lobby": Design("Tall glass between granite piers", lobby),
+    "lobby_entrance": Design("Glass doors under a canopy", lobby_entrance),
+    "louvres": Design("Bay of a plant floor", louvres),
+    "column": Design("Round column, to stand on an edge", column),
+}
