@@ -148,7 +148,7 @@ def join(parts):
 
 
 def faces(city, only=None):
-    """All of a city's triangles, or one tile's, by material name."""
+    """All of a city's triangles, or one tile's, by material name. Instances are left out."""
     found = defaultdict(list)
     for tile in (tile for tile in manifest(city)["tiles"] if only in (None, tile["path"])):
         document, binary = read_glb(city.path / tile["path"])
@@ -163,7 +163,8 @@ def faces(city, only=None):
             strides = view.get("byteStride", width * kind.itemsize), kind.itemsize
             return np.ndarray((accessor["count"], width), kind, binary, start, strides)
 
-        for primitive in document["meshes"][0]["primitives"]:
+        merged = [document["meshes"][node["mesh"]] for node in document["nodes"] if "extensions" not in node]
+        for primitive in (primitive for mesh in merged for primitive in mesh["primitives"]):
             corners = array(primitive["indices"]).reshape(-1, 3)
             names = "POSITION", "NORMAL", "TEXCOORD_0", "COLOR_0", "_FEATURE_ID_0"
             points, normals, *rest = (array(primitive["attributes"][name]).astype(float)[corners] for name in names)

@@ -4,6 +4,7 @@ import json
 import logging
 import sys
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -48,7 +49,7 @@ def build(
         logging.disable()  # Dask logs a traceback for each failure that we report in one line
     with progress_display() as progress:
         flags = {"force": force, "dry_run": dry_run, "explain": dry_run or watch, "jobs": jobs, "scheduler": scheduler}
-        request = Request.of(source, config, out, only, progress=progress, **flags)
+        request = Request.of(source, config, out, only, progress=progress, alert=partial(complain, "warning"), **flags)
         if watch:
             return _watch(request, as_json)
         report = run(request)

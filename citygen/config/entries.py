@@ -5,9 +5,10 @@ from typing import Annotated, Literal, Self
 from pydantic import BeforeValidator, Discriminator, Field, Tag, model_validator
 
 from citygen.config.colours import Colours
-from citygen.config.fields import Name, Number, Settings, Text, Texts, Whole, listed
+from citygen.config.fields import Name, NameOrPath, Number, Settings, Text, Texts, Whole, listed
 
 MAX_FLOORS = 300
+DEFAULT_BASE = "plaster"
 
 Floors = Annotated[Whole, Field(ge=1, le=MAX_FLOORS)]
 Bases = Annotated[list[Name], BeforeValidator(listed), Field(min_length=1)]
@@ -43,11 +44,18 @@ Categories = Annotated[list[Category], BeforeValidator(listed)]
 
 class MaterialEntry(Settings):
     category: Categories = Field(default_factory=list)
-    base: Bases
+    base: Bases = Field(default_factory=lambda: [DEFAULT_BASE])
+    ruleset: NameOrPath | None = None
     floors: Range | None = None
     material: Texts = Field(default_factory=list)
     colours: Colours = Field(default_factory=list)
     default: bool = False
+
+    @model_validator(mode="after")
+    def _gives_something(self) -> Self:
+        if not {"base", "ruleset"} & self.model_fields_set:
+            raise ValueError('"base" is missing. Add it.')
+        return self
 
     @property
     def _has_condition(self) -> bool:

@@ -16,7 +16,7 @@ from pydantic import (
 )
 
 from citygen.config.document import Document, read_yaml
-from citygen.config.entries import Floors, Guess, MaterialEntry
+from citygen.config.entries import DEFAULT_BASE, Floors, Guess, MaterialEntry
 from citygen.config.fields import (
     Encoding,
     FloorsPerTexture,
@@ -33,11 +33,21 @@ from citygen.config.fields import (
     listed,
     none_by_name,
 )
-from citygen.config.shaping import Align, CornerAngle, Elevation, FloorHeight, Override, Pedestal, Roof
+from citygen.config.shaping import (
+    NO_RULESET,
+    Align,
+    Attachments,
+    CornerAngle,
+    Elevation,
+    FloorHeight,
+    Override,
+    Pedestal,
+    Roof,
+    Streets,
+)
 from citygen.config.validation import explained
 
 MAX_OBJECTS = 1000  # an object's number takes 10 bits of a cell's key
-DEFAULT_BASE = "plaster"
 
 DEFAULT_CONFIG = Path(__file__).with_name("default.yaml")
 SELECTIONS = ("vector_tag", "part_tag", "canopy_tag", "underground_tag")
@@ -116,6 +126,7 @@ class Object(Settings):
     ground_tag: Texts = Field(default_factory=list)
     roof: Annotated[Roof, BeforeValidator(empty_block)] = Field(default_factory=Roof)
     party_walls: bool = False
+    instancing: bool = False
 
     @field_validator("materials")
     @classmethod
@@ -211,6 +222,8 @@ class Config(Settings):
     keep_tags: Texts = Field(default_factory=list)
     attribution: Text | None = None
     elevation: Elevation | None = None
+    streets: Streets | None = None
+    attachments: Annotated[list[Attachments], BeforeValidator(listed)] = Field(default_factory=list)
     overrides: Annotated[dict[Text, Override], BeforeValidator(empty_block)] = Field(default_factory=dict)
     objects: Annotated[list[Object], BeforeValidator(default_by_name)]
 
@@ -248,7 +261,22 @@ class Config(Settings):
         has_party_walls = any(one.party_walls for one in self.objects) or any(
             one.party_walls for one in self.overrides.values()
         )
-        return bool(self.elevation) or has_party_walls or any(settings._has_parts for settings in self.objects)
+        is_modelled = bool(self.attachments or any(map(self._rulesets_of, self.objects)))
+        return (
+            bool(self.elevation)
+            or is_modelled
+            or has_party_walls
+            or any(settings._has_parts for settings in self.objects)
+        )
+
+    def _rulesets_of(self, settings: Object) -> set[str]:
+        """The names and paths of the rulesets that an object's buildings may get."""
+        names = [*(one.ruleset for one in settings.materials), *(one.ruleset for one in self.overrides.values())]
+        return {name for name in names if name and name != NO_RULESET}
+
+    @property
+    def _overlay_files(self) -> list[Path]:
+        return [one.path for one in (self.streets, *self.attachments) if one]
 
     @property
     def _area_files(self) -> list[Path]:

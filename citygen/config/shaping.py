@@ -4,11 +4,23 @@ from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, Discriminator, Field, Tag
 
-from citygen.config.colours import NoneOrColour
+from citygen.config.colours import Colour, NoneOrColour
 from citygen.config.entries import Floors, RoofAngle, RoofGuess, RoofMaterialEntry, RoofShape
-from citygen.config.fields import Name, Number, RelativePath, Settings, Text, Texts, Whole, listed
+from citygen.config.fields import (
+    Name,
+    NameOrPath,
+    Number,
+    RelativePath,
+    Selection,
+    Settings,
+    Text,
+    Texts,
+    Whole,
+    listed,
+)
 
 MAX_HEIGHT = 1200.0
+NO_RULESET = "none"
 LOWEST_GROUND, HIGHEST_GROUND = -1000.0, 9000.0
 
 Align = Literal["start", "center", "stretch"]
@@ -62,6 +74,24 @@ class Surfaces(Settings):
     west: Text | None = None
 
 
+class Overlay(Settings):
+    """A layer that is read besides the footprints."""
+
+    path: RelativePath
+    layer: Text | None = None
+    crs: Text | None = None
+    vector_tag: Annotated[list[Selection], BeforeValidator(listed)] = Field(default_factory=list)
+
+
+class Streets(Overlay):
+    name_tag: Texts = Field(default_factory=list)
+
+
+class Attachments(Overlay):
+    mesh: NameOrPath
+    collision: bool = False
+
+
 class Override(Settings):
     """What one building has, whatever its tags and its object say."""
 
@@ -90,3 +120,7 @@ class Override(Settings):
     align: Align | None = None
     corner_angle: CornerAngle | None = None
     party_walls: bool | None = None
+    ruleset: NameOrPath | None = None
+    colours: dict[Text, Colour] = Field(default_factory=dict)  # the ruleset's parameters
+    faces: dict[Text, Text] = Field(default_factory=dict)  # a new name for the walls that have another
+    surfaces: Surfaces = Field(default_factory=Surfaces)

@@ -1,9 +1,11 @@
 """Tiles as binary glTF 2.0, straight from a mesh's arrays."""
 
 import struct
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import accumulate
 from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.parse import quote
@@ -36,6 +38,14 @@ class Primitive(NamedTuple):
     features: int
 
 
+class Node(NamedTuple):
+    name: str
+    primitives: list[Primitive]
+    is_solid: bool = False
+    instances: dict[str, np.ndarray] | None = None  # their primitives have no feature ids of their own
+
+
+INSTANCING = ["EXT_mesh_gpu_instancing", "EXT_instance_features"]
 ATTRIBUTES: dict[str, Json] = {
     "POSITION": {"componentType": FLOAT, "type": "VEC3"},
     "NORMAL": {"componentType": FLOAT, "type": "VEC3"},
@@ -72,32 +82,45 @@ def primitives_of(mesh: Mesh) -> Iterator[tuple[int, Primitive]]:
 
 
 def by_material(primitives: list[Primitive]) -> list[Primitive]:
-    """One tile's primitives in order, with those of one material joined."""
-    joined: dict[int, Primitive] = {}
+    """One node's primitives in order, with those of one material joined."""
+    alike = defaultdict[int, list[Primitive]](list)
     for one in primitives:
-        joined[one.material] = _joined(joined[one.material], one) if one.material in joined else one
-    return [joined[material] for material in sorted(joined)]
+        alike[one.material].append(one)
+    return [_joined(alike[material]) for material in sorted(alike)]
 
 
-def _joined(one: Primitive, other: Primitive) -> Primitive:
-    attributes = tuple(map(np.concatenate, zip(one.attributes, other.attributes, strict=True)))
-    triangles = np.concatenate([one.triangles, other.triangles + np.uint32(len(one.attributes[0]))])
-    extent = [list(map(pick, *sides)) for pick, *sides in zip((min, max), one.extent, other.extent, strict=True)]
+def _joined(primitives: list[Primitive]) -> Primitive:
+    if len(primitives) == 1:
+        return primitives[0]
+    attributes = tuple(map(np.concatenate, zip(*(one.attributes for one in primitives), strict=True)))
+    firsts = accumulate((len(one.attributes[0]) for one in primitives), initial=0)
+    triangles = np.concatenate(
+        [one.triangles + np.uint32(first) for one, first in zip(primitives, firsts, strict=False)]
+    )
+    lows, highs = zip(*(one.extent for one in primitives), strict=True)
     features = int(np.count_nonzero(np.bincount(attributes[-1].astype(np.int64))))
-    return Primitive(one.material, attributes, triangles, extent, features)
+    return Primitive(
+        primitives[0].material, attributes, triangles, [list(map(min, *lows)), list(map(max, *highs))], features
+    )
 
 
-def write_glb(name: str, translation: list[float], primitives: list[Primitive], wardrobe: Wardrobe) -> list[Any]:
+def write_glb(name: str, translation: list[float], nodes: list[Node], wardrobe: Wardrobe) -> list[Any]:
     """A tile's file, as buffers to be written one after another."""
     document = _Document(wardrobe)
-    described = [document.primitive(primitive) for primitive in primitives]
+    meshes = [{"name": node.name, "primitives": list(map(document.primitive, node.primitives))} for node in nodes]
+    placed = [
+        {"name": node.name, "mesh": mesh, "translation": translation} | document.marks(node)
+        for mesh, node in enumerate(nodes)
+    ]
+    instancing = INSTANCING * any(node.instances for node in nodes)
     content = {
         "asset": {"version": "2.0", "generator": "citygen"} | _unless_empty(copyright=wardrobe.copyright),
-        "extensionsUsed": ["EXT_mesh_features"],
+        "extensionsUsed": ["EXT_mesh_features", *instancing],
+        **_unless_empty(extensionsRequired=instancing[:1]),
         "scene": 0,
-        "scenes": [{"name": name, "nodes": [0]}],
-        "nodes": [{"name": name, "mesh": 0, "translation": translation}],
-        "meshes": [{"name": name, "primitives": described}],
+        "scenes": [{"name": name, "nodes": list(range(len(nodes)))}],
+        "nodes": placed,
+        "meshes": meshes,
         "materials": document.materials,
         **_unless_empty(
             textures=[{"sampler": 0, "source": index} for index in range(len(document.images))],
@@ -131,27 +154,47 @@ class _Document:
         self.accessors: list[Json] = []
         self.views: list[Json] = []
         self.buffers: list[Any] = []
+        self.numbers: dict[int, int] = {}  # of the materials, by their index in the wardrobe
         self.size = 0
 
     def primitive(self, primitive: Primitive) -> Json:
         attributes = {
             name: self.accessor(array, kind, VERTICES)
-            for (name, kind), array in zip(ATTRIBUTES.items(), primitive.attributes, strict=True)
+            for (name, kind), array in zip(ATTRIBUTES.items(), primitive.attributes, strict=False)
         }
         positions = self.accessors[attributes["POSITION"]]
         positions["min"], positions["max"] = primitive.extent
         short = positions["count"] <= MOST_SHORT_VERTICES
         indices = primitive.triangles.ravel().astype(np.uint16 if short else np.uint32, copy=False)
         kind = {"componentType": UNSIGNED_SHORT if short else UNSIGNED_INT, "type": "SCALAR"}
+        ids = {"featureIds": [{"featureCount": primitive.features, "attribute": 0}]}
         return {
             "attributes": attributes,
             "indices": self.accessor(indices, kind, INDICES),
-            "material": self.material(self.wardrobe.materials[primitive.material]),
-            "extensions": {"EXT_mesh_features": {"featureIds": [{"featureCount": primitive.features, "attribute": 0}]}},
-        }
+            "material": self.material_number(primitive.material),
+        } | ({"extensions": {"EXT_mesh_features": ids}} if primitive.features else {})
 
-    def accessor(self, array: np.ndarray, kind: Json, target: int) -> int:
-        self.accessors.append({"bufferView": self.view(array.data, target=target), "count": len(array), **kind})
+    def marks(self, node: Node) -> Json:
+        marks: Json = {"extras": {"collision": True}} if node.is_solid else {}
+        if node.instances:
+            attributes = {
+                name: self.accessor(
+                    array, {"componentType": FLOAT, "type": f"VEC{array.shape[1]}" if array.ndim > 1 else "SCALAR"}
+                )
+                for name, array in node.instances.items()
+            }
+            ids = {"featureIds": [{"featureCount": len(np.unique(node.instances["_FEATURE_ID_0"])), "attribute": 0}]}
+            marks["extensions"] = dict(zip(INSTANCING, [{"attributes": attributes}, ids], strict=True))
+        return marks
+
+    def material_number(self, index: int) -> int:
+        if index not in self.numbers:
+            self.numbers[index] = self.material(self.wardrobe.materials[index])
+        return self.numbers[index]
+
+    def accessor(self, array: np.ndarray, kind: Json, target: int = 0) -> int:
+        view = self.view(np.ascontiguousarray(array).data, **({"target": target} if target else {}))
+        self.accessors.append({"bufferView": view, "count": len(array), **kind})
         return len(self.accessors) - 1
 
     def view(self, data: memoryview, **more: int) -> int:

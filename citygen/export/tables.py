@@ -34,6 +34,7 @@ EXTRAS = {  # only where the settings call for them; null for a skipped feature
     "roof_height": pa.float64(),
     "roof_material": pa.string(),
     "guessed": pa.string(),
+    "ruleset": pa.string(),
     "soil": pa.list_(pa.list_(pa.float32(), 3)),  # points of terrain: east and north of the origin, and height
 }
 

@@ -11,6 +11,8 @@ from citygen.arrays import Bools, Floats, Ints, picked, starts_of
 class Surface(IntEnum):
     COVER = 0  # wears the roof's material
     WALL = 1  # wears blank wall: a gable, a parapet, a fascia or the underside of eaves
+    FLOOR = 2  # the underside of a building, which wears blank wall too unless a ruleset says otherwise
+    NORTH = 3  # from here, WALL by the way that it faces: north, east, south and west
 
 
 class Faces(NamedTuple):

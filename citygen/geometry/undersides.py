@@ -23,7 +23,7 @@ def undersides(outlines: Footprints, level: Floats) -> Faces:
         normals=np.tile([0.0, 0.0, -1.0], (len(building), 1)),
         uvs=np.stack([near.x, -near.y], axis=1),
         building=building,
-        surface=np.full(len(building), Surface.WALL),
+        surface=np.full(len(building), Surface.FLOOR),
         triangles=triangulate(near)[0][:, ::-1],
     )
 

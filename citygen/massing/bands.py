@@ -10,7 +10,7 @@ from citygen.geometry.shells import TOLERANCE, Bands, Finish
 from citygen.massing.buildings import Buildings
 from citygen.massing.ground import UNDERGROUND
 from citygen.massing.heights import EPSILON, lower_band_top
-from citygen.materials.material import ROOF_WIDTH, Role
+from citygen.materials.material import POSTFIXES, ROOF_WIDTH, Role
 from citygen.materials.palette import Palette
 
 MOST_SQUEEZED = 2 / 3  # the share of the lower band below which it is cropped instead
@@ -28,6 +28,7 @@ class Scales(NamedTuple):
 def texture_scales(palette: Palette, settings: Object) -> Scales:
     widths, floors = [], []
     roles = [*Role] * len(palette.families) + [Role.ROOF] * len(palette.roofs)
+    roles += [next(role for role in reversed(Role) if one.name.endswith(POSTFIXES[role])) for one in palette.extras]
     for role, material in zip(roles, palette.materials, strict=True):
         floors.append(material.floors_per_texture or settings.floors_per_texture)
         lower, upper = UNDERGROUND + lower_band_top(settings), settings.floor_height * floors[-1]
@@ -47,13 +48,17 @@ class _Strips(NamedTuple):
     end: Floats
 
 
-def stack_bands(buildings: Buildings, family: Ints, scales: Scales) -> Bands:
-    """The bands of each building, from the lowest."""
+def stack_bands(buildings: Buildings, family: Ints, scales: Scales, is_modelled: Bools) -> Bands:
+    """The bands of each building, from the lowest. A modelled one has them only below the ground."""
     is_raised = buildings.heights.bottom > 0
     strips = _standing(buildings)
-    if is_raised.any() or (buildings.ground.foot < -UNDERGROUND).any():
-        standing = picked(strips, ~is_raised[strips.building])
-        strips = _Strips(*stacked(_foundations(buildings, ~is_raised), standing, _raised(buildings, is_raised)))
+    if is_raised.any() or is_modelled.any() or (buildings.ground.foot < -UNDERGROUND).any():
+        standing = picked(strips, ~(is_raised | is_modelled)[strips.building])
+        foundations, raised = (
+            _foundations(buildings, ~is_raised, is_modelled),
+            _raised(buildings, is_raised & ~is_modelled),
+        )
+        strips = _Strips(*stacked(foundations, standing, raised))
         order = np.argsort(strips.building, kind="stable")
         strips = _Strips(*picked(strips, order))
     building, is_upper = strips.building, strips.is_upper
@@ -120,14 +125,14 @@ def _raised(buildings: Buildings, is_raised: Bools) -> _Strips:
     )
 
 
-def _foundations(buildings: Buildings, stands: Bools) -> _Strips:
+def _foundations(buildings: Buildings, stands: Bools, to_ground: Bools) -> _Strips:
     """Courses of the texture's underground strip, from the pedestal down to the soil."""
     depth = np.where(stands, -UNDERGROUND - buildings.ground.foot, 0)
     courses = np.minimum(np.ceil((depth - TOLERANCE / 10) / UNDERGROUND), MOST_COURSES).astype(np.int64)
-    building, course = expand(-courses, courses)  # the lowest is -courses, and the highest -1
+    building, course = expand(-courses, courses + (stands & to_ground))  # course 0 is the underground pedestal
     height, base = np.maximum(UNDERGROUND, depth / MOST_COURSES)[building], buildings.storeys.lower[building]
     zeros = np.zeros(len(building))
-    bottom, top = height * np.array([course, course + 1]) - UNDERGROUND
+    bottom, top = np.minimum(height * np.array([course, course + 1]) - UNDERGROUND, 0)
     return _Strips(
         building, bottom, top, zeros > 0, zeros, 1 - INSET / (UNDERGROUND + base), base / (UNDERGROUND + base)
     )

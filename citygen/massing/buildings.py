@@ -6,13 +6,14 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from citygen.arrays import Bools, Hashes
+from citygen.arrays import Bools, Hashes, Ints
+from citygen.facades.catalogue import Catalogue
 from citygen.geometry.covers import Volumes
 from citygen.geometry.footprints import Footprints
 from citygen.massing.facts import Facts
 from citygen.massing.ground import Ground, find_ground
 from citygen.massing.heights import Heights, Stated, Storeys, find_heights, find_storeys, guess_floors, read_stated
-from citygen.massing.looks import Traits
+from citygen.massing.looks import Traits, choose_rulesets
 from citygen.massing.parts import group_maximum, lifted, remainders
 from citygen.massing.roofs import FLAT, Roofs, choose_shapes, raise_roofs
 from citygen.sources.elevation import Dem
@@ -37,6 +38,7 @@ class Buildings:
     roofs: Roofs
     has_guessed_roof: Bools
     ground: Ground
+    ruleset: Ints  # into the catalogue's facades, or -1
 
     @property
     def traits(self) -> Traits:
@@ -61,7 +63,15 @@ class Buildings:
         )
 
 
-def mass(facts: Facts, footprints: Footprints, seeds: Hashes, is_whole: Bools, crs: str, dem: Dem | None) -> Buildings:
+def mass(
+    facts: Facts,
+    footprints: Footprints,
+    seeds: Hashes,
+    is_whole: Bools,
+    catalogue: Catalogue,
+    crs: str,
+    dem: Dem | None,
+) -> Buildings:
     """An outline that `is_whole` is built in full, whatever parts it has."""
     settings, root = facts.settings, facts.root
     category = facts.text("category", settings.category_tag)
@@ -76,6 +86,10 @@ def mass(facts: Facts, footprints: Footprints, seeds: Hashes, is_whole: Bools, c
     is_canopy = facts.flag("canopy", settings.canopy_tag)
     is_plain = is_canopy | facts.is_part | (stated.bottom > 0) | np.isin(np.arange(len(root)), root[facts.is_part])
     shapes = choose_shapes(facts, categories, footprints.areas, seeds, storeys, stated, is_plain)
+    floors = group_maximum(np.where(np.isnan(stated.floors), storeys.floors_in(stated.stature), stated.floors), root)
+    ruleset = np.where(is_canopy, -1, choose_rulesets(facts, categories, floors, list(catalogue.facades)))
+    parapets = np.array([*(facade.settings.parapet for facade in catalogue.facades.values()), None], float)[ruleset]
+    shapes = shapes._replace(parapet=np.where(np.isnan(parapets), shapes.parapet, parapets))
     outlines = remainders(footprints, root, stated, is_whole | is_canopy, shapes.shape != FLAT)
     roofs = raise_roofs(facts, outlines, shapes, storeys, stated, is_plain, crs)
     heights = find_heights(facts, storeys, stated, roofs.rise, is_canopy)
@@ -93,4 +107,5 @@ def mass(facts: Facts, footprints: Footprints, seeds: Hashes, is_whole: Bools, c
         roofs,
         shapes.is_guessed,
         ground,
+        ruleset,
     )

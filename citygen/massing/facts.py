@@ -37,7 +37,13 @@ class Facts:
 
     def overridden(self, key: str) -> dict[int, Any]:
         values = ((building, getattr(override, key)) for building, override in self.overrides.items())
-        return {building: value for building, value in values if value not in (None, "")}
+        return {building: value for building, value in values if value not in (None, "", {})}
+
+    def inheriting(self, key: str) -> dict[int, Any]:
+        """Like `overridden`, with an outline's value for each of its parts that has none."""
+        given = self.overridden(key)
+        parts = np.flatnonzero(self.is_part & np.isin(self.root, list(given))).tolist()
+        return {part: given[self.root[part]] for part in parts} | given
 
     def is_overridden(self, key: str) -> Bools:
         return np.isin(np.arange(len(self)), list(self.overridden(key)))

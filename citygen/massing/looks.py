@@ -8,6 +8,7 @@ import numpy as np
 
 from citygen.arrays import Bools, Bytes, Floats, Hashes, Ints
 from citygen.config.colours import read_colour
+from citygen.config.entries import MaterialEntry
 from citygen.geometry.roofing import SHAPES
 from citygen.hashing import uniform
 from citygen.massing import entries as salts
@@ -30,6 +31,7 @@ class Looks(NamedTuple):
     roof: Ints  # into its materials
     wall_colour: Bytes  # (buildings, 4) linear
     roof_colour: Bytes
+    has_wall_colour: Bools
     has_roof_colour: Bools  # otherwise the roof's detail may take the colour's place
 
 
@@ -62,21 +64,35 @@ def choose_looks(facts: Facts, traits: Traits, palette: Palette) -> Looks:
     strengths = np.array([material.tint for material in palette.materials])
     walls = _coloured(tints(traits.seeds, strengths[family * len(Role)]), colour, albedo[own_roofs[family]])
     roofs = _coloured(tints(traits.seeds, strengths[roof]), roof_colour, albedo[roof])
-    return Looks(family, roof, walls, roofs, roof_colour != NO_COLOUR)
+    return Looks(family, roof, walls, roofs, colour != NO_COLOUR, roof_colour != NO_COLOUR)
 
 
-def _choose_walls(facts: Facts, traits: Traits, palette: Palette) -> tuple[Ints, Ints]:
+def choose_entries(facts: Facts, categories: Categories, floors: Floats) -> tuple[Ints, list[MaterialEntry]]:
+    """Each building's material entry, and the entries that this counts in."""
     settings = facts.settings
     default = next((entry for entry in settings._entries if entry.default), settings._entries[0])
     entries = [entry for entry in settings._entries if entry._has_condition]
     made_of = Categories(facts.inherited(facts.text(None, settings.material_tag)))
     matches = [
-        in_category(traits.categories, entry.category)
-        & in_range(traits.floors, entry.floors)
-        & in_category(made_of, entry.material)
+        in_category(categories, entry.category) & in_range(floors, entry.floors) & in_category(made_of, entry.material)
         for entry in entries
     ]
-    chosen, entries = first_match(matches, len(facts)), [*entries, default]
+    return first_match(matches, len(facts)), [*entries, default]
+
+
+def choose_rulesets(facts: Facts, categories: Categories, floors: Floats, names: list[str]) -> Ints:
+    """Each building's index into `names`, or -1. A part whose entry names no ruleset has its outline's."""
+    if not names:
+        return np.full(len(facts), -1)
+    numbers = {name: number for number, name in enumerate(names)}
+    chosen, entries = choose_entries(facts, categories, floors)
+    own = np.array([numbers.get(entry.ruleset or "", -1) for entry in entries])[chosen]
+    is_named = np.array([bool(entry.ruleset) for entry in entries])[chosen]
+    return facts.setting("ruleset", np.where(is_named, own, own[facts.root]), lambda name: numbers.get(name, -1))
+
+
+def _choose_walls(facts: Facts, traits: Traits, palette: Palette) -> tuple[Ints, Ints]:
+    settings, (chosen, entries) = facts.settings, choose_entries(facts, traits.categories, traits.floors)
     family = pick(chosen, [list(map(palette.bases.index, entry.base)) for entry in entries], traits.seeds, salts.BASE)
     colour = pick(chosen, [_codes(entry.colours) for entry in entries], traits.seeds, salts.COLOUR)
     return facts.setting("base", family, palette.bases.index), _tagged_colour(facts, "", settings.colour_tag, colour)

@@ -1,117 +1,157 @@
-"""Buildings as meshes: walls, roofs, undersides and posts."""
+"""Buildings as meshes: walls, roofs, undersides and posts, and modelled fronts where they have a ruleset."""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from citygen.arrays import Bools, Floats, Ints
+from citygen.arrays import Bools, Floats, Ints, picked
+from citygen.facades.catalogue import Catalogue
+from citygen.geometry.copies import Copies
 from citygen.geometry.covers import Covers, Volumes, find_covers
-from citygen.geometry.dressing import Dress, mesh_faces
+from citygen.geometry.dressing import mesh_faces
 from citygen.geometry.faces import Faces
 from citygen.geometry.footprints import Footprints
 from citygen.geometry.lids import give_way, rivals
 from citygen.geometry.mesh import Mesh, Paint
 from citygen.geometry.party_walls import cover_shells
 from citygen.geometry.quads import mesh_shells
+from citygen.geometry.roofing import Pitch, plan_roofs
 from citygen.geometry.roofs import FlatRoofs, mesh_roofs
 from citygen.geometry.shells import ALIGNMENTS, split_walls
 from citygen.geometry.undersides import posts, undersides
 from citygen.geometry.walls import find_walls
-from citygen.massing.bands import Scales, stack_bands, upper_floors
+from citygen.massing.bands import Scales, stack_bands, texture_scales
 from citygen.massing.buildings import Buildings
 from citygen.massing.looks import Looks
+from citygen.massing.places import Landmarks, Places
 from citygen.massing.roofs import FLAT
-from citygen.materials.material import Role
+from citygen.massing.surfaces import by_bearing, dress_of
 
 HIGHEST_ON_POSTS = 12.0  # a canopy that is tagged to start higher hangs from something
 
 
-class Places(NamedTuple):
-    """Where each building goes. Every array is (buildings, ...)."""
-
-    tile: Ints
-    feature: Ints
-    pivot: Floats  # (buildings, 2)
+class Meshes(NamedTuple):
+    meshes: list[Mesh]
+    copies: list[Copies]
+    triangles: Ints  # (buildings,)
+    attached: Ints  # the building of each point of a layer of attachments that found one
 
 
 class _Lids(NamedTuple):
-    flat: Footprints  # what each building has of a bare, flat roof
+    top: Footprints  # each building's outline at the top of its walls
+    is_bevelled: Bools  # (buildings,) that differs from the outline of its plan
+    flat: Footprints  # what it has of a bare, flat roof
     is_shaped: Bools  # (buildings,) it has the roof of its plan instead
     under: Footprints
 
 
 def mesh_buildings(
-    buildings: Buildings, looks: Looks, scales: Scales, places: Places, volumes: Volumes | None
-) -> tuple[list[Mesh], Ints]:
-    """The meshes, and each building's number of triangles. `volumes` are the buildings', and then their neighbours'."""
+    buildings: Buildings, looks: Looks, catalogue: Catalogue, places: Places, volumes: Volumes | None, around: Landmarks
+) -> Meshes:
+    """`volumes` are the buildings', and then their neighbours'."""
+    facts, settings, outlines = buildings.facts, buildings.facts.settings, buildings.outlines
+    scales, none = texture_scales(catalogue.palette, settings), np.zeros(len(facts), bool)
+    covers = volumes and find_covers(
+        volumes, facts.setting("party_walls", settings.party_walls) | (buildings.ruleset >= 0)
+    )
+    lids = _Lids(outlines, none, outlines, buildings.roofs.rise > 0, outlines.only(buildings.heights.bottom > 0))
+    fronts, is_modelled, faces = None, none, list[Faces]()
+    if volumes and covers and (catalogue.facades or catalogue.placed):
+        from citygen.facades.rounding import bevelled, caps
+        from citygen.massing.fronts import Fronts, outfit
+
+        fronts = Fronts(buildings, catalogue, around, volumes, covers)
+        is_modelled, corners = fronts.run_rules()
+        top, is_bevelled = bevelled(outlines, corners, fronts.plot.measures.eave)
+        under = bevelled(outlines, corners, fronts.plot.measures.bottom)[0]
+        under = under.only((buildings.heights.bottom > 0) & ~fronts.bare["underside"])
+        lids = _Lids(top, is_bevelled, top.only(~fronts.bare["roof"] | lids.is_shaped), lids.is_shaped, under)
+        faces.append(caps(outlines, corners, fronts.plot))
+    lids = _apart(lids, buildings, volumes, covers)
+
+    dress = dress_of(buildings, looks, scales, catalogue)
+    paint, eave = (
+        Paint(places.tile, places.feature, dress.color[:, 0].copy()),
+        buildings.ground.level + buildings.heights.eave,
+    )
+    flat = FlatRoofs(eave, dress.material[:, 0], dress.width[:, 0])
+    meshes = [_walls(buildings, looks, scales, places, is_modelled, volumes, covers)]
+    meshes.append(mesh_roofs(_local(lids.flat.only(~lids.is_shaped), places), flat, paint))
+    eaves = facts.setting("eaves", settings.roof.eaves) * (~covers.is_attached if covers else 1)
+    roofs = Faces.join(_roofs(buildings, lids, eaves))
+    if len((others := Faces.join([roofs, *faces, *_supports(buildings, lids)])).building):
+        if fronts:
+            bare = fronts.bare["roof"][others.building] & (others.surface == 0)
+            others = by_bearing(others.only(~bare))
+        meshes.append(mesh_faces(others, dress, *places))
+    copies, attached = list[Copies](), np.empty(0, np.int64)
+    if fronts:
+        quads, copies, triangles = fronts.meshes(
+            outfit(buildings, looks, scales, places, catalogue, fronts.plot), places, roofs
+        )
+        meshes.append((quads, triangles))
+        attached = fronts.attached
+    return Meshes([mesh for mesh, _ in meshes], copies, np.sum([counts for _, counts in meshes], axis=0), attached)
+
+
+def _local(outlines: Footprints, places: Places) -> Footprints:
+    east, north = (np.repeat(axis, np.diff(outlines.feature_point_starts)) for axis in places.pivot.T)
+    return outlines.moved(outlines.x - east, outlines.y - north)
+
+
+def _walls(
+    buildings: Buildings,
+    looks: Looks,
+    scales: Scales,
+    places: Places,
+    is_modelled: Bools,
+    volumes: Volumes | None,
+    covers: Covers | None,
+) -> tuple[Mesh, Ints]:
     facts, settings = buildings.facts, buildings.facts.settings
-
-    def local(outlines: Footprints) -> Footprints:
-        east, north = (np.repeat(axis, np.diff(outlines.feature_point_starts)) for axis in places.pivot.T)
-        return outlines.moved(outlines.x - east, outlines.y - north)
-
-    outlines = local(buildings.outlines)
-    walls = find_walls(outlines, facts.setting("corner_angle", settings.corner_angle))
-    bands = stack_bands(buildings, looks.family, scales)
+    walls = find_walls(_local(buildings.outlines, places), facts.setting("corner_angle", settings.corner_angle))
+    bands = stack_bands(buildings, looks.family, scales, is_modelled)
     shells = split_walls(walls, bands, facts.setting("align", ALIGNMENTS.index(settings.align), ALIGNMENTS.index))
-    covers, is_attached = None, np.zeros(len(facts), bool)
-    if volumes:
-        covers = find_covers(volumes, facts.setting("party_walls", settings.party_walls))
+    if volumes and covers:
         shells = cover_shells(walls, bands, shells, volumes, covers)
-        is_attached = covers.is_attached
-    paint = Paint(places.tile, places.feature, looks.wall_colour)
-    meshes = [mesh_shells(walls, shells, paint)]
-
-    lids, eave = _lids(buildings, volumes, covers), buildings.ground.level + buildings.heights.eave
-    flat = outlines if lids.flat is buildings.outlines else local(lids.flat)
-    roofs = FlatRoofs(eave, looks.roof, scales.width[looks.roof])
-    meshes.append(mesh_roofs(flat, roofs, paint._replace(color=looks.roof_colour)))
-    if faces := _faces(buildings, lids, np.where(is_attached, 0, facts.setting("eaves", settings.roof.eaves))):
-        meshes.append(mesh_faces(Faces.join(faces), _dress(buildings, looks, scales), *places))
-    return [mesh for mesh, _ in meshes], np.sum([counts for _, counts in meshes], axis=0)
+    return mesh_shells(walls, shells, Paint(places.tile, places.feature, looks.wall_colour))
 
 
-def _lids(buildings: Buildings, volumes: Volumes | None, covers: Covers | None) -> _Lids:
-    outlines, roofs = buildings.outlines, buildings.roofs
-    is_shaped, under = roofs.rise > 0, outlines.only(buildings.heights.bottom > 0)
+def _apart(lids: _Lids, buildings: Buildings, volumes: Volumes | None, covers: Covers | None) -> _Lids:
+    """Without what lies in the plane of another building's roof or underside."""
     if not (volumes and covers and len(covers.overlaps)):
-        return _Lids(outlines.only(~is_shaped), is_shaped, under)
+        return lids
     pairs = rivals(volumes, covers.overlaps, volumes.eave)
     pairs = pairs[volumes.roof[pairs[:, 0]] == volumes.roof[pairs[:, 1]]]
-    flat = give_way(outlines, volumes, pairs)
+    flat, is_shaped = give_way(lids.flat, volumes, pairs), lids.is_shaped.copy()
     # A roof that gives way loses its parapet. A pitched one gives way only to its double.
-    is_shaped[pairs[roofs.shape[pairs[:, 0]] == FLAT, 0]] = False
-    is_shaped &= flat.polygon_counts > 0
+    is_shaped[pairs[buildings.roofs.shape[pairs[:, 0]] == FLAT, 0]] = False
     pairs = rivals(volumes, covers.overlaps, volumes.bottom)
-    return _Lids(
-        flat.only(~is_shaped), is_shaped, give_way(under, volumes, pairs[under.polygon_counts[pairs[:, 0]] > 0])
-    )
+    under = give_way(lids.under, volumes, pairs[lids.under.polygon_counts[pairs[:, 0]] > 0])
+    return lids._replace(flat=flat, is_shaped=is_shaped & (flat.polygon_counts > 0), under=under)
 
 
-def _faces(buildings: Buildings, lids: _Lids, eaves: Floats) -> list[Faces]:
-    roofs, level, heights = buildings.roofs, buildings.ground.level, buildings.heights
-    faces = []
-    if roofs.plan:
-        shaped = roofs.plan.faces(eaves[roofs.planned])
-        building = roofs.planned[shaped.building]
-        shaped.positions[:, 2] += (level + heights.eave)[building]
-        faces.append(shaped._replace(building=building).only(lids.is_shaped[building]))
-    if len(lids.under.x):
-        faces.append(undersides(lids.under, level + heights.bottom))
-    if (on_posts := buildings.is_canopy & (heights.bottom > 0) & (buildings.stated.bottom < HIGHEST_ON_POSTS)).any():
-        faces.append(posts(buildings.outlines.only(on_posts), level + buildings.ground.foot, level + heights.bottom))
+def _roofs(buildings: Buildings, lids: _Lids, eaves: Floats) -> list[Faces]:
+    roofs, faces = buildings.roofs, []
+    if not (roofs.plan and roofs.pitch):
+        return []
+    plans, is_left = [(roofs.planned, roofs.plan)], lids.is_shaped.copy()
+    if len(again := np.flatnonzero(lids.is_shaped & lids.is_bevelled)):
+        plans.insert(
+            0, (again, plan_roofs(lids.top.take(again), Pitch(*picked(roofs.pitch._replace(rise=roofs.rise), again))))
+        )
+    for planned, plan in plans:
+        shaped = plan.faces(eaves[planned])
+        building = planned[shaped.building]
+        shaped.positions[:, 2] += (buildings.ground.level + buildings.heights.eave)[building]
+        faces.append(shaped._replace(building=building).only(is_left[building]))
+        is_left[planned[~plan.failed]] = False
     return faces
 
 
-def _dress(buildings: Buildings, looks: Looks, scales: Scales) -> Dress:
-    """Gables and parapets carry on the blank wall under them."""
-    wall, storey = looks.family * len(Role) + Role.UPPER_BLANK, buildings.storeys.upper
-    floors, roof_width = scales.floors[wall], scales.width[looks.roof]
-    pairs: list[tuple[np.ndarray, np.ndarray]] = [
-        (looks.roof, wall),
-        (looks.roof_colour, looks.wall_colour),
-        (roof_width, scales.width[wall] * storey / buildings.facts.settings.floor_height),
-        (roof_width, storey * floors),
-        (np.ones(len(wall)), 1 - upper_floors(buildings) / floors),
-    ]
-    return Dress(*(np.stack(pair, axis=1) for pair in pairs))
+def _supports(buildings: Buildings, lids: _Lids) -> list[Faces]:
+    level, heights = buildings.ground.level, buildings.heights
+    faces = [undersides(lids.under, level + heights.bottom)] if len(lids.under.x) else []
+    if (on_posts := buildings.is_canopy & (heights.bottom > 0) & (buildings.stated.bottom < HIGHEST_ON_POSTS)).any():
+        faces.append(posts(buildings.outlines.only(on_posts), level + buildings.ground.foot, level + heights.bottom))
+    return faces

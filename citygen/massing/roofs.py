@@ -38,6 +38,7 @@ class Shapes(NamedTuple):
     shape: Ints  # into SHAPES
     angle: Floats  # that comes with a guess or the settings; NaN for none
     is_guessed: Bools
+    parapet: Floats
 
 
 class Roofs(NamedTuple):
@@ -45,6 +46,7 @@ class Roofs(NamedTuple):
     rise: Floats  # (buildings,) over the top of the walls; a flat roof's is its parapet
     planned: Ints  # the buildings of `plan`. The others' roofs are bare and flat.
     plan: RoofPlan | None
+    pitch: Pitch | None = None  # (buildings,) what the plan was made from
 
 
 def choose_shapes(
@@ -66,15 +68,15 @@ def choose_shapes(
     angles = np.array([*(guess.angle or roof.angle for guess in roof.guesses), roof.angle], float)
     guessed, is_guessed = np.where(plain, FLAT, pick(entry, options, seeds, ROOF_SHAPE)), np.isnan(tagged)
     shape = np.where(is_guessed, guessed, tagged).astype(np.int64)
-    return Shapes(shape, angles[np.where(is_guessed, entry, -1)], is_guessed)
+    return Shapes(shape, angles[np.where(is_guessed, entry, -1)], is_guessed, np.full(len(shape), roof.parapet))
 
 
 def raise_roofs(
     facts: Facts, outlines: Footprints, shapes: Shapes, storeys: Storeys, stated: Stated, plain: Bools, crs: str
 ) -> Roofs:
     """A `plain` building has no parapet, which would leave a gap under a part that stands on it."""
-    roof, shape = facts.settings.roof, shapes.shape.copy()
-    parapet = facts.setting("parapet", roof.parapet)
+    shape = shapes.shape.copy()
+    parapet = facts.setting("parapet", shapes.parapet)
     is_walled = (shape == FLAT) & (parapet >= LEAST_RISE)
     if is_walled.any():
         has_room = np.nan_to_num(stated.height - parapet, nan=np.inf) >= stated.bottom + storeys.lower
@@ -92,7 +94,7 @@ def raise_roofs(
     for number in np.unique(shape[failed & (shape != FLAT)]):
         facts.note(failed & (shape == number), "defaulted", f"a {SHAPES[number]} roof cannot be made, so it is flat")
     shape[failed] = FLAT
-    return Roofs(shape, rise, planned, plan)
+    return Roofs(shape, rise, planned, plan, pitch)
 
 
 def _read_pitch(

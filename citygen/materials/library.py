@@ -62,6 +62,17 @@ class Library:
         families = [self._family(base, settings) for base in sorted(walls)]
         return Palette(families, [self._roof(base, settings) for base in sorted(roofs - walls)], pale, albedo)
 
+    def material(self, name: str, settings: Object) -> Material | None:
+        """Any one material by its whole name, such as brick_level_2_blank, or a user's that has no family."""
+        role = next(role for role in reversed(Role) if name.endswith(POSTFIXES[role]))
+        base = name.removesuffix(POSTFIXES[role])
+        if base in DRAWN and not self._is_own(base):
+            return self._replaced(self._built_in(base, role, settings), base)
+        if self._folders and NAME.fullmatch(name) and (self._folders.has(name) or self._folders.has(base)):
+            return self._folders.define(name).resolve(self._folders.define(base))
+        is_covering = role is Role.ROOF and base in (*builtin.PALE, *builtin.PALE.values())
+        return self._built_in(base, role, settings) if is_covering else None
+
     def _is_own(self, name: str) -> bool:
         return bool(self._folders and self._folders.define(name).has_look)
 

@@ -8,19 +8,20 @@ from collections import Counter
 from collections.abc import Iterator
 from functools import lru_cache
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from citygen.arrays import Bytes, Floats, count_groups, parents_of, reduce_groups, run_starts, starts_of
-from citygen.export.glb import Primitive, by_material, primitives_of, write_glb
+from citygen.export.glb import primitives_of
+from citygen.export.instances import Contents
 from citygen.geometry.covers import Volumes
-from citygen.massing.bands import texture_scales
 from citygen.massing.buildings import Buildings
 from citygen.massing.looks import Looks, choose_looks, sample_detail
-from citygen.massing.meshing import Places, mesh_buildings
+from citygen.massing.meshing import mesh_buildings
+from citygen.massing.places import Landmarks, Places
 from citygen.materials.pictures import read_pixels
 from citygen.pipeline.cells import cell_of, stem_of
 from citygen.pipeline.features import Names, read_features
@@ -33,11 +34,14 @@ PIVOT_STEP = 1000.0
 
 class BuiltCell(NamedTuple):
     rows: pa.RecordBatch  # its table
-    glb: list[Any] | None  # None if every feature was skipped
+    contents: Contents  # with no triangle if every feature was skipped
+    translation: list[float]
     bounds: tuple[float, float, float, float]
     buildings: int
     triangles: int
     bases: list[str]
+    rulesets: list[str]
+    attached: int
     repaired: int
     defaulted: int
     skipped: dict[str, int]
@@ -45,8 +49,17 @@ class BuiltCell(NamedTuple):
     skipped_parts: int
 
 
-def build_cells(rows: pa.RecordBatch, names: Names, recipe: Recipe, neighbours: Volumes | None) -> Iterator[BuiltCell]:
-    """Each cell of `rows`, which come from the spill, in key order. `neighbours` is None without party walls."""
+class Context(NamedTuple):
+    """What cells need besides their rows."""
+
+    names: Names
+    neighbours: Volumes | None  # None where nothing looks for them
+    landmarks: Landmarks
+
+
+def build_cells(rows: pa.RecordBatch, context: Context, recipe: Recipe) -> Iterator[BuiltCell]:
+    """Each cell of `rows`, which come from the spill, in key order."""
+    names, neighbours, landmarks = context
     features = read_features(rows, names, recipe)
     buildings, problems = features.buildings, features.problems
     row_starts = run_starts(features.rows.column("key").to_numpy())
@@ -60,33 +73,38 @@ def build_cells(rows: pa.RecordBatch, names: Names, recipe: Recipe, neighbours: 
     places = Places(cell, np.arange(len(cell)) - starts[cell], pivots[cell])
     looks = _with_details(choose_looks(buildings.facts, buildings.traits, recipe.palette), buildings, recipe)
     volumes = None if neighbours is None else features.volumes(recipe).joined(neighbours)
-    meshes, triangles = mesh_buildings(
-        buildings, looks, texture_scales(recipe.palette, recipe.settings), places, volumes
-    )
+    meshes, copies, triangles, attached = mesh_buildings(buildings, looks, recipe.catalogue, places, volumes, landmarks)
     table = tabulate(features, looks, places.feature, triangles, recipe)
 
     part_counts, skipped_parts = (count_groups(mask, row_starts).tolist() for mask in (is_part, is_part & ~is_built))
-    primitives: list[list[Primitive]] = [[] for _ in keys]
+    contents = [Contents(stem_of(key, recipe.name), [], [], recipe.settings.instancing) for key in keys]
+    for one in copies:
+        contents[one.tile].copies.append(one)
     for mesh in meshes:
         for index, primitive in primitives_of(mesh):
-            primitives[index].append(primitive)
+            contents[index].primitives.append(primitive)
     repaired, defaulted = (problems.count(action, row_starts) for action in ("repaired", "defaulted"))
     translations = np.stack(
         [pivots[:, 0] - recipe.origin[0], 0 * pivots[:, 0], recipe.origin[1] - pivots[:, 1]], axis=1
     )
     extents = np.hstack([np.floor(low * 1000), np.ceil(high * 1000)]) / 1000
-    for index, key in enumerate(keys):
-        parts, span = by_material(primitives[index]), slice(row_starts[index], row_starts[index + 1])
+    attached = np.bincount(cell[attached], minlength=len(keys))
+    rulesets = list(recipe.catalogue.facades.values())
+    for index, held in enumerate(contents):
+        span = slice(row_starts[index], row_starts[index + 1])
         own_rows = without_unused(table[span], recipe)
         count = int(starts[index + 1] - starts[index])
-        name, translation = stem_of(key, recipe.name), (translations[index] + 0.0).tolist()
+        used = set(buildings.ruleset[starts[index] : starts[index + 1]].tolist() if rulesets else [])
         yield BuiltCell(
             rows=own_rows,
-            glb=write_glb(name, translation, parts, recipe.wardrobe) if parts else None,
+            contents=held,
+            translation=(translations[index] + 0.0).tolist(),
             bounds=tuple(extents[index].tolist()),
             buildings=count,
-            triangles=sum(len(part.triangles) for part in parts),
-            bases=recipe.palette.names_of([part.material for part in parts]),
+            triangles=held.triangles,
+            bases=recipe.palette.names_of(held.materials),
+            rulesets=sorted({rulesets[number].digest for number in used if number >= 0}),
+            attached=int(attached[index]),
             repaired=repaired[index],
             defaulted=defaulted[index],
             skipped=_skipped(own_rows.filter(~is_part[span])) if count < len(own_rows) else {},

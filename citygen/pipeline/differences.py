@@ -72,7 +72,9 @@ def settings_between(old: dict[str, Any] | None, new: dict[str, Any]) -> list[st
     for key, value in new.items():
         if key in old and old[key] != value:
             wordy = (
-                key in ("generator", "guesses", "roof") or key.startswith("material") or len(f"{old[key]}{value}") > 120
+                key in ("generator", "guesses", "roof")
+                or key.startswith(("material", "ruleset", "attachments"))
+                or len(f"{old[key]}{value}") > 120
             )
             reasons.append(f"{key} changed" if wordy else f"{key} {_shown(old[key])} -> {_shown(value)}")
     return reasons

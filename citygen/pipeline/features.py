@@ -69,7 +69,11 @@ def read_features(rows: pa.RecordBatch, names: Names, recipe: Recipe) -> Feature
     facts = Facts(settings, tags, _overrides(ids, names.overrides), root, built, problems)
     is_whole = _column(rows, "kind")[built] == Kind.BOTH
     return Features(
-        rows, problems, footprints, built, mass(facts, standing, hash_text(ids), is_whole, recipe.crs, recipe.dem)
+        rows,
+        problems,
+        footprints,
+        built,
+        mass(facts, standing, hash_text(ids), is_whole, recipe.catalogue, recipe.crs, recipe.dem),
     )
 
 

@@ -6,7 +6,7 @@ from typing import Any
 from citygen.config.models import Config
 from citygen.digests import digest_code, digest_file, digest_values
 from citygen.errors import InputError
-from citygen.materials.palette import Palette
+from citygen.facades.catalogue import Catalogue
 from citygen.sources.paths import expand, files_of, is_data
 
 
@@ -22,9 +22,9 @@ def paths_of(source: Any, config: Config, number: int) -> list[Path]:
 
 
 def data_paths(source: Any, config: Config) -> list[Path]:
-    """All sources and area files."""
+    """All sources, area files and overlays."""
     sources = [path for number in range(len(config.objects)) for path in paths_of(source, config, number)]
-    return list(dict.fromkeys([*sources, *config._area_files]))
+    return list(dict.fromkeys([*sources, *config._area_files, *config._overlay_files]))
 
 
 def raster_files(config: Config) -> list[Path]:
@@ -39,7 +39,7 @@ def data_size(source: Any, config: Config) -> int:
     return sum(file.stat().st_size for path in data_paths(source, config) for file in files_of(path))
 
 
-def digest_request(source: Any, config: Config, palettes: list[Palette], choice: object) -> str | None:
+def digest_request(source: Any, config: Config, catalogues: list[Catalogue], choice: object) -> str | None:
     """A digest of all that a build depends on, or None if that cannot be known without reading the source."""
     paths, rasters = data_paths(source, config), raster_files(config)
     if not isinstance(source, Path) or not all(map(is_data, paths)):
@@ -49,4 +49,6 @@ def digest_request(source: Any, config: Config, palettes: list[Palette], choice:
         data.append([(str(file), digest_file(file)) for file in rasters])
     except OSError:  # the reader will say what is wrong
         return None
-    return digest_values(str(source), data, config.model_dump(mode="json"), palettes, choice, digest_code())
+    return digest_values(
+        str(source), data, config.model_dump(mode="json"), [one.identity for one in catalogues], choice, digest_code()
+    )

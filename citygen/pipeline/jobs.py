@@ -13,11 +13,12 @@ from citygen.arrays import Ints, keep_freed_memory
 from citygen.config.shaping import Override
 from citygen.digests import digest_buffers
 from citygen.errors import InputError
-from citygen.export.glb import TooLargeError
+from citygen.export.glb import MOST_BYTES, TooLargeError, write_glb
 from citygen.export.tables import TAG, write_table
 from citygen.geometry.covers import Volumes
+from citygen.massing.places import NO_LANDMARKS, Landmarks
 from citygen.pipeline.cells import cell_of, object_of
-from citygen.pipeline.construction import BuiltCell, build_cells
+from citygen.pipeline.construction import BuiltCell, Context, build_cells
 from citygen.pipeline.differences import Edit, edits_between, old_rows
 from citygen.pipeline.extents import Surroundings
 from citygen.pipeline.features import Names, read_features
@@ -27,6 +28,8 @@ from citygen.pipeline.recipe import Recipe
 from citygen.pipeline.spill import ROW, read_cells
 
 BATCH_POINTS = 34_000  # cells are built together up to this size, which keeps arrays in the cache
+MODELLED_COST = 4  # how much smaller a batch with rulesets is
+SAMPLE_ROWS = 40
 
 
 @dataclass(frozen=True)
@@ -42,8 +45,9 @@ class Order:
     points: int
     repeated_ids: list[int]
     overrides: dict[str, Override]
-    box: list[float] | None = None  # how far its features reach, if they have party walls
+    box: list[float] | None = None  # how far its features reach, if they look for neighbours
     around: list[int] = field(default_factory=list)  # the keys of the other cells within that reach
+    landmarks: Landmarks = NO_LANDMARKS
 
     @property
     def table_path(self) -> str:
@@ -85,11 +89,11 @@ def run_job(job: Job) -> list[Outcome]:
     rows = read_cells(job.spills, np.array([order.key for order in job.orders]), _columns(job.recipe, job))
     neighbours = _neighbours(job)
     outcomes: list[Outcome] = []
-    for orders in in_groups(job.orders, BATCH_POINTS):
+    for orders in in_groups(job.orders, BATCH_POINTS // (MODELLED_COST if job.recipe.catalogue.facades else 1)):
         count = sum(order.features for order in orders)
         batch, rows = rows[:count], rows[count:]
         try:
-            cells = build_cells(batch, _names(orders), job.recipe, neighbours and neighbours.of(orders))
+            cells = build_cells(batch, _context(orders, neighbours and neighbours.of(orders)), job.recipe)
             done = [_stage(order, cell, job) for order, cell in zip(orders, cells, strict=True)]
         except TooLargeError as error:
             raise too_large(max(orders, key=lambda order: order.points), error.args[0], job.recipe) from None
@@ -98,6 +102,19 @@ def run_job(job: Job) -> list[Outcome]:
             write_whole(job.run / RECEIPTS / f"{orders[0].key}.json", json.dumps(receipt).encode())
         outcomes += done
     return outcomes
+
+
+def sample_size(job: Job) -> tuple[int, int]:
+    """The bytes that some features of the job's largest cell come to, as if they stood alone, and their number."""
+    order = max(job.orders, key=lambda order: order.features)
+    rows = read_cells(job.spills, np.array([order.key]), _columns(job.recipe, job))
+    rows = rows.take(np.argsort(rows.column("contents").to_numpy())[:SAMPLE_ROWS])
+    [cell] = build_cells(rows, _context([order], Volumes.none()), job.recipe)
+    return cell.contents.size, len(rows)
+
+
+def _context(orders: list[Order], neighbours: Volumes | None) -> Context:
+    return Context(_names(orders), neighbours, Landmarks.join([order.landmarks for order in orders]))
 
 
 def _columns(recipe: Recipe, job: Job) -> list[str]:
@@ -168,9 +185,12 @@ def _stage(order: Order, cell: BuiltCell, job: Job) -> Outcome:
         return {"object": order.object, "path": path, "bytes": size, "digest": digest, "cell": cell_of(order.key)}
 
     tile = None
-    if cell.glb:
+    if cell.contents.triangles:
+        if cell.contents.copies and cell.contents.size > MOST_BYTES:
+            raise TooLargeError(cell.contents.size)
+        glb = write_glb(order.stem, cell.translation, cell.contents.nodes(), job.recipe.wardrobe)
         tile = Tile(
-            **store(order.tile_path, cell.glb), bounds=cell.bounds, buildings=cell.buildings, triangles=cell.triangles
+            **store(order.tile_path, glb), bounds=cell.bounds, buildings=cell.buildings, triangles=cell.triangles
         )
     table = Table(
         **store(order.table_path, [write_table(cell.rows)]),
@@ -184,6 +204,8 @@ def _stage(order: Order, cell: BuiltCell, job: Job) -> Outcome:
         defaulted=cell.defaulted,
         skipped=cell.skipped,
         bases=cell.bases,
+        rulesets=cell.rulesets,
+        attached=cell.attached,
     )
     edits = []
     if job.compare_with and job.standing.get(table.path) != table.digest:

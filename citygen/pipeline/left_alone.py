@@ -27,6 +27,7 @@ def check_left_alone(survey: Survey, previous: Manifest, alone: set[str], intact
     for name, path in old.keys() | new.keys():
         table = old.get((name, path))
         whole = table and table.path in intact and (table.tile is None or table.tile in intact)
+        whole = whole and table and (name not in survey.recipes or survey.recipes[name].has_same_rulesets(table))
         stale[name] += not (table and whole and table.inputs == new.get((name, path)))
     warnings = []
     for name in sorted(alone):

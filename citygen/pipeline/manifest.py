@@ -52,6 +52,8 @@ class Table(File):
     bases: list[str]  # and the names of roofs that are worn without their walls
     parts: int = 0  # these are not among `features` and `skipped`
     skipped_parts: int = 0
+    rulesets: list[str] = field(default_factory=list)  # the digests of those that its buildings have
+    attached: int = 0  # points of the layers of attachments that lie on its roofs
 
 
 @dataclass(frozen=True)

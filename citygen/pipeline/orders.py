@@ -11,10 +11,12 @@ from citygen.arrays import Floats, picked
 from citygen.config.shaping import Override
 from citygen.digests import digest_bytes, digest_values
 from citygen.hashing import hash_text
+from citygen.massing.places import NO_LANDMARKS
 from citygen.pipeline.cells import object_of, stem_of
 from citygen.pipeline.extents import Extents
 from citygen.pipeline.findings import Findings
 from citygen.pipeline.jobs import Order
+from citygen.pipeline.overlays import Overlays
 from citygen.pipeline.recipe import Recipe
 from citygen.pipeline.spill import IdShare, find_ids, find_repeats
 from citygen.pipeline.workers import Workers
@@ -29,6 +31,7 @@ BOXES_PER_TASK = 64
 class Ordering:
     found: Findings
     recipes: dict[int, Recipe]
+    overlays: Overlays
     workers: Workers
 
     def orders(self, overrides: dict[str, Override], dem: Dem | None) -> tuple[list[Order], list[str]]:
@@ -72,12 +75,13 @@ class Ordering:
         return {key: digest for digests in self.workers.map(_digest_terrain, tasks) for key, digest in digests.items()}
 
     def _with_neighbours(self, orders: list[Order]) -> list[Order]:
-        """Party walls make a cell depend on the cells that its features reach."""
+        """Party walls and rulesets make a cell depend on what its features reach."""
         inputs = {order.key: order.inputs for order in orders}
         seeking = [
             order.key
             for order in orders
-            if self.recipes[object_of(order.key)].settings.party_walls
+            if (recipe := self.recipes[object_of(order.key)]).settings.party_walls
+            or recipe.is_modelled
             or any(one.party_walls for one in order.overrides.values())
         ]
         if not seeking:
@@ -87,9 +91,15 @@ class Ordering:
         near = dict(zip(seeking, zip(own.boxes.tolist(), own.touching(extents), strict=True), strict=True))
 
         def reaching(order: Order, box: list[float], around: list[int]) -> Order:
-            return replace(
-                order, inputs=digest_values(order.inputs, [inputs[key] for key in around]), box=box, around=around
+            is_modelled = self.recipes[object_of(order.key)].is_modelled
+            found = self.overlays.within(box) if is_modelled else NO_LANDMARKS
+            marks = (
+                [line.hex() for line in found.streets],
+                found.street_names,
+                [(solid, xy.tolist()) for solid, xy in found.points],
             )
+            digest = digest_values(order.inputs, [inputs[key] for key in around], marks)
+            return replace(order, inputs=digest, box=box, around=around, landmarks=found)
 
         return [reaching(order, *near[order.key]) if order.key in near else order for order in orders]
 

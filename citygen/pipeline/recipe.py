@@ -12,13 +12,16 @@ import shapely
 from citygen.config.models import Object
 from citygen.digests import digest_code, digest_values
 from citygen.export.glb import Wardrobe
+from citygen.facades.catalogue import Catalogue
 from citygen.materials.material import Family, Image, Material
 from citygen.materials.palette import Palette
+from citygen.pipeline.manifest import Table
 from citygen.sources.crs import Projection
 from citygen.sources.elevation import Dem
 
 # These decide which rows reach a cell, which the rows themselves then show.
 SELECTING = {"name", "enabled", "source", "vector_tag"}
+RULESET = "ruleset "
 SHAPING = ("roof_", "min_", "canopy", "parapet")  # how those keys of an override start
 
 
@@ -27,7 +30,7 @@ class Recipe:
     settings: Object
     tags: list[str]  # stored in its tables
     optional_tags: list[str]  # of those, the ones that a table leaves out unless it has a value
-    palette: Palette
+    catalogue: Catalogue
     dem: Dem | None
     overriding: list[str]  # the keys that any override sets
     crs: str
@@ -40,6 +43,18 @@ class Recipe:
     @property
     def name(self) -> str:
         return self.settings.name
+
+    @property
+    def palette(self) -> Palette:
+        return self.catalogue.palette
+
+    @property
+    def is_modelled(self) -> bool:
+        return bool(self.catalogue.facades or self.catalogue.placed)
+
+    def has_same_rulesets(self, table: Table) -> bool:
+        """Whether the rulesets that a cell was built with are as they were."""
+        return set(table.rulesets) <= {facade.digest for facade in self.catalogue.facades.values()}
 
     @property
     def is_shaped(self) -> bool:
@@ -76,8 +91,17 @@ class Recipe:
     @cached_property
     def description(self) -> dict[str, Any]:
         """Everything here that can change a file, in words that can explain a rebuild."""
+        settings, facades = self.settings.model_dump(mode="json", exclude=SELECTING), self.catalogue.facades.values()
+        for entry in settings["materials"]:
+            entry["ruleset"] = entry["ruleset"] and Path(entry["ruleset"]).name
+        placed = [piece.material for model in self.catalogue.placed for piece in model.pieces]
         return {
-            **self.settings.model_dump(mode="json", exclude=SELECTING),
+            **settings,
+            **{f"{RULESET}{facade.name}": facade.digest for facade in facades},
+            "rulesets' parapets": [facade.settings.parapet for facade in facades],
+            "attachments": digest_values(
+                self.catalogue.placed_digest, self._digest(tuple(one for one in placed if isinstance(one, Material)))
+            ),
             "stored tags": self.tags,
             "shaped": self.is_shaped,
             "levels": self.has_levels,
@@ -92,7 +116,10 @@ class Recipe:
 
     @cached_property
     def fingerprint(self) -> str:
-        return digest_values(self.name, self.description)
+        """Without the rulesets, on which only the cells that use them depend."""
+        return digest_values(
+            self.name, {key: value for key, value in self.description.items() if not key.startswith(RULESET)}
+        )
 
     def _in_tiles(self, kind: str) -> bool:
         return self.embed or kind == "detail"

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from os import PathLike
 from pathlib import Path
 from typing import Any, Literal
+from warnings import warn
 
 from citygen.config.loading import ConfigLike
 from citygen.errors import CitygenError, InputError, plural, some
@@ -31,6 +32,7 @@ class Request:
     jobs: int | None = None
     scheduler: str | None = None
     progress: Progress = no_progress
+    alert: Callable[[str], None] = field(default=warn)  # for what must be said before the build is over
 
     @classmethod
     def of(cls, source: Any, config: ConfigLike, out: Any, only: str | Iterable[str] | None, **flags: Any) -> "Request":

@@ -12,6 +12,7 @@ from pathlib import Path
 from citygen.config.loading import load_config
 from citygen.config.models import Config
 from citygen.errors import CitygenError, InputError, suggest
+from citygen.facades.catalogue import open_catalogues
 from citygen.materials.library import Library, unknown_bases
 from citygen.pipeline.folder import RECEIPTS, SCRATCH, Folder, Memo
 from citygen.pipeline.inputs import data_size, digest_request
@@ -42,8 +43,8 @@ def _run(request: Request) -> Report:
     config = load_config(request.config, unknown_bases)
     selected = _selected(config, request.only)
     folder, library = Folder(request.out), Library(config)
-    palettes = library.palettes()
-    inputs = digest_request(request.source, config, palettes, (sorted(selected), bool(request.only)))
+    catalogues = open_catalogues(config, library)
+    inputs = digest_request(request.source, config, catalogues, (sorted(selected), bool(request.only)))
 
     with ExitStack() as stack:
         local = stack.enter_context(closing(LocalWorkers(request.jobs)))
@@ -69,7 +70,7 @@ def _run(request: Request) -> Report:
         from citygen.pipeline.survey import Surveyor
 
         kept = None if request.force else folder.spills
-        survey = Surveyor(request, config, previous, workers, scratch, kept).survey(palettes, selected)
+        survey = Surveyor(request, config, previous, workers, scratch, kept).survey(catalogues, selected)
         before = previous or survey.city
         report = Stages(
             request, survey, folder, before, set(intact), selected, run, scratch, workers, local

@@ -10,7 +10,8 @@ from citygen.export.glb import MOST_BYTES
 from citygen.pipeline.cells import object_of
 from citygen.pipeline.changes import Comparison
 from citygen.pipeline.folder import RECEIPTS, Folder, read_record, write_file, write_whole
-from citygen.pipeline.jobs import BATCH_POINTS, Job, Order, Outcome, in_groups, run_job, too_large
+from citygen.pipeline.forecast import warn_if_huge
+from citygen.pipeline.jobs import BATCH_POINTS, MODELLED_COST, Job, Order, Outcome, in_groups, run_job, too_large
 from citygen.pipeline.left_alone import check_left_alone
 from citygen.pipeline.manifest import MANIFEST, File, Manifest, Texture
 from citygen.pipeline.problem_map import PROBLEM_MAP, has_problems, problem_map
@@ -59,6 +60,10 @@ class Stages:
         textures = self._textures.stage((one.table for one in current + made), standing, self.run)
 
         city = self._city(current + made, textures, alone)
+        if (loose := survey.points - sum(table.attached for table in city.tables)) > 0:
+            warnings.append(
+                f"attachments: {loose:,} of {plural(survey.points, 'point')} lie on no building that is built."
+            )
         moves = {file.path: one.run for one in made for file in one.files if standing.get(file.path) != file.digest}
         if self.run:
             city = replace(city, reports=self._reports(city, moves, standing, self.run))
@@ -87,8 +92,13 @@ class Stages:
             (table.path, table.inputs): Outcome(table, tiles.get(table.tile or "")) for table in self.previous.tables
         }
         found = (known.get((order.table_path, order.inputs)) for order in orders)
-        current = [one for one in found if one and all(file.path in standing for file in one.files)]
+        current = [
+            one for one in found if one and self._is_fresh(one) and all(file.path in standing for file in one.files)
+        ]
         return current, _without(orders, current)
+
+    def _is_fresh(self, outcome: Outcome) -> bool:
+        return self.survey.recipes[outcome.table.object].has_same_rulesets(outcome.table)
 
     def _resume(self, orders: list[Order], standing: dict[str, str]) -> list[Outcome]:
         """The cells that an interrupted build had finished, from the same inputs."""
@@ -99,7 +109,11 @@ class Stages:
             for receipt in (run / RECEIPTS).glob("*.json"):
                 for one in read_record(receipt, list[Outcome]) or []:
                     fresh = [file for file in one.files if standing.get(file.path) != file.digest]
-                    if (one.table.path, one.table.inputs) in wanted and all(_holds(run, file) for file in fresh):
+                    if (
+                        (one.table.path, one.table.inputs) in wanted
+                        and self._is_fresh(one)
+                        and all(_holds(run, file) for file in fresh)
+                    ):
                         found[one.table.path] = replace(one, run=run.name)
         return list(found.values())
 
@@ -107,10 +121,11 @@ class Stages:
         spills, total = self.survey.found.spills, sum(order.points for order in orders)
         largest = max(JOB_POINTS, POINTS_PER_SPILL * len(spills))
         size = min(largest, max(BATCH_POINTS, total // (JOBS_PER_WORKER * self.workers.count)))
-        by_key, jobs = {order.key: order for order in self.survey.orders}, []
+        by_key, jobs = {order.key: order for order in self.survey.orders}, list[Job]()
         for name, own in groupby(orders, lambda order: order.object):
             recipe = self._textures.recipe_with_files(name, self.scratch)
-            for group in in_groups(list(own), size):
+            first = len(jobs)
+            for group in in_groups(list(own), size // (MODELLED_COST if recipe.catalogue.facades else 1)):
                 if (least := group[0].points * BYTES_PER_POINT) > MOST_BYTES:
                     raise too_large(group[0], least, recipe)
                 paths = (path for order in group for path in (order.tile_path, order.table_path))
@@ -118,6 +133,8 @@ class Stages:
                 near = [by_key[key] for key in sorted({key for order in group for key in order.around})]
                 others = {object_of(order.key): self.survey.recipes[order.object] for order in near}
                 jobs.append(Job(recipe, group, near, others, spills, digests, self.run, self._compare_with))
+            if warning := warn_if_huge(recipe, jobs[first:]):
+                self.request.alert(warning)
         made: list[Outcome] = []
         if jobs:
             self.request.progress("Building", 0, len(orders))

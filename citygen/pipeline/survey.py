@@ -6,7 +6,7 @@ from pathlib import Path
 
 from citygen.config.models import Config
 from citygen.errors import InputError, some
-from citygen.materials.palette import Palette
+from citygen.facades.catalogue import Catalogue
 from citygen.pipeline import advice, placement
 from citygen.pipeline.cells import LOOSE, object_of
 from citygen.pipeline.feeds import Feed, open_areas, open_feeds
@@ -15,6 +15,7 @@ from citygen.pipeline.grouping import Grouping, group
 from citygen.pipeline.jobs import Order
 from citygen.pipeline.manifest import Manifest
 from citygen.pipeline.orders import Ordering
+from citygen.pipeline.overlays import Overlays
 from citygen.pipeline.recipe import Recipe
 from citygen.pipeline.report import Request
 from citygen.pipeline.scan import CHUNK_ROWS, ScanTask, scan
@@ -35,6 +36,7 @@ class Survey:
     orders: list[Order]
     found: Findings
     warnings: list[str]
+    points: int  # in the layers of attachments
 
 
 def _projections(feeds: list[Feed], crs: str) -> list[Projection]:
@@ -50,7 +52,7 @@ class Surveyor:
     scratch: Path
     kept: Path | None  # the last build's spills, unless they are not to be used
 
-    def survey(self, palettes: list[Palette], selected: set[str]) -> Survey:
+    def survey(self, catalogues: list[Catalogue], selected: set[str]) -> Survey:
         config, warnings = self.config, list[str]()
         areas = open_areas(config, self.scratch)
         feeds = open_feeds(self.request.source, config, areas, self.scratch, self.workers, warnings)
@@ -79,7 +81,7 @@ class Surveyor:
                 settings=settings.model_copy(update={"split_length": lengths[number]}),
                 tags=feed.tags_of(settings),
                 optional_tags=feed.optional_tags_of(settings),
-                palette=palettes[number],
+                catalogue=catalogues[number],
                 dem=dem,
                 overriding=sorted({key for one in config.overrides.values() for key in one.model_fields_set}),
                 crs=crs,
@@ -92,10 +94,11 @@ class Surveyor:
             for number, settings in feed.objects.items()
         }
         by_name = {recipe.name: recipe for _, recipe in sorted(recipes.items())}
-        orders, unmatched = Ordering(found, recipes, self.workers).orders(config.overrides, dem)
+        overlays = Overlays.read(config, crs, self.scratch)
+        orders, unmatched = Ordering(found, recipes, overlays, self.workers).orders(config.overrides, dem)
         if unmatched:
             warnings.append(f"{config._document.where('overrides')}: no selected feature has the id {some(unmatched)}.")
-        return Survey(city, by_name, orders, found, warnings)
+        return Survey(city, by_name, orders, found, warnings, overlays.point_count)
 
     def _split_lengths(self, crs: str, area: Area | None) -> list[float | None]:
         """Each object's, or None where it is a single mesh."""

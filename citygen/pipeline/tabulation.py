@@ -32,6 +32,10 @@ def tabulate(features: Features, looks: Looks, feature: Ints, triangles: Ints, r
         "category": buildings.category,
     }
     own |= _shaping(features, looks, recipe) if recipe.is_shaped else {}
+    if facades := recipe.catalogue.facades.values():
+        own["ruleset"] = pa.array([one.name for one in facades]).take(
+            pa.array(buildings.ruleset, mask=buildings.ruleset < 0)
+        )
     own |= {"soil": _soil(buildings, recipe)} if recipe.has_levels else {}
     is_built = features.footprints.polygon_counts > 0
     to_rows = pa.array(starts_of(is_built)[:-1], mask=~is_built)

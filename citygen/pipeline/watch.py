@@ -9,6 +9,7 @@ from pathlib import Path
 
 from citygen.config.loading import load_config
 from citygen.errors import CitygenError
+from citygen.facades.catalogue import open_catalogues
 from citygen.materials.library import Library
 from citygen.pipeline.inputs import raster_files
 from citygen.pipeline.report import Report, Request
@@ -40,14 +41,17 @@ def watch(request: Request) -> Iterator[Report | CitygenError]:
 
 def _watched(request: Request) -> set[Path]:
     paths = {Path(given) for given in (request.source, request.config) if isinstance(given, str | PathLike)}
+    read: list[Path] = []
     with suppress(CitygenError, OSError):
         config = load_config(request.config)
         own = (settings.source.path for settings in config.objects if settings.source and settings.source.path)
-        paths.update(own, config._area_files, config.material_dirs)
+        paths.update(own, config._area_files, config._overlay_files, config.material_dirs)
         paths.update(config.elevation.dem if config.elevation else [], raster_files(config))
-        materials = (material for palette in Library(config).palettes() for material in palette.materials)
+        materials = (
+            material for one in open_catalogues(config, Library(config), read) for material in one.palette.materials
+        )
         paths.update(image.path for material in materials for image in material.maps.values() if not image.drawing)
-    return paths
+    return paths.union(read)
 
 
 def _files(path: Path) -> Iterator[Path]:

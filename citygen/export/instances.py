@@ -1,0 +1,93 @@
+"""Copies of meshes in a tile: merged into its primitives, or kept as instances."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from citygen.export.glb import Node, Primitive, by_material
+from citygen.geometry.copies import Copies, Part
+
+VERTEX_BYTES, INDEX_BYTES, INSTANCE_BYTES = 40, 2, 44
+
+
+class Contents(NamedTuple):
+    """What one tile holds."""
+
+    name: str
+    primitives: list[Primitive]
+    copies: list[Copies]
+    instancing: bool
+
+    def _is_instanced(self, copies: Copies) -> bool:
+        return self.instancing and copies.mitres is None
+
+    @property
+    def materials(self) -> list[int]:
+        return [
+            *(one.material for one in self.primitives),
+            *(part.material for one in self.copies for part in one.parts),
+        ]
+
+    @property
+    def triangles(self) -> int:
+        merged = sum(len(primitive.triangles) for primitive in self.primitives)
+        return merged + sum(one.triangles_each * len(one.feature) for one in self.copies)
+
+    @property
+    def size(self) -> int:
+        """About how many bytes it will take, found without making them."""
+        size = sum(len(one.attributes[0]) * VERTEX_BYTES + one.triangles.size * INDEX_BYTES for one in self.primitives)
+        for one in self.copies:
+            each = sum(len(part.positions) * VERTEX_BYTES + part.triangles.size * 2 * INDEX_BYTES for part in one.parts)
+            size += len(one.feature) * (INSTANCE_BYTES if self._is_instanced(one) else each)
+        return size
+
+    def nodes(self) -> list[Node]:
+        """The tile's own, one for the merged meshes that are solid, and one for each batch of instances."""
+        merged: dict[bool, list[Primitive]] = {False: list(self.primitives), True: []}
+        batches: list[Node] = []
+        counts: dict[str, int] = {}
+        for one in sorted(self.copies, key=_identity):
+            if self._is_instanced(one):
+                counts[one.name] = counts.get(one.name, 0) + 1
+                name = f"{self.name}_{one.name}" + f"_{counts[one.name]}" * (counts[one.name] > 1)
+                batches.append(Node(name, list(map(_alone, one.parts)), one.is_solid, _instances(one)))
+            else:
+                merged[one.is_solid] += [_merged(one, part) for part in one.parts]
+        whole = [
+            Node(self.name + "_solid" * is_solid, by_material(parts), is_solid) for is_solid, parts in merged.items()
+        ]
+        return [node for node in whole if node.primitives] + batches
+
+
+def _identity(copies: Copies) -> tuple[object, ...]:
+    """An order that does not depend on which other tiles were built at the same time."""
+    looks = [(part.material, part.colors.tobytes()) for part in copies.parts]
+    return copies.name, copies.is_solid, copies.mitres is None, looks, copies.feature[0], copies.origin[0].tolist()
+
+
+def _extent(positions: np.ndarray) -> list[list[float]]:
+    return [[float(pick(axis)) for axis in positions.T] for pick in (np.min, np.max)]
+
+
+def _alone(part: Part) -> Primitive:
+    return Primitive(part.material, part[1:5], part.triangles, _extent(part.positions), 0)
+
+
+def _instances(copies: Copies) -> dict[str, np.ndarray]:
+    columns = {
+        "TRANSLATION": copies.origin,
+        "ROTATION": copies.rotations,
+        "SCALE": copies.scale,
+        "_FEATURE_ID_0": copies.feature,
+    }
+    return {name: np.ascontiguousarray(column, np.float32) for name, column in columns.items()}
+
+
+def _merged(copies: Copies, part: Part) -> Primitive:
+    (positions, normals), count, vertices = copies.placed(part), len(copies.feature), len(part.positions)
+    uvs, colors = (np.tile(array, (count, 1)) for array in (part.uvs, part.colors))
+    features = np.repeat(copies.feature.astype(np.float32), vertices)
+    triangles = (vertices * np.arange(count, dtype=np.uint32)[:, None] + part.triangles.ravel()).reshape(-1, 3)
+    attributes = positions, normals, uvs, colors, features
+    return Primitive(part.material, attributes, triangles, _extent(positions), len(np.unique(copies.feature)))

@@ -1,0 +1,78 @@
+"""All the rulesets and attachments that one object may use."""
+
+from dataclasses import dataclass, field, replace
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from citygen.config.models import Config
+from citygen.config.shaping import NO_RULESET
+from citygen.digests import digest_file, digest_values
+from citygen.errors import InputError, suggest
+from citygen.facades.model import Model
+from citygen.materials.library import Library
+from citygen.materials.material import Material
+from citygen.materials.palette import Palette
+
+if TYPE_CHECKING:
+    from citygen.facades.loading import Facade
+
+
+@dataclass(frozen=True)
+class Catalogue:
+    palette: Palette
+    facades: "dict[str, Facade]" = field(default_factory=dict)  # by the name or path in the config
+    placed: list[Model] = field(default_factory=list)  # the mesh of each layer of attachments
+    placed_digest: str = ""
+
+    @property
+    def identity(self) -> list[object]:
+        return [self.palette, [facade.digest for facade in self.facades.values()], self.placed_digest]
+
+
+def open_catalogues(config: Config, library: Library, read: list[Path] | None = None) -> list[Catalogue]:
+    """Each object's. `read` gains each ruleset and mesh file as it is opened."""
+    palettes = library.palettes()
+    if not (config.attachments or any(map(config._rulesets_of, config.objects))):
+        return [Catalogue(palette) for palette in palettes]
+    read = [] if read is None else read
+    return [_open(config, library, number, palette, read) for number, palette in enumerate(palettes)]
+
+
+def _open(config: Config, library: Library, number: int, palette: Palette, read: list[Path]) -> Catalogue:
+    from citygen.facades.loading import OWN, Stock, keep_material, load_ruleset
+    from citygen.facades.mesh_files import files_of_mesh
+
+    settings, where = config.objects[number], config._document.where
+    stock = Stock(config.textures.size, config.textures.lit_windows, partial(library.material, settings=settings))
+    uses = [
+        (one.ruleset, where("objects", number, "materials", at, "ruleset")) for at, one in enumerate(settings.materials)
+    ]
+    uses += [(one.ruleset, where("overrides", name, "ruleset")) for name, one in config.overrides.items()]
+    places = {name: place for name, place in reversed(uses) if name and name != NO_RULESET}
+    facades = {name: load_ruleset(name, stock, place, read) for name, place in sorted(places.items())}
+
+    extras = {material.name: material for material in palette.materials}
+    for name, facade in facades.items():
+        for material in facade.materials.values():
+            keep_material(extras, material, places[name])
+    known = {colour for facade in facades.values() for colour in facade.colours}
+    for name, one in config.overrides.items() if facades else []:
+        for key, named in one.surfaces:
+            if named and named not in OWN:
+                keep_material(extras, stock.material(named, place := where("overrides", name, "surfaces", key)), place)
+        for colour in sorted(one.colours.keys() - known) if len(config.objects) == 1 else []:
+            hint = suggest(colour, known, listing="They have")
+            raise InputError(f'{where("overrides", name, "colours")}: no ruleset has the colour "{colour}".{hint}')
+
+    files = [
+        file for one in config.attachments if Path(one.mesh).is_absolute() for file in files_of_mesh(Path(one.mesh))
+    ]
+    read += files
+    placed = [stock.model(one.mesh, where("attachments", at, "mesh"), []) for at, one in enumerate(config.attachments)]
+    for piece in (piece for model in placed for piece in model.pieces):
+        if isinstance(piece.material, Material):
+            keep_material(extras, piece.material, where("attachments"))
+    digest = digest_values([model.name for model in placed], [digest_file(file) for file in files if file.is_file()])
+    added = sorted(extras.keys() - {material.name for material in palette.materials})
+    return Catalogue(replace(palette, extras=[extras[name] for name in added]), facades, placed, digest)

@@ -1,0 +1,68 @@
+"""How much of a scope other buildings hide."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import shapely
+
+from citygen.arrays import Bools, Floats, Ints, Shapes, expand
+from citygen.geometry.boxes import Boxes
+from citygen.geometry.footprints import Footprints
+
+CLEAR, PARTIAL, BLOCKED = range(3)
+INSIDE = 0.05  # how far inside its corners a scope is tested
+AT_CORNER = 0.4  # metres from a corner within which a neighbour makes it none
+PROBES = np.array([[0, 0], [1, 0], [1, 1], [0, 1], [0.5, 0.5]])
+
+
+@dataclass(frozen=True)
+class Occluders:
+    """Both sets of boxes are on the outlines' edges, in order. A query's edge may be -1, which nothing hides."""
+
+    outlines: Footprints
+    faced: Boxes  # something stands before the wall
+    hidden: Boxes  # and of that, where nothing of the wall can show
+
+    def on_walls(self, edge: Ints, x: Floats, z: Floats, width: Floats, height: Floats) -> Ints:
+        inset_x, inset_z = np.minimum(INSIDE, width / 4), np.minimum(INSIDE, height / 4)
+        left, bottom, width, height = x + inset_x, z + inset_z, width - 2 * inset_x, height - 2 * inset_z
+        states = _meet(self.faced, edge, left, left + width, bottom, bottom + height).astype(np.int64)
+        doubtful = np.flatnonzero(states)
+        for across, up in PROBES:
+            at_x, at_z = left[doubtful] + across * width[doubtful], bottom[doubtful] + up * height[doubtful]
+            doubtful = doubtful[_meet(self.hidden, edge[doubtful], at_x, at_x, at_z, at_z)]
+        states[doubtful] = BLOCKED
+        return states
+
+    def at_ends(self, edge: Ints, x: Floats, z: Floats, width: Floats, height: Floats) -> tuple[Bools, Bools]:
+        """Whether a neighbour stands at the corners of each scope's wall, at its height."""
+        lengths, inset = self.outlines.edge_lengths, np.minimum(INSIDE, height / 4)
+        heights = z + inset, z + height - inset
+
+        def at_start(edges: Ints) -> Bools:
+            before = np.where(edge < 0, -1, self.outlines.previous_point[edges])
+            near = _meet(self.faced, np.where(edge < 0, -1, edges), 0 * x, 0 * x + AT_CORNER, *heights)
+            return near | _meet(self.faced, before, lengths[before] - AT_CORNER, lengths[before], *heights)
+
+        return at_start(edge), at_start(self.outlines.next_point[edge])
+
+    def on_lids(self, building: Ints, corners: Floats) -> Ints:
+        """On a roof or an underside, what lies outside the outline counts as hidden."""
+        shapes, boxes = self._shapes[building], shapely.polygons(corners[..., :2])
+        return np.select(
+            [shapely.contains(shapes, boxes), shapely.intersects(shapes, boxes)], [CLEAR, PARTIAL], BLOCKED
+        )
+
+    @cached_property
+    def _shapes(self) -> Shapes:
+        shapely.prepare(shapes := self.outlines.to_shapely())
+        return shapes
+
+
+def _meet(boxes: Boxes, edge: Ints, left: Floats, right: Floats, bottom: Floats, top: Floats) -> Bools:
+    first, end = (np.searchsorted(boxes.on, edge, side) for side in ("left", "right"))
+    query, box = expand(first, end - first)
+    meets = (boxes.left[box] <= right[query]) & (boxes.right[box] >= left[query])
+    meets &= (boxes.bottom[box] <= top[query]) & (boxes.top[box] >= bottom[query])
+    return np.bincount(query[meets], minlength=len(edge)) > 0

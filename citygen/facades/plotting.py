@@ -1,0 +1,107 @@
+"""The first scopes of some buildings: their walls, cut at their groups' roof levels, and their lids."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from citygen.arrays import Bools, Floats, Hashes, Ints, expand, first_in_groups, picked, reduce_groups, stacked
+from citygen.facades.naming import Streets, name_walls
+from citygen.facades.occlusion import Occluders
+from citygen.facades.scopes import NO_EDGE, Frames, Measures, Plot, Scopes
+from citygen.geometry.boxes import Boxes
+from citygen.geometry.covers import Covers, Spans, Volumes
+from citygen.geometry.footprints import Footprints
+from citygen.hashing import mix
+
+LEAST_CUT = 0.3  # metres of wall above and below a roof level, for it to be cut there
+PARTY_SHARE = 0.5  # of a wall, that neighbours must face
+UP = np.array([0.0, 0.0, 1.0])
+
+
+def lay_plot(
+    outlines: Footprints,
+    measures: Measures,
+    seeds: Hashes,
+    volumes: Volumes,
+    covers: Covers,
+    streets: Streets | None,
+    renamed: Mapping[int, Mapping[str, str]],
+) -> Plot:
+    """The first frames are the outlines' edges, in order."""
+    building, lengths = outlines.feature_of_ring[outlines.ring_of_point], outlines.edge_lengths
+    hidden = _boxes(covers.hidden, volumes.bottom, volumes.eave)
+    faced = _boxes(Spans(*stacked(covers.faced, covers.hidden)), volumes.bottom, volumes.top)
+    bottom, eave = measures.bottom[building], measures.eave[building]
+    tall = np.minimum(faced.top, eave[faced.on]) - np.maximum(faced.bottom, bottom[faced.on])
+    covered = np.zeros(len(lengths))
+    np.maximum.at(covered, faced.on, (faced.right - faced.left) * tall)
+    names, vocabulary = name_walls(outlines, covered > PARTY_SHARE * lengths * (eave - bottom), streets, renamed)
+
+    zeros, rank = np.zeros(len(lengths)), np.arange(len(lengths)) - outlines.feature_point_starts[building]
+    frames = Frames(
+        building=building,
+        origin=np.stack([outlines.x, outlines.y, zeros], axis=1),
+        right=np.stack([*outlines.edges, zeros], axis=1) / lengths[:, None],
+        up=np.tile(UP, (len(lengths), 1)),
+        width=lengths,
+        height=eave - bottom,
+        edge=np.arange(len(lengths)),
+        names=names,
+        seed=mix(seeds[building] + rank.astype(np.uint64)),
+    )
+    return Plot(frames, measures, Occluders(outlines, faced, hidden), vocabulary, np.zeros(len(outlines)))
+
+
+def wall_scopes(plot: Plot, wanted: Bools, levels: tuple[Ints, Floats]) -> Scopes:
+    """For the wanted buildings. `levels` are pairs of a building and a height to cut its walls at."""
+    outlines, measures = plot.occluders.outlines, plot.measures
+    owner, height = picked(
+        levels,
+        (levels[1] > measures.bottom[levels[0]] + LEAST_CUT) & (levels[1] < measures.eave[levels[0]] - LEAST_CUT),
+    )
+    owner, bottom = np.append(np.arange(len(wanted)), owner), np.append(measures.bottom, height)
+    order = np.lexsort([bottom, owner])
+    owner, bottom = owner[order], bottom[order]
+    is_distinct = (np.diff(owner, prepend=-1) > 0) | (np.diff(bottom, prepend=0) > LEAST_CUT)
+    owner, bottom = owner[is_distinct & wanted[owner]], bottom[is_distinct & wanted[owner]]
+    top = np.where(np.diff(owner, append=-1) == 0, np.roll(bottom, -1), measures.eave[owner])
+    owner, bottom, top = picked((owner, bottom, top), top - bottom > 0.001)
+
+    starts = outlines.feature_point_starts
+    slab, edge = expand(starts[owner], np.diff(starts)[owner])
+    (dx, dy), before = outlines.edges, outlines.previous_point
+    turn = np.arctan2(outlines.turns, dx * dx[before] + dy * dy[before])
+    seeds = mix(plot.frames.seed[edge] + np.rint(bottom - measures.level[owner]).astype(np.uint64)[slab])
+    sides = turn[edge], turn[outlines.next_point[edge]]
+    return Scopes(
+        edge, np.zeros(len(edge)), bottom[slab], outlines.edge_lengths[edge], (top - bottom)[slab], *sides, seeds
+    )
+
+
+def lid_scopes(plot: Plot, wanted: Bools, height: Floats, facing: int) -> Scopes:
+    """The rectangle round each wanted outline, along its longest edge. A roof is `facing` 1, an underside -1."""
+    outlines = plot.occluders.outlines
+    building = np.flatnonzero(wanted & (outlines.polygon_counts > 0))
+    own = outlines.take(building)
+    starts, sizes, lengths = own.feature_point_starts, np.diff(own.feature_point_starts), own.edge_lengths.round(3)
+    longest = first_in_groups(lengths == np.repeat(reduce_groups(np.maximum, lengths, starts), sizes), starts)
+    right = np.stack([*own.edges, 0 * lengths], axis=1)[longest] / own.edge_lengths[longest, None]
+    up = facing * np.cross(UP, right)
+    spans = [own.x * np.repeat(way[:, 0], sizes) + own.y * np.repeat(way[:, 1], sizes) for way in (right, up)]
+    (left, bottom), (end, top) = (
+        [reduce_groups(pick, span, starts) for span in spans] for pick in (np.minimum, np.maximum)
+    )
+    origin = right * left[:, None] + up * bottom[:, None] + UP * height[building, None]
+
+    first, count = len(plot.frames.building), len(building)
+    seeds = mix(plot.frames.seed[outlines.feature_point_starts[building]], 2 + facing)
+    names = np.zeros((count, plot.frames.names.shape[1]), np.int64)
+    added = Frames(building, origin, right, up, end - left, top - bottom, np.full(count, NO_EDGE), names, seeds)
+    plot.frames = Frames(*stacked(plot.frames, added))
+    none, zeros = np.full(count, np.nan), np.zeros(count)
+    return Scopes(first + np.arange(count), zeros, zeros, added.width, added.height, none, none, seeds)
+
+
+def _boxes(spans: Spans, bottom: Floats, top: Floats) -> Boxes:
+    boxes = Boxes(spans.edge, spans.start, spans.end, bottom[spans.other], top[spans.other])
+    return boxes.take(np.argsort(boxes.on, kind="stable"))

@@ -1,0 +1,1 @@
+"""What each kind of rule does to a table of scopes."""

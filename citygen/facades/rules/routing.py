@@ -1,0 +1,47 @@
+"""Rules that send a scope on whole."""
+
+import numpy as np
+
+from citygen.facades.occlusion import BLOCKED, CLEAR, PARTIAL
+from citygen.facades.rules.dividing import Outputs
+from citygen.facades.schema import Occlusion, Random, Size
+from citygen.facades.scopes import SLACK, Plot, Scopes
+from citygen.hashing import uniform
+
+DEFAULT = "default"
+
+
+def occlusion(rule: Occlusion, scopes: Scopes, plot: Plot, salt: int) -> Outputs:
+    states = plot.states(scopes)
+    for name, state in (("clear", CLEAR), ("partial", PARTIAL), ("blocked", BLOCKED)):
+        yield name, scopes.take(states == state)
+
+
+def random(rule: Random, scopes: Scopes, plot: Plot, salt: int) -> Outputs:
+    seeds = plot.seeds(rule.per, scopes, salt)
+    counts = plot.afford(scopes, rule.min + np.floor(uniform(seeds, 0) * (rule._most - rule.min + 1)))
+    ranks = np.argsort(np.argsort([uniform(seeds, 1 + number) for number in range(len(rule.of))], axis=0), axis=0)
+    for number, rank in enumerate(ranks):
+        yield f"of.{number}", scopes.take(rank < counts)
+
+
+def size(rule: Size, scopes: Scopes, plot: Plot, salt: int) -> Outputs:
+    whole = plot.frames.width if rule.axis == "x" else plot.frames.height
+    extent = whole[scopes.frame] if rule.of == "wall" else scopes.extent(rule.axis)
+    is_less = extent < plot.length(rule.limit, scopes) - SLACK
+    yield "less", scopes.take(is_less)
+    yield "greater_or_equal", scopes.take(~is_less)
+
+
+def variation(rule: dict[str, object], scopes: Scopes, plot: Plot, salt: int) -> Outputs:
+    """By the weightiest of its wall's names that the rule has."""
+    outputs = [*(name for name in rule if name != DEFAULT), DEFAULT]
+    numbers = {name.casefold(): number for number, name in enumerate(outputs[:-1])}
+    listed = np.array([numbers.get(name.casefold(), -1) for name in plot.vocabulary])[plot.frames.names[scopes.frame]]
+    chosen = listed[np.arange(len(listed)), np.argmax(listed >= 0, axis=1)] % len(outputs)
+    for number, name in enumerate(outputs):
+        yield name, scopes.take(chosen == number)
+
+
+def ruleset(rule: str, scopes: Scopes, plot: Plot, salt: int) -> Outputs:
+    yield "walls", scopes

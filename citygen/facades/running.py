@@ -1,0 +1,62 @@
+"""Runs a ruleset: each rule once, over all the scopes that reach it."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from citygen.digests import digest_bytes
+from citygen.facades.loading import Facade, Node
+from citygen.facades.model import Model
+from citygen.facades.occlusion import CLEAR, PARTIAL
+from citygen.facades.rules import corners, dividing, routing
+from citygen.facades.schema import Mesh, Quad
+from citygen.facades.scopes import Plot, Scopes
+from citygen.hashing import uniform
+
+RULES: dict[str, Callable[..., dividing.Outputs]] = {
+    rule.__name__: rule
+    for rule in (
+        *(dividing.repeat, dividing.split, dividing.alternate, dividing.top_bottom),
+        *(routing.occlusion, routing.random, routing.size, routing.variation, routing.ruleset),
+        *(corners.edge_mesh, corners.corner),
+    )
+}
+
+
+class Filled(NamedTuple):
+    """Scopes, and what fills them."""
+
+    scopes: Scopes
+    rule: Quad | Mesh
+    model: Model | None = None
+
+
+def run(facade: Facade, starts: dict[str, Scopes], plot: Plot) -> Iterator[Filled]:
+    waiting = defaultdict[int, list[Scopes]](list)
+    for name, scopes in starts.items():
+        waiting[facade.starts[name]].append(scopes)
+    for number, node in reversed(list(enumerate(facade.nodes))):
+        if number not in waiting:
+            continue
+        scopes, salt = Scopes.join(waiting.pop(number)), int(digest_bytes(node.name.encode()), 16) >> 2
+        if node.kind == "quad":
+            yield Filled(scopes, node.rule)
+            continue
+        if node.kind == "mesh":
+            states = plot.states(scopes) if node.rule.occlusion else np.full(len(scopes.frame), CLEAR)
+            yield from _picked(node, scopes.take(states == CLEAR), plot, salt)
+            outputs = iter([("partial", scopes.take(states == PARTIAL))])
+        else:
+            outputs = RULES[node.kind](node.rule, scopes, plot, salt)
+        for name, sent in outputs:
+            if name in node.outputs and len(sent.frame):
+                waiting[node.outputs[name]].append(sent)
+
+
+def _picked(node: Node, scopes: Scopes, plot: Plot, salt: int) -> Iterator[Filled]:
+    limits = np.cumsum([choice.weight for choice in node.rule.pick])
+    choice = np.searchsorted(limits, uniform(plot.seeds(node.rule.per, scopes, salt), 0) * limits[-1], "right")
+    for number, model in enumerate(node.models):
+        yield Filled(scopes.take(choice == number), node.rule, model)

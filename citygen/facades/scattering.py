@@ -1,0 +1,96 @@
+"""Attachments on roofs: scattered by a ruleset, or placed from a layer of points."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+import shapely
+
+from citygen.arrays import Bools, Floats, Ints, expand, picked, run_starts
+from citygen.facades.loading import Facade
+from citygen.facades.model import Model
+from citygen.facades.plotting import lid_scopes
+from citygen.facades.scopes import Plot
+from citygen.geometry.faces import Faces, Surface
+from citygen.hashing import mix, uniform
+
+BETWEEN = 0.4  # metres between two attachments, at least
+MOST_PLACES = 60  # along each side of a roof
+
+
+class Spots(NamedTuple):
+    """Where one mesh stands. Every array is (spots, ...)."""
+
+    building: Ints
+    place: Floats  # (spots, 2)
+    right: Floats  # (spots, 3)
+
+
+def scatter(facade: Facade, plot: Plot, wanted: Bools, is_flat: Bools) -> Iterator[tuple[Model, bool, Spots]]:
+    """Each attachment's mesh, whether it is solid, and its spots. They share one grid, so none meets another."""
+    if not facade.attachments:
+        return
+    entries, radii = facade.settings.attachments, np.array([_radius(model) for model in facade.attachments])
+    roofs = lid_scopes(plot, wanted, plot.measures.eave, 1)
+    building, extents = plot.buildings_of(roofs), np.stack([roofs.width, roofs.height], axis=1)
+    margins = radii + [entry.margin for entry in entries]
+    suits = np.array(
+        [{"flat": is_flat, "pitched": ~is_flat, "any": is_flat | True}[one.roofs][building] for one in entries]
+    )
+    suits &= 2 * margins[:, None] < extents.min(axis=1)  # (entries, roofs)
+    pitch = 2 * (radii[:, None] * suits).max(axis=0) + BETWEEN
+    counts = np.clip(extents // pitch[:, None], 1, MOST_PLACES).astype(np.int64)
+    roof, number = expand(np.zeros(len(building), np.int64), counts.prod(axis=1) * suits.any(axis=0))
+    seeds, cell = mix(roofs.seed[roof] + number.astype(np.uint64)), (extents / counts)[roof]
+    chances = np.cumsum(suits[:, roof] * cell.prod(axis=1) / [[entry.every] for entry in entries], axis=0)
+    chosen = (uniform(seeds, 0) * np.maximum(1, chances[-1]) >= chances).sum(axis=0)
+
+    for index, (entry, model) in enumerate(zip(entries, facade.attachments, strict=True)):
+        own = np.flatnonzero(chosen == index)
+        own = own[np.lexsort([seeds[own], roof[own]])]
+        jitter = np.stack([uniform(seeds[own], 1), uniform(seeds[own], 2)], axis=1) - 0.5
+        free = np.maximum(0, cell[own] - 2 * radii[index] - BETWEEN)
+        x, z = ((np.stack(np.divmod(number[own], counts[roof[own], 1]), axis=1) + 0.5) * cell[own] + jitter * free).T
+        reach = np.full(len(own), margins[index])
+        around = roofs.take(roof[own])._replace(x=x - reach, z=z - reach, width=2 * reach, height=2 * reach)
+        around = around.take(plot.states(around) == 0)
+        starts = run_starts(around.frame)
+        around = around.take(np.arange(len(around.frame)) - np.repeat(starts[:-1], np.diff(starts)) < entry.most)
+        places = plot.corners_of(around)[:, ::2, :2].sum(axis=1) / 2
+        yield model, entry.collision, Spots(plot.buildings_of(around), places, plot.frames.right[around.frame])
+
+
+def place(points: Floats, plot: Plot, tops: Floats) -> Spots:
+    """Each point (n, 2) that lies on an outline, on the highest building there."""
+    outlines = plot.occluders.outlines
+    point, building = shapely.STRtree(outlines.to_shapely()).query(shapely.points(points), "intersects")
+    order = np.lexsort([plot.measures.seed[building], -tops[building], points[point, 1], points[point, 0]])
+    point, building = picked((point, building), order[np.sort(np.unique(point[order], return_index=True)[1])])
+    roofs = lid_scopes(plot, np.isin(np.arange(len(outlines)), building), tops, 1)
+    return Spots(
+        building, points[point], plot.frames.right[roofs.frame[np.searchsorted(plot.buildings_of(roofs), building)]]
+    )
+
+
+def heights_on(roofs: Faces, spots: Spots, otherwise: Floats) -> Floats:
+    """The height of each spot's own roof, where `roofs` have a slope over it."""
+    first = roofs.triangles[:, 0]
+    triangles = roofs.triangles[
+        (roofs.surface[first] == Surface.COVER) & np.isin(roofs.building[first], spots.building)
+    ]
+    triangles = triangles[np.argsort(roofs.building[triangles[:, 0]], kind="stable")]
+    start, end = (np.searchsorted(roofs.building[triangles[:, 0]], spots.building, side) for side in ("left", "right"))
+    spot, triangle = expand(start, end - start)
+    corners = roofs.positions[triangles[triangle]]
+    x, y = (corners[..., :2] - spots.place[spot, None]).transpose(2, 1, 0)  # (3, pairs)
+    weights = x[[1, 2, 0]] * y[[2, 0, 1]] - y[[1, 2, 0]] * x[[2, 0, 1]]
+    within = (weights >= -1e-9).all(axis=0) & (weights.sum(axis=0) > 1e-9)
+    heights = otherwise.copy()
+    np.maximum.at(
+        heights, spot[within], (weights * corners[..., 2].T).sum(axis=0)[within] / weights.sum(axis=0)[within]
+    )
+    return heights
+
+
+def _radius(model: Model) -> float:
+    return max(float(np.abs(piece.positions[:, ::2]).max()) for piece in model.pieces)

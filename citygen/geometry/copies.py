@@ -1,0 +1,76 @@
+"""Copies of one mesh in one tile, before they are merged or written as instances."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from citygen.arrays import Bytes, Floats, Ints, Singles
+
+THINNEST = 0.002  # metres that mitres leave of a mesh's width
+
+
+class Part(NamedTuple):
+    """Triangles of one material, in glTF's axes."""
+
+    material: int
+    positions: Singles
+    normals: Singles
+    uvs: Singles
+    colors: Bytes
+    triangles: NDArray[np.uint32]
+
+
+class Copies(NamedTuple):
+    """Every array is (copies, ...), in glTF's axes and in feature order."""
+
+    name: str
+    parts: list[Part]
+    tile: int
+    is_solid: bool
+    feature: Ints
+    origin: Floats  # (copies, 3)
+    axes: Floats  # (copies, 3, 3) where the mesh's x, y and z point
+    scale: Floats  # (copies, 3)
+    mitres: Floats | None  # (copies, 2) how far each end moves out for each metre of depth. These cannot be instances.
+    width: float  # of the mesh, between those ends
+
+    @property
+    def triangles_each(self) -> int:
+        return sum(len(part.triangles) for part in self.parts)
+
+    def placed(self, part: Part) -> tuple[Singles, Singles]:
+        """(copies * vertices, 3) The positions and normals of a part."""
+        axes, scale = self.axes.astype(np.float32), self.scale.astype(np.float32)[:, None]
+        local = part.positions * scale
+        if self.mitres is not None:
+            share, depth = (part.positions[:, 0] / self.width).clip(0, 1), part.positions[:, 2]
+            left, right = (self.mitres[:, side, None] * depth for side in (0, 1))
+            room = np.maximum(1, -(left + right) / np.maximum(self.width * scale[..., 0] - THINNEST, THINNEST / 2))
+            local[..., 0] += (right * share - left * (1 - share)) / room
+        normals = part.normals / scale
+        normals /= np.sqrt(normals[..., :1] ** 2 + normals[..., 1:2] ** 2 + normals[..., 2:] ** 2)
+        positions = _turned(local, axes) + self.origin.astype(np.float32)[:, None]
+        return positions.reshape(-1, 3), _turned(normals, axes).reshape(-1, 3)
+
+    @property
+    def rotations(self) -> Floats:
+        """(copies, 4) Quaternions: x, y, z and w."""
+        (xx, xy, xz), (yx, yy, yz), (zx, zy, zz) = self.axes.transpose(1, 2, 0)
+        options = np.array(
+            [
+                [1 + xx - yy - zz, xy + yx, xz + zx, yz - zy],
+                [xy + yx, 1 - xx + yy - zz, yz + zy, zx - xz],
+                [xz + zx, yz + zy, 1 - xx - yy + zz, xy - yx],
+                [yz - zy, zx - xz, xy - yx, 1 + xx + yy + zz],
+            ]
+        )  # each is a multiple of the answer; the one with the greatest diagonal is the steadiest
+        best = options[np.argmax(np.einsum("iin->in", options), axis=0), :, np.arange(len(xx))]
+        return best / np.sqrt((best * best).sum(axis=1, keepdims=True))
+
+
+def _turned(vectors: Singles, axes: Singles) -> Singles:
+    """Term by term, since a matrix product may round differently on another machine."""
+    return (
+        vectors[..., :1] * axes[:, None, 0] + vectors[..., 1:2] * axes[:, None, 1] + vectors[..., 2:] * axes[:, None, 2]
+    )
