@@ -10,6 +10,7 @@ import typer
 
 import citygen
 from citygen.cli.build import build
+from citygen.cli.facade import facade
 from citygen.cli.init import init
 from citygen.cli.inspect import inspect
 from citygen.cli.materials import materials
@@ -29,7 +30,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (build, inspect, init, stats, view, preview, materials, schema):
+for command in (build, inspect, init, stats, view, preview, materials, facade, schema):
     app.command()(command)
 
 

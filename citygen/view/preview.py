@@ -36,6 +36,7 @@ class Shot:
     width: int
     height: int
     night: bool
+    pitch: float | None = None  # degrees that the air camera looks down
 
     def __post_init__(self) -> None:
         if self.bearing is not None and not math.isfinite(self.bearing):
@@ -76,11 +77,15 @@ class _PictureServer(ViewServer):
         self.page = page(site.folder.name, SCRIPT, citygen="picture", shot=order)
 
 
-def take_picture(folder: Path, out: Path, shot: Shot) -> None:
+def check_picture_name(out: Path) -> None:
     if out.suffix.lower() not in FORMATS:
         raise InputError(f"{out}: is no picture's name. End it in .png or .jpg.")
     if not out.parent.is_dir():
         raise InputError(f"{out}: the folder {out.parent} does not exist. Make it, or choose another path.")
+
+
+def take_picture(folder: Path, out: Path, shot: Shot) -> None:
+    check_picture_name(out)
     site, table = Site(folder), None
     if shot.building is not None:
         from citygen.analysis.search import find_building

@@ -22,6 +22,7 @@ HEADERS = {
     "Cross-Origin-Resource-Policy": "same-origin",
     "X-Content-Type-Options": "nosniff",
 }
+GRAPH = "rules.svg"
 SCRIPT = '<script type="module" src="viewer.js"></script>'
 
 
@@ -39,6 +40,8 @@ class Handler(BaseHTTPRequestHandler):
             self.reply(HTTPStatus.OK, self.server.page.encode(errors="replace"), "text/html")
         elif path == "/viewer.js":
             self.reply(HTTPStatus.OK, self.server.script.encode(), "text/javascript")
+        elif path == f"/{GRAPH}" and self.server.graph:
+            self.reply(HTTPStatus.OK, self.server.graph.encode(), "image/svg+xml")
         elif path == "/city":
             try:
                 route = parse_qs(query).get("route", [""])[0]
@@ -64,6 +67,7 @@ class ViewServer(socketserver.ThreadingTCPServer):
     allow_reuse_address = sys.platform != "win32"  # there it would let two servers share a port
     request_queue_size = 64
     handler: type[Handler] = Handler
+    graph = ""  # of a ruleset, as SVG
 
     def __init__(self, site: Site, port: int = 0) -> None:
         self.site = site
@@ -77,6 +81,10 @@ class ViewServer(socketserver.ThreadingTCPServer):
     @property
     def url(self) -> str:
         return f"http://{LOOPBACK}:{self.server_address[1]}/"
+
+    def show_ruleset(self, title: str, graph: str) -> None:
+        """Has the page offer this graph of rules."""
+        self.graph, self.page = graph, page(title, SCRIPT, citygen="served", graph=GRAPH)
 
     def handle_error(self, request: Any, client_address: Any) -> None:
         if not isinstance(sys.exception(), ConnectionError):  # a browser hangs up whenever it likes

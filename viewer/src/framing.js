@@ -18,7 +18,7 @@ export function openingArea({ opening, origin: [x, y] }) {
  * Points a camera at `area`, or at the `subject` (a selection) if there is one.
  * Without a `bearing` it looks with the sun over one shoulder, and without a `distance` it takes in the whole.
  */
-export function frame({ rig, ground, tiles, sunBearing, north }, mode, { area, subject, bearing, distance }) {
+export function frame({ rig, ground, tiles, sunBearing, north }, mode, { area, subject, bearing, distance, pitch = AIR_PITCH }) {
   const box = subject?.box ?? new THREE.Box3(...[area.min, area.max].map(({ x, y }) => new THREE.Vector3(x, 0, y)));
   const [middle, size] = [box.getCenter(new THREE.Vector3()), box.getSize(new THREE.Vector3())];
   ground.follow(middle, 0, rig.reach, tiles);
@@ -39,6 +39,6 @@ export function frame({ rig, ground, tiles, sunBearing, north }, mode, { area, s
     bearing ??= sunBearing + 1.85;
     const lead = subject ? 0 : 0.08 * size.length(); // what is near looks larger, so it needs more of the picture
     middle.add(new THREE.Vector3(-Math.sin(bearing), 0, Math.cos(bearing)).multiplyScalar(lead));
-    rig.place(mode, middle, bearing, AIR_PITCH, distance ?? rig.distanceFor(mode, radius), !subject);
+    rig.place(mode, middle, bearing, pitch, distance ?? rig.distanceFor(mode, radius), !subject);
   }
 }

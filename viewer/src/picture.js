@@ -27,6 +27,7 @@ async function draw(source, shot) {
     subject: stage.selection.box.isEmpty() ? undefined : stage.selection,
     bearing: shot.bearing === null ? undefined : stage.north + THREE.MathUtils.degToRad(shot.bearing),
     distance: shot.distance ?? undefined,
+    pitch: shot.pitch === null ? undefined : THREE.MathUtils.degToRad(shot.pitch),
   };
   // Where to stand depends on what is loaded, and the other way round.
   for (const mode of ["orbit", shot.camera === "air" ? "orbit" : shot.camera]) {

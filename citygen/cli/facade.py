@@ -1,0 +1,130 @@
+"""citygen facade"""
+
+import sys
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+from citygen.cli.terminal import complain, harmless
+from citygen.errors import CitygenError, InputError, plural
+
+if TYPE_CHECKING:
+    from citygen.pipeline.report import Report
+    from citygen.view.block import Block
+
+
+def facade(
+    ruleset: Annotated[
+        str | None, Argument(help="A built-in name or a YAML file. Without one, lists the rulesets and the kit.")
+    ] = None,
+    out: Annotated[
+        Path | None, Option("--out", "-o", metavar="FILE", help="Take a picture instead: .png or .jpg.")
+    ] = None,
+    graph: Annotated[Path | None, Option(metavar="FILE", help="Draw its graph of rules instead: .svg.")] = None,
+    size: Annotated[str | None, Option(metavar="WxD", help="A plain box of these metres, not the block.")] = None,
+    floors: Annotated[int, Option(metavar="N", help="Including the ground floor.")] = 4,
+    base: Annotated[str, Option(metavar="FAMILY", help="The built-in material of its walls.")] = "plaster",
+    port: Annotated[int, Option(min=0, max=65535, help="The port on this machine. Default: a free one.")] = 0,
+    browser: Annotated[bool, Option(help="Open the page in your browser.")] = True,
+) -> None:
+    """Show a facade ruleset on a test block, and follow each save."""
+    if ruleset is None:
+        if out or graph:
+            raise InputError("RULESET is missing. Name one, as in: citygen facade townhouse")
+        return _list()
+    from tempfile import TemporaryDirectory
+
+    from citygen.view.block import Block, parse_plan
+
+    with TemporaryDirectory(prefix="citygen-", ignore_cleanup_errors=True) as folder:
+        block = Block(Path(folder), ruleset, None if size is None else parse_plan(size), floors, base)
+        if graph:
+            _save_graph(block, graph)
+        if out:
+            _save_picture(block, out)
+        if not (graph or out):
+            with suppress(KeyboardInterrupt):
+                _show(block, port, browser)
+
+
+def _list() -> None:
+    from citygen.facades.kit import MODELS
+    from citygen.facades.loading import BUILT_IN, built_in_rulesets
+
+    print(f"Rulesets, in {BUILT_IN}:")
+    for name in built_in_rulesets():
+        lines = (BUILT_IN / f"{name}.yaml").read_text("utf-8").splitlines()
+        print(f"{name:<21} {next(line for line in lines if '$schema' not in line).removeprefix('# ')}")
+    print("\nMeshes of the kit:")
+    for name, description in MODELS.items():
+        print(f"{name:<21} {description}")
+    print("\nSee one with: citygen facade townhouse")
+
+
+def _save_graph(block: "Block", path: Path) -> None:
+    from citygen.facades.graph import draw_graph
+    from citygen.pipeline.folder import write_whole
+
+    if path.suffix.lower() != ".svg":
+        raise InputError(f"--graph {path}: the graph is SVG. End its name in .svg.")
+    drawing = draw_graph(block.facade())
+    try:
+        write_whole(path, drawing.encode())
+    except OSError as error:
+        raise InputError(f"{path}: cannot be written: {error.strerror}. Choose another path.") from None
+    print(harmless(f"Wrote {path}"))
+
+
+def _save_picture(block: "Block", path: Path) -> None:
+    from citygen.pipeline.run import run
+    from citygen.view.preview import check_picture_name, take_picture
+
+    check_picture_name(path)
+    block.facade()
+    _tell(run(request := block.request()))
+    take_picture(request.out, path, block.shot)
+    print(harmless(f"Wrote {path}"))
+
+
+def _show(block: "Block", port: int, browser: bool) -> None:
+    import webbrowser
+    from threading import Thread
+
+    from citygen.facades.graph import draw_graph
+    from citygen.pipeline.watch import watch
+    from citygen.view.server import ViewServer
+    from citygen.view.site import Site
+
+    shown, request = block.facade(), block.request()
+    builds = watch(request)
+    if isinstance(first := next(builds), CitygenError):
+        raise first
+    _tell(first)
+    with ViewServer(Site(request.out), port) as server:
+        server.show_ruleset(shown.name, draw_graph(shown))
+        Thread(target=server.serve_forever, args=[0.1], daemon=True).start()
+        try:
+            print(
+                harmless(f"Showing {block.ruleset} at {server.url} (each save rebuilds it; Ctrl+C stops)"), flush=True
+            )
+            if browser:
+                Thread(target=webbrowser.open, args=[server.url], daemon=True).start()
+            for result in builds:
+                try:
+                    server.show_ruleset(shown.name, draw_graph(block.facade()))
+                except InputError as error:
+                    result = error
+                _tell(result)
+        finally:
+            server.shutdown()
+
+
+def _tell(result: "Report | CitygenError") -> None:
+    if isinstance(result, CitygenError):
+        return complain("error", str(result))
+    for warning in result.warnings:
+        complain("warning", warning)
+    triangles = plural(sum(tile.triangles for tile in result.manifest.tiles), "triangle")
+    print(f"Built {triangles} in {result.seconds:.1f} s", file=sys.stderr, flush=True)

@@ -1,0 +1,110 @@
+"""The block of buildings that `citygen facade` tries a ruleset on."""
+
+import json
+import re
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from citygen.config.loading import load_config
+from citygen.errors import InputError, suggest
+from citygen.facades.loading import Facade, Stock, built_in_rulesets, load_ruleset
+from citygen.materials.builtin import FAMILIES
+from citygen.materials.library import Library
+from citygen.pipeline.report import Request
+from citygen.view.preview import Shot
+
+CRS, EAST, NORTH = "EPSG:32631", 500_000, 5_500_000  # on the central meridian, where the grid's north is true
+SUBJECT = "block"
+SIDES = 1, 200  # metres
+FLOORS = range(1, 101)
+
+Plan = list[tuple[float, float]]  # metres east and north
+# The viewer opens from the south-east, so all that is worth seeing faces that way.
+OUTLINE: Plan = [(0, 0), (14, 0), (14, 6), (24, 6), (29, 11), (29, 22), (0, 22)]
+TOWER: Plan = [(0, 11), (12, 11), (12, 22), (0, 22)]
+NEIGHBOUR: Plan = [(29, 16), (37, 16), (37, 25), (29, 25)]
+STREET: Plan = [(-20, -6), (220, -6)]
+
+
+@dataclass(frozen=True)
+class Block:
+    folder: Path
+    ruleset: str  # a built-in name, or a path
+    size: tuple[float, float] | None  # of a plain box, in place of the block
+    floors: int
+    base: str
+
+    def __post_init__(self) -> None:
+        if self.floors not in FLOORS:
+            raise InputError(f"--floors {self.floors}: is out of range. Write a number from 1 to {FLOORS[-1]}.")
+        if self.base not in FAMILIES:
+            raise InputError(f'--base: no material "{self.base}".{suggest(self.base, FAMILIES, listing="Choose from")}')
+
+    def facade(self) -> Facade:
+        """The ruleset as it is saved now."""
+        config = load_config({"objects": [{"name": SUBJECT}]})
+        return load_ruleset(self._named, Stock(find=partial(Library(config).material, settings=config.objects[0])))
+
+    def request(self) -> Request:
+        """Writes its footprints and its street, and asks for a city beside them."""
+        streets = _save(self.folder / "streets.json", [_feature("LineString", STREET)])
+        shared = {"floor_number_tag": "floors", "party_walls": True, "align": "stretch", "split_length": "none"}
+        modelled = {"vector_tag": "building=block", "materials": [{"base": self.base, "ruleset": self._named}]}
+        plain = {"vector_tag": "building=yes", "height_tag": "height", "materials": [{"base": "brick_buff"}]}
+        objects = [
+            {"name": SUBJECT, **shared, **modelled} | ({} if self.size else {"part_tag": "part"}),
+            {"name": "neighbour", **shared, **plain},
+        ]
+        config = {"crs": CRS, "origin": [EAST, NORTH], "streets": {"path": str(streets)}}
+        source = _save(self.folder / "block.json", self._footprints())
+        return Request(source, config | {"objects": objects[: 1 if self.size else 2]}, self.folder / "city", jobs=1)
+
+    @property
+    def shot(self) -> Shot:
+        """From just far enough to take it all in."""
+        width, depth = self.size or (41, 22)
+        height = 3 * self.floors + (3 if self.size else 7)
+        distance = max(1.05 * width + 0.4 * depth, 1.7 * height + 0.4 * depth) + 0.3 * depth + 0.1 * width
+        return Shot("air", SUBJECT, bearing=335, distance=distance, width=1600, height=900, night=False, pitch=16)
+
+    @property
+    def _named(self) -> str:
+        """As a config would name it."""
+        path = Path(self.ruleset).expanduser()
+        is_file = self.ruleset not in built_in_rulesets() and (path.suffix or path.is_file())
+        return str(path.absolute()) if is_file else self.ruleset
+
+    def _footprints(self) -> list[dict[str, Any]]:
+        own = {"id": SUBJECT, "building": "block", "floors": self.floors}
+        if self.size:
+            width, depth = self.size
+            return [_feature("Polygon", [(0, 0), (width, 0), (width, depth), (0, depth)], **own)]
+        neighbours = 2.5 + 3 * (self.floors // 2)  # so that its roof meets the middle of a floor
+        return [
+            _feature("Polygon", OUTLINE, **own),
+            _feature("Polygon", TOWER, id="tower", part="yes", floors=self.floors + 2),
+            _feature("Polygon", NEIGHBOUR, id="neighbour", building="yes", height=neighbours),
+        ]
+
+
+def parse_plan(text: str) -> tuple[float, float]:
+    match = re.fullmatch(r"(\d+(?:\.\d+)?)x(\d+(?:\.\d+)?)", text.lower())
+    if not match or not all(SIDES[0] <= float(side) <= SIDES[1] for side in match.groups()):
+        raise InputError(
+            f"--size {text}: write WIDTHxDEPTH in metres, each from {SIDES[0]} to {SIDES[1]}, such as 20x12."
+        )
+    return float(match[1]), float(match[2])
+
+
+def _feature(kind: str, plan: Plan, **tags: object) -> dict[str, Any]:
+    points = [[EAST + east, NORTH + north] for east, north in plan]
+    geometry = {"type": kind, "coordinates": [points + points[:1]] if kind == "Polygon" else points}
+    return {"type": "Feature", "properties": tags, "geometry": geometry}
+
+
+def _save(path: Path, features: list[dict[str, Any]]) -> Path:
+    crs = {"type": "name", "properties": {"name": CRS}}
+    path.write_text(json.dumps({"type": "FeatureCollection", "crs": crs, "features": features}), encoding="utf-8")
+    return path
