@@ -4,7 +4,7 @@ from functools import partial
 from typing import NamedTuple
 
 from citygen.facades.kit.builder import Design, Shape
-from citygen.facades.kit.finishes import AWNING, BRASS, CREAM, GRANITE, IRON, TRIM, Finish
+from citygen.facades.kit.finishes import AWNING, BRASS, CREAM, DOOR, GRANITE, IRON, TRIM, Finish
 from citygen.facades.kit.joinery import REBATE, bars, fielded, light, mullion, reveal
 from citygen.facades.kit.lettering import write
 from citygen.materials.builtin.box import Box
@@ -97,8 +97,8 @@ def shop(name: str) -> Shape:
 
 def showcase() -> Shape:
     shape = Shape(2.2, HEIGHT)
-    paint, opening = Finish("kit_paint", "#33302e"), _opening(shape)
-    _display(shape, paint, opening.foot(TRANSOM), "hall", 1)
+    paint, opening = DOOR, _opening(shape)
+    _display(shape, paint, opening.foot(TRANSOM), "grocer", 1)
     _top_lights(shape, paint, opening, 3)
     shape.box(paint, opening.above(0.56), 0, 0.1)
     return shape

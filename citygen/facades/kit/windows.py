@@ -37,7 +37,7 @@ def hood(shape: Shape, box: Box) -> None:
     shape.run(TRIM, profile, box.left - 0.08, box.right + 0.08)
 
 
-def pediment(shape: Shape, box: Box, rise: float, out: float = 0.17) -> None:
+def pediment(shape: Shape, box: Box, rise: float = 0.34, out: float = 0.17) -> None:
     """A low gable on top of a box."""
     box = box.widened(0.1)
 
@@ -74,12 +74,6 @@ def casement(view: str, width: float = WIDTH, columns: int = 2) -> Shape:
     return shape
 
 
-def pedimented(view: str) -> Shape:
-    shape = casement(view)
-    pediment(shape, shape.scope.grown(SURROUND), 0.32)
-    return shape
-
-
 def sash(view: str) -> Shape:
     shape = Shape(WIDTH, HEIGHT)
     architrave(shape)
@@ -90,9 +84,9 @@ def sash(view: str) -> Shape:
     return shape
 
 
-def hooded(view: str) -> Shape:
-    shape = sash(view)
-    hood(shape, shape.scope.grown(SURROUND).above(0.04))
+def crown(add: Callable[[Shape, Box], None]) -> Shape:
+    shape = Shape(WIDTH, HEIGHT)
+    add(shape, shape.scope.grown(SURROUND))
     return shape
 
 
@@ -179,13 +173,13 @@ def _in_each_room(name: str, description: str, make: Callable[[str], Shape]) -> 
 
 DESIGNS = (
     _in_each_room("casement", "Casement window in a moulded surround", casement)
-    | _in_each_room("pedimented", "Casement window under a pediment", pedimented)
     | _in_each_room("sash", "Sash window with a keystone", sash)
-    | _in_each_room("hooded", "Sash window under a hood", hooded)
     | _in_each_room("arched", "Round-headed window", arched)
     | _in_each_room("plain", "Window with only a sill", plain)
     | {
         "stair_window": Design("Wide window of three casements", partial(casement, "stairs", 1.5, 3)),
+        "pediment": Design("Pediment, to lay over a casement or a sash", partial(crown, pediment)),
+        "hood": Design("Small cornice, to lay over a casement or a sash", partial(crown, hood)),
         "balcony": Design("French window on an iron-railed balcony", balcony),
     }
 )

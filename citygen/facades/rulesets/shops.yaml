@@ -24,6 +24,7 @@ walls:
         angles:
           - {angle: 30, size: 0}
           - {angle: 90, size: 1.7, shape: bevel, then: moulded}
+          - {angle: 125, size: 2.4, shape: bevel, then: moulded}
         main: moulded
 
 rules:

@@ -1,6 +1,6 @@
 # Floors of homes above the ground floor: rows of windows in moulded surrounds, the lowest row grander.
 walls:
-  size: {axis: x, limit: 2, less: wall, greater_or_equal: by_height}
+  size: {axis: x, limit: 1.8, less: wall, greater_or_equal: by_height}
 
 rules:
   wall: {quad: wall}
@@ -34,9 +34,9 @@ rules:
 
   # Windows keep their width, and the piers stretch. `invert` puts a pier at each end.
   row:
-    alternate: {axis: x, invert: true, a: {size: 1.15, then: window}, b: {max: 1.75, then: wall}}
+    alternate: {axis: x, invert: true, a: {size: 1.15, then: window}, b: {max: 1.5, then: wall}}
   first_row:
-    alternate: {axis: x, invert: true, a: {size: 1.15, then: grand_window}, b: {max: 1.75, then: wall}}
+    alternate: {axis: x, invert: true, a: {size: 1.15, then: grand_window}, b: {max: 1.5, then: wall}}
 
   # A building has one style of window, and each window shows its own room.
   window:
@@ -45,9 +45,7 @@ rules:
       of:
         - mesh: [casement, casement_curtains, casement_blind, casement_nets, casement_plant]
         - mesh: [sash, sash_curtains, sash_blind, sash_nets]
-  grand_window:
-    random:
-      per: building
-      of:
-        - mesh: [pedimented, pedimented_curtains, pedimented_plant]
-        - mesh: [hooded, hooded_curtains, hooded_blind]
+  grand_window:                               # the same window, and a crown laid over it
+    random: {min: 2, of: [window, crown]}
+  crown:
+    random: {per: building, of: [{mesh: pediment}, {mesh: hood}]}
