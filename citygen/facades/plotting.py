@@ -32,9 +32,10 @@ def lay_plot(
     hidden = _boxes(covers.hidden, volumes.bottom, volumes.eave)
     faced = _boxes(Spans(*stacked(covers.faced, covers.hidden)), volumes.bottom, volumes.top)
     bottom, eave = measures.bottom[building], measures.eave[building]
-    tall = np.minimum(faced.top, eave[faced.on]) - np.maximum(faced.bottom, bottom[faced.on])
+    shared = _boxes(_party_spans(covers, building, measures), volumes.bottom, volumes.top)
+    tall = np.minimum(shared.top, eave[shared.on]) - np.maximum(shared.bottom, bottom[shared.on])
     covered = np.zeros(len(lengths))
-    np.maximum.at(covered, faced.on, (faced.right - faced.left) * tall)
+    np.maximum.at(covered, shared.on, (shared.right - shared.left) * tall)
     names, vocabulary = name_walls(outlines, covered > PARTY_SHARE * lengths * (eave - bottom), streets, renamed)
 
     zeros, rank = np.zeros(len(lengths)), np.arange(len(lengths)) - outlines.feature_point_starts[building]
@@ -100,6 +101,14 @@ def lid_scopes(plot: Plot, wanted: Bools, height: Floats, facing: int) -> Scopes
     plot.frames = Frames(*stacked(plot.frames, added))
     none, zeros = np.full(count, np.nan), np.zeros(count)
     return Scopes(first + np.arange(count), zeros, zeros, added.width, added.height, none, none, seeds)
+
+
+def _party_spans(covers: Covers, building: Ints, measures: Measures) -> Spans:
+    """Where neighbours face walls. A lower part of the same group is none: a tower has windows above its podium."""
+    spans = Spans(*stacked(covers.faced, covers.hidden))
+    own = building[spans.edge]
+    other = np.where(spans.other < len(measures.seed), spans.other, own)
+    return spans.where((measures.seed[other] != measures.seed[own]) | (measures.eave[other] >= measures.eave[own]))
 
 
 def _boxes(spans: Spans, bottom: Floats, top: Floats) -> Boxes:
