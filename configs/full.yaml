@@ -32,6 +32,11 @@ attribution: Sample of central Helsinki   # added to the credit in the manifest 
 #   offset: 0
 #   nodata: -9999
 
+# streets:                     # by which rulesets know a building's front; see facades.yaml
+#   {path: ../data/samples/osm.gpkg, layer: lines, vector_tag: highway, name_tag: highway}
+# attachments:                 # a mesh on the roof beneath each point
+#   - {path: aerials.geojson, mesh: aerial.glb, collision: false}
+
 overrides:                     # by id; docs/config.md lists all that an override can set
   way/8033120: {floors: 3, base: stone, colour: "#d8c9a8", roof_shape: mansard, roof_base: copper}
 
@@ -63,6 +68,7 @@ objects:                       # a feature belongs to the first object that sele
     align: stretch             # start, center or stretch
     corner_angle: 20           # degrees; a gentler turn does not end a wall
     split_length: 500          # a cell's side, or none
+    instancing: false          # true writes a ruleset's meshes as instances
     party_walls: true          # blank or drop walls where a neighbour stands against them
     part_tag: building:part    # selects parts, which join the outline that they lie in
     # parent_tag: building_id  # or they name their outline's id, as in Overture
@@ -93,7 +99,7 @@ objects:                       # a feature belongs to the first object that sele
         - {material: copper, base: copper}
         - {shape: [hipped, gabled], base: sheet, colours: ["#7a2e25", "#3c4043", "#52796a"]}
     materials:                 # the first matching entry wins
-      - {material: brick, base: brick}
+      - {material: brick, base: brick}   # add `ruleset: townhouse` for a modelled front
       - {floors: {min: 10}, base: glass}
       - {category: [apartments, hotel], base: [brick, panel]}   # a stable pick for each building
       - {category: [public, church, museum], base: stone}

@@ -21,6 +21,7 @@ class Volumes(NamedTuple):
 
     outlines: Footprints
     is_solid: Bools  # else it neither covers nor is covered
+    is_canopy: Bools  # it hides nothing that it touches
     bottom: Floats
     eave: Floats
     top: Floats
@@ -32,7 +33,17 @@ class Volumes(NamedTuple):
     def none(cls) -> "Volumes":
         heights, numbers = np.empty(0), np.empty(0, np.int64)
         nothing = Footprints(heights, heights, *[np.zeros(1, np.int64)] * 3)
-        return cls(nothing, np.empty(0, bool), heights, heights, heights, numbers, numbers, np.empty(0, np.uint64))
+        return cls(
+            nothing,
+            np.empty(0, bool),
+            np.empty(0, bool),
+            heights,
+            heights,
+            heights,
+            numbers,
+            numbers,
+            np.empty(0, np.uint64),
+        )
 
     def take(self, volumes: Ints) -> "Volumes":
         return Volumes(self.outlines.take(volumes), *picked(self[1:], volumes))
@@ -83,6 +94,8 @@ def find_covers(volumes: Volumes, wanted: Bools) -> Covers:
     # What has the other behind it and not before it lies in the other's own wall, and would flicker.
     is_inside = np.isin(behind.edge * len(outlines) + behind.other, touched.edge * len(outlines) + touched.other)
     yields = volumes.beat(behind.other, volume_of_edge[behind.edge]) & (is_kin(behind) | ~is_inside)
+    yields &= ~(volumes.is_canopy[behind.other] & is_inside)
+    faced, touched = (spans.where(~volumes.is_canopy[spans.other]) for spans in (faced, touched))
     hidden = Spans(*stacked(touched.where(is_kin(touched)), behind.where(yields)))
     faced = Spans(*stacked(faced, touched))
     pairs = np.stack([volume_of_edge[behind.edge], behind.other], axis=1)

@@ -14,11 +14,12 @@ from citygen.massing.facts import Facts
 from citygen.massing.ground import Ground, find_ground
 from citygen.massing.heights import Heights, Stated, Storeys, find_heights, find_storeys, guess_floors, read_stated
 from citygen.massing.looks import Traits, choose_rulesets
-from citygen.massing.parts import group_maximum, lifted, remainders
+from citygen.massing.parts import carried, group_maximum, lifted, remainders
 from citygen.massing.roofs import FLAT, Roofs, choose_shapes, raise_roofs
 from citygen.sources.elevation import Dem
 from citygen.sources.values import Categories
 
+HANGING = ["bridge", "skybridge"]  # nothing stands under the parts of these
 UNSPECIFIC = ["yes"]  # as a part's category, this says nothing against its outline's
 
 
@@ -53,7 +54,8 @@ class Buildings:
         level, heights = self.ground.level, self.heights
         return Volumes(
             outlines=self.outlines,
-            is_solid=~self.is_canopy & is_near,
+            is_solid=is_near,
+            is_canopy=self.is_canopy,
             bottom=level + np.where(heights.bottom > 0, heights.bottom, self.ground.foot),
             eave=level + heights.eave,
             top=level + heights.top,
@@ -84,13 +86,14 @@ def mass(
     stated = lifted(footprints, root, stated)
 
     is_canopy = facts.flag("canopy", settings.canopy_tag)
+    stated, rests = carried(footprints, root, stated, is_whole | is_canopy | categories.are_any_of(HANGING))
     is_plain = is_canopy | facts.is_part | (stated.bottom > 0) | np.isin(np.arange(len(root)), root[facts.is_part])
     shapes = choose_shapes(facts, categories, footprints.areas, seeds, storeys, stated, is_plain)
     floors = group_maximum(np.where(np.isnan(stated.floors), storeys.floors_in(stated.stature), stated.floors), root)
     ruleset = np.where(is_canopy, -1, choose_rulesets(facts, categories, floors, list(catalogue.facades)))
     parapets = np.array([*(facade.settings.parapet for facade in catalogue.facades.values()), None], float)[ruleset]
     shapes = shapes._replace(parapet=np.where(np.isnan(parapets), shapes.parapet, parapets))
-    outlines = remainders(footprints, root, stated, is_whole | is_canopy, shapes.shape != FLAT)
+    outlines = remainders(footprints, root, stated, ~(is_whole | is_canopy)[root] & ~rests, shapes.shape != FLAT)
     roofs = raise_roofs(facts, outlines, shapes, storeys, stated, is_plain, crs)
     heights = find_heights(facts, storeys, stated, roofs.rise, is_canopy)
     ground = find_ground(facts, footprints, outlines.polygon_counts > 0, storeys, heights, dem)

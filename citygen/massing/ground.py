@@ -10,12 +10,14 @@ from citygen.config.models import Z_TAG
 from citygen.config.shaping import HIGHEST_GROUND, LOWEST_GROUND
 from citygen.geometry.footprints import Footprints
 from citygen.massing.facts import Facts
-from citygen.massing.heights import Heights, Storeys
+from citygen.massing.heights import LOWEST_FLOOR, Heights, Storeys
 from citygen.massing.parts import group_maximum
 from citygen.sources.elevation import Dem
 from citygen.sources.values import read_levels
 
 UNDERGROUND = 2.0  # the underground pedestal's depth
+SMALL_PART = 0.25  # a share of its outline
+LEAST_SHOWING = 0.6  # more than eaves hang down
 RULES = ["auto", "lowest", "mean", "highest"]
 
 
@@ -50,8 +52,11 @@ def find_ground(
     is_wanted = np.isnan(level)[root]
     facts.note(is_wanted & soil.outside, "defaulted", "it lies wholly or partly outside the elevation raster")
     facts.note(is_wanted & soil.nodata, "defaulted", "it lies wholly or partly on nodata in the elevation raster")
-    shows = np.minimum(storeys.upper, heights.eave)  # one storey, on the uphill side
-    clear = group_maximum(np.where(is_built, soil.peak + shows - heights.eave, np.nan), root)
+    # One storey shows on the uphill side. A small part need only keep its roof out of the hill, and a step not that.
+    is_small = facts.is_part & (footprints.areas < SMALL_PART * footprints.areas[root])
+    shows = np.minimum(np.where(is_small, LEAST_SHOWING, storeys.upper), heights.eave)
+    counts = is_built & ~(is_small & (heights.eave < LOWEST_FLOOR * storeys.upper))
+    clear = group_maximum(np.where(counts, soil.peak + shows - heights.eave, np.nan), root)
     auto = np.fmax(np.minimum(soil.highest, soil.lowest + UNDERGROUND), clear)
     found = np.choose(rule, [auto, soil.lowest, soil.mean, soil.highest])
     level = np.nan_to_num(np.where(np.isnan(level), found, level))[root]

@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from citygen.arrays import Bools, Floats, Hashes, Ints
+from citygen.config.entries import MAX_FLOORS
 from citygen.config.models import Object
 from citygen.massing.entries import FLOORS, first_match, in_category, in_range, pick
 from citygen.massing.facts import Facts
@@ -85,6 +86,9 @@ def read_stated(facts: Facts, storeys: Storeys, guessed: Ints) -> Stated:
     # Low floors stay low under a raised building. Tall ones do not lift it clear of the part that it stands on.
     squeeze = np.fmin(1, np.maximum(height, EPSILON) / storeys.top_of(floors))
     bottom = np.where(np.isnan(min_height), np.where(min_floor > 0, storeys.top_of(min_floor) * squeeze, 0), min_height)
+    under = _top_of_floors(root, floors, height, min_floor)
+    stands_on_one = np.isnan(min_height) & facts.is_part & ~np.isnan(under) & ~(height <= under)
+    bottom = np.where(stands_on_one, under, bottom)
     upside_down = height <= bottom
     facts.note(upside_down, "repaired", "the height is not above the underside, so it counts from there")
     height = np.where(upside_down, bottom + height, height)
@@ -97,10 +101,24 @@ def read_stated(facts: Facts, storeys: Storeys, guessed: Ints) -> Stated:
     is_guessed = np.isnan(floors) & np.isnan(height)
     stature = np.where(np.isnan(height), storeys.top_of(np.where(is_guessed, guessed, floors)), height)
     is_short = np.isnan(height) & (bottom > 0) & ((stature <= bottom) | (is_guessed & facts.is_part))
-    stature = np.where(
-        is_short | (is_guessed & (bottom > 0) & (stature < bottom + storeys.upper)), bottom + storeys.upper, stature
-    )
-    return Stated(np.where(is_short, np.nan, floors), height, stature, bottom, min_floor, is_guessed | is_short)
+    is_short |= is_guessed & (bottom > 0) & (stature < bottom + storeys.upper)
+    # Floors that would end below the underside, or that start on another part's top, count from there.
+    is_stacked = np.isnan(height) & ~is_guessed & (is_short | stands_on_one)
+    own_floors = np.where(is_stacked, np.maximum(1, floors - np.nan_to_num(min_floor)), 1)
+    stature = np.where(is_short | is_stacked, bottom + own_floors * storeys.upper, stature)
+    return Stated(np.where(is_short | is_stacked, np.nan, floors), height, stature, bottom, min_floor, is_guessed)
+
+
+def _top_of_floors(root: Ints, floors: Floats, height: Floats, wanted: Floats) -> Floats:
+    """The least tagged height of a building in the same group that has the wanted number of floors, or NaN."""
+    found, known = np.full(len(root), np.nan), np.flatnonzero(~np.isnan(floors + height))
+    if len(known) and len(asking := np.flatnonzero(wanted > 0)):
+        keys = root * (MAX_FLOORS + 1) + floors
+        known = known[np.lexsort([height[known], keys[known]])]
+        asked = root[asking] * (MAX_FLOORS + 1) + wanted[asking]
+        nearest = known[np.searchsorted(keys[known], asked).clip(max=len(known) - 1)]
+        found[asking] = np.where(keys[nearest] == asked, height[nearest], np.nan)
+    return found
 
 
 def find_heights(facts: Facts, storeys: Storeys, stated: Stated, rise: Floats, is_canopy: Bools) -> Heights:

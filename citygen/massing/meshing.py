@@ -11,7 +11,7 @@ from citygen.geometry.covers import Covers, Volumes, find_covers
 from citygen.geometry.dressing import mesh_faces
 from citygen.geometry.faces import Faces
 from citygen.geometry.footprints import Footprints
-from citygen.geometry.lids import give_way, rivals
+from citygen.geometry.lids import give_way, rivals, swell
 from citygen.geometry.mesh import Mesh, Paint
 from citygen.geometry.party_walls import cover_shells
 from citygen.geometry.quads import mesh_shells
@@ -79,6 +79,8 @@ def mesh_buildings(
     meshes.append(mesh_roofs(_local(lids.flat.only(~lids.is_shaped), places), flat, paint))
     eaves = facts.setting("eaves", settings.roof.eaves) * (~covers.is_attached if covers else 1)
     roofs = Faces.join(_roofs(buildings, lids, eaves))
+    if volumes and covers and len(covers.overlaps):
+        swell(roofs, volumes, covers.overlaps)
     if len((others := Faces.join([roofs, *faces, *_supports(buildings, lids)])).building):
         if fronts:
             bare = fronts.bare["roof"][others.building] & (others.surface == 0)

@@ -11,6 +11,8 @@ from citygen.massing.heights import Stated
 MOST_UNCOVERED = 0.1  # the share of an outline that its parts may leave, and still replace it
 SLIVER = 0.15  # half the width of a strip that parts leave by being drawn a little inside their outline
 SAME_LEVEL = 0.5
+LEAST_HELD = 0.1  # the share of a raised part that lower parts must lie under, to hold it up
+MOST_HANGING = 0.35  # the share of an outline that passages and overhangs may take
 
 
 def lifted(footprints: Footprints, root: Ints, stated: Stated) -> Stated:
@@ -19,11 +21,8 @@ def lifted(footprints: Footprints, root: Ints, stated: Stated) -> Stated:
     unsure = np.flatnonzero(is_part & stated.is_guessed & (stated.bottom > 0))
     if not len(unsure):
         return stated
-    known = np.flatnonzero(is_part & ~stated.is_guessed)
-    known = known[np.argsort(root[known], kind="stable")]
-    first, end = (np.searchsorted(root[known], root[unsure], side) for side in ("left", "right"))
-    which, position = expand(first, end - first)
-    part, other = unsure[which], known[position]
+    which, other = _siblings(root, unsure, np.flatnonzero(is_part & ~stated.is_guessed))
+    part = unsure[which]
     around = shapely.contains_xy(footprints.take(other).to_shapely(), *footprints.centres[part].T)
     around &= stated.bottom[other] <= stated.bottom[part]
     stature = stated.stature.copy()
@@ -31,10 +30,53 @@ def lifted(footprints: Footprints, root: Ints, stated: Stated) -> Stated:
     return stated._replace(stature=stature)
 
 
-def remainders(footprints: Footprints, root: Ints, stated: Stated, is_whole: Bools, is_pitched: Bools) -> Footprints:
-    """The footprints to build: of an outline, what its parts leave. One that `is_whole` is a part as well."""
+def carried(footprints: Footprints, root: Ints, stated: Stated, may_hang: Bools) -> tuple[Stated, Bools]:
+    """Which raised parts rest on their outline, and the outlines' heights brought to meet them.
+
+    A raised part with no part under it is a passage or an overhang only if it lies at the outline's rim, and leaves
+    most of the outline standing. Otherwise the outline is what lies under it, unless that `may_hang`.
+    """
+    is_part, rests = root != np.arange(len(root)), np.zeros(len(root), bool)
+    raised = np.flatnonzero(is_part & (stated.bottom > stated.bottom[root]) & ~may_hang[root])
+    if not len(raised):
+        return stated, rests
+    which, other = _siblings(root, raised, np.flatnonzero(is_part))
+    is_under = stated.bottom[other] < stated.bottom[raised[which]]
+    shapes, areas = footprints.to_shapely(), footprints.areas
+    held = shapely.area(shapely.intersection(shapes[raised[which[is_under]]], shapes[other[is_under]]))
+    loose = raised[np.bincount(which[is_under], held, len(raised)) < LEAST_HELD * areas[raised]]
+    outline = shapes[root[loose]]
+    hanging = np.bincount(root[loose], shapely.area(shapely.intersection(shapes[loose], outline)), len(root))
+    is_large = hanging > MOST_HANGING * areas
+    rests[loose] = is_large[root[loose]] | ~shapely.dwithin(shapes[loose], shapely.boundary(outline), SAME_LEVEL)
+
+    # An outline's own height is often the whole group's. It then ends where its top parts start.
+    part, whole = np.flatnonzero(rests), root[rests]
+    is_top = (stated.stature[part] >= stated.stature[whole] - SAME_LEVEL) & (
+        stated.bottom[part] < stated.stature[whole]
+    )
+    is_top &= is_large[whole] | (stated.bottom[part] >= stated.stature[whole] / 2)
+    meets = is_top | (stated.is_guessed[whole] & (is_large[whole] | (stated.bottom[part] > stated.stature[whole])))
+    underside = np.full(len(root), np.nan)
+    np.fmin.at(underside, whole[meets], stated.bottom[part[meets]])
+    is_met = ~np.isnan(underside)
+    height, stature = (np.where(is_met, underside, values) for values in (stated.height, stated.stature))
+    rests[raised] |= is_large[root[raised]]
+    return stated._replace(floors=np.where(is_met, np.nan, stated.floors), height=height, stature=stature), rests
+
+
+def _siblings(root: Ints, parts: Ints, among: Ints) -> tuple[Ints, Ints]:
+    """Pairs of a position in `parts`, and one of `among` in the same group."""
+    among = among[np.argsort(root[among], kind="stable")]
+    first, end = (np.searchsorted(root[among], root[parts], side) for side in ("left", "right"))
+    which, position = expand(first, end - first)
+    return which, among[position]
+
+
+def remainders(footprints: Footprints, root: Ints, stated: Stated, may_cover: Bools, is_pitched: Bools) -> Footprints:
+    """The footprints to build: of an outline, what its parts leave."""
     on_top = stated.bottom >= stated.stature[root] - SAME_LEVEL
-    parts = np.flatnonzero((root != np.arange(len(root))) & ~is_whole[root] & ~on_top)
+    parts = np.flatnonzero((root != np.arange(len(root))) & may_cover & ~on_top)
     if not len(parts):
         return footprints
     parts = parts[np.argsort(root[parts], kind="stable")]

@@ -30,6 +30,8 @@ OTHER_NAMES = {
 HIGHEST_GUESSED, HIGHEST_SLOPED = 4.5, 8.0
 LEAST_WALLED = 40.0  # square metres; a smaller flat roof has no parapet
 LEAST_RISE = 0.01
+LEAST_PITCHED = 1.5  # a lower roof height may be a parapet's
+WITHOUT_ATTIC = 15.0  # degrees
 
 
 class Shapes(NamedTuple):
@@ -67,15 +69,25 @@ def choose_shapes(
     options = [list(map(SHAPES.index, shapes)) for shapes in (*(guess.shape for guess in roof.guesses), [roof.shape])]
     angles = np.array([*(guess.angle or roof.angle for guess in roof.guesses), roof.angle], float)
     guessed, is_guessed = np.where(plain, FLAT, pick(entry, options, seeds, ROOF_SHAPE)), np.isnan(tagged)
-    shape = np.where(is_guessed, guessed, tagged).astype(np.int64)
-    return Shapes(shape, angles[np.where(is_guessed, entry, -1)], is_guessed, np.full(len(shape), roof.parapet))
+    angle = angles[np.where(is_guessed, entry, -1)]
+    if roof.guesses:  # a guess keeps to what the other tags say
+        rise = read_heights(facts.text(None, roof.height_tag), least=0).values
+        attics, slope = (
+            read_numbers(facts.text(None, names), 0, 90).values for names in (roof.floor_number_tag, roof.angle_tag)
+        )
+        guessed[(guessed == FLAT) & ~plain & ((rise >= LEAST_PITCHED) | (slope > 0))] = SHAPES.index("hipped")
+        guessed[rise < LEAST_RISE] = FLAT
+        angle[is_guessed & (attics == 0)] = WITHOUT_ATTIC
+    return Shapes(
+        np.where(is_guessed, guessed, tagged).astype(np.int64), angle, is_guessed, np.full(len(angle), roof.parapet)
+    )
 
 
 def raise_roofs(
     facts: Facts, outlines: Footprints, shapes: Shapes, storeys: Storeys, stated: Stated, plain: Bools, crs: str
 ) -> Roofs:
     """A `plain` building has no parapet, which would leave a gap under a part that stands on it."""
-    shape = shapes.shape.copy()
+    shape = np.where(outlines.polygon_counts > 0, shapes.shape, FLAT)
     parapet = facts.setting("parapet", shapes.parapet)
     is_walled = (shape == FLAT) & (parapet >= LEAST_RISE)
     if is_walled.any():
@@ -123,7 +135,11 @@ def _read_pitch(
         shape=shapes.shape,
         rise=np.where(rise > span, span, rise),
         angle=np.where(np.isnan(angle) & ~np.isin(shapes.shape, POINTED), shapes.angle, angle),
-        most=np.where(np.isnan(angle), np.fmin(most, cap), np.fmin(span, np.inf)),
+        most=np.where(
+            np.isnan(angle),
+            np.fmin(most, cap),
+            np.fmin(np.where(np.isnan(stated.floors) & facts.is_part, span, most), np.inf),
+        ),
         direction=direction,
         across=facts.number("roof_orientation", roof.orientation_tag, is_across) == 1,
     )

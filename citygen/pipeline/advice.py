@@ -25,13 +25,14 @@ def assumptions(config: Config, feeds: list[Feed]) -> list[str]:
     if lacking := [feed.layer.label for feed in feeds if len(feeds) > 1 and not _can_select(feed)]:
         notes["\0"] = f"nothing is selected from {some(lacking)}, for lack of the tags that vector_tag names."
     for feed in feeds:
+        matches = feed.matches
         for tag in (*feed.tags, *feed.id_tags):
             options = fitting(tag, feed.layer.columns)
             if len(options) > 1:
                 notes.setdefault(
                     tag, f'{feed.layer}: "{tag}" could be any of {some(options)}, so none is read. Name one.'
                 )
-            elif options and options != [tag]:
+            elif options and options != [tag] and tag in matches:
                 notes.setdefault(f"{tag} {options}", f'{feed.layer}: "{tag}" is read from the column "{options[0]}".')
     if is_default(config) and not (settings := feeds[0].objects[0]).vector_tag:
         read = [

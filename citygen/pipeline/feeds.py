@@ -28,6 +28,7 @@ SELECTING = ("vector_tag", "part_tag", "parent_tag")
 OSM_CREDIT = "© OpenStreetMap contributors (ODbL)"
 # The reader's filter looks at outlines, so it must reach well past the area to catch all that it holds.
 MARGIN_DEGREES, MARGIN_UNITS = 0.001, 100.0
+PARTS_REACH = 10  # times as far, for the parts of a building in the area
 
 
 @dataclass(frozen=True)
@@ -73,7 +74,11 @@ class Feed:
     @property
     def matches(self) -> dict[str, str]:
         """The column that each tag is read from, where it has one."""
-        return match_columns([*self.tags, *self.id_tags, *ID_COLUMNS, *PACKED], self.layer.columns)
+        tags = self.tags
+        found = match_columns([*tags, *self.id_tags, *ID_COLUMNS, *PACKED], self.layer.columns)
+        steady = {*self.id_tags, *(tag for one in self.objects.values() for tag in self.steady_tags_of(one))}
+        # Of two optional spellings, such as roof:shape and roof_shape, only the column's own reads it.
+        return {tag: column for tag, column in found.items() if tag == column or tag in steady or column not in tags}
 
     def batches(self) -> Iterator[pa.RecordBatch]:
         """The rows that may be in the area, with each column under its tag's name."""
@@ -87,6 +92,7 @@ class Feed:
         if self.area is None:
             return None
         margin = MARGIN_DEGREES if is_geographic(self.crs) else MARGIN_UNITS
+        margin *= PARTS_REACH if any(settings._has_parts for settings in self.objects.values()) else 1
         west, south, east, north = self.area.shape.bounds
         return west - margin, south - margin, east + margin, north + margin
 

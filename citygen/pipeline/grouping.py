@@ -18,7 +18,7 @@ from citygen.pipeline.cells import LOOSE, object_of
 from citygen.pipeline.extents import PLACE, Extents, Surroundings
 from citygen.pipeline.findings import Findings
 from citygen.pipeline.recipe import generator
-from citygen.pipeline.selection import Kind
+from citygen.pipeline.selection import EXCLUDED_BY_ID, KIND, Kind, count_excluded
 from citygen.pipeline.spill import ROW, Tally, read_cells, write_spill
 from citygen.problems import Problems
 from citygen.sources.crs import Projection
@@ -76,18 +76,33 @@ def group(task: GroupTask) -> Findings:
     columns = [*ROW, *PLACE, "kind", *(TAG + tag for tag in grouping.tags)]
     rows = read_cells(grouping.spills, task.keys, columns)
     keys, parents = rows.column("key").to_numpy().copy(), np.zeros(len(rows), np.uint64)
+    kinds = rows.column("kind").to_numpy()
+    marks = kinds & ~KIND
     if others := task.surroundings.read(grouping.spills, columns):
         others = others.filter(_may_hold_parts(others, grouping))
         part, outline = _find_outlines(rows, others, grouping)
         keys[part], parents[part] = (others.column(name).to_numpy()[outline] for name in ("key", "contents"))
-    keys &= LOOSE - 1
+        marks[part] = (marks[part] & EXCLUDED_BY_ID) | (others.column("kind").to_numpy()[outline] & ~KIND)
+    wanted = marks == 0
+    rows, keys, parents, kinds = rows.filter(wanted), keys[wanted] & LOOSE - 1, parents[wanted], kinds[wanted] & KIND
 
     ids, points = hash_text(rows.column("id")), np.diff(read_wkb(rows.column("wkb")).feature_point_starts)
-    found = Findings(files=[(grouping.scratch / task.name).with_suffix(".arrow")])
+    found = Findings(excluded=count_excluded(marks))
     contents = mix(rows.column("contents").to_numpy() + parents)
-    found.add(Findings(tally=Tally(keys, np.ones_like(keys), points, contents, ids)))
-    placed = {"key": keys, "id_hash": ids, "parent": parents} | {name: rows.column(name) for name in columns}
-    write_spill(found.files[0], [pa.record_batch(placed)])
+    if len(rows):
+        found.add(
+            Findings(
+                [(grouping.scratch / task.name).with_suffix(".arrow")],
+                Tally(keys, np.ones_like(keys), points, contents, ids),
+            )
+        )
+        placed = {name: rows.column(name) for name in columns} | {
+            "key": keys,
+            "id_hash": ids,
+            "parent": parents,
+            "kind": kinds,
+        }
+        write_spill(found.files[0], [pa.record_batch(placed)])
     found.save(grouping.scratch / task.name)
     return found
 
@@ -101,7 +116,7 @@ def _objects_of(rows: pa.RecordBatch) -> Ints:
 
 
 def _may_hold_parts(rows: pa.RecordBatch, grouping: Grouping) -> Bools:
-    allowed = rows.column("kind").to_numpy() != Kind.PART
+    allowed = rows.column("kind").to_numpy() & KIND != Kind.PART
     for number, settings in grouping.objects.items():
         allowed &= ~(
             (_objects_of(rows) == number) & are_selected(settings.underground_tag, _tags_of(rows, grouping), len(rows))
@@ -110,21 +125,17 @@ def _may_hold_parts(rows: pa.RecordBatch, grouping: Grouping) -> Bools:
 
 
 def _find_outlines(parts: pa.RecordBatch, outlines: pa.RecordBatch, grouping: Grouping) -> tuple[Ints, Ints]:
-    """The parts that have an outline, and which. The one that a part names wins, then a building that is no part
-    itself, then the one that holds most of it, then the smallest."""
-    named = np.full(len(parts), -1)
+    """The parts that have an outline, and which. One that a part names and overlaps wins, then a building that is no
+    part itself, then the one that holds most of it, then the smallest."""
+    names, kinds = pa.nulls(len(parts), pa.string()), parts.column("kind").to_numpy() & KIND
     for number, settings in grouping.objects.items():
-        own, names = (
-            _objects_of(parts) == number,
-            first_value(_tags_of(parts, grouping), settings.parent_tag, len(parts)),
-        )
-        names = pc.if_else(pc.equal(names, parts.column("id")), None, names)
-        named[own] = pc.index_in(names, outlines.column("id")).fill_null(-1).to_numpy()[own]
-    kinds = parts.column("kind").to_numpy()
-    seeking = np.flatnonzero((named < 0) & (kinds != Kind.NAMING))
-    linked = np.flatnonzero(named >= 0)
+        own = first_value(_tags_of(parts, grouping), settings.parent_tag, len(parts))
+        names = pc.if_else(_objects_of(parts) == number, own, names)
+    names = pc.if_else(pc.equal(names, parts.column("id")), None, names)
+    names_one = pc.is_in(names, outlines.column("id")).to_numpy(zero_copy_only=False)
+    seeking = np.flatnonzero(names_one | np.isin(kinds, [Kind.PART, Kind.BOTH]))
     if not (len(seeking) and len(outlines)):
-        return linked, named[linked]
+        return seeking[:0], seeking[:0]
 
     small, large = (
         load_footprints(
@@ -135,16 +146,22 @@ def _find_outlines(parts: pa.RecordBatch, outlines: pa.RecordBatch, grouping: Gr
     part, outline = shapely.STRtree(large).query(small, "intersects")
     area, outline_area = shapely.area(small)[part], shapely.area(large)[outline]
     share = shapely.area(shapely.intersection(small[part], large[outline])) / area
-    part, is_both = seeking[part], outlines.column("kind").to_numpy()[outline] == Kind.BOTH
+    part, is_both = seeking[part], outlines.column("kind").to_numpy()[outline] & KIND == Kind.BOTH
     fits = np.where(
         kinds[part] == Kind.BOTH,
         (share >= LEAST_INSIDE_FOR_BOTH) & (~is_both | (outline_area > area + 0.01)),
-        share >= LEAST_INSIDE,
+        (share >= LEAST_INSIDE) & (kinds[part] == Kind.PART),
     )
+    is_named = (
+        pc.equal(names.take(part), outlines.column("id").take(outline)).fill_null(False).to_numpy(zero_copy_only=False)
+    )
+    fits |= is_named & (share > 0.01)
     kin = [number * 2**16 + other for number, others in grouping.kin.items() for other in others]
     fits &= np.isin(_objects_of(parts)[part] * 2**16 + _objects_of(outlines)[outline], kin)
     size = np.round(np.where(is_both, -outline_area, outline_area), 2)  # of nested parts, the outermost is the outline
-    order = np.lexsort([outlines.column("contents").to_numpy()[outline], size, -np.round(share, 1), is_both, part])
+    order = np.lexsort(
+        [outlines.column("contents").to_numpy()[outline], size, -np.round(share, 1), is_both, ~is_named, part]
+    )
     order = order[fits[order]]
     best = order[np.unique(part[order], return_index=True)[1]]
-    return np.append(linked, part[best]), np.append(named[linked], outline[best])
+    return part[best], outline[best]

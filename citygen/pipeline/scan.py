@@ -21,11 +21,11 @@ from citygen.pipeline.feeds import Feed
 from citygen.pipeline.findings import Findings
 from citygen.pipeline.placement import Spread
 from citygen.pipeline.recipe import generator
-from citygen.pipeline.selection import Kind, select
+from citygen.pipeline.selection import KIND, Kind, count_excluded, mark_unwanted, may_be_grouped, select
 from citygen.pipeline.spill import Tally, write_spill
 from citygen.problems import Problems
 from citygen.sources.crs import Projection
-from citygen.sources.ids import SUFFIX_MARK, hash_shapes, read_ids, with_suffix
+from citygen.sources.ids import hash_shapes, read_ids
 from citygen.sources.readers.layer import WKB
 from citygen.sources.readers.part_lines import as_areas
 from citygen.sources.repair import FARTHEST, are_placed, is_plainly_valid, load_footprints
@@ -99,9 +99,8 @@ def _scan_batch(batch: pa.RecordBatch, task: ScanTask, found: Findings) -> pa.Re
     _count_tags(selecting, feed, found)
     objects, kinds = select(selecting, feed, len(batch))
     unread = pc.equal(batch.column(WKB), UNREAD).fill_null(False).to_numpy(zero_copy_only=False)
-    objects[unread & (not feed.has_only_parts)] = min(
-        feed.objects
-    )  # they have no tags to be selected by, and must be counted
+    if not feed.has_only_parts:
+        objects[unread] = min(feed.objects)  # they have no tags to be selected by, and must be counted
     batch, objects, kinds, count = _keep(batch, objects >= 0), objects[objects >= 0], kinds[objects >= 0], len(batch)
     if feed.has_only_parts:
         batch = batch.set_column(batch.schema.get_field_index(WKB), WKB, as_areas(batch.column(WKB)))
@@ -109,7 +108,11 @@ def _scan_batch(batch: pa.RecordBatch, task: ScanTask, found: Findings) -> pa.Re
     footprints, remarks = read_with_remarks(batch.column(WKB))
     shapes = hash_shapes(footprints, batch.column(WKB))
     ids = read_ids(batch, feed.id_tags, feed.layer.name, shapes)
-    wanted = _wanted(footprints, ids, shapes, feed, found)
+    marks = mark_unwanted(footprints, ids, shapes, feed, found)
+    wanted, kinds = marks == 0, kinds | marks
+    if marks.any():
+        wanted |= may_be_grouped(footprints, objects, feed)
+        found.excluded += count_excluded(marks[~wanted])
     if not wanted.any():
         return None
     if not wanted.all():
@@ -121,9 +124,11 @@ def _scan_batch(batch: pa.RecordBatch, task: ScanTask, found: Findings) -> pa.Re
     values = {tag: known[tag] if tag in known else _read(batch, tag) for tag in feed.readable_tags}
     _count_tags(values | {tag: read_tag(batch, tag) for tag in feed.id_tags}, feed, found)
     wkb = batch.column(WKB).cast(pa.large_binary())
-    keys, places, spread = _place(wkb, footprints, objects, task)
+    keys, places, spread = _place(wkb, footprints, objects, kinds <= KIND, task)
     keys |= LOOSE * (kinds != Kind.BUILDING)
-    found.misfits[str(feed.layer)] += int(np.isfinite(footprints.bounds).all(axis=1).sum() - 2 * spread.counts.sum())
+    found.misfits[str(feed.layer)] += int(
+        np.isfinite(footprints.bounds[kinds <= KIND]).all(axis=1).sum() - 2 * spread.counts.sum()
+    )
     id_hashes = hash_text(ids)
     points = np.diff(footprints.feature_point_starts)
     contents = mix(mix(id_hashes + hash_text(pa.array([feed.crs]))) + mix(shapes + remarks.astype(np.uint64)))
@@ -148,20 +153,6 @@ def _keep(batch: pa.RecordBatch, mask: Bools) -> pa.RecordBatch:
 
 def _read(batch: pa.RecordBatch, tag: str) -> pa.Array:
     return lowest_z(batch.column(WKB)) if tag == Z_TAG else read_tag(batch, tag)
-
-
-def _wanted(footprints: Footprints, ids: pa.Array, shapes: Hashes, feed: Feed, found: Findings) -> Bools:
-    """Whether each feature is in the area and not excluded."""
-    inside = feed.area.holds(footprints) if feed.area else np.ones(len(ids), bool)
-    excluded = feed.excluded_area.holds(footprints) if feed.excluded_area else np.zeros(len(ids), bool)
-    if feed.excluded_ids:
-        suffixed = any(SUFFIX_MARK in name for name in feed.excluded_ids)
-        for spelling in [ids, with_suffix(ids, shapes)] if suffixed else [ids]:
-            listed = pc.is_in(spelling, pa.array(feed.excluded_ids))
-            found.excluded_ids.update(spelling.filter(listed).to_pylist())
-            excluded |= listed.to_numpy(zero_copy_only=False)
-    found.excluded += int(np.count_nonzero(inside & excluded))
-    return inside & ~excluded
 
 
 def _with_tags(contents: Hashes, values: dict[str, pa.Array], objects: Ints, kinds: np.ndarray, feed: Feed) -> Hashes:
@@ -197,7 +188,9 @@ def _exact_centres(wkb: pa.Array, footprints: Footprints, rows: Ints, projection
     return centres
 
 
-def _place(wkb: pa.Array, footprints: Footprints, objects: Ints, task: ScanTask) -> tuple[Ints, Floats, Spread]:
+def _place(
+    wkb: pa.Array, footprints: Footprints, objects: Ints, wanted: Bools, task: ScanTask
+) -> tuple[Ints, Floats, Spread]:
     """Each feature's key, and its PLACE (3, features).
 
     Two corners settle most keys. Only features near a border are projected whole.
@@ -208,7 +201,7 @@ def _place(wkb: pa.Array, footprints: Footprints, objects: Ints, task: ScanTask)
         centres = corners.mean(axis=0)  # (2, features)
         reach = REACH * np.sqrt(((corners[1] - corners[0]) ** 2).sum(axis=0))
         placed = are_placed(corners)
-        spread = Spread.of(bounds, corners, placed, task.feed.crs)
+        spread = Spread.of(bounds, corners, placed & wanted, task.feed.crs)
 
         lengths = np.array([length or np.inf for length in task.split_lengths])[objects]
         is_split = np.isfinite(lengths)

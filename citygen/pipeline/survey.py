@@ -62,17 +62,18 @@ class Surveyor:
         found = self._scan(feeds, crs, areas[0])
 
         placement.refuse_misfits(feeds, found.misfits)
+        is_placed = len(found.spread.counts) > 0
+        if is_placed and not fixed and (better := true_crs(feeds[0].crs, *found.spread.heart)) != crs:
+            found = self._scan(feeds, crs := better, areas[0])
+        projections = _projections(feeds, crs)
+        found = self._grouped(found, feeds, projections)
         warnings += advice.check_selection(config, feeds, found, selected)
-        if len(found.spread.counts):
-            if not fixed and (better := true_crs(feeds[0].crs, *found.spread.heart)) != crs:
-                found = self._scan(feeds, crs := better, areas[0])
-            warnings += placement.scale_warnings(crs, found.spread, config)
+        warnings += placement.scale_warnings(crs, found.spread, config) if is_placed else []
         origin = placement.choose_origin(config, crs, self.previous, found.spread)
         city = placement.empty_city(crs, origin, config)
 
         lengths = self._split_lengths(crs, areas[0])
-        projections, dem = _projections(feeds, crs), self._open_dem(crs)
-        found = self._grouped(found, feeds, projections)
+        dem = self._open_dem(crs)
         credits = {
             number: feed.credit for feed in sorted(feeds, key=lambda feed: feed.credit) for number in feed.objects
         }

@@ -59,6 +59,11 @@ def test_parts_share_their_outlines_level_and_the_lowest_one_shows():
     assert on_slope(0.5, source, part_tag="part").buildings.base_z.tolist() == pytest.approx([70 + 3 - 5] * 3)
 
 
+def test_a_step_does_not_lift_its_tower():
+    source = frame([box(40, 10), box(5, 10, x=135)], part=[None, "yes"], height=[30, 0.3])
+    assert on_slope(0.5, source, part_tag="part").buildings.base_z.tolist() == pytest.approx([52, 52])
+
+
 def test_off_the_raster_and_on_nodata_are_listed():
     save_terrain(lambda x, y: np.where(x > 500, -9999, 50), nodata=-9999)
     city = build([box(), box(x=700), box(x=9000)], DEM)

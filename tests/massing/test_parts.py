@@ -59,6 +59,35 @@ def test_a_part_on_top_cuts_no_hole_and_one_over_a_passage_does():
     assert volume(city) == pytest.approx(140 * 12 + 60 * 6)
 
 
+@pytest.mark.parametrize(
+    ("whole", "raised", "volume_wanted"),
+    [
+        ({}, part(box(20, 10), low=7, height=13), 200 * 15),  # upper floors, on an outline of unknown height
+        ({"height": 9}, part(box(20, 10), low=6, height=9), 200 * 11),
+        ({"height": 30}, part(box(4, 4, 108, 103), low=25, height=30), 200 * 27 + 16 * 5),  # a lantern
+        ({"kind": "bridge", "height": 9}, part(box(20, 10), low=6, height=9), 200 * 3),
+    ],
+)
+def test_a_raised_part_does_not_leave_its_building_in_the_air(whole, raised, volume_wanted):
+    assert volume(group(outline(box(20, 10), **whole), raised)) == pytest.approx(volume_wanted)
+
+
+@pytest.mark.parametrize("height", [25, 40])
+def test_floors_that_are_left_out_end_where_the_part_below_does(height):
+    city = group(outline(box()), part(box(), floors=10, height=height), part(box(), level=10, floors=12))
+    assert of(city, "b2").span(2) == pytest.approx((height, height + 6))
+
+
+def test_area_and_exclude_take_or_leave_whole_groups():
+    rows = outline(box(40, 20)), part(box(10, 20), height=30), part(box(5, 20, x=135), height=20), outline(box(x=300))
+    frame(box(35, 40, 90, 90)).to_file("west.gpkg")
+    frame(box(500, 40, 125, 90)).to_file("east.gpkg")
+    choices = [{"area": "west.gpkg"}, {"area": "east.gpkg"}, {"exclude": {"area": "west.gpkg"}}]
+    choices += [{"exclude": {"ids": "b0"}}, {"exclude": {"ids": "b2"}}]
+    built = [" ".join(sorted(group(*rows, top=top).buildings.id)) for top in choices]
+    assert built == ["b0 b1 b2", "b3", "b3", "b3", "b0 b1 b3"]
+
+
 def test_a_part_stays_with_its_outline_across_cells_and_objects():
     shapes = [box(100, 20, x=920), box(10, 10, x=1005, y=105), box(10, 10, x=1500)]
     source = frame(shapes, building=["church", None, None], part=[None, "yes", "yes"])
@@ -107,7 +136,7 @@ def test_a_feature_tagged_as_both():
 
 
 def test_a_part_that_names_its_building():
-    source = frame([box(20, 10), box(20, 10), box(10, 10), box(x=300)], of=[None, None, "b1", "b3"])
+    source = frame([box(20, 10), box(20, 10), box(10, 10), box(x=300)], of=[None, None, "b1", "b0"])
     city = build(source, parent_tag="of")
     assert city.buildings.parent.fillna("").tolist() == ["", "", "b1", ""]
     assert (city.summary["features"], city.summary["parts"]["built"]) == (3, 1)
@@ -119,6 +148,7 @@ def test_a_part_that_names_its_building():
         ({"low": 10, "height": 19}, 10, 19, 3),
         ({"level": 2, "floors": 5}, 7, 16, 3),
         ({"level": 2, "floors": 4, "low": 8, "height": 18}, 8, 18, 2),
+        ({"low": 10, "floors": 2}, 10, 16, 2),
         ({"low": 18}, 18, 21, 1),
         ({"low": 18, "height": 19}, 18, 19, 0),
         ({"low": 20, "height": 6}, 20, 26, 2),

@@ -68,6 +68,31 @@ def test_eaves_stop_at_a_neighbour():
     assert np.ravel(spans) == pytest.approx([100, 112, 112, 124, 199.5, 212.5], abs=1e-3)
 
 
+@pytest.mark.parametrize(
+    ("shapes", "heights", "kinds"),
+    [
+        (["gabled", "gabled"], [10, 10], "aa"),
+        (["gabled", "hipped"], [10, 10], "aa"),
+        (["gabled", "flat"], [10, 25], "aa"),
+        (["flat", "flat"], [10, 10.3], "aa"),
+        (["flat", "flat"], [5, 5], "cc"),
+        (["flat", "flat"], [5, 5], "ac"),
+    ],
+)
+def test_overlapping_buildings_share_no_plane(shapes, heights, kinds):
+    source = frame([box(20, 10), box(12, 10)], shape=shapes, height=heights, kind=list(kinds), rise=[3, 3])
+    roof = {"shape_tag": "shape", "height_tag": "rise", "parapet": 0.6}
+    everything = join(faces(build(source, party_walls=True, canopy_tag="kind=c", roof=roof)).values())
+    one, other = (everything[everything.features[:, 0, 0] == feature] for feature in (0, 1))
+    ways = other.vectors / np.linalg.norm(other.vectors, axis=1, keepdims=True)
+    for corners, way in zip(one.points, one.normals[:, 0], strict=True):
+        is_in_plane = (ways @ way > 0.9999) & (np.abs((other.points - corners[0]) @ way).max(axis=1) < 0.005)
+        axes = np.linalg.svd(way[None])[2][1:].T
+        rivals = shapely.polygons(other.points[is_in_plane] @ axes)
+        if corners[:, 2].min() > 0:  # posts may stand in one place
+            assert shapely.area(shapely.intersection(rivals, shapely.Polygon(corners @ axes))).sum() < 0.01
+
+
 BLOCKS = st.lists(st.tuples(*[st.integers(0, 5)] * 2, *[st.integers(1, 4)] * 3), min_size=2, max_size=7)
 
 

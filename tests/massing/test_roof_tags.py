@@ -75,6 +75,16 @@ def test_a_parapet_is_inside_a_tagged_height_and_on_top_of_floors():
         assert [join(faces(city).values()).span(2)[1], city.buildings.height[0]] == pytest.approx([deck + 0.6] * 2)
 
 
+def test_a_tagged_angle_leaves_room_for_the_floors():
+    row = house(shape="skillion", angle=60, height=8, floors=2).buildings.iloc[0]
+    assert (row.floors, row.roof_height) == (2, pytest.approx(8 - 4 - 2))
+
+
+@pytest.mark.parametrize(("guess", "tags", "shape"), [("gabled", {"rise": 0}, "flat"), ("flat", {"rise": 6}, "hipped")])
+def test_a_guess_keeps_to_the_other_tags(guess, tags, shape):
+    assert house({"guesses": {"shape": guess}}, **tags).buildings.roof_shape[0] == shape
+
+
 def test_faults_are_listed():
     assert problems(house(shape="<b>")) == [("b0", "defaulted", "shape cannot be used", "<b>")]
     city = house(shape="pyramidal", height=5, rise=9)
