@@ -10,7 +10,7 @@ import shapely
 from citygen.analysis.faces import Surface, read_faces
 from citygen.analysis.search import find_building
 from citygen.analysis.text import number_text
-from citygen.analysis.unrolling import shell_table, unroll
+from citygen.analysis.unrolling import shell_table, unroll, unroll_modelled
 from citygen.errors import plural
 from citygen.export.tables import TAG, footprints_of
 from citygen.pipeline.manifest import Manifest
@@ -28,7 +28,11 @@ class Building:
         self._faces, self._surfaces = read_faces(folder, table.tile, self._row["feature"])
         self._footprint = shapely.transform(footprints_of(row).to_shapely()[0], lambda xy: xy - manifest.origin)
         corner_angle = manifest.objects[table.object].get("corner_angle", 0)
-        self._unrolled = unroll(self._faces, [one.name for one in self._surfaces], corner_angle, self._footprint)
+        names = [one.name for one in self._surfaces]
+        if self._row.get("ruleset") and names:
+            self._unrolled = unroll_modelled(self._faces, names, self._footprint)
+        else:
+            self._unrolled = unroll(self._faces, names, corner_angle, self._footprint)
 
     def __repr__(self) -> str:
         return f"<Building {self.id!r}: {self._facts()}>"

@@ -9,10 +9,10 @@ import shapely
 import xxhash
 
 from citygen.analysis.faces import Surface
-from citygen.analysis.svg import INK, Sheet, outline_of
+from citygen.analysis.svg import INK, Sheet, mean_colour, outline_of
 from citygen.analysis.text import number_text
-from citygen.analysis.unrolling import ROOF, Unrolled
-from citygen.arrays import Floats
+from citygen.analysis.unrolling import INSTANCE, ROOF, Unrolled
+from citygen.arrays import Bools, Floats
 
 # Lengths on the sheet, in pixels.
 WIDTH, MARGIN, AXIS = 960, 24, 34  # AXIS is the room for the heights, left of each row
@@ -22,6 +22,7 @@ LEAST_SCALE, MOST_SCALE = 6, 26  # pixels to the metre, where the largest wall a
 SHORTEST_NUMBERED = 5  # of the walls on the plan
 ROWS = 3  # of walls to aim for
 FAINT, RULE = "#77736b", "#dedbd4"
+MESH_BANDS = ["instance", "mesh"]
 KINDS = {
     "lower, with openings": "#d9480f",
     "lower, blank": "#b07d00",
@@ -30,6 +31,7 @@ KINDS = {
     "roof": "#7a4bb3",
     "underside": "#5c6670",
     "instance": "#c2337e",
+    "mesh": "#8a4a2b",
 }
 
 
@@ -58,7 +60,9 @@ def draw_building(
 
 
 def _wall_widths(shells: pandas.DataFrame) -> pandas.Series:
-    return (shells.left + shells.width).groupby(shells.wall).max()
+    """Without the trim that sticks out, unless meshes are all that a wall has."""
+    ends = shells.left + shells.width
+    return ends.mask(shells.band.isin(MESH_BANDS)).groupby(shells.wall).max().fillna(ends.groupby(shells.wall).max())
 
 
 def _scale(widths: Floats, tallest: float) -> float:
@@ -161,7 +165,8 @@ class _Drawing:
             if all(abs(at - other) > 10 for other in marked):
                 marked.append(at)
                 sheet.text(MARGIN + AXIS - 8, at + 3, number_text(level), font_size=10, fill=FAINT, text_anchor="end")
-        self._shells(row, corners)
+        self._shells(row[~row.band.isin(MESH_BANDS)], corners)
+        self._meshes(np.isin(unrolled.wall, list(lefts)) & (unrolled.band >= INSTANCE), corners)
         ground_line = shapely.LineString([(MARGIN + AXIS - 4, ground_y), (right + 6, ground_y)])
         sheet.shape(ground_line, stroke=INK, stroke_width=0.7, opacity=0.6)
         for wall, width in _wall_widths(row).items():
@@ -184,6 +189,16 @@ class _Drawing:
             self.sheet.text(x + 282, at, f"u {number_text(shell.u_min)} … {number_text(shell.u_max)}", room=84)
             self.sheet.text(x + 372, at, f"v {number_text(shell.v_min)} … {number_text(shell.v_max)}", room=80)
         return y + lines * LINE + 8
+
+    def _meshes(self, wanted: Bools, corners: Floats) -> None:
+        """Those of these triangles that face the eye, in flat colours, from the back to the front."""
+        (ax, ay), (bx, by) = (corners[:, 1] - corners[:, 0]).T, (corners[:, 2] - corners[:, 0]).T
+        shown = np.flatnonzero(wanted & (ay * bx - ax * by > 0.01))
+        shown = shown[np.argsort(self.unrolled.depth[shown].round(3), kind="stable")]
+        if len(shown):
+            albedos = np.array([mean_colour(surface) for surface in self.surfaces.values()])
+            colours = self.unrolled.colors[shown, :, :3].mean(axis=1) * albedos[self.unrolled.material[shown]]
+            self.sheet.flat(corners[shown], colours)
 
     def _shells(self, shells: pandas.DataFrame, corners: Floats) -> None:
         """Each in its texture, outlined and numbered. `corners` places all the building's triangles on the sheet."""

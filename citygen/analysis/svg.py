@@ -2,6 +2,8 @@
 
 import base64
 import io
+from itertools import groupby
+from operator import itemgetter
 
 import numpy as np
 import shapely
@@ -81,6 +83,13 @@ class Sheet:
         if rank == 3 and np.linalg.norm(mapping[:2], axis=1).min() > 12:  # closer dashes would hide the picture
             self.shape(_repeats(uvs, mapping) & outline, stroke="#fff", stroke_width=0.8, stroke_dasharray="3 3")
 
+    def flat(self, corners: Floats, colours: Floats) -> None:
+        """Triangles (n, 3, 2), each in one linear colour (n, 3), and each over those before it."""
+        codes = [bytes(one).hex() for one in (255 * colours.clip(0, 1) ** (1 / 2.2)).astype(np.uint8)]
+        for code, run in groupby(zip(codes, corners.reshape(-1, 6).tolist(), strict=True), itemgetter(0)):
+            path = "".join("M{:.1f},{:.1f} {:.1f},{:.1f} {:.1f},{:.1f}Z".format(*one) for _, one in run)
+            self._parts.append(f'<path d="{path}" fill="#{code}"/>')
+
     def _swatch_id(self, surface: Surface) -> str:
         if surface.name not in self._swatches:
             self._swatches[surface.name] = name = f"{self._name}-m{len(self._swatches)}"
@@ -106,6 +115,11 @@ def _repeats(uvs: Floats, mapping: np.ndarray) -> shapely.Geometry:
     lines = [[(u, v0), (u, v1)] for u in np.arange(np.ceil(u0 + 0.01), u1 - 0.01)]
     lines += [[(u0, v), (u1, v)] for v in np.arange(np.ceil(v0 + 0.01), v1 - 0.01)]
     return shapely.MultiLineString((np.reshape(lines, (-1, 2, 2)) @ mapping[:2] + mapping[2]).tolist())
+
+
+def mean_colour(surface: Surface) -> Floats:
+    """Linear."""
+    return (np.asarray(_swatch(surface)).mean(axis=(0, 1)) / 255) ** 2.2
 
 
 def _swatch(surface: Surface) -> Image.Image:

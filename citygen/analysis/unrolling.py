@@ -4,6 +4,7 @@ A wall is the upright triangles that meet, seen from above, without a corner bet
 A shell is the triangles of one material whose texture runs on across their shared edges.
 """
 
+import re
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,9 +15,11 @@ from citygen.analysis.faces import Faces
 from citygen.arrays import Bools, Floats, Ints, run_starts
 from citygen.materials.material import POSTFIXES, Role
 
-BANDS = ("lower", "upper", "roof", "underside", "instance")
-LOWER, UPPER, ROOF, UNDERSIDE, INSTANCE = range(len(BANDS))
+BANDS = ("lower", "upper", "roof", "underside", "instance", "mesh")
+LOWER, UPPER, ROOF, UNDERSIDE, INSTANCE, MESH = range(len(BANDS))
+MODELLED = re.compile(r"^kit_|_mesh_[0-9a-f]{8}$")  # the materials of the kit, and of users' meshes
 MOST_LEAN = 0.02  # the upward part of a wall's normal; about a degree
+DEEPEST_RECESS = 0.8  # metres behind a wall; a mesh that lies further in stands on the roof
 SAME_PLACE = 0.0001  # metres
 SAME_UV = 0.001
 
@@ -28,6 +31,8 @@ class Unrolled:
     points: Floats  # (triangles, 3, 3) east, north and up from the origin
     along: Floats  # (triangles, 3) from the wall's left end, as seen from outside; NaN off the walls
     uvs: Floats
+    colors: Floats
+    depth: Floats  # out of the wall
     material: Ints
     band: Ints
     wall: Ints  # -1 off the walls
@@ -48,7 +53,33 @@ def unroll(faces: Faces, names: list[str], corner_angle: float, footprint: shape
         wall[upright] = _in_outline_order(found, along[upright], plan, footprint)
     left, bottom = (_least(shell, values).round(3) for values in (np.nan_to_num(along), points[..., 2]))
     keys = np.column_stack([~upright, _least(shell, wall), band, bottom, left, shell])
-    return Unrolled(points, along, faces.uvs, faces.material, band, wall, _ranks(keys))
+    return Unrolled(
+        points, along, faces.uvs, faces.colors, np.zeros(len(points)), faces.material, band, wall, _ranks(keys)
+    )
+
+
+def unroll_modelled(faces: Faces, names: list[str], footprint: shapely.Geometry) -> Unrolled:
+    """For a building with a ruleset, whose walls are in pieces.
+
+    Each edge of the footprint is a wall, and all that it has in one band and material is a shell.
+    """
+    points, normals = (vectors[..., [0, 2, 1]] * [1, -1, 1] for vectors in (faces.points, faces.normals))
+    band = _bands(faces, names, normals[..., 2].mean(axis=1))
+    rings = shapely.get_rings(shapely.get_parts(shapely.orient_polygons(footprint)))
+    corners, ring = shapely.get_coordinates(rings, return_index=True)
+    edges = np.stack([corners[:-1], corners[1:]], axis=1)[ring[:-1] == ring[1:]]  # (edges, 2, 2)
+    middles = points[..., :2].mean(axis=1)
+    edge = shapely.STRtree(shapely.linestrings(edges)).nearest(shapely.points(middles))
+    start, rightward = edges[edge, 0], edges[edge, 1] - edges[edge, 0]
+    rightward /= np.linalg.norm(rightward, axis=1, keepdims=True)
+    outward = rightward[:, ::-1] * [1, -1]
+    depth, facing = (((middles - start) * outward).sum(axis=1), (normals[:, 0, :2] * outward).sum(axis=1))
+    on_wall = (depth > -DEEPEST_RECESS) & ((band >= INSTANCE) | ((band <= UPPER) & (facing > MOST_LEAN)))
+    wall = np.full(len(points), -1)
+    wall[on_wall] = _ranks(edge[on_wall, None])
+    along = np.where(on_wall[:, None], ((points[..., :2] - start[:, None]) * rightward[:, None]).sum(axis=2), np.nan)
+    shell = _ranks(np.column_stack([~on_wall, wall, band, faces.material]))
+    return Unrolled(points, along, faces.uvs, faces.colors, depth, faces.material, band, wall, shell)
 
 
 def shell_table(unrolled: Unrolled, names: list[str]) -> pandas.DataFrame:
@@ -80,12 +111,13 @@ def _bands(faces: Faces, names: list[str], upward: Floats) -> Ints:
         return np.array([name.endswith(postfixes) for name in names], bool)[faces.material]
 
     is_roof = (upward > MOST_LEAN) | named(Role.ROOF)
-    tests = [faces.instance >= 0, upward < -MOST_LEAN, is_roof, named(Role.UPPER, Role.UPPER_BLANK)]
-    return np.select(tests, [INSTANCE, UNDERSIDE, ROOF, UPPER], LOWER)
+    is_mesh = np.array([bool(MODELLED.search(name)) for name in names], bool)[faces.material]
+    tests = [faces.instance >= 0, is_mesh, upward < -MOST_LEAN, is_roof, named(Role.UPPER, Role.UPPER_BLANK)]
+    return np.select(tests, [INSTANCE, MESH, UNDERSIDE, ROOF, UPPER], LOWER)
 
 
 def _shells(points: Floats, normals: Floats, faces: Faces, band: Ints, least_cosine: float) -> Ints:
-    """A label for each triangle. All that one instance has in one material is one shell."""
+    """A label for each triangle. One instance has one shell for each material, and so have all merged meshes."""
     kind = np.column_stack([faces.material, band, faces.instance])
     place = _ranks(np.column_stack([np.repeat(kind, 3, axis=0), np.rint(points.reshape(-1, 3) / SAME_PLACE)]))
     start = np.arange(len(place))  # (3 * triangles,) an edge runs from each corner to the next
@@ -97,7 +129,7 @@ def _shells(points: Floats, normals: Floats, faces: Faces, band: Ints, least_cos
     runs_on = (np.abs(uvs[a] - uvs[b]).max(axis=2) < SAME_UV) & ((normals[a] * normals[b]).sum(axis=2) >= least_cosine)
     joined = ((place[a] == place[b]) & runs_on).all(axis=1)
     shell = _connect(len(points), a[joined, 0] // 3, b[joined, 0] // 3, np.zeros(joined.sum()))[0]
-    return _ranks(np.column_stack([kind, np.where(band == INSTANCE, 0, shell)]))
+    return _ranks(np.column_stack([kind, np.where(band >= INSTANCE, 0, shell)]))
 
 
 def _walls(plan: Floats, normals: Floats, least_cosine: float) -> tuple[Ints, Floats, Floats]:

@@ -123,10 +123,11 @@ def _pieces(path: Path, name: str, cache: Path) -> list[Piece]:
         look = looks[index]
         namesakes = sum(other.name == look.name for other in looks[:index])
         stem = re.sub(r"[^A-Za-z0-9_-]+", "_", f"{path.stem[:40]}_{look.name[:40]}")
+        digest = digest_values(name, path.name, look.name, namesakes)[:8]
         role = re.sub(r"\.\d{3}$", "", look.name)  # Blender numbers its copies
         material: Material | str = role.lower()
         if material not in (WALL, PLINTH, ROOF):
-            material = _material(look, f"{stem}_{digest_values(name, path.name, look.name, namesakes)[:8]}", cache)
+            material = _material(look, f"{stem}_mesh_{digest}", cache)  # the viewer knows it by its ending
         parameter = COLOUR_PREFIX.fullmatch(role)
         pieces.append(_welded(corners, material, parameter[1] if parameter else None))
     if not pieces:

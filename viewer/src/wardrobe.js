@@ -91,7 +91,7 @@ export const SHELL_TYPES = {
 };
 
 /** Whether a material is the kit's, or from a user's mesh: those end in a digest (citygen/facades/mesh_files.py). */
-export const isModelled = (materialName) => /^kit_|_[0-9a-f]{8}(\b|_)/.test(materialName);
+export const isModelled = (materialName) => /^kit_|_mesh_[0-9a-f]{8}$/.test(materialName);
 
 export const isGlazing = (materialName) => isModelled(materialName) && /glass/i.test(materialName);
 
