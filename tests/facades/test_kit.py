@@ -12,7 +12,8 @@ from PIL import Image
 
 import citygen
 from citygen.facades import kit
-from citygen.facades.kit import rooftop
+from citygen.facades.kit import rooftop, shopfronts
+from citygen.materials.builtin import panes
 
 RULESETS = ["townhouse", "shops", "office", "warehouse"]
 OVERLAYS = {
@@ -148,11 +149,41 @@ def test_a_tower_has_windows_on_every_floor(ruleset):
     assert set((heights - 1) // 3) >= set(range(39))  # an office's top floor is plant
 
 
+@pytest.mark.parametrize("ruleset", RULESETS)
+def test_no_window_is_cut_by_a_lower_neighbour(ruleset):
+    """The neighbour hides half of the south wall, up to the middle of its second floor."""
+    source = frame(
+        [shapely.box(100, 100, 120, 110), shapely.box(100, 92, 110.3, 100)], height=[16, 5.5], kind=["a", "b"]
+    )
+    entries = [{"category": "a", "base": "brick", "ruleset": ruleset}, {"category": "b", "base": "garage"}]
+    glass = faces(build(source, materials=entries, party_walls=True))["kit_glass"].facing(0, -1)
+    west, _, bottom = glass.points.min(axis=1).T
+    assert bottom[west < 110.3].min() >= 5.5
+    assert bottom[west > 110.3].min() < 4
+
+
+def test_shops_stand_only_at_street_level():
+    city = build(
+        frame([shapely.box(100, 100, 115, 110)], floors=[5]), materials=[{"base": "brick", "ruleset": "shops"}]
+    )
+    glass = faces(city)["kit_glass"]
+    across, down = glass.uvs.mean(axis=1).T * panes.WIDTH
+    views = [panes.PANES[trade.view] for trade in shopfronts.TRADES.values()]
+    is_shop = np.any(
+        [shapely.contains_xy(shapely.box(v.left, v.bottom, v.right, v.top), across, panes.WIDTH - down) for v in views],
+        axis=0,
+    )
+    assert glass[is_shop].area > 10
+    assert glass[is_shop].span(2)[1] < 4 < glass[~is_shop].span(2)[1]
+
+
 def test_helsinki_builds_with_all_four_and_khronos_validator_accepts():
     need(shutil.which("node") and (ROOT / "node_modules/gltf-validator").exists(), "gltf-validator: run `npm install`")
     config = yaml.safe_load((ROOT / "configs/facades.yaml").read_text())
     config["streets"]["path"] = str(SAMPLE)
-    city = citygen.build(SAMPLE, config | {"textures": {"size": 32}, "area": [24.94, 60.166, 24.948, 60.171]}, jobs=1)
+    city = citygen.build(
+        SAMPLE, config | {"textures": {"size": 32}, "area": [24.9375, 60.168, 24.941, 60.1695]}, jobs=1
+    )
     assert set(city.buildings.ruleset) >= set(RULESETS)
     tiles = [city.path / tile["path"] for tile in manifest(city)["tiles"]]
     output = subprocess.check_output(["node", ROOT / "tests/export/validate.mjs", *tiles])

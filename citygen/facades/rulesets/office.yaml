@@ -2,13 +2,13 @@
 # Each wall starts at `walls`. A rule divides its rectangle, routes it, or fills it with a mesh or a quad.
 
 colours:                                      # each building picks one of each list
-  trim: ["#dcd8ce", "#b4b0a8"]
+  trim: ["#dcdad4", "#a9a9a6"]
   metal: ["#3c444c", "#54463a"]
 
 parapet: 0.9
 attachments:
-  - {mesh: plant_room, every: 700, most: 2, margin: 4.5}
-  - {mesh: air_handler, every: 160, most: 10, margin: 3}
+  - {mesh: plant_room, every: 350, most: 2, margin: 3.5}
+  - {mesh: air_handler, every: 100, most: 14, margin: 2.2}
   - {mesh: roof_vent, every: 150, most: 10, margin: 1.5}
 
 walls:

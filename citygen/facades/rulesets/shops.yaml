@@ -16,7 +16,7 @@ attachments:
 
 walls:
   variation:                                  # by the wall's name
-    party: {ruleset: parts/blind.yaml}
+    party: blind
     courtyard:
       random: {min: 2, of: [{ruleset: parts/back.yaml}, mouldings]}   # both, one over the other
     default:
@@ -29,12 +29,17 @@ walls:
 
 rules:
   plinth: {quad: plinth}
+  blind: {ruleset: parts/blind.yaml}
   mouldings: {ruleset: parts/mouldings.yaml}
   homes: {ruleset: parts/parlours.yaml}
 
   moulded:
     random: {min: 2, of: [face, mouldings]}
-  face:                                       # a long wall has a door to the flats between its shops
+  face:                                       # drainpipes part a long wall
+    alternate: {axis: x, invert: true, a: {size: 0.2, then: drain}, b: {max: 32, then: stretch}}
+  drain:
+    random: {min: 2, of: [blind, {repeat: {axis: z, max: floor, each: {mesh: drainpipe}}}]}
+  stretch:                                    # a long stretch has a door to the flats between its shops
     size:
       axis: x
       limit: 16
@@ -47,9 +52,9 @@ rules:
     split:
       axis: x
       pieces:
-        - {size: 0.4, then: {ruleset: parts/blind.yaml}}
+        - {size: 0.4, then: blind}
         - {expand: 1, then: {ruleset: parts/doorway.yaml}}
-        - {size: 0.4, then: {ruleset: parts/blind.yaml}}
+        - {size: 0.4, then: blind}
 
   storeys:                                    # `bottom` is cut only where the wall stands on the ground
     top_bottom:

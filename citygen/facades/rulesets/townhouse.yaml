@@ -30,10 +30,12 @@ rules:
         - {angle: 70, size: 0.5, shape: fold, then: quoins}
       main:
         variation:
-          front: with_door
-          street: {size: {axis: x, limit: 20, less: storeys, greater_or_equal: with_door}}
+          front: houses
+          street: {size: {axis: x, limit: 20, less: storeys, greater_or_equal: houses}}
           default: storeys
 
+  houses:                                     # strips of stones part a long front, and each part has its door
+    alternate: {axis: x, invert: true, a: {size: 0.5, then: quoins}, b: {max: 28, then: with_door}}
   quoins:
     repeat: {axis: z, max: floor, each: {mesh: quoins}}
 

@@ -2,13 +2,13 @@
 # Each wall starts at `walls`. A rule divides its rectangle, routes it, or fills it with a mesh or a quad.
 
 colours:                                      # each building picks one of each list
-  trim: ["#c2bcae"]
+  trim: ["#b6b4ae"]
   metal: ["#2e3a36", "#34363a"]
   door: ["#3c6070", "#7a3428", "#46604a"]
 
 parapet: 0.7
 attachments:
-  - {mesh: water_tank, every: 700, most: 2, margin: 3.5}
+  - {mesh: water_tank, every: 500, most: 2, margin: 3.5}
   - {mesh: skylight, every: 180, most: 14, margin: 3}
   - {mesh: roof_vent, every: 110, most: 16, roofs: any, margin: 1.5}
 
@@ -92,4 +92,8 @@ rules:
               then: {split: {axis: x, pieces: [{expand: 1, then: wall}, {expand: 8, then: high}, {expand: 1, then: wall}]}}
             - {expand: 0.68, then: wall}
   high:
-    mesh: [steel_window, steel_window_dusty, steel_window_patched, steel_window_late]
+    mesh:
+      - {mesh: steel_window, weight: 4}
+      - {mesh: steel_window_dusty, weight: 2}
+      - {mesh: steel_window_late, weight: 3}
+      - {mesh: steel_window_patched, weight: 1}
