@@ -20,6 +20,7 @@ from citygen.config.fields import (
 )
 
 MAX_HEIGHT = 1200.0
+WALL_NAMES = ("default", "party", "courtyard", "front", "street", "north", "east", "south", "west")
 NO_RULESET = "none"
 LOWEST_GROUND, HIGHEST_GROUND = -1000.0, 9000.0
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from citygen.config.models import Config
-from citygen.config.shaping import NO_RULESET
+from citygen.config.shaping import NO_RULESET, WALL_NAMES
 from citygen.digests import digest_file, digest_values
 from citygen.errors import InputError, suggest
 from citygen.facades.model import Model
@@ -24,6 +24,7 @@ class Catalogue:
     facades: "dict[str, Facade]" = field(default_factory=dict)  # by the name or path in the config
     placed: list[Model] = field(default_factory=list)  # the mesh of each layer of attachments
     placed_digest: str = ""
+    others: list[Material] = field(default_factory=list)  # that those meshes and overrides name
 
     @property
     def identity(self) -> list[object]:
@@ -34,9 +35,28 @@ def open_catalogues(config: Config, library: Library, read: list[Path] | None = 
     """Each object's. `read` gains each ruleset and mesh file as it is opened."""
     palettes = library.palettes()
     if not (config.attachments or any(map(config._rulesets_of, config.objects))):
-        return [Catalogue(palette) for palette in palettes]
-    read = [] if read is None else read
-    return [_open(config, library, number, palette, read) for number, palette in enumerate(palettes)]
+        catalogues = [Catalogue(palette) for palette in palettes]
+    else:
+        read = [] if read is None else read
+        catalogues = [_open(config, library, number, palette, read) for number, palette in enumerate(palettes)]
+    _check_overrides(config, [facade for one in catalogues for facade in one.facades.values()])
+    return catalogues
+
+
+def _check_overrides(config: Config, facades: "list[Facade]") -> None:
+    known = {colour for facade in facades for colour in facade.colours}
+    for name, one in config.overrides.items():
+        where = partial(config._document.where, "overrides", name)
+        for key in sorted({"colours", "faces", "surfaces"} & one.model_fields_set) if not facades else []:
+            raise InputError(f"{where(key)}: is for a building with a ruleset. Add `ruleset` beside it.")
+        for colour in sorted(one.colours.keys() - known):
+            hint = suggest(colour, known, listing="They have")
+            raise InputError(f'{where("colours")}: no ruleset has the colour "{colour}".{hint}')
+        for face in () if config.streets and config.streets.name_tag else one.faces:
+            if face.casefold() not in WALL_NAMES:
+                raise InputError(
+                    f'{where("faces")}: no wall is named "{face}".{suggest(face, WALL_NAMES, listing="Use")}'
+                )
 
 
 def _open(config: Config, library: Library, number: int, palette: Palette, read: list[Path]) -> Catalogue:
@@ -52,18 +72,19 @@ def _open(config: Config, library: Library, number: int, palette: Palette, read:
     places = {name: place for name, place in reversed(uses) if name and name != NO_RULESET}
     facades = {name: load_ruleset(name, stock, place, read) for name, place in sorted(places.items())}
 
+    for name, facade in facades.items():  # a cell depends on which entries give it, too
+        entries = [at for at, (used, _) in enumerate(uses[: len(settings.materials)]) if used == name]
+        facades[name] = replace(facade, digest=digest_values(facade.digest, facade.name, entries))
+
     extras = {material.name: material for material in palette.materials}
     for name, facade in facades.items():
         for material in facade.materials.values():
             keep_material(extras, material, places[name])
-    known = {colour for facade in facades.values() for colour in facade.colours}
+    others: dict[str, Material] = {}  # that no ruleset names
     for name, one in config.overrides.items() if facades else []:
         for key, named in one.surfaces:
             if named and named not in OWN:
-                keep_material(extras, stock.material(named, place := where("overrides", name, "surfaces", key)), place)
-        for colour in sorted(one.colours.keys() - known) if len(config.objects) == 1 else []:
-            hint = suggest(colour, known, listing="They have")
-            raise InputError(f'{where("overrides", name, "colours")}: no ruleset has the colour "{colour}".{hint}')
+                keep_material(others, stock.material(named, place := where("overrides", name, "surfaces", key)), place)
 
     files = [
         file for one in config.attachments if Path(one.mesh).is_absolute() for file in files_of_mesh(Path(one.mesh))
@@ -72,7 +93,11 @@ def _open(config: Config, library: Library, number: int, palette: Palette, read:
     placed = [stock.model(one.mesh, where("attachments", at, "mesh"), []) for at, one in enumerate(config.attachments)]
     for piece in (piece for model in placed for piece in model.pieces):
         if isinstance(piece.material, Material):
-            keep_material(extras, piece.material, where("attachments"))
+            keep_material(others, piece.material, where("attachments"))
+    for material in others.values():
+        keep_material(extras, material, where("objects", number))
     digest = digest_values([model.name for model in placed], [digest_file(file) for file in files if file.is_file()])
     added = sorted(extras.keys() - {material.name for material in palette.materials})
-    return Catalogue(replace(palette, extras=[extras[name] for name in added]), facades, placed, digest)
+    return Catalogue(
+        replace(palette, extras=[extras[name] for name in added]), facades, placed, digest, list(others.values())
+    )

@@ -91,6 +91,7 @@ def load_ruleset(
 ) -> Facade:
     """`read` gains each file as it is opened, so that a caller can watch them even if one is at fault."""
     loader = _Loader(stock or Stock(), [] if read is None else read)
+    first = len(loader.read)
     file = loader.open(str(name), f"{where}: " if where else "")
     settings, starts = file.settings, {"walls": loader.output(file, file.settings.walls, ("walls",))}
     for key in ("roof", "underside"):
@@ -104,7 +105,7 @@ def load_ruleset(
     for one in reversed(loader.opened.values()):  # the outermost wins
         colours |= one.settings.colours
     loader.check_colours(colours)
-    files = list(dict.fromkeys(loader.read))
+    files = list(dict.fromkeys(loader.read[first:]))
     digest = digest_values([digest_file(path) for path in files if path.is_file()], _looks(loader.materials))
     return Facade(file.path.stem, settings, loader.nodes, starts, colours, attachments, loader.materials, files, digest)
 

@@ -7,10 +7,11 @@ import numpy as np
 import shapely
 
 from citygen.arrays import Bools, Floats, Ints, Shapes, first_in_groups, reduce_groups
+from citygen.config.shaping import WALL_NAMES
 from citygen.geometry.footprints import Footprints
 
 COMPASS = ["north", "east", "south", "west"]
-WORDS = ["", "party", "courtyard", "front", "street", *COMPASS]
+WORDS = ["", *WALL_NAMES[1:]]
 STREET_REACH = 30.0  # metres
 LEAST_FRONT = 4.0  # metres; a shorter wall is the front only for want of a longer
 
@@ -43,7 +44,7 @@ def name_walls(
     distance, street = np.full(len(lengths), np.inf), np.zeros(len(lengths), np.int64)
     if streets and len(streets.lines):
         wall, line, metres = _nearest_streets(outlines, outward, np.flatnonzero(is_open), streets)
-        codes = np.array([words.setdefault(name, len(words)) for name in streets.names])
+        codes = np.array([words.setdefault(name.casefold(), len(words)) for name in streets.names])
         distance[wall], street[wall] = metres, codes[line]
 
     # The front is the open wall nearest a street, or else the longest.
@@ -54,7 +55,7 @@ def name_walls(
     names = np.stack([*flags, WORDS.index("north") + compass_points(*outward.T)], axis=1)
     for building, table in renamed.items():
         own = names[starts[building] : starts[building + 1]]
-        for old, new in reversed(list(table.items())):
+        for old, new in reversed([(old.casefold(), new.casefold()) for old, new in table.items()]):
             own[(own[:, 1:] == words.get(old, -1)).any(axis=1) | (old == "default"), 0] = words.setdefault(
                 new, len(words)
             )

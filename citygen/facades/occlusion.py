@@ -7,13 +7,12 @@ import numpy as np
 import shapely
 
 from citygen.arrays import Bools, Floats, Ints, Shapes, expand
-from citygen.geometry.boxes import Boxes
+from citygen.geometry.boxes import Boxes, subtract
 from citygen.geometry.footprints import Footprints
 
 CLEAR, PARTIAL, BLOCKED = range(3)
 INSIDE = 0.05  # how far inside its corners a scope is tested
 AT_CORNER = 0.4  # metres from a corner within which a neighbour makes it none
-PROBES = np.array([[0, 0], [1, 0], [1, 1], [0, 1], [0.5, 0.5]])
 
 
 @dataclass(frozen=True)
@@ -23,16 +22,15 @@ class Occluders:
     outlines: Footprints
     faced: Boxes  # something stands before the wall
     hidden: Boxes  # and of that, where nothing of the wall can show
+    lids: Footprints | None = None  # the outlines with their corners cut, once that is known
 
     def on_walls(self, edge: Ints, x: Floats, z: Floats, width: Floats, height: Floats) -> Ints:
         inset_x, inset_z = np.minimum(INSIDE, width / 4), np.minimum(INSIDE, height / 4)
         left, bottom, width, height = x + inset_x, z + inset_z, width - 2 * inset_x, height - 2 * inset_z
         states = _meet(self.faced, edge, left, left + width, bottom, bottom + height).astype(np.int64)
         doubtful = np.flatnonzero(states)
-        for across, up in PROBES:
-            at_x, at_z = left[doubtful] + across * width[doubtful], bottom[doubtful] + up * height[doubtful]
-            doubtful = doubtful[_meet(self.hidden, edge[doubtful], at_x, at_x, at_z, at_z)]
-        states[doubtful] = BLOCKED
+        inner = Boxes(np.arange(len(edge)), left, left + width, bottom, bottom + height).take(doubtful)
+        states[np.setdiff1d(doubtful, subtract(inner, np.maximum(edge, 0), self.hidden)[0].on)] = BLOCKED
         return states
 
     def at_ends(self, edge: Ints, x: Floats, z: Floats, width: Floats, height: Floats) -> tuple[Bools, Bools]:
@@ -56,7 +54,7 @@ class Occluders:
 
     @cached_property
     def _shapes(self) -> Shapes:
-        shapely.prepare(shapes := self.outlines.to_shapely())
+        shapely.prepare(shapes := (self.lids or self.outlines).to_shapely())
         return shapes
 
 

@@ -11,6 +11,7 @@ from citygen.facades.loading import Facade
 from citygen.facades.model import Model
 from citygen.facades.plotting import lid_scopes
 from citygen.facades.scopes import Plot
+from citygen.geometry.covers import Volumes
 from citygen.geometry.faces import Faces, Surface
 from citygen.hashing import mix, uniform
 
@@ -60,12 +61,15 @@ def scatter(facade: Facade, plot: Plot, wanted: Bools, is_flat: Bools) -> Iterat
         yield model, entry.collision, Spots(plot.buildings_of(around), places, plot.frames.right[around.frame])
 
 
-def place(points: Floats, plot: Plot, tops: Floats) -> Spots:
-    """Each point (n, 2) that lies on an outline, on the highest building there."""
-    outlines = plot.occluders.outlines
-    point, building = shapely.STRtree(outlines.to_shapely()).query(shapely.points(points), "intersects")
-    order = np.lexsort([plot.measures.seed[building], -tops[building], points[point, 1], points[point, 0]])
-    point, building = picked((point, building), order[np.sort(np.unique(point[order], return_index=True)[1])])
+def place(points: Floats, plot: Plot, volumes: Volumes) -> Spots:
+    """Each point (n, 2) on the highest building beneath it, unless that is only a neighbour of these."""
+    outlines, tops = plot.occluders.outlines, volumes.top
+    point, building = shapely.STRtree(volumes.outlines.to_shapely()).query(shapely.points(points), "intersects")
+    order = np.lexsort(
+        [volumes.owner[building], volumes.seed[building], -tops[building], points[point, 1], points[point, 0]]
+    )
+    order = order[np.sort(np.unique(point[order], return_index=True)[1])]
+    point, building = picked((point, building), order[building[order] < len(outlines)])
     roofs = lid_scopes(plot, np.isin(np.arange(len(outlines)), building), tops, 1)
     return Spots(
         building, points[point], plot.frames.right[roofs.frame[np.searchsorted(plot.buildings_of(roofs), building)]]

@@ -135,7 +135,7 @@ class TopBottom(Settings):
 
     top: Fixed | None = Field(None, description="Where the scope reaches the group's top.")
     not_top: Fixed | None = Field(None, description="Where it does not.")
-    bottom: Fixed | None = Field(None, description="Where the scope reaches the group's bottom.")
+    bottom: Fixed | None = Field(None, description="Where the scope stands on the ground.")
     not_bottom: Fixed | None = Field(None, description="Where it does not.")
     mid: Output | None = None
 
@@ -194,7 +194,7 @@ class Corner(Settings):
     """Sends the wall's left corner to the output with the nearest angle, and leaves room for the next on the right."""
 
     angles: list[CornerAngle] = Field(min_length=1, description="The kinds of corner.")
-    gap: Gap | None = Field(None, description="The room on the right. Default: the size of the corner there.")
+    gap: Gap | None = Field(None, description="The room for a square corner on the right. Default: its size.")
     main: Output | None = None
 
 

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -14,15 +14,17 @@ from citygen.digests import digest_bytes
 from citygen.facades import filling, kit
 from citygen.facades.catalogue import Catalogue
 from citygen.facades.filling import Coat, Outfits, Placements
+from citygen.facades.loading import Facade
 from citygen.facades.model import PLINTH, ROOF, WALL, Model
 from citygen.facades.naming import Streets
+from citygen.facades.occlusion import CLEAR
 from citygen.facades.plotting import UP, lay_plot, lid_scopes, wall_scopes
-from citygen.facades.rounding import settle_corners
+from citygen.facades.rounding import bevelled, settle_corners
 from citygen.facades.running import Filled, run
 from citygen.facades.scattering import Spots, heights_on, place, scatter
 from citygen.facades.schema import Mesh as MeshRule
 from citygen.facades.schema import Quad
-from citygen.facades.scopes import MOST_SCOPES, Measures, Plot, Rounding
+from citygen.facades.scopes import MOST_SCOPES, Measures, Plot, Rounding, Scopes
 from citygen.geometry.copies import Copies
 from citygen.geometry.covers import Covers, Volumes
 from citygen.geometry.faces import Faces
@@ -37,7 +39,7 @@ from citygen.massing.places import Landmarks, Places
 from citygen.massing.roofs import FLAT
 from citygen.materials.material import Role
 
-RECTANGULAR = 0.995  # the share of its rectangle that an outline must fill, for a rule to replace its roof
+CLEAR_OF_LID = 0.02  # metres, so that the two do not flicker
 
 
 @dataclass
@@ -71,28 +73,22 @@ class Fronts:
     def run_rules(self) -> tuple[Bools, Rounding]:
         """Which buildings are modelled, and the corners that are cut off."""
         buildings, plot = self.buildings, self.plot
-        lids = {
-            "roof": (buildings.roofs.shape == FLAT, plot.measures.eave, 1),
-            "underside": (buildings.heights.bottom > 0, plot.measures.bottom, -1),
-        }
-        self.bare = {name: np.zeros(len(buildings.facts), bool) for name in lids}
-        for number, facade in enumerate(self.catalogue.facades.values()):
-            if not (wanted := buildings.ruleset == number).any():
-                continue
+        facades = [(one, buildings.ruleset == number) for number, one in enumerate(self.catalogue.facades.values())]
+        facades = [(facade, wanted) for facade, wanted in facades if wanted.any()]
+        for facade, wanted in facades:
             cuts = picked(self._roof_levels, wanted[self._roof_levels[0]] & facade.settings.split_at_roof_levels)
-            starts = {"walls": wall_scopes(plot, wanted, (cuts[0], cuts[1]))}
-            for name in (name for name in lids if name in facade.starts):
-                has_lid, height, facing = lids[name]
-                starts[name] = scopes = lid_scopes(plot, wanted & has_lid, height, facing)
-                fills = (
-                    buildings.outlines.areas[plot.buildings_of(scopes)] >= RECTANGULAR * scopes.width * scopes.height
-                )
-                self.bare[name][plot.buildings_of(scopes)] = fills & (not getattr(facade.settings, name).keep)
-            self.filled += run(facade, starts, plot)
+            self.filled += run(facade, {"walls": wall_scopes(plot, wanted, (cuts[0], cuts[1]))}, plot)
+        corners = settle_corners(plot, plot.spent <= MOST_SCOPES)[0]
+        plot.occluders = replace(plot.occluders, lids=bevelled(buildings.outlines, corners, plot.measures.eave)[0])
+        self.bare = {name: np.zeros(len(buildings.facts), bool) for name in ("roof", "underside")}
+        for facade, wanted in facades:
+            lids = {name: self._lids(name, facade, wanted) for name in self.bare if name in facade.starts}
+            self.filled += run(facade, lids, plot)
 
         is_over = plot.spent > MOST_SCOPES
         buildings.facts.note(is_over, "defaulted", f"its ruleset makes over {MOST_SCOPES:,} scopes, so it is plain")
-        is_modelled = (buildings.ruleset >= 0) & ~is_over
+        buildings.ruleset[is_over] = -1
+        is_modelled = buildings.ruleset >= 0
         corners, patches = settle_corners(plot, is_modelled)
         self.filled.append(Filled(patches, Quad.model_validate({})))
         self.filled = [
@@ -100,6 +96,18 @@ class Fronts:
         ]
         self.bare = {name: is_bare & is_modelled for name, is_bare in self.bare.items()}
         return is_modelled, corners
+
+    def _lids(self, name: str, facade: Facade, wanted: Bools) -> Scopes:
+        """A rule replaces the flat polygon only if it can cover all of it. Otherwise it runs just clear of it."""
+        plot, buildings = self.plot, self.buildings
+        if name == "roof":
+            scopes = lid_scopes(plot, wanted & (buildings.roofs.shape == FLAT), plot.measures.eave, facing := 1)
+        else:
+            scopes = lid_scopes(plot, wanted & (buildings.heights.bottom > 0), plot.measures.bottom, facing := -1)
+        is_bare = (plot.states(scopes) == CLEAR) & (not getattr(facade.settings, name).keep)
+        self.bare[name][plot.buildings_of(scopes)] = is_bare
+        plot.frames.origin[scopes.frame, 2] += facing * CLEAR_OF_LID * ~is_bare
+        return scopes
 
     def meshes(self, outfits: Outfits, places: Places, roofs: Faces) -> tuple[Mesh, list[Copies], Ints]:
         """The quads, the copies of meshes, and each building's number of triangles."""
@@ -143,12 +151,11 @@ class Fronts:
     def _attachments(self) -> Iterator[tuple[Model, bool, Spots]]:
         buildings, plot = self.buildings, self.plot
         for number, facade in enumerate(self.catalogue.facades.values()):
-            wanted = (buildings.ruleset == number) & (plot.spent <= MOST_SCOPES)
+            wanted = buildings.ruleset == number
             for model, is_solid, spots in scatter(facade, plot, wanted, buildings.roofs.shape == FLAT):
                 yield model, is_solid, Spots(*picked(spots, ~self._are_overbuilt(spots)))
         for model, (is_solid, points) in zip(self.catalogue.placed, self.landmarks.points, strict=True):
-            spots = place(points, plot, self.volumes.top[: len(buildings.facts)])
-            spots = Spots(*picked(spots, ~self._are_overbuilt(spots)))
+            spots = place(points, plot, self.volumes)
             self.attached = np.append(self.attached, spots.building)
             yield model, is_solid, spots
 

@@ -72,6 +72,7 @@ def build_cells(rows: pa.RecordBatch, context: Context, recipe: Recipe) -> Itera
     pivots = _pivots(keys, low, high, recipe)
     places = Places(cell, np.arange(len(cell)) - starts[cell], pivots[cell])
     looks = _with_details(choose_looks(buildings.facts, buildings.traits, recipe.palette), buildings, recipe)
+    given = buildings.ruleset.copy()  # one that is too much for a building is taken from it, and still counts
     volumes = None if neighbours is None else features.volumes(recipe).joined(neighbours)
     meshes, copies, triangles, attached = mesh_buildings(buildings, looks, recipe.catalogue, places, volumes, landmarks)
     table = tabulate(features, looks, places.feature, triangles, recipe)
@@ -94,7 +95,7 @@ def build_cells(rows: pa.RecordBatch, context: Context, recipe: Recipe) -> Itera
         span = slice(row_starts[index], row_starts[index + 1])
         own_rows = without_unused(table[span], recipe)
         count = int(starts[index + 1] - starts[index])
-        used = set(buildings.ruleset[starts[index] : starts[index + 1]].tolist() if rulesets else [])
+        used = set(given[starts[index] : starts[index + 1]].tolist() if rulesets else [])
         yield BuiltCell(
             rows=own_rows,
             contents=held,

@@ -87,7 +87,9 @@ def _read(
         shapes.append(parts[is_wanted])
         values += first_value(read, names, len(batch)).fill_null("").take(rows[owner[is_wanted]]).to_pylist()
     if not values:
-        raise InputError(f"{where}: selects no {kind.lower()} in {layer}. Check `layer` and `vector_tag`.")
+        raise InputError(f"{where}: selects no {kind.lower()} in {layer}. Check `layer`, `vector_tag` and `crs`.")
+    if names and not any(values):
+        raise InputError(f'{where}: no selected line has the tag "{names[0]}".{suggest(names[0], layer.columns)}')
     return np.concatenate(shapes), values
 
 

@@ -94,14 +94,11 @@ class Recipe:
         settings, facades = self.settings.model_dump(mode="json", exclude=SELECTING), self.catalogue.facades.values()
         for entry in settings["materials"]:
             entry["ruleset"] = entry["ruleset"] and Path(entry["ruleset"]).name
-        placed = [piece.material for model in self.catalogue.placed for piece in model.pieces]
         return {
             **settings,
             **{f"{RULESET}{facade.name}": facade.digest for facade in facades},
             "rulesets' parapets": [facade.settings.parapet for facade in facades],
-            "attachments": digest_values(
-                self.catalogue.placed_digest, self._digest(tuple(one for one in placed if isinstance(one, Material)))
-            ),
+            "attachments": digest_values(self.catalogue.placed_digest, self._digest(tuple(self.catalogue.others))),
             "stored tags": self.tags,
             "shaped": self.is_shaped,
             "levels": self.has_levels,

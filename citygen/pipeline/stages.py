@@ -146,6 +146,10 @@ class Stages:
     def _require_a_tile(self, outcomes: list[Outcome]) -> None:
         if not any(outcome.tile for outcome in outcomes):
             reasons = sorted({reason for outcome in outcomes for reason in outcome.table.skipped})
+            if not reasons and any(outcome.table.rulesets for outcome in outcomes):
+                raise InputError(
+                    "the rulesets fill no scope, so nothing is built. End their rules in a quad or a mesh."
+                )
             count = plural(
                 sum(outcome.table.features + outcome.table.parts for outcome in outcomes), "selected feature"
             )

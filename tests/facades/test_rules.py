@@ -139,6 +139,25 @@ def test_occlusion_routes_and_a_mesh_tests_for_itself():
     assert (*meshed(city, "stub").span(0), *meshed(city, "stub").span(2)) == pytest.approx((105, 110, 0, 5))
 
 
+def test_a_scope_that_shows_between_neighbours_is_not_blocked():
+    source = frame([box(30, 5), *(box(4, 3, x, 97) for x in (100, 113, 126))], height=[10] * 4)
+    plain = {"overrides": {f"b{row}": {"ruleset": "none"} for row in (1, 2, 3)}}
+    assert [quad[1:3] for quad in fronts(modelled({"occlusion": {"partial": RED}}, source, top=plain))] == [
+        (4, 13),
+        (17, 26),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("shape", "walls", "area"),
+    [(shapely.Polygon([(0, 0), (20, 0), (20, 10), (0.1, 10)]), BLUE, 199.5), (box(), "cut", 42)],
+)
+def test_a_roof_that_a_rule_cannot_cover_stays(shape, walls, area):
+    ruleset = {"roof": {"rule": GREEN, "keep": False}, "rules": {"cut": corners("bevel", 2, gap=0.5)}}
+    city = modelled(walls, frame(shape), ruleset)
+    assert (faces(city)["plaster_roof"].area, len(painted(city, "green").points)) == (pytest.approx(area, abs=1e-3), 0)
+
+
 def test_a_partly_hidden_mesh_is_plain_wall_by_default():
     city = modelled(
         {"mesh": "block"}, shed_before(4), {"meshes": save_block()}, {"overrides": {"b1": {"ruleset": "none"}}}
@@ -216,7 +235,7 @@ def test_variation():
         "Lane": YELLOW,
         "party": {"mesh": {"pick": "block", "occlusion": False}},
         "mine": CYAN,
-        "default": BLUE,
+        "Default": BLUE,
     }
     top = {"streets": {"path": "s.gpkg", "name_tag": "kind"}, "overrides": {"b1": {"ruleset": "none"}}}
     city = modelled({"variation": names}, source, {"meshes": save_block()}, top)
@@ -225,7 +244,7 @@ def test_variation():
         assert painted(city, colour).facing(*way).area == painted(city, colour).area == pytest.approx(width * 10)
     assert meshed(city).span(0) == pytest.approx((130, 130.2))
 
-    city = modelled({"variation": {"mine": CYAN, "east": RED}}, top={"overrides": {"b0": {"faces": {"south": "mine"}}}})
+    city = modelled({"variation": {"mine": CYAN, "east": RED}}, top={"overrides": {"b0": {"faces": {"South": "mine"}}}})
     assert (painted(city, "cyan").facing(0, -1).area, painted(city, "red").facing(1, 0).area) == pytest.approx(
         (100, 50)
     )
@@ -311,7 +330,7 @@ def test_rules_on_roofs_and_undersides():
     city = modelled(BLUE, source, lids, min_height_tag="low")
     assert "plaster_roof" not in faces(city)
     assert (painted(city, "red").facing(0, 0, 1).area, len(painted(city, "red").points)) == (pytest.approx(50), 4)
-    assert painted(city, "green").facing(0, 0, -1).span(2) == pytest.approx((3.9, 3.9))
+    assert painted(city, "green").facing(0, 0, -1).span(2) == pytest.approx((3.88, 3.88))
     assert faces(city)["plaster_level_2_blank"].facing(0, 0, -1).area == pytest.approx(50)
 
     ell = frame(box(10, 10) - box(4, 4, 106, 100))

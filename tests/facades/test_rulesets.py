@@ -12,7 +12,7 @@ from rulesets import BLUE, GREEN, RED, fronts, meshed, modelled, painted, save_b
 from trimesh.transformations import quaternion_matrix
 
 import citygen
-from citygen.pipeline import forecast
+from citygen.pipeline import forecast, jobs
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 BAYS = {"repeat": {"axis": "x", "max": 2.5, "each": {"repeat": {"axis": "z", "max": 2.5, "each": {"mesh": "block"}}}}}
@@ -232,6 +232,54 @@ def test_an_edit_rebuilds_only_the_tiles_that_use_it(instancing):
         assert {name for name in touched(before, "city") if name.startswith("tiles/")} == {f"tiles/b_{column}_6672.glb"}
         shutil.rmtree("clean", ignore_errors=True)
         assert contents("city") == contents(again("clean"))
+
+
+def test_only_the_cells_of_an_edited_or_swapped_ruleset_are_built_again(monkeypatch):
+    source, built = frame([box(), box(x=1100), box(x=2100)], kind=["a", "b", "c"]), []
+    paths = ["x/r.yaml", "y/r.yaml", "z.yaml"]
+    for path, rule in zip(paths, [RED, GREEN, BLUE], strict=True):
+        write(path, {"walls": rule})
+
+    def again():
+        built.clear()
+        return build(
+            source,
+            out="city",
+            materials=[{"category": kind, "ruleset": path} for kind, path in zip("abc", paths, strict=True)],
+        )
+
+    monkeypatch.setattr(
+        jobs, "_stage", lambda order, *rest, stage=jobs._stage: built.append(order.stem) or stage(order, *rest)
+    )
+    again()
+    write("x/r.yaml", {"walls": BLUE})
+    assert (again(), built)[1] == ["b_385_6672"]
+    paths[:2] = paths[1::-1]
+    assert [quad[0] for quad in fronts(again())] == ["green", "blue", "blue"]
+
+
+def test_a_point_on_a_shared_wall_goes_to_the_higher_building(monkeypatch):
+    save_block()
+    monkeypatch.setattr(jobs, "BATCH_POINTS", 1)
+    frame(shapely.Point(1000, 102)).to_file("p.gpkg")
+    city = build(
+        frame([box(x=990), box(x=1000)], height=[10, 12]), {"attachments": {"path": "p.gpkg", "mesh": "block.glb"}}
+    )
+    assert blocks_of(city)[..., 2].min(axis=1).tolist() == [12]
+
+
+@pytest.mark.parametrize(
+    ("override", "words"),
+    [
+        ({"surfaces": {"roof": "slate_roof"}}, "is for a building with a ruleset"),
+        ({"ruleset": "r.yaml", "faces": {"suoth": "shop"}}, 'Did you mean "south"'),
+        ({"ruleset": "r.yaml", "colours": {"trimm": "red"}}, 'Did you mean "trim"'),
+    ],
+)
+def test_an_override_that_could_do_nothing_is_refused(override, words):
+    write("r.yaml", {"walls": RED, "colours": {"trim": "red"}})
+    with pytest.raises(citygen.CitygenError, match=words):
+        build(box(), {"overrides": {"b0": override}})
 
 
 def test_a_tile_does_not_depend_on_its_companions():

@@ -31,9 +31,10 @@ def corner(rule: Corner, scopes: Scopes, plot: Plot, salt: int) -> Outputs:
     left, right = (np.where(edge < 0, np.nan, turn) for turn in plot.turns(scopes))
     lengths, before, after = outlines.edge_lengths, outlines.previous_point[edge], outlines.next_point[edge]
     kind, size, steps = _nearest(rule, left, np.minimum(lengths[edge], lengths[before]), scopes.width)
-    _, gap, gap_steps = _nearest(rule, right, np.minimum(lengths[edge], lengths[after]), scopes.width)
+    next_kind, gap, gap_steps = _nearest(rule, right, np.minimum(lengths[edge], lengths[after]), scopes.width)
     if rule.gap is not None:
-        gap = np.minimum(rule.gap, MOST_OF_A_WALL * scopes.width) * ~np.isnan(right)
+        wraps = np.array([angle.shape == "square" for angle in rule.angles])[next_kind] & (gap > 0)
+        gap = np.where(wraps, np.minimum(rule.gap, MOST_OF_A_WALL * scopes.width), gap)
     top = scopes.z + scopes.height
     for listed, drawn in (
         (plot.corners, (edge, scopes.z, top, size, left, steps)),

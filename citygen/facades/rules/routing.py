@@ -35,7 +35,8 @@ def size(rule: Size, scopes: Scopes, plot: Plot, salt: int) -> Outputs:
 
 def variation(rule: dict[str, object], scopes: Scopes, plot: Plot, salt: int) -> Outputs:
     """By the weightiest of its wall's names that the rule has."""
-    outputs = [*(name for name in rule if name != DEFAULT), DEFAULT]
+    default = next((name for name in rule if name.casefold() == DEFAULT), DEFAULT)
+    outputs = [*(name for name in rule if name != default), default]
     numbers = {name.casefold(): number for number, name in enumerate(outputs[:-1])}
     listed = np.array([numbers.get(name.casefold(), -1) for name in plot.vocabulary])[plot.frames.names[scopes.frame]]
     chosen = listed[np.arange(len(listed)), np.argmax(listed >= 0, axis=1)] % len(outputs)
