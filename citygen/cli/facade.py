@@ -103,7 +103,7 @@ def _show(block: "Block", port: int, browser: bool) -> None:
         raise first
     _tell(first)
     with ViewServer(Site(request.out), port) as server:
-        server.show_ruleset(shown.name, draw_graph(shown))
+        server.show_ruleset(shown.name, draw_graph(shown), block.aim)
         Thread(target=server.serve_forever, args=[0.1], daemon=True).start()
         try:
             print(
@@ -113,7 +113,7 @@ def _show(block: "Block", port: int, browser: bool) -> None:
                 Thread(target=webbrowser.open, args=[server.url], daemon=True).start()
             for result in builds:
                 try:
-                    server.show_ruleset(shown.name, draw_graph(block.facade()))
+                    server.graph = draw_graph(block.facade())
                 except InputError as error:
                     result = error
                 _tell(result)

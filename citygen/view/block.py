@@ -63,11 +63,16 @@ class Block:
 
     @property
     def shot(self) -> Shot:
+        aim = self.aim
+        return Shot("air", SUBJECT, aim["bearing"], aim["distance"], 1600, 900, night=False, pitch=aim["pitch"])
+
+    @property
+    def aim(self) -> dict[str, float]:
         """From just far enough to take it all in."""
         width, depth = self.size or (37, 18)
         height = 3 * self.floors + (3 if self.size else 7)
         distance = max(1.05 * width + 0.4 * depth, 1.7 * height + 0.4 * depth) + 0.3 * depth + 0.1 * width
-        return Shot("air", SUBJECT, bearing=325, distance=distance, width=1600, height=900, night=False, pitch=16)
+        return {"height": height - 3, "distance": distance, "bearing": 325, "pitch": 16}
 
     @property
     def _named(self) -> str:

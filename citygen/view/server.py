@@ -1,5 +1,6 @@
 """Serves the viewer and one build to a browser on this machine."""
 
+import json
 import re
 import socketserver
 import sys
@@ -82,9 +83,9 @@ class ViewServer(socketserver.ThreadingTCPServer):
     def url(self) -> str:
         return f"http://{LOOPBACK}:{self.server_address[1]}/"
 
-    def show_ruleset(self, title: str, graph: str) -> None:
-        """Has the page offer this graph of rules."""
-        self.graph, self.page = graph, page(title, SCRIPT, citygen="served", graph=GRAPH)
+    def show_ruleset(self, title: str, graph: str, aim: dict[str, Any]) -> None:
+        """Has the page offer this graph of rules, and open with its camera as `aim` says."""
+        self.graph, self.page = graph, page(title, SCRIPT, citygen="served", graph=GRAPH, aim=json.dumps(aim))
 
     def handle_error(self, request: Any, client_address: Any) -> None:
         if not isinstance(sys.exception(), ConnectionError):  # a browser hangs up whenever it likes

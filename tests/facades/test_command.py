@@ -113,7 +113,7 @@ def test_it_takes_a_picture():
     assert run("facade", "r.yaml", "--size", "10x6", "-o", "r.png").returncode == 0
     pixels = np.asarray(Image.open("r.png")).astype(int)
     is_red = pixels[..., 0] > 2 * pixels[..., 1] + 20
-    assert is_red.mean() > 0.1
+    assert is_red.any(axis=1).mean() > 0.4  # the box takes much of the height, and is not cut off
     assert not any(edge.any() for edge in (is_red[0], is_red[-1], is_red[:, 0], is_red[:, -1]))
 
 

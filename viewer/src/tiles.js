@@ -8,6 +8,8 @@ import { numberWindows } from "./windows.js";
 
 // What a laptop's graphics draw smoothly. The nearest tile loads whatever its size.
 const MOST_TRIANGLES = 3e6;
+// Modelled tiles soon pass that, so tiles within this many metres have a larger budget: a street needs both its sides.
+const [CLOSE, MOST_CLOSE_TRIANGLES] = [120, 16e6];
 const MOST_TILES = 96;
 const AT_ONCE = 4;
 const KEPT = 0.85; // a loaded tile counts as this much nearer, so that tiles on the limit do not come and go
@@ -112,8 +114,8 @@ export class Tiles {
     let triangles = 0;
     this.#wanted = near
       .slice(0, MOST_TILES)
-      .map(([, cell]) => cell)
-      .filter((cell, rank) => (triangles += cell.triangles) < MOST_TRIANGLES || !rank);
+      .filter(([metres, cell], rank) => (triangles += cell.triangles) < (metres < CLOSE ? MOST_CLOSE_TRIANGLES : MOST_TRIANGLES) || !rank)
+      .map(([, cell]) => cell);
     const wanted = new Set(this.#wanted);
     for (const cell of this.cells.values()) if (cell.loading && !wanted.has(cell)) this.#free(cell);
     for (const table of this.#outdated.keys()) if (!wanted.has(this.cells.get(table))) this.#retire(table);

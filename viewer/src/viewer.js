@@ -139,7 +139,12 @@ export class Viewer {
   }
 
   #frameCity() {
-    frame(this.stage, "orbit", { area: openingArea(this.stage.city) });
+    const area = openingArea(this.stage.city);
+    if (!this.host.dataset.aim) return frame(this.stage, "orbit", { area });
+    const { height, distance, bearing, pitch } = JSON.parse(this.host.dataset.aim); // at a ruleset's test block
+    const box = new THREE.Box3(new THREE.Vector3(area.min.x, 0, area.min.y), new THREE.Vector3(area.max.x, height, area.max.y));
+    const { degToRad } = THREE.MathUtils;
+    return frame(this.stage, "orbit", { subject: { box }, distance, bearing: degToRad(bearing), pitch: degToRad(pitch) });
   }
 
   #switchCamera(mode) {
