@@ -12,7 +12,8 @@ pytest.register_assert_rewrite("helpers")
 
 @pytest.fixture(autouse=True, scope="session")
 def _own_texture_cache(tmp_path_factory):
-    os.environ["CITYGEN_CACHE"] = str(tmp_path_factory.mktemp("cache"))
+    own = tmp_path_factory.getbasetemp()
+    os.environ["CITYGEN_CACHE"] = str((own.parent if "PYTEST_XDIST_WORKER" in os.environ else own) / "cache")
 
 
 @pytest.fixture(autouse=True)

@@ -4,6 +4,7 @@ import csv
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import geopandas
 import pyproj
@@ -44,13 +45,17 @@ FILES = [
 
 
 @pytest.mark.filterwarnings("ignore::UserWarning", "error::RuntimeWarning")
-@pytest.mark.parametrize("through_init", [False, True], ids=["no config", "init"])
+@pytest.mark.parametrize("through_init", [False, True], ids=["default", "init"])
 @pytest.mark.parametrize("name", FILES)
 def test_every_file_builds_as_it_comes(name, through_init):
     need((source := SHARED / "data" / name).exists(), "../shared")
     if through_init:
         assert run("init", source, "-o", "c.yaml").returncode == 0
-    city = citygen.build(source, "c.yaml" if through_init else None)
+    else:
+        Path("c.yaml").write_text("objects: default\n")
+    with Path("c.yaml").open("a") as file:
+        file.write("textures: {size: 16}\n")
+    city = citygen.build(source, "c.yaml")
     result = subprocess.run([sys.executable, SHARED / "tools/check_build.py", "city"], capture_output=True, text=True)
     assert (result.returncode, result.stdout.splitlines()[-1]) == (0, "ok"), result.stdout
     if name == "prague.gpkg":

@@ -1,5 +1,6 @@
 """Copies of meshes in a tile: merged into its primitives, or kept as instances."""
 
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -41,6 +42,20 @@ class Contents(NamedTuple):
             each = sum(len(part.positions) * VERTEX_BYTES + part.triangles.size * 2 * INDEX_BYTES for part in one.parts)
             size += len(one.feature) * (INSTANCE_BYTES if self._is_instanced(one) else each)
         return size
+
+    @property
+    def extent(self) -> np.ndarray:
+        """(2, 3) The least and the greatest position; a little more for copies that are not boxes."""
+        points = [np.empty((0, 3)), *(np.array(one.extent) for one in self.primitives)]
+        for one in self.copies:
+            ends = np.array(_extent(np.concatenate([part.positions for part in one.parts])), np.float32)
+            corners = np.array(list(product(*ends.T)))
+            points.append(
+                np.array(_extent(one.placed(one.parts[0]._replace(positions=corners, normals=0 * corners + 1))[0]))
+            )
+        return np.array(
+            [pick(np.concatenate(points), axis=0, initial=far) for pick, far in ((np.min, np.inf), (np.max, -np.inf))]
+        )
 
     def nodes(self) -> list[Node]:
         """The tile's own, one for the merged meshes that are solid, and one for each batch of instances."""

@@ -88,6 +88,12 @@ def build_cells(rows: pa.RecordBatch, context: Context, recipe: Recipe) -> Itera
     translations = np.stack(
         [pivots[:, 0] - recipe.origin[0], 0 * pivots[:, 0], recipe.origin[1] - pivots[:, 1]], axis=1
     )
+    if recipe.is_shaped or recipe.is_modelled:  # eaves and trim stick out of the footprints
+        (west, _, north), (east, _, south) = np.array([held.extent for held in contents]).transpose(1, 2, 0)
+        low, high = (
+            np.minimum(low, pivots + np.array([west, -south]).T),
+            np.maximum(high, pivots + np.array([east, -north]).T),
+        )
     extents = np.hstack([np.floor(low * 1000), np.ceil(high * 1000)]) / 1000
     attached = np.bincount(cell[attached], minlength=len(keys))
     rulesets = list(recipe.catalogue.facades.values())

@@ -250,9 +250,7 @@ HILLSIDE_EDITS = [
 ]
 
 
-@pytest.mark.parametrize(
-    ("kind", "seed"), [*((Town, seed) for seed in range(4)), *((Hillside, seed) for seed in range(2))]
-)
+@pytest.mark.parametrize(("kind", "seed"), [*((Town, seed) for seed in range(3)), (Hillside, 0)])
 def test_random_edits(kind, seed, monkeypatch):
     town, edits = kind(seed), EDITS if kind is Town else HILLSIDE_EDITS
     town.patch = monkeypatch

@@ -19,7 +19,7 @@ from PIL import Image
 import citygen
 from citygen import CitygenError
 from citygen.errors import InputError
-from citygen.pipeline import construction
+from citygen.pipeline import jobs
 from citygen.pipeline.folder import Folder
 from citygen.pipeline.workers import LocalWorkers
 
@@ -108,14 +108,14 @@ def test_a_failure_at_each_step_of_writing(failure, first, monkeypatch):
 def test_the_next_build_does_not_redo_finished_cells(monkeypatch):
     source, made = frame([box(x=1000 * step + 100) for step in range(6)]), []
 
-    def counted(name, *arguments, real=construction.write_glb):
+    def counted(name, *arguments, real=jobs.write_glb):
         made.append(name)
         if len(made) == 5:
             raise KeyboardInterrupt
         return real(name, *arguments)
 
     monkeypatch.setattr("citygen.pipeline.jobs.BATCH_POINTS", 1)
-    monkeypatch.setattr(construction, "write_glb", counted)
+    monkeypatch.setattr(jobs, "write_glb", counted)
     with pytest.raises(KeyboardInterrupt):
         make(source)
     city = make(source)
