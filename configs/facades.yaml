@@ -6,8 +6,8 @@ keep_tags: [name]
 streets:                       # name the walls that face them, which get the shops and the doors
   {path: ../data/samples/osm.gpkg, layer: lines, vector_tag: highway, name_tag: highway}
 
-overrides:                     # the sample tags no warehouse, so this long building stands in for one
-  way/17361587: {floors: 3, base: brick, roof_shape: flat, ruleset: warehouse}
+overrides:                     # the sample tags no warehouse, so this building stands in for one
+  way/581909828: {floors: 3, base: brick, roof_shape: flat, ruleset: warehouse}
 
 objects:
   - name: buildings

@@ -36,10 +36,11 @@ rules:
       axis: z
       limit: 5.5
       less:
-        top_bottom: {top: {size: 0.4, then: band}}
+        top_bottom: {top: {size: 0.4, then: band}, not_top: {size: 0.3, then: band}}
       greater_or_equal:
         top_bottom:
           top: {size: 0.3, then: band}
+          not_top: {size: 0.3, then: band}    # at the roof of a lower wing
           bottom: {size: ground_floor, then: {split: {axis: z, pieces: [{expand: 1}, {size: 0.4, then: band}]}}}
   band: {mesh: {pick: metal_band, mitre: true, partial: metal_band}}
 

@@ -21,16 +21,16 @@ rules:
   face:
     variation:
       courtyard: {ruleset: parts/back.yaml}
-      default: {size: {axis: x, limit: 3.2, less: {ruleset: parts/blind.yaml}, greater_or_equal: cornered}}
+      default: {size: {axis: x, limit: 1.2, less: {ruleset: parts/blind.yaml}, greater_or_equal: cornered}}
 
   cornered:                                   # stones go only on corners that turn outwards
     corner:
       angles:
-        - {angle: 0, size: 0}
-        - {angle: 70, size: 0.5, shape: fold, then: quoins}
+        - {angle: 20, size: 0}
+        - {angle: 90, size: 0.5, shape: fold, then: quoins}
       main:
         variation:
-          front: houses
+          front: {size: {axis: x, limit: 2.4, less: storeys, greater_or_equal: houses}}
           street: {size: {axis: x, limit: 20, less: storeys, greater_or_equal: houses}}
           default: storeys
 

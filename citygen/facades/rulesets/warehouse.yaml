@@ -1,4 +1,4 @@
-# A warehouse: concrete piers, steel windows between them, loading doors on the street, and tanks on the roof.
+# A warehouse: concrete piers, steel windows between them, loading doors towards the street, and tanks on the roof.
 # Each wall starts at `walls`. A rule divides its rectangle, routes it, or fills it with a mesh or a quad.
 
 colours:                                      # each building picks one of each list
@@ -25,7 +25,9 @@ rules:
 
   eaves:
     top_bottom:
-      top: {size: 0.45, then: {mesh: {pick: eaves_beam, mitre: true, partial: eaves_beam}}}
+      top: {size: 0.45, then: beam}
+      not_top: {size: 0.45, then: beam}       # at the roof of a lower wing
+  beam: {mesh: {pick: eaves_beam, mitre: true, partial: eaves_beam}}
 
   face:                                       # pier, bay, pier ... pier
     size:
@@ -46,8 +48,7 @@ rules:
     variation:
       front: {random: {of: [loading_bay, loading_bay, loading_bay, door_bay, window_bay]}}
       street: {random: {of: [loading_bay, door_bay, window_bay, window_bay]}}
-      courtyard: {random: {of: [loading_bay, window_bay, window_bay]}}
-      default: window_bay
+      default: {random: {of: [loading_bay, window_bay, window_bay, window_bay]}}
 
   loading_bay:
     split:

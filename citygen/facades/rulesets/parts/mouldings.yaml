@@ -1,6 +1,6 @@
 # The level mouldings of a masonry front, to lay over a whole wall. Its floors keep their places under them.
 walls:
-  size: {axis: z, limit: 2.4, greater_or_equal: ends}
+  size: {axis: z, limit: 0.8, greater_or_equal: ends}
 
 rules:
   ends:
@@ -8,10 +8,13 @@ rules:
       axis: z
       limit: 5.5
       less:
-        top_bottom: {top: {size: 0.4, then: cornice}}
+        top_bottom:
+          top: {size: 0.4, then: cornice}
+          not_top: {size: 0.28, then: string_course}   # at the roof of a lower wing
       greater_or_equal:
         top_bottom:
           top: {size: 0.45, then: cornice}
+          not_top: {size: 0.28, then: string_course}
           bottom: {size: ground_floor, then: over_ground_floor}
 
   over_ground_floor:
