@@ -13,6 +13,7 @@ objects:
   - name: buildings
     vector_tag: building
     instancing: true           # false merges the meshes, for engines without EXT_mesh_gpu_instancing
+    split_length: 500          # modelled tiles are heavy
     floor_number_tag: building:levels
     height_tag: height
     category_tag: building

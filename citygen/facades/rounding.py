@@ -10,7 +10,7 @@ from citygen.geometry.footprints import Footprints
 from citygen.hashing import mix
 
 SAME_HEIGHT = 0.05
-ABOVE_GROUND = 0.02  # so that a cap does not flicker against level ground
+BELOW_GROUND = 0.02  # so that level ground hides the cap on a foundation
 
 
 def settle_corners(plot: Plot, is_live: Bools) -> tuple[Rounding, Scopes]:
@@ -57,7 +57,7 @@ def caps(outlines: Footprints, corners: Rounding, plot: Plot) -> Faces:
     is_lowest = corners.bottom < measures.bottom[building] + SAME_HEIGHT
     has_floor = ~np.isin(bottoms, tops) & ~(is_lowest & (measures.bottom > measures.level)[building])
     chosen = np.append(np.flatnonzero(has_lid), np.flatnonzero(has_floor))
-    height = np.append(corners.top[has_lid], (corners.bottom + ABOVE_GROUND * is_lowest)[has_floor])
+    height = np.append(corners.top[has_lid], (corners.bottom - BELOW_GROUND * is_lowest)[has_floor])
     cut = Rounding(*picked(corners, chosen))
     faces_up = (np.arange(len(chosen)) >= has_lid.sum()) == (cut.turn > 0)
 

@@ -41,17 +41,16 @@ class Copies(NamedTuple):
 
     def placed(self, part: Part) -> tuple[Singles, Singles]:
         """(copies * vertices, 3) The positions and normals of a part."""
-        axes, scale = self.axes.astype(np.float32), self.scale.astype(np.float32)[:, None]
-        local = part.positions * scale
+        axes, scale = self.axes.astype(np.float32), self.scale.astype(np.float32).T[..., None]
+        local = part.positions.T.copy()[:, None] * scale  # (3, copies, vertices), since long rows are fast
         if self.mitres is not None:
             share, depth = (part.positions[:, 0] / self.width).clip(0, 1), part.positions[:, 2]
-            left, right = (self.mitres[:, side, None] * depth for side in (0, 1))
-            room = np.maximum(1, -(left + right) / np.maximum(self.width * scale[..., 0] - THINNEST, THINNEST / 2))
-            local[..., 0] += (right * share - left * (1 - share)) / room
-        normals = part.normals / scale
-        normals /= np.sqrt(normals[..., :1] ** 2 + normals[..., 1:2] ** 2 + normals[..., 2:] ** 2)
-        positions = _turned(local, axes) + self.origin.astype(np.float32)[:, None]
-        return positions.reshape(-1, 3), _turned(normals, axes).reshape(-1, 3)
+            left, right = self.mitres.astype(np.float32).T[..., None] * depth
+            room = np.maximum(1, -(left + right) / np.maximum(self.width * scale[0] - THINNEST, THINNEST / 2))
+            local[0] += (right * share - left * (1 - share)) / room
+        normals = part.normals.T.copy()[:, None] / scale
+        normals /= np.sqrt(normals[0] ** 2 + normals[1] ** 2 + normals[2] ** 2)
+        return _turned(local, axes, self.origin.astype(np.float32)), _turned(normals, axes, 0 * axes[:, 0])
 
     @property
     def rotations(self) -> Floats:
@@ -69,8 +68,9 @@ class Copies(NamedTuple):
         return best / np.sqrt((best * best).sum(axis=1, keepdims=True))
 
 
-def _turned(vectors: Singles, axes: Singles) -> Singles:
-    """Term by term, since a matrix product may round differently on another machine."""
-    return (
-        vectors[..., :1] * axes[:, None, 0] + vectors[..., 1:2] * axes[:, None, 1] + vectors[..., 2:] * axes[:, None, 2]
-    )
+def _turned(vectors: Singles, axes: Singles, shift: Singles) -> Singles:
+    """(3, copies, vertices) -> (copies * vertices, 3). Term by term: a matrix product may round otherwise elsewhere."""
+    turned = np.empty((*vectors.shape[1:], 3), np.float32)
+    for axis, (x, y, z) in enumerate(axes.T[..., None]):
+        turned[..., axis] = vectors[0] * x + vectors[1] * y + vectors[2] * z + shift[:, axis, None]
+    return turned.reshape(-1, 3)
