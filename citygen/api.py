@@ -15,6 +15,8 @@ from citygen.pipeline.run import run
 from citygen.pipeline.watch import watch as watch_inputs
 
 if TYPE_CHECKING:
+    import pandas
+    import shapely
     from geopandas import GeoDataFrame
 
 PathName = str | PathLike[str]
@@ -88,6 +90,28 @@ def open(path: PathName = "city") -> City:
     """The city in a build folder."""
     folder, manifest = open_manifest(Path(path))
     return City(folder, Report(manifest, manifest.objects.keys()))
+
+
+def fit_panels(
+    panels: PathName,
+    shape: "tuple[float, float] | shapely.Geometry",
+    *,
+    floors: int | None = None,
+    height: float | None = None,
+    front: float | None = None,
+    grammar: str | None = None,
+) -> "pandas.DataFrame":
+    """One row for each panel of a built-in design or a panel file, on a box (width, depth) or a polygon in metres.
+
+    A box snaps to whole groups, and `attrs` has the fitted `width`, `depth`, `height` and `floors`. `front` is the
+    bearing that a polygon's front faces. `grammar` replaces the file's.
+    """
+    from citygen.facades.panels.loading import read_panels
+    from citygen.facades.panels.table import panel_table
+
+    if not isinstance(grammar, str | None):
+        raise InputError(f"grammar: expected text, not {type(grammar).__name__}.")
+    return panel_table(read_panels(str(panels), grammar=grammar)[0], shape, floors, height, front)
 
 
 def _city(request: Request, report: Report, strict: bool) -> City:

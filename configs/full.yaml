@@ -99,7 +99,7 @@ objects:                       # a feature belongs to the first object that sele
         - {material: copper, base: copper}
         - {shape: [hipped, gabled], base: sheet, colours: ["#7a2e25", "#3c4043", "#52796a"]}
     materials:                 # the first matching entry wins
-      - {material: brick, base: brick}   # add `ruleset: townhouse` for a modelled front
+      - {material: brick, base: brick}   # add `ruleset: townhouse` or `panels: slab` to model it
       - {floors: {min: 10}, base: glass}
       - {category: [apartments, hotel], base: [brick, panel]}   # a stable pick for each building
       - {category: [public, church, museum], base: stone}

@@ -49,7 +49,13 @@ def edit_and_rebuild(outputs):
     assert shown(outputs, "text/plain")[-1] == "[]"
 
 
-CHECKS = {check.__name__: check for check in (first_city, walls_and_shells, own_materials, edit_and_rebuild)}
+def panels(outputs):
+    # Three groups of 14.2 m; two gables of 2.4 m each side of a kitchen of 2.6; a basement, five floors and an attic.
+    assert printed(outputs) == [f"{3 * 14.2:g} x {4 * 2.4 + 2.6:g} m, {0.8 + 5 * 2.7 + 0.4:g} m high, 5 floors"]
+    assert len(shown(outputs, WIDGET)) == 2
+
+
+CHECKS = {check.__name__: check for check in (first_city, walls_and_shells, own_materials, panels, edit_and_rebuild)}
 
 
 @pytest.mark.parametrize("name", NOTEBOOKS)

@@ -24,12 +24,14 @@ def facade(
     ] = None,
     graph: Annotated[Path | None, Option(metavar="FILE", help="Draw its graph of rules instead: .svg.")] = None,
     size: Annotated[str | None, Option(metavar="WxD", help="A plain box of these metres, not the block.")] = None,
-    floors: Annotated[int, Option(metavar="N", help="Including the ground floor.")] = 4,
+    floors: Annotated[
+        int | None, Option(metavar="N", help="With the ground floor. Default: 4, or the panels' own.")
+    ] = None,
     base: Annotated[str, Option(metavar="FAMILY", help="The built-in material of its walls.")] = "plaster",
     port: Annotated[int, Option(min=0, max=65535, help="The port on this machine. Default: a free one.")] = 0,
     browser: Annotated[bool, Option(help="Open the page in your browser.")] = True,
 ) -> None:
-    """Show a facade ruleset on a test block, and follow each save."""
+    """Show a facade ruleset on a test block, or panels on a box, and follow each save."""
     if ruleset is None:
         if out or graph:
             raise InputError("RULESET is missing. Name one, as in: citygen facade townhouse")
@@ -39,7 +41,10 @@ def facade(
     from citygen.view.block import Block, parse_plan
 
     with TemporaryDirectory(prefix="citygen-", ignore_cleanup_errors=True) as folder:
-        block = Block(Path(folder), ruleset, None if size is None else parse_plan(size), floors, base)
+        block = Block(Path(folder), ruleset, None if size is None else parse_plan(size), floors, base).fitted()
+        if block.has_panels and block.size:
+            fitted = f"{block.size[0]:g} x {block.size[1]:g} m and {plural(block.floors or 0, 'floor')}"
+            print(f"The panels fit a box of {fitted}", file=sys.stderr, flush=True)
         if graph:
             _save_graph(block, graph)
         if out:
@@ -52,11 +57,14 @@ def facade(
 def _list() -> None:
     from citygen.facades.kit import MODELS
     from citygen.facades.loading import BUILT_IN, built_in_rulesets
+    from citygen.facades.panels.loading import BUILT_IN as DESIGNS
+    from citygen.facades.panels.loading import built_in_designs
 
     print(f"Rulesets, in {BUILT_IN}:")
     for name in built_in_rulesets():
         lines = (BUILT_IN / f"{name}.yaml").read_text("utf-8").splitlines()
         print(f"{name:<21} {next(line for line in lines if '$schema' not in line).removeprefix('# ')}")
+    print(f"\nPanels, in {DESIGNS}:\n{', '.join(built_in_designs())}")
     print("\nMeshes of the kit:")
     for name, description in MODELS.items():
         print(f"{name:<21} {description}")

@@ -9,6 +9,8 @@ from citygen.config.fields import Name, NameOrPath, Number, Settings, Text, Text
 
 MAX_FLOORS = 300
 DEFAULT_BASE = "plaster"
+NO_RULESET = "none"
+PANELS = "\0panels "  # before the name of a panel file, among those of rulesets
 
 Floors = Annotated[Whole, Field(ge=1, le=MAX_FLOORS)]
 Bases = Annotated[list[Name], BeforeValidator(listed), Field(min_length=1)]
@@ -42,10 +44,27 @@ Category = Annotated[
 Categories = Annotated[list[Category], BeforeValidator(listed)]
 
 
-class MaterialEntry(Settings):
+class Fronted(Settings):
+    """Has the keys that give a building a modelled front."""
+
+    ruleset: NameOrPath | None = None
+    panels: NameOrPath | None = None
+
+    @property
+    def _front(self) -> str | None:
+        """One name for either."""
+        return self.ruleset or (self.panels and (NO_RULESET if self.panels == NO_RULESET else PANELS + self.panels))
+
+    @model_validator(mode="after")
+    def _has_one_front(self) -> Self:
+        if self.ruleset and self.panels:
+            raise ValueError("has both a ruleset and panels. Keep one.")
+        return self
+
+
+class MaterialEntry(Fronted):
     category: Categories = Field(default_factory=list)
     base: Bases = Field(default_factory=lambda: [DEFAULT_BASE])
-    ruleset: NameOrPath | None = None
     floors: Range | None = None
     material: Texts = Field(default_factory=list)
     colours: Colours = Field(default_factory=list)
@@ -53,7 +72,7 @@ class MaterialEntry(Settings):
 
     @model_validator(mode="after")
     def _gives_something(self) -> Self:
-        if not {"base", "ruleset"} & self.model_fields_set:
+        if not {"base", "ruleset", "panels"} & self.model_fields_set:
             raise ValueError('"base" is missing. Add it.')
         return self
 

@@ -16,7 +16,7 @@ from pydantic import (
 )
 
 from citygen.config.document import Document, read_yaml
-from citygen.config.entries import DEFAULT_BASE, Floors, Guess, MaterialEntry
+from citygen.config.entries import DEFAULT_BASE, NO_RULESET, Floors, Guess, MaterialEntry
 from citygen.config.fields import (
     Encoding,
     FloorsPerTexture,
@@ -34,7 +34,6 @@ from citygen.config.fields import (
     none_by_name,
 )
 from citygen.config.shaping import (
-    NO_RULESET,
     Align,
     Attachments,
     CornerAngle,
@@ -271,7 +270,7 @@ class Config(Settings):
 
     def _rulesets_of(self, settings: Object) -> set[str]:
         """The names and paths of the rulesets that an object's buildings may get."""
-        names = [*(one.ruleset for one in settings.materials), *(one.ruleset for one in self.overrides.values())]
+        names = [*(one._front for one in settings.materials), *(one._front for one in self.overrides.values())]
         return {name for name in names if name and name != NO_RULESET}
 
     @property

@@ -84,6 +84,7 @@ HINTS = {
     "orientation_tag": "The tag that says whether the ridge runs along or across.",
     "origin": "[east, north] in the build's CRS.",
     "overrides": "Settings for single buildings, by id.",
+    "panels": "Prefabricated panels: a built-in name or a YAML file.",
     "parapet": "The height of the wall round a flat roof, in metres.",
     "parent_tag": "The tag that holds the id of a part's building.",
     "part_tag": "Selects building parts.",

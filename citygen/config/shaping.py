@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from pydantic import BeforeValidator, Discriminator, Field, Tag
 
 from citygen.config.colours import Colour, NoneOrColour
-from citygen.config.entries import Floors, RoofAngle, RoofGuess, RoofMaterialEntry, RoofShape
+from citygen.config.entries import Floors, Fronted, RoofAngle, RoofGuess, RoofMaterialEntry, RoofShape
 from citygen.config.fields import (
     Name,
     NameOrPath,
@@ -21,7 +21,6 @@ from citygen.config.fields import (
 
 MAX_HEIGHT = 1200.0
 WALL_NAMES = ("default", "party", "courtyard", "front", "street", "north", "east", "south", "west")
-NO_RULESET = "none"
 LOWEST_GROUND, HIGHEST_GROUND = -1000.0, 9000.0
 
 Align = Literal["start", "center", "stretch"]
@@ -93,7 +92,7 @@ class Attachments(Overlay):
     collision: bool = False
 
 
-class Override(Settings):
+class Override(Fronted):
     """What one building has, whatever its tags and its object say."""
 
     floors: Floors | None = None
@@ -121,7 +120,6 @@ class Override(Settings):
     align: Align | None = None
     corner_angle: CornerAngle | None = None
     party_walls: bool | None = None
-    ruleset: NameOrPath | None = None
     colours: dict[Text, Colour] = Field(default_factory=dict)  # the ruleset's parameters
     faces: dict[Text, Text] = Field(default_factory=dict)  # a new name for the walls that have another
     surfaces: Surfaces = Field(default_factory=Surfaces)

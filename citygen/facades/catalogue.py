@@ -5,8 +5,9 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from citygen.config.entries import NO_RULESET, PANELS
 from citygen.config.models import Config
-from citygen.config.shaping import NO_RULESET, WALL_NAMES
+from citygen.config.shaping import WALL_NAMES
 from citygen.digests import digest_file, digest_values
 from citygen.errors import InputError, suggest
 from citygen.facades.model import Model
@@ -15,7 +16,8 @@ from citygen.materials.material import Material
 from citygen.materials.palette import Palette
 
 if TYPE_CHECKING:
-    from citygen.facades.loading import Facade
+    from citygen.facades.loading import Facade, Stock
+    from citygen.facades.panels.loading import Design
 
 
 @dataclass(frozen=True)
@@ -25,6 +27,15 @@ class Catalogue:
     placed: list[Model] = field(default_factory=list)  # the mesh of each layer of attachments
     placed_digest: str = ""
     others: list[Material] = field(default_factory=list)  # that those meshes and overrides name
+
+    @property
+    def designs(self) -> "dict[int, Design]":
+        """Of the facades that are panels, by their number."""
+        return {number: one.design for number, one in enumerate(self.facades.values()) if one.design}
+
+    @property
+    def has_dishes(self) -> bool:
+        return any(any(map(one.is_aimed, one.settings.things)) for one in self.designs.values())
 
     @property
     def identity(self) -> list[object]:
@@ -59,18 +70,30 @@ def _check_overrides(config: Config, facades: "list[Facade]") -> None:
                 )
 
 
+def load_front(name: str, stock: "Stock", where: str = "", read: list[Path] | None = None) -> "Facade":
+    """A ruleset, or panels if the name has their mark."""
+    from citygen.facades.loading import load_ruleset
+    from citygen.facades.panels.loading import load_panels
+
+    return (load_panels if name.startswith(PANELS) else load_ruleset)(name.removeprefix(PANELS), stock, where, read)
+
+
 def _open(config: Config, library: Library, number: int, palette: Palette, read: list[Path]) -> Catalogue:
-    from citygen.facades.loading import OWN, Stock, keep_material, load_ruleset
+    from citygen.facades.loading import OWN, Stock, keep_material
     from citygen.facades.mesh_files import files_of_mesh
 
     settings, where = config.objects[number], config._document.where
     stock = Stock(config.textures.size, config.textures.lit_windows, partial(library.material, settings=settings))
     uses = [
-        (one.ruleset, where("objects", number, "materials", at, "ruleset")) for at, one in enumerate(settings.materials)
+        (one._front, where("objects", number, "materials", at, "panels" if one.panels else "ruleset"))
+        for at, one in enumerate(settings.materials)
     ]
-    uses += [(one.ruleset, where("overrides", name, "ruleset")) for name, one in config.overrides.items()]
+    uses += [
+        (one._front, where("overrides", name, "panels" if one.panels else "ruleset"))
+        for name, one in config.overrides.items()
+    ]
     places = {name: place for name, place in reversed(uses) if name and name != NO_RULESET}
-    facades = {name: load_ruleset(name, stock, place, read) for name, place in sorted(places.items())}
+    facades = {name: load_front(name, stock, place, read) for name, place in sorted(places.items())}
 
     for name, facade in facades.items():  # a cell depends on which entries give it, too
         entries = [at for at, (used, _) in enumerate(uses[: len(settings.materials)]) if used == name]

@@ -18,7 +18,7 @@ ROLES = {
     "starts": ("#2b2a28", ("start",)),
     "divides": ("#1864c4", ("repeat", "split", "alternate", "top_bottom", "edge_mesh", "corner")),
     "routes": ("#a36a00", ("occlusion", "random", "size", "variation", "ruleset")),
-    "fills": ("#0b8069", ("mesh", "quad")),
+    "fills": ("#0b8069", ("mesh", "quad", "panels")),
 }
 COLOURS = {kind: colour for colour, kinds in ROLES.values() for kind in kinds}
 

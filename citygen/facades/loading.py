@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from pydantic import BaseModel
 
@@ -20,6 +20,9 @@ from citygen.facades.model import PLINTH, ROOF, WALL, Model
 from citygen.facades.schema import Mesh, Quad, Rule, Ruleset
 from citygen.materials.drawings import cache_folder
 from citygen.materials.material import Material
+
+if TYPE_CHECKING:
+    from citygen.facades.panels.loading import Design
 
 BUILT_IN = Path(__file__).with_name("rulesets")
 DEEPEST = 64  # rules, one inside the other
@@ -53,6 +56,7 @@ class Facade:
     materials: dict[str, Material]  # all that it wears, besides each building's own
     files: list[Path]
     digest: str
+    design: "Design | None" = None  # if it is a panel file
 
 
 @dataclass(frozen=True)
@@ -106,15 +110,16 @@ def load_ruleset(
         colours |= one.settings.colours
     loader.check_colours(colours)
     files = list(dict.fromkeys(loader.read[first:]))
-    digest = digest_values([digest_file(path) for path in files if path.is_file()], _looks(loader.materials))
+    digest = digest_of(files, loader.materials)
     return Facade(file.path.stem, settings, loader.nodes, starts, colours, attachments, loader.materials, files, digest)
 
 
-def _looks(materials: dict[str, Material]) -> list[object]:
-    return [
+def digest_of(files: list[Path], materials: dict[str, Material]) -> str:
+    looks = [
         vars(one) | {"maps": {kind: (image.name, image.identity) for kind, image in one.maps.items()}}
         for one in materials.values()
     ]
+    return digest_values([digest_file(path) for path in files if path.is_file()], looks)
 
 
 def outputs_of(block: Any, location: Location = ()) -> Iterator[tuple[Location, str | Rule]]:

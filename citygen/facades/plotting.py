@@ -26,6 +26,7 @@ def lay_plot(
     covers: Covers,
     streets: Streets | None,
     renamed: Mapping[int, Mapping[str, str]],
+    crs: str,
 ) -> Plot:
     """The first frames are the outlines' edges, in order."""
     building, lengths = outlines.feature_of_ring[outlines.ring_of_point], outlines.edge_lengths
@@ -50,7 +51,7 @@ def lay_plot(
         names=names,
         seed=mix(seeds[building] + rank.astype(np.uint64)),
     )
-    return Plot(frames, measures, Occluders(outlines, faced, hidden), vocabulary, np.zeros(len(outlines)))
+    return Plot(frames, measures, Occluders(outlines, faced, hidden), volumes, crs, vocabulary, np.zeros(len(outlines)))
 
 
 def wall_scopes(plot: Plot, wanted: Bools, levels: tuple[Ints, Floats]) -> Scopes:

@@ -2,17 +2,15 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from typing import NamedTuple
 
 import numpy as np
 
 from citygen.digests import digest_bytes
 from citygen.facades.loading import Facade, Node
-from citygen.facades.model import Model
 from citygen.facades.occlusion import CLEAR, PARTIAL
+from citygen.facades.panels.placing import fill_panels
 from citygen.facades.rules import corners, dividing, routing
-from citygen.facades.schema import Mesh, Quad
-from citygen.facades.scopes import Plot, Scopes
+from citygen.facades.scopes import Filled, Plot, Scopes
 from citygen.hashing import uniform
 
 RULES: dict[str, Callable[..., dividing.Outputs]] = {
@@ -25,14 +23,6 @@ RULES: dict[str, Callable[..., dividing.Outputs]] = {
 }
 
 
-class Filled(NamedTuple):
-    """Scopes, and what fills them."""
-
-    scopes: Scopes
-    rule: Quad | Mesh
-    model: Model | None = None
-
-
 def run(facade: Facade, starts: dict[str, Scopes], plot: Plot) -> Iterator[Filled]:
     waiting = defaultdict[int, list[Scopes]](list)
     for name, scopes in starts.items():
@@ -41,6 +31,9 @@ def run(facade: Facade, starts: dict[str, Scopes], plot: Plot) -> Iterator[Fille
         if number not in waiting:
             continue
         scopes, salt = Scopes.join(waiting.pop(number)), int(digest_bytes(node.name.encode()), 16) >> 2
+        if node.kind == "panels":
+            yield from fill_panels(node.rule, scopes, plot)
+            continue
         if node.kind == "quad":
             yield Filled(scopes, node.rule)
             continue

@@ -6,7 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from citygen.arrays import Bools, Floats, Hashes, Ints, picked, stacked
+from citygen.facades.model import Model
 from citygen.facades.occlusion import Occluders
+from citygen.facades.schema import Mesh, Quad
+from citygen.geometry.covers import Volumes
 from citygen.hashing import mix
 
 MOST_SCOPES = 100_000  # that dividing may make of one building
@@ -64,6 +67,14 @@ class Scopes(NamedTuple):
         return tables[0] if len(tables) == 1 else cls(*stacked(*tables))
 
 
+class Filled(NamedTuple):
+    """Scopes, and what fills them."""
+
+    scopes: Scopes
+    rule: Quad | Mesh
+    model: Model | None = None
+
+
 class Measures(NamedTuple):
     """What rules know of each building. Every array is (buildings,), and heights are the city's."""
 
@@ -74,6 +85,8 @@ class Measures(NamedTuple):
     eave: Floats
     group_top: Floats
     seed: Hashes  # its group's
+    floors: Ints
+    is_flat: Bools  # its roof
 
 
 class Rounding(NamedTuple):
@@ -94,6 +107,8 @@ class Plot:
     frames: Frames
     measures: Measures
     occluders: Occluders
+    volumes: Volumes  # these buildings, and then their neighbours
+    crs: str
     vocabulary: list[str]
     spent: Floats  # (buildings,) scopes so far
     pivots: Floats | None = None  # (buildings, 3), once the frames are relative to them

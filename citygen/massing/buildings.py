@@ -15,6 +15,7 @@ from citygen.massing.ground import Ground, find_ground
 from citygen.massing.heights import Heights, Stated, Storeys, find_heights, find_storeys, guess_floors, read_stated
 from citygen.massing.looks import Traits, choose_rulesets
 from citygen.massing.parts import carried, group_maximum, lifted, remainders
+from citygen.massing.prefabs import with_panels
 from citygen.massing.roofs import FLAT, Roofs, choose_shapes, raise_roofs
 from citygen.sources.elevation import Dem
 from citygen.sources.values import Categories
@@ -40,6 +41,7 @@ class Buildings:
     has_guessed_roof: Bools
     ground: Ground
     ruleset: Ints  # into the catalogue's facades, or -1
+    crs: str
 
     @property
     def traits(self) -> Traits:
@@ -88,9 +90,10 @@ def mass(
     is_canopy = facts.flag("canopy", settings.canopy_tag)
     stated, rests = carried(footprints, root, stated, is_whole | is_canopy | categories.are_any_of(HANGING))
     is_plain = is_canopy | facts.is_part | (stated.bottom > 0) | np.isin(np.arange(len(root)), root[facts.is_part])
-    shapes = choose_shapes(facts, categories, footprints.areas, seeds, storeys, stated, is_plain)
     floors = group_maximum(np.where(np.isnan(stated.floors), storeys.floors_in(stated.stature), stated.floors), root)
     ruleset = np.where(is_canopy, -1, choose_rulesets(facts, categories, floors, list(catalogue.facades)))
+    storeys, stated, has_panels = with_panels(storeys, stated, ruleset, catalogue)
+    shapes = choose_shapes(facts, categories, footprints.areas, seeds, storeys, stated, is_plain | has_panels)
     parapets = np.array([*(facade.settings.parapet for facade in catalogue.facades.values()), None], float)[ruleset]
     shapes = shapes._replace(parapet=np.where(np.isnan(parapets), shapes.parapet, parapets))
     outlines = remainders(footprints, root, stated, ~(is_whole | is_canopy)[root] & ~rests, shapes.shape != FLAT)
@@ -111,4 +114,5 @@ def mass(
         shapes.is_guessed,
         ground,
         ruleset,
+        crs,
     )

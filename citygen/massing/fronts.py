@@ -20,11 +20,11 @@ from citygen.facades.naming import Streets
 from citygen.facades.occlusion import CLEAR
 from citygen.facades.plotting import UP, lay_plot, lid_scopes, wall_scopes
 from citygen.facades.rounding import bevelled, settle_corners
-from citygen.facades.running import Filled, run
+from citygen.facades.running import run
 from citygen.facades.scattering import Spots, heights_on, place, scatter
 from citygen.facades.schema import Mesh as MeshRule
 from citygen.facades.schema import Quad
-from citygen.facades.scopes import MOST_SCOPES, Measures, Plot, Rounding, Scopes
+from citygen.facades.scopes import MOST_SCOPES, Filled, Measures, Plot, Rounding, Scopes
 from citygen.geometry.copies import Copies
 from citygen.geometry.covers import Covers, Volumes
 from citygen.geometry.faces import Faces
@@ -65,10 +65,22 @@ class Fronts:
         floor = np.where(floors > 0, room / np.maximum(floors, 1), storeys.upper)
         eave = level + heights.eave
         top = group_maximum(np.where(buildings.outlines.polygon_counts > 0, eave, np.nan), facts.root)
-        measures = Measures(floor, storeys.lower, level, level + heights.bottom, eave, top, buildings.seeds[facts.root])
+        measures = Measures(
+            floor,
+            storeys.lower,
+            level,
+            level + heights.bottom,
+            eave,
+            top,
+            buildings.seeds[facts.root],
+            heights.floors,
+            buildings.roofs.shape == FLAT,
+        )
         streets = Streets(shapely.from_wkb(self.landmarks.streets), self.landmarks.street_names)
         renamed = facts.inheriting("faces")
-        return lay_plot(buildings.outlines, measures, buildings.seeds, self.volumes, self.covers, streets, renamed)
+        return lay_plot(
+            buildings.outlines, measures, buildings.seeds, self.volumes, self.covers, streets, renamed, buildings.crs
+        )
 
     def run_rules(self) -> tuple[Bools, Rounding]:
         """Which buildings are modelled, and the corners that are cut off."""

@@ -86,9 +86,9 @@ def choose_rulesets(facts: Facts, categories: Categories, floors: Floats, names:
         return np.full(len(facts), -1)
     numbers = {name: number for number, name in enumerate(names)}
     chosen, entries = choose_entries(facts, categories, floors)
-    own = np.array([numbers.get(entry.ruleset or "", -1) for entry in entries])[chosen]
-    is_named = np.array([bool(entry.ruleset) for entry in entries])[chosen]
-    return facts.setting("ruleset", np.where(is_named, own, own[facts.root]), lambda name: numbers.get(name, -1))
+    own = np.array([numbers.get(entry._front or "", -1) for entry in entries])[chosen]
+    is_named = np.array([bool(entry._front) for entry in entries])[chosen]
+    return facts.setting("_front", np.where(is_named, own, own[facts.root]), lambda name: numbers.get(name, -1))
 
 
 def _choose_walls(facts: Facts, traits: Traits, palette: Palette) -> tuple[Ints, Ints]:

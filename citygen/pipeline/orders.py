@@ -10,6 +10,7 @@ import pyarrow as pa
 from citygen.arrays import Floats, picked
 from citygen.config.shaping import Override
 from citygen.digests import digest_bytes, digest_values
+from citygen.facades.panels.dishes import SIGHT
 from citygen.hashing import hash_text
 from citygen.massing.places import NO_LANDMARKS
 from citygen.pipeline.cells import object_of, stem_of
@@ -88,6 +89,8 @@ class Ordering:
             return orders
         extents = Extents.of(self.found.spills).take(list(inputs))
         own = extents.take(seeking)
+        has_dishes = {number: recipe.catalogue.has_dishes for number, recipe in self.recipes.items()}
+        own.boxes[[has_dishes[object_of(key)] for key in seeking]] += (SIGHT + 1) * np.array([-1, -1, 1, 1])
         near = dict(zip(seeking, zip(own.boxes.tolist(), own.touching(extents), strict=True), strict=True))
 
         def reaching(order: Order, box: list[float], around: list[int]) -> Order:

@@ -93,11 +93,12 @@ class Recipe:
         """Everything here that can change a file, in words that can explain a rebuild."""
         settings, facades = self.settings.model_dump(mode="json", exclude=SELECTING), self.catalogue.facades.values()
         for entry in settings["materials"]:
-            entry["ruleset"] = entry["ruleset"] and Path(entry["ruleset"]).name
+            entry |= {key: Path(entry[key]).name for key in ("ruleset", "panels") if entry[key]}
         return {
             **settings,
             **{f"{RULESET}{facade.name}": facade.digest for facade in facades},
             "rulesets' parapets": [facade.settings.parapet for facade in facades],
+            "panels' heights": digest_values([design.heights for design in self.catalogue.designs.values()]),
             "attachments": digest_values(self.catalogue.placed_digest, self._digest(tuple(self.catalogue.others))),
             "stored tags": self.tags,
             "shaped": self.is_shaped,

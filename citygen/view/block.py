@@ -2,14 +2,15 @@
 
 import json
 import re
-from dataclasses import dataclass
-from functools import partial
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
 from citygen.config.loading import load_config
 from citygen.errors import InputError, suggest
 from citygen.facades.loading import Facade, Stock, built_in_rulesets, load_ruleset
+from citygen.facades.panels.loading import built_in_designs, is_panels, load_panels, read_panels
 from citygen.materials.builtin import FAMILIES
 from citygen.materials.library import Library
 from citygen.pipeline.report import Request
@@ -19,6 +20,8 @@ CRS, EAST, NORTH = "EPSG:32631", 500_000, 5_500_000  # on the central meridian, 
 SUBJECT = "block"
 SIDES = 1, 200  # metres
 FLOORS = range(1, 101)
+USUAL_FLOORS = 4
+PANEL_BOX = 50.0, 12.0
 
 Plan = list[tuple[float, float]]  # metres east and north
 # The viewer opens from the south-east, so all that is worth seeing faces that way.
@@ -33,25 +36,41 @@ class Block:
     folder: Path
     ruleset: str  # a built-in name, or a path
     size: tuple[float, float] | None  # of a plain box, in place of the block
-    floors: int
+    floors: int | None  # default: a panel file's own, else USUAL_FLOORS
     base: str
 
     def __post_init__(self) -> None:
-        if self.floors not in FLOORS:
+        if self.floors is not None and self.floors not in FLOORS:
             raise InputError(f"--floors {self.floors}: is out of range. Write a number from 1 to {FLOORS[-1]}.")
         if self.base not in FAMILIES:
             raise InputError(f'--base: no material "{self.base}".{suggest(self.base, FAMILIES, listing="Choose from")}')
 
+    def fitted(self) -> "Block":
+        """Panels stand on a box, which snaps to whole groups of them."""
+        if not self.has_panels:
+            return self
+        fitter = read_panels(self._named)[0]
+        width, depth = (fitter.snap(side, length) for side, length in enumerate(self.size or PANEL_BOX))
+        return replace(self, size=(width, depth), floors=self.floors or fitter.settings.floors)
+
+    @cached_property
+    def has_panels(self) -> bool:
+        return is_panels(self._named)
+
     def facade(self) -> Facade:
         """The ruleset as it is saved now."""
         config = load_config({"objects": [{"name": SUBJECT}]})
-        return load_ruleset(self._named, Stock(find=partial(Library(config).material, settings=config.objects[0])))
+        load = load_panels if self.has_panels else load_ruleset
+        return load(self._named, Stock(find=partial(Library(config).material, settings=config.objects[0])))
 
     def request(self) -> Request:
         """Writes its footprints and its street, and asks for a city beside them."""
         streets = _save(self.folder / "streets.json", [_feature("LineString", STREET)])
         shared = {"floor_number_tag": "floors", "party_walls": True, "align": "stretch", "split_length": "none"}
-        modelled = {"vector_tag": "building=block", "materials": [{"base": self.base, "ruleset": self._named}]}
+        modelled = {
+            "vector_tag": "building=block",
+            "materials": [{"base": self.base, "panels" if self.has_panels else "ruleset": self._named}],
+        }
         plain = {"vector_tag": "building=yes", "height_tag": "height", "materials": [{"base": "brick_buff"}]}
         objects = [
             {"name": SUBJECT, **shared, **modelled} | ({} if self.size else {"part_tag": "part"}),
@@ -70,7 +89,7 @@ class Block:
     def aim(self) -> dict[str, float]:
         """From just far enough to take it all in."""
         width, depth = self.size or (37, 18)
-        height = 3 * self.floors + (3 if self.size else 7)
+        height = 3 * (self.floors or USUAL_FLOORS) + (3 if self.size else 7)
         distance = max(1.05 * width + 0.4 * depth, 1.7 * height + 0.4 * depth) + 0.3 * depth + 0.1 * width
         return {"height": height - 3, "distance": distance, "bearing": 325, "pitch": 16}
 
@@ -78,18 +97,19 @@ class Block:
     def _named(self) -> str:
         """As a config would name it."""
         path = Path(self.ruleset).expanduser()
-        is_file = self.ruleset not in built_in_rulesets() and (path.suffix or path.is_file())
+        is_file = self.ruleset not in (*built_in_rulesets(), *built_in_designs()) and (path.suffix or path.is_file())
         return str(path.absolute()) if is_file else self.ruleset
 
     def _footprints(self) -> list[dict[str, Any]]:
-        own = {"id": SUBJECT, "building": "block", "floors": self.floors}
+        floors = self.floors or USUAL_FLOORS
+        own = {"id": SUBJECT, "building": "block", "floors": floors}
         if self.size:
             width, depth = self.size
             return [_feature("Polygon", [(0, 0), (width, 0), (width, depth), (0, depth)], **own)]
-        neighbours = 2.5 + 3 * (self.floors // 2)  # so that its roof meets the middle of a floor
+        neighbours = 2.5 + 3 * (floors // 2)  # so that its roof meets the middle of a floor
         return [
             _feature("Polygon", OUTLINE, **own),
-            _feature("Polygon", TOWER, id="tower", part="yes", floors=self.floors + 2),
+            _feature("Polygon", TOWER, id="tower", part="yes", floors=floors + 2),
             _feature("Polygon", NEIGHBOUR, id="neighbour", building="yes", height=neighbours),
         ]
 

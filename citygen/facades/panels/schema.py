@@ -1,0 +1,90 @@
+"""Every key of a panel file."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import BeforeValidator, Discriminator, Field, Tag, model_validator
+
+from citygen.config.colours import Colours
+from citygen.config.entries import Floors
+from citygen.config.fields import Number, Settings, Text, Texts, listed
+from citygen.config.shaping import Trim
+from citygen.facades.schema import Attachment, MeshFile, short_for
+
+Side = Annotated[Number, Field(ge=0.3, le=30)]
+Look = Literal["blank", "window", "balcony", "loggia", "stairwell", "entrance"]
+Front = Annotated[
+    Annotated[Literal["longest", "street"], Tag("text")] | Annotated[Number, Field(ge=0, le=360), Tag("number")],
+    Discriminator(lambda value: "text" if isinstance(value, str) and value[:1].isalpha() else "number"),
+]
+
+
+class Layout(Settings):
+    """One kind of panel."""
+
+    id: Text
+    width: Side
+    height: Annotated[Number, Field(ge=1, le=30)]
+    window: Annotated[list[Number], Field(min_length=4, max_length=4)] | None = None  # left, bottom, width, height
+    look: Look | None = None  # default: window if it has one, else blank
+    mesh: Text | None = None  # one of `meshes` or of the kit, in place of a look
+
+    @property
+    def _look(self) -> Look:
+        return self.look or ("window" if self.window else "blank")
+
+    @model_validator(mode="after")
+    def _is_whole(self) -> Self:
+        if self.look and self.mesh:
+            raise ValueError("has both a look and a mesh. Keep one.")
+        if self._look != "blank" and not self.window:
+            raise ValueError(f"a {self._look} needs its opening, as `window: [left, bottom, width, height]`.")
+        if self.window:
+            left, bottom, width, height = self.window
+            if (
+                min(left, bottom) < 0
+                or min(width, height) < 0.2
+                or max(left + width - self.width, bottom + height - self.height) > 1e-9
+            ):
+                raise ValueError("the window must lie within the panel, as [left, bottom, width, height] in metres.")
+        return self
+
+
+class Thing(Settings):
+    """Something that hangs on panels. A mesh's origin is the middle of its back."""
+
+    mesh: Text  # one of `meshes`, or "conditioner" or "dish"
+    share: Annotated[Number, Field(ge=0, le=1)]  # of the panels that it may hang on
+    size: Annotated[list[Annotated[Number, Field(ge=0.01, le=30)]], Field(min_length=2, max_length=2)] | None = None
+    layouts: Texts = Field(default_factory=list)  # ids; default: all
+    min_floor: Annotated[Number, Field(ge=0)] = 0
+    aimed: bool | None = None  # at the satellite, with its z; default: if it is the built-in dish
+
+
+class Satellite(Settings):
+    longitude: Annotated[Number, Field(ge=-180, le=180)] | None = None
+    azimuth: Annotated[Number, Field(ge=0, le=360)] | None = None
+    elevation: Annotated[Number, Field(gt=0, le=89)] | None = None
+
+    @model_validator(mode="after")
+    def _is_one_place(self) -> Self:
+        given = {key for key, value in self if value is not None}
+        if given not in ({"longitude"}, {"azimuth", "elevation"}):
+            raise ValueError("give a geostationary longitude, or an azimuth and an elevation.")
+        return self
+
+
+class Panels(Settings):
+    """A file may start with `like: NAME`, and then sets only the keys that differ from that built-in one's."""
+
+    grammar: str
+    layouts: list[Layout] = Field(min_length=1)
+    floors: Floors = 5  # where the tags give neither floors nor a height
+    front: Front = "longest"
+    basement: Annotated[Number, Field(ge=0, le=10)] = 0.0  # its height above the ground
+    attic: Annotated[Number, Field(ge=0, le=10)] = 0.0
+    overhang: Trim = 0.0
+    things: Annotated[list[Thing], BeforeValidator(listed)] = Field(default_factory=list)
+    satellite: Satellite | None = None
+    colours: dict[Text, Annotated[Colours, Field(min_length=1)]] = Field(default_factory=dict)
+    attachments: list[Attachment] = Field(default_factory=list)
+    meshes: dict[Text, Annotated[MeshFile, short_for("file")]] = Field(default_factory=dict)

@@ -1,0 +1,70 @@
+"""What every look shares: its finishes, the seamed face, and glazing."""
+
+import zlib
+
+from citygen.facades.kit.builder import Shape, corners
+from citygen.facades.kit.finishes import Finish
+from citygen.materials.builtin.box import Box
+
+PANEL = Finish("kit_stone", parameter="panel")
+PARAPET = Finish("kit_paint", parameter="balcony")
+SLAB = Finish("kit_paint", "#a9a69e")
+WHITE = Finish("kit_paint", "#f2f1ec")
+
+SEAM = 0.03  # each panel's half of a joint
+SEAM_SHADE = 0.2
+GRIME = 0.14  # how much darker a panel is at its foot, which marks the joints where they are too thin to see
+DEPTH = 0.13  # from the wall's face to the glass
+FRAME_DEPTH = 0.03  # from the glass to the face of its frame
+ROOMS = ("nets", "curtains", "drapes", "plant")
+
+
+def room_of(name: str) -> str:
+    """The view through a layout's glass."""
+    return ROOMS[zlib.crc32(name.encode()) % len(ROOMS)]
+
+
+def inside_seams(scope: Box, window: list[float]) -> Box:
+    """An opening, cut back where it would run into a joint."""
+    left, bottom, width, height = window
+    room = scope.grown(-SEAM - 0.02)
+    return Box(
+        max(left, room.left), max(bottom, room.bottom), min(left + width, room.right), min(bottom + height, room.top)
+    )
+
+
+def shade_at(shape: Shape, y: float) -> float:
+    return 1 - GRIME * (1 - y / shape.scope.height)
+
+
+def seamed(shape: Shape, opening: Box | None = None) -> None:
+    """The panel's face and joints. They lie in the wall's plane, so that they meet filler and corners with no crack."""
+    shape.frame(PANEL, shape.scope, [(0, 0, SEAM_SHADE), (-SEAM, 0, SEAM_SHADE)])
+    outer = corners(shape.scope.grown(-SEAM), 0)
+    inner = corners(opening, 0) if opening else []
+    faces = [[outer[at - 1], outer[at], inner[at], inner[at - 1]] for at in range(len(inner))]
+    for points in faces or [outer]:
+        shape.face(PANEL, points, [shade_at(shape, y) for _, y, _ in points])
+
+
+def recess(shape: Shape, opening: Box, depth: float, dark: float = 0.55) -> None:
+    shape.frame(PANEL, opening, [(0, 0, 0.85), (0, -depth, dark)])
+
+
+def glaze(shape: Shape, box: Box, z: float, view: str, columns: int, vent: bool = False) -> None:
+    """Fills a box with glass at `z`, in a white frame with mullions. A vent is a small pane at the top right."""
+    stile, front = min(0.07, box.width / (4 * columns), box.height / 6), z + FRAME_DEPTH
+    pane = box.grown(-stile)
+    shape.frame(WHITE, box, [(0, front, 0.9), (-stile, front, 1), (-stile, z, 0.6)])
+    shape.glass(view, pane, z)
+    lights = pane.grid(columns)
+    for light in lights[1:]:
+        shape.box(WHITE, pane.upright(light.left, stile), z, front, "flr")
+    if vent:
+        bar = lights[-1].foot(0.8 * stile).moved(0, 0.68 * pane.height)
+        shape.box(WHITE, bar, z, front - 0.006, "ftu")
+
+
+def lights_in(box: Box, pitch: float = 0.7) -> int:
+    """How many casements suit a box's width."""
+    return min(max(round(box.width / pitch), 1), 5)

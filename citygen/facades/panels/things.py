@@ -1,0 +1,30 @@
+"""Seeded places on panels for what hangs there, clear of the window, the edges and each other."""
+
+import numpy as np
+
+from citygen.arrays import Bools, Floats, Hashes
+from citygen.hashing import mix, uniform
+
+CLEARANCE = 0.06  # metres
+TRIES = 24
+
+
+def find_places(sizes: Floats, taken: list[Floats], wanted: Bools, size: Floats, seeds: Hashes) -> Floats:
+    """(panels, 4) Left, bottom, right and top of a thing of this size on each wanted panel; NaN where it has none.
+
+    `sizes` (panels, 2) are the panels', and each of `taken` is like the result.
+    """
+    boxes, room = np.full((len(sizes), 4), np.nan), sizes - size - 2 * CLEARANCE
+    seeking = np.flatnonzero(wanted & (room >= 0).all(axis=1))
+    for attempt in range(TRIES):
+        draws = np.stack([uniform(mix(seeds[seeking], attempt), axis) for axis in (0, 1)], axis=1)
+        # Room is mostly along the edges, so a third of the draws go to each end.
+        low = CLEARANCE + room[seeking] * (draws * 3 - 1 if attempt % 2 else draws).clip(0, 1)
+        is_free = np.ones(len(seeking), bool)
+        for others in taken:
+            is_free &= ~((low < others[seeking, 2:] + CLEARANCE) & (low + size > others[seeking, :2] - CLEARANCE)).all(
+                axis=1
+            )
+        boxes[seeking[is_free]] = np.hstack([low, low + size])[is_free]
+        seeking = seeking[~is_free]
+    return boxes
