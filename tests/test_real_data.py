@@ -33,6 +33,14 @@ def test_plain_build_passes_the_checker(place):
     assert (result.returncode, result.stdout.splitlines()[-1]) == (0, "ok"), result.stdout
 
 
+@pytest.mark.parametrize("front", [{"ruleset": "shops"}, {"ruleset": "office"}, {"panels": "khrushchyovka"}])
+def test_a_modelled_build_passes_the_checker(front):
+    need((checker := SHARED / "tools/check_build.py").exists(), "../shared")
+    city = build(frame(box(30, 12) - box(8, 5), floors=[4]), materials=[front])
+    result = subprocess.run([sys.executable, checker, city.path], capture_output=True, text=True)
+    assert (result.returncode, result.stdout.splitlines()[-1]) == (0, "ok"), result.stdout
+
+
 FILES = [
     "manhattan.osm.pbf",
     "monaco.osm.pbf",

@@ -153,9 +153,9 @@ def _piece(polygons: _Polygons, material: Material, colour: str | None) -> Piece
     normals /= np.linalg.norm(normals, axis=1, keepdims=True)
 
     facing = np.abs(flat).argmax(axis=1)
-    projected = np.stack(
-        [np.where(facing == 0, points[:, 2], points[:, 0]), -np.where(facing == 1, points[:, 2], points[:, 1])], 1
-    )
+    rightward = np.where(facing == 0, -points[:, 2] * np.sign(flat[:, 0]), points[:, 0])
+    rightward *= np.where((facing == 2) & (flat[:, 2] < 0), -1, 1)  # so that no upright face is mirrored
+    projected = np.stack([rightward, -np.where(facing == 1, points[:, 2], points[:, 1])], axis=1)
     uvs = np.array(polygons.uvs) if polygons.uvs else projected / panes.SURFACE_WIDTH
 
     srgb = (np.repeat(polygons.codes, counts)[:, None] >> np.array([16, 8, 0]) & 255) / 255
