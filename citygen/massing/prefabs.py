@@ -29,5 +29,7 @@ def with_panels(storeys: Storeys, stated: Stated, ruleset: Ints, catalogue: Cata
             np.where(own, levels[1], storeys.lower), np.where(own, fitter.floor_height(None), storeys.upper)
         )
         stature = np.where(own & ~has_height, stature, stated.stature)
-        stated = stated._replace(floors=np.where(own, floors, stated.floors), stature=stature)
+        stated = stated._replace(
+            floors=np.where(own & ~(stated.is_guessed & (stated.bottom > 0)), floors, stated.floors), stature=stature
+        )
     return storeys, stated, has_panels
