@@ -80,6 +80,7 @@ objects:                       # a feature belongs to the first object that sele
     # ground_tag: ele          # a tagged ground level, which wins over that
     material_tag: building:material   # what `material` below matches on
     colour_tag: building:colour
+    colour_names: {brown: "#80604a"}   # in place of CSS's meaning
     roof:
       shape_tag: roof:shape
       height_tag: roof:height

@@ -9,6 +9,9 @@ objects:
     category_tag: [building, class, subtype, type]
     material_tag: ["building:material", facade_material]
     colour_tag: ["building:colour", facade_color]
+    # Mappers who write "brown" mean a building's brown, not CSS's, which is a strong red.
+    colour_names: {brown: "#80604a", red: "#a8483a", orange: "#d98e4e", yellow: "#e3c970", green: "#5f8666",
+                   blue: "#4f719f", black: "#2b2c2e"}
     part_tag: building:part
     parent_tag: building_id
     min_height_tag: min_height

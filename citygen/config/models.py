@@ -15,6 +15,7 @@ from pydantic import (
     model_validator,
 )
 
+from citygen.config.colours import Colour
 from citygen.config.document import Document, read_yaml
 from citygen.config.entries import DEFAULT_BASE, NO_RULESET, Floors, Guess, MaterialEntry
 from citygen.config.fields import (
@@ -115,6 +116,7 @@ class Object(Settings):
     materials: Annotated[list[MaterialEntry], BeforeValidator(listed)] = Field(default_factory=list)
     material_tag: Texts = Field(default_factory=list)
     colour_tag: Texts = Field(default_factory=list)
+    colour_names: Annotated[dict[Text, Colour], BeforeValidator(empty_block)] = Field(default_factory=dict)
     part_tag: Selections = Field(default_factory=list)
     parent_tag: Texts = Field(default_factory=list)
     min_height_tag: Texts = Field(default_factory=list)

@@ -25,6 +25,7 @@ HINTS = {
     "category_tag": "The tag that materials and guesses match on.",
     "collision": "Mark the meshes as solid.",
     "colour": "A name, or a code in quotes.",
+    "colour_names": "What words in the colour tags stand for, in place of CSS's meaning.",
     "colour_tag": "The tag that holds a colour's name or code.",
     "colours": "Colours to pick from by id, where none is tagged.",
     "corner_angle": "Degrees. A gentler turn does not end a wall.",

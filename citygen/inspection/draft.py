@@ -93,6 +93,8 @@ def _object(profile: Profile) -> Iterator[str]:
     yield "    materials:  # the first match wins; `citygen materials` lists the bases"
     yield from _entries(default["materials"], known, _has_any(default["material_tag"], tags))
     yield from _tag_lines({key: default[key] for key in SHAPING}, tags, 4)
+    if _has_any([*default["colour_tag"], *default["roof"]["colour_tag"]], tags):
+        yield _line("colour_names", default["colour_names"], "", 4)
     yield _line("party_walls", True, "no windows where a neighbour stands against a wall", 4)
     yield "    roof:"
     roof = default["roof"]

@@ -122,7 +122,9 @@ def _choose_roofs(facts: Facts, traits: Traits, palette: Palette, own: Ints) -> 
 
 def _tagged_colour(facts: Facts, prefix: str, names: list[str], otherwise: Ints) -> Ints:
     """A base that is chosen by an override shows its own colour, unless the override has one too."""
-    colour = facts.number(f"{prefix}colour", names, partial(read_words, meaning=_code))
+    words = {word.casefold(): code for word, code in facts.settings.colour_names.items()}
+    colour = facts.number(f"{prefix}colour", [], partial(read_words, meaning=_code))
+    facts.fill(colour, names, partial(read_words, meaning=lambda text: _code(words.get(text.casefold()) or text)))
     colour[facts.is_overridden(f"{prefix}base") & ~facts.is_overridden(f"{prefix}colour")] = NO_COLOUR
     colour = np.where(np.isnan(colour), colour[facts.root], colour)
     return np.where(np.isnan(colour), otherwise, colour).astype(np.int64)

@@ -59,6 +59,18 @@ def test_a_users_material_is_coloured_as_it_is_unless_it_has_a_pale_one():
     assert set(build(shapes, {"material_dirs": ["own"]}, **settings).buildings.material) == {"clay_pale"}
 
 
+def test_a_tags_word_can_be_given_another_colour():
+    paint_family("own", "clay")
+    settings = {
+        "materials": [{"base": "clay"}],
+        "colour_tag": "wall",
+        "colour_names": {"Punainen": "red", "red": "blue"},
+    }
+    source = frame([box(), box(x=200), box(x=300)], wall=["punainen", "RED", None])
+    city = build(source, {"material_dirs": ["own"], "overrides": {"b2": {"colour": "red"}}}, **settings)
+    assert faces(city)["clay"].facing(0, -1).colors[::2, 0, :3].tolist() == [[255, 0, 0], [0, 0, 255], [255, 0, 0]]
+
+
 def test_roofs_have_materials_of_their_own_and_only_worn_images_are_copied():
     paint("own/reed_roof.png", "tan")
     entries = [
