@@ -177,6 +177,7 @@ def test_shops_stand_only_at_street_level():
     assert glass[is_shop].span(2)[1] < 4 < glass[~is_shop].span(2)[1]
 
 
+@pytest.mark.filterwarnings("ignore:.*no selected feature has the id")  # an override outside the area
 def test_helsinki_builds_with_all_four_and_khronos_validator_accepts():
     need(shutil.which("node") and (ROOT / "node_modules/gltf-validator").exists(), "gltf-validator: run `npm install`")
     config = yaml.safe_load((ROOT / "configs/facades.yaml").read_text())
