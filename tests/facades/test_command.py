@@ -130,7 +130,6 @@ def test_the_view_follows_each_save_and_outlasts_a_broken_one(tmp_path):
         stderr=subprocess.STDOUT,
         text=True,
         env=os.environ | {"TMPDIR": str(temporary)},
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     )
     lines = queue.Queue()
     threading.Thread(target=lambda: list(map(lines.put, process.stdout)), daemon=True).start()
