@@ -43,6 +43,12 @@ def expand(firsts: Ints, counts: Ints) -> tuple[Ints, Ints]:
     return parents, (firsts - starts_of(counts)[:-1]).take(parents) + np.arange(len(parents))
 
 
+def equal_pairs(ascending: NDArray, wanted: NDArray) -> tuple[Ints, Ints]:
+    """Every equal pair, as positions in `wanted` and in `ascending`. [7, 7, 9], [9, 8, 7] -> [0, 2, 2], [2, 0, 1]"""
+    first, end = (np.searchsorted(ascending, wanted, side) for side in ("left", "right"))
+    return expand(first, end - first)
+
+
 def run_starts(values: NDArray) -> Ints:
     """The `starts` of the runs of equal values. [7, 7, 9] -> [0, 2, 3]"""
     is_edge = np.ones(len(values) + 1, bool)

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 import shapely
 
-from citygen.arrays import Bools, Floats, Ints, Shapes, expand
+from citygen.arrays import Bools, Floats, Ints, Shapes, equal_pairs
 from citygen.geometry.boxes import Boxes, subtract
 from citygen.geometry.footprints import Footprints
 
@@ -59,8 +59,7 @@ class Occluders:
 
 
 def _meet(boxes: Boxes, edge: Ints, left: Floats, right: Floats, bottom: Floats, top: Floats) -> Bools:
-    first, end = (np.searchsorted(boxes.on, edge, side) for side in ("left", "right"))
-    query, box = expand(first, end - first)
+    query, box = equal_pairs(boxes.on, edge)
     meets = (boxes.left[box] <= right[query]) & (boxes.right[box] >= left[query])
     meets &= (boxes.bottom[box] <= top[query]) & (boxes.top[box] >= bottom[query])
     return np.bincount(query[meets], minlength=len(edge)) > 0

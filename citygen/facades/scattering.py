@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import shapely
 
-from citygen.arrays import Bools, Floats, Ints, expand, picked, run_starts
+from citygen.arrays import Bools, Floats, Ints, equal_pairs, expand, picked, run_starts
 from citygen.facades.loading import Facade
 from citygen.facades.model import Model
 from citygen.facades.plotting import lid_scopes
@@ -83,8 +83,7 @@ def heights_on(roofs: Faces, spots: Spots, otherwise: Floats) -> Floats:
         (roofs.surface[first] == Surface.COVER) & np.isin(roofs.building[first], spots.building)
     ]
     triangles = triangles[np.argsort(roofs.building[triangles[:, 0]], kind="stable")]
-    start, end = (np.searchsorted(roofs.building[triangles[:, 0]], spots.building, side) for side in ("left", "right"))
-    spot, triangle = expand(start, end - start)
+    spot, triangle = equal_pairs(roofs.building[triangles[:, 0]], spots.building)
     corners = roofs.positions[triangles[triangle]]
     x, y = (corners[..., :2] - spots.place[spot, None]).transpose(2, 1, 0)  # (3, pairs)
     weights = x[[1, 2, 0]] * y[[2, 0, 1]] - y[[1, 2, 0]] * x[[2, 0, 1]]

@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 import shapely
 
-from citygen.arrays import Bools, Bytes, Floats, Ints, expand, picked, stacked
+from citygen.arrays import Bools, Bytes, Floats, Ints, equal_pairs, picked, stacked
 from citygen.config.colours import read_colour
 from citygen.digests import digest_bytes
 from citygen.facades import filling, kit
@@ -156,8 +156,7 @@ class Fronts:
             np.isin(root, root[self.buildings.facts.is_part]) & (self.buildings.outlines.polygon_counts > 0)
         )
         members = members[np.argsort(root[members], kind="stable")]
-        first, end = (np.searchsorted(root[members], root[members], side) for side in ("left", "right"))
-        one, other = expand(first, end - first)
+        one, other = equal_pairs(root[members], root[members])
         return members[one], self.plot.measures.eave[members[other]]
 
     def _attachments(self) -> Iterator[tuple[Model, bool, Spots]]:
@@ -174,8 +173,7 @@ class Fronts:
     def _are_overbuilt(self, spots: Spots) -> Bools:
         """Whether a higher building stands over each."""
         pairs = self.covers.overlaps[self.volumes.beat(*self.covers.overlaps.T[::-1])]
-        first, end = (np.searchsorted(pairs[:, 0], spots.building, side) for side in ("left", "right"))
-        spot, pair = expand(first, end - first)
+        spot, pair = equal_pairs(pairs[:, 0], spots.building)
         others, which = np.unique(pairs[pair, 1], return_inverse=True)
         within = shapely.intersects_xy(self.volumes.outlines.take(others).to_shapely()[which], *spots.place[spot].T)
         return np.bincount(spot[within], minlength=len(spots.building)) > 0

@@ -3,7 +3,7 @@
 import numpy as np
 import shapely
 
-from citygen.arrays import Bools, Floats, Ints, Shapes, expand, run_starts
+from citygen.arrays import Bools, Floats, Ints, Shapes, equal_pairs, run_starts
 from citygen.geometry.footprints import Footprints
 from citygen.geometry.outlines import cleaned
 from citygen.massing.heights import Stated
@@ -68,8 +68,7 @@ def carried(footprints: Footprints, root: Ints, stated: Stated, may_hang: Bools)
 def _siblings(root: Ints, parts: Ints, among: Ints) -> tuple[Ints, Ints]:
     """Pairs of a position in `parts`, and one of `among` in the same group."""
     among = among[np.argsort(root[among], kind="stable")]
-    first, end = (np.searchsorted(root[among], root[parts], side) for side in ("left", "right"))
-    which, position = expand(first, end - first)
+    which, position = equal_pairs(root[among], root[parts])
     return which, among[position]
 
 

@@ -12,7 +12,7 @@ import numpy as np
 import pyarrow as pa
 import shapely
 
-from citygen.arrays import Bools, Floats, Ints, expand, reduce_groups, run_starts, stacked
+from citygen.arrays import Bools, Floats, Ints, equal_pairs, reduce_groups, run_starts, stacked
 from citygen.geometry.covers import AGAINST
 from citygen.pipeline.spill import each_spill, read_cells
 
@@ -67,8 +67,7 @@ class Surroundings(NamedTuple):
             return None
         places = read_cells(spills, np.unique(self.keys), [*PLACE, "contents", "parent"])
         keys, boxes = places.column("key").to_numpy(), boxes_of(places)
-        first, end = (np.searchsorted(keys, self.keys, side) for side in ("left", "right"))
-        pair, row = expand(first, end - first)
+        pair, row = equal_pairs(keys, self.keys)
         for axis in (0, 1):
             near = (boxes[:, axis][row] <= self.boxes[:, axis + 2][pair]) & (
                 boxes[:, axis + 2][row] >= self.boxes[:, axis][pair]

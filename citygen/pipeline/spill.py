@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from citygen.arrays import Bools, Hashes, Ints, expand, picked, ranges, reduce_groups, run_starts, stacked
+from citygen.arrays import Bools, Hashes, Ints, equal_pairs, picked, ranges, reduce_groups, run_starts, stacked
 from citygen.pipeline.cells import LOOSE
 from citygen.pipeline.folder import whole_file
 
@@ -105,8 +105,7 @@ def find_ids(paths: Sequence[Path], hashes: Hashes) -> list[tuple[int, int]]:
     found: list[tuple[int, int]] = []
     for rows in each_spill(paths):
         ids, keys = (rows.column(name).to_numpy() for name in ID_INDEX[:2])
-        first, end = (np.searchsorted(ids, hashes, side) for side in ("left", "right"))
-        which, row = expand(first, end - first)
+        which, row = equal_pairs(ids, hashes)
         found += zip(which.tolist(), keys[row].tolist(), strict=True)
     return [(which, key) for which, key in found if key < LOOSE]
 
