@@ -1,5 +1,7 @@
 """A built city, as Python sees it."""
 
+import warnings
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
@@ -59,7 +61,7 @@ class City:
         import geopandas
         import shapely
 
-        from citygen.export.tables import EXTRAS, TAG, footprints_of
+        from citygen.storage.tables import EXTRAS, TAG, footprints_of
 
         rows = self._rows.filter(self._rows["feature"].is_valid())
         shapes = footprints_of(rows).to_shapely()
@@ -129,11 +131,38 @@ class City:
 
         return write_page(self._path, Path(path), area)
 
+    def export(
+        self,
+        format: str,
+        path: str | PathLike[str] | None = None,
+        *,
+        area: Sequence[float] | str | PathLike[str] | None = None,
+        only: str | Iterable[str] | None = None,
+        compress: bool = False,
+        geoid: float | str | PathLike[str] | None = None,
+        tangents: bool = False,
+        lightmap_uvs: bool = False,
+        node_per_building: bool = False,
+        instancing: bool = True,
+    ) -> Path:
+        """Write the city as "3dtiles", "glb", "tiles", "obj", "fbx", "usd" or "cityjson", and return the file to open.
+
+        The keywords are the flags of `citygen export`. `area` is (west, south, east, north) in degrees, or a file.
+        """
+        from citygen.export.request import Options
+        from citygen.export.run import run_export
+
+        options = Options(compress, geoid, tangents, lightmap_uvs, node_per_building, instancing)
+        result = run_export(self._path, format, path, options, area, only)
+        for message in result.warnings:
+            warnings.warn(message, stacklevel=2)
+        return result.path
+
     @cached_property
     def _rows(self) -> "pyarrow.Table":
         import pyarrow
 
-        from citygen.export.tables import SCHEMA, read_table
+        from citygen.storage.tables import SCHEMA, read_table
 
         def labelled(rows: "pyarrow.Table", name: str, tile: str | None) -> "pyarrow.Table":
             for column, text in (("object", name), ("tile", tile)):

@@ -69,6 +69,8 @@ objects:                       # a feature belongs to the first object that sele
     corner_angle: 20           # degrees; a gentler turn does not end a wall
     split_length: 500          # a cell's side, or none
     instancing: false          # true writes a ruleset's meshes as instances
+    lod: false                 # true, or {size: 2048, texel: 0.25}, writes a baked <tile>_LOD.glb
+    collision: false           # true or godot, or unreal, writes <tile>_collision.glb
     party_walls: true          # blank or drop walls where a neighbour stands against them
     part_tag: building:part    # selects parts, which join the outline that they lie in
     # parent_tag: building_id  # or they name their outline's id, as in Overture

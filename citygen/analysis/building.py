@@ -12,8 +12,8 @@ from citygen.analysis.search import find_building
 from citygen.analysis.text import number_text
 from citygen.analysis.unrolling import shell_table, unroll, unroll_modelled
 from citygen.errors import plural
-from citygen.export.tables import TAG, footprints_of
 from citygen.pipeline.manifest import Manifest
+from citygen.storage.tables import TAG, footprints_of
 
 if TYPE_CHECKING:
     import trimesh

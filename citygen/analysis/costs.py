@@ -14,10 +14,10 @@ import pyarrow as pa
 
 from citygen.analysis.tile_costs import COSTS, Cost, TileCosts
 from citygen.errors import InputError, suggest
-from citygen.export.glb_reader import open_glb
-from citygen.export.tables import read_table
 from citygen.pipeline.manifest import Manifest, Table, Tile
 from citygen.pipeline.workers import LocalWorkers
+from citygen.storage.glb_reader import open_glb
+from citygen.storage.tables import read_table
 
 LABELS = {  # the columns that name a row
     "object": ("object",),

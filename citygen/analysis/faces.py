@@ -8,7 +8,8 @@ import numpy as np
 from PIL.Image import Image
 
 from citygen.arrays import Floats, Ints, stacked
-from citygen.export.glb_reader import FEATURE, Glb, Json, Node, open_glb
+from citygen.storage.glb_reader import Glb, Json, Node, open_glb
+from citygen.storage.nodes import FEATURE
 
 
 class Faces(NamedTuple):

@@ -8,8 +8,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from citygen.errors import InputError, some
-from citygen.export.tables import TAG, read_table
 from citygen.pipeline.manifest import Manifest, Table
+from citygen.storage.tables import TAG, read_table
 
 NAME = TAG + "name"
 

@@ -8,7 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from citygen.arrays import Bools, Ints
-from citygen.export.glb_reader import FEATURE, Glb, Json, Node
+from citygen.storage.glb_reader import Glb, Json, Node
+from citygen.storage.nodes import FEATURE
 
 COSTS = ("triangles", "draw_calls", "instances", "bytes", "texture_bytes")
 TEXEL_BYTES = 4  # GPUs keep 8-bit images as RGBA, whatever the file holds

@@ -10,6 +10,7 @@ import typer
 
 import citygen
 from citygen.cli.build import build
+from citygen.cli.export import export
 from citygen.cli.facade import facade
 from citygen.cli.init import init
 from citygen.cli.inspect import inspect
@@ -30,7 +31,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (build, inspect, init, stats, view, preview, materials, facade, schema):
+for command in (build, inspect, init, stats, view, preview, export, materials, facade, schema):
     app.command()(command)
 
 

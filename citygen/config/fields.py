@@ -59,6 +59,20 @@ def empty_block(value: Any) -> Any:
     return {} if value is None else value
 
 
+def block_or_switch(value: Any) -> Any:
+    """`true` stands for a block of defaults, and `false` for none."""
+    return _switched(value, {})
+
+
+def engine_or_switch(value: Any) -> Any:
+    return _switched(value, "godot")
+
+
+def _switched(value: Any, when_on: Any) -> Any:
+    word = str(value).strip().lower()
+    return when_on if word in ("true", "yes", "on") else None if word in (*NEGATIVES, "off", "none") else value
+
+
 def _known_encoding(name: str) -> str:
     try:
         "".encode(name)

@@ -30,7 +30,9 @@ from citygen.config.fields import (
     Text,
     Texts,
     Whole,
+    block_or_switch,
     empty_block,
+    engine_or_switch,
     listed,
     none_by_name,
 )
@@ -92,6 +94,11 @@ class OwnSource(Source):
     path: RelativePath | None = None
 
 
+class LowDetail(Settings):
+    size: Annotated[Whole, Field(ge=64, le=8192)] = 2048
+    texel: Annotated[Number, Field(ge=0.05, le=10)] = 0.25
+
+
 class Object(Settings):
     """A set of features that are built alike, into tiles of their own."""
 
@@ -128,6 +135,8 @@ class Object(Settings):
     roof: Annotated[Roof, BeforeValidator(empty_block)] = Field(default_factory=Roof)
     party_walls: bool = False
     instancing: bool = False
+    lod: Annotated[LowDetail | None, BeforeValidator(block_or_switch)] = None
+    collision: Annotated[Literal["godot", "unreal"] | None, BeforeValidator(engine_or_switch)] = None
 
     @field_validator("materials")
     @classmethod

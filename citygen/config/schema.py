@@ -5,7 +5,7 @@ from typing import Any
 from pydantic.json_schema import GenerateJsonSchema
 
 from citygen.config.colours import colour_list
-from citygen.config.fields import as_text, listed, none_by_name
+from citygen.config.fields import as_text, block_or_switch, engine_or_switch, listed, none_by_name
 from citygen.config.models import Config, default_by_name
 
 Schema = dict[str, Any]
@@ -23,7 +23,7 @@ HINTS = {
     "canopy_tag": "Selects roofs that have no walls.",
     "category": "Values of the category tag, or a numeric range.",
     "category_tag": "The tag that materials and guesses match on.",
-    "collision": "Mark the meshes as solid.",
+    "collision": "On an object, write collision shapes beside each tile. On meshes, make them part of those.",
     "colour": "A name, or a code in quotes.",
     "colour_names": "What words in the colour tags stand for, in place of CSS's meaning.",
     "colour_tag": "The tag that holds a colour's name or code.",
@@ -64,6 +64,7 @@ HINTS = {
     "keep_tags": "Tags to store for inspection.",
     "layer": "The layer or table to read.",
     "lit_windows": "Add lit windows as emissive maps.",
+    "lod": "Write a baked low-detail form beside each tile.",
     "material": "Values of the material tag.",
     "material_dirs": "Folders of your own materials.",
     "material_tag": "The tag that says what it is made of.",
@@ -103,12 +104,13 @@ HINTS = {
     "scale": "Multiplies each value, in place of the raster's own.",
     "shape": "A roof's shape.",
     "shape_tag": "The tag that holds the roof's shape.",
-    "size": "Pixels across a built-in texture.",
+    "size": "Pixels across a built-in texture, or at most across a low-detail atlas.",
     "source": "How to read the source.",
     "south": "The material of gables and parapets that face south.",
     "split_length": "A cell's side in metres, or none for a single mesh.",
     "streets": "A layer of lines, by which rulesets know a building's front.",
     "surfaces": "Materials for what no rule fills.",
+    "texel": "The finest detail of a low-detail atlas, in metres.",
     "textures": "How images are made and stored.",
     "underground": "Skip it.",
     "underground_tag": "Selects features that are skipped for lying underground.",
@@ -132,6 +134,8 @@ class AsTyped(GenerateJsonSchema):
             return {"anyOf": [inner["items"], inner]}
         if function is default_by_name:
             return {"anyOf": [inner, {"const": "default"}]}
+        if function in (block_or_switch, engine_or_switch):
+            return {"anyOf": [inner, {"type": "boolean"}]}
         if function is as_text:
             return {"type": ["string", "number", "boolean"]}
         return {"anyOf": [inner, {"enum": ["none", "None"]}]} if function is none_by_name else inner

@@ -1,1 +1,1 @@
-"""One file per format that citygen writes."""
+"""A build folder in other formats, with one file or folder for each."""

@@ -8,7 +8,9 @@ from typing import Literal, NamedTuple
 from citygen.materials.drawings import Drawing
 
 Color = tuple[float, float, float]  # linear
-MapKind = Literal["albedo", "normal", "roughness", "emissive", "detail"]
+MapKind = Literal[
+    "albedo", "normal", "roughness", "emissive", "detail", "occlusion"
+]  # the last lies on the second UV set
 
 WHITE: Color = (1.0, 1.0, 1.0)
 POSTFIXES = ("", "_level_1_blank", "_level_2_complex", "_level_2_blank", "_roof")
@@ -30,6 +32,10 @@ class Image(NamedTuple):
     path: Path
     identity: str  # changes when the picture does
     drawing: Drawing | None = None  # makes the file, if it is built in
+    data: bytes | None = None  # its bytes, if it has no file
+
+    def read(self) -> bytes:
+        return self.path.read_bytes() if self.data is None else self.data
 
 
 @dataclass(frozen=True)
@@ -43,6 +49,8 @@ class Material:
     floors_per_texture: int | None = None
     tint: float = 0.0
     detail_width: float = 0.0
+    cutout: float | None = None  # the albedo's alpha below which there is a hole
+    double_sided: bool = False
 
 
 Family = tuple[Material, ...]  # one for each Role; it goes by the name of the first

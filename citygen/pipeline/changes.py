@@ -74,6 +74,7 @@ class Comparison:
         )
 
     def _of_cells(self) -> Iterator[Change]:
+        old = self.old.companions_by_tile()
         for outcome in self.outcomes:
             table, tile, before = outcome.table, outcome.tile, self._before.get(outcome.table.path)
             place, reasons = (table.object, table.cell), self._reasons(table, outcome.files)
@@ -83,6 +84,13 @@ class Comparison:
                 yield Change("remove", "tile", *place, before.tile, reasons)
             elif table.path in self.written:
                 yield Change("write", "table", *place, table.path, reasons)
+            if tile:
+                written = (one for one in outcome.companions if one.path in self.written)
+                gone = (
+                    one for one in old.get(tile.path, []) if one.kind not in {new.kind for new in outcome.companions}
+                )
+                yield from (Change("write", one.kind, *place, one.path, reasons) for one in written)
+                yield from (Change("remove", one.kind, *place, one.path, reasons) for one in gone)
         for table in self._vanished:
             place, reasons = (table.object, table.cell), self._reasons(table, [])
             yield Change("remove", "tile" if table.tile else "table", *place, table.tile or table.path, reasons)

@@ -5,8 +5,8 @@ numbers depend on another cell's, so the bytes are the same however cells are gr
 """
 
 from collections import Counter
-from collections.abc import Iterator
-from functools import lru_cache
+from collections.abc import Callable, Iterator
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,8 +15,6 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from citygen.arrays import Bytes, Floats, count_groups, parents_of, reduce_groups, run_starts, starts_of
-from citygen.export.glb import primitives_of
-from citygen.export.instances import Contents
 from citygen.geometry.covers import Volumes
 from citygen.massing.buildings import Buildings
 from citygen.massing.looks import Looks, choose_looks, sample_detail
@@ -24,9 +22,14 @@ from citygen.massing.meshing import mesh_buildings
 from citygen.massing.places import Landmarks, Places
 from citygen.materials.pictures import read_pixels
 from citygen.pipeline.cells import cell_of, stem_of
+from citygen.pipeline.collision import Colliders
 from citygen.pipeline.features import Names, read_features
+from citygen.pipeline.manifest import CompanionKind
 from citygen.pipeline.recipe import Recipe
 from citygen.pipeline.tabulation import tabulate, without_unused
+from citygen.storage.instances import Contents
+from citygen.storage.nodes import primitives_of
+from citygen.storage.scene import Scene
 
 FLOAT32_REACH = 8000.0  # metres from the pivot within which float32 keeps half a millimetre
 PIVOT_STEP = 1000.0
@@ -47,6 +50,7 @@ class BuiltCell(NamedTuple):
     skipped: dict[str, int]
     parts: int
     skipped_parts: int
+    companions: dict[CompanionKind, Callable[[], Scene]]  # made on demand, since an atlas is large
 
 
 class Context(NamedTuple):
@@ -97,7 +101,11 @@ def build_cells(rows: pa.RecordBatch, context: Context, recipe: Recipe) -> Itera
     extents = np.hstack([np.floor(low * 1000), np.ceil(high * 1000)]) / 1000
     attached = np.bincount(cell[attached], minlength=len(keys))
     rulesets = list(recipe.catalogue.facades.values())
+    makers: dict[CompanionKind, Callable[[int, Contents, list[float]], Scene]] = {}
+    if recipe.settings.collision:
+        makers["collision"] = Colliders(features, places, recipe).scene
     for index, held in enumerate(contents):
+        translation = (translations[index] + 0.0).tolist()
         span = slice(row_starts[index], row_starts[index + 1])
         own_rows = without_unused(table[span], recipe)
         count = int(starts[index + 1] - starts[index])
@@ -105,7 +113,7 @@ def build_cells(rows: pa.RecordBatch, context: Context, recipe: Recipe) -> Itera
         yield BuiltCell(
             rows=own_rows,
             contents=held,
-            translation=(translations[index] + 0.0).tolist(),
+            translation=translation,
             bounds=tuple(extents[index].tolist()),
             buildings=count,
             triangles=held.triangles,
@@ -117,6 +125,7 @@ def build_cells(rows: pa.RecordBatch, context: Context, recipe: Recipe) -> Itera
             skipped=_skipped(own_rows.filter(~is_part[span])) if count < len(own_rows) else {},
             parts=part_counts[index],
             skipped_parts=skipped_parts[index],
+            companions={kind: partial(make, index, held, translation) for kind, make in makers.items()},
         )
 
 

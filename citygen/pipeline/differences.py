@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from citygen.errors import InputError
-from citygen.export.tables import TAG, read_table
+from citygen.storage.tables import TAG, read_table
 
 ADDED, REMOVED = "added", "removed"
 DECIDED = ["base_z", "height", "floors", "material", "roof_shape"]

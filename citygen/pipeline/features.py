@@ -9,7 +9,6 @@ import pyarrow.compute as pc
 
 from citygen.arrays import Bools, Hashes, Ints
 from citygen.config.shaping import Override
-from citygen.export.tables import TAG
 from citygen.geometry.covers import Volumes
 from citygen.geometry.footprints import Footprints
 from citygen.hashing import hash_text
@@ -22,6 +21,7 @@ from citygen.problems import Problems
 from citygen.sources.ids import make_unique
 from citygen.sources.repair import load_footprints
 from citygen.sources.values import without_codes
+from citygen.storage.tables import TAG
 
 
 class Names(NamedTuple):

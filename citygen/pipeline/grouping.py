@@ -12,7 +12,6 @@ import shapely
 from citygen.arrays import Bools, Ints, run_starts
 from citygen.config.models import Object
 from citygen.digests import digest_values
-from citygen.export.tables import TAG
 from citygen.hashing import hash_text, mix
 from citygen.pipeline.cells import LOOSE, object_of
 from citygen.pipeline.extents import PLACE, Extents, Surroundings
@@ -26,6 +25,7 @@ from citygen.sources.repair import load_footprints
 from citygen.sources.tags import first_value
 from citygen.sources.values import are_selected
 from citygen.sources.wkb import read_wkb
+from citygen.storage.tables import TAG
 
 ROWS_PER_TASK = 10_000
 # The share of a part that must lie in its outline. A building that is tagged as a part too must lie well inside.

@@ -13,8 +13,6 @@ from citygen.arrays import Ints, keep_freed_memory
 from citygen.config.shaping import Override
 from citygen.digests import digest_buffers
 from citygen.errors import InputError
-from citygen.export.glb import MOST_BYTES, TooLargeError, write_glb
-from citygen.export.tables import TAG, write_table
 from citygen.geometry.covers import Volumes
 from citygen.massing.places import NO_LANDMARKS, Landmarks
 from citygen.pipeline.cells import cell_of, object_of
@@ -23,9 +21,11 @@ from citygen.pipeline.differences import Edit, edits_between, old_rows
 from citygen.pipeline.extents import Surroundings
 from citygen.pipeline.features import Names, read_features
 from citygen.pipeline.folder import RECEIPTS, write_file, write_whole
-from citygen.pipeline.manifest import File, Table, Tile
+from citygen.pipeline.manifest import POSTFIXES, Companion, CompanionKind, File, Table, Tile
 from citygen.pipeline.recipe import Recipe
 from citygen.pipeline.spill import ROW, read_cells
+from citygen.storage.glb import MOST_BYTES, TooLargeError, write_glb
+from citygen.storage.tables import TAG, write_table
 
 BATCH_POINTS = 34_000  # cells are built together up to this size, which keeps arrays in the cache
 MODELLED_COST = 4  # how much smaller a batch with rulesets is
@@ -57,6 +57,14 @@ class Order:
     def tile_path(self) -> str:
         return f"tiles/{self.stem}.glb"
 
+    def companion_path(self, kind: CompanionKind) -> str:
+        return f"tiles/{self.stem}{POSTFIXES[kind]}.glb"
+
+    @property
+    def paths(self) -> list[str]:
+        """Of all the files that it may have."""
+        return [self.tile_path, self.table_path, *map(self.companion_path, POSTFIXES)]
+
 
 @dataclass(frozen=True)
 class Outcome:
@@ -64,12 +72,18 @@ class Outcome:
 
     table: Table
     tile: Tile | None
+    companions: list[Companion] = field(default_factory=list)
     run: str = ""
     edits: list[Edit] = field(default_factory=list)
 
     @property
     def files(self) -> list[File]:
-        return [self.tile, self.table] if self.tile else [self.table]
+        return [self.tile, *self.companions, self.table] if self.tile else [self.table]
+
+    @property
+    def receipt(self) -> dict[str, Any]:
+        companions = list(map(vars, self.companions))
+        return {"table": vars(self.table), "tile": self.tile and vars(self.tile), "companions": companions}
 
 
 @dataclass(frozen=True)
@@ -98,7 +112,7 @@ def run_job(job: Job) -> list[Outcome]:
         except TooLargeError as error:
             raise too_large(max(orders, key=lambda order: order.points), error.args[0], job.recipe) from None
         if job.run:  # the receipt lets a later build take over what this one had finished
-            receipt = [{"table": vars(one.table), "tile": one.tile and vars(one.tile)} for one in done]
+            receipt = [one.receipt for one in done]
             write_whole(job.run / RECEIPTS / f"{orders[0].key}.json", json.dumps(receipt).encode())
         outcomes += done
     return outcomes
@@ -182,18 +196,27 @@ def _stage(order: Order, cell: BuiltCell, job: Job) -> Outcome:
         size, digest = digest_buffers(buffers)
         if job.run and job.standing.get(path) != digest:
             write_file(job.run / path, buffers)
-        return {"object": order.object, "path": path, "bytes": size, "digest": digest, "cell": cell_of(order.key)}
+        return {"object": order.object, "path": path, "bytes": size, "digest": digest}
 
-    tile = None
+    tile, companions, place = None, [], cell_of(order.key)
     if cell.contents.triangles:
         if cell.contents.copies and cell.contents.size > MOST_BYTES:
             raise TooLargeError(cell.contents.size)
         glb = write_glb(order.stem, cell.translation, cell.contents.nodes(), job.recipe.wardrobe)
         tile = Tile(
-            **store(order.tile_path, glb), bounds=cell.bounds, buildings=cell.buildings, triangles=cell.triangles
+            **store(order.tile_path, glb),
+            cell=place,
+            bounds=cell.bounds,
+            buildings=cell.buildings,
+            triangles=cell.triangles,
         )
+        for kind, make in cell.companions.items():
+            if (scene := make()).nodes:
+                stored = store(order.companion_path(kind), scene.to_glb(job.recipe.copyright))
+                companions.append(Companion(**stored, kind=kind, tile=tile.path, triangles=scene.triangles))
     table = Table(
         **store(order.table_path, [write_table(cell.rows)]),
+        cell=place,
         tile=tile.path if tile else None,
         inputs=order.inputs,
         members=order.members,
@@ -211,4 +234,4 @@ def _stage(order: Order, cell: BuiltCell, job: Job) -> Outcome:
     if job.compare_with and job.standing.get(table.path) != table.digest:
         old = old_rows(job.compare_with / table.path)
         edits = edits_between(old, pa.table(cell.rows), decided=bool(job.recipe.dem or job.recipe.overriding))
-    return Outcome(table, tile, job.run.name if job.run else "", edits)
+    return Outcome(table, tile, companions, job.run.name if job.run else "", edits)

@@ -24,9 +24,10 @@ def check_left_alone(survey: Survey, previous: Manifest, alone: set[str], intact
     old = {(table.object, table.path): table for table in previous.tables if table.object in alone}
     new = {(order.object, order.table_path): order.inputs for order in survey.orders if order.object in alone}
     stale = defaultdict[str, int](int)
+    whole_tiles = intact - {one.tile for one in previous.companions if one.path not in intact}
     for name, path in old.keys() | new.keys():
         table = old.get((name, path))
-        whole = table and table.path in intact and (table.tile is None or table.tile in intact)
+        whole = table and table.path in intact and (table.tile is None or table.tile in whole_tiles)
         whole = whole and table and (name not in survey.recipes or survey.recipes[name].has_same_rulesets(table))
         stale[name] += not (table and whole and table.inputs == new.get((name, path)))
     warnings = []

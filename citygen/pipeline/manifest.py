@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from pydantic import Field, TypeAdapter, ValidationError
 
@@ -19,6 +19,8 @@ MANIFEST = "manifest.json"
 _NAME = r"[^./\\:\x00][^/\\:\x00]*"
 OwnPath = Annotated[str, Field(pattern=rf"^(tiles|tables|textures/{_NAME})/{_NAME}$|^problems\.geojson$")]
 Cell = tuple[int, int] | None
+CompanionKind = Literal["lod", "collision"]
+POSTFIXES: dict[CompanionKind, str] = {"lod": "_LOD", "collision": "_collision"}  # to a tile's name
 
 
 @dataclass(frozen=True)
@@ -34,6 +36,15 @@ class Tile(File):
     cell: Cell
     bounds: tuple[float, float, float, float]
     buildings: int
+    triangles: int
+
+
+@dataclass(frozen=True)
+class Companion(File):
+    """A tile's low detail or collision."""
+
+    kind: CompanionKind
+    tile: OwnPath
     triangles: int
 
 
@@ -72,15 +83,23 @@ class Manifest:
     attribution: str = ""
     objects: dict[str, dict[str, Any]] = field(default_factory=dict)  # the settings each was built with
     tiles: list[Tile] = field(default_factory=list)
+    companions: list[Companion] = field(default_factory=list)
     tables: list[Table] = field(default_factory=list)
     textures: list[Texture] = field(default_factory=list)
     reports: list[File] = field(default_factory=list)  # about the whole city
 
     def files(self) -> Iterator[File]:
         yield from self.tiles
+        yield from self.companions
         yield from self.tables
         yield from self.textures
         yield from self.reports
+
+    def companions_by_tile(self) -> dict[str, list[Companion]]:
+        found: dict[str, list[Companion]] = {}
+        for one in self.companions:
+            found.setdefault(one.tile, []).append(one)
+        return found
 
     def to_bytes(self) -> bytes:
         """JSON with a line for each file, so that a diff shows what changed."""
@@ -89,7 +108,7 @@ class Manifest:
             if value and isinstance(value, list):
                 entries = ",\n".join(f"  {json.dumps(vars(entry))}" for entry in value)
                 lines.append(f' "{key}": [\n{entries}\n ]')
-            else:
+            elif key != "companions":
                 lines.append(f' "{key}": {json.dumps(value)}')
         return ("{\n" + ",\n".join(lines) + "\n}\n").encode()
 

@@ -11,13 +11,13 @@ import shapely
 
 from citygen.config.models import Object
 from citygen.digests import digest_code, digest_values
-from citygen.export.glb import Wardrobe
 from citygen.facades.catalogue import Catalogue
 from citygen.materials.material import Family, Image, Material
 from citygen.materials.palette import Palette
 from citygen.pipeline.manifest import Table
 from citygen.sources.crs import Projection
 from citygen.sources.elevation import Dem
+from citygen.storage.glb import Wardrobe
 
 # These decide which rows reach a cell, which the rows themselves then show.
 SELECTING = {"name", "enabled", "source", "vector_tag"}

@@ -1,5 +1,6 @@
 """What a build was asked for, and what it did."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, field
@@ -14,6 +15,7 @@ from citygen.pipeline.manifest import Cell, Manifest
 from citygen.sources.database import parse_database
 
 Progress = Callable[[str, int, int], None]  # a stage's name, and how much of how much is done
+NOTES = {"table": ["table only"], "lod": ["low detail"], "collision": ["collision"]}  # by a change's kind
 
 
 def no_progress(stage: str, done: int, total: int) -> None:
@@ -51,7 +53,7 @@ class Change:
     """A file that a build writes or removes, and why. A tile's change includes its table."""
 
     action: Literal["write", "remove"]
-    kind: Literal["tile", "table", "texture"]
+    kind: Literal["tile", "table", "texture", "lod", "collision"]
     object: str
     cell: Cell
     path: str
@@ -63,8 +65,8 @@ class Change:
     def describe(self, most: int) -> str:
         """One line, with at most this many of the reasons."""
         stem = self.path.rpartition("/")[2]
-        place = f"{self.cell[0]},{self.cell[1]}" if self.cell else stem.rpartition("_")[2].partition(".")[0]
-        notes = [*(["table only"] if self.kind == "table" else []), *(["removed"] if self.action == "remove" else [])]
+        place = f"{self.cell[0]},{self.cell[1]}" if self.cell else re.split("[_.]", stem[len(self.object) + 1 :])[0]
+        notes = [*NOTES.get(self.kind, []), *(["removed"] if self.action == "remove" else [])]
         label = f"{self.object} {stem if self.kind == 'texture' else place}" + (
             f" ({', '.join(notes)})" if notes else ""
         )

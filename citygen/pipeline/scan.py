@@ -11,7 +11,6 @@ import pyarrow.compute as pc
 from citygen.arrays import Bools, Floats, Hashes, Ints, keep_freed_memory
 from citygen.config.models import Z_TAG
 from citygen.digests import digest_bytes, digest_values
-from citygen.export.tables import TAG
 from citygen.geometry.footprints import Footprints
 from citygen.hashing import hash_text, mix
 from citygen.pipeline import cells
@@ -31,6 +30,7 @@ from citygen.sources.readers.part_lines import as_areas
 from citygen.sources.repair import FARTHEST, are_placed, is_plainly_valid, load_footprints
 from citygen.sources.tags import count_cut, read_tag
 from citygen.sources.wkb import UNREAD, lowest_z, read_with_remarks
+from citygen.storage.tables import TAG
 
 CHUNK_ROWS, CHUNK_BYTES = 1 << 16, 64 << 20  # of the source, to one spill; whichever is reached first
 # A footprint lies within this share of its diagonal from its centre: a half, with room for a grid's shear.

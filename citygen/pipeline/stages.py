@@ -6,7 +6,6 @@ from pathlib import Path
 
 from citygen.digests import digest_file
 from citygen.errors import InputError, plural, some
-from citygen.export.glb import MOST_BYTES
 from citygen.pipeline.cells import object_of
 from citygen.pipeline.changes import Comparison
 from citygen.pipeline.folder import RECEIPTS, Folder, read_record, write_file, write_whole
@@ -20,6 +19,7 @@ from citygen.pipeline.survey import Survey
 from citygen.pipeline.textures import Textures
 from citygen.pipeline.workers import Workers
 from citygen.sources.database import Database
+from citygen.storage.glb import MOST_BYTES
 
 JOB_POINTS = 160_000  # at most, unless there are very many spills:
 POINTS_PER_SPILL = 1000  # each job opens all of them, which must stay a small part of its work
@@ -88,8 +88,12 @@ class Stages:
     def _split(self, orders: list[Order], standing: dict[str, str]) -> tuple[list[Outcome], list[Order]]:
         """The cells that are up to date, and the orders for the rest."""
         tiles = {tile.path: tile for tile in self.previous.tiles}
+        companions = self.previous.companions_by_tile()
         known = {
-            (table.path, table.inputs): Outcome(table, tiles.get(table.tile or "")) for table in self.previous.tables
+            (table.path, table.inputs): Outcome(
+                table, tiles.get(table.tile or ""), companions.get(table.tile or "", [])
+            )
+            for table in self.previous.tables
         }
         found = (known.get((order.table_path, order.inputs)) for order in orders)
         current = [
@@ -128,7 +132,7 @@ class Stages:
             for group in in_groups(list(own), size // (MODELLED_COST if recipe.catalogue.facades else 1)):
                 if (least := group[0].points * BYTES_PER_POINT) > MOST_BYTES:
                     raise too_large(group[0], least, recipe)
-                paths = (path for order in group for path in (order.tile_path, order.table_path))
+                paths = (path for order in group for path in order.paths)
                 digests = {path: standing[path] for path in paths if path in standing}
                 near = [by_key[key] for key in sorted({key for order in group for key in order.around})]
                 others = {object_of(order.key): self.survey.recipes[order.object] for order in near}
@@ -187,6 +191,7 @@ class Stages:
             attribution="; ".join(filter(None, dict.fromkeys(credits))),
             objects=dict(sorted(objects.items())),
             tiles=listed(previous.tiles, [outcome.tile for outcome in outcomes if outcome.tile]),
+            companions=listed(previous.companions, [one for outcome in outcomes for one in outcome.companions]),
             tables=listed(previous.tables, [outcome.table for outcome in outcomes]),
             textures=listed(previous.textures, textures),
         )

@@ -5,7 +5,6 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from citygen.arrays import Ints, expand, starts_of
-from citygen.export.tables import EXTRAS, TAG, make_table
 from citygen.geometry.footprints import Footprints
 from citygen.geometry.roofing import SHAPES
 from citygen.massing.buildings import Buildings
@@ -14,6 +13,7 @@ from citygen.pipeline.features import Features
 from citygen.pipeline.recipe import Recipe
 from citygen.sources.tags import first_value
 from citygen.sources.values import without_codes
+from citygen.storage.tables import EXTRAS, TAG, make_table
 
 SOIL_SPACING = 12  # metres
 SPECK = 0.01  # the side of a triangle that stands for a point

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import shapely
@@ -55,6 +56,16 @@ class Area:
         middles = np.where(shapely.is_empty(middles), shapely.points(bounds[rows, :2]), middles)
         inside[rows] = shapely.intersects(self.shape, middles)
         return inside
+
+
+def box_in_degrees(given: Any, where: str) -> list[float]:
+    try:
+        west, south, east, north = box = [float(value) for value in given]
+        if not (abs(west) <= 180 and abs(east) <= 180 and west != east and -90 <= south < north <= 90):
+            raise ValueError
+    except (TypeError, ValueError):
+        raise InputError(f"{where}: {given!r} is no box. Write (west, south, east, north) in degrees.") from None
+    return box
 
 
 def area_of_box(box: list[float]) -> Area:

@@ -14,7 +14,7 @@ def opening_area(folder: Path, manifest: Manifest) -> list[float] | None:
     """West, south, east and north of most of the buildings round the busiest tile."""
     import numpy as np
 
-    from citygen.export.tables import footprints_of, read_table
+    from citygen.storage.tables import footprints_of, read_table
 
     if not manifest.tiles:
         return None

@@ -47,15 +47,9 @@ def _within(manifest: Manifest, area: Sequence[float]) -> Manifest:
     """With only the tiles that reach into a box of degrees, and their tables and textures."""
     import shapely
 
-    from citygen.sources.areas import area_of_box
+    from citygen.sources.areas import area_of_box, box_in_degrees
 
-    try:
-        west, south, east, north = box = [float(value) for value in area]
-        if not (abs(west) <= 180 and abs(east) <= 180 and west != east and -90 <= south < north <= 90):
-            raise ValueError
-    except (TypeError, ValueError):
-        raise InputError(f"area: {area!r} is no box. Write (west, south, east, north) in degrees.") from None
-    shape = area_of_box(box).to_crs(manifest.crs).shape
+    shape = area_of_box(box_in_degrees(area, "area")).to_crs(manifest.crs).shape
     tiles = [tile for tile in manifest.tiles if shape.intersects(shapely.box(*tile.bounds))]
     if not tiles:
         near = f"longitude {manifest.longitude:.3f}, latitude {manifest.latitude:.3f}"

@@ -97,7 +97,7 @@ class Site:
 def _columns(path: Path) -> dict[str, list[Any]]:
     import numpy as np
 
-    from citygen.export.tables import read_table
+    from citygen.storage.tables import read_table
 
     table = read_table(path).drop_columns(UNSHOWN)
     if "soil" not in table.column_names:

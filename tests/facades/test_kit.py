@@ -187,6 +187,6 @@ def test_helsinki_builds_with_all_four_and_khronos_validator_accepts():
     )
     assert set(city.buildings.ruleset) >= set(RULESETS)
     tiles = [city.path / tile["path"] for tile in manifest(city)["tiles"]]
-    output = subprocess.check_output(["node", ROOT / "tests/export/validate.mjs", *tiles])
+    output = subprocess.check_output(["node", ROOT / "tests/validate.mjs", *tiles])
     faults = {message["code"] for message in json.loads(output) if message["severity"] <= 1}  # errors and warnings
     assert faults <= {"MESH_PRIMITIVE_GENERATED_TANGENT_SPACE"}

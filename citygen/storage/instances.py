@@ -5,10 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from citygen.export.glb import Node, Primitive, by_material
 from citygen.geometry.copies import Copies, Part
+from citygen.storage.nodes import ATTRIBUTES, FEATURE, Node, Primitive, by_material, extent_of
 
 VERTEX_BYTES, INDEX_BYTES, INSTANCE_BYTES = 40, 2, 44
+MARKS = {False: None, True: {"collision": True}}  # a node's extras, by whether it is solid
 
 
 class Contents(NamedTuple):
@@ -37,7 +38,9 @@ class Contents(NamedTuple):
     @property
     def size(self) -> int:
         """About how many bytes it will take, found without making them."""
-        size = sum(len(one.attributes[0]) * VERTEX_BYTES + one.triangles.size * INDEX_BYTES for one in self.primitives)
+        size = sum(
+            len(one.attributes["POSITION"]) * VERTEX_BYTES + one.triangles.size * INDEX_BYTES for one in self.primitives
+        )
         for one in self.copies:
             each = sum(len(part.positions) * VERTEX_BYTES + part.triangles.size * 2 * INDEX_BYTES for part in one.parts)
             size += len(one.feature) * (INSTANCE_BYTES if self._is_instanced(one) else each)
@@ -48,10 +51,10 @@ class Contents(NamedTuple):
         """(2, 3) The least and the greatest position; a little more for copies that are not boxes."""
         points = [np.empty((0, 3)), *(np.array(one.extent) for one in self.primitives)]
         for one in self.copies:
-            ends = np.array(_extent(np.concatenate([part.positions for part in one.parts])), np.float32)
+            ends = np.array(extent_of(np.concatenate([part.positions for part in one.parts])), np.float32)
             corners = np.array(list(product(*ends.T)))
             points.append(
-                np.array(_extent(one.placed(one.parts[0]._replace(positions=corners, normals=0 * corners + 1))[0]))
+                np.array(extent_of(one.placed(one.parts[0]._replace(positions=corners, normals=0 * corners + 1))[0]))
             )
         return np.array(
             [pick(np.concatenate(points), axis=0, initial=far) for pick, far in ((np.min, np.inf), (np.max, -np.inf))]
@@ -66,11 +69,12 @@ class Contents(NamedTuple):
             if self._is_instanced(one):
                 counts[one.name] = counts.get(one.name, 0) + 1
                 name = f"{self.name}_{one.name}" + f"_{counts[one.name]}" * (counts[one.name] > 1)
-                batches.append(Node(name, list(map(_alone, one.parts)), one.is_solid, _instances(one)))
+                batches.append(Node(name, list(map(_alone, one.parts)), _instances(one), MARKS[one.is_solid]))
             else:
                 merged[one.is_solid] += [_merged(one, part) for part in one.parts]
         whole = [
-            Node(self.name + "_solid" * is_solid, by_material(parts), is_solid) for is_solid, parts in merged.items()
+            Node(self.name + "_solid" * is_solid, by_material(parts), extras=MARKS[is_solid])
+            for is_solid, parts in merged.items()
         ]
         return [node for node in whole if node.primitives] + batches
 
@@ -81,12 +85,8 @@ def _identity(copies: Copies) -> tuple[object, ...]:
     return copies.name, copies.is_solid, copies.mitres is None, looks, copies.feature[0], copies.origin[0].tolist()
 
 
-def _extent(positions: np.ndarray) -> list[list[float]]:
-    return [[float(pick(axis)) for axis in positions.T] for pick in (np.min, np.max)]
-
-
 def _alone(part: Part) -> Primitive:
-    return Primitive(part.material, part[1:5], part.triangles, _extent(part.positions), 0)
+    return Primitive(part.material, dict(zip(ATTRIBUTES, part[1:5], strict=False)), part.triangles)
 
 
 def _instances(copies: Copies) -> dict[str, np.ndarray]:
@@ -94,7 +94,7 @@ def _instances(copies: Copies) -> dict[str, np.ndarray]:
         "TRANSLATION": copies.origin,
         "ROTATION": copies.rotations,
         "SCALE": copies.scale,
-        "_FEATURE_ID_0": copies.feature,
+        FEATURE: copies.feature,
     }
     return {name: np.ascontiguousarray(column, np.float32) for name, column in columns.items()}
 
@@ -104,5 +104,5 @@ def _merged(copies: Copies, part: Part) -> Primitive:
     uvs, colors = (np.tile(array, (count, 1)) for array in (part.uvs, part.colors))
     features = np.repeat(copies.feature.astype(np.float32), vertices)
     triangles = (vertices * np.arange(count, dtype=np.uint32)[:, None] + part.triangles.ravel()).reshape(-1, 3)
-    attributes = positions, normals, uvs, colors, features
-    return Primitive(part.material, attributes, triangles, _extent(positions), len(np.unique(copies.feature)))
+    attributes = dict(zip(ATTRIBUTES, (positions, normals, uvs, colors, features), strict=True))
+    return Primitive(part.material, attributes, triangles, known_features=len(np.unique(copies.feature)))

@@ -17,7 +17,6 @@ from citygen.errors import InputError
 
 Json = dict[str, Any]
 
-FEATURE = "_FEATURE_ID_0"
 COMPONENTS = {
     code: np.dtype(name)
     for code, name in {5120: "i1", 5121: "u1", 5122: "<i2", 5123: "<u2", 5125: "<u4", 5126: "<f4"}.items()
@@ -92,6 +91,11 @@ class Glb:
 
     def array(self, accessor: int) -> np.ndarray:
         """An accessor's values, as fractions if it is normalized. (count, width)"""
+        values = self.stored(accessor)
+        is_normalized = self.document["accessors"][accessor].get("normalized")
+        return np.maximum(values / np.iinfo(values.dtype).max, -1) if is_normalized else values
+
+    def stored(self, accessor: int) -> np.ndarray:
         described = self.document["accessors"][accessor]
         kind, shape = COMPONENTS[described["componentType"]], (described["count"], WIDTHS[described["type"]])
         values = self._elements(described, kind, shape) if "bufferView" in described else np.zeros(shape, kind)
@@ -100,14 +104,14 @@ class Glb:
             rows = self._elements(sparse["indices"], index_kind, (sparse["count"], 1))[:, 0]
             values = values.copy()
             values[rows] = self._elements(sparse["values"], kind, (len(rows), shape[1]))
-        return np.maximum(values / np.iinfo(kind).max, -1) if described.get("normalized") else values
+        return values
 
     def _elements(self, place: Json, kind: np.dtype, shape: tuple[int, int]) -> np.ndarray:
         stride = self.document["bufferViews"][place["bufferView"]].get("byteStride", shape[1] * kind.itemsize)
-        data = self._view(place["bufferView"])
+        data = self.view(place["bufferView"])
         return np.ndarray(shape, kind, data, place.get("byteOffset", 0), (stride, kind.itemsize))
 
-    def _view(self, index: int) -> bytes:
+    def view(self, index: int) -> bytes:
         view = self.document["bufferViews"][index]
         self._file.seek(self._binary_start + view.get("byteOffset", 0))
         return self._file.read(view["byteLength"])
@@ -156,19 +160,22 @@ class Glb:
         """The same for all tiles that share the image. An embedded image is shared with none."""
         return self.document["images"][image].get("uri") or f"{self._tile}#{image}"
 
+    def beside(self, uri: str) -> Path:
+        """A file of the build that the tile names."""
+        path = Path(os.path.normpath((self._folder / self._tile).parent / unquote(uri)))
+        if not Path(os.path.abspath(path)).is_relative_to(os.path.abspath(self._folder)):  # noqa: PTH100
+            raise ValueError("an image outside the build folder")
+        return path
+
     @contextmanager
     def picture(self, image: int) -> Iterator[Any]:
         """An image as Pillow opens it: its size is known, and its pixels are decoded on first use."""
         import PIL.Image
 
         described = self.document["images"][image]
-        path = self._folder / self._tile
-        if "uri" in described:
-            path = Path(os.path.normpath(path.parent / unquote(described["uri"])))
-            if not Path(os.path.abspath(path)).is_relative_to(os.path.abspath(self._folder)):  # noqa: PTH100
-                raise ValueError("an image outside the build folder")
+        path = self.beside(described["uri"]) if "uri" in described else self._folder / self._tile
         try:
-            with PIL.Image.open(path if "uri" in described else io.BytesIO(self._view(described["bufferView"]))) as one:
+            with PIL.Image.open(path if "uri" in described else io.BytesIO(self.view(described["bufferView"]))) as one:
                 yield one
         except (OSError, PIL.Image.DecompressionBombError) as error:
             raise damaged(path) from error

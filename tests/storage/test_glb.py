@@ -46,7 +46,7 @@ CITIES = {
 def test_khronos_validator_accepts(name):
     need(shutil.which("node") and (ROOT / "node_modules/gltf-validator").exists(), "gltf-validator: run `npm install`")
     tiles = sorted((CITIES[name]().path / "tiles").iterdir())
-    output = subprocess.check_output(["node", Path(__file__).with_name("validate.mjs"), *tiles])
+    output = subprocess.check_output(["node", ROOT / "tests/validate.mjs", *tiles])
     faults = {message["code"] for message in json.loads(output) if message["severity"] in (ERROR, WARNING)}
     assert tiles
     assert faults <= {"MESH_PRIMITIVE_GENERATED_TANGENT_SPACE"}  # importers derive tangents from our UVs
@@ -105,7 +105,7 @@ def test_bytes_do_not_depend_on_row_order_grouping_jobs_or_folder(monkeypatch):
     assert contents(first) == contents(second)
 
 
-@pytest.mark.parametrize("limit", ["citygen.export.glb.MOST_BYTES", "citygen.pipeline.stages.MOST_BYTES"])
+@pytest.mark.parametrize("limit", ["citygen.storage.glb.MOST_BYTES", "citygen.pipeline.stages.MOST_BYTES"])
 def test_a_cell_too_large_for_a_glb_suggests_a_split_length(monkeypatch, limit):
     monkeypatch.setattr(limit, 10_000)
     with pytest.raises(CitygenError, match=r'b_all\.glb: its 50 buildings .* Give "b" a split_length of 1000 or less'):

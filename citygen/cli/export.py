@@ -1,0 +1,43 @@
+"""citygen export"""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from citygen.cli.options import CityFolder
+from citygen.cli.terminal import complain, harmless, progress_display
+
+
+def export(
+    format: Annotated[
+        str, Option("--format", "-f", metavar="F", help="3dtiles, glb, tiles, obj, fbx, usd or cityjson.")
+    ],
+    folder: CityFolder = Path("city"),
+    out: Annotated[
+        Path | None, Option("--out", "-o", metavar="PATH", help="A file, or a folder for 3dtiles and tiles.")
+    ] = None,
+    area: Annotated[
+        str | None, Option(metavar="W,S,E,N|FILE", help="Only the buildings in a box of degrees, or in a polygon file.")
+    ] = None,
+    only: Annotated[list[str] | None, Option(metavar="OBJECT", help="Only this object. Repeatable.")] = None,
+    compress: Annotated[bool, Option("--compress", help="Quantise, and compress with meshopt.")] = False,
+    geoid: Annotated[
+        str | None, Option(metavar="METRES|FILE", help="Sea level's height over the ellipsoid, or a grid of it.")
+    ] = None,
+    tangents: Annotated[bool, Option("--tangents", help="Write tangents.")] = False,
+    lightmap_uvs: Annotated[bool, Option("--lightmap-uvs", help="Add a UV set in which no faces overlap.")] = False,
+    node_per_building: Annotated[bool, Option("--node-per-building", help="Give each building its own node.")] = False,
+    no_instancing: Annotated[bool, Option("--no-instancing", help="Merge instances into meshes.")] = False,
+) -> None:
+    """Write a city in another format."""
+    from citygen.export.request import Options
+    from citygen.export.run import run_export
+
+    options = Options(compress, geoid, tangents, lightmap_uvs, node_per_building, not no_instancing)
+    with progress_display() as progress:
+        result = run_export(folder, format, out, options, area, only, progress)
+    for warning in result.warnings:
+        complain("warning", warning)
+    counts = ", ".join(f"{count:,} {what}" for what, count in result.files.items())
+    print(harmless(f"{result.path}: files {counts}"))

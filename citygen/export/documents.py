@@ -1,0 +1,8 @@
+"""The glTF writer that the options call for."""
+
+from citygen.export.request import Options
+from citygen.storage.glb import Document, Wardrobe
+
+
+def open_document(wardrobe: Wardrobe, options: Options) -> Document:
+    return Document(wardrobe)

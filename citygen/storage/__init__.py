@@ -1,0 +1,1 @@
+"""The files of a build folder: tiles and tables, written and read."""
