@@ -1,8 +1,9 @@
 """The glTF writer that the options call for."""
 
+from citygen.export.compression import CompressedDocument
 from citygen.export.request import Options
 from citygen.storage.glb import Document, Wardrobe
 
 
 def open_document(wardrobe: Wardrobe, options: Options) -> Document:
-    return Document(wardrobe)
+    return CompressedDocument(wardrobe) if options.compress else Document(wardrobe)

@@ -16,6 +16,8 @@ from citygen.pipeline.manifest import Companion, CompanionKind, Manifest, Table,
 from citygen.storage.scene import Scene, read_scene
 from citygen.storage.tables import read_table
 
+Kind = Literal["tile"] | CompanionKind
+
 
 class Options(NamedTuple):
     compress: bool = False
@@ -53,7 +55,7 @@ class Export:
         kept = {key: value for key, value in vars(self.manifest).items() if not isinstance(value, list)}
         return Export(self.folder, Manifest(**kept), self.out, self.options, [])
 
-    def scene(self, piece: Piece, kind: Literal["tile"] | CompanionKind = "tile") -> Scene:
+    def scene(self, piece: Piece, kind: Kind = "tile") -> Scene:
         """With the options applied. Feature ids stay as they are in the build."""
         scene = read_scene(self.folder, piece.tile.path if kind == "tile" else piece.companions[kind].path)
         if piece.features is not None:
@@ -67,10 +69,17 @@ class Export:
             return rows.filter(rows["feature"].is_valid())
         return rows.filter(pc.is_in(rows["feature"], pa.array(piece.features, pa.int32())))
 
+    def ids(self, piece: Piece) -> list[str]:
+        """By feature id. Those outside the area are empty."""
+        rows, ids = self.rows(piece), np.full(piece.tile.buildings, "", object)
+        ids[rows["feature"].to_numpy()] = rows["id"].to_numpy()
+        return ids.tolist()
+
     def inputs(self, *pieces: Piece) -> str:
         """The digest of all that their scenes and rows depend on, but for the images in `textures/`."""
         files = [
-            [one.tile.digest, one.table.digest, *(file.digest for file in one.companions.values())] for one in pieces
+            [one.tile.path, one.tile.digest, one.table.digest, *(file.digest for file in one.companions.values())]
+            for one in pieces
         ]
         return digest_values(self._shared, files, [one.features for one in pieces])
 
@@ -81,4 +90,6 @@ class Export:
 
     @cached_property
     def _shared(self) -> str:
-        return digest_values(digest_code(), self.options, self.manifest.crs, self.manifest.origin)
+        return digest_values(
+            digest_code(), self.options, self.manifest.crs, self.manifest.origin, self.manifest.attribution
+        )

@@ -87,6 +87,7 @@ class Manifest:
     tables: list[Table] = field(default_factory=list)
     textures: list[Texture] = field(default_factory=list)
     reports: list[File] = field(default_factory=list)  # about the whole city
+    export: dict[str, bool] = field(default_factory=dict)  # its options, if citygen export wrote this folder
 
     def files(self) -> Iterator[File]:
         yield from self.tiles
@@ -108,7 +109,7 @@ class Manifest:
             if value and isinstance(value, list):
                 entries = ",\n".join(f"  {json.dumps(vars(entry))}" for entry in value)
                 lines.append(f' "{key}": [\n{entries}\n ]')
-            elif key != "companions":
+            elif value or key not in ("companions", "export"):
                 lines.append(f' "{key}": {json.dumps(value)}')
         return ("{\n" + ",\n".join(lines) + "\n}\n").encode()
 

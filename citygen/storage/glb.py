@@ -39,6 +39,7 @@ class Wardrobe:
     texture_folder: str  # as seen from a tile
     embedded: Mapping[str, Path] | None  # each image's file by its name, if all images go into the tiles
     copyright: str
+    shares_images: bool = False  # those of one `identity` are stored once
 
     def uri(self, image: Image) -> str:
         return _quoted(f"{self.texture_folder}/{image.name}")
@@ -56,10 +57,14 @@ def _unless_empty(**entries: object) -> Json:
 
 
 @lru_cache
-def _kind(dtype: np.dtype, shape: tuple[int, ...]) -> Json:
+def kind_of(dtype: np.dtype, shape: tuple[int, ...]) -> Json:
     """An accessor's description. Whole numbers in a vector stand for fractions."""
     kind = {"componentType": COMPONENT_TYPES[dtype.str[1:]], "type": f"VEC{shape[0]}" if shape else "SCALAR"}
     return kind | ({"normalized": True} if shape and dtype.kind != "f" else {})
+
+
+def index_type(vertices: int) -> np.dtype:
+    return np.dtype(np.uint16 if vertices <= MOST_SHORT_VERTICES else np.uint32)
 
 
 class Document:
@@ -76,11 +81,13 @@ class Document:
         self.buffers: list[Any] = []
         self.used: dict[str, bool] = {}  # extensions, and whether each is required
         self.numbers: dict[int, int] = {}  # of the materials, by their index in the wardrobe
+        self.image_numbers: dict[str, int] = {}  # by identity
+        self.extras: Json = {}  # of the scene
         self.size = 0
 
     def add(self, nodes: list[Node], translation: list[float]) -> None:
         first = len(self.meshes)
-        self.meshes += [{"name": node.name, "primitives": list(map(self.primitive, node.primitives))} for node in nodes]
+        self.meshes += map(self.mesh, nodes)
         self.nodes += [
             {"name": node.name, "mesh": mesh, "translation": translation} | self.marks(node)
             for mesh, node in enumerate(nodes, first)
@@ -94,7 +101,7 @@ class Document:
                 extensionsRequired=[one for one, is_required in self.used.items() if is_required],
             ),
             "scene": 0,
-            "scenes": [{"name": name, "nodes": list(range(len(self.nodes)))}],
+            "scenes": [{"name": name, "nodes": list(range(len(self.nodes)))} | _unless_empty(extras=self.extras)],
             "nodes": self.nodes,
             "meshes": self.meshes,
             **_unless_empty(
@@ -118,13 +125,18 @@ class Document:
         header = struct.pack("<4sIII4s", b"glTF", 2, length, len(text), b"JSON")
         return [header + text + struct.pack("<I4s", self.size, b"BIN\0"), *self.buffers]
 
-    def primitive(self, primitive: Primitive) -> Json:
+    def mesh(self, node: Node) -> Json:
+        return {"name": node.name, "primitives": list(map(self.primitive, node.primitives))}
+
+    def geometry(self, primitive: Primitive) -> Json:
         attributes = {name: self.accessor(array, VERTICES) for name, array in primitive.attributes.items()}
         positions = self.accessors[attributes["POSITION"]]
         positions["min"], positions["max"] = primitive.extent
-        short = positions["count"] <= MOST_SHORT_VERTICES
-        indices = primitive.triangles.ravel().astype(np.uint16 if short else np.uint32, copy=False)
-        entry: Json = {"attributes": attributes, "indices": self.accessor(indices, INDICES)}
+        indices = primitive.triangles.ravel().astype(index_type(positions["count"]), copy=False)
+        return {"attributes": attributes, "indices": self.accessor(indices, INDICES)}
+
+    def primitive(self, primitive: Primitive) -> Json:
+        entry = self.geometry(primitive)
         if primitive.material != NO_MATERIAL:
             entry["material"] = self.material_number(primitive.material)
         if features := primitive.features:
@@ -151,7 +163,7 @@ class Document:
 
     def accessor(self, array: np.ndarray, target: int = 0) -> int:
         view = self.view(np.ascontiguousarray(array).data, **({"target": target} if target else {}))
-        self.accessors.append({"bufferView": view, "count": len(array), **_kind(array.dtype, array.shape[1:])})
+        self.accessors.append({"bufferView": view, "count": len(array), **kind_of(array.dtype, array.shape[1:])})
         return len(self.accessors) - 1
 
     def view(self, data: memoryview, **more: int) -> int:
@@ -194,6 +206,9 @@ class Document:
         return len(self.materials) - 1
 
     def image(self, image: Image) -> int:
+        if self.wardrobe.shares_images and image.identity in self.image_numbers:
+            return self.image_numbers[image.identity]
+        self.image_numbers[image.identity] = len(self.images)
         stem, _, suffix = image.name.rpartition(".")
         if self.wardrobe.embedded is None and image.data is None:
             self.images.append({"name": stem, "uri": self.wardrobe.uri(image)})

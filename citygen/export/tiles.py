@@ -1,0 +1,117 @@
+"""A folder laid out like a build, for the chosen area and with the options applied."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numpy as np
+import pyarrow as pa
+
+from citygen.digests import digest_file, digest_values
+from citygen.export.documents import open_document
+from citygen.export.ledger import Ledger, Output
+from citygen.export.request import Export, Kind, Options, Piece
+from citygen.export.reshaping import merged
+from citygen.pipeline.manifest import MANIFEST, Companion, File, Table, Texture, Tile
+from citygen.storage.glb import Wardrobe
+from citygen.storage.glb_reader import damaged, open_glb
+from citygen.storage.tables import write_table
+
+Listed = TypeVar("Listed", bound=File)
+
+
+def write(export: Export, ledger: Ledger) -> None:
+    pieces, light = [_without_empty(export, piece) for piece in export.pieces], export.for_workers()
+    outputs = []
+    for piece in pieces:
+        inputs = export.inputs(piece)
+        files: list[tuple[Kind, File]] = [("tile", piece.tile), *piece.companions.items()]
+        outputs += [Output(file.path, inputs, partial(_glb, light, piece, kind, file)) for kind, file in files]
+        outputs.append(Output(piece.table.path, inputs, partial(_table, light, piece)))
+    textures = _worn(export)
+    outputs += [Output(file.path, file.digest, partial(_copy, export.folder, file)) for file in textures]
+    ledger.write(outputs)
+    inputs = digest_values([(one.path, one.inputs) for one in outputs], export.manifest.objects)
+    ledger.write([Output(MANIFEST, inputs, partial(_manifest, export, pieces, textures))])
+
+
+def _without_empty(export: Export, piece: Piece) -> Piece:
+    """Without the companions of which the area leaves nothing."""
+    if piece.features is None:
+        return piece
+    kept = {kind: file for kind, file in piece.companions.items() if export.scene(piece, kind).nodes}
+    return piece._replace(companions=kept)
+
+
+def _worn(export: Export) -> list[Texture]:
+    paths = set[Path]()
+    for piece in export.pieces:
+        with open_glb(export.folder, piece.tile.path) as glb:
+            uris = {image.get("uri") for image in glb.document.get("images", [])}
+            uris |= {one.get("extras", {}).get("detail_uri") for one in glb.document["materials"]}
+            paths |= {glb.beside(uri) for uri in uris if uri}
+    names = {(path.parent.name, path.name) for path in paths}
+    return [file for file in export.manifest.textures if tuple(file.path.split("/")[1:]) in names]
+
+
+def _copy(folder: Path, file: File) -> Iterator[bytes]:
+    try:
+        data = (folder / file.path).read_bytes()
+    except FileNotFoundError:
+        raise damaged(folder / file.path) from None
+    yield data
+
+
+def _glb(export: Export, piece: Piece, kind: Kind, file: File) -> list[Any]:
+    scene = export.scene(piece, kind)
+    wardrobe = Wardrobe(scene.materials, f"../textures/{file.object}", None, export.manifest.attribution)
+    document = open_document(wardrobe, Options() if kind == "collision" else export.options)  # rounding would dent it
+    document.add(scene.nodes, scene.translation)
+    return document.to_buffers(scene.name)
+
+
+def _table(export: Export, piece: Piece) -> list[Any]:
+    return [write_table(pa.concat_batches(export.rows(piece).to_batches()))]
+
+
+def _manifest(export: Export, pieces: list[Piece], textures: list[Texture]) -> list[bytes]:
+    def measured(file: Listed) -> Listed:
+        path = export.out / file.path
+        return replace(file, bytes=path.stat().st_size, digest=digest_file(path))
+
+    objects = {piece.tile.object for piece in pieces}
+    manifest = replace(
+        export.manifest,
+        objects={name: settings for name, settings in export.manifest.objects.items() if name in objects},
+        tiles=[measured(_tile(export, piece)) for piece in pieces],
+        companions=[measured(_companion(export, piece, one)) for piece in pieces for one in piece.companions.values()],
+        tables=[measured(_table_entry(piece)) for piece in pieces],
+        textures=list(map(measured, textures)),
+        reports=[],
+        export={name: value for name, value in export.options._asdict().items() if name != "geoid"},
+    )
+    return [manifest.to_bytes()]
+
+
+def _tile(export: Export, piece: Piece) -> Tile:
+    if piece.features is None:
+        return piece.tile
+    scene = merged(replace(export, options=Options()).scene(piece))
+    ends = np.concatenate([one.extent for node in scene.nodes for one in node.primitives]) + scene.translation
+    places = ends[:, [0, 2]] * [1, -1] + export.manifest.origin
+    west, south, east, north = np.hstack([np.floor(places.min(axis=0) * 1000), np.ceil(places.max(axis=0) * 1000)])
+    bounds = float(west / 1000), float(south / 1000), float(east / 1000), float(north / 1000)
+    return replace(piece.tile, bounds=bounds, buildings=len(piece.features), triangles=scene.triangles)
+
+
+def _companion(export: Export, piece: Piece, file: Companion) -> Companion:
+    return file if piece.features is None else replace(file, triangles=export.scene(piece, file.kind).triangles)
+
+
+def _table_entry(piece: Piece) -> Table:
+    """With no fingerprints, so that no build takes these tiles for its own."""
+    count = piece.tile.buildings if piece.features is None else len(piece.features)
+    unlisted = replace(piece.table, features=count, skipped={}, parts=0, skipped_parts=0)
+    return replace(unlisted, inputs="", members="")
