@@ -25,12 +25,19 @@ LABELS = {  # the columns that name a row
     "material": ("material", "object"),
     "building": ("id", "object", "tile"),
 }
+LOW, ATLASES = "lod_", "(low detail)"  # the second stands for the materials of all the atlases
 BATCH = 250  # tiles in one task; fewer are read before another process could start
 
 
 class Stats(NamedTuple):
     rows: pa.Table  # the costliest first
     total: dict[str, int]
+
+
+class _File(NamedTuple):
+    path: str  # of the tile, or of its low detail
+    tile: Tile
+    table: Table | None
 
 
 class _Batch(NamedTuple):
@@ -41,11 +48,26 @@ class _Batch(NamedTuple):
 
 
 def measure(folder: Path, manifest: Manifest, by: str, sort: str = "triangles") -> Stats:
+    """A city with low detail has its costs too, in columns that start with LOW."""
     for key, value, known in (("by", by, tuple(LABELS)), ("sort", sort, COSTS)):
         if value not in known:
             raise InputError(f'{key}: cannot be "{value}".{suggest(str(value), known, listing="Choose from")}')
     tables = {table.tile: table for table in manifest.tables}
-    tiles = [(tile, tables.get(tile.path)) for tile in manifest.tiles]
+    rows, total = _measure(folder, manifest, by, [_File(one.path, one, tables.get(one.path)) for one in manifest.tiles])
+    if manifest.lods:
+        tiles = {tile.path: tile for tile in manifest.tiles}
+        files = [_File(one.path, tiles[one.tile], tables.get(one.tile)) for one in manifest.lods]
+        low, low_total = _measure(folder, manifest, by, files)
+        low = low.drop_columns("instances").rename_columns({name: LOW + name for name in COSTS if name != "instances"})
+        total |= {LOW + name: count for name, count in low_total.items() if LOW + name in low.column_names}
+        rows = rows.join(low, list(LABELS[by]), join_type="full outer").sort_by(
+            [(key, "ascending") for key in LABELS[by]]
+        )
+        rows = pa.table({name: rows[name].fill_null(0) if name in total else rows[name] for name in rows.column_names})
+    return Stats(rows.take(np.argsort(-rows[sort].to_numpy(), kind="stable")), total)
+
+
+def _measure(folder: Path, manifest: Manifest, by: str, tiles: list[_File]) -> Stats:
     tasks = [tiles[start : start + BATCH] for start in range(0, len(tiles), BATCH)]
     with closing(LocalWorkers(None if len(tasks) > 1 else 1)) as workers:
         batches = sorted(workers.map(partial(_measure_batch, folder, by), tasks), key=lambda batch: batch.first)
@@ -57,28 +79,28 @@ def measure(folder: Path, manifest: Manifest, by: str, sort: str = "triangles") 
             groups[labels].add(cost)
     listed = [dict(zip(LABELS[by], key, strict=True)) | cost.figures() for key, cost in sorted(groups.items())]
     rows = pa.concat_tables([pa.Table.from_pylist(listed, _schema(by)), *(batch.buildings for batch in batches)])
-    return Stats(rows.take(np.argsort(-rows[sort].to_numpy(), kind="stable")), total.figures())
+    return Stats(rows, total.figures())
 
 
 def _schema(by: str) -> pa.Schema:
     return pa.schema(dict.fromkeys(LABELS[by], pa.string()) | dict.fromkeys(COSTS, pa.int64()))
 
 
-def _measure_batch(folder: Path, by: str, tiles: list[tuple[Tile, Table | None]]) -> _Batch:
+def _measure_batch(folder: Path, by: str, tiles: list[_File]) -> _Batch:
     total, groups, memory = Cost(), defaultdict[tuple[str, ...], Cost](Cost), dict[str, int]()
     buildings = [_schema(by).empty_table()]
-    for entry, table in tiles:
-        with open_glb(folder, entry.path) as glb:
+    for path, entry, table in tiles:
+        with open_glb(folder, path) as glb:
             tile = TileCosts(glb, memory)
             total.add(whole := tile.whole())
             if by == "building":
                 buildings += [_building_rows(folder, table, tile)] if table else []
             elif by == "material":
                 for name, cost in tile.materials():
-                    groups[name, entry.object].add(cost)
+                    groups[name if path == entry.path else ATLASES, entry.object].add(cost)
             else:
                 groups[(entry.path, entry.object) if by == "tile" else (entry.object,)].add(whole)
-    return _Batch(tiles[0][0].path, total, groups, pa.concat_tables(buildings).combine_chunks())
+    return _Batch(tiles[0].path, total, groups, pa.concat_tables(buildings).combine_chunks())
 
 
 def _building_rows(folder: Path, table: Table, tile: TileCosts) -> pa.Table:

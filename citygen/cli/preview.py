@@ -16,6 +16,12 @@ class Camera(StrEnum):
     TOP = "top"
 
 
+class Detail(StrEnum):
+    AUTO = "auto"
+    HIGH = "high"
+    LOW = "low"
+
+
 def preview(
     folder: CityFolder = Path("city"),
     out: Annotated[Path, Option("--out", "-o", metavar="FILE", help="A .png or .jpg file.")] = Path("city.png"),
@@ -27,9 +33,14 @@ def preview(
     distance: Annotated[float | None, Option(metavar="METRES", help="How far back to stand.")] = None,
     size: Annotated[str, Option(metavar="WxH", help="In pixels.")] = "1600x900",
     night: Annotated[bool, Option("--night", help="By night, with lit windows.")] = False,
+    detail: Annotated[
+        Detail, Option(help="The level to show, where there are two. auto goes by distance.")
+    ] = Detail.AUTO,
 ) -> None:
     """Take a picture of a city. Needs Chromium, Chrome or Edge, but no display or GPU."""
     from citygen.view.preview import Shot, parse_size, take_picture
 
-    take_picture(folder, out, Shot(camera.value, building, bearing, distance, *parse_size(size), night))
+    take_picture(
+        folder, out, Shot(camera.value, building, bearing, distance, *parse_size(size), night, detail=detail.value)
+    )
     print(harmless(f"Wrote {out}"))

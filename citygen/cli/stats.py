@@ -42,7 +42,7 @@ def stats(
     csv: Annotated[Path | None, Option(metavar="FILE", help="Also write the rows to a CSV file.")] = None,
 ) -> None:
     """Show where a city's triangles, draw calls and bytes go."""
-    from citygen.analysis.costs import measure
+    from citygen.analysis.costs import LOW, measure
     from citygen.analysis.spreadsheet import write_csv
     from citygen.api import open as open_city
 
@@ -56,7 +56,10 @@ def stats(
         return
     shown = rows.slice(0, top or ROWS_SHOWN).to_pylist()
     labels = [name for name in rows.column_names if name not in total][:2]
-    lines = _table(shown, labels, total, sort.value, f"total of {plural(len(rows), by.value)}")
+    footer, low = f"total of {plural(len(rows), by.value)}", {name: total[name] for name in total if LOW in name}
+    lines = _table(shown, labels, {name: total[name] for name in total if name not in low}, sort.value, footer)
+    if low:
+        lines += ["", *_table(shown, labels, low, LOW + (sort if LOW + sort in low else Cost.TRIANGLES), footer)]
     lines += ["", "bytes: in tile files. texture_bytes: GPU memory, with mipmaps."]
     if by != Grouping.OBJECT:
         lines += ["What is shared counts in each row that uses it, and once in the total."]
@@ -72,9 +75,9 @@ def _table(rows: list[dict[str, Any]], labels: list[str], total: dict[str, int],
         return [size_text(row[name]) if name.endswith("bytes") else f"{row[name]:,}" for name in total]
 
     def share(row: dict[str, Any]) -> str:
-        if not rows[0][sort]:
+        if not (most := max(other[sort] for other in rows)):
             return ""
-        return f"{row[sort] / total[sort]:>6.1%} {'#' * round(BAR * row[sort] / rows[0][sort])}"
+        return f"{row[sort] / total[sort]:>6.1%} {'#' * round(BAR * row[sort] / most)}"
 
     cells = [[*labels, *total, f"share of {sort}"]]
     cells += [[*(harmless(row[name]) for name in labels), *figures(row), share(row)] for row in rows]

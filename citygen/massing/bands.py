@@ -80,6 +80,21 @@ def stack_bands(buildings: Buildings, family: Ints, scales: Scales, is_modelled:
     return Bands(building, level + strips.bottom, level + strips.top, strips.floors, openings, blank)
 
 
+def whole_bands(buildings: Buildings, family: Ints, scales: Scales) -> Bands:
+    """One blank band for each building, from its foot to its eaves."""
+    heights, ground = buildings.heights, buildings.ground
+    bottom = np.where(heights.bottom > 0, heights.bottom, ground.foot)
+    building = np.flatnonzero(heights.eave > bottom + TOLERANCE)
+    material = family[building] * len(Role) + Role.UPPER_BLANK
+    bottom, top, width = (
+        (ground.level + bottom)[building],
+        (ground.level + heights.eave)[building],
+        scales.width[material],
+    )
+    finish = Finish(material, width, (top - bottom) / width, 0 * top)
+    return Bands(building, bottom, top, 0 * top, finish, finish)
+
+
 def upper_floors(buildings: Buildings) -> Floats:
     """(buildings,) How many floors of the upper texture lie under the top of the walls."""
     heights, storeys = buildings.heights, buildings.storeys

@@ -4,12 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from citygen.arrays import Bools, Floats, Ints, picked
+from citygen.arrays import Bools, Ints, picked
 from citygen.facades.catalogue import Catalogue
 from citygen.geometry.copies import Copies
 from citygen.geometry.covers import Covers, Volumes, find_covers
-from citygen.geometry.dressing import mesh_faces
-from citygen.geometry.faces import Faces
+from citygen.geometry.dressing import Dress, mesh_faces
+from citygen.geometry.faces import Faces, Surface
 from citygen.geometry.footprints import Footprints
 from citygen.geometry.lids import give_way, rivals, swell
 from citygen.geometry.mesh import Mesh, Paint
@@ -17,10 +17,10 @@ from citygen.geometry.party_walls import cover_shells
 from citygen.geometry.quads import mesh_shells
 from citygen.geometry.roofing import Pitch, plan_roofs
 from citygen.geometry.roofs import FlatRoofs, mesh_roofs
-from citygen.geometry.shells import ALIGNMENTS, split_walls
+from citygen.geometry.shells import ALIGNMENTS, Bands, split_walls
 from citygen.geometry.undersides import posts, undersides
 from citygen.geometry.walls import find_walls
-from citygen.massing.bands import Scales, stack_bands, texture_scales
+from citygen.massing.bands import stack_bands, texture_scales, whole_bands
 from citygen.massing.buildings import Buildings
 from citygen.massing.looks import Looks
 from citygen.massing.places import Landmarks, Places
@@ -44,18 +44,21 @@ class _Lids(NamedTuple):
     is_shaped: Bools  # (buildings,) it has the roof of its plan instead
     under: Footprints
 
+    @classmethod
+    def of(cls, buildings: Buildings) -> "_Lids":
+        outlines, is_raised = buildings.outlines, buildings.heights.bottom > 0
+        return cls(
+            outlines, np.zeros(len(outlines), bool), outlines, buildings.roofs.rise > 0, outlines.only(is_raised)
+        )
+
 
 def mesh_buildings(
     buildings: Buildings, looks: Looks, catalogue: Catalogue, places: Places, volumes: Volumes | None, around: Landmarks
 ) -> Meshes:
     """`volumes` are the buildings', and then their neighbours'."""
-    facts, settings, outlines = buildings.facts, buildings.facts.settings, buildings.outlines
-    scales, none = texture_scales(catalogue.palette, settings), np.zeros(len(facts), bool)
-    covers = volumes and find_covers(
-        volumes, facts.setting("party_walls", settings.party_walls) | (buildings.ruleset >= 0)
-    )
-    lids = _Lids(outlines, none, outlines, buildings.roofs.rise > 0, outlines.only(buildings.heights.bottom > 0))
-    fronts, is_modelled, faces = None, none, list[Faces]()
+    outlines, scales = buildings.outlines, texture_scales(catalogue.palette, buildings.facts.settings)
+    covers, lids = _covers(buildings, volumes), _Lids.of(buildings)
+    fronts, is_modelled, faces = None, np.zeros(len(outlines), bool), list[Faces]()
     if volumes and covers and (catalogue.facades or catalogue.placed):
         from citygen.facades.rounding import bevelled, caps
         from citygen.massing.fronts import Fronts, outfit
@@ -70,17 +73,9 @@ def mesh_buildings(
     lids = _apart(lids, buildings, volumes, covers)
 
     dress = dress_of(buildings, looks, scales, catalogue)
-    paint, eave = (
-        Paint(places.tile, places.feature, dress.color[:, 0].copy()),
-        buildings.ground.level + buildings.heights.eave,
-    )
-    flat = FlatRoofs(eave, dress.material[:, 0], dress.width[:, 0])
-    meshes = [_walls(buildings, looks, scales, places, is_modelled, volumes, covers)]
-    meshes.append(mesh_roofs(_local(lids.flat.only(~lids.is_shaped), places), flat, paint))
-    eaves = facts.setting("eaves", settings.roof.eaves) * (~covers.is_attached if covers else 1)
-    roofs = Faces.join(_roofs(buildings, lids, eaves))
-    if volumes and covers and len(covers.overlaps):
-        swell(roofs, volumes, covers.overlaps)
+    bands = stack_bands(buildings, looks.family, scales, is_modelled)
+    meshes = [_walls(buildings, looks, bands, places, volumes, covers), _flat_roofs(buildings, lids, dress, places)]
+    roofs = _shaped_roofs(buildings, lids, volumes, covers)
     if len((others := Faces.join([roofs, *faces, *_supports(buildings, lids)])).building):
         if fronts:
             bare = fronts.bare["roof"][others.building] & (others.surface == 0)
@@ -96,23 +91,37 @@ def mesh_buildings(
     return Meshes([mesh for mesh, _ in meshes], copies, np.sum([counts for _, counts in meshes], axis=0), attached)
 
 
+def mesh_volumes(
+    buildings: Buildings, looks: Looks, catalogue: Catalogue, places: Places, volumes: Volumes | None
+) -> tuple[list[Mesh], list[Mesh], list[Mesh]]:
+    """The same buildings with blank walls and no ruleset: quads of wall, what covers the roofs, and all the rest."""
+    scales, covers = texture_scales(catalogue.palette, buildings.facts.settings), _covers(buildings, volumes)
+    lids, dress = _apart(_Lids.of(buildings), buildings, volumes, covers), dress_of(buildings, looks, scales, catalogue)
+    faces = Faces.join([_shaped_roofs(buildings, lids, volumes, covers), *_supports(buildings, lids)])
+    faces = by_bearing(faces) if dress.material.shape[1] > Surface.NORTH else faces
+    is_cover = faces.surface == Surface.COVER
+    slopes, trim = (
+        [mesh_faces(faces.only(own), dress, *places)[0]] if own.any() else [] for own in (is_cover, ~is_cover)
+    )
+    walls, _ = _walls(buildings, looks, whole_bands(buildings, looks.family, scales), places, volumes, covers)
+    return [walls], [_flat_roofs(buildings, lids, dress, places)[0], *slopes], trim
+
+
+def _covers(buildings: Buildings, volumes: Volumes | None) -> Covers | None:
+    is_seeking = buildings.facts.setting("party_walls", buildings.facts.settings.party_walls) | (buildings.ruleset >= 0)
+    return volumes and find_covers(volumes, is_seeking)
+
+
 def _local(outlines: Footprints, places: Places) -> Footprints:
     east, north = (np.repeat(axis, np.diff(outlines.feature_point_starts)) for axis in places.pivot.T)
     return outlines.moved(outlines.x - east, outlines.y - north)
 
 
 def _walls(
-    buildings: Buildings,
-    looks: Looks,
-    scales: Scales,
-    places: Places,
-    is_modelled: Bools,
-    volumes: Volumes | None,
-    covers: Covers | None,
+    buildings: Buildings, looks: Looks, bands: Bands, places: Places, volumes: Volumes | None, covers: Covers | None
 ) -> tuple[Mesh, Ints]:
     facts, settings = buildings.facts, buildings.facts.settings
     walls = find_walls(_local(buildings.outlines, places), facts.setting("corner_angle", settings.corner_angle))
-    bands = stack_bands(buildings, looks.family, scales, is_modelled)
     shells = split_walls(walls, bands, facts.setting("align", ALIGNMENTS.index(settings.align), ALIGNMENTS.index))
     if volumes and covers:
         shells = cover_shells(walls, bands, shells, volumes, covers)
@@ -133,10 +142,17 @@ def _apart(lids: _Lids, buildings: Buildings, volumes: Volumes | None, covers: C
     return lids._replace(flat=flat, is_shaped=is_shaped & (flat.polygon_counts > 0), under=under)
 
 
-def _roofs(buildings: Buildings, lids: _Lids, eaves: Floats) -> list[Faces]:
-    roofs, faces = buildings.roofs, []
+def _flat_roofs(buildings: Buildings, lids: _Lids, dress: Dress, places: Places) -> tuple[Mesh, Ints]:
+    flat = FlatRoofs(buildings.ground.level + buildings.heights.eave, dress.material[:, 0], dress.width[:, 0])
+    paint = Paint(places.tile, places.feature, dress.color[:, 0].copy())
+    return mesh_roofs(_local(lids.flat.only(~lids.is_shaped), places), flat, paint)
+
+
+def _shaped_roofs(buildings: Buildings, lids: _Lids, volumes: Volumes | None, covers: Covers | None) -> Faces:
+    roofs, facts, faces = buildings.roofs, buildings.facts, list[Faces]()
     if not (roofs.plan and roofs.pitch):
-        return []
+        return Faces.join(faces)
+    eaves = facts.setting("eaves", facts.settings.roof.eaves) * (~covers.is_attached if covers else 1)
     plans, is_left = [(roofs.planned, roofs.plan)], lids.is_shaped.copy()
     if len(again := np.flatnonzero(lids.is_shaped & lids.is_bevelled)):
         plans.insert(
@@ -148,7 +164,10 @@ def _roofs(buildings: Buildings, lids: _Lids, eaves: Floats) -> list[Faces]:
         shaped.positions[:, 2] += (buildings.ground.level + buildings.heights.eave)[building]
         faces.append(shaped._replace(building=building).only(is_left[building]))
         is_left[planned[~plan.failed]] = False
-    return faces
+    whole = Faces.join(faces)
+    if volumes and covers and len(covers.overlaps):
+        swell(whole, volumes, covers.overlaps)
+    return whole
 
 
 def _supports(buildings: Buildings, lids: _Lids) -> list[Faces]:

@@ -20,6 +20,12 @@ def to_linear(srgb: ArrayLike) -> Floats:
     return np.where(value <= 0.04045, value / 12.92, ((value + 0.055) / 1.055) ** 2.4)
 
 
+def to_srgb(linear: ArrayLike) -> Floats:
+    """From 0..1 in linear light to 0..255 in sRGB."""
+    value = np.clip(linear, 0, 1)
+    return 255 * np.where(value <= 0.0031308, value * 12.92, 1.055 * value ** (1 / 2.4) - 0.055)
+
+
 def true_suffix(path: Path) -> str:
     """The suffix that fits the file's content, whatever it is called."""
     with _opened(path) as image:
@@ -28,12 +34,16 @@ def true_suffix(path: Path) -> str:
         return SUFFIXES[image.format]
 
 
-def read_pixels(path: Path) -> Bytes:
-    """(rows, columns, 3)"""
+def read_pixels(path: Path, side: int | None = None) -> Bytes:
+    """(rows, columns, 3), or resized to a square of `side`."""
     with _opened(path) as image:
+        if side:
+            image.draft("RGB", (side, side))
         if image.mode.startswith("I;16"):  # Pillow would clip 16-bit grey, not scale it
-            return np.repeat((np.asarray(image) >> 8).astype(np.uint8)[..., None], 3, axis=2)
-        return np.asarray(image.convert("RGBA"))[..., :3]
+            pixels = np.repeat((np.asarray(image) >> 8).astype(np.uint8)[..., None], 3, axis=2)
+        else:
+            pixels = np.asarray(image.convert("RGBA"))[..., :3]
+    return np.asarray(Image.fromarray(pixels).resize((side, side), Image.Resampling.BOX)) if side else pixels
 
 
 def mean_color(path: Path) -> Floats:

@@ -18,7 +18,7 @@ from citygen.arrays import Bytes, Floats, count_groups, parents_of, reduce_group
 from citygen.geometry.covers import Volumes
 from citygen.massing.buildings import Buildings
 from citygen.massing.looks import Looks, choose_looks, sample_detail
-from citygen.massing.meshing import mesh_buildings
+from citygen.massing.meshing import mesh_buildings, mesh_volumes
 from citygen.massing.places import Landmarks, Places
 from citygen.materials.pictures import read_pixels
 from citygen.pipeline.cells import cell_of, stem_of
@@ -102,6 +102,11 @@ def build_cells(rows: pa.RecordBatch, context: Context, recipe: Recipe) -> Itera
     attached = np.bincount(cell[attached], minlength=len(keys))
     rulesets = list(recipe.catalogue.facades.values())
     makers: dict[CompanionKind, Callable[[int, Contents, list[float]], Scene]] = {}
+    if recipe.settings.lod:
+        from citygen.pipeline.low_detail import Baker
+
+        plain = mesh_volumes(buildings, looks, recipe.catalogue, places, volumes)
+        makers["lod"] = Baker(plain, recipe, recipe.settings.lod).scene
     if recipe.settings.collision:
         makers["collision"] = Colliders(features, places, recipe).scene
     for index, held in enumerate(contents):

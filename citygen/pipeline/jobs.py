@@ -213,7 +213,10 @@ def _stage(order: Order, cell: BuiltCell, job: Job) -> Outcome:
         for kind, make in cell.companions.items():
             if (scene := make()).nodes:
                 stored = store(order.companion_path(kind), scene.to_glb(job.recipe.copyright))
-                companions.append(Companion(**stored, kind=kind, tile=tile.path, triangles=scene.triangles))
+                texel = (scene.nodes[0].extras or {}).get("texel")
+                companions.append(
+                    Companion(**stored, kind=kind, tile=tile.path, triangles=scene.triangles, texel=texel)
+                )
     table = Table(
         **store(order.table_path, [write_table(cell.rows)]),
         cell=place,

@@ -46,6 +46,7 @@ class Companion(File):
     kind: CompanionKind
     tile: OwnPath
     triangles: int
+    texel: float | None = None  # of low detail, in metres
 
 
 @dataclass(frozen=True)
@@ -95,6 +96,10 @@ class Manifest:
         yield from self.tables
         yield from self.textures
         yield from self.reports
+
+    @property
+    def lods(self) -> list[Companion]:
+        return [one for one in self.companions if one.kind == "lod"]
 
     def companions_by_tile(self) -> dict[str, list[Companion]]:
         found: dict[str, list[Companion]] = {}

@@ -120,7 +120,7 @@ class Recipe:
         )
 
     def _in_tiles(self, kind: str) -> bool:
-        return self.embed or kind == "detail"
+        return self.embed or kind == "detail" or (bool(self.settings.lod) and kind in ("albedo", "roughness"))
 
     def _digest(self, family: Family) -> str:
         def maps(material: Material) -> dict[str, object]:

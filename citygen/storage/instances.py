@@ -24,6 +24,10 @@ class Contents(NamedTuple):
         return self.instancing and copies.mitres is None
 
     @property
+    def ordered_copies(self) -> list[Copies]:
+        return sorted(self.copies, key=_identity)
+
+    @property
     def materials(self) -> list[int]:
         return [
             *(one.material for one in self.primitives),
@@ -65,11 +69,11 @@ class Contents(NamedTuple):
         merged: dict[bool, list[Primitive]] = {False: list(self.primitives), True: []}
         batches: list[Node] = []
         counts: dict[str, int] = {}
-        for one in sorted(self.copies, key=_identity):
+        for one in self.ordered_copies:
             if self._is_instanced(one):
                 counts[one.name] = counts.get(one.name, 0) + 1
                 name = f"{self.name}_{one.name}" + f"_{counts[one.name]}" * (counts[one.name] > 1)
-                batches.append(Node(name, list(map(_alone, one.parts)), _instances(one), MARKS[one.is_solid]))
+                batches.append(Node(name, list(map(primitive_of, one.parts)), _instances(one), MARKS[one.is_solid]))
             else:
                 merged[one.is_solid] += [_merged(one, part) for part in one.parts]
         whole = [
@@ -85,7 +89,7 @@ def _identity(copies: Copies) -> tuple[object, ...]:
     return copies.name, copies.is_solid, copies.mitres is None, looks, copies.feature[0], copies.origin[0].tolist()
 
 
-def _alone(part: Part) -> Primitive:
+def primitive_of(part: Part) -> Primitive:
     return Primitive(part.material, dict(zip(ATTRIBUTES, part[1:5], strict=False)), part.triangles)
 
 

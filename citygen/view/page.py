@@ -23,6 +23,7 @@ COLOUR_PIXELS, OTHER_PIXELS = 512, 256  # a texture's longest side
 def write_page(folder: Path, path: Path, area: Sequence[float] | None) -> Path:
     site = Site(folder)
     manifest = site.edition.manifest if area is None else _within(site.edition.manifest, area)
+    manifest = replace(manifest, companions=[])  # their atlases would outweigh the tiles
     if (size := sum(tile.bytes for tile in manifest.tiles)) > MOST_TILE_BYTES:
         raise InputError(
             f"{path}: {plural(len(manifest.tiles), 'tile')} of {size / 1e6:,.0f} MB are too many for one page, which "

@@ -37,6 +37,7 @@ class Shot:
     height: int
     night: bool
     pitch: float | None = None  # degrees that the air camera looks down
+    detail: str = "auto"  # or "high" or "low" at every distance
 
     def __post_init__(self) -> None:
         if self.bearing is not None and not math.isfinite(self.bearing):

@@ -2,7 +2,7 @@
 
 city           the description of the city, as JSON
 version        changes with the manifest
-file/PATH      a tile or texture that the manifest lists
+file/PATH      a tile, its low detail, or a texture that the manifest lists
 rows/PATH      a table that the manifest lists, as JSON columns; `soil` is one flat list for all its rows
 find/TEXT      the buildings with this id, or with the text in their id or name
 """
@@ -36,7 +36,7 @@ class Edition:
 
     @cached_property
     def files(self) -> set[str]:
-        return {file.path for file in (*self.manifest.tiles, *self.manifest.textures)}
+        return {file.path for file in (*self.manifest.tiles, *self.manifest.lods, *self.manifest.textures)}
 
     @cached_property
     def tables(self) -> set[str]:
@@ -110,6 +110,8 @@ def _columns(path: Path) -> dict[str, list[Any]]:
 def describe(folder: Path, edition: Edition) -> dict[str, Any]:
     manifest = edition.manifest
     tiles = {tile.path: tile for tile in manifest.tiles}
+    lods = {one.tile: {"tile": one.path, "triangles": one.triangles, "digest": one.digest} for one in manifest.lods}
+    fading = {one.object for one in manifest.lods}
 
     @cache
     def looks(name: str, *bases: str) -> str:
@@ -118,20 +120,21 @@ def describe(folder: Path, edition: Edition) -> dict[str, Any]:
 
     cells = []
     for table in manifest.tables:
-        tile = tiles.get(table.tile or "")
+        tile, low = tiles.get(table.tile or ""), lods.get(table.tile or "")
         cells.append(
             {"object": table.object, "cell": table.cell, "table": table.path, "tile": tile and tile.path}
-            | {"digest": f"{table.digest} {tile and tile.digest} {looks(table.object, *table.bases)}"}
+            | {"digest": f"{table.digest} {tile and tile.digest} {low} {looks(table.object, *table.bases)}", "low": low}
             | ({"bounds": tile.bounds, "buildings": tile.buildings, "triangles": tile.triangles} if tile else {})
         )
     return {
         "version": edition.version,
         **{key: getattr(manifest, key) for key in ("origin", "latitude", "convergence", "attribution")},
         "objects": [
-            {"name": name, "bays": _bays(settings), "levels": bool(settings.get("levels"))}
+            {"name": name, "bays": _bays(settings), "levels": bool(settings.get("levels")), "fades": name in fading}
             for name, settings in manifest.objects.items()
         ],
         "cells": cells,
+        "texel": max((one.texel or 0 for one in manifest.lods), default=0),
         "opening": opening_area(folder, manifest),
         "textures": {one.path: one.digest for one in manifest.textures},
         "texturesDigest": digest_values(manifest.objects),  # stands for the images that are inside tiles

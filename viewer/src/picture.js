@@ -19,6 +19,7 @@ async function draw(source, shot) {
   const stage = new Stage(canvas, source, () => wake());
   stage.resize(shot.width, shot.height, 1);
   stage.night = shot.night;
+  stage.detail = shot.detail;
   await stage.read();
   if (shot.building !== null) await stage.select(stage.tiles.cells.get(shot.table), "id", shot.building);
   stage.selection.group.visible = false;

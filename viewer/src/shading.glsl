@@ -2,7 +2,8 @@ uniform float night;
 uniform sampler2D skyline;
 uniform vec4 skylineArea;
 uniform vec3 skylineRadii;
-uniform vec2 bays;
+uniform vec2 bays, fade;
+uniform bool isAlone; // low detail whose tile is not loaded
 varying vec3 vPlace;
 flat varying float vFeature, vWindow;
 
@@ -11,6 +12,19 @@ float scramble(vec3 seed) {
   uint mixed = bits.x ^ bits.y ^ bits.z;
   mixed = (mixed ^ (mixed >> 15)) * 2246822519u;
   return float((mixed ^ (mixed >> 13)) >> 8) / 16777216.0;
+}
+
+// Between the two distances, each pixel shows one level or the other.
+void chooseLevel() {
+  #if defined(FADES) || defined(LOW)
+    float grain = fract(52.9829 * fract(dot(gl_FragCoord.xy, vec2(0.06711, 0.00584))));
+    bool isFar = distance(vPlace, cameraPosition) > mix(fade.x, fade.y, grain);
+    #ifdef LOW
+      if (!isFar && !isAlone) discard;
+    #else
+      if (isFar) discard;
+    #endif
+  #endif
 }
 
 float smoothNoise(vec2 at) {
@@ -46,7 +60,11 @@ vec3 lampIn(vec3 room, vec3 albedo) {
 
 // Where a material has no emissive map, its glass is what the roughness map shows as smooth.
 vec3 lamps(vec3 albedo, vec3 facing) {
-  #if defined(GLAZING)
+  #if defined(LOW)
+    float glass = (1.0 - texture(map, vMapUv).a) * 255.0 / 191.0, far = smoothstep(0.8, 2.5, length(fwidth(vPlace)));
+    vec3 room = floor(vPlace / 3.2) + vec3(0.0, vFeature * 64.0, 0.0);
+    return glass * mix(lampIn(room, albedo), 0.7 * litShare() * vec3(1.0, 0.62, 0.3), far);
+  #elif defined(GLAZING)
     float rough = roughness;
     #ifdef USE_ROUGHNESSMAP
       rough *= texture(roughnessMap, vRoughnessMapUv).g;

@@ -12,11 +12,14 @@ import { Wardrobe } from "./wardrobe.js";
 
 const { degToRad } = THREE.MathUtils;
 const AFTERNOON = 38; // degrees west of the noon sun
+// Low detail starts where its texel is about a pixel, and has taken over a little further on.
+const [TEXELS_AWAY, NEAREST_FADE, FARTHEST_FADE, FADE_END] = [1200, 250, 1500, 1.25];
 
 export class Stage {
   scene = new THREE.Scene();
   selection = new Selection();
   city = null;
+  detail = "auto"; // or "high" or "low" at every distance
   #night = false;
   #marked = "";
   #turn = 0;
@@ -26,7 +29,7 @@ export class Stage {
     Object.assign(this, { source, changed });
     this.renderer = new THREE.WebGLRenderer({ canvas, antialias: true });
     this.renderer.shadowMap.enabled = true;
-    const light = sharedLight();
+    const light = (this.light = sharedLight());
     this.sky = new Sky(this.renderer, this.scene, light);
     this.skyline = new Skyline(this.renderer, light);
     this.ground = new Ground(light);
@@ -59,13 +62,15 @@ export class Stage {
     const before = this.city;
     this.city = await this.source.json("city");
     this.tiles.follow(this.city);
+    const start = { high: 1e9, low: 0 }[this.detail] ?? THREE.MathUtils.clamp(TEXELS_AWAY * this.city.texel, NEAREST_FADE, FARTHEST_FADE);
+    this.light.fade.value.set(start, FADE_END * start);
     this.ground.hasLevels = this.city.objects.some(({ levels }) => levels);
     if (before?.latitude !== this.city.latitude) this.night = this.#night;
   }
 
   async colourBy(mode) {
     this.colouring.mode = mode;
-    await Promise.all(this.tiles.loaded.map((cell) => this.colouring.paint(cell, cell.group)));
+    await Promise.all(this.tiles.levels.map((cell) => this.colouring.paint(cell, cell.group)));
     this.changed();
   }
 
@@ -92,13 +97,14 @@ export class Stage {
   /** Starts loading what the camera needs. */
   stream() {
     const { focus, camera, reach } = this.rig;
-    this.tiles.choose(focus.clone().lerp(camera.position, 0.2), reach);
+    this.tiles.choose(focus.clone().lerp(camera.position, 0.2), reach, camera.position.clone().setY(camera.position.y - focus.y), this.light.fade.value.y);
   }
 
   draw(seconds) {
     const { rig, tiles } = this;
     this.ground.follow(rig.focus, rig.distance, rig.reach, tiles);
     rig.advance(seconds);
+    tiles.pairLevels(this.colouring.mode === "textures");
     this.sky.fit(rig.distance, rig.distance + rig.reach);
     const edition = `${tiles.edition} ${this.city.version} ${[...tiles.hidden]}`;
     if (this.#marked !== (this.#marked = edition)) this.ground.mark(tiles.absent.map((cell) => cell.box));

@@ -11,6 +11,8 @@ const MOST_TRIANGLES = 3e6;
 // Modelled tiles soon pass that, so tiles within this many metres have a larger budget: a street needs both its sides.
 const [CLOSE, MOST_CLOSE_TRIANGLES] = [120, 16e6];
 const MOST_TILES = 96;
+const MOST_ATLASES = 48; // of low detail, each up to 28 MB
+const TALL = 60; // metres over the focus that a tile is taken to reach
 const AT_ONCE = 4;
 const KEPT = 0.85; // a loaded tile counts as this much nearer, so that tiles on the limit do not come and go
 const SOIL_KEPT = 64; // samples of a freed tile, which keep the rough shape of its ground
@@ -30,15 +32,23 @@ class Cell {
     const [west, south, east, north] = entry.bounds ?? [];
     const corner = (e, n) => new THREE.Vector2(e - city.origin[0], city.origin[1] - n);
     this.box = entry.tile ? new THREE.Box2(corner(west, north), corner(east, south)) : null; // in x and z
+    // Low detail loads and is freed like a cell of its own.
+    this.low = entry.low && new Cell({ ...entry, ...entry.low, low: null, detailed: this }, city, source);
+    this.key = `${entry.table} ${Boolean(entry.detailed)}`;
   }
 
   /** The table's columns, by name. */
   rows() {
+    if (this.detailed) return this.detailed.rows();
     this.#rows ??= this.source.json(`rows/${this.table}`).catch((error) => {
       this.#rows = null;
       throw error;
     });
     return this.#rows;
+  }
+
+  get levels() {
+    return this.low ? [this, this.low] : [this];
   }
 
   get meshes() {
@@ -52,7 +62,7 @@ class Cell {
 
   forget() {
     const every = Math.ceil(this.soil.length / 3 / SOIL_KEPT);
-    this.soil = this.soil.filter((_, at) => Math.floor(at / 3) % every === 0);
+    if (!this.low?.group) this.soil = this.soil.filter((_, at) => Math.floor(at / 3) % every === 0);
     this.group = this.loading = this.#rows = null;
   }
 }
@@ -81,17 +91,28 @@ export class Tiles {
     }));
     for (const [table, old] of before) {
       if (this.cells.get(table) === old) continue;
-      if (old.group) this.#outdated.set(table, old);
-      else this.#free(old);
+      for (const level of old.levels) {
+        if (level.group) this.#outdated.set(level.key, level);
+        else this.#free(level);
+      }
     }
   }
 
+  /** The finest level that each cell has loaded. */
   get loaded() {
-    return [...this.cells.values()].filter((cell) => cell.group);
+    return [...this.cells.values()].map((cell) => cell.levels.find((level) => level.group)).filter(Boolean);
+  }
+
+  get levels() {
+    return this.#all.filter((level) => level.group);
+  }
+
+  get #all() {
+    return [...this.cells.values()].flatMap((cell) => cell.levels);
   }
 
   get absent() {
-    return [...this.cells.values()].filter((cell) => cell.tile && !cell.group && !this.hidden.has(cell.object));
+    return [...this.cells.values()].filter((cell) => cell.tile && !cell.group && !cell.low?.group && !this.hidden.has(cell.object));
   }
 
   get pending() {
@@ -102,8 +123,9 @@ export class Tiles {
     return this.#wanted.find((cell) => cell.failure)?.failure;
   }
 
-  /** Loads the tiles within `reach` of `place`, nearest first, as far as the budget goes. */
-  choose(place, reach) {
+  /** Loads the tiles within `reach` of `place`, nearest first, as far as the budget goes.
+   *  One with low detail loads itself only within `detailed` metres of `eye`, whose y is its height over the focus. */
+  choose(place, reach, eye, detailed) {
     const here = new THREE.Vector2(place.x, place.z);
     const distance = (cell) => (cell === this.pinned ? -1 : cell.box.distanceToPoint(here) * (cell.loading ? KEPT : 1));
     const near = [...this.cells.values()]
@@ -112,28 +134,41 @@ export class Tiles {
       .filter(([metres]) => metres < reach)
       .sort(([a], [b]) => a - b);
     let triangles = 0;
-    this.#wanted = near
+    const fromEye = (cell) => Math.hypot(cell.box.distanceToPoint(new THREE.Vector2(eye.x, eye.z)), Math.max(0, eye.y - TALL));
+    const lows = near.map(([, cell]) => cell.low).filter(Boolean).slice(0, MOST_ATLASES);
+    const fine = near
+      .filter(([, cell]) => !cell.low || cell === this.pinned || fromEye(cell) * (cell.loading ? KEPT : 1) < detailed)
       .slice(0, MOST_TILES)
-      .filter(([metres, cell], rank) => (triangles += cell.triangles) < (metres < CLOSE ? MOST_CLOSE_TRIANGLES : MOST_TRIANGLES) || !rank)
+      .filter(([metres, cell], rank) => (triangles += cell.triangles) < (metres < CLOSE || cell.low ? MOST_CLOSE_TRIANGLES : MOST_TRIANGLES) || !rank)
       .map(([, cell]) => cell);
-    const wanted = new Set(this.#wanted);
-    for (const cell of this.cells.values()) if (cell.loading && !wanted.has(cell)) this.#free(cell);
-    for (const table of this.#outdated.keys()) if (!wanted.has(this.cells.get(table))) this.#retire(table);
+    this.#wanted = [...lows, ...fine];
+    const wanted = new Set(this.#wanted.map((cell) => cell.key));
+    for (const cell of this.#all) if (cell.loading && !wanted.has(cell.key)) this.#free(cell);
+    for (const key of this.#outdated.keys()) if (!wanted.has(key)) this.#retire(key);
     const busy = this.#wanted.filter((cell) => cell.loading && !cell.group && !cell.failure).length;
     const room = Math.max(0, (this.edition ? AT_ONCE : 1) - busy); // the first picture waits for one tile only
     for (const cell of this.#wanted.filter((one) => !one.loading).slice(0, room)) this.load(cell);
   }
 
+  /** Where both levels are loaded, they share the pixels if their materials can `fade`. Else the finer shows. */
+  pairLevels(fade) {
+    for (const low of this.levels.filter((level) => level.detailed)) {
+      const isAlone = !low.detailed.group;
+      low.group.visible = isAlone || fade;
+      for (const mesh of low.meshes) mesh.castShadow = mesh.userData.worn.userData.uniforms.isAlone.value = isAlone;
+    }
+  }
+
   /** Resolves when the tile shows, has failed, or is no longer wanted. */
   load(cell) {
     if (cell.loading) return cell.loading.done;
-    const wearer = (cell.loading = { object: cell.object });
+    const wearer = (cell.loading = { object: cell.object, atlas: cell.detailed && cell.digest });
     const show = ([group, soil]) => {
       if (cell.loading !== wearer) return this.wardrobe.release(wearer);
       this.group.add((cell.group = group));
-      cell.soil = soil;
+      (cell.detailed ?? cell).soil = soil;
       this.edition++;
-      return this.#retire(cell.table);
+      return this.#retire(cell.key);
     };
     const fail = (error) => (cell.failure = `${cell.tile}: ${error.message}`);
     wearer.done = Promise.all([this.#read(cell, wearer), cell.readSoil()]).then(show, fail).then(this.arrived);
@@ -141,7 +176,7 @@ export class Tiles {
   }
 
   dispose() {
-    for (const cell of [...this.cells.values(), ...this.#outdated.values()]) this.#free(cell);
+    for (const cell of [...this.#all, ...this.#outdated.values()]) this.#free(cell);
   }
 
   async #read(cell, wearer) {
@@ -151,7 +186,7 @@ export class Tiles {
     const materials = await this.wardrobe.dress(wearer, parser, this.city);
     for (const mesh of scene.getObjectsByProperty("isMesh", true)) {
       mesh.material = materials[mesh.material.name];
-      mesh.userData = { cell, worn: mesh.material, tints: mesh.geometry.attributes.color };
+      mesh.userData = { cell: cell.detailed ?? cell, worn: mesh.material, tints: mesh.geometry.attributes.color };
       mesh.castShadow = mesh.receiveShadow = true;
       mesh.layers.enable(SOLID);
       if (mesh.isInstancedMesh) nameFeatures(mesh);
@@ -162,9 +197,9 @@ export class Tiles {
     return scene;
   }
 
-  #retire(table) {
-    if (this.#outdated.has(table)) this.#free(this.#outdated.get(table));
-    this.#outdated.delete(table);
+  #retire(key) {
+    if (this.#outdated.has(key)) this.#free(this.#outdated.get(key));
+    this.#outdated.delete(key);
   }
 
   #free(cell) {

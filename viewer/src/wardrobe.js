@@ -18,7 +18,7 @@ export class Wardrobe {
     const images = (parser.json.images ?? []).map((image) => {
       const path = image.uri ? decodeURIComponent(image.uri).replace(/^\.\.\//, "") : null;
       const read = () => (path ? this.source.bytes(`file/${path}`) : parser.getDependency("bufferView", image.bufferView));
-      return { read, key: path ? `${path} ${city.textures[path]}` : `${wearer.object} ${image.name} ${city.texturesDigest}` };
+      return { read, key: path ? `${path} ${city.textures[path]}` : `${wearer.object} ${image.name} ${wearer.atlas ?? city.texturesDigest}` };
     });
     const imageOf = (slot) => slot && images[parser.json.textures[slot.index].source];
     return Promise.all((parser.json.materials ?? []).map((one) => this.#material(wearer, one, imageOf, city)));
@@ -44,8 +44,8 @@ export class Wardrobe {
     const images = slots.map(imageOf);
     const textures = images.map((image, slot) => image && this.#texture(wearer, image, slot < 2));
     const { baseColorFactor = [1, 1, 1], metallicFactor = 1, roughnessFactor = 1 } = surface;
-    const bays = city.objects.find(({ name }) => name === wearer.object).bays;
-    const looks = [definition.name, baseColorFactor, metallicFactor, roughnessFactor, bays];
+    const { bays, fades } = city.objects.find(({ name }) => name === wearer.object);
+    const looks = [definition.name, baseColorFactor, metallicFactor, roughnessFactor, bays, fades];
     return this.#share(wearer, JSON.stringify([looks, images.map((image) => image?.key)]), async () => {
       const [map = null, emissiveMap = null, normalMap = null, roughnessMap = null] = await Promise.all(textures);
       const material = new THREE.MeshStandardMaterial({
@@ -59,6 +59,8 @@ export class Wardrobe {
         vertexColors: true,
       });
       if (isGlazing(definition.name)) material.defines.GLAZING = "";
+      if (fades) material.defines[wearer.atlas ? "LOW" : "FADES"] = "";
+      if (wearer.atlas) material.userData.uniforms = { isAlone: { value: true } };
       return shade(material, this.light, bays[shellType(definition.name)]);
     });
   }
@@ -90,10 +92,10 @@ export const SHELL_TYPES = {
   roof: ["_roof", "roof"],
 };
 
-/** Whether a material is the kit's, or from a user's mesh: those end in a digest (citygen/facades/mesh_files.py). */
-export const isModelled = (materialName) => /^kit_|_mesh_[0-9a-f]{8}$/.test(materialName);
+/** Whether a material is the kit's, an atlas, or from a user's mesh: those end in a digest (citygen/facades/mesh_files). */
+export const isModelled = (materialName) => /^kit_|_mesh_[0-9a-f]{8}$|_LOD$/.test(materialName);
 
-export const isGlazing = (materialName) => isModelled(materialName) && /glass/i.test(materialName);
+export const isGlazing = (materialName) => isModelled(materialName) && /glass(?!.*_LOD$)/i.test(materialName);
 
 /** A key of SHELL_TYPES, or null for a mesh's material. */
 export function shellType(materialName) {

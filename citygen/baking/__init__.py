@@ -1,0 +1,149 @@
+"""A tile's low detail: its plain volumes as one mesh, in an atlas baked from its detailed form.
+
+`charts` finds the faces that need a patch. `marking` and `stamping` project triangles and meshes onto them, `reuse`
+finds the charts that look alike, `painting` makes their texels, and `atlas` lays those out.
+"""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from citygen.arrays import Bytes, Floats, Ints, Singles, parents_of, picked, reduce_groups, stacked, starts_of
+from citygen.baking.atlas import Atlas, encoded
+from citygen.baking.charts import Charts, roof_charts, wall_charts
+from citygen.baking.marking import Triangles, roof_marks, wall_marks
+from citygen.baking.occlusion import light
+from citygen.baking.painting import Decals, Marks, lay_decals, paint
+from citygen.baking.pictures import COVER, METALNESS, ROUGHNESS, WINDOW
+from citygen.baking.reuse import alike
+from citygen.baking.stamping import stamp
+from citygen.config.models import LowDetail
+from citygen.materials.material import Image, MapKind, Material
+from citygen.materials.pictures import to_srgb
+from citygen.storage.instances import Contents
+from citygen.storage.nodes import FEATURE, Node, Primitive, by_material, joined
+
+ROOF_COARSER = 1.5  # than walls, which hold more to see
+LIGHT_COARSER, LIGHT_SMALLER = 8, 4  # the lighting texture's texels and side, against the atlas's
+GLASS_ALPHA = 64  # walls have 255. Godot and Unreal paint over the colour where alpha is near 0.
+LEVELS = 1024  # of linear light, in the table that turns it to sRGB
+STEP = 3  # between the sRGB values that are used: the eye misses it at a distance, and the file is a third smaller
+
+
+class Plain(NamedTuple):
+    """One tile's plain volumes, as they would be with their own materials."""
+
+    walls: list[Primitive]  # quads
+    roofs: list[Primitive]
+    trim: list[Primitive]  # gables, parapets, undersides and posts, which take their material's mean
+
+
+def bake(
+    name: str, plain: Plain, detail: Contents, picture: Callable[[int], Singles], settings: LowDetail
+) -> tuple[Node, Material]:
+    """`picture` gives a material's, by its index."""
+    plain = Plain(*map(by_material, plain))
+    mesh = joined([*plain.walls, *plain.roofs, *plain.trim])
+    counts = [[len(one.attributes[FEATURE]) for one in group] for group in plain]
+    group = parents_of(np.array([sum(each) for each in counts]))  # (vertices,)
+    walls = wall_charts(mesh.only(group == 0))
+    roofs, roof = roof_charts(mesh.only(group == 1), walls)
+    charts, count = Charts(*stacked(walls, roofs)), len(walls.feature) + len(roofs.feature)
+    swatch = parents_of(np.array(counts[2], np.int64))
+    chart = np.concatenate([np.arange(len(walls.feature)).repeat(4), len(walls.feature) + roof])  # (charted vertices,)
+    shares = np.zeros((len(group), 2))
+    shares[: len(chart)] = charts.locate(chart, mesh.attributes["POSITION"][: len(chart), None])[0][:, 0]
+
+    worn = {*detail.materials, *(one.material for each in plain for one in each)}
+    pictures = [picture(index) if index in worn else np.empty(0, np.float32) for index in range(max(worn) + 1)]
+    decals, stamps = stamp(detail.ordered_copies, walls, roofs, pictures)
+    marks = _marks(plain, detail, walls, roofs, chart[mesh.triangles[group[mesh.triangles[:, 0]] < 2, 0]], decals)
+    marks, tints = _untinted(marks, decals, count)
+
+    lengths = charts.size / np.where(np.arange(count) < len(walls.feature), 1, ROOF_COARSER)[:, None]
+    first, kind = alike(lengths, marks, decals, settings.texel)
+    atlas = Atlas.fit(np.vstack([lengths[first], np.zeros((len(plain.trim), 2))]), settings.texel, settings.size)
+    texels = _texels(marks, decals, first, kind, atlas.sizes[: len(first)], pictures, stamps)
+    means = [pictures[one.material].mean(axis=(0, 1)) for one in plain.trim]
+    colour, surface = (
+        np.concatenate(pair)
+        for pair in zip(*map(_pixels, [texels, np.reshape(means, (-1, texels.shape[1]))]), strict=True)
+    )
+    sources = atlas.sources()
+
+    side = settings.size // LIGHT_SMALLER
+    lighting = Atlas.fit(np.vstack([charts.size, [0, 0]]), settings.texel * LIGHT_COARSER, side)
+    lit = np.append(light(charts, lighting.sizes[:count], Triangles.of(plain.roofs).points), 1)
+
+    colors = mesh.attributes["COLOR_0"].copy()
+    colors[: len(chart), :3] = np.rint(255 * tints[chart])
+    attributes = mesh.attributes | {
+        "TEXCOORD_0": atlas.uvs(np.append(kind[chart], len(first) + swatch), shares),
+        "TEXCOORD_1": lighting.uvs(np.append(chart, np.full(len(swatch), count)), shares),
+        "COLOR_0": colors,
+    }
+    maps: dict[MapKind, Image] = {
+        "albedo": _image(f"{name}.png", encoded(colour.take(sources, axis=0), "PNG")),
+        "roughness": _image(f"{name}_roughness.jpg", encoded(surface.take(sources, axis=0), "JPEG", shrink=2)),
+        "occlusion": _image(f"{name}_occlusion.png", encoded(_bytes(lit).take(lighting.sources()), "PNG")),
+    }
+    node = Node(name, [Primitive(0, attributes, mesh.triangles)], extras={"texel": round(atlas.texel, 3)})
+    return node, Material(name, maps, metallic=1.0)
+
+
+def _marks(plain: Plain, detail: Contents, walls: Charts, roofs: Charts, own_chart: Ints, decals: Decals) -> Marks:
+    """A chart on which the detailed form has nothing keeps its own blank material."""
+    triangles = Triangles.of(by_material(detail.primitives))
+    trim = sorted({one.material for one in plain.trim} - {one.material for one in plain.roofs})
+    on_walls, on_roofs = wall_marks(triangles, walls), roof_marks(triangles, roofs, trim)
+    on_roofs = on_roofs._replace(patch=on_roofs.patch + len(walls.feature))
+    bare = np.flatnonzero(~np.isin(own_chart, np.concatenate([on_walls.patch, on_roofs.patch, decals.patch])))
+    blank = Triangles.of(plain.walls + plain.roofs).marks(Charts(*stacked(walls, roofs)), bare, own_chart[bare])
+    return Marks(*stacked(on_walls, on_roofs, blank))
+
+
+def _untinted(marks: Marks, decals: Decals, count: int) -> tuple[Marks, Singles]:
+    """With each chart's tint (charts, 3) taken out for its vertices, so that tints do not keep patches apart."""
+    tints = np.zeros((count, 3), np.float32)
+    np.maximum.at(tints, marks.patch, marks.tint)
+    tints[decals.patch] = 1
+    return marks._replace(tint=marks.tint / tints[marks.patch].clip(1e-6)), tints
+
+
+def _texels(
+    marks: Marks, decals: Decals, first: Ints, kind: Ints, sizes: Ints, pictures: list[Singles], stamps: list[Singles]
+) -> Singles:
+    """Of the first chart of each kind. Where nothing covers a patch, it takes the mean of the rest."""
+
+    def own(patch: Ints) -> Ints:
+        rows = np.flatnonzero(first[kind[patch]] == patch)
+        return rows[np.argsort(kind[patch[rows]], kind="stable")]
+
+    texels = paint(Marks(*picked(marks._replace(patch=kind[marks.patch]), own(marks.patch))), sizes, pictures)
+    lay_decals(texels, Decals(*picked(decals._replace(patch=kind[decals.patch]), own(decals.patch))), sizes, stamps)
+    starts, bare = starts_of(sizes.prod(axis=1)), np.flatnonzero(texels[:, COVER] < 0.05)
+    sums = reduce_groups(np.add, texels, starts)
+    sums[sums[:, COVER] < 1e-3] = [0.3, 0.3, 0.3, 1, 0, 0, 1, 0]  # all that it has slipped between its texels
+    texels[bare] = sums[np.searchsorted(starts, bare, "right") - 1]
+    return texels / texels[:, COVER, None]
+
+
+def _pixels(texels: Singles | Floats) -> tuple[Bytes, Bytes]:
+    """Colour with the window mask in alpha, and roughness and metalness in green and blue."""
+    shades = (np.rint(to_srgb(np.linspace(0, 1, LEVELS)) / STEP) * STEP).astype(np.uint8)
+    colour, surface = np.empty((len(texels), 4), np.uint8), np.full((len(texels), 3), 255, np.uint8)
+    for channel in range(ROUGHNESS):
+        colour[:, channel] = shades.take((texels[:, channel] * (LEVELS - 1) + 0.5).astype(np.int16), mode="clip")
+    colour[:, 3] = _bytes(1 - np.rint(texels[:, WINDOW] * 8) / 8 * (1 - GLASS_ALPHA / 255))
+    surface[:, 1], surface[:, 2] = _bytes(texels[:, ROUGHNESS]), _bytes(texels[:, METALNESS])
+    return colour, surface
+
+
+def _bytes(shares: np.ndarray) -> Bytes:
+    return (shares.clip(0, 1) * 255 + 0.5).astype(np.uint8)
+
+
+def _image(name: str, data: bytes) -> Image:
+    return Image(name, Path(), name, data=data)

@@ -1,0 +1,70 @@
+"""Patches in one image, as fine as its budget allows."""
+
+import io
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from PIL import Image
+
+from citygen.arrays import Bytes, Floats, Ints, Singles, expand, starts_of
+from citygen.geometry.packing import pack
+
+FULLEST = 0.93  # the share of an image that shelves fill
+COARSER = 1.04  # from one try to the next
+
+
+class NoRoomError(Exception):
+    """There are more patches than the image has texels."""
+
+
+@dataclass(frozen=True)
+class Atlas:
+    sizes: Ints  # (patches, 2) in texels
+    corners: Ints  # (patches, 2) with the gutter
+    shape: tuple[int, int]  # width and height
+    texel: float
+
+    @classmethod
+    def fit(cls, lengths: Floats, texel: float, side: int) -> "Atlas":
+        """For patches of `lengths` (patches, 2) metres, with texels as near to `texel` metres as `side` allows."""
+        if len(lengths) > FULLEST * side * side:
+            raise NoRoomError(len(lengths))
+        texel = max(texel, float(np.sqrt(lengths.prod(axis=1).sum()) / side))
+        while True:
+            sizes = np.rint(lengths / texel).clip(1, side - 2).astype(np.int64)
+            padded = sizes + 2 * (sizes > 1)
+            if (area := padded.prod(axis=1).sum()) <= side * side:
+                width = min(side, _power_of_two(max(np.sqrt(area / FULLEST), padded.max())))
+                corners, height = pack(padded, width)
+                if height <= side:
+                    return cls(sizes, corners, (width, min(side, _power_of_two(height))), texel)
+            texel *= COARSER
+
+    def uvs(self, patch: Ints, shares: Floats) -> Singles:
+        """Of places (n, 2) on patches. One that is a single texel across has no gutter, and is read at its middle."""
+        sizes = self.sizes[patch]
+        within = np.where(sizes > 1, 1 + shares.clip(0, 1) * sizes, 0.5)
+        return ((self.corners[patch] + within) / self.shape).astype(np.float32)
+
+    def sources(self) -> Ints:
+        """(height, width) The texel of the patches that each pixel shows. Gutters repeat the edge."""
+        gutters = (self.sizes > 1).astype(np.int64)
+        (width, height), (left, top), (across, down) = self.sizes.T, (self.corners + gutters).T, gutters.T
+        patch, row = expand(-down, height + 2 * down)
+        line, column = expand(-across[patch], (width + 2 * across)[patch])
+        source = starts_of(width * height)[patch] + row.clip(0, height[patch] - 1) * width[patch]
+        target = (top[patch] + row) * self.shape[0] + left[patch]
+        image = np.zeros(self.shape[::-1], np.int32)
+        image.ravel()[target.take(line) + column] = source.take(line) + column.clip(0, (width - 1)[patch].take(line))
+        return image
+
+
+def encoded(pixels: Bytes, kind: str, shrink: int = 1) -> bytes:
+    options: dict[str, Any] = {"compress_level": 3} if kind == "PNG" else {"quality": 85, "subsampling": 0}
+    Image.fromarray(pixels).reduce(shrink).save(file := io.BytesIO(), kind, **options)
+    return file.getvalue()
+
+
+def _power_of_two(least: float) -> int:
+    return 1 << max(int(np.ceil(least)) - 1, 3).bit_length()
