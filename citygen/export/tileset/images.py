@@ -1,0 +1,106 @@
+"""The images that detailed tiles share, within the memory that clients allow a tileset."""
+
+import io
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple, cast
+
+from PIL import Image as Pillow
+
+from citygen.digests import digest_values
+from citygen.export.ledger import Output
+from citygen.export.request import Export, Piece
+from citygen.materials.material import Image, MapKind, Material
+from citygen.materials.pictures import read_pixels
+from citygen.storage.glb_reader import damaged, open_glb
+from citygen.storage.nodes import NO_MATERIAL
+from citygen.storage.scene import Scene
+
+BUDGET = 640 << 20  # bytes. CesiumJS stops refining at 1 GiB, and meshes need the rest.
+PIXEL_BYTES = 4 * 4 / 3  # with mipmaps
+SIDES = [2**power for power in range(14, 3, -1)]
+
+Use = tuple[MapKind, str, str]  # with an image's name and identity
+
+
+class Source(NamedTuple):
+    kind: MapKind
+    digest: str
+    read: Callable[[], bytes]
+    size: tuple[int, int]
+
+    def size_within(self, side: int | None) -> tuple[int, int]:
+        """Colour shows most, so the other maps get half the side."""
+        limit = math.inf if side is None else side if self.kind == "albedo" else side // 2
+        width, height = self.size
+        while max(width, height) > limit:
+            width, height = max(1, width // 2), max(1, height // 2)
+        return width, height
+
+
+def with_shared_images(material: Material) -> Material:
+    """A roof's detail is left out: it is in the vertex colours, and no client would blend it."""
+    maps: dict[MapKind, Image] = {kind: image._replace(data=None) for kind, image in material.maps.items()}
+    maps.pop("detail", None)
+    return replace(material, maps=maps)
+
+
+def uses_of(scene: Scene) -> list[Use]:
+    worn = {one.material for node in scene.nodes for one in node.primitives} - {NO_MATERIAL}
+    maps = (with_shared_images(scene.materials[index]).maps for index in sorted(worn))
+    return [(kind, image.name, image.identity) for each in maps for kind, image in each.items()]
+
+
+def image_outputs(export: Export, uses: list[tuple[Piece, Sequence[Use]]]) -> list[Output]:
+    """Each image once, also where the build embeds it in every tile."""
+    users = {f"textures/{piece.tile.object}/{use[1]}": (piece, use) for piece, each in uses for use in each}
+    sources = {path: _source(export, path, *user) for path, user in users.items()}
+
+    def memory(side: int | None) -> float:
+        return PIXEL_BYTES * sum(math.prod(source.size_within(side)) for source in sources.values())
+
+    side = next((side for side in (None, *SIDES) if memory(side) <= BUDGET), SIDES[-1])
+    if side:
+        export.warnings.append(
+            f"the textures would take {memory(None) / 2**20:,.0f} MB in a client, too much for CesiumJS to show them. "
+            f"Colour maps were limited to {side} pixels, and the others to {side // 2}."
+        )
+    sizes = {path: source.size_within(side) for path, source in sources.items()}
+    return [
+        Output(path, digest_values(source.digest, sizes[path]), partial(_resized, source, sizes[path]))
+        for path, source in sources.items()
+    ]
+
+
+def _source(export: Export, path: str, piece: Piece, use: Use) -> Source:
+    kind, name, identity = use
+    if identity == path:
+        file, read = export.folder / path, (export.folder / path).read_bytes
+    else:
+        file, read = export.folder / piece.tile.path, partial(_embedded, export.folder, piece.tile.path, name)
+    try:
+        with Pillow.open(file if identity == path else io.BytesIO(read())) as picture:
+            return Source(kind, export.textures.get(identity, identity), read, picture.size)
+    except OSError:
+        raise damaged(file) from None
+
+
+def _embedded(folder: Path, tile: str, name: str) -> bytes:
+    with open_glb(folder, tile) as glb:
+        views = {image["name"]: image.get("bufferView") for image in glb.document["images"]}
+        return glb.view(views[name.rpartition(".")[0]])
+
+
+def _resized(source: Source, size: tuple[int, int]) -> list[bytes]:
+    data, out = source.read(), io.BytesIO()
+    if size == source.size:
+        return [data]
+    with Pillow.open(io.BytesIO(data)) as picture:
+        has_holes = picture.has_transparency_data
+        pixels = picture.convert("RGBA") if has_holes else Pillow.fromarray(read_pixels(cast(Path, io.BytesIO(data))))
+        kind = "PNG" if picture.format == "PNG" else "JPEG"
+        pixels.resize(size, Pillow.Resampling.BOX).save(out, kind, quality=90, subsampling=0)
+    return [out.getvalue()]

@@ -1,0 +1,69 @@
+"""A scene's meshes and instances, moved from the build's grid onto the globe."""
+
+import numpy as np
+
+from citygen.arrays import Floats
+from citygen.export.tileset.globe import Globe, rotations_of, unit
+from citygen.storage.nodes import Node, Primitive
+from citygen.storage.scene import Scene
+
+FLAT_ENOUGH = 4000  # metres, within which the vertical and grid north turn too little to show in the shading
+
+
+def placed(scene: Scene, globe: Globe) -> Scene:
+    """Its pivot moves to the middle of what it shows, so float32 keeps as much as it can."""
+    start = np.array(scene.translation)
+    ends = np.concatenate([_ends(node) for node in scene.nodes])
+    middle = start + (ends.min(axis=0) + ends.max(axis=0)) / 2
+    pivot = globe.place(middle[None])[0].round()
+    shared_steps = globe.steps(middle[None]) if np.ptp(ends, axis=0).max() < FLAT_ENOUGH else None
+
+    def primitive(one: Primitive) -> Primitive:
+        points = one.attributes["POSITION"] + start
+        moved = {"POSITION": globe.place(points) - pivot}
+        if "NORMAL" in one.attributes:
+            steps = globe.steps(points) if shared_steps is None else shared_steps
+            moved["NORMAL"] = unit(np.einsum("...j,...jk->...k", one.attributes["NORMAL"], np.linalg.inv(steps)))
+        return one._replace(attributes=one.attributes | _singles(moved), known_extent=None)
+
+    def node(one: Node) -> Node:
+        if not one.instances:
+            return one._replace(primitives=list(map(primitive, one.primitives)))
+        points = one.instances["TRANSLATION"] + start
+        axes = globe.steps(points) @ matrices_of(one.instances["ROTATION"])
+        moved = {
+            "TRANSLATION": globe.place(points) - pivot,
+            "ROTATION": _quaternions(rotations_of(axes)),
+            "SCALE": one.instances["SCALE"] * np.linalg.norm(axes, axis=1),
+        }
+        return one._replace(instances=one.instances | _singles(moved))
+
+    return scene._replace(translation=pivot.tolist(), nodes=list(map(node, scene.nodes)))
+
+
+def matrices_of(quaternions: np.ndarray) -> Floats:
+    """(n, 4) as x, y, z, w -> (n, 3, 3)"""
+    parts = unit(quaternions.astype(float))[:, None]
+    twice = 2 * np.cross(parts[..., :3], np.eye(3))
+    return (np.eye(3) + parts[..., 3:] * twice + np.cross(parts[..., :3], twice)).swapaxes(1, 2)
+
+
+def _quaternions(rotations: Floats) -> Floats:
+    (xx, xy, xz), (yx, yy, yz), (zx, zy, zz) = rotations.transpose(1, 2, 0)
+    multiples = np.array(  # row i is the quaternion times 4 times its own part i
+        [
+            [1 + xx - yy - zz, xy + yx, xz + zx, zy - yz],
+            [xy + yx, 1 - xx + yy - zz, yz + zy, xz - zx],
+            [xz + zx, yz + zy, 1 - xx - yy + zz, yx - xy],
+            [zy - yz, xz - zx, yx - xy, 1 + xx + yy + zz],
+        ]
+    )
+    return unit(multiples[multiples.diagonal().argmax(axis=1), :, np.arange(len(rotations))])
+
+
+def _ends(node: Node) -> np.ndarray:
+    return node.instances["TRANSLATION"] if node.instances else np.concatenate([one.extent for one in node.primitives])
+
+
+def _singles(arrays: dict[str, Floats]) -> dict[str, np.ndarray]:
+    return {name: array.astype(np.float32) for name, array in arrays.items()}
