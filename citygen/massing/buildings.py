@@ -6,17 +6,18 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from citygen.arrays import Bools, Hashes, Ints
+from citygen.arrays import Bools, Floats, Hashes, Ints
 from citygen.facades.catalogue import Catalogue
 from citygen.geometry.covers import Volumes
 from citygen.geometry.footprints import Footprints
+from citygen.geometry.solids import Blocks
 from citygen.massing.facts import Facts
 from citygen.massing.ground import Ground, find_ground
 from citygen.massing.heights import Heights, Stated, Storeys, find_heights, find_storeys, guess_floors, read_stated
 from citygen.massing.looks import Traits, choose_rulesets
 from citygen.massing.parts import carried, group_maximum, lifted, remainders
 from citygen.massing.prefabs import with_panels
-from citygen.massing.roofs import FLAT, Roofs, choose_shapes, raise_roofs
+from citygen.massing.roofs import FLAT, Roofs, choose_shapes, find_parapets, raise_roofs
 from citygen.sources.elevation import Dem
 from citygen.sources.values import Categories
 
@@ -37,6 +38,7 @@ class Buildings:
     storeys: Storeys
     stated: Stated
     heights: Heights
+    plain_eave: Floats  # where the walls would end with no ruleset, whose own parapet may move that
     roofs: Roofs
     has_guessed_roof: Bools
     ground: Ground
@@ -51,6 +53,25 @@ class Buildings:
             Categories(self.category), floors, self.footprints.areas[root], self.roofs.shape, self.seeds[root]
         )
 
+    @property
+    def bottom(self) -> Floats:
+        """The level at which the walls start."""
+        return self.ground.level + np.where(self.heights.bottom > 0, self.heights.bottom, self.ground.foot)
+
+    @property
+    def blocks(self) -> Blocks:
+        """Nothing here depends on a ruleset."""
+        roofs, is_pitched = self.roofs, self.roofs.shape != FLAT
+        return Blocks(
+            outlines=self.outlines,
+            bottom=self.bottom,
+            eave=self.ground.level + self.plain_eave,
+            shape=roofs.shape,
+            rise=roofs.rise,
+            direction=np.where(is_pitched, roofs.pitch.direction if roofs.pitch else np.nan, np.nan),
+            across=is_pitched & (roofs.pitch.across if roofs.pitch else False),
+        )
+
     def volumes(self, owner: int, is_near: Bools) -> Volumes:
         """`owner` stands for the object. `is_near` is false where a building's neighbours are not at hand."""
         level, heights = self.ground.level, self.heights
@@ -58,7 +79,7 @@ class Buildings:
             outlines=self.outlines,
             is_solid=is_near,
             is_canopy=self.is_canopy,
-            bottom=level + np.where(heights.bottom > 0, heights.bottom, self.ground.foot),
+            bottom=self.bottom,
             eave=level + heights.eave,
             top=level + heights.top,
             roof=self.roofs.shape,
@@ -95,11 +116,16 @@ def mass(
     storeys, stated, has_panels = with_panels(storeys, stated, ruleset, catalogue)
     shapes = choose_shapes(facts, categories, footprints.areas, seeds, storeys, stated, is_plain | has_panels)
     parapets = np.array([*(facade.settings.parapet for facade in catalogue.facades.values()), None], float)[ruleset]
-    shapes = shapes._replace(parapet=np.where(np.isnan(parapets), shapes.parapet, parapets))
+    ruled = shapes._replace(parapet=np.where(np.isnan(parapets), shapes.parapet, parapets))
     outlines = remainders(footprints, root, stated, ~(is_whole | is_canopy)[root] & ~rests, shapes.shape != FLAT)
-    roofs = raise_roofs(facts, outlines, shapes, storeys, stated, is_plain, crs)
+    roofs = raise_roofs(facts, outlines, ruled, storeys, stated, is_plain, crs)
     heights = find_heights(facts, storeys, stated, roofs.rise, is_canopy)
-    ground = find_ground(facts, footprints, outlines.polygon_counts > 0, storeys, heights, dem)
+    plain_eave = heights.eave
+    if (is_moved := ~np.isnan(parapets + stated.height) & (shapes.shape == FLAT) & ~has_panels).any():
+        plain_parapets = find_parapets(facts, outlines, shapes, storeys, stated, is_plain)
+        plain_eave = np.where(is_moved, stated.stature - plain_parapets, plain_eave)
+    is_built = outlines.polygon_counts > 0
+    ground = find_ground(facts, footprints, is_built, storeys, heights._replace(eave=plain_eave), dem)
     return Buildings(
         facts,
         footprints,
@@ -110,6 +136,7 @@ def mass(
         storeys,
         stated,
         heights,
+        plain_eave,
         roofs,
         shapes.is_guessed,
         ground,

@@ -83,16 +83,24 @@ def choose_shapes(
     )
 
 
-def raise_roofs(
-    facts: Facts, outlines: Footprints, shapes: Shapes, storeys: Storeys, stated: Stated, plain: Bools, crs: str
-) -> Roofs:
-    """A `plain` building has no parapet, which would leave a gap under a part that stands on it."""
-    shape = np.where(outlines.polygon_counts > 0, shapes.shape, FLAT)
+def find_parapets(
+    facts: Facts, outlines: Footprints, shapes: Shapes, storeys: Storeys, stated: Stated, plain: Bools
+) -> Floats:
+    """Their heights, or 0. A `plain` building has none, which would leave a gap under a part that stands on it."""
     parapet = facts.setting("parapet", shapes.parapet)
-    is_walled = (shape == FLAT) & (parapet >= LEAST_RISE)
+    is_walled = (shapes.shape == FLAT) & (outlines.polygon_counts > 0) & (parapet >= LEAST_RISE)
     if is_walled.any():
         has_room = np.nan_to_num(stated.height - parapet, nan=np.inf) >= stated.bottom + storeys.lower
         is_walled &= has_room & ((~plain & (outlines.areas >= LEAST_WALLED)) | facts.is_overridden("parapet"))
+    return np.where(is_walled, parapet, 0.0)
+
+
+def raise_roofs(
+    facts: Facts, outlines: Footprints, shapes: Shapes, storeys: Storeys, stated: Stated, plain: Bools, crs: str
+) -> Roofs:
+    shape = np.where(outlines.polygon_counts > 0, shapes.shape, FLAT)
+    parapet = find_parapets(facts, outlines, shapes, storeys, stated, plain)
+    is_walled = parapet > 0
     planned = np.flatnonzero(((shape != FLAT) | is_walled) & (outlines.polygon_counts > 0))
     rise = np.zeros(len(shape))
     if not len(planned):

@@ -1,12 +1,28 @@
 """What stands in the way in each tile, named as an engine expects."""
 
+from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
+import numpy as np
+
+from citygen.arrays import Floats, Ints, Singles
+from citygen.geometry.convex import convex_pieces, hull_of
+from citygen.geometry.copies import Copies
+from citygen.geometry.solids import PER_METRE, Solids, close_volumes
 from citygen.massing.places import Places
 from citygen.pipeline.features import Features
+from citygen.pipeline.manifest import POSTFIXES
 from citygen.pipeline.recipe import Recipe
 from citygen.storage.instances import Contents
+from citygen.storage.nodes import FEATURE, NO_MATERIAL, Node, Primitive, joined
 from citygen.storage.scene import Scene
+
+GODOT = "-colonly"  # ends the name of a node that Godot turns into a static body
+UNREAL = "UCX_"  # before a mesh's name, for one of its convex pieces
+
+Owned = tuple[int, Primitive]  # by a feature
 
 
 @dataclass(frozen=True)
@@ -18,4 +34,75 @@ class Colliders:
     recipe: Recipe
 
     def scene(self, tile: int, contents: Contents, translation: list[float]) -> Scene:
-        raise NotImplementedError
+        first, end = np.searchsorted(self.places.tile, [tile, tile + 1]).tolist()
+        solids, pivot = self._solids.between(first, end), self.places.pivot[first]
+        ids = self.features.rows.column("id").take(self.features.built[first:end]).to_pylist()
+        extras = [{"feature": feature, "id": name} for feature, name in enumerate(ids)]
+        name, volumes = contents.name + POSTFIXES["collision"], list(_volumes(solids, pivot))
+        flagged = sorted((one for one in contents.copies if one.is_solid), key=_identity)
+
+        if self.recipe.settings.collision == "godot":
+            named = [(f"{contents.name}_{feature}{GODOT}", feature, one) for feature, one in volumes]
+            named += [(f"{contents.name}_{feature}_meshes{GODOT}", feature, one) for feature, one in _meshes(flagged)]
+            nodes = []
+        else:
+            pieces = [(feature, _bare(_local(at, pivot), faces)) for feature, at, faces in convex_pieces(solids)]
+            named = [(f"{UNREAL}{name}_{number:02}", *one) for number, one in enumerate([*pieces, *_hulls(flagged)])]
+            nodes = [Node(name, [joined([_with_feature(*one) for one in volumes])])] if volumes else []
+        nodes += [Node(label, [one], extras=extras[feature]) for label, feature, one in named]
+        return Scene(name, translation, nodes, [])
+
+    @cached_property
+    def _solids(self) -> Solids:
+        return close_volumes(self.features.buildings.blocks)
+
+
+def _identity(copies: Copies) -> tuple[object, ...]:
+    """An order that does not depend on which other tiles were built at the same time."""
+    return copies.name, copies.mitres is None, copies.feature[0], copies.origin[0].tolist(), copies.triangles_each
+
+
+def _local(points: Ints, pivot: Floats) -> Singles:
+    east, north, up = (points / PER_METRE - [*pivot, 0]).T
+    return np.stack([east, up, 0 - north], axis=1).astype(np.float32)
+
+
+def _bare(positions: Singles, triangles: np.ndarray) -> Primitive:
+    return Primitive(NO_MATERIAL, {"POSITION": positions}, triangles.astype(np.uint32))
+
+
+def _with_feature(feature: int, volume: Primitive) -> Primitive:
+    ids = np.full(len(volume.attributes["POSITION"]), feature, np.float32)
+    return volume._replace(attributes=volume.attributes | {FEATURE: ids})
+
+
+def _volumes(solids: Solids, pivot: Floats) -> Iterator[Owned]:
+    positions, triangles = _local(solids.patches.points, pivot), solids.patches.triangles
+    points, faces = (starts.tolist() for starts in solids.starts)
+    for feature in np.unique(solids.building).tolist():
+        own = triangles[faces[feature] : faces[feature + 1]] - points[feature]
+        yield feature, _bare(positions[points[feature] : points[feature + 1]], own)
+
+
+def _meshes(flagged: list[Copies]) -> list[Owned]:
+    """Each feature's as one."""
+    owned = defaultdict[int, list[Primitive]](list)
+    for copies in flagged:
+        for part in copies.parts:
+            placed = copies.placed(part)[0].reshape(len(copies.feature), -1, 3)
+            for feature in np.unique(copies.feature).tolist():
+                own = placed[copies.feature == feature]
+                triangles = len(part.positions) * np.arange(len(own))[:, None, None] + part.triangles
+                owned[feature].append(_bare(own.reshape(-1, 3), triangles.reshape(-1, 3)))
+    return [(feature, joined(owned[feature])) for feature in sorted(owned)]
+
+
+def _hulls(flagged: list[Copies]) -> Iterator[Owned]:
+    """One round each copy."""
+    for copies in flagged:
+        points, triangles = hull_of(np.concatenate([part.positions for part in copies.parts]).astype(float))
+        hull = copies.parts[0]._replace(positions=points.astype(np.float32), normals=np.ones(points.shape, np.float32))
+        placed = copies.placed(hull)[0].reshape(len(copies.feature), -1, 3)
+        yield from (
+            (feature, _bare(one, triangles)) for feature, one in zip(copies.feature.tolist(), placed, strict=True)
+        )

@@ -13,7 +13,7 @@ from citygen.pipeline.features import Features
 from citygen.pipeline.recipe import Recipe
 from citygen.sources.tags import first_value
 from citygen.sources.values import without_codes
-from citygen.storage.tables import EXTRAS, TAG, make_table
+from citygen.storage.tables import EXTRAS, TAG, make_table, multipolygons
 
 SOIL_SPACING = 12  # metres
 SPECK = 0.01  # the side of a triangle that stands for a point
@@ -36,6 +36,7 @@ def tabulate(features: Features, looks: Looks, feature: Ints, triangles: Ints, r
         own["ruleset"] = pa.array([one.name for one in facades]).take(
             pa.array(buildings.ruleset, mask=buildings.ruleset < 0)
         )
+    own |= _volumes(buildings) if recipe.is_shaped or facades else {}
     own |= {"soil": _soil(buildings, recipe)} if recipe.has_levels else {}
     is_built = features.footprints.polygon_counts > 0
     to_rows = pa.array(starts_of(is_built)[:-1], mask=~is_built)
@@ -66,6 +67,17 @@ def _shaping(features: Features, looks: Looks, recipe: Recipe) -> dict[str, pa.A
         "roof_height": pa.array(buildings.roofs.rise),
         "roof_material": pa.array([material.name for material in recipe.palette.materials]).take(looks.roof),
         "guessed": pa.array(GUESSED).take(pa.array(guessed, mask=guessed == 0)),
+    }
+
+
+def _volumes(buildings: Buildings) -> dict[str, pa.Array]:
+    facts, blocks = buildings.facts, buildings.blocks
+    has_parts = np.bincount(facts.root[facts.is_part], minlength=len(facts)) > 0
+    return {
+        "eave": pa.array(buildings.plain_eave),
+        "roof_direction": pa.array(blocks.direction, mask=np.isnan(blocks.direction)),
+        "roof_across": pa.array(blocks.across),
+        "outline": multipolygons(blocks.outlines.only(has_parts), ~has_parts),
     }
 
 

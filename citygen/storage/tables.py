@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
+from citygen.arrays import Bools
 from citygen.errors import InputError
 from citygen.geometry.footprints import Footprints
 from citygen.problems import PROBLEM
@@ -37,21 +38,32 @@ EXTRAS = {  # only where the settings call for them; null for a skipped feature
     "ruleset": pa.string(),
     "soil": pa.list_(pa.list_(pa.float32(), 3)),  # points of terrain: east and north of the origin, and height
 }
+VOLUMES = {  # what else it takes to make a building's volume again, unless it is a plain prism. Not in older builds.
+    "eave": pa.float64(),  # the top of its walls, above `base_z`
+    "roof_direction": pa.float64(),  # downslope, in radians clockwise from grid north; null to follow the outline
+    "roof_across": pa.bool_(),
+    "outline": SCHEMA.field("geometry").type,  # what its parts leave of its footprint; null if it has none
+}
+
+
+def multipolygons(footprints: Footprints, is_null: Bools | None = None) -> pa.Array:
+    coordinates, ring_starts = footprints.closed()
+    nested = pa.FixedSizeListArray.from_arrays(pa.array(coordinates.ravel()), 2)
+    for starts in (ring_starts, footprints.polygon_starts):
+        nested = pa.ListArray.from_arrays(starts.astype(np.int32), nested)
+    mask = None if is_null is None else pa.array(is_null)
+    return pa.ListArray.from_arrays(footprints.feature_starts.astype(np.int32), nested, mask=mask)
 
 
 def make_table(
     columns: dict[str, pa.Array], tags: dict[str, pa.Array], footprints: Footprints, crs: str
 ) -> pa.RecordBatch:
     """The footprints become GeoArrow multipolygons."""
-    coordinates, ring_starts = footprints.closed()
-    nested = pa.FixedSizeListArray.from_arrays(pa.array(coordinates.ravel()), 2)
-    for starts in (ring_starts, footprints.polygon_starts, footprints.feature_starts):
-        nested = pa.ListArray.from_arrays(starts.astype(np.int32), nested)
     marks = {"ARROW:extension:name": "geoarrow.multipolygon", "ARROW:extension:metadata": json.dumps({"crs": crs})}
     fields = [field.with_metadata(marks) if field.name == "geometry" else field for field in SCHEMA]
-    fields += [pa.field(name, kind) for name, kind in EXTRAS.items() if name in columns]
+    fields += [pa.field(name, kind) for name, kind in (EXTRAS | VOLUMES).items() if name in columns]
     fields += [pa.field(TAG + name, pa.string()) for name in tags]
-    columns = columns | {"geometry": nested} | {TAG + name: values for name, values in tags.items()}
+    columns = columns | {"geometry": multipolygons(footprints)} | {TAG + name: values for name, values in tags.items()}
     return pa.record_batch([columns[field.name] for field in fields], pa.schema(fields))
 
 
@@ -62,17 +74,17 @@ def write_table(rows: pa.RecordBatch) -> pa.Buffer:
     return sink.getvalue()
 
 
-def read_table(path: Path) -> pa.Table:
+def read_table(path: Path, *, with_volumes: bool = False) -> pa.Table:
     try:
         table = pa.ipc.open_file(pa.py_buffer(path.read_bytes())).read_all()
         table.validate(full=True)
     except (OSError, pa.ArrowException):
         raise InputError(f"{path}: missing or damaged. Run citygen build again to restore it.") from None
-    return table
+    return table if with_volumes else table.drop_columns([name for name in VOLUMES if name in table.column_names])
 
 
-def footprints_of(table: pa.Table) -> Footprints:
-    nested, starts = table.column("geometry").combine_chunks(), list[np.ndarray]()
+def footprints_of(table: pa.Table, column: str = "geometry") -> Footprints:
+    nested, starts = table.column(column).combine_chunks(), list[np.ndarray]()
     nested = nested.storage if isinstance(nested, pa.ExtensionArray) else nested
     for _ in ("features", "polygons", "rings"):
         offsets = nested.offsets.to_numpy().astype(np.int64)

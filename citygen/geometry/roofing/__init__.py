@@ -4,6 +4,7 @@ Most shapes are a `Sheet` of heights, laid out by one ridge or by the straight s
 Each polygon is worked relative to its own first point, and no result depends on the other buildings.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -18,7 +19,8 @@ from citygen.geometry.roofing.peaks import centres_of, turned
 from citygen.geometry.roofing.plane import at, points_of, polygon_of_point
 from citygen.geometry.roofing.shapes import BULB, PROFILES, SHAPES, Pitch, Profile
 from citygen.geometry.roofing.sheet import Sheet
-from citygen.geometry.roofing.slopes import raised, slope_faces
+from citygen.geometry.roofing.skins import Skin, sheet_skin, turned_skin
+from citygen.geometry.roofing.slopes import Slopes, raised, slope_faces
 
 __all__ = ["SHAPES", "Pitch", "RoofPlan", "plan_roofs"]
 
@@ -57,6 +59,25 @@ class RoofPlan:
             faces.positions[:, axis] += origins[faces.building]
         return faces._replace(building=self._building[faces.building])
 
+    def skins(self) -> Iterator[Skin]:
+        """The pitched roofs without eaves, over the planned footprints' polygons. Heights are above the wall top."""
+        for group in self._groups:
+            if group.profile is None:
+                continue
+            is_built = ~self.failed[self._building[group.polygons]]
+            polygons = group.polygons[is_built] if group.sheet is None else group.polygons
+            outlines = self._outlines.take_polygons(polygons)
+            if group.sheet is None:
+                skin = turned_skin(outlines, group.profile, self._rises[polygons])
+            else:
+                skin = sheet_skin(outlines, self._raised(group.sheet, group.profile, polygons, is_built).sheet)
+            polygon = polygons[skin.polygon]
+            yield skin._replace(xy=skin.xy + at(self._origins, polygon), polygon=polygon)
+
+    def _raised(self, sheet: Sheet, profile: Profile, polygons: Ints, is_built: Bools) -> Slopes:
+        runs, rises = (np.where(is_built, sizes[polygons], 1) for sizes in (self._runs, self._rises))
+        return raised(sheet.only(is_built), profile, runs, rises)
+
     def _faces_of(self, group: _Group, eaves: Floats) -> tuple[Ints, list[Faces]]:
         """Faces, and the polygons that their `building` counts."""
         polygons = group.polygons
@@ -67,8 +88,7 @@ class RoofPlan:
             if group.profile is None:
                 return polygons, parapet_faces(outlines, rises)
             return polygons, [turned(outlines, group.profile, rises)]
-        runs, rises = (np.where(is_built, sizes[polygons], 1) for sizes in (self._runs, self._rises))
-        slopes = raised(group.sheet.only(is_built), group.profile, runs, rises)
+        slopes = self._raised(group.sheet, group.profile, polygons, is_built)
         return polygons, slope_faces(slopes, eaves[self._building[polygons]] * (group.shape not in TURNED))
 
 

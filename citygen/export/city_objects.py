@@ -1,0 +1,99 @@
+"""One tile's buildings as CityJSON's objects."""
+
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from citygen.arrays import Ints
+from citygen.geometry.planes import Polygons
+from citygen.geometry.solids import Side, Solids
+from citygen.storage.glb import Json
+from citygen.storage.tables import TAG
+
+SURFACES = [{"type": f"{side.name.title()}Surface"} for side in Side]
+THEME = "citygen"
+# Columns, and their attributes: CityGML's names where it has one.
+ATTRIBUTES = {
+    "id": "id",
+    "category": "category",
+    "floors": "storeysAboveGround",
+    "height": "measuredHeight",
+    "roof_shape": "roofType",
+    **{name: name for name in ("base_z", "min_height", "roof_height", "material", "roof_material")},
+    **{name: name for name in ("ruleset", "guessed", "parent")},
+}
+OWN = {*ATTRIBUTES.values(), "object", "simplified"}
+PIECE = "#"  # between a building's key and the number of one of its polygons; in an id, it is doubled
+
+
+def attributes_of(rows: pa.Table, solids: Solids, object_name: str) -> list[Json]:
+    """Without empty values. A tag that shares its name with one of ours keeps its prefix."""
+    names = {column: name for column, name in ATTRIBUTES.items() if column in rows.column_names}
+    for column in (column for column in rows.column_names if column.startswith(TAG)):
+        tag = column.removeprefix(TAG)
+        names[column] = column if tag in OWN or tag.startswith(TAG) else tag
+    listed = rows.select(list(names)).rename_columns(list(names.values())).to_pylist()
+    return [
+        {
+            name: round(value, 3) if isinstance(value, float) else value
+            for name, value in row.items()
+            if value is not None
+        }
+        | {"object": object_name}
+        | ({"simplified": True} if is_simplified else {})
+        for row, is_simplified in zip(listed, solids.is_simplified.tolist(), strict=True)
+    ]
+
+
+def geometries_of(
+    solids: Solids, polygons: Polygons, vertices: Ints, attributes: list[Json], materials: dict[str, int]
+) -> list[list[Json]]:
+    """Each building's solids. `vertices` stand for the polygons' points, and `materials` gains the new names."""
+    body, sides = solids.patches.triangle_body[polygons.triangle], solids.side[polygons.triangle].tolist()
+    starts = np.searchsorted(body, np.arange(len(solids.building) + 1))
+    surfaces = _nested(_nested(vertices.tolist(), polygons.ring_starts), polygons.polygon_starts)
+    found: list[list[Json]] = [[] for _ in attributes]
+    for building, shell, own in zip(
+        solids.building.tolist(), _nested(surfaces, starts), _nested(sides, starts), strict=True
+    ):
+        wall = attributes[building]["material"]
+        names = {Side.WALL: wall, Side.ROOF: attributes[building].get("roof_material", f"{wall}_roof")}
+        worn = [materials.setdefault(names[side], len(materials)) if side in names else None for side in Side]
+        found[building].append(
+            {
+                "type": "Solid",
+                "lod": "1" if solids.is_simplified[building] else "2",
+                "boundaries": [shell],
+                "semantics": {"surfaces": SURFACES, "values": [own]},
+                "material": {THEME: {"values": [[worn[side] for side in own]]}},
+            }
+        )
+    return found
+
+
+def objects_of(attributes: list[Json], geometries: list[list[Json]], prefix: str) -> dict[str, Json]:
+    """A Building may not be a MultiSolid, so each of several polygons is a part. A part cut off is a Building."""
+    keys = {one["id"]: prefix + one["id"].replace(PIECE, 2 * PIECE) for one in attributes}
+    objects: dict[str, Json] = {}
+    families = [(keys[one["parent"]], keys[one["id"]]) for one in attributes if one.get("parent") in keys]
+    for own, solids in zip(attributes, geometries, strict=True):
+        key = keys[own["id"]]
+        objects[key] = {"type": "Building", "attributes": own} | ({"geometry": solids} if len(solids) == 1 else {})
+        for child, solid in _pieces(key, solids):
+            objects[child] = {"type": "BuildingPart", "geometry": [solid]}
+            families.append((key, child))
+    for parent, child in families:
+        objects[parent].setdefault("children", []).append(child)
+        objects[child] |= {"type": "BuildingPart", "parents": [parent]}
+    return objects
+
+
+def _pieces(key: str, solids: list[Json]) -> Iterator[tuple[str, Json]]:
+    return ((f"{key}{PIECE}{number}", one) for number, one in enumerate(solids, 1) if len(solids) > 1)
+
+
+def _nested(flat: list[Any], starts: Ints) -> list[Any]:
+    return [flat[first:end] for first, end in pairwise(starts.tolist())]

@@ -1,0 +1,121 @@
+"""CityJSON 2.0: each building's closed volume, made again from the tables, one tile at a time."""
+
+import tempfile
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyproj
+from pydantic_core import to_json
+
+from citygen.arrays import Ints, stacked
+from citygen.digests import digest_values
+from citygen.errors import plural, some
+from citygen.export.blocks import blocks_of
+from citygen.export.city_objects import attributes_of, geometries_of, objects_of
+from citygen.export.ledger import Ledger, Output
+from citygen.export.request import Export, Piece
+from citygen.geometry.planes import polygons_of
+from citygen.geometry.solids import PER_METRE, close_volumes
+from citygen.storage.glb import Json
+from citygen.storage.tables import read_table
+
+CHUNK = 1 << 20  # bytes
+MARGIN = 0.02  # metres by which parting and rounding may move a point out of its tile's bounds
+
+
+def write(export: Export, ledger: Ledger) -> None:
+    manifest = export.manifest
+    if not _reference_system(manifest.crs):
+        export.warnings.append(
+            f'{export.out.name}: CityJSON names a CRS by its code, and this one has none. It is in the member "crs".'
+        )
+    inputs = digest_values(export.inputs(*export.pieces), manifest.attribution, list(manifest.objects))
+    ledger.write([Output(export.out.name, inputs, partial(_document, export))])
+
+
+def _document(export: Export) -> Iterator[bytes]:
+    """The objects go out as they are made. The vertices, which must be one list, wait in a temporary file."""
+    manifest, pieces = export.manifest, sorted(export.pieces, key=lambda piece: piece.tile.bounds)
+    shift = np.rint([*manifest.origin, 0]).astype(np.int64)
+    transform = {"scale": [1 / PER_METRE] * 3, "translate": shift.tolist()}
+    yield to_json({"type": "CityJSON", "version": "2.0", "transform": transform})[:-1] + b',"CityObjects":{'
+
+    vertices, materials = _Vertices(pieces), dict[str, int]()
+    simplified: list[str] = []
+    with tempfile.TemporaryFile(dir=export.out.parent) as waiting:
+        for number, piece in enumerate(pieces):
+            rows = _rows(export, piece)
+            solids = close_volumes(blocks_of(rows))
+            polygons, attributes = polygons_of(solids.patches), attributes_of(rows, solids, piece.tile.object)
+            indices, new = vertices.add(number, solids.patches.points[polygons.points])
+            geometries = geometries_of(solids, polygons, indices, attributes, materials)
+            simplified += [one["id"] for one in attributes if "simplified" in one]
+            prefix = f"{piece.tile.object}:" * (len(manifest.objects) > 1)
+            yield b"," * (number > 0) + to_json(objects_of(attributes, geometries, prefix))[1:-1]
+            if len(new):
+                waiting.write(b"," * (waiting.tell() > 0) + to_json((new - shift * PER_METRE).tolist())[1:-1])
+        yield b'},"vertices":['
+        waiting.seek(0)
+        yield from iter(partial(waiting.read, CHUNK), b"")
+    if simplified:  # a lone output is made in the caller's own process
+        export.warnings.append(
+            f"{export.out.name}: the roof of {plural(len(simplified), 'building')} would not close, "
+            f"so it is flat: {some(simplified)}."
+        )
+    appearance = {"materials": [{"name": name} for name in materials]}
+    yield b"]," + to_json({"appearance": appearance, "metadata": _metadata(export, vertices.extent)})[1:]
+
+
+def _rows(export: Export, piece: Piece) -> pa.Table:
+    rows = read_table(export.folder / piece.table.path, with_volumes=True)
+    wanted = range(piece.tile.buildings) if piece.features is None else piece.features
+    return rows.filter(pc.is_in(rows["feature"], pa.array(wanted, pa.int32())))
+
+
+def _metadata(export: Export, extent: list[float]) -> Json:
+    crs = export.manifest.crs
+    system = _reference_system(crs)
+    metadata = {"referenceSystem": system} if system else {"crs": crs}
+    more = {"geographicalExtent": extent, "attribution": export.manifest.attribution}
+    return metadata | {key: value for key, value in more.items() if value}
+
+
+def _reference_system(crs: str) -> str:
+    code = pyproj.CRS(crs).to_authority()
+    return f"https://www.opengis.net/def/crs/{code[0]}/0/{code[1]}" if code else ""
+
+
+class _Vertices:
+    """Numbers each point once. It remembers only those that lie within a tile that is still to come."""
+
+    def __init__(self, pieces: list[Piece]) -> None:
+        bounds = np.array([piece.tile.bounds for piece in pieces])
+        self._lows, self._highs = (bounds[:, :2] - MARGIN) * PER_METRE, (bounds[:, 2:] + MARGIN) * PER_METRE
+        self._known = defaultdict[int, list[tuple[Ints, Ints]]](list)  # for each tile: points and their numbers
+        self._ends: list[Ints] = []
+        self._count = 0
+
+    @property
+    def extent(self) -> list[float]:
+        return [value / PER_METRE for end in self._ends for value in end.tolist()]
+
+    def add(self, tile: int, points: Ints) -> tuple[Ints, Ints]:
+        """The number of each point, and the points that are new."""
+        known, numbers = stacked((points, np.full(len(points), -1)), *self._known.pop(tile, []))
+        distinct, position = np.unique(known, axis=0, return_inverse=True)
+        position, number = position.ravel(), np.full(len(distinct), -1)
+        np.maximum.at(number, position, numbers)
+        new, added = distinct[number < 0], self._count + np.arange(np.count_nonzero(number < 0))
+        number[number < 0], self._count = added, self._count + len(new)
+        if len(new):
+            self._ends = [pick(np.vstack([new, *self._ends]), axis=0) for pick in (np.min, np.max)]
+
+        meets = ((self._lows <= self._highs[tile]) & (self._highs >= self._lows[tile])).all(axis=1)
+        for other in (tile + 1 + np.flatnonzero(meets[tile + 1 :])).tolist():
+            is_within = ((new[:, :2] >= self._lows[other]) & (new[:, :2] <= self._highs[other])).all(axis=1)
+            self._known[other].append((new[is_within], added[is_within]))
+        return number[position[: len(points)]], new
