@@ -6,8 +6,11 @@ from os import PathLike
 from pathlib import Path
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 import shapely
 
+from citygen.arrays import Ints
 from citygen.errors import InputError, suggest
 from citygen.export.request import Piece
 from citygen.pipeline.manifest import Manifest
@@ -23,6 +26,8 @@ def choose(folder: Path, manifest: Manifest, area: AreaLike, only: str | Iterabl
         if name not in manifest.objects:
             hint = suggest(str(name), manifest.objects, listing="Its objects are")
             raise InputError(f'--only: {folder} has no object "{name}".{hint}')
+    if manifest.export:
+        raise InputError(f"{folder}: is an export, not a build. Export from the folder that citygen build wrote.")
     tables, companions = {table.tile: table for table in manifest.tables}, manifest.companions_by_tile()
     pieces = [
         Piece(tile, tables[tile.path], {one.kind: one for one in companions.get(tile.path, [])})
@@ -57,6 +62,16 @@ def _within(folder: Path, pieces: list[Piece], area: Area) -> Iterator[Piece]:
             yield piece
         elif area.shape.intersects(box):
             rows = read_table(folder / piece.table.path)
-            inside = area.holds(footprints_of(rows.filter(rows["feature"].is_valid())))
-            if inside.any():
+            rows = rows.filter(rows["feature"].is_valid())
+            inside = area.holds(footprints_of(rows))[_outlines(rows)]
+            if rows["triangles"].to_numpy()[inside].any():
                 yield piece if inside.all() else piece._replace(features=np.flatnonzero(inside).tolist())
+
+
+def _outlines(rows: pa.Table) -> Ints:
+    """The row that decides for each: a part's outline, or its own."""
+    own = np.arange(len(rows))
+    if "parent" not in rows.column_names:
+        return own
+    found = pc.index_in(rows["parent"], rows["id"]).fill_null(-1).to_numpy()
+    return np.where(found < 0, own, found)

@@ -1,6 +1,7 @@
 """The files that an export wrote and what from, so that the next one redoes only what changed."""
 
 import json
+import os
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
@@ -9,6 +10,9 @@ from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import Any, NamedTuple
 
+from citygen.config.models import fold
+from citygen.digests import digest_buffers, digest_file
+from citygen.errors import InputError
 from citygen.pipeline.folder import read_record, whole_file, write_whole
 from citygen.pipeline.report import Progress
 from citygen.pipeline.workers import Workers
@@ -27,15 +31,23 @@ class Entry:
     modified: int
 
 
+BEGUN = Entry("", 0, 0)  # noted before a file is written, so that it is known as ours even after a kill
+PARTIAL = "[0-9a-f]" * 32 + ".partial"  # as `whole_file` names them
+
+
 class Ledger:
-    def __init__(self, folder: Path, name: str, workers: Workers, progress: Progress) -> None:
-        """It keeps its record in `folder`, in a hidden file that `name` sets apart from other exports'."""
+    def __init__(self, folder: Path, named: str | None, workers: Workers, progress: Progress) -> None:
+        """`named` is the file in `folder` that the user asked for, if any. It may replace whatever is there."""
         self.folder, self.workers, self.progress = folder, workers, progress
         self.counts = Counter({"written": 0, "unchanged": 0, "removed": 0})
-        self._record = folder / f".{name}.citygen"
+        self._record = folder / f".{named or 'export'}.citygen"
+        self._named = named
         before: dict[str, Entry] = read_record(self._record, dict[str, Entry]) or {}
         self._entries = {path: entry for path, entry in before.items() if _is_inside(path)}
         self._wanted: set[str] = set()
+        for parent in {(folder / path).parent for path, entry in self._entries.items() if entry == BEGUN}:
+            for leftover in parent.glob(PARTIAL):
+                leftover.unlink()
 
     def is_current(self, path: str, inputs: str) -> bool:
         try:
@@ -48,24 +60,58 @@ class Ledger:
         self._wanted.update(one.path for one in outputs)
         due = [one for one in outputs if not self.is_current(one.path, one.inputs)]
         self.counts["unchanged"] += len(outputs) - len(due)
+        if due:
+            self._refuse_to_overwrite(due)
+            self._entries |= dict.fromkeys((one.path for one in due), BEGUN)
+            self.folder.mkdir(parents=True, exist_ok=True)
+            self._save()
         for done, (path, entry) in enumerate(self.workers.map(partial(_make, self.folder), due), 1):
             self._entries[path] = entry
             self.counts["written"] += 1
             self.progress("Exporting", done, len(due))
 
+    def claim(self, path: str) -> None:
+        """Refuse at once a file that will be written last."""
+        if self._foreign([path]):
+            raise _in_the_way(self.folder / path)
+
+    def _foreign(self, paths: Iterable[str]) -> set[str]:
+        ours = {fold(path) for path in (*self._entries, self._named or "")}
+        return {path for path in paths if fold(path) not in ours and os.path.lexists(self.folder / path)}
+
+    def _refuse_to_overwrite(self, outputs: list[Output]) -> None:
+        foreign = self._foreign(one.path for one in outputs)
+        for one in (one for one in outputs if one.path in foreign):
+            file = self.folder / one.path
+            if not file.is_file() or digest_file(file) != digest_buffers(one.make())[1]:
+                raise _in_the_way(file)
+
     def remove_stale(self) -> None:
         """What an earlier export wrote and this one did not ask for, unless it was edited since."""
         for path in sorted(self._entries.keys() - self._wanted):
-            if self.is_current(path, self._entries[path].inputs):
-                (self.folder / path).unlink()
+            entry, file = self._entries[path], self.folder / path
+            if file.is_file() and (entry == BEGUN or self.is_current(path, entry.inputs)):
+                file.unlink()
                 self.counts["removed"] += 1
                 with suppress(OSError):  # it is not empty
-                    (self.folder / path).parent.rmdir()
-            del self._entries[path]
+                    for parent in PurePosixPath(path).parents[:-1]:
+                        (self.folder / parent).rmdir()
 
-    def save(self) -> None:
-        if self._entries:
-            write_whole(self._record, json.dumps({path: vars(one) for path, one in self._entries.items()}).encode())
+    def close(self) -> None:
+        """Leave a record of the files that are there."""
+        self._entries = {path: one for path, one in self._entries.items() if os.path.isfile(self.folder / path)}  # noqa: PTH113
+        with suppress(OSError):  # without it, the next export only does more
+            if self._entries:
+                self._save()
+            else:
+                self._record.unlink()
+
+    def _save(self) -> None:
+        write_whole(self._record, json.dumps({path: vars(one) for path, one in self._entries.items()}).encode())
+
+
+def _in_the_way(file: Path) -> InputError:
+    return InputError(f"{file}: is in the way, and this export did not write it. Move it, or use another -o.")
 
 
 def _is_inside(path: str) -> bool:

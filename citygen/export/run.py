@@ -1,5 +1,7 @@
 """One export, from what the user asked for to its files."""
 
+import errno
+import os
 from collections.abc import Iterable
 from contextlib import closing
 from importlib import import_module
@@ -11,11 +13,14 @@ from citygen.errors import CitygenError, InputError, suggest
 from citygen.export.choice import AreaLike, choose
 from citygen.export.ledger import Ledger
 from citygen.export.request import Export, Options
-from citygen.pipeline.manifest import open_manifest
+from citygen.pipeline.folder import PRIVATE
+from citygen.pipeline.manifest import open_manifest, read_manifest
 from citygen.pipeline.report import Progress, no_progress
 from citygen.pipeline.workers import LocalWorkers
+from citygen.storage.glb_reader import damaged
 
 MESHES = ("tangents", "lightmap_uvs", "node_per_building", "instancing")
+BUILD_FOLDERS = ("tiles", "tables", "textures", PRIVATE)
 WORTH_SHARING = 50 << 20  # bytes of tiles, below which other processes would start too late to help
 
 
@@ -54,22 +59,23 @@ def run_export(
 ) -> Result:
     kind = _format(name, options)
     folder, manifest = open_manifest(folder)
-    target = _target(folder, name, out)
-    export = Export(folder.absolute(), manifest, target.absolute(), options, choose(folder, manifest, area, only))
-    is_large = sum(piece.tile.bytes for piece in export.pieces) > WORTH_SHARING
+    target = Path(out or folder.resolve().name + (kind.suffixes[0] if kind.suffixes else f"_{name}"))
+    pieces = choose(folder, manifest, area, only)
+    is_large = sum(piece.tile.bytes for piece in pieces) > WORTH_SHARING
     try:
-        with closing(LocalWorkers(None if is_large else 1)) as workers:
-            home, label = (export.out.parent, target.name) if kind.suffixes else (export.out, "export")
-            ledger = Ledger(home, label, workers, progress)
-            try:
-                import_module(f"citygen.export.{kind.module}").write(export, ledger)
-                ledger.remove_stale()
-            finally:
-                ledger.save()
+        target = _checked(Path(os.path.expanduser(target)), name)  # noqa: PTH111 (which raises for an unknown user)
+        export = Export(folder.absolute(), manifest, target.absolute(), options, pieces)
+        home, named = (export.out.parent, target.name) if kind.suffixes else (export.out, None)
+        with (
+            closing(LocalWorkers(None if is_large else 1)) as workers,
+            closing(Ledger(home, named, workers, progress)) as ledger,
+        ):
+            if kind.entry:
+                ledger.claim(kind.entry)
+            import_module(f"citygen.export.{kind.module}").write(export, ledger)
+            ledger.remove_stale()
     except OSError as error:
-        raise CitygenError(
-            f"{error.filename or target}: {error.strerror or error}. Mend that and export again."
-        ) from error
+        raise _explained(error, folder, target) from error
     return Result(target / kind.entry, dict(ledger.counts), export.warnings)
 
 
@@ -84,13 +90,35 @@ def _format(name: str, options: Options) -> Format:
     return FORMATS[name]
 
 
-def _target(folder: Path, name: str, out: str | PathLike[str] | None) -> Path:
+def _checked(target: Path, name: str) -> Path:
     suffixes = FORMATS[name].suffixes
-    target = Path(out or folder.resolve().name + (suffixes[0] if suffixes else f"_{name}")).expanduser()
     if suffixes and (target.is_dir() or not target.name.lower().endswith(suffixes)):
         raise InputError(f"{target}: {name} is written to a file. Give -o a name that ends in {' or '.join(suffixes)}.")
     if not suffixes and target.is_file():
         raise InputError(f"{target}: is a file, and {name} is written to a folder. Name one with -o.")
-    if target.resolve() == folder.resolve():
-        raise InputError(f"{target}: is the build itself. Name another folder with -o.")
+    place = Path(os.path.realpath(target))
+    if _is_build(place):
+        raise InputError(f"{target}: holds a build, which an export would spoil. Name another folder with -o.")
+    for above in (place, *place.parents):
+        if above.name in BUILD_FOLDERS and _is_build(above.parent):
+            raise InputError(f"{target}: is among the files of the build {above.parent}. Name another place with -o.")
+    if blocking := next((above for above in target.parents if above.is_file()), None):
+        raise InputError(f"{blocking}: is a file where a folder must go. Move it, or use another -o.")
     return target
+
+
+def _is_build(folder: Path) -> bool:
+    try:
+        manifest = read_manifest(folder)
+    except InputError:  # another program's
+        return False
+    return manifest is not None and not manifest.export
+
+
+def _explained(error: OSError, folder: Path, target: Path) -> CitygenError:
+    path, reason = Path(error.filename or target), error.strerror or error
+    if Path(os.path.realpath(path)).is_relative_to(folder.resolve() / "textures"):
+        return damaged(path)
+    if error.errno in (errno.EACCES, errno.EPERM, errno.EROFS, errno.ENAMETOOLONG):
+        return InputError(f"{target}: cannot be written: {reason}. Name another place with -o.")
+    return CitygenError(f"{target if path.suffix == '.partial' else path}: {reason}. Mend that and export again.")

@@ -1,6 +1,5 @@
 """A folder laid out like a build, for the chosen area and with the options applied."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -16,7 +15,7 @@ from citygen.export.request import Export, Kind, Options, Piece
 from citygen.export.reshaping import merged
 from citygen.pipeline.manifest import MANIFEST, Companion, File, Table, Texture, Tile
 from citygen.storage.glb import Wardrobe
-from citygen.storage.glb_reader import damaged, open_glb
+from citygen.storage.glb_reader import open_glb
 from citygen.storage.tables import write_table
 
 Listed = TypeVar("Listed", bound=File)
@@ -31,7 +30,7 @@ def write(export: Export, ledger: Ledger) -> None:
         outputs += [Output(file.path, inputs, partial(_glb, light, piece, kind, file)) for kind, file in files]
         outputs.append(Output(piece.table.path, inputs, partial(_table, light, piece)))
     textures = _worn(export)
-    outputs += [Output(file.path, file.digest, partial(_copy, export.folder, file)) for file in textures]
+    outputs += [Output(file.path, file.digest, partial(_copy, export.folder / file.path)) for file in textures]
     ledger.write(outputs)
     inputs = digest_values([(one.path, one.inputs) for one in outputs], export.manifest.objects)
     ledger.write([Output(MANIFEST, inputs, partial(_manifest, export, pieces, textures))])
@@ -56,12 +55,8 @@ def _worn(export: Export) -> list[Texture]:
     return [file for file in export.manifest.textures if tuple(file.path.split("/")[1:]) in names]
 
 
-def _copy(folder: Path, file: File) -> Iterator[bytes]:
-    try:
-        data = (folder / file.path).read_bytes()
-    except FileNotFoundError:
-        raise damaged(folder / file.path) from None
-    yield data
+def _copy(path: Path) -> list[bytes]:
+    return [path.read_bytes()]
 
 
 def _glb(export: Export, piece: Piece, kind: Kind, file: File) -> list[Any]:
