@@ -4,7 +4,9 @@ Positions and UVs stay floats, in whole steps of a power of two. So the error do
 a texture's repeats, equal vertices stay equal, and no node or material needs a transform.
 """
 
+from collections import defaultdict
 from math import ceil, log2
+from typing import NamedTuple
 
 import numpy as np
 
@@ -20,17 +22,25 @@ REPEATING, ATLAS = -11, -16  # UVs: half a pixel of a 1,024 px texture; an eight
 SMALL_EDGE, DETAILED_SHARE = 0.1, 0.1  # a mesh is detailed if that share of its triangles has an edge under that length
 
 
+class Stream(NamedTuple):
+    attribute: str
+    target: int
+    filter: str
+
+
 class CompressedDocument(Document):
     def __init__(self, wardrobe: Wardrobe) -> None:
         super().__init__(wardrobe)
         self.used[MESHOPT] = True
         self._unpacked_size = 0
         self._grid = self._step = COARSE
+        self._waiting = defaultdict[tuple[Stream, int], list[tuple[Json, np.ndarray]]](list)  # by bytes in a row, too
 
     def add(self, nodes: list[Node], translation: list[float]) -> None:
         """Nodes that are added together share one grid."""
         self._grid = FINE if _is_detailed(nodes) else COARSE
         super().add(nodes, translation)
+        self._pack()
 
     def mesh(self, node: Node) -> Json:
         scale = float(np.abs(node.instances["SCALE"]).max(initial=1)) if node.instances else 1
@@ -45,11 +55,11 @@ class CompressedDocument(Document):
         self.accessors.append({"bufferView": view, "count": count, **kind_of(kind, ())})
         return {"attributes": attributes, "indices": len(self.accessors) - 1}
 
-    def accessor(self, array: np.ndarray, target: int = 0) -> int:
-        """Without loss."""
-        if array[:1].nbytes % 4:
-            return super().accessor(array, target)
-        return self._packed_accessor(array, kind_of(array.dtype, array.shape[1:]), target)
+    def instances(self, columns: dict[str, np.ndarray]) -> Json:
+        return {
+            name: self._queue(Stream(name, 0, ""), array, kind_of(array.dtype, array.shape[1:]))
+            for name, array in columns.items()
+        }
 
     def content(self, name: str) -> Json:
         content = super().content(name)
@@ -57,29 +67,44 @@ class CompressedDocument(Document):
         return content
 
     def _attribute(self, name: str, array: np.ndarray) -> int:
+        kind = kind_of(array.dtype, array.shape[1:])
         if name in ("NORMAL", "TANGENT"):
             self.used[QUANTIZATION] = True
             kind = kind_of(np.dtype(np.int8), array.shape[1:])
-            return self._packed_accessor(meshopt.octahedral(array), kind, VERTICES, "OCTAHEDRAL")
-        if name == "POSITION":
-            step = self._step
-        elif name.startswith("TEXCOORD") and array.dtype == np.float32:
-            step = ATLAS if array.min() >= 0 and array.max() <= 1 else REPEATING
-        elif name == FEATURE and array.dtype == np.float32 and array.max() < 2**meshopt.KEPT_BITS:
-            step = 0
-        else:
-            return self.accessor(array, VERTICES)
+            return self._queue(Stream(name, VERTICES, "OCTAHEDRAL"), meshopt.octahedral(array), kind)
+        if (step := self._step_of(name, array)) is None:
+            return self._queue(Stream(name, VERTICES, ""), array, kind)
         filtered, rounded = meshopt.exponential(array, step)
         bounds = dict(zip(("min", "max"), extent_of(rounded), strict=True)) if name == "POSITION" else {}
-        kind = kind_of(rounded.dtype, array.shape[1:]) | bounds
-        return self._packed_accessor(filtered, kind, VERTICES, "EXPONENTIAL")
+        return self._queue(Stream(name, VERTICES, "EXPONENTIAL"), filtered, kind | bounds)
 
-    def _packed_accessor(self, elements: np.ndarray, kind: Json, target: int, filter: str = "") -> int:
-        layout = {"mode": "ATTRIBUTES", "count": len(elements), "byteStride": elements[:1].nbytes}
-        data = meshopt.encode_attributes(elements)
-        view = self._packed_view(data, layout | ({"filter": filter} if filter else {}), target)
-        self.accessors.append({"bufferView": view, "count": len(elements), **kind})
+    def _step_of(self, name: str, array: np.ndarray) -> int | None:
+        """None keeps the values as they are."""
+        if array.dtype != np.float32:
+            return None
+        if name.startswith("TEXCOORD"):
+            return ATLAS if array.min() >= 0 and array.max() <= 1 else REPEATING
+        if name == FEATURE:
+            return 0 if array.max() < 2**meshopt.KEPT_BITS else None
+        return self._step if name == "POSITION" else None
+
+    def _queue(self, stream: Stream, elements: np.ndarray, kind: Json) -> int:
+        self.accessors.append({"count": len(elements), **kind})
+        rows = np.ascontiguousarray(elements).reshape(len(elements), -1).view(np.uint8)
+        self._waiting[stream, rows.shape[1]].append((self.accessors[-1], rows))
         return len(self.accessors) - 1
+
+    def _pack(self) -> None:
+        """One view for each stream. With one for each accessor, the JSON would outweigh many small primitives."""
+        for (stream, stride), members in self._waiting.items():
+            rows, offset = np.concatenate([rows for _, rows in members]), 0
+            layout = {"mode": "ATTRIBUTES", "count": len(rows), "byteStride": stride}
+            layout |= {"filter": stream.filter} if stream.filter else {}
+            view = self._packed_view(meshopt.encode_attributes(rows), layout, stream.target)
+            for accessor, own in members:
+                accessor |= {"bufferView": view, "byteOffset": offset}
+                offset += own.nbytes
+        self._waiting.clear()
 
     def _packed_view(self, data: bytes, layout: Json, target: int) -> int:
         """A view of the buffer that a reader unpacks into. Its extension says where the packed bytes are."""

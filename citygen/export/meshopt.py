@@ -16,9 +16,8 @@ NAMED = 0xF  # in a triangle's code: this index follows in full
 ALL_NEW, FIRST_NEW, FIRST_NAMED = 0xF0, 0xFE, 0xFF  # the codes of triangles that share no edge
 
 
-def encode_attributes(elements: np.ndarray) -> bytes:
-    """Mode ATTRIBUTES, for (count, ...) elements of 4 to 32 bytes."""
-    rows = np.ascontiguousarray(elements).reshape(len(elements), -1).view(np.uint8)
+def encode_attributes(rows: Bytes) -> bytes:
+    """Mode ATTRIBUTES, for (count, stride) elements of 4 to 32 bytes."""
     deltas = np.diff(rows, axis=0, prepend=rows[:1]).view(np.int8)
     zigzag = ((deltas << 1) ^ (deltas >> 7)).view(np.uint8)
     whole, stride = len(rows) // BLOCK * BLOCK, rows.shape[1]

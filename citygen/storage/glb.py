@@ -147,10 +147,13 @@ class Document:
     def feature_ids(self, count: int) -> Json:
         return {"featureIds": [{"featureCount": count, "attribute": 0}]}
 
+    def instances(self, columns: dict[str, np.ndarray]) -> Json:
+        return {name: self.accessor(array) for name, array in columns.items()}
+
     def marks(self, node: Node) -> Json:
         marks = _unless_empty(extras=node.extras)
         if node.instances:
-            attributes = {name: self.accessor(array) for name, array in node.instances.items()}
+            attributes = self.instances(node.instances)
             ids = self.feature_ids(len(np.unique(node.instances[FEATURE])))
             marks["extensions"] = dict(zip(INSTANCING, [{"attributes": attributes}, ids], strict=True))
             self.used |= zip(INSTANCING, [True, False], strict=True)
