@@ -17,6 +17,7 @@ from citygen.cli.inspect import inspect
 from citygen.cli.materials import materials
 from citygen.cli.preview import preview
 from citygen.cli.schema import schema
+from citygen.cli.script import script
 from citygen.cli.stats import stats
 from citygen.cli.terminal import complain
 from citygen.cli.view import view
@@ -31,7 +32,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (build, inspect, init, stats, view, preview, export, materials, facade, schema):
+for command in (build, inspect, init, stats, view, preview, export, script, materials, facade, schema):
     app.command()(command)
 
 

@@ -36,8 +36,8 @@ FORMATS = {
     "tiles": Format("tiles", (), ("compress", *MESHES), "manifest.json"),
     "glb": Format("glb", (".glb",), ("compress", *MESHES)),
     "obj": Format("obj", (".obj",), ("node_per_building", "instancing")),
-    "fbx": Format("fbx", (".fbx",), MESHES),
-    "usd": Format("usd", (".usda", ".usd", ".usdc"), ("lightmap_uvs", "node_per_building", "instancing")),
+    "fbx": Format("fbx", (".fbx",), ("lightmap_uvs", "node_per_building", "instancing")),
+    "usd": Format("usd", (".usda", ".usd", ".usdc", ".usdz"), ("lightmap_uvs", "node_per_building", "instancing")),
     "cityjson": Format("cityjson", (".city.json", ".json"), ()),
 }
 

@@ -1,0 +1,158 @@
+"""Loads a citygen build folder into Blender 3.4 or later.
+
+    blender --python citygen_blender.py -- city                            opens it
+    blender --background --python citygen_blender.py -- city city.blend    saves it
+
+Or set FOLDER and run this in Blender's text editor. A second run replaces the tiles and keeps your materials.
+"""
+
+import json
+import struct
+import sys
+import tempfile
+from pathlib import Path
+from urllib.parse import quote, unquote
+
+import bpy
+import numpy as np
+from mathutils import Quaternion
+
+FOLDER = "city"
+MARK = "citygen"  # the custom property by which the script knows what it made
+INSTANCING = "EXT_mesh_gpu_instancing"
+VIEW_DISTANCE = 20_000
+
+if "bool" not in vars(np):  # Blender 3.4's importer needs this name, which the NumPy of Debian 12 lacks
+    vars(np)["bool"] = bool
+
+
+def load_city(folder: Path) -> None:
+    """A collection for the city, which holds one for the tiles, one for low detail and one for collision."""
+    if not (folder / "manifest.json").is_file():
+        raise SystemExit(f"{folder} has no manifest.json. Name a folder that `citygen build` wrote.")
+    manifest = json.loads((folder / "manifest.json").read_text(encoding="utf-8"))
+    if (manifest.get("export") or {}).get("compress"):
+        raise SystemExit(f"{folder} is compressed, which this script cannot read. Export it without --compress.")
+    for old in [one for one in bpy.data.collections if one.get(MARK) == str(folder)]:
+        bpy.data.batch_remove({old, *old.objects, *(one.data for one in old.objects if one.data)})
+    city = new_collection(folder.name, bpy.context.scene.collection, folder)
+    city["crs"], city["origin"], city["attribution"] = manifest["crs"], manifest["origin"], manifest["attribution"]
+    kinds = {}
+    for file in [*manifest["tiles"], *manifest.get("companions", [])]:
+        kind = file.get("kind", "tiles")
+        if kind not in kinds:
+            kinds[kind] = new_collection(f"{folder.name} {kind}", city, folder)
+        for one in load_file(folder / file["path"], f"{folder.name}/{file['object']}", keep=kind == "tiles"):
+            for collection in one.users_collection:
+                collection.objects.unlink(one)
+            kinds[kind].objects.link(one)
+    if "collision" in kinds:
+        make_solid(kinds["collision"])
+    for layer in bpy.context.view_layer.layer_collection.children[city.name].children:
+        layer.hide_viewport = layer.collection.hide_render = layer.collection != kinds["tiles"]
+    for area in (area for screen in bpy.data.screens for area in screen.areas if area.type == "VIEW_3D"):
+        area.spaces.active.clip_start, area.spaces.active.clip_end = 0.5, VIEW_DISTANCE
+
+
+def new_collection(name: str, parent: bpy.types.Collection, folder: Path) -> bpy.types.Collection:
+    collection = bpy.data.collections.new(name)
+    collection[MARK] = str(folder)
+    parent.children.link(collection)
+    return collection
+
+
+def load_file(path: Path, owner: str, keep: bool) -> list:
+    """Imports a copy of the file that has no instances, and only the names of the materials that Blender has."""
+    data = path.read_bytes()
+    (size,) = struct.unpack_from("<I", data, 12)
+    document, binary = json.loads(data[20 : 20 + size]), data[20 + size :]
+    known = {material[MARK]: material for material in bpy.data.materials if MARK in material}
+    for material in document.get("materials", []):
+        key = f"{owner}/{material['name']}"
+        if key in known and keep:
+            material.clear()
+        elif key in known:  # low detail is baked anew with its tile
+            bpy.data.materials.remove(known.pop(key))
+        material.setdefault("extras", {})[MARK] = key
+    for image in document.get("images", []):
+        if "uri" in image:
+            image["uri"] = quote((path.parent / unquote(image["uri"])).resolve().as_posix(), safe="/:")
+    batches = {}
+    for number, node in enumerate(document["nodes"]):
+        if INSTANCING in node.get("extensions", {}):
+            columns = node.pop("extensions")[INSTANCING]["attributes"]
+            batches[number] = {name: read_floats(document, binary, index) for name, index in columns.items()}
+            node.setdefault("extras", {})[MARK] = number
+    document["extensionsRequired"] = [name for name in document.get("extensionsRequired", []) if name != INSTANCING]
+
+    text = json.dumps(document).encode()
+    text += b" " * (-len(text) % 4)
+    header = struct.pack("<4sIII4s", b"glTF", 2, 20 + len(text) + len(binary), len(text), b"JSON")
+    before = set(bpy.data.objects)
+    with tempfile.TemporaryDirectory() as scratch:
+        (Path(scratch) / path.name).write_bytes(header + text + binary)
+        bpy.ops.import_scene.gltf(filepath=str(Path(scratch) / path.name), import_pack_images=False)
+    for material in [one for one in bpy.data.materials if known.get(one.get(MARK), one) != one]:
+        material.user_remap(known[material[MARK]])
+        bpy.data.materials.remove(material)
+    made = [one for one in bpy.data.objects if one not in before]
+    return made + [scatter(one, batches[one[MARK]]) for one in made if MARK in one]
+
+
+def read_floats(document: dict, binary: bytes, index: int) -> np.ndarray:
+    accessor = document["accessors"][index]
+    start = 8 + document["bufferViews"][accessor["bufferView"]].get("byteOffset", 0) + accessor.get("byteOffset", 0)
+    width = {"SCALAR": 1, "VEC3": 3, "VEC4": 4}[accessor["type"]]
+    return np.frombuffer(binary, "<f4", accessor["count"] * width, start).reshape(-1, width)
+
+
+def scatter(shape: bpy.types.Object, columns: dict) -> bpy.types.Object:
+    """One object that shows the shape at many points. An object for each copy would bring Blender to a halt."""
+    mesh = bpy.data.meshes.new(f"{shape.name}_copies")
+    mesh.from_pydata((columns["TRANSLATION"][:, [0, 2, 1]] * [1, -1, 1]).tolist(), [], [])
+    turns = [Quaternion((w, x, -z, y)).to_euler() for x, y, z, w in columns["ROTATION"].tolist()]
+    tree = bpy.data.node_groups.new(mesh.name, "GeometryNodeTree")
+    if bpy.app.version >= (4, 0):
+        for side in ("INPUT", "OUTPUT"):
+            tree.interface.new_socket("Geometry", in_out=side, socket_type="NodeSocketGeometry")
+    else:
+        for sockets in (tree.inputs, tree.outputs):
+            sockets.new("NodeSocketGeometry", "Geometry")
+    kinds = "NodeGroupInput", "GeometryNodeObjectInfo", "GeometryNodeInstanceOnPoints", "NodeGroupOutput"
+    points, source, placing, result = map(tree.nodes.new, kinds)
+    source.inputs["Object"].default_value = shape
+    tree.links.new(points.outputs[0], placing.inputs["Points"])
+    tree.links.new(source.outputs["Geometry"], placing.inputs["Instance"])
+    tree.links.new(placing.outputs[0], result.inputs[0])
+    for name, values in {"Rotation": np.array(turns), "Scale": columns["SCALE"][:, [0, 2, 1]]}.items():
+        mesh.attributes.new(name, "FLOAT_VECTOR", "POINT").data.foreach_set("vector", values.ravel())
+        column = tree.nodes.new("GeometryNodeInputNamedAttribute")
+        column.data_type, column.inputs["Name"].default_value = "FLOAT_VECTOR", name
+        tree.links.new(column.outputs[0], placing.inputs[name])
+    copies = bpy.data.objects.new(mesh.name, mesh)
+    copies.location = shape.location
+    copies.modifiers.new("Copies", "NODES").node_group = tree
+    shape.hide_viewport = shape.hide_render = True
+    return copies
+
+
+def make_solid(collection: bpy.types.Collection) -> None:
+    """Passive rigid bodies, drawn as wires."""
+    scene = bpy.context.scene
+    if not scene.rigidbody_world:
+        bpy.ops.rigidbody.world_add()
+    world = scene.rigidbody_world
+    world.collection = world.collection or bpy.data.collections.new("RigidBodyWorld")
+    solids = [one for one in collection.objects if one.type == "MESH"]
+    for one in solids:
+        world.collection.objects.link(one)
+    bpy.context.view_layer.update()  # which gives each its rigid body
+    for one in solids:
+        one.display_type, one.rigid_body.type, one.rigid_body.collision_shape = "WIRE", "PASSIVE", "MESH"
+
+
+if __name__ == "__main__":
+    arguments = sys.argv[sys.argv.index("--") + 1 :] if "--" in sys.argv else []
+    load_city(Path(arguments[0] if arguments else FOLDER).resolve())
+    if len(arguments) > 1:
+        bpy.ops.wm.save_as_mainfile(filepath=str(Path(arguments[1]).resolve()))

@@ -1,0 +1,99 @@
+"""Binary FBX, which the assimp program converts from a GLB that is made to suit it."""
+
+import shutil
+import subprocess
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from citygen.digests import digest_values
+from citygen.errors import CitygenError, InputError
+from citygen.export.fbx_repair import repaired
+from citygen.export.flattening import flat_scene
+from citygen.export.ledger import Ledger, Output
+from citygen.export.request import Export
+from citygen.export.scratch import scratch_beside
+from citygen.export.shades import to_srgb
+from citygen.export.shelf import Shelf
+from citygen.materials.material import WHITE, Image, MapKind, Material
+from citygen.storage.glb import Document, TooLargeError, Wardrobe
+from citygen.storage.nodes import FEATURE, Primitive
+
+CENTIMETRES = 100  # FBX's own unit, and the one that assimp declares
+MOST_NAME_CHARACTERS = 250  # assimp holds 1,023 bytes
+PASSED_MAPS: tuple[MapKind, ...] = ("normal", "emissive")  # as they are; assimp has no place for roughness
+
+
+def write(export: Export, ledger: Ledger) -> None:
+    program = shutil.which("assimp")
+    if not program:
+        raise InputError(
+            "fbx needs the program assimp, which is not on the PATH. Install it "
+            "(`apt install assimp-utils` or `brew install assimp`), or export as glb, obj or usd."
+        )
+    shelf = Shelf(export, ledger)
+    materials = [_suited(shelf, name) for name in shelf.materials]
+    ledger.write(list(shelf.images.values()))
+    inputs = digest_values(export.inputs(*export.pieces), export.manifest.attribution, shelf.names, materials)
+    with scratch_beside(export.out) as scratch:
+        if not ledger.is_current(export.out.name, inputs):
+            _write_glb(export, shelf, materials, scratch / "city.glb")
+            _convert(program, scratch)
+        ledger.write([Output(export.out.name, inputs, partial(repaired, scratch / "city.fbx"))])
+
+
+def _suited(shelf: Shelf, name: str) -> Material:
+    material = shelf.materials[name]
+    paths = {kind: shelf.copy(material.maps[kind]) for kind in PASSED_MAPS if kind in material.maps}
+    if "albedo" in material.maps:
+        paths["albedo"] = shelf.albedo(name)
+    return replace(
+        material,
+        name=name,
+        maps={kind: Image(path.rpartition("/")[2], Path(path), path) for kind, path in paths.items()},
+        color=WHITE if "albedo" in paths else material.color,
+        roughness=1,  # assimp marks any other as a full reflector, which Blender shows as metal
+    )
+
+
+def _write_glb(export: Export, shelf: Shelf, materials: list[Material], path: Path) -> None:
+    document = Document(Wardrobe(materials, shelf.folder, None, ""))
+    numbers = {name: number for number, name in enumerate(shelf.materials)}
+    for piece in export.pieces:
+        scene = flat_scene(export, piece)
+        worn = [numbers[shelf.names[piece.name][material.name]] for material in scene.materials]
+        nodes = [
+            node._replace(primitives=[_in_centimetres(one, worn[one.material]) for one in node.primitives])
+            for node in scene.nodes
+        ]
+        document.add(nodes, [CENTIMETRES * metres for metres in scene.translation])
+    # assimp writes no metadata, so an empty node carries the credit. Without it, a lone tile would lose its place.
+    document.nodes.append({"name": " ".join(export.manifest.attribution.split())[:MOST_NAME_CHARACTERS] or "citygen"})
+    try:
+        buffers = document.to_buffers(export.out.stem)
+    except TooLargeError:
+        raise InputError(
+            f"{export.out}: over 4 GiB is too much for assimp. Choose less with --area or --only."
+        ) from None
+    with path.open("wb") as file:
+        file.writelines(buffers)
+
+
+def _in_centimetres(primitive: Primitive, material: int) -> Primitive:
+    arrays = {name: array for name, array in primitive.attributes.items() if name != FEATURE}
+    colours = np.column_stack([to_srgb(arrays["COLOR_0"]), np.ones(len(arrays["COLOR_0"]))]).astype(np.float32)
+    changed = {"POSITION": arrays["POSITION"] * np.float32(CENTIMETRES), "COLOR_0": colours}
+    return Primitive(material, arrays | changed, primitive.triangles)
+
+
+def _convert(program: str, scratch: Path) -> None:
+    command = [program, "export", "city.glb", "city.fbx"]
+    result = subprocess.run(command, cwd=scratch, capture_output=True, text=True, errors="replace")
+    if result.returncode or not (scratch / "city.fbx").is_file():
+        said = " ".join((result.stdout + result.stderr).strip().splitlines()[-2:])
+        raise CitygenError(
+            f"assimp wrote no FBX (status {result.returncode}): {said} "
+            "If it ran out of memory, choose less with --area or --only."
+        )

@@ -1,0 +1,117 @@
+"""Wavefront OBJ, with an MTL file and its images."""
+
+import re
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from citygen.digests import digest_values
+from citygen.export.flattening import flat_scene
+from citygen.export.ledger import Ledger, Output
+from citygen.export.request import Export
+from citygen.export.shades import to_srgb
+from citygen.export.shelf import Shelf, plain
+from citygen.storage.nodes import Primitive
+
+DECIMALS = 4  # with more, Arrow would write small numbers with an exponent
+ROUGHNESS, METALNESS = 1, 2  # their channels in glTF's packed map
+
+
+def write(export: Export, ledger: Ledger) -> None:
+    shelf, library = Shelf(export, ledger), f"{plain(export.out.stem)}.mtl"
+    heading = f"# Made with citygen. {_text(export.manifest.attribution)}\n"
+    materials = heading + "".join(f"\n{line}" for name in shelf.materials for line in _material(shelf, name))
+    east, north = export.manifest.origin
+    heading += f"# Metres from {east}, {north} in {_text(export.manifest.crs)}. x is east, y up and z south.\n"
+    heading += f"mtllib {library}\n"
+    ledger.write(
+        [*shelf.images.values(), Output(library, digest_values(materials), partial(list, [materials.encode()]))]
+    )
+    inputs = digest_values(export.inputs(*export.pieces), heading, shelf.names)
+    ledger.write([Output(export.out.name, inputs, partial(_file, export, heading, shelf.names))])
+
+
+def _text(text: str) -> str:
+    """On one line, with nothing that would continue it or start a comment."""
+    return re.sub(r"[\\#]", "_", " ".join(text.split()))
+
+
+def _material(shelf: Shelf, name: str) -> Iterator[str]:
+    material = shelf.materials[name]
+    maps = material.maps
+    yield f"newmtl {_text(name)}"
+    yield "Kd {:.4f} {:.4f} {:.4f}".format(*((1, 1, 1) if "albedo" in maps else material.color))
+    yield "Ka 0 0 0"
+    yield "Ks 0.5 0.5 0.5" if material.roughness < 1 or "roughness" in maps else "Ks 0 0 0"
+    yield f"Ns {1000 * (1 - material.roughness) ** 2:.0f}"
+    yield "illum 2"
+    yield f"Pr {material.roughness:.4f}"
+    yield f"Pm {0 if 'roughness' in maps else material.metallic:.4f}"  # or a reader that skips the map shows all metal
+    if "albedo" in maps:
+        yield f"map_Kd {shelf.albedo(name)}"
+        if material.cutout is not None:
+            yield f"map_d {shelf.mask(name)}"
+    if "roughness" in maps:
+        yield f"map_Pr {shelf.grey(maps['roughness'], 'roughness', ROUGHNESS, material.roughness)}"
+        if material.metallic:
+            yield f"map_Pm {shelf.grey(maps['roughness'], 'metallic', METALNESS, material.metallic)}"
+    if "normal" in maps:
+        yield f"norm {shelf.copy(maps['normal'])}"
+        yield f"map_Bump {shelf.copy(maps['normal'])}"  # where Blender looks for it
+    if "emissive" in maps:
+        yield "Ke 1 1 1"
+        yield f"map_Ke {shelf.copy(maps['emissive'])}"
+    yield ""
+
+
+def _file(export: Export, heading: str, names: dict[str, dict[str, str]]) -> Iterator[Any]:
+    yield heading.encode()
+    counts = {"v": 0, "vt": 0, "vn": 0}
+    for piece in export.pieces:
+        scene = flat_scene(export, piece)
+        for node in scene.nodes:
+            yield f"o {_text(node.name)}\ns 1\n".encode()
+            for primitive in node.primitives:
+                name = names[piece.name][scene.materials[primitive.material].name]
+                yield from _primitive(primitive, scene.translation, _text(name), counts)
+
+
+def _primitive(primitive: Primitive, translation: list[float], material: str, counts: dict[str, int]) -> Iterator[Any]:
+    """Lines that repeat are written once. `counts` has how many of each kind came before, and is updated."""
+    arrays = primitive.attributes
+    tables = {
+        "v": np.hstack([arrays["POSITION"] + np.array(translation), to_srgb(arrays["COLOR_0"])]),
+        "vt": arrays["TEXCOORD_0"] * [1, -1] + [0, 1],
+        "vn": arrays["NORMAL"],
+    }
+    numbers = []
+    for key, table in tables.items():
+        lines = _lines(key, [_words(column) for column in table.astype(float).round(DECIMALS).T + 0.0])
+        distinct = lines.dictionary_encode()
+        yield _bytes(distinct.dictionary)
+        numbers.append(_words(distinct.indices.to_numpy().astype(np.int64) + counts[key] + 1))
+        counts[key] += len(distinct.dictionary)
+    yield f"usemtl {material}\n".encode()
+    corners = _join(numbers, "/")
+    yield _bytes(_lines("f", [corners.take(column) for column in primitive.triangles.T]))
+
+
+def _words(numbers: np.ndarray) -> pa.Array:
+    return pa.array(numbers).cast(pa.large_string())
+
+
+def _join(columns: list[Any], separator: str) -> pa.Array:
+    words = [pa.scalar(one, pa.large_string()) if isinstance(one, str) else one for one in [*columns, separator]]
+    return pc.binary_join_element_wise(*words)
+
+
+def _lines(key: str, columns: list[pa.Array]) -> pa.Array:
+    return _join([_join([key, *columns], " "), "\n"], "")
+
+
+def _bytes(lines: pa.Array) -> memoryview:
+    return memoryview(lines.buffers()[2])[: pc.sum(pc.binary_length(lines)).as_py()]

@@ -1,0 +1,85 @@
+"""Strong tints moved from vertices into materials, for formats whose materials cannot multiply by a vertex colour.
+
+A material's colour times the vertex colour stays what it was. So a reader that does multiply shows the city exactly,
+and one that does not still shows a red roof as red.
+"""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from citygen.arrays import Bytes, Floats, Ints, starts_of
+from citygen.materials.library import PALE
+from citygen.materials.material import Material
+from citygen.materials.pictures import to_linear
+from citygen.storage.nodes import Primitive, by_material
+from citygen.storage.scene import Scene
+
+FAINT = 190  # of 255. Walls' own variation keeps every channel above this, and gets no material of its own
+FAINT_ON_ROOFS = 70  # and so does the built-in roof detail
+BRIGHTNESS_STEP, HUE_STEPS = 1.1, 20  # in sRGB. Near colours share a shade, so that materials stay few
+NO_SHADE = 0xFFFFFF
+CHANNELS = np.array([1 << 16, 1 << 8, 1])
+
+
+def to_srgb(linear: np.ndarray) -> Floats:
+    """From 0..1 in linear light to 0..1 in sRGB."""
+    return np.where(linear <= 0.0031308, linear * 12.92, 1.055 * linear ** (1 / 2.4) - 0.055)
+
+
+def shaded(scene: Scene, *, untextured: bool = True) -> Scene:
+    """With materials such as `sheet_pale_roof_8c3931`, and only those that it wears.
+
+    COLOR_0 becomes (vertices, 3) floats. With `untextured=False`, a material with no albedo map is left whole.
+    """
+    numbers: dict[tuple[int, int], int] = {}
+
+    def split(primitive: Primitive) -> Iterator[Primitive]:
+        material, tints = scene.materials[primitive.material], primitive.attributes["COLOR_0"][:, :3]
+        is_roof = "detail" in material.maps and PALE not in material.name
+        faint = (FAINT_ON_ROOFS if is_roof else FAINT) if untextured or "albedo" in material.maps else 0
+        if tints.min() >= faint:
+            parts = [(NO_SHADE, primitive)]
+        else:
+            shades = _shades(np.maximum.reduce([tints[corner] for corner in primitive.triangles.T]), faint)
+            parts = [(shade, _part(primitive, shades == shade)) for shade in np.unique(shades).tolist()]
+        for shade, part in parts:
+            rest = np.minimum(part.attributes["COLOR_0"][:, :3] / (255 * _colour(shade)).astype(np.float32), 1)
+            number = numbers.setdefault((primitive.material, shade), len(numbers))
+            yield Primitive(number, part.attributes | {"COLOR_0": rest}, part.triangles)
+
+    nodes = [
+        node._replace(primitives=by_material([part for one in node.primitives for part in split(one)]))
+        for node in scene.nodes
+    ]
+    return scene._replace(nodes=nodes, materials=[_dyed(scene.materials[index], shade) for index, shade in numbers])
+
+
+def _shades(tints: Bytes, faint: int) -> Ints:
+    """The next shade that is no darker in any channel, as 0xRRGGBB in sRGB. (triangles, 3) -> (triangles,)"""
+    codes, which = np.unique(tints @ CHANNELS, return_inverse=True)
+    distinct = codes[:, None] // CHANNELS % 256
+    srgb = to_srgb(np.maximum(distinct, 0.5) / 255)
+    brightest = srgb.max(axis=1, keepdims=True)
+    brightness = BRIGHTNESS_STEP ** np.ceil(np.log(brightest) / np.log(BRIGHTNESS_STEP))
+    shades = np.ceil(255 * brightness * np.ceil(srgb / brightness * HUE_STEPS) / HUE_STEPS).clip(max=255)
+    return np.where(distinct.min(axis=1) >= faint, NO_SHADE, shades.astype(np.int64) @ CHANNELS)[which]
+
+
+def _colour(shade: int) -> Floats:
+    return to_linear(shade // CHANNELS % 256)
+
+
+def _part(primitive: Primitive, chosen: np.ndarray) -> Primitive:
+    triangles, used = primitive.triangles[chosen], np.zeros(len(primitive.attributes["POSITION"]), bool)
+    used[triangles] = True
+    attributes = {name: array[used] for name, array in primitive.attributes.items()}
+    return Primitive(primitive.material, attributes, starts_of(used)[triangles].astype(np.uint32))
+
+
+def _dyed(material: Material, shade: int) -> Material:
+    if shade == NO_SHADE:
+        return material
+    red, green, blue = (material.color * _colour(shade)).tolist()
+    return replace(material, name=f"{material.name}_{shade:06x}", color=(red, green, blue))

@@ -1,0 +1,157 @@
+"""USD: a root layer with the materials, over one layer for each tile."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from citygen.digests import digest_values
+from citygen.errors import CitygenError, missing_extra
+from citygen.export.ledger import Ledger, Output
+from citygen.export.request import Export, Piece
+from citygen.export.scratch import blocks_of, scratch_beside
+from citygen.export.shades import shaded
+from citygen.export.shelf import Shelf, plain
+from citygen.storage.nodes import FEATURE, Node, joined
+
+try:
+    from pxr import Gf, Kind, Sdf, Usd, UsdGeom, UsdShade, UsdUtils, Vt
+
+    from citygen.export.usd_materials import define_material
+except ImportError:
+    raise missing_extra("--format usd", "usd") from None
+
+CITY, MATERIALS = "/City", "/City/Materials"
+UV_SETS = {"TEXCOORD_0": "st", "TEXCOORD_1": "st1"}
+
+
+def write(export: Export, ledger: Ledger) -> None:
+    if export.out.suffix.lower() == ".usdz":
+        return _write_package(export, ledger)
+    shelf, light = Shelf(export, ledger, untextured=False), export.for_workers()
+    layers = [
+        Output(
+            f"{shelf.folder}/{plain(piece.name)}.usdc",
+            digest_values(export.inputs(piece), shelf.names[piece.name]),
+            partial(_tile, light, piece, shelf.names[piece.name]),
+        )
+        for piece in export.pieces
+    ]
+    stage = _stage()
+    Usd.ModelAPI(UsdGeom.Xform.Define(stage, CITY)).SetKind(Kind.Tokens.assembly)
+    UsdGeom.Scope.Define(stage, MATERIALS)
+    for name in shelf.materials:
+        _name(define_material(stage, f"{MATERIALS}/{plain(name)}", shelf, name), name)
+    root, manifest = Sdf.Layer.CreateAnonymous(), export.manifest
+    root.TransferContent(stage.GetRootLayer())  # out of the stage, which would look for the tiles at once
+    root.subLayerPaths = [f"./{layer.path}" for layer in layers]
+    root.customLayerData = {
+        "copyright": manifest.attribution,
+        "crs": manifest.crs,
+        "origin": Gf.Vec2d(*manifest.origin),
+    }
+    ledger.write([*shelf.images.values(), *layers])
+    inputs = digest_values(root.ExportToString())
+    ledger.write([Output(export.out.name, inputs, partial(_saved, root, export.out, export.out.suffix.lower()))])
+
+
+def _write_package(export: Export, ledger: Ledger) -> None:
+    inputs = digest_values(export.inputs(*export.pieces), export.textures, export.manifest.attribution)
+    with scratch_beside(export.out) as scratch:
+        if not ledger.is_current(export.out.name, inputs):
+            write(replace(export, out=scratch / "city.usdc"), Ledger(scratch, "", ledger.workers, ledger.progress))
+            if not UsdUtils.CreateNewUsdzPackage(str(scratch / "city.usdc"), str(scratch / "city.usdz")):
+                raise CitygenError(f"{export.out}: USD could not make the package. Export as .usda instead.")
+        ledger.write([Output(export.out.name, inputs, partial(blocks_of, scratch / "city.usdz"))])
+
+
+def _stage() -> Usd.Stage:
+    stage = Usd.Stage.CreateInMemory()
+    UsdGeom.SetStageMetersPerUnit(stage, UsdGeom.LinearUnits.meters)
+    UsdGeom.SetStageUpAxis(stage, UsdGeom.Tokens.y)
+    stage.SetDefaultPrim(UsdGeom.Xform.Define(stage, CITY).GetPrim())
+    return stage
+
+
+def _saved(layer: Sdf.Layer, out: Path, suffix: str) -> Iterator[bytes]:
+    with scratch_beside(out) as scratch:
+        if not layer.Export(str(file := scratch / f"layer{suffix}")):
+            raise CitygenError(f"{out}: USD could not write a layer. Is the disk full?")
+        yield from blocks_of(file)
+
+
+def _name(schema: Any, name: str) -> None:
+    """Keeps a name that a prim's path cannot hold."""
+    if schema.GetPrim().GetName() != name:
+        schema.GetPrim().SetMetadata("displayName", name)
+
+
+def _tile(export: Export, piece: Piece, names: dict[str, str]) -> Iterator[bytes]:
+    scene, stage = shaded(export.scene(piece), untextured=False), _stage()
+    tile = UsdGeom.Xform.Define(stage, f"{CITY}/{plain(piece.name)}")
+    tile.AddTranslateOp().Set(Gf.Vec3d(*scene.translation))
+    Usd.ModelAPI(tile).SetKind(Kind.Tokens.component)
+    paths = [f"{MATERIALS}/{plain(names[material.name])}" for material in scene.materials]
+    # A material with no albedo map shows the vertex colour, so that takes the material's own colour in.
+    colours = [(1, 1, 1) if "albedo" in material.maps else material.color for material in scene.materials]
+    for node in scene.nodes:
+        path = tile.GetPath().AppendChild(plain(node.name))
+        mesh = UsdGeom.Mesh.Define(stage, path.AppendPath("Prototypes/Shape") if node.instances else path)
+        _fill(mesh, node, paths, colours)
+        mesh.CreateDoubleSidedAttr(any(scene.materials[one.material].double_sided for one in node.primitives))
+        top = _instancer(stage, path, mesh, node.instances) if node.instances else mesh
+        _name(top, node.name)
+        if node.extras:
+            top.GetPrim().SetCustomData(node.extras)
+    yield from _saved(stage.GetRootLayer(), export.out, ".usdc")
+
+
+def _fill(mesh: UsdGeom.Mesh, node: Node, materials: list[str], colours: list[Any]) -> None:
+    whole = joined(node.primitives)
+    arrays, primvars = whole.attributes, UsdGeom.PrimvarsAPI(mesh)
+    mesh.CreateSubdivisionSchemeAttr(UsdGeom.Tokens.none)
+    mesh.CreatePointsAttr(Vt.Vec3fArray.FromNumpy(arrays["POSITION"]))
+    mesh.CreateExtentAttr([Gf.Vec3f(*corner) for corner in whole.extent])
+    mesh.CreateFaceVertexCountsAttr(_ints(np.full(len(whole.triangles), 3)))
+    mesh.CreateFaceVertexIndicesAttr(_ints(whole.triangles))
+    mesh.CreateNormalsAttr(Vt.Vec3fArray.FromNumpy(arrays["NORMAL"]))
+    tints = np.concatenate([one.attributes["COLOR_0"] * np.float32(colours[one.material]) for one in node.primitives])
+    mesh.CreateDisplayColorPrimvar("vertex").Set(Vt.Vec3fArray.FromNumpy(tints))
+    for attribute in sorted(UV_SETS.keys() & arrays.keys()):
+        uvs = Vt.Vec2fArray.FromNumpy((arrays[attribute] * [1, -1] + [0, 1]).astype(np.float32))
+        primvars.CreatePrimvar(UV_SETS[attribute], Sdf.ValueTypeNames.TexCoord2fArray, "vertex").Set(uvs)
+    if FEATURE in arrays:
+        features = _ints(arrays[FEATURE][whole.triangles[:, 0]])
+        primvars.CreatePrimvar("feature", Sdf.ValueTypeNames.IntArray, "uniform").Set(features)
+    binding, first = UsdShade.MaterialBindingAPI.Apply(mesh.GetPrim()), 0
+    for primitive in node.primitives:
+        material, wearer = Sdf.Path(materials[primitive.material]), mesh.GetPrim()
+        if len(node.primitives) > 1:
+            faces = _ints(first + np.arange(len(primitive.triangles)))
+            wearer, first = binding.CreateMaterialBindSubset(material.name, faces).GetPrim(), first + len(faces)
+            binding.SetMaterialBindSubsetsFamilyType(UsdGeom.Tokens.partition)
+        UsdShade.MaterialBindingAPI.Apply(wearer)
+        wearer.CreateRelationship(UsdShade.Tokens.materialBinding, False).SetTargets([material])
+
+
+def _instancer(stage: Usd.Stage, path: Sdf.Path, shape: UsdGeom.Mesh, columns: dict[str, np.ndarray]) -> Any:
+    instancer = UsdGeom.PointInstancer.Define(stage, path)
+    UsdGeom.Scope.Define(stage, shape.GetPath().GetParentPath())
+    instancer.CreatePrototypesRel().SetTargets([shape.GetPath()])
+    instancer.CreateProtoIndicesAttr(_ints(np.zeros(len(columns[FEATURE]))))
+    instancer.CreatePositionsAttr(Vt.Vec3fArray.FromNumpy(columns["TRANSLATION"]))
+    instancer.CreateScalesAttr(Vt.Vec3fArray.FromNumpy(columns["SCALE"]))
+    instancer.CreateOrientationsfAttr(Vt.QuatfArray.FromNumpy(columns["ROTATION"]))
+    instancer.CreateOrientationsAttr(Vt.QuathArray.FromNumpy(columns["ROTATION"].astype(np.float16)))  # before 24.03
+    now = Usd.TimeCode.Default()
+    instancer.CreateExtentAttr(instancer.ComputeExtentAtTime(now, now))
+    features = UsdGeom.PrimvarsAPI(instancer).CreatePrimvar("feature", Sdf.ValueTypeNames.IntArray, "vertex")
+    features.Set(_ints(columns[FEATURE]))
+    return instancer
+
+
+def _ints(numbers: np.ndarray) -> Vt.IntArray:
+    return Vt.IntArray.FromNumpy(numbers.astype(np.int32).ravel())
