@@ -26,6 +26,7 @@ from citygen.storage.instances import Contents
 from citygen.storage.nodes import FEATURE, Node, Primitive, by_material, joined
 
 ROOF_COARSER = 1.5  # than walls, which hold more to see
+ROOF_SOFTNESS = 2.5  # texels. Seams lie about one apart, and would beat with them.
 LIGHT_COARSER, LIGHT_SMALLER = 8, 4  # the lighting texture's texels and side, against the atlas's
 GLASS_ALPHA = 64  # walls have 255. Godot and Unreal paint over the colour where alpha is near 0.
 LEVELS = 1024  # of linear light, in the table that turns it to sRGB
@@ -62,10 +63,14 @@ def bake(
     marks = _marks(plain, detail, walls, roofs, chart[mesh.triangles[group[mesh.triangles[:, 0]] < 2, 0]], decals)
     marks, tints = _untinted(marks, decals, count)
 
-    lengths = charts.size / np.where(np.arange(count) < len(walls.feature), 1, ROOF_COARSER)[:, None]
+    is_roof = charts.normal[:, 1] > 0
+    lengths = charts.size / np.where(is_roof, ROOF_COARSER, 1)[:, None]
     first, kind = alike(lengths, marks, decals, settings.texel)
     atlas = Atlas.fit(np.vstack([lengths[first], np.zeros((len(plain.trim), 2))]), settings.texel, settings.size)
-    texels = _texels(marks, decals, first, kind, atlas.sizes[: len(first)], pictures, stamps)
+    sizes, softness = atlas.sizes[: len(first)], np.where(is_roof[first], ROOF_SOFTNESS, 1)
+    texels = paint(Marks(*_of_firsts(marks, first, kind)), sizes, pictures, softness)
+    lay_decals(texels, Decals(*_of_firsts(decals, first, kind)), sizes, stamps)
+    texels = _opaque(texels, sizes)
     means = [pictures[one.material].mean(axis=(0, 1)) for one in plain.trim]
     colour, surface = (
         np.concatenate(pair)
@@ -112,17 +117,14 @@ def _untinted(marks: Marks, decals: Decals, count: int) -> tuple[Marks, Singles]
     return marks._replace(tint=marks.tint / tints[marks.patch].clip(1e-6)), tints
 
 
-def _texels(
-    marks: Marks, decals: Decals, first: Ints, kind: Ints, sizes: Ints, pictures: list[Singles], stamps: list[Singles]
-) -> Singles:
-    """Of the first chart of each kind. Where nothing covers a patch, it takes the mean of the rest."""
+def _of_firsts(table: Marks | Decals, first: Ints, kind: Ints) -> list[np.ndarray]:
+    """The rows on the first chart of each kind, with the kind for their patch, and in its order."""
+    rows = np.flatnonzero(first[kind[table.patch]] == table.patch)
+    return picked(table._replace(patch=kind[table.patch]), rows[np.argsort(kind[table.patch[rows]], kind="stable")])
 
-    def own(patch: Ints) -> Ints:
-        rows = np.flatnonzero(first[kind[patch]] == patch)
-        return rows[np.argsort(kind[patch[rows]], kind="stable")]
 
-    texels = paint(Marks(*picked(marks._replace(patch=kind[marks.patch]), own(marks.patch))), sizes, pictures)
-    lay_decals(texels, Decals(*picked(decals._replace(patch=kind[decals.patch]), own(decals.patch))), sizes, stamps)
+def _opaque(texels: Singles, sizes: Ints) -> Singles:
+    """Where nothing covers a patch, it takes the mean of the rest."""
     starts, bare = starts_of(sizes.prod(axis=1)), np.flatnonzero(texels[:, COVER] < 0.05)
     sums = reduce_groups(np.add, texels, starts)
     sums[sums[:, COVER] < 1e-3] = [0.3, 0.3, 0.3, 1, 0, 0, 1, 0]  # all that it has slipped between its texels

@@ -36,13 +36,16 @@ class Decals(NamedTuple):
     picture: Ints
 
 
-def paint(marks: Marks, sizes: Ints, pictures: list[Singles]) -> Singles:
-    """(texels, CHANNELS) The nearest mark on each texel of patches of `sizes` (patches, 2). Marks go by patch."""
+def paint(marks: Marks, sizes: Ints, pictures: list[Singles], softness: Floats) -> Singles:
+    """(texels, CHANNELS) The nearest mark on each texel. Marks are sorted by patch.
+
+    `sizes` is (patches, 2), and `softness` (patches,) is the width in texels over which textures are averaged.
+    """
     starts, size = starts_of(sizes.prod(axis=1)), sizes[marks.patch]
     texels = np.zeros((starts[-1], CHANNELS), np.float32)
     corners, uvs = marks.corners * size[:, None], marks.uvs - np.floor(marks.uvs.min(axis=1, keepdims=True))
     steps = np.stack([np.hypot(*slopes(corners, uvs[..., axis])) for axis in (0, 1)], axis=1)
-    blurred = Blurred(pictures, marks.picture, blur_for(steps), repeats=True)
+    blurred = Blurred(pictures, marks.picture, blur_for(steps * softness[marks.patch, None]), repeats=True)
     tints = np.ones((len(corners), CHANNELS), np.float32)
     tints[:, :ROUGHNESS] = marks.tint
     nearest = np.full(len(texels), FAR, np.float32)

@@ -38,6 +38,7 @@ CITIES = {
     "sample": sample,
     "embedded and lit": lambda: sample(embed=True, lit_windows=True),
     "long indices": lambda: build(crowd(4200)),
+    "low detail": lambda: build(crowd(3), roof={"shape": "gabled", "eaves": 0.4}, lod=True),
     "colours and odd names": colours_only,
 }
 

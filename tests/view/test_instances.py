@@ -52,3 +52,24 @@ def test_by_night_some_windows_are_lit(tab, serve, instancing):
     assert len(columns) > 60
     assert 0.05 < lit[rows[0] : rows[-1], columns[0] : columns[-1]].mean() < 0.5  # the walls are nearly all glass
     assert tab.errors == []
+
+
+def test_low_detail_shows_from_afar_and_the_tile_loads_on_approach(tab, serve):
+    """Seen from above, the slab on the south wall is only in the detailed form."""
+    walls = {"variation": {"south": {"mesh": "block"}, "default": {"quad": "wall"}}}
+    source = frame([box(60, 60), box(60, 60, x=4100)], floors=[2, 2])
+    city = modelled(walls, source, {"meshes": save_block(depth=40)}, lod=True)
+    tab.open(serve(city.path).url).find("b0").press("Top").press("Close")
+    assert not any(url.endswith("b_389_6672.glb") for url in tab.requests)
+
+    def contrast():
+        pixels = tab.settle().pixels()
+        slab, ground = (pixels[tab.pixel_of(EAST + x, NORTH + 92)[::-1]] for x in (130, 70))
+        return abs(slab - ground).max()
+
+    near = contrast()
+    tab.host.locator("canvas").hover()
+    tab.page.mouse.wheel(0, 4000)
+    assert near > 25 > 10 > contrast()
+    assert tab.click_at(*tab.pixel_of(EAST + 130, NORTH + 130)).text(".card h2") == "b0"
+    assert tab.errors == []
