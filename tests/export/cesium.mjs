@@ -2,6 +2,8 @@
 import { Cartesian2, Cartesian3, Cartographic, Math as Angles } from "@cesium/core";
 import { Cesium3DTileset, CesiumWidget } from "@cesium/engine";
 
+const PATIENCE = 120_000; // milliseconds
+
 const widget = new CesiumWidget(document.body, {
   baseLayer: false, globe: false, skyBox: false, skyAtmosphere: false, msaaSamples: 1, useDefaultRenderLoop: false,
 });
@@ -10,7 +12,8 @@ let tileset;
 
 async function load(url) {
   scene.primitives.removeAll();
-  tileset = scene.primitives.add(await Cesium3DTileset.fromUrl(url, { showCreditsOnScreen: true }));
+  const eager = { cullRequestsWhileMoving: false, foveatedTimeDelay: 0 }; // or it seems loaded just after a jump
+  tileset = scene.primitives.add(await Cesium3DTileset.fromUrl(url, { showCreditsOnScreen: true, ...eager }));
   tileset.tileFailed.addEventListener(({ url, message }) => console.error(url, message));
 }
 
@@ -18,7 +21,9 @@ async function load(url) {
 async function look(place, heading, pitch) {
   const orientation = { heading: Angles.toRadians(heading), pitch: Angles.toRadians(pitch), roll: 0 };
   camera.setView({ destination: Cartesian3.fromDegrees(...place), orientation });
+  const deadline = Date.now() + PATIENCE;
   for (let settled = 0; settled < 2; settled = tileset.tilesLoaded ? settled + 1 : 0) {
+    if (Date.now() > deadline) throw new Error("the tiles never finished loading");
     widget.render();
     await new Promise((resume) => setTimeout(resume, 20));
   }

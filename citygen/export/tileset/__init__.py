@@ -6,7 +6,6 @@ show `prisms`, bakes and the detailed meshes. `content` writes each, by `placing
 """
 
 import json
-from collections.abc import Iterator
 from functools import partial
 
 from citygen.digests import digest_bytes, digest_values
@@ -16,7 +15,7 @@ from citygen.export.tileset.geoid import open_geoid
 from citygen.export.tileset.globe import Globe
 from citygen.export.tileset.images import image_outputs
 from citygen.export.tileset.levels import Levels
-from citygen.export.tileset.quadtree import Square, grow_trees
+from citygen.export.tileset.quadtree import grow_trees
 
 NO_GEOID = (
     "the city's heights were taken as above the ellipsoid. If they are above sea level, it will miss the globe's "
