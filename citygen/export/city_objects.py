@@ -26,7 +26,7 @@ ATTRIBUTES = {
     **{name: name for name in ("ruleset", "guessed", "parent")},
 }
 OWN = {*ATTRIBUTES.values(), "object", "simplified"}
-PIECE = "#"  # between a building's key and the number of one of its polygons; in an id, it is doubled
+PIECE = "~"  # between a building's key and the number of one of its polygons; in an id, it is doubled
 
 
 def attributes_of(rows: pa.Table, solids: Solids, object_name: str) -> list[Json]:

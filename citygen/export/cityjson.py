@@ -31,7 +31,8 @@ def write(export: Export, ledger: Ledger) -> None:
     manifest = export.manifest
     if not _reference_system(manifest.crs):
         export.warnings.append(
-            f'{export.out.name}: CityJSON names a CRS by its code, and this one has none. It is in the member "crs".'
+            f"{export.out.name}: CityJSON names a CRS by its code. The build's has none, so the file names no CRS. "
+            "To have one, set crs to an EPSG code in the config and build again."
         )
     inputs = digest_values(export.inputs(*export.pieces), manifest.attribution, list(manifest.objects))
     ledger.write([Output(export.out.name, inputs, partial(_document, export))])
@@ -77,11 +78,10 @@ def _rows(export: Export, piece: Piece) -> pa.Table:
 
 
 def _metadata(export: Export, extent: list[float]) -> Json:
-    crs = export.manifest.crs
-    system = _reference_system(crs)
-    metadata = {"referenceSystem": system} if system else {"crs": crs}
-    more = {"geographicalExtent": extent, "attribution": export.manifest.attribution}
-    return metadata | {key: value for key, value in more.items() if value}
+    """CityJSON has no member for a credit, and cjval refuses any that it does not know. So the credit is the title."""
+    system, credit = _reference_system(export.manifest.crs), export.manifest.attribution
+    metadata = {"referenceSystem": system, "geographicalExtent": extent, "title": credit}
+    return {key: value for key, value in metadata.items() if value}
 
 
 def _reference_system(crs: str) -> str:

@@ -64,7 +64,7 @@ def regions_of(twins: Ints, is_joined: Bools) -> Ints:
 
 
 def welded(patches: Patches) -> Patches:
-    """With each body's equal points as one, in order of body, and without the triangles that have no area."""
+    """With each body's equal points as one, in order of body, and without the triangles that enclose nothing."""
     places = np.column_stack([patches.points, patches.body])
     order = np.lexsort(places.T)
     is_new = np.diff(places[order], axis=0, prepend=places[order[:1]] - 1).any(axis=1)
@@ -75,6 +75,18 @@ def welded(patches: Patches) -> Patches:
 
 
 def mended(patches: Patches) -> Patches:
+    """With cracks sewn up. A sliver that still fits none of its neighbours goes, and its place is sewn up too."""
+    patches = _sewn(patches)
+    loose = np.flatnonzero((twins_of(patches.triangles) < 0).reshape(-1, 3).sum(axis=1) > 1)
+    corners = patches.points[patches.triangles[loose]].astype(float)
+    sides = corners[:, [1, 2, 0]] - corners
+    widths = np.linalg.norm(np.cross(sides[:, 0], sides[:, 1]), axis=1) / np.linalg.norm(sides, axis=2).max(axis=1)
+    if not len(slivers := loose[widths <= WIDEST_CRACK]):
+        return patches
+    return _sewn(patches.keep(np.delete(np.arange(len(patches.face)), slivers)))
+
+
+def _sewn(patches: Patches) -> Patches:
     """With each triangle halved whose open edge passes a corner of its neighbours."""
     twins = twins_of(patches.triangles)
     is_cracked = np.isin(patches.triangle_body, patches.triangle_body[np.flatnonzero(twins < 0) // 3])
@@ -104,7 +116,16 @@ def are_closed(patches: Patches, holes: Ints) -> Bools:
 
 def _with_area(patches: Patches) -> Patches:
     a, b, c = patches.points[patches.triangles.T]
-    return patches.keep(np.flatnonzero(np.cross(b - a, c - a).any(axis=1)))
+    return patches.keep(np.flatnonzero(np.cross(b - a, c - a).any(axis=1) & ~_are_folded(patches.triangles)))
+
+
+def _are_folded(triangles: Ints) -> Bools:
+    """(triangles,) Pairs that lie back to back, as where a sliver of a roof has turned over."""
+    corners, is_rising = np.sort(triangles), (triangles < triangles[:, [1, 2, 0]]).sum(axis=1) == 2
+    order = np.lexsort([is_rising, *corners.T])
+    one, other = order[:-1], order[1:]
+    is_pair = (corners[one] == corners[other]).all(axis=1) & (is_rising[one] != is_rising[other])
+    return np.isin(np.arange(len(triangles)), [one[is_pair], other[is_pair]])
 
 
 def _passed_points(patches: Patches) -> tuple[Ints, Ints]:
