@@ -9,6 +9,8 @@ from citygen.arrays import Bools, Bytes, Ints, starts_of
 
 ATTRIBUTES_HEADER, TRIANGLES_HEADER = b"\xa0", b"\xe1"
 GROUP, BLOCK, TAIL = 16, 256, 32  # BLOCK holds for elements of up to 32 bytes
+SENTINELS = np.array([3, 15, 0], np.uint8)  # with 2, 4 and 8 bits for each delta: those from here up follow in full
+SHORT_BYTES = np.array([[1] * 4 + [0] * 8, [0] * 4 + [1] * 8, [0] * 12], bool)  # which of the packed bytes each keeps
 BLOCKS_AT_ONCE = 256  # bounds the memory
 KEPT_BITS = 22  # of a mantissa's 24, one is the sign and one is room for rounding up
 REACH = 5  # triangles. Each adds at most three edges to the decoder's list, of which 15 can be named.
@@ -29,19 +31,30 @@ def encode_attributes(rows: Bytes) -> bytes:
 
 
 def _encode_blocks(blocks: Bytes) -> bytes:
-    """(blocks, elements, stride) Each group is laid out in all four ways, and the bytes of the shortest are kept."""
-    groups = np.ascontiguousarray(blocks.transpose(0, 2, 1)).reshape(-1, blocks.shape[1] // GROUP, GROUP)
-    over_two, over_four = groups >= 3, groups >= 15
-    sizes = [np.where(groups.any(axis=2), 2 * GROUP, 0), 4 + over_two.sum(axis=2), 8 + over_four.sum(axis=2)]
-    modes = np.argmin([*sizes, np.full_like(sizes[0], GROUP)], axis=0).astype(np.uint8)
-    is_two, is_four, is_whole = (modes[..., None] == mode for mode in (1, 2, 3))
-    data = np.concatenate([_packed(np.minimum(groups, 3), 2), _packed(np.minimum(groups, 15), 4), groups], axis=2)
-    in_full = is_two & over_two | is_four & over_four | is_whole
-    kept = np.concatenate([is_two.repeat(4, axis=2), is_four.repeat(8, axis=2), in_full], axis=2)
-    fours = np.pad(modes, [(0, 0), (0, -modes.shape[1] % 4)]).reshape(len(modes), -1, 4)
-    headers = _packed(fours[..., ::-1], 2)[..., 0]  # these start from the low bits
-    data = np.hstack([headers, data.reshape(len(modes), -1)])
-    return data[np.hstack([np.ones(headers.shape, bool), kept.reshape(len(modes), -1)])].tobytes()
+    """(blocks, elements, stride) A group that is not all zeros is laid out in three ways, and the shortest is kept."""
+    groups, in_row = np.ascontiguousarray(blocks.transpose(0, 2, 1)).reshape(-1, GROUP), blocks.shape[1] // GROUP
+    is_live = _count(groups > 0) > 0
+    live = groups[is_live]
+    ways = np.stack(
+        [4 + _count(live >= SENTINELS[0]), 8 + _count(live >= SENTINELS[1]), np.full(len(live), GROUP, np.uint8)],
+        axis=1,
+    )
+    way = ways.argmin(axis=1)
+    data = np.hstack([_packed(np.minimum(live, 3), 2), _packed(np.minimum(live, 15), 4), live])
+    kept = np.hstack([SHORT_BYTES[way], live >= SENTINELS[way, None]])
+
+    modes, sizes = np.zeros((2, len(groups)), np.uint8)
+    modes[is_live], sizes[is_live] = way + 1, ways[np.arange(len(way)), way]
+    fours = np.pad(modes.reshape(-1, in_row), [(0, 0), (0, -in_row % 4)]).reshape(len(groups) // in_row, -1, 4)
+    headers = _packed(fours[..., ::-1], 2)  # these start from the low bits
+    places = starts_of(sizes)[:-1:in_row].repeat(headers.shape[1])
+    return np.insert(data.ravel().compress(kept.ravel()), places, headers.ravel()).tobytes()
+
+
+def _count(flags: Bools) -> Bytes:
+    """(groups, 16) -> (groups,) Several times as fast as a sum along so short an axis."""
+    halves = np.bitwise_count(flags.view(np.uint64))
+    return halves[:, 0] + halves[:, 1]
 
 
 def _packed(values: Bytes, bits: int) -> Bytes:

@@ -9,12 +9,13 @@ import numpy as np
 import pyarrow as pa
 
 from citygen.digests import digest_file, digest_values
+from citygen.errors import InputError
 from citygen.export.documents import open_document
 from citygen.export.ledger import Ledger, Output
 from citygen.export.request import Export, Kind, Options, Piece
 from citygen.export.reshaping import merged
 from citygen.pipeline.manifest import MANIFEST, Companion, File, Table, Texture, Tile
-from citygen.storage.glb import Wardrobe
+from citygen.storage.glb import TooLargeError, Wardrobe
 from citygen.storage.glb_reader import open_glb
 from citygen.storage.tables import write_table
 
@@ -64,7 +65,11 @@ def _glb(export: Export, piece: Piece, kind: Kind, file: File) -> list[Any]:
     wardrobe = Wardrobe(scene.materials, f"../textures/{file.object}", None, export.manifest.attribution)
     document = open_document(wardrobe, Options() if kind == "collision" else export.options)  # rounding would dent it
     document.add(scene.nodes, scene.translation)
-    return document.to_buffers(scene.name)
+    try:
+        return document.to_buffers(scene.name)
+    except TooLargeError:
+        remedy = "Choose less with --area, or build with a smaller split_length"
+        raise InputError(f"{file.path}: these options take it past a GLB's 4 GiB. {remedy}.") from None
 
 
 def _table(export: Export, piece: Piece) -> list[Any]:

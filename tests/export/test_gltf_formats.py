@@ -97,6 +97,13 @@ def test_a_city_too_large_for_a_glb_keeps_the_last_export(monkeypatch, short_by)
     assert [path.read_bytes() for path in Path("out").glob("[!.]*")] == [before]
 
 
+def test_a_tile_that_options_make_too_large_is_named(monkeypatch):
+    city = build(box())
+    monkeypatch.setattr("citygen.storage.glb.MOST_BYTES", manifest(city)["tiles"][0]["bytes"])
+    with pytest.raises(InputError, match=r"b_385_6672\.glb: .* 4 GiB.*split_length"):
+        city.export("tiles", tangents=True)
+
+
 def test_tiles_with_no_option_are_the_builds():
     city = build(street(), lod=True, collision=True)
     folder = city.export("tiles").parent
