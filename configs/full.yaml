@@ -23,6 +23,8 @@ textures:
   lit_windows: false           # true adds emissive maps, for night scenes
 keep_tags: [name]              # stored for inspection, besides the tags that objects use
 attribution: Sample of central Helsinki   # added to the credit in the manifest and in each tile
+lod: false                     # these two serve each object that does not set its own; see below
+collision: false
 
 # elevation:                   # the ground that buildings stand on
 #   dem: heights.tif           # GeoTIFF or SRTM: a file, a folder, a glob or a list of them

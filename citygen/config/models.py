@@ -11,6 +11,7 @@ from pydantic import (
     Field,
     PrivateAttr,
     Tag,
+    ValidationInfo,
     field_validator,
     model_validator,
 )
@@ -99,6 +100,10 @@ class LowDetail(Settings):
     texel: Annotated[Number, Field(ge=0.05, le=10)] = 0.25
 
 
+Lod = Annotated[LowDetail | None, BeforeValidator(block_or_switch)]
+Collision = Annotated[Literal["godot", "unreal"] | None, BeforeValidator(engine_or_switch)]
+
+
 class Object(Settings):
     """A set of features that are built alike, into tiles of their own."""
 
@@ -135,8 +140,8 @@ class Object(Settings):
     roof: Annotated[Roof, BeforeValidator(empty_block)] = Field(default_factory=Roof)
     party_walls: bool = False
     instancing: bool = False
-    lod: Annotated[LowDetail | None, BeforeValidator(block_or_switch)] = None
-    collision: Annotated[Literal["godot", "unreal"] | None, BeforeValidator(engine_or_switch)] = None
+    lod: Lod = None
+    collision: Collision = None
 
     @field_validator("materials")
     @classmethod
@@ -235,6 +240,8 @@ class Config(Settings):
     streets: Streets | None = None
     attachments: Annotated[list[Attachments], BeforeValidator(listed)] = Field(default_factory=list)
     overrides: Annotated[dict[Text, Override], BeforeValidator(empty_block)] = Field(default_factory=dict)
+    lod: Lod = None  # these two serve each object that does not set its own
+    collision: Collision = None
     objects: Annotated[list[Object], BeforeValidator(default_by_name)]
 
     _document: Document = PrivateAttr(default_factory=Document)
@@ -252,6 +259,14 @@ class Config(Settings):
         """The packaged objects come with the tags that the packaged config keeps."""
         is_default = isinstance(keys, dict) and isinstance(keys.get("objects"), str) and keys["objects"] == "default"
         return {"keep_tags": read_yaml(DEFAULT_CONFIG)[0]["keep_tags"]} | keys if is_default else keys
+
+    @field_validator("objects")
+    @classmethod
+    def _with_shared_keys(cls, objects: list[Object], info: ValidationInfo) -> list[Object]:
+        shared = {key: info.data[key] for key in ("lod", "collision") if info.data.get(key)}
+        return [
+            one.model_copy(update={key: shared[key] for key in shared.keys() - one.model_fields_set}) for one in objects
+        ]
 
     @field_validator("objects")
     @classmethod

@@ -112,7 +112,7 @@ def test_meshes_and_attachments_are_in_the_bake_and_not_in_the_mesh(instancing):
     low = Low(city)
     assert len(low.mesh.faces) == 10
     assert [hue(low.at(x, 100, 5)) for x in (101, 103, 107)] == ["r", "rgb", "b"]
-    assert [hue(low.at(x, 102.2, 10)) for x in (104, 107)] == ["rgb", ""]
+    assert [hue(low.at(x, 101.5, 10)) for x in (104.5, 107)] == ["rgb", ""]
 
 
 def test_panels_are_in_the_bake():
@@ -188,3 +188,8 @@ def test_a_triangle_fills_the_texels_whose_centres_it_holds(numbers):
     assert set(np.flatnonzero(inside)) <= set(texels) <= set(np.flatnonzero(near))
     if shape.area > 0.1:
         assert fragments.between(corners @ [2, 3]) == pytest.approx((2 * x + 3 * y + 2.5)[texels], abs=1e-3)
+
+
+def test_at_the_top_it_serves_each_object_that_has_no_say():
+    objects = [{"name": "a"}, {"name": "b", "lod": False}, {"name": "c", "lod": {"size": 512}}]
+    assert [one.lod and one.lod.size for one in citygen.Config(lod=True, objects=objects).objects] == [2048, None, 512]

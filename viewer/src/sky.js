@@ -57,7 +57,7 @@ export class Sky {
     this.#uniforms.mirrored.value = 1;
     const generator = new THREE.PMREMGenerator(this.renderer);
     this.#reflected?.dispose();
-    this.#reflected = generator.fromScene(new THREE.Scene().add(this.dome.clone()), 0, 0.1, 100, { size: 128 });
+    this.#reflected = generator.fromScene(new THREE.Scene().add(this.dome.clone()), 0, 0.1, 100);
     this.scene.environment = this.#reflected.texture;
     generator.dispose();
     this.#uniforms.mirrored.value = 0;

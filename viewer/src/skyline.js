@@ -2,7 +2,7 @@
 import * as THREE from "three";
 import { FullScreenQuad } from "three/addons/postprocessing/Pass.js";
 
-const PIXELS = 1024;
+const PIXELS = 1024; // at most, and no finer than a metre
 const RADII = [2.5, 8, 26]; // metres
 const CEILING = 9000; // metres over and under the focus
 
@@ -55,7 +55,9 @@ export class Skyline {
     const [x, z] = [focus.x, focus.z].map((value) => (Math.round((value * 8) / side) * side) / 8);
     if (this.#drawn === (this.#drawn = `${side} ${x} ${z} ${edition}`)) return;
     const level = Math.round(focus.y); // half floats are fine only near 0
-    const radii = this.light.skylineRadii.value.fromArray(RADII.map((metres, step) => Math.max(metres, (side / PIXELS) * 2 ** step)));
+    const pixels = Math.min(side, PIXELS);
+    for (const map of this.#maps) map.setSize(pixels, pixels);
+    const radii = this.light.skylineRadii.value.fromArray(RADII.map((metres, step) => Math.max(metres, (side / pixels) * 2 ** step)));
     this.light.skylineArea.value.set(x, z, side, level);
     this.light.skyline.value = this.#maps[0].texture;
     this.#drawHeights(scene, x, z, side, level);
