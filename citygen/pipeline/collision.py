@@ -15,6 +15,7 @@ from citygen.massing.places import Places
 from citygen.pipeline.features import Features
 from citygen.pipeline.manifest import POSTFIXES
 from citygen.pipeline.recipe import Recipe
+from citygen.storage.glb import Json
 from citygen.storage.instances import Contents
 from citygen.storage.nodes import FEATURE, NO_MATERIAL, Node, Primitive, joined
 from citygen.storage.scene import Scene
@@ -37,7 +38,9 @@ class Colliders:
         first, end = np.searchsorted(self.places.tile, [tile, tile + 1]).tolist()
         solids, pivot = self._solids.between(first, end), self.places.pivot[first]
         ids = self.features.rows.column("id").take(self.features.built[first:end]).to_pylist()
-        extras = [{"feature": feature, "id": name} for feature, name in enumerate(ids)]
+        extras: list[Json] = [{"feature": feature, "id": name} for feature, name in enumerate(ids)]
+        for feature in np.flatnonzero(solids.is_simplified).tolist():
+            extras[feature]["simplified"] = True
         name, volumes = contents.name + POSTFIXES["collision"], list(_volumes(solids, pivot))
         flagged = sorted((one for one in contents.copies if one.is_solid), key=_identity)
 

@@ -90,6 +90,12 @@ def test_flagged_meshes_are_merged_in(engine, instancing):
     assert "extensionsRequired" not in read_glb(paths(city)[0])[0]
 
 
+def test_a_volume_whose_roof_will_not_close_says_so(monkeypatch):
+    monkeypatch.setattr("citygen.geometry.solids._pitched", lambda blocks: [])
+    city = build(box(), collision=True, roof={"shape": "gabled"})
+    assert read_glb(paths(city)[0])[0]["nodes"][0]["extras"] == {"feature": 0, "id": "b0", "simplified": True}
+
+
 def test_a_tile_does_not_depend_on_its_company():
     shapes = [YARD, box(x=1100) | box(x=1110, y=105), shapely.Point(2100, 100).buffer(6)]
     source = frame(shapes, roof=["gabled", "hipped", "onion"], way=[None, "N", None])
