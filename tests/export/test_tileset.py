@@ -259,3 +259,13 @@ def test_khronos_validator_accepts_every_level():
     messages = json.loads(subprocess.check_output(["node", ROOT / "tests/validate.mjs", *files]))
     assert len(files) == 9
     assert {one["code"] for one in messages if one["severity"] < 2} <= {"MESH_PRIMITIVE_GENERATED_TANGENT_SPACE"}
+
+
+def test_a_crowded_square_simplifies_outlines_before_it_drops_buildings(monkeypatch):
+    monkeypatch.setattr(prisms, "BUDGET", 40)
+    notched = [box(200, 200, x).difference(box(6, 6, x + 100)) for x in (100, 20_100)]  # 22 triangles each
+    tileset = exported(build(frame(notched)))
+    (top,) = tileset.root["children"]
+    far = tileset.contents[top["content"]["uri"]]
+    assert (sorted(far.properties["id"]), far.triangles) == (["b0", "b1"], 20)
+    assert top["geometricError"] >= 6

@@ -4,6 +4,7 @@ A tileset has one frame, which touches the ellipsoid at the city's origin. Like 
 east, up and south. Every point is projected by itself, as the grid's north and scale vary and the ground curves away.
 """
 
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -28,7 +29,7 @@ class Globe(NamedTuple):
     @property
     def transform(self) -> Floats:
         """(4, 4) From the frame, turned z-up, to Earth-centred coordinates."""
-        axes, centre = self._frame()
+        axes, centre = _frame(self.longitude, self.latitude)
         return np.vstack([np.column_stack([axes @ Z_UP.T, centre]), [0, 0, 0, 1]])
 
     def place(self, points: Floats) -> Floats:
@@ -37,7 +38,7 @@ class Globe(NamedTuple):
         longitude, latitude = Projection(self.crs, DEGREES).apply(east, north)
         if not np.isfinite(longitude + latitude).all():
             raise InputError(f"part of the city lies outside {self.crs}. Set another crs, and build again.")
-        axes, centre = self._frame()
+        axes, centre = _frame(self.longitude, self.latitude)
         return (_earth_centred(longitude, latitude, points[:, 1] + self.geoid.at(longitude, latitude)) - centre) @ axes
 
     def steps(self, points: Floats) -> Floats:
@@ -49,13 +50,13 @@ class Globe(NamedTuple):
             raise InputError(f"{self.crs} shows the city mirrored. Set another crs, and build again.")
         return steps
 
-    def _frame(self) -> tuple[Floats, Floats]:
-        """Its axes as columns, and its centre."""
-        longitude, latitude = np.radians([self.longitude, self.latitude])
-        east = np.array([-np.sin(longitude), np.cos(longitude), 0])
-        up = np.array([np.cos(latitude) * np.cos(longitude), np.cos(latitude) * np.sin(longitude), np.sin(latitude)])
-        centre = _earth_centred(*np.array([[self.longitude], [self.latitude], [0]]))[0]
-        return np.column_stack([east, up, np.cross(east, up)]), centre
+
+@lru_cache(maxsize=1)
+def _frame(longitude: float, latitude: float) -> tuple[Floats, Floats]:
+    """Its axes as columns, and its centre."""
+    centre, above = _earth_centred(np.full(2, longitude), np.full(2, latitude), np.array([0, RADIUS]))
+    east, up = np.array([-np.sin(np.radians(longitude)), np.cos(np.radians(longitude)), 0]), unit(above - centre)
+    return np.column_stack([east, up, np.cross(east, up)]), centre
 
 
 def unit(vectors: Floats) -> Floats:

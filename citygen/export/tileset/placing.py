@@ -7,7 +7,7 @@ from citygen.export.tileset.globe import Globe, rotations_of, unit
 from citygen.storage.nodes import Node, Primitive
 from citygen.storage.scene import Scene
 
-FLAT_ENOUGH = 4000  # metres, within which the vertical and grid north turn too little to show in the shading
+FLAT_ENOUGH = 20_000  # metres, within which the vertical and grid north turn too little to show in the shading
 
 
 def placed(scene: Scene, globe: Globe) -> Scene:

@@ -1,10 +1,12 @@
 """Buildings as plain coloured prisms, for the view from far away."""
 
+from collections.abc import Mapping
+
 import numpy as np
 import pyarrow as pa
 import shapely
 
-from citygen.arrays import Bytes, Floats, stacked
+from citygen.arrays import Bytes, Floats, Shapes, stacked
 from citygen.geometry.footprints import Footprints
 from citygen.geometry.outlines import canonical
 from citygen.geometry.triangulation import triangulate
@@ -16,21 +18,25 @@ from citygen.storage.tables import footprints_of
 PRISM = "prism"  # the column that describes them; the others are properties
 MATERIAL = Material("far_buildings")
 TOLERANCE = 1.5  # metres by which an outline may move
+LEAST_AREA = 0.7  # a share that an outline must keep, or a small box would become a triangle
 BUDGET = 30_000  # triangles in one file
 QUAD = np.array([[0, 1, 2], [0, 2, 3]])
 
 
 def make_prisms(rows: pa.Table, bottom: Floats, top: Floats, size: Floats, colours: Bytes) -> pa.StructArray:
-    outlines = shapely.simplify(footprints_of(rows).to_shapely(), TOLERANCE)
-    parts = {
-        "outline": pa.array(shapely.to_wkb(outlines), pa.binary()),
-        "bottom": bottom,
-        "top": top,
-        "size": size,
-        "triangles": 3 * shapely.get_num_coordinates(outlines) - 5,  # exact for one ring, else a few over
-        "colours": pa.FixedSizeListArray.from_arrays(pa.array(colours.ravel()), 6),
-    }
-    return pa.StructArray.from_arrays(list(parts.values()), list(parts))
+    tints = pa.FixedSizeListArray.from_arrays(pa.array(colours.ravel()), 6)
+    parts = {"bottom": bottom, "top": top, "size": size, "colours": tints}
+    return _struct(parts | _outlines(footprints_of(rows).to_shapely(), TOLERANCE))
+
+
+def coarser(table: pa.Table, tolerance: float) -> tuple[pa.Table, float]:
+    """With simpler outlines if it is over the budget, and how far they may have moved."""
+    if _numbers(table, "triangles").sum() <= BUDGET or tolerance <= TOLERANCE:
+        return table, 0.0
+    prisms = table[PRISM].combine_chunks()
+    parts = {part.name: prisms.field(part.name) for part in prisms.type}
+    parts |= _outlines(shapely.from_wkb(_numbers(table, "outline")), tolerance)
+    return table.drop_columns(PRISM).append_column(PRISM, _struct(parts)), tolerance
 
 
 def largest(table: pa.Table) -> tuple[pa.Table, float]:
@@ -68,3 +74,14 @@ def mesh_prisms(name: str, table: pa.Table, origin: tuple[float, float]) -> Scen
 
 def _numbers(table: pa.Table, part: str) -> np.ndarray:
     return table[PRISM].combine_chunks().field(part).to_numpy(zero_copy_only=False)
+
+
+def _outlines(shapes: Shapes, tolerance: float) -> dict[str, pa.Array]:
+    simpler = shapely.simplify(shapes, tolerance)
+    outlines = np.where(shapely.area(simpler) > LEAST_AREA * shapely.area(shapes), simpler, shapes)
+    triangles = 3 * shapely.get_num_coordinates(outlines) - 5  # exact for one ring, else a few over
+    return {"outline": pa.array(shapely.to_wkb(outlines), pa.binary()), "triangles": pa.array(triangles)}
+
+
+def _struct(parts: Mapping[str, pa.Array]) -> pa.StructArray:
+    return pa.StructArray.from_arrays(list(parts.values()), list(parts))

@@ -20,11 +20,12 @@ from citygen.export.tileset.boxes import Box, box_round, joined_boxes
 from citygen.export.tileset.globe import Globe
 from citygen.export.tileset.images import Use, uses_of
 from citygen.export.tileset.measures import colours, extents
-from citygen.export.tileset.prisms import PRISM, largest, make_prisms
+from citygen.export.tileset.prisms import PRISM, TOLERANCE, coarser, largest, make_prisms
 from citygen.export.tileset.properties import numbered_by_row, properties_of
 from citygen.storage.scene import Scene
 from citygen.storage.tables import SCHEMA
 
+COARSENESS = 1 / 1000  # the share of a square's diagonal by which its outlines may move
 LOW_DETAIL_ERROR = 4.0  # metres, at least: a bake flattens balconies and trim, and blurs a floor's windows
 
 
@@ -32,7 +33,7 @@ class Sketch(NamedTuple):
     box: Box
     prisms: int
     digest: str  # of the prisms
-    misfit: float  # metres by which a prism's top may differ from its building's
+    misfit: float  # metres by which a prism may differ from its building
     missing: float  # the size of the largest thing that has no prism; infinite for ground, which must always show
     low_detail_error: float = 0.0  # this and the rest are a tile's alone
     images: Sequence[Use] = ()
@@ -67,12 +68,14 @@ def sketch_tile(export: Export, piece: Piece, globe: Globe) -> list[pa.Buffer]:
 
 def sketch_square(quarters: list[Path], globe: Globe) -> list[pa.Buffer]:
     sketches = list(map(read_sketch, quarters))
-    table, missing = pa.table({}), 0.0
-    if tables := [table for table in map(read_prisms, quarters) if len(table)]:
-        table, missing = largest(pa.concat_tables(tables, promote_options="default"))
     box = joined_boxes([one.box for one in sketches], globe)
+    table, moved, missing = pa.table({}), 0.0, 0.0
+    if tables := [table for table in map(read_prisms, quarters) if len(table)]:
+        tolerance = 2.0 ** round(math.log2(box.diagonal * COARSENESS))  # in steps, so that it seldom changes
+        table, moved = coarser(pa.concat_tables(tables, promote_options="default"), tolerance)
+        table, missing = largest(table)
     missing = max(missing, *(one.missing for one in sketches))
-    return _file(table, Sketch(box, 0, "", max(one.misfit for one in sketches), missing))
+    return _file(table, Sketch(box, 0, "", moved + max(one.misfit for one in sketches), missing))
 
 
 def read_sketch(path: Path) -> Sketch:
@@ -103,16 +106,16 @@ def _prisms_of(
     top = (rows["base_z"].to_numpy() + rows["height"].to_numpy() - rise / 2).clip(bottom, highest)
     prisms = make_prisms(rows, bottom, top, sizes[shown], tints)
     table, missing = largest(properties_of(rows, object_name).append_column(PRISM, prisms))
-    return table, (highest - top).max(initial=0), missing
+    return table, TOLERANCE + (highest - top).max(initial=0), missing
 
 
 def _file(table: pa.Table, sketch: Sketch) -> list[pa.Buffer]:
     sketch = sketch._replace(prisms=len(table), digest=digest_bytes(_arrow(table)))
-    return [_arrow(table.replace_schema_metadata({"sketch": json.dumps(sketch)}))]
+    return [_arrow(table.replace_schema_metadata({"sketch": json.dumps(sketch)}), "zstd")]
 
 
-def _arrow(table: pa.Table) -> pa.Buffer:
+def _arrow(table: pa.Table, compression: str | None = None) -> pa.Buffer:
     sink = pa.BufferOutputStream()
-    with pa.ipc.new_file(sink, table.schema) as writer:
+    with pa.ipc.new_file(sink, table.schema, options=pa.ipc.IpcWriteOptions(compression=compression)) as writer:
         writer.write_table(table.combine_chunks())
     return sink.getvalue()
