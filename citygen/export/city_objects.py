@@ -75,10 +75,10 @@ def geometries_of(
 
 
 def objects_of(attributes: list[Json], geometries: list[list[Json]], prefix: str) -> dict[str, Json]:
-    """A Building may not be a MultiSolid, so each of several polygons is a part. A part cut off is a Building."""
+    """A Building may not be a MultiSolid, so each of several polygons is a part."""
     keys = {one["id"]: prefix + one["id"].replace(PIECE, 2 * PIECE) for one in attributes}
     objects: dict[str, Json] = {}
-    families = [(keys[one["parent"]], keys[one["id"]]) for one in attributes if one.get("parent") in keys]
+    families = [(keys[one["parent"]], keys[one["id"]]) for one in attributes if "parent" in one]
     for own, solids in zip(attributes, geometries, strict=True):
         key = keys[own["id"]]
         objects[key] = {"type": "Building", "attributes": own} | ({"geometry": solids} if len(solids) == 1 else {})

@@ -135,18 +135,12 @@ def test_parts_belong_to_their_building_which_keeps_what_they_leave():
     assert [document.objects[key]["children"] for key in ("hall", "gone")] == [["tower"], ["east", "west"]]
 
 
-def test_a_part_whose_building_is_outside_the_area_is_a_building():
-    to_degrees = pyproj.Transformer.from_crs(3067, 4326, always_xy=True)
-    area = to_degrees.transform_bounds(EAST + 98, NORTH + 98, EAST + 108, NORTH + 112)
-    document = Document(with_parts(), area=area)
-    assert {key: one["type"] for key, one in document.objects.items()} == {"tower": "Building"}
-
-
-def test_an_outline_that_its_parts_replace_may_be_all_that_an_area_holds():
+def test_an_area_takes_a_building_with_all_its_parts():
     to_degrees = pyproj.Transformer.from_crs(3067, 4326, always_xy=True)
     area = to_degrees.transform_bounds(EAST + 108, NORTH + 203, EAST + 112, NORTH + 207)
     document = Document(with_parts(), area=area)
-    assert (list(document.objects), document.volumes) == (["gone"], {})
+    assert sorted(document.objects) == ["east", "gone", "west"]
+    assert document.volumes == pytest.approx({"west": 900, "east": 1200})
 
 
 def test_polygons_are_parts_and_keys_never_clash():
