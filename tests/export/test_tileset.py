@@ -269,3 +269,19 @@ def test_a_crowded_square_simplifies_outlines_before_it_drops_buildings(monkeypa
     far = tileset.contents[top["content"]["uri"]]
     assert (sorted(far.properties["id"]), far.triangles) == (["b0", "b1"], 20)
     assert top["geometricError"] >= 6
+
+
+@pytest.mark.parametrize("lost", ["textures/b/plaster.*", "textures/b/plaster_normal.*", "tables/*", "tiles/*"])
+def test_a_damaged_build_is_explained(lost):
+    city = build(box())
+    (file,) = city.path.glob(lost)
+    file.write_bytes(b"?")
+    with pytest.raises(InputError, match=f"{file.name}: missing or damaged"):
+        city.export("3dtiles", "out")
+
+
+@pytest.mark.filterwarnings("ignore:.*mirrored")
+def test_a_mirrored_grid_is_refused():
+    city = build(box(), {"crs": "+proj=tmerc +lon_0=25 +lat_0=60 +datum=WGS84 +axis=wnu", "origin": [0, 0]})
+    with pytest.raises(InputError, match=r"mirrored\. Set another crs"):
+        city.export("3dtiles", "out")

@@ -9,10 +9,12 @@ from typing import cast
 import numpy as np
 
 from citygen.arrays import Bytes, Floats, Ints
+from citygen.errors import InputError
 from citygen.export.tileset.boxes import corners_of
 from citygen.export.tileset.placing import matrices_of
 from citygen.materials.material import Material
 from citygen.materials.pictures import mean_color
+from citygen.storage.glb_reader import damaged
 from citygen.storage.nodes import FEATURE, NO_MATERIAL, Primitive
 from citygen.storage.scene import Scene
 
@@ -82,8 +84,10 @@ def _faces(primitive: Primitive, materials: list[Material]) -> tuple[np.ndarray,
 def _mean(material: Material) -> Floats:
     if (image := material.maps.get("albedo")) is None:
         return np.array(material.color)
-    changed = image.path.stat().st_mtime_ns if image.data is None and image.path.exists() else 0
-    return material.color * _mean_of_image(image.data or image.path, changed)
+    try:
+        return material.color * _mean_of_image(image.data or image.path, image.path.stat().st_mtime_ns)
+    except (OSError, InputError):
+        raise damaged(image.path) from None
 
 
 @lru_cache(maxsize=512)
