@@ -29,10 +29,10 @@ if "bool" not in vars(np):  # Blender 3.4's importer needs this name, which the 
 def load_city(folder: Path) -> None:
     """A collection for the city, which holds one for the tiles, one for low detail and one for collision."""
     if not (folder / "manifest.json").is_file():
-        raise SystemExit(f"{folder} has no manifest.json. Name a folder that `citygen build` wrote.")
+        raise RuntimeError(f"{folder} has no manifest.json. Name a folder that `citygen build` wrote.")
     manifest = json.loads((folder / "manifest.json").read_text(encoding="utf-8"))
     if (manifest.get("export") or {}).get("compress"):
-        raise SystemExit(f"{folder} is compressed, which this script cannot read. Export it without --compress.")
+        raise RuntimeError(f"{folder} is compressed, which this script cannot read. Export it without --compress.")
     for old in [one for one in bpy.data.collections if one.get(MARK) == str(folder)]:
         bpy.data.batch_remove({old, *old.objects, *(one.data for one in old.objects if one.data)})
     city = new_collection(folder.name, bpy.context.scene.collection, folder)
@@ -88,13 +88,15 @@ def load_file(path: Path, owner: str, keep: bool) -> list:
     text = json.dumps(document).encode()
     text += b" " * (-len(text) % 4)
     header = struct.pack("<4sIII4s", b"glTF", 2, 20 + len(text) + len(binary), len(text), b"JSON")
-    before = set(bpy.data.objects)
+    before = {*bpy.data.objects, *bpy.data.images}
     with tempfile.TemporaryDirectory() as scratch:
         (Path(scratch) / path.name).write_bytes(header + text + binary)
         bpy.ops.import_scene.gltf(filepath=str(Path(scratch) / path.name), import_pack_images=False)
     for material in [one for one in bpy.data.materials if known.get(one.get(MARK), one) != one]:
         material.user_remap(known[material[MARK]])
         bpy.data.materials.remove(material)
+    for image in set(bpy.data.images) - before:
+        image.alpha_mode = "CHANNEL_PACKED"  # or the mask in low detail's alpha would darken its windows
     made = [one for one in bpy.data.objects if one not in before]
     return made + [scatter(one, batches[one[MARK]]) for one in made if MARK in one]
 

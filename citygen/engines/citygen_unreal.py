@@ -27,10 +27,10 @@ meshes = unreal.get_editor_subsystem(unreal.StaticMeshEditorSubsystem)
 
 def load_city(folder: Path) -> None:
     if not (folder / "manifest.json").is_file():
-        raise SystemExit(f"{folder} has no manifest.json. Name a folder that `citygen build` wrote.")
+        raise RuntimeError(f"{folder} has no manifest.json. Name a folder that `citygen build` wrote.")
     manifest = json.loads((folder / "manifest.json").read_text(encoding="utf-8"))
     if any(needs_extension(folder / tile["path"]) for tile in manifest["tiles"]):
-        raise SystemExit("Unreal reads no instances or meshopt. Run: citygen export --format tiles --no-instancing")
+        raise RuntimeError("Unreal reads no instances or meshopt. Run: citygen export --format tiles --no-instancing")
     companions = {(file["tile"], file["kind"]): folder / file["path"] for file in manifest.get("companions", [])}
     city = asset_name(folder.name)
     tag = unreal.Name(f"citygen_{city}")
@@ -81,7 +81,7 @@ def import_mesh(path: Path, content: str) -> unreal.StaticMesh:
     for asset in task.get_objects():
         if isinstance(asset, unreal.StaticMesh):
             return asset
-    raise SystemExit(f"{path} gave no static mesh. The Output Log says why.")
+    raise RuntimeError(f"{path} gave no static mesh. The Output Log says why.")
 
 
 def switch_by_distance(mesh: unreal.StaticMesh, low: unreal.StaticMesh) -> None:
