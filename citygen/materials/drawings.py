@@ -3,14 +3,18 @@
 import os
 import tempfile
 import uuid
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from citygen.digests import digest_code, digest_values
 from citygen.materials import builtin
 from citygen.materials.builtin import Storeys
+
+if TYPE_CHECKING:
+    from citygen.materials.material import Image
 
 DETAIL = "_roof_detail"
 # Without chroma subsampling, which would smear mortar joints and bend normals.
@@ -42,16 +46,29 @@ class Drawing:
         return {kind: pixels for kind, pixels in maps._asdict().items() if pixels is not None}
 
     def save(self) -> None:
-        from PIL import Image
-
         for kind, pixels in self.pictures().items():
-            path = self.path(kind)
-            partial = path.with_name(f"{uuid.uuid4().hex}{path.suffix}")  # another build may be drawing it too
-            try:
-                Image.fromarray(pixels).save(partial, **(JPEG if path.suffix == ".jpg" else {}))
-                partial.replace(path)
-            finally:
-                partial.unlink(missing_ok=True)
+            _save(pixels, self.path(kind))
+
+
+def cached_image(name: str, identity: str, draw: Callable[[], Any]) -> "Image":
+    """A .png or .jpg that is drawn only if the cache lacks it. `identity` changes whenever its pixels would."""
+    from citygen.materials.material import Image
+
+    path = cache_folder() / f"{digest_values(identity)}-{name}"
+    if not path.exists():
+        _save(draw(), path)
+    return Image(name, path, digest_values(identity, name))
+
+
+def _save(pixels: Any, path: Path) -> None:
+    import PIL.Image
+
+    partial = path.with_name(f"{uuid.uuid4().hex}{path.suffix}")  # another build may be drawing it too
+    try:
+        PIL.Image.fromarray(pixels).save(partial, **(JPEG if path.suffix == ".jpg" else {}))
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
 
 
 def cache_folder() -> Path:

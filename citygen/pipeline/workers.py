@@ -72,8 +72,8 @@ class LocalWorkers:
                 yield function(*own) if own else finished.get().result()
         except BrokenExecutor:
             raise CitygenError(
-                "a worker process died, perhaps for lack of memory. Build again to finish; "
-                "fewer --jobs or a smaller split_length needs less memory."
+                "a worker process died, perhaps for lack of memory. Run the command again to finish; "
+                "a smaller split_length, or a build with fewer --jobs, needs less memory."
             ) from None
         finally:
             waiting.clear()
