@@ -1,0 +1,2 @@
+amplitude: 140
+sea_level: 20

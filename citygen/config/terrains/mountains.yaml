@@ -1,0 +1,1 @@
+amplitude: 700

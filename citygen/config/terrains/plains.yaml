@@ -1,0 +1,2 @@
+amplitude: 25
+sea_level: 5

@@ -1,0 +1,72 @@
+"""The points at which the ground is sampled. They count from the CRS's 0, 0, and divide each cell evenly."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from citygen.arrays import Bools, Ints
+
+Box = tuple[float, float, float, float]  # west, south, east, north
+Cell = tuple[int, int]
+
+
+class Window(NamedTuple):
+    """A rectangle of points, with those on its edges."""
+
+    west: int
+    south: int
+    east: int
+    north: int
+
+    @property
+    def is_empty(self) -> bool:
+        """Whether it holds no whole square."""
+        return self.west >= self.east or self.south >= self.north
+
+    @property
+    def count(self) -> int:
+        return (self.east - self.west + 1) * (self.north - self.south + 1)
+
+    def grown(self, by: int) -> "Window":
+        return Window(self.west - by, self.south - by, self.east + by, self.north + by)
+
+    def within(self, other: "Window | None") -> "Window":
+        return Window(*map(max, self[:2], other[:2]), *map(min, self[2:], other[2:])) if other else self
+
+    def holds(self, columns: np.ndarray, rows: np.ndarray) -> Bools:
+        return (columns >= self.west) & (columns <= self.east) & (rows >= self.south) & (rows <= self.north)
+
+    def points(self) -> tuple[Ints, Ints]:
+        """The column and the row of each, as (rows, columns) from the south-west."""
+        columns, rows = np.meshgrid(np.arange(self.west, self.east + 1), np.arange(self.south, self.north + 1))
+        return columns, rows
+
+
+class Lattice(NamedTuple):
+    cell_length: float
+    per_cell: int  # squares along a cell's side
+    land: Window | None = None  # the limits of generated land
+
+    @property
+    def step(self) -> float:
+        return self.cell_length / self.per_cell
+
+    def window(self, cell: Cell) -> Window:
+        (column, row), side = cell, self.per_cell
+        return Window(column * side, row * side, (column + 1) * side, (row + 1) * side).within(self.land)
+
+    def box(self, window: Window) -> Box:
+        west, south, east, north = (edge * self.cell_length / self.per_cell for edge in window)
+        return west, south, east, north
+
+    def cell_ranges(self, box: Box | None) -> tuple[range, range]:
+        """The columns and rows of the cells that hold the generated land, or else meet the box."""
+        if not (edges := self.land or box):
+            return range(0), range(0)
+        side = self.per_cell if self.land else self.cell_length
+        columns, rows = (
+            range(first := math.floor(low / side), max(math.ceil(high / side), first + 1))
+            for low, high in (edges[::2], edges[1::2])
+        )
+        return columns, rows

@@ -1,0 +1,37 @@
+"""Seeded simplex noise, and the curves that shape it.
+
+A point's value must not depend on its companions, so only arithmetic that rounds alike everywhere is used.
+"""
+
+import numpy as np
+
+from citygen.arrays import Singles
+from citygen.hashing import mix
+
+SHIFT = 64.0  # simplex noise is 0 at its origin, whatever the seed, so each stream starts up to this far away
+
+
+def simplex(
+    seed: int, stream: int, *axes: np.ndarray, frequency: float, octaves: int = 1, persistence: float = 0.5
+) -> Singles:
+    """From about -1 to 1, at points in two or three dimensions. Each stream of a seed is independent."""
+    from pyfastnoiselite.pyfastnoiselite import FastNoiseLite, FractalType, NoiseType
+
+    own, *shifts = mix(mix(np.array([seed], np.uint64), stream) + np.arange(4, dtype=np.uint64)).tolist()
+    noise = FastNoiseLite(own % 2**30)
+    noise.noise_type, noise.fractal_type = NoiseType.NoiseType_OpenSimplex2S, FractalType.FractalType_FBm
+    noise.frequency, noise.fractal_octaves, noise.fractal_gain = 1.0, octaves, persistence
+    points = np.empty((len(axes), *np.broadcast_shapes(*(axis.shape for axis in axes))), np.float32)
+    for index, axis in enumerate(axes):
+        points[index] = axis * frequency + shifts[index] / 2**64 * SHIFT
+    return np.asarray(noise.gen_from_coords(points.reshape(len(axes), -1))).reshape(points.shape[1:])
+
+
+def ramp(values: np.ndarray, low: float, high: float) -> np.ndarray:
+    """Rises smoothly from 0 at `low` to 1 at `high`."""
+    share = np.clip((values - low) / (high - low), 0, 1)
+    return share * share * (3 - 2 * share)
+
+
+def blend(first: np.ndarray, second: np.ndarray, share: np.ndarray | float) -> np.ndarray:
+    return first + (second - first) * share
