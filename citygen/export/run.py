@@ -33,11 +33,13 @@ class Format(NamedTuple):
 
 FORMATS = {
     "3dtiles": Format("tileset", (), ("compress", "geoid", "instancing"), "tileset.json"),
-    "tiles": Format("tiles", (), ("compress", *MESHES), "manifest.json"),
-    "glb": Format("glb", (".glb",), ("compress", *MESHES)),
-    "obj": Format("obj", (".obj",), ("node_per_building", "instancing")),
-    "fbx": Format("fbx", (".fbx",), ("lightmap_uvs", "node_per_building", "instancing")),
-    "usd": Format("usd", (".usda", ".usd", ".usdc", ".usdz"), ("lightmap_uvs", "node_per_building", "instancing")),
+    "tiles": Format("gltf.tiles", (), ("compress", *MESHES), "manifest.json"),
+    "glb": Format("gltf.glb", (".glb",), ("compress", *MESHES)),
+    "obj": Format("modelling.obj", (".obj",), ("node_per_building", "instancing")),
+    "fbx": Format("modelling.fbx", (".fbx",), ("lightmap_uvs", "node_per_building", "instancing")),
+    "usd": Format(
+        "modelling.usd", (".usda", ".usd", ".usdc", ".usdz"), ("lightmap_uvs", "node_per_building", "instancing")
+    ),
     "cityjson": Format("cityjson", (".city.json", ".json"), ()),
 }
 

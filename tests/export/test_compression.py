@@ -11,7 +11,7 @@ from rulesets import modelled, save_block
 
 import citygen
 from citygen.config.loading import load_config
-from citygen.export.compression import CompressedDocument
+from citygen.export.gltf.compression import CompressedDocument
 from citygen.storage.glb import Document, Wardrobe
 from citygen.storage.nodes import FEATURE, NO_MATERIAL, Node, Primitive
 

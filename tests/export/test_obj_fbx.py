@@ -16,8 +16,8 @@ from towns import CREDIT, HIGH, LOW, MATERIALS, UPPER, WALL, assert_same_points,
 
 import citygen
 from citygen.errors import CitygenError, InputError
-from citygen.export.fbx_repair import repaired
-from citygen.export.shades import shaded
+from citygen.export.modelling.fbx_repair import repaired
+from citygen.export.modelling.shades import shaded
 from citygen.materials.material import Material
 from citygen.storage.nodes import Node, Primitive
 from citygen.storage.scene import Scene

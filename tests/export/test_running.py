@@ -13,7 +13,7 @@ from helpers import box, build, contents, frame, manifest, paint_family, run, st
 
 import citygen
 from citygen.errors import CitygenError, InputError
-from citygen.export import tiles
+from citygen.export.gltf import tiles
 
 RECORD = ".export.citygen"
 
@@ -163,7 +163,7 @@ def test_a_stopped_export_goes_on_from_where_it_was(monkeypatch, failure, raised
 def test_a_killed_export_leaves_nothing_behind_the_next():
     street()
     script = """
-import os, citygen, citygen.export.tiles as tiles
+import os, citygen, citygen.export.gltf.tiles as tiles
 make = tiles._glb
 tiles._glb = lambda export, piece, *rest: os.kill(os.getpid(), 9) if "387" in piece.name else make(export, piece, *rest)
 citygen.open("city").export("tiles", "out", compress=True)

@@ -116,7 +116,7 @@ def test_only_the_changed_tile_is_written_again():
 
 def test_a_missing_library_names_the_extra(monkeypatch):
     monkeypatch.setitem(sys.modules, "pxr", None)
-    monkeypatch.delitem(sys.modules, "citygen.export.usd", raising=False)
+    monkeypatch.delitem(sys.modules, "citygen.export.modelling.usd", raising=False)
     with pytest.raises(InputError, match=r'pip install "\.\[usd\]"'):
         build(box()).export("usd", "c.usda")
     assert not Path("c.usda").exists()

@@ -5,7 +5,7 @@ from typing import Any, Literal
 import pyarrow as pa
 
 from citygen.errors import InputError
-from citygen.export.documents import open_document
+from citygen.export.gltf.documents import open_document
 from citygen.export.request import Export, Piece
 from citygen.export.tileset.globe import Globe
 from citygen.export.tileset.images import with_shared_images

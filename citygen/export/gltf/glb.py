@@ -8,7 +8,7 @@ from typing import Any
 
 from citygen.digests import BLOCK, digest_values
 from citygen.errors import InputError, plural
-from citygen.export.documents import open_document
+from citygen.export.gltf.documents import open_document
 from citygen.export.ledger import Ledger, Output
 from citygen.export.request import Export
 from citygen.materials.material import Image, MapKind, Material

@@ -1,6 +1,6 @@
 """The glTF writer that the options call for."""
 
-from citygen.export.compression import CompressedDocument
+from citygen.export.gltf.compression import CompressedDocument
 from citygen.export.request import Options
 from citygen.storage.glb import Document, Wardrobe
 

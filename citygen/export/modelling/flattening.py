@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
+from citygen.export.modelling.shades import shaded
 from citygen.export.request import Export, Piece
-from citygen.export.shades import shaded
 from citygen.storage.nodes import Primitive, joined
 from citygen.storage.scene import Scene
 

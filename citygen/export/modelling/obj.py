@@ -10,11 +10,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from citygen.digests import digest_values
-from citygen.export.flattening import flat_scene
 from citygen.export.ledger import Ledger, Output
+from citygen.export.modelling.flattening import flat_scene
+from citygen.export.modelling.shades import to_srgb
+from citygen.export.modelling.shelf import Shelf, plain
 from citygen.export.request import Export
-from citygen.export.shades import to_srgb
-from citygen.export.shelf import Shelf, plain
 from citygen.storage.nodes import Primitive
 
 DECIMALS = 4  # with more, Arrow would write small numbers with an exponent

@@ -10,13 +10,13 @@ import numpy as np
 
 from citygen.digests import digest_values
 from citygen.errors import CitygenError, InputError
-from citygen.export.fbx_repair import repaired
-from citygen.export.flattening import flat_scene
 from citygen.export.ledger import Ledger, Output
+from citygen.export.modelling.fbx_repair import repaired
+from citygen.export.modelling.flattening import flat_scene
+from citygen.export.modelling.shades import to_srgb
+from citygen.export.modelling.shelf import Shelf
 from citygen.export.request import Export
 from citygen.export.scratch import scratch_beside
-from citygen.export.shades import to_srgb
-from citygen.export.shelf import Shelf
 from citygen.materials.material import WHITE, Image, MapKind, Material
 from citygen.storage.glb import Document, TooLargeError, Wardrobe
 from citygen.storage.nodes import FEATURE, Primitive

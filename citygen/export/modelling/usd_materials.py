@@ -4,7 +4,7 @@ from typing import Any
 
 from pxr import Gf, Sdf, Usd, UsdShade
 
-from citygen.export.shelf import Shelf
+from citygen.export.modelling.shelf import Shelf
 from citygen.materials.material import MapKind
 
 Types = Sdf.ValueTypeNames

@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from citygen.digests import digest_file, digest_values
 from citygen.errors import InputError
-from citygen.export.documents import open_document
+from citygen.export.gltf.documents import open_document
 from citygen.export.ledger import Ledger, Output
 from citygen.export.request import Export, Kind, Options, Piece
 from citygen.export.reshaping import merged

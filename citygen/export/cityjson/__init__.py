@@ -14,8 +14,8 @@ from pydantic_core import to_json
 from citygen.arrays import Ints, stacked
 from citygen.digests import digest_values
 from citygen.errors import plural, some
-from citygen.export.blocks import blocks_of
-from citygen.export.city_objects import attributes_of, geometries_of, objects_of
+from citygen.export.cityjson.blocks import blocks_of
+from citygen.export.cityjson.objects import attributes_of, geometries_of, objects_of
 from citygen.export.ledger import Ledger, Output
 from citygen.export.request import Export, Piece
 from citygen.geometry.planes import polygons_of

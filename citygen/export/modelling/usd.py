@@ -11,16 +11,16 @@ import numpy as np
 from citygen.digests import digest_values
 from citygen.errors import CitygenError, missing_extra
 from citygen.export.ledger import Ledger, Output
+from citygen.export.modelling.shades import shaded
+from citygen.export.modelling.shelf import Shelf, plain
 from citygen.export.request import Export, Piece
 from citygen.export.scratch import blocks_of, scratch_beside
-from citygen.export.shades import shaded
-from citygen.export.shelf import Shelf, plain
 from citygen.storage.nodes import FEATURE, Node, joined
 
 try:
     from pxr import Gf, Kind, Sdf, Usd, UsdGeom, UsdShade, UsdUtils, Vt
 
-    from citygen.export.usd_materials import define_material
+    from citygen.export.modelling.usd_materials import define_material
 except ImportError:
     raise missing_extra("--format usd", "usd") from None
 

@@ -11,8 +11,8 @@ import PIL.Image
 from citygen.digests import digest_code, digest_values
 from citygen.errors import InputError
 from citygen.export.ledger import Ledger, Output
+from citygen.export.modelling.shades import shaded, to_srgb
 from citygen.export.request import Export, Options, Piece
-from citygen.export.shades import shaded, to_srgb
 from citygen.materials.material import WHITE, Color, Image, Material
 from citygen.materials.pictures import to_linear
 

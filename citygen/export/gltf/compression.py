@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from citygen.export import meshopt
+from citygen.export.gltf import meshopt
 from citygen.storage.glb import INDICES, VERTICES, Document, Json, Wardrobe, index_type, kind_of
 from citygen.storage.nodes import FEATURE, Node, Primitive, extent_of
 
