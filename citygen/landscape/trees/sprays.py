@@ -1,0 +1,163 @@
+"""Built-in leaf cards: a spray of many leaves, with its stalk at the middle of the bottom edge."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+from PIL import Image, ImageDraw
+
+from citygen.arrays import Bytes, Floats
+from citygen.materials.builtin.noise import seeded
+
+SIZE, CLUMP_SIZE = 512, 128  # pixels
+FINER = 2  # a spray is drawn this many times as large, for smooth edges
+EDGE = 0.012  # the share of each side that stays clear, since textures repeat
+TWIG = (74, 60, 42)
+ALONG = np.linspace(0, 1, 29)
+
+
+class Blade(NamedTuple):
+    widths: Floats  # half of them along the midrib, in lengths
+    length: float  # as a share of the card
+    per_twig: int
+    spread: float  # radians between the stem and its shoots
+
+
+BLADES = {
+    "lobed": Blade(
+        0.36 * np.sin(np.pi * ALONG**1.35) ** 0.7 * (0.62 + 0.38 * np.abs(np.sin(ALONG * 14.2))), 0.088, 7, 0.95
+    ),
+    "toothed": Blade(0.4 * np.sin(np.pi * ALONG**0.6) ** 1.1 * (1 - 0.14 * (np.arange(29) % 2)), 0.056, 8, 0.6),
+    "heart": Blade(0.48 * np.sin(np.pi * ALONG**0.55) ** 1.1, 0.06, 8, 0.7),
+}
+
+
+class Sheet:
+    """Points are complex numbers: the real part runs from -0.5 to 0.5 across, and the other from 0 up to 1."""
+
+    def __init__(self, pattern: str, dark: Floats, light: Floats) -> None:
+        self.image = Image.new("RGBA", (SIZE * FINER,) * 2)
+        self.pen, self.rng, self.dark, self.light = ImageDraw.Draw(self.image), seeded(pattern), dark, light
+
+    def green(self, tone: float) -> tuple[int, ...]:
+        return tuple(np.clip(self.dark + (self.light - self.dark) * tone, 0, 255).astype(int).tolist())
+
+    def _pixels(self, points: np.ndarray) -> list[float]:
+        return (np.stack([points.real + 0.5, 1 - points.imag], axis=-1).ravel() * SIZE * FINER).tolist()
+
+    def fits(self, points: np.ndarray) -> bool:
+        return bool(max(np.abs(points.real).max(), np.abs(points.imag - 0.5).max()) < 0.5 - EDGE)
+
+    def fill(self, points: np.ndarray, colour: tuple[int, ...]) -> None:
+        self.pen.polygon(self._pixels(points), colour)
+
+    def line(self, points: np.ndarray, width: float, colour: tuple[int, ...] = TWIG) -> None:
+        self.pen.line(self._pixels(points), colour, max(1, round(width * SIZE * FINER)))
+
+    def curve(self, start: complex, angle: float, length: float, turn: float) -> np.ndarray:
+        """12 points, starting at `angle` radians from upright."""
+        steps = 1j * np.exp(1j * (angle + turn * np.linspace(0, 1, 11))) * length / 11
+        return start + np.append(0, np.cumsum(steps))
+
+    def twigs(self, spread: float, shoots: int, forks: int) -> list[np.ndarray]:
+        """A stem, its shoots and theirs, in a rounded outline."""
+        twigs = [stem := self.curve(EDGE * 1j, 0.08, 0.88, -0.16)]
+        for shoot, share in enumerate(np.linspace(0.1, 0.8, shoots)):
+            side, length = (-1) ** shoot, (0.5 - 0.42 * share**1.6) * self.rng.uniform(0.8, 1.08)
+            angle = side * spread * self.rng.uniform(0.85, 1.25)
+            twigs.append(line := self.curve(stem[round(share * 11)], angle, length, -0.3 * side))
+            for fork in range(round(forks * length / 0.45)):
+                swing = (-1) ** fork * self.rng.uniform(0.5, 0.9)
+                twigs.append(self.curve(line[min(3 + 2 * fork, 9)], angle + swing, self.rng.uniform(0.1, 0.17), 0))
+        twigs = [
+            twig[: next((i for i in range(2, 12) if not self.fits(twig[i] * np.array([1.08]))), 12)] for twig in twigs
+        ]
+        for twig in twigs:
+            self.line(twig, 0.002 + 0.007 * abs(twig[-1] - twig[0]))
+        return twigs
+
+
+def _broad(sheet: Sheet, blade: Blade) -> None:
+    rng, leaves = sheet.rng, []
+    for twig in sheet.twigs(blade.spread, 9, 3):
+        count, twig_tone = round(blade.per_twig * (0.45 + abs(twig[-1] - twig[0]) / 0.24)), rng.uniform(-0.15, 0.15)
+        for index, share in enumerate(np.linspace(0.25, 1, count)):
+            at = np.interp(share * (len(twig) - 1), np.arange(len(twig)), twig)
+            heading = (
+                (twig[-1] - twig[0]) / abs(twig[-1] - twig[0]) * np.exp(1j * (-1) ** index * rng.uniform(0.2, 1.4))
+            )
+            leaves.append((rng.uniform(0, 1), twig_tone, at + heading * blade.length * rng.uniform(0, 0.4), heading))
+    for layer, twig_tone, stalk, heading in sorted(leaves, key=lambda leaf: leaf[0]):  # the lower ones lie in shade
+        axis = heading * blade.length * rng.uniform(0.75, 1.15)
+        halves = [
+            stalk + axis * (ALONG + 1j * side * np.nan_to_num(blade.widths) * rng.uniform(0.6, 1)) for side in (1, -1)
+        ]
+        if sheet.fits(np.concatenate(halves)):
+            for half, lit in zip(halves, rng.permutation([0.08, -0.08]), strict=True):
+                sheet.fill(half, sheet.green(0.1 + 0.8 * layer + twig_tone + lit))
+            sheet.line(stalk + axis * ALONG[[0, -5]], 0.001, sheet.green(0.35 + 0.8 * layer + twig_tone))
+
+
+def _needles(sheet: Sheet) -> None:
+    rng, twigs = sheet.rng, sheet.twigs(0.85, 8, 3)
+    for layer in np.linspace(0, 1, 5):
+        for twig in twigs:
+            chord = twig[-1] - twig[0]
+            count = round(16 + 50 * abs(chord))
+            roots = np.interp(rng.uniform(0.4, 1.1, count) * (len(twig) - 1), np.arange(len(twig)), twig)
+            tips = roots + chord / abs(chord) * np.exp(1j * rng.uniform(-1.15, 1.15, count)) * rng.uniform(
+                0.045, 0.08, count
+            )
+            for needle in np.stack([roots, tips], axis=1):
+                if sheet.fits(needle):
+                    sheet.line(needle, 0.003, sheet.green(0.85 * layer + rng.uniform(-0.1, 0.25)))
+
+
+def _frond(sheet: Sheet) -> None:
+    """Drawn wide, for a card that is about a quarter as wide as long."""
+    rng = sheet.rng
+    for share in np.linspace(0, 1, 58):
+        for side in (1, -1):
+            root = 1j * (0.1 + 0.8 * share + rng.uniform(-0.003, 0.003))
+            reach = 0.48 * np.sin(np.pi * (0.1 + 0.87 * share) ** 0.8) ** 0.55 * rng.uniform(0.88, 1)
+            rib = root + side * reach * ALONG + 1j * (0.05 + 0.035 * share + rng.uniform(-0.006, 0.006)) * ALONG**1.2
+            width, tone = 0.0058j * (1 - ALONG**2.5), rng.uniform(0.2, 0.8)
+            for edge, lit in ((rib + width, 0.2), (rib - width, -0.15)):
+                sheet.fill(np.concatenate([rib, edge[::-1]]), sheet.green(tone + lit))
+    sheet.fill(np.array([-0.035 + EDGE * 1j, 0.035 + EDGE * 1j, 0.004 + 0.97j, -0.004 + 0.97j]), sheet.green(1.3))
+
+
+def draw_spray(pattern: str, dark: Floats, light: Floats) -> Bytes:
+    """(SIZE, SIZE, 4), between two sRGB colours."""
+    sheet = Sheet(pattern, dark, light)
+    others: dict[str, Callable[[Sheet], None]] = {"needles": _needles, "frond": _frond}
+    if pattern in BLADES:
+        _broad(sheet, BLADES[pattern])
+    else:
+        others[pattern](sheet)
+    return _bled(sheet.image.reduce(FINER))
+
+
+def draw_clump(spray: Image.Image) -> Bytes:
+    """Many sprays in a ragged disc, for the low-detail form."""
+    rng, side = seeded("clump"), CLUMP_SIZE * FINER
+    small = spray.convert("RGBA").resize((side * 2 // 5,) * 2, Image.Resampling.BOX)
+    sheet = Image.new("RGBA", (side, side))
+    for index, share in enumerate(np.linspace(1, 0, 26)):
+        angle, reach = index * 2.4, 0.29 * side * np.sqrt(share) * rng.uniform(0.85, 1)
+        turned = small.rotate(-np.degrees(angle) - 90 + rng.uniform(-50, 50), Image.Resampling.BILINEAR)
+        pixels = np.array(turned)
+        pixels[..., :3] = np.minimum(pixels[..., :3] * rng.uniform(0.82, 1.12), 255)
+        corner = (side - small.width) / 2 + reach * np.array([np.cos(angle), np.sin(angle)])
+        sheet.alpha_composite(Image.fromarray(pixels), (round(corner[0]), round(corner[1])))
+    return _bled(sheet.reduce(FINER))
+
+
+def _bled(image: Image.Image) -> Bytes:
+    """Clear texels take the nearest leaf's colour, so that filtering gives no dark fringe."""
+    from scipy.ndimage import distance_transform_edt
+
+    pixels = np.array(image)
+    rows, columns = distance_transform_edt(pixels[..., 3] < 64, return_distances=False, return_indices=True)
+    pixels[..., :3] = pixels[rows, columns, :3]
+    return pixels
