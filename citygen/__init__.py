@@ -11,14 +11,14 @@ from typing import TYPE_CHECKING, Any
 from citygen.errors import CitygenError
 
 if TYPE_CHECKING:
-    from citygen.api import build, fit_panels, open, plan
+    from citygen.api import build, fit_panels, open, plan, terrain
     from citygen.city import City
     from citygen.config.models import Config
 
-__all__ = ["City", "CitygenError", "Config", "build", "fit_panels", "open", "plan"]
+__all__ = ["City", "CitygenError", "Config", "build", "fit_panels", "open", "plan", "terrain"]
 
 # Imported on first use, so that `citygen --help` is quick.
-_HOMES = {"build": "api", "fit_panels": "api", "open": "api", "plan": "api", "City": "city", "Config": "config.models"}
+_HOMES = dict.fromkeys(__all__, "api") | {"City": "city", "Config": "config.models"}
 
 
 def __getattr__(name: str) -> Any:

@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from citygen.city import City
-from citygen.config.loading import ConfigLike
+from citygen.config.loading import ConfigLike, landscape_config
+from citygen.config.terrain import TerrainLike
 from citygen.errors import CitygenError, InputError
 from citygen.pipeline.manifest import open_manifest
 from citygen.pipeline.report import Change, Report, Request
@@ -84,6 +85,12 @@ def plan(
     report = run(Request.of(source, config, out, only, force=force, jobs=jobs, dry_run=True, explain=True))
     _warn(report, depth=3)
     return report.changes
+
+
+def terrain(settings: TerrainLike, *, seed: int | None = None, out: PathName = "terrain", forest: bool = False) -> City:
+    """Build terrain with no footprints, from a preset's name, a YAML file or a dict, as `citygen terrain` does."""
+    request = Request.of(None, landscape_config(settings, seed, forest), out, None)
+    return _city(request, run(request), strict=False)
 
 
 def open(path: PathName = "city") -> City:

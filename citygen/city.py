@@ -36,7 +36,8 @@ class City:
     def __repr__(self) -> str:
         tiles = self._report.manifest.tiles
         buildings = plural(sum(tile.buildings for tile in tiles), "building")
-        return f"<City {str(self._path)!r}: {buildings} in {plural(len(tiles), 'tile')}>"
+        trees = f" and {plural(count, 'tree')}" if (count := sum(tile.trees for tile in tiles)) else ""
+        return f"<City {str(self._path)!r}: {buildings}{trees} in {plural(len(tiles), 'tile')}>"
 
     def _repr_html_(self) -> str:
         from citygen.analysis.overview import overview
@@ -75,13 +76,30 @@ class City:
         return frame
 
     @cached_property
+    def trees(self) -> "geopandas.GeoDataFrame":
+        """One row for each tree: id, tile, feature, species, height, base_z and its place in the build's CRS."""
+        import geopandas
+        import shapely
+
+        from citygen.storage.tables import footprints_of
+
+        rows = self._read("trees")
+        rows = rows.filter(rows["feature"].is_valid())
+        frame = rows.select(["id", "tile", "feature", "material", "height", "base_z"]).rename_columns(
+            {"material": "species"}
+        )
+        places = shapely.points(footprints_of(rows).centres)
+        return geopandas.GeoDataFrame(frame.to_pandas(), geometry=places, crs=self._report.manifest.crs)
+
+    @cached_property
     def problems(self) -> "pandas.DataFrame":
         """One row for each thing that was repaired, defaulted or skipped: id, action, reason and value."""
         import pyarrow
         import pyarrow.compute
 
-        listed = self._rows["problems"].combine_chunks()
-        ids = self._rows["id"].take(pyarrow.compute.list_parent_indices(listed))
+        rows = pyarrow.concat_tables(one.select(["id", "problems"]) for one in (self._rows, self._read("trees")))
+        listed = rows["problems"].combine_chunks()
+        ids = rows["id"].take(pyarrow.compute.list_parent_indices(listed))
         return (
             pyarrow.Table.from_struct_array(listed.flatten())
             .add_column(0, "id", ids)
@@ -160,6 +178,9 @@ class City:
 
     @cached_property
     def _rows(self) -> "pyarrow.Table":
+        return self._read("buildings")
+
+    def _read(self, kind: str) -> "pyarrow.Table":
         import pyarrow
 
         from citygen.storage.tables import SCHEMA, read_table
@@ -170,6 +191,8 @@ class City:
             return rows
 
         tables = [
-            labelled(read_table(self._path / one.path), one.object, one.tile) for one in self._report.manifest.tables
+            labelled(read_table(self._path / one.path), one.object, one.tile)
+            for one in self._report.manifest.tables
+            if one.kind == kind
         ]
         return pyarrow.concat_tables(tables or [labelled(SCHEMA.empty_table(), "", None)], promote_options="default")

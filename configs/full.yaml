@@ -33,6 +33,8 @@ collision: false
 #   scale: 1
 #   offset: 0
 #   nodata: -9999
+# terrain: true                # that ground as a mesh; or a preset such as hills, or a block: see landscape.yaml
+# trees: true                  # the trees, rows and woods of OpenStreetMap; or a block: see landscape.yaml
 
 # streets:                     # by which rulesets know a building's front; see facades.yaml
 #   {path: ../data/samples/osm.gpkg, layer: lines, vector_tag: highway, name_tag: highway}

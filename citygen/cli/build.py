@@ -53,7 +53,7 @@ def build(
         if watch:
             return _watch(request, as_json)
         report = run(request)
-    _print(report, request, as_json)
+    print_report(report, request, as_json)
     if strict:
         report.refuse_skipped()
 
@@ -66,11 +66,11 @@ def _watch(request: "Request", as_json: bool) -> None:
             if isinstance(result, CitygenError):
                 complain("error", str(result))
             else:
-                _print(result, request, as_json)
+                print_report(result, request, as_json)
             print("Watching for changes. Ctrl-C stops.", file=sys.stderr, flush=True)
 
 
-def _print(report: "Report", request: "Request", as_json: bool) -> None:
+def print_report(report: "Report", request: "Request", as_json: bool) -> None:
     for warning in report.warnings:
         complain("warning", warning)
     if as_json:
@@ -93,16 +93,28 @@ def _forecast(report: "Report") -> list[str]:
 
 def _summary(report: "Report", out: Path) -> list[str]:
     summary, manifest = report.summary, report.manifest
-    skipped = "; ".join(f"{reason}: {count:,}" for reason, count in report.skipped.most_common(3))
+    skipped, felled = (
+        "; ".join(f"{reason}: {count:,}" for reason, count in report.skipped(kind).most_common(3))
+        for kind in ("buildings", "trees")
+    )
     tiles = ", ".join(f"{count:,} {what}" for what, count in summary["tiles"].items())
     megabytes = sum(file.bytes for file in manifest.files()) / 1e6
-    rows = {
-        "built": f"{summary['built']:,} of {plural(summary['features'], 'feature')}",
-        "parts": ", ".join(f"{count:,} {what}" for what, count in summary.get("parts", {}).items()),
-        "repaired": f"{report.total('repaired'):,}",
-        "defaulted": f"{report.total('defaulted'):,}" if report.total("defaulted") else "",
-        "skipped": f"{summary['skipped']:,}" + (f" ({skipped})" if skipped else ""),
-        "excluded": f"{report.excluded:,}" if report.excluded else "",
+    rows = (
+        {
+            "built": f"{summary['built']:,} of {plural(summary['features'], 'feature')}",
+            "parts": ", ".join(f"{count:,} {what}" for what, count in summary.get("parts", {}).items()),
+            "repaired": f"{report.total('repaired'):,}",
+            "defaulted": f"{report.total('defaulted'):,}" if report.total("defaulted") else "",
+            "skipped": f"{summary['skipped']:,}" + (f" ({skipped})" if skipped else ""),
+            "excluded": f"{report.excluded:,}" if report.excluded else "",
+        }
+        if summary["features"]
+        else {}
+    )
+    rows |= {
+        "terrain": plural(report.total("features", "terrain"), "cell") if report.tables("terrain") else "",
+        "trees": ", ".join(f"{count:,} {what}" for what, count in summary.get("trees", {}).items())
+        + f" ({felled})" * bool(felled),
         "tiles": tiles + (f" ({report.resumed:,} taken over from an interrupted build)" if report.resumed else ""),
         "triangles": f"{sum(tile.triangles for tile in manifest.tiles):,}",
         "size": f"{megabytes:,.1f} MB" if megabytes < 1000 else f"{megabytes / 1000:,.2f} GB",
@@ -111,7 +123,7 @@ def _summary(report: "Report", out: Path) -> list[str]:
     lines = [f"{out}: {manifest.crs[:40]}, origin {manifest.origin[0]:.0f}, {manifest.origin[1]:.0f}"]
     lines += [f"  {name:<10} {text}" for name, text in rows.items() if text]
     lines.append(f"Next: see it with `citygen view {out}`.")
-    lines.append(f"For an engine, import {out / 'tiles' / '*.glb'}, with the textures folder beside it.")
-    if skipped or any(map(report.total, ["repaired", "defaulted", "skipped_parts"])):
+    lines.append("`citygen script` and `citygen export` take it into an engine, or onto the globe.")
+    if skipped or felled or any(map(report.total, ["repaired", "defaulted", "skipped_parts"])):
         lines.append(f"To see what was repaired or skipped, open {out / 'problems.geojson'} in QGIS.")
     return lines

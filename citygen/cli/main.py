@@ -20,6 +20,7 @@ from citygen.cli.schema import schema
 from citygen.cli.script import script
 from citygen.cli.stats import stats
 from citygen.cli.terminal import complain
+from citygen.cli.terrain import terrain
 from citygen.cli.tree import tree
 from citygen.cli.view import view
 from citygen.errors import CitygenError, InputError
@@ -33,7 +34,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (build, inspect, init, stats, view, preview, export, script, materials, facade, tree, schema):
+for command in (build, inspect, init, stats, view, preview, export, script, terrain, tree, materials, facade, schema):
     app.command()(command)
 
 

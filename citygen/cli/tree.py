@@ -35,7 +35,7 @@ def tree(
     if not scene.nodes:
         raise InputError(f"{species}: nothing grew with seed {seed}. Raise the counts, or give its trunk sides.")
     try:
-        write_whole(out, b"".join(scene.to_glb("")))
+        write_whole(out, b"".join(scene.to_glb(Wardrobe([], "", {}, ""))))
     except OSError as error:
         raise InputError(f"{out}: cannot be written: {error.strerror}. Choose another path.") from None
     print(harmless(f"Wrote {out}: {plural(scene.triangles, 'triangle')}"))

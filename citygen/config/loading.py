@@ -8,6 +8,8 @@ from typing import Any
 
 from citygen.config.document import Document, read_yaml
 from citygen.config.models import DEFAULT_CONFIG, Config, Object, default_by_name
+from citygen.config.planting import Forest, Trees
+from citygen.config.terrain import TerrainLike, load_terrain
 from citygen.config.validation import validate
 from citygen.errors import InputError
 
@@ -36,11 +38,29 @@ def load_config(given: ConfigLike, more_faults: Callable[[Any, Document], list[s
     return config
 
 
+def landscape_config(given: TerrainLike, seed: int | None, forest: bool) -> Config:
+    """From a terrain's preset, file or keys; or from a config that has `terrain`, and no objects."""
+    content = read_yaml(Path(given))[0] if isinstance(given, str | PathLike) and Path(given).is_file() else given
+    if isinstance(content, Mapping) and "terrain" in content:
+        config = load_config(given)  # type: ignore[arg-type]
+        if config.objects or not config.terrain:
+            fix = "has objects, which need footprints. Use citygen build" if config.objects else "turns terrain off"
+            raise InputError(f"{config._document.name}: {fix}.")
+        if seed is not None and config.elevation:
+            raise InputError(f"--seed: {config._document.name} takes its heights from `elevation`. Leave it out.")
+        config = config.model_copy(update={"terrain": load_terrain(config.terrain, seed)})
+    else:
+        config = Config(terrain=load_terrain(given, seed))
+        config._document = Document(str(given)) if isinstance(content, Mapping) and content is not given else Document()
+    return config.model_copy(update={"trees": Trees(forest=Forest())}) if forest and not config.trees else config
+
+
 def is_default(config: Config) -> bool:
     """Whether its objects are the packaged ones, which name many tags in the hope of a few."""
-    return config.objects == _default_objects()
+    plain = [one.model_copy(update={"lod": None, "collision": None}) for one in config.objects]
+    return [one.model_dump() for one in plain] == _default_objects()
 
 
 @cache
-def _default_objects() -> list[Object]:
-    return [Object(**settings) for settings in default_by_name("default")]
+def _default_objects() -> list[dict[str, Any]]:
+    return [Object(**settings).model_dump() for settings in default_by_name("default")]

@@ -37,6 +37,7 @@ from citygen.config.fields import (
     listed,
     none_by_name,
 )
+from citygen.config.planting import Trees, trees_or_switch
 from citygen.config.shaping import (
     Align,
     Attachments,
@@ -48,6 +49,7 @@ from citygen.config.shaping import (
     Roof,
     Streets,
 )
+from citygen.config.terrain import Terrain
 from citygen.config.validation import explained
 
 MAX_OBJECTS = 1000  # an object's number takes 10 bits of a cell's key
@@ -55,6 +57,7 @@ MAX_OBJECTS = 1000  # an object's number takes 10 bits of a cell's key
 DEFAULT_CONFIG = Path(__file__).with_name("default.yaml")
 SELECTIONS = ("vector_tag", "part_tag", "canopy_tag", "underground_tag")
 BASIC_TAGS = ("vector_tag", "floor_number_tag", "height_tag", "category_tag")
+SCENERY = ("terrain", "trees")  # keys that each make an object of their name
 Z_TAG = "geometry:z"  # stands for the lowest Z of a footprint
 
 Selections = Annotated[list[Selection], BeforeValidator(listed)]
@@ -242,6 +245,8 @@ class Config(Settings):
     overrides: Annotated[dict[Text, Override], BeforeValidator(empty_block)] = Field(default_factory=dict)
     lod: Lod = None  # these two serve each object that does not set its own
     collision: Collision = None
+    terrain: Annotated[Terrain | None, BeforeValidator(block_or_switch)] = None
+    trees: Annotated[Trees | None, BeforeValidator(trees_or_switch)] = None
     objects: Annotated[list[Object], BeforeValidator(default_by_name)]
 
     _document: Document = PrivateAttr(default_factory=Document)
@@ -257,6 +262,8 @@ class Config(Settings):
     @classmethod
     def _with_default_tags(cls, keys: Any) -> Any:
         """The packaged objects come with the tags that the packaged config keeps."""
+        if isinstance(keys, dict) and (keys.get("terrain") or keys.get("trees")):
+            keys = {"objects": []} | keys  # they also work alone
         is_default = isinstance(keys, dict) and isinstance(keys.get("objects"), str) and keys["objects"] == "default"
         return {"keep_tags": read_yaml(DEFAULT_CONFIG)[0]["keep_tags"]} | keys if is_default else keys
 
@@ -270,15 +277,38 @@ class Config(Settings):
 
     @field_validator("objects")
     @classmethod
-    def _distinct_names(cls, objects: list[Object]) -> list[Object]:
-        if not 0 < len(objects) <= MAX_OBJECTS:
+    def _distinct_names(cls, objects: list[Object], info: ValidationInfo) -> list[Object]:
+        scenery = [key for key in SCENERY if info.data.get(key, True)]  # a key that has failed is missing there
+        if not (objects or scenery) or len(objects) > MAX_OBJECTS:
             raise ValueError(f"expected 1 to {MAX_OBJECTS} objects, such as `- {{name: buildings}}`.")
-        seen: dict[str, str] = {}
+        if objects and (terrain := info.data.get("terrain")) and terrain.mode == "volume":
+            raise ValueError("buildings cannot stand on a volume. Set terrain.mode to heightfield, or remove them.")
+        seen = {key: f"the key `{key}`" for key in scenery}
         for name in (entry.name for entry in objects):
             if (folded := fold(name)) in seen:
-                raise ValueError(f'"{seen[folded]}" and "{name}" would share their files. Rename one.')
-            seen[folded] = name
+                raise ValueError(f'{seen[folded]} and "{name}" would share their files. Rename one.')
+            seen[folded] = f'"{name}"'
         return objects
+
+    @field_validator("trees")
+    @classmethod
+    def _on_terrain(cls, trees: Trees | None, info: ValidationInfo) -> Trees | None:
+        if trees and trees.forest and not info.data.get("terrain", True):
+            raise ValueError(
+                "a `forest` grows on the terrain. Add `terrain: true`, or a preset such as `terrain: hills`."
+            )
+        return trees
+
+    @field_validator("terrain")
+    @classmethod
+    def _one_ground(cls, terrain: Terrain | None, info: ValidationInfo) -> Terrain | None:
+        if terrain and terrain._is_generated and info.data.get("elevation"):
+            raise ValueError("has a preset or noise, and `elevation` gives other heights. Remove one of them.")
+        return terrain
+
+    @property
+    def _scenery(self) -> list[str]:
+        return [key for key in SCENERY if getattr(self, key)]
 
     @property
     def _needs_places(self) -> bool:
@@ -288,7 +318,7 @@ class Config(Settings):
         )
         is_modelled = bool(self.attachments or any(map(self._rulesets_of, self.objects)))
         return (
-            bool(self.elevation)
+            bool(self.elevation or self._scenery)
             or is_modelled
             or has_party_walls
             or any(settings._has_parts for settings in self.objects)

@@ -4,9 +4,10 @@ from typing import Any
 
 from pydantic.json_schema import GenerateJsonSchema
 
+from citygen.config import planting, terrain
 from citygen.config.colours import colour_list
 from citygen.config.fields import as_text, block_or_switch, engine_or_switch, listed, none_by_name
-from citygen.config.models import Config, default_by_name
+from citygen.config.models import SCENERY, Config, default_by_name
 
 Schema = dict[str, Any]
 
@@ -110,6 +111,8 @@ HINTS = {
     "split_length": "A cell's side in metres, or none for a single mesh.",
     "streets": "A layer of lines, by which rulesets know a building's front.",
     "surfaces": "Materials for what no rule fills.",
+    "terrain": "Build the ground: true, a preset, or a block of keys.",
+    "trees": "Plant trees: true for those of OpenStreetMap, a list of sources, or a block of keys.",
     "texel": "The finest detail of a low-detail atlas, in metres.",
     "textures": "How images are made and stored.",
     "underground": "Skip it.",
@@ -118,6 +121,9 @@ HINTS = {
     "vector_tag": "key, key=a|b or key!=a|b, or a list of them.",
     "west": "The material of gables and parapets that face west.",
 }
+
+
+OWN_HINTS = {"Terrain": terrain.HINTS} | dict.fromkeys(["Trees", "TreeSource", "Forest"], planting.HINTS)
 
 
 class AsTyped(GenerateJsonSchema):
@@ -134,6 +140,8 @@ class AsTyped(GenerateJsonSchema):
             return {"anyOf": [inner["items"], inner]}
         if function is default_by_name:
             return {"anyOf": [inner, {"const": "default"}]}
+        if function is planting.trees_or_switch:
+            return {"anyOf": [inner, {"type": ["boolean", "array"]}]}
         if function in (block_or_switch, engine_or_switch):
             return {"anyOf": [inner, {"type": "boolean"}]}
         if function is as_text:
@@ -156,5 +164,7 @@ def config_schema() -> Schema:
     for block in (schema, *schema["$defs"].values()):
         block.pop("description", None)
         for key, field in block["properties"].items():
-            field["description"] = HINTS[key]
+            field["description"] = OWN_HINTS.get(block["title"], {}).get(key) or HINTS[key]
+    schema["properties"]["terrain"]["anyOf"].append({"enum": list(terrain.PRESETS)})
+    schema["anyOf"] = [{"required": [key]} for key in (*schema.pop("required"), *SCENERY)]
     return {"$schema": AsTyped.schema_dialect, **schema, "title": "citygen config"}

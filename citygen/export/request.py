@@ -59,7 +59,7 @@ class Export:
         """With the options applied. Feature ids stay as they are in the build."""
         scene = read_scene(self.folder, piece.tile.path if kind == "tile" else piece.companions[kind].path)
         if piece.features is not None:
-            scene = scene.only(np.isin(np.arange(piece.tile.buildings), piece.features))
+            scene = scene.only(np.isin(np.arange(piece.tile.features), piece.features))
         return reshaped(scene, self, piece) if kind == "tile" else scene
 
     def rows(self, piece: Piece) -> pa.Table:
@@ -71,7 +71,7 @@ class Export:
 
     def ids(self, piece: Piece) -> list[str]:
         """By feature id. Those outside the area are empty."""
-        rows, ids = self.rows(piece), np.full(piece.tile.buildings, "", object)
+        rows, ids = self.rows(piece), np.full(piece.tile.features, "", object)
         ids[rows["feature"].to_numpy()] = rows["id"].to_numpy()
         return ids.tolist()
 

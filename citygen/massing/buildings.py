@@ -18,7 +18,7 @@ from citygen.massing.looks import Traits, choose_rulesets
 from citygen.massing.parts import carried, group_maximum, lifted, remainders
 from citygen.massing.prefabs import with_panels
 from citygen.massing.roofs import FLAT, Roofs, choose_shapes, find_parapets, raise_roofs
-from citygen.sources.elevation import Dem
+from citygen.sources.elevation import Land
 from citygen.sources.values import Categories
 
 HANGING = ["bridge", "skybridge"]  # nothing stands under the parts of these
@@ -95,7 +95,7 @@ def mass(
     is_whole: Bools,
     catalogue: Catalogue,
     crs: str,
-    dem: Dem | None,
+    dem: Land | None,
 ) -> Buildings:
     """An outline that `is_whole` is built in full, whatever parts it has."""
     settings, root = facts.settings, facts.root

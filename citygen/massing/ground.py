@@ -12,7 +12,7 @@ from citygen.geometry.footprints import Footprints
 from citygen.massing.facts import Facts
 from citygen.massing.heights import LOWEST_FLOOR, Heights, Storeys
 from citygen.massing.parts import group_maximum
-from citygen.sources.elevation import Dem
+from citygen.sources.elevation import Land
 from citygen.sources.values import read_levels
 
 UNDERGROUND = 2.0  # the underground pedestal's depth
@@ -29,7 +29,7 @@ class Ground(NamedTuple):
 
 
 def find_ground(
-    facts: Facts, footprints: Footprints, is_built: Bools, storeys: Storeys, heights: Heights, dem: Dem | None
+    facts: Facts, footprints: Footprints, is_built: Bools, storeys: Storeys, heights: Heights, dem: Land | None
 ) -> Ground:
     """A group takes its outline's level. `is_built` is false for an outline that its parts replace."""
     settings, root = facts.settings, facts.root

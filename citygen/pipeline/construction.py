@@ -5,7 +5,7 @@ numbers depend on another cell's, so the bytes are the same however cells are gr
 """
 
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import lru_cache, partial
 from pathlib import Path
 from typing import NamedTuple
@@ -40,17 +40,16 @@ class BuiltCell(NamedTuple):
     contents: Contents  # with no triangle if every feature was skipped
     translation: list[float]
     bounds: tuple[float, float, float, float]
-    buildings: int
-    triangles: int
+    features: int  # that are built
+    skipped: dict[str, int]  # by reason
     bases: list[str]
-    rulesets: list[str]
-    attached: int
-    repaired: int
-    defaulted: int
-    skipped: dict[str, int]
-    parts: int
-    skipped_parts: int
-    companions: dict[CompanionKind, Callable[[], Scene]]  # made on demand, since an atlas is large
+    companions: Mapping[CompanionKind, Callable[[], Scene]]  # made on demand, since an atlas is large
+    rulesets: Sequence[str] = ()
+    attached: int = 0
+    repaired: int = 0
+    defaulted: int = 0
+    parts: int = 0
+    skipped_parts: int = 0
 
 
 class Context(NamedTuple):
@@ -120,14 +119,13 @@ def build_cells(rows: pa.RecordBatch, context: Context, recipe: Recipe) -> Itera
             contents=held,
             translation=translation,
             bounds=tuple(extents[index].tolist()),
-            buildings=count,
-            triangles=held.triangles,
+            features=count,
             bases=recipe.palette.names_of(held.materials),
             rulesets=sorted({rulesets[number].digest for number in used if number >= 0}),
             attached=int(attached[index]),
             repaired=repaired[index],
             defaulted=defaulted[index],
-            skipped=_skipped(own_rows.filter(~is_part[span])) if count < len(own_rows) else {},
+            skipped=count_skipped(own_rows.filter(~is_part[span])) if count < len(own_rows) else {},
             parts=part_counts[index],
             skipped_parts=skipped_parts[index],
             companions={kind: partial(make, index, held, translation) for kind, make in makers.items()},
@@ -163,7 +161,7 @@ def _detail_pixels(path: Path, identity: str) -> Bytes:
     return read_pixels(path)
 
 
-def _skipped(rows: pa.RecordBatch) -> dict[str, int]:
+def count_skipped(rows: pa.RecordBatch) -> dict[str, int]:
     listed = rows.column("problems").flatten()
     reasons = listed.field("reason").filter(pc.equal(listed.field("action"), "skipped"))
     return dict(sorted(Counter(reasons.to_pylist()).items()))

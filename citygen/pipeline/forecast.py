@@ -1,5 +1,7 @@
 """A warning before a build with rulesets that would be huge."""
 
+from functools import partial
+
 from citygen.pipeline.jobs import Job, sample_size
 from citygen.pipeline.recipe import Recipe
 
@@ -13,7 +15,9 @@ def warn_if_huge(recipe: Recipe, jobs: list[Job]) -> str | None:
     count = sum(order.features for job in jobs for order in job.orders)
     if not recipe.catalogue.facades or count < LEAST_FEATURES:
         return None
-    sizes, features = map(sum, zip(*map(sample_size, jobs[:: max(1, len(jobs) // SAMPLES)][:SAMPLES]), strict=True))
+    sizes, features = map(
+        sum, zip(*map(partial(sample_size, recipe), jobs[:: max(1, len(jobs) // SAMPLES)][:SAMPLES]), strict=True)
+    )
     if (size := sizes / features * count) < HUGE:
         return None
     remedy = "build an `area`" if recipe.settings.instancing else "set `instancing: true`, or build an `area`"

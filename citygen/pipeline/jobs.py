@@ -1,10 +1,10 @@
 """The second pass: read some cells back from the spill, build them, and stage the files that differ."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -26,6 +26,9 @@ from citygen.pipeline.recipe import Recipe
 from citygen.pipeline.spill import ROW, read_cells
 from citygen.storage.glb import MOST_BYTES, TooLargeError, write_glb
 from citygen.storage.tables import TAG, write_table
+
+if TYPE_CHECKING:
+    from citygen.pipeline.scenery.recipe import Scenery
 
 BATCH_POINTS = 34_000  # cells are built together up to this size, which keeps arrays in the cache
 MODELLED_COST = 4  # how much smaller a batch with rulesets is
@@ -88,7 +91,7 @@ class Outcome:
 
 @dataclass(frozen=True)
 class Job:
-    recipe: Recipe
+    recipe: "Recipe | Scenery"
     orders: list[Order]  # in key order
     near: list[Order]  # the cells that they reach
     others: dict[int, Recipe]  # of those cells' objects, by number
@@ -100,14 +103,9 @@ class Job:
 
 def run_job(job: Job) -> list[Outcome]:
     keep_freed_memory()
-    rows = read_cells(job.spills, np.array([order.key for order in job.orders]), _columns(job.recipe, job))
-    neighbours = _neighbours(job)
     outcomes: list[Outcome] = []
-    for orders in in_groups(job.orders, BATCH_POINTS // (MODELLED_COST if job.recipe.catalogue.facades else 1)):
-        count = sum(order.features for order in orders)
-        batch, rows = rows[:count], rows[count:]
+    for orders, cells in _batches(job, _neighbours(job)):
         try:
-            cells = build_cells(batch, _context(orders, neighbours and neighbours.of(orders)), job.recipe)
             done = [_stage(order, cell, job) for order, cell in zip(orders, cells, strict=True)]
         except TooLargeError as error:
             raise too_large(max(orders, key=lambda order: order.points), error.args[0], job.recipe) from None
@@ -118,12 +116,25 @@ def run_job(job: Job) -> list[Outcome]:
     return outcomes
 
 
-def sample_size(job: Job) -> tuple[int, int]:
+def _batches(job: Job, neighbours: "_Neighbours | None") -> Iterator[tuple[list[Order], Iterable[BuiltCell]]]:
+    recipe = job.recipe
+    if not isinstance(recipe, Recipe):
+        near = neighbours or _Neighbours(Volumes.none(), np.empty(0, np.int64))
+        yield from (([order], [recipe.build(order, near.of([order]).outlines)]) for order in job.orders)
+        return
+    rows = read_cells(job.spills, np.array([order.key for order in job.orders]), _columns(recipe, job))
+    for orders in in_groups(job.orders, BATCH_POINTS // (MODELLED_COST if recipe.catalogue.facades else 1)):
+        count = sum(order.features for order in orders)
+        batch, rows = rows[:count], rows[count:]
+        yield orders, build_cells(batch, _context(orders, neighbours and neighbours.of(orders)), recipe)
+
+
+def sample_size(recipe: Recipe, job: Job) -> tuple[int, int]:
     """The bytes that some features of the job's largest cell come to, as if they stood alone, and their number."""
     order = max(job.orders, key=lambda order: order.features)
-    rows = read_cells(job.spills, np.array([order.key]), _columns(job.recipe, job))
+    rows = read_cells(job.spills, np.array([order.key]), _columns(recipe, job))
     rows = rows.take(np.argsort(rows.column("contents").to_numpy())[:SAMPLE_ROWS])
-    [cell] = build_cells(rows, _context([order], Volumes.none()), job.recipe)
+    [cell] = build_cells(rows, _context([order], Volumes.none()), recipe)
     return cell.contents.size, len(rows)
 
 
@@ -182,11 +193,11 @@ def in_groups(orders: list[Order], points: int) -> Iterator[list[Order]]:
         yield group
 
 
-def too_large(order: Order, size: int, recipe: Recipe) -> InputError:
-    length = recipe.settings.split_length
+def too_large(order: Order, size: int, recipe: "Recipe | Scenery") -> InputError:
+    length = recipe.split_length
     smaller = max(10, length / 2 / (size / 2**32) ** 0.5) if length else 1000
     return InputError(
-        f"{order.tile_path}: its {order.features:,} buildings come to over 4 GiB, which a GLB cannot hold. "
+        f"{order.tile_path}: its {recipe.kind} come to over 4 GiB, which a GLB cannot hold. "
         f'Give "{recipe.name}" a split_length of {min(1000, smaller):.0f} or less.'
     )
 
@@ -199,20 +210,23 @@ def _stage(order: Order, cell: BuiltCell, job: Job) -> Outcome:
         return {"object": order.object, "path": path, "bytes": size, "digest": digest}
 
     tile, companions, place = None, [], cell_of(order.key)
-    if cell.contents.triangles:
+    recipe = job.recipe
+    if triangles := cell.contents.triangles:
         if cell.contents.copies and cell.contents.size > MOST_BYTES:
             raise TooLargeError(cell.contents.size)
-        glb = write_glb(order.stem, cell.translation, cell.contents.nodes(), job.recipe.wardrobe)
+        glb = write_glb(order.stem, cell.translation, cell.contents.nodes(), recipe.wardrobe)
         tile = Tile(
             **store(order.tile_path, glb),
             cell=place,
             bounds=cell.bounds,
-            buildings=cell.buildings,
-            triangles=cell.triangles,
+            buildings=cell.features * (recipe.kind == "buildings"),
+            triangles=triangles,
+            kind=recipe.kind,
+            trees=cell.features * (recipe.kind == "trees"),
         )
         for kind, make in cell.companions.items():
             if (scene := make()).nodes:
-                stored = store(order.companion_path(kind), scene.to_glb(job.recipe.copyright))
+                stored = store(order.companion_path(kind), scene.to_glb(recipe.wardrobe))
                 texel = (scene.nodes[0].extras or {}).get("texel")
                 companions.append(
                     Companion(**stored, kind=kind, tile=tile.path, triangles=scene.triangles, texel=texel)
@@ -223,18 +237,21 @@ def _stage(order: Order, cell: BuiltCell, job: Job) -> Outcome:
         tile=tile.path if tile else None,
         inputs=order.inputs,
         members=order.members,
-        features=order.features - cell.parts,
+        features=len(cell.rows) - cell.parts,
         parts=cell.parts,
         skipped_parts=cell.skipped_parts,
         repaired=cell.repaired,
         defaulted=cell.defaulted,
         skipped=cell.skipped,
         bases=cell.bases,
-        rulesets=cell.rulesets,
+        rulesets=list(cell.rulesets),
         attached=cell.attached,
+        kind=recipe.kind,
     )
     edits = []
     if job.compare_with and job.standing.get(table.path) != table.digest:
         old = old_rows(job.compare_with / table.path)
-        edits = edits_between(old, pa.table(cell.rows), decided=bool(job.recipe.dem or job.recipe.overriding))
+        edits = edits_between(
+            old, pa.table(cell.rows), decided=not isinstance(recipe, Recipe) or bool(recipe.dem or recipe.overriding)
+        )
     return Outcome(table, tile, companions, job.run.name if job.run else "", edits)

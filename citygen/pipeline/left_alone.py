@@ -49,14 +49,15 @@ def _stale_textures(survey: Survey, previous: Manifest, name: str, intact: set[s
 
 def _moves(survey: Survey, previous: Manifest, alone: set[str], folder: Path) -> list[str]:
     """Warnings for features on which the objects being built and those left alone now disagree."""
-    old = {table.path: table.members for table in previous.tables}
-    new = {order.table_path: order.members for order in survey.orders}
+    tables = [table for table in previous.tables if table.kind == "buildings"]
+    orders = [order for order in survey.orders if order.object in survey.buildings]
+    old, new = {table.path: table.members for table in tables}, {order.table_path: order.members for order in orders}
     was, now = (defaultdict[str, set[str]](set), defaultdict[str, set[str]](set))  # in cells whose members changed
-    for table in previous.tables:
+    for table in tables:
         if new.get(table.path) != table.members and (rows := old_rows(folder / table.path)):
             was[table.object].update(name.partition(SUFFIX_MARK)[0] for name in rows["id"].to_pylist())
     keys = defaultdict[str, list[int]](list)
-    for order in survey.orders:
+    for order in orders:
         if old.get(order.table_path) != order.members:
             keys[order.object].append(order.key)
     for name, changed in keys.items():

@@ -17,8 +17,11 @@ MANIFEST = "manifest.json"
 
 # A manifest decides which files a build replaces and removes, so its paths must stay inside the folder.
 _NAME = r"[^./\\:\x00][^/\\:\x00]*"
-OwnPath = Annotated[str, Field(pattern=rf"^(tiles|tables|textures/{_NAME})/{_NAME}$|^problems\.geojson$")]
+OwnPath = Annotated[
+    str, Field(pattern=rf"^(tiles|tables|textures/{_NAME})/{_NAME}$|^(problems\.geojson|terrain\.tif)$")
+]
 Cell = tuple[int, int] | None
+Kind = Literal["buildings", "terrain", "trees"]
 CompanionKind = Literal["lod", "collision"]
 POSTFIXES: dict[CompanionKind, str] = {"lod": "_LOD", "collision": "_collision"}  # to a tile's name
 
@@ -37,6 +40,13 @@ class Tile(File):
     bounds: tuple[float, float, float, float]
     buildings: int
     triangles: int
+    kind: Kind = "buildings"
+    trees: int = 0
+
+    @property
+    def features(self) -> int:
+        """How many feature ids it has. A tile of terrain is one feature."""
+        return self.buildings or self.trees or 1
 
 
 @dataclass(frozen=True)
@@ -66,6 +76,7 @@ class Table(File):
     skipped_parts: int = 0
     rulesets: list[str] = field(default_factory=list)  # the digests of those that its buildings have
     attached: int = 0  # points of the layers of attachments that lie on its roofs
+    kind: Kind = "buildings"
 
 
 @dataclass(frozen=True)

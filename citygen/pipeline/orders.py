@@ -21,7 +21,7 @@ from citygen.pipeline.overlays import Overlays
 from citygen.pipeline.recipe import Recipe
 from citygen.pipeline.spill import IdShare, find_ids, find_repeats
 from citygen.pipeline.workers import Workers
-from citygen.sources.elevation import Dem
+from citygen.sources.elevation import Land
 from citygen.sources.ids import SUFFIX_MARK
 
 IDS_PER_SHARE = 1_000_000
@@ -35,7 +35,7 @@ class Ordering:
     overlays: Overlays
     workers: Workers
 
-    def orders(self, overrides: dict[str, Override], dem: Dem | None) -> tuple[list[Order], list[str]]:
+    def orders(self, overrides: dict[str, Override], dem: Land | None) -> tuple[list[Order], list[str]]:
         """The orders, and the ids of the overrides that match no feature."""
         repeated, (overridden, unmatched), terrain = self._repeated(), self._overridden(overrides), self._terrain(dem)
         orders = []
@@ -65,7 +65,7 @@ class Ordering:
             by_key[key][name] = overrides[name]
         return by_key, sorted(set(names).difference(*by_key.values()))
 
-    def _terrain(self, dem: Dem | None) -> dict[int, str]:
+    def _terrain(self, dem: Land | None) -> dict[int, str]:
         """The digest of the raster under each cell's features."""
         if dem is None:
             return {}
@@ -107,6 +107,6 @@ class Ordering:
         return [reaching(order, *near[order.key]) if order.key in near else order for order in orders]
 
 
-def _digest_terrain(task: tuple[Dem, list[int], Floats]) -> dict[int, str]:
+def _digest_terrain(task: tuple[Land, list[int], Floats]) -> dict[int, str]:
     dem, keys, boxes = task
     return dict(zip(keys, dem.digests(boxes), strict=True))

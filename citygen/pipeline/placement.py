@@ -126,12 +126,14 @@ def _width_warnings(crs: str, spread: Spread) -> list[str]:
     ]
 
 
-def choose_origin(config: Config, crs: str, previous: Manifest | None, spread: Spread) -> tuple[float, float]:
+def choose_origin(
+    config: Config, crs: str, previous: Manifest | None, centre: tuple[float, float]
+) -> tuple[float, float]:
     if config.origin:
         return config.origin[0], config.origin[1]
     if previous and previous.tables and previous.crs == crs:
         return previous.origin
-    return centre_of(spread)
+    return _rounded(np.array(centre))
 
 
 def centre_of(spread: Spread) -> tuple[float, float]:
@@ -143,7 +145,11 @@ def centre_of(spread: Spread) -> tuple[float, float]:
     counts, low, high = counts[placed], low[placed], high[placed]
     away = np.abs(low - [_median(axis, counts) for axis in low.T]).max(axis=1)
     near = away <= max(STRAY, away.min())
-    east, north = np.floor((low[near].min(axis=0) + high[near].max(axis=0)) / 2 / ORIGIN_STEP + 0.5) * ORIGIN_STEP
+    return _rounded((low[near].min(axis=0) + high[near].max(axis=0)) / 2)
+
+
+def _rounded(place: Floats) -> tuple[float, float]:
+    east, north = np.floor(place / ORIGIN_STEP + 0.5) * ORIGIN_STEP
     return float(east), float(north)
 
 

@@ -14,9 +14,9 @@ from citygen.digests import digest_code, digest_values
 from citygen.facades.catalogue import Catalogue
 from citygen.materials.material import Family, Image, Material
 from citygen.materials.palette import Palette
-from citygen.pipeline.manifest import Table
+from citygen.pipeline.manifest import Kind, Table
 from citygen.sources.crs import Projection
-from citygen.sources.elevation import Dem
+from citygen.sources.elevation import Land
 from citygen.storage.glb import Wardrobe
 
 # These decide which rows reach a cell, which the rows themselves then show.
@@ -31,7 +31,7 @@ class Recipe:
     tags: list[str]  # stored in its tables
     optional_tags: list[str]  # of those, the ones that a table leaves out unless it has a value
     catalogue: Catalogue
-    dem: Dem | None
+    dem: Land | None
     overriding: list[str]  # the keys that any override sets
     crs: str
     projections: list[Projection]  # from each source's CRS; a row of the spill says which it needs
@@ -43,6 +43,14 @@ class Recipe:
     @property
     def name(self) -> str:
         return self.settings.name
+
+    @property
+    def kind(self) -> Kind:
+        return "buildings"
+
+    @property
+    def split_length(self) -> float | None:
+        return self.settings.split_length
 
     @property
     def palette(self) -> Palette:

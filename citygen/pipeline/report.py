@@ -11,7 +11,7 @@ from warnings import warn
 
 from citygen.config.loading import ConfigLike
 from citygen.errors import CitygenError, InputError, plural, some
-from citygen.pipeline.manifest import Cell, Manifest
+from citygen.pipeline.manifest import Cell, Kind, Manifest, Table
 from citygen.sources.database import parse_database
 
 Progress = Callable[[str, int, int], None]  # a stage's name, and how much of how much is done
@@ -24,7 +24,7 @@ def no_progress(stage: str, done: int, total: int) -> None:
 
 @dataclass(frozen=True)
 class Request:
-    source: Any  # a Path, a Database or a GeoDataFrame
+    source: Any  # a Path, a Database or a GeoDataFrame; None for terrain alone
     config: ConfigLike
     out: Path
     only: tuple[str, ...] = ()
@@ -84,22 +84,25 @@ class Report:
     resumed: int = 0  # cells that an interrupted build had finished
     seconds: float = 0.0
 
-    def total(self, count: str) -> int:
-        """The sum of one of the tables' counts over the objects that were built."""
-        return sum(getattr(table, count) for table in self.manifest.tables if table.object in self.objects)
+    def tables(self, kind: Kind) -> list[Table]:
+        """Of the objects that were built."""
+        return [table for table in self.manifest.tables if table.kind == kind and table.object in self.objects]
 
-    @property
-    def skipped(self) -> Counter[str]:
+    def total(self, count: str, kind: Kind = "buildings") -> int:
+        """The sum of one of the tables' counts."""
+        return sum(getattr(table, count) for table in self.tables(kind))
+
+    def skipped(self, kind: Kind = "buildings") -> Counter[str]:
         """By reason."""
         reasons: Counter[str] = Counter()
-        for table in self.manifest.tables:
-            if table.skipped and table.object in self.objects:
+        for table in self.tables(kind):
+            if table.skipped:
                 reasons.update(table.skipped)
         return reasons
 
     def refuse_skipped(self) -> None:
         """For --strict."""
-        if reasons := self.skipped:
+        if reasons := self.skipped() + self.skipped("trees"):
             raise CitygenError(
                 f"{plural(reasons.total(), 'feature')} skipped ({some(sorted(reasons))}). "
                 "The city's `problems` lists them: mend or exclude them, or build without --strict."
@@ -112,8 +115,9 @@ class Report:
 
     @property
     def summary(self) -> dict[str, Any]:
-        features, skipped = self.total("features"), self.skipped.total()
+        features, skipped = self.total("features"), self.skipped().total()
         parts, lost = self.total("parts"), self.total("skipped_parts")
+        trees, felled = self.total("features", "trees"), self.skipped("trees").total()
         tiles = Counter(change.action for change in self.changes if change.kind == "tile")
         unchanged = len(self.manifest.tiles) - tiles["write"]
         return {
@@ -121,6 +125,7 @@ class Report:
             "built": features - skipped,
             "skipped": skipped,
             **({"parts": {"built": parts - lost, "skipped": lost}} if parts else {}),
+            **({"trees": {"planted": trees - felled, "skipped": felled}} if trees else {}),
             "tiles": {"written": tiles["write"], "unchanged": unchanged, "removed": tiles["remove"]},
             "seconds": round(self.seconds, 2),
         }

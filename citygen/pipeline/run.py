@@ -89,12 +89,12 @@ def _run(request: Request) -> Report:
 
 def _selected(config: Config, only: tuple[str, ...]) -> set[str]:
     """The objects to build. Naming one with --only overrides its `enabled`."""
-    names = [settings.name for settings in config.objects]
+    names = [*(settings.name for settings in config.objects), *config._scenery]
     for name in only:
         if name not in names:
             hint = suggest(name, names, listing="Its objects are")
             raise InputError(f'--only: {config._document.name} has no object "{name}".{hint}')
-    if selected := set(only) or {settings.name for settings in config.objects if settings.enabled}:
+    if selected := set(only) or {settings.name for settings in config.objects if settings.enabled} | {*config._scenery}:
         return selected
     raise InputError(f"{config._document.where('objects')}: every object has `enabled: false`. Enable one.")
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from itertools import groupby
 from pathlib import Path
 
-from citygen.digests import digest_file
+from citygen.digests import digest_bytes, digest_file
 from citygen.errors import InputError, plural, some
 from citygen.pipeline.cells import object_of
 from citygen.pipeline.changes import Comparison
@@ -14,6 +14,7 @@ from citygen.pipeline.jobs import BATCH_POINTS, MODELLED_COST, Job, Order, Outco
 from citygen.pipeline.left_alone import check_left_alone
 from citygen.pipeline.manifest import MANIFEST, File, Manifest, Texture
 from citygen.pipeline.problem_map import PROBLEM_MAP, has_problems, problem_map
+from citygen.pipeline.recipe import Recipe
 from citygen.pipeline.report import Report, Request
 from citygen.pipeline.survey import Survey
 from citygen.pipeline.textures import Textures
@@ -21,6 +22,7 @@ from citygen.pipeline.workers import Workers
 from citygen.sources.database import Database
 from citygen.storage.glb import MOST_BYTES
 
+HEIGHTS = "terrain.tif"
 JOB_POINTS = 160_000  # at most, unless there are very many spills:
 POINTS_PER_SPILL = 1000  # each job opens all of them, which must stay a small part of its work
 JOBS_PER_WORKER = 8  # at least, so that all finish together
@@ -66,7 +68,9 @@ class Stages:
             )
         moves = {file.path: one.run for one in made for file in one.files if standing.get(file.path) != file.digest}
         if self.run:
-            city = replace(city, reports=self._reports(city, moves, standing, self.run))
+            city = replace(
+                city, reports=self._problems(city, moves, standing, self.run) + self._heights(city, standing, self.run)
+            )
         fresh = (file for file in (*textures, *city.reports) if standing.get(file.path) != file.digest)
         moves |= {file.path: self.run.name if self.run else "" for file in fresh}
         self.folder.refuse_to_overwrite([file for file in city.files() if file.path in moves], previous)
@@ -128,16 +132,16 @@ class Stages:
         by_key, jobs = {order.key: order for order in self.survey.orders}, list[Job]()
         for name, own in groupby(orders, lambda order: order.object):
             recipe = self._textures.recipe_with_files(name, self.scratch)
-            first = len(jobs)
-            for group in in_groups(list(own), size // (MODELLED_COST if recipe.catalogue.facades else 1)):
+            first, is_modelled = len(jobs), isinstance(recipe, Recipe) and recipe.catalogue.facades
+            for group in in_groups(list(own), size // (MODELLED_COST if is_modelled else 1)):
                 if (least := group[0].points * BYTES_PER_POINT) > MOST_BYTES:
                     raise too_large(group[0], least, recipe)
                 paths = (path for order in group for path in order.paths)
                 digests = {path: standing[path] for path in paths if path in standing}
                 near = [by_key[key] for key in sorted({key for order in group for key in order.around})]
-                others = {object_of(order.key): self.survey.recipes[order.object] for order in near}
+                others = {object_of(order.key): self.survey.buildings[order.object] for order in near}
                 jobs.append(Job(recipe, group, near, others, spills, digests, self.run, self._compare_with))
-            if warning := warn_if_huge(recipe, jobs[first:]):
+            if isinstance(recipe, Recipe) and (warning := warn_if_huge(recipe, jobs[first:])):
                 self.request.alert(warning)
         made: list[Outcome] = []
         if jobs:
@@ -148,6 +152,12 @@ class Stages:
         return made
 
     def _require_a_tile(self, outcomes: list[Outcome]) -> None:
+        if not self.selected & self.survey.buildings.keys():
+            if not any(outcome.tile for outcome in outcomes):
+                advice = "nothing can be built. Check that `elevation` covers the place, and that the trees have room."
+                raise InputError("\n".join([*self.survey.warnings, f"{' and '.join(sorted(self.selected))}: {advice}"]))
+            return
+        outcomes = [outcome for outcome in outcomes if outcome.table.kind == "buildings"]
         if not any(outcome.tile for outcome in outcomes):
             reasons = sorted({reason for outcome in outcomes for reason in outcome.table.skipped})
             if not reasons and any(outcome.table.rulesets for outcome in outcomes):
@@ -162,20 +172,32 @@ class Stages:
                 "Check that the layer holds polygons, and that source.crs is right."
             )
 
-    def _reports(self, city: Manifest, moves: dict[str, str], standing: dict[str, str], run: Path) -> list[File]:
+    def _problems(self, city: Manifest, moves: dict[str, str], standing: dict[str, str], run: Path) -> list[File]:
         """The map of problems, made again if a table that has any has changed."""
         listed = [
             table for table in city.tables if has_problems(table) and (table.path in moves or table.path in self.intact)
         ]
         before = [table.digest for table in self.previous.tables if has_problems(table)]
         if not listed or (before == [table.digest for table in listed] and PROBLEM_MAP in standing):
-            return self.previous.reports if listed else []
+            return [file for file in self.previous.reports if listed and file.path == PROBLEM_MAP]
         homes = (
             self.folder.private / moves[table.path] if table.path in moves else self.folder.path for table in listed
         )
         files = ((table, home / table.path) for table, home in zip(listed, homes, strict=True))
         write_file(run / PROBLEM_MAP, problem_map(files, city.crs))
         return [File("", PROBLEM_MAP, (run / PROBLEM_MAP).stat().st_size, digest_file(run / PROBLEM_MAP))]
+
+    def _heights(self, city: Manifest, standing: dict[str, str], run: Path) -> list[File]:
+        """The GeoTIFF of a generated heightfield."""
+        before, relief = [file for file in self.previous.reports if file.path == HEIGHTS], self.survey.relief
+        if not (relief and "terrain" in self.selected):
+            return before if city.objects.get("terrain") == self.previous.objects.get("terrain") else []
+        if relief.is_volume or not relief.settings._is_generated:
+            return []
+        if HEIGHTS in standing and city.objects["terrain"] == self.previous.objects.get("terrain"):
+            return before
+        write_file(run / HEIGHTS, [data := relief.geotiff(city.crs)])
+        return [File("terrain", HEIGHTS, len(data), digest_bytes(data))]
 
     def _city(self, outcomes: list[Outcome], textures: list[Texture], alone: set[str]) -> Manifest:
         def listed(old: list, new: list) -> list:

@@ -2,7 +2,9 @@
 
 import math
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from citygen.config.models import Config
 from citygen.errors import InputError, some
@@ -24,6 +26,10 @@ from citygen.sources.areas import Area
 from citygen.sources.crs import Projection, true_crs
 from citygen.sources.elevation import Dem, dem_files, open_dem
 
+if TYPE_CHECKING:
+    from citygen.landscape.terrain import Relief
+    from citygen.pipeline.scenery.recipe import Scenery
+
 LEAST_PIECE = 12_000  # rows to one scan task
 PIECES_PER_WORKER = 4
 MOST_CELLS = 1_000_000
@@ -32,11 +38,17 @@ MOST_CELLS = 1_000_000
 @dataclass(frozen=True)
 class Survey:
     city: Manifest  # with no file yet
-    recipes: dict[str, Recipe]
+    buildings: dict[str, Recipe]
+    scenery: "list[Scenery]"
+    relief: "Relief | None"
     orders: list[Order]
     found: Findings
     warnings: list[str]
     points: int  # in the layers of attachments
+
+    @cached_property
+    def recipes(self) -> "dict[str, Recipe | Scenery]":
+        return {**self.buildings, **{one.name: one for one in self.scenery}}
 
 
 def _projections(feeds: list[Feed], crs: str) -> list[Projection]:
@@ -57,23 +69,23 @@ class Surveyor:
         areas = open_areas(config, self.scratch)
         feeds = open_feeds(self.request.source, config, areas, self.scratch, self.workers, warnings)
         warnings += advice.assumptions(config, feeds)
-        fixed = placement.fixed_crs(config, self.previous)
-        crs = fixed or placement.guess_crs(feeds[0])
-        found = self._scan(feeds, crs, areas[0])
+        fixed, landscape = placement.fixed_crs(config, self.previous), None
+        if config._scenery:
+            from citygen.pipeline.scenery.landscape import Landscape
 
-        placement.refuse_misfits(feeds, found.misfits)
-        is_placed = len(found.spread.counts) > 0
-        if is_placed and not fixed and (better := true_crs(feeds[0].crs, *found.spread.heart)) != crs:
-            found = self._scan(feeds, crs := better, areas[0])
-        projections = _projections(feeds, crs)
-        found = self._grouped(found, feeds, projections)
-        warnings += advice.check_selection(config, feeds, found, selected)
-        warnings += placement.scale_warnings(crs, found.spread, config) if is_placed else []
-        origin = placement.choose_origin(config, crs, self.previous, found.spread)
+            landscape = Landscape.read(self.request.source, config, areas, self.scratch)
+        if landscape and not feeds:
+            (crs, centre), found = landscape.place(fixed), Findings()
+        else:
+            crs, found = self._footprints(feeds, fixed, areas[0])
+            centre = placement.centre_of(found.spread)
+            warnings += advice.check_selection(config, feeds, found, selected) if selected - {*config._scenery} else []
+            warnings += placement.scale_warnings(crs, found.spread, config) if len(found.spread.counts) else []
+        origin = placement.choose_origin(config, crs, self.previous, centre)
         city = placement.empty_city(crs, origin, config)
 
-        lengths = self._split_lengths(crs, areas[0])
-        dem = self._open_dem(crs)
+        lengths, projections, raster = self._split_lengths(crs, areas[0]), _projections(feeds, crs), self._open_dem(crs)
+        dem = landscape.ground_for_buildings(raster, origin) if landscape else raster
         credits = {
             number: feed.credit for feed in sorted(feeds, key=lambda feed: feed.credit) for number in feed.objects
         }
@@ -99,7 +111,20 @@ class Surveyor:
         orders, unmatched = Ordering(found, recipes, overlays, self.workers).orders(config.overrides, dem)
         if unmatched:
             warnings.append(f"{config._document.where('overrides')}: no selected feature has the id {some(unmatched)}.")
-        return Survey(city, by_name, orders, found, warnings, overlays.point_count)
+        if not landscape:
+            return Survey(city, by_name, [], None, orders, found, warnings, overlays.point_count)
+        scenery, more = landscape.survey(raster, orders, found.spills, crs, origin)
+        warnings += landscape.mapped.warnings
+        return Survey(city, by_name, scenery, landscape.relief, orders + more, found, warnings, overlays.point_count)
+
+    def _footprints(self, feeds: list[Feed], fixed: str | None, area: Area | None) -> tuple[str, Findings]:
+        """The CRS that they call for, and what a scan in it finds."""
+        crs = fixed or placement.guess_crs(feeds[0])
+        found = self._scan(feeds, crs, area)
+        placement.refuse_misfits(feeds, found.misfits)
+        if len(found.spread.counts) and not fixed and (better := true_crs(feeds[0].crs, *found.spread.heart)) != crs:
+            found = self._scan(feeds, crs := better, area)
+        return crs, self._grouped(found, feeds, _projections(feeds, crs))
 
     def _split_lengths(self, crs: str, area: Area | None) -> list[float | None]:
         """Each object's, or None where it is a single mesh."""

@@ -5,7 +5,6 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from citygen.arrays import Ints, expand, starts_of
-from citygen.geometry.footprints import Footprints
 from citygen.geometry.roofing import SHAPES
 from citygen.massing.buildings import Buildings
 from citygen.massing.looks import Looks
@@ -16,7 +15,6 @@ from citygen.sources.values import without_codes
 from citygen.storage.tables import EXTRAS, TAG, make_table, multipolygons
 
 SOIL_SPACING = 12  # metres
-SPECK = 0.01  # the side of a triangle that stands for a point
 GUESSED = ["", "floors", "roof_shape", "floors, roof_shape"]
 
 
@@ -96,9 +94,7 @@ def _soil(buildings: Buildings, recipe: Recipe) -> pa.Array:
     )
     height = buildings.ground.level[building]
     if recipe.dem:
-        corners, each = np.array([[0, SPECK, 0], [0, 0, SPECK]]), np.arange(len(x) + 1)
-        east, north = (np.array([x, y])[:, :, None] + corners[:, None]).reshape(2, -1)
-        terrain = recipe.dem.levels(Footprints(east, north, 3 * each, each, each)).mean
+        terrain = recipe.dem.heights(x, y)
         height = np.where(np.isnan(terrain), height, terrain)
     samples = np.stack([x - recipe.origin[0], y - recipe.origin[1], height], axis=1)
     samples = pa.FixedSizeListArray.from_arrays(pa.array(samples.astype(np.float32).ravel()), 3)

@@ -1,9 +1,10 @@
 """The images that a build needs: drawn if they are built in, and put where cells and tiles can reach them."""
 
 import shutil
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from citygen.digests import digest_bytes
 from citygen.materials.drawings import Drawing
@@ -15,14 +16,17 @@ from citygen.pipeline.recipe import Recipe
 from citygen.pipeline.report import Progress
 from citygen.pipeline.workers import Workers
 
+if TYPE_CHECKING:
+    from citygen.pipeline.scenery.recipe import Scenery
+
 
 @dataclass(frozen=True)
 class Textures:
-    recipes: dict[str, Recipe]
+    recipes: "Mapping[str, Recipe | Scenery]"
     workers: Workers  # on this machine, where the cache is
     progress: Progress
 
-    def recipe_with_files(self, name: str, scratch: Path) -> Recipe:
+    def recipe_with_files(self, name: str, scratch: Path) -> "Recipe | Scenery":
         """With copies of the images that cells read, where every worker can reach them."""
         recipe = self.recipes[name]
         self._draw(recipe.images_in_tiles)

@@ -11,7 +11,7 @@ from citygen.config.loading import load_config
 from citygen.errors import CitygenError
 from citygen.facades.catalogue import open_catalogues
 from citygen.materials.library import Library
-from citygen.pipeline.inputs import raster_files
+from citygen.pipeline.inputs import raster_files, species_files
 from citygen.pipeline.report import Report, Request
 from citygen.pipeline.run import run
 from citygen.sources.paths import OWN_FILES, expand, files_of
@@ -47,6 +47,8 @@ def _watched(request: Request) -> set[Path]:
         own = (settings.source.path for settings in config.objects if settings.source and settings.source.path)
         paths.update(own, config._area_files, config._overlay_files, config.material_dirs)
         paths.update(config.elevation.dem if config.elevation else [], raster_files(config))
+        paths.update(one.path for one in (config.trees._sources if config.trees else []) if one.path)
+        paths.update(species_files(config))
         materials = (
             material for one in open_catalogues(config, Library(config), read) for material in one.palette.materials
         )

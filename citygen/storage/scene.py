@@ -1,5 +1,6 @@
 """All that one GLB of a build holds."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -36,9 +37,9 @@ class Scene(NamedTuple):
             for one in node.primitives
         )
 
-    def to_glb(self, copyright: str) -> list[Any]:
-        """As a file that holds its images."""
-        return write_glb(self.name, self.translation, self.nodes, Wardrobe(self.materials, "", {}, copyright))
+    def to_glb(self, wardrobe: Wardrobe) -> list[Any]:
+        """With its own materials in the wardrobe."""
+        return write_glb(self.name, self.translation, self.nodes, replace(wardrobe, materials=self.materials))
 
     def only(self, features: Bools) -> "Scene":
         """Without the other features. `features` is indexed by feature id."""

@@ -73,7 +73,7 @@ def _document(export: Export) -> Iterator[bytes]:
 
 def _rows(export: Export, piece: Piece) -> pa.Table:
     rows = read_table(export.folder / piece.table.path, with_volumes=True)
-    wanted = range(piece.tile.buildings) if piece.features is None else piece.features
+    wanted = range(piece.tile.features) if piece.features is None else piece.features
     return rows.filter(pc.is_in(rows["feature"], pa.array(wanted, pa.int32())))
 
 

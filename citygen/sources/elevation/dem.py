@@ -5,7 +5,7 @@ from contextlib import closing
 from dataclasses import dataclass, replace
 from itertools import product
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple, Protocol
 
 import numpy as np
 import xxhash
@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 
 LONGEST_SEGMENT = 50.0  # metres; another CRS bends it by about 0.1 mm
 PIECES_AT_ONCE = 100_000  # pixels of outline, which bounds the memory of a call
+SPECK = 0.01  # the side of a triangle that stands for a point
 BOX_STEPS = 16  # points along each side of a box that is projected
 BOX_BULGE = 1e-4  # how far a side may bend between those, as a share of the box's size
 
@@ -34,6 +35,16 @@ class Levels(NamedTuple):
     peak: Floats  # the highest on or inside the outline
     outside: Bools  # some of the outline lies outside every raster
     nodata: Bools  # some of it lies on nodata
+
+
+class Land(Protocol):
+    """What buildings and trees stand on: an elevation model, or the mesh of the terrain."""
+
+    def levels(self, footprints: "Footprints") -> Levels: ...
+
+    def heights(self, x: Floats, y: Floats) -> Floats: ...
+
+    def digests(self, boxes: Floats) -> list[str]: ...
 
 
 @dataclass(frozen=True)
@@ -53,6 +64,14 @@ class Dem:
         with closing(Reader(self.where)) as reader:
             parts = [self._levels(footprints.take(features[part]), reader) for part in batches(costs, PIECES_AT_ONCE)]
         return Levels(*stacked(*parts))
+
+    def heights(self, x: Floats, y: Floats) -> Floats:
+        """NaN where there is none."""
+        from citygen.geometry.footprints import Footprints
+
+        corners, each = np.array([[0, SPECK, 0], [0, 0, SPECK]]), np.arange(len(x) + 1)
+        east, north = (np.array([x, y])[:, :, None] + corners[:, None]).reshape(2, -1)
+        return self.levels(Footprints(east, north, 3 * each, each, each)).mean
 
     def digests(self, boxes: Floats) -> list[str]:
         """For each box (west, south, east, north), a digest of all that `levels` could read within it."""

@@ -1,0 +1,118 @@
+"""The keys that say where trees grow."""
+
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, BeforeValidator, Field
+
+from citygen.config.fields import (
+    NameOrPath,
+    Number,
+    RelativePath,
+    Selection,
+    Settings,
+    Text,
+    Texts,
+    Whole,
+    block_or_switch,
+    empty_block,
+    listed,
+)
+
+TALLEST = 130.0  # metres
+MAPPED = ["natural=tree|tree_row|wood", "landuse=forest"]
+BROADLEAVED = ["oak", "oak", "birch"]
+STANDING_FOR = {  # each built-in species, and the first words of the tags that it stands for
+    "oak": "quercus tilia acer fagus platanus ulmus aesculus ficus",
+    "birch": "betula alnus sorbus salix",
+    "pine": "pinus picea abies larix cedrus needleleaved conifer",
+    "poplar": "populus cupressus",
+    "palm": "phoenix washingtonia cocos roystonea trachycarpus arecaceae",
+}
+SPECIES_NAMES = {word: [name] for name, words in STANDING_FOR.items() for word in (name, *words.split())}
+SPECIES_NAMES["broadleaved"] = BROADLEAVED
+HINTS = {
+    "sources": "Layers of points, lines and polygons. Default: the trees, rows and woods of OpenStreetMap.",
+    "forest": "Trees wherever the terrain suits them.",
+    "species_names": "The species that stand for the value of a tag, or for its first word.",
+    "seed": "Each whole number gives other trees, in other places.",
+    "variants": "How many different trees of each species there are.",
+    "clearance": "Metres from a building within which no tree is sown.",
+    "instancing": "Write trees as EXT_mesh_gpu_instancing, instead of merging them.",
+    "lod": "Write the trees' low-detail forms beside each tile.",
+    "species": "Built-in names or YAML files. Each tree gets a stable pick.",
+    "height": "Metres, or [lowest, highest], for trees that are not tagged with one.",
+    "spacing": "Metres between the trees of a row or a wood.",
+    "species_tag": "The tags that may name a species.",
+    "cover": "The share of the land that is wooded.",
+    "lowest": "No tree grows below this height.",
+    "highest": "No tree grows above this height. Default: the terrain's rock_height.",
+    "steepest": "No tree grows on a slope of more degrees.",
+}
+
+
+def _range(ends: list[float]) -> list[float]:
+    if len(ends) not in (1, 2) or ends[0] > ends[-1]:
+        raise ValueError("expected one height, or [lowest, highest].")
+    return [ends[0], ends[-1]]
+
+
+Species = Annotated[list[NameOrPath], BeforeValidator(listed), Field(min_length=1)]
+Heights = Annotated[list[Annotated[Number, Field(ge=0.2, le=TALLEST)]], BeforeValidator(listed), AfterValidator(_range)]
+
+
+class Growth(Settings):
+    species: Species | None = None  # a stable pick for each tree
+    height: Heights | None = None
+    spacing: Annotated[Number, Field(ge=1, le=1000)] = 9.0
+
+
+class TreeSource(Growth):
+    """Each point is a tree, each line a row and each polygon a wood."""
+
+    path: RelativePath | None = None
+    layer: Text | None = None
+    crs: Text | None = None
+    vector_tag: Annotated[list[Selection], BeforeValidator(listed)] = Field(default_factory=list)
+    species_tag: Texts = Field(default_factory=lambda: ["genus", "species", "taxon", "leaf_type"])
+    height_tag: Texts = Field(default_factory=lambda: ["height"])
+
+
+class Forest(Growth):
+    """Trees wherever the terrain suits them."""
+
+    cover: Annotated[Number, Field(gt=0, le=1)] = 0.5
+    lowest: Number | None = None
+    highest: Number | None = None
+    steepest: Annotated[Number, Field(ge=0, le=90)] = 32.0
+
+
+class Trees(Settings):
+    sources: Annotated[list[TreeSource], BeforeValidator(listed)] | None = None
+    forest: Annotated[Forest | None, BeforeValidator(block_or_switch)] = None
+    species_names: Annotated[dict[Text, Species], BeforeValidator(empty_block)] = Field(default_factory=dict)
+    seed: Annotated[Whole, Field(ge=0, lt=2**32)] = 0
+    variants: Annotated[Whole, Field(ge=1, le=16)] = 2
+    clearance: Annotated[Number, Field(ge=0, le=50)] = 3.0
+    split_length: Annotated[Number, Field(ge=10, le=10_000)] = 250.0
+    instancing: bool = True
+    lod: bool = True
+
+    @property
+    def _sources(self) -> list[TreeSource]:
+        """With neither `sources` nor `forest`, those that OpenStreetMap maps."""
+        return self.sources or ([] if self.forest else [TreeSource(vector_tag=MAPPED)])
+
+    @property
+    def _names(self) -> dict[str, list[str]]:
+        return SPECIES_NAMES | {name.casefold(): species for name, species in self.species_names.items()}
+
+    @property
+    def _named_species(self) -> list[str]:
+        """All that the config itself names."""
+        lists = [*(one.species for one in (*self._sources, self.forest) if one), *self.species_names.values()]
+        return sorted({name for names in lists for name in names or []})
+
+
+def trees_or_switch(value: Any) -> Any:
+    """A list stands for `sources`."""
+    return {"sources": value} if isinstance(value, list | tuple) else block_or_switch(value)

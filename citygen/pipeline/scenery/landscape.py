@@ -1,0 +1,101 @@
+"""The terrain and trees of one build, as the survey comes to know them."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from citygen.arrays import Floats
+from citygen.config.models import Config
+from citygen.errors import InputError
+from citygen.landscape.terrain import Relief, open_relief
+from citygen.pipeline.extents import Extents
+from citygen.pipeline.jobs import Order
+from citygen.pipeline.placement import STRAY
+from citygen.pipeline.scenery.ground import Ground
+from citygen.pipeline.scenery.mapped import Mapped, read_mapped
+from citygen.pipeline.scenery.orders import Planting, ground_orders
+from citygen.pipeline.scenery.recipe import Scenery
+from citygen.sources.areas import Area
+from citygen.sources.crs import DEGREES, Projection, true_crs
+from citygen.sources.elevation import Dem
+
+MARGIN = 200.0  # metres of terrain round the data
+NOWHERE = DEGREES, 3.0, 45.15  # where generated land lies if nothing places it: the middle of a UTM zone
+
+
+@dataclass
+class Landscape:
+    config: Config
+    areas: tuple[Area | None, Area | None]
+    mapped: Mapped = field(default_factory=Mapped)
+    relief: Relief | None = None
+
+    @classmethod
+    def read(cls, source: Any, config: Config, areas: tuple[Area | None, Area | None], scratch: Path) -> "Landscape":
+        return cls(config, areas, read_mapped(source, config, scratch) if config.trees else Mapped())
+
+    def place(self, fixed: str | None) -> tuple[str, tuple[float, float]]:
+        """The CRS and the middle of a build that has no buildings."""
+        area, terrain = self.areas[0], self.config.terrain
+        middle = area and area.to_crs(DEGREES).shape.centroid
+        heart = (area.crs, middle.x, middle.y) if area and middle else self.mapped.heart
+        if not heart and not (terrain and terrain._is_generated):
+            advice = "Set `area`, or give the terrain a `preset`" if terrain else "Give it something to plant"
+            raise InputError(
+                "\n".join(
+                    [*self.mapped.warnings, f"{self.config._document.name}: nothing says where to build. {advice}."]
+                )
+            )
+        if fixed and not heart and not self.config.origin and self.config.crs:
+            raise InputError(
+                f"{self.config._document.where('crs')}: generated land needs an `origin` in this CRS. Add one."
+            )
+        source, longitude, latitude = heart or NOWHERE
+        crs = fixed or true_crs(source, longitude, latitude)
+        return crs, Projection(DEGREES, crs).point(longitude, latitude)
+
+    def ground_for_buildings(self, dem: Dem | None, origin: tuple[float, float]) -> Relief | Dem | None:
+        """The meshed surface, where there is one that is not flat."""
+        if not (settings := self.config.terrain):
+            return dem
+        self.relief = open_relief(settings, dem, origin, self.config._document.where("terrain"))
+        return self.relief if dem or settings._is_generated else None
+
+    def survey(
+        self, dem: Dem | None, buildings: list[Order], spills: list[Path], crs: str, origin: tuple[float, float]
+    ) -> tuple[list[Scenery], list[Order]]:
+        config, recipes, orders = self.config, list[Scenery](), list[Order]()
+        shared = {"collision": config.collision, "crs": crs, "origin": origin, "embed": config.textures.embed}
+        extents = Extents.of(spills).take([order.key for order in buildings])
+        planting = Planting.of(config, self.mapped, crs, self.areas) if config.trees else None
+        land = None
+        if relief := self.relief:
+            boxes = np.vstack([extents.boxes, planting.boxes if planting else np.empty((0, 4))])
+            cells = relief.cells(self._box(boxes, crs, origin))
+            ground = Ground(
+                materials=relief.materials,
+                keys=relief.settings.model_dump(mode="json") | {"levels": bool(dem or relief.settings._is_generated)},
+                split_length=relief.settings.split_length,
+                relief=relief,
+                copyright=config.attribution or "",
+                **shared,  # type: ignore[arg-type]
+            )
+            recipes, orders = [ground], ground_orders(ground, cells)
+            land = np.array([*relief.bounds(min(cells))[:2], *relief.bounds(max(cells))[2:]])
+        if planting:
+            credit = "; ".join(filter(None, [config.attribution, self.mapped.credit]))
+            woods = planting.recipe(self.mapped, self.relief or dem, copyright=credit, **shared)
+            recipes, orders = [*recipes, woods], orders + planting.orders(woods, land, buildings, extents)
+        return recipes, orders
+
+    def _box(self, boxes: Floats, crs: str, origin: tuple[float, float]) -> tuple[float, float, float, float]:
+        """What the terrain must cover: the area, or else the data without its strays."""
+        if area := self.areas[0]:
+            boxes = np.array([area.to_crs(crs).shape.bounds])
+        boxes = boxes[np.abs(boxes - np.tile(origin, 2)).max(axis=1) < STRAY]
+        boxes = boxes if len(boxes) else np.tile(origin, (1, 2))
+        west, south = boxes[:, :2].min(axis=0) - MARGIN
+        east, north = boxes[:, 2:].max(axis=0) + MARGIN
+        return west, south, east, north
