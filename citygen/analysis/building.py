@@ -12,7 +12,7 @@ from citygen.analysis.search import find_building
 from citygen.analysis.text import number_text
 from citygen.analysis.unrolling import shell_table, unroll, unroll_modelled
 from citygen.errors import plural
-from citygen.pipeline.manifest import Manifest
+from citygen.pipeline.manifest import Manifest, refuse_compressed
 from citygen.storage.tables import TAG, footprints_of
 
 if TYPE_CHECKING:
@@ -23,6 +23,7 @@ class Building:
     """Get one from `City.building`. A notebook shows it as its walls, unrolled."""
 
     def __init__(self, folder: Path, manifest: Manifest, name: str) -> None:
+        refuse_compressed(folder, manifest)
         table, row = find_building(folder, manifest, name)
         self._row = row.drop_columns("geometry").to_pylist()[0]
         self._faces, self._surfaces = read_faces(folder, table.tile, self._row["feature"])

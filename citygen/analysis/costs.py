@@ -14,7 +14,7 @@ import pyarrow as pa
 
 from citygen.analysis.tile_costs import COSTS, Cost, TileCosts
 from citygen.errors import InputError, suggest
-from citygen.pipeline.manifest import Manifest, Table, Tile
+from citygen.pipeline.manifest import Manifest, Table, Tile, refuse_compressed
 from citygen.pipeline.workers import LocalWorkers
 from citygen.storage.glb_reader import open_glb
 from citygen.storage.tables import read_table
@@ -52,6 +52,8 @@ def measure(folder: Path, manifest: Manifest, by: str, sort: str = "triangles") 
     for key, value, known in (("by", by, tuple(LABELS)), ("sort", sort, COSTS)):
         if value not in known:
             raise InputError(f'{key}: cannot be "{value}".{suggest(str(value), known, listing="Choose from")}')
+    if by == "building":
+        refuse_compressed(folder, manifest)
     tables = {table.tile: table for table in manifest.tables}
     rows, total = _measure(folder, manifest, by, [_File(one.path, one, tables.get(one.path)) for one in manifest.tiles])
     if manifest.lods:

@@ -62,9 +62,9 @@ class Export:
             scene = scene.only(np.isin(np.arange(piece.tile.features), piece.features))
         return reshaped(scene, self, piece) if kind == "tile" else scene
 
-    def rows(self, piece: Piece) -> pa.Table:
+    def rows(self, piece: Piece, *, with_volumes: bool = False) -> pa.Table:
         """Those that were built, in feature order."""
-        rows = read_table(self.folder / piece.table.path)
+        rows = read_table(self.folder / piece.table.path, with_volumes=with_volumes)
         if piece.features is None:
             return rows.filter(rows["feature"].is_valid())
         return rows.filter(pc.is_in(rows["feature"], pa.array(piece.features, pa.int32())))

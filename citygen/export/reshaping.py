@@ -9,6 +9,7 @@ import numpy as np
 
 from citygen.arrays import run_starts, stable_order
 from citygen.export.lightmaps import with_lightmap_uvs
+from citygen.geometry.rotations import matrices_of, unit
 from citygen.storage.nodes import FEATURE, Node, Primitive, by_material
 from citygen.storage.scene import Scene
 
@@ -50,12 +51,10 @@ def _is_solid(node: Node) -> bool:
 def _copied(primitive: Primitive, instances: dict[str, np.ndarray]) -> Primitive:
     positions, normals = primitive.attributes["POSITION"], primitive.attributes["NORMAL"]
     count, scale = len(instances[FEATURE]), instances["SCALE"][:, None]
-    axis, w = instances["ROTATION"][:, None, :3], instances["ROTATION"][:, None, 3:]
-    basis = np.eye(3, dtype=np.float32)
-    axes = basis + 2 * np.cross(axis, np.cross(axis, basis) + w * basis)  # (copies, 3, 3) where x, y and z point
+    axes = matrices_of(instances["ROTATION"]).swapaxes(1, 2).astype(np.float32)  # rows: where x, y and z point
     placed = {
         "POSITION": ((positions * scale) @ axes + instances["TRANSLATION"][:, None]).reshape(-1, 3),
-        "NORMAL": _unit((normals / scale) @ axes).reshape(-1, 3),
+        "NORMAL": unit((normals / scale) @ axes).reshape(-1, 3),
     }
     attributes = {
         name: placed[name] if name in placed else np.tile(array, (count, 1))
@@ -108,11 +107,7 @@ def with_tangents(primitive: Primitive) -> Primitive:
     flat = along - normals * (along * normals).sum(axis=1, keepdims=True)
     has_one = np.linalg.norm(flat, axis=1) > 1e-3 * np.linalg.norm(along, axis=1)  # not so where UVs span no area
     any_other = np.cross(normals, np.eye(3)[np.abs(normals).argmin(axis=1)])
-    tangents = _unit(np.where(has_one[:, None], flat, any_other))
+    tangents = unit(np.where(has_one[:, None], flat, any_other))
     signs = np.where((np.cross(normals, tangents) * up).sum(axis=1) < 0, -1, 1)
     column = np.column_stack([tangents, signs]).astype(np.float32)
     return primitive._replace(attributes=primitive.attributes | {"TANGENT": column})
-
-
-def _unit(vectors: np.ndarray) -> np.ndarray:
-    return vectors / np.linalg.norm(vectors, axis=-1, keepdims=True)

@@ -13,6 +13,8 @@ from citygen.errors import CitygenError, InputError, suggest
 from citygen.export.choice import AreaLike, choose
 from citygen.export.ledger import Ledger
 from citygen.export.request import Export, Options
+from citygen.export.scratch import clear_scratch
+from citygen.export.textures import with_textures_as_found
 from citygen.pipeline.folder import PRIVATE
 from citygen.pipeline.manifest import open_manifest, read_manifest
 from citygen.pipeline.report import Progress, no_progress
@@ -29,6 +31,7 @@ class Format(NamedTuple):
     suffixes: tuple[str, ...]  # of its file, the usual one first; none for a folder
     options: tuple[str, ...]
     entry: str = ""  # the file to open, in a folder
+    has_textures: bool = True
 
 
 FORMATS = {
@@ -40,7 +43,7 @@ FORMATS = {
     "usd": Format(
         "modelling.usd", (".usda", ".usd", ".usdc", ".usdz"), ("lightmap_uvs", "node_per_building", "instancing")
     ),
-    "cityjson": Format("cityjson", (".city.json", ".json"), ()),
+    "cityjson": Format("cityjson", (".city.json", ".json"), (), has_textures=False),
 }
 
 
@@ -66,12 +69,15 @@ def run_export(
     is_large = sum(piece.tile.bytes for piece in pieces) > WORTH_SHARING
     try:
         target = _checked(Path(os.path.expanduser(target)), name)  # noqa: PTH111 (which raises for an unknown user)
+        if kind.has_textures:
+            manifest = with_textures_as_found(folder.absolute(), manifest, {piece.tile.object for piece in pieces})
         export = Export(folder.absolute(), manifest, target.absolute(), options, pieces)
         home, named = (export.out.parent, target.name) if kind.suffixes else (export.out, None)
         with (
             closing(LocalWorkers(None if is_large else 1)) as workers,
             closing(Ledger(home, named, workers, progress)) as ledger,
         ):
+            clear_scratch(export.out)
             if kind.entry:
                 ledger.claim(kind.entry)
             import_module(f"citygen.export.{kind.module}").write(export, ledger)

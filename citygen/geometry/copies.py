@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from citygen.arrays import Bytes, Floats, Ints, Singles
+from citygen.geometry.rotations import quaternions_of
 
 THINNEST = 0.002  # metres that mitres leave of a mesh's width
 
@@ -55,17 +56,7 @@ class Copies(NamedTuple):
     @property
     def rotations(self) -> Floats:
         """(copies, 4) Quaternions: x, y, z and w."""
-        (xx, xy, xz), (yx, yy, yz), (zx, zy, zz) = self.axes.transpose(1, 2, 0)
-        options = np.array(
-            [
-                [1 + xx - yy - zz, xy + yx, xz + zx, yz - zy],
-                [xy + yx, 1 - xx + yy - zz, yz + zy, zx - xz],
-                [xz + zx, yz + zy, 1 - xx - yy + zz, xy - yx],
-                [yz - zy, zx - xz, xy - yx, 1 + xx + yy + zz],
-            ]
-        )  # each is a multiple of the answer; the one with the greatest diagonal is the steadiest
-        best = options[np.argmax(np.einsum("iin->in", options), axis=0), :, np.arange(len(xx))]
-        return best / np.sqrt((best * best).sum(axis=1, keepdims=True))
+        return quaternions_of(self.axes.swapaxes(1, 2))
 
 
 def _turned(vectors: Singles, axes: Singles, shift: Singles) -> Singles:

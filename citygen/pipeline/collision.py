@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from citygen.arrays import Floats, Ints, Singles
+from citygen.arrays import Floats, Ints, Singles, run_starts, stable_order
 from citygen.geometry.convex import convex_pieces, hull_of
 from citygen.geometry.copies import Copies
 from citygen.geometry.solids import PER_METRE, Solids, close_volumes
@@ -42,7 +42,7 @@ class Colliders:
         for feature in np.flatnonzero(solids.is_simplified).tolist():
             extras[feature]["simplified"] = True
         name, volumes = contents.name + POSTFIXES["collision"], list(_volumes(solids, pivot))
-        flagged = sorted((one for one in contents.copies if one.is_solid), key=_identity)
+        flagged = [one for one in contents.ordered_copies if one.is_solid]
 
         if self.recipe.settings.collision == "godot":
             named = [(f"{contents.name}_{feature}{GODOT}", feature, one) for feature, one in volumes]
@@ -58,11 +58,6 @@ class Colliders:
     @cached_property
     def _solids(self) -> Solids:
         return close_volumes(self.features.buildings.blocks)
-
-
-def _identity(copies: Copies) -> tuple[object, ...]:
-    """An order that does not depend on which other tiles were built at the same time."""
-    return copies.name, copies.mitres is None, copies.feature[0], copies.origin[0].tolist(), copies.triangles_each
 
 
 def _local(points: Ints, pivot: Floats) -> Singles:
@@ -91,10 +86,12 @@ def _meshes(flagged: list[Copies]) -> list[Owned]:
     """Each feature's as one."""
     owned = defaultdict[int, list[Primitive]](list)
     for copies in flagged:
+        order = stable_order(copies.feature)
+        firsts = run_starts(copies.feature[order])[:-1]
+        features = copies.feature[order[firsts]].tolist()
         for part in copies.parts:
-            placed = copies.placed(part)[0].reshape(len(copies.feature), -1, 3)
-            for feature in np.unique(copies.feature).tolist():
-                own = placed[copies.feature == feature]
+            placed = copies.placed(part)[0].reshape(len(order), -1, 3)[order]
+            for feature, own in zip(features, np.split(placed, firsts[1:]), strict=True):
                 triangles = len(part.positions) * np.arange(len(own))[:, None, None] + part.triangles
                 owned[feature].append(_bare(own.reshape(-1, 3), triangles.reshape(-1, 3)))
     return [(feature, joined(owned[feature])) for feature in sorted(owned)]

@@ -145,6 +145,15 @@ def open_manifest(folder: Path) -> tuple[Path, Manifest]:
     return folder, manifest
 
 
+def refuse_compressed(folder: Path, manifest: Manifest) -> None:
+    """For what reads the tiles' meshes."""
+    if manifest.export.get("compress"):
+        raise InputError(
+            f"{folder}: was exported with --compress, and citygen reads only plain meshes. "
+            "Open the build that it came from, or export without --compress."
+        )
+
+
 def read_manifest(folder: Path) -> Manifest | None:
     path = folder / MANIFEST
     try:

@@ -14,6 +14,7 @@ from pydantic_core import from_json
 
 from citygen.arrays import Floats
 from citygen.errors import InputError
+from citygen.geometry.rotations import matrices_of
 
 Json = dict[str, Any]
 
@@ -185,9 +186,7 @@ def _compose(count: int, translation: Any, rotation: Any, scale: Any) -> Floats:
     """Matrices (count, 4, 4) that scale, turn by the quaternion x, y, z, w, and then move. Any part may be None."""
     matrices = np.tile(np.eye(4), (count, 1, 1))
     if rotation is not None:
-        x, y, z, w = np.reshape(rotation, (count, 4)).astype(float).T
-        cross = np.array([[0 * x, -z, y], [z, 0 * x, -x], [-y, x, 0 * x]]).transpose(2, 0, 1)
-        matrices[:, :3, :3] += 2 * (w[:, None, None] * cross + cross @ cross)
+        matrices[:, :3, :3] = matrices_of(np.reshape(rotation, (count, 4)))
     if scale is not None:
         matrices[:, :3, :3] *= np.reshape(scale, (count, 1, 3))
     if translation is not None:

@@ -16,7 +16,7 @@ from pydantic_core import to_json
 
 from citygen.digests import digest_values
 from citygen.errors import InputError
-from citygen.pipeline.manifest import MANIFEST, Manifest, open_manifest
+from citygen.pipeline.manifest import MANIFEST, Manifest, open_manifest, refuse_compressed
 from citygen.view.opening import opening_area
 
 MOST_FOUND = 8
@@ -46,6 +46,7 @@ class Edition:
 class Site:
     def __init__(self, folder: Path) -> None:
         folder, manifest = open_manifest(folder)
+        refuse_compressed(folder, manifest)
         self.folder = folder.resolve()
         self._edition = Edition(manifest, self.version())
 

@@ -78,7 +78,7 @@ def test_one_glb_is_streamed(monkeypatch):
     shapes = [box(x=step // 200 * 1000 + step % 20 * 14, y=step % 200 // 20 * 9) for step in range(4000)]
     city = build(frame(shapes, floors=[3] * len(shapes)))
     city.export("glb", "imports.glb", area=area(0, 10))
-    monkeypatch.setattr("citygen.export.gltf.glb.BLOCK", 1 << 16)
+    monkeypatch.setattr("citygen.export.scratch.BLOCK", 1 << 16)
     tracemalloc.start()
     size = city.export("glb").stat().st_size
     peak = tracemalloc.get_traced_memory()[1]

@@ -6,14 +6,16 @@ import shutil
 import signal
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
 import pytest
-from helpers import box, build, contents, frame, manifest, paint_family, run, stamps, touched
+from helpers import box, build, contents, frame, manifest, paint, paint_family, run, stamps, touched
 
 import citygen
 from citygen.errors import CitygenError, InputError
 from citygen.export.gltf import tiles
+from citygen.export.scratch import scratch_beside
 
 RECORD = ".export.citygen"
 
@@ -174,3 +176,41 @@ citygen.open("city").export("tiles", "out", compress=True)
     city.export("tiles", "out")
     assert files("out") == files(city.export("tiles", "clean").parent)
     assert len(manifest("out")["tiles"]) == 1
+
+
+@pytest.mark.parametrize(("kind", "out"), [("glb", "out/all.glb"), ("tiles", "out"), ("obj", "out/all.obj")])
+def test_a_builds_image_is_exported_as_it_is_now(kind, out):
+    city = street([3])
+    image = city.path / "textures/b/plaster.jpg"
+    original = image.read_bytes()
+
+    def holds(data):
+        city.export(kind, out)
+        return any(data in file for file in files("out").values())
+
+    assert holds(original)
+    paint(image, "red")
+    assert holds(image.read_bytes())
+    image.write_bytes(original[: len(original) // 2])
+    with pytest.raises(InputError, match=r"plaster\.jpg: missing or damaged"):
+        city.export(kind, out)
+    city.export("cityjson")  # which has no images
+    image.write_bytes(original)
+    assert holds(original)
+
+
+def test_compressed_tiles_are_refused_by_what_reads_meshes():
+    city = street([3])
+    small = citygen.open(city.export("tiles", compress=True))
+    for read in (partial(small.building, "b0"), partial(small.stats, "building"), small.to_html):
+        with pytest.raises(InputError, match="city_tiles: was exported with --compress"):
+            read()
+    assert small.stats().triangles.tolist() == city.stats().triangles.tolist()
+
+
+def test_a_killed_exports_scratch_folder_is_cleared():
+    city = street([3])
+    with scratch_beside(Path("city.glb")) as left, scratch_beside(Path("other.glb")) as busy:
+        (left / "half").touch()
+        city.export("glb")
+        assert (left.exists(), busy.exists()) == (False, True)

@@ -5,9 +5,10 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import EAST, NORTH, box, build, faces, join, stamps, touched
+from helpers import EAST, NORTH, box, build, faces, frame, join, stamps, touched
 from PIL import Image
 from pxr import Usd, UsdGeom, UsdShade, UsdValidation
+from rulesets import modelled, save_block
 from towns import CREDIT, HIGH, LOW, MATERIALS, UPPER, WALL, assert_same_points, fitted, leafy, town, upright
 
 from citygen.errors import InputError
@@ -120,3 +121,11 @@ def test_a_missing_library_names_the_extra(monkeypatch):
     with pytest.raises(InputError, match=r'pip install "\.\[usd\]"'):
         build(box()).export("usd", "c.usda")
     assert not Path("c.usda").exists()
+
+
+def test_nodes_of_one_name_stay_apart():
+    source = frame([box(), box(x=200)], id=["a", "a_solid"])
+    city = modelled({"mesh": {"pick": "block", "collision": True}}, source, {"meshes": save_block()})
+    stage = checked(city.export("usd", node_per_building=True))
+    owners = [prim.GetCustomData()["id"] for prim in stage.Traverse() if prim.IsA(UsdGeom.Mesh)]
+    assert sorted(owners) == ["a", "a", "a_solid", "a_solid"]

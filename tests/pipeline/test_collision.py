@@ -113,3 +113,11 @@ def test_every_volume_of_helsinki_is_watertight():
     meshes = [mesh.merge_vertices() or mesh for path in paths(city) for mesh in trimesh.load(path).geometry.values()]
     assert len(meshes) >= (city.buildings.triangles > 0).sum() > 500
     assert all(mesh.is_watertight and mesh.is_winding_consistent for mesh in meshes)
+
+
+@pytest.mark.filterwarnings("error")
+def test_the_default_objects_stay_the_default_with_shared_keys():
+    settings = {"textures": {"size": 16}, "objects": "default", "collision": True, "lod": True}
+    citygen.build(frame(box(), building=["house"]), settings, jobs=1)  # with no warning about the tags it lacks
+    with pytest.warns(UserWarning, match="all its polygons are built"):
+        assert len(citygen.build(frame(box()), settings, jobs=1).buildings) == 1

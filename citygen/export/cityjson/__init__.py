@@ -6,8 +6,6 @@ from collections.abc import Iterator
 from functools import partial
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
 import pyproj
 from pydantic_core import to_json
 
@@ -18,12 +16,11 @@ from citygen.export.cityjson.blocks import blocks_of
 from citygen.export.cityjson.objects import attributes_of, geometries_of, objects_of
 from citygen.export.ledger import Ledger, Output
 from citygen.export.request import Export, Piece
+from citygen.export.scratch import replayed
 from citygen.geometry.planes import polygons_of
 from citygen.geometry.solids import PER_METRE, close_volumes
 from citygen.storage.glb import Json
-from citygen.storage.tables import read_table
 
-CHUNK = 1 << 20  # bytes
 MARGIN = 0.02  # metres by which parting and rounding may move a point out of its tile's bounds
 
 
@@ -49,7 +46,7 @@ def _document(export: Export) -> Iterator[bytes]:
     simplified: list[str] = []
     with tempfile.TemporaryFile(dir=export.out.parent) as waiting:
         for number, piece in enumerate(pieces):
-            rows = _rows(export, piece)
+            rows = export.rows(piece, with_volumes=True)
             solids = close_volumes(blocks_of(rows))
             polygons, attributes = polygons_of(solids.patches), attributes_of(rows, solids, piece.tile.object)
             indices, new = vertices.add(number, solids.patches.points[polygons.points])
@@ -60,8 +57,7 @@ def _document(export: Export) -> Iterator[bytes]:
             if len(new):
                 waiting.write(b"," * (waiting.tell() > 0) + to_json((new - shift * PER_METRE).tolist())[1:-1])
         yield b'},"vertices":['
-        waiting.seek(0)
-        yield from iter(partial(waiting.read, CHUNK), b"")
+        yield from replayed(waiting)
     if simplified:  # a lone output is made in the caller's own process
         export.warnings.append(
             f"{export.out.name}: the roof of {plural(len(simplified), 'building')} would not close, "
@@ -69,12 +65,6 @@ def _document(export: Export) -> Iterator[bytes]:
         )
     appearance = {"materials": [{"name": name} for name in materials]}
     yield b"]," + to_json({"appearance": appearance, "metadata": _metadata(export, vertices.extent)})[1:]
-
-
-def _rows(export: Export, piece: Piece) -> pa.Table:
-    rows = read_table(export.folder / piece.table.path, with_volumes=True)
-    wanted = range(piece.tile.features) if piece.features is None else piece.features
-    return rows.filter(pc.is_in(rows["feature"], pa.array(wanted, pa.int32())))
 
 
 def _metadata(export: Export, extent: list[float]) -> Json:

@@ -2,16 +2,16 @@
 
 import tempfile
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from citygen.digests import BLOCK, digest_values
+from citygen.digests import digest_values
 from citygen.errors import InputError, plural
 from citygen.export.gltf.documents import open_document
 from citygen.export.ledger import Ledger, Output
+from citygen.export.looks import Looks
 from citygen.export.request import Export
-from citygen.materials.material import Image, MapKind, Material
+from citygen.export.scratch import replayed
 from citygen.storage import glb
 from citygen.storage.nodes import Node
 
@@ -27,13 +27,13 @@ def write(export: Export, ledger: Ledger) -> None:
 
 def _city(export: Export, ledger: Ledger) -> Iterator[Any]:
     """The JSON comes first in the file and is known last, so the binary data waits on the disk."""
-    materials = _Materials(export.textures)
-    document = open_document(glb.Wardrobe(materials.all, "", {}, export.manifest.attribution, True), export.options)
+    looks = Looks(export.textures)
+    document = open_document(glb.Wardrobe(looks.materials, "", {}, export.manifest.attribution, True), export.options)
     document.extras = {key: getattr(export.manifest, key) for key in PLACEMENT} | {"ids": {}}
     with tempfile.TemporaryFile(dir=export.out.parent) as spool:  # the usual place may be in memory
         for done, piece in enumerate(export.pieces, 1):
             scene = export.scene(piece)
-            numbers = [materials.number(material, piece.tile.object) for material in scene.materials]
+            numbers = [looks.number(material, piece.tile.object) for material in scene.materials]
             document.add([_placed(node, numbers, piece.name) for node in scene.nodes], scene.translation)
             if not export.options.node_per_building:
                 document.extras["ids"][piece.name] = export.ids(piece)
@@ -46,8 +46,7 @@ def _city(export: Export, ledger: Ledger) -> Iterator[Any]:
             yield from document.to_buffers(export.out.stem)
         except glb.TooLargeError:
             raise _too_large(export, len(export.pieces)) from None
-        spool.seek(0)
-        yield from iter(partial(spool.read, BLOCK), b"")
+        yield from replayed(spool)
 
 
 def _placed(node: Node, numbers: list[int], tile: str) -> Node:
@@ -61,27 +60,3 @@ def _too_large(export: Export, tiles: int) -> InputError:
         f"{export.out}: a GLB ends at 4 GiB, which {tiles:,} of the {plural(len(export.pieces), 'tile')} fill. "
         f"Choose less with --area or --only{smaller}, or export as tiles or 3dtiles."
     )
-
-
-class _Materials:
-    """Each once. Where two objects differ under one name, the later one's gets its object's name added."""
-
-    def __init__(self, digests: dict[str, str]) -> None:
-        self.all: list[Material] = []
-        self._digests = digests
-        self._numbers: dict[str, int] = {}
-
-    def number(self, material: Material, owner: str) -> int:
-        maps: dict[MapKind, Image] = {
-            kind: image._replace(identity=self._digests.get(image.identity, image.identity))
-            for kind, image in material.maps.items()
-            if kind != "detail"  # it is in the vertex colours, and its file would be left behind
-        }
-        key = digest_values(vars(material) | {"maps": {kind: image.identity for kind, image in maps.items()}})
-        if key not in self._numbers:
-            name, taken = material.name, {one.name for one in self.all}
-            while name in taken:
-                name += f"_{owner}"
-            self._numbers[key] = len(self.all)
-            self.all.append(replace(material, name=name, maps=maps))
-        return self._numbers[key]

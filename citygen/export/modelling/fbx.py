@@ -13,11 +13,11 @@ from citygen.errors import CitygenError, InputError
 from citygen.export.ledger import Ledger, Output
 from citygen.export.modelling.fbx_repair import repaired
 from citygen.export.modelling.flattening import flat_scene
-from citygen.export.modelling.shades import to_srgb
 from citygen.export.modelling.shelf import Shelf
 from citygen.export.request import Export
 from citygen.export.scratch import scratch_beside
 from citygen.materials.material import WHITE, Image, MapKind, Material
+from citygen.materials.pictures import to_srgb
 from citygen.storage.glb import Document, TooLargeError, Wardrobe
 from citygen.storage.nodes import FEATURE, Primitive
 
@@ -83,7 +83,7 @@ def _write_glb(export: Export, shelf: Shelf, materials: list[Material], path: Pa
 
 def _in_centimetres(primitive: Primitive, material: int) -> Primitive:
     arrays = {name: array for name, array in primitive.attributes.items() if name != FEATURE}
-    colours = np.column_stack([to_srgb(arrays["COLOR_0"]), np.ones(len(arrays["COLOR_0"]))]).astype(np.float32)
+    colours = np.column_stack([to_srgb(arrays["COLOR_0"]) / 255, np.ones(len(arrays["COLOR_0"]))]).astype(np.float32)
     changed = {"POSITION": arrays["POSITION"] * np.float32(CENTIMETRES), "COLOR_0": colours}
     return Primitive(material, arrays | changed, primitive.triangles)
 

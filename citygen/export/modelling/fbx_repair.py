@@ -5,7 +5,7 @@ import struct
 from collections.abc import Iterator
 from pathlib import Path
 
-from citygen.export.scratch import blocks_of
+from citygen.export.scratch import chunks_of
 
 HEADER_BYTES, FOOTER_ID_BYTES, FOOTER_END_BYTES, FOOTER_ALIGNMENT = 27, 16, 144, 16
 RECORD = struct.Struct("<QQQB")  # where it ends, how many values it has, their bytes, and its name's bytes
@@ -19,7 +19,7 @@ def repaired(path: Path) -> Iterator[bytes]:
     with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
         first_end = RECORD.unpack_from(data, HEADER_BYTES)[0]
         if data[first_end - RECORD.size : first_end] == EMPTY:
-            yield from blocks_of(path)
+            yield from chunks_of(path)
             return
         parts: list[Part] = [slice(HEADER_BYTES)]
         read, size = _copy_list(data, HEADER_BYTES, len(data), HEADER_BYTES, parts)

@@ -12,9 +12,9 @@ import pyarrow.compute as pc
 from citygen.digests import digest_values
 from citygen.export.ledger import Ledger, Output
 from citygen.export.modelling.flattening import flat_scene
-from citygen.export.modelling.shades import to_srgb
 from citygen.export.modelling.shelf import Shelf, plain
 from citygen.export.request import Export
+from citygen.materials.pictures import to_srgb
 from citygen.storage.nodes import Primitive
 
 DECIMALS = 4  # with more, Arrow would write small numbers with an exponent
@@ -84,7 +84,7 @@ def _primitive(primitive: Primitive, translation: list[float], material: str, co
     """Lines that repeat are written once. `counts` has how many of each kind came before, and is updated."""
     arrays = primitive.attributes
     tables = {
-        "v": np.hstack([arrays["POSITION"] + np.array(translation), to_srgb(arrays["COLOR_0"])]),
+        "v": np.hstack([arrays["POSITION"] + np.array(translation), to_srgb(arrays["COLOR_0"]) / 255]),
         "vt": arrays["TEXCOORD_0"] * [1, -1] + [0, 1],
         "vn": arrays["NORMAL"],
     }

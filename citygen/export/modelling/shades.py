@@ -12,7 +12,7 @@ import numpy as np
 from citygen.arrays import Bytes, Floats, Ints, starts_of
 from citygen.materials.library import PALE
 from citygen.materials.material import Material
-from citygen.materials.pictures import to_linear
+from citygen.materials.pictures import to_linear, to_srgb
 from citygen.storage.nodes import Primitive, by_material
 from citygen.storage.scene import Scene
 
@@ -21,11 +21,6 @@ FAINT_ON_ROOFS = 70  # and so does the built-in roof detail
 BRIGHTNESS_STEP, HUE_STEPS = 1.1, 20  # in sRGB. Near colours share a shade, so that materials stay few
 NO_SHADE = 0xFFFFFF
 CHANNELS = np.array([1 << 16, 1 << 8, 1])
-
-
-def to_srgb(linear: np.ndarray) -> Floats:
-    """From 0..1 in linear light to 0..1 in sRGB."""
-    return np.where(linear <= 0.0031308, linear * 12.92, 1.055 * linear ** (1 / 2.4) - 0.055)
 
 
 def shaded(scene: Scene, *, untextured: bool = True) -> Scene:
@@ -60,7 +55,7 @@ def _shades(tints: Bytes, faint: int) -> Ints:
     """The next shade that is no darker in any channel, as 0xRRGGBB in sRGB. (triangles, 3) -> (triangles,)"""
     codes, which = np.unique(tints @ CHANNELS, return_inverse=True)
     distinct = codes[:, None] // CHANNELS % 256
-    srgb = to_srgb(np.maximum(distinct, 0.5) / 255)
+    srgb = to_srgb(np.maximum(distinct, 0.5) / 255) / 255
     brightest = srgb.max(axis=1, keepdims=True)
     brightness = BRIGHTNESS_STEP ** np.ceil(np.log(brightest) / np.log(BRIGHTNESS_STEP))
     shades = np.ceil(255 * brightness * np.ceil(srgb / brightness * HUE_STEPS) / HUE_STEPS).clip(max=255)

@@ -1,23 +1,19 @@
 """One list of materials for a whole export, and their images in a folder beside it."""
 
-import io
 import re
 from dataclasses import replace
 from functools import partial
 
 import numpy as np
-import PIL.Image
 
 from citygen.digests import digest_code, digest_values
-from citygen.errors import InputError
 from citygen.export.ledger import Ledger, Output
-from citygen.export.modelling.shades import shaded, to_srgb
+from citygen.export.looks import Looks
+from citygen.export.modelling.shades import shaded
 from citygen.export.request import Export, Options, Piece
+from citygen.export.textures import decoded, encoded
 from citygen.materials.material import WHITE, Color, Image, Material
-from citygen.materials.pictures import to_linear
-
-JPEG_QUALITY = 92
-UNUSED_MAPS = ("detail", "occlusion")  # the first is in the vertex colours already; only low detail has the second
+from citygen.materials.pictures import to_linear, to_srgb
 
 
 def plain(name: str) -> str:
@@ -31,28 +27,16 @@ class Shelf:
         """Reads each tile, to learn which shades it wears. `untextured` is as for `shaded`."""
         stem, _, suffix = export.out.name.rpartition(".")
         self.folder = f"{plain(stem)}_{suffix}"
-        self.materials: dict[str, Material] = {}  # by their names in the export
-        self.names: dict[str, dict[str, str]] = {}  # those names, by piece and the name in its shaded scene
+        self.names: dict[str, dict[str, str]] = {}  # in the export, by piece and the name in its shaded scene
         self.images: dict[str, Output] = {}
-        self._textures = export.textures
         survey = partial(_worn, replace(export.for_workers(), options=Options()), untextured)
-        found = {}
-        seen: dict[str, Material] = {}  # so that embedded images are held once
-        for name, materials in ledger.workers.map(survey, export.pieces):
-            found[name] = [(look := self.look(one), seen.setdefault(look, one)) for one in materials]
-        names: dict[str, str] = {}
+        looks, found = Looks(export.textures), dict[str, list[Material]]()
+        for name, materials in ledger.workers.map(survey, export.pieces):  # they come in any order
+            found[name] = list(map(looks.shared, materials))
         for piece in export.pieces:
-            for look, material in found[piece.name]:
-                if look not in names:
-                    names[look] = material.name
-                    while names[look] in self.materials:  # two objects drew it differently
-                        names[look] += f"_{piece.tile.object}"
-                    self.materials[names[look]] = material
-            self.names[piece.name] = {material.name: names[look] for look, material in found[piece.name]}
-
-    def look(self, material: Material) -> str:
-        maps = {kind: self._digest(image) for kind, image in material.maps.items()}
-        return digest_values(vars(material) | {"maps": maps})
+            numbers = {one.name: looks.number(one, piece.tile.object) for one in found[piece.name]}
+            self.names[piece.name] = {name: looks.materials[number].name for name, number in numbers.items()}
+        self.materials = {one.name: one for one in looks.materials}
 
     def copy(self, image: Image) -> str:
         """Its path from the export's file. The ledger is then to write `images`."""
@@ -78,11 +62,8 @@ class Shelf:
         image = material.maps["albedo"]
         return self._add(f"{name}_mask", "png", image, partial(_mask, image, material.cutout or 0))
 
-    def _digest(self, image: Image) -> str:
-        return self._textures.get(image.identity, image.identity)
-
     def _add(self, stem: str, suffix: str, source: Image, make: partial[list[bytes]]) -> str:
-        inputs = digest_values(digest_code(), self._digest(source), make.func.__name__, make.args[1:])
+        inputs = digest_values(digest_code(), source.identity, make.func.__name__, make.args[1:])
         output = Output(f"{self.folder}/{plain(stem)}.{suffix}", inputs, make)
         if self.images.setdefault(output.path.casefold(), output).inputs != inputs:
             return self._add(f"{stem}_{inputs[:6]}", suffix, source, make)
@@ -90,32 +71,15 @@ class Shelf:
 
 
 def _worn(export: Export, untextured: bool, piece: Piece) -> tuple[str, list[Material]]:
-    materials = shaded(export.scene(piece), untextured=untextured).materials
-    return piece.name, [
-        replace(one, maps={kind: image for kind, image in one.maps.items() if kind not in UNUSED_MAPS})
-        for one in materials
-    ]
+    return piece.name, shaded(export.scene(piece), untextured=untextured).materials
 
 
 def _pixels(image: Image) -> np.ndarray:
-    """(rows, columns, 4)"""
-    try:
-        with PIL.Image.open(io.BytesIO(image.read())) as picture:
-            is_deep = picture.mode.startswith("I;16")  # Pillow would clip 16-bit grey, not scale it
-            narrow = PIL.Image.fromarray((np.asarray(picture) >> 8).astype(np.uint8)) if is_deep else picture
-            return np.asarray(narrow.convert("RGBA"))
-    except (OSError, SyntaxError, ValueError):
-        raise InputError(f"{image.path}: not a readable image. Build again to restore it.") from None
+    return decoded(image.read(), image.path)
 
 
 def _read(image: Image) -> list[bytes]:
     return [image.read()]
-
-
-def _encoded(pixels: np.ndarray, suffix: str) -> list[bytes]:
-    file = io.BytesIO()
-    PIL.Image.fromarray(pixels).save(file, "PNG" if suffix == "png" else "JPEG", quality=JPEG_QUALITY)
-    return [file.getvalue()]
 
 
 def _solid(pixels: np.ndarray, cutout: float) -> np.ndarray:
@@ -124,15 +88,15 @@ def _solid(pixels: np.ndarray, cutout: float) -> np.ndarray:
 
 def _dyed(image: Image, colour: Color, cutout: float | None, suffix: str) -> list[bytes]:
     pixels = _pixels(image)
-    tables = np.rint(255 * to_srgb(np.outer(colour, to_linear(np.arange(256))))).astype(np.uint8)
+    tables = np.rint(to_srgb(np.outer(colour, to_linear(np.arange(256))))).astype(np.uint8)
     channels = [table[pixels[..., channel]] for channel, table in enumerate(tables)]
-    return _encoded(np.dstack(channels if cutout is None else [*channels, _solid(pixels, cutout)]), suffix)
+    return encoded(np.dstack(channels if cutout is None else [*channels, _solid(pixels, cutout)]), suffix)
 
 
 def _grey(image: Image, channel: int, factor: float) -> list[bytes]:
-    return _encoded(np.rint(_pixels(image)[..., channel] * float(factor)).astype(np.uint8), "jpg")
+    return encoded(np.rint(_pixels(image)[..., channel] * float(factor)).astype(np.uint8), "jpg")
 
 
 def _mask(image: Image, cutout: float) -> list[bytes]:
     """As grey and as alpha, since readers differ in which they take."""
-    return _encoded(np.dstack([_solid(_pixels(image), cutout)] * 2), "png")
+    return encoded(np.dstack([_solid(_pixels(image), cutout)] * 2), "png")

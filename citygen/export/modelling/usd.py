@@ -14,7 +14,7 @@ from citygen.export.ledger import Ledger, Output
 from citygen.export.modelling.shades import shaded
 from citygen.export.modelling.shelf import Shelf, plain
 from citygen.export.request import Export, Piece
-from citygen.export.scratch import blocks_of, scratch_beside
+from citygen.export.scratch import chunks_of, scratch_beside
 from citygen.storage.nodes import FEATURE, Node, joined
 
 try:
@@ -65,7 +65,7 @@ def _write_package(export: Export, ledger: Ledger) -> None:
             write(replace(export, out=scratch / "city.usdc"), Ledger(scratch, "", ledger.workers, ledger.progress))
             if not UsdUtils.CreateNewUsdzPackage(str(scratch / "city.usdc"), str(scratch / "city.usdz")):
                 raise CitygenError(f"{export.out}: USD could not make the package. Export as .usda instead.")
-        ledger.write([Output(export.out.name, inputs, partial(blocks_of, scratch / "city.usdz"))])
+        ledger.write([Output(export.out.name, inputs, partial(chunks_of, scratch / "city.usdz"))])
 
 
 def _stage() -> Usd.Stage:
@@ -80,7 +80,7 @@ def _saved(layer: Sdf.Layer, out: Path, suffix: str) -> Iterator[bytes]:
     with scratch_beside(out) as scratch:
         if not layer.Export(str(file := scratch / f"layer{suffix}")):
             raise CitygenError(f"{out}: USD could not write a layer. Is the disk full?")
-        yield from blocks_of(file)
+        yield from chunks_of(file)
 
 
 def _name(schema: Any, name: str) -> None:
@@ -99,6 +99,8 @@ def _tile(export: Export, piece: Piece, names: dict[str, str]) -> Iterator[bytes
     colours = [(1, 1, 1) if "albedo" in material.maps else material.color for material in scene.materials]
     for node in scene.nodes:
         path = tile.GetPath().AppendChild(plain(node.name))
+        while stage.GetPrimAtPath(path):  # the building "a_solid", after the solid meshes of "a"
+            path = path.ReplaceName(f"{path.name}_")
         mesh = UsdGeom.Mesh.Define(stage, path.AppendPath("Prototypes/Shape") if node.instances else path)
         _fill(mesh, node, paths, colours)
         mesh.CreateDoubleSidedAttr(any(scene.materials[one.material].double_sided for one in node.primitives))

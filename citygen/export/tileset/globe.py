@@ -12,6 +12,7 @@ import numpy as np
 from citygen.arrays import Floats
 from citygen.errors import InputError
 from citygen.export.tileset.geoid import Geoid
+from citygen.geometry.rotations import unit
 from citygen.sources.crs import DEGREES, Projection
 
 RADIUS, FLATTENING = 6_378_137.0, 1 / 298.257223563  # WGS 84
@@ -57,10 +58,6 @@ def _frame(longitude: float, latitude: float) -> tuple[Floats, Floats]:
     centre, above = _earth_centred(np.full(2, longitude), np.full(2, latitude), np.array([0, RADIUS]))
     east, up = np.array([-np.sin(np.radians(longitude)), np.cos(np.radians(longitude)), 0]), unit(above - centre)
     return np.column_stack([east, up, np.cross(east, up)]), centre
-
-
-def unit(vectors: Floats) -> Floats:
-    return vectors / np.linalg.norm(vectors, axis=-1, keepdims=True)
 
 
 def rotations_of(axes: Floats) -> Floats:

@@ -6,15 +6,17 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
+import numpy as np
 from PIL import Image as Pillow
 
 from citygen.digests import digest_values
 from citygen.export.ledger import Output
+from citygen.export.looks import without_detail
 from citygen.export.request import Export, Piece
-from citygen.materials.material import Image, MapKind, Material
-from citygen.materials.pictures import read_pixels
+from citygen.export.textures import decoded, encoded
+from citygen.materials.material import MapKind, Material
 from citygen.storage.glb_reader import damaged, open_glb
 from citygen.storage.nodes import NO_MATERIAL
 from citygen.storage.scene import Scene
@@ -29,6 +31,7 @@ Use = tuple[MapKind, str, str]  # with an image's name and identity
 class Source(NamedTuple):
     kind: MapKind
     digest: str
+    file: Path  # that holds it
     read: Callable[[], bytes]
     size: tuple[int, int]
 
@@ -42,10 +45,9 @@ class Source(NamedTuple):
 
 
 def with_shared_images(material: Material) -> Material:
-    """A roof's detail is left out: it is in the vertex colours, and no client would blend it."""
-    maps: dict[MapKind, Image] = {kind: image._replace(data=None) for kind, image in material.maps.items()}
-    maps.pop("detail", None)
-    return replace(material, maps=maps)
+    """Also those that the build embeds."""
+    material = without_detail(material)
+    return replace(material, maps={kind: image._replace(data=None) for kind, image in material.maps.items()})
 
 
 def uses_of(scene: Scene) -> list[Use]:
@@ -83,7 +85,7 @@ def _source(export: Export, path: str, piece: Piece, use: Use) -> Source:
         file, read = export.folder / piece.tile.path, partial(_embedded, export.folder, piece.tile.path, name)
     try:
         with Pillow.open(file if identity == path else io.BytesIO(read())) as picture:
-            return Source(kind, export.textures.get(identity, identity), read, picture.size)
+            return Source(kind, export.textures.get(identity, identity), file, read, picture.size)
     except OSError:
         raise damaged(file) from None
 
@@ -95,12 +97,10 @@ def _embedded(folder: Path, tile: str, name: str) -> bytes:
 
 
 def _resized(source: Source, size: tuple[int, int]) -> list[bytes]:
-    data, out = source.read(), io.BytesIO()
+    data = source.read()
     if size == source.size:
         return [data]
-    with Pillow.open(io.BytesIO(data)) as picture:
-        has_holes = picture.has_transparency_data
-        pixels = picture.convert("RGBA") if has_holes else Pillow.fromarray(read_pixels(cast(Path, io.BytesIO(data))))
-        kind = "PNG" if picture.format == "PNG" else "JPEG"
-        pixels.resize(size, Pillow.Resampling.BOX).save(out, kind, quality=90, subsampling=0)
-    return [out.getvalue()]
+    pixels = decoded(data, source.file)
+    solid = pixels[..., :3] if pixels[..., 3].min() == 255 else pixels
+    smaller = Pillow.fromarray(solid).resize(size, Pillow.Resampling.BOX)
+    return encoded(np.asarray(smaller), "png" if data.startswith(b"\x89PNG") else "jpg")

@@ -11,7 +11,7 @@ import numpy as np
 from citygen.arrays import Bytes, Floats, Ints
 from citygen.errors import InputError
 from citygen.export.tileset.boxes import corners_of
-from citygen.export.tileset.placing import matrices_of
+from citygen.geometry.rotations import matrices_of
 from citygen.materials.material import Material
 from citygen.materials.pictures import mean_color
 from citygen.storage.glb_reader import damaged

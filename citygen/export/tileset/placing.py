@@ -3,7 +3,8 @@
 import numpy as np
 
 from citygen.arrays import Floats
-from citygen.export.tileset.globe import Globe, rotations_of, unit
+from citygen.export.tileset.globe import Globe, rotations_of
+from citygen.geometry.rotations import matrices_of, quaternions_of, unit
 from citygen.storage.nodes import Node, Primitive
 from citygen.storage.scene import Scene
 
@@ -33,32 +34,12 @@ def placed(scene: Scene, globe: Globe) -> Scene:
         axes = globe.steps(points) @ matrices_of(one.instances["ROTATION"])
         moved = {
             "TRANSLATION": globe.place(points) - pivot,
-            "ROTATION": _quaternions(rotations_of(axes)),
+            "ROTATION": quaternions_of(rotations_of(axes)),
             "SCALE": one.instances["SCALE"] * np.linalg.norm(axes, axis=1),
         }
         return one._replace(instances=one.instances | _singles(moved))
 
     return scene._replace(translation=pivot.tolist(), nodes=list(map(node, scene.nodes)))
-
-
-def matrices_of(quaternions: np.ndarray) -> Floats:
-    """(n, 4) as x, y, z, w -> (n, 3, 3)"""
-    parts = unit(quaternions.astype(float))[:, None]
-    twice = 2 * np.cross(parts[..., :3], np.eye(3))
-    return (np.eye(3) + parts[..., 3:] * twice + np.cross(parts[..., :3], twice)).swapaxes(1, 2)
-
-
-def _quaternions(rotations: Floats) -> Floats:
-    (xx, xy, xz), (yx, yy, yz), (zx, zy, zz) = rotations.transpose(1, 2, 0)
-    multiples = np.array(  # row i is the quaternion times 4 times its own part i
-        [
-            [1 + xx - yy - zz, xy + yx, xz + zx, zy - yz],
-            [xy + yx, 1 - xx + yy - zz, yz + zy, xz - zx],
-            [xz + zx, yz + zy, 1 - xx - yy + zz, yx - xy],
-            [zy - yz, xz - zx, yx - xy, 1 + xx + yy + zz],
-        ]
-    )
-    return unit(multiples[multiples.diagonal().argmax(axis=1), :, np.arange(len(rotations))])
 
 
 def _ends(node: Node) -> np.ndarray:
