@@ -43,11 +43,11 @@ class Order:
     object: str
     stem: str
     inputs: str
-    members: str
-    features: int
-    points: int
-    repeated_ids: list[int]
-    overrides: dict[str, Override]
+    members: str = ""
+    features: int = 0
+    points: int = 0  # which stand for the work that it takes
+    repeated_ids: list[int] = field(default_factory=list)
+    overrides: dict[str, Override] = field(default_factory=dict)
     box: list[float] | None = None  # how far its features reach, if they look for neighbours
     around: list[int] = field(default_factory=list)  # the keys of the other cells within that reach
     landmarks: Landmarks = NO_LANDMARKS

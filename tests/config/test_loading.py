@@ -113,7 +113,7 @@ def test_config_class_takes_the_same_keys_and_raises_our_error():
         Config(objects=[{"nmae": "a"}])
 
 
-@pytest.mark.parametrize("name", ["minimal", "full", "custom_materials"])
+@pytest.mark.parametrize("name", ["minimal", "full", "custom_materials", "landscape"])
 def test_shipped_configs_build_the_sample_without_a_warning(name, recwarn):
     loaded = load_config(ROOT / "configs" / f"{name}.yaml")
     city = citygen.build(SAMPLE, loaded.model_copy(update={"textures": Textures(size=16)}))

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import shapely
 
-from citygen.arrays import Bools, Floats, Ints, picked, run_starts
+from citygen.arrays import Bools, Floats, picked
 from citygen.config.planting import Forest, Growth
 from citygen.landscape.planting.sites import Nodes, are_within, lattice, patches
 
@@ -40,7 +40,6 @@ class Plot(NamedTuple):
 @dataclass(frozen=True)
 class Planter:
     growths: list[Growth]  # the sources, and then the forest if there is one
-    forest_choice: int
     seed: int
 
     @property
@@ -50,25 +49,21 @@ class Planter:
     def plant(self, plot: Plot) -> pa.Table:
         """Rows of MAPPED with x and y. A sown tree gives way to a mapped one, and to those of earlier sources."""
         wide = plot.box + self.margin * np.array([-1, -1, 1, 1])
-        sown = [plot.points]
-        for number, growth in enumerate(self.growths):
-            woods = plot.woods.filter(pc.equal(plot.woods["growth"], number))
-            if len(woods) or isinstance(growth, Forest):
-                nodes = lattice(wide, growth.spacing, self.seed + number)
-                sown.append(self._forest(nodes, growth) if isinstance(growth, Forest) else _woods(nodes, woods))
-        kept = [plot.points]
-        for at, trees in enumerate(sown[1:], 1):
-            least = self.growths[trees["growth"][0].as_py()].spacing / 2 if len(trees) else 0
-            kept.append(trees.filter(~_are_near(trees, pa.concat_tables(sown[:at]), least)))
+        sown, kept = [plot.points], [plot.points]
+        for number in np.unique(plot.woods["growth"]).tolist():
+            growth = self.growths[number]
+            nodes = lattice(wide, growth.spacing, self.seed + number)
+            nodes = self._wooded(nodes, growth.cover) if isinstance(growth, Forest) else nodes
+            trees = _woods(nodes, plot.woods.filter(pc.equal(plot.woods["growth"], number)))
+            kept.append(trees.filter(~are_near(trees, pa.concat_tables(sown), growth.spacing / 2)))
+            sown.append(trees)  # with those that gave way, whose own rivals may lie beyond the margin
         trees = pa.concat_tables(kept)
         return trees.filter(are_within(*places(trees), plot.box)).sort_by("id")
 
-    def _forest(self, nodes: Nodes, forest: Forest) -> pa.Table:
-        ragged = EDGE * ((nodes.column * 7 + nodes.row * 13) % 17 / 16 - 0.5) * (forest.cover < 1)
-        nodes = Nodes(*picked(nodes, patches(nodes.x, nodes.y, CLEARING, self.seed) + ragged < forest.cover))
-        row = {"id": "forest", "growth": len(self.growths) - 1, "choice": self.forest_choice, "height": np.nan}
-        whole = pa.Table.from_pylist([row | {"is_surveyed": False}], MAPPED)
-        return _at(nodes, whole.take(np.zeros(len(nodes.x), np.int64)))
+    def _wooded(self, nodes: Nodes, cover: float) -> Nodes:
+        """Those outside a forest's clearings, which have ragged edges."""
+        ragged = EDGE * ((nodes.column * 7 + nodes.row * 13) % 17 / 16 - 0.5) * (cover < 1)
+        return Nodes(*picked(nodes, patches(nodes.x, nodes.y, CLEARING, self.seed) + ragged < cover))
 
 
 def places(trees: pa.Table) -> tuple[Floats, Floats]:
@@ -78,20 +73,18 @@ def places(trees: pa.Table) -> tuple[Floats, Floats]:
 def _woods(nodes: Nodes, woods: pa.Table) -> pa.Table:
     """Where polygons overlap, a node is the first's."""
     shapes = shapely.from_wkb(woods["wkb"].to_numpy())
-    wood, node = shapely.STRtree(shapely.points(nodes.x, nodes.y)).query(shapes, "intersects")
-    order = np.lexsort([wood, node])
-    first: Ints = order[run_starts(node[order])[:-1]] if len(order) else order
-    return _at(Nodes(*picked(nodes, node[first])), woods.select(MAPPED.names).take(wood[first]))
-
-
-def _at(nodes: Nodes, rows: pa.Table) -> pa.Table:
+    shapely.prepare(shapes)
+    wood = np.full(len(nodes.x), -1)
+    for number in reversed(range(len(shapes))):
+        wood[shapely.intersects_xy(shapes[number], nodes.x, nodes.y)] = number
+    nodes, rows = Nodes(*picked(nodes, wood >= 0)), woods.select(MAPPED.names).take(wood[wood >= 0])
     rows = rows.set_column(0, "id", pc.binary_join_element_wise(rows["id"], nodes.labels, "/"))
     return rows.append_column("x", pa.array(nodes.x)).append_column("y", pa.array(nodes.y))
 
 
-def _are_near(trees: pa.Table, others: pa.Table, metres: float) -> Bools:
+def are_near(trees: pa.Table, others: pa.Table, metres: float | Floats) -> Bools:
     near = np.zeros(len(trees), bool)
     if len(trees) and len(others):
-        tree = shapely.STRtree(shapely.points(*places(trees)))
-        near[tree.query(shapely.points(*places(others)), "dwithin", metres)[1]] = True
+        tree = shapely.STRtree(shapely.points(*places(others)))
+        near[tree.query(shapely.points(*places(trees)), "dwithin", metres)[0]] = True
     return near

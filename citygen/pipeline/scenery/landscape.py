@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import shapely
 
 from citygen.arrays import Floats
 from citygen.config.models import Config
@@ -15,7 +16,7 @@ from citygen.pipeline.jobs import Order
 from citygen.pipeline.placement import STRAY
 from citygen.pipeline.scenery.ground import Ground
 from citygen.pipeline.scenery.mapped import Mapped, read_mapped
-from citygen.pipeline.scenery.orders import Planting, ground_orders
+from citygen.pipeline.scenery.orders import ground_orders, tree_orders
 from citygen.pipeline.scenery.recipe import Scenery
 from citygen.sources.areas import Area
 from citygen.sources.crs import DEGREES, Projection, true_crs
@@ -67,35 +68,43 @@ class Landscape:
         self, dem: Dem | None, buildings: list[Order], spills: list[Path], crs: str, origin: tuple[float, float]
     ) -> tuple[list[Scenery], list[Order]]:
         config, recipes, orders = self.config, list[Scenery](), list[Order]()
-        shared = {"collision": config.collision, "crs": crs, "origin": origin, "embed": config.textures.embed}
+        shared: dict[str, Any] = {
+            "collision": config.collision,
+            "crs": crs,
+            "origin": origin,
+            "embed": config.textures.embed,
+        }
         extents = Extents.of(spills).take([order.key for order in buildings])
-        planting = Planting.of(config, self.mapped, crs, self.areas) if config.trees else None
-        land = None
+        wanted, unwanted = (area and area.to_crs(crs).shape for area in self.areas)
+        planting = None
+        if config.trees:
+            from citygen.pipeline.scenery.planting import Planting
+
+            planting = Planting.of(config, self.mapped, crs, wanted, unwanted)
         if relief := self.relief:
             boxes = np.vstack([extents.boxes, planting.boxes if planting else np.empty((0, 4))])
-            cells = relief.cells(self._box(boxes, crs, origin))
+            cells = relief.cells(_covering(np.array([wanted.bounds]) if wanted else boxes, origin))
             ground = Ground(
                 materials=relief.materials,
                 keys=relief.settings.model_dump(mode="json") | {"levels": bool(dem or relief.settings._is_generated)},
                 split_length=relief.settings.split_length,
                 relief=relief,
                 copyright=config.attribution or "",
-                **shared,  # type: ignore[arg-type]
+                **shared,
             )
             recipes, orders = [ground], ground_orders(ground, cells)
-            land = np.array([*relief.bounds(min(cells))[:2], *relief.bounds(max(cells))[2:]])
+            land = shapely.box(*relief.bounds(min(cells))[:2], *np.subtract(relief.bounds(max(cells))[2:], 1e-3))
+            planting = planting and planting.with_forest(self.mapped, land - unwanted if unwanted else land)
         if planting:
             credit = "; ".join(filter(None, [config.attribution, self.mapped.credit]))
             woods = planting.recipe(self.mapped, self.relief or dem, copyright=credit, **shared)
-            recipes, orders = [*recipes, woods], orders + planting.orders(woods, land, buildings, extents)
+            recipes, orders = [*recipes, woods], orders + tree_orders(woods, planting, buildings, extents)
         return recipes, orders
 
-    def _box(self, boxes: Floats, crs: str, origin: tuple[float, float]) -> tuple[float, float, float, float]:
-        """What the terrain must cover: the area, or else the data without its strays."""
-        if area := self.areas[0]:
-            boxes = np.array([area.to_crs(crs).shape.bounds])
-        boxes = boxes[np.abs(boxes - np.tile(origin, 2)).max(axis=1) < STRAY]
-        boxes = boxes if len(boxes) else np.tile(origin, (1, 2))
-        west, south = boxes[:, :2].min(axis=0) - MARGIN
-        east, north = boxes[:, 2:].max(axis=0) + MARGIN
-        return west, south, east, north
+
+def _covering(boxes: Floats, origin: tuple[float, float]) -> tuple[float, float, float, float]:
+    """The box round all but strays, with a margin."""
+    boxes = boxes[np.abs(boxes - np.tile(origin, 2)).max(axis=1) < STRAY]
+    boxes = boxes if len(boxes) else np.tile(origin, (1, 2))
+    (west, south), (east, north) = boxes[:, :2].min(axis=0) - MARGIN, boxes[:, 2:].max(axis=0) + MARGIN
+    return west, south, east, north

@@ -1,5 +1,6 @@
 """A cell of trees."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, NamedTuple
@@ -98,9 +99,12 @@ class Woods(Scenery):
         contents, translation = self._contents(order.stem, planted, box, "high"), self.translation(box)
         (west, _, north), (east, _, south) = contents.extent if len(planted.x) else np.zeros((2, 3))
         extent = np.tile((box[:2] + box[2:]) / 2, 2) + np.array([west, -south, east, -north])
-        companions: dict[CompanionKind, partial[Scene]] = {}
+        companions: dict[CompanionKind, Callable[[], Scene]] = {}
+        worn = contents.materials
         if self.settings.lod:
-            companions["lod"] = partial(self._low, order.stem, planted, box)
+            low = self._contents(order.stem + POSTFIXES["lod"], planted, box, "low")
+            companions["lod"] = lambda: Scene(low.name, translation, low.nodes(), self.materials)
+            worn += low.materials
         if self.collision:
             companions["collision"] = partial(self._collision, order.stem, planted, box)
         return BuiltCell(
@@ -110,7 +114,7 @@ class Woods(Scenery):
             bounds=tuple(np.append(np.floor(extent[:2]), np.ceil(extent[2:])).tolist()),
             features=len(planted.x),
             skipped=count_skipped(rows),
-            bases=sorted({self.materials[index].name for index in contents.materials}),
+            bases=sorted({self.materials[index].name for index in worn}),
             defaulted=len(bad),
             companions=companions,
         )
@@ -174,10 +178,6 @@ class Woods(Scenery):
                 Copies(form.name, getattr(form, level).parts, 0, False, own, origin[own], axes[own], scale, None, 0)
             )
         return Contents(name, [], copies, self.settings.instancing)
-
-    def _low(self, name: str, stand: _Stand, box: Floats) -> Scene:
-        name += POSTFIXES["lod"]
-        return Scene(name, self.translation(box), self._contents(name, stand, box, "low").nodes(), self.materials)
 
     def _collision(self, name: str, stand: _Stand, box: Floats) -> Scene:
         radius = np.array([one.high.trunk_radius / one.high.height for one in self._forms])[stand.form] * stand.height
