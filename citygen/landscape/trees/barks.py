@@ -42,7 +42,7 @@ def _plated(noise: Noise) -> Relief:
 
 def _papery(noise: Noise) -> Relief:
     pores = np.clip((noise.field(0.014, 0.007, (7, 1)) - 1.45) * 2.5, 0, 1)
-    scars = np.clip((noise.field(0.16, 0.012, (2.2, 0.8)) - 1.15) * 4, 0, 1)
+    scars = np.clip((noise.field(0.4, 0.03, (1.8, 0.8)) + 0.25 * noise.speckle - 1.2) * 4, 0, 1)
     bands = noise.field(0.1, 0.008, (8, 1))
     tone = (0.9 + 0.045 * bands) * (1 - 0.65 * pores) * (1 - scars * (0.9 + 0.08 * noise.speckle))
     return tone, 0.0003 * bands + 0.0006 * pores + scars * 0.0012 * (noise.speckle - 1)

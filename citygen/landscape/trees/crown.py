@@ -3,12 +3,13 @@
 import numpy as np
 
 from citygen.arrays import Floats
-from citygen.landscape.trees.vectors import UP, dot, unit
+from citygen.landscape.trees.vectors import ASKEW, UP, dot, unit
 
 CELLS = 20  # along each axis of the grid of leaf density
 MARGIN = 3  # cells
 BLUR = 0.9  # cells
-CLUMPS, SKY = 0.7, 0.55  # how far a normal leans out of its own clump, and upwards, against 1 out of the crown
+CLUMPS, SKY = 0.7, 0.6  # how far a normal leans out of its own clump, and upwards, against 1 out of the crown
+STEEPEST = 0.4  # a normal's y. A card's back has the opposite normal, which would be black if it looked at the ground.
 DEPTH = 0.3  # the share of the crown's thickest place that lets 1/e of the light through
 
 
@@ -37,10 +38,21 @@ class Crown:
         """(points, 3) The normals of the ellipsoid round it."""
         return unit((points - self.centre) / self.reach**2)
 
+    def facing(self, points: Floats, lifts: Floats) -> Floats:
+        """Where cards should look. Seen from behind, a card's normals point inwards and it is dark, so all look
+        outwards. Those with a lift of 0 stand upright, for the street, and those with 1 lean back, for the air.
+        """
+        outwards = self.outwards(points)
+        level = unit(outwards * [1, 0, 1] + 1e-3 * ASKEW)
+        return unit(level + UP * (lifts**2 * (0.6 + 2 * outwards[:, 1]) - 0.15)[:, None])
+
     def normals(self, points: Floats) -> Floats:
+        """(points, 3) No longer than 1."""
         slopes = np.stack([self._sample(grid, points) for grid in np.gradient(self.density)], axis=-1)
         slopes /= np.sqrt(dot(slopes, slopes).mean()) + 1e-9
-        return unit(self.outwards(points) - CLUMPS * slopes + SKY * UP)
+        normals = unit(self.outwards(points) - CLUMPS * slopes + SKY * UP)
+        normals[:, 1] = STEEPEST * np.tanh(normals[:, 1] / STEEPEST)
+        return normals
 
     def light(self, points: Floats) -> Floats:
         """(points,) From 0 in the depths to 1 in the open: what comes from above and from the two clearest sides."""

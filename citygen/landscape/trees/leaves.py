@@ -12,7 +12,7 @@ from citygen.landscape.trees.stems import Dice, Stems, sites_on
 from citygen.landscape.trees.vectors import UP, dot, grid_triangles, make_part, square_to, swung, unit
 
 PATCHINESS = np.array([0.26, 0.16, 0.22])  # how much red, green and blue may fall from one leaf to the next
-OWN_NORMAL = {"outwards": 0.25, "up": 1.0}  # a card's own normal, against 1 of the crown's
+OWN_NORMAL = {"outwards": 0.5, "up": 1.0}  # a card's own normal, against 1 of the crown's
 
 
 class Foliage(NamedTuple):
@@ -22,6 +22,8 @@ class Foliage(NamedTuple):
     copies: Copies
     crown: Crown
     tints: Floats  # (leaves, 3)
+    middles: Floats  # (leaves, 3)
+    size: float  # their mean length
 
     def merged(self) -> list[Part]:
         return [self._merged(part) for part in self.copies.parts]
@@ -34,7 +36,8 @@ class Foliage(NamedTuple):
         colours = self.brightness(positions).reshape(count, vertices, 1) * self.tints[:, None]
         triangles = (vertices * np.arange(count)[:, None, None] + leaf.triangles).reshape(-1, 3)
         positions = positions.reshape(count, vertices, 3)
-        return make_part(leaf.material, positions, normals, leaf.uvs, colours * leaf.colors[:, :3] / 255, triangles)  # type: ignore[arg-type]
+        colours *= leaf.colors[:, :3] / 255
+        return make_part(leaf.material, positions, normals, leaf.uvs.astype(float), colours, triangles)
 
     def brightness(self, points: Floats) -> Floats:
         return 1 - self.keys.shade * (1 - np.clip(1.5 * self.crown.light(points) - 0.25, 0, 1))
@@ -57,7 +60,7 @@ def card(keys: Leaves, material: int) -> Part:
 
 def scatter(name: str, keys: Leaves, leaf: list[Part], parents: dict[str, Stems], dice: Dice) -> Foliage | None:
     """Copies of `leaf`, or None if no leaf grew."""
-    points, headings, sizes, rolls, tints = stacked(
+    points, headings, sizes, rolls, lifts, tints = stacked(
         *(_draw(keys, stems, dice.on(parent)) for parent, stems in parents.items())
     )
     if not len(points):
@@ -66,14 +69,15 @@ def scatter(name: str, keys: Leaves, leaf: list[Part], parents: dict[str, Stems]
     middles = points + headings * sizes[:, None] * length / 2
     crown = Crown(middles, sizes.mean() * length)
     fronts = square_to(headings, UP)
-    if keys.facing == "outwards":  # seen from behind, a card's normals point inwards and it is dark
-        outwards = unit(crown.outwards(middles) + 0.3 * UP)
+    if keys.facing == "outwards":
+        outwards = crown.facing(middles, lifts)
         headings = unit(headings - 0.5 * outwards * dot(headings, outwards) * (keys.mesh is None))
         fronts = square_to(headings, outwards)
     fronts = swung(fronts, np.cross(headings, fronts), rolls)
     axes = np.stack([np.cross(headings, fronts), headings, fronts], axis=1)
     features, scales = np.zeros(len(points), np.int64), np.repeat(sizes[:, None], 3, axis=1)
-    return Foliage(keys, Copies(name, leaf, 0, False, features, points, axes, scales, None, 1.0), crown, tints)
+    copies = Copies(name, leaf, 0, False, features, points, axes, scales, None, 1.0)
+    return Foliage(keys, copies, crown, tints, middles, sizes.mean() * length)
 
 
 def _draw(keys: Leaves, parents: Stems, dice: Dice) -> tuple[Floats, ...]:
@@ -84,5 +88,6 @@ def _draw(keys: Leaves, parents: Stems, dice: Dice) -> tuple[Floats, ...]:
         unit(sites.directions * (1 - abs(keys.hang)) - keys.hang * UP),
         dice.roll("size", keys.size, count) * sites.profile,
         np.radians(dice.roll("roll", [-keys.roll, keys.roll], count)),
+        dice.roll("lift", [0, 1], count),
         1 - PATCHINESS * (dice.roll("tint", [0, 0.6], count, 1) + dice.roll("hue", [0, 0.4], count, 3)),
     )

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from citygen.config.document import Document, Location, missing_file, read_yaml
 from citygen.config.validation import validate
@@ -12,10 +12,8 @@ from citygen.landscape.trees.schema import KINDS, AnyComponent, Leaves, Look, Re
 
 BUILT_IN = Path(__file__).with_name("builtin")
 SPECIES = tuple(sorted(path.stem for path in BUILT_IN.glob("*.yaml")))
-MOST_FILES = 50  # in one chain of `from`
-REUSE_KEYS = ("from", "name")
-
-Block = TypeVar("Block", bound=Reusable)
+MOST_FILES = 50  # in one chain of copying
+REUSE_KEYS = ("like", "of")
 
 
 @dataclass(frozen=True)
@@ -63,16 +61,16 @@ class Reader:
             self.files[key] = None
             self.files[key] = self._define(path)
         if (definition := self.files[key]) is None:
-            raise InputError(f"{where}: {path.name} would copy from itself. Remove one `from`.")
+            raise InputError(f"{where}: {path.name} would copy from itself. Remove this key.")
         return definition
 
-    def _source(self, name_or_path: str, place: Document) -> Definition:
-        return self.read(find(name_or_path, place.where("from")), place.where("from"))
+    def _source(self, name_or_path: str, where: str) -> Definition:
+        return self.read(find(name_or_path, where), where)
 
     def _define(self, path: Path) -> Definition:
         content, document = read_yaml(path)
         stated = validate(TreeFile, content, document)
-        base = self._source(stated.source, document) if stated.source else Definition()
+        base = self._source(stated.like, document.where("like")) if stated.like else Definition()
         tree = Definition(dict(base.materials), dict(base.components), dict(base.places))
         for section in ("materials", "components"):
             for name, keys in getattr(stated, section).items():
@@ -86,14 +84,15 @@ class Reader:
     def _add(self, tree: Definition, section: str, name: str, keys: dict[str, Any]) -> None:
         place = tree.places[section, name]
         reuse = validate(Reusable, {key: keys[key] for key in REUSE_KEYS if key in keys}, place)
-        source = self._source(reuse.source, place) if reuse.source else tree
-        blocks, original = getattr(source, section), reuse.original or name
-        if (reuse.source or reuse.original) and original not in blocks:
-            hint = suggest(original, blocks, listing="It has")
-            raise InputError(f'{place.where("name")}: that tree has no "{original}" in its {section}.{hint}')
+        source = self._source(reuse.of, place.where("of")) if reuse.of else tree
+        blocks, original = getattr(source, section), reuse.like or name
+        if (reuse.of or reuse.like) and original not in blocks:
+            hint = suggest(original, blocks, listing="There are")
+            there = f"in the {section} of {Path(reuse.of).name}" if reuse.of else f"in the {section} above"
+            raise InputError(f'{place.where("like")}: no "{original}" {there}.{hint}')
         copied = blocks[original].model_dump(exclude_unset=True) if original in blocks else {}
-        if reuse.source and "material" not in keys and copied.get("material") in source.materials:
-            copied["material"] = _borrow(tree, source, copied["material"], Path(reuse.source).stem)
+        if reuse.of and "material" not in keys and copied.get("material") in source.materials:
+            copied["material"] = _borrow(tree, source, copied["material"], Path(reuse.of).stem)
         merged = copied | {key: value for key, value in keys.items() if key not in REUSE_KEYS}
         if section == "materials":
             tree.materials[name] = validate(Look, merged, place)

@@ -12,18 +12,17 @@ import numpy as np
 from PIL import Image as Pillow
 
 from citygen.arrays import Bytes
-from citygen.config.colours import read_colour
 from citygen.config.document import Document, missing_file
 from citygen.digests import digest_code, digest_file, digest_values
 from citygen.errors import InputError
 from citygen.landscape.trees.barks import BARKS, draw_bark
-from citygen.landscape.trees.schema import Look
+from citygen.landscape.trees.schema import Look, srgb
 from citygen.landscape.trees.sprays import draw_clump, draw_spray
 from citygen.materials import pictures
 from citygen.materials.drawings import cached_image
 from citygen.materials.material import WHITE, Image, MapKind, Material, image_name
 
-BARK_COLOURS, LEAF_COLOURS = ["#2b241d", "#867a69"], ["#2f4d1c", "#6f9439"]
+BARK_COLOURS, LEAF_COLOURS = ["#38312a", "#9c9282"], ["#3b5228", "#7b9450"]
 DARK_SHARE = 0.5  # of a pattern's only colour
 CLUMP_CUTOUT = 0.35
 
@@ -44,9 +43,7 @@ def _users(name: str, kind: MapKind, path: Path, where: str) -> Image:
 
 
 def _pattern(name: str, pattern: str, colours: list[str]) -> dict[MapKind, Image]:
-    ends = np.array(
-        [read_colour(one) for one in colours or (BARK_COLOURS if pattern in BARKS else LEAF_COLOURS)], float
-    )
+    ends = srgb(colours or (BARK_COLOURS if pattern in BARKS else LEAF_COLOURS))
     dark, light = ends[0] * (DARK_SHARE if len(ends) == 1 else 1), ends[-1]
     recipe = pattern, ends.tolist()
     if pattern not in BARKS:
@@ -78,7 +75,7 @@ def make_material(name: str, look: Look, place: Document, on_leaves: bool) -> Ma
     maps |= {kind: _users(name, kind, path, place.where(f"{kind}_map")) for kind, path in files_of(look).items()}
     color = WHITE
     if "albedo" not in maps:
-        red, green, blue = pictures.to_linear(read_colour(look.colours[-1])).round(5).clip(0, 1).tolist()  # type: ignore[arg-type]
+        red, green, blue = pictures.to_linear(srgb(look.colours)[-1]).round(5).tolist()
         color = red, green, blue
     cutout = look.cutout if on_leaves and "albedo" in maps else None
     return Material(name, maps, color, look.roughness, cutout=cutout, double_sided=on_leaves)

@@ -3,9 +3,11 @@
 from itertools import pairwise
 from typing import Annotated, Any, Literal, Self
 
+import numpy as np
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
-from citygen.config.colours import Colours
+from citygen.arrays import Floats
+from citygen.config.colours import Colours, read_colour
 from citygen.config.fields import Name, NameOrPath, Number, RelativePath, Settings, Text, Texts, Whole, listed
 
 Bark = Literal["furrowed", "papery", "plated", "ringed"]
@@ -51,9 +53,14 @@ Lengths = Annotated[list[Metres], *RANGE]
 Angles = Annotated[list[Degrees], *RANGE]
 
 
+def srgb(colours: list[str]) -> Floats:
+    """(colours, 3) from 0 to 255."""
+    return np.array([read_colour(colour) for colour in colours], float).clip(0, 255)
+
+
 class Reusable(Settings):
-    source: NameOrPath | None = Field(None, alias="from", description="The species or file to copy this from.")
-    original: Text | None = Field(None, alias="name", description="Its name there. Default: its name here.")
+    like: Text | None = Field(None, description="The name of one to copy. Keys set here replace its own.")
+    of: NameOrPath | None = Field(None, description="The species or file that has it. Default: this file, above.")
 
 
 class Look(Reusable):
@@ -63,7 +70,7 @@ class Look(Reusable):
     colours: Colours = Field(default_factory=list, description="The pattern's dark and light, or one plain colour.")
     albedo_map: RelativePath | None = Field(None, description="A PNG or JPEG, in place of the pattern.")
     normal_map: RelativePath | None = Field(None, description="A PNG or JPEG, with green up.")
-    roughness: Share = Field(0.9, description="0 is a mirror.")
+    roughness: Share = Field(1.0, description="0 is a mirror.")
     cutout: Share = Field(0.3, description="On leaves, the alpha below which there is a hole.")
     width: Metres = Field(1.0, description="On bark, about how many metres the image covers.")
 
@@ -154,6 +161,6 @@ KINDS: dict[str, type[AnyComponent]] = {"trunk": Trunk, "branches": Branches, "l
 class TreeFile(Settings):
     """Its blocks are checked once they have been laid over those that they copy."""
 
-    source: NameOrPath | None = Field(None, alias="from", description="A species or file to start from.")
+    like: NameOrPath | None = Field(None, description="A species or file to start from.")
     materials: dict[Name, Any] = Field(default_factory=dict, description="Barks and leaves, by name.")
     components: dict[Name, Any] = Field(default_factory=dict, description="Trunks, branches and leaves, by name.")

@@ -9,11 +9,11 @@ import numpy as np
 from citygen.digests import digest_code, digest_file, digest_values
 from citygen.errors import InputError
 from citygen.geometry.copies import Copies, Part
-from citygen.landscape.trees import low as coarse
 from citygen.landscape.trees.dressing import Dress
 from citygen.landscape.trees.leaves import Foliage, scatter
 from citygen.landscape.trees.loading import BUILT_IN, Definition, Reader, find, growing_order
 from citygen.landscape.trees.looks import file_safe
+from citygen.landscape.trees.low import LOW_TRIANGLES, WOOD_TRIANGLES, low_leaves, low_wood
 from citygen.landscape.trees.schema import AnyComponent, Branches, Leaves, Trunk
 from citygen.landscape.trees.stems import Dice, Stems, grow_branches, grow_trunks, joined
 from citygen.landscape.trees.tubes import tubes
@@ -52,11 +52,15 @@ class Species:
     def materials(self) -> list[Material]:
         return self.dress.materials
 
+    @property
+    def _feet(self) -> list[str]:
+        return [name for name, keys in self.components.items() if not keys.parent]
+
     def grow(self, seed: int, *, low: bool = False) -> Tree:
         growth = self._growth(seed)
         parts = composite([part for parts in self._parts(growth).values() for part in parts])
         x, y, z = np.concatenate([np.zeros((1, 3)), *(part.positions for part in parts)]).T
-        trunks = [growth.stems[name] for name, keys in self.components.items() if not keys.parent]
+        trunks = [growth.stems[name] for name in self._feet]
         girth = max(np.interp(BREAST_HEIGHT, np.append(0, np.cumsum(one.steps)), one.radii[0]) for one in trunks)
         parts = composite(self._low(growth)) if low else parts
         return Tree(parts, float(y.max()), float(np.hypot(x, z).max()), float(girth))
@@ -91,32 +95,10 @@ class Species:
         return wood | {name: foliage.merged() for name, foliage in growth.foliage.items()}
 
     def _low(self, growth: Growth) -> list[Part]:
-        """The wood with the most bark, as far as its triangles go, and then the leaves by their areas."""
-        parts: list[Part] = []
-        room = coarse.WOOD_TRIANGLES if growth.foliage else coarse.MOST_TRIANGLES
-        bulk = [
-            (bool(self.components[name].parent), -areas[stem], name, stem)
-            for name in self.dress.barks
-            for areas in [(growth.stems[name].steps * growth.stems[name].radii[:, 1:]).sum(axis=1)]
-            for stem in np.argsort(-areas, kind="stable")[:room].tolist()
-        ]
-        used = 0
-        for is_limb, _, name, stem in sorted(bulk):
-            sides = coarse.LIMB_SIDES if is_limb else coarse.FOOT_SIDES
-            segments = coarse.LIMB_SEGMENTS if is_limb else coarse.FOOT_SEGMENTS
-            part = self._bark(name, coarse.simplified(growth.stems[name], stem, segments), sides)
-            if used + len(part.triangles) > room:
-                break
-            parts.append(part)
-            used += len(part.triangles)
-        areas = {name: float((one.copies.scale[:, 0] ** 2).sum()) for name, one in growth.foliage.items()}
-        for name, foliage in growth.foliage.items():
-            share = int((coarse.MOST_TRIANGLES - used) * areas[name] / sum(areas.values()))
-            if name in self.dress.clumps:
-                parts += coarse.clumps(foliage, self.dress.clumps[name], share)
-            else:
-                parts += coarse.fronds(foliage, share)
-        return parts
+        wood = {name: growth.stems[name] for name in self.dress.barks}
+        parts = low_wood(wood, self._feet, self._bark, WOOD_TRIANGLES if growth.foliage else LOW_TRIANGLES)
+        room = LOW_TRIANGLES - sum(len(part.triangles) for part in parts)
+        return parts + low_leaves(growth.foliage, self.dress.clumps, room)
 
 
 def load_species(name_or_path: str, where: str) -> Species:

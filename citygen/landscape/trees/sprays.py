@@ -10,6 +10,9 @@ from citygen.arrays import Bytes, Floats
 from citygen.materials.builtin.noise import seeded
 
 SIZE, CLUMP_SIZE = 512, 128  # pixels
+CLUMP_UVS = np.array([[0, 0.9], [1, 0.9], [0.5, 0.034]])
+CLUMP_SPRAYS = 26
+FROND_SLIMNESS = 4  # its image is as slim as its card, or mipmaps would blur its leaflets together
 FINER = 2  # a spray is drawn this many times as large, for smooth edges
 EDGE = 0.012  # the share of each side that stays clear, since textures repeat
 TWIG = (74, 60, 42)
@@ -25,10 +28,10 @@ class Blade(NamedTuple):
 
 BLADES = {
     "lobed": Blade(
-        0.36 * np.sin(np.pi * ALONG**1.35) ** 0.7 * (0.62 + 0.38 * np.abs(np.sin(ALONG * 14.2))), 0.088, 7, 0.95
+        0.36 * np.sin(np.pi * ALONG**1.35) ** 0.7 * (0.62 + 0.38 * np.abs(np.sin(ALONG * 14.2))), 0.07, 8, 1.05
     ),
-    "toothed": Blade(0.4 * np.sin(np.pi * ALONG**0.6) ** 1.1 * (1 - 0.14 * (np.arange(29) % 2)), 0.056, 8, 0.6),
-    "heart": Blade(0.48 * np.sin(np.pi * ALONG**0.55) ** 1.1, 0.06, 8, 0.7),
+    "toothed": Blade(0.4 * np.sin(np.pi * ALONG**0.6) ** 1.1 * (1 - 0.14 * (np.arange(29) % 2)), 0.052, 10, 0.9),
+    "heart": Blade(0.48 * np.sin(np.pi * ALONG**0.55) ** 1.1, 0.055, 9, 0.95),
 }
 
 
@@ -62,9 +65,9 @@ class Sheet:
     def twigs(self, spread: float, shoots: int, forks: int) -> list[np.ndarray]:
         """A stem, its shoots and theirs, in a rounded outline."""
         twigs = [stem := self.curve(EDGE * 1j, 0.08, 0.88, -0.16)]
-        for shoot, share in enumerate(np.linspace(0.1, 0.8, shoots)):
-            side, length = (-1) ** shoot, (0.5 - 0.42 * share**1.6) * self.rng.uniform(0.8, 1.08)
-            angle = side * spread * self.rng.uniform(0.85, 1.25)
+        for shoot, share in enumerate(np.linspace(0.06, 0.78, shoots)):
+            side, length = (-1) ** shoot, (0.56 - 0.4 * share**1.6) * self.rng.uniform(0.8, 1.08)
+            angle = side * spread * (1.15 - 0.4 * share) * self.rng.uniform(0.85, 1.25)
             twigs.append(line := self.curve(stem[round(share * 11)], angle, length, -0.3 * side))
             for fork in range(round(forks * length / 0.45)):
                 swing = (-1) ** fork * self.rng.uniform(0.5, 0.9)
@@ -99,13 +102,13 @@ def _broad(sheet: Sheet, blade: Blade) -> None:
 
 
 def _needles(sheet: Sheet) -> None:
-    rng, twigs = sheet.rng, sheet.twigs(0.85, 8, 3)
+    rng, twigs = sheet.rng, sheet.twigs(0.95, 7, 2)
     for layer in np.linspace(0, 1, 5):
         for twig in twigs:
             chord = twig[-1] - twig[0]
-            count = round(16 + 50 * abs(chord))
-            roots = np.interp(rng.uniform(0.4, 1.1, count) * (len(twig) - 1), np.arange(len(twig)), twig)
-            tips = roots + chord / abs(chord) * np.exp(1j * rng.uniform(-1.15, 1.15, count)) * rng.uniform(
+            count = round(12 + 95 * abs(chord))
+            roots = np.interp(rng.uniform(0.25, 1.03, count) * (len(twig) - 1), np.arange(len(twig)), twig)
+            tips = roots + chord / abs(chord) * np.exp(1j * rng.uniform(-0.95, 0.95, count)) * rng.uniform(
                 0.045, 0.08, count
             )
             for needle in np.stack([roots, tips], axis=1):
@@ -114,43 +117,48 @@ def _needles(sheet: Sheet) -> None:
 
 
 def _frond(sheet: Sheet) -> None:
-    """Drawn wide, for a card that is about a quarter as wide as long."""
+    """Drawn FROND_SLIMNESS times too wide."""
     rng = sheet.rng
-    for share in np.linspace(0, 1, 58):
+    for share in np.linspace(0, 1, 40):
         for side in (1, -1):
-            root = 1j * (0.1 + 0.8 * share + rng.uniform(-0.003, 0.003))
+            root = 1j * (0.1 + 0.79 * share + rng.uniform(-0.003, 0.003))
             reach = 0.48 * np.sin(np.pi * (0.1 + 0.87 * share) ** 0.8) ** 0.55 * rng.uniform(0.88, 1)
             rib = root + side * reach * ALONG + 1j * (0.05 + 0.035 * share + rng.uniform(-0.006, 0.006)) * ALONG**1.2
-            width, tone = 0.0058j * (1 - ALONG**2.5), rng.uniform(0.2, 0.8)
+            width, tone = 0.0066j * (1 - ALONG**2.5), rng.uniform(0.2, 0.8)
             for edge, lit in ((rib + width, 0.2), (rib - width, -0.15)):
                 sheet.fill(np.concatenate([rib, edge[::-1]]), sheet.green(tone + lit))
-    sheet.fill(np.array([-0.035 + EDGE * 1j, 0.035 + EDGE * 1j, 0.004 + 0.97j, -0.004 + 0.97j]), sheet.green(1.3))
+    sheet.fill(np.array([-0.022 + EDGE * 1j, 0.022 + EDGE * 1j, 0.004 + 0.97j, -0.004 + 0.97j]), sheet.green(1.3))
 
 
 def draw_spray(pattern: str, dark: Floats, light: Floats) -> Bytes:
-    """(SIZE, SIZE, 4), between two sRGB colours."""
+    """RGBA, between two sRGB colours."""
     sheet = Sheet(pattern, dark, light)
     others: dict[str, Callable[[Sheet], None]] = {"needles": _needles, "frond": _frond}
     if pattern in BLADES:
         _broad(sheet, BLADES[pattern])
     else:
         others[pattern](sheet)
-    return _bled(sheet.image.reduce(FINER))
+    return _bled(sheet.image.reduce((FROND_SLIMNESS, 1) if pattern == "frond" else FINER))
 
 
 def draw_clump(spray: Image.Image) -> Bytes:
-    """Many sprays in a ragged disc, for the low-detail form."""
+    """Many sprays, which make a ragged patch inside CLUMP_UVS, for the low-detail form."""
     rng, side = seeded("clump"), CLUMP_SIZE * FINER
-    small = spray.convert("RGBA").resize((side * 2 // 5,) * 2, Image.Resampling.BOX)
-    sheet = Image.new("RGBA", (side, side))
-    for index, share in enumerate(np.linspace(1, 0, 26)):
-        angle, reach = index * 2.4, 0.29 * side * np.sqrt(share) * rng.uniform(0.85, 1)
-        turned = small.rotate(-np.degrees(angle) - 90 + rng.uniform(-50, 50), Image.Resampling.BILINEAR)
-        pixels = np.array(turned)
-        pixels[..., :3] = np.minimum(pixels[..., :3] * rng.uniform(0.82, 1.12), 255)
-        corner = (side - small.width) / 2 + reach * np.array([np.cos(angle), np.sin(angle)])
-        sheet.alpha_composite(Image.fromarray(pixels), (round(corner[0]), round(corner[1])))
-    return _bled(sheet.reduce(FINER))
+    sheet, middle = Image.new("RGBA", (side, side)), CLUMP_UVS.mean(axis=0)
+    edges = CLUMP_UVS - middle  # each corner points away from an edge
+    edges /= np.linalg.norm(edges, axis=1, keepdims=True)
+    for index, share in enumerate(np.linspace(1, 0, CLUMP_SPRAYS)):
+        size, way = rng.uniform(0.17, 0.24), np.array([np.cos(index * 2.4), np.sin(index * 2.4)])
+        reach = (0.29 - 0.42 * size) / (edges @ -way).max() * np.sqrt(share)
+        small = spray.convert("RGBA").resize((round(size * side),) * 2, Image.Resampling.BOX)
+        pixels = np.array(small.rotate(rng.uniform(-140, -40) - np.degrees(index * 2.4), Image.Resampling.BILINEAR))
+        pixels[..., :3] = np.minimum(pixels[..., :3] * rng.uniform(0.76, 1.24), 255)
+        left, top = np.round((middle + reach * way - size / 2) * side).astype(int).tolist()
+        sheet.alpha_composite(Image.fromarray(pixels), (left, top))
+    pixels = _bled(sheet.reduce(FINER))
+    down, across = np.mgrid[:CLUMP_SIZE, :CLUMP_SIZE] / CLUMP_SIZE
+    pixels[np.abs(across - 0.5) > 0.58 * down + 0.04, 3] = 255  # beside the triangle: it keeps the last mipmaps opaque
+    return pixels
 
 
 def _bled(image: Image.Image) -> Bytes:

@@ -2,9 +2,8 @@
 
 import numpy as np
 
-from citygen.config.colours import read_colour
 from citygen.geometry.copies import Part
-from citygen.landscape.trees.schema import Wood
+from citygen.landscape.trees.schema import Wood, srgb
 from citygen.landscape.trees.stems import Stems, evenly
 from citygen.landscape.trees.vectors import ASKEW, UP, grid_triangles, make_part, square_to, swung, unit
 from citygen.materials.pictures import to_linear
@@ -34,7 +33,7 @@ def tubes(stems: Stems, keys: Wood, material: int, width: float, sides: int) -> 
     run = np.cumsum(np.pad(Stems(points, radii, along).steps, ((0, 0), (1, 0))), axis=1)
     up = run / np.maximum(girths / wraps, width / 2)
     uvs = np.stack(np.broadcast_arrays(wraps[..., None] * around, -up[..., None]), axis=-1)
-    tints = to_linear([read_colour(colour) for colour in keys.tint or ["white"]])  # type: ignore[arg-type]
+    tints = to_linear(srgb(keys.tint or ["white"]))
     colours = np.stack([evenly(channel, along) for channel in tints.T], axis=-1)[:, None]
     triangles = grid_triangles(*positions.shape[:3])
     tips = (np.flatnonzero(radii[:, -1] > OPEN_TIP) + 1) * len(along) * (sides + 1) - (sides + 1)

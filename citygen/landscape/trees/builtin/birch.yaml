@@ -1,7 +1,7 @@
 # A silver birch: a slender white trunk and a light crown of hanging twigs
 materials:
   bark: {pattern: papery, colours: ["#22201d", "#f1eee4"]}
-  leaves: {pattern: toothed, colours: ["#4a6e22", "#93b348"]}
+  leaves: {pattern: toothed, colours: ["#587538", "#9db562"]}
 components:
   trunk:
     type: trunk
@@ -16,12 +16,12 @@ components:
     type: branches
     parent: trunk
     material: bark
-    count: [22, 25]
-    span: [0.24, 0.98]
+    count: [24, 27]
+    span: [0.26, 0.99]
     length: [3.4, 4.6]
-    profile: [0.9, 1, 0.75, 0.3]
-    angle: [32, 48]
-    closing: 18
+    profile: [0.9, 1, 0.75, 0.35]
+    angle: [36, 50]
+    closing: 24
     bend: [-45, -15]
     wander: 8
     thickness: [0.3, 0.42]
@@ -31,10 +31,10 @@ components:
   twigs:
     type: branches
     parent: limbs
-    count: 6
+    count: 8
     follow: 0.6
     span: [0.3, 1]
-    length: [1.1, 1.9]
+    length: [1.2, 2.1]
     angle: [40, 80]
     bend: [-130, -80]
     sides: 0
@@ -44,8 +44,9 @@ components:
     material: leaves
     count: 6
     span: [0, 0.9]
-    size: [1.1, 1.6]
+    size: [0.85, 1.3]
     width: 0.8
-    hang: 0.55
-    scatter: 0.2
+    hang: 0.7
+    scatter: 0.35
     shade: 0.45
+    roll: 60

@@ -1,7 +1,7 @@
 # A Lombardy poplar: a tall, narrow column of upright branches
 materials:
-  bark: {pattern: furrowed, colours: ["#38342c", "#97917f"], width: 0.8}
-  leaves: {pattern: heart, colours: ["#33571f", "#7ba33f"]}
+  bark: {pattern: furrowed, colours: ["#454139", "#a7a294"], width: 0.8}
+  leaves: {pattern: heart, colours: ["#425f31", "#87a55a"]}
 components:
   trunk:
     type: trunk
@@ -16,11 +16,11 @@ components:
     parent: trunk
     material: bark
     count: [46, 50]
-    span: [0.07, 0.97]
+    span: [0.07, 0.95]
     length: [4.2, 5.4]
-    profile: [0.85, 1, 1, 0.75, 0.35]
-    angle: [32, 44]
-    closing: 22
+    profile: [0.8, 1, 1.05, 0.85, 0.35]
+    angle: [36, 46]
+    closing: 14
     bend: [22, 32]
     wander: 4
     thickness: [0.2, 0.3]
@@ -33,7 +33,7 @@ components:
     follow: 0.7
     span: [0.15, 1]
     size: [1.2, 1.7]
-    width: 0.85
+    width: 0.75
     angle: [15, 50]
     hang: -0.2
     scatter: 0.4
