@@ -3,6 +3,7 @@
 #   citygen build data/samples/osm.gpkg configs/landscape.yaml
 
 objects: default
+exclude: {ids: [way/123811631]}  # a park that the edge of the sample cuts to nothing
 
 # elevation: {dem: heights.tif}  # with this, the terrain is that raster's
 terrain: true

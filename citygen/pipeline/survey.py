@@ -78,6 +78,7 @@ class Surveyor:
             (crs, centre), found = landscape.place(fixed), Findings()
         else:
             crs, found = self._footprints(feeds, fixed, areas[0])
+            found.excluded_ids |= landscape.mapped.named(config.exclude.ids) if landscape else set()
             centre = placement.centre_of(found.spread)
             warnings += advice.check_selection(config, feeds, found, selected) if selected - {*config._scenery} else []
             warnings += placement.scale_warnings(crs, found.spread, config) if len(found.spread.counts) else []

@@ -137,7 +137,7 @@ def test_a_forest_keeps_to_its_heights_and_slopes():
     top = {"area": "area.gpkg", "exclude": {"area": "out.gpkg"}, "crs": "EPSG:3067", "elevation": {"dem": "dem.tif"}}
     trees = citygen.terrain(top | {"terrain": {"spacing": 20}, "trees": {"forest": forest, "variants": 1}}).trees
     (west, _), (east, north) = xy(trees).min(axis=0), xy(trees).max(axis=0)
-    assert (300 <= west < 315, 700 < east <= 750, 290 < north <= 300) == (True, True, True)
+    assert (290 <= west < 315, 700 < east <= 750, 290 < north <= 300) == (True, True, True)
     assert not shapely.intersects_xy(box(50, 50, 400, 100), *xy(trees).T).any()
 
 

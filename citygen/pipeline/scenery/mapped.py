@@ -48,18 +48,21 @@ class Mapped:
             self.choices.append(species)
         return self.choices.index(species)
 
-    def projected(self, crs: str) -> tuple[pa.Table, Shapes]:
+    def projected(self, crs: str, excluded: list[str]) -> tuple[pa.Table, Shapes]:
         """One row for each point, line and polygon, with an id of its own. What cannot be placed is warned of."""
         rows = pa.concat_tables([MAPPED.empty_table(), *(table for table, _, _ in self.batches)])
         moved = (shapely.transform(one, Projection(own, crs).apply, interleaved=False) for _, one, own in self.batches)
         shapes = np.concatenate([np.empty(0, object), *moved])
+        is_wanted = ~pc.is_in(rows["id"], pa.array(excluded, pa.string())).to_numpy()
+        rows, shapes = rows.filter(is_wanted), shapes[is_wanted]
         shapes[~(np.abs(shapely.bounds(shapes)) < 1e8).all(axis=1)] = None
         parts, owner = shapely.get_parts(shapely.make_valid(shapes, method="structure"), return_index=True)
         parts, inner = shapely.get_parts(parts, return_index=True)
         parts, owner = parts[~shapely.is_empty(parts)], owner[inner][~shapely.is_empty(parts)]
         if len(lost := np.setdiff1d(np.arange(len(rows)), owner)):
             self.warnings.append(
-                f"trees: left out {plural(len(lost), 'feature')} with no geometry, such as {rows['id'][lost[0]]}."
+                f"trees: left out {plural(len(lost), 'feature')} whose geometry is missing or broken, "
+                f"such as {rows['id'][lost[0]]}. Mend them, or list them in exclude.ids."
             )
         rows = rows.take(owner).combine_chunks()
         names = hash_text(rows["id"].combine_chunks())
@@ -71,6 +74,13 @@ class Mapped:
             rows, parts = rows.take(first), parts[first]
         order = pc.sort_indices(rows["id"]).to_numpy()
         return rows.take(order), parts[order]
+
+    def named(self, ids: list[str]) -> set[str]:
+        """Those of the ids that a feature has."""
+        wanted = pa.array(ids, pa.string())
+        return {
+            one for rows, _, _ in self.batches for one in rows["id"].filter(pc.is_in(rows["id"], wanted)).to_pylist()
+        }
 
     @property
     def heart(self) -> tuple[str, float, float] | None:
@@ -156,7 +166,7 @@ def _read(
             taken: Bools = is_free & (are_selected(one.vector_tag, tags, len(batch)) | (not one.vector_tag))
             is_free &= ~taken
             if len(own := batch.filter(taken)):
-                shapes = shapely.from_wkb(own.column(WKB).to_numpy(zero_copy_only=False), on_invalid="ignore")
+                shapes = shapely.from_wkb(own.column(WKB).to_numpy(zero_copy_only=False), on_invalid="fix")
                 yield _rows(own, shapes, layer, number, one, names, mapped), shapely.force_2d(shapes)
 
 

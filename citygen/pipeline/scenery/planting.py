@@ -38,11 +38,10 @@ class Planting:
         """`wanted` and `unwanted` are the shapes of the config's areas, or None."""
         settings, where = config.trees, config._document.where("trees")
         assert settings
-        rows, shapes = mapped.projected(crs)
+        rows, shapes = mapped.projected(crs, config.exclude.ids)
         spacing = np.array([one.spacing for one in settings._sources])[rows["growth"].to_numpy()]
         kind = shapely.get_dimensions(shapes)
         kind[(kind == 2) & (shapely.area(shapes) < SMALL_WOOD * spacing**2)] = 0
-        kind[pc.is_in(rows["id"], pa.array(config.exclude.ids, pa.string())).to_numpy()] = -1
         single, lines, woods = (np.flatnonzero(kind == dimensions) for dimensions in range(3))
         _refuse_too_many(where, (shapely.length(shapes[lines]) / spacing[lines]).sum())
 
