@@ -25,7 +25,7 @@ def tree(
             raise InputError("SPECIES is missing. Name one, as in: citygen tree oak")
         return _list()
     from citygen.landscape.trees import load_species
-    from citygen.landscape.trees.glb import tree_scene
+    from citygen.landscape.trees.glb import tree_glb, tree_scene
     from citygen.pipeline.folder import write_whole
     from citygen.storage.glb import Wardrobe
 
@@ -36,7 +36,7 @@ def tree(
     if not scene.nodes:
         raise InputError(f"{species}: nothing grew with seed {seed}. Raise the counts, or give its trunk sides.")
     try:
-        write_whole(out, b"".join(scene.to_glb(Wardrobe([], "", {}, ""))))
+        write_whole(out, tree_glb(scene))
     except OSError as error:
         raise InputError(f"{out}: cannot be written: {error.strerror}. Choose another path.") from None
     print(harmless(f"Wrote {out}: {plural(scene.triangles, 'triangle')}"))

@@ -3,6 +3,7 @@
 from citygen.geometry.copies import Copies
 from citygen.landscape.trees.species import Species
 from citygen.landscape.trees.vectors import composite
+from citygen.storage.glb import Wardrobe, write_glb
 from citygen.storage.instances import Contents, primitive_of
 from citygen.storage.scene import Scene
 
@@ -14,3 +15,7 @@ def tree_scene(species: Species, seed: int, low: bool) -> Scene:
     parts = composite([part for one in grown if not isinstance(one, Copies) for part in one])
     contents = Contents(species.name, list(map(primitive_of, parts)), copies, instancing=True)
     return Scene(species.name, [0, 0, 0], contents.nodes(), species.materials)
+
+
+def tree_glb(scene: Scene) -> bytes:
+    return b"".join(write_glb(scene.name, scene.translation, scene.nodes, Wardrobe(scene.materials, "", {}, "")))

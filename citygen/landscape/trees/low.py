@@ -83,7 +83,7 @@ def _clumps(foliage: Foliage, material: int, most: int) -> Part:
     middles = foliage.middles[kept]
     clump = _gather(middles, most)
     centres = _means(middles, clump)
-    outwards = foliage.crown.facing(centres, np.arange(len(centres)) * 0.618 % 1)
+    outwards = foliage.crown.facing(centres, np.arange(len(centres), dtype=np.float64) * 0.618 % 1)
     side = square_to(outwards, UP)
     hinge = swung(side, np.cross(outwards, side), np.arange(len(centres)) * GOLDEN_ANGLE)
     fronts = unit(outwards[:, None] + np.cross(hinge, outwards)[:, None] * [[1], [-1]])  # (clumps, 2, 3)

@@ -102,18 +102,17 @@ def _broad(sheet: Sheet, blade: Blade) -> None:
 
 
 def _needles(sheet: Sheet) -> None:
-    rng, twigs = sheet.rng, sheet.twigs(0.95, 7, 2)
-    for layer in np.linspace(0, 1, 5):
-        for twig in twigs:
-            chord = twig[-1] - twig[0]
-            count = round(12 + 95 * abs(chord))
-            roots = np.interp(rng.uniform(0.25, 1.03, count) * (len(twig) - 1), np.arange(len(twig)), twig)
-            tips = roots + chord / abs(chord) * np.exp(1j * rng.uniform(-0.95, 0.95, count)) * rng.uniform(
-                0.045, 0.08, count
-            )
-            for needle in np.stack([roots, tips], axis=1):
-                if sheet.fits(needle):
-                    sheet.line(needle, 0.003, sheet.green(0.85 * layer + rng.uniform(-0.1, 0.25)))
+    """A tuft at the end of each twig: dark needles behind, and fewer light ones in front."""
+    rng = sheet.rng
+    for twig in sheet.twigs(0.95, 7, 2):
+        chord, count = twig[-1] - twig[0], 64
+        back = rng.uniform(0, 1, count) ** 1.5  # from the twig's end
+        roots = np.interp((1 - back * min(1, 0.2 / abs(chord))) * (len(twig) - 1), np.arange(len(twig)), twig)
+        headings = chord / abs(chord) * np.exp(1j * rng.uniform(-1.25, 1.25, count))
+        tips = roots + headings * rng.uniform(0.08, 0.135, count)
+        for needle, layer in zip(np.stack([roots, tips], axis=1), np.linspace(0, 1, count), strict=True):
+            if sheet.fits(needle):
+                sheet.line(needle, 0.0045, sheet.green(1.2 * layer**2 + rng.uniform(-0.15, 0.15)))
 
 
 def _frond(sheet: Sheet) -> None:

@@ -33,7 +33,7 @@ components:
     roll: 25
     shade: 0.3
   dead:
-    name: fronds
+    like: fronds
     material: dry
     count: [5, 8]
     span: [0.95, 0.97]
