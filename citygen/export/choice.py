@@ -55,10 +55,10 @@ def _open_area(area: Sequence[float] | str | PathLike[str]) -> Area:
 
 
 def _within(folder: Path, pieces: list[Piece], area: Area) -> Iterator[Piece]:
-    """By the rule of a config's `area`."""
+    """By the rule of a config's `area`. Terrain comes in whole tiles, so that nothing is left in the air."""
     for piece in pieces:
         box = shapely.box(*piece.tile.bounds)
-        if area.shape.contains(box):
+        if area.shape.contains(box) or (piece.tile.kind == "terrain" and area.shape.intersects(box)):
             yield piece
         elif area.shape.intersects(box):
             rows = read_table(folder / piece.table.path)

@@ -5,7 +5,6 @@ from pathlib import Path
 from urllib.parse import unquote
 
 import numpy as np
-import pyarrow as pa
 import pytest
 import rasterio
 import shapely
@@ -17,7 +16,6 @@ from tilesets import Content, Tileset
 
 from citygen.errors import InputError
 from citygen.export.tileset import images, prisms
-from citygen.storage.tables import read_table, write_table
 
 TO_DEGREES = Transformer.from_crs(3067, 4326, always_xy=True)
 BLOCKS = {"repeat": {"axis": "x", "max": 4, "each": {"mesh": "block"}}}
@@ -147,24 +145,6 @@ def test_properties_follow_their_buildings_into_an_area():
             "tag_height": ["12.3", "7"],
         }
         assert (content.features == (tileset.on_grid(content.points)[:, 0] > 400)).all()
-
-
-@pytest.mark.parametrize("kind", ["ground", "points"])
-def test_tiles_of_other_things_get_no_prisms(kind):
-    city = build(frame([box(), box(x=3100)]))
-    for table in manifest(city)["tables"]:
-        rows = read_table(city.path / table["path"])
-        if kind == "ground":
-            rows = pa.RecordBatch.from_pylist([], rows.schema)
-        else:
-            points = pa.array([[EAST, NORTH]], pa.list_(pa.float64(), 2))
-            rows = rows.drop_columns("geometry").append_column("geometry", points).to_batches()[0]
-        (city.path / table["path"]).write_bytes(write_table(rows))
-    tileset = exported(city)
-    (top,) = tileset.root["children"]
-    assert sorted(tileset.contents) == ["tiles/b_385_6672.glb", "tiles/b_388_6672.glb"]
-    assert (top["geometricError"] > 3000) == (kind == "ground")  # which shows as long as it is more than a speck
-    assert all(("extensions" in content.document) == (kind == "points") for content in tileset.contents.values())
 
 
 @pytest.mark.parametrize("name", ["geoid.tif", "my geoid.gtx"])

@@ -3,6 +3,7 @@
 import tempfile
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -11,7 +12,7 @@ from pydantic_core import to_json
 
 from citygen.arrays import Ints, stacked
 from citygen.digests import digest_values
-from citygen.errors import plural, some
+from citygen.errors import InputError, plural, some
 from citygen.export.cityjson.blocks import blocks_of
 from citygen.export.cityjson.objects import attributes_of, geometries_of, objects_of
 from citygen.export.ledger import Ledger, Output
@@ -25,6 +26,7 @@ MARGIN = 0.02  # metres by which parting and rounding may move a point out of it
 
 
 def write(export: Export, ledger: Ledger) -> None:
+    export = _without_scenery(export)
     manifest = export.manifest
     if not _reference_system(manifest.crs):
         export.warnings.append(
@@ -33,6 +35,18 @@ def write(export: Export, ledger: Ledger) -> None:
         )
     inputs = digest_values(export.inputs(*export.pieces), manifest.attribution, list(manifest.objects))
     ledger.write([Output(export.out.name, inputs, partial(_document, export))])
+
+
+def _without_scenery(export: Export) -> Export:
+    """Terrain and trees have no volume to write, and do not change the buildings' keys."""
+    scenery = {table.object for table in export.manifest.tables if table.kind != "buildings"}
+    pieces = [piece for piece in export.pieces if piece.tile.object not in scenery]
+    if not pieces:
+        raise InputError("cityjson: holds only buildings, and none is chosen. Export as glb or 3dtiles instead.")
+    if left_out := sorted(scenery & {piece.tile.object for piece in export.pieces}):
+        export.warnings.append(f"{export.out.name}: holds only the buildings, without {' and '.join(left_out)}.")
+    objects = {name: settings for name, settings in export.manifest.objects.items() if name not in scenery}
+    return replace(export, manifest=replace(export.manifest, objects=objects), pieces=pieces)
 
 
 def _document(export: Export) -> Iterator[bytes]:

@@ -103,7 +103,8 @@ def _tile(export: Export, piece: Piece) -> Tile:
     places = ends[:, [0, 2]] * [1, -1] + export.manifest.origin
     west, south, east, north = np.hstack([np.floor(places.min(axis=0) * 1000), np.ceil(places.max(axis=0) * 1000)])
     bounds = float(west / 1000), float(south / 1000), float(east / 1000), float(north / 1000)
-    return replace(piece.tile, bounds=bounds, buildings=len(piece.features), triangles=scene.triangles)
+    cut, count = replace(piece.tile, bounds=bounds, triangles=scene.triangles), len(piece.features)
+    return replace(cut, trees=count) if cut.kind == "trees" else replace(cut, buildings=count)
 
 
 def _companion(export: Export, piece: Piece, file: Companion) -> Companion:
@@ -112,6 +113,6 @@ def _companion(export: Export, piece: Piece, file: Companion) -> Companion:
 
 def _table_entry(piece: Piece) -> Table:
     """With no fingerprints, so that no build takes these tiles for its own."""
-    count = piece.tile.buildings if piece.features is None else len(piece.features)
+    count = piece.tile.features if piece.features is None else len(piece.features)
     unlisted = replace(piece.table, features=count, skipped={}, parts=0, skipped_parts=0)
     return replace(unlisted, inputs="", members="")

@@ -23,7 +23,6 @@ from citygen.export.tileset.measures import colours, extents
 from citygen.export.tileset.prisms import PRISM, TOLERANCE, coarser, largest, make_prisms
 from citygen.export.tileset.properties import numbered_by_row, properties_of
 from citygen.storage.scene import Scene
-from citygen.storage.tables import SCHEMA
 
 COARSENESS = 1 / 1000  # the share of a square's diagonal by which its outlines may move
 LOW_DETAIL_ERROR = 4.0  # metres, at least: a bake flattens balconies and trim, and blurs a floor's windows
@@ -46,7 +45,7 @@ def sketch_tile(export: Export, piece: Piece, globe: Globe) -> list[pa.Buffer]:
     low, high = extents(scene, len(rows))
     shows = np.isfinite(low[:, 0])
     sizes = np.linalg.norm(np.where(shows[:, None], high - low, 0), axis=1)
-    if _holds_buildings(rows):
+    if piece.tile.kind == "buildings":
         table, misfit, missing = _prisms_of(rows, scene, low, high, sizes, piece.tile.object)
     else:
         table, misfit, missing = pa.table({}), 0.0, sizes.max()
@@ -63,7 +62,8 @@ def sketch_tile(export: Export, piece: Piece, globe: Globe) -> list[pa.Buffer]:
     box = box_round(low[present], high[present], globe)
     images = uses_of(scene)
     has_levels = "base_z" in rows.column_names and bool(rows["base_z"].to_numpy().any())
-    return _file(table, Sketch(box, 0, "", misfit, math.inf if shows[-1] else missing, error, images, has_levels))
+    is_ground = piece.tile.kind == "terrain" or shows[-1]
+    return _file(table, Sketch(box, 0, "", misfit, math.inf if is_ground else missing, error, images, has_levels))
 
 
 def sketch_square(quarters: list[Path], globe: Globe) -> list[pa.Buffer]:
@@ -86,13 +86,6 @@ def read_sketch(path: Path) -> Sketch:
 
 def read_prisms(path: Path) -> pa.Table:
     return pa.ipc.open_file(pa.py_buffer(path.read_bytes())).read_all().replace_schema_metadata()
-
-
-def _holds_buildings(rows: pa.Table) -> bool:
-    if not len(rows) or not {"geometry", "height", "base_z"} <= set(rows.column_names):
-        return False
-    kind = rows["geometry"].type
-    return bool(getattr(kind, "storage_type", kind) == SCHEMA.field("geometry").type and not rows["height"].null_count)
 
 
 def _prisms_of(

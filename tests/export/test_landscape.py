@@ -1,0 +1,43 @@
+"""Terrain and trees, which are no buildings."""
+
+import json
+from contextlib import chdir
+from pathlib import Path
+
+import pytest
+import shapely
+from helpers import box, build, frame, manifest
+
+from citygen.errors import InputError
+
+
+@pytest.fixture(scope="module")
+def city(tmp_path_factory):
+    """Two houses, and three trees at x = 130, 150 and 170."""
+    with chdir(tmp_path_factory.mktemp("landscape")):
+        frame([shapely.Point(x, 130) for x in (130, 150, 170)], natural=["tree"] * 3).to_file("trees.geojson")
+        trees = {"sources": [{"path": "trees.geojson"}], "variants": 1}
+        return build([box(), box(x=300)], {"terrain": {"preset": "hills", "spacing": 100}, "trees": trees})
+
+
+def test_cityjson_holds_only_the_buildings(city):
+    with pytest.warns(UserWarning, match="without terrain and trees"):
+        path = city.export("cityjson")
+    assert json.loads(path.read_text())["CityObjects"].keys() == {"b0", "b1"}
+    with pytest.raises(InputError, match="holds only buildings"):
+        city.export("cityjson", only="trees")
+
+
+def test_an_area_keeps_its_trees_and_the_ground_under_it(city):
+    frame(box(70, 100, 90, 90)).to_file("area.geojson")
+    tiles = manifest(city.export("tiles", area="area.geojson").parent)["tiles"]
+    counts = sorted((tile["kind"], tile["buildings"], tile["trees"]) for tile in tiles)
+    assert counts == [("buildings", 1, 0), ("terrain", 0, 0), ("trees", 0, 2)]
+
+
+def test_only_buildings_become_prisms(city):
+    city.export("3dtiles", "out", geoid=0)
+    assert [path.name for path in Path("out/far").iterdir()] == ["b"]
+    tops = json.loads(Path("out/tileset.json").read_text())["root"]["children"]
+    [ground] = [top for top in tops if "terrain" in json.dumps(top)]
+    assert ground["geometricError"] > 2000  # its width, so it shows as long as it is more than a speck
