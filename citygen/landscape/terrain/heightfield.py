@@ -25,8 +25,8 @@ class Skin(NamedTuple):
     heights: Singles
     normals: Singles  # (3, points)
     triangles: np.ndarray  # (triangles, 3)
-    hollows: Singles  # (points,) from -1 on a crest to 1 in a gully
-    daylight: Singles | float = 1.0  # 0 deep in a cave
+    hollows: np.ndarray  # (points,) from -1 on a crest to 1 in a gully
+    daylight: np.ndarray | float = 1.0  # 0 deep in a cave
 
 
 class Facets(NamedTuple):
@@ -45,7 +45,7 @@ class Heightfield:
     def at(self, columns: Ints, rows: Ints) -> Singles:
         """The source's heights at points of the lattice, even beyond the limits of generated land."""
         heights = np.zeros(columns.size, np.float32)
-        x, y = columns.ravel() * self.lattice.step, rows.ravel() * self.lattice.step
+        x, y = (axis.ravel().astype(np.float64) * self.lattice.step for axis in (columns, rows))
         for start in range(0, len(x) if self.source else 0, POINTS_AT_ONCE):
             part = slice(start, start + POINTS_AT_ONCE)
             if isinstance(self.source, Dem):
@@ -54,19 +54,13 @@ class Heightfield:
                 heights[part] = self.source.heights(x[part], y[part])
         return heights.reshape(columns.shape)
 
+    def skins(self, window: Window) -> tuple[Skin, Skin]:
+        """The ground, and the bed under its water, which here are one."""
+        skin = self.skin(window)
+        return skin, skin
+
     def skin(self, window: Window) -> Skin:
-        around = self.at(*window.grown(HALO).points())
-        around[~np.isfinite(around)] = np.nan
-        heights, step = around[1:-1, 1:-1], self.lattice.step
-        east, bend_east = _differences(around[1:-1, :-2], heights, around[1:-1, 2:], step)
-        north, bend_north = _differences(around[:-2, 1:-1], heights, around[2:, 1:-1], step)
-        normals = np.stack([-east, -north, np.ones_like(east)]) / np.sqrt(east * east + north * north + 1)
-        triangles = square_triangles(*heights.shape)
-        if np.isnan(heights).any():
-            triangles = triangles[~np.isnan(heights.ravel())[triangles].any(axis=1)]
-        columns, rows = (axis.ravel().astype(np.float64) for axis in window.points())
-        hollows = np.clip((bend_east + bend_north) * normals[2], -1, 1).ravel()
-        return Skin(columns, rows, heights.ravel(), normals.reshape(3, -1), triangles, hollows)
+        return skin_of(self.at(*window.grown(HALO).points()), window, self.lattice.step)
 
     def facets(self, x: Floats, y: Floats) -> Facets:
         u, v = x / self.lattice.step, y / self.lattice.step
@@ -99,6 +93,21 @@ class Heightfield:
         if self.lattice.land:
             heights[~self.lattice.land.holds(columns, rows)] = OUTSIDE
         return heights[inverse]
+
+
+def skin_of(around: Singles, window: Window, step: float) -> Skin:
+    """From the heights of the window and its halo."""
+    around[~np.isfinite(around)] = np.nan
+    heights = around[1:-1, 1:-1]
+    east, bend_east = _differences(around[1:-1, :-2], heights, around[1:-1, 2:], step)
+    north, bend_north = _differences(around[:-2, 1:-1], heights, around[2:, 1:-1], step)
+    normals = np.stack([-east, -north, np.ones_like(east)]) / np.sqrt(east * east + north * north + 1)
+    triangles = square_triangles(*heights.shape)
+    if np.isnan(heights).any():
+        triangles = triangles[~np.isnan(heights.ravel())[triangles].any(axis=1)]
+    columns, rows = (axis.ravel().astype(np.float64) for axis in window.points())
+    hollows = np.clip((bend_east + bend_north) * normals[2], -1, 1).ravel()
+    return Skin(columns, rows, heights.ravel(), normals.reshape(3, -1), triangles, hollows)
 
 
 def square_triangles(rows: int, columns: int) -> np.ndarray:

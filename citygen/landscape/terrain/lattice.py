@@ -25,8 +25,8 @@ class Window(NamedTuple):
         return self.west >= self.east or self.south >= self.north
 
     @property
-    def count(self) -> int:
-        return (self.east - self.west + 1) * (self.north - self.south + 1)
+    def shape(self) -> tuple[int, int]:
+        return self.north - self.south + 1, self.east - self.west + 1
 
     def grown(self, by: int) -> "Window":
         return Window(self.west - by, self.south - by, self.east + by, self.north + by)
@@ -47,6 +47,10 @@ class Lattice(NamedTuple):
     cell_length: float
     per_cell: int  # squares along a cell's side
     land: Window | None = None  # the limits of generated land
+
+    @classmethod
+    def near(cls, cell_length: float, spacing: float) -> "Lattice":
+        return cls(cell_length, max(round(cell_length / spacing), 1))
 
     @property
     def step(self) -> float:

@@ -3,6 +3,8 @@
 A point's value must not depend on its companions, so only arithmetic that rounds alike everywhere is used.
 """
 
+from enum import IntEnum
+
 import numpy as np
 
 from citygen.arrays import Singles
@@ -11,13 +13,24 @@ from citygen.hashing import mix
 SHIFT = 64.0  # simplex noise is 0 at its origin, whatever the seed, so each stream starts up to this far away
 
 
+class Stream(IntEnum):
+    BEND_NORTH = 0
+    BEND_EAST = 1
+    RIVER = 2
+    RIVER_EAST = 3
+    BEDS = 4
+    BULGES = 5
+    TUNNELS = 6
+    OCTAVES = 16  # and one more for each
+
+
 def simplex(
     seed: int, stream: int, *axes: np.ndarray, frequency: float, octaves: int = 1, persistence: float = 0.5
 ) -> Singles:
     """From about -1 to 1, at points in two or three dimensions. Each stream of a seed is independent."""
     from pyfastnoiselite.pyfastnoiselite import FastNoiseLite, FractalType, NoiseType
 
-    own, *shifts = mix(mix(np.array([seed], np.uint64), stream) + np.arange(4, dtype=np.uint64)).tolist()
+    own, *shifts = mix(mix(np.full(4, seed, np.uint64), stream) ^ np.arange(4, dtype=np.uint64)).tolist()
     noise = FastNoiseLite(own % 2**30)
     noise.noise_type, noise.fractal_type = NoiseType.NoiseType_OpenSimplex2S, FractalType.FractalType_FBm
     noise.frequency, noise.fractal_octaves, noise.fractal_gain = 1.0, octaves, persistence

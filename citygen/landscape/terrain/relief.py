@@ -12,6 +12,7 @@ from citygen.config.terrain import Terrain
 from citygen.digests import digest_values
 from citygen.errors import InputError, missing_extra
 from citygen.geometry.footprints import Footprints
+from citygen.landscape.terrain.cover import Cover
 from citygen.landscape.terrain.heightfield import HALO, Facets, Heightfield
 from citygen.landscape.terrain.landforms import Landform
 from citygen.landscape.terrain.lattice import Box, Cell, Lattice, Window
@@ -19,14 +20,17 @@ from citygen.landscape.terrain.levels import levels_on
 from citygen.landscape.terrain.meshing import dressed
 from citygen.landscape.terrain.rasters import as_geotiff, spacing_of
 from citygen.landscape.terrain.textures import terrain_materials
+from citygen.landscape.terrain.volume import Volume
 from citygen.materials.material import Material
 from citygen.sources.elevation import Dem, Levels
 from citygen.storage.nodes import Primitive
 
 MOST_PER_CELL = 2048  # squares along a tile's side; such a tile is 250 MB
-MOST_POINTS = 50_000_000  # about 3 GB of tiles
+# In all, which makes about 3 GB of tiles, and in one tile; for lattices of two and of three dimensions.
+MOST_POINTS = {2: (50_000_000, MOST_PER_CELL**2), 3: (500_000_000, 25_000_000)}
 MOST_CELLS = 100_000
-SQUARES_ACROSS = 500  # of generated land, unless `spacing` is set
+SQUARES_ACROSS = {"heightfield": 500, "volume": 250}  # of generated land, unless `spacing` is set
+VOLUME_SAMPLES = 4  # to a step, along an outline: a volume's triangles have no regular edges to cut it at
 FLAT_SPACING = 50.0
 
 
@@ -35,27 +39,28 @@ class Relief:
     """Holds no heights: each call works out what it needs. Coordinates are in the build's CRS."""
 
     settings: Terrain
-    surface: Heightfield
+    surface: Heightfield | Volume
     origin: tuple[float, float]
     sea_level: float | None
-    materials: list[Material]
+    texture_size: int
     where: str
+
+    @property
+    def materials(self) -> list[Material]:
+        return terrain_materials(self.texture_size)
 
     @property
     def is_volume(self) -> bool:
         return self.settings.mode == "volume"
 
+    @property
+    def cover(self) -> Cover:
+        return Cover(self.settings, self.sea_level, self.surface.lattice.step)
+
     def cells(self, box: Box | None = None) -> list[Cell]:
         """All those of generated land; else those that meet the box."""
-        lattice = self.surface.lattice
-        columns, rows = lattice.cell_ranges(box)
-        if (count := len(columns) * len(rows)) > MOST_CELLS:
-            raise InputError(f"{self.where}: {count:,} cells are over the limit of {MOST_CELLS:,}. Raise split_length.")
-        if (points := lattice.land.count if lattice.land else count * lattice.per_cell**2) > MOST_POINTS:
-            raise InputError(
-                f"{self.where}: {points:,} points are over the limit of {MOST_POINTS:,}. Set spacing to "
-                f"{math.ceil(lattice.step * math.sqrt(points / MOST_POINTS) * 1.05)} or more, or build less."
-            )
+        columns, rows = self.surface.lattice.cell_ranges(box)
+        self._check_size(len(columns) * len(rows))
         return list(product(columns, rows))
 
     def bounds(self, cell: Cell) -> Box:
@@ -64,9 +69,10 @@ class Relief:
 
     def tile(self, cell: Cell) -> list[Primitive]:
         """Relative to the centre of the whole cell."""
-        if self.surface.lattice.window(cell).is_empty:
+        lattice = self.surface.lattice
+        if (window := lattice.window(cell)).is_empty:
             return []
-        return dressed(self.surface, cell, self.settings, self.origin, self.sea_level)
+        return dressed(*self.surface.skins(window), self.cover, lattice, cell)
 
     def heights(self, x: Floats, y: Floats) -> Floats:
         """Of the topmost triangles; NaN where there is no ground."""
@@ -82,7 +88,9 @@ class Relief:
         return x, y, self.heights(x, y)
 
     def levels(self, footprints: Footprints) -> Levels:
-        return levels_on(self.surface.facets, self.surface.lattice.step, footprints)
+        return levels_on(
+            self.surface.facets, self.surface.lattice.step / (VOLUME_SAMPLES if self.is_volume else 1), footprints
+        )
 
     def digests(self, boxes: Floats) -> list[str]:
         """For each box, a digest of all that `tile`, `heights` and `levels` could read within it."""
@@ -98,7 +106,7 @@ class Relief:
     def geotiff(self, crs: str) -> bytes:
         """A generated heightfield as an elevation model."""
         lattice = self.surface.lattice
-        if self.is_volume or not lattice.land:
+        if isinstance(self.surface, Volume) or not lattice.land:
             raise InputError(f"{self.where}: only a generated heightfield can be saved as a GeoTIFF.")
         return as_geotiff(self.surface.at(*lattice.land.points()), lattice.land, lattice, crs)
 
@@ -108,27 +116,48 @@ class Relief:
         found[:, known] = self.surface.facets(x[known], y[known])
         return Facets(*np.where(np.isfinite(found[0]), found, np.nan))
 
+    def _check_size(self, cells: int) -> None:
+        lattice = self.surface.lattice
+        across = lattice.land.shape[0] - 1 if lattice.land else math.inf
+        layers, axes = (len(self.surface.layers), 3) if isinstance(self.surface, Volume) else (1, 2)
+        whole = (across**2 if lattice.land else cells * lattice.per_cell**2) * layers
+        each, less = min(across, lattice.per_cell) ** 2 * layers, "size" if lattice.land else "the area"
+        for points, most, what, other in zip(
+            (whole, each), MOST_POINTS[axes], ("the ground", "one tile"), (less, "split_length"), strict=True
+        ):
+            if points > most:
+                enough = lattice.step * (points / most) ** (1 / axes) * 1.15
+                raise InputError(
+                    f"{self.where}: {what} would have {points:,} points, over the limit of {most:,}. "
+                    f"Raise spacing to {float(f'{enough:.2g}'):g}, or reduce {other}."
+                )
+        if cells > MOST_CELLS:
+            raise InputError(
+                f"{self.where}: the ground would have {cells:,} tiles, over the limit of {MOST_CELLS:,}. "
+                f"Raise split_length, or reduce {less}."
+            )
 
-def open_relief(settings: Terrain, dem: Dem | None, origin: tuple[float, float], where: str) -> Relief:
+
+def open_relief(
+    settings: Terrain, dem: Dem | None, origin: tuple[float, float], where: str, texture_size: int = 1024
+) -> Relief:
     """Generated land if the settings ask for it; else the elevation model's; else flat ground with no water."""
-    if settings._is_generated and not all(map(find_spec, ["pyfastnoiselite", "skimage"])):
-        raise missing_extra(f"{where}: generated land", "terrain")
     origin, length = (float(origin[0]), float(origin[1])), settings.split_length
-    source = Landform(settings, origin) if settings._is_generated else dem
-    usual = settings.size / SQUARES_ACROSS if settings._is_generated else spacing_of(dem) if dem else FLAT_SPACING
-    lattice = Lattice(length, max(round(length / (settings.spacing or usual)), 1))
     if settings._is_generated:
-        squares = max(round(settings.size / lattice.step), 1)
-        west, south = (round(centre / lattice.step - squares / 2) for centre in origin)
-        lattice = lattice._replace(land=Window(west, south, west + squares, south + squares))
-    elif not settings.spacing:
-        lattice = Lattice(length, min(lattice.per_cell, MOST_PER_CELL))
-    if (side := min(lattice.per_cell, squares) if lattice.land else lattice.per_cell) > MOST_PER_CELL:
-        raise InputError(
-            f"{where}: a tile would be {side:,} squares across, over the limit of {MOST_PER_CELL:,}. "
-            "Raise spacing, or lower split_length."
-        )
-    sea_level = settings.sea_level if source else None
-    relief = Relief(settings, Heightfield(lattice, source), origin, sea_level, terrain_materials(), where)
-    relief.cells()  # refuses oversized land now
+        surface = _generated(settings, origin, where)
+    else:
+        usual = max(spacing_of(dem), length / MOST_PER_CELL) if dem else FLAT_SPACING
+        surface = Heightfield(Lattice.near(length, settings.spacing or usual), dem)
+    relief = Relief(settings, surface, origin, settings.sea_level if surface.source else None, texture_size, where)
+    relief.cells()  # refuses an oversized grid now
     return relief
+
+
+def _generated(settings: Terrain, origin: tuple[float, float], where: str) -> Heightfield | Volume:
+    if not all(map(find_spec, ["pyfastnoiselite", "skimage"])):
+        raise missing_extra(f"{where}: generated land", "terrain")
+    lattice = Lattice.near(settings.split_length, settings.spacing or settings.size / SQUARES_ACROSS[settings.mode])
+    squares = max(round(settings.size / lattice.step), 2)
+    west, south = (round(centre / lattice.step - squares / 2) for centre in origin)
+    lattice = lattice._replace(land=Window(west, south, west + squares, south + squares))
+    return (Volume if settings.mode == "volume" else Heightfield)(lattice, Landform(settings, origin))
