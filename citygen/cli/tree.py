@@ -27,7 +27,6 @@ def tree(
     from citygen.landscape.trees import load_species
     from citygen.landscape.trees.glb import tree_glb, tree_scene
     from citygen.pipeline.folder import write_whole
-    from citygen.storage.glb import Wardrobe
 
     if out and out.suffix.lower() != ".glb":
         raise InputError(f"--out {out}: a tree is written as GLB. End its name in .glb.")

@@ -38,11 +38,11 @@ def load_city(folder: Path) -> None:
     city = new_collection(folder.name, bpy.context.scene.collection, folder)
     city["crs"], city["origin"], city["attribution"] = manifest["crs"], manifest["origin"], manifest["attribution"]
     kinds = {}
-    for file in [*manifest["tiles"], *manifest.get("companions", [])]:
-        kind = file.get("kind", "tiles")
+    files = [("tiles", tile) for tile in manifest["tiles"]]
+    for kind, file in files + [(one["kind"], one) for one in manifest.get("companions", [])]:
         if kind not in kinds:
             kinds[kind] = new_collection(f"{folder.name} {kind}", city, folder)
-        for one in load_file(folder / file["path"], f"{folder.name}/{file['object']}", keep=kind == "tiles"):
+        for one in load_file(folder / file["path"], f"{folder.name}/{file['object']}"):
             for collection in one.users_collection:
                 collection.objects.unlink(one)
             kinds[kind].objects.link(one)
@@ -61,7 +61,7 @@ def new_collection(name: str, parent: bpy.types.Collection, folder: Path) -> bpy
     return collection
 
 
-def load_file(path: Path, owner: str, keep: bool) -> list:
+def load_file(path: Path, owner: str) -> list:
     """Imports a copy of the file that has no instances, and only the names of the materials that Blender has."""
     data = path.read_bytes()
     (size,) = struct.unpack_from("<I", data, 12)
@@ -69,9 +69,9 @@ def load_file(path: Path, owner: str, keep: bool) -> list:
     known = {material[MARK]: material for material in bpy.data.materials if MARK in material}
     for material in document.get("materials", []):
         key = f"{owner}/{material['name']}"
-        if key in known and keep:
+        if key in known and material["name"] != path.stem:
             material.clear()
-        elif key in known:  # low detail is baked anew with its tile
+        elif key in known:  # a bake, which is named after its file and changes with it
             bpy.data.materials.remove(known.pop(key))
         material.setdefault("extras", {})[MARK] = key
     for image in document.get("images", []):

@@ -58,8 +58,10 @@ func make_tile(tile, low, collision):
 		var far = add_file(top, "Low", low)
 		far.visible = is_4  # Godot 3 has no visibility ranges
 		for node in meshes_in(far):
-			for surface in node.mesh.get_surface_count():
-				use_tints(node.mesh.surface_get_material(surface))
+			if low.get("texel"):  # a bake, whose material is its own
+				use_tints(node.mesh.surface_get_material(0))
+			else:
+				share_materials(node.mesh, OUT + "/materials/" + tile["object"])
 			if is_4:
 				node.visibility_range_begin = DETAIL_DISTANCE + node.get_aabb().size.length() / 2
 				node.visibility_range_begin_margin = DETAIL_DISTANCE / 20

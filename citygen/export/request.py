@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from citygen.digests import digest_code, digest_values
-from citygen.export.reshaping import reshaped
+from citygen.export.reshaping import merged, reshaped
 from citygen.pipeline.manifest import Companion, CompanionKind, Manifest, Table, Tile
 from citygen.storage.scene import Scene, read_scene
 from citygen.storage.tables import read_table
@@ -26,6 +26,11 @@ class Options(NamedTuple):
     lightmap_uvs: bool = False
     node_per_building: bool = False
     instancing: bool = True
+
+    @property
+    def merges(self) -> bool:
+        """Whether instances become meshes."""
+        return self.node_per_building or not self.instancing
 
 
 class Piece(NamedTuple):
@@ -60,7 +65,9 @@ class Export:
         scene = read_scene(self.folder, piece.tile.path if kind == "tile" else piece.companions[kind].path)
         if piece.features is not None:
             scene = scene.only(np.isin(np.arange(piece.tile.features), piece.features))
-        return reshaped(scene, self, piece) if kind == "tile" else scene
+        if kind == "tile":
+            return reshaped(scene, self, piece)
+        return merged(scene) if self.options.merges else scene  # the low detail of trees has instances
 
     def rows(self, piece: Piece, *, with_volumes: bool = False) -> pa.Table:
         """Those that were built, in feature order."""

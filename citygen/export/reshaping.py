@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 def reshaped(scene: Scene, export: "Export", piece: "Piece") -> Scene:
     options = export.options
-    nodes = merged(scene).nodes if options.node_per_building or not options.instancing else scene.nodes
+    nodes = merged(scene).nodes if options.merges else scene.nodes
     if options.tangents:
         nodes = [node._replace(primitives=list(map(with_tangents, node.primitives))) for node in nodes]
     if options.node_per_building:

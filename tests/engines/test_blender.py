@@ -8,7 +8,8 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import faces, join, need
+import shapely
+from helpers import box, build, faces, frame, join, need
 from PIL import Image
 from towns import HIGH, LOW, MATERIALS, assert_same_points, fitted, town
 
@@ -50,3 +51,12 @@ def test_a_folder_gets_low_detail_and_collision_and_keeps_edited_materials():
 
 def test_instances_land_where_merged_meshes_do():
     assert_same_points(in_blender(fitted(instancing=True).path)["points"], join(faces(fitted()).values()).points)
+
+
+def test_trees_share_materials_across_tiles_and_levels():
+    frame([shapely.Point(130, 130), shapely.Point(630, 130)], natural=["tree"] * 2).to_file("trees.geojson")
+    trees = {"sources": [{"path": "trees.geojson", "species": "birch"}], "variants": 1}
+    found = in_blender(build(box(), {"trees": trees, "lod": True}).path)
+    birch = [name for name in found["materials"] if name.startswith("birch")]
+    assert birch == ["birch_bark", "birch_leaves", "birch_leaves_low"]
+    assert set(birch) <= set(found["edited"])

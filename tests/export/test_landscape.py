@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 import shapely
-from helpers import box, build, frame, manifest
+from helpers import box, build, frame, manifest, read_glb
 
 from citygen.errors import InputError
 
@@ -17,7 +17,10 @@ def city(tmp_path_factory):
     with chdir(tmp_path_factory.mktemp("landscape")):
         frame([shapely.Point(x, 130) for x in (130, 150, 170)], natural=["tree"] * 3).to_file("trees.geojson")
         trees = {"sources": [{"path": "trees.geojson"}], "variants": 1}
-        return build([box(), box(x=300)], {"terrain": {"preset": "hills", "spacing": 100}, "trees": trees})
+        return build(
+            [box(), box(x=300)],
+            {"terrain": {"preset": "hills", "spacing": 100}, "trees": trees, "lod": True, "collision": True},
+        )
 
 
 def test_cityjson_holds_only_the_buildings(city):
@@ -41,3 +44,12 @@ def test_only_buildings_become_prisms(city):
     tops = json.loads(Path("out/tileset.json").read_text())["root"]["children"]
     [ground] = [top for top in tops if "terrain" in json.dumps(top)]
     assert ground["geometricError"] > 2000  # its width, so it shows as long as it is more than a speck
+
+
+@pytest.mark.parametrize(("kind", "options"), [("tiles", {}), ("3dtiles", {"geoid": 0})])
+def test_the_low_detail_of_trees_has_its_images_and_is_merged_too(city, kind, options):
+    city.export(kind, "out", only="trees", instancing=False, **options)
+    [low] = Path("out/tiles").glob("*_LOD.glb")
+    document = read_glb(low)[0]
+    assert "extensionsRequired" not in document
+    assert {(low.parent / image["uri"]).is_file() for image in document["images"]} == {True}

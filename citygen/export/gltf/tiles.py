@@ -30,7 +30,7 @@ def write(export: Export, ledger: Ledger) -> None:
         files: list[tuple[Kind, File]] = [("tile", piece.tile), *piece.companions.items()]
         outputs += [Output(file.path, inputs, partial(_glb, light, piece, kind, file)) for kind, file in files]
         outputs.append(Output(piece.table.path, inputs, partial(_table, light, piece)))
-    textures = _worn(export)
+    textures = _worn(export, pieces)
     outputs += [Output(file.path, file.digest, partial(_copy, export.folder / file.path)) for file in textures]
     ledger.write(outputs)
     inputs = digest_values([(one.path, one.inputs) for one in outputs], export.manifest.objects)
@@ -45,12 +45,12 @@ def _without_empty(export: Export, piece: Piece) -> Piece:
     return piece._replace(companions=kept)
 
 
-def _worn(export: Export) -> list[Texture]:
+def _worn(export: Export, pieces: list[Piece]) -> list[Texture]:
     paths = set[Path]()
-    for piece in export.pieces:
-        with open_glb(export.folder, piece.tile.path) as glb:
+    for file in (file for piece in pieces for file in (piece.tile, *piece.companions.values())):
+        with open_glb(export.folder, file.path) as glb:
             uris = {image.get("uri") for image in glb.document.get("images", [])}
-            uris |= {one.get("extras", {}).get("detail_uri") for one in glb.document["materials"]}
+            uris |= {one.get("extras", {}).get("detail_uri") for one in glb.document.get("materials", [])}
             paths |= {glb.beside(uri) for uri in uris if uri}
     names = {(path.parent.name, path.name) for path in paths}
     return [file for file in export.manifest.textures if tuple(file.path.split("/")[1:]) in names]

@@ -50,10 +50,11 @@ def with_shared_images(material: Material) -> Material:
     return replace(material, maps={kind: image._replace(data=None) for kind, image in material.maps.items()})
 
 
-def uses_of(scene: Scene) -> list[Use]:
+def uses_of(scene: Scene, *, embedded: bool = True) -> list[Use]:
+    """`embedded` is whether those count too."""
     worn = {one.material for node in scene.nodes for one in node.primitives} - {NO_MATERIAL}
-    maps = (with_shared_images(scene.materials[index]).maps for index in sorted(worn))
-    return [(kind, image.name, image.identity) for each in maps for kind, image in each.items()]
+    images = (pair for index in sorted(worn) for pair in without_detail(scene.materials[index]).maps.items())
+    return [(kind, image.name, image.identity) for kind, image in images if embedded or image.data is None]
 
 
 def image_outputs(export: Export, uses: list[tuple[Piece, Sequence[Use]]]) -> list[Output]:

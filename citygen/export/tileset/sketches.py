@@ -50,9 +50,11 @@ def sketch_tile(export: Export, piece: Piece, globe: Globe) -> list[pa.Buffer]:
     else:
         table, misfit, missing = pa.table({}), 0.0, sizes.max()
 
-    error = 0.0
+    error, images = 0.0, uses_of(scene)
     if "lod" in piece.companions:
-        baked_low, baked_high = extents(numbered_by_row(export.scene(piece, "lod"), rows), len(rows))
+        far = numbered_by_row(export.scene(piece, "lod"), rows)
+        images += uses_of(far, embedded=False)
+        baked_low, baked_high = extents(far, len(rows))
         both = shows & np.isfinite(baked_low[:, 0])
         gaps = np.abs([baked_low[both] - low[both], baked_high[both] - high[both]])
         error = max(gaps.max(initial=LOW_DETAIL_ERROR), sizes[shows & ~both].max(initial=0))
@@ -60,7 +62,6 @@ def sketch_tile(export: Export, piece: Piece, globe: Globe) -> list[pa.Buffer]:
 
     present = np.isfinite(low[:, 0])
     box = box_round(low[present], high[present], globe)
-    images = uses_of(scene)
     has_levels = "base_z" in rows.column_names and bool(rows["base_z"].to_numpy().any())
     is_ground = piece.tile.kind == "terrain" or shows[-1]
     return _file(table, Sketch(box, 0, "", misfit, math.inf if is_ground else missing, error, images, has_levels))
