@@ -97,14 +97,8 @@ def whole_bands(buildings: Buildings, family: Ints, scales: Scales) -> Bands:
 
 def upper_floors(buildings: Buildings) -> Floats:
     """(buildings,) How many floors of the upper texture lie under the top of the walls."""
-    heights, storeys = buildings.heights, buildings.storeys
-    is_raised = heights.bottom > 0
-    floors = np.where(is_raised, heights.shown, heights.floors - 1)
-    return np.where(
-        floors > 0,
-        floors,
-        np.maximum(0, heights.eave - np.where(is_raised, heights.bottom, storeys.lower)) / storeys.upper,
-    )
+    floors, room = buildings.upper_band
+    return np.where(floors > 0, floors, np.maximum(0, room) / buildings.storeys.upper)
 
 
 def _standing(buildings: Buildings) -> _Strips:

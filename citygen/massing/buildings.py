@@ -72,6 +72,13 @@ class Buildings:
             across=is_pitched & (roofs.pitch.across if roofs.pitch else False),
         )
 
+    @property
+    def upper_band(self) -> tuple[np.ndarray, Floats]:
+        """Its floors, and its height."""
+        heights, is_raised = self.heights, self.heights.bottom > 0
+        floors = np.where(is_raised, heights.shown, heights.floors - 1)
+        return floors, heights.eave - np.where(is_raised, heights.bottom, self.storeys.lower)
+
     def volumes(self, owner: int, is_near: Bools) -> Volumes:
         """`owner` stands for the object. `is_near` is false where a building's neighbours are not at hand."""
         level, heights = self.ground.level, self.heights

@@ -59,9 +59,7 @@ class Fronts:
     def plot(self) -> Plot:
         buildings, facts = self.buildings, self.buildings.facts
         heights, storeys, level = buildings.heights, buildings.storeys, buildings.ground.level
-        is_raised = heights.bottom > 0
-        floors = np.where(is_raised, heights.shown, heights.floors - 1)
-        room = heights.eave - np.where(is_raised, heights.bottom, storeys.lower)
+        floors, room = buildings.upper_band
         floor = np.where(floors > 0, room / np.maximum(floors, 1), storeys.upper)
         eave = level + heights.eave
         top = group_maximum(np.where(buildings.outlines.polygon_counts > 0, eave, np.nan), facts.root)

@@ -6,9 +6,9 @@ from functools import cached_property
 from pathlib import Path
 
 from citygen.pipeline.differences import ADDED, REMOVED, Edit, edits_between, old_rows, settings_between
-from citygen.pipeline.jobs import Outcome
 from citygen.pipeline.manifest import File, Manifest, Table
 from citygen.pipeline.report import Change
+from citygen.pipeline.tasks import Outcome
 
 FORCED, DAMAGED = "forced", "the file is missing or damaged"
 

@@ -2,8 +2,9 @@
 
 from functools import partial
 
-from citygen.pipeline.jobs import Job, sample_size
+from citygen.pipeline.jobs import sample_size
 from citygen.pipeline.recipe import Recipe
+from citygen.pipeline.tasks import Job
 
 HUGE = 4e9  # bytes of tiles
 LEAST_FEATURES = 200  # fewer cannot be worth a trial

@@ -16,10 +16,10 @@ from citygen.massing.places import NO_LANDMARKS
 from citygen.pipeline.cells import object_of, stem_of
 from citygen.pipeline.extents import Extents
 from citygen.pipeline.findings import Findings
-from citygen.pipeline.jobs import Order
 from citygen.pipeline.overlays import Overlays
 from citygen.pipeline.recipe import Recipe
 from citygen.pipeline.spill import IdShare, find_ids, find_repeats
+from citygen.pipeline.tasks import Order
 from citygen.pipeline.workers import Workers
 from citygen.sources.elevation import Land
 from citygen.sources.ids import SUFFIX_MARK

@@ -4,25 +4,24 @@ from dataclasses import dataclass, replace
 from itertools import groupby
 from pathlib import Path
 
-from citygen.digests import digest_bytes, digest_file
-from citygen.errors import InputError, plural, some
+from citygen.errors import plural
 from citygen.pipeline.cells import object_of
 from citygen.pipeline.changes import Comparison
-from citygen.pipeline.folder import RECEIPTS, Folder, read_record, write_file, write_whole
+from citygen.pipeline.folder import RECEIPTS, Folder, read_record, write_whole
 from citygen.pipeline.forecast import warn_if_huge
-from citygen.pipeline.jobs import BATCH_POINTS, MODELLED_COST, Job, Order, Outcome, in_groups, run_job, too_large
+from citygen.pipeline.jobs import BATCH_POINTS, MODELLED_COST, run_job, too_large
 from citygen.pipeline.left_alone import check_left_alone
 from citygen.pipeline.manifest import MANIFEST, File, Manifest, Texture
-from citygen.pipeline.problem_map import PROBLEM_MAP, has_problems, problem_map
+from citygen.pipeline.nothing_built import require_a_tile
 from citygen.pipeline.recipe import Recipe
 from citygen.pipeline.report import Report, Request
 from citygen.pipeline.survey import Survey
+from citygen.pipeline.tasks import Job, Order, Outcome, in_groups
 from citygen.pipeline.textures import Textures
+from citygen.pipeline.whole_city import WholeCity
 from citygen.pipeline.workers import Workers
-from citygen.sources.database import Database
 from citygen.storage.glb import MOST_BYTES
 
-HEIGHTS = "terrain.tif"
 JOB_POINTS = 160_000  # at most, unless there are very many spills:
 POINTS_PER_SPILL = 1000  # each job opens all of them, which must stay a small part of its work
 JOBS_PER_WORKER = 8  # at least, so that all finish together
@@ -58,7 +57,7 @@ class Stages:
         current, stale = self._split([order for order in survey.orders if order.object in self.selected], standing)
         resumed = self._resume(stale, standing)
         made = resumed + self._make(_without(stale, resumed), standing)
-        self._require_a_tile(current + made)
+        require_a_tile(current + made, survey, self.selected, self.request.source)
         textures = self._textures.stage((one.table for one in current + made), standing, self.run)
 
         city = self._city(current + made, textures, alone)
@@ -68,9 +67,9 @@ class Stages:
             )
         moves = {file.path: one.run for one in made for file in one.files if standing.get(file.path) != file.digest}
         if self.run:
-            city = replace(
-                city, reports=self._problems(city, moves, standing, self.run) + self._heights(city, standing, self.run)
-            )
+            whole = WholeCity(city, previous, standing, self.run)
+            heights = whole.heights(survey.relief if "terrain" in self.selected else None)
+            city = replace(city, reports=whole.problems(self.folder, moves, self.intact) + heights)
         fresh = (file for file in (*textures, *city.reports) if standing.get(file.path) != file.digest)
         moves |= {file.path: self.run.name if self.run else "" for file in fresh}
         self.folder.refuse_to_overwrite([file for file in city.files() if file.path in moves], previous)
@@ -151,54 +150,6 @@ class Stages:
             self.request.progress("Building", len(made), len(orders))
         return made
 
-    def _require_a_tile(self, outcomes: list[Outcome]) -> None:
-        if not self.selected & self.survey.buildings.keys():
-            if not any(outcome.tile for outcome in outcomes):
-                advice = "nothing can be built. Check that `elevation` covers the place, and that the trees have room."
-                raise InputError("\n".join([*self.survey.warnings, f"{' and '.join(sorted(self.selected))}: {advice}"]))
-            return
-        outcomes = [outcome for outcome in outcomes if outcome.table.kind == "buildings"]
-        if not any(outcome.tile for outcome in outcomes):
-            reasons = sorted({reason for outcome in outcomes for reason in outcome.table.skipped})
-            if not reasons and any(outcome.table.rulesets for outcome in outcomes):
-                raise InputError(
-                    "the rulesets fill no scope, so nothing is built. End their rules in a quad or a mesh."
-                )
-            count = plural(
-                sum(outcome.table.features + outcome.table.parts for outcome in outcomes), "selected feature"
-            )
-            raise InputError(
-                f"{_label(self.request.source)}: nothing can be built from {count} ({some(reasons)}). "
-                "Check that the layer holds polygons, and that source.crs is right."
-            )
-
-    def _problems(self, city: Manifest, moves: dict[str, str], standing: dict[str, str], run: Path) -> list[File]:
-        """The map of problems, made again if a table that has any has changed."""
-        listed = [
-            table for table in city.tables if has_problems(table) and (table.path in moves or table.path in self.intact)
-        ]
-        before = [table.digest for table in self.previous.tables if has_problems(table)]
-        if not listed or (before == [table.digest for table in listed] and PROBLEM_MAP in standing):
-            return [file for file in self.previous.reports if listed and file.path == PROBLEM_MAP]
-        homes = (
-            self.folder.private / moves[table.path] if table.path in moves else self.folder.path for table in listed
-        )
-        files = ((table, home / table.path) for table, home in zip(listed, homes, strict=True))
-        write_file(run / PROBLEM_MAP, problem_map(files, city.crs))
-        return [File("", PROBLEM_MAP, (run / PROBLEM_MAP).stat().st_size, digest_file(run / PROBLEM_MAP))]
-
-    def _heights(self, city: Manifest, standing: dict[str, str], run: Path) -> list[File]:
-        """The GeoTIFF of a generated heightfield."""
-        before, relief = [file for file in self.previous.reports if file.path == HEIGHTS], self.survey.relief
-        if not (relief and "terrain" in self.selected):
-            return before if city.objects.get("terrain") == self.previous.objects.get("terrain") else []
-        if relief.is_volume or not relief.settings._is_generated:
-            return []
-        if HEIGHTS in standing and city.objects["terrain"] == self.previous.objects.get("terrain"):
-            return before
-        write_file(run / HEIGHTS, [data := relief.geotiff(city.crs)])
-        return [File("terrain", HEIGHTS, len(data), digest_bytes(data))]
-
     def _city(self, outcomes: list[Outcome], textures: list[Texture], alone: set[str]) -> Manifest:
         def listed(old: list, new: list) -> list:
             files = [file for file in old if file.object in alone] + new
@@ -226,7 +177,3 @@ def _without(orders: list[Order], outcomes: list[Outcome]) -> list[Order]:
 
 def _holds(run: Path, file: File) -> bool:
     return (run / file.path).is_file() and (run / file.path).stat().st_size == file.bytes
-
-
-def _label(source: object) -> str:
-    return str(source) if isinstance(source, Path | Database) else "the GeoDataFrame"

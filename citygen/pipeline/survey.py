@@ -14,13 +14,13 @@ from citygen.pipeline.cells import LOOSE, object_of
 from citygen.pipeline.feeds import Feed, open_areas, open_feeds
 from citygen.pipeline.findings import Findings
 from citygen.pipeline.grouping import Grouping, group
-from citygen.pipeline.jobs import Order
 from citygen.pipeline.manifest import Manifest
 from citygen.pipeline.orders import Ordering
 from citygen.pipeline.overlays import Overlays
 from citygen.pipeline.recipe import Recipe
 from citygen.pipeline.report import Request
 from citygen.pipeline.scan import CHUNK_ROWS, ScanTask, scan
+from citygen.pipeline.tasks import Order
 from citygen.pipeline.workers import Workers
 from citygen.sources.areas import Area
 from citygen.sources.crs import Projection, true_crs

@@ -11,9 +11,9 @@ from citygen.landscape.terrain import Relief
 from citygen.pipeline.cells import cell_of
 from citygen.pipeline.collision import GODOT
 from citygen.pipeline.construction import BuiltCell
-from citygen.pipeline.jobs import Order
 from citygen.pipeline.manifest import POSTFIXES
 from citygen.pipeline.scenery.recipe import Scenery, blank_columns, rectangles
+from citygen.pipeline.tasks import Order
 from citygen.problems import Problems
 from citygen.storage.instances import Contents
 from citygen.storage.nodes import NO_MATERIAL, Node, Primitive, joined

@@ -12,12 +12,12 @@ from citygen.config.models import Config
 from citygen.errors import InputError
 from citygen.landscape.terrain import Relief, open_relief
 from citygen.pipeline.extents import Extents
-from citygen.pipeline.jobs import Order
 from citygen.pipeline.placement import STRAY
 from citygen.pipeline.scenery.ground import Ground
 from citygen.pipeline.scenery.mapped import Mapped, read_mapped
 from citygen.pipeline.scenery.orders import ground_orders, tree_orders
 from citygen.pipeline.scenery.recipe import Scenery
+from citygen.pipeline.tasks import Order
 from citygen.sources.areas import Area
 from citygen.sources.crs import DEGREES, Projection, true_crs
 from citygen.sources.elevation import Dem

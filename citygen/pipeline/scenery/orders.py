@@ -13,9 +13,9 @@ from citygen.digests import digest_buffers, digest_values
 from citygen.landscape.planting.stands import Plot
 from citygen.pipeline.cells import cells_at, keys_for, stem_of
 from citygen.pipeline.extents import Extents
-from citygen.pipeline.jobs import Order
 from citygen.pipeline.scenery.ground import Ground
 from citygen.pipeline.scenery.woods import PlotOrder, Woods
+from citygen.pipeline.tasks import Order
 from citygen.storage.tables import write_table
 
 if TYPE_CHECKING:

@@ -13,9 +13,9 @@ from citygen.digests import digest_values
 from citygen.geometry.footprints import Footprints
 from citygen.materials.material import Image, Material
 from citygen.pipeline.construction import BuiltCell
-from citygen.pipeline.jobs import Order
 from citygen.pipeline.manifest import Kind, Table
 from citygen.pipeline.recipe import generator
+from citygen.pipeline.tasks import Order
 from citygen.storage.glb import Wardrobe
 
 

@@ -18,10 +18,10 @@ from citygen.landscape.planting.sites import patches
 from citygen.landscape.planting.stands import GROVE, Planter, Plot, places
 from citygen.landscape.terrain import Relief
 from citygen.pipeline.construction import BuiltCell, count_skipped
-from citygen.pipeline.jobs import Order
 from citygen.pipeline.manifest import POSTFIXES, CompanionKind
 from citygen.pipeline.scenery.recipe import Scenery, blank_columns, rectangles
 from citygen.pipeline.scenery.trunks import trunks
+from citygen.pipeline.tasks import Order
 from citygen.problems import Problems
 from citygen.sources.elevation import Dem
 from citygen.storage.instances import Contents
