@@ -1,6 +1,7 @@
 """Terrain and trees, which are no buildings."""
 
 import json
+import re
 from contextlib import chdir
 from pathlib import Path
 
@@ -53,3 +54,12 @@ def test_the_low_detail_of_trees_has_its_images_and_is_merged_too(city, kind, op
     document = read_glb(low)[0]
     assert "extensionsRequired" not in document
     assert {(low.parent / image["uri"]).is_file() for image in document["images"]} == {True}
+
+
+def test_smooth_tints_make_few_materials_in_obj(city):
+    city.export("obj", "land.obj", only=["terrain", "trees"])
+    tiles = [read_glb(city.path / tile["path"])[0] for tile in manifest(city)["tiles"] if tile["object"] != "b"]
+    names = re.findall(r"newmtl (.*)", Path("land.mtl").read_text())
+    assert len(names) <= sum(len(tile["materials"]) for tile in tiles)
+    greens = [bytes.fromhex(name[-6:]) for name in names if name.startswith("terrain_grass")]
+    assert {green > blue for _, green, blue in greens} == {True}

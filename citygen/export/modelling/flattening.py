@@ -13,7 +13,7 @@ THICKNESS = np.float32(0.002)  # between a face and its back, or a ray tracer wo
 
 
 def flat_scene(export: Export, piece: Piece) -> Scene:
-    scene = shaded(replace(export, options=export.options._replace(instancing=False)).scene(piece))
+    scene = shaded(replace(export, options=export.options._replace(instancing=False)).scene(piece), piece.tile.kind)
 
     def sided(one: Primitive) -> Primitive:
         return joined([one, _back(one)]) if scene.materials[one.material].double_sided else one

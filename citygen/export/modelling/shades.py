@@ -13,6 +13,7 @@ from citygen.arrays import Bytes, Floats, Ints, starts_of
 from citygen.materials.library import PALE
 from citygen.materials.material import Material
 from citygen.materials.pictures import to_linear, to_srgb
+from citygen.pipeline.manifest import Kind
 from citygen.storage.nodes import Primitive, by_material
 from citygen.storage.scene import Scene
 
@@ -23,19 +24,23 @@ NO_SHADE = 0xFFFFFF
 CHANNELS = np.array([1 << 16, 1 << 8, 1])
 
 
-def shaded(scene: Scene, *, untextured: bool = True) -> Scene:
+def shaded(scene: Scene, kind: Kind = "buildings", *, untextured: bool = True) -> Scene:
     """With materials such as `sheet_pale_roof_8c3931`, and only those that it wears.
 
     COLOR_0 becomes (vertices, 3) floats. With `untextured=False`, a material with no albedo map is left whole.
+    Many shades would make a patchwork of smooth tints, so trees get none, and terrain one for each primitive.
     """
     numbers: dict[tuple[int, int], int] = {}
 
     def split(primitive: Primitive) -> Iterator[Primitive]:
         material, tints = scene.materials[primitive.material], primitive.attributes["COLOR_0"][:, :3]
         is_roof = "detail" in material.maps and PALE not in material.name
-        faint = (FAINT_ON_ROOFS if is_roof else FAINT) if untextured or "albedo" in material.maps else 0
+        may_split = kind != "trees" and (untextured or "albedo" in material.maps)
+        faint = (FAINT_ON_ROOFS if is_roof else FAINT) if may_split else 0
         if tints.min() >= faint:
             parts = [(NO_SHADE, primitive)]
+        elif kind == "terrain":
+            parts = [(int(_shades(tints.max(axis=0, keepdims=True), faint)[0]), primitive)]
         else:
             shades = _shades(np.maximum.reduce([tints[corner] for corner in primitive.triangles.T]), faint)
             parts = [(shade, _part(primitive, shades == shade)) for shade in np.unique(shades).tolist()]

@@ -71,7 +71,7 @@ class Shelf:
 
 
 def _worn(export: Export, untextured: bool, piece: Piece) -> tuple[str, list[Material]]:
-    return piece.name, shaded(export.scene(piece), untextured=untextured).materials
+    return piece.name, shaded(export.scene(piece), piece.tile.kind, untextured=untextured).materials
 
 
 def _pixels(image: Image) -> np.ndarray:

@@ -90,7 +90,7 @@ def _name(schema: Any, name: str) -> None:
 
 
 def _tile(export: Export, piece: Piece, names: dict[str, str]) -> Iterator[bytes]:
-    scene, stage = shaded(export.scene(piece), untextured=False), _stage()
+    scene, stage = shaded(export.scene(piece), piece.tile.kind, untextured=False), _stage()
     tile = UsdGeom.Xform.Define(stage, f"{CITY}/{plain(piece.name)}")
     tile.AddTranslateOp().Set(Gf.Vec3d(*scene.translation))
     Usd.ModelAPI(tile).SetKind(Kind.Tokens.component)
