@@ -31,7 +31,7 @@ NOISE_HINTS = {
     "size": "Metres across the generated land, which is centred on the origin.",
     "octaves": "Layers of noise, each twice as fine as the last.",
     "persistence": "The height of each layer, as a share of the last.",
-    "frequency": "Hills to the metre: 0.001 puts them about 1 km apart.",
+    "frequency": "Of the broadest noise, to the metre: 0.001 makes hills about 1 km wide.",
     "amplitude": "Metres from the lowest ground, at about 0, to the highest.",
     "ridges": "From round hills at 0 to sharp crests at 1.",
     "erosion": "How deeply running water has cut valleys, from 0 to 1.",

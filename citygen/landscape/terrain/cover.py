@@ -19,10 +19,10 @@ SLOPE_BLEND = 0.06  # in the cosine of the slope, each side of a threshold: abou
 HEIGHT_BLEND = 0.04  # of a threshold's height
 DRY_GRASS, LUSH_GRASS = (1.55, 1.2, 1.15), (0.62, 0.8, 0.62)
 PALE_BED, DARK_BED = (1.25, 1.42, 1.45), (0.72, 0.6, 0.55)
-SHALLOWS = (2.6, 3.1, 1.9)
+SHALLOWS = (3.6, 2.8, 1.8)
 SHALLOW_DEPTH = 5.0  # metres at which water has half its own colour
-DEEP = 20.0
-CAVE_LIGHT = 0.3
+DEEP = 20.0  # metres
+CAVE_LIGHT = 0.55  # of the colour under a roof, since most viewers let the sky's light in
 
 
 class Kind(IntEnum):
@@ -51,22 +51,22 @@ class Cover:
         colours: np.ndarray = np.add.reduce(
             [self._colour(kind) * tint * share for kind, tint, share in zip(Kind, tints, shares, strict=False)]
         )
-        shade = (1 - 0.45 * skin.hollows * shares[Kind.ROCK]) * (CAVE_LIGHT + (1 - CAVE_LIGHT) * skin.daylight)
+        shade = (1 - 0.45 * skin.hollows * shares[Kind.ROCK]) * _lit(skin.daylight)
         if self.sea_level is not None:  # a deep bed has the water's colour, for it shows at the edge of the land
             colours = blend(colours, self._colour(Kind.WATER), ramp(self.sea_level - skin.heights, 0, DEEP))
         return shares, colours * shade
 
-    def water(self, depths: Singles) -> Singles:
+    def water(self, depths: Singles, daylight: np.ndarray | float = 1.0) -> Singles:
         """(3, points) A raster's sea, whose depth is exactly 0, counts as deep."""
         scaled = np.maximum(depths, 0) / SHALLOW_DEPTH
         shallowness = np.where(depths == 0, 0, 1 / (1 + scaled * (1 + scaled) / 2))
-        return self._colour(Kind.WATER) * _tint(shallowness, SHALLOWS, SHALLOWS)
+        return self._colour(Kind.WATER) * _tint(shallowness, SHALLOWS, SHALLOWS) * _lit(daylight) ** 2
 
     def _shares(self, skin: Skin, wobble: Singles) -> Singles:
         keys, up = self.settings, skin.normals[2]
 
         def above(height: float, base: float = 0.0) -> np.ndarray:
-            width = HEIGHT_BLEND * abs(height) + 0.5
+            width = HEIGHT_BLEND * abs(height) + 0.25
             return ramp(skin.heights - np.float32(base + height) + width * (0.4 * wobble), -width, width)
 
         def gentler(slope: float) -> np.ndarray:
@@ -94,6 +94,10 @@ class Cover:
     def _colour(self, kind: Kind) -> Singles:
         colour = read_colour(getattr(self.settings, f"{kind.name.lower()}_colour"))
         return to_linear(np.array(colour)).astype(np.float32)[:, None]
+
+
+def _lit(daylight: np.ndarray | float) -> np.ndarray | float:
+    return CAVE_LIGHT + (1 - CAVE_LIGHT) * daylight
 
 
 def _tint(amount: np.ndarray, at_minus_one: tuple[float, ...], at_one: tuple[float, ...]) -> np.ndarray:

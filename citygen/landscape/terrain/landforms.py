@@ -1,5 +1,6 @@
 """The height of generated land: broad shapes, which water erodes, under finer noise."""
 
+import math
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
@@ -15,8 +16,10 @@ from citygen.landscape.terrain.noise import Stream, blend, ramp, simplex
 
 BROAD_OCTAVES = 3
 MAP_SIDE = 321
-FEWEST_HILLS = 1.5  # the map is at least this many wavelengths across, so a small plot is part of a hill
-MARGIN = 1.06  # of the map beyond the land
+POINTS_PER_WAVE = 6  # a finer octave does not fit the map
+FINE = 0.3  # about what spreading the map from 0 to 1 does to its own octaves
+MARGIN = 1.04  # of the map beyond the land
+BEND, BEND_LENGTH = 5.0, 55.0  # in points of the map
 PLATEAU = 0.86  # the share of the amplitude that a gorge takes
 TABLE = 0.8  # the share of the height at which the top terrace lies
 LEDGE, CLIFF = 0.68, 0.3  # a terrace's talus takes this share of its width, and this share of its height
@@ -41,56 +44,61 @@ class Landform:
     settings: Terrain
     origin: tuple[float, float]
 
+    @property
+    def shape(self) -> Shape:
+        keys = self.settings
+        width = max(keys.size, 1 / keys.frequency) * MARGIN  # so that a small plot is part of a hill
+        fitting = math.floor(math.log2(MAP_SIDE / POINTS_PER_WAVE / (width * keys.frequency))) + 1
+        octaves = max(min(keys.octaves, BROAD_OCTAVES, fitting), 0)
+        forms = keys.persistence, keys.ridges, keys.erosion, keys.gorge, keys.coast
+        return Shape(keys.seed or 0, width, keys.frequency, octaves, *forms)
+
     def heights(self, x: Floats, y: Floats) -> np.ndarray:
-        keys, x, y = self.settings, x - self.origin[0], y - self.origin[1]
-        own: dict = {"seed": keys.seed or 0, "width": max(keys.size, FEWEST_HILLS / keys.frequency) * MARGIN}
-        own["octaves"] = min(keys.octaves, BROAD_OCTAVES)
-        shape = Shape(**({name: getattr(keys, name, None) for name in Shape._fields} | own))
+        keys, shape, x, y = self.settings, self.shape, x - self.origin[0], y - self.origin[1]
         pixel = shape.width / (MAP_SIDE - 1)
         places = [axis / pixel + MAP_SIDE // 2 for axis in (y, x)]
         if keys.erosion:  # bends the streams, which run along the map's grid
             for place, stream in zip(places, (Stream.BEND_NORTH, Stream.BEND_EAST), strict=True):
-                place += 1.1 * keys.erosion * simplex(shape.seed, stream, x, y, frequency=0.05 / pixel)
+                bend = simplex(
+                    shape.seed, stream, x, y, frequency=1 / (BEND_LENGTH * pixel), octaves=3, persistence=0.4
+                )
+                place += BEND * keys.erosion * bend
         share = ndimage.map_coordinates(_broad_map(shape), places, order=2, mode="nearest", prefilter=False)
-        share += self._fine(x, y) * (0.25 + 0.75 * np.clip(share, 0, 1) if keys.erosion else 1)
+        smoothing = 0.75 * keys.erosion * (1 - np.clip(share, 0, 1))  # silt fills the low ground
+        share += FINE * (1 - smoothing) * _noise(shape, range(shape.octaves, keys.octaves), x, y)
         return keys.amplitude * (_terraced(share, keys.terraces, shape.seed) if keys.terraces else share)
 
-    def _fine(self, x: Floats, y: Floats) -> Floats:
-        keys, total = self.settings, np.zeros(x.shape)
-        for octave in range(BROAD_OCTAVES, keys.octaves):
-            total += _octave(keys.seed or 0, octave, x, y, keys.frequency, keys.ridges) * keys.persistence**octave
-        return total * 0.3
 
-
-def _octave(seed: int, octave: int, x: Floats, y: Floats, frequency: float, ridges: float) -> np.ndarray:
-    noise = simplex(seed, Stream.OCTAVES + octave, x, y, frequency=frequency * 2**octave / 2)
-    return blend(noise, 0.7 - 2 * abs(noise), ridges) if ridges else noise
+def _noise(shape: Shape, octaves: range, x: Floats, y: Floats) -> Floats:
+    total = np.zeros(x.shape)
+    for octave in octaves:
+        noise = simplex(shape.seed, Stream.OCTAVES + octave, x, y, frequency=shape.frequency * 2**octave)
+        total += blend(noise, 0.7 - 2 * abs(noise), shape.ridges) * shape.persistence**octave
+    return total
 
 
 @lru_cache(maxsize=4)
 def _broad_map(shape: Shape) -> Floats:
     """(MAP_SIDE, MAP_SIDE) from 0 to 1, centred on the origin."""
-    seed, frequency = shape.seed, shape.frequency
     x, y = np.meshgrid(*[np.linspace(-shape.width / 2, shape.width / 2, MAP_SIDE)] * 2)
-    layers = (_octave(seed, n, x, y, frequency, shape.ridges) * shape.persistence**n for n in range(shape.octaves))
-    land = _spread(sum(layers, np.zeros(x.shape)))
+    land = _spread(_noise(shape, range(shape.octaves), x, y))
     if shape.coast:
         land = _spread(land * land * (1 - shape.coast * ramp(np.sqrt(x * x + y * y) / shape.width, 0.3, 0.5)))
     pixel = shape.width / (MAP_SIDE - 1)
-    steepest = pixel * frequency * 1.1 * (0.1 + land)
+    steepest = pixel * shape.frequency * 2.2 * (0.1 + land)
     if shape.gorge:
         away = _from_river(shape, x, y) / (shape.gorge / 2)
         land = np.minimum(np.maximum(away - 0.07, 0) * 1.6, PLATEAU + (1 - PLATEAU) * _spread(land + 4 * _spread(away)))
-        steepest = np.full(land.shape, 3.6 * pixel / shape.gorge)
+        steepest = np.full(land.shape, 4.2 * pixel / shape.gorge)
     if not shape.erosion:
         return land
-    cut = eroded(land, steepest, seed)
+    cut = eroded(land, steepest, shape.seed)
     return _spread(blend(land, _spread(cut), shape.erosion))
 
 
 def _from_river(shape: Shape, x: Floats, y: Floats) -> Floats:
     """The distance to a river that winds from west to east."""
-    wind, frequency = shape.gorge * 0.5, 0.55 / shape.gorge
+    wind, frequency = min(shape.gorge / 2, shape.width / 4), 0.55 / shape.gorge
     along = x + wind * 0.5 * simplex(shape.seed, Stream.RIVER_EAST, x, y, frequency=frequency)
     north = y > wind * (
         np.sin(along * frequency * 5) * 0.7 + simplex(shape.seed, Stream.RIVER, along, 0 * y, frequency=frequency)
@@ -100,7 +108,7 @@ def _from_river(shape: Shape, x: Floats, y: Floats) -> Floats:
 
 
 def _spread(values: Floats) -> Floats:
-    return (values - values.min()) / (np.ptp(values) or 1)
+    return (values - values.min()) / np.ptp(values) if np.ptp(values) else np.full(values.shape, 0.5)
 
 
 def _terraced(share: Floats, count: int, seed: int) -> Floats:

@@ -25,7 +25,9 @@ def dressed(skin: Skin, sea: Skin, cover: Cover, lattice: Lattice, cell: Cell) -
     if len(water):
         used, water = _compact(water, len(sea.heights))
         positions = _positions(sea, lattice, cell)[used]
-        colours = _stored(cover.water(cover.sea_level - positions[:, 1]))
+        colours = _stored(
+            cover.water(cover.sea_level - positions[:, 1], np.broadcast_to(sea.daylight, sea.heights.shape)[used])
+        )
         positions[:, 1] = cover.sea_level
         normals = np.tile(np.array([0, 1, 0], np.float32), (len(used), 1))
         primitives.append(_primitive(Kind.WATER, 1, (positions, normals, colours), water, lattice))

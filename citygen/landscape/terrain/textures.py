@@ -17,7 +17,7 @@ from citygen.materials.material import MapKind, Material, image_name
 from citygen.materials.pictures import to_srgb
 
 BRIGHTNESS = 0.68  # the mean of every albedo, in linear light
-WIDTHS = {Kind.SAND: 8.0, Kind.GRASS: 8.0, Kind.ROCK: 24.0, Kind.ICE: 16.0, Kind.WATER: 60.0}  # metres, roughly
+WIDTHS = {Kind.SAND: 8.0, Kind.GRASS: 10.0, Kind.ROCK: 24.0, Kind.ICE: 16.0, Kind.WATER: 60.0}  # metres, roughly
 ROUGHNESS = {Kind.ICE: 0.7, Kind.WATER: 0.25}
 MAPS: tuple[MapKind, ...] = ("albedo", "normal")
 
@@ -53,32 +53,34 @@ def _sand(noise: Noise) -> Detail:
     ripples *= ramp(noise.field(2.0, 0.8), -1.5, 1.5)
     pebbles = ramp(noise.field(0.07, 0.05), 2.5, 3.0)
     light = 1 + 0.03 * noise.mottle + 0.09 * noise.grain + 0.025 * ripples - 0.35 * pebbles
-    return light, 0.007 * ripples + 0.006 * noise.mottle + 0.008 * pebbles
+    return light, 0.006 * ripples + 0.002 * noise.mottle + 0.008 * pebbles
 
 
 def _grass(noise: Noise) -> Detail:
     tufts, blades = noise.field(0.3, 0.06), np.maximum(*(noise.field(0.02, 0.012, way) for way in ((1, 4), (4, 1))))
-    light = 1 + 0.07 * tufts + 0.2 * (blades - 0.56) + 0.1 * noise.grain
-    straw = 0.5 * noise.field(1.2, 0.1) + 0.6 * noise.speckle
-    return light[..., None] * (1 + straw[..., None] * np.array([0.16, 0.03, 0.05])), 0.004 * tufts + 0.002 * blades
+    light = 1 + 0.08 * noise.field(2.0, 0.3) + 0.09 * tufts + 0.2 * (blades - 0.56) + 0.1 * noise.grain
+    straw = 0.75 * noise.field(1.5, 0.1) + 0.6 * noise.speckle
+    return light[..., None] * (1 + straw[..., None] * np.array([0.16, 0.03, 0.05])), 0.015 * noise.field(
+        1.0, 0.4
+    ) + 0.003 * tufts + 0.002 * blades
 
 
 def _rock(noise: Noise) -> Detail:
-    relief, light = 0.1 * noise.field(4.0, 0.5) + 0.012 * noise.field(0.4, 0.06), 1 + 0.07 * noise.field(2.0, 0.05)
-    for count, depth in ((60, 0.5), (700, 0.13)):
+    relief, light = 0.07 * noise.field(4.0, 0.7) + 0.004 * noise.field(0.3, 0.05), 1 + 0.07 * noise.field(2.0, 0.05)
+    for count, depth in ((40, 0.4), (500, 0.07)):
         faces, tones, edges = _blocks(noise, count)
         cracks = (1 - ramp(edges, 0, depth / 5)) * ramp(noise.field(3.0 + depth, 0.6), -0.4, 1.2)
         relief = relief + depth * (faces - 0.15 * cracks)
         light = light * (1 + 0.13 * tones) * (1 - 0.5 * cracks)
     stains = noise.field(3.0, 0.2)[..., None] * np.array([0.025, 0, -0.03])
-    return (light + 0.06 * noise.speckle)[..., None] * (1 + stains), ndimage.gaussian_filter(relief, 1, mode="wrap")
+    return (light + 0.08 * noise.speckle)[..., None] * (1 + stains), ndimage.gaussian_filter(relief, 1, mode="wrap")
 
 
 def _blocks(noise: Noise, count: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Rock broken into wide, tilted blocks: their relief, their tones, and about the metres to the nearest joint."""
-    random, period = seeded(f"blocks {count}"), np.array([1.9, 1.0])
+    random, period = seeded(f"blocks {count}"), np.array([1.4, 1.0])
     centres, tilts = random.random((count, 2)) * period, random.normal(size=(count, 2)) * count**0.5 * 0.8
-    bends = np.dstack([noise.field(2.5, 0.15), noise.field(2.6, 0.15)]) * 0.0035
+    bends = np.dstack([noise.field(2.5, 0.5), noise.field(2.6, 0.5)]) * 0.003
     places = (np.indices((noise.size,) * 2).transpose(1, 2, 0) / noise.size + bends) * period
     distances, nearest = KDTree(centres, boxsize=period).query(places, k=2)
     block, edges = nearest[..., 0], (distances[..., 1] - distances[..., 0]) * noise.width / 2

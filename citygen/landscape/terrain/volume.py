@@ -49,14 +49,17 @@ class Volume:
         normals = np.stack([east, north, up]) / np.sqrt(east * east + north * north + up * up)
         is_air = density < 0
         is_roofed = is_air & np.logical_or.accumulate(~is_air[..., ::-1], axis=2)[..., ::-1]
-        air, roofed = at_vertices(_nearby(is_air)), at_vertices(_nearby(is_roofed))
-        hollows = np.clip(0.5 - air / (2 * HALO - 1) ** 3, -1, 1)
-        ground = Skin(*self._placed(places, window), normals, triangles, hollows, 1 - roofed / np.maximum(air, 1))
+        air, roofed = _nearby(is_air), _nearby(is_roofed)
+        daylight = 1 - roofed / np.maximum(air, 1, dtype=np.float32)
+        hollows = np.clip(0.5 - at_vertices(air) / (2 * HALO - 1) ** 3, -1, 1)
+        ground = Skin(*self._placed(places, window), normals, triangles, hollows, at_vertices(daylight))
 
         bed = Heightfield(self.lattice, self.source).skin(window)
         level = np.array([self.source.settings.sea_level or 0.0])
         depths = self._density(window, bed.heights.reshape(window.shape), level).ravel()
-        return ground, bed._replace(heights=(level + depths).astype(np.float32))
+        layer = np.clip(round(level[0] / self.lattice.step) - self.layers.start, 0, density.shape[2] - 1)
+        over_water = daylight[HALO:-HALO, HALO:-HALO, layer].ravel()
+        return ground, bed._replace(heights=(level + depths).astype(np.float32), daylight=over_water)
 
     def facets(self, x: Floats, y: Floats) -> Facets:
         """The topmost triangles."""
@@ -112,9 +115,8 @@ class Volume:
         if keys.caves:
             tunnels = simplex(seed, Stream.TUNNELS, x, y, z * FLATTENING / 2, frequency=frequency)
             floor = max(keys.sea_level or 0, 0)
-            roof = floor + 0.6 * max(keys.amplitude - floor, step)
-            narrowing = np.square((2 * z - floor - roof * 0.8) / (roof - floor))
-            walls = (np.square(tunnels) * 2.5 + 0.15 * bulges + 0.5 * narrowing - keys.caves) / frequency / 5
+            narrowing = np.square((z - floor) / max(keys.amplitude - floor, step) * 3.2 - 0.85)
+            walls = (np.square(tunnels) * 2.5 + 0.2 * bulges + 0.5 * narrowing - keys.caves) / frequency / 5
             rock = np.minimum(rock, walls) - np.square(np.maximum(2 * step - abs(rock - walls), 0)) / (8 * step)
         density[near] = rock
         return density

@@ -1,0 +1,161 @@
+"""Sliders for a terrain's settings in a notebook, beside a map that follows them."""
+
+import html
+import io
+import math
+from collections.abc import Callable
+from functools import partial
+from importlib import import_module
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import PIL.Image
+
+from citygen.config.terrain import HINTS, PRESETS, Terrain, TerrainLike, load_terrain, save_terrain
+from citygen.errors import CitygenError, missing_extra
+from citygen.landscape.terrain import open_relief
+from citygen.landscape.terrain.picture import shaded_map
+
+try:
+    import ipywidgets as widgets
+except ImportError:
+    raise missing_extra("terrain_panel", "notebook") from None
+
+MAP_PIXELS = 420
+# Each tab's sliders: the lowest and highest values and the step, or None for a logarithmic one.
+TABS: dict[str, dict[str, tuple[float, float, float | None]]] = {
+    "Noise": {
+        "seed": (0, 100, 1),
+        "size": (100, 10_000, 100),
+        "amplitude": (0, 2000, 5),
+        "frequency": (0.0001, 0.01, None),
+        "octaves": (1, 12, 1),
+        "persistence": (0, 1, 0.01),
+        "sea_level": (0, 500, 0.5),
+    },
+    "Forms": {
+        "ridges": (0, 1, 0.05),
+        "erosion": (0, 1, 0.05),
+        "coast": (0, 1, 0.05),
+        "terraces": (0, 12, 1),
+        "gorge": (0, 2000, 25),
+    },
+    "Volume": {"overhang": (0, 50, 1), "caves": (0, 1, 0.05), "cave_frequency": (0.001, 0.1, None)},
+    "Cover": {
+        "sand_height": (0, 30, 0.1),
+        "rock_height": (0, 3000, 10),
+        "rock_slope": (0, 90, 1),
+        "ice_height": (0, 3000, 10),
+        "ice_slope": (0, 90, 1),
+    },
+}
+WHOLE = ("seed", "octaves", "terraces")
+LABELLED: dict[str, Any] = {"style": {"description_width": "8em"}, "layout": {"width": "26em"}}
+
+
+class TerrainPanel(widgets.VBox):
+    """`settings` is what the sliders say, and `city` is the last build, or None."""
+
+    def __init__(self, settings: Terrain, out: str | PathLike[str]) -> None:
+        self.settings, self.city, self._is_showing = settings, None, False
+        self._controls = {key: _slider(key, *span) for tab in TABS.values() for key, span in tab.items()}
+        self._controls["preset"] = widgets.Dropdown(options=PRESETS, description="preset", **LABELLED)
+        self._controls["mode"] = widgets.Dropdown(options=["heightfield", "volume"], description="mode", **LABELLED)
+        self._controls["water"] = widgets.Checkbox(description="water", **LABELLED)
+        self._file = widgets.Text("terrain.yaml", description="file", **LABELLED)
+        self._out = widgets.Text(str(out), description="build folder", **LABELLED)
+        self._map = widgets.Image(format="jpeg", width=MAP_PIXELS, layout={"align_self": "flex-start"})
+        self._status, self._view = widgets.HTML(), widgets.VBox()
+        keys = {name: list(tab) for name, tab in TABS.items()}
+        keys["Noise"].append("water")
+        keys["Volume"].insert(0, "mode")
+        tabs = widgets.Tab(
+            [widgets.VBox([self._controls[key] for key in tab]) for tab in keys.values()], titles=[*keys]
+        )
+        files = widgets.HBox([self._file, self._button("Save", self._save), self._button("Load", self._load)])
+        building = widgets.HBox([self._out, self._button("Build", self._build)])
+        top = widgets.HBox([widgets.VBox([self._controls["preset"], tabs]), self._map], layout={"flex_flow": "wrap"})
+        super().__init__([top, files, building, self._status, self._view])
+        self._show(settings)
+        for key, control in self._controls.items():
+            control.observe(partial(self._moved, key), "value")
+
+    def __repr__(self) -> str:
+        return f"<TerrainPanel preset={self.settings.preset!r}, seed={self.settings.seed}>"
+
+    def _button(self, label: str, action: Callable[[], str]) -> widgets.Button:
+        button = widgets.Button(description=label)
+        button.on_click(lambda _: self._attempt(action))
+        return button
+
+    def _attempt(self, action: Callable[[], str]) -> None:
+        """Says what it did, or why it could not."""
+        try:
+            message, style = action(), ""
+        except CitygenError as error:
+            message, style = str(error), "color: #c33"
+            self._set_controls()
+        self._status.value = f'<span style="white-space: pre-wrap; {style}">{html.escape(message)}</span>'
+
+    def _moved(self, key: str, change: dict[str, Any]) -> None:
+        if not self._is_showing:
+            self._attempt(lambda: self._show(self._changed(key, change["new"])))
+
+    def _changed(self, key: str, value: Any) -> Terrain:
+        if key == "preset":
+            return load_terrain(value, self.settings.seed)
+        if key == "water":
+            return self.settings._with(sea_level=self._controls["sea_level"].value if value else None)
+        return self.settings._with(**{key: float(f"{value:.6g}") if isinstance(value, float) else value})
+
+    def _show(self, settings: Terrain) -> str:
+        settings = settings if settings._is_generated else settings._with(seed=0)
+        picture, file = shaded_map(open_relief(settings, None, (0, 0), "terrain"), MAP_PIXELS), io.BytesIO()
+        PIL.Image.fromarray(picture).save(file, "jpeg", quality=90)
+        self.settings, self._map.value = settings, file.getvalue()
+        self._set_controls()
+        return "Ground over a cave is drawn dark." if settings.mode == "volume" else ""
+
+    def _set_controls(self) -> None:
+        values = self.settings.model_dump() | {"water": self.settings.sea_level is not None}
+        self._is_showing = True
+        for key, control in self._controls.items():
+            if hasattr(control, "max"):
+                control.disabled = values[key] is None or (key in TABS["Volume"] and values["mode"] != "volume")
+                if values[key] is None:
+                    continue
+                place = math.log10(values[key]) if isinstance(control, widgets.FloatLogSlider) else values[key]
+                control.min, control.max = min(control.min, place), max(control.max, place)
+            control.value = values[key]
+        self._is_showing = False
+
+    def _save(self) -> str:
+        save_terrain(self.settings, self._file.value)
+        return f"Saved {self._file.value}."
+
+    def _load(self) -> str:
+        self._show(load_terrain(Path(self._file.value)))
+        return f"Loaded {self._file.value}."
+
+    def _build(self) -> str:
+        self._status.value = "Building..."
+        city = import_module("citygen").terrain(self.settings, out=self._out.value)  # from a layer above this one
+        for viewer in self._view.children:
+            viewer.close()
+        self.city, self._view.children = city, [city.show()]
+        return f"Built {self._out.value}."
+
+
+def _slider(key: str, low: float, high: float, step: float | None) -> widgets.ValueWidget:
+    shared = {"description": key.replace("_", " "), "tooltip": HINTS[key], "continuous_update": False, **LABELLED}
+    if step is None:
+        return widgets.FloatLogSlider(min=math.log10(low), max=math.log10(high), step=0.02, **shared)
+    if key in WHOLE:
+        return widgets.IntSlider(min=low, max=high, **shared)
+    return widgets.FloatSlider(min=low, max=high, step=step, readout_format=".4~f", **shared)
+
+
+def terrain_panel(settings: TerrainLike = "hills", *, out: str | PathLike[str] = "terrain") -> TerrainPanel:
+    """Sliders and a live map for a notebook, from a preset's name, a YAML file or a dict. Its Build writes `out`."""
+    return TerrainPanel(load_terrain(settings), out)
