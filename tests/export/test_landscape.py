@@ -62,4 +62,4 @@ def test_smooth_tints_make_few_materials_in_obj(city):
     names = re.findall(r"newmtl (.*)", Path("land.mtl").read_text())
     assert len(names) <= sum(len(tile["materials"]) for tile in tiles)
     greens = [bytes.fromhex(name[-6:]) for name in names if name.startswith("terrain_grass")]
-    assert {green > blue for _, green, blue in greens} == {True}
+    assert {green > max(red, blue) for red, green, blue in greens} == {True}

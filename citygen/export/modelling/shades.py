@@ -40,7 +40,8 @@ def shaded(scene: Scene, kind: Kind = "buildings", *, untextured: bool = True) -
         if tints.min() >= faint:
             parts = [(NO_SHADE, primitive)]
         elif kind == "terrain":
-            parts = [(int(_shades(tints.max(axis=0, keepdims=True), faint)[0]), primitive)]
+            usual = np.median(tints, axis=0, keepdims=True).astype(np.uint8)  # the lightest would be the sand's
+            parts = [(int(_shades(usual, faint)[0]), primitive)]
         else:
             shades = _shades(np.maximum.reduce([tints[corner] for corner in primitive.triangles.T]), faint)
             parts = [(shade, _part(primitive, shades == shade)) for shade in np.unique(shades).tolist()]
