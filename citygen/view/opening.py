@@ -18,12 +18,16 @@ def opening_area(folder: Path, manifest: Manifest) -> list[float] | None:
 
     if not manifest.tiles:
         return None
-    busiest = max(manifest.tiles, key=lambda tile: tile.buildings)
+    tiles = [tile for tile in manifest.tiles if tile.buildings]
+    if not tiles and (land := [tile.bounds for tile in manifest.tiles if tile.kind == "terrain"]):
+        return [*np.min(land, axis=0)[:2].tolist(), *np.max(land, axis=0)[2:].tolist()]
+    tiles = tiles or manifest.tiles
+    busiest = max(tiles, key=lambda tile: tile.features)
 
     def distance(tile: Tile) -> float:
         return float(np.hypot(*np.subtract(tile.bounds, busiest.bounds).reshape(2, 2).mean(axis=0)))
 
-    near = {tile.path for tile in sorted(manifest.tiles, key=distance)[:MOST_TILES] if distance(tile) < 2 * NEAR}
+    near = {tile.path for tile in sorted(tiles, key=distance)[:MOST_TILES] if distance(tile) < 2 * NEAR}
     try:
         tables = [read_table(folder / table.path) for table in manifest.tables if table.tile in near]
     except InputError:

@@ -112,7 +112,8 @@ def describe(folder: Path, edition: Edition) -> dict[str, Any]:
     manifest = edition.manifest
     tiles = {tile.path: tile for tile in manifest.tiles}
     lods = {one.tile: {"tile": one.path, "triangles": one.triangles, "digest": one.digest} for one in manifest.lods}
-    fading = {one.object for one in manifest.lods}
+    fading = {one.object for one in manifest.lods if one.texel is not None}
+    kinds = {table.object: table.kind for table in manifest.tables}
 
     @cache
     def looks(name: str, *bases: str) -> str:
@@ -131,7 +132,8 @@ def describe(folder: Path, edition: Edition) -> dict[str, Any]:
         "version": edition.version,
         **{key: getattr(manifest, key) for key in ("origin", "latitude", "convergence", "attribution")},
         "objects": [
-            {"name": name, "bays": _bays(settings), "levels": bool(settings.get("levels")), "fades": name in fading}
+            {"name": name, "kind": kinds.get(name, "buildings"), "side": settings.get("split_length")}
+            | {"bays": _bays(settings), "levels": bool(settings.get("levels")), "fades": name in fading}
             for name, settings in manifest.objects.items()
         ],
         "cells": cells,

@@ -4,7 +4,7 @@ import * as THREE from "three";
 /** Gives an instanced mesh's ids the name that the loader gives those of vertices, so that shaders read both alike. */
 export function nameFeatures({ geometry }) {
   const ids = geometry.getAttribute("_FEATURE_ID_0");
-  if (ids) geometry.deleteAttribute("_FEATURE_ID_0").setAttribute("_feature_id_0", ids);
+  if (ids) geometry.deleteAttribute("_FEATURE_ID_0").setAttribute("_feature_id_0", ids.clone());
 }
 
 /** The feature that a ray has hit. */
@@ -33,7 +33,7 @@ export function eachTriangle(mesh, visit, wanted = () => true) {
     return;
   }
   const placement = new THREE.Matrix4();
-  for (let instance = 0; instance < mesh.count; instance++) {
+  for (let instance = 0; instance < ids.count; instance++) {
     const feature = ids.getX(instance);
     mesh.getMatrixAt(instance, placement);
     if (!wanted(feature, placement)) continue;

@@ -1,6 +1,7 @@
 // A ground to stand the city on, and plates that mark the tiles that are not loaded.
 import * as THREE from "three";
 import { Hills } from "./hills.js";
+import { Land } from "./land.js";
 import { shade } from "./shading.js";
 import { SOLID } from "./skyline.js";
 
@@ -22,26 +23,34 @@ const PLATES = {
 export class Ground {
   group = new THREE.Group();
   #shape = null;
+  #kind = null;
 
   constructor(light) {
     this.light = light;
-    this.hasLevels = false;
+    this.kind = "plain";
   }
 
+  /** Whether its height differs from place to place. */
   get hasLevels() {
-    return this.#shape instanceof Hills;
+    return this.#kind !== "plain";
   }
 
-  /** Whether buildings stand at levels of their own, or all at 0. */
-  set hasLevels(hasLevels) {
-    if (this.#shape && hasLevels === this.hasLevels) return;
+  /** The build's own terrain, if it has one. */
+  get land() {
+    return this.#kind === "land" ? this.#shape : null;
+  }
+
+  /** "land" where the build has terrain, "hills" where its buildings stand at levels of their own, or else "plain". */
+  set kind(kind) {
+    if (this.#kind === (this.#kind = kind)) return;
+    const hasLevels = kind === "hills";
     for (const { geometry, material } of this.group.children) [geometry, material, material.alphaMap].forEach((item) => item?.dispose());
     const material = shade(new THREE.MeshStandardMaterial({ color: "#92938f", roughness: 1 }), this.light, undefined, PAVING + (hasLevels ? SLOPES : ""));
     const surface = Object.assign(new THREE.Mesh(undefined, material), { receiveShadow: true, renderOrder: 1 });
     surface.layers.enable(SOLID);
     const plates = new THREE.Mesh(undefined, new THREE.MeshBasicMaterial(PLATES));
     this.group.clear().add(surface, plates);
-    this.#shape = new (hasLevels ? Hills : Plain)(surface, plates);
+    this.#shape = new { land: Land, hills: Hills, plain: Plain }[kind](surface, plates);
   }
 
   get highest() {
@@ -52,9 +61,9 @@ export class Ground {
     return this.#shape.edition;
   }
 
-  /** At a place's x and z. */
-  heightAt(place) {
-    return this.#shape.heightAt(place);
+  /** At a place's x and z. Where there are caves, that of the highest floor `below` a height. */
+  heightAt(place, below) {
+    return this.#shape.heightAt(place, below);
   }
 
   /** Lays the ground out to `reach` round a `focus` that is seen from `distance`. */

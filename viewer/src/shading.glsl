@@ -27,6 +27,21 @@ void chooseLevel() {
   #endif
 }
 
+// Mipmaps average leaves with the gaps between them, and a distant crown would thin away.
+void keepCover(inout float alpha) {
+  #if defined(USE_ALPHATEST) && defined(USE_MAP)
+    vec2 texel = vMapUv * vec2(textureSize(map, 0));
+    alpha *= 1.0 + 0.12 * max(0.0, log2(min(length(dFdx(texel)), length(dFdy(texel)))));
+  #endif
+}
+
+// Light passes through a leaf, so both its faces are lit alike.
+void turnLeaf(inout vec3 viewNormal) {
+  #ifdef FOLIAGE
+    viewNormal = normalize((gl_FrontFacing ? viewNormal : -viewNormal) + 0.6 * viewMatrix[1].xyz);
+  #endif
+}
+
 float smoothNoise(vec2 at) {
   vec2 part = smoothstep(0.0, 1.0, fract(at));
   vec3 cell = vec3(floor(at), 0.0), step = vec3(1.0, 0.0, 0.0);
@@ -97,7 +112,15 @@ void lightCity(vec3 albedo, vec3 viewNormal, inout ReflectedLight light, inout v
   light.indirectDiffuse *= sky + (1.0 - sky) * vec3(0.2, 0.15, 0.08); // walls return some of the sun
   light.indirectSpecular *= sky;
   light.directDiffuse *= mix(1.0, sky, 0.3);
-  #ifndef USE_EMISSIVEMAP
+  #ifdef FOLIAGE
+    light.directSpecular *= 0.2;
+    light.indirectSpecular *= 0.2;
+    light.indirectDiffuse *= 1.3;
+  #endif
+  #ifdef WILD
+    glow *= night;
+    return;
+  #elif !defined(USE_EMISSIVEMAP)
     glow += lamps(albedo, facing);
   #elif defined(GLAZING)
     glow *= step(scramble(vec3(vWindow, vFeature, 3.0)), litShare()); // every copy of a mesh shows the same lit room

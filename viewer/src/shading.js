@@ -40,6 +40,8 @@ export function shade(material, light, bays = [0, 0], colour = "") {
       .replace("void main() {", `${functions}\n$&`)
       .replace("#include <clipping_planes_fragment>", "$&\nchooseLevel();")
       .replace("#include <color_fragment>", `$&\n${colour}`)
+      .replace("#include <alphatest_fragment>", "keepCover(diffuseColor.a);\n$&")
+      .replace("#include <normal_fragment_maps>", "$&\nturnLeaf(normal);")
       .replace("#include <tonemapping_fragment>", "gl_FragColor.rgb = expose(gl_FragColor.rgb);")
       .replace("#include <aomap_fragment>", "lightCity(diffuseColor.rgb, nonPerturbedNormal, reflectedLight, totalEmissiveRadiance);");
   };

@@ -9,6 +9,7 @@ import { Sky } from "./sky.js";
 import { Skyline } from "./skyline.js";
 import { Tiles } from "./tiles.js";
 import { Wardrobe } from "./wardrobe.js";
+import { detailedRadius } from "./woods.js";
 
 const { degToRad } = THREE.MathUtils;
 const AFTERNOON = 38; // degrees west of the noon sun
@@ -23,6 +24,7 @@ export class Stage {
   #night = false;
   #marked = "";
   #turn = 0;
+  #radius = 0; // within which trees are detailed
 
   /** `changed()` is called whenever another picture is due, and `arrived()` for each tile. */
   constructor(canvas, source, changed, arrived = changed) {
@@ -64,7 +66,8 @@ export class Stage {
     this.tiles.follow(this.city);
     const start = { high: 1e9, low: 0 }[this.detail] ?? THREE.MathUtils.clamp(TEXELS_AWAY * this.city.texel, NEAREST_FADE, FARTHEST_FADE);
     this.light.fade.value.set(start, FADE_END * start);
-    this.ground.hasLevels = this.city.objects.some(({ levels }) => levels);
+    const { objects } = this.city;
+    this.ground.kind = objects.some(({ kind }) => kind === "terrain") ? "land" : objects.some(({ levels }) => levels) ? "hills" : "plain";
     if (before?.latitude !== this.city.latitude) this.night = this.#night;
   }
 
@@ -97,14 +100,16 @@ export class Stage {
   /** Starts loading what the camera needs. */
   stream() {
     const { focus, camera, reach } = this.rig;
-    this.tiles.choose(focus.clone().lerp(camera.position, 0.2), reach, camera.position.clone().setY(camera.position.y - focus.y), this.light.fade.value.y);
+    const eye = camera.position.clone().setY(camera.position.y - focus.y);
+    this.#radius = { high: 1e9, low: 0 }[this.detail] ?? detailedRadius(this.tiles.cells.values(), eye);
+    this.tiles.choose({ place: focus.clone().lerp(camera.position, 0.2), reach, eye, detailed: { buildings: this.light.fade.value.y, trees: this.#radius } });
   }
 
   draw(seconds) {
     const { rig, tiles } = this;
     this.ground.follow(rig.focus, rig.distance, rig.reach, tiles);
     rig.advance(seconds);
-    tiles.pairLevels(this.colouring.mode === "textures");
+    tiles.pairLevels(this.colouring.mode === "textures", rig.camera.position, this.#radius);
     this.sky.fit(rig.distance, rig.distance + rig.reach);
     const edition = `${tiles.edition} ${this.city.version} ${[...tiles.hidden]}`;
     if (this.#marked !== (this.#marked = edition)) this.ground.mark(tiles.absent.map((cell) => cell.box));

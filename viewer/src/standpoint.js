@@ -83,7 +83,7 @@ function drawPlan(cells, middle, subject) {
   const pen = new OffscreenCanvas(SIDE, SIDE).getContext("2d", { willReadFrequently: true });
   pen.translate(SIDE / 2 - middle.x, SIDE / 2 - middle.z);
   const here = new THREE.Vector2(middle.x, middle.z);
-  for (const cell of cells.filter(({ box }) => box.distanceToPoint(here) < SIDE)) {
+  for (const cell of cells.filter(({ box, kind }) => kind === "buildings" && box.distanceToPoint(here) < SIDE)) {
     for (const mesh of cell.meshes) {
       const least = 2 * (isModelled(mesh.userData.worn.name) ? TRIM : SLIVER);
       eachTriangle(mesh, (a, b, c, feature) => {

@@ -1,20 +1,14 @@
 // Keeps the tiles near the camera loaded, and frees the rest.
 import * as THREE from "three";
 import { GLTFLoader } from "three/addons/loaders/GLTFLoader.js";
+import { chooseLevels } from "./budgets.js";
 import { nameFeatures } from "./features.js";
 import { SOLID } from "./skyline.js";
 import { isGlazing } from "./wardrobe.js";
 import { numberWindows } from "./windows.js";
+import { splitLevels } from "./woods.js";
 
-// What a laptop's graphics draw smoothly. The nearest tile loads whatever its size.
-const MOST_TRIANGLES = 3e6;
-// Modelled tiles soon pass that, so tiles within this many metres have a larger budget: a street needs both its sides.
-const [CLOSE, MOST_CLOSE_TRIANGLES] = [120, 16e6];
-const MOST_TILES = 96;
-const MOST_ATLASES = 48; // of low detail, each up to 28 MB
-const TALL = 60; // metres over the focus that a tile is taken to reach
 const AT_ONCE = 4;
-const KEPT = 0.85; // a loaded tile counts as this much nearer, so that tiles on the limit do not come and go
 const SOIL_KEPT = 64; // samples of a freed tile, which keep the rough shape of its ground
 
 /** A cell of one object: its table, and its tile unless all its features were skipped. */
@@ -27,7 +21,8 @@ class Cell {
 
   constructor(entry, city, source, former) {
     Object.assign(this, entry, { source });
-    this.hasLevels = city.objects.find(({ name }) => name === entry.object).levels;
+    const { kind, levels, side } = city.objects.find(({ name }) => name === entry.object);
+    Object.assign(this, { kind, side, hasLevels: levels });
     if (former && this.hasLevels && entry.tile) this.soil = former.soil; // until the rebuilt tile arrives
     const [west, south, east, north] = entry.bounds ?? [];
     const corner = (e, n) => new THREE.Vector2(e - city.origin[0], city.origin[1] - n);
@@ -123,25 +118,12 @@ export class Tiles {
     return this.#wanted.find((cell) => cell.failure)?.failure;
   }
 
-  /** Loads the tiles within `reach` of `place`, nearest first, as far as the budget goes.
-   *  One with low detail loads itself only within `detailed` metres of `eye`, whose y is its height over the focus. */
-  choose(place, reach, eye, detailed) {
-    const here = new THREE.Vector2(place.x, place.z);
-    const distance = (cell) => (cell === this.pinned ? -1 : cell.box.distanceToPoint(here) * (cell.loading ? KEPT : 1));
-    const near = [...this.cells.values()]
-      .filter((cell) => cell.tile && !this.hidden.has(cell.object))
-      .map((cell) => [distance(cell), cell])
-      .filter(([metres]) => metres < reach)
-      .sort(([a], [b]) => a - b);
-    let triangles = 0;
-    const fromEye = (cell) => Math.hypot(cell.box.distanceToPoint(new THREE.Vector2(eye.x, eye.z)), Math.max(0, eye.y - TALL));
-    const lows = near.map(([, cell]) => cell.low).filter(Boolean).slice(0, MOST_ATLASES);
-    const fine = near
-      .filter(([, cell]) => !cell.low || cell === this.pinned || fromEye(cell) * (cell.loading ? KEPT : 1) < detailed)
-      .slice(0, MOST_TILES)
-      .filter(([metres, cell], rank) => (triangles += cell.triangles) < (metres < CLOSE || cell.low ? MOST_CLOSE_TRIANGLES : MOST_TRIANGLES) || !rank)
-      .map(([, cell]) => cell);
-    this.#wanted = [...lows, ...fine];
+  /** Loads what a view needs, as `chooseLevels` has it. Hidden terrain stays loaded, to stand on. */
+  choose(view) {
+    const shown = (cell) => !this.hidden.has(cell.object);
+    const cells = [...this.cells.values()].filter((cell) => cell.tile && (shown(cell) || cell.kind === "terrain"));
+    this.#wanted = chooseLevels(cells, this.pinned, view);
+    for (const cell of cells) if (cell.group) cell.group.visible = shown(cell);
     const wanted = new Set(this.#wanted.map((cell) => cell.key));
     for (const cell of this.#all) if (cell.loading && !wanted.has(cell.key)) this.#free(cell);
     for (const key of this.#outdated.keys()) if (!wanted.has(key)) this.#retire(key);
@@ -150,9 +132,12 @@ export class Tiles {
     for (const cell of this.#wanted.filter((one) => !one.loading).slice(0, room)) this.load(cell);
   }
 
-  /** Where both levels are loaded, they share the pixels if their materials can `fade`. Else the finer shows. */
-  pairLevels(fade) {
-    for (const low of this.levels.filter((level) => level.detailed)) {
+  /** Where both levels are loaded, they share the pixels if their materials can `fade`. Else the finer shows.
+   *  Trees show the finer within `radius` of the `eye`. */
+  pairLevels(fade, eye, radius) {
+    const lows = this.levels.filter((level) => level.detailed);
+    for (const low of lows.filter(({ kind }) => kind === "trees")) splitLevels(low, eye, radius);
+    for (const low of lows.filter(({ kind }) => kind !== "trees")) {
       const isAlone = !low.detailed.group;
       low.group.visible = isAlone || fade;
       for (const mesh of low.meshes) mesh.castShadow = mesh.userData.worn.userData.uniforms.isAlone.value = isAlone;
@@ -162,7 +147,7 @@ export class Tiles {
   /** Resolves when the tile shows, has failed, or is no longer wanted. */
   load(cell) {
     if (cell.loading) return cell.loading.done;
-    const wearer = (cell.loading = { object: cell.object, atlas: cell.detailed && cell.digest });
+    const wearer = (cell.loading = { object: cell.object, atlas: cell.kind === "buildings" && cell.detailed && cell.digest });
     const show = ([group, soil]) => {
       if (cell.loading !== wearer) return this.wardrobe.release(wearer);
       this.group.add((cell.group = group));
@@ -188,7 +173,7 @@ export class Tiles {
       mesh.material = materials[mesh.material.name];
       mesh.userData = { cell: cell.detailed ?? cell, worn: mesh.material, tints: mesh.geometry.attributes.color };
       mesh.castShadow = mesh.receiveShadow = true;
-      mesh.layers.enable(SOLID);
+      if (cell.kind !== "trees") mesh.layers.enable(SOLID);
       if (mesh.isInstancedMesh) nameFeatures(mesh);
       else if (isGlazing(mesh.material.name)) numberWindows(mesh);
     }

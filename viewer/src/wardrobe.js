@@ -44,8 +44,9 @@ export class Wardrobe {
     const images = slots.map(imageOf);
     const textures = images.map((image, slot) => image && this.#texture(wearer, image, slot < 2));
     const { baseColorFactor = [1, 1, 1], metallicFactor = 1, roughnessFactor = 1 } = surface;
-    const { bays, fades } = city.objects.find(({ name }) => name === wearer.object);
-    const looks = [definition.name, baseColorFactor, metallicFactor, roughnessFactor, bays, fades];
+    const { bays, fades, kind } = city.objects.find(({ name }) => name === wearer.object);
+    const cutoff = definition.alphaMode === "MASK" ? (definition.alphaCutoff ?? 0.5) : 0;
+    const looks = [definition.name, baseColorFactor, metallicFactor, roughnessFactor, bays, fades, kind, cutoff, definition.doubleSided];
     return this.#share(wearer, JSON.stringify([looks, images.map((image) => image?.key)]), async () => {
       const [map = null, emissiveMap = null, normalMap = null, roughnessMap = null] = await Promise.all(textures);
       const material = new THREE.MeshStandardMaterial({
@@ -57,7 +58,11 @@ export class Wardrobe {
         ...{ map, emissiveMap, normalMap, roughnessMap, metalnessMap: roughnessMap },
         normalScale: new THREE.Vector2(1, -1), // glTF's convention, where there are no tangents
         vertexColors: true,
+        alphaTest: cutoff,
+        side: definition.doubleSided ? THREE.DoubleSide : THREE.FrontSide,
       });
+      if (kind !== "buildings") material.defines.WILD = "";
+      if (kind === "trees" && definition.doubleSided) material.defines.FOLIAGE = "";
       if (isGlazing(definition.name)) material.defines.GLAZING = "";
       if (fades) material.defines[wearer.atlas ? "LOW" : "FADES"] = "";
       if (wearer.atlas) material.userData.uniforms = { isAlone: { value: true } };

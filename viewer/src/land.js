@@ -1,0 +1,91 @@
+// A build's own terrain as the ground: its height at a place, read from the loaded tiles' triangles.
+import * as THREE from "three";
+
+const PER_BUCKET = 8; // triangles, on average
+const EDGE = 0.01; // metres inside its edge at which the land is read for places beyond it
+
+export class Land {
+  highest = 0;
+  lowest = 0;
+  edition = "";
+  box = new THREE.Box2(); // in x and z
+  #cells = [];
+  #last = null; // the cell that was read last
+
+  mark() {}
+
+  follow(focus, distance, reach, tiles) {
+    if (this.edition === (this.edition = `${tiles.edition} ${tiles.city.version}`)) return;
+    const cells = [...tiles.cells.values()].filter(({ kind, tile }) => kind === "terrain" && tile);
+    this.box = cells.reduce((all, { box }) => all.union(box), new THREE.Box2());
+    this.#cells = cells.filter(({ group }) => group);
+    this.#last = null;
+    const bounds = this.#cells.reduce((all, { group }) => all.union((group.userData.bounds ??= new THREE.Box3().setFromObject(group))), new THREE.Box3());
+    [this.lowest, this.highest] = bounds.isEmpty() ? [0, 0] : [bounds.min.y, bounds.max.y];
+  }
+
+  /** The highest floor, or water, under `below`: a cave has one of its own. Failing that, the lowest over it. */
+  heightAt(place, below = Infinity) {
+    const floors = this.#crossings(place).filter(({ isFloor }) => isFloor).map(({ y }) => y);
+    return floors.findLast((y) => y <= below) ?? floors[0] ?? this.lowest;
+  }
+
+  /** Whether the open sky at a place looks down on water. */
+  isWet(place) {
+    return this.#crossings(place).at(-1)?.isWater ?? false;
+  }
+
+  /** Whether a point lies in the rock, and not in a cave or the open. */
+  holds(point) {
+    return this.#crossings(point).find(({ y }) => y > point.y)?.isFloor ?? false;
+  }
+
+  /** The surfaces that an upright line meets, from the lowest. */
+  #crossings(place) {
+    const { min, max } = this.box;
+    const here = new THREE.Vector2(THREE.MathUtils.clamp(place.x, min.x + EDGE, max.x - EDGE), THREE.MathUtils.clamp(place.z, min.y + EDGE, max.y - EDGE));
+    if (!this.#last?.box.containsPoint(here)) this.#last = this.#cells.find(({ box }) => box.containsPoint(here));
+    const cell = this.#last;
+    if (!cell?.group) return [];
+    cell.group.userData.surfaces ??= cell.meshes.map((mesh) => new Surface(mesh, cell.box));
+    return cell.group.userData.surfaces.flatMap((one) => one.crossings(here.x, here.y)).sort((a, b) => a.y - b.y);
+  }
+}
+
+export const isWater = (mesh) => mesh.userData.worn.name.endsWith("water");
+
+/** A mesh's triangles, sorted into the squares of a plan. */
+class Surface {
+  constructor(mesh, box) {
+    const { index, attributes: { position } } = mesh.geometry;
+    const shift = mesh.getWorldPosition(new THREE.Vector3());
+    Object.assign(this, { index, position, shift, isWater: isWater(mesh) });
+    const side = Math.ceil(Math.sqrt(index.count / 3 / PER_BUCKET));
+    const along = (from, to) => (at) => THREE.MathUtils.clamp(Math.floor(((at - from) / (to - from)) * side), 0, side - 1);
+    const [column, row] = [along(box.min.x - shift.x, box.max.x - shift.x), along(box.min.y - shift.z, box.max.y - shift.z)];
+    const buckets = Array.from({ length: side * side }, () => []);
+    for (let first = 0; first < index.count; first += 3) {
+      const [a, b, c] = [index.getX(first), index.getX(first + 1), index.getX(first + 2)];
+      const columns = [column(position.getX(a)), column(position.getX(b)), column(position.getX(c))];
+      const rows = [row(position.getZ(a)), row(position.getZ(b)), row(position.getZ(c))];
+      for (let down = Math.min(...rows); down <= Math.max(...rows); down++) {
+        for (let across = Math.min(...columns); across <= Math.max(...columns); across++) buckets[down * side + across].push(first);
+      }
+    }
+    this.near = (x, z) => buckets[row(z) * side + column(x)];
+  }
+
+  crossings(worldX, worldZ) {
+    const { index, position, shift } = this;
+    const [x, z, found] = [worldX - shift.x, worldZ - shift.z, []];
+    const turn = (from, to) => (position.getZ(from) - z) * (position.getX(to) - x) - (position.getX(from) - x) * (position.getZ(to) - z);
+    for (const first of this.near(x, z)) {
+      const [a, b, c] = [index.getX(first), index.getX(first + 1), index.getX(first + 2)];
+      const [u, v, w] = [turn(b, c), turn(c, a), turn(a, b)];
+      if (u + v + w === 0 || (Math.min(u, v, w) < 0 && Math.max(u, v, w) > 0)) continue;
+      const y = shift.y + (u * position.getY(a) + v * position.getY(b) + w * position.getY(c)) / (u + v + w);
+      found.push({ y, isFloor: u + v + w > 0, isWater: this.isWater });
+    }
+    return found;
+  }
+}
