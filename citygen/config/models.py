@@ -280,7 +280,7 @@ class Config(Settings):
     def _distinct_names(cls, objects: list[Object], info: ValidationInfo) -> list[Object]:
         scenery = [key for key in SCENERY if info.data.get(key, True)]  # a key that has failed is missing there
         if not (objects or scenery) or len(objects) > MAX_OBJECTS:
-            raise ValueError(f"expected 1 to {MAX_OBJECTS} objects, such as `- {{name: buildings}}`.")
+            raise ValueError(f"expected 1 to {MAX_OBJECTS} `objects`, such as `- {{name: buildings}}`.")
         if objects and (terrain := info.data.get("terrain")) and terrain.mode == "volume":
             raise ValueError("buildings cannot stand on a volume. Set terrain.mode to heightfield, or remove them.")
         seen = {key: f"the key `{key}`" for key in scenery}

@@ -94,7 +94,7 @@ def _read(
 
 
 def _layer(settings: Overlay, kind: str, scratch: Path) -> Layer:
-    entries = catalogue(Opening(settings.path, settings.path, scratch))
+    entries = catalogue(Opening(settings.path, settings.path, scratch, wants_points=kind == "Point"))
     if settings.layer and settings.layer not in entries:
         hint = suggest(settings.layer, entries, listing="Its layers are")
         raise InputError(f'{settings.path} has no layer "{settings.layer}".{hint}')

@@ -65,6 +65,8 @@ class Stages:
             warnings.append(
                 f"attachments: {loose:,} of {plural(survey.points, 'point')} lie on no building that is built."
             )
+        if "terrain" in self.selected and survey.relief and not any(tile.kind == "terrain" for tile in city.tiles):
+            warnings.append(f"{survey.relief.where}: has no ground. Check that `elevation` covers the place.")
         moves = {file.path: one.run for one in made for file in one.files if standing.get(file.path) != file.digest}
         if self.run:
             whole = WholeCity(city, previous, standing, self.run)

@@ -83,6 +83,29 @@ def test_a_mapped_tree_has_its_place_height_and_species_or_is_listed():
     assert city.buildings.id.tolist() == ["b4"]
 
 
+@pytest.mark.parametrize(
+    ("text", "crs"),
+    [
+        ("Register\n\nid,Latitude,LON,height\na,60.17,24.94,7\nb,,,\n", None),
+        ("id;X;Y;height\r\na;385700,42;6672126,74;7\r\nb;?;0;\r\n", "EPSG:3067"),
+    ],
+)
+def test_a_register_of_trees_may_be_a_table_of_coordinates(text, crs):
+    Path("t.csv").write_text(text)
+    with pytest.warns(UserWarning, match="left out 1 feature .* such as b"):
+        trees = citygen.build("t.csv", {"trees": [{"path": "t.csv", "crs": crs}]}).trees
+    assert (trees.id.tolist(), trees.height.tolist()) == (["a"], [7])
+    assert trees.to_crs(4326).geometry[0].coords[0] == pytest.approx((24.94, 60.17), abs=1e-5)
+
+
+def test_terrain_that_misses_the_buildings_is_warned_of():
+    with pytest.warns(UserWarning, match="Set its size to 1900 or more"):
+        build(box(x=900), {"terrain": HILLS})
+    save_terrain(lambda x, y: x)
+    with pytest.warns(UserWarning, match="has no ground"):
+        build(box(x=9000), {"terrain": True, "elevation": {"dem": "dem.tif"}})
+
+
 def test_a_row_runs_from_end_to_end_and_gives_way_to_a_mapped_tree():
     shapes = [shapely.LineString([(200, 10), (288, 10)]), shapely.Point(222.5, 11)]
     trees = plant(

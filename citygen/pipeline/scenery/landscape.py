@@ -1,5 +1,6 @@
 """The terrain and trees of one build, as the survey comes to know them."""
 
+import math
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -92,6 +93,7 @@ class Landscape:
                 copyright=config.attribution or "",
                 **shared,
             )
+            self._check_cover(relief, extents.boxes, origin)
             recipes, orders = [ground], ground_orders(ground, cells)
             land = shapely.box(*relief.bounds(min(cells))[:2], *np.subtract(relief.bounds(max(cells))[2:], 1e-3))
             planting = planting and planting.with_forest(self.mapped, land - unwanted if unwanted else land)
@@ -100,6 +102,14 @@ class Landscape:
             woods = planting.recipe(self.mapped, self.relief or dem, copyright=credit, **shared)
             recipes, orders = [*recipes, woods], orders + tree_orders(woods, planting, buildings, extents)
         return recipes, orders
+
+    def _check_cover(self, relief: Relief, boxes: Floats, origin: tuple[float, float]) -> None:
+        reach = np.nanmax(np.abs(boxes - np.tile(origin, 2)), initial=0)
+        if relief.settings._is_generated and reach > relief.settings.size / 2:
+            self.mapped.warnings.append(
+                f"{relief.where}: the land is centred on the origin, and may not reach all the buildings. "
+                f"Set its size to {math.ceil(reach / 50) * 100} or more, or move `origin`."
+            )
 
 
 def _covering(boxes: Floats, origin: tuple[float, float]) -> tuple[float, float, float, float]:

@@ -145,7 +145,11 @@ def _layers(settings: TreeSource, source: Any, config: Config, scratch: Path) ->
         yield open_frame(source)
     else:
         paths = expand(source, config._area_files)
-        entries = [pair for path in paths for pair in catalogue(Opening(path, path.absolute(), scratch)).items()]
+        entries = [
+            pair
+            for path in paths
+            for pair in catalogue(Opening(path, path.absolute(), scratch, wants_points=True)).items()
+        ]
         if settings.layer and settings.layer not in dict(entries):
             hint = suggest(settings.layer, dict(entries), listing="Its layers are")
             raise InputError(f'{source} has no layer "{settings.layer}".{hint}')

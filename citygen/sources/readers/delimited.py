@@ -48,16 +48,18 @@ class DelimitedLayer(Layer):
     srid: int  # that of the first row; 0 if it states none
 
     def batches(self, columns: list[str], box: Box | None, size: int = BATCH_ROWS) -> Iterator[pa.RecordBatch]:
-        with _rows(self.location, self.delimiter, self.label) as reader:
+        with csv_rows(self.location, self.delimiter, self.label) as reader:
             rows = filter(lambda row: self._holds_a_feature(row, reader.line_num), islice(reader, self.first_row, None))
             while chunk := list(islice(rows, size)):
                 cells = list(zip_longest(self.header, *chunk, fillvalue=""))  # by column
                 arrays = [pa.array(cells[self.header.index(name)][1:], pa.string()) for name in columns]
-                yield pa.record_batch([*arrays, self._geometry(cells[self.geometry][1:])], [*columns, WKB])
+                yield pa.record_batch([*arrays, self.wkb(cells)], [*columns, WKB])
 
-    def _geometry(self, cells: tuple[str, ...]) -> pa.Array:
-        alien = np.array([_srid(cell) not in (0, self.srid) for cell in cells])
-        return pc.if_else(alien, OTHER_SRID, _to_wkb(cells))
+    def wkb(self, cells: list[tuple[str, ...]]) -> pa.Array:
+        """From the cells of each column, under its name."""
+        texts = cells[self.geometry][1:]
+        alien = np.array([_srid(text) not in (0, self.srid) for text in texts])
+        return pc.if_else(alien, OTHER_SRID, _to_wkb(texts))
 
     def _holds_a_feature(self, row: list[str], line: int) -> bool:
         if any(cell.strip() for cell in row[len(self.header) :]):
@@ -73,7 +75,7 @@ def open_delimited(location: Path, opening: Opening) -> DelimitedLayer:
     delimiter, head, found = _find_geometry(location, opening)
     _refuse_if_cut(location, opening)
     top = _header_row(head, found, opening)
-    header = _names(head[top], opening)
+    header = column_names(head[top], opening)
     cells = {column: [head[row][column] for row in rows] for column, rows in found.items() if column < len(header)}
     areas = [column for column in cells if shapely.area(_shapes(cells[column])).sum() > 0] or list(cells)
     geometry = next((column for column in areas if GEOMETRY_NAME.search(header[column])), areas[0])
@@ -97,7 +99,7 @@ def open_delimited(location: Path, opening: Opening) -> DelimitedLayer:
 def _find_geometry(location: Path, opening: Opening) -> tuple[str, list[list[str]], dict[int, list[int]]]:
     """The delimiter, the first rows, and for each column the rows in which it holds a geometry."""
     for delimiter in DELIMITERS:
-        with _rows(location, delimiter, opening.path, strict=False) as reader:
+        with csv_rows(location, delimiter, opening.path, strict=False) as reader:
             head = [list(map(str.strip, row)) for row in islice(reader, HEAD_ROWS)]
         found: dict[int, list[int]] = {}
         for row, cells in enumerate(head):
@@ -122,7 +124,7 @@ def _header_row(head: list[list[str]], found: dict[int, list[int]], opening: Ope
 
 
 @contextmanager
-def _rows(location: Path, delimiter: str, label: object, strict: bool = True) -> Iterator[Any]:
+def csv_rows(location: Path, delimiter: str, label: object, strict: bool = True) -> Iterator[Any]:
     csv.field_size_limit(max(csv.field_size_limit(), LONGEST_CELL))
     with reading(label), location.open(encoding="utf-8-sig", newline="") as file:
         reader = csv.reader(file, delimiter=delimiter, skipinitialspace=True, strict=strict)
@@ -156,7 +158,7 @@ def _shapes(cells: list[str]) -> Shapes:
     return shapes[~shapely.is_missing(shapes)]
 
 
-def _names(cells: list[str], opening: Opening) -> tuple[str, ...]:
+def column_names(cells: list[str], opening: Opening) -> tuple[str, ...]:
     for name in filter(None, cells):
         if cells.count(name) > 1:
             raise InputError(f'{opening.path}: has two columns called "{name}". Rename one.')

@@ -63,6 +63,7 @@ class Opening:
     encoding: str | None = None
     among_others: bool = False  # in a folder or glob, where a file with no footprints is no fault
     remedy: str = ""  # for several layers, where none can be named
+    wants_points: bool = False  # so a table may have a column for each coordinate
 
     def new_file(self, name: str) -> Path:
         """A path in the scratch folder that nothing else has."""

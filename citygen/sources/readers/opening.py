@@ -71,9 +71,7 @@ def _entries(location: Path, opening: Opening) -> dict[str, Entry]:
 
         return _sole(location, open_parquet(location, opening))
     if kind == "table":
-        from citygen.sources.readers.delimited import open_delimited
-
-        return _sole(location, open_delimited(location, opening))
+        return _sole(location, _open_table(location, opening))
     if kind == "osm":
         from citygen.sources.readers.osm import in_order, open_osm
 
@@ -82,6 +80,22 @@ def _entries(location: Path, opening: Opening) -> dict[str, Entry]:
         shapefile.check_whole(location, opening)
     types, is_kml = list_layers(location, opening.path), location.suffix.lower() == ".kml"
     return {name: Entry(types[name], partial(opener, location, name, opening), is_kml) for name in types}
+
+
+def _open_table(location: Path, opening: Opening) -> Layer:
+    from citygen.sources.readers.coordinates import open_points
+    from citygen.sources.readers.delimited import open_delimited
+
+    try:
+        return open_delimited(location, opening)
+    except NoFootprintsError:
+        if not opening.wants_points:
+            raise
+    if layer := open_points(location, opening):
+        return layer
+    raise InputError(
+        f"{opening.path}: not a GIS file, nor a table of points. Name its columns lon and lat, or x and y."
+    )
 
 
 def _sole(location: Path, layer: Layer) -> dict[str, Entry]:

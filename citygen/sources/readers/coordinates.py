@@ -1,0 +1,51 @@
+"""CSV of points with a column for each coordinate, as registers of street trees come."""
+
+from dataclasses import dataclass
+from itertools import islice, product
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import shapely
+
+from citygen.sources.readers.delimited import DELIMITERS, HEAD_ROWS, DelimitedLayer, column_names, csv_rows
+from citygen.sources.readers.layer import Opening
+from citygen.sources.values import plain_numbers
+
+IN_DEGREES = list(product(("longitude", "lon", "lng", "long"), ("latitude", "lat")))
+ON_A_GRID = [("easting", "northing"), ("east", "north"), ("x", "y")]
+
+
+@dataclass(frozen=True, kw_only=True)
+class PointLayer(DelimitedLayer):
+    north: int  # `geometry` is the other column
+
+    def wkb(self, cells: list[tuple[str, ...]]) -> pa.Array:
+        texts = (
+            pc.utf8_trim_whitespace(pa.array(cells[column][1:], pa.string())) for column in (self.geometry, self.north)
+        )
+        x, y = (plain_numbers(pc.replace_substring(one, ",", ".")) for one in texts)
+        return pa.array(shapely.to_wkb(shapely.points(x, y)), pa.binary(), mask=np.isnan(x + y))
+
+
+def open_points(location: Path, opening: Opening) -> PointLayer | None:
+    """None unless a row names both coordinates."""
+    for delimiter in DELIMITERS:
+        with csv_rows(location, delimiter, opening.path, strict=False) as reader:
+            head = [list(map(str.strip, row)) for row in islice(reader, HEAD_ROWS)]
+        for (top, cells), (east, north) in product(enumerate(head), IN_DEGREES + ON_A_GRID):
+            if east in (folded := [cell.casefold() for cell in cells]) and north in folded:
+                return PointLayer(
+                    label=str(opening.path),
+                    crs="EPSG:4326" if (east, north) in IN_DEGREES else None,
+                    columns=tuple(filter(None, cells)),
+                    location=location,
+                    delimiter=delimiter,
+                    header=column_names(cells, opening),
+                    first_row=top + 1,
+                    geometry=folded.index(east),
+                    north=folded.index(north),
+                    srid=0,
+                )
+    return None
