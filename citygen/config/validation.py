@@ -22,6 +22,7 @@ EXPECTED = {
     "list": "a list",
     "tuple": "a list",
     "model": "a block of keys",
+    "dict": "a block of keys",
 }
 LIMITS = {"gt": "more than", "ge": "at least", "lt": "less than", "le": "at most"}
 

@@ -3,7 +3,7 @@
 from citygen.geometry.copies import Copies
 from citygen.landscape.trees.species import Species
 from citygen.landscape.trees.vectors import composite
-from citygen.storage.glb import Wardrobe, write_glb
+from citygen.storage.glb import Wardrobe
 from citygen.storage.instances import Contents, primitive_of
 from citygen.storage.scene import Scene
 
@@ -18,4 +18,4 @@ def tree_scene(species: Species, seed: int, low: bool) -> Scene:
 
 
 def tree_glb(scene: Scene) -> bytes:
-    return b"".join(write_glb(scene.name, scene.translation, scene.nodes, Wardrobe(scene.materials, "", {}, "")))
+    return b"".join(scene.to_glb(Wardrobe([], "", {}, "")))

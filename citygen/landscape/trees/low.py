@@ -54,7 +54,7 @@ def _straightened(stems: Stems, stem: int, segments: int) -> Stems:
 
 def low_leaves(foliage: dict[str, Foliage], clumps: dict[str, int], room: int) -> list[Part]:
     """Components share `room` triangles by their areas. `clumps` has the material of those that are not fronds."""
-    areas = {name: float((one.copies.scale[:, 0] ** 2).sum()) for name, one in foliage.items()}
+    areas = {name: len(one.tints) * one.size**2 for name, one in foliage.items()}
     parts = []
     for name, one in foliage.items():
         triangles = int(room * areas[name] / sum(areas.values()))

@@ -129,6 +129,7 @@ class Branches(Wood, Spawned):
     length: Lengths = Field([2.0, 3.0], description="Metres.")
     bend: Angles = Field([0.0, 0.0], description="Degrees that each turns upwards. Less than 0 droops.")
     wander: Annotated[Number, Field(ge=0, le=90)] = Field(0.0, description="Degrees of kink at each joint.")
+    level: Share = Field(0.0, description="1 starts them all horizontally, which makes flat sprays.")
     thickness: Annotated[list[Annotated[Number, Field(ge=0.01, le=1)]], *RANGE] = Field(
         [0.5, 0.5], description="Its radius, as a share of the parent's there."
     )

@@ -20,7 +20,7 @@ from citygen.landscape.trees.tubes import tubes
 from citygen.landscape.trees.vectors import composite
 from citygen.materials.material import Material
 
-MOST_TRIANGLES = 1_000_000  # growing that many takes about a gigabyte
+MOST_TRIANGLES = 1_000_000  # growing that many takes about 550 MB
 BREAST_HEIGHT = 1.3  # metres, where foresters measure a trunk
 
 

@@ -123,7 +123,7 @@ def _frond(sheet: Sheet) -> None:
             root = 1j * (0.1 + 0.79 * share + rng.uniform(-0.003, 0.003))
             reach = 0.48 * np.sin(np.pi * (0.1 + 0.87 * share) ** 0.8) ** 0.55 * rng.uniform(0.88, 1)
             rib = root + side * reach * ALONG + 1j * (0.05 + 0.035 * share + rng.uniform(-0.006, 0.006)) * ALONG**1.2
-            width, tone = 0.0066j * (1 - ALONG**2.5), rng.uniform(0.2, 0.8)
+            width, tone = 0.0077j * (1 - ALONG**2.5), rng.uniform(0.2, 0.8)
             for edge, lit in ((rib + width, 0.2), (rib - width, -0.15)):
                 sheet.fill(np.concatenate([rib, edge[::-1]]), sheet.green(tone + lit))
     sheet.fill(np.array([-0.022 + EDGE * 1j, 0.022 + EDGE * 1j, 0.004 + 0.97j, -0.004 + 0.97j]), sheet.green(1.3))

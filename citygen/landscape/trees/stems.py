@@ -127,7 +127,7 @@ def grow_branches(keys: Branches, parents: Stems, dice: Dice) -> Stems:
     step = dice.roll("length", keys.length, count) * sites.profile * sites.vigour / keys.segments
     bend = np.radians(dice.roll("bend", keys.bend, count)) / max(keys.segments - 1, 1)
     kinks = dice.ball("wander", count, keys.segments)
-    points, heading = [sites.points], sites.directions
+    points, heading = [sites.points], unit(sites.directions * [1, 1 - keys.level, 1])
     for segment in range(keys.segments):
         points.append(points[-1] + heading * step[:, None])
         from_up = np.arccos(heading[:, 1].clip(-1, 1))

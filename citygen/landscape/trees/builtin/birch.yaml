@@ -16,14 +16,14 @@ components:
     type: branches
     parent: trunk
     material: bark
-    count: [24, 27]
+    count: [27, 30]
     span: [0.26, 0.99]
-    length: [3.4, 4.6]
+    length: [3.4, 4.3]
     profile: [0.9, 1, 0.75, 0.35]
     angle: [36, 50]
     closing: 24
-    bend: [-45, -15]
-    wander: 8
+    bend: [-35, -15]
+    wander: 5
     thickness: [0.3, 0.42]
     tint: [white, "#6a5a50"]
     sides: 3
@@ -34,7 +34,7 @@ components:
     count: 8
     follow: 0.6
     span: [0.3, 1]
-    length: [1.2, 2.1]
+    length: [1.3, 2.4]
     angle: [40, 80]
     bend: [-130, -80]
     sides: 0
@@ -44,9 +44,9 @@ components:
     material: leaves
     count: 6
     span: [0, 0.9]
-    size: [0.85, 1.3]
+    size: [0.75, 1.2]
     width: 0.8
     hang: 0.7
-    scatter: 0.35
+    scatter: 0.4
     shade: 0.45
     roll: 60

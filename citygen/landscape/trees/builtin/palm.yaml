@@ -1,7 +1,7 @@
 # A feather palm: a ringed, leaning trunk under a head of arching fronds
 materials:
   bark: {pattern: ringed, colours: ["#40342a", "#a6957c"]}
-  fronds: {pattern: frond, colours: ["#4c6b35", "#92ad5e"], cutout: 0.4}
+  fronds: {pattern: frond, colours: ["#4c6b35", "#92ad5e"]}
   dry: {pattern: frond, colours: ["#78664a", "#bba87c"]}
 components:
   trunk:

@@ -1,7 +1,7 @@
 # A Scots pine: a tall bare trunk, orange above, under flat pads of blue-green needles
 materials:
   bark: {pattern: plated, colours: ["#4a382d", "#d2a279"], width: 0.8}
-  needles: {pattern: needles, colours: ["#33492f", "#748f62"]}
+  needles: {pattern: needles, colours: ["#3c5236", "#819b6c"]}
 components:
   trunk:
     type: trunk
@@ -30,35 +30,36 @@ components:
     type: branches
     parent: trunk
     material: bark
-    count: [23, 26]
+    count: [22, 24]
     span: [0.45, 1]
-    length: [3.2, 4.4]
+    length: [3, 4]
     profile: [0.9, 1, 0.72, 0.45, 0.15]
     angle: [88, 102]
     closing: 28
-    bend: [5, 20]
-    wander: 6
-    thickness: [0.35, 0.45]
+    bend: [10, 22]
+    wander: 5
+    thickness: [0.4, 0.5]
     sides: 3
   twigs:
     type: branches
     parent: limbs
-    count: 9
+    count: 10
     follow: 0.6
-    span: [0.35, 1]
-    length: [0.5, 1]
-    angle: [25, 60]
-    bend: 15
+    span: [0.45, 1]
+    length: [0.7, 1.25]
+    angle: [35, 80]
+    bend: 10
     sides: 0
+    level: 0.85
   foliage:
     type: leaves
     parent: twigs
     material: needles
     count: 6
-    span: [0, 0.9]
-    size: [0.95, 1.3]
+    span: [0, 1]
+    size: [0.8, 1.1]
     angle: [20, 60]
-    hang: -0.1
-    scatter: 0.15
-    roll: 75
+    hang: -0.35
+    scatter: 0.2
+    roll: 60
     shade: 0.55

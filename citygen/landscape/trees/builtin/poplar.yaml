@@ -16,7 +16,7 @@ components:
     parent: trunk
     material: bark
     count: [46, 50]
-    span: [0.07, 0.95]
+    span: [0.09, 0.95]
     length: [4.2, 5.4]
     profile: [0.8, 1, 1.05, 0.85, 0.35]
     angle: [36, 46]
