@@ -10,7 +10,7 @@ terrain: true
 
 trees:
   sources:                       # a feature belongs to the first that selects it
-    - {vector_tag: natural=tree, species: [oak, oak, birch], height: [9, 17]}
+    - {vector_tag: natural=tree, species: [oak, oak, birch]}
     - {vector_tag: natural=tree_row, species: poplar, spacing: 8}
     - {vector_tag: [natural=wood, landuse=forest]}
     - {vector_tag: leisure=park, species: [oak, birch], spacing: 28}

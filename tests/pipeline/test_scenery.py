@@ -106,6 +106,16 @@ def test_terrain_that_misses_the_buildings_is_warned_of():
         build(box(x=9000), {"terrain": True, "elevation": {"dem": "dem.tif"}})
 
 
+def test_a_tree_beside_a_wall_is_kept_small_unless_it_has_a_height():
+    shapes = [shapely.Point(x, y) for x, y in ((110, 96), (160, 96), (300, 96))] + [box(100, 20)]
+    trees = {"instancing": False, "sources": {"vector_tag": "natural", "species": "oak"}}
+    city = plant(shapes, natural=["tree"] * 3 + [None], height=[None, "20", None, None], trees=trees)
+    drawn = join(faces(city, city.trees.tile[0]).values())
+    cramped, tagged = (drawn[drawn.features[:, 0, 0] == at].span(1)[1] for at in (0, 1))
+    assert 98 < cramped <= 101 < 104 < tagged
+    assert city.trees.height[2] > city.trees.height[0]
+
+
 def test_a_row_runs_from_end_to_end_and_gives_way_to_a_mapped_tree():
     shapes = [shapely.LineString([(200, 10), (288, 10)]), shapely.Point(222.5, 11)]
     trees = plant(

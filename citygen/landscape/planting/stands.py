@@ -25,6 +25,7 @@ MAPPED = pa.schema(
         "category": pa.string(),  # the tag that named its species
         "bad_height": pa.string(),
         "is_surveyed": pa.bool_(),  # it stands exactly where it is mapped
+        "is_in_wood": pa.bool_(),
     }
 )
 

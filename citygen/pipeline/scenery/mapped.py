@@ -203,5 +203,6 @@ def _rows(
     heights = read_heights(texts, least=0.2, most=TALLEST)
     category, bad = first_value(tags, source.species_tag, count), pc.if_else(heights.unusable, texts, None)
     return pa.table(
-        [ids, np.full(count, number), choice, heights.values, category, bad, dimensions == 0], MAPPED.names
+        [ids, np.full(count, number), choice, heights.values, category, bad, dimensions == 0, dimensions == 2],
+        MAPPED.names,
     ).cast(MAPPED)

@@ -40,7 +40,7 @@ def ground_orders(ground: Ground, cells: list[tuple[int, int]]) -> list[Order]:
 def tree_orders(woods: Woods, planting: "Planting", buildings: list[Order], extents: Extents) -> list[Order]:
     """A cell depends on the cells of buildings that reach it."""
     plots = dict(_plots(woods, planting))
-    reach = np.reshape([plot.box for plot in plots.values()], (-1, 4)) + (woods.settings.clearance + 1) * OUTWARDS
+    reach = np.reshape([plot.box for plot in plots.values()], (-1, 4)) + (woods.reach + 1) * OUTWARDS
     around = Extents(np.array(list(plots), np.int64), reach).touching(extents)
     terrain = woods.ground.digests(reach) if woods.ground else [""] * len(plots)
     inputs = {order.key: order.inputs for order in buildings}

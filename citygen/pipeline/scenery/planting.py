@@ -67,8 +67,12 @@ class Planting:
         """The forest is one more wood, as large as the land."""
         if not (forest := self.settings.forest) or land.is_empty:
             return self
-        row = {"id": "forest", "growth": len(self.settings._sources), "height": np.nan, "is_surveyed": False}
-        rows = pa.Table.from_pylist([row | {"choice": mapped.choice(forest.species or MIXED_WOOD)}], MAPPED)
+        row = {
+            "id": "forest",
+            "growth": len(self.settings._sources),
+            "choice": mapped.choice(forest.species or MIXED_WOOD),
+        }
+        rows = pa.Table.from_pylist([row | {"height": np.nan, "is_surveyed": False, "is_in_wood": True}], MAPPED)
         return replace(self, woods=pa.concat_tables([self.woods, rows]), shapes=np.append(self.shapes, land))
 
     def recipe(self, mapped: Mapped, ground: Relief | Dem | None, **shared: Any) -> Woods:

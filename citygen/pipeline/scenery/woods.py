@@ -11,6 +11,7 @@ import shapely
 
 from citygen.arrays import Bools, Floats, Hashes, Ints, picked, starts_of
 from citygen.config.planting import Forest, Trees
+from citygen.errors import InputError
 from citygen.geometry.copies import Copies
 from citygen.geometry.footprints import Footprints
 from citygen.hashing import hash_text, mix, uniform
@@ -31,7 +32,13 @@ from citygen.storage.tables import make_table
 if TYPE_CHECKING:
     from citygen.landscape.trees import Species, Tree
 
-SIZES = (0.7, 1.1)  # shares of a species' own height
+SIZES, STREET_SIZES = (0.7, 1.1), (0.5, 0.8)  # shares of a species' own height: in a wood, and alone or in a row
+CRAMPING, OVERHANG, LEAST_CRAMPED = (
+    12.0,
+    1.0,
+    0.3,
+)  # metres in which a wall matters, and that a crown passes it; a share
+LOOSE = 2.0  # metres by which a low form may reach beyond its tree
 SHORE = 1.0  # metres over the sea from which trees are sown
 MIXING = 0.35  # the share of a wood's trees that are not of their grove's species
 SPECIES, VARIANT, SIZE, TURN, MIXED, TREE_LINE = range(6)  # salts
@@ -77,14 +84,18 @@ class Woods(Scenery):
         seeds = mix(hash_text(trees["id"].combine_chunks()), self.settings.seed)
         x, y, z = self._footing(*places(trees))
         is_surveyed = trees["is_surveyed"].to_numpy()
+        room = _distances(x, y, buildings, self.reach)
         faults = {
-            "it stands in a building": _are_near(x, y, buildings, np.where(is_surveyed, 0, self.settings.clearance)),
+            "it stands in a building": room <= np.where(is_surveyed, 0, self.settings.clearance),
             "there is no terrain under it": np.isnan(z),
             "it stands in the sea": z < self._sea + np.where(is_surveyed, -SHORE, SHORE),
         }
         is_planted = ~np.any([*faults.values(), self._are_unsuited(trees, x, y, z, seeds)], axis=0)
         listed = is_planted | is_surveyed  # a sown tree that does not fit was never there
-        trees, (x, y, z, seeds, is_planted) = trees.filter(listed), picked((x, y, z, seeds, is_planted), listed)
+        trees, (x, y, z, seeds, room, is_planted) = (
+            trees.filter(listed),
+            picked((x, y, z, seeds, room, is_planted), listed),
+        )
 
         problems, is_left = Problems(len(x)), ~is_planted
         problems.places = np.stack([x, y], axis=1)
@@ -94,11 +105,13 @@ class Woods(Scenery):
         bad = np.flatnonzero(trees["bad_height"].is_valid().to_numpy() & is_planted)
         problems.add(bad, "defaulted", "its height cannot be used", trees["bad_height"].take(bad).combine_chunks())
 
-        stand = self._stand(trees, x, y, z, seeds)
+        stand = self._stand(trees, x, y, z, seeds, room)
         planted = _Stand(*picked(stand, is_planted))
         contents, translation = self._contents(order.stem, planted, box, "high"), self.translation(box)
         (west, _, north), (east, _, south) = contents.extent if len(planted.x) else np.zeros((2, 3))
-        extent = np.tile((box[:2] + box[2:]) / 2, 2) + np.array([west, -south, east, -north])
+        extent = np.tile((box[:2] + box[2:]) / 2, 2) + np.array(
+            [west - LOOSE, -south - LOOSE, east + LOOSE, -north + LOOSE]
+        )
         companions: dict[CompanionKind, Callable[[], Scene]] = {}
         worn = contents.materials
         if self.settings.lod:
@@ -120,6 +133,11 @@ class Woods(Scenery):
         )
 
     @property
+    def reach(self) -> float:
+        """Metres within which a building matters to a tree."""
+        return max(self.settings.clearance, CRAMPING)
+
+    @property
     def _sea(self) -> float:
         level = self.ground.sea_level if isinstance(self.ground, Relief) else None
         return -np.inf if level is None else level
@@ -130,6 +148,10 @@ class Woods(Scenery):
 
         def grown(number: int, variant: int, low: bool) -> "Tree":
             tree = self.species[number].grow(self.settings.seed + variant, low=low)
+            if not (tree.parts and tree.height > 0):
+                raise InputError(
+                    f'trees: nothing of "{self.species[number].name}" grows. Raise its counts, or give its trunk sides.'
+                )
             return tree._replace(parts=[part._replace(material=part.material + firsts[number]) for part in tree.parts])
 
         return [
@@ -153,16 +175,19 @@ class Woods(Scenery):
         suits = (z >= lowest) & (z <= highest) & (self.ground.slopes(x, y) <= forest.steepest)
         return ~suits & (trees["growth"].to_numpy() == len(self.planter.growths) - 1)
 
-    def _stand(self, trees: pa.Table, x: Floats, y: Floats, z: Floats, seeds: Hashes) -> _Stand:
+    def _stand(self, trees: pa.Table, x: Floats, y: Floats, z: Floats, seeds: Hashes, room: Floats) -> _Stand:
+        """A tree that nothing gives a height is kept from growing through the nearest wall, `room` metres away."""
         choice, growth = trees["choice"].to_numpy(), trees["growth"].to_numpy()
         is_alone = trees["is_surveyed"].to_numpy() | (uniform(seeds, MIXED) < MIXING)
         draw = np.where(is_alone, uniform(seeds, SPECIES), patches(x, y, GROVE, self.settings.seed + 1))
         counts = np.array(list(map(len, self.choices)))
         species = np.concatenate(self.choices)[starts_of(counts)[choice] + (draw * counts[choice]).astype(np.int64)]
         form = species * self.settings.variants + (uniform(seeds, VARIANT) * self.settings.variants).astype(np.int64)
-        natural = np.array([one.high.height for one in self._forms])[form]
+        natural, crown = np.array([[one.high.height, one.high.radius] for one in self._forms])[form].T
+        shares = np.where(trees["is_in_wood"].to_numpy(), *np.array([SIZES, STREET_SIZES])[..., None])
+        shares = np.minimum(shares, np.maximum((room + OVERHANG) / crown, LEAST_CRAMPED))
         ranges = np.array([one.height or [np.nan] * 2 for one in self.planter.growths])[growth].T
-        low, high = np.where(np.isnan(ranges), np.outer(SIZES, natural), ranges)
+        low, high = np.where(np.isnan(ranges), shares * natural, ranges)
         tagged = trees["height"].to_numpy()
         height = np.where(np.isnan(tagged), low + (high - low) * uniform(seeds, SIZE), tagged)
         return _Stand(x, y, z, form, height, 2 * np.pi * uniform(seeds, TURN))
@@ -210,9 +235,11 @@ def _local(stand: _Stand, box: Floats) -> Floats:
     return np.stack([stand.x - east, stand.z, north - stand.y], axis=1)
 
 
-def _are_near(x: Floats, y: Floats, buildings: Footprints, metres: Floats) -> Bools:
-    near = np.zeros(len(x), bool)
+def _distances(x: Floats, y: Floats, buildings: Footprints, most: float) -> Floats:
+    """To the nearest building; infinite beyond `most`."""
+    found = np.full(len(x), np.inf)
     if len(x) and len(buildings.x):
         tree = shapely.STRtree(buildings.to_shapely())
-        near[tree.query(shapely.points(x, y), "dwithin", metres)[0]] = True
-    return near
+        (near, _), metres = tree.query_nearest(shapely.points(x, y), most, return_distance=True, all_matches=False)
+        found[near] = metres
+    return found
