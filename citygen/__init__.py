@@ -11,11 +11,11 @@ from typing import TYPE_CHECKING, Any
 from citygen.errors import CitygenError
 
 if TYPE_CHECKING:
-    from citygen.api import build, fit_panels, open, plan, terrain
+    from citygen.api import build, fit_panels, open, plan, terrain, terrain_panel
     from citygen.city import City
     from citygen.config.models import Config
 
-__all__ = ["City", "CitygenError", "Config", "build", "fit_panels", "open", "plan", "terrain"]
+__all__ = ["City", "CitygenError", "Config", "build", "fit_panels", "open", "plan", "terrain", "terrain_panel"]
 
 # Imported on first use, so that `citygen --help` is quick.
 _HOMES = dict.fromkeys(__all__, "api") | {"City": "city", "Config": "config.models"}

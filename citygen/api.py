@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from citygen.city import City
 from citygen.config.loading import ConfigLike, landscape_config
-from citygen.config.terrain import TerrainLike
+from citygen.config.terrain import TerrainLike, load_terrain
 from citygen.errors import CitygenError, InputError
 from citygen.pipeline.manifest import open_manifest
 from citygen.pipeline.report import Change, Report, Request
@@ -19,6 +19,8 @@ if TYPE_CHECKING:
     import pandas
     import shapely
     from geopandas import GeoDataFrame
+
+    from citygen.view.terrain_panel import TerrainPanel
 
 PathName = str | PathLike[str]
 
@@ -91,6 +93,13 @@ def terrain(settings: TerrainLike, *, seed: int | None = None, out: PathName = "
     """Build terrain with no footprints, from a preset's name, a YAML file or a dict, as `citygen terrain` does."""
     request = Request.of(None, landscape_config(settings, seed, forest), out, None)
     return _city(request, run(request), strict=False)
+
+
+def terrain_panel(settings: TerrainLike = "hills", *, out: PathName = "terrain") -> "TerrainPanel":
+    """Sliders and a live map for a notebook, from a preset's name, a YAML file or a dict. Its Build writes `out`."""
+    from citygen.view.terrain_panel import TerrainPanel
+
+    return TerrainPanel(load_terrain(settings), out, terrain)
 
 
 def open(path: PathName = "city") -> City:

@@ -55,7 +55,14 @@ def panels(outputs):
     assert len(shown(outputs, WIDGET)) == 2
 
 
-CHECKS = {check.__name__: check for check in (first_city, walls_and_shells, own_materials, panels, edit_and_rebuild)}
+def terrain(outputs):
+    assert printed(outputs) == [f"{400 // 8 + 1} x {400 // 8 + 1} heights"]
+    assert len(shown(outputs, WIDGET)) == 2
+
+
+CHECKS = {
+    check.__name__: check for check in (first_city, walls_and_shells, own_materials, panels, edit_and_rebuild, terrain)
+}
 
 
 @pytest.mark.parametrize("name", NOTEBOOKS)

@@ -5,14 +5,13 @@ import io
 import math
 from collections.abc import Callable
 from functools import partial
-from importlib import import_module
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
 import PIL.Image
 
-from citygen.config.terrain import HINTS, PRESETS, Terrain, TerrainLike, load_terrain, save_terrain
+from citygen.config.terrain import HINTS, PRESETS, Terrain, load_terrain, save_terrain
 from citygen.errors import CitygenError, missing_extra
 from citygen.landscape.terrain import open_relief
 from citygen.landscape.terrain.picture import shaded_map
@@ -57,7 +56,8 @@ LABELLED: dict[str, Any] = {"style": {"description_width": "8em"}, "layout": {"w
 class TerrainPanel(widgets.VBox):
     """`settings` is what the sliders say, and `city` is the last build, or None."""
 
-    def __init__(self, settings: Terrain, out: str | PathLike[str]) -> None:
+    def __init__(self, settings: Terrain, out: str | PathLike[str], build: Callable[..., Any]) -> None:
+        self._builder = build
         self.settings, self.city, self._is_showing = settings, None, False
         self._controls = {key: _slider(key, *span) for tab in TABS.values() for key, span in tab.items()}
         self._controls["preset"] = widgets.Dropdown(options=PRESETS, description="preset", **LABELLED)
@@ -140,7 +140,7 @@ class TerrainPanel(widgets.VBox):
 
     def _build(self) -> str:
         self._status.value = "Building..."
-        city = import_module("citygen").terrain(self.settings, out=self._out.value)  # from a layer above this one
+        city = self._builder(self.settings, out=self._out.value)
         for viewer in self._view.children:
             viewer.close()
         self.city, self._view.children = city, [city.show()]
@@ -153,9 +153,4 @@ def _slider(key: str, low: float, high: float, step: float | None) -> widgets.Va
         return widgets.FloatLogSlider(min=math.log10(low), max=math.log10(high), step=0.02, **shared)
     if key in WHOLE:
         return widgets.IntSlider(min=low, max=high, **shared)
-    return widgets.FloatSlider(min=low, max=high, step=step, readout_format=".4~f", **shared)
-
-
-def terrain_panel(settings: TerrainLike = "hills", *, out: str | PathLike[str] = "terrain") -> TerrainPanel:
-    """Sliders and a live map for a notebook, from a preset's name, a YAML file or a dict. Its Build writes `out`."""
-    return TerrainPanel(load_terrain(settings), out)
+    return widgets.FloatSlider(min=low, max=high, step=step, readout_format=".2f" if step < 1 else ".0f", **shared)

@@ -62,7 +62,9 @@ class Landscape:
         """The meshed surface, where there is one that is not flat."""
         if not (settings := self.config.terrain):
             return dem
-        self.relief = open_relief(settings, dem, origin, self.config._document.where("terrain"))
+        self.relief = open_relief(
+            settings, dem, origin, self.config._document.where("terrain"), self.config.textures.size
+        )
         return self.relief if dem or settings._is_generated else None
 
     def survey(
