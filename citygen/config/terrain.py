@@ -78,12 +78,12 @@ class Terrain(Settings):
     sea_level: Annotated[Level | None, BeforeValidator(none_by_name)] = 0.0
     spacing: Annotated[Number, Field(ge=0.01)] | None = None
     split_length: Annotated[Number, Field(ge=10, le=1_000_000)] = 1000.0
-    sand_height: Level = 1.5
+    sand_height: Level = 1.0
     rock_height: Level = 2400.0
     rock_slope: Slope = 40.0
     ice_height: Level = 3000.0
     ice_slope: Slope = 50.0
-    sand_colour: Colour = "#cdbb91"
+    sand_colour: Colour = "#b8a988"
     grass_colour: Colour = "#62793c"
     rock_colour: Colour = "#857d73"
     ice_colour: Colour = "#eef2f7"

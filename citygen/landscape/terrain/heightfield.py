@@ -14,6 +14,7 @@ from citygen.sources.elevation.reader import OUTSIDE
 
 HALO = 1  # points beyond a tile that shape its normals
 POINTS_AT_ONCE = 1 << 16  # so that the arrays stay in the processor's cache
+DENSE = 4  # points of the lattice for each that is asked for
 ON_EDGE = 1e-7  # of a square: a point this near to the edge of the ground lies on it
 
 
@@ -65,8 +66,8 @@ class Heightfield:
     def facets(self, x: Floats, y: Floats) -> Facets:
         u, v = x / self.lattice.step, y / self.lattice.step
         found = self._facets(u, v)
+        near_edge = np.minimum(abs(u - u.round()), abs(v - v.round())) < ON_EDGE
         for du, dv in ((-1, -2), (-2, 1), (2, -1), (1, 2), (-2, -1), (-1, 2)):  # into each triangle round a point
-            near_edge = np.minimum(abs(u - u.round()), abs(v - v.round())) < ON_EDGE
             if len(again := np.flatnonzero(near_edge & ~np.isfinite(found[0]))):
                 other = self._facets(u[again] + du * ON_EDGE, v[again] + dv * ON_EDGE)
                 found[:, again] = np.where(np.isfinite(other[0]), other, found[:, again])
@@ -87,12 +88,19 @@ class Heightfield:
 
     def _corners(self, columns: Ints, rows: Ints) -> Floats:
         """Like `at`, but reads each point once, and ends where the land does."""
-        points, inverse = np.unique((columns << 32) + (rows + 2**31), return_inverse=True)
-        columns, rows = points >> 32, (points & 2**32 - 1) - 2**31
+        west, south = (int(axis.min()) if axis.size else 0 for axis in (columns, rows))
+        width = int(columns.max(initial=west)) - west + 1
+        places = (rows - south) * width + (columns - west)
+        if (count := int(places.max(initial=0)) + 1) > DENSE * places.size:
+            points, places = np.unique(places, return_inverse=True)
+        else:  # marking them is quicker than sorting them
+            is_used = np.bincount(places.ravel(), minlength=count) > 0
+            points, places = np.flatnonzero(is_used), np.cumsum(is_used)[places] - 1
+        columns, rows = points % width + west, points // width + south
         heights = self.at(columns, rows).astype(np.float64)
         if self.lattice.land:
             heights[~self.lattice.land.holds(columns, rows)] = OUTSIDE
-        return heights[inverse]
+        return heights[places]
 
 
 def skin_of(around: Singles, window: Window, step: float) -> Skin:

@@ -10,6 +10,7 @@ import numpy as np
 from citygen.arrays import Singles
 from citygen.hashing import mix
 
+FARTHEST = 1e7  # waves; much further out, the library's whole numbers overflow
 SHIFT = 64.0  # simplex noise is 0 at its origin, whatever the seed, so each stream starts up to this far away
 
 
@@ -36,7 +37,7 @@ def simplex(
     noise.frequency, noise.fractal_octaves, noise.fractal_gain = 1.0, octaves, persistence
     points = np.empty((len(axes), *np.broadcast_shapes(*(axis.shape for axis in axes))), np.float32)
     for index, axis in enumerate(axes):
-        points[index] = axis * frequency + shifts[index] / 2**64 * SHIFT
+        points[index] = np.clip(axis * frequency, -FARTHEST, FARTHEST) + shifts[index] / 2**64 * SHIFT
     return np.asarray(noise.gen_from_coords(points.reshape(len(axes), -1))).reshape(points.shape[1:])
 
 

@@ -10,6 +10,7 @@ from citygen.sources.elevation import Dem
 from citygen.sources.elevation.outlines import CORNERS, TOUCHING
 from citygen.sources.elevation.reader import OUTSIDE, Reader
 
+COARSEST = 16.0  # metres; any more, and a shore shows its triangles
 TRUE_TO_SCALE = 0.02  # a raster whose step is this near to its pixel's size on the ground is in metres
 
 
@@ -40,10 +41,10 @@ def _between(corners: Floats, u: Floats, v: Floats) -> Floats:
 
 
 def spacing_of(dem: Dem) -> float:
-    """The finest pixel; or half of it where it is not in metres, since no lattice can then line up with it."""
+    """The finest pixel; or at most half of it where it is not in metres, since no lattice can then line up with it."""
     grid = dem.grids[0]
     step = abs(grid.lattice.steps[0])
-    return step if abs(step / grid.pixel - 1) < TRUE_TO_SCALE else grid.pixel / 2
+    return step if abs(step / grid.pixel - 1) < TRUE_TO_SCALE else min(grid.pixel / 2, COARSEST)
 
 
 def as_geotiff(heights: Singles, window: Window, lattice: Lattice, crs: str) -> bytes:

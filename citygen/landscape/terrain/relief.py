@@ -32,6 +32,7 @@ MOST_CELLS = 100_000
 SQUARES_ACROSS = {"heightfield": 500, "volume": 250}  # of generated land, unless `spacing` is set
 VOLUME_SAMPLES = 4  # to a step, along an outline: a volume's triangles have no regular edges to cut it at
 FLAT_SPACING = 50.0
+BEYOND_EARTH = 1e8  # metres from the CRS's 0, 0
 
 
 @dataclass(frozen=True)
@@ -112,7 +113,7 @@ class Relief:
 
     def _facets(self, x: Floats, y: Floats) -> Facets:
         x, y = np.broadcast_arrays(np.asarray(x, np.float64), np.asarray(y, np.float64))
-        found, known = np.full((3, *x.shape), np.nan), np.isfinite(x + y)
+        found, known = np.full((3, *x.shape), np.nan), abs(x) + abs(y) < BEYOND_EARTH
         found[:, known] = self.surface.facets(x[known], y[known])
         return Facets(*np.where(np.isfinite(found[0]), found, np.nan))
 
