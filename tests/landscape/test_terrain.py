@@ -176,6 +176,12 @@ def test_water_replaces_a_sea_that_is_exactly_level_with_it():
     assert trimesh.triangles.area(water).sum() == 80 * 200
 
 
+def test_no_edge_of_a_pit_in_such_a_sea_lies_in_the_water():
+    relief = on_raster(lambda x, y: -1.0 * ((abs(x - 100) < 30) & (abs(y - 100) < 30)))
+    heights = triangles(relief, cells_in(relief, 0, 0, 200, 200))[..., 2]
+    assert (heights.min(), (heights == 0).sum(axis=1).max()) == (-1, 1)
+
+
 def test_water_covers_just_what_is_below_sea_level():
     relief = on_raster(lambda x, y: x / 10, sea_level=7.5)
     water = triangles(relief, cells_in(relief, 0, 0, 200, 200), kinds=[WATER])

@@ -57,9 +57,9 @@ class Cover:
         return shares, colours * shade
 
     def water(self, depths: Singles, daylight: np.ndarray | float = 1.0) -> Singles:
-        """(3, points) A raster's sea, whose depth is exactly 0, counts as deep."""
+        """(3, points) A raster's sea is all one colour, since most rasters do not know its depth."""
         scaled = np.maximum(depths, 0) / SHALLOW_DEPTH
-        shallowness = np.where(depths == 0, 0, 1 / (1 + scaled * (1 + scaled) / 2))
+        shallowness = self.settings._is_generated / (1 + scaled * (1 + scaled) / 2)
         return self._colour(Kind.WATER) * _tint(shallowness, SHALLOWS, SHALLOWS) * _lit(daylight) ** 2
 
     def _shares(self, skin: Skin, wobble: Singles) -> Singles:

@@ -18,7 +18,7 @@ def dressed(skin: Skin, sea: Skin, cover: Cover, lattice: Lattice, cell: Cell) -
     """`sea` is a heightfield of the bed under the water."""
     ground, water = skin.triangles, sea.triangles[:0]
     if cover.sea_level is not None and (sea.heights <= cover.sea_level + AWASH).any():
-        ground = ground[~_all(abs(skin.heights - cover.sea_level) <= AWASH, ground)]
+        ground = ground[~_flickers(skin.heights - cover.sea_level, ground)]
         is_dry = _all(sea.heights >= cover.sea_level, sea.triangles)
         water = sea.triangles[~is_dry | _all(sea.heights <= cover.sea_level + AWASH, sea.triangles)]
     primitives = _ground(skin._replace(triangles=ground), cover, lattice, cell) if len(ground) else []
@@ -32,6 +32,13 @@ def dressed(skin: Skin, sea: Skin, cover: Cover, lattice: Lattice, cell: Cell) -
         normals = np.tile(np.array([0, 1, 0], np.float32), (len(used), 1))
         primitives.append(_primitive(Kind.WATER, 1, (positions, normals, colours), water, lattice))
     return primitives
+
+
+def _flickers(over_sea: Singles, triangles: np.ndarray) -> np.ndarray:
+    """Whether each triangle lies in the water's plane, or hangs below it by an edge that does."""
+    hangs = _all(over_sea <= 0, triangles)
+    hangs[hangs] = (over_sea[triangles[hangs]] == 0).sum(axis=1) > 1
+    return hangs | _all(abs(over_sea) <= AWASH, triangles)
 
 
 def _ground(skin: Skin, cover: Cover, lattice: Lattice, cell: Cell) -> list[Primitive]:
