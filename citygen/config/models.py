@@ -281,8 +281,6 @@ class Config(Settings):
         scenery = [key for key in SCENERY if info.data.get(key, True)]  # a key that has failed is missing there
         if not (objects or scenery) or len(objects) > MAX_OBJECTS:
             raise ValueError(f"expected 1 to {MAX_OBJECTS} `objects`, such as `- {{name: buildings}}`.")
-        if objects and (terrain := info.data.get("terrain")) and terrain.mode == "volume":
-            raise ValueError("buildings cannot stand on a volume. Set terrain.mode to heightfield, or remove them.")
         seen = {key: f"the key `{key}`" for key in scenery}
         for name in (entry.name for entry in objects):
             if (folded := fold(name)) in seen:

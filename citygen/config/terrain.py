@@ -51,8 +51,12 @@ HINTS = NOISE_HINTS | {
     "rock_height": "Grass gives way to rock above this height.",
     "rock_slope": "Ground steeper than this many degrees is rock.",
     "ice_height": "Ice lies above this height.",
+    "paving": "Pave the ground where buildings stand close together.",
     "ice_slope": "Ice does not hold on ground steeper than this many degrees.",
-    **{f"{cover}_colour": "A name, or a code in quotes." for cover in ("sand", "grass", "rock", "ice", "water")},
+    **{
+        f"{cover}_colour": "A name, or a code in quotes."
+        for cover in ("sand", "grass", "rock", "ice", "paving", "water")
+    },
 }
 
 
@@ -83,10 +87,12 @@ class Terrain(Settings):
     rock_slope: Slope = 40.0
     ice_height: Level = 3000.0
     ice_slope: Slope = 50.0
+    paving: bool = True
     sand_colour: Colour = "#b8a988"
     grass_colour: Colour = "#62793c"
     rock_colour: Colour = "#857d73"
     ice_colour: Colour = "#eef2f7"
+    paving_colour: Colour = "#85837f"
     water_colour: Colour = "#1f5673"
 
     @model_validator(mode="before")

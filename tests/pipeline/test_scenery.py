@@ -162,6 +162,20 @@ def test_buildings_and_trees_meet_the_mesh_however_coarse_it_is(is_generated):
         assert roof > soil.max()
 
 
+@pytest.mark.parametrize("paving", [True, False])
+def test_the_ground_is_paved_among_close_buildings_and_tiles_agree_on_it(paving):
+    block = [box(20, 20, x, y) for x in range(110, 290, 30) for y in (60, 90, 120)]
+    city = build([*block, box(x=100, y=300)], {"terrain": {"split_length": 200, "paving": paving}}, split_length=100)
+    found = faces(city)
+    paved = shapely.union_all(shapely.polygons(found["terrain_paving"].points[..., :2]) if paving else [])
+    assert ("terrain_paving" in found) == paving == paved.contains(box(150, 60, 120, 70))
+    assert box(210, 120, 90, 40).contains(paved) or not paving
+    ground = join([one for name, one in found.items() if name.startswith("terrain")])
+    on_border = np.isclose(ground.points[..., 0], 200)
+    coloured = np.column_stack([ground.points[on_border][:, 1].round(3), ground.colors[on_border]])
+    assert len(np.unique(coloured, axis=0)) == len(np.unique(coloured[:, 0])) > 20
+
+
 def test_a_forest_keeps_to_its_heights_and_slopes():
     save_terrain(lambda x, y: np.where(y < 300, x / 5, x / 5 + (y - 300)))
     frame(box(500, 200, 250, 220)).to_file("area.gpkg")
@@ -263,7 +277,6 @@ def test_helsinki_has_its_mapped_trees_and_khronos_validator_accepts():
     [
         ({"trees": {"forest": True}}, "grows on the terrain. Add `terrain: true`"),
         ({"terrain": "hills", "elevation": {"dem": "x.tif"}}, "Remove one of them"),
-        ({"terrain": {"mode": "volume"}, "objects": [{"name": "b"}]}, "cannot stand on a volume"),
         ({"trees": True, "objects": [{"name": "Trees"}]}, 'the key `trees` and "Trees" would share'),
         ({"terrain": True}, "nothing says where to build"),
         ({"trees": [{"vector_tag": "natural=bush"}]}, "natural=bush selects nothing"),

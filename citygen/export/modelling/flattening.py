@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from citygen.export.modelling.shades import shaded
+from citygen.export.modelling.shades import shaded_piece
 from citygen.export.request import Export, Piece
 from citygen.storage.nodes import Primitive, joined
 from citygen.storage.scene import Scene
@@ -13,7 +13,7 @@ THICKNESS = np.float32(0.002)  # between a face and its back, or a ray tracer wo
 
 
 def flat_scene(export: Export, piece: Piece) -> Scene:
-    scene = shaded(replace(export, options=export.options._replace(instancing=False)).scene(piece), piece.tile.kind)
+    scene = shaded_piece(replace(export, options=export.options._replace(instancing=False)), piece)
 
     def sided(one: Primitive) -> Primitive:
         return joined([one, _back(one)]) if scene.materials[one.material].double_sided else one

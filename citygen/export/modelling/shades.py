@@ -10,10 +10,10 @@ from dataclasses import replace
 import numpy as np
 
 from citygen.arrays import Bytes, Floats, Ints, starts_of
+from citygen.export.request import Export, Piece
 from citygen.materials.library import PALE
 from citygen.materials.material import Material
 from citygen.materials.pictures import to_linear, to_srgb
-from citygen.pipeline.manifest import Kind
 from citygen.storage.nodes import Primitive, by_material
 from citygen.storage.scene import Scene
 
@@ -24,24 +24,36 @@ NO_SHADE = 0xFFFFFF
 CHANNELS = np.array([1 << 16, 1 << 8, 1])
 
 
-def shaded(scene: Scene, kind: Kind = "buildings", *, untextured: bool = True) -> Scene:
+def shaded_piece(export: Export, piece: Piece, *, untextured: bool = True) -> Scene:
+    """Many shades would make a patchwork of smooth tints. So trees get none, and each cover of the terrain has one."""
+    scene = export.scene(piece)
+    if piece.tile.kind == "buildings":
+        return shaded(scene, untextured=untextured)
+    if piece.tile.kind == "trees":
+        return shaded(scene, dict.fromkeys((one.name for one in scene.materials), NO_SHADE))
+    from citygen.landscape.terrain.textures import usual_tints
+
+    tints = usual_tints(export.manifest.objects[piece.tile.object])
+    return shaded(scene, {name: int(_shades(tint[None], 255)[0]) for name, tint in tints.items()})
+
+
+def shaded(scene: Scene, given: dict[str, int] | None = None, *, untextured: bool = True) -> Scene:
     """With materials such as `sheet_pale_roof_8c3931`, and only those that it wears.
 
     COLOR_0 becomes (vertices, 3) floats. With `untextured=False`, a material with no albedo map is left whole.
-    Many shades would make a patchwork of smooth tints, so trees get none, and terrain one for each primitive.
+    `given` fixes the shade of some materials, by name.
     """
     numbers: dict[tuple[int, int], int] = {}
 
     def split(primitive: Primitive) -> Iterator[Primitive]:
         material, tints = scene.materials[primitive.material], primitive.attributes["COLOR_0"][:, :3]
         is_roof = "detail" in material.maps and PALE not in material.name
-        may_split = kind != "trees" and (untextured or "albedo" in material.maps)
+        may_split = untextured or "albedo" in material.maps
         faint = (FAINT_ON_ROOFS if is_roof else FAINT) if may_split else 0
-        if tints.min() >= faint:
+        if given and material.name in given:
+            parts = [(given[material.name], primitive)]
+        elif tints.min() >= faint:
             parts = [(NO_SHADE, primitive)]
-        elif kind == "terrain":
-            usual = np.median(tints, axis=0, keepdims=True).astype(np.uint8)  # the lightest would be the sand's
-            parts = [(int(_shades(usual, faint)[0]), primitive)]
         else:
             shades = _shades(np.maximum.reduce([tints[corner] for corner in primitive.triangles.T]), faint)
             parts = [(shade, _part(primitive, shades == shade)) for shade in np.unique(shades).tolist()]

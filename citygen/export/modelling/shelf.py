@@ -9,7 +9,7 @@ import numpy as np
 from citygen.digests import digest_code, digest_values
 from citygen.export.ledger import Ledger, Output
 from citygen.export.looks import Looks
-from citygen.export.modelling.shades import shaded
+from citygen.export.modelling.shades import shaded_piece
 from citygen.export.request import Export, Options, Piece
 from citygen.export.textures import decoded, encoded
 from citygen.materials.material import WHITE, Color, Image, Material
@@ -71,7 +71,7 @@ class Shelf:
 
 
 def _worn(export: Export, untextured: bool, piece: Piece) -> tuple[str, list[Material]]:
-    return piece.name, shaded(export.scene(piece), piece.tile.kind, untextured=untextured).materials
+    return piece.name, shaded_piece(export, piece, untextured=untextured).materials
 
 
 def _pixels(image: Image) -> np.ndarray:

@@ -11,7 +11,7 @@ import numpy as np
 from citygen.digests import digest_values
 from citygen.errors import CitygenError, missing_extra
 from citygen.export.ledger import Ledger, Output
-from citygen.export.modelling.shades import shaded
+from citygen.export.modelling.shades import shaded_piece
 from citygen.export.modelling.shelf import Shelf, plain
 from citygen.export.request import Export, Piece
 from citygen.export.scratch import chunks_of, scratch_beside
@@ -90,7 +90,7 @@ def _name(schema: Any, name: str) -> None:
 
 
 def _tile(export: Export, piece: Piece, names: dict[str, str]) -> Iterator[bytes]:
-    scene, stage = shaded(export.scene(piece), piece.tile.kind, untextured=False), _stage()
+    scene, stage = shaded_piece(export, piece, untextured=False), _stage()
     tile = UsdGeom.Xform.Define(stage, f"{CITY}/{plain(piece.name)}")
     tile.AddTranslateOp().Set(Gf.Vec3d(*scene.translation))
     Usd.ModelAPI(tile).SetKind(Kind.Tokens.component)

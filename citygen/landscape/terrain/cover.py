@@ -32,7 +32,8 @@ class Kind(IntEnum):
     GRASS = 1
     ROCK = 2
     ICE = 3
-    WATER = 4
+    PAVING = 4
+    WATER = 5
 
 
 @dataclass(frozen=True)
@@ -42,12 +43,16 @@ class Cover:
     step: float
 
     def ground(self, skin: Skin) -> tuple[Singles, Singles]:
-        """The share of sand, grass, rock and ice (4, points), and the linear colour (3, points)."""
+        """The share of each kind but water (5, points), and the linear colour (3, points)."""
         patches, flecks, beds = self._mottles(skin)
         shares = self._shares(skin, 0.6 * patches + 0.5 * flecks)
+        paving = skin.paving * (shares[Kind.SAND] + shares[Kind.GRASS])
+        shares[: Kind.ROCK] *= 1 - skin.paving
+        shares = np.vstack([shares, paving])
         lushness = np.clip(0.25 * patches + 0.07 * flecks + 2.5 * skin.hollows, -1, 1)
         bedding = np.clip(beds * (0.55 if self.settings.terraces else 0.12) + 0.1 * flecks, -1, 1)
-        tints: tuple = 1 + 0.03 * flecks, _tint(lushness, DRY_GRASS, LUSH_GRASS), _tint(bedding, PALE_BED, DARK_BED), 1
+        grit = 1 + 0.03 * flecks
+        tints: tuple = grit, _tint(lushness, DRY_GRASS, LUSH_GRASS), _tint(bedding, PALE_BED, DARK_BED), 1, grit
         colours: np.ndarray = np.add.reduce(
             [self._colour(kind) * tint * share for kind, tint, share in zip(Kind, tints, shares, strict=False)]
         )

@@ -8,7 +8,6 @@ import numpy as np
 from citygen.arrays import Floats, Ints, Singles
 from citygen.landscape.terrain.landforms import Landform
 from citygen.landscape.terrain.lattice import Lattice, Window
-from citygen.landscape.terrain.rasters import sample
 from citygen.sources.elevation import Dem
 from citygen.sources.elevation.reader import OUTSIDE
 
@@ -28,6 +27,7 @@ class Skin(NamedTuple):
     triangles: np.ndarray  # (triangles, 3)
     hollows: np.ndarray  # (points,) from -1 on a crest to 1 in a gully
     daylight: np.ndarray | float = 1.0  # 0 deep in a cave
+    paving: np.ndarray | float = 0.0  # 1 among buildings
 
 
 class Facets(NamedTuple):
@@ -50,7 +50,7 @@ class Heightfield:
         for start in range(0, len(x) if self.source else 0, POINTS_AT_ONCE):
             part = slice(start, start + POINTS_AT_ONCE)
             if isinstance(self.source, Dem):
-                heights[part] = sample(self.source, x[part], y[part])
+                heights[part] = self.source.sample(x[part], y[part])
             elif self.source:
                 heights[part] = self.source.heights(x[part], y[part])
         return heights.reshape(columns.shape)

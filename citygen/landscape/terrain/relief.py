@@ -18,6 +18,7 @@ from citygen.landscape.terrain.landforms import Landform
 from citygen.landscape.terrain.lattice import Box, Cell, Lattice, Window
 from citygen.landscape.terrain.levels import levels_on
 from citygen.landscape.terrain.meshing import dressed
+from citygen.landscape.terrain.paving import paved
 from citygen.landscape.terrain.rasters import as_geotiff, spacing_of
 from citygen.landscape.terrain.textures import terrain_materials
 from citygen.landscape.terrain.volume import Volume
@@ -31,7 +32,7 @@ MOST_POINTS = {2: (50_000_000, MOST_PER_CELL**2), 3: (500_000_000, 25_000_000)}
 MOST_CELLS = 100_000
 SQUARES_ACROSS = {"heightfield": 500, "volume": 250}  # of generated land, unless `spacing` is set
 VOLUME_SAMPLES = 4  # to a step, along an outline: a volume's triangles have no regular edges to cut it at
-FLAT_SPACING = 50.0
+FLAT_SPACING = 10.0  # fine enough to show where paving ends
 BEYOND_EARTH = 1e8  # metres from the CRS's 0, 0
 
 
@@ -68,12 +69,17 @@ class Relief:
         """The cell, less what lies beyond generated land."""
         return self.surface.lattice.box(self.surface.lattice.window(cell))
 
-    def tile(self, cell: Cell) -> list[Primitive]:
-        """Relative to the centre of the whole cell."""
+    def tile(self, cell: Cell, buildings: Footprints | None = None) -> list[Primitive]:
+        """Relative to the centre of the whole cell. It is paved where the `buildings` stand close."""
         lattice = self.surface.lattice
         if (window := lattice.window(cell)).is_empty:
             return []
-        return dressed(*self.surface.skins(window), self.cover, lattice, cell)
+        skin, sea = self.surface.skins(window)
+        if buildings is not None and len(buildings.x):
+            skin = skin._replace(
+                paving=paved(skin.columns * lattice.step, skin.rows * lattice.step, buildings, self.bounds(cell))
+            )
+        return dressed(skin, sea, self.cover, lattice, cell)
 
     def heights(self, x: Floats, y: Floats) -> Floats:
         """Of the topmost triangles; NaN where there is no ground."""
@@ -83,10 +89,6 @@ class Relief:
         """In degrees."""
         _, east, north = self._facets(x, y)
         return np.degrees(np.arctan(np.hypot(east, north)))
-
-    def footing(self, x: Floats, y: Floats) -> tuple[Floats, Floats, Floats]:
-        """Where things at these points stand."""
-        return x, y, self.heights(x, y)
 
     def levels(self, footprints: Footprints) -> Levels:
         return levels_on(

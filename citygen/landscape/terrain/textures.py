@@ -1,23 +1,26 @@
 """The terrain's materials. Their textures hold only detail, and are equally bright: the vertices hold the colour."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import cache, partial
+from typing import Any
 
 import numpy as np
 from scipy import ndimage
 from scipy.spatial import KDTree
 
 from citygen.arrays import Bytes
+from citygen.config.colours import read_colour
 from citygen.digests import digest_code, digest_values
 from citygen.landscape.terrain.cover import Kind
 from citygen.landscape.terrain.noise import ramp
 from citygen.materials.builtin.noise import Noise, seeded
 from citygen.materials.drawings import cached_image
 from citygen.materials.material import MapKind, Material, image_name
-from citygen.materials.pictures import to_srgb
+from citygen.materials.pictures import to_linear, to_srgb
 
 BRIGHTNESS = 0.68  # the mean of every albedo, in linear light
-WIDTHS = {Kind.SAND: 8.0, Kind.GRASS: 10.0, Kind.ROCK: 24.0, Kind.ICE: 16.0, Kind.WATER: 60.0}  # metres, roughly
+# Metres to one texture, roughly.
+WIDTHS = {Kind.SAND: 8.0, Kind.GRASS: 10.0, Kind.ROCK: 24.0, Kind.ICE: 16.0, Kind.PAVING: 8.0, Kind.WATER: 60.0}
 ROUGHNESS = {Kind.ICE: 0.7, Kind.WATER: 0.25}
 MAPS: tuple[MapKind, ...] = ("albedo", "normal")
 
@@ -29,13 +32,26 @@ def terrain_materials(size: int) -> list[Material]:
     identity = digest_values(size, digest_code("landscape/terrain"), digest_code("materials/builtin"))
     materials = []
     for kind in Kind:
-        name, draw = f"terrain_{kind.name.lower()}", cache(partial(_maps, kind, size))
+        name, draw = _name(kind), cache(partial(_maps, kind, size))
         maps = {
             key: cached_image(image_name(name, key, ".jpg"), identity, lambda: draw()[key])  # noqa: B023 (called now)
             for key in MAPS
         }
         materials.append(Material(name, maps, roughness=ROUGHNESS.get(kind, 1.0)))
     return materials
+
+
+def usual_tints(settings: Mapping[str, Any]) -> dict[str, Bytes]:
+    """The vertex colour of each cover at its plainest, by its material's name."""
+    colours = {_name(kind): read_colour(settings[f"{kind.name.lower()}_colour"]) for kind in Kind}
+    return {
+        name: np.minimum(to_linear(np.array(one)) * 255 / BRIGHTNESS, 255).astype(np.uint8)
+        for name, one in colours.items()
+    }
+
+
+def _name(kind: Kind) -> str:
+    return f"terrain_{kind.name.lower()}"
 
 
 def _maps(kind: Kind, size: int) -> dict[MapKind, Bytes]:
@@ -94,9 +110,23 @@ def _ice(noise: Noise) -> Detail:
     return 1 + 0.012 * drifts + 0.02 * noise.speckle, 0.03 * drifts + 0.002 * noise.speckle
 
 
+def _paving(noise: Noise) -> Detail:
+    """Slabs in a running bond."""
+    down, across = np.indices((noise.size,) * 2) / noise.size * np.array([16, 10])[:, None, None]
+    across = across + np.floor(down) / 2
+    joints = 1 - ramp(np.minimum(*(0.5 - abs(axis % 1 - 0.5) for axis in (down, across))), 0, 0.035)
+    tones = seeded("slabs").uniform(-1, 1, (16, 10))[down.astype(int), across.astype(int) % 10]
+    return (
+        1 + 0.06 * tones + 0.04 * noise.mottle + 0.08 * noise.grain - 0.35 * joints,
+        0.001 * noise.speckle - 0.003 * joints,
+    )
+
+
 def _water(noise: Noise) -> Detail:
     waves = noise.field(2.5, 0.8, stretch=(2.5, 1))
     return 1 + 0.025 * waves, 0.035 * waves
 
 
-DRAWINGS: dict[Kind, Callable[[Noise], Detail]] = dict(zip(Kind, (_sand, _grass, _rock, _ice, _water), strict=True))
+DRAWINGS: dict[Kind, Callable[[Noise], Detail]] = dict(
+    zip(Kind, (_sand, _grass, _rock, _ice, _paving, _water), strict=True)
+)

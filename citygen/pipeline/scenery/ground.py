@@ -8,6 +8,7 @@ import pyarrow as pa
 
 from citygen.geometry.footprints import Footprints
 from citygen.landscape.terrain import Relief
+from citygen.landscape.terrain.cover import Kind
 from citygen.pipeline.cells import cell_of
 from citygen.pipeline.collision import GODOT
 from citygen.pipeline.construction import BuiltCell
@@ -28,7 +29,7 @@ class Ground(Scenery):
 
     def build(self, order: Order, buildings: Footprints) -> BuiltCell:
         cell = cell_of(order.key) or (0, 0)
-        contents, box = Contents(order.stem, self.relief.tile(cell), [], False), self.box(cell)
+        contents, box = Contents(order.stem, self.relief.tile(cell, buildings), [], False), self.box(cell)
         count = int(contents.triangles > 0)  # of its rows
         (_, low, _), (_, high, _) = contents.extent.astype(float).round(3) if count else np.zeros((2, 3))
         row = {
@@ -56,7 +57,7 @@ class Ground(Scenery):
     def _collision(self, contents: Contents, translation: list[float]) -> Scene:
         """The ground as it is, without the water. It cannot be in convex pieces."""
         name = contents.name + POSTFIXES["collision"]
-        dry = [one for one in contents.primitives if "water" not in self.materials[one.material].name]
+        dry = [one for one in contents.primitives if one.material != Kind.WATER]
         bare = [Primitive(NO_MATERIAL, {"POSITION": one.attributes["POSITION"]}, one.triangles) for one in dry]
         label = contents.name + GODOT if self.collision == "godot" else name
         return Scene(name, translation, [Node(label, [joined(bare)])] if bare else [], [])

@@ -16,7 +16,7 @@ from citygen.pipeline.extents import Extents
 from citygen.pipeline.placement import STRAY
 from citygen.pipeline.scenery.ground import Ground
 from citygen.pipeline.scenery.mapped import Mapped, read_mapped
-from citygen.pipeline.scenery.orders import ground_orders, tree_orders
+from citygen.pipeline.scenery.orders import Buildings, ground_orders, tree_orders
 from citygen.pipeline.scenery.recipe import Scenery
 from citygen.pipeline.tasks import Order
 from citygen.sources.areas import Area
@@ -96,13 +96,13 @@ class Landscape:
                 **shared,
             )
             self._check_cover(relief, extents.boxes, origin)
-            recipes, orders = [ground], ground_orders(ground, cells)
+            recipes, orders = [ground], ground_orders(ground, cells, Buildings(buildings, extents))
             land = shapely.box(*relief.bounds(min(cells))[:2], *np.subtract(relief.bounds(max(cells))[2:], 1e-3))
             planting = planting and planting.with_forest(self.mapped, land - unwanted if unwanted else land)
         if planting:
             credit = "; ".join(filter(None, [config.attribution, self.mapped.credit]))
             woods = planting.recipe(self.mapped, self.relief or dem, copyright=credit, **shared)
-            recipes, orders = [*recipes, woods], orders + tree_orders(woods, planting, buildings, extents)
+            recipes, orders = [*recipes, woods], orders + tree_orders(woods, planting, Buildings(buildings, extents))
         return recipes, orders
 
     def _check_cover(self, relief: Relief, boxes: Floats, origin: tuple[float, float]) -> None:

@@ -1,7 +1,7 @@
 """An order for each cell of terrain and of trees, with the fingerprint of all that the cell depends on."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -11,6 +11,7 @@ from citygen.arrays import Floats, Ints, expand
 from citygen.config.models import MAX_OBJECTS
 from citygen.digests import digest_buffers, digest_values
 from citygen.landscape.planting.stands import Plot
+from citygen.landscape.terrain.paving import REACH
 from citygen.pipeline.cells import cells_at, keys_for, stem_of
 from citygen.pipeline.extents import Extents
 from citygen.pipeline.scenery.ground import Ground
@@ -26,31 +27,39 @@ TERRAIN_COST, PLOT_COST = 30_000, 2_000  # of a cell, as the points of buildings
 OUTWARDS = np.array([-1, -1, 1, 1])
 
 
-def ground_orders(ground: Ground, cells: list[tuple[int, int]]) -> list[Order]:
-    keys = _keys(TERRAIN, np.array(cells)).tolist()
-    digests = ground.relief.digests(np.array(list(map(ground.box, cells))))
-    return [
-        Order(
-            key, ground.name, stem_of(key, ground.name), digest_values(ground.fingerprint, digest), points=TERRAIN_COST
-        )
-        for key, digest in sorted(zip(keys, digests, strict=True))
-    ]
+class Buildings(NamedTuple):
+    """Their cells."""
+
+    orders: list[Order]
+    extents: Extents
+
+    def reaching(self, keys: Ints, boxes: Floats, metres: float) -> Iterator[tuple[list[float], list[int], list[str]]]:
+        """Each box grown by `metres`, with the keys and fingerprints of the cells that reach it; none for NaN."""
+        inputs, grown = {order.key: order.inputs for order in self.orders}, boxes + metres * OUTWARDS
+        for box, near in zip(grown.tolist(), Extents(keys, grown).touching(self.extents), strict=True):
+            yield box, near, [inputs[key] for key in near]
 
 
-def tree_orders(woods: Woods, planting: "Planting", buildings: list[Order], extents: Extents) -> list[Order]:
-    """A cell depends on the cells of buildings that reach it."""
-    plots = dict(_plots(woods, planting))
-    reach = np.reshape([plot.box for plot in plots.values()], (-1, 4)) + (woods.reach + 1) * OUTWARDS
-    around = Extents(np.array(list(plots), np.int64), reach).touching(extents)
-    terrain = woods.ground.digests(reach) if woods.ground else [""] * len(plots)
-    inputs = {order.key: order.inputs for order in buildings}
-    orders: list[Order] = []
-    for (key, plot), box, near, under in zip(plots.items(), reach.tolist(), around, terrain, strict=True):
+def ground_orders(ground: Ground, cells: list[tuple[int, int]], buildings: Buildings) -> list[Order]:
+    keys, boxes = _keys(TERRAIN, np.array(cells)), np.array(list(map(ground.box, cells)))
+    digests, orders = ground.relief.digests(boxes), []
+    reaches = buildings.reaching(keys, boxes, REACH if ground.relief.settings.paving else np.nan)
+    for key, under, (box, near, inputs) in sorted(zip(keys.tolist(), digests, reaches, strict=True)):
+        stem, digest = stem_of(key, ground.name), digest_values(ground.fingerprint, under, inputs)
+        orders.append(Order(key, ground.name, stem, digest, points=TERRAIN_COST, box=box, around=near))
+    return orders
+
+
+def tree_orders(woods: Woods, planting: "Planting", buildings: Buildings) -> list[Order]:
+    plots, orders = dict(_plots(woods, planting)), list[Order]()
+    boxes = np.reshape([plot.box for plot in plots.values()], (-1, 4))
+    terrain = woods.ground.digests(boxes + OUTWARDS) if woods.ground else [""] * len(plots)
+    reaches = buildings.reaching(np.array(list(plots), np.int64), boxes, woods.reach)
+    for (key, plot), under, (box, near, inputs) in zip(plots.items(), terrain, reaches, strict=True):
         tables = [table.to_batches()[0] for table in (plot.points, plot.woods) if len(table)]
         choices = sorted({choice for table in tables for choice in table["choice"].unique().to_pylist()})
         species = [[woods.species[one].digest for one in woods.choices[choice]] for choice in choices]
-        contents = digest_buffers(map(write_table, tables))
-        digest = digest_values(woods.fingerprint, species, contents, under, [inputs[other] for other in near])
+        digest = digest_values(woods.fingerprint, species, digest_buffers(map(write_table, tables)), under, inputs)
         stem = stem_of(key, woods.name)
         orders.append(PlotOrder(key, woods.name, stem, digest, points=PLOT_COST, box=box, around=near, plot=plot))
     return orders

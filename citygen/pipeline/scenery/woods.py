@@ -82,7 +82,8 @@ class Woods(Scenery):
         assert isinstance(order, PlotOrder)
         trees, box = self.planter.plant(order.plot), order.plot.box
         seeds = mix(hash_text(trees["id"].combine_chunks()), self.settings.seed)
-        x, y, z = self._footing(*places(trees))
+        x, y = places(trees)
+        z = self.ground.heights(x, y) if self.ground else np.zeros(len(x))
         is_surveyed = trees["is_surveyed"].to_numpy()
         room = _distances(x, y, buildings, self.reach)
         faults = {
@@ -159,11 +160,6 @@ class Woods(Scenery):
             for number, one in enumerate(self.species)
             for variant in range(self.settings.variants)
         ]
-
-    def _footing(self, x: Floats, y: Floats) -> tuple[Floats, Floats, Floats]:
-        if isinstance(self.ground, Relief):
-            return self.ground.footing(x, y)
-        return x, y, self.ground.heights(x, y) if self.ground else np.zeros(len(x))
 
     def _are_unsuited(self, trees: pa.Table, x: Floats, y: Floats, z: Floats, seeds: Hashes) -> Bools:
         """Those of the forest that stand too low, too high or on too steep a slope. It thins towards its tree line."""

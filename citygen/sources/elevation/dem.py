@@ -1,4 +1,4 @@
-"""An elevation model, and the two questions that a build asks of it."""
+"""An elevation model, and the questions that a build asks of it."""
 
 from collections.abc import Iterator
 from contextlib import closing
@@ -14,6 +14,7 @@ from citygen.arrays import Bools, Floats, expand, stacked, starts_of
 from citygen.sources.elevation.grids import Grid
 from citygen.sources.elevation.outlines import Profile, Segments, follow
 from citygen.sources.elevation.peaks import batches, inner_peaks
+from citygen.sources.elevation.points import heights_at
 from citygen.sources.elevation.reader import BLOCK, OUTSIDE, Reader
 
 if TYPE_CHECKING:
@@ -21,7 +22,6 @@ if TYPE_CHECKING:
 
 LONGEST_SEGMENT = 50.0  # metres; another CRS bends it by about 0.1 mm
 PIECES_AT_ONCE = 100_000  # pixels of outline, which bounds the memory of a call
-SPECK = 0.01  # the side of a triangle that stands for a point
 BOX_STEPS = 16  # points along each side of a box that is projected
 BOX_BULGE = 1e-4  # how far a side may bend between those, as a share of the box's size
 
@@ -65,13 +65,14 @@ class Dem:
             parts = [self._levels(footprints.take(features[part]), reader) for part in batches(costs, PIECES_AT_ONCE)]
         return Levels(*stacked(*parts))
 
-    def heights(self, x: Floats, y: Floats) -> Floats:
-        """NaN where there is none."""
-        from citygen.geometry.footprints import Footprints
+    def sample(self, x: Floats, y: Floats) -> Floats:
+        """Its bilinear surface at (points,): NaN on nodata, and OUTSIDE beyond every raster."""
+        with closing(Reader(self.where)) as reader:
+            return heights_at(x, y, self.grids, reader)
 
-        corners, each = np.array([[0, SPECK, 0], [0, 0, SPECK]]), np.arange(len(x) + 1)
-        east, north = (np.array([x, y])[:, :, None] + corners[:, None]).reshape(2, -1)
-        return self.levels(Footprints(east, north, 3 * each, each, each)).mean
+    def heights(self, x: Floats, y: Floats) -> Floats:
+        """NaN wherever there is none."""
+        return np.nan_to_num(self.sample(x, y), nan=np.nan, posinf=np.nan)
 
     def digests(self, boxes: Floats) -> list[str]:
         """For each box (west, south, east, north), a digest of all that `levels` could read within it."""
