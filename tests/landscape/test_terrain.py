@@ -231,7 +231,7 @@ def test_a_digest_changes_with_the_tile():
 @pytest.mark.parametrize("preset", PRESETS)
 def test_each_preset_has_its_cover(preset):
     relief = relief_of({"preset": preset, "spacing": load_terrain(preset).size / 50, "split_length": 5000})
-    areas = np.array([trimesh.triangles.area(triangles(relief, kinds=[kind])).sum() for kind in range(5)])
+    areas = np.array([trimesh.triangles.area(triangles(relief, kinds=[kind])).sum() for kind in range(6)])
     least = {"mountains": {ICE: 0.03, ROCK: 0.1}, "islands": {WATER: 0.6, GRASS: 0.05}, "canyon": {ROCK: 0.3}}
     least |= {"plains": {GRASS: 0.8}, "hills": {GRASS: 0.8}, "caves": {ROCK: 0.5}}
     assert all(areas[kind] > share * relief.settings.size**2 for kind, share in least[preset].items())
