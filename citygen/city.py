@@ -130,7 +130,7 @@ class City:
         """Map the footprints over the cell grid with matplotlib, coloured by a column of `buildings`."""
         from citygen.analysis.plot import plot
 
-        return plot(self.buildings, self._report.manifest, column, ax)
+        return plot(self.buildings, self.trees, self._report.manifest, column, ax)
 
     def show(self, *, height: int = 560) -> "Viewer":
         """The city in 3D, as a notebook widget that is `height` pixels tall.

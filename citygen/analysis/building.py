@@ -11,7 +11,7 @@ from citygen.analysis.faces import Surface, read_faces
 from citygen.analysis.search import find_building
 from citygen.analysis.text import number_text
 from citygen.analysis.unrolling import shell_table, unroll, unroll_modelled
-from citygen.errors import plural
+from citygen.errors import InputError, plural
 from citygen.pipeline.manifest import Manifest, refuse_compressed
 from citygen.storage.tables import TAG, footprints_of
 
@@ -25,6 +25,8 @@ class Building:
     def __init__(self, folder: Path, manifest: Manifest, name: str) -> None:
         refuse_compressed(folder, manifest)
         table, row = find_building(folder, manifest, name)
+        if table.kind == "trees":
+            raise InputError(f'{folder}: "{name}" is a tree, and has no walls. The city\'s `trees` has its row.')
         self._row = row.drop_columns("geometry").to_pylist()[0]
         self._faces, self._surfaces = read_faces(folder, table.tile, self._row["feature"])
         self._footprint = shapely.transform(footprints_of(row).to_shapely()[0], lambda xy: xy - manifest.origin)

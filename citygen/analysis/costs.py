@@ -5,6 +5,7 @@ One rule covers all that is shared: a row counts in full whatever it uses, and t
 
 from collections import defaultdict
 from contextlib import closing
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -54,6 +55,9 @@ def measure(folder: Path, manifest: Manifest, by: str, sort: str = "triangles") 
             raise InputError(f'{key}: cannot be "{value}".{suggest(str(value), known, listing="Choose from")}')
     if by == "building":
         refuse_compressed(folder, manifest)
+        built = [tile for tile in manifest.tiles if tile.kind == "buildings"]
+        paths = {tile.path for tile in built}
+        manifest = replace(manifest, tiles=built, companions=[one for one in manifest.lods if one.tile in paths])
     tables = {table.tile: table for table in manifest.tables}
     rows, total = _measure(folder, manifest, by, [_File(one.path, one, tables.get(one.path)) for one in manifest.tiles])
     if manifest.lods:
@@ -99,7 +103,7 @@ def _measure_batch(folder: Path, by: str, tiles: list[_File]) -> _Batch:
                 buildings += [_building_rows(folder, table, tile)] if table else []
             elif by == "material":
                 for name, cost in tile.materials():
-                    groups[name if path == entry.path else ATLASES, entry.object].add(cost)
+                    groups[name if path == entry.path or entry.kind == "trees" else ATLASES, entry.object].add(cost)
             else:
                 groups[(entry.path, entry.object) if by == "tile" else (entry.object,)].add(whole)
     return _Batch(tiles[0].path, total, groups, pa.concat_tables(buildings).combine_chunks())

@@ -3,6 +3,7 @@
 import base64
 import io
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -35,6 +36,7 @@ def overview(folder: Path, manifest: Manifest) -> str:
     sizes = [size_text(sum(file.bytes for file in files)) for files in (tiles, manifest.textures)]
     facts = {
         "Buildings": f"{sum(tile.buildings for tile in tiles):,}",
+        **({"Trees": f"{trees:,}"} if (trees := sum(tile.trees for tile in tiles)) else {}),
         "Problems": f"{skipped:,} skipped, {repaired:,} repaired, {defaulted:,} defaulted",
         "Objects": some(list(manifest.objects)),
         "Tiles": f"{len(tiles):,}",
@@ -49,7 +51,7 @@ def overview(folder: Path, manifest: Manifest) -> str:
         unit, metres = ("km", 1000) if (high - low).min() >= 10_000 else ("m", 1)
         facts["Extent"] = " \N{MULTIPLICATION SIGN} ".join(f"{side / metres:,.0f}" for side in high - low) + f" {unit}"
         try:
-            picture = _figure(*_map(folder, manifest, low, high))
+            picture = _picture(folder, manifest)
         except InputError as error:  # a notebook would show it as a traceback
             facts["No map"] = str(error)
     if manifest.attribution:
@@ -65,7 +67,22 @@ def overview(folder: Path, manifest: Manifest) -> str:
     )
 
 
-def _figure(image: Image.Image, steps: tuple[int, ...], unit: str) -> str:
+def _picture(folder: Path, manifest: Manifest) -> str:
+    """A map of the buildings, or else of the trees. Terrain alone has none."""
+    kind = "buildings" if any(tile.buildings for tile in manifest.tiles) else "trees"
+    tiles, tables = (
+        [one for one in manifest.tiles if one.kind == kind],
+        [one for one in manifest.tables if one.kind == kind],
+    )
+    if not tiles:
+        return ""
+    corners = np.array([tile.bounds for tile in tiles]).reshape(-1, 2)
+    return _figure(
+        kind, *_map(folder, replace(manifest, tiles=tiles, tables=tables), corners.min(axis=0), corners.max(axis=0))
+    )
+
+
+def _figure(kind: str, image: Image.Image, steps: tuple[int, ...], unit: str) -> str:
     file = io.BytesIO()
     image.quantize(128).save(file, "PNG")
     key = " &nbsp;".join(
@@ -73,7 +90,7 @@ def _figure(image: Image.Image, steps: tuple[int, ...], unit: str) -> str:
         for step, (red, green, blue) in zip(steps, COLORS.tolist(), strict=True)
     )
     return (
-        f'<div><img alt="Map of the buildings" width="{SIDE}" height="{SIDE}" style="border-radius:6px" '
+        f'<div><img alt="Map of the {kind}" width="{SIDE}" height="{SIDE}" style="border-radius:6px" '
         f'src="data:image/png;base64,{base64.b64encode(file.getvalue()).decode()}">'
         f'<div style="font-size:11px;text-align:center">{key} {unit}</div></div>'
     )
@@ -94,8 +111,8 @@ def _map(folder: Path, manifest: Manifest, low: Floats, high: Floats) -> tuple[I
                 yield placed, pc.fill_null(rows["height"], 0).to_numpy()
 
     if len(manifest.tiles) > MOST_TABLES:
-        return _densities(manifest, west, north, side), DENSITIES, "buildings/km²"
-    few = sum(tile.buildings for tile in manifest.tiles) <= MOST_OUTLINES
+        return _densities(manifest, west, north, side), DENSITIES, f"{manifest.tiles[0].kind}/km²"
+    few = sum(tile.features for tile in manifest.tiles) <= MOST_OUTLINES
     return (_outlines if few else _dots)(pieces()), HEIGHTS, "m tall"
 
 
@@ -140,7 +157,7 @@ def _densities(manifest: Manifest, west: float, north: float, side: float) -> Im
         edges = (bounds - [west, north, west, north]) * [1, -1, 1, -1] * (PIXELS / side)
         left, bottom, right, top = np.clip(edges, 0, PIXELS - 1).astype(int)
         area = max(np.prod(bounds[2:] - bounds[:2]), 1) / 1e6
-        density[top : max(bottom, top + 1), left : max(right, left + 1)] += tile.buildings / area
+        density[top : max(bottom, top + 1), left : max(right, left + 1)] += tile.features / area
     colors = np.where(density.reshape(-1, 1) > 0, _colors(density.ravel(), DENSITIES), PAPER)
     return Image.fromarray(colors.astype(np.uint8).reshape(PIXELS, PIXELS, 3))
 

@@ -1,4 +1,4 @@
-"""Footprints on a matplotlib map, over the cell grid."""
+"""Footprints and trees on a matplotlib map, over the cell grid."""
 
 from itertools import pairwise
 from typing import Any
@@ -24,6 +24,7 @@ except ImportError:
     raise missing_extra("City.plot", "notebook") from None
 
 PAPER, INK, GRID, PLAIN, OTHER, MISSING = "#f7f5f1", "#55524c", "#8fa3b5", "#5b6b7f", "#8d8a84", "#d6d3cc"
+LEAF, CROWN = "#9dbb84", np.array([-5, -5, 5, 5])  # of trees, and the metres round them
 CATEGORIES = (
     *("#3f72a8", "#e8892b", "#c8453f", "#4f9d55", "#8c62aa", "#e3c13c"),
     *("#56b4b8", "#94603f", "#ee92b0", "#23395d", "#a9c95a", "#a6c4ea"),
@@ -36,7 +37,7 @@ MOST_LABELLED_CELLS = 36
 MOST_OUTLINED = 3_000  # buildings; among more, the line that parts neighbours would hide them
 
 
-def plot(buildings: GeoDataFrame, manifest: Manifest, column: str | None, ax: Axes | None) -> Axes:
+def plot(buildings: GeoDataFrame, trees: GeoDataFrame, manifest: Manifest, column: str | None, ax: Axes | None) -> Axes:
     known = [name for name in buildings.columns if name != "geometry"]
     if column is not None and not (isinstance(column, str) and column in known):
         near = suggest(str(column), map(str, known), listing="It has")
@@ -47,7 +48,7 @@ def plot(buildings: GeoDataFrame, manifest: Manifest, column: str | None, ax: Ax
         from matplotlib import pyplot
 
         ax = pyplot.subplots(figsize=(8, 7.5), layout="constrained")[1]
-    if column is None:
+    if column is None or not len(buildings):
         classes, colors = np.zeros(len(buildings), np.int64), [PLAIN]
     elif (numbers := _numbers(buildings[column])) is not None:
         classes, colors = _by_number(ax, numbers, UNITS.get(column, column))
@@ -55,8 +56,12 @@ def plot(buildings: GeoDataFrame, manifest: Manifest, column: str | None, ax: Ax
         classes, colors = _by_category(ax, buildings[column], column)
     shapes = buildings.geometry.to_numpy()
     _draw_footprints(ax, shapes, classes, colors)
-    if len(buildings):
-        _frame(ax, *buildings.total_bounds)
+    if len(trees):
+        dots = {"s": np.clip(2e4 / len(trees), 0.3, 6), "linewidths": 0, "rasterized": len(trees) > MOST_OUTLINED}
+        ax.scatter(trees.geometry.x, trees.geometry.y, color=LEAF, zorder=1.5, **dots)
+    boxes = [one.total_bounds + margin for one, margin in ((buildings, 0), (trees, CROWN)) if len(one)]
+    if corners := boxes or [tile.bounds for tile in manifest.tiles]:
+        _frame(ax, *np.min(corners, axis=0)[:2], *np.max(corners, axis=0)[2:])
     _draw_cells(ax, manifest)
     _dress(ax, manifest)
     return ax
@@ -149,9 +154,15 @@ def _frame(ax: Axes, west: float, south: float, east: float, north: float) -> No
 
 
 def _draw_cells(ax: Axes, manifest: Manifest) -> None:
-    """The cells that have a tile, named as in the tiles' files if they are few."""
+    """The cells that have a tile, named as in the tiles' files if they are few. Only one kind's are drawn."""
+    kinds = {tile.kind for tile in manifest.tiles}
+    kind = next((one for one in ("buildings", "terrain") if one in kinds), "trees")
     cells = sorted(
-        {(*tile.cell, manifest.objects[tile.object]["split_length"]) for tile in manifest.tiles if tile.cell}
+        {
+            (*tile.cell, manifest.objects[tile.object]["split_length"])
+            for tile in manifest.tiles
+            if tile.cell and tile.kind == kind
+        }
     )
     table = np.array(cells, float).reshape(-1, 3)
     squares = (table[:, None, :2] + [[0, 0], [1, 0], [1, 1], [0, 1]]) * table[:, None, 2:]

@@ -1,4 +1,4 @@
-"""Finding buildings in a city's tables, one table at a time."""
+"""Finding buildings and trees in a city's tables, one table at a time."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -26,7 +26,7 @@ class Found(NamedTuple):
 def search(folder: Path, manifest: Manifest, text: str, most: int) -> list[Found]:
     """The feature with this id; else the first few whose id or name holds the text."""
     near: list[Found] = []
-    for table in manifest.tables:
+    for table in (table for table in manifest.tables if table.kind != "terrain"):
         rows = read_table(folder / table.path)
         for exact in _rows_where(table, rows, pc.equal(rows["id"], text), 1):
             return [exact]

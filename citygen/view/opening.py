@@ -7,11 +7,12 @@ from citygen.pipeline.manifest import Manifest, Tile
 
 NEAR = 900.0  # metres that the picture may reach from its middle
 MOST_TILES = 12
+CROWN = 25.0  # metres round the trunks
 STRAYS = 0.03  # the share of buildings, on each side, that may lie outside
 
 
 def opening_area(folder: Path, manifest: Manifest) -> list[float] | None:
-    """West, south, east and north of most of the buildings round the busiest tile."""
+    """West, south, east and north of the buildings round the busiest tile; else of the terrain, or the trees."""
     import numpy as np
 
     from citygen.storage.tables import footprints_of, read_table
@@ -37,5 +38,7 @@ def opening_area(folder: Path, manifest: Manifest) -> list[float] | None:
         np.nanquantile(bounds[:, :2], STRAYS, axis=0, method="lower"),
         np.nanquantile(bounds[:, 2:], 1 - STRAYS, axis=0, method="higher"),
     )
+    if busiest.trees:
+        low, high = low - CROWN, high + CROWN
     middle = np.nanmedian(bounds, axis=0).reshape(2, 2).mean(axis=0)
     return [*np.maximum(low, middle - NEAR).tolist(), *np.minimum(high, middle + NEAR).tolist()]

@@ -23,7 +23,10 @@ COLOUR_PIXELS, OTHER_PIXELS = 512, 256  # a texture's longest side
 def write_page(folder: Path, path: Path, area: Sequence[float] | None) -> Path:
     site = Site(folder)
     manifest = site.edition.manifest if area is None else _within(site.edition.manifest, area)
-    manifest = replace(manifest, companions=[])  # their atlases would outweigh the tiles
+    trees = {
+        tile.path for tile in manifest.tiles if tile.kind == "trees"
+    }  # buildings' atlases would outweigh the tiles
+    manifest = replace(manifest, companions=[one for one in manifest.lods if one.tile in trees])
     if (size := sum(tile.bytes for tile in manifest.tiles)) > MOST_TILE_BYTES:
         raise InputError(
             f"{path}: {plural(len(manifest.tiles), 'tile')} of {size / 1e6:,.0f} MB are too many for one page, which "
@@ -64,7 +67,8 @@ def _within(manifest: Manifest, area: Sequence[float]) -> Manifest:
 
 def _contents(site: Site, manifest: Manifest) -> Iterator[tuple[str, bytes]]:
     yield "city", to_json(describe(site.folder, Edition(manifest, "")))
-    for route in [f"file/{one.path}" for one in manifest.tiles] + [f"rows/{one.path}" for one in manifest.tables]:
+    files = [*manifest.tiles, *manifest.lods]
+    for route in [f"file/{one.path}" for one in files] + [f"rows/{one.path}" for one in manifest.tables]:
         yield route, site.answer(route)
     for texture in manifest.textures:
         kind = Path(texture.path).stem.rpartition("_")[2]
@@ -74,14 +78,19 @@ def _contents(site: Site, manifest: Manifest) -> Iterator[tuple[str, bytes]]:
 
 
 def _shrunk(content: bytes, side: int, name: str) -> bytes:
-    from PIL import Image
+    from PIL import Image, ImageOps
 
     try:
         image = Image.open(io.BytesIO(content))
         if max(image.size) <= side:
             return content
-        image.thumbnail((side, side))
-        image.convert("RGB").save(smaller := io.BytesIO(), "JPEG", quality=85, subsampling=0)
+        smaller = io.BytesIO()
+        if image.mode == "RGBA":  # band by band, so that clear texels keep their colour
+            bands = [ImageOps.contain(band, (side, side)) for band in image.split()]
+            Image.merge("RGBA", bands).save(smaller, "PNG")
+        else:
+            image.thumbnail((side, side))
+            image.convert("RGB").save(smaller, "JPEG", quality=85, subsampling=0)
     except OSError:
         raise InputError(f"{name}: damaged. Run citygen build again to restore it.") from None
     return smaller.getvalue()

@@ -4,7 +4,7 @@ city           the description of the city, as JSON
 version        changes with the manifest
 file/PATH      a tile, its low detail, or a texture that the manifest lists
 rows/PATH      a table that the manifest lists, as JSON columns; `soil` is one flat list for all its rows
-find/TEXT      the buildings with this id, or with the text in their id or name
+find/TEXT      the buildings and trees with this id, or with the text in their id or name
 """
 
 from dataclasses import dataclass

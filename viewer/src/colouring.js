@@ -18,15 +18,17 @@ const MODELLED = ["#c2337e", "modelled"]; // what is no shell
 const FLOOR_STEPS = [1, 2, 3, 4, 6, 9, 15, 30];
 const FLOOR_COLOURS = ["#fbf0b2", "#fbd072", "#f7a24f", "#ea6f4b", "#c9465f", "#962f77", "#5d2580", "#27205e"];
 const MISSING = "#b9b9b9";
+const UNTEXTURED = "diffuseColor.rgb = diffuse * vColor.rgb;"; // the map still cuts it out
 const MOST_LISTED = 14;
 
 export class Colouring {
   mode = "textures";
   #known = new Map(); // by mode, each value's colour; a value keeps it while tiles come and go
   #wires = new THREE.MeshBasicMaterial({ color: "#1c2733", wireframe: true });
+  #leafy = new WeakMap(); // by the material that leaves wear, the one that colours them
 
   constructor(light) {
-    const matt = (more) => shade(new THREE.MeshStandardMaterial({ roughness: 0.9, ...more }), light);
+    const matt = (this.matt = (more, colour) => shade(new THREE.MeshStandardMaterial({ roughness: 0.9, ...more }), light, undefined, colour));
     this.plain = matt({ vertexColors: true, color: "#d6d6d6" });
     this.checked = matt({ map: checker() });
     this.clay = matt({ color: "#d9d9d6", polygonOffset: true, polygonOffsetFactor: 1, polygonOffsetUnits: 1 });
@@ -39,7 +41,7 @@ export class Colouring {
     if (byRow && !rows) return; // the mode changed meanwhile, and that change paints it
     const counts = (group.userData.counts = new Map());
     const byFeature = [];
-    if (byRow) {
+    if (byRow && cell.kind !== "terrain") {
       rows.feature.forEach((feature, row) => {
         if (feature === null) return;
         const value = rows[mode][row];
@@ -49,11 +51,12 @@ export class Colouring {
     }
     for (const mesh of group.getObjectsByProperty("isMesh", true).filter((one) => one.userData.worn)) {
       const { worn, tints } = mesh.userData;
-      const whole = { cell: () => cellColour(cell.cell), shell: () => SHELL_COLOURS[shellType(worn.name)] ?? MODELLED[0] }[mode]?.();
+      const shell = cell.kind === "buildings" ? (SHELL_COLOURS[shellType(worn.name)] ?? MODELLED[0]) : MISSING;
+      const whole = { cell: cellColour(cell.cell), shell }[mode] ?? (byRow && cell.kind === "terrain" && MISSING);
       const bytes = whole && bytesOf(whole);
       mesh.geometry.dispose(); // frees the colours that are replaced
       mesh.geometry.setAttribute("color", byRow || whole ? coloursOf(mesh, (feature) => bytes || byFeature[feature]) : tints);
-      mesh.material = { textures: worn, uv: this.checked, wireframe: this.clay }[mode] ?? this.plain;
+      mesh.material = { textures: worn, uv: this.checked, wireframe: this.clay }[mode] ?? (worn.alphaTest ? this.#cutOut(worn) : this.plain);
       mesh.clear();
       if (mode === "wireframe") mesh.add(twin(mesh, this.#wires));
     }
@@ -77,6 +80,17 @@ export class Colouring {
     return ranked.length > MOST_LISTED ? [...listed, ["transparent", `${ranked.length - MOST_LISTED} more`]] : listed;
   }
 
+  #cutOut(worn) {
+    if (!this.#leafy.has(worn)) {
+      const { map, alphaTest, side, defines } = worn;
+      const material = this.matt({ vertexColors: true, color: this.plain.color, map, alphaTest, side }, UNTEXTURED);
+      if ("FOLIAGE" in defines) material.defines.FOLIAGE = "";
+      worn.addEventListener("dispose", () => material.dispose());
+      this.#leafy.set(worn, material);
+    }
+    return this.#leafy.get(worn);
+  }
+
   #colour(value) {
     if (value === null) return MISSING;
     if (this.mode === "floors") return FLOOR_COLOURS[Math.max(0, FLOOR_STEPS.findLastIndex((from) => from <= value))];
@@ -98,9 +112,9 @@ const floorsText = (from, next) => (!next ? `${from} or more` : next === from + 
 const bytesOf = (colour) => [...new THREE.Color(colour).toArray().map((share) => Math.round(255 * share)), 255];
 
 /** The same triangles, in the same places, in another material. */
-function twin({ geometry, isInstancedMesh, instanceMatrix, count }, material) {
+function twin({ geometry, isInstancedMesh, instanceMatrix, count, boundingSphere }, material) {
   if (!isInstancedMesh) return new THREE.Mesh(geometry, material);
-  return Object.assign(new THREE.InstancedMesh(geometry, material, 0), { instanceMatrix, count });
+  return Object.assign(new THREE.InstancedMesh(geometry, material, 0), { instanceMatrix, count, boundingSphere });
 }
 
 /** One for each vertex, or for each instance. */

@@ -5,6 +5,7 @@ import { findStandpoint } from "./standpoint.js";
 
 const AIR_PITCH = 0.5;
 const TOP_MARGIN = 1.1;
+const [OF_CITY, OF_LAND] = [0.21, 0.3]; // of the area's diagonal that half the picture's height takes in
 const STREET_RISE = 0.16; // radians that the eye looks up from the ground's slope
 const STREET_AHEAD = 50; // metres over which that slope is taken
 
@@ -18,7 +19,7 @@ export function openingArea({ opening, origin: [x, y] }) {
  * Points a camera at `area`, or at the `subject` (a selection) if there is one.
  * Without a `bearing` it looks with the sun over one shoulder, and without a `distance` it takes in the whole.
  */
-export function frame({ rig, ground, tiles, sunBearing, north }, mode, { area, subject, bearing, distance, pitch = AIR_PITCH }) {
+export function frame({ rig, ground, tiles, city, sunBearing, north }, mode, { area, subject, bearing, distance, pitch = AIR_PITCH }) {
   const box = subject?.box ?? new THREE.Box3(...[area.min, area.max].map(({ x, y }) => new THREE.Vector3(x, 0, y)));
   const [middle, size] = [box.getCenter(new THREE.Vector3()), box.getSize(new THREE.Vector3())];
   ground.follow(middle, 0, rig.reach, tiles);
@@ -35,7 +36,8 @@ export function frame({ rig, ground, tiles, sunBearing, north }, mode, { area, s
     const half = Math.max(size.z, size.x / Math.max(1, rig.camera.aspect), 30) / 2;
     rig.place(mode, middle, bearing ?? north, 0, distance ?? rig.distanceFor(mode, half * TOP_MARGIN * (subject ? 1.6 : 1)), !subject);
   } else {
-    const radius = subject ? 0.62 * size.length() + 4 : 0.21 * size.length() + 14;
+    const share = ground.land && !city.cells.some(({ buildings }) => buildings) ? OF_LAND : OF_CITY;
+    const radius = subject ? 0.62 * size.length() + 4 : share * size.length() + 14;
     bearing ??= sunBearing + 1.85;
     const lead = subject ? 0 : 0.08 * size.length(); // what is near looks larger, so it needs more of the picture
     middle.add(new THREE.Vector3(-Math.sin(bearing), 0, Math.cos(bearing)).multiplyScalar(lead));

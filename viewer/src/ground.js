@@ -47,10 +47,11 @@ export class Ground {
     for (const { geometry, material } of this.group.children) [geometry, material, material.alphaMap].forEach((item) => item?.dispose());
     const material = shade(new THREE.MeshStandardMaterial({ color: "#92938f", roughness: 1 }), this.light, undefined, PAVING + (hasLevels ? SLOPES : ""));
     const surface = Object.assign(new THREE.Mesh(undefined, material), { receiveShadow: true, renderOrder: 1 });
+    if (kind === "land") material.defines.WILD = "";
     surface.layers.enable(SOLID);
     const plates = new THREE.Mesh(undefined, new THREE.MeshBasicMaterial(PLATES));
     this.group.clear().add(surface, plates);
-    this.#shape = new { land: Land, hills: Hills, plain: Plain }[kind](surface, plates);
+    this.#shape = new { land: Land, hills: Hills, plain: Plain }[kind](surface, plates, this.light);
   }
 
   get highest() {
@@ -61,9 +62,9 @@ export class Ground {
     return this.#shape.edition;
   }
 
-  /** At a place's x and z. Where there are caves, that of the highest floor `below` a height. */
-  heightAt(place, below) {
-    return this.#shape.heightAt(place, below);
+  /** At a place's x and z. Where there are caves, that of the floor for a point at this `height`. */
+  heightAt(place, height) {
+    return this.#shape.heightAt(place, height);
   }
 
   /** Lays the ground out to `reach` round a `focus` that is seen from `distance`. */

@@ -1,43 +1,59 @@
 // A build's own terrain as the ground: its height at a place, read from the loaded tiles' triangles.
 import * as THREE from "three";
+import { Surroundings, isWater } from "./surroundings.js";
 
 const PER_BUCKET = 8; // triangles, on average
 const EDGE = 0.01; // metres inside its edge at which the land is read for places beyond it
 
 export class Land {
   highest = 0;
-  lowest = 0;
+  #lowest = 0;
   edition = "";
   box = new THREE.Box2(); // in x and z
   #cells = [];
   #last = null; // the cell that was read last
 
+  constructor(surface, sides, light) {
+    this.surroundings = new Surroundings(surface, sides, light);
+  }
+
   mark() {}
 
   follow(focus, distance, reach, tiles) {
-    if (this.edition === (this.edition = `${tiles.edition} ${tiles.city.version}`)) return;
     const cells = [...tiles.cells.values()].filter(({ kind, tile }) => kind === "terrain" && tile);
+    this.surroundings.sides.visible = !tiles.hidden.has(cells[0]?.object);
+    if (this.edition === (this.edition = `${tiles.city.version} ${cells.map(({ group }) => group?.id)}`)) return;
     this.box = cells.reduce((all, { box }) => all.union(box), new THREE.Box2());
     this.#cells = cells.filter(({ group }) => group);
     this.#last = null;
-    const bounds = this.#cells.reduce((all, { group }) => all.union((group.userData.bounds ??= new THREE.Box3().setFromObject(group))), new THREE.Box3());
-    [this.lowest, this.highest] = bounds.isEmpty() ? [0, 0] : [bounds.min.y, bounds.max.y];
+    const bounds = this.#cells.reduce((all, { group }) => all.expandByObject(group), new THREE.Box3());
+    [this.#lowest, this.highest] = bounds.isEmpty() ? [0, 0] : [bounds.min.y, bounds.max.y];
+    const outer = this.#cells.filter(({ box }) => !this.box.containsBox(box.clone().expandByScalar(1)));
+    const gaps = cells.filter(({ group }) => !group).map(({ box }) => box);
+    if (cells.length) this.surroundings.lay(this.box, outer.flatMap((cell) => cell.meshes), gaps, this.#lowest);
   }
 
-  /** The highest floor, or water, under `below`: a cave has one of its own. Failing that, the lowest over it. */
-  heightAt(place, below = Infinity) {
-    const floors = this.#crossings(place).filter(({ isFloor }) => isFloor).map(({ y }) => y);
-    return floors.findLast((y) => y <= below) ?? floors[0] ?? this.lowest;
+  /** From a place to the land's farthest corner. */
+  spanFrom({ x, z }) {
+    const { min, max } = this.box;
+    return this.box.isEmpty() ? 0 : Math.hypot(Math.max(x - min.x, max.x - x), Math.max(z - min.y, max.y - z));
   }
 
-  /** Whether the open sky at a place looks down on water. */
-  isWet(place) {
-    return this.#crossings(place).at(-1)?.isWater ?? false;
+  /** The floor or water that a point at this `height` stands over, or comes up to if it lies in the rock. */
+  heightAt(place, height = Infinity) {
+    const met = this.#crossings(place);
+    const over = met.find(({ y }) => y > height);
+    return (over?.isFloor ? over : (met.findLast(({ y, isFloor }) => isFloor && y <= height) ?? met.at(-1)))?.y ?? this.#lowest;
   }
 
-  /** Whether a point lies in the rock, and not in a cave or the open. */
-  holds(point) {
-    return this.#crossings(point).find(({ y }) => y > point.y)?.isFloor ?? false;
+  /** Whether a place is on the land, and not under water. */
+  isDry(place) {
+    return this.box.containsPoint(new THREE.Vector2(place.x, place.z)) && !this.#crossings(place).at(-1)?.isWater;
+  }
+
+  /** Whether a point has rock overhead. */
+  isRoofed(point) {
+    return this.#crossings(point).find(({ y }) => y > point.y)?.isFloor === false;
   }
 
   /** The surfaces that an upright line meets, from the lowest. */
@@ -51,8 +67,6 @@ export class Land {
     return cell.group.userData.surfaces.flatMap((one) => one.crossings(here.x, here.y)).sort((a, b) => a.y - b.y);
   }
 }
-
-export const isWater = (mesh) => mesh.userData.worn.name.endsWith("water");
 
 /** A mesh's triangles, sorted into the squares of a plan. */
 class Surface {

@@ -36,7 +36,7 @@ export class Panels {
     const search = element("input", {
       type: "search",
       placeholder: "Find an id or name",
-      "aria-label": "Find a building",
+      "aria-label": "Find a building or tree",
       keydown: (event) => event.key === "Enter" && search.value.trim() && actions.search(search.value.trim()),
       input: () => this.showFound([]),
     });
@@ -93,7 +93,8 @@ export class Panels {
     if (!record) return this.#card.replaceChildren();
     const known = Object.entries(record).filter(([column, value]) => value !== null && !UNLISTED.has(column) && !(column === "guessed" && !value.length));
     const shown = (column, value) => (LENGTHS.has(column) ? `${Number(value.toFixed(2))} m` : [value].flat().join(", "));
-    const own = known.filter(([column]) => !column.startsWith(TAG)).map(([column, value]) => [column, shown(column, value)]);
+    const own = known.filter(([column]) => !column.startsWith(TAG))
+      .map(([column, value]) => [cell.kind === "trees" && column === "material" ? "species" : column, shown(column, value)]);
     const tags = known.filter(([column]) => column.startsWith(TAG)).map(([column, value]) => [column.slice(TAG.length), value]);
     const problems = record.problems.map(({ action, reason, value }) => [action, value === null ? reason : `${reason}: ${value}`]);
     const list = (title, pairs) => (!pairs.length ? [] : [

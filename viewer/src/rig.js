@@ -7,6 +7,7 @@ const { PAN, DOLLY, ROTATE } = THREE.MOUSE;
 export const EYE = 1.7;
 const NECK = 0.05; // in the street the camera orbits a point this close, which turns the head
 const CLEARANCE = 1.5; // of an orbiting camera over a hill
+const [CLEAR_AIR, MOST_SPAN] = [2.2, 15e3]; // haze ends at this many times the way to the terrain's far corner, of at most these metres
 const CAMERAS = {
   orbit: { fov: 38, minPolarAngle: 0, maxPolarAngle: degToRad(88), minDistance: 4, rotateSpeed: 0.7, mouseButtons: { LEFT: ROTATE, MIDDLE: DOLLY, RIGHT: PAN } },
   top: { fov: 20, minPolarAngle: 0, maxPolarAngle: 0, minDistance: 30, rotateSpeed: 0.7, mouseButtons: { LEFT: PAN, MIDDLE: DOLLY, RIGHT: ROTATE } },
@@ -56,7 +57,8 @@ export class Rig {
 
   /** How far out the city is loaded and drawn. */
   get reach() {
-    return 3000 + 5 * this.distance * (this.mode === "top" ? 0.5 : 1);
+    const span = Math.min(this.ground.land?.spanFrom(this.focus) ?? 0, MOST_SPAN);
+    return Math.max(3000 + 5 * this.distance * (this.mode === "top" ? 0.5 : 1), CLEAR_AIR * span);
   }
 
   /** At the focus. In the street there is no one scale. */
@@ -101,16 +103,19 @@ export class Rig {
     const { ground, focus, camera } = this;
     const street = this.mode === "street";
     const lift = street ? EYE : this.#onGround ? 0 : focus.y - ground.heightAt(this.#lastFocus);
-    this.#shift(new THREE.Vector3(0, ground.heightAt(focus) + lift - focus.y, 0));
+    this.#shift(new THREE.Vector3(0, ground.heightAt(focus, street ? focus.y : Infinity) + lift - focus.y, 0));
     this.#lastFocus.copy(focus);
-    const floor = ground.heightAt(camera.position) + CLEARANCE + this.distance / 30;
+    const floor = ground.heightAt(camera.position, camera.position.y) + CLEARANCE + this.distance / 30;
     if (street || !ground.hasLevels || camera.position.y >= floor) return;
     camera.position.y = floor;
     this.controls.update();
   }
 
   #walk(right, ahead) {
-    this.#shift(new THREE.Vector3(right, 0, -ahead).applyAxisAngle(this.camera.up, -this.bearing));
+    const step = new THREE.Vector3(right, 0, -ahead).applyAxisAngle(this.camera.up, -this.bearing);
+    const { land } = this.ground;
+    const isCaveWall = this.mode === "street" && land?.isRoofed(this.focus) && land.heightAt(step.clone().add(this.focus), this.focus.y) > this.focus.y + EYE;
+    if (!isCaveWall) this.#shift(step);
     this.moved();
   }
 

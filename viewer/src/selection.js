@@ -1,4 +1,4 @@
-// The chosen building: finding it under the pointer, and marking it.
+// The chosen building or tree: finding it under the pointer, and marking it.
 import * as THREE from "three";
 import { eachTriangle, featureOf } from "./features.js";
 
@@ -23,12 +23,12 @@ export class Selection {
     return this.record?.id ?? null;
   }
 
-  /** The cell and feature under a point of the picture, from -1 to 1. */
+  /** The cell and feature under a point of the picture, from -1 to 1. Terrain hides what is behind it, but is not chosen. */
   static pick(point, camera, cells) {
     const caster = new THREE.Raycaster();
     caster.setFromCamera(point, camera);
     const [hit] = caster.intersectObjects(cells.flatMap((cell) => cell.meshes), false);
-    return hit && { cell: hit.object.userData.cell, feature: featureOf(hit) };
+    return hit && hit.object.userData.cell.kind !== "terrain" ? { cell: hit.object.userData.cell, feature: featureOf(hit) } : null;
   }
 
   set(cell = null, rows = null, row = -1) {
@@ -43,7 +43,11 @@ export class Selection {
     this.box.setFromPoints(corners);
     this.group.position.copy(corners[0] ?? this.group.position); // small coordinates keep their precision
     this.group.children.forEach((child) => child.geometry.dispose());
-    this.faces.geometry = new THREE.BufferGeometry().setFromPoints(corners.map((corner) => corner.sub(this.group.position)));
+    const isTree = cell?.kind === "trees" && corners.length > 0; // it gets a box, since its cards are mostly clear
+    const [size, middle] = [this.box.getSize(new THREE.Vector3()), this.box.getCenter(new THREE.Vector3()).sub(this.group.position)];
+    this.faces.geometry = isTree
+      ? new THREE.BoxGeometry(...size).translate(...middle)
+      : new THREE.BufferGeometry().setFromPoints(corners.map((corner) => corner.sub(this.group.position)));
     this.edges.geometry = new THREE.EdgesGeometry(this.faces.geometry, 25);
   }
 }

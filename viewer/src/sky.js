@@ -8,7 +8,8 @@ const TIMES = {
   night: { zenith: "#0a1433", horizon: "#3a4568", soil: "#2a2626", cloud: "#2a3350", sun: "#b4c4ff", strength: 0.22, ambient: 2.4 },
 };
 const SUN_HEIGHT = 31; // degrees
-const SHADOW_PIXELS = 3072;
+const [SHADOW_FINENESS, SHADOW_STEP, MOST_SHADOW_PIXELS] = [2.5, 256, 3072]; // the first is to a pixel of the picture
+const MIRRORED_PIXELS = 64; // a side of the sky that surfaces reflect
 
 export class Sky {
   #uniforms = Object.fromEntries(["zenith", "horizon", "soil", "cloud"].map((name) => [name, { value: new THREE.Color() }]));
@@ -23,7 +24,6 @@ export class Sky {
     const material = new THREE.ShaderMaterial({ uniforms: this.#uniforms, vertexShader, fragmentShader, side: THREE.BackSide, depthWrite: false });
     this.dome = Object.assign(new THREE.Mesh(new THREE.BoxGeometry(), material), { frustumCulled: false, renderOrder: 2 });
     this.#sun.castShadow = true;
-    this.#sun.shadow.mapSize.setScalar(SHADOW_PIXELS);
     this.#sun.shadow.radius = 1.6;
     scene.fog = new THREE.Fog(0);
     scene.add(this.dome, this.#sun);
@@ -42,12 +42,23 @@ export class Sky {
     this.#reflect(time === "day" ? 0.5 : 0);
   }
 
+  /** A small picture needs no large map of shadows, which is much of a frame's cost without a GPU. */
+  resize(width, height) {
+    const { shadow } = this.#sun;
+    const pixels = Math.min(MOST_SHADOW_PIXELS, SHADOW_STEP * Math.ceil((SHADOW_FINENESS * Math.sqrt(width * height)) / SHADOW_STEP));
+    if (pixels === shadow.mapSize.x) return;
+    shadow.mapSize.setScalar(pixels);
+    shadow.map?.depthTexture?.dispose();
+    shadow.map?.dispose();
+    shadow.map = null;
+  }
+
   /** `distance` is from the eye to what it looks at, and `reach` to where the haze hides all. */
   fit(distance, reach) {
     Object.assign(this.scene.fog, { near: 0.6 * distance, far: reach });
     const shadow = this.#sun.shadow;
     shadow.camera.far = Math.min(reach, 260 + 2.6 * distance);
-    shadow.normalBias = (1.4 * shadow.camera.far) / SHADOW_PIXELS;
+    shadow.normalBias = (1.4 * shadow.camera.far) / shadow.mapSize.x;
   }
 
   /** Air scatters less blue into shade than the sky shows, so what lights the city is `paled`. */
@@ -57,7 +68,7 @@ export class Sky {
     this.#uniforms.mirrored.value = 1;
     const generator = new THREE.PMREMGenerator(this.renderer);
     this.#reflected?.dispose();
-    this.#reflected = generator.fromScene(new THREE.Scene().add(this.dome.clone()), 0, 0.1, 100);
+    this.#reflected = generator.fromScene(new THREE.Scene().add(this.dome.clone()), 0, 0.1, 100, { size: MIRRORED_PIXELS });
     this.scene.environment = this.#reflected.texture;
     generator.dispose();
     this.#uniforms.mirrored.value = 0;

@@ -68,7 +68,9 @@ export function embeddedSource(page) {
   }
   async function find(text) {
     const near = [];
-    for (const { table } of (await made.json("city")).cells) {
+    const { cells, objects } = await made.json("city");
+    const terrain = objects.find(({ kind }) => kind === "terrain")?.name;
+    for (const { table } of cells.filter(({ object }) => object !== terrain)) {
       const rows = await made.json(`rows/${table}`);
       const all = rows.id.map((id, row) => ({ id, table, name: rows["tag:name"]?.[row] ?? null }));
       const exact = all.filter(({ id }) => id === text);

@@ -94,6 +94,7 @@ export class Stage {
   resize(width, height, pixelRatio) {
     this.renderer.setPixelRatio(pixelRatio);
     this.renderer.setSize(width, height, false);
+    this.sky.resize(width * pixelRatio, height * pixelRatio);
     this.rig.camera.aspect = width / height;
   }
 

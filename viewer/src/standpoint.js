@@ -1,23 +1,21 @@
 // Finds a place in the street with something to see, on a plan of what stands round about.
-import * as THREE from "three";
-import { eachTriangle } from "./features.js";
+import { CROWN, OPEN, OTHER, SIDE, SUBJECT, drawHeights, drawPlan, pixelAt } from "./plan.js";
 import { EYE } from "./rig.js";
-import { isModelled } from "./wardrobe.js";
 
-const SIDE = 640; // of the plan, in metres and pixels
 const SIGHT = 220;
 const WAYS = 48;
 const FAN = 5; // ways to each side of the middle that a picture takes in
 const CLEARANCE = 3.5;
 const HIDDEN = 2; // a wall is out of sight if a crest hides this many metres of its foot
-const [SLIVER, TRIM] = [0.005, 0.5]; // square metres under which a shell's triangle, and a mesh's, is no roof
-const [OPEN, OTHER, SUBJECT] = [0, 1, 2];
+const [CRAMPED, UNDER_CROWN, WET] = [20, 40, 80]; // what a place loses by each, so that it serves only if there is no better
+const BANK = 0.45; // ground that rises this steeply from the eye ends the view
 
 /**
  * Returns x, z and a bearing. With a `subject` (a selection) that is in view, from about `distance`.
  * Given a `bearing`, only the place is chosen. `sun` is the sun's bearing: lit fronts are preferred.
  */
 export function findStandpoint(cells, ground, middle, { subject, bearing, distance, sun }) {
+  if (ground.land && !subject) middle = nearestDry(ground.land, middle);
   const plan = drawPlan(cells, middle, subject);
   const heights = ground.hasLevels ? drawHeights(ground, middle) : null;
   const bearings = Array.from({ length: WAYS }, (_, way) => (bearing ?? 0) + (2 * Math.PI * way) / WAYS);
@@ -25,9 +23,11 @@ export function findStandpoint(cells, ground, middle, { subject, bearing, distan
   let best = { score: -Infinity, x: middle.x, z: middle.z + range, bearing: bearing ?? 0 };
   for (let z = -range; z <= range; z += range / 22) {
     for (let x = -range; x <= range; x += range / 22) {
-      if (plan[pixelAt(x, z)]) continue;
+      const here = plan[pixelAt(x, z)];
+      if (here === OTHER || here === SUBJECT) continue;
       const sights = bearings.map((way) => cast(plan, heights, x, z, way, subject ? 2 * range : SIGHT));
-      if (sights.some(({ metres }) => metres < CLEARANCE)) continue;
+      const isWet = ground.land?.isDry({ x: middle.x + x, z: middle.z + z }) === false;
+      const faults = CRAMPED * sights.some(({ metres }) => metres < CLEARANCE) + UNDER_CROWN * (here === CROWN) + WET * isWet;
       const steepness = heights ? Math.hypot(...[1, SIDE].map((step) => heights[pixelAt(x, z) + step] - heights[pixelAt(x, z)])) : 0;
       const toward = Math.atan2(-x, z);
       for (let way = 0; way < (bearing === undefined ? WAYS : 1); way++) {
@@ -35,7 +35,7 @@ export function findStandpoint(cells, ground, middle, { subject, bearing, distan
         const worth = subject
           ? portrait(fan) + 4 * Math.cos(bearings[way] - toward) - 2 * Math.abs(Math.log(Math.hypot(x, z) / distance))
           : vista(fan) - Math.hypot(x, z) / 200;
-        const score = worth - 4 * steepness - 0.2 * Math.cos(bearings[way] - sun);
+        const score = worth - faults - 4 * steepness - 0.2 * Math.cos(bearings[way] - sun);
         if (score > best.score) best = { score, x: middle.x + x, z: middle.z + z, bearing: subject ? (bearing ?? toward) : bearings[way] };
       }
     }
@@ -47,13 +47,11 @@ const mean = (values) => values.reduce((sum, value) => sum + value, 0) / values.
 
 /** The subject in the middle, and nothing close before it. */
 const portrait = (fan) =>
-  1.5 * (fan[FAN].hit === SUBJECT) + 3 * mean(fan.map(({ hit, metres }) => (hit === SUBJECT ? 1 : hit === OTHER && metres < 25 ? -1 : 0)));
+  1.5 * (fan[FAN].hit === SUBJECT) + 3 * mean(fan.map(({ hit, metres }) => (hit === SUBJECT ? 1 : hit !== OPEN && metres < 25 ? -1 : 0)));
 
 /** A long view between fronts that are neither close nor far. */
 const vista = (fan) =>
-  1.5 * Math.min(fan[FAN].metres, 140) / 140 + 3 * mean(fan.map(({ hit, metres }) => (hit ? Math.exp(-(Math.log(metres / 24) ** 2)) : -0.3)));
-
-const pixelAt = (x, z) => Math.floor(z + SIDE / 2) * SIDE + Math.floor(x + SIDE / 2);
+  1.5 * Math.min(fan[FAN].metres, 140) / 140 + 3 * mean(fan.map(({ hit, metres }) => (hit ? (hit === CROWN ? 0.5 : 1) * Math.exp(-(Math.log(metres / 24) ** 2)) : -0.3)));
 
 function cast(plan, heights, x, z, bearing, most) {
   const eye = heights && heights[pixelAt(x, z)] + EYE;
@@ -64,6 +62,7 @@ function cast(plan, heights, x, z, bearing, most) {
     if (Math.max(Math.abs(hereX), Math.abs(hereZ)) >= SIDE / 2) break;
     const pixel = pixelAt(hereX, hereZ);
     if (heights) crest = Math.max(crest, (heights[pixel] - eye) / metres);
+    if (crest > BANK && !plan[pixel]) return { hit: OPEN, metres };
     const hit = plan[pixel];
     if (hit && heights && heights[pixel] + HIDDEN < eye + crest * metres) break;
     if (hit) return { hit, metres };
@@ -71,31 +70,11 @@ function cast(plan, heights, x, z, bearing, most) {
   return { hit: OPEN, metres: most };
 }
 
-function drawHeights(ground, middle) {
-  const [left, top] = [middle.x - SIDE / 2 + 0.5, middle.z - SIDE / 2 + 0.5];
-  return new Float32Array(SIDE * SIDE).map((_, pixel) => ground.heightAt({ x: left + (pixel % SIDE), z: top + Math.floor(pixel / SIDE) }));
-}
-
-/** Whether an instance's outward axis is the upright one, as on a roof. Those on walls add nothing to a plan. */
-const liesFlat = ({ elements }) => elements[9] > 0.5;
-
-function drawPlan(cells, middle, subject) {
-  const pen = new OffscreenCanvas(SIDE, SIDE).getContext("2d", { willReadFrequently: true });
-  pen.translate(SIDE / 2 - middle.x, SIDE / 2 - middle.z);
-  const here = new THREE.Vector2(middle.x, middle.z);
-  for (const cell of cells.filter(({ box, kind }) => kind === "buildings" && box.distanceToPoint(here) < SIDE)) {
-    for (const mesh of cell.meshes) {
-      const least = 2 * (isModelled(mesh.userData.worn.name) ? TRIM : SLIVER);
-      eachTriangle(mesh, (a, b, c, feature) => {
-        const facesUp = (b.z - a.z) * (c.x - a.x) - (b.x - a.x) * (c.z - a.z) > least;
-        if (!facesUp || Math.hypot(a.x - middle.x, a.z - middle.z) > SIDE) return;
-        pen.fillStyle = cell === subject?.cell && subject.features.has(feature) ? "red" : "lime";
-        pen.beginPath();
-        for (const corner of [a, b, c]) pen.lineTo(corner.x, corner.z);
-        pen.fill();
-      }, (_, placement) => !placement || liesFlat(placement));
-    }
+/** On a spiral from the place. */
+function nearestDry(land, place) {
+  for (let turn = 0, metres = 0; metres < land.spanFrom(place); metres = 40 * Math.sqrt(++turn)) {
+    const there = { x: place.x + metres * Math.cos(2.4 * turn), y: 0, z: place.z + metres * Math.sin(2.4 * turn) };
+    if (land.isDry(there)) return there;
   }
-  const { data } = pen.getImageData(0, 0, SIDE, SIDE);
-  return Uint8Array.from({ length: SIDE * SIDE }, (_, pixel) => (data[4 * pixel + 3] < 64 ? OPEN : data[4 * pixel] > 127 ? SUBJECT : OTHER));
+  return place;
 }

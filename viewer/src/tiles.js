@@ -51,7 +51,7 @@ class Cell {
   }
 
   async readSoil() {
-    if (!this.hasLevels) return this.soil;
+    if (!this.hasLevels || this.kind !== "buildings") return this.soil;
     return Float32Array.from((await this.rows()).soil ?? [], (metres, at) => (at % 3 === 1 ? -metres : metres));
   }
 
@@ -96,6 +96,12 @@ export class Tiles {
   /** The finest level that each cell has loaded. */
   get loaded() {
     return [...this.cells.values()].map((cell) => cell.levels.find((level) => level.group)).filter(Boolean);
+  }
+
+  /** What a pointer can hit. Each tree is in one of its cell's two levels. */
+  get shown() {
+    const lowTrees = this.levels.filter(({ kind, detailed }) => kind === "trees" && detailed?.group);
+    return [...this.loaded, ...lowTrees].filter(({ group }) => group.visible);
   }
 
   get levels() {

@@ -107,7 +107,7 @@ export class Viewer {
     canvas.addEventListener("click", (event) => {
       if (!pressed || Math.hypot(event.clientX - pressed.clientX, event.clientY - pressed.clientY) > CLICK_PIXELS) return;
       const point = new THREE.Vector2((2 * event.offsetX) / canvas.clientWidth - 1, 1 - (2 * event.offsetY) / canvas.clientHeight);
-      const hit = Selection.pick(point, this.stage.rig.camera, this.stage.tiles.loaded);
+      const hit = Selection.pick(point, this.stage.rig.camera, this.stage.tiles.shown);
       this.#task(() => this.#select(hit?.cell ?? null, "feature", hit?.feature));
     });
     canvas.addEventListener("keydown", (event) => event.key === "Escape" && this.#task(() => this.#select(null)));
@@ -128,7 +128,7 @@ export class Viewer {
     const found = await this.source.find(text);
     this.panels.showFound(found.length > 1 ? found : []);
     if (found.length === 1) await this.#goTo(found[0]);
-    if (!found.length) this.#tell(`No building has "${text}" in its id or name.`);
+    if (!found.length) this.#tell(`Nothing has "${text}" in its id or name.`);
   }
 
   async #goTo({ id, table }) {
