@@ -75,9 +75,10 @@ def _context(orders: list[Order], neighbours: Volumes | None) -> Context:
 
 def too_large(order: Order, size: int, recipe: "Recipe | Scenery") -> InputError:
     length = recipe.split_length
+    what = f"its {order.features:,} buildings come to" if order.features else "it comes to"
     smaller = max(10, length / 2 / (size / 2**32) ** 0.5) if length else 1000
     return InputError(
-        f"{order.tile_path}: its {recipe.kind} come to over 4 GiB, which a GLB cannot hold. "
+        f"{order.tile_path}: {what} over 4 GiB, which a GLB cannot hold. "
         f'Give "{recipe.name}" a split_length of {min(1000, smaller):.0f} or less.'
     )
 

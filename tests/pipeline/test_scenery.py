@@ -291,3 +291,10 @@ def test_bad_settings_say_what_to_do(settings, words):
     with pytest.raises(CitygenError, match=words):
         citygen.build(frame(box(9000, 9000), natural=["wood"]), settings)
     assert not Path("city").exists()
+
+
+def test_an_object_of_buildings_may_still_be_called_terrain_or_trees():
+    source = frame([box(), box(x=200)], kind=["a", "b"])
+    objects = [{"name": "terrain", "vector_tag": "kind=a"}, {"name": "trees"}]
+    city = citygen.build(source, config() | {"objects": objects})
+    assert (city.buildings.object.tolist(), len(city.trees)) == (["terrain", "trees"], 0)
