@@ -14,6 +14,7 @@ from citygen.view.site import Site
 
 PATIENCE = 120_000  # milliseconds; without a GPU a picture takes seconds
 FLAGS = ["--enable-unsafe-swiftshader", "--disable-quic", "--disable-gpu-watchdog"]
+FLAGS += ["--disable-gpu-compositing"]  # the page round the canvas is then not drawn by the software GPU
 
 
 @pytest.fixture(autouse=True)
@@ -33,7 +34,7 @@ def serve():
         yield start
 
 
-@pytest.fixture
+@pytest.fixture(scope="module")
 def chromium():
     need(path := shutil.which("chromium"), "Chromium")
     return path
@@ -91,11 +92,19 @@ class Tab:
         return self.settle()
 
 
-@pytest.fixture
-def tab(chromium):
+@pytest.fixture(scope="module")
+def browser(chromium):
     from playwright.sync_api import sync_playwright
 
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=chromium, args=FLAGS)
-        yield Tab(browser.new_page(viewport={"width": 900, "height": 560}))
+        yield browser
         browser.close()
+
+
+@pytest.fixture
+def tab(browser):
+    """The viewer draws a quarter of the pixels, and the page stretches them."""
+    with browser.new_page(viewport={"width": 900, "height": 560}) as page:
+        page.add_init_script("window.devicePixelRatio = 0.5")
+        yield Tab(page)

@@ -29,7 +29,7 @@ def test_the_sample_is_drawn_offline_and_a_click_names_a_building(tab, serve):
     server = serve(city.path)
     tab.open(server.url)
     assert int(tab.host.get_attribute("data-tiles")) == len(manifest(city.path)["tiles"])
-    drawn = tab.pixels()[100:460]
+    drawn = tab.pixels()[100:460, ::3]  # the canvas is stretched
     assert (np.abs(np.diff(drawn, axis=1)).sum(axis=2) > 60).mean() > 0.03  # edges, which ground and sky lack
 
     [ateneum] = geopandas.read_file(SAMPLE, layer="multipolygons", where="name = 'Ateneum'").itertuples()

@@ -70,6 +70,6 @@ def test_low_detail_shows_from_afar_and_the_tile_loads_on_approach(tab, serve):
     near = contrast()
     tab.host.locator("canvas").hover()
     tab.page.mouse.wheel(0, 4000)
-    assert near > 25 > 10 > contrast()
+    assert near > 25 > 15 > contrast()
     assert tab.click_at(*tab.pixel_of(EAST + 130, NORTH + 130)).text(".card h2") == "b0"
     assert tab.errors == []

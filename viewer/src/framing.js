@@ -25,7 +25,7 @@ export function frame({ rig, ground, tiles, city, sunBearing, north }, mode, { a
   ground.follow(middle, 0, rig.reach, tiles);
   if (!subject) middle.y = ground.heightAt(middle);
   if (mode === "street") {
-    distance ??= Math.max(14, 0.7 * Math.hypot(size.x, size.z), 1.3 * size.y) + 0.35 * Math.min(size.x, size.z);
+    distance ??= Math.max(14, 0.7 * Math.hypot(size.x, size.z), (subject?.cell?.kind === "trees" ? 1.8 : 1.3) * size.y) + 0.35 * Math.min(size.x, size.z);
     const spot = findStandpoint(tiles.loaded, ground, middle, { subject, bearing, distance, sun: sunBearing });
     const eye = new THREE.Vector3(spot.x, ground.heightAt(spot) + EYE, spot.z);
     const metres = subject ? Math.hypot(middle.x - eye.x, middle.z - eye.z) : STREET_AHEAD;

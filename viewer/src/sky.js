@@ -8,7 +8,7 @@ const TIMES = {
   night: { zenith: "#0a1433", horizon: "#3a4568", soil: "#2a2626", cloud: "#2a3350", sun: "#b4c4ff", strength: 0.22, ambient: 2.4 },
 };
 const SUN_HEIGHT = 31; // degrees
-const [SHADOW_FINENESS, SHADOW_STEP, MOST_SHADOW_PIXELS] = [2.5, 256, 3072]; // the first is to a pixel of the picture
+const [SHADOW_FINENESS, SHADOW_STEP, MOST_SHADOW_PIXELS] = [2.5, 128, 3072]; // the first is to a pixel of the picture
 const MIRRORED_PIXELS = 64; // a side of the sky that surfaces reflect
 
 export class Sky {

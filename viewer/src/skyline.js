@@ -3,6 +3,7 @@ import * as THREE from "three";
 import { FullScreenQuad } from "three/addons/postprocessing/Pass.js";
 
 const PIXELS = 1024; // at most, and no finer than a metre
+const FINENESS = 1.4; // at most, to a pixel of the picture: blurring is much of a small frame's cost
 const RADII = [2.5, 8, 26]; // metres
 const CEILING = 9000; // metres over and under the focus
 
@@ -53,9 +54,10 @@ export class Skyline {
   update(scene, focus, reach, edition) {
     const side = 2 ** THREE.MathUtils.clamp(Math.ceil(Math.log2(reach)), 9, 13);
     const [x, z] = [focus.x, focus.z].map((value) => (Math.round((value * 8) / side) * side) / 8);
-    if (this.#drawn === (this.#drawn = `${side} ${x} ${z} ${edition}`)) return;
+    const { width, height } = this.renderer.domElement;
+    const pixels = Math.min(side, PIXELS, THREE.MathUtils.floorPowerOfTwo(FINENESS * Math.sqrt(width * height)));
+    if (this.#drawn === (this.#drawn = `${side} ${pixels} ${x} ${z} ${edition}`)) return;
     const level = Math.round(focus.y); // half floats are fine only near 0
-    const pixels = Math.min(side, PIXELS);
     for (const map of this.#maps) map.setSize(pixels, pixels);
     const radii = this.light.skylineRadii.value.fromArray(RADII.map((metres, step) => Math.max(metres, (side / pixels) * 2 ** step)));
     this.light.skylineArea.value.set(x, z, side, level);
