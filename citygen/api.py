@@ -26,7 +26,7 @@ PathName = str | PathLike[str]
 
 
 def build(
-    source: "PathName | GeoDataFrame",
+    source: "PathName | GeoDataFrame | None",
     config: ConfigLike = None,
     *,
     out: PathName = "city",
@@ -70,7 +70,7 @@ def build(
 
 
 def plan(
-    source: "PathName | GeoDataFrame",
+    source: "PathName | GeoDataFrame | None",
     config: ConfigLike = None,
     *,
     out: PathName = "city",

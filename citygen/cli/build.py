@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from citygen.cli.options import Source
+from citygen.cli.options import SOURCE_HELP
 from citygen.cli.terminal import complain, harmless, progress_display
-from citygen.errors import CitygenError, plural
+from citygen.errors import CitygenError, InputError, plural
 
 if TYPE_CHECKING:
     from citygen.pipeline.report import Report, Request
@@ -22,7 +22,7 @@ CHANGES_SHOWN = 20  # after each save under --watch
 
 
 def build(
-    source: Source,
+    source: Annotated[str, Argument(help=f"{SOURCE_HELP} Leave it out if CONFIG names all its own data.")],
     config: Annotated[
         Path | None, Argument(help="A YAML config. Without one, the packaged default applies.", readable=False)
     ] = None,
@@ -49,13 +49,28 @@ def build(
         logging.disable()  # Dask logs a traceback for each failure that we report in one line
     with progress_display() as progress:
         flags = {"force": force, "dry_run": dry_run, "explain": dry_run or watch, "jobs": jobs, "scheduler": scheduler}
-        request = Request.of(source, config, out, only, progress=progress, alert=partial(complain, "warning"), **flags)
+        data, config = _source_and_config(source, config)
+        request = Request.of(data, config, out, only, progress=progress, alert=partial(complain, "warning"), **flags)
         if watch:
             return _watch(request, as_json)
         report = run(request)
     print_report(report, request, as_json)
     if strict:
         report.refuse_skipped()
+
+
+def _source_and_config(source: str, config: Path | None) -> tuple[str | None, Path | None]:
+    """A YAML file alone is a config that needs no source, such as one of terrain and trees."""
+    from citygen.config.loading import load_config
+
+    if not source.lower().endswith((".yaml", ".yml")):
+        return source, config
+    if config:
+        raise InputError(f"{source} is a config, and the source comes first: citygen build {config} {source}")
+    path = Path(source).expanduser()
+    if not all(one.source and one.source.path for one in load_config(path).objects):
+        raise InputError(f"{source}: its objects need footprints. Name them first: citygen build SOURCE {source}")
+    return None, path
 
 
 def _watch(request: "Request", as_json: bool) -> None:

@@ -35,6 +35,7 @@ def tree(
     if not scene.nodes:
         raise InputError(f"{species}: nothing grew with seed {seed}. Raise the counts, or give its trunk sides.")
     try:
+        out.parent.mkdir(parents=True, exist_ok=True)
         write_whole(out, tree_glb(scene))
     except OSError as error:
         raise InputError(f"{out}: cannot be written: {error.strerror}. Choose another path.") from None

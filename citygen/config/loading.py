@@ -41,18 +41,20 @@ def load_config(given: ConfigLike, more_faults: Callable[[Any, Document], list[s
 def landscape_config(given: TerrainLike, seed: int | None, forest: bool) -> Config:
     """From a terrain's preset, file or keys; or from a config that has `terrain`, and no objects."""
     content = read_yaml(Path(given))[0] if isinstance(given, str | PathLike) and Path(given).is_file() else given
-    if isinstance(content, Mapping) and "terrain" in content:
+    if isinstance(content, Mapping) and content.keys() & {"terrain", "trees", "objects"}:
         config = load_config(given)  # type: ignore[arg-type]
         if config.objects or not config.terrain:
-            fix = "has objects, which need footprints. Use citygen build" if config.objects else "turns terrain off"
-            raise InputError(f"{config._document.name}: {fix}.")
+            fault = "has objects, which need footprints" if config.objects else "has no terrain"
+            raise InputError(f"{config._document.name}: {fault}. Use citygen build.")
         if seed is not None and config.elevation:
             raise InputError(f"--seed: {config._document.name} takes its heights from `elevation`. Leave it out.")
         config = config.model_copy(update={"terrain": load_terrain(config.terrain, seed)})
     else:
         config = Config(terrain=load_terrain(given, seed))
         config._document = Document(str(given)) if isinstance(content, Mapping) and content is not given else Document()
-    return config.model_copy(update={"trees": Trees(forest=Forest())}) if forest and not config.trees else config
+    if not forest or (config.trees and config.trees.forest):
+        return config
+    return config.model_copy(update={"trees": (config.trees or Trees()).model_copy(update={"forest": Forest()})})
 
 
 def is_default(config: Config) -> bool:

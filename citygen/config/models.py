@@ -220,7 +220,9 @@ class Textures(Settings):
 
 def default_by_name(value: Any) -> Any:
     """`objects: default` stands for those of the packaged config."""
-    return read_yaml(DEFAULT_CONFIG)[0]["objects"] if isinstance(value, str) and value == "default" else value
+    if isinstance(value, str) and value != "default":
+        raise ValueError(f'expected a list or the word default, not "{value}".')
+    return read_yaml(DEFAULT_CONFIG)[0]["objects"] if isinstance(value, str) else value
 
 
 class Config(Settings):

@@ -98,6 +98,8 @@ class Terrain(Settings):
     @model_validator(mode="before")
     @classmethod
     def _with_preset(cls, given: Any) -> Any:
+        if isinstance(given, str) and given.lower().endswith((".yaml", ".yml")):
+            raise ValueError(f'takes a preset or a block, not a file. Paste the keys of "{given}" under it.')
         if isinstance(given, str) and given not in PRESETS:
             raise ValueError(f'no preset "{given}".{suggest(given, PRESETS, listing="The presets are")}')
         keys = {"preset": given} if isinstance(given, str) else given

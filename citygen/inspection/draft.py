@@ -31,6 +31,11 @@ UNKNOWN_CODES = {"-1", "0", "-99", "-999", "-9999", "999", "9999", "99999"}
 TALLEST_STOREY = 7.0  # a typical height for each floor above this must be in feet
 MOST_CATEGORIES = 300
 SHAPING = ["material_tag", "colour_tag", "part_tag", "min_height_tag", "min_floor_tag", "canopy_tag", "underground_tag"]
+LANDSCAPE = [
+    "elevation: {dem: heights.tif}  # stand the buildings on a raster",
+    "terrain: true  # mesh the ground",
+    "trees: true  # plant those that the source has, by OpenStreetMap's tags",
+]
 
 
 class Guess(NamedTuple):
@@ -58,6 +63,7 @@ def draft_config(inspection: Inspection, crs_given: bool) -> str:
     lines += ["source:", *source] if source else []
     if match_columns(["name"], _present(profile)):
         lines.append(_line("keep_tags", [match_columns(["name"], _present(profile))["name"]], "stored for inspection"))
+    lines += [_comment(hint) for hint in LANDSCAPE]
     return "\n".join([*lines, "", "objects:", "  - name: buildings", *_object(profile)]) + "\n"
 
 

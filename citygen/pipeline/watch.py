@@ -48,6 +48,7 @@ def _watched(request: Request) -> set[Path]:
         paths.update(own, config._area_files, config._overlay_files, config.material_dirs)
         paths.update(config.elevation.dem if config.elevation else [], raster_files(config))
         paths.update(one.path for one in (config.trees._sources if config.trees else []) if one.path)
+        paths.update(map(Path, config.trees._named_species if config.trees else []))  # even if they are broken
         paths.update(species_files(config))
         materials = (
             material for one in open_catalogues(config, Library(config), read) for material in one.palette.materials

@@ -46,8 +46,8 @@ def test_strict_fails_after_building():
     [
         (["inn.gpkg"], "", 'inn.gpkg: no such file. Did you mean "in.gpkg"?'),
         (["in.gpkg", "cc.yaml"], "", 'cc.yaml: no such file. Did you mean "c.yaml"?'),
-        (["c.yaml"], "", "c.yaml: cannot be read"),
-        (["c.yaml", "in.gpkg"], "", "in.gpkg: not a text file"),
+        (["c.yaml"], "", "c.yaml: its objects need footprints"),
+        (["c.yaml", "in.gpkg"], "", "the source comes first: citygen build in.gpkg c.yaml"),
         (["in.gpkg", "c.yaml", "--only", "bb"], "", 'has no object "bb". Did you mean "b"?'),
         (["in.gpkg", "c.yaml", "-o", "c.yaml"], "", "c.yaml: is a file"),
         (["in.gpkg", "c.yaml", "--jobs", "0"], "", "--jobs: expected a whole number"),

@@ -1,6 +1,7 @@
 """OBJ as trimesh reads it, and FBX as assimp's importer does."""
 
 import json
+import re
 import shutil
 import subprocess
 from pathlib import Path
@@ -161,6 +162,7 @@ def test_fbx_has_the_right_size_names_textures_and_credit():
     wanted = {1: (255, 0, 0), 4: (255, 255, 0), 6: (128, 128, 255)}  # assimp's numbers for diffuse, emissive and normal
     files = {kind: Path("out", found[UPPER]["properties"]["$tex.file", kind]) for kind in wanted}
     assert {kind: Image.open(file).getpixel((0, 0)) for kind, file in files.items()} == wanted
+    assert re.search(rb"Normalsd.{4}\x01\0\0\0", Path("out/my city.fbx").read_bytes(), re.S)  # encoding 1 is deflate
     assert b"".join(repaired(Path("out/my city.fbx"))) == Path("out/my city.fbx").read_bytes()
 
 

@@ -34,6 +34,10 @@ from scipy.spatial import KDTree
 
 import citygen
 from citygen import CitygenError
+from citygen.cli.build import build as build_command
+from citygen.config.loading import landscape_config
+from citygen.pipeline.report import Request
+from citygen.pipeline.watch import _watched
 
 HILLS = {"seed": 3, "size": 400, "spacing": 20, "amplitude": 90, "frequency": 0.006, "split_length": 200}
 
@@ -96,6 +100,35 @@ def test_a_register_of_trees_may_be_a_table_of_coordinates(text, crs):
         trees = citygen.build("t.csv", {"trees": [{"path": "t.csv", "crs": crs}]}).trees
     assert (trees.id.tolist(), trees.height.tolist()) == (["a"], [7])
     assert trees.to_crs(4326).geometry[0].coords[0] == pytest.approx((24.94, 60.17), abs=1e-5)
+
+
+def test_a_config_alone_is_a_source_and_a_doubtful_register_is_warned_of(capsys):
+    Path("t.csv").write_text("id,lon,lat,hoehe\na,24.94,60.17,7\nb,24.95,60.17,7\nc,0,0,7\n")
+    Path("c.yaml").write_text("trees: {sources: [{path: t.csv, height_tag: hohe, species: palm}], variants: 1}")
+    build_command("c.yaml", dry_run=True)
+    said = capsys.readouterr()
+    assert "would write 3 tiles" in said.out
+    assert 'no column "hohe". Did you mean "hoehe"?' in said.err
+    assert "1 tree over 1,000 km from the origin, such as c" in said.err
+
+
+def test_a_species_file_is_watched_while_broken_and_its_edit_is_named():
+    def save(radius):
+        trunk = f"{{type: trunk, material: bark, radius: {radius}}}"
+        Path("post.yaml").write_text(f"materials: {{bark: {{colours: red}}}}\ncomponents: {{trunk: {trunk}}}")
+
+    source, settings = frame(shapely.Point(5, 5), n=["1"]), {"trees": [{"vector_tag": "n", "species": "post.yaml"}]}
+    save("stout")
+    assert "post.yaml" in {path.name for path in _watched(Request.of(source, settings, "city", None))}
+    save(0.2)
+    citygen.build(source, settings, jobs=1)
+    save(0.3)
+    assert {change.reasons for change in citygen.plan(source, settings, jobs=1)} == {("species post changed",)}
+
+
+def test_the_forest_flag_adds_to_the_trees_of_a_config():
+    trees = landscape_config({"terrain": "hills", "trees": {"seed": 4}}, None, forest=True).trees
+    assert (trees.seed, trees.forest is not None) == (4, True)
 
 
 def test_terrain_that_misses_the_buildings_is_warned_of():
@@ -284,6 +317,9 @@ def test_helsinki_has_its_mapped_trees_and_khronos_validator_accepts():
         ({"trees": [{"vector_tag": "natural", "height": [9, 3]}]}, r"\[lowest, highest\]"),
         ({"trees": [{"vector_tag": "natural", "spacing": 1}]}, "room for 81 million trees"),
         ({"trees": [{"path": "none.gpkg"}]}, "trees: .*none.gpkg"),
+        ({"trees": [{"vector_tag": "natural", "crs": "EPSG:99999"}]}, "crs: .*EPSG:99999"),
+        ({"terrain": "land.yaml"}, "Paste the keys"),
+        ({"objects": "Default"}, "the word default"),
         ({"trees": [{"spacing": 5}]}, "every feature of SOURCE"),
     ],
 )

@@ -6,11 +6,12 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 import shapely
 
-from citygen.arrays import Floats
+from citygen.arrays import Bools, Floats
 from citygen.config.models import Config
-from citygen.errors import InputError
+from citygen.errors import InputError, plural
 from citygen.landscape.terrain import Relief, open_relief
 from citygen.pipeline.extents import Extents
 from citygen.pipeline.placement import STRAY
@@ -84,6 +85,9 @@ class Landscape:
             from citygen.pipeline.scenery.planting import Planting
 
             planting = Planting.of(config, self.mapped, crs, wanted, unwanted)
+            self._check_strays(
+                planting.points["id"].filter(_are_strays(planting.boxes, origin)[: len(planting.points)])
+            )
         if relief := self.relief:
             boxes = np.vstack([extents.boxes, planting.boxes if planting else np.empty((0, 4))])
             cells = relief.cells(_covering(np.array([wanted.bounds]) if wanted else boxes, origin))
@@ -105,6 +109,14 @@ class Landscape:
             recipes, orders = [*recipes, woods], orders + tree_orders(woods, planting, Buildings(buildings, extents))
         return recipes, orders
 
+    def _check_strays(self, ids: pa.ChunkedArray) -> None:
+        """A register of trees often has 0, 0 for a place that is not known."""
+        if len(ids):
+            self.mapped.warnings.append(
+                f"trees: found {plural(len(ids), 'tree')} over {STRAY / 1000:,.0f} km from the origin, such as "
+                f"{ids[0]}. Check their coordinates, or set `area`."
+            )
+
     def _check_cover(self, relief: Relief, boxes: Floats, origin: tuple[float, float]) -> None:
         reach = np.nanmax(np.abs(boxes - np.tile(origin, 2)), initial=0)
         if relief.settings._is_generated and reach > relief.settings.size / 2:
@@ -114,9 +126,13 @@ class Landscape:
             )
 
 
+def _are_strays(boxes: Floats, origin: tuple[float, float]) -> Bools:
+    return ~(np.abs(boxes - np.tile(origin, 2)).max(axis=1) < STRAY)
+
+
 def _covering(boxes: Floats, origin: tuple[float, float]) -> tuple[float, float, float, float]:
     """The box round all but strays, with a margin."""
-    boxes = boxes[np.abs(boxes - np.tile(origin, 2)).max(axis=1) < STRAY]
+    boxes = boxes[~_are_strays(boxes, origin)]
     boxes = boxes if len(boxes) else np.tile(origin, (1, 2))
     (west, south), (east, north) = boxes[:, :2].min(axis=0) - MARGIN, boxes[:, 2:].max(axis=0) + MARGIN
     return west, south, east, north

@@ -1,7 +1,7 @@
 """The trees, rows and woods that a config's sources select."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -116,10 +116,9 @@ def read_mapped(source: Any, config: Config, scratch: Path) -> Mapped:
         for rows, shapes in _read(layer, {at: sources[at] for at in by_layer[key]}, config.trees._names, mapped):
             try:
                 mapped.batches.append((rows, shapes, name_of(crs)))
-            except ValueError:
-                raise InputError(
-                    f"{where('trees')}: the CRS of {layer} is unknown. Set `crs`, such as EPSG:4326."
-                ) from None
+            except ValueError as error:
+                fault = f"crs: {error}" if crs else f"the CRS of {layer} is unknown. Set `crs`, such as EPSG:4326."
+                raise InputError(f"{where('trees')}: {fault}") from None
             mapped.credit = OSM_CREDIT if is_openstreetmap(layer.columns) else mapped.credit
     found = {number for rows, _, _ in mapped.batches for number in pc.unique(rows["growth"]).to_pylist()}
     mapped.warnings += [
@@ -164,6 +163,8 @@ def _read(
     matches = match_columns([*sorted(selecting | describing), *ID_COLUMNS, *PACKED], layer.columns)
     if all(one.vector_tag for one in sources.values()) and not matches.keys() & {*selecting, *PACKED}:
         return
+    if not matches.keys() & {*PACKED}:
+        mapped.warnings += _absent_tags(layer, [one for one in sources.values() if one.path], matches.keys())
     for batch in (renamed(batch, matches) for batch in layer.batches(list(dict.fromkeys(matches.values())), None)):
         tags, is_free = {tag: read_tag(batch, tag) for tag in selecting}, np.ones(len(batch), bool)
         for number, one in sources.items():
@@ -172,6 +173,15 @@ def _read(
             if len(own := batch.filter(taken)):
                 shapes = shapely.from_wkb(own.column(WKB).to_numpy(zero_copy_only=False), on_invalid="fix")
                 yield _rows(own, shapes, layer, number, one, names, mapped), shapely.force_2d(shapes)
+
+
+def _absent_tags(layer: Layer, sources: list[TreeSource], present: Set[str]) -> Iterator[str]:
+    """A warning for each key that the user set, and that names no column."""
+    for one in sources:
+        for key in sorted(one.model_fields_set & {"species_tag", "height_tag"}):
+            if (tags := getattr(one, key)) and present.isdisjoint(tags):
+                hint = suggest(tags[0], layer.columns, listing="Its columns are")
+                yield f'trees: {key}: {layer} has no column "{tags[0]}".{hint}'
 
 
 def _rows(

@@ -18,6 +18,7 @@ from citygen.landscape.planting.stands import MAPPED, Planter, are_near, places
 from citygen.landscape.terrain import Relief
 from citygen.landscape.trees import load_species
 from citygen.pipeline.scenery.mapped import MIXED_WOOD, Mapped
+from citygen.pipeline.scenery.recipe import SPECIES_KEY
 from citygen.pipeline.scenery.woods import Woods
 from citygen.sources.elevation import Dem
 
@@ -87,6 +88,7 @@ class Planting:
         choices = [[names.index(name) for name in one] if at in used else [0] for at, one in enumerate(mapped.choices)]
         natural = ground.settings.rock_height if isinstance(ground, Relief) else np.inf
         keys = settings.model_dump(mode="json", exclude={"sources": True, "species_names": True, "forest": {"species"}})
+        keys |= {f"{SPECIES_KEY}{one.name}": one.digest for one in species}
         return Woods(
             materials=[material for one in species for material in one.materials],
             keys=keys | {"sources": [[one.spacing, one.height] for one in settings._sources]},

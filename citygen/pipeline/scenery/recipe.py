@@ -18,6 +18,8 @@ from citygen.pipeline.recipe import generator
 from citygen.pipeline.tasks import Order
 from citygen.storage.glb import Wardrobe
 
+SPECIES_KEY = "species "  # starts the key of each one's digest
+
 
 @dataclass(frozen=True, kw_only=True)
 class Scenery:
@@ -64,7 +66,9 @@ class Scenery:
 
     @cached_property
     def fingerprint(self) -> str:
-        return digest_values(self.description, [image.identity for image in self.images_in_tiles])
+        """Without the species, on which only the cells that use them depend."""
+        shared = {key: value for key, value in self.description.items() if not key.startswith(SPECIES_KEY)}
+        return digest_values(shared, [image.identity for image in self.images_in_tiles])
 
     def box(self, cell: tuple[int, int]) -> Floats:
         return np.array([*cell, cell[0] + 1, cell[1] + 1], float) * self.split_length
