@@ -1,5 +1,6 @@
 """citygen export"""
 
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -36,7 +37,7 @@ def export(
 
     options = Options(compress, geoid, tangents, lightmap_uvs, node_per_building, not no_instancing)
     with progress_display() as progress:
-        result = run_export(folder, format, out, options, area, only, progress)
+        result = run_export(folder, format, out, options, area, only, progress, partial(complain, "warning"))
     for warning in result.warnings:
         complain("warning", warning)
     counts = ", ".join(f"{count:,} {what}" for what, count in result.files.items())

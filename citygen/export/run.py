@@ -2,17 +2,18 @@
 
 import errno
 import os
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import closing
 from importlib import import_module
 from os import PathLike
 from pathlib import Path
 from typing import NamedTuple
+from warnings import warn
 
 from citygen.errors import CitygenError, InputError, suggest
 from citygen.export.choice import AreaLike, choose
 from citygen.export.ledger import Ledger
-from citygen.export.request import Export, Options
+from citygen.export.request import Export, Options, Piece
 from citygen.export.scratch import clear_scratch
 from citygen.export.textures import with_textures_as_found
 from citygen.pipeline.folder import PRIVATE
@@ -24,6 +25,7 @@ from citygen.storage.glb_reader import damaged
 MESHES = ("tangents", "lightmap_uvs", "node_per_building", "instancing")
 BUILD_FOLDERS = ("tiles", "tables", "textures", PRIVATE)
 WORTH_SHARING = 50 << 20  # bytes of tiles, below which other processes would start too late to help
+MANY_MERGED = 5_000_000  # triangles of trees, which then take about half a gigabyte or more
 
 
 class Format(NamedTuple):
@@ -32,14 +34,15 @@ class Format(NamedTuple):
     options: tuple[str, ...]
     entry: str = ""  # the file to open, in a folder
     has_textures: bool = True
+    merges: bool = False  # it cannot hold instances
 
 
 FORMATS = {
     "3dtiles": Format("tileset", (), ("compress", "geoid", "instancing"), "tileset.json"),
     "tiles": Format("gltf.tiles", (), ("compress", *MESHES), "manifest.json"),
     "glb": Format("gltf.glb", (".glb",), ("compress", *MESHES)),
-    "obj": Format("modelling.obj", (".obj",), ("node_per_building", "instancing")),
-    "fbx": Format("modelling.fbx", (".fbx",), ("lightmap_uvs", "node_per_building", "instancing")),
+    "obj": Format("modelling.obj", (".obj",), ("node_per_building", "instancing"), merges=True),
+    "fbx": Format("modelling.fbx", (".fbx",), ("lightmap_uvs", "node_per_building", "instancing"), merges=True),
     "usd": Format(
         "modelling.usd", (".usda", ".usd", ".usdc", ".usdz"), ("lightmap_uvs", "node_per_building", "instancing")
     ),
@@ -61,11 +64,18 @@ def run_export(
     area: AreaLike = None,
     only: str | Iterable[str] | None = None,
     progress: Progress = no_progress,
+    alert: Callable[[str], None] = warn,
 ) -> Result:
+    """`alert` is for what must be said before the export is over."""
     kind = _format(name, options)
     folder, manifest = open_manifest(folder)
     target = Path(out or folder.resolve().name + (kind.suffixes[0] if kind.suffixes else f"_{name}"))
     pieces = choose(folder, manifest, area, only)
+    if (kind.merges or options.merges) and (triangles := _tree_triangles(pieces)) > MANY_MERGED:
+        alert(
+            f"each tree becomes a mesh of its own, which makes about {triangles / 1e6:,.0f} million triangles. "
+            "For less, stop now and choose with --area or --only, or keep the instances with plain glb, tiles or usd."
+        )
     is_large = sum(piece.tile.bytes for piece in pieces) > WORTH_SHARING
     try:
         target = _checked(Path(os.path.expanduser(target)), name)  # noqa: PTH111 (which raises for an unknown user)
@@ -85,6 +95,15 @@ def run_export(
     except OSError as error:
         raise _explained(error, folder, target) from error
     return Result(target / kind.entry, dict(ledger.counts), export.warnings)
+
+
+def _tree_triangles(pieces: list[Piece]) -> float:
+    """A tile that an area cuts counts in proportion."""
+    return sum(
+        tile.triangles * (1 if features is None else len(features) / tile.features)
+        for tile, _, _, features in pieces
+        if tile.kind == "trees"
+    )
 
 
 def _format(name: str, options: Options) -> Format:

@@ -2,6 +2,7 @@
 
 import json
 import re
+import warnings
 from contextlib import chdir
 from pathlib import Path
 
@@ -63,3 +64,13 @@ def test_smooth_tints_make_few_materials_in_obj(city):
     assert len(names) <= sum(len(tile["materials"]) for tile in tiles)
     greens = [bytes.fromhex(name[-6:]) for name in names if name.startswith("terrain_grass")]
     assert {green > max(red, blue) for red, green, blue in greens} == {True}
+
+
+def test_merging_a_great_many_trees_is_warned_of_before_it_starts(city, monkeypatch):
+    monkeypatch.setattr("citygen.export.run.MANY_MERGED", 1000)
+    with warnings.catch_warnings(action="error"):
+        city.export("glb", only="trees")
+        for name, options in {"obj": {}, "tiles": {"instancing": False}}.items():
+            with pytest.raises(UserWarning, match="million triangles"):
+                city.export(name, **options)
+    assert not Path("city.obj").exists()
