@@ -157,11 +157,18 @@ def test_a_mesh_matches_its_raster():
     assert corners[..., 2] == pytest.approx(saddle(corners[..., 0], corners[..., 1]), abs=1e-4)
 
 
-def test_nodata_leaves_a_hole_and_nothing_lies_beyond_the_raster():
-    relief = on_raster(lambda x, y: np.where((abs(x - 100) < 30) & (abs(y - 100) < 30), -99, 5), -99)
+def test_a_small_void_is_bridged():
+    relief = on_raster(lambda x, y: np.where((abs(x - 100) < 20) & (abs(y - 100) < 20), -99, 9 + x / 10), -99)
+    corners = triangles(relief, cells_in(relief, 0, 0, 200, 200))
+    assert shapely.area(shapely.polygons(corners[..., :2])).sum() == 200 * 200
+    assert corners[..., 2] == pytest.approx(9 + corners[..., 0] / 10, abs=0.51)  # half a pixel's rise at its rim
+
+
+def test_a_large_void_leaves_a_hole_and_nothing_lies_beyond_the_raster():
+    relief = on_raster(lambda x, y: np.where((abs(x - 100) < 70) & (abs(y - 100) < 70), -99, 5), -99)
     flat = shapely.union_all(shapely.polygons(triangles(relief, cells_in(relief, 0, 0, 200, 200))[..., :2]))
-    assert shapely.Polygon(flat.interiors[0]).bounds == (70, 70, 130, 130)
-    assert relief.heights(EAST + np.array([100, 69]), NORTH + 100) == pytest.approx([np.nan, 5], nan_ok=True)
+    assert shapely.Polygon(flat.interiors[0]).bounds == (30, 30, 170, 170)
+    assert relief.heights(EAST + np.array([100, 29]), NORTH + 100) == pytest.approx([np.nan, 5], nan_ok=True)
     assert relief.tile(cells_in(relief, -900, 0, -800, 100)[0]) == []
     levels = relief.levels(Footprints.from_shapely(np.array([shapely.box(EAST, NORTH, EAST + 90, NORTH + 90)])))
     assert (levels.nodata[0], levels.outside[0], levels.peak[0]) == (True, False, 5)

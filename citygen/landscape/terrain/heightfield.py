@@ -8,6 +8,7 @@ import numpy as np
 from citygen.arrays import Floats, Ints, Singles
 from citygen.landscape.terrain.landforms import Landform
 from citygen.landscape.terrain.lattice import Lattice, Window
+from citygen.landscape.terrain.voids import bridged
 from citygen.sources.elevation import Dem
 from citygen.sources.elevation.reader import OUTSIDE
 
@@ -50,7 +51,7 @@ class Heightfield:
         for start in range(0, len(x) if self.source else 0, POINTS_AT_ONCE):
             part = slice(start, start + POINTS_AT_ONCE)
             if isinstance(self.source, Dem):
-                heights[part] = self.source.sample(x[part], y[part])
+                heights[part] = bridged(self.source, x[part], y[part])
             elif self.source:
                 heights[part] = self.source.heights(x[part], y[part])
         return heights.reshape(columns.shape)

@@ -21,6 +21,7 @@ from citygen.landscape.terrain.meshing import dressed
 from citygen.landscape.terrain.paving import paved
 from citygen.landscape.terrain.rasters import as_geotiff, spacing_of
 from citygen.landscape.terrain.textures import terrain_materials
+from citygen.landscape.terrain.voids import reach
 from citygen.landscape.terrain.volume import Volume
 from citygen.materials.material import Material
 from citygen.sources.elevation import Dem, Levels
@@ -101,7 +102,8 @@ class Relief:
         own = digest_values(self.settings.model_dump(exclude={"preset"}), lattice, self.origin, self.sea_level)
         if isinstance(dem := self.surface.source, Dem):
             low, high = np.floor(boxes[:, :2] / lattice.step) - HALO, np.ceil(boxes[:, 2:] / lattice.step) + HALO
-            return [digest_values(own, part) for part in dem.digests(np.hstack([low, high]) * lattice.step)]
+            read = np.hstack([low * lattice.step - reach(dem), high * lattice.step + reach(dem)])
+            return [digest_values(own, part) for part in dem.digests(read)]
         west, south, east, north = lattice.box(lattice.land) if lattice.land else np.array([-1, -1, 1, 1]) * np.inf
         meets = (boxes[:, :2] <= (east, north)).all(axis=1) & (boxes[:, 2:] >= (west, south)).all(axis=1)
         return np.where(meets, own, digest_values()).tolist()
