@@ -11,6 +11,11 @@ from citygen.pipeline.report import Change
 from citygen.pipeline.tasks import Outcome
 
 FORCED, DAMAGED = "forced", "the file is missing or damaged"
+OTHERWISE = {  # where a table does not tell why its cell changed
+    "buildings": "its features, their overrides or their neighbours changed",
+    "terrain": "the raster or the buildings on it changed",
+    "trees": "their sources, their ground or the buildings among them changed",
+}
 
 
 @dataclass(frozen=True)
@@ -69,9 +74,7 @@ class Comparison:
         reasons += [f"{name} {what}" for name, what in self._edits.get(table.path, [])]
         reasons += [DAMAGED] if any(map(self._lost, files)) else []
         same = all(file.path in self._before and self._before[file.path].digest == file.digest for file in files)
-        return tuple(
-            reasons or [FORCED if same and files else "its features, their overrides or their neighbours changed"]
-        )
+        return tuple(reasons or [FORCED if same and files else OTHERWISE[table.kind]])
 
     def _of_cells(self) -> Iterator[Change]:
         old = self.old.companions_by_tile()

@@ -130,7 +130,7 @@ def _stage(order: Order, cell: BuiltCell, job: Job) -> Outcome:
         kind=recipe.kind,
     )
     edits = []
-    if job.compare_with and job.standing.get(table.path) != table.digest:
+    if job.compare_with and recipe.kind != "terrain" and job.standing.get(table.path) != table.digest:
         old = old_rows(job.compare_with / table.path)
         edits = edits_between(
             old, pa.table(cell.rows), decided=not isinstance(recipe, Recipe) or bool(recipe.dem or recipe.overriding)
