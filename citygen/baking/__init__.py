@@ -1,36 +1,32 @@
 """A tile's low detail: its plain volumes as one mesh, in an atlas baked from its detailed form.
 
 `charts` finds the faces that need a patch. `marking` and `stamping` project triangles and meshes onto them, `reuse`
-finds the charts that look alike, `painting` makes their texels, and `atlas` lays those out.
+finds the charts that look alike, `painting` makes their texels, and `atlas` lays those out for `images`.
 """
 
 from collections.abc import Callable
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
-from citygen.arrays import Bytes, Floats, Ints, Singles, parents_of, picked, reduce_groups, stacked, starts_of
-from citygen.baking.atlas import Atlas, encoded
+from citygen.arrays import Ints, Singles, parents_of, picked, reduce_groups, stacked, starts_of
+from citygen.baking.atlas import Atlas
 from citygen.baking.charts import Charts, roof_charts, wall_charts
+from citygen.baking.images import baked_material
 from citygen.baking.marking import Triangles, roof_marks, wall_marks
 from citygen.baking.occlusion import light
 from citygen.baking.painting import Decals, Marks, lay_decals, paint
-from citygen.baking.pictures import COVER, METALNESS, ROUGHNESS, WINDOW
+from citygen.baking.pictures import COVER
 from citygen.baking.reuse import alike
 from citygen.baking.stamping import stamp
-from citygen.config.models import LowDetail
-from citygen.materials.material import Image, MapKind, Material
-from citygen.materials.pictures import to_srgb
+from citygen.config.objects import LowDetail
+from citygen.materials.material import Material
 from citygen.storage.instances import Contents
 from citygen.storage.nodes import FEATURE, Node, Primitive, by_material, joined
 
 ROOF_COARSER = 1.5  # than walls, which hold more to see
 ROOF_SOFTNESS = 2.5  # texels. Seams lie about one apart, and would beat with them.
 LIGHT_COARSER, LIGHT_SMALLER = 8, 4  # the lighting texture's texels and side, against the atlas's
-GLASS_ALPHA = 64  # walls have 255. Godot and Unreal paint over the colour where alpha is near 0.
-LEVELS = 1024  # of linear light, in the table that turns it to sRGB
-STEP = 3  # between the sRGB values that are used: the eye misses it at a distance, and the file is a third smaller
 
 
 class Plain(NamedTuple):
@@ -70,13 +66,7 @@ def bake(
     sizes, softness = atlas.sizes[: len(first)], np.where(is_roof[first], ROOF_SOFTNESS, 1)
     texels = paint(Marks(*_of_firsts(marks, first, kind)), sizes, pictures, softness)
     lay_decals(texels, Decals(*_of_firsts(decals, first, kind)), sizes, stamps)
-    texels = _opaque(texels, sizes)
-    means = [pictures[one.material].mean(axis=(0, 1)) for one in plain.trim]
-    colour, surface = (
-        np.concatenate(pair)
-        for pair in zip(*map(_pixels, [texels, np.reshape(means, (-1, texels.shape[1]))]), strict=True)
-    )
-    sources = atlas.sources()
+    texels = np.vstack([_opaque(texels, sizes), *(pictures[one.material].mean(axis=(0, 1)) for one in plain.trim)])
 
     side = settings.size // LIGHT_SMALLER
     lighting = Atlas.fit(np.vstack([charts.size, [0, 0]]), settings.texel * LIGHT_COARSER, side)
@@ -89,13 +79,8 @@ def bake(
         "TEXCOORD_1": lighting.uvs(np.append(chart, np.full(len(swatch), count)), shares),
         "COLOR_0": colors,
     }
-    maps: dict[MapKind, Image] = {
-        "albedo": _image(f"{name}.png", encoded(colour.take(sources, axis=0), "PNG")),
-        "roughness": _image(f"{name}_roughness.jpg", encoded(surface.take(sources, axis=0), "JPEG", shrink=2)),
-        "occlusion": _image(f"{name}_occlusion.png", encoded(_bytes(lit).take(lighting.sources()), "PNG")),
-    }
     node = Node(name, [Primitive(0, attributes, mesh.triangles)], extras={"texel": round(atlas.texel, 3)})
-    return node, Material(name, maps, metallic=1.0)
+    return node, baked_material(name, texels, atlas, lit, lighting)
 
 
 def _marks(plain: Plain, detail: Contents, walls: Charts, roofs: Charts, own_chart: Ints, decals: Decals) -> Marks:
@@ -130,22 +115,3 @@ def _opaque(texels: Singles, sizes: Ints) -> Singles:
     sums[sums[:, COVER] < 1e-3] = [0.3, 0.3, 0.3, 1, 0, 0, 1, 0]  # all that it has slipped between its texels
     texels[bare] = sums[np.searchsorted(starts, bare, "right") - 1]
     return texels / texels[:, COVER, None]
-
-
-def _pixels(texels: Singles | Floats) -> tuple[Bytes, Bytes]:
-    """Colour with the window mask in alpha, and roughness and metalness in green and blue."""
-    shades = (np.rint(to_srgb(np.linspace(0, 1, LEVELS)) / STEP) * STEP).astype(np.uint8)
-    colour, surface = np.empty((len(texels), 4), np.uint8), np.full((len(texels), 3), 255, np.uint8)
-    for channel in range(ROUGHNESS):
-        colour[:, channel] = shades.take((texels[:, channel] * (LEVELS - 1) + 0.5).astype(np.int16), mode="clip")
-    colour[:, 3] = _bytes(1 - np.rint(texels[:, WINDOW] * 8) / 8 * (1 - GLASS_ALPHA / 255))
-    surface[:, 1], surface[:, 2] = _bytes(texels[:, ROUGHNESS]), _bytes(texels[:, METALNESS])
-    return colour, surface
-
-
-def _bytes(shares: np.ndarray) -> Bytes:
-    return (shares.clip(0, 1) * 255 + 0.5).astype(np.uint8)
-
-
-def _image(name: str, data: bytes) -> Image:
-    return Image(name, Path(), name, data=data)

@@ -1,13 +1,10 @@
 """Patches in one image, as fine as its budget allows."""
 
-import io
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
-from PIL import Image
 
-from citygen.arrays import Bytes, Floats, Ints, Singles, expand, starts_of
+from citygen.arrays import Floats, Ints, Singles, expand, starts_of
 from citygen.geometry.packing import pack
 
 FULLEST = 0.93  # the share of an image that shelves fill
@@ -58,12 +55,6 @@ class Atlas:
         image = np.zeros(self.shape[::-1], np.int32)
         image.ravel()[target.take(line) + column] = source.take(line) + column.clip(0, (width - 1)[patch].take(line))
         return image
-
-
-def encoded(pixels: Bytes, kind: str, shrink: int = 1) -> bytes:
-    options: dict[str, Any] = {"compress_level": 3} if kind == "PNG" else {"quality": 85, "subsampling": 0}
-    Image.fromarray(pixels).reduce(shrink).save(file := io.BytesIO(), kind, **options)
-    return file.getvalue()
 
 
 def _power_of_two(least: float) -> int:

@@ -105,6 +105,8 @@ class Terrain(Settings):
         keys = {"preset": given} if isinstance(given, str) else given
         if not isinstance(keys, dict) or all(keys.get(key) is None for key in NOISE_HINTS):
             return keys
+        if keys.get("seed", 0) is None and all(keys.get(key) == cls.model_fields[key].default for key in NOISE_HINTS):
+            return keys  # a dump of land that is not generated, which spells out every default
         preset = _preset_keys(keys["preset"]) if keys.get("preset") in PRESETS else {}
         return preset | keys | ({"seed": 0} if keys.get("seed") is None else {})
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from citygen.arrays import Bools, Floats, Ints, expand, picked, stacked
-from citygen.config.models import Object
+from citygen.config.objects import Object
 from citygen.geometry.shells import TOLERANCE, Bands, Finish
 from citygen.massing.buildings import Buildings
 from citygen.massing.ground import UNDERGROUND

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from citygen.arrays import Bools, Floats
-from citygen.config.models import Z_TAG
+from citygen.config.objects import Z_TAG
 from citygen.config.shaping import HIGHEST_GROUND, LOWEST_GROUND
 from citygen.geometry.footprints import Footprints
 from citygen.massing.facts import Facts

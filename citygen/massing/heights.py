@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from citygen.arrays import Bools, Floats, Hashes, Ints
 from citygen.config.entries import MAX_FLOORS
-from citygen.config.models import Object
+from citygen.config.objects import Object
 from citygen.massing.entries import FLOORS, first_match, in_category, in_range, pick
 from citygen.massing.facts import Facts
 from citygen.sources.values import Categories, read_floors, read_heights

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 from citygen.config.document import Document, Location, missing_file
 from citygen.config.fields import NAME, listed
-from citygen.config.models import Config, Object, fold
+from citygen.config.models import Config, fold
+from citygen.config.objects import Object
 from citygen.config.shaping import Override
 from citygen.errors import InputError, suggest
 from citygen.materials import builtin

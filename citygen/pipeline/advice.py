@@ -8,7 +8,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from citygen.config.loading import is_default
-from citygen.config.models import Config, Object
+from citygen.config.models import Config
+from citygen.config.objects import Object
 from citygen.errors import InputError, plural, some, suggest
 from citygen.pipeline.cells import object_of
 from citygen.pipeline.feeds import Feed

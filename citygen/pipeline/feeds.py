@@ -9,7 +9,8 @@ from typing import Any
 import pyarrow as pa
 
 from citygen.config.loading import is_default
-from citygen.config.models import Z_TAG, Config, Object, OwnSource
+from citygen.config.models import Config
+from citygen.config.objects import Z_TAG, Object, OwnSource
 from citygen.errors import InputError, some
 from citygen.pipeline.inputs import paths_of
 from citygen.pipeline.workers import Workers

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 import shapely
 
 from citygen.arrays import Bools, Ints, run_starts
-from citygen.config.models import Object
+from citygen.config.objects import Object
 from citygen.digests import digest_values
 from citygen.hashing import hash_text, mix
 from citygen.pipeline.cells import LOOSE, object_of

@@ -7,7 +7,7 @@ from functools import cached_property
 from citygen.baking import Plain, bake
 from citygen.baking.atlas import NoRoomError
 from citygen.baking.pictures import picture_of
-from citygen.config.models import LowDetail
+from citygen.config.objects import LowDetail
 from citygen.errors import InputError
 from citygen.geometry.mesh import Mesh
 from citygen.pipeline.manifest import POSTFIXES

@@ -9,7 +9,7 @@ import mapbox_earcut
 import pyproj
 import shapely
 
-from citygen.config.models import Object
+from citygen.config.objects import Object
 from citygen.digests import digest_code, digest_values
 from citygen.facades.catalogue import Catalogue
 from citygen.materials.material import Family, Image, Material

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from citygen.arrays import Bools, Floats, Hashes, Ints, keep_freed_memory
-from citygen.config.models import Z_TAG
+from citygen.config.objects import Z_TAG
 from citygen.digests import digest_bytes, digest_values
 from citygen.geometry.footprints import Footprints
 from citygen.hashing import hash_text, mix

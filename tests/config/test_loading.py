@@ -10,7 +10,8 @@ import citygen
 from citygen import CitygenError, Config
 from citygen.config.entries import Guess, MaterialEntry, RoofGuess, RoofMaterialEntry
 from citygen.config.loading import load_config
-from citygen.config.models import DEFAULT_CONFIG, Exclude, Object, Source, Textures
+from citygen.config.models import DEFAULT_CONFIG, Exclude, Textures
+from citygen.config.objects import Object, Source
 from citygen.config.schema import config_schema
 from citygen.config.shaping import Elevation, Override, Roof
 from citygen.errors import InputError

@@ -334,3 +334,9 @@ def test_an_object_of_buildings_may_still_be_called_terrain_or_trees():
     objects = [{"name": "terrain", "vector_tag": "kind=a"}, {"name": "trees"}]
     city = citygen.build(source, config() | {"objects": objects})
     assert (city.buildings.object.tolist(), len(city.trees)) == (["terrain", "trees"], 0)
+
+
+@pytest.mark.parametrize("terrain", [True, "hills"])
+def test_a_config_is_the_same_after_a_dump(terrain):
+    given = citygen.Config(terrain=terrain, trees={"forest": True}, lod=True, collision=True, objects=[{"name": "b"}])
+    assert citygen.Config(**given.model_dump()).model_dump() == given.model_dump()

@@ -12,7 +12,7 @@ from citygen.arrays import Bools, Floats, picked
 from citygen.config.planting import Forest, Growth
 from citygen.landscape.planting.sites import Nodes, are_within, lattice, patches
 
-CLEARING, GROVE = 420.0, 150.0  # metres across a forest's patches, and across those of one species
+CLEARING = 420.0  # metres across a forest's patches
 EDGE = 0.12  # of the field of patches, over which a forest thins out
 
 # Mapped points, the trees of rows, and polygons all have these columns.

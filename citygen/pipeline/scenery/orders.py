@@ -58,7 +58,7 @@ def tree_orders(woods: Woods, planting: "Planting", buildings: Buildings) -> lis
     for (key, plot), under, (box, near, inputs) in zip(plots.items(), terrain, reaches, strict=True):
         tables = [table.to_batches()[0] for table in (plot.points, plot.woods) if len(table)]
         choices = sorted({choice for table in tables for choice in table["choice"].unique().to_pylist()})
-        species = [[woods.species[one].digest for one in woods.choices[choice]] for choice in choices]
+        species = [[woods.nursery.species[one].digest for one in woods.nursery.choices[choice]] for choice in choices]
         digest = digest_values(woods.fingerprint, species, digest_buffers(map(write_table, tables)), under, inputs)
         stem = stem_of(key, woods.name)
         orders.append(PlotOrder(key, woods.name, stem, digest, points=PLOT_COST, box=box, around=near, plot=plot))

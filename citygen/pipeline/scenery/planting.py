@@ -13,6 +13,7 @@ from citygen.arrays import Floats, Shapes
 from citygen.config.models import Config
 from citygen.config.planting import Growth, Trees
 from citygen.errors import InputError
+from citygen.landscape.planting.nursery import Nursery
 from citygen.landscape.planting.sites import along
 from citygen.landscape.planting.stands import MAPPED, Planter, are_near, places
 from citygen.landscape.terrain import Relief
@@ -95,8 +96,7 @@ class Planting:
             split_length=settings.split_length,
             settings=settings,
             planter=Planter(growths, settings.seed),
-            species=species,
-            choices=choices,
+            nursery=Nursery(species, choices, growths, settings.variants, settings.seed),
             ground=ground,
             tree_line=forest.highest if forest and forest.highest is not None else natural,
             **shared,

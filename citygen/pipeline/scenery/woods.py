@@ -2,21 +2,18 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property, partial
-from typing import TYPE_CHECKING, NamedTuple
+from functools import partial
 
 import numpy as np
 import pyarrow as pa
 import shapely
 
-from citygen.arrays import Bools, Floats, Hashes, Ints, picked, starts_of
+from citygen.arrays import Bools, Floats, Hashes, picked, starts_of
 from citygen.config.planting import Forest, Trees
-from citygen.errors import InputError
-from citygen.geometry.copies import Copies
 from citygen.geometry.footprints import Footprints
 from citygen.hashing import hash_text, mix, uniform
-from citygen.landscape.planting.sites import patches
-from citygen.landscape.planting.stands import GROVE, Planter, Plot, places
+from citygen.landscape.planting.nursery import CRAMPING, Nursery, Salt, Stand
+from citygen.landscape.planting.stands import Planter, Plot, places
 from citygen.landscape.terrain import Relief
 from citygen.pipeline.construction import BuiltCell, count_skipped
 from citygen.pipeline.manifest import POSTFIXES, CompanionKind
@@ -29,19 +26,8 @@ from citygen.storage.instances import Contents
 from citygen.storage.scene import Scene
 from citygen.storage.tables import make_table
 
-if TYPE_CHECKING:
-    from citygen.landscape.trees import Species, Tree
-
-SIZES, STREET_SIZES = (0.7, 1.1), (0.5, 0.8)  # shares of a species' own height: in a wood, and alone or in a row
-CRAMPING, OVERHANG, LEAST_CRAMPED = (
-    12.0,
-    1.0,
-    0.3,
-)  # metres in which a wall matters, and that a crown passes it; a share
 LOOSE = 2.0  # metres by which a low form may reach beyond its tree
 SHORE = 1.0  # metres over the sea from which trees are sown
-MIXING = 0.35  # the share of a wood's trees that are not of their grove's species
-SPECIES, VARIANT, SIZE, TURN, MIXED, TREE_LINE = range(6)  # salts
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -49,32 +35,12 @@ class PlotOrder(Order):
     plot: Plot
 
 
-class Form(NamedTuple):
-    """One variant of a species, with its parts in the object's materials."""
-
-    name: str
-    high: "Tree"
-    low: "Tree"
-
-
-class _Stand(NamedTuple):
-    """Every array is (trees,)."""
-
-    x: Floats
-    y: Floats
-    z: Floats
-    form: Ints
-    height: Floats
-    turn: Floats
-
-
 @dataclass(frozen=True, kw_only=True)
 class Woods(Scenery):
     name = "trees"
     settings: Trees
     planter: Planter
-    species: "list[Species]"
-    choices: list[list[int]]  # into `species`
+    nursery: Nursery
     ground: Relief | Dem | None
     tree_line: float
 
@@ -106,17 +72,22 @@ class Woods(Scenery):
         bad = np.flatnonzero(trees["bad_height"].is_valid().to_numpy() & is_planted)
         problems.add(bad, "defaulted", "its height cannot be used", trees["bad_height"].take(bad).combine_chunks())
 
-        stand = self._stand(trees, x, y, z, seeds, room)
-        planted = _Stand(*picked(stand, is_planted))
-        contents, translation = self._contents(order.stem, planted, box, "high"), self.translation(box)
-        (west, _, north), (east, _, south) = contents.extent if len(planted.x) else np.zeros((2, 3))
+        stand = self.nursery.stand(trees, np.stack([x, y, z], axis=1), seeds, room)
+        planted = Stand(*picked(stand, is_planted))
+        contents, translation = (
+            Contents(order.stem, [], self.nursery.copies(planted, box), self.settings.instancing),
+            self.translation(box),
+        )
+        (west, _, north), (east, _, south) = contents.extent if len(planted.form) else np.zeros((2, 3))
         extent = np.tile((box[:2] + box[2:]) / 2, 2) + np.array(
             [west - LOOSE, -south - LOOSE, east + LOOSE, -north + LOOSE]
         )
         companions: dict[CompanionKind, Callable[[], Scene]] = {}
         worn = contents.materials
         if self.settings.lod:
-            low = self._contents(order.stem + POSTFIXES["lod"], planted, box, "low")
+            low = contents._replace(
+                name=order.stem + POSTFIXES["lod"], copies=self.nursery.copies(planted, box, low=True)
+            )
             companions["lod"] = lambda: Scene(low.name, translation, low.nodes(), self.materials)
             worn += low.materials
         if self.collision:
@@ -126,7 +97,7 @@ class Woods(Scenery):
             contents=contents,
             translation=translation,
             bounds=tuple(np.append(np.floor(extent[:2]), np.ceil(extent[2:])).tolist()),
-            features=len(planted.x),
+            features=len(planted.form),
             skipped=count_skipped(rows),
             bases=sorted({self.materials[index].name for index in worn}),
             defaulted=len(bad),
@@ -143,92 +114,42 @@ class Woods(Scenery):
         level = self.ground.sea_level if isinstance(self.ground, Relief) else None
         return -np.inf if level is None else level
 
-    @cached_property
-    def _forms(self) -> list[Form]:
-        firsts = starts_of(np.array([len(one.materials) for one in self.species], np.int64)).tolist()
-
-        def grown(number: int, variant: int, low: bool) -> "Tree":
-            tree = self.species[number].grow(self.settings.seed + variant, low=low)
-            if not (tree.parts and tree.height > 0):
-                raise InputError(
-                    f'trees: nothing of "{self.species[number].name}" grows. Raise its counts, or give its trunk sides.'
-                )
-            return tree._replace(parts=[part._replace(material=part.material + firsts[number]) for part in tree.parts])
-
-        return [
-            Form(f"{one.name}_{variant + 1}", grown(number, variant, False), grown(number, variant, True))
-            for number, one in enumerate(self.species)
-            for variant in range(self.settings.variants)
-        ]
-
     def _are_unsuited(self, trees: pa.Table, x: Floats, y: Floats, z: Floats, seeds: Hashes) -> Bools:
         """Those of the forest that stand too low, too high or on too steep a slope. It thins towards its tree line."""
         forest = self.planter.growths[-1]
         if not (isinstance(forest, Forest) and isinstance(self.ground, Relief)):
             return np.zeros(len(x), bool)
         lowest = -np.inf if forest.lowest is None else forest.lowest
-        highest = self.tree_line - 0.15 * min(400, abs(self.tree_line)) * uniform(seeds, TREE_LINE)
+        highest = self.tree_line - 0.15 * min(400, abs(self.tree_line)) * uniform(seeds, Salt.TREE_LINE)
         suits = (z >= lowest) & (z <= highest) & (self.ground.slopes(x, y) <= forest.steepest)
         return ~suits & (trees["growth"].to_numpy() == len(self.planter.growths) - 1)
 
-    def _stand(self, trees: pa.Table, x: Floats, y: Floats, z: Floats, seeds: Hashes, room: Floats) -> _Stand:
-        """A tree that nothing gives a height is kept from growing through the nearest wall, `room` metres away."""
-        choice, growth = trees["choice"].to_numpy(), trees["growth"].to_numpy()
-        is_alone = trees["is_surveyed"].to_numpy() | (uniform(seeds, MIXED) < MIXING)
-        draw = np.where(is_alone, uniform(seeds, SPECIES), patches(x, y, GROVE, self.settings.seed + 1))
-        counts = np.array(list(map(len, self.choices)))
-        species = np.concatenate(self.choices)[starts_of(counts)[choice] + (draw * counts[choice]).astype(np.int64)]
-        form = species * self.settings.variants + (uniform(seeds, VARIANT) * self.settings.variants).astype(np.int64)
-        natural, crown = np.array([[one.high.height, one.high.radius] for one in self._forms])[form].T
-        shares = np.where(trees["is_in_wood"].to_numpy(), *np.array([SIZES, STREET_SIZES])[..., None])
-        shares = np.minimum(shares, np.maximum((room + OVERHANG) / crown, LEAST_CRAMPED))
-        ranges = np.array([one.height or [np.nan] * 2 for one in self.planter.growths])[growth].T
-        low, high = np.where(np.isnan(ranges), shares * natural, ranges)
-        tagged = trees["height"].to_numpy()
-        height = np.where(np.isnan(tagged), low + (high - low) * uniform(seeds, SIZE), tagged)
-        return _Stand(x, y, z, form, height, 2 * np.pi * uniform(seeds, TURN))
-
-    def _contents(self, name: str, stand: _Stand, box: Floats, level: str) -> Contents:
-        copies, origin = [], _local(stand, box)
-        cos, sin, none = np.cos(stand.turn), np.sin(stand.turn), 0 * stand.turn
-        axes = np.array([[cos, none, -sin], [none, none + 1, none], [sin, none, cos]]).transpose(2, 0, 1)
-        for number in np.unique(stand.form).tolist():
-            form, own = self._forms[number], np.flatnonzero(stand.form == number)
-            scale = np.repeat(stand.height[own, None] / form.high.height, 3, axis=1)
-            copies.append(
-                Copies(form.name, getattr(form, level).parts, 0, False, own, origin[own], axes[own], scale, None, 0)
-            )
-        return Contents(name, [], copies, self.settings.instancing)
-
-    def _collision(self, name: str, stand: _Stand, box: Floats) -> Scene:
-        radius = np.array([one.high.trunk_radius / one.high.height for one in self._forms])[stand.form] * stand.height
-        nodes = trunks(name, _local(stand, box), radius, stand.height, self.collision == "godot")
+    def _collision(self, name: str, stand: Stand, box: Floats) -> Scene:
+        radius = (
+            np.array([one.high.trunk_radius / one.high.height for one in self.nursery.forms])[stand.form] * stand.height
+        )
+        nodes = trunks(name, stand.within(box), radius, stand.height, self.collision == "godot")
         return Scene(name + POSTFIXES["collision"], self.translation(box), nodes, [])
 
-    def _table(self, trees: pa.Table, stand: _Stand, is_planted: Bools, problems: Problems) -> pa.RecordBatch:
+    def _table(self, trees: pa.Table, stand: Stand, is_planted: Bools, problems: Problems) -> pa.RecordBatch:
         def planted(values: np.ndarray, kind: pa.DataType) -> pa.Array:
             return pa.array(values, kind, mask=~is_planted)
 
-        triangles = np.array([sum(len(part.triangles) for part in one.high.parts) for one in self._forms])
-        names = pa.array([one.name for one in self.species])
+        triangles = np.array([sum(len(part.triangles) for part in one.high.parts) for one in self.nursery.forms])
+        names = pa.array([one.name for one in self.nursery.species])
         columns = blank_columns(len(trees)) | {
             "id": trees["id"].combine_chunks(),
             "feature": planted(starts_of(is_planted)[:-1], pa.int32()),
             "material": names.take(planted(stand.form // self.settings.variants, pa.int64())),
             "height": planted(stand.height, pa.float64()),
-            "base_z": planted(stand.z, pa.float64()),
+            "base_z": planted(stand.foot[:, 2], pa.float64()),
             "triangles": planted(triangles[stand.form], pa.int32()),
             "category": trees["category"].combine_chunks(),
-            "shape": pa.array(mix(mix(stand.x.view(np.uint64)) + stand.y.view(np.uint64))),
+            "shape": pa.array(mix(mix(stand.foot[:, 0].view(np.uint64)) + stand.foot[:, 1].view(np.uint64))),
             "problems": problems.by_row(),
         }
-        squares = np.stack([stand.x, stand.y] * 2, axis=1) + np.array([-0.5, -0.5, 0.5, 0.5])
+        squares = np.tile(stand.foot[:, :2], 2) + np.array([-0.5, -0.5, 0.5, 0.5])
         return make_table(columns, {}, rectangles(squares), self.crs)
-
-
-def _local(stand: _Stand, box: Floats) -> Floats:
-    east, north = (box[:2] + box[2:]) / 2
-    return np.stack([stand.x - east, stand.z, north - stand.y], axis=1)
 
 
 def _distances(x: Floats, y: Floats, buildings: Footprints, most: float) -> Floats:

@@ -1,0 +1,164 @@
+"""The keys of an object, with their defaults and ranges."""
+
+from typing import Annotated, Literal
+
+from pydantic import (
+    BeforeValidator,
+    Field,
+    field_validator,
+)
+
+from citygen.config.colours import Colour
+from citygen.config.entries import DEFAULT_BASE, Floors, Guess, MaterialEntry
+from citygen.config.fields import (
+    Encoding,
+    FloorsPerTexture,
+    Name,
+    Number,
+    RelativePath,
+    Selection,
+    Selector,
+    Settings,
+    Text,
+    Texts,
+    Whole,
+    block_or_switch,
+    empty_block,
+    engine_or_switch,
+    listed,
+    none_by_name,
+)
+from citygen.config.shaping import (
+    Align,
+    CornerAngle,
+    FloorHeight,
+    Pedestal,
+    Roof,
+)
+
+SELECTIONS = ("vector_tag", "part_tag", "canopy_tag", "underground_tag")
+BASIC_TAGS = ("vector_tag", "floor_number_tag", "height_tag", "category_tag")
+Z_TAG = "geometry:z"  # stands for the lowest Z of a footprint
+
+Selections = Annotated[list[Selection], BeforeValidator(listed)]
+
+
+class Source(Settings):
+    layer: Text | None = None
+    crs: Text | None = None
+    id_tag: Texts = Field(default_factory=list)
+    encoding: Encoding | None = None
+    engine: Literal["pyogrio", "fiona"] = "pyogrio"
+
+
+class OwnSource(Source):
+    path: RelativePath | None = None
+
+
+class LowDetail(Settings):
+    size: Annotated[Whole, Field(ge=64, le=8192)] = 2048
+    texel: Annotated[Number, Field(ge=0.05, le=10)] = 0.25
+
+
+Lod = Annotated[LowDetail | None, BeforeValidator(block_or_switch)]
+Collision = Annotated[Literal["godot", "unreal"] | None, BeforeValidator(engine_or_switch)]
+
+
+class Object(Settings):
+    """A set of features that are built alike, into tiles of their own."""
+
+    name: Name
+    enabled: bool = True
+    source: OwnSource | None = None
+    vector_tag: Selections = Field(default_factory=list)
+    floor_number_tag: Texts = Field(default_factory=list)
+    height_tag: Texts = Field(default_factory=list)
+    height_unit: Literal["m", "ft"] = "m"
+    category_tag: Texts = Field(default_factory=list)
+    missing_values: Texts = Field(default_factory=list)
+    default_floors: Floors = 1
+    guesses: Annotated[list[Guess], BeforeValidator(listed)] = Field(default_factory=list)
+    floor_height: FloorHeight = 3.0
+    ground_floor_offset: Pedestal = 1.0
+    ground_floor_height: FloorHeight | None = None
+    floors_per_texture: FloorsPerTexture = 1
+    align: Align = "start"
+    corner_angle: CornerAngle = 20.0
+    split_length: Annotated[Annotated[Number, Field(ge=10)] | None, BeforeValidator(none_by_name)] = 1000.0
+    materials: Annotated[list[MaterialEntry], BeforeValidator(listed)] = Field(default_factory=list)
+    material_tag: Texts = Field(default_factory=list)
+    colour_tag: Texts = Field(default_factory=list)
+    colour_names: Annotated[dict[Text, Colour], BeforeValidator(empty_block)] = Field(default_factory=dict)
+    part_tag: Selections = Field(default_factory=list)
+    parent_tag: Texts = Field(default_factory=list)
+    min_height_tag: Texts = Field(default_factory=list)
+    min_floor_tag: Texts = Field(default_factory=list)
+    canopy_tag: Selections = Field(default_factory=list)
+    underground_tag: Selections = Field(default_factory=list)
+    ground: Literal["auto", "lowest", "mean", "highest", "z"] = "auto"
+    ground_tag: Texts = Field(default_factory=list)
+    roof: Annotated[Roof, BeforeValidator(empty_block)] = Field(default_factory=Roof)
+    party_walls: bool = False
+    instancing: bool = False
+    lod: Lod = None
+    collision: Collision = None
+
+    @field_validator("materials")
+    @classmethod
+    def _all_reachable(cls, entries: list[MaterialEntry]) -> list[MaterialEntry]:
+        defaults = [index for index, entry in enumerate(entries) if entry.default] or [0]
+        if len(defaults) > 1:
+            raise ValueError(f"entries {defaults[0]} and {defaults[1]} are both the default. Keep one.")
+        for index, entry in enumerate(entries):
+            if not entry._has_condition and index != defaults[0]:
+                raise ValueError(f"entry {index} is never used. Give it a category, or `default: true`.")
+        return entries
+
+    @property
+    def _is_plain(self) -> bool:
+        """Whether it makes nothing but flat-roofed prisms on the ground, from tagged or default floors."""
+        tags = (self.part_tag, self.parent_tag, self.min_height_tag, self.min_floor_tag, self.canopy_tag)
+        return not (any(tags) or self.guesses or self.roof != Roof())
+
+    @property
+    def _selectors(self) -> list[Selector]:
+        return [Selector.parse(text) for text in self.vector_tag]
+
+    @property
+    def _named_tags(self) -> dict[tuple[str, ...], list[str]]:
+        """The tags that each key names, by the key's path."""
+        named: dict[tuple[str, ...], list[str]] = {}
+        for path, block in (((), self), (("roof",), self.roof)):
+            for key in (key for key in type(block).model_fields if key.endswith("_tag")):
+                texts = getattr(block, key)
+                named[*path, key] = [Selector.parse(text).key for text in texts] if key in SELECTIONS else texts
+        return named
+
+    @property
+    def _basic_tags(self) -> list[str]:
+        """The tags that every table of this object has a column for."""
+        named = self._named_tags
+        return list(dict.fromkeys(tag for key in BASIC_TAGS for tag in named[(key,)]))
+
+    @property
+    def _tags(self) -> list[str]:
+        """The tags that this object uses, each once."""
+        others = (tag for tags in self._named_tags.values() for tag in tags)
+        return list(dict.fromkeys([*self._basic_tags, *others, *([Z_TAG] if self.ground == "z" else [])]))
+
+    @property
+    def _has_parts(self) -> bool:
+        return bool(self.part_tag or self.parent_tag)
+
+    @property
+    def _entries(self) -> list[MaterialEntry]:
+        return self.materials or [MaterialEntry(base=[DEFAULT_BASE])]
+
+    @property
+    def _bases(self) -> list[str]:
+        """The base materials that this object names, each once."""
+        return sorted({base for entry in self._entries for base in entry.base})
+
+    @property
+    def _ground_floor(self) -> float:
+        return self.ground_floor_height or self.floor_height
