@@ -12,3 +12,6 @@ LayerName = Annotated[
     str | None, Option("--layer", metavar="NAME", help="The layer. Default: the one that holds the buildings.")
 ]
 Crs = Annotated[str | None, Option("--crs", metavar="CRS", help="The source's CRS, if its own is missing or wrong.")]
+NewFile = Annotated[
+    Path | None, Option("--out", "-o", metavar="FILE", help="Write it to a new file. Default: print it.")
+]

@@ -1,12 +1,12 @@
 """citygen script"""
 
-import sys
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Argument
 
-from citygen.cli.terminal import harmless
+from citygen.cli.options import NewFile
+from citygen.cli.terminal import print_or_save
 from citygen.errors import InputError, suggest
 
 SCRIPTS = {
@@ -19,20 +19,10 @@ SCRIPTS = {
 
 def script(
     engine: Annotated[str, Argument(help=f"One of {', '.join(SCRIPTS)}.")],
-    out: Annotated[
-        Path | None, Option("--out", "-o", metavar="FILE", help="Write it to a new file. Default: print it.")
-    ] = None,
+    out: NewFile = None,
 ) -> None:
     """Give the script that loads a build folder into an engine."""
     if engine not in SCRIPTS:
         raise InputError(f'There is no script for "{engine}".{suggest(engine, SCRIPTS, listing="There are")}')
     text = (Path(__file__).parents[1] / "engines" / SCRIPTS[engine]).read_bytes()
-    if not out:
-        sys.stdout.buffer.write(text)
-        return
-    try:
-        with out.open("xb") as file:
-            file.write(text)
-    except OSError as error:
-        raise InputError(f"{out}: cannot be written: {error.strerror}. Name a new file with -o.") from None
-    print(harmless(f"Wrote {out}. Its first lines say how to run it."))
+    print_or_save(text, out, "Its first lines say how to run it.")

@@ -1,10 +1,13 @@
-"""Messages and progress, on standard error."""
+"""What commands print: messages and progress on standard error, and files on standard output."""
 
 import re
 import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
+
+from citygen.errors import InputError
 
 CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 LOG_SECONDS = 10.0  # between progress lines, where there is no terminal to redraw
@@ -18,6 +21,19 @@ def harmless(text: str) -> str:
 def complain(kind: str, message: str) -> None:
     for line in message.split("\n"):
         print(f"{kind}: {harmless(line)}", file=sys.stderr, flush=True)
+
+
+def print_or_save(content: bytes, out: Path | None, advice: str) -> None:
+    """Printed as it is, whatever the terminal's encoding, since it is bound for a file. No file is replaced."""
+    if not out:
+        sys.stdout.buffer.write(content)
+        return
+    try:
+        with out.open("xb") as file:
+            file.write(content)
+    except OSError as error:
+        raise InputError(f"{out}: cannot be written: {error.strerror}. Name a new file with -o.") from None
+    print(harmless(f"Wrote {out}. {advice}"))
 
 
 @contextmanager
