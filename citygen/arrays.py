@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 Floats = NDArray[np.float64]
 Singles = NDArray[np.float32]
@@ -77,6 +77,18 @@ def first_in_groups(mask: Bools, starts: Ints) -> Ints:
     candidates = np.append(np.flatnonzero(mask), len(mask))
     found = candidates[np.searchsorted(candidates, starts[:-1])]
     return np.where(found < starts[1:], found, starts[:-1])
+
+
+def compacted(indices: NDArray, count: int) -> tuple[Ints, Ints]:
+    """Which of `count` elements are named, and the indices into those alone. [4, 1, 4], 5 -> [1, 4], [1, 0, 1]"""
+    is_used = np.zeros(count, bool)
+    is_used[indices] = True
+    return np.flatnonzero(is_used), starts_of(is_used)[indices]
+
+
+def widened(boxes: ArrayLike, by: float) -> Floats:
+    """Boxes (..., 4) of west, south, east and north, with each side moved out."""
+    return np.add(boxes, by * np.array([-1.0, -1.0, 1.0, 1.0]))
 
 
 def stacked(*tables: Sequence[NDArray]) -> list[NDArray]:

@@ -10,7 +10,8 @@ import numpy as np
 from citygen.arrays import run_starts, stable_order
 from citygen.export.lightmaps import with_lightmap_uvs
 from citygen.geometry.rotations import matrices_of, unit
-from citygen.storage.nodes import FEATURE, Node, Primitive, by_material
+from citygen.storage.instances import merged_nodes
+from citygen.storage.nodes import FEATURE, Node, Primitive
 from citygen.storage.scene import Scene
 
 if TYPE_CHECKING:
@@ -37,11 +38,7 @@ def merged(scene: Scene) -> Scene:
     found: dict[bool, list[Primitive]] = {False: [], True: []}
     for node in scene.nodes:
         found[_is_solid(node)] += [_copied(one, node.instances) if node.instances else one for one in node.primitives]
-    nodes = [
-        Node(scene.name, by_material(found[False])),
-        Node(f"{scene.name}_solid", by_material(found[True]), extras={"collision": True}),
-    ]
-    return scene._replace(nodes=[node for node in nodes if node.primitives])
+    return scene._replace(nodes=merged_nodes(scene.name, found))
 
 
 def _is_solid(node: Node) -> bool:

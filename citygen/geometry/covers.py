@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import shapely
 
-from citygen.arrays import Bools, Floats, Hashes, Ints, expand, picked, stacked
+from citygen.arrays import Bools, Floats, Hashes, Ints, expand, picked, stacked, widened
 from citygen.geometry.footprints import Footprints
 
 AGAINST = 0.5  # metres from a wall within which a neighbour leaves no room for windows
@@ -109,7 +109,7 @@ def find_covers(volumes: Volumes, wanted: Bools) -> Covers:
 
 def _nearby(outlines: Footprints, is_solid: Bools, count: int) -> tuple[Ints, Ints]:
     """Each edge with each other volume whose box it comes near."""
-    bounds = outlines.bounds + AGAINST * np.array([-1, -1, 1, 1]) / 2
+    bounds = widened(outlines.bounds, AGAINST / 2)
     boxes = np.where(is_solid, shapely.box(*bounds.T), None)
     one, other = shapely.STRtree(boxes).query(boxes)
     wanted = (one != other) & (np.minimum(one, other) < count)

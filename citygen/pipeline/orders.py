@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pyarrow as pa
 
-from citygen.arrays import Floats, picked
+from citygen.arrays import Floats, picked, widened
 from citygen.config.shaping import Override
 from citygen.digests import digest_bytes, digest_values
 from citygen.facades.panels.dishes import SIGHT
@@ -90,7 +90,8 @@ class Ordering:
         extents = Extents.of(self.found.spills).take(list(inputs))
         own = extents.take(seeking)
         has_dishes = {number: recipe.catalogue.has_dishes for number, recipe in self.recipes.items()}
-        own.boxes[[has_dishes[object_of(key)] for key in seeking]] += (SIGHT + 1) * np.array([-1, -1, 1, 1])
+        sees_far = [has_dishes[object_of(key)] for key in seeking]
+        own.boxes[sees_far] = widened(own.boxes[sees_far], SIGHT + 1)
         near = dict(zip(seeking, zip(own.boxes.tolist(), own.touching(extents), strict=True), strict=True))
 
         def reaching(order: Order, box: list[float], around: list[int]) -> Order:

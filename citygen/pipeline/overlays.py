@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import shapely
 
-from citygen.arrays import Shapes
+from citygen.arrays import Shapes, widened
 from citygen.config.fields import Selector
 from citygen.config.models import Config
 from citygen.config.shaping import Overlay
@@ -53,7 +53,7 @@ class Overlays:
 
     def within(self, box: list[float]) -> Landmarks:
         """All that the features in a box can meet."""
-        wide = shapely.box(*np.add(box, STREET_REACH * np.array([-1, -1, 1, 1])))
+        wide = shapely.box(*widened(box, STREET_REACH))
         near = self._trees[0].query(wide, "intersects")
         points = [
             (is_solid, shapely.get_coordinates(shapes[tree.query(shapely.box(*box))]))

@@ -76,11 +76,16 @@ class Contents(NamedTuple):
                 batches.append(Node(name, list(map(primitive_of, one.parts)), _instances(one), MARKS[one.is_solid]))
             else:
                 merged[one.is_solid] += [_merged(one, part) for part in one.parts]
-        whole = [
-            Node(self.name + "_solid" * is_solid, by_material(parts), extras=MARKS[is_solid])
-            for is_solid, parts in merged.items()
-        ]
-        return [node for node in whole if node.primitives] + batches
+        return merged_nodes(self.name, merged) + batches
+
+
+def merged_nodes(name: str, merged: dict[bool, list[Primitive]]) -> list[Node]:
+    """From primitives by whether they are solid."""
+    return [
+        Node(name + "_solid" * is_solid, by_material(parts), extras=MARKS[is_solid])
+        for is_solid, parts in merged.items()
+        if parts
+    ]
 
 
 def _identity(copies: Copies) -> tuple[object, ...]:

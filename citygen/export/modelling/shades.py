@@ -9,7 +9,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from citygen.arrays import Bytes, Floats, Ints, starts_of
+from citygen.arrays import Bytes, Floats, Ints, compacted
 from citygen.export.request import Export, Piece
 from citygen.materials.library import PALE
 from citygen.materials.material import Material
@@ -85,10 +85,9 @@ def _colour(shade: int) -> Floats:
 
 
 def _part(primitive: Primitive, chosen: np.ndarray) -> Primitive:
-    triangles, used = primitive.triangles[chosen], np.zeros(len(primitive.attributes["POSITION"]), bool)
-    used[triangles] = True
+    used, triangles = compacted(primitive.triangles[chosen], len(primitive.attributes["POSITION"]))
     attributes = {name: array[used] for name, array in primitive.attributes.items()}
-    return Primitive(primitive.material, attributes, starts_of(used)[triangles].astype(np.uint32))
+    return Primitive(primitive.material, attributes, triangles.astype(np.uint32))
 
 
 def _dyed(material: Material, shade: int) -> Material:

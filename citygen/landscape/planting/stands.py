@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import shapely
 
-from citygen.arrays import Bools, Floats, picked
+from citygen.arrays import Bools, Floats, picked, widened
 from citygen.config.planting import Forest, Growth
 from citygen.landscape.planting.sites import Nodes, are_within, lattice, patches
 
@@ -49,7 +49,7 @@ class Planter:
 
     def plant(self, plot: Plot) -> pa.Table:
         """Rows of MAPPED with x and y. A sown tree gives way to a mapped one, and to those of earlier sources."""
-        wide = plot.box + self.margin * np.array([-1, -1, 1, 1])
+        wide = widened(plot.box, self.margin)
         sown, kept = [plot.points], [plot.points]
         for number in np.unique(plot.woods["growth"]).tolist():
             growth = self.growths[number]

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from citygen.arrays import Bytes, Singles
+from citygen.arrays import Bytes, Singles, compacted
 from citygen.landscape.terrain.cover import Cover, Kind
 from citygen.landscape.terrain.heightfield import Skin
 from citygen.landscape.terrain.lattice import Cell, Lattice
@@ -22,8 +22,8 @@ def dressed(skin: Skin, sea: Skin, cover: Cover, lattice: Lattice, cell: Cell) -
         is_dry = _all(sea.heights >= cover.sea_level, sea.triangles)
         water = sea.triangles[~is_dry | _all(sea.heights <= cover.sea_level + AWASH, sea.triangles)]
     primitives = _ground(skin._replace(triangles=ground), cover, lattice, cell) if len(ground) else []
-    if len(water):
-        used, water = _compact(water, len(sea.heights))
+    if cover.sea_level is not None and len(water):
+        used, water = compacted(water, len(sea.heights))
         positions = _positions(sea, lattice, cell)[used]
         colours = _stored(
             cover.water(cover.sea_level - positions[:, 1], np.broadcast_to(sea.daylight, sea.heights.shape)[used])
@@ -52,7 +52,7 @@ def _ground(skin: Skin, cover: Cover, lattice: Lattice, cell: Cell) -> list[Prim
     axes[steep] = (abs(np.cross(b - a, c - a)) * np.array([1, 1.2, 1], np.float32)).argmax(axis=1)
     groups, primitives = kinds * 3 + axes, []
     for group in np.flatnonzero(np.bincount(groups)).tolist():
-        used, triangles = _compact(skin.triangles[groups == group], len(up))
+        used, triangles = compacted(skin.triangles[groups == group], len(up))
         own = tuple(array.take(used, axis=0) for array in vertices)
         primitives.append(_primitive(Kind(group // 3), group % 3, own, triangles, lattice))
     return by_material(primitives)
@@ -64,7 +64,9 @@ def _primitive(kind: Kind, axis: int, vertices: tuple, triangles: np.ndarray, la
     axes, signs = PROJECTIONS[axis]
     uvs = positions.take(axes, axis=1) * (np.array(signs) * repeats / lattice.cell_length).astype(np.float32)
     arrays = positions, normals, uvs, colours, np.zeros(len(positions), np.float32)
-    return Primitive(kind.value, dict(zip(ATTRIBUTES, arrays, strict=True)), triangles, known_features=1)
+    return Primitive(
+        kind.value, dict(zip(ATTRIBUTES, arrays, strict=True)), triangles.astype(np.uint32), known_features=1
+    )
 
 
 def _positions(skin: Skin, lattice: Lattice, cell: Cell) -> Singles:
@@ -85,10 +87,3 @@ def _stored(colours: Singles) -> Bytes:
 def _all(flags: np.ndarray, triangles: np.ndarray) -> np.ndarray:
     """Whether all three corners of each triangle have the flag."""
     return flags[triangles[:, 0]] & flags[triangles[:, 1]] & flags[triangles[:, 2]]
-
-
-def _compact(triangles: np.ndarray, points: int) -> tuple[np.ndarray, np.ndarray]:
-    """The points that the triangles use, and the triangles as indices into those."""
-    is_used = np.zeros(points, bool)
-    is_used[triangles] = True
-    return np.flatnonzero(is_used), (np.cumsum(is_used, dtype=np.uint32) - np.uint32(1))[triangles]

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import shapely
 
-from citygen.arrays import Floats, Ints, expand
+from citygen.arrays import Floats, Ints, expand, widened
 from citygen.config.models import MAX_OBJECTS
 from citygen.digests import digest_buffers, digest_values
 from citygen.landscape.planting.stands import Plot
@@ -24,7 +24,6 @@ if TYPE_CHECKING:
 
 TERRAIN, TREES = MAX_OBJECTS, MAX_OBJECTS + 1  # their numbers in a cell's key
 TERRAIN_COST, PLOT_COST = 30_000, 2_000  # of a cell, as the points of buildings count it
-OUTWARDS = np.array([-1, -1, 1, 1])
 
 
 class Buildings(NamedTuple):
@@ -35,7 +34,7 @@ class Buildings(NamedTuple):
 
     def reaching(self, keys: Ints, boxes: Floats, metres: float) -> Iterator[tuple[list[float], list[int], list[str]]]:
         """Each box grown by `metres`, with the keys and fingerprints of the cells that reach it; none for NaN."""
-        inputs, grown = {order.key: order.inputs for order in self.orders}, boxes + metres * OUTWARDS
+        inputs, grown = {order.key: order.inputs for order in self.orders}, widened(boxes, metres)
         for box, near in zip(grown.tolist(), Extents(keys, grown).touching(self.extents), strict=True):
             yield box, near, [inputs[key] for key in near]
 
@@ -53,7 +52,7 @@ def ground_orders(ground: Ground, cells: list[tuple[int, int]], buildings: Build
 def tree_orders(woods: Woods, planting: "Planting", buildings: Buildings) -> list[Order]:
     plots, orders = dict(_plots(woods, planting)), list[Order]()
     boxes = np.reshape([plot.box for plot in plots.values()], (-1, 4))
-    terrain = woods.ground.digests(boxes + OUTWARDS) if woods.ground else [""] * len(plots)
+    terrain = woods.ground.digests(widened(boxes, 1)) if woods.ground else [""] * len(plots)
     reaches = buildings.reaching(np.array(list(plots), np.int64), boxes, woods.reach)
     for (key, plot), under, (box, near, inputs) in zip(plots.items(), terrain, reaches, strict=True):
         tables = [table.to_batches()[0] for table in (plot.points, plot.woods) if len(table)]
@@ -69,7 +68,7 @@ def _plots(woods: Woods, planting: "Planting") -> Iterator[tuple[int, Plot]]:
     cells = _cells_in(planting.boxes, woods.split_length)
     keys, first = np.unique(_keys(TREES, cells), return_index=True)
     boxes = np.hstack([cells[first], cells[first] + 1]) * woods.split_length
-    wide, wider = (shapely.box(*(boxes + (woods.planter.margin + more) * OUTWARDS).T) for more in (0, 1))
+    wide, wider = (shapely.box(*widened(boxes, woods.planter.margin + more).T) for more in (0, 1))
     cell, point = _sorted(shapely.STRtree(shapely.points(planting.boxes[: len(planting.points), :2])).query(wide))
     holder, wood = _sorted(shapely.STRtree(planting.shapes).query(wide, "intersects"))
     clipped = shapely.to_wkb(shapely.intersection(planting.shapes[wood], wider[holder]))
