@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING
 from citygen.city import City
 from citygen.config.loading import ConfigLike, landscape_config
 from citygen.config.terrain import TerrainLike, load_terrain
+from citygen.dataset.manifest import open_manifest
 from citygen.errors import CitygenError, InputError
-from citygen.pipeline.manifest import open_manifest
 from citygen.pipeline.report import Change, Report, Request
 from citygen.pipeline.run import run
 from citygen.pipeline.watch import watch as watch_inputs

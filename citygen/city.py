@@ -62,7 +62,7 @@ class City:
         import geopandas
         import shapely
 
-        from citygen.storage.tables import EXTRAS, TAG, footprints_of
+        from citygen.dataset.tables import EXTRAS, TAG, footprints_of
 
         rows = self._rows.filter(self._rows["feature"].is_valid())
         shapes = footprints_of(rows).to_shapely()
@@ -81,7 +81,7 @@ class City:
         import geopandas
         import shapely
 
-        from citygen.storage.tables import footprints_of
+        from citygen.dataset.tables import footprints_of
 
         rows = self._read("trees")
         rows = rows.filter(rows["feature"].is_valid())
@@ -183,7 +183,7 @@ class City:
     def _read(self, kind: str) -> "pyarrow.Table":
         import pyarrow
 
-        from citygen.storage.tables import SCHEMA, read_table
+        from citygen.dataset.tables import SCHEMA, read_table
 
         def labelled(rows: "pyarrow.Table", name: str, tile: str | None) -> "pyarrow.Table":
             for column, text in (("object", name), ("tile", tile)):

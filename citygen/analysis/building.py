@@ -11,9 +11,9 @@ from citygen.analysis.faces import Surface, read_faces
 from citygen.analysis.search import find_building
 from citygen.analysis.text import number_text
 from citygen.analysis.unrolling import shell_table, unroll, unroll_modelled
+from citygen.dataset.manifest import Manifest, refuse_compressed
+from citygen.dataset.tables import TAG, footprints_of
 from citygen.errors import InputError, plural
-from citygen.pipeline.manifest import Manifest, refuse_compressed
-from citygen.storage.tables import TAG, footprints_of
 
 if TYPE_CHECKING:
     import trimesh

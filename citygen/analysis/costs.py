@@ -14,11 +14,11 @@ import numpy as np
 import pyarrow as pa
 
 from citygen.analysis.tile_costs import COSTS, Cost, TileCosts
+from citygen.dataset.glb_reader import open_glb
+from citygen.dataset.manifest import Manifest, Table, Tile, refuse_compressed
+from citygen.dataset.tables import read_table
 from citygen.errors import InputError, suggest
-from citygen.pipeline.manifest import Manifest, Table, Tile, refuse_compressed
-from citygen.pipeline.workers import LocalWorkers
-from citygen.storage.glb_reader import open_glb
-from citygen.storage.tables import read_table
+from citygen.parallel.workers import LocalWorkers
 
 LABELS = {  # the columns that name a row
     "object": ("object",),

@@ -8,8 +8,8 @@ import numpy as np
 from PIL.Image import Image
 
 from citygen.arrays import Floats, Ints, stacked
-from citygen.storage.glb_reader import Glb, Json, Node, open_glb
-from citygen.storage.nodes import FEATURE
+from citygen.dataset.glb_reader import Glb, Json, Node, open_glb
+from citygen.dataset.nodes import FEATURE
 
 
 class Faces(NamedTuple):

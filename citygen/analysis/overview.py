@@ -12,10 +12,10 @@ from PIL import Image, ImageDraw
 
 from citygen.analysis.text import markup_text, size_text
 from citygen.arrays import Floats
+from citygen.dataset.manifest import Manifest
+from citygen.dataset.tables import footprints_of, read_table
 from citygen.errors import InputError, some
 from citygen.geometry.footprints import Footprints
-from citygen.pipeline.manifest import Manifest
-from citygen.storage.tables import footprints_of, read_table
 
 SIDE = 300  # of the map on the page, in CSS pixels
 PIXELS = 2 * SIDE  # sharp on dense screens

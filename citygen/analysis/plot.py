@@ -9,8 +9,8 @@ import shapely
 from geopandas import GeoDataFrame
 
 from citygen.arrays import Ints, Shapes, run_starts
+from citygen.dataset.manifest import Manifest
 from citygen.errors import InputError, missing_extra, suggest
-from citygen.pipeline.manifest import Manifest
 
 try:
     from matplotlib.axes import Axes

@@ -7,9 +7,9 @@ from typing import NamedTuple
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from citygen.dataset.manifest import Manifest, Table
+from citygen.dataset.tables import TAG, read_table
 from citygen.errors import InputError, some
-from citygen.pipeline.manifest import Manifest, Table
-from citygen.storage.tables import TAG, read_table
 
 NAME = TAG + "name"
 

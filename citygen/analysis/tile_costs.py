@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from citygen.arrays import Bools, Ints
-from citygen.storage.glb_reader import Glb, Json, Node
-from citygen.storage.nodes import FEATURE
+from citygen.dataset.glb_reader import Glb, Json, Node
+from citygen.dataset.nodes import FEATURE
 
 COSTS = ("triangles", "draw_calls", "instances", "bytes", "texture_bytes")
 TEXEL_BYTES = 4  # GPUs keep 8-bit images as RGBA, whatever the file holds

@@ -20,9 +20,9 @@ from citygen.baking.pictures import COVER
 from citygen.baking.reuse import alike
 from citygen.baking.stamping import stamp
 from citygen.config.objects import LowDetail
+from citygen.dataset.contents import TileContents
+from citygen.dataset.nodes import FEATURE, Node, Primitive, by_material, joined
 from citygen.materials.material import Material
-from citygen.storage.instances import Contents
-from citygen.storage.nodes import FEATURE, Node, Primitive, by_material, joined
 
 ROOF_COARSER = 1.5  # than walls, which hold more to see
 ROOF_SOFTNESS = 2.5  # texels. Seams lie about one apart, and would beat with them.
@@ -38,7 +38,7 @@ class Plain(NamedTuple):
 
 
 def bake(
-    name: str, plain: Plain, detail: Contents, picture: Callable[[int], Singles], settings: LowDetail
+    name: str, plain: Plain, detail: TileContents, picture: Callable[[int], Singles], settings: LowDetail
 ) -> tuple[Node, Material]:
     """`picture` gives a material's, by its index."""
     plain = Plain(*map(by_material, plain))
@@ -55,7 +55,7 @@ def bake(
 
     worn = {*detail.materials, *(one.material for each in plain for one in each)}
     pictures = [picture(index) if index in worn else np.empty(0, np.float32) for index in range(max(worn) + 1)]
-    decals, stamps = stamp(detail.ordered_copies, walls, roofs, pictures)
+    decals, stamps = stamp(detail.ordered_instances, walls, roofs, pictures)
     marks = _marks(plain, detail, walls, roofs, chart[mesh.triangles[group[mesh.triangles[:, 0]] < 2, 0]], decals)
     marks, tints = _untinted(marks, decals, count)
 
@@ -83,7 +83,7 @@ def bake(
     return node, baked_material(name, texels, atlas, lit, lighting)
 
 
-def _marks(plain: Plain, detail: Contents, walls: Charts, roofs: Charts, own_chart: Ints, decals: Decals) -> Marks:
+def _marks(plain: Plain, detail: TileContents, walls: Charts, roofs: Charts, own_chart: Ints, decals: Decals) -> Marks:
     """A chart on which the detailed form has nothing keeps its own blank material."""
     triangles = Triangles.of(by_material(detail.primitives))
     trim = sorted({one.material for one in plain.trim} - {one.material for one in plain.roofs})

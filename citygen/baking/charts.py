@@ -6,7 +6,7 @@ import numpy as np
 import shapely
 
 from citygen.arrays import Floats, Ints, Singles, equal_pairs, first_in_groups, parents_of, reduce_groups, run_starts
-from citygen.storage.nodes import FEATURE, Primitive
+from citygen.dataset.nodes import FEATURE, Primitive
 
 UP = np.array([0.0, 1.0, 0.0])
 REACH = 2.5  # metres from a wall, within which things belong to it

@@ -7,7 +7,7 @@ import numpy as np
 from citygen.arrays import Bools, Floats, Ints, Singles, picked, stacked
 from citygen.baking.charts import REACH, Charts, dot, near_walls, on_roofs
 from citygen.baking.painting import Marks
-from citygen.storage.nodes import FEATURE, Primitive
+from citygen.dataset.nodes import FEATURE, Primitive
 
 UPRIGHT = 0.05  # the most that a wall's normal rises, and the least that a roof's does
 FACING = 0.5  # the cosine of the widest angle between a wall and what is seen on it

@@ -9,8 +9,8 @@ from citygen.baking.charts import Charts, dot, near_walls, on_roofs
 from citygen.baking.marking import FACING, OVERLAP, Triangles, are_on
 from citygen.baking.painting import Decals, Marks, paint
 from citygen.baking.pictures import CHANNELS, COVER, DEPTH, SIDE
-from citygen.geometry.copies import Copies
-from citygen.storage.instances import primitive_of
+from citygen.dataset.contents import primitive_of
+from citygen.geometry.instances import Instances
 
 FRONT, TOP = 0, 1
 VIEWS = np.array([[[1, 0, 0], [0, -1, 0], [0, 0, 1]], [[1, 0, 0], [0, 0, 1], [0, 1, 0]]])  # right, down and out
@@ -43,7 +43,9 @@ class _Showing(NamedTuple):
     view: Ints
 
 
-def stamp(copies: list[Copies], walls: Charts, roofs: Charts, pictures: list[Singles]) -> tuple[Decals, list[Singles]]:
+def stamp(
+    copies: list[Instances], walls: Charts, roofs: Charts, pictures: list[Singles]
+) -> tuple[Decals, list[Singles]]:
     """The decals, whose patches count the walls and then the roofs, and their pictures."""
     if not copies:
         return NONE, []

@@ -72,8 +72,8 @@ def _list() -> None:
 
 
 def _save_graph(block: "Block", path: Path) -> None:
+    from citygen.dataset.files import write_whole
     from citygen.facades.graph import draw_graph
-    from citygen.pipeline.folder import write_whole
 
     if path.suffix.lower() != ".svg":
         raise InputError(f"--graph {path}: the graph is SVG. End its name in .svg.")

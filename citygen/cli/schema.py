@@ -13,6 +13,6 @@ def schema(
     """Print the config's JSON Schema, for editors."""
     from citygen.config.schema import config_schema
     from citygen.facades.json_schema import ruleset_schema
-    from citygen.landscape.trees.json_schema import tree_schema
+    from citygen.themes.trees.species.json_schema import tree_schema
 
     print(json.dumps(tree_schema() if tree else ruleset_schema() if ruleset else config_schema(), indent=1))

@@ -24,9 +24,9 @@ def tree(
         if out:
             raise InputError("SPECIES is missing. Name one, as in: citygen tree oak")
         return _list()
-    from citygen.landscape.trees import load_species
-    from citygen.landscape.trees.glb import tree_glb, tree_scene
-    from citygen.pipeline.folder import write_whole
+    from citygen.dataset.files import write_whole
+    from citygen.themes.trees.species import load_species
+    from citygen.themes.trees.species.glb import tree_glb, tree_scene
 
     if out and out.suffix.lower() != ".glb":
         raise InputError(f"--out {out}: a tree is written as GLB. End its name in .glb.")
@@ -43,7 +43,7 @@ def tree(
 
 
 def _list() -> None:
-    from citygen.landscape.trees.loading import BUILT_IN, SPECIES
+    from citygen.themes.trees.species.loading import BUILT_IN, SPECIES
 
     print(f"Species, in {BUILT_IN}:")
     for name in SPECIES:

@@ -11,11 +11,11 @@ import pyarrow.compute as pc
 import shapely
 
 from citygen.arrays import Ints
+from citygen.dataset.manifest import Manifest
+from citygen.dataset.tables import footprints_of, read_table
 from citygen.errors import InputError, suggest
 from citygen.export.request import Piece
-from citygen.pipeline.manifest import Manifest
 from citygen.sources.areas import Area, box_in_degrees, load_area
-from citygen.storage.tables import footprints_of, read_table
 
 AreaLike = Sequence[float] | str | PathLike[str] | None
 
@@ -28,7 +28,7 @@ def choose(folder: Path, manifest: Manifest, area: AreaLike, only: str | Iterabl
             raise InputError(f'--only: {folder} has no object "{name}".{hint}')
     if manifest.export:
         raise InputError(f"{folder}: is an export, not a build. Export from the folder that citygen build wrote.")
-    tables, companions = {table.tile: table for table in manifest.tables}, manifest.companions_by_tile()
+    tables, companions = {table.tile: table for table in manifest.tables}, manifest.sidecars_by_tile()
     pieces = [
         Piece(tile, tables[tile.path], {one.kind: one for one in companions.get(tile.path, [])})
         for tile in manifest.tiles

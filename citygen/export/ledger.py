@@ -11,11 +11,10 @@ from pathlib import Path, PurePosixPath
 from typing import Any, NamedTuple
 
 from citygen.config.models import fold
+from citygen.dataset.files import read_record, whole_file, write_whole
 from citygen.digests import digest_buffers, digest_file
 from citygen.errors import InputError
-from citygen.pipeline.folder import read_record, whole_file, write_whole
-from citygen.pipeline.report import Progress
-from citygen.pipeline.workers import Workers
+from citygen.parallel.workers import Progress, Workers
 
 
 class Output(NamedTuple):

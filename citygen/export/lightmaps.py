@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from citygen.arrays import Floats, Ints, reduce_groups, stable_order, starts_of
+from citygen.dataset.nodes import Node, Primitive
 from citygen.geometry.packing import pack
-from citygen.storage.nodes import Node, Primitive
 
 GUTTER = 2  # texels between any two charts
 TEXELS_PER_CHART = 64  # at the least, on average, which leaves most of the map to faces

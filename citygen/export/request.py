@@ -10,13 +10,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from citygen.dataset.manifest import Manifest, SidecarKind, Table, Tile, TileSidecar
+from citygen.dataset.scene import Scene, read_scene
+from citygen.dataset.tables import read_table
 from citygen.digests import digest_code, digest_values
 from citygen.export.reshaping import merged, reshaped
-from citygen.pipeline.manifest import Companion, CompanionKind, Manifest, Table, Tile
-from citygen.storage.scene import Scene, read_scene
-from citygen.storage.tables import read_table
 
-Kind = Literal["tile"] | CompanionKind
+Kind = Literal["tile"] | SidecarKind
 
 
 class Options(NamedTuple):
@@ -38,7 +38,7 @@ class Piece(NamedTuple):
 
     tile: Tile
     table: Table
-    companions: dict[CompanionKind, Companion]
+    companions: dict[SidecarKind, TileSidecar]
     features: list[int] | None = None  # those within the area, unless all are
 
     @property

@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from citygen.arrays import run_starts, stable_order
+from citygen.dataset.contents import merged_nodes
+from citygen.dataset.nodes import FEATURE, Node, Primitive
+from citygen.dataset.scene import Scene
 from citygen.export.lightmaps import with_lightmap_uvs
 from citygen.geometry.rotations import matrices_of, unit
-from citygen.storage.instances import merged_nodes
-from citygen.storage.nodes import FEATURE, Node, Primitive
-from citygen.storage.scene import Scene
 
 if TYPE_CHECKING:
     from citygen.export.request import Export, Piece

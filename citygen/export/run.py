@@ -10,17 +10,16 @@ from pathlib import Path
 from typing import NamedTuple
 from warnings import warn
 
+from citygen.dataset.folder import PRIVATE
+from citygen.dataset.glb_reader import damaged
+from citygen.dataset.manifest import open_manifest, read_manifest
 from citygen.errors import CitygenError, InputError, suggest
 from citygen.export.choice import AreaLike, choose
 from citygen.export.ledger import Ledger
 from citygen.export.request import Export, Options, Piece
 from citygen.export.scratch import clear_scratch
 from citygen.export.textures import with_textures_as_found
-from citygen.pipeline.folder import PRIVATE
-from citygen.pipeline.manifest import open_manifest, read_manifest
-from citygen.pipeline.report import Progress, no_progress
-from citygen.pipeline.workers import LocalWorkers
-from citygen.storage.glb_reader import damaged
+from citygen.parallel.workers import LocalWorkers, Progress, no_progress
 
 MESHES = ("tangents", "lightmap_uvs", "node_per_building", "instancing")
 BUILD_FOLDERS = ("tiles", "tables", "textures", PRIVATE)

@@ -9,9 +9,9 @@ import numpy as np
 from PIL import Image
 
 from citygen.arrays import Bytes
+from citygen.dataset.glb_reader import damaged
+from citygen.dataset.manifest import Manifest, Texture
 from citygen.digests import digest_file
-from citygen.pipeline.manifest import Manifest, Texture
-from citygen.storage.glb_reader import damaged
 
 JPEG_QUALITY = 92
 

@@ -16,7 +16,7 @@ from citygen.materials.material import Material
 from citygen.materials.palette import Palette
 
 if TYPE_CHECKING:
-    from citygen.facades.loading import Facade, Stock
+    from citygen.facades.loading import AssetLoader, Facade
     from citygen.facades.panels.loading import Design
 
 
@@ -70,7 +70,7 @@ def _check_overrides(config: Config, facades: "list[Facade]") -> None:
                 )
 
 
-def load_front(name: str, stock: "Stock", where: str = "", read: list[Path] | None = None) -> "Facade":
+def load_front(name: str, stock: "AssetLoader", where: str = "", read: list[Path] | None = None) -> "Facade":
     """A ruleset, or panels if the name has their mark."""
     from citygen.facades.loading import load_ruleset
     from citygen.facades.panels.loading import load_panels
@@ -79,11 +79,11 @@ def load_front(name: str, stock: "Stock", where: str = "", read: list[Path] | No
 
 
 def _open(config: Config, library: Library, number: int, palette: Palette, read: list[Path]) -> Catalogue:
-    from citygen.facades.loading import OWN, Stock, keep_material
+    from citygen.facades.loading import OWN, AssetLoader, keep_material
     from citygen.facades.mesh_files import files_of_mesh
 
     settings, where = config.objects[number], config._document.where
-    stock = Stock(config.textures.size, config.textures.lit_windows, partial(library.material, settings=settings))
+    stock = AssetLoader(config.textures.size, config.textures.lit_windows, partial(library.material, settings=settings))
     uses = [
         (one._front, where("objects", number, "materials", at, "panels" if one.panels else "ruleset"))
         for at, one in enumerate(settings.materials)

@@ -13,7 +13,7 @@ from citygen.facades.occlusion import CLEAR
 from citygen.facades.schema import Quad
 from citygen.facades.scopes import SLACK, Plot, Scopes
 from citygen.geometry.boxes import Boxes, subtract
-from citygen.geometry.copies import Copies, Part
+from citygen.geometry.instances import Instances, Part
 from citygen.geometry.mesh import Mesh, extents_of
 from citygen.geometry.quads import QUAD
 
@@ -22,7 +22,7 @@ THINNEST = 0.001  # metres; single precision may flatten a thinner quad
 TO_GLTF = np.array([0, 2, 1]), np.array([1.0, 1.0, -1.0])
 
 
-class Coat(NamedTuple):
+class MaterialSlot(NamedTuple):
     """How one material lies on each building. Every array is (buildings, ...)."""
 
     material: Ints
@@ -53,10 +53,10 @@ class _Quads(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Outfits:
+class MaterialBindings:
     """What each building wears."""
 
-    own: Mapping[str, Coat]  # for WALL, PLINTH and ROOF
+    own: Mapping[str, MaterialSlot]  # for WALL, PLINTH and ROOF
     untinted: Mapping[str, Bytes]  # their colours without what varies from building to building
     indices: Mapping[str, int]  # of the other materials, by name
     widths: Floats  # (materials,)
@@ -64,19 +64,19 @@ class Outfits:
     tile: Ints
     feature: Ints
 
-    def coat(self, name: str) -> Coat:
+    def coat(self, name: str) -> MaterialSlot:
         if name in self.own:
             return self.own[name]
         count, index = len(self.tile), self.indices[name]
         width = np.full(count, self.widths[index])
-        return Coat(np.full(count, index), self.white, width, width, self.own[PLINTH].foot)
+        return MaterialSlot(np.full(count, index), self.white, width, width, self.own[PLINTH].foot)
 
     @cached_property
     def white(self) -> Bytes:
         return np.full((len(self.tile), 4), 255, np.uint8)
 
 
-def quads_of(scopes: Scopes, rule: Quad, plot: Plot, outfits: Outfits) -> _Quads:
+def quads_of(scopes: Scopes, rule: Quad, plot: Plot, outfits: MaterialBindings) -> _Quads:
     """Without what neighbours hide of them, or what lies outside a roof."""
     frames = plot.frames
     if (on_lid := frames.up[:, 2][scopes.frame] == 0).any():
@@ -121,7 +121,7 @@ def quads_of(scopes: Scopes, rule: Quad, plot: Plot, outfits: Outfits) -> _Quads
     return _Quads(building, coat.material[building], color, corners, normal.astype(np.float32), uvs)
 
 
-def mesh_quads(tables: list[_Quads], outfits: Outfits) -> tuple[Mesh, Ints]:
+def mesh_quads(tables: list[_Quads], outfits: MaterialBindings) -> tuple[Mesh, Ints]:
     """The mesh, and how many of its triangles each building has."""
     quads = _Quads(*stacked(*tables))
     materials = len(outfits.widths)
@@ -156,7 +156,9 @@ def placements_of(scopes: Scopes, model: Model, is_mitred: bool, plot: Plot) -> 
     )
 
 
-def copies_of(model: Model, placed: Placements, is_mitred: bool, is_solid: bool, outfits: Outfits) -> Iterator[Copies]:
+def copies_of(
+    model: Model, placed: Placements, is_mitred: bool, is_solid: bool, outfits: MaterialBindings
+) -> Iterator[Instances]:
     """One set for each tile and each combination of the materials and colours that the model takes from buildings."""
     count = len(outfits.tile)
     materials, colours = [], []
@@ -195,7 +197,7 @@ def copies_of(model: Model, placed: Placements, is_mitred: bool, is_solid: bool,
         ]
         arrays = outfits.feature[placed.building[span]], origin[span], axes[span], scale[span]
         mitres = placed.mitres[span] if is_mitred else None
-        yield Copies(model.name, parts, int(outfits.tile[first]), is_solid, *arrays, mitres, model.size[0])
+        yield Instances(model.name, parts, int(outfits.tile[first]), is_solid, *arrays, mitres, model.size[0])
 
 
 def _mitres(scopes: Scopes, plot: Plot) -> Floats:

@@ -60,7 +60,7 @@ class Facade:
 
 
 @dataclass(frozen=True)
-class Stock:
+class AssetLoader:
     """Where meshes and materials come from."""
 
     texture_size: int = 1024
@@ -91,10 +91,10 @@ def built_in_rulesets() -> list[str]:
 
 
 def load_ruleset(
-    name: str | Path, stock: Stock | None = None, where: str = "", read: list[Path] | None = None
+    name: str | Path, stock: AssetLoader | None = None, where: str = "", read: list[Path] | None = None
 ) -> Facade:
     """`read` gains each file as it is opened, so that a caller can watch them even if one is at fault."""
-    loader = _Loader(stock or Stock(), [] if read is None else read)
+    loader = _Loader(stock or AssetLoader(), [] if read is None else read)
     first = len(loader.read)
     file = loader.open(str(name), f"{where}: " if where else "")
     settings, starts = file.settings, {"walls": loader.output(file, file.settings.walls, ("walls",))}
@@ -142,7 +142,7 @@ class _File:
 
 @dataclass
 class _Loader:
-    stock: Stock
+    stock: AssetLoader
     read: list[Path]
     opened: dict[Path, _File] = field(default_factory=dict)
     nodes: list[Node] = field(default_factory=list)

@@ -9,7 +9,7 @@ from citygen.geometry.faces import Faces
 from citygen.geometry.mesh import Mesh, extents_of
 
 
-class Dress(NamedTuple):
+class SurfaceMaterials(NamedTuple):
     """What each building gives its surfaces. Every array is (buildings, surfaces, ...)."""
 
     material: Ints
@@ -19,7 +19,7 @@ class Dress(NamedTuple):
     v: Floats  # where the faces' own upward coordinate is 0
 
 
-def mesh_faces(faces: Faces, dress: Dress, tile: Ints, feature: Ints, pivots: Floats) -> tuple[Mesh, Ints]:
+def mesh_faces(faces: Faces, dress: SurfaceMaterials, tile: Ints, feature: Ints, pivots: Floats) -> tuple[Mesh, Ints]:
     """The mesh, and how many of its triangles each building has. `pivots` is (buildings, 2)."""
     surfaces, materials = dress.material.shape[1], int(dress.material.max(initial=0)) + 1
     parts, part_of_slot = np.unique((tile[:, None] * materials + dress.material).ravel(), return_inverse=True)

@@ -15,7 +15,7 @@ from citygen.config.models import DEFAULT_CONFIG
 from citygen.errors import InputError, some
 from citygen.inspection.profile import Profile, Tag
 from citygen.inspection.source import Inspection
-from citygen.pipeline.placement import centre_of
+from citygen.partition.spread import centre_of
 from citygen.sources.columns import match_columns, plain
 from citygen.sources.values import FOOT, Readings, read_floors, read_heights
 

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from citygen.hashing import hash_text
-from citygen.pipeline.placement import Spread
+from citygen.partition.spread import Spread
 from citygen.problems import Problems
 from citygen.sources.columns import match_columns, renamed
 from citygen.sources.crs import Projection, first_true_crs

@@ -12,8 +12,8 @@ from citygen.inspection.profile import Profile, profile_of
 from citygen.sources.crs import name_of, true_crs
 from citygen.sources.database import Database, parse_database
 from citygen.sources.paths import expand
-from citygen.sources.readers.layer import Layer, Opening
-from citygen.sources.readers.opening import MIXED, Entry, catalogue, chosen, open_file
+from citygen.sources.readers.layer import Layer, OpenRequest
+from citygen.sources.readers.opening import MIXED, Entry, chosen, list_entries, open_file
 
 COMMONEST = 5
 
@@ -61,13 +61,13 @@ def inspect_source(source: str, layer: str | None, crs: str | None) -> Inspectio
         paths = [Path(database.label)] if database else expand(Path(source).expanduser())
         label, opened, names, types = str(database or source), list[Layer](), list[str](), dict[str, str]()
         for number, path in enumerate(paths):
-            opening = Opening(
+            opening = OpenRequest(
                 path, path.absolute(), Path(scratch, str(number)), layer, "--layer", among_others=len(paths) > 1
             )
             if opening.among_others:
                 opened += open_file(opening)
                 continue
-            entries = _tables(database) if database else catalogue(opening)
+            entries = _tables(database) if database else list_entries(opening)
             types = {name: entry.geometry_type for name, entry in entries.items()}
             try:
                 names = chosen(entries, opening, label)
@@ -102,7 +102,11 @@ def _profile(layers: list[Layer], setting: str | None) -> tuple[Profile, list[st
     if len(alike) < len(layers):
         notes.append(f"only the {len(alike)} of {len(layers)} files that share the first one's CRS are shown.")
     profile = profile_of(alike, crs)
-    if crs and len(profile.spread.counts) and (better := true_crs(crs, *profile.spread.heart)) != profile.true_crs:
+    if (
+        crs
+        and len(profile.spread.counts)
+        and (better := true_crs(crs, *profile.spread.median_lonlat)) != profile.true_crs
+    ):
         profile = profile_of(alike, crs, better)
     if not crs:
         notes.append("it does not say its CRS. A build needs source.crs, and `citygen init` needs --crs.")

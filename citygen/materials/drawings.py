@@ -22,7 +22,7 @@ JPEG: dict[str, Any] = {"quality": 90, "subsampling": 0, "optimize": True}
 
 
 @dataclass(frozen=True)
-class Drawing:
+class TextureJob:
     """All the maps of one built-in material, or a family's roof detail."""
 
     family: str

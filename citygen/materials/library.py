@@ -12,7 +12,7 @@ from citygen.config.shaping import Override
 from citygen.errors import InputError, suggest
 from citygen.materials import builtin
 from citygen.materials.builtin import Storeys
-from citygen.materials.drawings import DETAIL, Drawing, cache_folder
+from citygen.materials.drawings import DETAIL, TextureJob, cache_folder
 from citygen.materials.material import POSTFIXES, Family, Image, MapKind, Material, Role, image_name
 from citygen.materials.palette import ROOF, Palette
 
@@ -120,12 +120,12 @@ class Library:
     def _built_in(self, base: str, role: Role, settings: Object) -> Material:
         name, textures = base + POSTFIXES[role], self._config.textures
         storeys = Storeys() if role is Role.ROOF else storeys_of(settings)
-        drawing = Drawing(base, POSTFIXES[role], storeys, textures.size, self._cache)
-        drawings: dict[MapKind, Drawing] = {"albedo": drawing, "normal": drawing, "roughness": drawing}
+        drawing = TextureJob(base, POSTFIXES[role], storeys, textures.size, self._cache)
+        drawings: dict[MapKind, TextureJob] = {"albedo": drawing, "normal": drawing, "roughness": drawing}
         if textures.lit_windows and role in (Role.LOWER, Role.UPPER):
             drawings["emissive"] = drawing
         if role is Role.ROOF:
-            drawings["detail"] = Drawing(base, DETAIL, storeys, 0, self._cache)
+            drawings["detail"] = TextureJob(base, DETAIL, storeys, 0, self._cache)
         maps = {
             kind: Image(image_name(name, kind, source.path(kind).suffix), source.path(kind), source.identity, source)
             for kind, source in drawings.items()

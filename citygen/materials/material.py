@@ -5,7 +5,7 @@ from enum import IntEnum
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from citygen.materials.drawings import Drawing
+from citygen.materials.drawings import TextureJob
 
 Color = tuple[float, float, float]  # linear
 MapKind = Literal[
@@ -31,7 +31,7 @@ class Image(NamedTuple):
     name: str  # in the build's textures folder
     path: Path
     identity: str  # changes when the picture does
-    drawing: Drawing | None = None  # makes the file, if it is built in
+    drawing: TextureJob | None = None  # makes the file, if it is built in
     data: bytes | None = None  # its bytes, if it has no file
 
     def read(self) -> bytes:

@@ -10,7 +10,7 @@ from citygen.config.models import Config
 from citygen.errors import InputError, suggest
 from citygen.materials import builtin
 from citygen.materials.builtin import Storeys
-from citygen.materials.drawings import DETAIL, Drawing
+from citygen.materials.drawings import DETAIL, TextureJob
 from citygen.materials.files import IMAGE_SUFFIXES, MAP_POSTFIXES
 from citygen.materials.library import storeys_of
 from citygen.materials.material import POSTFIXES, Role
@@ -68,7 +68,7 @@ def copy_family(family: str, folder: Path, name: str, config: Config) -> list[Pa
     pictures = {
         folder / f"{name}{postfix.removesuffix('_detail')}{MAP_POSTFIXES[kind]}.png": pixels
         for postfix in (*POSTFIXES, DETAIL)
-        for kind, pixels in Drawing(family, postfix, storeys, size, folder).pictures().items()
+        for kind, pixels in TextureJob(family, postfix, storeys, size, folder).pictures().items()
     }
     settings = folder / f"{name}.yaml"
     for path in (settings, *pictures):

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+from citygen.dataset.manifest import File, Manifest, Table
 from citygen.pipeline.differences import ADDED, REMOVED, Edit, edits_between, old_rows, settings_between
-from citygen.pipeline.manifest import File, Manifest, Table
 from citygen.pipeline.report import Change
 from citygen.pipeline.tasks import Outcome
 
@@ -77,7 +77,7 @@ class Comparison:
         return tuple(reasons or [FORCED if same and files else OTHERWISE[table.kind]])
 
     def _of_cells(self) -> Iterator[Change]:
-        old = self.old.companions_by_tile()
+        old = self.old.sidecars_by_tile()
         for outcome in self.outcomes:
             table, tile, before = outcome.table, outcome.tile, self._before.get(outcome.table.path)
             place, reasons = (table.object, table.cell), self._reasons(table, outcome.files)

@@ -8,17 +8,17 @@ from functools import cached_property
 import numpy as np
 
 from citygen.arrays import Floats, Ints, Singles, run_starts, stable_order
-from citygen.geometry.convex import convex_pieces, hull_of
-from citygen.geometry.copies import Copies
-from citygen.geometry.solids import PER_METRE, Solids, close_volumes
-from citygen.massing.places import Places
+from citygen.dataset.contents import TileContents
+from citygen.dataset.glb import Json
+from citygen.dataset.manifest import POSTFIXES
+from citygen.dataset.nodes import FEATURE, NO_MATERIAL, Node, Primitive, joined
+from citygen.dataset.scene import Scene
+from citygen.geometry.instances import Instances
+from citygen.geometry.solids.closing import PER_METRE, Solids, close_volumes
+from citygen.geometry.solids.convex import convex_pieces, hull_of
 from citygen.pipeline.features import Features
-from citygen.pipeline.manifest import POSTFIXES
 from citygen.pipeline.recipe import Recipe
-from citygen.storage.glb import Json
-from citygen.storage.instances import Contents
-from citygen.storage.nodes import FEATURE, NO_MATERIAL, Node, Primitive, joined
-from citygen.storage.scene import Scene
+from citygen.themes.buildings.massing.places import Places
 
 GODOT = "-colonly"  # ends the name of a node that Godot turns into a static body
 UNREAL = "UCX_"  # before a mesh's name, for one of its convex pieces
@@ -34,7 +34,7 @@ class Colliders:
     places: Places
     recipe: Recipe
 
-    def scene(self, tile: int, contents: Contents, translation: list[float]) -> Scene:
+    def scene(self, tile: int, contents: TileContents, translation: list[float]) -> Scene:
         first, end = np.searchsorted(self.places.tile, [tile, tile + 1]).tolist()
         solids, pivot = self._solids.between(first, end), self.places.pivot[first]
         ids = self.features.rows.column("id").take(self.features.built[first:end]).to_pylist()
@@ -42,7 +42,7 @@ class Colliders:
         for feature in np.flatnonzero(solids.is_simplified).tolist():
             extras[feature]["simplified"] = True
         name, volumes = contents.name + POSTFIXES["collision"], list(_volumes(solids, pivot))
-        flagged = [one for one in contents.ordered_copies if one.is_solid]
+        flagged = [one for one in contents.ordered_instances if one.is_solid]
 
         if self.recipe.settings.collision == "godot":
             named = [(f"{contents.name}_{feature}{GODOT}", feature, one) for feature, one in volumes]
@@ -82,7 +82,7 @@ def _volumes(solids: Solids, pivot: Floats) -> Iterator[Owned]:
         yield feature, _bare(positions[points[feature] : points[feature + 1]], own)
 
 
-def _meshes(flagged: list[Copies]) -> list[Owned]:
+def _meshes(flagged: list[Instances]) -> list[Owned]:
     """Each feature's as one."""
     owned = defaultdict[int, list[Primitive]](list)
     for copies in flagged:
@@ -97,7 +97,7 @@ def _meshes(flagged: list[Copies]) -> list[Owned]:
     return [(feature, joined(owned[feature])) for feature in sorted(owned)]
 
 
-def _hulls(flagged: list[Copies]) -> Iterator[Owned]:
+def _hulls(flagged: list[Instances]) -> Iterator[Owned]:
     """One round each copy."""
     for copies in flagged:
         points, triangles = hull_of(np.concatenate([part.positions for part in copies.parts]).astype(float))

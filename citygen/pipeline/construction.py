@@ -15,21 +15,21 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from citygen.arrays import Bytes, Floats, count_groups, parents_of, reduce_groups, run_starts, starts_of
+from citygen.dataset.contents import TileContents
+from citygen.dataset.manifest import SidecarKind
+from citygen.dataset.nodes import primitives_of
+from citygen.dataset.scene import Scene
 from citygen.geometry.covers import Volumes
-from citygen.massing.buildings import Buildings
-from citygen.massing.looks import Looks, choose_looks, sample_detail
-from citygen.massing.meshing import mesh_buildings, mesh_volumes
-from citygen.massing.places import Landmarks, Places
 from citygen.materials.pictures import read_pixels
 from citygen.pipeline.cells import cell_of, stem_of
 from citygen.pipeline.collision import Colliders
 from citygen.pipeline.features import Names, read_features
-from citygen.pipeline.manifest import CompanionKind
 from citygen.pipeline.recipe import Recipe
 from citygen.pipeline.tabulation import tabulate, without_unused
-from citygen.storage.instances import Contents
-from citygen.storage.nodes import primitives_of
-from citygen.storage.scene import Scene
+from citygen.themes.buildings.massing.assignment import MaterialAssignment, assign_materials, sample_detail
+from citygen.themes.buildings.massing.buildings import Buildings
+from citygen.themes.buildings.massing.meshing import mesh_buildings, mesh_volumes
+from citygen.themes.buildings.massing.places import OverlayFeatures, Places
 
 FLOAT32_REACH = 8000.0  # metres from the pivot within which float32 keeps half a millimetre
 PIVOT_STEP = 1000.0
@@ -37,13 +37,13 @@ PIVOT_STEP = 1000.0
 
 class BuiltCell(NamedTuple):
     rows: pa.RecordBatch  # its table
-    contents: Contents  # with no triangle if every feature was skipped
+    contents: TileContents  # with no triangle if every feature was skipped
     translation: list[float]
     bounds: tuple[float, float, float, float]
     features: int  # that are built
     skipped: dict[str, int]  # by reason
     bases: list[str]
-    companions: Mapping[CompanionKind, Callable[[], Scene]]  # made on demand, since an atlas is large
+    companions: Mapping[SidecarKind, Callable[[], Scene]]  # made on demand, since an atlas is large
     rulesets: Sequence[str] = ()
     attached: int = 0
     repaired: int = 0
@@ -57,7 +57,7 @@ class Context(NamedTuple):
 
     names: Names
     neighbours: Volumes | None  # None where nothing looks for them
-    landmarks: Landmarks
+    landmarks: OverlayFeatures
 
 
 def build_cells(rows: pa.RecordBatch, context: Context, recipe: Recipe) -> Iterator[BuiltCell]:
@@ -74,14 +74,14 @@ def build_cells(rows: pa.RecordBatch, context: Context, recipe: Recipe) -> Itera
     low, high = (reduce_groups(np.minimum, bounds[:, :2], starts), reduce_groups(np.maximum, bounds[:, 2:], starts))
     pivots = _pivots(keys, low, high, recipe)
     places = Places(cell, np.arange(len(cell)) - starts[cell], pivots[cell])
-    looks = _with_details(choose_looks(buildings.facts, buildings.traits, recipe.palette), buildings, recipe)
+    looks = _with_details(assign_materials(buildings.facts, buildings.traits, recipe.palette), buildings, recipe)
     given = buildings.ruleset.copy()  # one that is too much for a building is taken from it, and still counts
     volumes = None if neighbours is None else features.volumes(recipe).joined(neighbours)
     meshes, copies, triangles, attached = mesh_buildings(buildings, looks, recipe.catalogue, places, volumes, landmarks)
     table = tabulate(features, looks, places.feature, triangles, recipe)
 
     part_counts, skipped_parts = (count_groups(mask, row_starts).tolist() for mask in (is_part, is_part & ~is_built))
-    contents = [Contents(stem_of(key, recipe.name), [], [], recipe.settings.instancing) for key in keys]
+    contents = [TileContents(stem_of(key, recipe.name), [], [], recipe.settings.instancing) for key in keys]
     for one in copies:
         contents[one.tile].copies.append(one)
     for mesh in meshes:
@@ -100,7 +100,7 @@ def build_cells(rows: pa.RecordBatch, context: Context, recipe: Recipe) -> Itera
     extents = np.hstack([np.floor(low * 1000), np.ceil(high * 1000)]) / 1000
     attached = np.bincount(cell[attached], minlength=len(keys))
     rulesets = list(recipe.catalogue.facades.values())
-    makers: dict[CompanionKind, Callable[[int, Contents, list[float]], Scene]] = {}
+    makers: dict[SidecarKind, Callable[[int, TileContents, list[float]], Scene]] = {}
     if recipe.settings.lod:
         from citygen.pipeline.low_detail import Baker
 
@@ -145,7 +145,7 @@ def _pivots(keys: list[int], low: Floats, high: Floats, recipe: Recipe) -> Float
     return np.where(reach <= FLOAT32_REACH, steady, np.rint((low + high) / 2 / PIVOT_STEP) * PIVOT_STEP)
 
 
-def _with_details(looks: Looks, buildings: Buildings, recipe: Recipe) -> Looks:
+def _with_details(looks: MaterialAssignment, buildings: Buildings, recipe: Recipe) -> MaterialAssignment:
     """A roof's detail takes the place of its tint, unless it has a colour of its own."""
     places, colours = buildings.footprints.centres[buildings.facts.root], looks.roof_colour.copy()
     for index in np.unique(looks.roof).tolist():

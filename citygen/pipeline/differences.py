@@ -8,8 +8,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from citygen.dataset.tables import TAG, read_table
 from citygen.errors import InputError
-from citygen.storage.tables import TAG, read_table
 
 ADDED, REMOVED = "added", "removed"
 DECIDED = ["base_z", "height", "floors", "material", "roof_shape"]

@@ -9,11 +9,10 @@ import pyarrow.compute as pc
 
 from citygen.arrays import Bools, Hashes, Ints
 from citygen.config.shaping import Override
+from citygen.dataset.tables import TAG
 from citygen.geometry.covers import Volumes
 from citygen.geometry.footprints import Footprints
 from citygen.hashing import hash_text
-from citygen.massing.buildings import Buildings, mass
-from citygen.massing.facts import Facts
 from citygen.pipeline.extents import are_in_reach
 from citygen.pipeline.recipe import Recipe
 from citygen.pipeline.selection import Kind
@@ -21,7 +20,8 @@ from citygen.problems import Problems
 from citygen.sources.ids import make_unique
 from citygen.sources.repair import load_footprints
 from citygen.sources.values import without_codes
-from citygen.storage.tables import TAG
+from citygen.themes.buildings.massing.attributes import AttributeResolver
+from citygen.themes.buildings.massing.buildings import Buildings, mass
 
 
 class Names(NamedTuple):
@@ -59,14 +59,16 @@ def read_features(rows: pa.RecordBatch, names: Names, recipe: Recipe) -> Feature
 
     tags = {name: without_codes(rows.column(TAG + name), settings.missing_values) for name in settings._tags}
     everyone = np.arange(len(rows))
-    facts = Facts(settings, tags, _overrides(rows.column("id"), names.overrides), everyone, everyone, problems)
+    facts = AttributeResolver(
+        settings, tags, _overrides(rows.column("id"), names.overrides), everyone, everyone, problems
+    )
     footprints = _skip(footprints, facts.flag("underground", settings.underground_tag), "underground", problems)
 
     built = np.flatnonzero(footprints.polygon_counts)
     ids, standing = rows.column("id").take(built), footprints if len(built) == len(rows) else footprints.take(built)
     tags = tags if len(built) == len(rows) else {name: tag.take(built) for name, tag in tags.items()}
     root = _roots(contents[built], _column(rows, "parent")[built])
-    facts = Facts(settings, tags, _overrides(ids, names.overrides), root, built, problems)
+    facts = AttributeResolver(settings, tags, _overrides(ids, names.overrides), root, built, problems)
     is_whole = _column(rows, "kind")[built] == Kind.BOTH
     return Features(
         rows,

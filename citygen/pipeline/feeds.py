@@ -12,15 +12,15 @@ from citygen.config.loading import is_default
 from citygen.config.models import Config
 from citygen.config.objects import Z_TAG, Object, OwnSource
 from citygen.errors import InputError, some
+from citygen.parallel.workers import Workers
 from citygen.pipeline.inputs import paths_of
-from citygen.pipeline.workers import Workers
 from citygen.sources.areas import Area, load_area
 from citygen.sources.columns import match_columns, renamed
 from citygen.sources.crs import is_geographic, name_of
 from citygen.sources.database import Database
 from citygen.sources.ids import ID_COLUMNS, is_openstreetmap
 from citygen.sources.readers.frames import open_frame
-from citygen.sources.readers.layer import Box, Layer, Opening
+from citygen.sources.readers.layer import Box, Layer, OpenRequest
 from citygen.sources.readers.opening import open_file
 from citygen.sources.readers.part_lines import PartLines, lines_beside
 from citygen.sources.tags import PACKED
@@ -162,14 +162,14 @@ def _layers(
     source: Any, config: Config, scratch: Path, workers: Workers, warnings: list[str]
 ) -> Iterator[tuple[int, Path | None, Layer]]:
     """Each object's number with each of its files and layers. Workers open the files, which can mean unpacking."""
-    openings: dict[tuple[object, ...], Opening] = {}
-    wanted: list[list[Opening]] = []
+    openings: dict[tuple[object, ...], OpenRequest] = {}
+    wanted: list[list[OpenRequest]] = []
     for number in range(len(config.objects)):
         own, place = _source_of(config, number)
         wanted.append([])
         for path in (paths := paths_of(source, config, number)):
             folder = scratch / f"source-{len(openings)}"
-            opening = Opening(
+            opening = OpenRequest(
                 path, path.absolute(), folder, own.layer, place["layer"], own.engine, own.encoding, len(paths) > 1
             )
             wanted[-1].append(openings.setdefault((path, own.layer, own.engine, own.encoding), opening))
@@ -192,7 +192,7 @@ def _layers(
             yield number, None, open_frame(source)
 
 
-def _open(opening: Opening) -> tuple[Opening, list[Layer]]:
+def _open(opening: OpenRequest) -> tuple[OpenRequest, list[Layer]]:
     return opening, open_file(opening)
 
 

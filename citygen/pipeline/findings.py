@@ -7,9 +7,9 @@ from pathlib import Path
 
 import numpy as np
 
+from citygen.dataset.files import write_whole
 from citygen.digests import digest_file
-from citygen.pipeline.folder import write_whole
-from citygen.pipeline.placement import Spread
+from citygen.partition.spread import Spread
 from citygen.pipeline.spill import Tally
 
 

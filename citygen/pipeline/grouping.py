@@ -11,6 +11,7 @@ import shapely
 
 from citygen.arrays import Bools, Ints, run_starts
 from citygen.config.objects import Object
+from citygen.dataset.tables import TAG
 from citygen.digests import digest_values
 from citygen.hashing import hash_text, mix
 from citygen.pipeline.cells import LOOSE, object_of
@@ -25,7 +26,6 @@ from citygen.sources.repair import load_footprints
 from citygen.sources.tags import first_value
 from citygen.sources.values import are_selected
 from citygen.sources.wkb import read_wkb
-from citygen.storage.tables import TAG
 
 ROWS_PER_TASK = 10_000
 # The share of a part that must lie in its outline. A building that is tagged as a part too must lie well inside.

@@ -41,7 +41,7 @@ def species_files(config: Config) -> list[Path]:
     """All that the species which a config names are read from."""
     if not (names := config.trees and config.trees._named_species):
         return []
-    from citygen.landscape.trees import load_species
+    from citygen.themes.trees.species import load_species
 
     return [file for name in names for file in load_species(name, config._document.where("trees")).files]
 

@@ -8,21 +8,22 @@ import numpy as np
 import pyarrow as pa
 
 from citygen.arrays import keep_freed_memory
+from citygen.dataset.files import write_file, write_whole
+from citygen.dataset.folder import RECEIPTS
+from citygen.dataset.glb import MOST_BYTES, TooLargeError, write_glb
+from citygen.dataset.manifest import Table, Tile, TileSidecar
+from citygen.dataset.tables import write_table
 from citygen.digests import digest_buffers
 from citygen.errors import InputError
 from citygen.geometry.covers import Volumes
-from citygen.massing.places import Landmarks
 from citygen.pipeline.cells import cell_of
 from citygen.pipeline.construction import BuiltCell, Context, build_cells
 from citygen.pipeline.differences import edits_between, old_rows
-from citygen.pipeline.folder import RECEIPTS, write_file, write_whole
-from citygen.pipeline.manifest import Companion, Table, Tile
 from citygen.pipeline.neighbours import Neighbours, columns_for, find_neighbours, names_in
 from citygen.pipeline.recipe import Recipe
 from citygen.pipeline.spill import read_cells
 from citygen.pipeline.tasks import Job, Order, Outcome, in_groups
-from citygen.storage.glb import MOST_BYTES, TooLargeError, write_glb
-from citygen.storage.tables import write_table
+from citygen.themes.buildings.massing.places import OverlayFeatures
 
 if TYPE_CHECKING:
     from citygen.pipeline.scenery.recipe import Scenery
@@ -70,7 +71,7 @@ def sample_size(recipe: Recipe, job: Job) -> tuple[int, int]:
 
 
 def _context(orders: list[Order], neighbours: Volumes | None) -> Context:
-    return Context(names_in(orders), neighbours, Landmarks.join([order.landmarks for order in orders]))
+    return Context(names_in(orders), neighbours, OverlayFeatures.join([order.landmarks for order in orders]))
 
 
 def too_large(order: Order, size: int, recipe: "Recipe | Scenery") -> InputError:
@@ -95,22 +96,21 @@ def _stage(order: Order, cell: BuiltCell, job: Job) -> Outcome:
     if triangles := cell.contents.triangles:
         if cell.contents.copies and cell.contents.size > MOST_BYTES:
             raise TooLargeError(cell.contents.size)
-        glb = write_glb(order.stem, cell.translation, cell.contents.nodes(), recipe.wardrobe)
+        glb = write_glb(order.stem, cell.translation, cell.contents.nodes(), recipe.material_set)
         tile = Tile(
             **store(order.tile_path, glb),
             cell=place,
             bounds=cell.bounds,
-            buildings=cell.features * (recipe.kind == "buildings"),
+            features=cell.features,
             triangles=triangles,
             kind=recipe.kind,
-            trees=cell.features * (recipe.kind == "trees"),
         )
         for kind, make in cell.companions.items():
             if (scene := make()).nodes:
-                stored = store(order.companion_path(kind), scene.to_glb(recipe.wardrobe))
+                stored = store(order.companion_path(kind), scene.to_glb(recipe.material_set))
                 texel = (scene.nodes[0].extras or {}).get("texel")
                 companions.append(
-                    Companion(**stored, kind=kind, tile=tile.path, triangles=scene.triangles, texel=texel)
+                    TileSidecar(**stored, kind=kind, tile=tile.path, triangles=scene.triangles, texel=texel)
                 )
     table = Table(
         **store(order.table_path, [write_table(cell.rows)]),

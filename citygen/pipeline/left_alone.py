@@ -5,9 +5,9 @@ from pathlib import Path
 
 import numpy as np
 
+from citygen.dataset.manifest import Manifest
 from citygen.errors import InputError, plural, some
 from citygen.pipeline.differences import old_rows
-from citygen.pipeline.manifest import Manifest
 from citygen.pipeline.spill import read_cells
 from citygen.pipeline.survey import Survey
 from citygen.sources.ids import SUFFIX_MARK

@@ -8,13 +8,13 @@ from citygen.baking import Plain, bake
 from citygen.baking.atlas import NoRoomError
 from citygen.baking.pictures import picture_of
 from citygen.config.objects import LowDetail
+from citygen.dataset.contents import TileContents
+from citygen.dataset.manifest import POSTFIXES
+from citygen.dataset.nodes import primitives_of
+from citygen.dataset.scene import Scene
 from citygen.errors import InputError
 from citygen.geometry.mesh import Mesh
-from citygen.pipeline.manifest import POSTFIXES
 from citygen.pipeline.recipe import Recipe
-from citygen.storage.instances import Contents
-from citygen.storage.nodes import primitives_of
-from citygen.storage.scene import Scene
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ class Baker:
                 tiles[tile][group].append(primitive)
         return tiles
 
-    def scene(self, tile: int, contents: Contents, translation: list[float]) -> Scene:
+    def scene(self, tile: int, contents: TileContents, translation: list[float]) -> Scene:
         name, materials, plain = contents.name + POSTFIXES["lod"], self.recipe.palette.materials, self._plain[tile]
         if not (plain.walls or plain.roofs):
             return Scene(name, translation, [], [])

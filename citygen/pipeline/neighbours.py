@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from citygen.arrays import Ints
+from citygen.dataset.tables import TAG
 from citygen.geometry.covers import Volumes
 from citygen.pipeline.cells import object_of
 from citygen.pipeline.extents import Surroundings
@@ -12,7 +13,6 @@ from citygen.pipeline.features import Names, read_features
 from citygen.pipeline.recipe import Recipe
 from citygen.pipeline.spill import ROW
 from citygen.pipeline.tasks import Job, Order
-from citygen.storage.tables import TAG
 
 
 def columns_for(recipe: Recipe, job: Job) -> list[str]:

@@ -12,7 +12,7 @@ from citygen.config.shaping import Override
 from citygen.digests import digest_bytes, digest_values
 from citygen.facades.panels.dishes import SIGHT
 from citygen.hashing import hash_text
-from citygen.massing.places import NO_LANDMARKS
+from citygen.parallel.workers import Workers
 from citygen.pipeline.cells import object_of, stem_of
 from citygen.pipeline.extents import Extents
 from citygen.pipeline.findings import Findings
@@ -20,9 +20,9 @@ from citygen.pipeline.overlays import Overlays
 from citygen.pipeline.recipe import Recipe
 from citygen.pipeline.spill import IdShare, find_ids, find_repeats
 from citygen.pipeline.tasks import Order
-from citygen.pipeline.workers import Workers
-from citygen.sources.elevation import Land
+from citygen.sources.elevation import HeightSource
 from citygen.sources.ids import SUFFIX_MARK
+from citygen.themes.buildings.massing.places import NO_OVERLAYS
 
 IDS_PER_SHARE = 1_000_000
 BOXES_PER_TASK = 64
@@ -35,7 +35,7 @@ class Ordering:
     overlays: Overlays
     workers: Workers
 
-    def orders(self, overrides: dict[str, Override], dem: Land | None) -> tuple[list[Order], list[str]]:
+    def orders(self, overrides: dict[str, Override], dem: HeightSource | None) -> tuple[list[Order], list[str]]:
         """The orders, and the ids of the overrides that match no feature."""
         repeated, (overridden, unmatched), terrain = self._repeated(), self._overridden(overrides), self._terrain(dem)
         orders = []
@@ -65,7 +65,7 @@ class Ordering:
             by_key[key][name] = overrides[name]
         return by_key, sorted(set(names).difference(*by_key.values()))
 
-    def _terrain(self, dem: Land | None) -> dict[int, str]:
+    def _terrain(self, dem: HeightSource | None) -> dict[int, str]:
         """The digest of the raster under each cell's features."""
         if dem is None:
             return {}
@@ -96,7 +96,7 @@ class Ordering:
 
         def reaching(order: Order, box: list[float], around: list[int]) -> Order:
             is_modelled = self.recipes[object_of(order.key)].is_modelled
-            found = self.overlays.within(box) if is_modelled else NO_LANDMARKS
+            found = self.overlays.within(box) if is_modelled else NO_OVERLAYS
             marks = (
                 [line.hex() for line in found.streets],
                 found.street_names,
@@ -108,6 +108,6 @@ class Ordering:
         return [reaching(order, *near[order.key]) if order.key in near else order for order in orders]
 
 
-def _digest_terrain(task: tuple[Land, list[int], Floats]) -> dict[int, str]:
+def _digest_terrain(task: tuple[HeightSource, list[int], Floats]) -> dict[int, str]:
     dem, keys, boxes = task
     return dict(zip(keys, dem.digests(boxes), strict=True))

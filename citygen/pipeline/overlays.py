@@ -13,13 +13,13 @@ from citygen.config.models import Config
 from citygen.config.shaping import Overlay
 from citygen.errors import InputError, some, suggest
 from citygen.facades.naming import STREET_REACH
-from citygen.massing.places import Landmarks
 from citygen.sources.columns import match_columns, renamed
 from citygen.sources.crs import Projection, name_of
-from citygen.sources.readers.layer import WKB, Layer, Opening
-from citygen.sources.readers.opening import catalogue
+from citygen.sources.readers.layer import WKB, Layer, OpenRequest
+from citygen.sources.readers.opening import list_entries
 from citygen.sources.tags import PACKED, first_value, read_tag
 from citygen.sources.values import are_selected
+from citygen.themes.buildings.massing.places import OverlayFeatures
 
 KINDS = {"Line": 1, "Point": 0}  # and their dimensions
 
@@ -51,7 +51,7 @@ class Overlays:
     def point_count(self) -> int:
         return sum(len(np.unique(shapely.get_coordinates(shapes), axis=0)) for _, shapes in self.points)
 
-    def within(self, box: list[float]) -> Landmarks:
+    def within(self, box: list[float]) -> OverlayFeatures:
         """All that the features in a box can meet."""
         wide = shapely.box(*widened(box, STREET_REACH))
         near = self._trees[0].query(wide, "intersects")
@@ -59,8 +59,10 @@ class Overlays:
             (is_solid, shapely.get_coordinates(shapes[tree.query(shapely.box(*box))]))
             for (is_solid, shapes), tree in zip(self.points, self._trees[1:], strict=True)
         ]
-        found = Landmarks(shapely.to_wkb(self.streets[near]).tolist(), [self.street_names[one] for one in near], points)
-        return Landmarks.join([found])
+        found = OverlayFeatures(
+            shapely.to_wkb(self.streets[near]).tolist(), [self.street_names[one] for one in near], points
+        )
+        return OverlayFeatures.join([found])
 
 
 def _read(
@@ -94,7 +96,7 @@ def _read(
 
 
 def _layer(settings: Overlay, kind: str, scratch: Path) -> Layer:
-    entries = catalogue(Opening(settings.path, settings.path, scratch, wants_points=kind == "Point"))
+    entries = list_entries(OpenRequest(settings.path, settings.path, scratch, wants_points=kind == "Point"))
     if settings.layer and settings.layer not in entries:
         hint = suggest(settings.layer, entries, listing="Its layers are")
         raise InputError(f'{settings.path} has no layer "{settings.layer}".{hint}')

@@ -7,9 +7,9 @@ from pathlib import Path
 
 import pyarrow.compute as pc
 
-from citygen.pipeline.manifest import Table
+from citygen.dataset.manifest import Table
+from citygen.dataset.tables import read_table
 from citygen.sources.crs import DEGREES, Projection
-from citygen.storage.tables import read_table
 
 PROBLEM_MAP = "problems.geojson"
 

@@ -10,14 +10,14 @@ import pyproj
 import shapely
 
 from citygen.config.objects import Object
+from citygen.dataset.glb import MaterialSet
+from citygen.dataset.manifest import Table
 from citygen.digests import digest_code, digest_values
 from citygen.facades.catalogue import Catalogue
 from citygen.materials.material import Family, Image, Material
 from citygen.materials.palette import Palette
-from citygen.pipeline.manifest import Kind, Table
 from citygen.sources.crs import Projection
-from citygen.sources.elevation import Land
-from citygen.storage.glb import Wardrobe
+from citygen.sources.elevation import HeightSource
 
 # These decide which rows reach a cell, which the rows themselves then show.
 SELECTING = {"name", "enabled", "source", "vector_tag"}
@@ -31,7 +31,7 @@ class Recipe:
     tags: list[str]  # stored in its tables
     optional_tags: list[str]  # of those, the ones that a table leaves out unless it has a value
     catalogue: Catalogue
-    dem: Land | None
+    dem: HeightSource | None
     overriding: list[str]  # the keys that any override sets
     crs: str
     projections: list[Projection]  # from each source's CRS; a row of the spill says which it needs
@@ -45,7 +45,7 @@ class Recipe:
         return self.settings.name
 
     @property
-    def kind(self) -> Kind:
+    def kind(self) -> str:
         return "buildings"
 
     @property
@@ -91,8 +91,8 @@ class Recipe:
         ]
 
     @cached_property
-    def wardrobe(self) -> Wardrobe:
-        return Wardrobe(
+    def material_set(self) -> MaterialSet:
+        return MaterialSet(
             self.palette.materials, f"../textures/{self.name}", self.files if self.embed else None, self.copyright
         )
 

@@ -10,16 +10,12 @@ from typing import Any, Literal
 from warnings import warn
 
 from citygen.config.loading import ConfigLike
+from citygen.dataset.manifest import Cell, Manifest, Table
 from citygen.errors import CitygenError, InputError, plural, some
-from citygen.pipeline.manifest import Cell, Kind, Manifest, Table
+from citygen.parallel.workers import Progress, no_progress
 from citygen.sources.database import parse_database
 
-Progress = Callable[[str, int, int], None]  # a stage's name, and how much of how much is done
 NOTES = {"table": ["table only"], "lod": ["low detail"], "collision": ["collision"]}  # by a change's kind
-
-
-def no_progress(stage: str, done: int, total: int) -> None:
-    """For builds that show none."""
 
 
 @dataclass(frozen=True)
@@ -84,15 +80,15 @@ class Report:
     resumed: int = 0  # cells that an interrupted build had finished
     seconds: float = 0.0
 
-    def tables(self, kind: Kind) -> list[Table]:
+    def tables(self, kind: str) -> list[Table]:
         """Of the objects that were built."""
         return [table for table in self.manifest.tables if table.kind == kind and table.object in self.objects]
 
-    def total(self, count: str, kind: Kind = "buildings") -> int:
+    def total(self, count: str, kind: str = "buildings") -> int:
         """The sum of one of the tables' counts."""
         return sum(getattr(table, count) for table in self.tables(kind))
 
-    def skipped(self, kind: Kind = "buildings") -> Counter[str]:
+    def skipped(self, kind: str = "buildings") -> Counter[str]:
         """By reason."""
         reasons: Counter[str] = Counter()
         for table in self.tables(kind):

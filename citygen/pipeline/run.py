@@ -11,14 +11,14 @@ from pathlib import Path
 
 from citygen.config.loading import load_config
 from citygen.config.models import Config
+from citygen.dataset.folder import RECEIPTS, SCRATCH, Folder, Memo
+from citygen.dataset.manifest import MANIFEST, read_manifest
 from citygen.errors import CitygenError, InputError, suggest
 from citygen.facades.catalogue import open_catalogues
 from citygen.materials.library import Library, unknown_bases
-from citygen.pipeline.folder import RECEIPTS, SCRATCH, Folder, Memo
+from citygen.parallel.workers import LocalWorkers, Workers
 from citygen.pipeline.inputs import data_size, digest_request
-from citygen.pipeline.manifest import MANIFEST, read_manifest
 from citygen.pipeline.report import Report, Request
-from citygen.pipeline.workers import LocalWorkers, Workers
 from citygen.sources.paths import expand
 
 WORTH_SHARING = 12 << 20  # bytes of source from which other processes start at once, beside our own imports
@@ -63,7 +63,7 @@ def _run(request: Request) -> Report:
         stack.callback(local.close)  # before the workspace is cleared
         workers: Workers = local
         if request.scheduler and run:  # a dry run writes nothing that a cluster could share
-            from citygen.pipeline.cluster import ClusterWorkers
+            from citygen.parallel.cluster import ClusterWorkers
 
             workers = stack.enter_context(closing(ClusterWorkers(request.scheduler, scratch)))
         from citygen.pipeline.stages import Stages

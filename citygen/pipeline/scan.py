@@ -10,15 +10,16 @@ import pyarrow.compute as pc
 
 from citygen.arrays import Bools, Floats, Hashes, Ints, keep_freed_memory
 from citygen.config.objects import Z_TAG
+from citygen.dataset.tables import TAG
 from citygen.digests import digest_bytes, digest_values
 from citygen.geometry.footprints import Footprints
 from citygen.hashing import hash_text, mix
+from citygen.partition.spread import Spread
 from citygen.pipeline import cells
 from citygen.pipeline.cells import LOOSE
 from citygen.pipeline.extents import PLACE
 from citygen.pipeline.feeds import Feed
 from citygen.pipeline.findings import Findings
-from citygen.pipeline.placement import Spread
 from citygen.pipeline.recipe import generator
 from citygen.pipeline.selection import KIND, Kind, count_excluded, mark_unwanted, may_be_grouped, select
 from citygen.pipeline.spill import Tally, write_spill
@@ -30,7 +31,6 @@ from citygen.sources.readers.part_lines import as_areas
 from citygen.sources.repair import FARTHEST, are_placed, is_plainly_valid, load_footprints
 from citygen.sources.tags import count_cut, read_tag
 from citygen.sources.wkb import UNREAD, lowest_z, read_with_remarks
-from citygen.storage.tables import TAG
 
 CHUNK_ROWS, CHUNK_BYTES = 1 << 16, 64 << 20  # of the source, to one spill; whichever is reached first
 # A footprint lies within this share of its diagonal from its centre: a half, with room for a grid's shear.

@@ -9,8 +9,8 @@ import numpy as np
 import pyarrow as pa
 
 from citygen.arrays import Bools, Hashes, Ints, equal_pairs, picked, ranges, reduce_groups, run_starts, stacked
+from citygen.dataset.files import whole_file
 from citygen.pipeline.cells import LOOSE
-from citygen.pipeline.folder import whole_file
 
 # More columns hold the same rows' id hashes, keys and contents in id order, for finding ids that repeat.
 ID_INDEX = ["sorted_id", "sorted_id_key", "sorted_id_contents"]

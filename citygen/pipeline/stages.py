@@ -4,14 +4,17 @@ from dataclasses import dataclass, replace
 from itertools import groupby
 from pathlib import Path
 
+from citygen.dataset.files import read_record, write_whole
+from citygen.dataset.folder import RECEIPTS, Folder
+from citygen.dataset.glb import MOST_BYTES
+from citygen.dataset.manifest import MANIFEST, File, Manifest, Texture
 from citygen.errors import plural
+from citygen.parallel.workers import Workers
 from citygen.pipeline.cells import object_of
 from citygen.pipeline.changes import Comparison
-from citygen.pipeline.folder import RECEIPTS, Folder, read_record, write_whole
 from citygen.pipeline.forecast import warn_if_huge
 from citygen.pipeline.jobs import BATCH_POINTS, MODELLED_COST, run_job, too_large
 from citygen.pipeline.left_alone import check_left_alone
-from citygen.pipeline.manifest import MANIFEST, File, Manifest, Texture
 from citygen.pipeline.nothing_built import require_a_tile
 from citygen.pipeline.recipe import Recipe
 from citygen.pipeline.report import Report, Request
@@ -19,8 +22,6 @@ from citygen.pipeline.survey import Survey
 from citygen.pipeline.tasks import Job, Order, Outcome, in_groups
 from citygen.pipeline.textures import Textures
 from citygen.pipeline.whole_city import WholeCity
-from citygen.pipeline.workers import Workers
-from citygen.storage.glb import MOST_BYTES
 
 JOB_POINTS = 160_000  # at most, unless there are very many spills:
 POINTS_PER_SPILL = 1000  # each job opens all of them, which must stay a small part of its work
@@ -93,7 +94,7 @@ class Stages:
     def _split(self, orders: list[Order], standing: dict[str, str]) -> tuple[list[Outcome], list[Order]]:
         """The cells that are up to date, and the orders for the rest."""
         tiles = {tile.path: tile for tile in self.previous.tiles}
-        companions = self.previous.companions_by_tile()
+        companions = self.previous.sidecars_by_tile()
         known = {
             (table.path, table.inputs): Outcome(
                 table, tiles.get(table.tile or ""), companions.get(table.tile or "", [])

@@ -7,28 +7,29 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from citygen.config.models import Config
+from citygen.dataset.manifest import Manifest
 from citygen.errors import InputError, some
 from citygen.facades.catalogue import Catalogue
+from citygen.parallel.workers import Workers
+from citygen.partition.spread import centre_of
 from citygen.pipeline import advice, placement
 from citygen.pipeline.cells import LOOSE, object_of
 from citygen.pipeline.feeds import Feed, open_areas, open_feeds
 from citygen.pipeline.findings import Findings
 from citygen.pipeline.grouping import Grouping, group
-from citygen.pipeline.manifest import Manifest
 from citygen.pipeline.orders import Ordering
 from citygen.pipeline.overlays import Overlays
 from citygen.pipeline.recipe import Recipe
 from citygen.pipeline.report import Request
 from citygen.pipeline.scan import CHUNK_ROWS, ScanTask, scan
 from citygen.pipeline.tasks import Order
-from citygen.pipeline.workers import Workers
 from citygen.sources.areas import Area
 from citygen.sources.crs import Projection, true_crs
 from citygen.sources.elevation import Dem, dem_files, open_dem
 
 if TYPE_CHECKING:
-    from citygen.landscape.terrain import Relief
     from citygen.pipeline.scenery.recipe import Scenery
+    from citygen.themes.terrain.surface import TerrainSurface
 
 LEAST_PIECE = 12_000  # rows to one scan task
 PIECES_PER_WORKER = 4
@@ -40,7 +41,7 @@ class Survey:
     city: Manifest  # with no file yet
     buildings: dict[str, Recipe]
     scenery: "list[Scenery]"
-    relief: "Relief | None"
+    relief: "TerrainSurface | None"
     orders: list[Order]
     found: Findings
     warnings: list[str]
@@ -79,7 +80,7 @@ class Surveyor:
         else:
             crs, found = self._footprints(feeds, fixed, areas[0])
             found.excluded_ids |= landscape.mapped.named(config.exclude.ids) if landscape else set()
-            centre = placement.centre_of(found.spread)
+            centre = centre_of(found.spread)
             warnings += advice.check_selection(config, feeds, found, selected) if selected - {*config._scenery} else []
             warnings += placement.scale_warnings(crs, found.spread, config) if len(found.spread.counts) else []
         origin = placement.choose_origin(config, crs, self.previous, centre)
@@ -123,7 +124,11 @@ class Surveyor:
         crs = fixed or placement.guess_crs(feeds[0])
         found = self._scan(feeds, crs, area)
         placement.refuse_misfits(feeds, found.misfits)
-        if len(found.spread.counts) and not fixed and (better := true_crs(feeds[0].crs, *found.spread.heart)) != crs:
+        if (
+            len(found.spread.counts)
+            and not fixed
+            and (better := true_crs(feeds[0].crs, *found.spread.median_lonlat)) != crs
+        ):
             found = self._scan(feeds, crs := better, area)
         return crs, self._grouped(found, feeds, _projections(feeds, crs))
 

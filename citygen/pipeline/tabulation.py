@@ -5,20 +5,22 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from citygen.arrays import Ints, expand, starts_of
+from citygen.dataset.tables import EXTRAS, TAG, make_table, multipolygons
 from citygen.geometry.roofing import SHAPES
-from citygen.massing.buildings import Buildings
-from citygen.massing.looks import Looks
 from citygen.pipeline.features import Features
 from citygen.pipeline.recipe import Recipe
 from citygen.sources.tags import first_value
 from citygen.sources.values import without_codes
-from citygen.storage.tables import EXTRAS, TAG, make_table, multipolygons
+from citygen.themes.buildings.massing.assignment import MaterialAssignment
+from citygen.themes.buildings.massing.buildings import Buildings
 
 SOIL_SPACING = 12  # metres
 GUESSED = ["", "floors", "roof_shape", "floors, roof_shape"]
 
 
-def tabulate(features: Features, looks: Looks, feature: Ints, triangles: Ints, recipe: Recipe) -> pa.RecordBatch:
+def tabulate(
+    features: Features, looks: MaterialAssignment, feature: Ints, triangles: Ints, recipe: Recipe
+) -> pa.RecordBatch:
     rows, buildings, settings = features.rows, features.buildings, recipe.settings
     own = {
         "feature": pa.array(feature, pa.int32()),
@@ -53,7 +55,7 @@ def without_unused(rows: pa.RecordBatch, recipe: Recipe) -> pa.RecordBatch:
     return rows.drop_columns(unused) if unused else rows
 
 
-def _shaping(features: Features, looks: Looks, recipe: Recipe) -> dict[str, pa.Array]:
+def _shaping(features: Features, looks: MaterialAssignment, recipe: Recipe) -> dict[str, pa.Array]:
     buildings = features.buildings
     facts, heights = buildings.facts, buildings.heights
     has_guessed_roof = buildings.has_guessed_roof & bool(recipe.settings.roof.guesses)

@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from citygen.config.shaping import Override
-from citygen.massing.places import NO_LANDMARKS, Landmarks
+from citygen.dataset.manifest import POSTFIXES, File, SidecarKind, Table, Tile, TileSidecar
 from citygen.pipeline.differences import Edit
-from citygen.pipeline.manifest import POSTFIXES, Companion, CompanionKind, File, Table, Tile
 from citygen.pipeline.recipe import Recipe
+from citygen.themes.buildings.massing.places import NO_OVERLAYS, OverlayFeatures
 
 if TYPE_CHECKING:
     from citygen.pipeline.scenery.recipe import Scenery
@@ -30,7 +30,7 @@ class Order:
     overrides: dict[str, Override] = field(default_factory=dict)
     box: list[float] | None = None  # how far its features reach, if they look for neighbours
     around: list[int] = field(default_factory=list)  # the keys of the other cells within that reach
-    landmarks: Landmarks = NO_LANDMARKS
+    landmarks: OverlayFeatures = NO_OVERLAYS
 
     @property
     def table_path(self) -> str:
@@ -40,7 +40,7 @@ class Order:
     def tile_path(self) -> str:
         return f"tiles/{self.stem}.glb"
 
-    def companion_path(self, kind: CompanionKind) -> str:
+    def companion_path(self, kind: SidecarKind) -> str:
         return f"tiles/{self.stem}{POSTFIXES[kind]}.glb"
 
     @property
@@ -55,7 +55,7 @@ class Outcome:
 
     table: Table
     tile: Tile | None
-    companions: list[Companion] = field(default_factory=list)
+    companions: list[TileSidecar] = field(default_factory=list)
     run: str = ""
     edits: list[Edit] = field(default_factory=list)
 

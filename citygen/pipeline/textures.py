@@ -6,15 +6,14 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from citygen.dataset.files import write_file
+from citygen.dataset.manifest import Table, Texture
 from citygen.digests import digest_bytes
-from citygen.materials.drawings import Drawing
+from citygen.materials.drawings import TextureJob
 from citygen.materials.material import Image
 from citygen.materials.pictures import read_pixels
-from citygen.pipeline.folder import write_file
-from citygen.pipeline.manifest import Table, Texture
+from citygen.parallel.workers import Progress, Workers
 from citygen.pipeline.recipe import Recipe
-from citygen.pipeline.report import Progress
-from citygen.pipeline.workers import Workers
 
 if TYPE_CHECKING:
     from citygen.pipeline.scenery.recipe import Scenery
@@ -56,7 +55,7 @@ class Textures:
 
     def _draw(self, images: Iterable[Image]) -> None:
         missing = list({image.drawing: None for image in images if image.drawing and not image.path.exists()})
-        for done, _ in enumerate(self.workers.map(Drawing.save, missing), 1):
+        for done, _ in enumerate(self.workers.map(TextureJob.save, missing), 1):
             self.progress("Drawing textures", done, len(missing))
 
 

@@ -4,13 +4,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from citygen.dataset.files import write_file
+from citygen.dataset.folder import Folder
+from citygen.dataset.manifest import File, Manifest
 from citygen.digests import digest_file
-from citygen.pipeline.folder import Folder, write_file
-from citygen.pipeline.manifest import File, Manifest
 from citygen.pipeline.problem_map import PROBLEM_MAP, has_problems, problem_map
 
 if TYPE_CHECKING:
-    from citygen.landscape.terrain import Relief
+    from citygen.themes.terrain.surface import TerrainSurface
 
 HEIGHTS = "terrain.tif"
 
@@ -35,7 +36,7 @@ class WholeCity:
         write_file(self.run / PROBLEM_MAP, problem_map(files, self.city.crs))
         return [self._staged("", PROBLEM_MAP)]
 
-    def heights(self, relief: "Relief | None") -> list[File]:
+    def heights(self, relief: "TerrainSurface | None") -> list[File]:
         """The GeoTIFF of a generated heightfield. `relief` is None unless the terrain is being built."""
         is_same = self.city.objects.get("terrain") == self.previous.objects.get("terrain")
         if is_same and (HEIGHTS in self.standing or not relief):

@@ -11,7 +11,7 @@ from citygen.arrays import Bools
 from citygen.errors import InputError
 from citygen.geometry.footprints import Footprints
 from citygen.sources.crs import DEGREES, Projection, is_geographic, name_of, region_of
-from citygen.sources.readers.layer import WKB, Opening
+from citygen.sources.readers.layer import WKB, OpenRequest
 from citygen.sources.readers.opening import open_file
 from citygen.sources.wkb import read_wkb
 
@@ -80,7 +80,9 @@ def load_area(setting: list[float] | Path, where: str, scratch: Path) -> Area:
     if isinstance(setting, list):
         return area_of_box(setting)
     try:
-        layers = open_file(Opening(setting, setting, scratch, remedy="Save the area to a file that holds no other."))
+        layers = open_file(
+            OpenRequest(setting, setting, scratch, remedy="Save the area to a file that holds no other.")
+        )
         crs = name_of(layers[0].crs) if layers[0].crs else None
         parts = [read_wkb(batch.column(WKB)) for layer in layers for batch in layer.batches([], None)]
     except (InputError, ValueError) as error:

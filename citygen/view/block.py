@@ -9,7 +9,7 @@ from typing import Any
 
 from citygen.config.loading import load_config
 from citygen.errors import InputError, suggest
-from citygen.facades.loading import Facade, Stock, built_in_rulesets, load_ruleset
+from citygen.facades.loading import AssetLoader, Facade, built_in_rulesets, load_ruleset
 from citygen.facades.panels.loading import built_in_designs, is_panels, load_panels, read_panels
 from citygen.materials.builtin import FAMILIES
 from citygen.materials.library import Library
@@ -61,7 +61,7 @@ class Block:
         """The ruleset as it is saved now."""
         config = load_config({"objects": [{"name": SUBJECT}]})
         load = load_panels if self.has_panels else load_ruleset
-        return load(self._named, Stock(find=partial(Library(config).material, settings=config.objects[0])))
+        return load(self._named, AssetLoader(find=partial(Library(config).material, settings=config.objects[0])))
 
     def request(self) -> Request:
         """Writes its footprints and its street, and asks for a city beside them."""

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
+from citygen.dataset.manifest import Manifest, Tile
 from citygen.errors import InputError
-from citygen.pipeline.manifest import Manifest, Tile
 
 NEAR = 900.0  # metres that the picture may reach from its middle
 MOST_TILES = 12
@@ -15,7 +15,7 @@ def opening_area(folder: Path, manifest: Manifest) -> list[float] | None:
     """West, south, east and north of the buildings round the busiest tile; else of the terrain, or the trees."""
     import numpy as np
 
-    from citygen.storage.tables import footprints_of, read_table
+    from citygen.dataset.tables import footprints_of, read_table
 
     if not manifest.tiles:
         return None

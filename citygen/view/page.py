@@ -10,9 +10,9 @@ from pathlib import Path
 
 from pydantic_core import to_json
 
+from citygen.dataset.files import whole_file
+from citygen.dataset.manifest import Manifest
 from citygen.errors import InputError, plural
-from citygen.pipeline.folder import whole_file
-from citygen.pipeline.manifest import Manifest
 from citygen.view.bundle import page, viewer_script
 from citygen.view.site import Edition, Site, describe
 

@@ -14,8 +14,8 @@ from pathlib import Path
 
 from PIL import Image
 
+from citygen.dataset.files import whole_file
 from citygen.errors import CitygenError, InputError
-from citygen.pipeline.folder import whole_file
 from citygen.view.browser import SETTING, find_browser, headless
 from citygen.view.bundle import page
 from citygen.view.server import SCRIPT, Handler, ViewServer

@@ -14,9 +14,9 @@ from typing import Any
 
 from pydantic_core import to_json
 
+from citygen.dataset.manifest import MANIFEST, Manifest, open_manifest, refuse_compressed
 from citygen.digests import digest_values
 from citygen.errors import InputError
-from citygen.pipeline.manifest import MANIFEST, Manifest, open_manifest, refuse_compressed
 from citygen.view.opening import opening_area
 
 MOST_FOUND = 8
@@ -98,7 +98,7 @@ class Site:
 def _columns(path: Path) -> dict[str, list[Any]]:
     import numpy as np
 
-    from citygen.storage.tables import read_table
+    from citygen.dataset.tables import read_table
 
     table = read_table(path).drop_columns(UNSHOWN)
     if "soil" not in table.column_names:

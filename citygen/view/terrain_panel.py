@@ -13,8 +13,8 @@ import PIL.Image
 
 from citygen.config.terrain import HINTS, PRESETS, Terrain, load_terrain, save_terrain
 from citygen.errors import CitygenError, missing_extra
-from citygen.landscape.terrain import open_relief
-from citygen.landscape.terrain.picture import shaded_map
+from citygen.themes.terrain.surface import open_surface
+from citygen.themes.terrain.surface.picture import shaded_map
 
 try:
     import ipywidgets as widgets
@@ -111,7 +111,7 @@ class TerrainPanel(widgets.VBox):
 
     def _show(self, settings: Terrain) -> str:
         settings = settings if settings._is_generated else settings._with(seed=0)
-        picture, file = shaded_map(open_relief(settings, None, (0, 0), "terrain"), MAP_PIXELS), io.BytesIO()
+        picture, file = shaded_map(open_surface(settings, None, (0, 0), "terrain"), MAP_PIXELS), io.BytesIO()
         PIL.Image.fromarray(picture).save(file, "jpeg", quality=90)
         self.settings, self._map.value = settings, file.getvalue()
         self._set_controls()

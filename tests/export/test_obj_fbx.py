@@ -16,12 +16,12 @@ from PIL import Image
 from towns import CREDIT, HIGH, LOW, MATERIALS, UPPER, WALL, assert_same_points, fitted, leafy, linear, town, upright
 
 import citygen
+from citygen.dataset.nodes import Node, Primitive
+from citygen.dataset.scene import Scene
 from citygen.errors import CitygenError, InputError
 from citygen.export.modelling.fbx_repair import repaired
 from citygen.export.modelling.shades import shaded
 from citygen.materials.material import Material
-from citygen.storage.nodes import Node, Primitive
-from citygen.storage.scene import Scene
 
 
 def read_obj(path):

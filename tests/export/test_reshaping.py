@@ -9,9 +9,9 @@ import three
 from helpers import box, frame, read_glb
 from rulesets import modelled, save_block
 
+from citygen.dataset.nodes import Node, Primitive
 from citygen.export.lightmaps import with_lightmap_uvs
 from citygen.export.reshaping import with_tangents
-from citygen.storage.nodes import Node, Primitive
 
 IDS = ["way/1", "way/2 <ä>", "way/3"]
 OPTIONS = {

@@ -7,10 +7,10 @@ import trimesh
 from helpers import EAST, NORTH
 
 from citygen.geometry import solids as module
-from citygen.geometry.convex import convex_pieces, hull_of
 from citygen.geometry.outlines import cleaned
 from citygen.geometry.roofing import SHAPES
-from citygen.geometry.solids import Blocks, Side, close_volumes
+from citygen.geometry.solids.closing import Blocks, Side, close_volumes
+from citygen.geometry.solids.convex import convex_pieces, hull_of
 
 PLAIN = shapely.box(0, 0, 12, 6)
 ELL = shapely.box(0, 0, 20, 6) | shapely.box(0, 0, 6, 20)

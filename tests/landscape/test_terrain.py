@@ -12,8 +12,8 @@ from helpers import EAST, NORTH, save_terrain
 
 from citygen.config.terrain import PRESETS, load_terrain
 from citygen.geometry.footprints import Footprints
-from citygen.landscape.terrain import landforms, open_relief
 from citygen.sources.elevation import open_dem
+from citygen.themes.terrain.surface import landforms, open_surface
 
 CRS = "EPSG:3067"
 SAND, GRASS, ROCK, ICE, PAVING, WATER = range(6)
@@ -27,7 +27,7 @@ both_modes = pytest.mark.parametrize("keys", MODES.values(), ids=MODES)
 
 def relief_of(keys, raster=None):
     dem = raster and open_dem([Path(raster)], CRS, where="dem")
-    return open_relief(load_terrain(keys), dem, (EAST, NORTH), "terrain", 16)
+    return open_surface(load_terrain(keys), dem, (EAST, NORTH), "terrain", 16)
 
 
 def on_raster(height, nodata=None, **keys):

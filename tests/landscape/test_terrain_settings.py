@@ -11,7 +11,7 @@ import yaml
 import citygen
 from citygen.config.terrain import HINTS, PRESET_FOLDER, PRESETS, Terrain, load_terrain, save_terrain
 from citygen.errors import InputError
-from citygen.landscape.terrain import open_relief
+from citygen.themes.terrain.surface import open_surface
 
 SMALL = {"size": 200, "spacing": 20, "amplitude": 30}
 
@@ -50,27 +50,27 @@ def test_only_a_preset_or_a_key_of_the_noise_generates_land():
 )
 def test_bad_settings_are_explained(given, message):
     with pytest.raises(InputError, match=re.escape(message)):
-        open_relief(load_terrain(given), None, (0, 0), "terrain")
+        open_surface(load_terrain(given), None, (0, 0), "terrain")
 
 
 @pytest.mark.parametrize("keys", [{"size": 30_000, "spacing": 1}, {"preset": "caves", "spacing": 0.5}])
 def test_the_spacing_that_an_error_offers_is_enough(keys):
     with pytest.raises(InputError) as caught:
-        open_relief(load_terrain(keys), None, (0, 0), "terrain")
+        open_surface(load_terrain(keys), None, (0, 0), "terrain")
     spacing = re.search(r"Raise spacing to ([\d.]+),", str(caught.value))[1]
-    assert open_relief(load_terrain(keys | {"spacing": spacing}), None, (0, 0), "terrain").cells()
+    assert open_surface(load_terrain(keys | {"spacing": spacing}), None, (0, 0), "terrain").cells()
 
 
 def test_too_wide_a_box_is_refused():
     with pytest.raises(InputError, match="reduce the area"):
-        open_relief(Terrain(), None, (0, 0), "terrain").cells((0, 0, 1e7, 1e7))
+        open_surface(Terrain(), None, (0, 0), "terrain").cells((0, 0, 1e7, 1e7))
 
 
 def test_only_generated_land_needs_the_extra(monkeypatch):
     monkeypatch.setitem(sys.modules, "pyfastnoiselite", None)
-    assert open_relief(Terrain(), None, (0, 0), "terrain").tile((0, 0))
+    assert open_surface(Terrain(), None, (0, 0), "terrain").tile((0, 0))
     with pytest.raises(InputError, match='needs the extra "terrain"'):
-        open_relief(load_terrain("hills"), None, (0, 0), "terrain")
+        open_surface(load_terrain("hills"), None, (0, 0), "terrain")
 
 
 def everything_in(widget):

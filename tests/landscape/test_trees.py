@@ -14,9 +14,9 @@ from PIL import Image
 
 from citygen.cli.tree import tree as command
 from citygen.errors import InputError
-from citygen.landscape.trees import SPECIES, load_species, looks
-from citygen.landscape.trees.json_schema import tree_schema
-from citygen.landscape.trees.loading import BUILT_IN
+from citygen.themes.trees.species import SPECIES, load_species, looks
+from citygen.themes.trees.species.json_schema import tree_schema
+from citygen.themes.trees.species.loading import BUILT_IN
 
 PLAIN = """\
 materials:

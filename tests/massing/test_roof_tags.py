@@ -9,7 +9,7 @@ from helpers import EAST, NORTH, areas, box, build, faces, frame, join, problems
 
 from citygen.config.entries import RoofShape
 from citygen.geometry.roofing import SHAPES
-from citygen.massing import roofs
+from citygen.themes.buildings.massing import roofs
 
 TAGS = {
     "shape": "shape",

@@ -108,7 +108,7 @@ def test_a_cluster_that_loses_a_worker_gives_the_tiles_of_a_local_build(monkeypa
 
 @pytest.mark.usefixtures("_dask")
 def test_an_unreachable_scheduler_is_a_clear_error(monkeypatch):
-    monkeypatch.setattr("citygen.pipeline.cluster.CONNECT_SECONDS", 0.3)
+    monkeypatch.setattr("citygen.parallel.cluster.CONNECT_SECONDS", 0.3)
     with socket.socket() as unused:  # ours, and not listening
         unused.bind(("127.0.0.1", 0))
         address = f"tcp://127.0.0.1:{unused.getsockname()[1]}"

@@ -18,10 +18,10 @@ from PIL import Image
 
 import citygen
 from citygen import CitygenError
+from citygen.dataset.folder import Folder
 from citygen.errors import InputError
+from citygen.parallel.workers import LocalWorkers
 from citygen.pipeline import jobs
-from citygen.pipeline.folder import Folder
-from citygen.pipeline.workers import LocalWorkers
 
 OLD = frame([box(x=x) for x in (100, 1100, 2100)], floors=[2, 2, 2])
 NEW = frame([box(x=x) for x in (100, 1100, 3100)], floors=[2, 5, 2])  # one kept, one changed, one moved
@@ -147,8 +147,8 @@ def test_a_dead_worker_is_a_clear_error():
 
 HOLDER = """
 import pathlib, time
-from citygen.pipeline.folder import Folder
-from citygen.pipeline.workers import LocalWorkers
+from citygen.dataset.folder import Folder
+from citygen.parallel.workers import LocalWorkers
 with Folder(pathlib.Path("city")).locked():
     workers = LocalWorkers(2)
     workers.warm()

@@ -17,7 +17,7 @@ import shapely
 from helpers import box, build, contents, frame, need, problems, run, same_buildings, sample_footprints
 
 from citygen.errors import InputError
-from citygen.sources.readers.layer import Opening
+from citygen.sources.readers.layer import OpenRequest
 from citygen.sources.readers.opening import open_file
 
 pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning:pyogrio", "ignore::UserWarning")
@@ -253,7 +253,7 @@ def test_area_reads_only_the_row_groups_that_it_meets():
     frame([box(x=1000 * step) for step in range(10)]).to_parquet(
         "in.parquet", row_group_size=1, write_covering_bbox=True
     )
-    (layer,) = open_file(Opening(Path("in.parquet"), Path("in.parquet"), Path("scratch")))
+    (layer,) = open_file(OpenRequest(Path("in.parquet"), Path("in.parquet"), Path("scratch")))
     batches = layer.batches(["id"], (387_500, 6_672_000, 389_500, 6_673_000))
     assert [name for batch in batches for name in batch["id"].to_pylist()] == ["b3", "b4"]
 

@@ -11,6 +11,7 @@ import pyproj
 from pydantic_core import to_json
 
 from citygen.arrays import Ints, stacked
+from citygen.dataset.glb import Json
 from citygen.digests import digest_values
 from citygen.errors import InputError, plural, some
 from citygen.export.cityjson.blocks import blocks_of
@@ -18,9 +19,8 @@ from citygen.export.cityjson.objects import attributes_of, geometries_of, object
 from citygen.export.ledger import Ledger, Output
 from citygen.export.request import Export, Piece
 from citygen.export.scratch import replayed
-from citygen.geometry.planes import polygons_of
-from citygen.geometry.solids import PER_METRE, close_volumes
-from citygen.storage.glb import Json
+from citygen.geometry.solids.closing import PER_METRE, close_volumes
+from citygen.geometry.solids.planes import polygons_of
 
 MARGIN = 0.02  # metres by which parting and rounding may move a point out of its tile's bounds
 

@@ -5,10 +5,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from citygen.arrays import Floats, reduce_groups, starts_of
+from citygen.dataset.tables import footprints_of
 from citygen.geometry.footprints import Footprints
 from citygen.geometry.roofing import SHAPES
-from citygen.geometry.solids import FLAT, Blocks
-from citygen.storage.tables import footprints_of
+from citygen.geometry.solids.closing import FLAT, Blocks
 
 
 def blocks_of(rows: pa.Table) -> Blocks:

@@ -8,10 +8,10 @@ import numpy as np
 import pyarrow as pa
 
 from citygen.arrays import Ints
-from citygen.geometry.planes import Polygons
-from citygen.geometry.solids import Side, Solids
-from citygen.storage.glb import Json
-from citygen.storage.tables import TAG
+from citygen.dataset.glb import Json
+from citygen.dataset.tables import TAG
+from citygen.geometry.solids.closing import Side, Solids
+from citygen.geometry.solids.planes import Polygons
 
 SURFACES = [{"type": f"{side.name.title()}Surface"} for side in Side]
 THEME = "citygen"

@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from citygen.dataset.glb import INDICES, VERTICES, Document, Json, MaterialSet, index_type, kind_of
+from citygen.dataset.nodes import FEATURE, Node, Primitive, extent_of
 from citygen.export.gltf import meshopt
-from citygen.storage.glb import INDICES, VERTICES, Document, Json, Wardrobe, index_type, kind_of
-from citygen.storage.nodes import FEATURE, Node, Primitive, extent_of
 
 MESHOPT, QUANTIZATION = "EXT_meshopt_compression", "KHR_mesh_quantization"
 
@@ -29,8 +29,8 @@ class Stream(NamedTuple):
 
 
 class CompressedDocument(Document):
-    def __init__(self, wardrobe: Wardrobe) -> None:
-        super().__init__(wardrobe)
+    def __init__(self, material_set: MaterialSet) -> None:
+        super().__init__(material_set)
         self.used[MESHOPT] = True
         self._unpacked_size = 0
         self._grid = self._step = COARSE

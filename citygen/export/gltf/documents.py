@@ -1,9 +1,9 @@
 """The glTF writer that the options call for."""
 
+from citygen.dataset.glb import Document, MaterialSet
 from citygen.export.gltf.compression import CompressedDocument
 from citygen.export.request import Options
-from citygen.storage.glb import Document, Wardrobe
 
 
-def open_document(wardrobe: Wardrobe, options: Options) -> Document:
-    return CompressedDocument(wardrobe) if options.compress else Document(wardrobe)
+def open_document(material_set: MaterialSet, options: Options) -> Document:
+    return CompressedDocument(material_set) if options.compress else Document(material_set)

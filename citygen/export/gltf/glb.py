@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
+from citygen.dataset import glb
+from citygen.dataset.nodes import Node
 from citygen.digests import digest_values
 from citygen.errors import InputError, plural
 from citygen.export.gltf.documents import open_document
@@ -12,8 +14,6 @@ from citygen.export.ledger import Ledger, Output
 from citygen.export.looks import Looks
 from citygen.export.request import Export
 from citygen.export.scratch import replayed
-from citygen.storage import glb
-from citygen.storage.nodes import Node
 
 PLACEMENT = "crs", "origin", "longitude", "latitude", "convergence"
 
@@ -28,7 +28,9 @@ def write(export: Export, ledger: Ledger) -> None:
 def _city(export: Export, ledger: Ledger) -> Iterator[Any]:
     """The JSON comes first in the file and is known last, so the binary data waits on the disk."""
     looks = Looks(export.textures)
-    document = open_document(glb.Wardrobe(looks.materials, "", {}, export.manifest.attribution, True), export.options)
+    document = open_document(
+        glb.MaterialSet(looks.materials, "", {}, export.manifest.attribution, True), export.options
+    )
     document.extras = {key: getattr(export.manifest, key) for key in PLACEMENT} | {"ids": {}}
     with tempfile.TemporaryFile(dir=export.out.parent) as spool:  # the usual place may be in memory
         for done, piece in enumerate(export.pieces, 1):

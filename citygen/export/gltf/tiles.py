@@ -8,16 +8,16 @@ from typing import Any, TypeVar
 import numpy as np
 import pyarrow as pa
 
+from citygen.dataset.glb import MaterialSet, TooLargeError
+from citygen.dataset.glb_reader import open_glb
+from citygen.dataset.manifest import MANIFEST, File, Table, Texture, Tile, TileSidecar
+from citygen.dataset.tables import write_table
 from citygen.digests import digest_file, digest_values
 from citygen.errors import InputError
 from citygen.export.gltf.documents import open_document
 from citygen.export.ledger import Ledger, Output
 from citygen.export.request import Export, Kind, Options, Piece
 from citygen.export.reshaping import merged
-from citygen.pipeline.manifest import MANIFEST, Companion, File, Table, Texture, Tile
-from citygen.storage.glb import TooLargeError, Wardrobe
-from citygen.storage.glb_reader import open_glb
-from citygen.storage.tables import write_table
 
 Listed = TypeVar("Listed", bound=File)
 
@@ -62,8 +62,10 @@ def _copy(path: Path) -> list[bytes]:
 
 def _glb(export: Export, piece: Piece, kind: Kind, file: File) -> list[Any]:
     scene = export.scene(piece, kind)
-    wardrobe = Wardrobe(scene.materials, f"../textures/{file.object}", None, export.manifest.attribution)
-    document = open_document(wardrobe, Options() if kind == "collision" else export.options)  # rounding would dent it
+    material_set = MaterialSet(scene.materials, f"../textures/{file.object}", None, export.manifest.attribution)
+    document = open_document(
+        material_set, Options() if kind == "collision" else export.options
+    )  # rounding would dent it
     document.add(scene.nodes, scene.translation)
     try:
         return document.to_buffers(scene.name)
@@ -104,10 +106,10 @@ def _tile(export: Export, piece: Piece) -> Tile:
     west, south, east, north = np.hstack([np.floor(places.min(axis=0) * 1000), np.ceil(places.max(axis=0) * 1000)])
     bounds = float(west / 1000), float(south / 1000), float(east / 1000), float(north / 1000)
     cut, count = replace(piece.tile, bounds=bounds, triangles=scene.triangles), len(piece.features)
-    return replace(cut, trees=count) if cut.kind == "trees" else replace(cut, buildings=count)
+    return replace(cut, features=count)
 
 
-def _companion(export: Export, piece: Piece, file: Companion) -> Companion:
+def _companion(export: Export, piece: Piece, file: TileSidecar) -> TileSidecar:
     return file if piece.features is None else replace(file, triangles=export.scene(piece, file.kind).triangles)
 
 

@@ -8,18 +8,18 @@ from pathlib import Path
 
 import numpy as np
 
+from citygen.dataset.glb import Document, MaterialSet, TooLargeError
+from citygen.dataset.nodes import FEATURE, Primitive
 from citygen.digests import digest_values
 from citygen.errors import CitygenError, InputError
 from citygen.export.ledger import Ledger, Output
 from citygen.export.modelling.fbx_repair import repaired
 from citygen.export.modelling.flattening import flat_scene
-from citygen.export.modelling.shelf import Shelf
+from citygen.export.modelling.shelf import TextureExporter
 from citygen.export.request import Export
 from citygen.export.scratch import scratch_beside
 from citygen.materials.material import WHITE, Image, MapKind, Material
 from citygen.materials.pictures import to_srgb
-from citygen.storage.glb import Document, TooLargeError, Wardrobe
-from citygen.storage.nodes import FEATURE, Primitive
 
 CENTIMETRES = 100  # FBX's own unit, and the one that assimp declares
 MOST_NAME_CHARACTERS = 250  # assimp holds 1,023 bytes
@@ -33,7 +33,7 @@ def write(export: Export, ledger: Ledger) -> None:
             "fbx needs the program assimp, which is not on the PATH. Install it "
             "(`apt install assimp-utils` or `brew install assimp`), or export as glb, obj or usd."
         )
-    shelf = Shelf(export, ledger)
+    shelf = TextureExporter(export, ledger)
     materials = [_suited(shelf, name) for name in shelf.materials]
     ledger.write(list(shelf.images.values()))
     inputs = digest_values(export.inputs(*export.pieces), export.manifest.attribution, shelf.names, materials)
@@ -44,7 +44,7 @@ def write(export: Export, ledger: Ledger) -> None:
         ledger.write([Output(export.out.name, inputs, partial(repaired, scratch / "city.fbx"))])
 
 
-def _suited(shelf: Shelf, name: str) -> Material:
+def _suited(shelf: TextureExporter, name: str) -> Material:
     material = shelf.materials[name]
     paths = {kind: shelf.copy(material.maps[kind]) for kind in PASSED_MAPS if kind in material.maps}
     if "albedo" in material.maps:
@@ -58,8 +58,8 @@ def _suited(shelf: Shelf, name: str) -> Material:
     )
 
 
-def _write_glb(export: Export, shelf: Shelf, materials: list[Material], path: Path) -> None:
-    document = Document(Wardrobe(materials, shelf.folder, None, ""))
+def _write_glb(export: Export, shelf: TextureExporter, materials: list[Material], path: Path) -> None:
+    document = Document(MaterialSet(materials, shelf.folder, None, ""))
     numbers = {name: number for number, name in enumerate(shelf.materials)}
     for piece in export.pieces:
         scene = flat_scene(export, piece)

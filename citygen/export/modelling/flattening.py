@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
+from citygen.dataset.nodes import Primitive, joined
+from citygen.dataset.scene import Scene
 from citygen.export.modelling.shades import shaded_piece
 from citygen.export.request import Export, Piece
-from citygen.storage.nodes import Primitive, joined
-from citygen.storage.scene import Scene
 
 THICKNESS = np.float32(0.002)  # between a face and its back, or a ray tracer would show each in the other's shadow
 

@@ -9,20 +9,20 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from citygen.dataset.nodes import Primitive
 from citygen.digests import digest_values
 from citygen.export.ledger import Ledger, Output
 from citygen.export.modelling.flattening import flat_scene
-from citygen.export.modelling.shelf import Shelf, plain
+from citygen.export.modelling.shelf import TextureExporter, plain
 from citygen.export.request import Export
 from citygen.materials.pictures import to_srgb
-from citygen.storage.nodes import Primitive
 
 DECIMALS = 4  # with more, Arrow would write small numbers with an exponent
 ROUGHNESS, METALNESS = 1, 2  # their channels in glTF's packed map
 
 
 def write(export: Export, ledger: Ledger) -> None:
-    shelf, library = Shelf(export, ledger), f"{plain(export.out.stem)}.mtl"
+    shelf, library = TextureExporter(export, ledger), f"{plain(export.out.stem)}.mtl"
     heading = f"# Made with citygen. {_text(export.manifest.attribution)}\n"
     materials = heading + "".join(f"\n{line}" for name in shelf.materials for line in _material(shelf, name))
     east, north = export.manifest.origin
@@ -40,7 +40,7 @@ def _text(text: str) -> str:
     return re.sub(r"[\\#]", "_", " ".join(text.split()))
 
 
-def _material(shelf: Shelf, name: str) -> Iterator[str]:
+def _material(shelf: TextureExporter, name: str) -> Iterator[str]:
     material = shelf.materials[name]
     maps = material.maps
     yield f"newmtl {_text(name)}"

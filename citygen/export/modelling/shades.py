@@ -10,12 +10,12 @@ from dataclasses import replace
 import numpy as np
 
 from citygen.arrays import Bytes, Floats, Ints, compacted
+from citygen.dataset.nodes import Primitive, by_material
+from citygen.dataset.scene import Scene
 from citygen.export.request import Export, Piece
 from citygen.materials.library import PALE
 from citygen.materials.material import Material
 from citygen.materials.pictures import to_linear, to_srgb
-from citygen.storage.nodes import Primitive, by_material
-from citygen.storage.scene import Scene
 
 FAINT = 190  # of 255. Walls' own variation keeps every channel above this, and gets no material of its own
 FAINT_ON_ROOFS = 70  # and so does the built-in roof detail
@@ -31,7 +31,7 @@ def shaded_piece(export: Export, piece: Piece, *, untextured: bool = True) -> Sc
         return shaded(scene, untextured=untextured)
     if piece.tile.kind == "trees":
         return shaded(scene, dict.fromkeys((one.name for one in scene.materials), NO_SHADE))
-    from citygen.landscape.terrain.textures import usual_tints
+    from citygen.themes.terrain.surface.textures import usual_tints
 
     tints = usual_tints(export.manifest.objects[piece.tile.object])
     return shaded(scene, {name: int(_shades(tint[None], 255)[0]) for name, tint in tints.items()})

@@ -22,7 +22,7 @@ def plain(name: str) -> str:
     return safe if safe == name else f"{safe}_{digest_values(name)[:6]}"
 
 
-class Shelf:
+class TextureExporter:
     def __init__(self, export: Export, ledger: Ledger, *, untextured: bool = True) -> None:
         """Reads each tile, to learn which shades it wears. `untextured` is as for `shaded`."""
         stem, _, suffix = export.out.name.rpartition(".")

@@ -8,14 +8,14 @@ from typing import Any
 
 import numpy as np
 
+from citygen.dataset.nodes import FEATURE, Node, joined
 from citygen.digests import digest_values
 from citygen.errors import CitygenError, missing_extra
 from citygen.export.ledger import Ledger, Output
 from citygen.export.modelling.shades import shaded_piece
-from citygen.export.modelling.shelf import Shelf, plain
+from citygen.export.modelling.shelf import TextureExporter, plain
 from citygen.export.request import Export, Piece
 from citygen.export.scratch import chunks_of, scratch_beside
-from citygen.storage.nodes import FEATURE, Node, joined
 
 try:
     from pxr import Gf, Kind, Sdf, Usd, UsdGeom, UsdShade, UsdUtils, Vt
@@ -31,7 +31,7 @@ UV_SETS = {"TEXCOORD_0": "st", "TEXCOORD_1": "st1"}
 def write(export: Export, ledger: Ledger) -> None:
     if export.out.suffix.lower() == ".usdz":
         return _write_package(export, ledger)
-    shelf, light = Shelf(export, ledger, untextured=False), export.for_workers()
+    shelf, light = TextureExporter(export, ledger, untextured=False), export.for_workers()
     layers = [
         Output(
             f"{shelf.folder}/{plain(piece.name)}.usdc",

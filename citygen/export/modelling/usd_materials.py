@@ -4,13 +4,13 @@ from typing import Any
 
 from pxr import Gf, Sdf, Usd, UsdShade
 
-from citygen.export.modelling.shelf import Shelf
+from citygen.export.modelling.shelf import TextureExporter
 from citygen.materials.material import MapKind
 
 Types = Sdf.ValueTypeNames
 
 
-def define_material(stage: Usd.Stage, path: str, shelf: Shelf, name: str) -> UsdShade.Material:
+def define_material(stage: Usd.Stage, path: str, shelf: TextureExporter, name: str) -> UsdShade.Material:
     material, defined = shelf.materials[name], UsdShade.Material.Define(stage, path)
 
     def shader(title: str, kind: str, **inputs: tuple[Any, Any]) -> UsdShade.Shader:

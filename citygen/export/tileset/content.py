@@ -4,6 +4,8 @@ from typing import Any, Literal
 
 import pyarrow as pa
 
+from citygen.dataset.glb import MaterialSet, TooLargeError
+from citygen.dataset.scene import Scene
 from citygen.errors import InputError
 from citygen.export.gltf.documents import open_document
 from citygen.export.request import Export, Piece
@@ -11,8 +13,6 @@ from citygen.export.tileset.globe import Globe
 from citygen.export.tileset.images import with_shared_images
 from citygen.export.tileset.placing import placed
 from citygen.export.tileset.properties import numbered_by_row, properties_of, with_properties
-from citygen.storage.glb import TooLargeError, Wardrobe
-from citygen.storage.scene import Scene
 
 NO_MARKUP = str.maketrans("<>", "\u2039\u203a")  # CesiumJS shows a credit as HTML, and splits it at an entity's ";"
 
@@ -29,7 +29,7 @@ def tile_content(export: Export, piece: Piece, kind: Literal["tile", "lod"], glo
 def content(scene: Scene, properties: pa.Table, export: Export, globe: Globe, texture_folder: str = "") -> list[Any]:
     scene = placed(scene, globe)
     credit = export.manifest.attribution.translate(NO_MARKUP)
-    document = open_document(Wardrobe(scene.materials, texture_folder, None, credit), export.options)
+    document = open_document(MaterialSet(scene.materials, texture_folder, None, credit), export.options)
     document.add(scene.nodes, scene.translation)
     try:
         return with_properties(document.to_buffers(scene.name), properties)

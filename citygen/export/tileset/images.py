@@ -11,15 +11,15 @@ from typing import NamedTuple
 import numpy as np
 from PIL import Image as Pillow
 
+from citygen.dataset.glb_reader import damaged, open_glb
+from citygen.dataset.nodes import NO_MATERIAL
+from citygen.dataset.scene import Scene
 from citygen.digests import digest_values
 from citygen.export.ledger import Output
 from citygen.export.looks import without_detail
 from citygen.export.request import Export, Piece
 from citygen.export.textures import decoded, encoded
 from citygen.materials.material import MapKind, Material
-from citygen.storage.glb_reader import damaged, open_glb
-from citygen.storage.nodes import NO_MATERIAL
-from citygen.storage.scene import Scene
 
 BUDGET = 640 << 20  # bytes. CesiumJS stops refining at 1 GiB, and meshes need the rest.
 PIXEL_BYTES = 4 * 4 / 3  # with mipmaps

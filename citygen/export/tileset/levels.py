@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, Literal
 from urllib.parse import quote
 
+from citygen.dataset.glb import Json
 from citygen.digests import digest_values
 from citygen.export.ledger import Output
 from citygen.export.request import Export, Piece
@@ -15,8 +16,7 @@ from citygen.export.tileset.content import content, tile_content
 from citygen.export.tileset.globe import Globe
 from citygen.export.tileset.prisms import PRISM, mesh_prisms
 from citygen.export.tileset.quadtree import Square, sketch_path
-from citygen.export.tileset.sketches import Sketch, read_prisms
-from citygen.storage.glb import Json
+from citygen.export.tileset.sketches import TileSummary, read_prisms
 
 # Clients refine where an error covers 16 pixels, unless told otherwise.
 PLAIN_ERROR = 16.0  # metres, at least: so walls without windows show only where a pixel spans a metre
@@ -49,7 +49,7 @@ class Levels:
         make = partial(_far_content, self.light, square.name, self.globe)
         return self._with_content(tile, f"far/{square.name}.glb", sketch.digest, make)
 
-    def cell(self, piece: Piece, sketch: Sketch) -> Json:
+    def cell(self, piece: Piece, sketch: TileSummary) -> Json:
         tile = self._with_tile(_tile(sketch.box, 0, []), piece, "tile")
         if "lod" in piece.companions:
             return self._with_tile(_tile(sketch.box, sketch.low_detail_error, [tile]), piece, "lod")
@@ -65,7 +65,7 @@ class Levels:
         return {"content": {"uri": quote(path)}} | tile
 
 
-def _error(sketch: Sketch) -> float:
+def _error(sketch: TileSummary) -> float:
     """Of showing only its prisms, if it has any."""
     diagonal = sketch.box.diagonal
     thinned = max(min(sketch.missing, diagonal), THINNED_ERROR * diagonal) if sketch.missing else 0

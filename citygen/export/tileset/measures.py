@@ -9,14 +9,14 @@ from typing import cast
 import numpy as np
 
 from citygen.arrays import Bytes, Floats, Ints
+from citygen.dataset.glb_reader import damaged
+from citygen.dataset.nodes import FEATURE, NO_MATERIAL, Primitive
+from citygen.dataset.scene import Scene
 from citygen.errors import InputError
 from citygen.export.tileset.boxes import corners_of
 from citygen.geometry.rotations import matrices_of
 from citygen.materials.material import Material
 from citygen.materials.pictures import mean_color
-from citygen.storage.glb_reader import damaged
-from citygen.storage.nodes import FEATURE, NO_MATERIAL, Primitive
-from citygen.storage.scene import Scene
 
 ROOF_SLOPE = 0.3  # the least upward share of a roof's normal
 GREY = 100  # for a roof or walls that show nowhere

@@ -3,10 +3,10 @@
 import numpy as np
 
 from citygen.arrays import Floats
+from citygen.dataset.nodes import Node, Primitive
+from citygen.dataset.scene import Scene
 from citygen.export.tileset.globe import Globe, rotations_of
 from citygen.geometry.rotations import matrices_of, quaternions_of, unit
-from citygen.storage.nodes import Node, Primitive
-from citygen.storage.scene import Scene
 
 FLAT_ENOUGH = 20_000  # metres, within which the vertical and grid north turn too little to show in the shading
 

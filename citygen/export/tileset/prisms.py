@@ -7,13 +7,13 @@ import pyarrow as pa
 import shapely
 
 from citygen.arrays import Bytes, Floats, Shapes, stacked
+from citygen.dataset.nodes import FEATURE, Node, Primitive
+from citygen.dataset.scene import Scene
+from citygen.dataset.tables import footprints_of
 from citygen.geometry.footprints import Footprints
 from citygen.geometry.outlines import canonical
 from citygen.geometry.triangulation import triangulate
 from citygen.materials.material import Material
-from citygen.storage.nodes import FEATURE, Node, Primitive
-from citygen.storage.scene import Scene
-from citygen.storage.tables import footprints_of
 
 PRISM = "prism"  # the column that describes them; the others are properties
 MATERIAL = Material("far_buildings")

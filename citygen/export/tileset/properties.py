@@ -9,11 +9,11 @@ import numpy as np
 import pyarrow as pa
 from pydantic_core import from_json, to_json
 
-from citygen.storage.glb import MOST_BYTES, Json, TooLargeError
-from citygen.storage.glb_reader import CHUNK_HEADER, HEADER
-from citygen.storage.nodes import FEATURE
-from citygen.storage.scene import Scene
-from citygen.storage.tables import EXTRAS, SCHEMA, TAG
+from citygen.dataset.glb import MOST_BYTES, Json, TooLargeError
+from citygen.dataset.glb_reader import CHUNK_HEADER, HEADER
+from citygen.dataset.nodes import FEATURE
+from citygen.dataset.scene import Scene
+from citygen.dataset.tables import EXTRAS, SCHEMA, TAG
 
 EXTENSION, CLASS = "EXT_structural_metadata", "feature"
 ALIGNMENT = 8

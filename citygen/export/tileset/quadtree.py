@@ -8,19 +8,19 @@ from citygen.digests import digest_file, digest_values
 from citygen.export.ledger import Ledger, Output
 from citygen.export.request import Export, Piece
 from citygen.export.tileset.globe import Globe
-from citygen.export.tileset.sketches import Sketch, read_sketch, sketch_square, sketch_tile
+from citygen.export.tileset.sketches import TileSummary, read_sketch, sketch_square, sketch_tile
 
 Key = tuple[str, int, int]  # an object, and a place among the squares of one level
 
 
 class Square(NamedTuple):
     name: str
-    sketch: Sketch
+    sketch: TileSummary
     quarters: list["Square"]
     piece: Piece | None = None  # if it is one tile
 
     @property
-    def tiles(self) -> list[tuple[Piece, Sketch]]:
+    def tiles(self) -> list[tuple[Piece, TileSummary]]:
         return [(self.piece, self.sketch)] if self.piece else [tile for one in self.quarters for tile in one.tiles]
 
 

@@ -14,6 +14,7 @@ import numpy as np
 import pyarrow as pa
 
 from citygen.arrays import Floats
+from citygen.dataset.scene import Scene
 from citygen.digests import digest_bytes
 from citygen.export.request import Export, Piece
 from citygen.export.tileset.boxes import Box, box_round, joined_boxes
@@ -22,13 +23,12 @@ from citygen.export.tileset.images import Use, uses_of
 from citygen.export.tileset.measures import colours, extents
 from citygen.export.tileset.prisms import PRISM, TOLERANCE, coarser, largest, make_prisms
 from citygen.export.tileset.properties import numbered_by_row, properties_of
-from citygen.storage.scene import Scene
 
 COARSENESS = 1 / 1000  # the share of a square's diagonal by which its outlines may move
 LOW_DETAIL_ERROR = 4.0  # metres, at least: a bake flattens balconies and trim, and blurs a floor's windows
 
 
-class Sketch(NamedTuple):
+class TileSummary(NamedTuple):
     box: Box
     prisms: int
     digest: str  # of the prisms
@@ -64,7 +64,7 @@ def sketch_tile(export: Export, piece: Piece, globe: Globe) -> list[pa.Buffer]:
     box = box_round(low[present], high[present], globe)
     has_levels = "base_z" in rows.column_names and bool(rows["base_z"].to_numpy().any())
     is_ground = piece.tile.kind == "terrain" or shows[-1]
-    return _file(table, Sketch(box, 0, "", misfit, math.inf if is_ground else missing, error, images, has_levels))
+    return _file(table, TileSummary(box, 0, "", misfit, math.inf if is_ground else missing, error, images, has_levels))
 
 
 def sketch_square(quarters: list[Path], globe: Globe) -> list[pa.Buffer]:
@@ -76,13 +76,13 @@ def sketch_square(quarters: list[Path], globe: Globe) -> list[pa.Buffer]:
         table, moved = coarser(pa.concat_tables(tables, promote_options="default"), tolerance)
         table, missing = largest(table)
     missing = max(missing, *(one.missing for one in sketches))
-    return _file(table, Sketch(box, 0, "", moved + max(one.misfit for one in sketches), missing))
+    return _file(table, TileSummary(box, 0, "", moved + max(one.misfit for one in sketches), missing))
 
 
-def read_sketch(path: Path) -> Sketch:
+def read_sketch(path: Path) -> TileSummary:
     with pa.OSFile(str(path)) as file:
         box, *rest = json.loads(pa.ipc.open_file(file).schema.metadata[b"sketch"])
-    return Sketch(Box(*box), *rest)
+    return TileSummary(Box(*box), *rest)
 
 
 def read_prisms(path: Path) -> pa.Table:
@@ -103,7 +103,7 @@ def _prisms_of(
     return table, TOLERANCE + (highest - top).max(initial=0), missing
 
 
-def _file(table: pa.Table, sketch: Sketch) -> list[pa.Buffer]:
+def _file(table: pa.Table, sketch: TileSummary) -> list[pa.Buffer]:
     sketch = sketch._replace(prisms=len(table), digest=digest_bytes(_arrow(table)))
     return [_arrow(table.replace_schema_metadata({"sketch": json.dumps(sketch)}), "zstd")]
 

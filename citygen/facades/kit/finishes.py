@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from citygen.materials.builtin import Storeys
-from citygen.materials.drawings import Drawing
+from citygen.materials.drawings import TextureJob
 from citygen.materials.material import Image, MapKind, Material, image_name
 
 COLOURS = {
@@ -44,7 +44,7 @@ def materials(texture_size: int, lit_windows: bool, cache: Path) -> dict[str, Ma
     """By name. Each name starts with "kit_"."""
 
     def maps(name: str, size: int, *kinds: MapKind) -> dict[MapKind, Image]:
-        drawing = Drawing(name, "_kit", Storeys(), size, cache)
+        drawing = TextureJob(name, "_kit", Storeys(), size, cache)
         return {
             kind: Image(
                 image_name(name, kind, drawing.path(kind).suffix), drawing.path(kind), drawing.identity, drawing

@@ -9,7 +9,7 @@ from citygen.config.entries import MAX_FLOORS
 from citygen.config.validation import validate
 from citygen.errors import InputError, suggest
 from citygen.facades import kit
-from citygen.facades.loading import Facade, Node, Stock, digest_of, keep_material
+from citygen.facades.loading import AssetLoader, Facade, Node, digest_of, keep_material
 from citygen.facades.mesh_files import files_of_mesh, load_model
 from citygen.facades.model import Model
 from citygen.facades.panels import looks
@@ -85,7 +85,7 @@ def read_panels(
     return Fitter(settings, parse(grammar, len(settings.layouts))), document
 
 
-def load_panels(name: str, stock: Stock, where: str = "", read: list[Path] | None = None) -> Facade:
+def load_panels(name: str, stock: AssetLoader, where: str = "", read: list[Path] | None = None) -> Facade:
     read, first = ([], 0) if read is None else (read, len(read))
     fitter, document = read_panels(name, where, read)
     settings = fitter.settings

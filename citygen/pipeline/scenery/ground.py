@@ -6,30 +6,30 @@ from functools import partial
 import numpy as np
 import pyarrow as pa
 
+from citygen.dataset.contents import TileContents
+from citygen.dataset.manifest import POSTFIXES
+from citygen.dataset.nodes import NO_MATERIAL, Node, Primitive, joined
+from citygen.dataset.scene import Scene
+from citygen.dataset.tables import make_table
 from citygen.geometry.footprints import Footprints
-from citygen.landscape.terrain import Relief
-from citygen.landscape.terrain.cover import Kind
 from citygen.pipeline.cells import cell_of
 from citygen.pipeline.collision import GODOT
 from citygen.pipeline.construction import BuiltCell
-from citygen.pipeline.manifest import POSTFIXES
 from citygen.pipeline.scenery.recipe import Scenery, blank_columns, rectangles
 from citygen.pipeline.tasks import Order
 from citygen.problems import Problems
-from citygen.storage.instances import Contents
-from citygen.storage.nodes import NO_MATERIAL, Node, Primitive, joined
-from citygen.storage.scene import Scene
-from citygen.storage.tables import make_table
+from citygen.themes.terrain.surface import TerrainSurface
+from citygen.themes.terrain.surface.cover import Kind
 
 
 @dataclass(frozen=True, kw_only=True)
 class Ground(Scenery):
     name = "terrain"
-    relief: Relief
+    relief: TerrainSurface
 
     def build(self, order: Order, buildings: Footprints) -> BuiltCell:
         cell = cell_of(order.key) or (0, 0)
-        contents, box = Contents(order.stem, self.relief.tile(cell, buildings), [], False), self.box(cell)
+        contents, box = TileContents(order.stem, self.relief.tile(cell, buildings), [], False), self.box(cell)
         count = int(contents.triangles > 0)  # of its rows
         (_, low, _), (_, high, _) = contents.extent.astype(float).round(3) if count else np.zeros((2, 3))
         row = {
@@ -54,7 +54,7 @@ class Ground(Scenery):
             companions={"collision": partial(self._collision, contents, translation)} if self.collision else {},
         )
 
-    def _collision(self, contents: Contents, translation: list[float]) -> Scene:
+    def _collision(self, contents: TileContents, translation: list[float]) -> Scene:
         """The ground as it is, without the water. It cannot be in convex pieces."""
         name = contents.name + POSTFIXES["collision"]
         dry = [one for one in contents.primitives if one.material != Kind.WATER]

@@ -12,9 +12,8 @@ import shapely
 from citygen.arrays import Bools, Floats
 from citygen.config.models import Config
 from citygen.errors import InputError, plural
-from citygen.landscape.terrain import Relief, open_relief
+from citygen.partition.spread import STRAY
 from citygen.pipeline.extents import Extents
-from citygen.pipeline.placement import STRAY
 from citygen.pipeline.scenery.ground import Ground
 from citygen.pipeline.scenery.mapped import Mapped, read_mapped
 from citygen.pipeline.scenery.orders import Buildings, ground_orders, tree_orders
@@ -23,6 +22,7 @@ from citygen.pipeline.tasks import Order
 from citygen.sources.areas import Area
 from citygen.sources.crs import DEGREES, Projection, true_crs
 from citygen.sources.elevation import Dem
+from citygen.themes.terrain.surface import TerrainSurface, open_surface
 
 MARGIN = 200.0  # metres of terrain round the data
 NOWHERE = DEGREES, 3.0, 45.15  # where generated land lies if nothing places it: the middle of a UTM zone
@@ -33,7 +33,7 @@ class Landscape:
     config: Config
     areas: tuple[Area | None, Area | None]
     mapped: Mapped = field(default_factory=Mapped)
-    relief: Relief | None = None
+    relief: TerrainSurface | None = None
 
     @classmethod
     def read(cls, source: Any, config: Config, areas: tuple[Area | None, Area | None], scratch: Path) -> "Landscape":
@@ -43,7 +43,7 @@ class Landscape:
         """The CRS and the middle of a build that has no buildings."""
         area, terrain = self.areas[0], self.config.terrain
         middle = area and area.to_crs(DEGREES).shape.centroid
-        heart = (area.crs, middle.x, middle.y) if area and middle else self.mapped.heart
+        heart = (area.crs, middle.x, middle.y) if area and middle else self.mapped.median_lonlat
         if not heart and not (terrain and terrain._is_generated):
             advice = "Set `area`, or give the terrain a `preset`" if terrain else "Give it something to plant"
             raise InputError(
@@ -59,11 +59,11 @@ class Landscape:
         crs = fixed or true_crs(source, longitude, latitude)
         return crs, Projection(DEGREES, crs).point(longitude, latitude)
 
-    def ground_for_buildings(self, dem: Dem | None, origin: tuple[float, float]) -> Relief | Dem | None:
+    def ground_for_buildings(self, dem: Dem | None, origin: tuple[float, float]) -> TerrainSurface | Dem | None:
         """The meshed surface, where there is one that is not flat."""
         if not (settings := self.config.terrain):
             return dem
-        self.relief = open_relief(
+        self.relief = open_surface(
             settings, dem, origin, self.config._document.where("terrain"), self.config.textures.size
         )
         return self.relief if dem or settings._is_generated else None
@@ -117,7 +117,7 @@ class Landscape:
                 f"{ids[0]}. Check their coordinates, or set `area`."
             )
 
-    def _check_cover(self, relief: Relief, boxes: Floats, origin: tuple[float, float]) -> None:
+    def _check_cover(self, relief: TerrainSurface, boxes: Floats, origin: tuple[float, float]) -> None:
         reach = np.nanmax(np.abs(boxes - np.tile(origin, 2)), initial=0)
         if relief.settings._is_generated and reach > relief.settings.size / 2:
             self.mapped.warnings.append(

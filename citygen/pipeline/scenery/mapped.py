@@ -17,7 +17,6 @@ from citygen.config.models import Config
 from citygen.config.planting import BROADLEAVED, TALLEST, TreeSource
 from citygen.errors import InputError, plural, suggest
 from citygen.hashing import hash_text
-from citygen.landscape.planting.stands import MAPPED
 from citygen.pipeline.feeds import OSM_CREDIT
 from citygen.sources.columns import match_columns, renamed
 from citygen.sources.crs import DEGREES, Projection, name_of
@@ -25,10 +24,11 @@ from citygen.sources.database import Database
 from citygen.sources.ids import ID_COLUMNS, is_openstreetmap, make_unique, read_ids
 from citygen.sources.paths import expand
 from citygen.sources.readers.frames import open_frame
-from citygen.sources.readers.layer import WKB, Layer, Opening
-from citygen.sources.readers.opening import catalogue
+from citygen.sources.readers.layer import WKB, Layer, OpenRequest
+from citygen.sources.readers.opening import list_entries
 from citygen.sources.tags import PACKED, first_value, read_tag
 from citygen.sources.values import are_selected, read_heights
+from citygen.themes.trees.stands import MAPPED
 
 MIXED_WOOD = ["pine", "pine", "birch", "oak"]
 OSM_TYPES = {"points": "node/", "lines": "way/"}  # by GDAL's layer
@@ -83,7 +83,7 @@ class Mapped:
         }
 
     @property
-    def heart(self) -> tuple[str, float, float] | None:
+    def median_lonlat(self) -> tuple[str, float, float] | None:
         """The first batch's CRS, with its median longitude and latitude."""
         for _, shapes, crs in self.batches:
             places = np.array(Projection(crs, DEGREES).apply(*shapely.bounds(shapes)[:, :2].T))
@@ -147,7 +147,7 @@ def _layers(settings: TreeSource, source: Any, config: Config, scratch: Path) ->
         entries = [
             pair
             for path in paths
-            for pair in catalogue(Opening(path, path.absolute(), scratch, wants_points=True)).items()
+            for pair in list_entries(OpenRequest(path, path.absolute(), scratch, wants_points=True)).items()
         ]
         if settings.layer and settings.layer not in dict(entries):
             hint = suggest(settings.layer, dict(entries), listing="Its layers are")

@@ -9,15 +9,15 @@ import shapely
 
 from citygen.arrays import Floats, Ints, expand, widened
 from citygen.config.models import MAX_OBJECTS
+from citygen.dataset.tables import write_table
 from citygen.digests import digest_buffers, digest_values
-from citygen.landscape.planting.stands import Plot
-from citygen.landscape.terrain.paving import REACH
 from citygen.pipeline.cells import cells_at, keys_for, stem_of
 from citygen.pipeline.extents import Extents
 from citygen.pipeline.scenery.ground import Ground
 from citygen.pipeline.scenery.woods import PlotOrder, Woods
 from citygen.pipeline.tasks import Order
-from citygen.storage.tables import write_table
+from citygen.themes.terrain.surface.paving import REACH
+from citygen.themes.trees.stands import Plot
 
 if TYPE_CHECKING:
     from citygen.pipeline.scenery.planting import Planting

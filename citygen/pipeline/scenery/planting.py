@@ -13,15 +13,15 @@ from citygen.arrays import Floats, Shapes
 from citygen.config.models import Config
 from citygen.config.planting import Growth, Trees
 from citygen.errors import InputError
-from citygen.landscape.planting.nursery import Nursery
-from citygen.landscape.planting.sites import along
-from citygen.landscape.planting.stands import MAPPED, Planter, are_near, places
-from citygen.landscape.terrain import Relief
-from citygen.landscape.trees import load_species
 from citygen.pipeline.scenery.mapped import MIXED_WOOD, Mapped
 from citygen.pipeline.scenery.recipe import SPECIES_KEY
 from citygen.pipeline.scenery.woods import Woods
 from citygen.sources.elevation import Dem
+from citygen.themes.terrain.surface import TerrainSurface
+from citygen.themes.trees.instancing import TreeInstancer
+from citygen.themes.trees.sites import along
+from citygen.themes.trees.species import load_species
+from citygen.themes.trees.stands import MAPPED, Planter, are_near, places
 
 MOST_TREES, MOST_IN_CELL, MOST_CELLS = 20_000_000, 1_000_000, 200_000
 SMALL_WOOD = 3  # square spacings. A lattice could miss a smaller polygon, which gets one tree in its middle.
@@ -77,7 +77,7 @@ class Planting:
         rows = pa.Table.from_pylist([row | {"height": np.nan, "is_surveyed": False, "is_in_wood": True}], MAPPED)
         return replace(self, woods=pa.concat_tables([self.woods, rows]), shapes=np.append(self.shapes, land))
 
-    def recipe(self, mapped: Mapped, ground: Relief | Dem | None, **shared: Any) -> Woods:
+    def recipe(self, mapped: Mapped, ground: TerrainSurface | Dem | None, **shared: Any) -> Woods:
         settings, forest = self.settings, self.settings.forest
         growths: list[Growth] = [*settings._sources, *([forest] if forest else [])]
         self._check_size(np.array([one.spacing for one in growths])[self.woods["growth"].to_numpy()])
@@ -87,7 +87,7 @@ class Planting:
         if len({one.name for one in species}) < len(species):
             raise InputError(f"{self.where}: two species have one name, among {', '.join(names)}. Rename one's file.")
         choices = [[names.index(name) for name in one] if at in used else [0] for at, one in enumerate(mapped.choices)]
-        natural = ground.settings.rock_height if isinstance(ground, Relief) else np.inf
+        natural = ground.settings.rock_height if isinstance(ground, TerrainSurface) else np.inf
         keys = settings.model_dump(mode="json", exclude={"sources": True, "species_names": True, "forest": {"species"}})
         keys |= {f"{SPECIES_KEY}{one.name}": one.digest for one in species}
         return Woods(
@@ -96,7 +96,7 @@ class Planting:
             split_length=settings.split_length,
             settings=settings,
             planter=Planter(growths, settings.seed),
-            nursery=Nursery(species, choices, growths, settings.variants, settings.seed),
+            nursery=TreeInstancer(species, choices, growths, settings.variants, settings.seed),
             ground=ground,
             tree_line=forest.highest if forest and forest.highest is not None else natural,
             **shared,

@@ -9,14 +9,14 @@ import numpy as np
 import pyarrow as pa
 
 from citygen.arrays import Floats
+from citygen.dataset.glb import MaterialSet
+from citygen.dataset.manifest import Table
 from citygen.digests import digest_values
 from citygen.geometry.footprints import Footprints
 from citygen.materials.material import Image, Material
 from citygen.pipeline.construction import BuiltCell
-from citygen.pipeline.manifest import Kind, Table
 from citygen.pipeline.recipe import generator
 from citygen.pipeline.tasks import Order
-from citygen.storage.glb import Wardrobe
 
 SPECIES_KEY = "species "  # starts the key of each one's digest
 
@@ -25,7 +25,7 @@ SPECIES_KEY = "species "  # starts the key of each one's digest
 class Scenery:
     """As much of a `Recipe` as a build's stages need."""
 
-    name: ClassVar[Kind]
+    name: ClassVar[str]
     materials: list[Material]
     keys: dict[str, Any]  # its settings
     split_length: float
@@ -37,7 +37,7 @@ class Scenery:
     files: dict[str, Path] = field(default_factory=dict)
 
     @property
-    def kind(self) -> Kind:
+    def kind(self) -> str:
         return self.name
 
     def build(self, order: Order, buildings: Footprints) -> BuiltCell:
@@ -55,8 +55,10 @@ class Scenery:
         return list({image.name: image for material in worn for image in material.maps.values()}.values())
 
     @cached_property
-    def wardrobe(self) -> Wardrobe:
-        return Wardrobe(self.materials, f"../textures/{self.name}", self.files if self.embed else None, self.copyright)
+    def material_set(self) -> MaterialSet:
+        return MaterialSet(
+            self.materials, f"../textures/{self.name}", self.files if self.embed else None, self.copyright
+        )
 
     @cached_property
     def description(self) -> dict[str, Any]:

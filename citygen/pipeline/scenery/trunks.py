@@ -3,9 +3,9 @@
 import numpy as np
 
 from citygen.arrays import Floats
+from citygen.dataset.manifest import POSTFIXES
+from citygen.dataset.nodes import FEATURE, NO_MATERIAL, Node, Primitive
 from citygen.pipeline.collision import GODOT, UNREAL
-from citygen.pipeline.manifest import POSTFIXES
-from citygen.storage.nodes import FEATURE, NO_MATERIAL, Node, Primitive
 
 SIDES = 6
 BURIED, SOLID = 0.5, 0.6  # metres of it below the ground, and the share of the tree's height that it reaches

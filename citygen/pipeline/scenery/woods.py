@@ -10,21 +10,21 @@ import shapely
 
 from citygen.arrays import Bools, Floats, Hashes, picked, starts_of
 from citygen.config.planting import Forest, Trees
+from citygen.dataset.contents import TileContents
+from citygen.dataset.manifest import POSTFIXES, SidecarKind
+from citygen.dataset.scene import Scene
+from citygen.dataset.tables import make_table
 from citygen.geometry.footprints import Footprints
 from citygen.hashing import hash_text, mix, uniform
-from citygen.landscape.planting.nursery import CRAMPING, Nursery, Salt, Stand
-from citygen.landscape.planting.stands import Planter, Plot, places
-from citygen.landscape.terrain import Relief
 from citygen.pipeline.construction import BuiltCell, count_skipped
-from citygen.pipeline.manifest import POSTFIXES, CompanionKind
 from citygen.pipeline.scenery.recipe import Scenery, blank_columns, rectangles
 from citygen.pipeline.scenery.trunks import trunks
 from citygen.pipeline.tasks import Order
 from citygen.problems import Problems
 from citygen.sources.elevation import Dem
-from citygen.storage.instances import Contents
-from citygen.storage.scene import Scene
-from citygen.storage.tables import make_table
+from citygen.themes.terrain.surface import TerrainSurface
+from citygen.themes.trees.instancing import CRAMPING, Salt, Stand, TreeInstancer
+from citygen.themes.trees.stands import Planter, Plot, places
 
 LOOSE = 2.0  # metres by which a low form may reach beyond its tree
 SHORE = 1.0  # metres over the sea from which trees are sown
@@ -40,8 +40,8 @@ class Woods(Scenery):
     name = "trees"
     settings: Trees
     planter: Planter
-    nursery: Nursery
-    ground: Relief | Dem | None
+    nursery: TreeInstancer
+    ground: TerrainSurface | Dem | None
     tree_line: float
 
     def build(self, order: Order, buildings: Footprints) -> BuiltCell:
@@ -75,14 +75,14 @@ class Woods(Scenery):
         stand = self.nursery.stand(trees, np.stack([x, y, z], axis=1), seeds, room)
         planted = Stand(*picked(stand, is_planted))
         contents, translation = (
-            Contents(order.stem, [], self.nursery.copies(planted, box), self.settings.instancing),
+            TileContents(order.stem, [], self.nursery.copies(planted, box), self.settings.instancing),
             self.translation(box),
         )
         (west, _, north), (east, _, south) = contents.extent if len(planted.form) else np.zeros((2, 3))
         extent = np.tile((box[:2] + box[2:]) / 2, 2) + np.array(
             [west - LOOSE, -south - LOOSE, east + LOOSE, -north + LOOSE]
         )
-        companions: dict[CompanionKind, Callable[[], Scene]] = {}
+        companions: dict[SidecarKind, Callable[[], Scene]] = {}
         worn = contents.materials
         if self.settings.lod:
             low = contents._replace(
@@ -111,13 +111,13 @@ class Woods(Scenery):
 
     @property
     def _sea(self) -> float:
-        level = self.ground.sea_level if isinstance(self.ground, Relief) else None
+        level = self.ground.sea_level if isinstance(self.ground, TerrainSurface) else None
         return -np.inf if level is None else level
 
     def _are_unsuited(self, trees: pa.Table, x: Floats, y: Floats, z: Floats, seeds: Hashes) -> Bools:
         """Those of the forest that stand too low, too high or on too steep a slope. It thins towards its tree line."""
         forest = self.planter.growths[-1]
-        if not (isinstance(forest, Forest) and isinstance(self.ground, Relief)):
+        if not (isinstance(forest, Forest) and isinstance(self.ground, TerrainSurface)):
             return np.zeros(len(x), bool)
         lowest = -np.inf if forest.lowest is None else forest.lowest
         highest = self.tree_line - 0.15 * min(400, abs(self.tree_line)) * uniform(seeds, Salt.TREE_LINE)

@@ -37,7 +37,7 @@ class Levels(NamedTuple):
     nodata: Bools  # some of it lies on nodata
 
 
-class Land(Protocol):
+class HeightSource(Protocol):
     """What buildings and trees stand on: an elevation model, or the mesh of the terrain."""
 
     def levels(self, footprints: "Footprints") -> Levels: ...

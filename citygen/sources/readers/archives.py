@@ -11,7 +11,7 @@ from typing import Any
 
 from citygen.errors import InputError
 from citygen.sources.paths import SUFFIXES
-from citygen.sources.readers.layer import NoFootprintsError, Opening, reading
+from citygen.sources.readers.layer import NoFootprintsError, OpenRequest, reading
 from citygen.sources.readers.text import BLOCK, head_of
 
 # Real footprints shrink 5 to 50 times, the most in Shapefiles' padded tables.
@@ -21,7 +21,7 @@ COMPRESSIONS: dict[bytes, Callable[..., Any]] = {b"\x1f\x8b": gzip.open, b"BZh":
 ERRORS = zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, RuntimeError, NotImplementedError
 
 
-def unpacked(opening: Opening) -> dict[str, Path]:
+def unpacked(opening: OpenRequest) -> dict[str, Path]:
     """The data sets in a file, by name: itself, what it decompresses to, or an archive's members."""
     location = opening.location
     if location.is_dir():
@@ -43,7 +43,7 @@ def unpacked(opening: Opening) -> dict[str, Path]:
     return {location.stem: location}
 
 
-def _extracted(opening: Opening, budget: int) -> dict[str, Path]:
+def _extracted(opening: OpenRequest, budget: int) -> dict[str, Path]:
     with zipfile.ZipFile(opening.location) as archive:
         _refuse_beyond(sum(member.file_size for member in archive.infolist()), budget, opening)
         archive.extractall(folder := opening.new_file("archive"))  # it drops ".." and drives from the names
@@ -54,7 +54,7 @@ def _extracted(opening: Opening, budget: int) -> dict[str, Path]:
     return {path.stem if distinct else path.relative_to(folder).as_posix(): path for path in found}
 
 
-def _refuse_beyond(size: int, budget: int, opening: Opening) -> None:
+def _refuse_beyond(size: int, budget: int, opening: OpenRequest) -> None:
     if size > budget:
         raise InputError(
             f"{opening.path}: expands to over {MOST_EXPANSION} times its size. If you trust it, unpack it yourself."

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 import shapely
 
 from citygen.sources.readers.delimited import DELIMITERS, HEAD_ROWS, DelimitedLayer, column_names, csv_rows
-from citygen.sources.readers.layer import Opening
+from citygen.sources.readers.layer import OpenRequest
 from citygen.sources.values import plain_numbers
 
 IN_DEGREES = list(product(("longitude", "lon", "lng", "long"), ("latitude", "lat")))
@@ -29,7 +29,7 @@ class PointLayer(DelimitedLayer):
         return pa.array(shapely.to_wkb(shapely.points(x, y)), pa.binary(), mask=np.isnan(x + y))
 
 
-def open_points(location: Path, opening: Opening) -> PointLayer | None:
+def open_points(location: Path, opening: OpenRequest) -> PointLayer | None:
     """None unless a row names both coordinates."""
     for delimiter in DELIMITERS:
         with csv_rows(location, delimiter, opening.path, strict=False) as reader:

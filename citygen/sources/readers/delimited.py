@@ -17,7 +17,16 @@ import shapely
 from citygen.arrays import Shapes
 from citygen.errors import InputError
 from citygen.sources.curves import straightened
-from citygen.sources.readers.layer import BATCH_ROWS, WKB, Box, Layer, NoFootprintsError, Opening, reading, unreadable
+from citygen.sources.readers.layer import (
+    BATCH_ROWS,
+    WKB,
+    Box,
+    Layer,
+    NoFootprintsError,
+    OpenRequest,
+    reading,
+    unreadable,
+)
 from citygen.sources.wkb import read_shapes, stand_in
 
 DELIMITERS = ",;\t|"
@@ -70,7 +79,7 @@ class DelimitedLayer(Layer):
         return any(map(str.strip, row)) and tuple(map(str.strip, row)) != self.header
 
 
-def open_delimited(location: Path, opening: Opening) -> DelimitedLayer:
+def open_delimited(location: Path, opening: OpenRequest) -> DelimitedLayer:
     """`location` is in UTF-8. Title rows above the header are passed over."""
     delimiter, head, found = _find_geometry(location, opening)
     _refuse_if_cut(location, opening)
@@ -96,7 +105,7 @@ def open_delimited(location: Path, opening: Opening) -> DelimitedLayer:
     )
 
 
-def _find_geometry(location: Path, opening: Opening) -> tuple[str, list[list[str]], dict[int, list[int]]]:
+def _find_geometry(location: Path, opening: OpenRequest) -> tuple[str, list[list[str]], dict[int, list[int]]]:
     """The delimiter, the first rows, and for each column the rows in which it holds a geometry."""
     for delimiter in DELIMITERS:
         with csv_rows(location, delimiter, opening.path, strict=False) as reader:
@@ -113,7 +122,7 @@ def _find_geometry(location: Path, opening: Opening) -> tuple[str, list[list[str
     )
 
 
-def _header_row(head: list[list[str]], found: dict[int, list[int]], opening: Opening) -> int:
+def _header_row(head: list[list[str]], found: dict[int, list[int]], opening: OpenRequest) -> int:
     """The first row that names the geometry and is about as wide as the data; a title is narrower."""
     column, (first, *_) = next(iter(found.items()))
     width = sum(map(bool, head[first]))
@@ -136,7 +145,7 @@ def csv_rows(location: Path, delimiter: str, label: object, strict: bool = True)
             ) from None
 
 
-def _refuse_if_cut(location: Path, opening: Opening) -> None:
+def _refuse_if_cut(location: Path, opening: OpenRequest) -> None:
     """A table has no end mark, but a geometry that was cut leaves its brackets open."""
     with location.open("rb") as file:
         file.seek(max(location.stat().st_size - TAIL_BYTES, 0))
@@ -158,7 +167,7 @@ def _shapes(cells: list[str]) -> Shapes:
     return shapes[~shapely.is_missing(shapes)]
 
 
-def column_names(cells: list[str], opening: Opening) -> tuple[str, ...]:
+def column_names(cells: list[str], opening: OpenRequest) -> tuple[str, ...]:
     for name in filter(None, cells):
         if cells.count(name) > 1:
             raise InputError(f'{opening.path}: has two columns called "{name}". Rename one.')
@@ -177,7 +186,7 @@ def _to_wkb(cells: tuple[str, ...]) -> pa.Array:
     return pa.array(wkb, pa.binary())
 
 
-def _crs(cells: list[str], opening: Opening) -> tuple[str | None, bool]:
+def _crs(cells: list[str], opening: OpenRequest) -> tuple[str | None, bool]:
     """From a .prj beside the file, or the geometry itself; and whether it is a guess."""
     if (prj := opening.location.with_suffix(".prj")).is_file():
         return prj.read_text(errors="replace"), False

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Literal
 
 from citygen.sources.readers.geojson import is_lines
-from citygen.sources.readers.layer import NoFootprintsError, Opening, reading
+from citygen.sources.readers.layer import NoFootprintsError, OpenRequest, reading
 from citygen.sources.readers.shapefile import part_of
 from citygen.sources.readers.text import BLOCK, head_of, in_utf8, marked_encoding
 
@@ -16,7 +16,7 @@ TABLE_SUFFIXES = {".csv", ".tsv", ".txt", ".wkt", ""}
 GIS_JSON = re.compile(rb'"(features|geometry|coordinates|arcs|FeatureCollection)"')
 
 
-def recognised(location: Path, opening: Opening) -> tuple[Format, Path]:
+def recognised(location: Path, opening: OpenRequest) -> tuple[Format, Path]:
     """The format, and a file with the suffix and encoding that its reader needs. GDAL tells the "other" apart."""
     if location.is_dir():
         return "other", location
@@ -42,7 +42,7 @@ def recognised(location: Path, opening: Opening) -> tuple[Format, Path]:
     return "other", location
 
 
-def _json(location: Path, opening: Opening) -> tuple[Format, Path]:
+def _json(location: Path, opening: OpenRequest) -> tuple[Format, Path]:
     if not GIS_JSON.search(head_of(location, BLOCK)):
         raise NoFootprintsError(f"{opening.path}: is JSON, but not GeoJSON. Export the footprints as GeoJSON.")
     if is_lines(location):
@@ -50,7 +50,7 @@ def _json(location: Path, opening: Opening) -> tuple[Format, Path]:
     return "geojson", _named(location, ".geojson", opening)
 
 
-def _named(location: Path, suffix: str, opening: Opening) -> Path:
+def _named(location: Path, suffix: str, opening: OpenRequest) -> Path:
     if location.suffix == suffix:
         return location
     renamed = opening.new_file(location.stem + suffix)

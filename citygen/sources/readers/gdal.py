@@ -14,7 +14,7 @@ import pyogrio
 from pyogrio.errors import DataLayerError, DataSourceError
 
 from citygen.sources.paths import files_of
-from citygen.sources.readers.layer import BATCH_ROWS, WKB, Box, Layer, Opening, quoted, reading, unread_rows
+from citygen.sources.readers.layer import BATCH_ROWS, WKB, Box, Layer, OpenRequest, quoted, reading, unread_rows
 
 URL_MARKS = re.compile("[!;?]")
 COUNT_MAY_BE_STALE = {"ESRI Shapefile", "GPKG", "SQLite"}  # their stored counts can include deleted rows
@@ -86,7 +86,9 @@ def list_layers(location: Path, label: object) -> dict[str, str]:
         return {name: kind for name, kind in pyogrio.list_layers(location) if kind}
 
 
-def open_gdal(location: Path, layer: str, opening: Opening, encoding: str | None = None, **options: str) -> GdalLayer:
+def open_gdal(
+    location: Path, layer: str, opening: OpenRequest, encoding: str | None = None, **options: str
+) -> GdalLayer:
     with _plainly_named(location) as plain, _reading(opening.path):
         info = pyogrio.read_info(plain, layer=layer, encoding=encoding, **options)
     fid = info["fid_column"] if info["fid_column"] and info["fid_column"] not in info["fields"] else None

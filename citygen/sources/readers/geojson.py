@@ -10,7 +10,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from citygen.sources.readers.gdal import GdalLayer, open_gdal
-from citygen.sources.readers.layer import Layer, Opening, unreadable
+from citygen.sources.readers.layer import Layer, OpenRequest, unreadable
 from citygen.sources.readers.text import BLOCK, head_of
 
 LONGEST_LINE = 16 * BLOCK
@@ -25,7 +25,7 @@ def is_lines(location: Path) -> bool:
     return next(lines, None) is not None and _parsed(first) is not None
 
 
-def open_lines(location: Path, name: str, opening: Opening) -> Layer:
+def open_lines(location: Path, name: str, opening: OpenRequest) -> Layer:
     count, last = 0, b"{}"
     for line in _lines(location):
         count, last = count + 1, line
@@ -34,7 +34,7 @@ def open_lines(location: Path, name: str, opening: Opening) -> Layer:
     return replace(_with_ids(open_gdal(location, name, opening), _parsed(next(_lines(location)))), expected=count)
 
 
-def open_collection(location: Path, name: str, opening: Opening) -> Layer:
+def open_collection(location: Path, name: str, opening: OpenRequest) -> Layer:
     layer = open_gdal(location, name, opening, DATE_AS_STRING="YES")  # so that tags stay as typed
     start, first = head_of(location, BLOCK).decode(errors="replace"), None
     if features := FEATURES_KEY.search(start):

@@ -51,7 +51,7 @@ class Layer:
 
 
 @dataclass(frozen=True)
-class Opening:
+class OpenRequest:
     """A request to open one file."""
 
     path: Path  # as the user gave it

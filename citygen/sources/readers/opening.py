@@ -13,10 +13,10 @@ from citygen.sources.readers import geojson, shapefile
 from citygen.sources.readers.archives import unpacked
 from citygen.sources.readers.formats import recognised
 from citygen.sources.readers.gdal import list_layers, open_gdal
-from citygen.sources.readers.layer import Layer, NoFootprintsError, Opening, choose_layer
+from citygen.sources.readers.layer import Layer, NoFootprintsError, OpenRequest, choose_layer
 
 MIXED = "Unknown"  # the geometry type of a format that does not state one
-OPENERS: dict[str, Callable[[Path, str, Opening], Layer]] = {
+OPENERS: dict[str, Callable[[Path, str, OpenRequest], Layer]] = {
     "geojson": geojson.open_collection,
     "geojsonl": geojson.open_lines,
     "shapefile": shapefile.open_shapefile,
@@ -29,10 +29,10 @@ class Entry(NamedTuple):
     is_folder: bool = False  # of a KML file, where folders sort the features and do not tell them apart
 
 
-def open_file(opening: Opening) -> list[Layer]:
+def open_file(opening: OpenRequest) -> list[Layer]:
     """The named layer, else those that hold the buildings. One of many files may hold none."""
     try:
-        entries = catalogue(opening)
+        entries = list_entries(opening)
         return [entries[name].open() for name in chosen(entries, opening, str(opening.path))]
     except InputError as error:
         if opening.among_others and (isinstance(error, NoFootprintsError) or not is_data(opening.path)):
@@ -40,7 +40,7 @@ def open_file(opening: Opening) -> list[Layer]:
         raise
 
 
-def chosen(entries: dict[str, Entry], opening: Opening, label: str) -> list[str]:
+def chosen(entries: dict[str, Entry], opening: OpenRequest, label: str) -> list[str]:
     if entries and opening.layer is None and all(entry.is_folder for entry in entries.values()):
         return list(entries)
     types = {name: entry.geometry_type for name, entry in entries.items()}
@@ -49,7 +49,7 @@ def chosen(entries: dict[str, Entry], opening: Opening, label: str) -> list[str]
     return [choose_layer(label, types, opening.layer, opening.setting, opening.remedy)]
 
 
-def catalogue(opening: Opening) -> dict[str, Entry]:
+def list_entries(opening: OpenRequest) -> dict[str, Entry]:
     """All layers of a file or archive that have geometry."""
     if not opening.location.exists():
         raise InputError(f"{opening.path}: {missing_file(opening.path)}")
@@ -63,7 +63,7 @@ def catalogue(opening: Opening) -> dict[str, Entry]:
     return entries
 
 
-def _entries(location: Path, opening: Opening) -> dict[str, Entry]:
+def _entries(location: Path, opening: OpenRequest) -> dict[str, Entry]:
     kind, location = recognised(location, opening)
     opener = OPENERS.get(kind, open_gdal)
     if kind == "parquet":
@@ -82,7 +82,7 @@ def _entries(location: Path, opening: Opening) -> dict[str, Entry]:
     return {name: Entry(types[name], partial(opener, location, name, opening), is_kml) for name in types}
 
 
-def _open_table(location: Path, opening: Opening) -> Layer:
+def _open_table(location: Path, opening: OpenRequest) -> Layer:
     from citygen.sources.readers.coordinates import open_points
     from citygen.sources.readers.delimited import open_delimited
 

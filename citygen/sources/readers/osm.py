@@ -12,7 +12,7 @@ import pyarrow as pa
 from osmium.filter import IdFilter, KeyFilter
 
 from citygen.sources.readers.gdal import GdalLayer, open_gdal
-from citygen.sources.readers.layer import BATCH_ROWS, WKB, Box, Layer, Opening, reading
+from citygen.sources.readers.layer import BATCH_ROWS, WKB, Box, Layer, OpenRequest, reading
 from citygen.sources.readers.osm_xml import tidied
 from citygen.sources.wkb import stand_in
 
@@ -57,7 +57,7 @@ class OsmAreas(GdalLayer):
         return iter(osmium.FileProcessor(str(self.location), kinds).with_filter(only))
 
 
-def in_order(location: Path, opening: Opening) -> Path:
+def in_order(location: Path, opening: OpenRequest) -> Path:
     """GDAL needs nodes before the ways that use them, which editors and Overpass do not promise."""
     with reading(opening.path, *PARSE_ERRORS):
         if location.suffix == ".pbf" and _is_sorted(location):
@@ -77,7 +77,7 @@ def _is_sorted(location: Path) -> bool:
     return next((isinstance(item, osmium.osm.Node) for item in processor), True)
 
 
-def open_osm(location: Path, layer: str, opening: Opening) -> Layer:
+def open_osm(location: Path, layer: str, opening: OpenRequest) -> Layer:
     """Without GDAL's own index, which needs rising, positive ids."""
     settings = shutil.copyfile(Path(__file__).with_name("osmconf.ini"), opening.new_file("osmconf.ini"))
     plain = open_gdal(location, layer, opening, USE_CUSTOM_INDEXING="NO", CONFIG_FILE=str(settings))

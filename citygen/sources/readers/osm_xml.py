@@ -6,13 +6,13 @@ from itertools import count
 from pathlib import Path
 from xml.etree import ElementTree
 
-from citygen.sources.readers.layer import Opening, reading
+from citygen.sources.readers.layer import OpenRequest, reading
 
 NEEDS_TIDYING = re.compile(rb"""action=["']delete|visible=["']false|<nd [^>]*lat=""")
 NEW_IDS = 1 << 44  # above any real id
 
 
-def tidied(location: Path, opening: Opening) -> Path:
+def tidied(location: Path, opening: OpenRequest) -> Path:
     """Without what an editor has deleted, and with nodes and ways for the points of Overpass's `out geom`."""
     with location.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
         if not NEEDS_TIDYING.search(content):

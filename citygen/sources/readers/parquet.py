@@ -9,7 +9,7 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from citygen.sources.readers.layer import BATCH_ROWS, WKB, Box, Layer, NoFootprintsError, Opening, reading
+from citygen.sources.readers.layer import BATCH_ROWS, WKB, Box, Layer, NoFootprintsError, OpenRequest, reading
 
 SIDES = "xmin", "ymin", "xmax", "ymax"
 
@@ -47,7 +47,7 @@ class ParquetLayer(Layer):
         return pa.array(shapes.to_wkb().to_numpy(), pa.binary(), from_pandas=True)
 
 
-def open_parquet(location: Path, opening: Opening) -> ParquetLayer:
+def open_parquet(location: Path, opening: OpenRequest) -> ParquetLayer:
     with reading(opening.path, ValueError, KeyError, TypeError), pq.ParquetFile(location) as file:
         names, metadata = file.schema_arrow.names, file.metadata
         geo = json.loads((metadata.metadata or {}).get(b"geo", "{}"))

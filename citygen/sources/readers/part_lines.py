@@ -8,7 +8,7 @@ import pyarrow as pa
 import shapely
 
 from citygen.sources.readers.gdal import GdalLayer, list_layers, open_gdal
-from citygen.sources.readers.layer import BATCH_ROWS, WKB, Box, Layer, Opening
+from citygen.sources.readers.layer import BATCH_ROWS, WKB, Box, Layer, OpenRequest
 from citygen.sources.tags import PACKED
 
 AREAS, LINES = "multipolygons", "lines"
@@ -28,7 +28,7 @@ class PartLines(Layer):
         return (batch.rename_columns([*columns, WKB]) for batch in self.lines.batches(own, box, size))
 
 
-def lines_beside(layer: Layer, opening: Opening) -> Layer | None:
+def lines_beside(layer: Layer, opening: OpenRequest) -> Layer | None:
     """The lines that came out of the same OpenStreetMap file as a layer of areas, if there are any."""
     if not (type(layer) is GdalLayer and layer.layer == AREAS and LINES in list_layers(layer.location, layer.label)):
         return None

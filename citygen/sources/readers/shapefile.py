@@ -5,7 +5,7 @@ from pathlib import Path
 
 from citygen.errors import InputError
 from citygen.sources.readers.gdal import open_gdal
-from citygen.sources.readers.layer import Layer, Opening, unreadable
+from citygen.sources.readers.layer import Layer, OpenRequest, unreadable
 from citygen.sources.readers.text import UNMARKED_WINDOWS, head_of, is_utf8
 
 NO_LANGUAGE = 0, 87  # in a .dbf's header: unset, and the writer's default
@@ -16,7 +16,7 @@ def part_of(location: Path, suffix: str) -> Path:
     return upper if upper.exists() and not lower.exists() else lower
 
 
-def check_whole(location: Path, opening: Opening) -> None:
+def check_whole(location: Path, opening: OpenRequest) -> None:
     for suffix in (".shp", ".shx", ".dbf"):
         if not (part := part_of(location, suffix)).is_file():
             raise InputError(
@@ -29,7 +29,7 @@ def check_whole(location: Path, opening: Opening) -> None:
             raise unreadable(opening.path, f"{part.name} is cut off")
 
 
-def open_shapefile(location: Path, name: str, opening: Opening) -> Layer:
+def open_shapefile(location: Path, name: str, opening: OpenRequest) -> Layer:
     table, encoding = part_of(location, ".dbf"), opening.encoding
     head = head_of(table)
     if not encoding and not part_of(location, ".cpg").is_file() and head[29] in NO_LANGUAGE:

@@ -4,7 +4,7 @@ import codecs
 import shutil
 from pathlib import Path
 
-from citygen.sources.readers.layer import Opening
+from citygen.sources.readers.layer import OpenRequest
 
 BLOCK = 1 << 20
 MARKS = {
@@ -37,7 +37,7 @@ def is_utf8(location: Path, offset: int = 0) -> bool:
     return True
 
 
-def in_utf8(location: Path, opening: Opening) -> Path:
+def in_utf8(location: Path, opening: OpenRequest) -> Path:
     """The file itself, or a copy."""
     encoding = marked_encoding(head_of(location)) or opening.encoding
     if not encoding and is_utf8(location):

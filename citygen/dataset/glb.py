@@ -1,0 +1,224 @@
+"""Tiles as binary glTF 2.0, straight from a mesh's arrays."""
+
+import struct
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+import numpy as np
+from pydantic_core import to_json
+
+from citygen.dataset.nodes import FEATURE, NO_MATERIAL, Node, Primitive
+from citygen.materials.material import WHITE, Image, MapKind, Material
+
+COMPONENT_TYPES = {"i1": 5120, "u1": 5121, "i2": 5122, "u2": 5123, "u4": 5125, "f4": 5126}
+VERTICES, INDICES = 34962, 34963
+SAMPLER = {"magFilter": 9729, "minFilter": 9987, "wrapS": 10497, "wrapT": 10497}  # trilinear, repeating
+MOST_SHORT_VERTICES = 65535  # index 65,535 itself is reserved
+MOST_BYTES = 2**32 - 1
+
+Json = dict[str, Any]
+_quoted = lru_cache(maxsize=4096)(quote)
+
+
+class TooLargeError(Exception):
+    """The tile does not fit a GLB's 32-bit length."""
+
+
+INSTANCING = ["EXT_mesh_gpu_instancing", "EXT_instance_features"]
+
+
+@dataclass(frozen=True)
+class MaterialSet:
+    """What all tiles of one object share."""
+
+    materials: list[Material]
+    texture_folder: str  # as seen from a tile
+    embedded: Mapping[str, Path] | None  # each image's file by its name, if all images go into the tiles
+    copyright: str
+    shares_images: bool = False  # those of one `identity` are stored once
+
+    def uri(self, image: Image) -> str:
+        return _quoted(f"{self.texture_folder}/{image.name}")
+
+
+def write_glb(name: str, translation: list[float], nodes: list[Node], material_set: MaterialSet) -> list[Any]:
+    """A tile's file, as buffers to be written one after another."""
+    document = Document(material_set)
+    document.add(nodes, translation)
+    return document.to_buffers(name)
+
+
+def _unless_empty(**entries: object) -> Json:
+    return {key: value for key, value in entries.items() if value}
+
+
+@lru_cache
+def kind_of(dtype: np.dtype, shape: tuple[int, ...]) -> Json:
+    """An accessor's description. Whole numbers in a vector stand for fractions."""
+    kind = {"componentType": COMPONENT_TYPES[dtype.str[1:]], "type": f"VEC{shape[0]}" if shape else "SCALAR"}
+    return kind | ({"normalized": True} if shape and dtype.kind != "f" else {})
+
+
+def index_type(vertices: int) -> np.dtype:
+    return np.dtype(np.uint16 if vertices <= MOST_SHORT_VERTICES else np.uint32)
+
+
+class Document:
+    """The lists of a glTF file as they grow. Each method adds an entry and returns what refers to it."""
+
+    def __init__(self, material_set: MaterialSet) -> None:
+        self.material_set = material_set
+        self.nodes: list[Json] = []
+        self.meshes: list[Json] = []
+        self.materials: list[Json] = []
+        self.images: list[Json] = []
+        self.accessors: list[Json] = []
+        self.views: list[Json] = []
+        self.buffers: list[Any] = []
+        self.used: dict[str, bool] = {}  # extensions, and whether each is required
+        self.numbers: dict[int, int] = {}  # of the materials, by their index in the wardrobe
+        self.image_numbers: dict[str, int] = {}  # by identity
+        self.extras: Json = {}  # of the scene
+        self.size = 0
+
+    def add(self, nodes: list[Node], translation: list[float]) -> None:
+        first = len(self.meshes)
+        self.meshes += map(self.mesh, nodes)
+        self.nodes += [
+            {"name": node.name, "mesh": mesh, "translation": translation} | self.marks(node)
+            for mesh, node in enumerate(nodes, first)
+        ]
+
+    def content(self, name: str) -> Json:
+        return {
+            "asset": {"version": "2.0", "generator": "citygen"} | _unless_empty(copyright=self.material_set.copyright),
+            **_unless_empty(
+                extensionsUsed=sorted(self.used, reverse=True, key=lambda one: (one not in INSTANCING, one)),
+                extensionsRequired=[one for one, is_required in self.used.items() if is_required],
+            ),
+            "scene": 0,
+            "scenes": [{"name": name, "nodes": list(range(len(self.nodes)))} | _unless_empty(extras=self.extras)],
+            "nodes": self.nodes,
+            "meshes": self.meshes,
+            **_unless_empty(
+                materials=self.materials,
+                textures=[{"sampler": 0, "source": index} for index in range(len(self.images))],
+                samplers=[SAMPLER] if self.images else [],
+                images=self.images,
+            ),
+            "accessors": self.accessors,
+            "bufferViews": self.views,
+            "buffers": [{"byteLength": self.size}],
+        }
+
+    def to_buffers(self, name: str) -> list[Any]:
+        """The file, as buffers to be written one after another."""
+        text = to_json(self.content(name))  # several times as fast as the json module
+        text += b" " * (-len(text) % 4)
+        length = 28 + len(text) + self.size
+        if length > MOST_BYTES:
+            raise TooLargeError(length)
+        header = struct.pack("<4sIII4s", b"glTF", 2, length, len(text), b"JSON")
+        return [header + text + struct.pack("<I4s", self.size, b"BIN\0"), *self.buffers]
+
+    def mesh(self, node: Node) -> Json:
+        return {"name": node.name, "primitives": list(map(self.primitive, node.primitives))}
+
+    def geometry(self, primitive: Primitive) -> Json:
+        attributes = {name: self.accessor(array, VERTICES) for name, array in primitive.attributes.items()}
+        positions = self.accessors[attributes["POSITION"]]
+        positions["min"], positions["max"] = primitive.extent
+        indices = primitive.triangles.ravel().astype(index_type(positions["count"]), copy=False)
+        return {"attributes": attributes, "indices": self.accessor(indices, INDICES)}
+
+    def primitive(self, primitive: Primitive) -> Json:
+        entry = self.geometry(primitive)
+        if primitive.material != NO_MATERIAL:
+            entry["material"] = self.material_number(primitive.material)
+        if features := primitive.features:
+            self.used["EXT_mesh_features"] = False
+            entry["extensions"] = {"EXT_mesh_features": self.feature_ids(features)}
+        return entry
+
+    def feature_ids(self, count: int) -> Json:
+        return {"featureIds": [{"featureCount": count, "attribute": 0}]}
+
+    def instances(self, columns: dict[str, np.ndarray]) -> Json:
+        return {name: self.accessor(array) for name, array in columns.items()}
+
+    def marks(self, node: Node) -> Json:
+        marks = _unless_empty(extras=node.extras)
+        if node.instances:
+            attributes = self.instances(node.instances)
+            ids = self.feature_ids(len(np.unique(node.instances[FEATURE])))
+            marks["extensions"] = dict(zip(INSTANCING, [{"attributes": attributes}, ids], strict=True))
+            self.used |= zip(INSTANCING, [True, False], strict=True)
+        return marks
+
+    def material_number(self, index: int) -> int:
+        if index not in self.numbers:
+            self.numbers[index] = self.material(self.material_set.materials[index])
+        return self.numbers[index]
+
+    def accessor(self, array: np.ndarray, target: int = 0) -> int:
+        view = self.view(np.ascontiguousarray(array).data, **({"target": target} if target else {}))
+        self.accessors.append({"bufferView": view, "count": len(array), **kind_of(array.dtype, array.shape[1:])})
+        return len(self.accessors) - 1
+
+    def view(self, data: memoryview, **more: int) -> int:
+        self.views.append({"buffer": 0, "byteOffset": self.size, "byteLength": data.nbytes, **more})
+        self.buffers.append(data)
+        if padding := -data.nbytes % 4:
+            self.buffers.append(bytes(padding))
+        self.size += data.nbytes + padding
+        return len(self.views) - 1
+
+    def material(self, material: Material) -> int:
+        def slot(name: str, kind: MapKind) -> Json:
+            return {name: {"index": self.image(material.maps[kind])}} if kind in material.maps else {}
+
+        surface = {"metallicFactor": material.metallic, "roughnessFactor": material.roughness}
+        entry: Json = {
+            "name": material.name,
+            "pbrMetallicRoughness": surface
+            | ({} if material.color == WHITE else {"baseColorFactor": [*material.color, 1]})
+            | slot("baseColorTexture", "albedo")
+            | slot("metallicRoughnessTexture", "roughness"),
+            **slot("normalTexture", "normal"),
+            **slot("emissiveTexture", "emissive"),
+        }
+        if "emissive" in material.maps:
+            entry["emissiveFactor"] = [1, 1, 1]
+        if occlusion := material.maps.get("occlusion"):
+            entry["occlusionTexture"] = {"index": self.image(occlusion), "texCoord": 1}
+        if material.cutout is not None:
+            entry |= {"alphaMode": "MASK", "alphaCutoff": material.cutout}
+        if material.double_sided:
+            entry["doubleSided"] = True
+        if detail := material.maps.get("detail"):
+            entry["extras"] = {
+                "detail": detail.name,
+                "detail_uri": self.material_set.uri(detail),
+                "detail_width": material.detail_width,
+            }
+        self.materials.append(entry)
+        return len(self.materials) - 1
+
+    def image(self, image: Image) -> int:
+        if self.material_set.shares_images and image.identity in self.image_numbers:
+            return self.image_numbers[image.identity]
+        self.image_numbers[image.identity] = len(self.images)
+        stem, _, suffix = image.name.rpartition(".")
+        if self.material_set.embedded is None and image.data is None:
+            self.images.append({"name": stem, "uri": self.material_set.uri(image)})
+        else:
+            copy = (self.material_set.embedded or {}).get(image.name)
+            view = self.view(memoryview(copy.read_bytes() if copy else image.read()))
+            self.images.append(
+                {"name": stem, "bufferView": view, "mimeType": "image/png" if suffix == "png" else "image/jpeg"}
+            )
+        return len(self.images) - 1

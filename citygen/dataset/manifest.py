@@ -1,0 +1,175 @@
+"""manifest.json: every file of a city, and what it was made from."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import Field, ValidationError
+
+from citygen.config.document import missing_file
+from citygen.dataset.files import adapter
+from citygen.dataset.kinds import FIRST_KINDS, Traits
+from citygen.errors import InputError
+
+FORMAT = 1
+MANIFEST = "manifest.json"
+
+# A manifest decides which files a build replaces and removes, so its paths must stay inside the folder.
+_NAME = r"[^./\\:\x00][^/\\:\x00]*"
+OwnPath = Annotated[
+    str, Field(pattern=rf"^(tiles|tables|textures/{_NAME})/{_NAME}$|^(problems\.geojson|terrain\.tif)$")
+]
+Cell = tuple[int, int] | None
+SidecarKind = Literal["lod", "collision"]
+POSTFIXES: dict[SidecarKind, str] = {"lod": "_LOD", "collision": "_collision"}  # to a tile's name
+
+
+@dataclass(frozen=True)
+class File:
+    object: str
+    path: OwnPath
+    bytes: int
+    digest: str
+
+
+@dataclass(frozen=True)
+class Tile(File):
+    cell: Cell
+    bounds: tuple[float, float, float, float]
+    triangles: int
+    kind: str = "buildings"
+    features: int = 0  # how many feature ids it has
+    buildings: int = 0  # these two repeat `features` for their own kind. Older manifests have only them.
+    trees: int = 0
+
+    def __post_init__(self) -> None:
+        count = self.features or self.buildings or self.trees or 1
+        vars(self).update(features=count, **{kind: count * (kind == self.kind) for kind in ("buildings", "trees")})
+
+
+@dataclass(frozen=True)
+class TileSidecar(File):
+    """A tile's low detail or collision."""
+
+    kind: SidecarKind
+    tile: OwnPath
+    triangles: int
+    texel: float | None = None  # of low detail, in metres
+
+
+@dataclass(frozen=True)
+class Table(File):
+    """One for each cell that holds a feature, even if none of them could be built."""
+
+    cell: Cell
+    tile: OwnPath | None
+    inputs: str  # the fingerprint of all that the table and its tile depend on
+    members: str  # the fingerprint of its features' ids alone
+    features: int
+    repaired: int
+    defaulted: int
+    skipped: dict[str, int]  # by reason
+    bases: list[str]  # and the names of roofs that are worn without their walls
+    parts: int = 0  # these are not among `features` and `skipped`
+    skipped_parts: int = 0
+    rulesets: list[str] = field(default_factory=list)  # the digests of those that its buildings have
+    attached: int = 0  # points of the layers of attachments that lie on its roofs
+    kind: str = "buildings"
+
+
+@dataclass(frozen=True)
+class Texture(File):
+    source: str  # the identity of the user's image, or of the drawing, that it is a copy of
+
+
+@dataclass(frozen=True)
+class Manifest:
+    format: int
+    crs: str
+    origin: tuple[float, float]
+    longitude: float
+    latitude: float
+    convergence: float
+    attribution: str = ""
+    objects: dict[str, dict[str, Any]] = field(default_factory=dict)  # the settings each was built with
+    kinds: dict[str, Traits] = field(default_factory=dict)
+    tiles: list[Tile] = field(default_factory=list)
+    companions: list[TileSidecar] = field(default_factory=list)
+    tables: list[Table] = field(default_factory=list)
+    textures: list[Texture] = field(default_factory=list)
+    reports: list[File] = field(default_factory=list)  # about the whole city
+    export: dict[str, bool] = field(default_factory=dict)  # its options, if citygen export wrote this folder
+
+    def files(self) -> Iterator[File]:
+        yield from self.tiles
+        yield from self.companions
+        yield from self.tables
+        yield from self.textures
+        yield from self.reports
+
+    def traits(self, kind: str) -> Traits:
+        """The traits of a kind of object, or the defaults if the manifest does not describe it."""
+        return self.kinds.get(kind) or FIRST_KINDS.get(kind, Traits())
+
+    @property
+    def lods(self) -> list[TileSidecar]:
+        return [one for one in self.companions if one.kind == "lod"]
+
+    def sidecars_by_tile(self) -> dict[str, list[TileSidecar]]:
+        found: dict[str, list[TileSidecar]] = {}
+        for one in self.companions:
+            found.setdefault(one.tile, []).append(one)
+        return found
+
+    def to_bytes(self) -> bytes:
+        """JSON with a line for each file, so that a diff shows what changed."""
+        lines = []
+        for key, value in vars(self).items():
+            if value and isinstance(value, list):
+                entries = ",\n".join(f"  {json.dumps(vars(entry))}" for entry in value)
+                lines.append(f' "{key}": [\n{entries}\n ]')
+            elif value or key not in ("companions", "export"):
+                lines.append(f' "{key}": {json.dumps(value, default=vars)}')
+        return ("{\n" + ",\n".join(lines) + "\n}\n").encode()
+
+
+def open_manifest(folder: Path) -> tuple[Path, Manifest]:
+    """The build folder that a user means by this path, and its manifest."""
+    if not folder.exists():
+        raise InputError(f"{folder}: {missing_file(folder, 'folder')}")
+    folder = folder.parent if folder.name == MANIFEST and folder.is_file() else folder
+    if (manifest := read_manifest(folder)) is None:
+        raise InputError(f"{folder}: has no {MANIFEST}, so it holds no city. Make one with citygen build.")
+    return folder, manifest
+
+
+def refuse_compressed(folder: Path, manifest: Manifest) -> None:
+    """For what reads the tiles' meshes."""
+    if manifest.export.get("compress"):
+        raise InputError(
+            f"{folder}: was exported with --compress, and citygen reads only plain meshes. "
+            "Open the build that it came from, or export without --compress."
+        )
+
+
+def read_manifest(folder: Path) -> Manifest | None:
+    path = folder / MANIFEST
+    try:
+        content = json.loads(path.read_bytes())
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    except (ValueError, RecursionError, IsADirectoryError):
+        content = None
+    version = content.get("format") if isinstance(content, dict) else None
+    if isinstance(version, int) and version > FORMAT:
+        raise InputError(
+            f"{path}: has format {version}, and this citygen reads up to format {FORMAT}. Upgrade citygen."
+        )
+    try:
+        return adapter(Manifest).validate_python(content)
+    except ValidationError:
+        raise InputError(
+            f"{path}: damaged, or not written by citygen. Use another folder, or remove that file and build again."
+        ) from None

@@ -1,0 +1,114 @@
+"""All that one GLB of a build holds."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from citygen.arrays import Bools
+from citygen.dataset.glb import INSTANCING, Json, MaterialSet, write_glb
+from citygen.dataset.glb_reader import Glb, open_glb
+from citygen.dataset.nodes import FEATURE, NO_MATERIAL, Node, Primitive
+from citygen.digests import digest_bytes
+from citygen.materials.material import Image, MapKind, Material
+
+SLOTS: dict[str, MapKind] = {
+    "baseColorTexture": "albedo",
+    "metallicRoughnessTexture": "roughness",
+    "normalTexture": "normal",
+    "emissiveTexture": "emissive",
+    "occlusionTexture": "occlusion",
+}
+
+
+class Scene(NamedTuple):
+    name: str
+    translation: list[float]  # of every node, from the city's origin
+    nodes: list[Node]
+    materials: list[Material]
+
+    @property
+    def triangles(self) -> int:
+        """With each instance counted."""
+        return sum(
+            len(one.triangles) * (len(node.instances[FEATURE]) if node.instances else 1)
+            for node in self.nodes
+            for one in node.primitives
+        )
+
+    def to_glb(self, material_set: MaterialSet) -> list[Any]:
+        """With its own materials in the wardrobe."""
+        return write_glb(self.name, self.translation, self.nodes, replace(material_set, materials=self.materials))
+
+    def only(self, features: Bools) -> "Scene":
+        """Without the other features. `features` is indexed by feature id."""
+        nodes = (_cut(node, features) for node in self.nodes)
+        return self._replace(nodes=[node for node in nodes if node.primitives])
+
+
+def _cut(node: Node, features: Bools) -> Node:
+    if node.instances:
+        kept = features[node.instances[FEATURE].astype(np.intp)]
+        instances = {name: column[kept] for name, column in node.instances.items()}
+        return node._replace(instances=instances, primitives=node.primitives if kept.any() else [])
+    if node.extras and "feature" in node.extras:
+        return node if features[node.extras["feature"]] else node._replace(primitives=[])
+    cut = (
+        one.only(features[one.attributes[FEATURE].astype(np.intp)]) if FEATURE in one.attributes else one
+        for one in node.primitives
+    )
+    return node._replace(primitives=[one for one in cut if len(one.triangles)])
+
+
+def read_scene(folder: Path, path: str) -> Scene:
+    """A tile or a companion, as citygen wrote it. An image's `identity` is its path in the build, or its digest."""
+    with open_glb(folder, path) as glb:
+        document = glb.document
+        nodes = [_node(glb, node) for node in document["nodes"]]
+        materials = [_material(glb, folder, one) for one in document.get("materials", [])]
+        return Scene(document["scenes"][0]["name"], document["nodes"][0]["translation"], nodes, materials)
+
+
+def _arrays(glb: Glb, accessors: dict[str, int]) -> dict[str, np.ndarray]:
+    arrays = {name: glb.stored(accessor) for name, accessor in accessors.items()}
+    return {name: array[:, 0] if array.shape[1] == 1 else array for name, array in arrays.items()}
+
+
+def _node(glb: Glb, node: Json) -> Node:
+    primitives = [
+        Primitive(
+            one.get("material", NO_MATERIAL), _arrays(glb, one["attributes"]), glb.triangles(one).astype(np.uint32)
+        )
+        for one in glb.document["meshes"][node["mesh"]]["primitives"]
+    ]
+    instancing = node.get("extensions", {}).get(INSTANCING[0])
+    return Node(node["name"], primitives, instancing and _arrays(glb, instancing["attributes"]), node.get("extras"))
+
+
+def _material(glb: Glb, folder: Path, described: Json) -> Material:
+    def file(uri: str) -> Image:
+        path = glb.beside(uri)
+        return Image(path.name, path, f"textures/{path.parent.name}/{path.name}")
+
+    def image(entry: Json) -> Image:
+        if "uri" in entry:
+            return file(entry["uri"])
+        data, suffix = glb.view(entry["bufferView"]), ".png" if entry["mimeType"] == "image/png" else ".jpg"
+        return Image(entry["name"] + suffix, folder, digest_bytes(data), data=data)
+
+    surface, extras = described["pbrMetallicRoughness"], described.get("extras", {})
+    maps = {SLOTS[slot]: image(glb.document["images"][index]) for slot, index in glb.maps(described).items()}
+    if "detail_uri" in extras:
+        maps["detail"] = file(extras["detail_uri"])
+    red, green, blue, _ = surface.get("baseColorFactor", [1.0] * 4)
+    return Material(
+        name=described["name"],
+        maps=maps,
+        color=(red, green, blue),
+        roughness=surface["roughnessFactor"],
+        metallic=surface["metallicFactor"],
+        detail_width=extras.get("detail_width", 0.0),
+        cutout=described.get("alphaCutoff"),
+        double_sided=described.get("doubleSided", False),
+    )

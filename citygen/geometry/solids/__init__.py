@@ -1,0 +1,1 @@
+"""Each building as a closed volume, for collision and CityJSON."""

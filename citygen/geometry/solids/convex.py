@@ -1,0 +1,106 @@
+"""Closed volumes as a few convex pieces: one over each convex cell of the ground face, so courtyards stay open."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import shapely
+
+from citygen.arrays import Bools, Floats, Ints, run_starts, stacked
+from citygen.geometry.roofing.plane import cross
+from citygen.geometry.solids.closing import Side, Solids
+from citygen.geometry.solids.seams import edges_of, regions_of, twins_of
+
+ON_EDGE = 1.5  # grid steps; a roof's rim is rounded, so it may lie this far outside its cell
+THINNEST = 0.01  # metres; a flat mesh's hull is given this depth
+
+
+def convex_pieces(solids: Solids) -> Iterator[tuple[int, Ints, Ints]]:
+    """The building, points and triangles of each piece, in order. It is the hull of all that stands on its cell."""
+    patches = solids.patches
+    if not len(patches.triangles):
+        return
+    ground = patches.triangles[solids.side == Side.GROUND, ::-1]
+    cell, diagonals, beside = _cells(patches.points, ground)
+    body = np.zeros(cell.max() + 1, np.int64)
+    body[cell] = patches.body[ground[:, 0]]
+
+    plan, order = patches.points[:, :2].astype(float), np.argsort(cell, kind="stable")
+    shapes = shapely.convex_hull(shapely.multipoints(plan[ground[order].ravel()], indices=cell[order].repeat(3)))
+    within, point = shapely.STRtree(shapely.points(plan)).query(shapes, "dwithin", ON_EDGE)
+    is_own = body[within] == patches.body[point]
+    diagonal, crossings = _crossings(solids, diagonals)
+    cell, points = stacked(
+        (within[is_own], patches.points[point[is_own]]), (beside[diagonal].ravel(), crossings.repeat(2, axis=0))
+    )
+    order = np.lexsort([*points.T, cell])
+    groups = np.split(points[order], run_starts(cell[order])[1:-1])
+    for building, group in zip(solids.building[body].tolist(), groups, strict=True):
+        corners, triangles = _hull((group - group[0]).astype(float))
+        yield building, group[corners], triangles
+
+
+def hull_of(points: Floats) -> tuple[Floats, Ints]:
+    """Points and outward triangles. Points that lie in a plane or on a line are first spread to either side."""
+    centred = points - points.mean(axis=0)
+    for axis in np.linalg.eigh(centred.T @ centred)[1].T:
+        if np.ptp(points @ axis) < THINNEST / 2:
+            points = np.concatenate([points - axis * THINNEST / 2, points + axis * THINNEST / 2])
+    points = points.round(3)  # so that no two corners become one in float32
+    corners, triangles = _hull(points)
+    return points[corners], triangles
+
+
+def _hull(points: Floats) -> tuple[Ints, Ints]:
+    """Which points are corners, and outward triangles over those."""
+    from scipy.spatial import ConvexHull
+
+    hull = ConvexHull(points)
+    a, b, c = points[hull.simplices.T]
+    is_inward = np.linalg.det(np.stack([b - a, c - a, hull.equations[:, :3]], axis=1)) < 0
+    corners, triangles = np.unique(
+        np.where(is_inward[:, None], hull.simplices[:, ::-1], hull.simplices), return_inverse=True
+    )
+    return corners, triangles.reshape(-1, 3)
+
+
+def _cells(points: Ints, triangles: Ints) -> tuple[Ints, Ints, Ints]:
+    """Hertel and Mehlhorn's merging: a diagonal goes, the longest first, if that leaves no inward corner.
+
+    Returns the cell of each triangle, the diagonals that stay (n, 2), and the cells beside those (n, 2).
+    """
+    (tail, head), twins = edges_of(triangles), twins_of(triangles)
+    course, edges = (points[head] - points[tail])[:, :2].T.astype(float), np.arange(len(tail))
+    after, before = (edges - edges % 3 + (edges + step) % 3 for step in (1, 2))
+    trying = np.flatnonzero(twins > edges)
+    trying = trying[np.argsort(-(course[:, trying] ** 2).sum(axis=0), kind="stable")]
+    is_gone = np.zeros(len(edges), bool)
+    while len(trying):
+        sides = trying, twins[trying]
+        turns = [cross(course[:, before[one]], course[:, after[other]]) for one, other in (sides, sides[::-1])]
+        trying = trying[(turns[0] >= 0) & (turns[1] >= 0)]
+
+        # Diagonals that follow each other round a cell must not go in the same round.
+        rank = np.full(len(edges), len(trying))
+        rank[trying] = rank[twins[trying]] = np.arange(len(trying))
+        rivals = [rank[step[side]] for step in (before, after) for side in (trying, twins[trying])]
+        goes: Bools = rank[trying] < np.minimum.reduce(rivals)
+        sides = trying[goes], twins[trying[goes]]
+        for one, other in (sides, sides[::-1]):
+            after[before[one]], before[after[other]] = after[other], before[one]
+            is_gone[one] = True
+        trying = trying[~goes]
+    cell, kept = regions_of(twins, is_gone), np.flatnonzero((twins > edges) & ~is_gone)
+    return cell, np.stack([tail[kept], head[kept]], axis=1), cell[np.stack([kept, twins[kept]], axis=1) // 3]
+
+
+def _crossings(solids: Solids, diagonals: Ints) -> tuple[Ints, Ints]:
+    """The columns diagonal and point, for where a fold of a roof passes over one."""
+    patches, twins = solids.patches, twins_of(solids.patches.triangles)
+    face, is_roof = patches.face.repeat(3), (solids.side == Side.ROOF).repeat(3)
+    folds = np.stack(edges_of(patches.triangles), axis=1)[is_roof & is_roof[twins] & (face < face[twins])]
+    lines = [shapely.linestrings(patches.points[ends, :2].astype(float)) for ends in (folds, diagonals)]
+    diagonal, fold = shapely.STRtree(lines[0]).query(lines[1], "crosses")
+    is_own = patches.body[diagonals[diagonal, 0]] == patches.body[folds[fold, 0]]
+    (start, end), (tail, head) = (patches.points[ends[is_own].T] for ends in (diagonals[diagonal], folds[fold]))
+    share = cross((end - start).T, (start - tail).T) / cross((end - start).T, (head - tail).T)
+    return diagonal[is_own], tail + np.rint(share[:, None] * (head - tail)).astype(np.int64)

@@ -1,0 +1,95 @@
+"""A closed surface's triangles joined into flat polygons, which may have holes."""
+
+from typing import NamedTuple
+
+import numpy as np
+import shapely
+
+from citygen.arrays import Bools, Floats, Ints, count_groups, parents_of, ranges, reduce_groups, run_starts, starts_of
+from citygen.geometry.footprints import Footprints
+from citygen.geometry.solids.seams import Patches, edges_of, regions_of, twins_of
+
+MOST_WARP = 4  # grid steps from a polygon's plane; at millimetres, within the centimetre that val3dity allows
+STRAIGHT = 1  # grid steps from a line
+
+
+class Polygons(NamedTuple):
+    """In the order of their triangles. Rings are open, and a polygon's first is anticlockwise as seen from outside."""
+
+    points: Ints  # (corners,)
+    ring_starts: Ints  # (rings + 1,) into those
+    polygon_starts: Ints  # (polygons + 1,) into rings
+    triangle: Ints  # (polygons,) one that it covers
+
+
+def polygons_of(patches: Patches) -> Polygons:
+    """A face that is warped, or whose rings touch, stays in triangles."""
+    twins, face = twins_of(patches.triangles), patches.face.repeat(3)
+    is_joined = face == face[twins]
+    a, b, c = patches.points[patches.triangles.T]
+    areas = np.cross(b - a, c - a).astype(float)
+    while True:
+        region = regions_of(twins, is_joined)
+        of_edge = region.repeat(3)
+        normals = np.array([np.bincount(region, axis) for axis in areas.T], float).T
+        rim = np.flatnonzero(of_edge != of_edge[twins])
+        tail, head = (ends[rim] for ends in edges_of(patches.triangles))
+        leaving, arriving = (of_edge[rim] * len(patches.points) + ends for ends in (tail, head))
+        following = np.empty(len(rim), np.int64)
+        following[np.argsort(arriving, kind="stable")] = np.argsort(leaving, kind="stable")
+
+        order, starts = _cycles(following)
+        corners = _without_straights(patches.points, tail[order], starts)
+        first = np.unique(region, return_index=True)[1]
+        polygons, is_sound = _assemble(patches.points, corners, starts, of_edge[rim[order]], normals, first)
+        keys = np.sort(leaving)
+        is_sound[keys[1:][keys[1:] == keys[:-1]] // len(patches.points)] = False
+        is_sound |= np.bincount(region) == 1
+        if is_sound.all():
+            return polygons
+        is_joined &= is_sound[of_edge]
+
+
+def _cycles(following: Ints) -> tuple[Ints, Ints]:
+    """An order that goes round each cycle of a permutation from its least member, and the cycles' `starts`."""
+    least, steps = np.arange(len(following)), np.zeros(len(following), np.int64)  # how far ahead that lies
+    ahead, stride = following, 1
+    while (is_less := least[ahead] < least).any():
+        least, steps = np.where(is_less, least[ahead], least), np.where(is_less, steps[ahead] + stride, steps)
+        ahead, stride = ahead[ahead], 2 * stride
+    order = np.lexsort([-steps, steps > 0, least])
+    return order, run_starts(least[order])
+
+
+def _without_straights(points: Ints, corners: Ints, starts: Ints) -> Ints:
+    """With -1 for each corner that only two rings share, and that lies on a straight edge of theirs."""
+    each = np.arange(len(starts))
+    rings = Footprints(np.empty(len(corners)), np.empty(len(corners)), starts, each, each)
+    before, after = (points[corners[step]] - points[corners] for step in (rings.previous_point, rings.next_point))
+    is_straight = np.linalg.norm(np.cross(before, after), axis=1) <= STRAIGHT * np.linalg.norm(after - before, axis=1)
+    is_spare = np.bincount(corners, minlength=len(points)) == 2
+    is_spare[corners[~is_straight | ((before * after).sum(axis=1) > 0)]] = False
+    is_spare[corners[(count_groups(~is_spare[corners], starts) < 3)[rings.ring_of_point]]] = False
+    return np.where(is_spare[corners], -1, corners)
+
+
+def _assemble(
+    points: Ints, corners: Ints, starts: Ints, region: Ints, normals: Floats, triangle: Ints
+) -> tuple[Polygons, Bools]:
+    """The rings of each region with its outline first, and which regions are flat and valid."""
+    of_ring = region[starts[:-1]]
+    corners, region, starts = corners[corners >= 0], region[corners >= 0], starts_of(corners >= 0)[starts]
+    offsets = (points[corners] - points[corners[np.unique(region, return_index=True)[1]]][region]).astype(float)
+    facing = np.abs(normals).argmax(axis=1)[region]  # each is seen along the axis that it faces most
+    x, y = (offsets[np.arange(len(corners)), (facing + step) % 3] for step in (1, 2))
+    each = np.arange(len(starts))
+    rings = np.lexsort([-np.abs(Footprints(x, y, starts, each, each).ring_areas), of_ring])
+    sizes, polygon_starts = np.diff(starts)[rings], starts_of(np.bincount(of_ring))
+    order = ranges(starts[rings], sizes)
+    seen = Footprints(x[order], y[order], starts_of(sizes), polygon_starts, np.arange(len(polygon_starts)))
+
+    lengths = np.linalg.norm(normals, axis=1)
+    depth = (offsets[order] * normals[parents_of(np.diff(seen.polygon_point_starts))]).sum(axis=1)
+    low, high = (reduce_groups(pick, depth, seen.polygon_point_starts) for pick in (np.minimum, np.maximum))
+    is_sound = (high - low < 2 * MOST_WARP * lengths) & shapely.is_valid(seen.to_shapely())
+    return Polygons(corners[order], seen.ring_starts, polygon_starts, triangle), is_sound

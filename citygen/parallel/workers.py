@@ -1,0 +1,131 @@
+"""Running tasks on all cores of this machine."""
+
+import gc
+import importlib
+import os
+import signal
+import threading
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import BrokenExecutor, Future
+from contextlib import suppress
+from queue import SimpleQueue
+from typing import Any, Protocol, TypeVar
+
+from citygen.errors import CitygenError
+
+Task = TypeVar("Task")
+Result = TypeVar("Result")
+Progress = Callable[[str, int, int], None]  # a stage's name, and how much of how much is done
+
+# Each process is one core's worth of work, so libraries should start no threads of their own.
+ONE_THREAD = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1", "GDAL_NUM_THREADS": "1"}
+
+
+def no_progress(stage: str, done: int, total: int) -> None:
+    """The `Progress` of a run that shows none."""
+
+
+class Workers(Protocol):
+    @property
+    def count(self) -> int: ...
+
+    def map(self, function: Callable[[Task], Result], tasks: Sequence[Task]) -> Iterator[Result]:
+        """The results, in the order in which they finish."""
+
+    def close(self) -> None: ...
+
+
+class LocalWorkers:
+    """This process and `count - 1` others, which start only when there is work to share.
+
+    A process gets no task until it has finished importing, so a small build never waits for one.
+    """
+
+    def __init__(self, count: int | None) -> None:
+        self._count = count
+        self._pool: Any = None
+        self._greetings: list[Future[None]] = []
+
+    @property
+    def count(self) -> int:
+        if self._count is None:
+            from loky import cpu_count  # knows of containers' limits
+
+            self._count = cpu_count()
+        return self._count
+
+    def warm(self) -> None:
+        """Start the other processes in the background, for work that is coming."""
+        if self._pool is None and self.count > 1:
+            from loky import ProcessPoolExecutor
+
+            self._pool = ProcessPoolExecutor(
+                self.count - 1, initializer=_settle, initargs=(os.getpid(),), env=ONE_THREAD
+            )
+            self._greetings = [self._pool.submit(_greet) for _ in range(self.count - 1)]
+
+    def map(self, function: Callable[[Task], Result], tasks: Sequence[Task]) -> Iterator[Result]:
+        waiting, finished = deque(tasks), SimpleQueue[Future[Result]]()
+        if len(tasks) > 1:
+            self.warm()
+            for greeting in self._greetings:
+                threading.Thread(target=self._feed, args=(greeting, function, waiting, finished), daemon=True).start()
+        try:
+            for _ in tasks:
+                own = _take(waiting) if finished.empty() else []
+                yield function(*own) if own else finished.get().result()
+        except BrokenExecutor:
+            raise CitygenError(
+                "a worker process died, perhaps for lack of memory. Run the command again to finish; "
+                "a smaller split_length, or a build with fewer --jobs, needs less memory."
+            ) from None
+        finally:
+            waiting.clear()
+
+    def _feed(self, greeting: Future[None], function: Callable, waiting: deque, finished: SimpleQueue) -> None:
+        """Keep one other process busy. If it is lost while idle, the rest do its share."""
+        pool = self._pool
+        with suppress(BrokenExecutor, RuntimeError):
+            greeting.result()
+            while task := _take(waiting):
+                try:
+                    future = pool.submit(function, *task)
+                except RuntimeError as error:
+                    future = Future()
+                    future.set_exception(error)
+                future.exception()
+                finished.put(future)
+
+    def close(self) -> None:
+        if self._pool is not None:
+            self._pool.shutdown(wait=True, kill_workers=True)
+            self._pool, self._greetings = None, []
+
+
+def _take(waiting: deque[Task]) -> list[Task]:
+    try:
+        return [waiting.popleft()]
+    except IndexError:
+        return []
+
+
+def _greet() -> None:
+    """Finishes once a process is ready."""
+
+
+def _settle(parent: int) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
+    threading.Thread(target=_exit_with, args=(parent,), daemon=True).start()
+    gc.disable()  # imports make many objects and no garbage
+    importlib.import_module("citygen.pipeline.stages")
+    gc.freeze()
+    gc.enable()
+
+
+def _exit_with(parent: int) -> None:
+    import psutil
+
+    with suppress(psutil.NoSuchProcess):
+        psutil.Process(parent).wait()
+    os._exit(1)

@@ -1,0 +1,1 @@
+"""From any vector layer to the cells of a grid, in parallel and in bounded memory."""

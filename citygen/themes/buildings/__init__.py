@@ -1,0 +1,1 @@
+"""The buildings theme: from footprints and their tags to tiles."""

@@ -1,0 +1,94 @@
+"""What overrides, tags and settings say of each building, in that order of authority."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from citygen.arrays import Bools, Floats, Ints
+from citygen.config.objects import Object
+from citygen.config.shaping import Override
+from citygen.problems import Action, Problems
+from citygen.sources.tags import Tags, first_value
+from citygen.sources.values import Readings, are_selected
+
+
+@dataclass(frozen=True)
+class AttributeResolver:
+    """Every array, here and from the methods, is (buildings,)."""
+
+    settings: Object
+    tags: Tags
+    overrides: Mapping[int, Override]  # by building
+    root: Ints  # a part's outline; for any other building, itself
+    rows: Ints  # in `problems`
+    problems: Problems
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    @cached_property
+    def is_part(self) -> Bools:
+        return self.root != np.arange(len(self))
+
+    def overridden(self, key: str) -> dict[int, Any]:
+        values = ((building, getattr(override, key)) for building, override in self.overrides.items())
+        return {building: value for building, value in values if value not in (None, "", {})}
+
+    def inheriting(self, key: str) -> dict[int, Any]:
+        """Like `overridden`, with an outline's value for each of its parts that has none."""
+        given = self.overridden(key)
+        parts = np.flatnonzero(self.is_part & np.isin(self.root, list(given))).tolist()
+        return {part: given[self.root[part]] for part in parts} | given
+
+    def is_overridden(self, key: str) -> Bools:
+        return np.isin(np.arange(len(self)), list(self.overridden(key)))
+
+    def setting(self, key: str, default: Any, convert: Callable[[Any], Any] = lambda value: value) -> np.ndarray:
+        """A setting that an override may change. A part follows its outline's."""
+        values = np.broadcast_to(default, len(self)).copy()
+        if given := self.overridden(key):
+            values[list(given)] = [convert(value) for value in given.values()]
+            follows = self.is_overridden(key)[self.root] & ~self.is_overridden(key)
+            values[follows] = values[self.root[follows]]
+        return values
+
+    def flag(self, key: str, selections: list[str]) -> Bools:
+        return self.setting(key, are_selected(selections, self.tags, len(self)))
+
+    def number(self, key: str, names: list[str], read: Callable[[pa.Array], Readings]) -> Floats:
+        """The override, else the first usable value of these tags, else NaN. Unusable values are listed."""
+        values = np.full(len(self), np.nan)
+        if given := self.overridden(key):
+            texts = pa.array(map(str, given.values()))
+            numbers = all(isinstance(value, int | float) for value in given.values())
+            values[list(given)] = list(given.values()) if numbers else read(texts).values
+        return self.fill(values, names, read)
+
+    def fill(self, values: Floats, names: list[str], read: Callable[[pa.Array], Readings]) -> Floats:
+        """Takes these tags' readings where `values` has none."""
+        for name in (name for name in names if self.tags[name].null_count < len(self)):
+            texts, wanted = self.tags[name], np.isnan(values)
+            readings = read(texts)
+            values[wanted] = readings.values[wanted]
+            self.note(wanted & readings.unusable, "defaulted", f"{name} cannot be used", texts)
+            self.note(wanted & readings.guessed, "repaired", f"{name} is not one plain value", texts)
+        return values
+
+    def text(self, key: str | None, names: list[str]) -> pa.Array:
+        texts = first_value(self.tags, names, len(self))
+        if key and (given := self.overridden(key)):
+            texts = pc.replace_with_mask(texts, self.is_overridden(key), pa.array(given[row] for row in sorted(given)))
+        return texts
+
+    def inherited(self, texts: pa.Array) -> pa.Array:
+        """With its outline's text for each part that has none."""
+        return pc.coalesce(texts, texts.take(self.root)) if self.is_part.any() else texts
+
+    def note(self, mask: Bools, action: Action, reason: str, values: pa.Array | None = None) -> None:
+        if mask.any():
+            self.problems.add(self.rows[mask], action, reason, values and values.filter(mask))

@@ -1,0 +1,1 @@
+"""The terrain theme: the ground's heights, and its tiles."""

@@ -1,0 +1,132 @@
+"""The terrain's materials. Their textures hold only detail, and are equally bright: the vertices hold the colour."""
+
+from collections.abc import Callable, Mapping
+from functools import cache, partial
+from typing import Any
+
+import numpy as np
+from scipy import ndimage
+from scipy.spatial import KDTree
+
+from citygen.arrays import Bytes
+from citygen.config.colours import read_colour
+from citygen.digests import digest_code, digest_values
+from citygen.materials.builtin.noise import Noise, seeded
+from citygen.materials.drawings import cached_image
+from citygen.materials.material import MapKind, Material, image_name
+from citygen.materials.pictures import to_linear, to_srgb
+from citygen.themes.terrain.surface.cover import Kind
+from citygen.themes.terrain.surface.noise import ramp
+
+BRIGHTNESS = 0.68  # the mean of every albedo, in linear light
+# Metres to one texture, roughly.
+WIDTHS = {Kind.SAND: 8.0, Kind.GRASS: 10.0, Kind.ROCK: 24.0, Kind.ICE: 16.0, Kind.PAVING: 8.0, Kind.WATER: 60.0}
+ROUGHNESS = {Kind.ICE: 0.7, Kind.WATER: 0.25}
+MAPS: tuple[MapKind, ...] = ("albedo", "normal")
+
+Detail = tuple[np.ndarray, np.ndarray]  # brightness about 1, grey or in colour; and relief in metres
+
+
+def terrain_materials(size: int) -> list[Material]:
+    """One for each Kind, with images of `size` pixels."""
+    identity = digest_values(size, digest_code("themes/terrain/surface"), digest_code("materials/builtin"))
+    materials = []
+    for kind in Kind:
+        name, draw = _name(kind), cache(partial(_maps, kind, size))
+        maps = {
+            key: cached_image(image_name(name, key, ".jpg"), identity, lambda: draw()[key])  # noqa: B023 (called now)
+            for key in MAPS
+        }
+        materials.append(Material(name, maps, roughness=ROUGHNESS.get(kind, 1.0)))
+    return materials
+
+
+def usual_tints(settings: Mapping[str, Any]) -> dict[str, Bytes]:
+    """The vertex colour of each cover at its plainest, by its material's name."""
+    colours = {_name(kind): read_colour(settings[f"{kind.name.lower()}_colour"]) for kind in Kind}
+    return {
+        name: np.minimum(to_linear(np.array(one)) * 255 / BRIGHTNESS, 255).astype(np.uint8)
+        for name, one in colours.items()
+    }
+
+
+def _name(kind: Kind) -> str:
+    return f"terrain_{kind.name.lower()}"
+
+
+def _maps(kind: Kind, size: int) -> dict[MapKind, Bytes]:
+    light, relief = DRAWINGS[kind](Noise(seeded(kind.name), WIDTHS[kind], size))
+    light = np.broadcast_to(np.atleast_3d(light), (size, size, 3))
+    down, across = ((np.roll(relief, -1, axis) - np.roll(relief, 1, axis)) * size / WIDTHS[kind] / 2 for axis in (0, 1))
+    normals = np.dstack([-across, down, np.ones_like(down)]) / np.sqrt(across**2 + down**2 + 1)[..., None]
+    albedo = to_srgb(light * (BRIGHTNESS / light.mean(axis=(0, 1))))
+    return {"albedo": albedo.round().astype(np.uint8), "normal": (normals * 127.5 + 128).astype(np.uint8)}
+
+
+def _sand(noise: Noise) -> Detail:
+    across = np.linspace(0, 2 * np.pi, noise.size, endpoint=False, dtype=np.float32)
+    ripples = np.sin(across * 13 + across[:, None] * 29 + 2.2 * noise.field(1.6, 0.7))
+    ripples *= ramp(noise.field(2.0, 0.8), -1.5, 1.5)
+    pebbles = ramp(noise.field(0.07, 0.05), 2.5, 3.0)
+    light = 1 + 0.03 * noise.mottle + 0.09 * noise.grain + 0.025 * ripples - 0.35 * pebbles
+    return light, 0.006 * ripples + 0.002 * noise.mottle + 0.008 * pebbles
+
+
+def _grass(noise: Noise) -> Detail:
+    tufts, blades = noise.field(0.3, 0.06), np.maximum(*(noise.field(0.02, 0.012, way) for way in ((1, 4), (4, 1))))
+    light = 1 + 0.08 * noise.field(2.0, 0.3) + 0.09 * tufts + 0.2 * (blades - 0.56) + 0.1 * noise.grain
+    straw = 0.75 * noise.field(1.5, 0.1) + 0.6 * noise.speckle
+    return light[..., None] * (1 + straw[..., None] * np.array([0.16, 0.03, 0.05])), 0.015 * noise.field(
+        1.0, 0.4
+    ) + 0.003 * tufts + 0.002 * blades
+
+
+def _rock(noise: Noise) -> Detail:
+    relief, light = 0.07 * noise.field(4.0, 0.7) + 0.004 * noise.field(0.3, 0.05), 1 + 0.07 * noise.field(2.0, 0.05)
+    for count, depth in ((40, 0.4), (500, 0.07)):
+        faces, tones, edges = _blocks(noise, count)
+        cracks = (1 - ramp(edges, 0, depth / 5)) * ramp(noise.field(3.0 + depth, 0.6), -0.4, 1.2)
+        relief = relief + depth * (faces - 0.15 * cracks)
+        light = light * (1 + 0.13 * tones) * (1 - 0.5 * cracks)
+    stains = noise.field(3.0, 0.2)[..., None] * np.array([0.025, 0, -0.03])
+    return (light + 0.08 * noise.speckle)[..., None] * (1 + stains), ndimage.gaussian_filter(relief, 1, mode="wrap")
+
+
+def _blocks(noise: Noise, count: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Rock broken into wide, tilted blocks: their relief, their tones, and about the metres to the nearest joint."""
+    random, period = seeded(f"blocks {count}"), np.array([1.4, 1.0])
+    centres, tilts = random.random((count, 2)) * period, random.normal(size=(count, 2)) * count**0.5 * 0.8
+    bends = np.dstack([noise.field(2.5, 0.5), noise.field(2.6, 0.5)]) * 0.003
+    places = (np.indices((noise.size,) * 2).transpose(1, 2, 0) / noise.size + bends) * period
+    distances, nearest = KDTree(centres, boxsize=period).query(places, k=2)
+    block, edges = nearest[..., 0], (distances[..., 1] - distances[..., 0]) * noise.width / 2
+    offsets = (places - centres[block] + period / 2) % period - period / 2
+    faces = (offsets * tilts[block]).sum(axis=2) * ramp(edges, 0, 2 / count**0.5)
+    return faces, random.uniform(-1, 1, count)[block], edges
+
+
+def _ice(noise: Noise) -> Detail:
+    drifts = noise.field(1.2, 0.25, stretch=(3, 1))
+    return 1 + 0.012 * drifts + 0.02 * noise.speckle, 0.03 * drifts + 0.002 * noise.speckle
+
+
+def _paving(noise: Noise) -> Detail:
+    """Slabs in a running bond."""
+    down, across = np.indices((noise.size,) * 2) / noise.size * np.array([16, 10])[:, None, None]
+    across = across + np.floor(down) / 2
+    joints = 1 - ramp(np.minimum(*(0.5 - abs(axis % 1 - 0.5) for axis in (down, across))), 0, 0.035)
+    tones = seeded("slabs").uniform(-1, 1, (16, 10))[down.astype(int), across.astype(int) % 10]
+    return (
+        1 + 0.06 * tones + 0.04 * noise.mottle + 0.08 * noise.grain - 0.35 * joints,
+        0.001 * noise.speckle - 0.003 * joints,
+    )
+
+
+def _water(noise: Noise) -> Detail:
+    waves = noise.field(2.5, 0.8, stretch=(2.5, 1))
+    return 1 + 0.025 * waves, 0.035 * waves
+
+
+DRAWINGS: dict[Kind, Callable[[Noise], Detail]] = dict(
+    zip(Kind, (_sand, _grass, _rock, _ice, _paving, _water), strict=True)
+)

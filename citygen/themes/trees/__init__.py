@@ -1,0 +1,1 @@
+"""The trees theme: mapped trees, rows and woods, and generated forests."""

@@ -1,0 +1,17 @@
+"""A tree's JSON Schema, which gives editors completion and checks."""
+
+from pydantic.json_schema import models_json_schema
+
+from citygen.config.schema import AsTyped, Schema
+from citygen.themes.trees.species.schema import KINDS, Look, TreeFile
+
+
+def tree_schema() -> Schema:
+    schema = TreeFile.model_json_schema(schema_generator=AsTyped)
+    _, blocks = models_json_schema([(one, "validation") for one in (Look, *KINDS.values())], schema_generator=AsTyped)
+    for block in blocks["$defs"].values():
+        block.pop("required", None)  # any key may come from the block that it copies
+    for section, models in (("materials", [Look]), ("components", list(KINDS.values()))):
+        forms = [{"$ref": f"#/$defs/{model.__name__}"} for model in models]
+        schema["properties"][section]["additionalProperties"] = {"anyOf": forms}
+    return {"$schema": AsTyped.schema_dialect, **schema, **blocks, "title": "citygen tree", "description": "A species."}
