@@ -52,6 +52,13 @@ class Material:
     cutout: float | None = None  # the albedo's alpha below which there is a hole
     double_sided: bool = False
 
+    def __cache_key__(self) -> object:
+        """Every field, with each image reduced to its name.
+
+        A tile refers to images by name, so their pixels are not part of a tile's cache key.
+        """
+        return vars(self) | {"maps": {kind: image.name for kind, image in self.maps.items()}}
+
 
 Family = tuple[Material, ...]  # one for each Role; it goes by the name of the first
 
