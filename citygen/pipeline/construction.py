@@ -75,9 +75,17 @@ def build_cells(rows: pa.RecordBatch, context: Context, recipe: Recipe) -> Itera
     pivots = _pivots(keys, low, high, recipe)
     places = Places(cell, np.arange(len(cell)) - starts[cell], pivots[cell])
     looks = _with_details(assign_materials(buildings.facts, buildings.traits, recipe.palette), buildings, recipe)
-    given = buildings.ruleset.copy()  # one that is too much for a building is taken from it, and still counts
+    given = buildings.ruleset  # one that is too much for a building is taken from it, and still counts
     volumes = None if neighbours is None else features.volumes(recipe).joined(neighbours)
-    meshes, copies, triangles, attached = mesh_buildings(buildings, looks, recipe.catalogue, places, volumes, landmarks)
+    meshes, copies, triangles, attached, unmodelled = mesh_buildings(
+        buildings, looks, recipe.catalogue, places, volumes, landmarks
+    )
+    if unmodelled.any():
+        from citygen.facades.scopes import MOST_SCOPES
+
+        buildings.facts.note(unmodelled, "defaulted", f"its ruleset makes over {MOST_SCOPES:,} scopes, so it is plain")
+        buildings = buildings.without_rulesets(unmodelled)
+        features = features._replace(buildings=buildings)
     table = tabulate(features, looks, places.feature, triangles, recipe)
 
     part_counts, skipped_parts = (count_groups(mask, row_starts).tolist() for mask in (is_part, is_part & ~is_built))

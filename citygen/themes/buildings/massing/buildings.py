@@ -1,6 +1,6 @@
 """All that is decided about each building before it has triangles."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
@@ -86,6 +86,10 @@ class Buildings:
         heights, is_raised = self.heights, self.heights.bottom > 0
         floors = np.where(is_raised, heights.shown, heights.floors - 1)
         return floors, heights.eave - np.where(is_raised, heights.bottom, self.storeys.lower)
+
+    def without_rulesets(self, unmodelled: Bools) -> "Buildings":
+        """A copy in which the `unmodelled` buildings have no ruleset. Their heights and roofs stay."""
+        return replace(self, ruleset=np.where(unmodelled, -1, self.ruleset))
 
     def volumes(self, owner: int, is_near: Bools) -> Volumes:
         """`owner` stands for the object. `is_near` is false where a building's neighbours are not at hand."""

@@ -81,7 +81,7 @@ class FacadeMesher:
         )
 
     def run_rules(self) -> tuple[Bools, Rounding]:
-        """Which buildings are modelled, and the corners that are cut off."""
+        """Which buildings make too many scopes to be modelled, and the corners that are cut off."""
         buildings, plot = self.buildings, self.plot
         facades = [(one, buildings.ruleset == number) for number, one in enumerate(self.catalogue.facades.values())]
         facades = [(facade, wanted) for facade, wanted in facades if wanted.any()]
@@ -95,17 +95,16 @@ class FacadeMesher:
             lids = {name: self._lids(name, facade, wanted) for name in self.bare if name in facade.starts}
             self.filled += run(facade, lids, plot)
 
-        is_over = plot.spent > MOST_SCOPES
-        buildings.facts.note(is_over, "defaulted", f"its ruleset makes over {MOST_SCOPES:,} scopes, so it is plain")
-        buildings.ruleset[is_over] = -1
-        is_modelled = buildings.ruleset >= 0
+        unmodelled = plot.spent > MOST_SCOPES
+        self.buildings = buildings.without_rulesets(unmodelled)
+        is_modelled = self.buildings.ruleset >= 0
         corners, patches = settle_corners(plot, is_modelled)
         self.filled.append(Filled(patches, Quad.model_validate({})))
         self.filled = [
             one._replace(scopes=one.scopes.take(is_modelled[plot.buildings_of(one.scopes)])) for one in self.filled
         ]
         self.bare = {name: is_bare & is_modelled for name, is_bare in self.bare.items()}
-        return is_modelled, corners
+        return unmodelled, corners
 
     def _lids(self, name: str, facade: Facade, wanted: Bools) -> Scopes:
         """A rule replaces the flat polygon only if it can cover all of it. Otherwise it runs just clear of it."""

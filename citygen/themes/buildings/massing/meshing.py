@@ -35,6 +35,7 @@ class Meshes(NamedTuple):
     copies: list[Instances]
     triangles: Ints  # (buildings,)
     attached: Ints  # the building of each point of a layer of attachments that found one
+    unmodelled: Bools  # (buildings,) whose ruleset made too many scopes, so that they were meshed without it
 
 
 class _Lids(NamedTuple):
@@ -63,13 +64,14 @@ def mesh_buildings(
     """`volumes` are the buildings', and then their neighbours'."""
     outlines, scales = buildings.outlines, texture_scales(catalogue.palette, buildings.facts.settings)
     covers, lids = _covers(buildings, volumes), _Lids.of(buildings)
-    fronts, is_modelled, faces = None, np.zeros(len(outlines), bool), list[Faces]()
+    fronts, unmodelled, faces = None, np.zeros(len(outlines), bool), list[Faces]()
     if volumes and covers and (catalogue.facades or catalogue.placed):
         from citygen.facades.rounding import bevelled, caps
         from citygen.themes.buildings.massing.facades import FacadeMesher, outfit
 
         fronts = FacadeMesher(buildings, catalogue, around, volumes, covers)
-        is_modelled, corners = fronts.run_rules()
+        unmodelled, corners = fronts.run_rules()
+        buildings = buildings.without_rulesets(unmodelled)
         top, is_bevelled = bevelled(outlines, corners, fronts.plot.measures.eave)
         under = bevelled(outlines, corners, fronts.plot.measures.bottom)[0]
         under = under.only((buildings.heights.bottom > 0) & ~fronts.bare["underside"])
@@ -78,7 +80,7 @@ def mesh_buildings(
     lids = _apart(lids, buildings, volumes, covers)
 
     dress = dress_of(buildings, looks, scales, catalogue)
-    bands = stack_bands(buildings, looks.family, scales, is_modelled)
+    bands = stack_bands(buildings, looks.family, scales, buildings.ruleset >= 0)
     meshes = [_walls(buildings, looks, bands, places, volumes, covers), _flat_roofs(buildings, lids, dress, places)]
     roofs = _shaped_roofs(buildings, lids, volumes, covers)
     if len((others := Faces.join([roofs, *faces, *_supports(buildings, lids)])).building):
@@ -93,7 +95,8 @@ def mesh_buildings(
         )
         meshes.append((quads, triangles))
         attached = fronts.attached
-    return Meshes([mesh for mesh, _ in meshes], copies, np.sum([counts for _, counts in meshes], axis=0), attached)
+    triangles = np.sum([counts for _, counts in meshes], axis=0)
+    return Meshes([mesh for mesh, _ in meshes], copies, triangles, attached, unmodelled)
 
 
 def mesh_volumes(
