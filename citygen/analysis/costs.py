@@ -5,7 +5,6 @@ One rule covers all that is shared: a row counts in full whatever it uses, and t
 
 from collections import defaultdict
 from contextlib import closing
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -35,10 +34,11 @@ class Stats(NamedTuple):
     total: dict[str, int]
 
 
-class _File(NamedTuple):
+class _MeasuredFile(NamedTuple):
     path: str  # of the tile, or of its low detail
     tile: Tile
     table: Table | None
+    is_instanced: bool  # the low detail of instances keeps its materials; any other is baked into atlases
 
 
 class _Batch(NamedTuple):
@@ -49,31 +49,33 @@ class _Batch(NamedTuple):
 
 
 def measure(folder: Path, manifest: Manifest, by: str, sort: str = "triangles") -> Stats:
-    """A city with low detail has its costs too, in columns that start with LOW."""
+    """The costs, in a row for each object, tile, material or building. Only solid kinds count as buildings.
+
+    A city with low detail has those costs too, in columns that start with LOW.
+    """
     for key, value, known in (("by", by, tuple(LABELS)), ("sort", sort, COSTS)):
         if value not in known:
             raise InputError(f'{key}: cannot be "{value}".{suggest(str(value), known, listing="Choose from")}')
     if by == "building":
         refuse_compressed(folder, manifest)
-        built = [tile for tile in manifest.tiles if tile.kind == "buildings"]
-        paths = {tile.path for tile in built}
-        manifest = replace(manifest, tiles=built, companions=[one for one in manifest.lods if one.tile in paths])
     tables = {table.tile: table for table in manifest.tables}
-    rows, total = _measure(folder, manifest, by, [_File(one.path, one, tables.get(one.path)) for one in manifest.tiles])
-    if manifest.lods:
-        tiles = {tile.path: tile for tile in manifest.tiles}
-        files = [_File(one.path, tiles[one.tile], tables.get(one.tile)) for one in manifest.lods]
-        low, low_total = _measure(folder, manifest, by, files)
+    files = {
+        tile.path: _MeasuredFile(tile.path, tile, tables.get(tile.path), manifest.traits(tile.kind).instanced)
+        for tile in manifest.tiles
+        if by != "building" or manifest.traits(tile.kind).solid
+    }
+    rows, total = _measure(folder, manifest, by, list(files.values()))
+    if lods := [files[one.tile]._replace(path=one.path) for one in manifest.lods if one.tile in files]:
+        low, low_total = _measure(folder, manifest, by, lods)
         low = low.drop_columns("instances").rename_columns({name: LOW + name for name in COSTS if name != "instances"})
         total |= {LOW + name: count for name, count in low_total.items() if LOW + name in low.column_names}
-        rows = rows.join(low, list(LABELS[by]), join_type="full outer").sort_by(
-            [(key, "ascending") for key in LABELS[by]]
-        )
+        order = [(key, "ascending") for key in LABELS[by]]
+        rows = rows.join(low, list(LABELS[by]), join_type="full outer").sort_by(order)
         rows = pa.table({name: rows[name].fill_null(0) if name in total else rows[name] for name in rows.column_names})
     return Stats(rows.take(np.argsort(-rows[sort].to_numpy(), kind="stable")), total)
 
 
-def _measure(folder: Path, manifest: Manifest, by: str, tiles: list[_File]) -> Stats:
+def _measure(folder: Path, manifest: Manifest, by: str, tiles: list[_MeasuredFile]) -> Stats:
     tasks = [tiles[start : start + BATCH] for start in range(0, len(tiles), BATCH)]
     with closing(LocalWorkers(None if len(tasks) > 1 else 1)) as workers:
         batches = sorted(workers.map(partial(_measure_batch, folder, by), tasks), key=lambda batch: batch.first)
@@ -92,10 +94,10 @@ def _schema(by: str) -> pa.Schema:
     return pa.schema(dict.fromkeys(LABELS[by], pa.string()) | dict.fromkeys(COSTS, pa.int64()))
 
 
-def _measure_batch(folder: Path, by: str, tiles: list[_File]) -> _Batch:
+def _measure_batch(folder: Path, by: str, tiles: list[_MeasuredFile]) -> _Batch:
     total, groups, memory = Cost(), defaultdict[tuple[str, ...], Cost](Cost), dict[str, int]()
     buildings = [_schema(by).empty_table()]
-    for path, entry, table in tiles:
+    for path, entry, table, is_instanced in tiles:
         with open_glb(folder, path) as glb:
             tile = TileCosts(glb, memory)
             total.add(whole := tile.whole())
@@ -103,7 +105,7 @@ def _measure_batch(folder: Path, by: str, tiles: list[_File]) -> _Batch:
                 buildings += [_building_rows(folder, table, tile)] if table else []
             elif by == "material":
                 for name, cost in tile.materials():
-                    groups[name if path == entry.path or entry.kind == "trees" else ATLASES, entry.object].add(cost)
+                    groups[name if path == entry.path or is_instanced else ATLASES, entry.object].add(cost)
             else:
                 groups[(entry.path, entry.object) if by == "tile" else (entry.object,)].add(whole)
     return _Batch(tiles[0].path, total, groups, pa.concat_tables(buildings).combine_chunks())

@@ -8,11 +8,12 @@ import numpy as np
 from PIL.Image import Image
 
 from citygen.arrays import Floats, Ints, stacked
-from citygen.dataset.glb_reader import Glb, Json, Node, open_glb
+from citygen.dataset.glb import Json
+from citygen.dataset.glb_reader import Glb, MeshNode, open_glb
 from citygen.dataset.nodes import FEATURE
 
 
-class Faces(NamedTuple):
+class FeatureFaces(NamedTuple):
     """Triangles in glTF's axes, in metres from the city's origin."""
 
     points: Floats  # (triangles, 3, 3)
@@ -23,8 +24,8 @@ class Faces(NamedTuple):
     instance: Ints  # (triangles,) which instance each belongs to, or -1
 
 
-class Surface(NamedTuple):
-    """A material."""
+class TileMaterial(NamedTuple):
+    """A material as a tile describes it, with its images decoded."""
 
     described: Json  # as in the tile
     maps: dict[str, Image]  # by glTF's name for the slot
@@ -34,13 +35,14 @@ class Surface(NamedTuple):
         return self.described["name"]
 
 
-NO_FACES = Faces._make([*(np.zeros((0, 3, width)) for width in (3, 3, 2, 4)), *np.zeros((2, 0), np.int64)])
+NO_FACES = FeatureFaces._make([*(np.zeros((0, 3, width)) for width in (3, 3, 2, 4)), *np.zeros((2, 0), np.int64)])
 
 
-def read_faces(folder: Path, tile: str | None, feature: int) -> tuple[Faces, list[Surface]]:
+def read_faces(folder: Path, tile: str | None, feature: int) -> tuple[FeatureFaces, list[TileMaterial]]:
+    """A feature's triangles, with its instances expanded, and the materials that they index."""
     if tile is None:
         return NO_FACES, []
-    pieces, surfaces, instances = [NO_FACES], dict[str, Surface](), 0
+    parts, materials, instances = [NO_FACES], dict[str, TileMaterial](), 0
     with open_glb(folder, tile) as glb:
         for node in glb.nodes():
             placements = glb.placements(node)
@@ -50,16 +52,16 @@ def read_faces(folder: Path, tile: str | None, feature: int) -> tuple[Faces, lis
             instances += len(placements)
             for primitive, corners in _own_triangles(glb, node, feature) if len(placements) else ():
                 described = glb.material(primitive)
-                if described["name"] not in surfaces:
-                    surfaces[described["name"]] = _surface(glb, described)
-                material = list(surfaces).index(described["name"])
+                if described["name"] not in materials:
+                    materials[described["name"]] = _read_material(glb, described)
+                number = list(materials).index(described["name"])
                 placed = _place(glb, primitive, corners, placements)
                 instance = np.repeat(numbers, len(corners))
-                pieces.append(Faces(*placed, np.full(len(instance), material), instance))
-    return Faces(*stacked(*pieces)), list(surfaces.values())
+                parts.append(FeatureFaces(*placed, np.full(len(instance), number), instance))
+    return FeatureFaces(*stacked(*parts)), list(materials.values())
 
 
-def _own_triangles(glb: Glb, node: Node, feature: int) -> Iterator[tuple[Json, np.ndarray]]:
+def _own_triangles(glb: Glb, node: MeshNode, feature: int) -> Iterator[tuple[Json, np.ndarray]]:
     for primitive in node.primitives:
         if FEATURE in node.instancing:
             yield primitive, glb.triangles(primitive)
@@ -70,12 +72,12 @@ def _own_triangles(glb: Glb, node: Node, feature: int) -> Iterator[tuple[Json, n
                 yield primitive, corners[is_own[corners[:, 0]]]
 
 
-def _surface(glb: Glb, described: Json) -> Surface:
+def _read_material(glb: Glb, described: Json) -> TileMaterial:
     maps = {}
     for slot, image in glb.maps(described).items():
         with glb.picture(image) as picture:
             maps[slot] = picture.copy()
-    return Surface(described, maps)
+    return TileMaterial(described, maps)
 
 
 def _place(glb: Glb, primitive: Json, corners: np.ndarray, placements: Floats) -> tuple[Floats, Floats, Floats, Floats]:

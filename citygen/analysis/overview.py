@@ -2,17 +2,16 @@
 
 import base64
 import io
+from collections import Counter
 from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-import pyarrow.compute as pc
 from PIL import Image, ImageDraw
 
 from citygen.analysis.text import markup_text, size_text
 from citygen.arrays import Floats
-from citygen.dataset.manifest import Manifest
+from citygen.dataset.manifest import Manifest, Tile
 from citygen.dataset.tables import footprints_of, read_table
 from citygen.errors import InputError, some
 from citygen.geometry.footprints import Footprints
@@ -29,14 +28,17 @@ COLORS = np.array([[226, 170, 98], [200, 98, 72], [122, 58, 102], [36, 36, 84]])
 
 
 def overview(folder: Path, manifest: Manifest) -> str:
-    """As HTML."""
+    """The city's figures and map, as HTML. Each kind of selectable feature has a line with its count."""
     tiles, tables = manifest.tiles, manifest.tables
     skipped = sum(sum(table.skipped.values()) for table in tables)
     repaired, defaulted = sum(table.repaired for table in tables), sum(table.defaulted for table in tables)
     sizes = [size_text(sum(file.bytes for file in files)) for files in (tiles, manifest.textures)]
-    facts = {
-        "Buildings": f"{sum(tile.buildings for tile in tiles):,}",
-        **({"Trees": f"{trees:,}"} if (trees := sum(tile.trees for tile in tiles)) else {}),
+    counts = Counter(buildings=0)  # the first line, even of a city that has none
+    for tile in tiles:
+        if manifest.traits(tile.kind).selectable:
+            counts[tile.kind] += tile.features
+    figures = {
+        **{kind.capitalize(): f"{count:,}" for kind, count in counts.items()},
         "Problems": f"{skipped:,} skipped, {repaired:,} repaired, {defaulted:,} defaulted",
         "Objects": some(list(manifest.objects)),
         "Tiles": f"{len(tiles):,}",
@@ -49,15 +51,18 @@ def overview(folder: Path, manifest: Manifest) -> str:
         corners = np.array([tile.bounds for tile in tiles]).reshape(-1, 2)
         low, high = corners.min(axis=0), corners.max(axis=0)
         unit, metres = ("km", 1000) if (high - low).min() >= 10_000 else ("m", 1)
-        facts["Extent"] = " \N{MULTIPLICATION SIGN} ".join(f"{side / metres:,.0f}" for side in high - low) + f" {unit}"
+        figures["Extent"] = (
+            " \N{MULTIPLICATION SIGN} ".join(f"{side / metres:,.0f}" for side in high - low) + f" {unit}"
+        )
         try:
             picture = _picture(folder, manifest)
         except InputError as error:  # a notebook would show it as a traceback
-            facts["No map"] = str(error)
+            figures["No map"] = str(error)
     if manifest.attribution:
-        facts["Data"] = manifest.attribution
+        figures["Data"] = manifest.attribution
     rows = "".join(
-        f'<div style="opacity:.65">{name}</div><div>{markup_text(value)}</div>' for name, value in facts.items()
+        f'<div style="opacity:.65">{markup_text(name)}</div><div>{markup_text(value)}</div>'
+        for name, value in figures.items()
     )
     return (
         f'<div style="display:flex;flex-wrap:wrap;gap:24px;font:13px/1.5 system-ui,sans-serif">{picture}'
@@ -68,21 +73,31 @@ def overview(folder: Path, manifest: Manifest) -> str:
 
 
 def _picture(folder: Path, manifest: Manifest) -> str:
-    """A map of the buildings, or else of the trees. Terrain alone has none."""
-    kind = "buildings" if any(tile.buildings for tile in manifest.tiles) else "trees"
-    tiles, tables = (
-        [one for one in manifest.tiles if one.kind == kind],
-        [one for one in manifest.tables if one.kind == kind],
-    )
-    if not tiles:
+    """A map with its key, as HTML. Instances, such as trees, show only where there are no other features."""
+    tiles = [tile for tile in manifest.tiles if manifest.traits(tile.kind).selectable]
+    if not (tiles := [tile for tile in tiles if not manifest.traits(tile.kind).instanced] or tiles):
         return ""
+    kinds = markup_text(" and ".join(dict.fromkeys(tile.kind for tile in tiles)))
     corners = np.array([tile.bounds for tile in tiles]).reshape(-1, 2)
-    return _figure(
-        kind, *_map(folder, replace(manifest, tiles=tiles, tables=tables), corners.min(axis=0), corners.max(axis=0))
-    )
+    low, high = corners.min(axis=0), corners.max(axis=0)
+    side = 1.08 * max((high - low).max(), 1)  # of a square with grid north up
+    west, north = (low + high) / 2 + [-side / 2, side / 2]
+    if len(tiles) > MOST_TABLES:
+        return _figure(kinds, _densities(manifest, tiles, west, north, side), DENSITIES, f"{kinds}/km²")
+
+    def footprints() -> Iterator[tuple[Footprints, Floats]]:
+        """Each tile's footprints in pixels, and their heights."""
+        paths = {tile.path for tile in tiles}
+        for rows in (read_table(folder / table.path) for table in manifest.tables if table.tile in paths):
+            found = footprints_of(rows)
+            placed = found.moved((found.x - west) * (PIXELS / side), (north - found.y) * (PIXELS / side))
+            yield placed, rows["height"].fill_null(0).to_numpy()
+
+    draw = _outlines if sum(tile.features for tile in tiles) <= MOST_OUTLINES else _dots
+    return _figure(kinds, draw(footprints()), HEIGHTS, "m tall")
 
 
-def _figure(kind: str, image: Image.Image, steps: tuple[int, ...], unit: str) -> str:
+def _figure(kinds: str, image: Image.Image, steps: tuple[int, ...], unit: str) -> str:
     file = io.BytesIO()
     image.quantize(128).save(file, "PNG")
     key = " &nbsp;".join(
@@ -90,37 +105,18 @@ def _figure(kind: str, image: Image.Image, steps: tuple[int, ...], unit: str) ->
         for step, (red, green, blue) in zip(steps, COLORS.tolist(), strict=True)
     )
     return (
-        f'<div><img alt="Map of the {kind}" width="{SIDE}" height="{SIDE}" style="border-radius:6px" '
+        f'<div><img alt="Map of the {kinds}" width="{SIDE}" height="{SIDE}" style="border-radius:6px" '
         f'src="data:image/png;base64,{base64.b64encode(file.getvalue()).decode()}">'
         f'<div style="font-size:11px;text-align:center">{key} {unit}</div></div>'
     )
 
 
-def _map(folder: Path, manifest: Manifest, low: Floats, high: Floats) -> tuple[Image.Image, tuple[int, ...], str]:
-    """A square with grid north up, and what its colours stand for."""
-    side = 1.08 * max((high - low).max(), 1)
-    west, north = (low + high) / 2 + [-side / 2, side / 2]
-
-    def pieces() -> Iterator[tuple[Footprints, Floats]]:
-        """Each tile's footprints in pixels, and their heights."""
-        for table in manifest.tables:
-            if table.tile:
-                rows = read_table(folder / table.path).select(["height", "geometry"])
-                found = footprints_of(rows)
-                placed = found.moved((found.x - west) * (PIXELS / side), (north - found.y) * (PIXELS / side))
-                yield placed, pc.fill_null(rows["height"], 0).to_numpy()
-
-    if len(manifest.tiles) > MOST_TABLES:
-        return _densities(manifest, west, north, side), DENSITIES, f"{manifest.tiles[0].kind}/km²"
-    few = sum(tile.features for tile in manifest.tiles) <= MOST_OUTLINES
-    return (_outlines if few else _dots)(pieces()), HEIGHTS, "m tall"
-
-
-def _outlines(pieces: Iterator[tuple[Footprints, Floats]]) -> Image.Image:
+def _outlines(by_tile: Iterator[tuple[Footprints, Floats]]) -> Image.Image:
+    """A map of footprints, coloured by height."""
     paper = tuple(PAPER.tolist())
     image = Image.new("RGB", (OVERSAMPLING * PIXELS,) * 2, paper)
     rings: list[tuple[float, Floats, list[int]]] = []
-    for footprints, heights in pieces:
+    for footprints, heights in by_tile:
         points = np.split(OVERSAMPLING * np.column_stack([footprints.x, footprints.y]), footprints.ring_starts[1:-1])
         colors = np.where(footprints.is_hole[:, None], PAPER, _colors(heights[footprints.feature_of_ring], HEIGHTS))
         rings += zip(np.abs(footprints.ring_areas).tolist(), points, colors.astype(int).tolist(), strict=False)
@@ -133,10 +129,10 @@ def _outlines(pieces: Iterator[tuple[Footprints, Floats]]) -> Image.Image:
     return image.reduce(OVERSAMPLING)
 
 
-def _dots(pieces: Iterator[tuple[Footprints, Floats]]) -> Image.Image:
+def _dots(by_tile: Iterator[tuple[Footprints, Floats]]) -> Image.Image:
     """Each pixel takes its buildings' mean height, and is stronger the more of them it has."""
     pixels, heights = [], []
-    for footprints, tops in pieces:
+    for footprints, tops in by_tile:
         first = footprints.polygon_point_starts[:-1]
         column, row = (np.clip(axis[first].astype(np.int64), 0, PIXELS - 1) for axis in (footprints.x, footprints.y))
         pixels.append(row * PIXELS + column)
@@ -147,13 +143,13 @@ def _dots(pieces: Iterator[tuple[Footprints, Floats]]) -> Image.Image:
     return Image.fromarray(blend.astype(np.uint8).reshape(PIXELS, PIXELS, 3))
 
 
-def _densities(manifest: Manifest, west: float, north: float, side: float) -> Image.Image:
-    """Each tile's buildings spread over its cell. No table is read."""
+def _densities(manifest: Manifest, tiles: list[Tile], west: float, north: float, side: float) -> Image.Image:
+    """A map of features per square kilometre, from the tiles' counts alone. No table is read."""
     density = np.zeros((PIXELS, PIXELS))
-    for tile in manifest.tiles:
+    for tile in tiles:
         bounds = np.array(tile.bounds)
-        if tile.cell:
-            bounds = (np.tile(tile.cell, 2) + np.array([0, 0, 1, 1])) * manifest.objects[tile.object]["split_length"]
+        if tile.cell and (length := manifest.objects[tile.object].get("split_length")):
+            bounds = (np.tile(tile.cell, 2) + np.array([0, 0, 1, 1])) * length
         edges = (bounds - [west, north, west, north]) * [1, -1, 1, -1] * (PIXELS / side)
         left, bottom, right, top = np.clip(edges, 0, PIXELS - 1).astype(int)
         area = max(np.prod(bounds[2:] - bounds[:2]), 1) / 1e6

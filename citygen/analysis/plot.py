@@ -1,5 +1,6 @@
-"""Footprints and trees on a matplotlib map, over the cell grid."""
+"""A city's features on a matplotlib map, over the cell grid."""
 
+import pathlib
 from itertools import pairwise
 from typing import Any
 
@@ -10,6 +11,7 @@ from geopandas import GeoDataFrame
 
 from citygen.arrays import Ints, Shapes, run_starts
 from citygen.dataset.manifest import Manifest
+from citygen.dataset.tables import footprints_of, read_table
 from citygen.errors import InputError, missing_extra, suggest
 
 try:
@@ -37,7 +39,15 @@ MOST_LABELLED_CELLS = 36
 MOST_OUTLINED = 3_000  # buildings; among more, the line that parts neighbours would hide them
 
 
-def plot(buildings: GeoDataFrame, trees: GeoDataFrame, manifest: Manifest, column: str | None, ax: Axes | None) -> Axes:
+def plot(
+    buildings: GeoDataFrame,
+    trees: GeoDataFrame,
+    manifest: Manifest,
+    column: str | None,
+    ax: Axes | None,
+    folder: pathlib.Path | None = None,
+) -> Axes:
+    """Draw the buildings coloured by `column`, the trees as dots, and the other features of `folder` in grey."""
     known = [name for name in buildings.columns if name != "geometry"]
     if column is not None and not (isinstance(column, str) and column in known):
         near = suggest(str(column), map(str, known), listing="It has")
@@ -54,17 +64,30 @@ def plot(buildings: GeoDataFrame, trees: GeoDataFrame, manifest: Manifest, colum
         classes, colors = _by_number(ax, numbers, UNITS.get(column, column))
     else:
         classes, colors = _by_category(ax, buildings[column], column)
-    shapes = buildings.geometry.to_numpy()
-    _draw_footprints(ax, shapes, classes, colors)
+    others = _other_footprints(folder, manifest, set(trees["tile"].unique())) if folder else np.empty(0, object)
+    _draw_footprints(ax, others, np.zeros(len(others), np.int64), [OTHER])
+    _draw_footprints(ax, buildings.geometry.to_numpy(), classes, colors)
     if len(trees):
         dots = {"s": np.clip(2e4 / len(trees), 0.3, 6), "linewidths": 0, "rasterized": len(trees) > MOST_OUTLINED}
         ax.scatter(trees.geometry.x, trees.geometry.y, color=LEAF, zorder=1.5, **dots)
     boxes = [one.total_bounds + margin for one, margin in ((buildings, 0), (trees, CROWN)) if len(one)]
+    boxes += [shapely.total_bounds(others)] if len(others) else []
     if corners := boxes or [tile.bounds for tile in manifest.tiles]:
         _frame(ax, *np.min(corners, axis=0)[:2], *np.max(corners, axis=0)[2:])
     _draw_cells(ax, manifest)
-    _dress(ax, manifest)
+    _style_axes(ax, manifest)
     return ax
+
+
+def _other_footprints(folder: pathlib.Path, manifest: Manifest, tree_tiles: set[str]) -> Shapes:
+    """The footprints of the built features that are not buildings, trees or ground."""
+    shapes = [np.empty(0, object)]
+    for table in manifest.tables:
+        traits = manifest.traits(table.kind)
+        if table.tile and table.tile not in tree_tiles and not (traits.solid or traits.ground):
+            rows = read_table(folder / table.path)
+            shapes.append(footprints_of(rows.filter(rows["feature"].is_valid())).to_shapely())
+    return np.concatenate(shapes)
 
 
 def _numbers(values: pandas.Series) -> np.ndarray | None:
@@ -124,7 +147,7 @@ def _by_category(ax: Axes, values: pandas.Series, title: str) -> tuple[Ints, lis
 
 
 def _draw_footprints(ax: Axes, shapes: Shapes, classes: Ints, colors: list[Any]) -> None:
-    """As a few long paths for each colour. Courtyards stay open because their rings run the other way."""
+    """Draw a few long paths for each colour. Courtyards stay open because their rings run the other way."""
     order = np.argsort(classes, kind="stable")
     order = order[~shapely.is_empty(shapes)[order]]
     if not len(order):
@@ -154,16 +177,12 @@ def _frame(ax: Axes, west: float, south: float, east: float, north: float) -> No
 
 
 def _draw_cells(ax: Axes, manifest: Manifest) -> None:
-    """The cells that have a tile, named as in the tiles' files if they are few. Only one kind's are drawn."""
-    kinds = {tile.kind for tile in manifest.tiles}
-    kind = next((one for one in ("buildings", "terrain") if one in kinds), "trees")
-    cells = sorted(
-        {
-            (*tile.cell, manifest.objects[tile.object]["split_length"])
-            for tile in manifest.tiles
-            if tile.cell and tile.kind == kind
-        }
-    )
+    """Draw the cells with a tile of one kind: a solid one, else ground, else any. A few cells get their names."""
+    traits = {tile.kind: manifest.traits(tile.kind) for tile in manifest.tiles}
+    kind = max(traits, key=lambda one: (traits[one].solid, traits[one].ground), default=None)
+    lengths = {name: settings.get("split_length") for name, settings in manifest.objects.items()}
+    tiles = [tile for tile in manifest.tiles if tile.kind == kind and lengths[tile.object]]
+    cells = sorted({(*tile.cell, lengths[tile.object]) for tile in tiles if tile.cell})
     table = np.array(cells, float).reshape(-1, 3)
     squares = (table[:, None, :2] + [[0, 0], [1, 0], [1, 1], [0, 1]]) * table[:, None, 2:]
     few = len(cells) <= MOST_LABELLED_CELLS
@@ -178,7 +197,7 @@ def _draw_cells(ax: Axes, manifest: Manifest) -> None:
                 label.set(size=7, color="#5d7489", bbox={"color": PAPER, "alpha": 0.8, "pad": 1, "linewidth": 0})
 
 
-def _dress(ax: Axes, manifest: Manifest) -> None:
+def _style_axes(ax: Axes, manifest: Manifest) -> None:
     ax.set_aspect("equal")
     ax.ticklabel_format(style="plain", useOffset=False)
     ax.locator_params(nbins=5)

@@ -1,4 +1,4 @@
-"""Finding buildings and trees in a city's tables, one table at a time."""
+"""Finding features in a city's tables, one table at a time."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -14,7 +14,9 @@ from citygen.errors import InputError, some
 NAME = TAG + "name"
 
 
-class Found(NamedTuple):
+class SearchHit(NamedTuple):
+    """A feature's row, and the manifest's entry for its table."""
+
     table: Table
     row: pa.Table  # of one row
 
@@ -23,10 +25,10 @@ class Found(NamedTuple):
         return self.row["id"][0].as_py()
 
 
-def search(folder: Path, manifest: Manifest, text: str, most: int) -> list[Found]:
-    """The feature with this id; else the first few whose id or name holds the text."""
-    near: list[Found] = []
-    for table in (table for table in manifest.tables if table.kind != "terrain"):
+def search(folder: Path, manifest: Manifest, text: str, most: int) -> list[SearchHit]:
+    """The selectable feature with this id; else up to `most` whose id or name holds the text."""
+    near: list[SearchHit] = []
+    for table in (table for table in manifest.tables if manifest.traits(table.kind).selectable):
         rows = read_table(folder / table.path)
         for exact in _rows_where(table, rows, pc.equal(rows["id"], text), 1):
             return [exact]
@@ -37,7 +39,7 @@ def search(folder: Path, manifest: Manifest, text: str, most: int) -> list[Found
     return list({found.id: found for found in near}.values())
 
 
-def find_building(folder: Path, manifest: Manifest, name: str) -> Found:
+def find_building(folder: Path, manifest: Manifest, name: str) -> SearchHit:
     """The row of a building that was built, or an error that says why there is none."""
     found = search(folder, manifest, name, most=5)
     if not found or found[0].id != name:
@@ -49,6 +51,6 @@ def find_building(folder: Path, manifest: Manifest, name: str) -> Found:
     return found[0]
 
 
-def _rows_where(table: Table, rows: pa.Table, mask: pa.ChunkedArray, most: int) -> Iterator[Found]:
+def _rows_where(table: Table, rows: pa.Table, mask: pa.ChunkedArray, most: int) -> Iterator[SearchHit]:
     for index in pc.indices_nonzero(mask)[:most].to_pylist():
-        yield Found(table, rows.take([index]))
+        yield SearchHit(table, rows.take([index]))

@@ -1,4 +1,4 @@
-"""A sheet of SVG that takes shapely shapes, text and textured triangles. Lengths are pixels, with y downwards."""
+"""An SVG canvas for shapely shapes, text and textured triangles. Lengths are pixels, with y downwards."""
 
 import base64
 import io
@@ -9,7 +9,7 @@ import numpy as np
 import shapely
 from PIL import Image
 
-from citygen.analysis.faces import Surface
+from citygen.analysis.faces import TileMaterial
 from citygen.analysis.text import markup_text
 from citygen.arrays import Floats
 
@@ -18,9 +18,11 @@ LETTER = 6  # the mean width of a character, in the widest common font
 INK = "#2b2a28"
 
 
-class Sheet:
+class SvgCanvas:
+    """Collects SVG elements in drawing order. `finish` returns the document."""
+
     def __init__(self, name: str) -> None:
-        """`name` starts every id, so that several sheets can share a page."""
+        """`name` starts every id, so that several drawings can share a page."""
         self._name = name
         self._swatches: dict[str, str] = {}  # ids, by material
         self._definitions: list[str] = []
@@ -62,21 +64,21 @@ class Sheet:
         if path:
             self._parts.append(f'<path d="{path}"{_attributes({"fill": "none", "fill_rule": "evenodd"} | style)}/>')
 
-    def textured(self, corners: Floats, uvs: Floats, surface: Surface) -> None:
+    def textured(self, corners: Floats, uvs: Floats, material: TileMaterial) -> None:
         """Triangles (n, 3, 2) in a material, with dashes where its texture repeats."""
         known = np.column_stack([uvs.reshape(-1, 2), np.ones(3 * len(uvs))])
         mapping, _, rank, _ = np.linalg.lstsq(known, corners.reshape(-1, 2))  # (3, 2) from u, v, 1 to x, y
         if len(corners) > 1 and np.abs(known @ mapping - corners.reshape(-1, 2)).max() > 0.5:
             for row in range(len(corners)):  # the texture is not stretched evenly
-                self.textured(corners[row : row + 1], uvs[row : row + 1], surface)
+                self.textured(corners[row : row + 1], uvs[row : row + 1], material)
             return
         outline = outline_of(corners)
-        if rank < 3 or "baseColorTexture" not in surface.maps:
-            self.shape(outline, fill="#" + _swatch(surface).resize((1, 1)).tobytes().hex())
+        if rank < 3 or "baseColorTexture" not in material.maps:
+            self.shape(outline, fill="#" + _swatch(material).resize((1, 1)).tobytes().hex())
         else:
             name, matrix = f"{self._name}-{len(self._parts)}", " ".join(f"{one:.6g}" for one in mapping.ravel())
             self._definitions.append(
-                f'<pattern id="{name}" href="#{self._swatch_id(surface)}" '
+                f'<pattern id="{name}" href="#{self._swatch_id(material)}" '
                 f'patternTransform="matrix({matrix}) scale({1 / SWATCH})"/>'
             )
             self.shape(outline, fill=f"url(#{name})")
@@ -90,21 +92,21 @@ class Sheet:
             path = "".join("M{:.1f},{:.1f} {:.1f},{:.1f} {:.1f},{:.1f}Z".format(*one) for _, one in run)
             self._parts.append(f'<path d="{path}" fill="#{code}"/>')
 
-    def _swatch_id(self, surface: Surface) -> str:
-        if surface.name not in self._swatches:
-            self._swatches[surface.name] = name = f"{self._name}-m{len(self._swatches)}"
+    def _swatch_id(self, material: TileMaterial) -> str:
+        if material.name not in self._swatches:
+            self._swatches[material.name] = name = f"{self._name}-m{len(self._swatches)}"
             file = io.BytesIO()
-            _swatch(surface).save(file, "JPEG", quality=82)
+            _swatch(material).save(file, "JPEG", quality=82)
             size = f'width="{SWATCH}" height="{SWATCH}"'
             self._definitions.append(
                 f'<pattern id="{name}" patternUnits="userSpaceOnUse" {size}><image {size} '
                 f'href="data:image/jpeg;base64,{base64.b64encode(file.getvalue()).decode()}"/></pattern>'
             )
-        return self._swatches[surface.name]
+        return self._swatches[material.name]
 
 
 def outline_of(corners: Floats) -> shapely.Geometry:
-    """What triangles (n, 3, 2) cover."""
+    """The area that triangles (n, 3, 2) cover."""
     triangles = shapely.polygons(corners)
     return shapely.union_all(triangles[shapely.area(triangles) > 0], grid_size=0.01)
 
@@ -117,15 +119,15 @@ def _repeats(uvs: Floats, mapping: np.ndarray) -> shapely.Geometry:
     return shapely.MultiLineString((np.reshape(lines, (-1, 2, 2)) @ mapping[:2] + mapping[2]).tolist())
 
 
-def mean_colour(surface: Surface) -> Floats:
-    """Linear."""
-    return (np.asarray(_swatch(surface)).mean(axis=(0, 1)) / 255) ** 2.2
+def mean_colour(material: TileMaterial) -> Floats:
+    """(3,) A material's mean colour, in linear light."""
+    return (np.asarray(_swatch(material)).mean(axis=(0, 1)) / 255) ** 2.2
 
 
-def _swatch(surface: Surface) -> Image.Image:
+def _swatch(material: TileMaterial) -> Image.Image:
     """The albedo times the material's colour."""
-    albedo = surface.maps.get("baseColorTexture") or Image.new("RGB", (1, 1), "white")
-    factor = np.array(surface.described.get("pbrMetallicRoughness", {}).get("baseColorFactor", [1, 1, 1])[:3])
+    albedo = material.maps.get("baseColorTexture") or Image.new("RGB", (1, 1), "white")
+    factor = np.array(material.described.get("pbrMetallicRoughness", {}).get("baseColorFactor", [1, 1, 1])[:3])
     pixels = np.asarray(albedo.convert("RGB").resize((SWATCH, SWATCH), Image.Resampling.LANCZOS))
     return Image.fromarray((pixels * factor ** (1 / 2.2)).astype(np.uint8))
 

@@ -20,5 +20,5 @@ def number_text(value: float) -> str:
 
 
 def markup_text(text: object) -> str:
-    """For HTML and SVG."""
+    """Text escaped for HTML and SVG, with control characters replaced."""
     return html.escape(UNPRINTABLE.sub("\ufffd", str(text)))

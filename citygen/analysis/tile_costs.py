@@ -8,7 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from citygen.arrays import Bools, Ints
-from citygen.dataset.glb_reader import Glb, Json, Node
+from citygen.dataset.glb import Json
+from citygen.dataset.glb_reader import Glb, MeshNode
 from citygen.dataset.nodes import FEATURE
 
 COSTS = ("triangles", "draw_calls", "instances", "bytes", "texture_bytes")
@@ -17,6 +18,8 @@ TEXEL_BYTES = 4  # GPUs keep 8-bit images as RGBA, whatever the file holds
 
 @dataclass
 class Cost:
+    """The costs of a tile or a group. Textures are kept by image, so that a sum counts a shared one once."""
+
     triangles: int = 0
     draw_calls: int = 0
     instances: int = 0
@@ -36,15 +39,15 @@ class Cost:
 
 
 def texture_memory(width: int, height: int) -> int:
-    """Of an image and its mipmaps, down to one texel."""
+    """The GPU bytes of an image and its mipmaps, down to one texel."""
     levels = range(max(width, height).bit_length())
     return TEXEL_BYTES * sum(max(width >> level, 1) * max(height >> level, 1) for level in levels)
 
 
-class _Call(NamedTuple):
+class _DrawCall(NamedTuple):
     """One draw call."""
 
-    node: Node
+    node: MeshNode
     primitive: Json
     material: str
     images: list[int]
@@ -56,6 +59,8 @@ class _Call(NamedTuple):
 
 
 class TileCosts:
+    """Measures an open tile."""
+
     def __init__(self, glb: Glb, memory: dict[str, int]) -> None:
         """`memory` keeps each image's texture memory from tile to tile."""
         self.glb, self.memory = glb, memory
@@ -63,7 +68,7 @@ class TileCosts:
         for node in glb.nodes():
             for primitive in node.primitives:
                 material = glb.material(primitive)
-                self.calls.append(_Call(node, primitive, material["name"], list(glb.maps(material).values())))
+                self.calls.append(_DrawCall(node, primitive, material["name"], list(glb.maps(material).values())))
 
     def whole(self) -> Cost:
         return self._cost(self.calls, self.glb.size)
@@ -95,16 +100,16 @@ class TileCosts:
         for index, call in enumerate(self.calls):
             node, primitive = call.node, call.primitive
             if FEATURE in node.instancing:
-                copies = tally(glb.array(node.instancing[FEATURE])[:, 0])
-                triangles[index] = copies * glb.triangle_count(primitive)
-                instances += copies * (primitive is node.primitives[0])
-                size += copies * undivided_bytes(node.instancing.values())
+                counts = tally(glb.array(node.instancing[FEATURE])[:, 0])
+                triangles[index] = counts * glb.triangle_count(primitive)
+                instances += counts * (primitive is node.primitives[0])
+                size += counts * undivided_bytes(node.instancing.values())
                 for accessor in call.mesh_accessors:
                     meshes[accessor].append(index)
             elif FEATURE in primitive["attributes"]:
                 features = glb.array(primitive["attributes"][FEATURE])[:, 0]
                 own = tally(features.take(glb.triangles(primitive)[:, 0]))
-                triangles[index] = own * node.copies
+                triangles[index] = own * node.instance_count
                 size += tally(features) * undivided_bytes(primitive["attributes"].values())
                 size += own * (3 * undivided_bytes(call.mesh_accessors))  # the indices are what is left
             for image in call.images:
@@ -124,10 +129,10 @@ class TileCosts:
                 self.memory[key] = texture_memory(*picture.size)
         return key, self.memory[key]
 
-    def _cost(self, calls: list[_Call], size: int) -> Cost:
-        instanced = {id(call.node): call.node.copies for call in calls if call.node.instancing}
+    def _cost(self, calls: list[_DrawCall], size: int) -> Cost:
+        instanced = {id(call.node): call.node.instance_count for call in calls if call.node.instancing}
         return Cost(
-            triangles=sum(self.glb.triangle_count(call.primitive) * call.node.copies for call in calls),
+            triangles=sum(self.glb.triangle_count(call.primitive) * call.node.instance_count for call in calls),
             draw_calls=len(calls),
             instances=sum(instanced.values()),
             bytes=size,

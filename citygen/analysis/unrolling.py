@@ -11,7 +11,7 @@ import numpy as np
 import pandas
 import shapely
 
-from citygen.analysis.faces import Faces
+from citygen.analysis.faces import FeatureFaces
 from citygen.arrays import Bools, Floats, Ints, run_starts
 from citygen.materials.material import POSTFIXES, Role
 
@@ -26,7 +26,7 @@ SAME_UV = 0.001
 
 @dataclass(frozen=True)
 class Unrolled:
-    """Every array is (triangles, ...)."""
+    """A building's triangles, each with its wall, band and shell. Every array is (triangles, ...)."""
 
     points: Floats  # (triangles, 3, 3) east, north and up from the origin
     along: Floats  # (triangles, 3) from the wall's left end, as seen from outside; NaN off the walls
@@ -39,8 +39,11 @@ class Unrolled:
     shell: Ints  # by wall, then from the bottom left; those off the walls come last
 
 
-def unroll(faces: Faces, names: list[str], corner_angle: float, footprint: shapely.Geometry) -> Unrolled:
-    """`footprint`, in metres from the origin, only decides the order of the walls."""
+def unroll(faces: FeatureFaces, names: list[str], corner_angle: float, footprint: shapely.Geometry) -> Unrolled:
+    """Unroll a building that has no ruleset. `names` are its materials, and `corner_angle` is in degrees.
+
+    `footprint`, in metres from the origin, only decides the order of the walls.
+    """
     points, normals = (vectors[..., [0, 2, 1]] * [1, -1, 1] for vectors in (faces.points, faces.normals))
     least_cosine = np.cos(np.radians(corner_angle)) - 1e-6
     band = _bands(faces, names, normals[..., 2].mean(axis=1))
@@ -53,15 +56,14 @@ def unroll(faces: Faces, names: list[str], corner_angle: float, footprint: shape
         wall[upright] = _in_outline_order(found, along[upright], plan, footprint)
     left, bottom = (_least(shell, values).round(3) for values in (np.nan_to_num(along), points[..., 2]))
     keys = np.column_stack([~upright, _least(shell, wall), band, bottom, left, shell])
-    return Unrolled(
-        points, along, faces.uvs, faces.colors, np.zeros(len(points)), faces.material, band, wall, _ranks(keys)
-    )
+    depth = np.zeros(len(points))
+    return Unrolled(points, along, faces.uvs, faces.colors, depth, faces.material, band, wall, _ranks(keys))
 
 
-def unroll_modelled(faces: Faces, names: list[str], footprint: shapely.Geometry) -> Unrolled:
-    """For a building with a ruleset, whose walls are in pieces.
+def unroll_modelled(faces: FeatureFaces, names: list[str], footprint: shapely.Geometry) -> Unrolled:
+    """Unroll a building with a ruleset, whose walls are many separate quads and meshes.
 
-    Each edge of the footprint is a wall, and all that it has in one band and material is a shell.
+    Each edge of the footprint is a wall, and all of a wall's triangles in one band and material are a shell.
     """
     points, normals = (vectors[..., [0, 2, 1]] * [1, -1, 1] for vectors in (faces.points, faces.normals))
     band = _bands(faces, names, normals[..., 2].mean(axis=1))
@@ -83,6 +85,7 @@ def unroll_modelled(faces: Faces, names: list[str], footprint: shapely.Geometry)
 
 
 def shell_table(unrolled: Unrolled, names: list[str]) -> pandas.DataFrame:
+    """The rows of `Building.shells`."""
     shell, points = unrolled.shell, unrolled.points
     first = np.unique(shell, return_index=True)[1]  # (shells,) a triangle of each
 
@@ -105,7 +108,7 @@ def shell_table(unrolled: Unrolled, names: list[str]) -> pandas.DataFrame:
     return pandas.DataFrame(columns).round(3).replace(-0.0, 0.0).rename_axis("shell")  # tiles keep millimetres
 
 
-def _bands(faces: Faces, names: list[str], upward: Floats) -> Ints:
+def _bands(faces: FeatureFaces, names: list[str], upward: Floats) -> Ints:
     def named(*roles: Role) -> Bools:
         postfixes = tuple(POSTFIXES[role] for role in roles)
         return np.array([name.endswith(postfixes) for name in names], bool)[faces.material]
@@ -116,7 +119,7 @@ def _bands(faces: Faces, names: list[str], upward: Floats) -> Ints:
     return np.select(tests, [INSTANCE, MESH, UNDERSIDE, ROOF, UPPER], LOWER)
 
 
-def _shells(points: Floats, normals: Floats, faces: Faces, band: Ints, least_cosine: float) -> Ints:
+def _shells(points: Floats, normals: Floats, faces: FeatureFaces, band: Ints, least_cosine: float) -> Ints:
     """A label for each triangle. One instance has one shell for each material, and so have all merged meshes."""
     kind = np.column_stack([faces.material, band, faces.instance])
     place = _ranks(np.column_stack([np.repeat(kind, 3, axis=0), np.rint(points.reshape(-1, 3) / SAME_PLACE)]))

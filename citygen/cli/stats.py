@@ -16,14 +16,14 @@ ROWS_SHOWN = 20
 BAR = 10  # characters for the costliest row
 
 
-class Grouping(StrEnum):
+class RowGrouping(StrEnum):
     OBJECT = "object"
     TILE = "tile"
     MATERIAL = "material"
     BUILDING = "building"
 
 
-class Cost(StrEnum):
+class CostColumn(StrEnum):
     TRIANGLES = "triangles"
     DRAW_CALLS = "draw_calls"
     INSTANCES = "instances"
@@ -33,8 +33,8 @@ class Cost(StrEnum):
 
 def stats(
     folder: CityFolder = Path("city"),
-    by: Annotated[Grouping, Option(help="What each row stands for.")] = Grouping.OBJECT,
-    sort: Annotated[Cost, Option(help="The column whose costliest rows come first.")] = Cost.TRIANGLES,
+    by: Annotated[RowGrouping, Option(help="What each row stands for.")] = RowGrouping.OBJECT,
+    sort: Annotated[CostColumn, Option(help="The column whose costliest rows come first.")] = CostColumn.TRIANGLES,
     top: Annotated[
         int | None, Option(min=1, metavar="N", help=f"Only N rows. Default: {ROWS_SHOWN} here, all in JSON and CSV.")
     ] = None,
@@ -59,9 +59,9 @@ def stats(
     footer, low = f"total of {plural(len(rows), by.value)}", {name: total[name] for name in total if LOW in name}
     lines = _table(shown, labels, {name: total[name] for name in total if name not in low}, sort.value, footer)
     if low:
-        lines += ["", *_table(shown, labels, low, LOW + (sort if LOW + sort in low else Cost.TRIANGLES), footer)]
+        lines += ["", *_table(shown, labels, low, LOW + (sort if LOW + sort in low else CostColumn.TRIANGLES), footer)]
     lines += ["", "bytes: in tile files. texture_bytes: GPU memory, with mipmaps."]
-    if by != Grouping.OBJECT:
+    if by != RowGrouping.OBJECT:
         lines += ["What is shared counts in each row that uses it, and once in the total."]
     if len(shown) < len(rows):
         lines += [f"{len(rows) - len(shown):,} more rows; --top N shows them."]

@@ -19,6 +19,8 @@ VERTICES, INDICES = 34962, 34963
 SAMPLER = {"magFilter": 9729, "minFilter": 9987, "wrapS": 10497, "wrapT": 10497}  # trilinear, repeating
 MOST_SHORT_VERTICES = 65535  # index 65,535 itself is reserved
 MOST_BYTES = 2**32 - 1
+HEADER = struct.Struct("<4sIII4s")  # the file's, then the JSON chunk's
+CHUNK_HEADER = struct.Struct("<I4s")
 
 Json = dict[str, Any]
 _quoted = lru_cache(maxsize=4096)(quote)
@@ -33,7 +35,7 @@ INSTANCING = ["EXT_mesh_gpu_instancing", "EXT_instance_features"]
 
 @dataclass(frozen=True)
 class MaterialSet:
-    """What all tiles of one object share."""
+    """The materials that an object's tiles share, and where their images are stored."""
 
     materials: list[Material]
     texture_folder: str  # as seen from a tile
@@ -47,9 +49,9 @@ class MaterialSet:
 
 def write_glb(name: str, translation: list[float], nodes: list[Node], material_set: MaterialSet) -> list[Any]:
     """A tile's file, as buffers to be written one after another."""
-    document = Document(material_set)
-    document.add(nodes, translation)
-    return document.to_buffers(name)
+    writer = GltfWriter(material_set)
+    writer.add(nodes, translation)
+    return writer.to_buffers(name)
 
 
 def _unless_empty(**entries: object) -> Json:
@@ -57,8 +59,8 @@ def _unless_empty(**entries: object) -> Json:
 
 
 @lru_cache
-def kind_of(dtype: np.dtype, shape: tuple[int, ...]) -> Json:
-    """An accessor's description. Whole numbers in a vector stand for fractions."""
+def accessor_type(dtype: np.dtype, shape: tuple[int, ...]) -> Json:
+    """An accessor's type for elements of this dtype and shape. Vectors of integers are normalized."""
     kind = {"componentType": COMPONENT_TYPES[dtype.str[1:]], "type": f"VEC{shape[0]}" if shape else "SCALAR"}
     return kind | ({"normalized": True} if shape and dtype.kind != "f" else {})
 
@@ -67,8 +69,11 @@ def index_type(vertices: int) -> np.dtype:
     return np.dtype(np.uint16 if vertices <= MOST_SHORT_VERTICES else np.uint32)
 
 
-class Document:
-    """The lists of a glTF file as they grow. Each method adds an entry and returns what refers to it."""
+class GltfWriter:
+    """Builds a GLB: call `add` for each group of nodes, then `to_buffers`.
+
+    The methods named after a glTF entry, such as `accessor`, add such an entry and return its index or its JSON.
+    """
 
     def __init__(self, material_set: MaterialSet) -> None:
         self.material_set = material_set
@@ -80,20 +85,23 @@ class Document:
         self.views: list[Json] = []
         self.buffers: list[Any] = []
         self.used: dict[str, bool] = {}  # extensions, and whether each is required
-        self.numbers: dict[int, int] = {}  # of the materials, by their index in the wardrobe
+        self.numbers: dict[int, int] = {}  # of the materials, by their index in the material set
         self.image_numbers: dict[str, int] = {}  # by identity
         self.extras: Json = {}  # of the scene
-        self.size = 0
+        self.size = 0  # of the binary chunk
+        self.alignment = 4  # bytes, of the chunks and the buffer views
 
     def add(self, nodes: list[Node], translation: list[float]) -> None:
+        """Add nodes and their meshes, all at one translation."""
         first = len(self.meshes)
         self.meshes += map(self.mesh, nodes)
         self.nodes += [
-            {"name": node.name, "mesh": mesh, "translation": translation} | self.marks(node)
+            {"name": node.name, "mesh": mesh, "translation": translation} | self.node_extensions(node)
             for mesh, node in enumerate(nodes, first)
         ]
 
     def content(self, name: str) -> Json:
+        """The JSON chunk, for a scene of this name."""
         return {
             "asset": {"version": "2.0", "generator": "citygen"} | _unless_empty(copyright=self.material_set.copyright),
             **_unless_empty(
@@ -117,13 +125,16 @@ class Document:
 
     def to_buffers(self, name: str) -> list[Any]:
         """The file, as buffers to be written one after another."""
-        text = to_json(self.content(name))  # several times as fast as the json module
-        text += b" " * (-len(text) % 4)
-        length = 28 + len(text) + self.size
-        if length > MOST_BYTES:
+        return self.pack(self.content(name))
+
+    def pack(self, content: Json) -> list[Any]:
+        """The GLB's buffers, with `content` as its JSON chunk."""
+        text = to_json(content)  # several times as fast as the json module
+        text += b" " * (-(HEADER.size + len(text)) % self.alignment)
+        if (length := HEADER.size + len(text) + CHUNK_HEADER.size + self.size) > MOST_BYTES:
             raise TooLargeError(length)
-        header = struct.pack("<4sIII4s", b"glTF", 2, length, len(text), b"JSON")
-        return [header + text + struct.pack("<I4s", self.size, b"BIN\0"), *self.buffers]
+        header = HEADER.pack(b"glTF", 2, length, len(text), b"JSON")
+        return [header + text + CHUNK_HEADER.pack(self.size, b"BIN\0"), *self.buffers]
 
     def mesh(self, node: Node) -> Json:
         return {"name": node.name, "primitives": list(map(self.primitive, node.primitives))}
@@ -138,7 +149,9 @@ class Document:
     def primitive(self, primitive: Primitive) -> Json:
         entry = self.geometry(primitive)
         if primitive.material != NO_MATERIAL:
-            entry["material"] = self.material_number(primitive.material)
+            if primitive.material not in self.numbers:
+                self.numbers[primitive.material] = self.material(self.material_set.materials[primitive.material])
+            entry["material"] = self.numbers[primitive.material]
         if features := primitive.features:
             self.used["EXT_mesh_features"] = False
             entry["extensions"] = {"EXT_mesh_features": self.feature_ids(features)}
@@ -150,32 +163,33 @@ class Document:
     def instances(self, columns: dict[str, np.ndarray]) -> Json:
         return {name: self.accessor(array) for name, array in columns.items()}
 
-    def marks(self, node: Node) -> Json:
-        marks = _unless_empty(extras=node.extras)
+    def node_extensions(self, node: Node) -> Json:
+        """A node's `extras`, and its extensions if it has instances."""
+        entries = _unless_empty(extras=node.extras)
         if node.instances:
             attributes = self.instances(node.instances)
             ids = self.feature_ids(len(np.unique(node.instances[FEATURE])))
-            marks["extensions"] = dict(zip(INSTANCING, [{"attributes": attributes}, ids], strict=True))
+            entries["extensions"] = dict(zip(INSTANCING, [{"attributes": attributes}, ids], strict=True))
             self.used |= zip(INSTANCING, [True, False], strict=True)
-        return marks
-
-    def material_number(self, index: int) -> int:
-        if index not in self.numbers:
-            self.numbers[index] = self.material(self.material_set.materials[index])
-        return self.numbers[index]
+        return entries
 
     def accessor(self, array: np.ndarray, target: int = 0) -> int:
         view = self.view(np.ascontiguousarray(array).data, **({"target": target} if target else {}))
-        self.accessors.append({"bufferView": view, "count": len(array), **kind_of(array.dtype, array.shape[1:])})
+        self.accessors.append({"bufferView": view, "count": len(array), **accessor_type(array.dtype, array.shape[1:])})
         return len(self.accessors) - 1
 
     def view(self, data: memoryview, **more: int) -> int:
         self.views.append({"buffer": 0, "byteOffset": self.size, "byteLength": data.nbytes, **more})
         self.buffers.append(data)
-        if padding := -data.nbytes % 4:
-            self.buffers.append(bytes(padding))
-        self.size += data.nbytes + padding
+        self.size += data.nbytes
+        self.pad()
         return len(self.views) - 1
+
+    def pad(self) -> None:
+        """Fill the binary chunk with zeros up to a multiple of `alignment`."""
+        if padding := -self.size % self.alignment:
+            self.buffers.append(bytes(padding))
+            self.size += padding
 
     def material(self, material: Material) -> int:
         def slot(name: str, kind: MapKind) -> Json:
@@ -218,7 +232,6 @@ class Document:
         else:
             copy = (self.material_set.embedded or {}).get(image.name)
             view = self.view(memoryview(copy.read_bytes() if copy else image.read()))
-            self.images.append(
-                {"name": stem, "bufferView": view, "mimeType": "image/png" if suffix == "png" else "image/jpeg"}
-            )
+            mime_type = "image/png" if suffix == "png" else "image/jpeg"
+            self.images.append({"name": stem, "bufferView": view, "mimeType": mime_type})
         return len(self.images) - 1

@@ -13,33 +13,27 @@ import numpy as np
 from pydantic_core import from_json
 
 from citygen.arrays import Floats
+from citygen.dataset.glb import CHUNK_HEADER, COMPONENT_TYPES, HEADER, Json
 from citygen.errors import InputError
 from citygen.geometry.rotations import matrices_of
 
-Json = dict[str, Any]
-
-COMPONENTS = {
-    code: np.dtype(name)
-    for code, name in {5120: "i1", 5121: "u1", 5122: "<i2", 5123: "<u2", 5125: "<u4", 5126: "<f4"}.items()
-}
+COMPONENTS = {code: np.dtype(f"<{name}") for name, code in COMPONENT_TYPES.items()}
 WIDTHS = {"SCALAR": 1, "VEC2": 2, "VEC3": 3, "VEC4": 4, "MAT4": 16}
 TRIANGLES, STRIP, FAN = 4, 5, 6
-HEADER = struct.Struct("<4sIII4s")  # the file's, then the JSON chunk's
-CHUNK_HEADER = 8
 
 
-class Node(NamedTuple):
-    """A node that shows a mesh. Each of its primitives is one draw call."""
+class MeshNode(NamedTuple):
+    """A node that has a mesh. Each of its primitives is one draw call."""
 
     primitives: list[Json]
     matrix: Floats  # (4, 4) into the scene
     instancing: dict[str, int]  # the accessors of EXT_mesh_gpu_instancing, by attribute
-    copies: int  # 1 without instancing
+    instance_count: int  # 1 without instancing
 
 
 @contextmanager
 def open_glb(folder: Path, tile: str) -> Iterator["Glb"]:
-    """A tile of the city in `folder`. It stays one version of the file even if a build replaces it meanwhile."""
+    """Open a GLB of the build in `folder`. A build that replaces the file meanwhile does not affect the reader."""
     try:
         with (folder / tile).open("rb") as file:
             yield Glb(folder, tile, file)
@@ -48,24 +42,27 @@ def open_glb(folder: Path, tile: str) -> Iterator["Glb"]:
 
 
 def damaged(path: Path) -> InputError:
+    """The error for a file of a build that cannot be read."""
     return InputError(f"{path}: missing or damaged. Run citygen build again to restore it.")
 
 
 class Glb:
+    """An open GLB. `document` is its JSON, and `size` its bytes."""
+
     def __init__(self, folder: Path, tile: str, file: BinaryIO) -> None:
         magic, version, self.size, json_size, _ = HEADER.unpack(file.read(HEADER.size))
         if (magic, version, self.size) != (b"glTF", 2, os.fstat(file.fileno()).st_size):
             raise ValueError("not a whole GLB")
         self.document: Json = from_json(file.read(json_size))
         self._folder, self._tile, self._file = folder, tile, file
-        self._binary_start = HEADER.size + json_size + CHUNK_HEADER
+        self._binary_start = HEADER.size + json_size + CHUNK_HEADER.size
 
-    def nodes(self) -> Iterator[Node]:
+    def nodes(self) -> Iterator[MeshNode]:
         """The scene's nodes that have a mesh, at any depth."""
         scene = self.document["scenes"][self.document.get("scene", 0)]
         return self._descend(scene.get("nodes", []), np.eye(4))
 
-    def _descend(self, indices: list[int], parent: Floats) -> Iterator[Node]:
+    def _descend(self, indices: list[int], parent: Floats) -> Iterator[MeshNode]:
         for node in (self.document["nodes"][index] for index in indices):
             if "matrix" in node:
                 matrix = parent @ np.reshape(node["matrix"], (4, 4)).T
@@ -73,15 +70,15 @@ class Glb:
                 matrix = parent @ _compose(1, *(node.get(key) for key in ("translation", "rotation", "scale")))[0]
             if "mesh" in node:
                 instancing = node.get("extensions", {}).get("EXT_mesh_gpu_instancing", {}).get("attributes", {})
-                copies = min(map(self.count, instancing.values()), default=1)
-                yield Node(self.document["meshes"][node["mesh"]]["primitives"], matrix, instancing, copies)
+                instance_count = min(map(self.count, instancing.values()), default=1)
+                yield MeshNode(self.document["meshes"][node["mesh"]]["primitives"], matrix, instancing, instance_count)
             yield from self._descend(node.get("children", []), matrix)
 
-    def placements(self, node: Node) -> Floats:
-        """Each copy's matrix into the scene. (copies, 4, 4)"""
+    def placements(self, node: MeshNode) -> Floats:
+        """(instances, 4, 4) Each instance's matrix into the scene."""
         names = "TRANSLATION", "ROTATION", "SCALE"
         parts = (self.array(node.instancing[name]) if name in node.instancing else None for name in names)
-        return node.matrix @ _compose(node.copies, *parts)
+        return node.matrix @ _compose(node.instance_count, *parts)
 
     def count(self, accessor: int) -> int:
         return self.document["accessors"][accessor]["count"]
@@ -97,6 +94,7 @@ class Glb:
         return np.maximum(values / np.iinfo(values.dtype).max, -1) if is_normalized else values
 
     def stored(self, accessor: int) -> np.ndarray:
+        """(count, width) An accessor's values in their stored type."""
         described = self.document["accessors"][accessor]
         kind, shape = COMPONENTS[described["componentType"]], (described["count"], WIDTHS[described["type"]])
         values = self._elements(described, kind, shape) if "bufferView" in described else np.zeros(shape, kind)
@@ -137,7 +135,7 @@ class Glb:
         return corners[np.stack(picks, axis=1)]
 
     def material(self, primitive: Json) -> Json:
-        """With a name, even if the file gives none."""
+        """A primitive's material. One that has no name is named by its index."""
         found = self.document["materials"][primitive["material"]] if "material" in primitive else {}
         return found if "name" in found else found | {"name": f"material {primitive.get('material', 'default')}"}
 
@@ -153,16 +151,16 @@ class Glb:
         return found
 
     def embedded_bytes(self, image: int) -> int:
-        """0 for an image in a file of its own."""
+        """The bytes that an image takes in the GLB: 0 if it is a file of its own."""
         view = self.document["images"][image].get("bufferView")
         return 0 if view is None else self.document["bufferViews"][view]["byteLength"]
 
     def image_key(self, image: int) -> str:
-        """The same for all tiles that share the image. An embedded image is shared with none."""
+        """A key that is equal in all tiles that share the image. An embedded image is never shared."""
         return self.document["images"][image].get("uri") or f"{self._tile}#{image}"
 
     def beside(self, uri: str) -> Path:
-        """A file of the build that the tile names."""
+        """The path of a URI in the tile. It must stay inside the build folder."""
         path = Path(os.path.normpath((self._folder / self._tile).parent / unquote(uri)))
         if not Path(os.path.abspath(path)).is_relative_to(os.path.abspath(self._folder)):  # noqa: PTH100
             raise ValueError("an image outside the build folder")

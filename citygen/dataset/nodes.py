@@ -1,4 +1,4 @@
-"""What a glTF file shows, as arrays."""
+"""glTF's nodes and primitives, as arrays."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -16,6 +16,8 @@ NO_MATERIAL = -1
 
 
 class Primitive(NamedTuple):
+    """Triangles of one material. `known_extent` and `known_features` save measuring the arrays again."""
+
     material: int
     attributes: dict[str, np.ndarray]  # by glTF's names; float32, or whole numbers that stand for fractions
     triangles: np.ndarray  # (triangles, 3)
@@ -24,23 +26,29 @@ class Primitive(NamedTuple):
 
     @property
     def extent(self) -> list[list[float]]:
-        """The least and the greatest position."""
+        """(2, 3) The least and the greatest position."""
         return self.known_extent or extent_of(self.attributes["POSITION"])
 
     @property
     def features(self) -> int:
-        """How many different feature ids it has."""
+        """The number of different feature ids."""
         if self.known_features is not None or FEATURE not in self.attributes:
             return self.known_features or 0
         return int(np.count_nonzero(np.bincount(self.attributes[FEATURE].astype(np.int64))))
 
     def only(self, vertices: Bools) -> "Primitive":
-        """Without the other vertices, which must be whole triangles."""
-        triangles = starts_of(vertices)[self.triangles[vertices[self.triangles[:, 0]]]].astype(np.uint32)
-        return Primitive(self.material, {name: array[vertices] for name, array in self.attributes.items()}, triangles)
+        """The primitive cut to a mask of vertices, which must keep or drop each triangle's corners together."""
+        return self.take(vertices, starts_of(vertices)[self.triangles[vertices[self.triangles[:, 0]]]])
+
+    def take(self, vertices: np.ndarray, triangles: np.ndarray) -> "Primitive":
+        """A primitive of some `vertices` (indices or a mask), with new `triangles` that index those vertices."""
+        attributes = {name: array[vertices] for name, array in self.attributes.items()}
+        return Primitive(self.material, attributes, triangles.astype(np.uint32))
 
 
 class Node(NamedTuple):
+    """A named mesh, drawn once or for each of its instances."""
+
     name: str
     primitives: list[Primitive]
     instances: dict[str, np.ndarray] | None = None  # their primitives have no feature ids of their own
@@ -48,11 +56,12 @@ class Node(NamedTuple):
 
 
 def extent_of(positions: np.ndarray) -> list[list[float]]:
+    """(n, 3) -> (2, 3) The least and the greatest position."""
     return [[float(pick(axis)) for axis in positions.T] for pick in (np.min, np.max)]
 
 
 def primitives_of(mesh: Mesh) -> Iterator[tuple[int, Primitive]]:
-    """Each part of the mesh, with its tile."""
+    """Each part of the mesh that has triangles, as its tile's index and a primitive."""
     vertex_starts, triangle_starts = mesh.vertex_starts.tolist(), mesh.triangle_starts.tolist()
     columns: list[np.ndarray] = [mesh.positions, mesh.normals, mesh.uvs, mesh.colors, mesh.features]
     arrays = dict(zip(ATTRIBUTES, columns, strict=True))
@@ -66,7 +75,7 @@ def primitives_of(mesh: Mesh) -> Iterator[tuple[int, Primitive]]:
 
 
 def by_material(primitives: list[Primitive]) -> list[Primitive]:
-    """One node's primitives in order, with those of one material joined."""
+    """One primitive for each material, in order of material."""
     alike = defaultdict[int, list[Primitive]](list)
     for one in primitives:
         alike[one.material].append(one)
@@ -74,14 +83,13 @@ def by_material(primitives: list[Primitive]) -> list[Primitive]:
 
 
 def joined(primitives: list[Primitive]) -> Primitive:
-    """As one, with the first's material."""
+    """The primitives concatenated, with the material of the first."""
     if len(primitives) == 1:
         return primitives[0]
     names = primitives[0].attributes
     attributes = {name: np.concatenate([one.attributes[name] for one in primitives]) for name in names}
     firsts = accumulate((len(one.attributes["POSITION"]) for one in primitives), initial=0)
-    triangles = np.concatenate(
-        [one.triangles + np.uint32(first) for one, first in zip(primitives, firsts, strict=False)]
-    )
+    triangles = [one.triangles + np.uint32(first) for one, first in zip(primitives, firsts, strict=False)]
     lows, highs = zip(*(one.extent for one in primitives), strict=True)
-    return Primitive(primitives[0].material, attributes, triangles, [list(map(min, *lows)), list(map(max, *highs))])
+    extent = [list(map(min, *lows)), list(map(max, *highs))]
+    return Primitive(primitives[0].material, attributes, np.concatenate(triangles), extent)

@@ -1,5 +1,6 @@
-"""All that one GLB of a build holds."""
+"""The nodes and materials of one GLB of a build."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -23,6 +24,8 @@ SLOTS: dict[str, MapKind] = {
 
 
 class Scene(NamedTuple):
+    """A tile or a sidecar in memory. Each primitive's `material` indexes `materials`."""
+
     name: str
     translation: list[float]  # of every node, from the city's origin
     nodes: list[Node]
@@ -30,7 +33,7 @@ class Scene(NamedTuple):
 
     @property
     def triangles(self) -> int:
-        """With each instance counted."""
+        """The triangles drawn: an instanced mesh counts once for each instance."""
         return sum(
             len(one.triangles) * (len(node.instances[FEATURE]) if node.instances else 1)
             for node in self.nodes
@@ -38,11 +41,16 @@ class Scene(NamedTuple):
         )
 
     def to_glb(self, material_set: MaterialSet) -> list[Any]:
-        """With its own materials in the wardrobe."""
+        """The GLB's buffers. `material_set` says where images go; its materials are replaced by the scene's."""
         return write_glb(self.name, self.translation, self.nodes, replace(material_set, materials=self.materials))
 
+    def map_primitives(self, change: Callable[[Primitive], Primitive]) -> "Scene":
+        """The scene with `change` applied to every primitive."""
+        nodes = [node._replace(primitives=list(map(change, node.primitives))) for node in self.nodes]
+        return self._replace(nodes=nodes)
+
     def only(self, features: Bools) -> "Scene":
-        """Without the other features. `features` is indexed by feature id."""
+        """The scene cut to some features. `features` is a mask, indexed by feature id."""
         nodes = (_cut(node, features) for node in self.nodes)
         return self._replace(nodes=[node for node in nodes if node.primitives])
 
@@ -62,7 +70,7 @@ def _cut(node: Node, features: Bools) -> Node:
 
 
 def read_scene(folder: Path, path: str) -> Scene:
-    """A tile or a companion, as citygen wrote it. An image's `identity` is its path in the build, or its digest."""
+    """Read a tile or a sidecar that citygen wrote. An image's `identity` is its path, or its digest if embedded."""
     with open_glb(folder, path) as glb:
         document = glb.document
         nodes = [_node(glb, node) for node in document["nodes"]]
@@ -77,9 +85,7 @@ def _arrays(glb: Glb, accessors: dict[str, int]) -> dict[str, np.ndarray]:
 
 def _node(glb: Glb, node: Json) -> Node:
     primitives = [
-        Primitive(
-            one.get("material", NO_MATERIAL), _arrays(glb, one["attributes"]), glb.triangles(one).astype(np.uint32)
-        )
+        Primitive(one.get("material", NO_MATERIAL), _arrays(glb, one["attributes"]), glb.triangles(one).astype("u4"))
         for one in glb.document["meshes"][node["mesh"]]["primitives"]
     ]
     instancing = node.get("extensions", {}).get(INSTANCING[0])

@@ -47,6 +47,7 @@ VOLUMES = {  # what else it takes to make a building's volume again, unless it i
 
 
 def multipolygons(footprints: Footprints, is_null: Bools | None = None) -> pa.Array:
+    """Footprints as the nested lists of a GeoArrow multipolygon column."""
     coordinates, ring_starts = footprints.closed()
     nested = pa.FixedSizeListArray.from_arrays(pa.array(coordinates.ravel()), 2)
     for starts in (ring_starts, footprints.polygon_starts):
@@ -58,9 +59,9 @@ def multipolygons(footprints: Footprints, is_null: Bools | None = None) -> pa.Ar
 def make_table(
     columns: dict[str, pa.Array], tags: dict[str, pa.Array], footprints: Footprints, crs: str
 ) -> pa.RecordBatch:
-    """The footprints become GeoArrow multipolygons."""
-    marks = {"ARROW:extension:name": "geoarrow.multipolygon", "ARROW:extension:metadata": json.dumps({"crs": crs})}
-    fields = [field.with_metadata(marks) if field.name == "geometry" else field for field in SCHEMA]
+    """A table from `columns` (SCHEMA's but the geometry, and any optional ones), stored tags and footprints."""
+    metadata = {"ARROW:extension:name": "geoarrow.multipolygon", "ARROW:extension:metadata": json.dumps({"crs": crs})}
+    fields = [field.with_metadata(metadata) if field.name == "geometry" else field for field in SCHEMA]
     fields += [pa.field(name, kind) for name, kind in (EXTRAS | VOLUMES).items() if name in columns]
     fields += [pa.field(TAG + name, pa.string()) for name in tags]
     columns = columns | {"geometry": multipolygons(footprints)} | {TAG + name: values for name, values in tags.items()}
@@ -68,6 +69,7 @@ def make_table(
 
 
 def write_table(rows: pa.RecordBatch) -> pa.Buffer:
+    """The bytes of an Arrow IPC file."""
     sink = pa.BufferOutputStream()
     with pa.ipc.new_file(sink, rows.schema) as writer:
         writer.write_batch(pa.concat_batches([rows]))  # a copy; a slice would be padded with its neighbours
@@ -75,6 +77,7 @@ def write_table(rows: pa.RecordBatch) -> pa.Buffer:
 
 
 def read_table(path: Path, *, with_volumes: bool = False) -> pa.Table:
+    """Read and validate a table. The columns of VOLUMES are dropped unless `with_volumes` is set."""
     try:
         table = pa.ipc.open_file(pa.py_buffer(path.read_bytes())).read_all()
         table.validate(full=True)
@@ -84,6 +87,7 @@ def read_table(path: Path, *, with_volumes: bool = False) -> pa.Table:
 
 
 def footprints_of(table: pa.Table, column: str = "geometry") -> Footprints:
+    """A multipolygon column as footprints, one for each row."""
     nested, starts = table.column(column).combine_chunks(), list[np.ndarray]()
     nested = nested.storage if isinstance(nested, pa.ExtensionArray) else nested
     for _ in ("features", "polygons", "rings"):

@@ -20,7 +20,9 @@ STEPS = 4  # a face's direction is rounded to this many steps along each half ax
 SHRINK = 0.93  # of the scale, each time that the charts do not fit
 
 
-class Charts(NamedTuple):
+class LightmapCharts(NamedTuple):
+    """A primitive's charts, laid flat but not yet packed."""
+
     primitive: Primitive  # with no vertex in two charts
     chart: Ints  # of each vertex
     places: Floats  # (vertices, 2) metres from its chart's corner
@@ -28,7 +30,7 @@ class Charts(NamedTuple):
 
 
 def with_lightmap_uvs(node: Node) -> Node:
-    """Its primitives share one map. `extras.lightmap_size` is the side, in texels, at which the gutters hold."""
+    """The node with TEXCOORD_1, in one map for all its primitives. `extras.lightmap_size` is its side in texels."""
     parts = [_charts(one) for one in node.primitives]
     corners, scale, side = _layout(np.concatenate([part.sizes for part in parts]))
     firsts = starts_of(np.array([len(part.sizes) for part in parts]))
@@ -53,14 +55,14 @@ def _layout(sizes: Floats) -> tuple[Ints, float, int]:
         scale *= min(SHRINK, (side / height) ** 0.5)
 
 
-def _charts(primitive: Primitive) -> Charts:
+def _charts(primitive: Primitive) -> LightmapCharts:
     positions, corners = primitive.attributes["POSITION"].astype(float), primitive.triangles.astype(np.int64)
     faces = np.cross(*(positions[corners[:, end]] - positions[corners[:, 0]] for end in (1, 2)))
     base = 2 * STEPS + 1
     direction = (np.rint(_unit(faces, 1) * STEPS).astype(np.int64) + STEPS) @ base ** np.arange(3)
     keys, corners = np.unique(corners * base**3 + direction[:, None], return_inverse=True)
     sources, corners = keys // base**3, corners.reshape(-1, 3)
-    chart = _patches(corners, len(sources))
+    chart = _connected_vertices(corners, len(sources))
 
     normals = _unit(np.stack([np.bincount(chart[corners[:, 0]], axis) for axis in faces.T], axis=1), 1)
     across = _unit(_longest_sides(positions[sources], corners, chart, normals), 0)
@@ -68,23 +70,20 @@ def _charts(primitive: Primitive) -> Charts:
     places = np.einsum("vi,vai->va", positions[sources], axes[chart])
     ordered, starts = places[stable_order(chart)], starts_of(np.bincount(chart))
     low, high = (reduce_groups(pick, ordered, starts) for pick in (np.minimum, np.maximum))
-    attributes = {name: array[sources] for name, array in primitive.attributes.items()}
-    split = Primitive(primitive.material, attributes, corners.astype(np.uint32))
-    return Charts(split, chart, places - low[chart], high - low)
+    return LightmapCharts(primitive.take(sources, corners), chart, places - low[chart], high - low)
 
 
-def _patches(corners: Ints, count: int) -> Ints:
-    """The connected patch of each vertex, counted from 0."""
-    root = np.arange(count)
-    while ((roots := root[corners]) != roots[:, :1]).any():
-        np.minimum.at(root, roots.ravel(), roots.min(axis=1).repeat(3))
-        while (root[root] != root).any():
-            root = root[root]
-    return np.unique(root, return_inverse=True)[1]
+def _connected_vertices(corners: Ints, count: int) -> Ints:
+    """(count,) The connected component of each vertex, numbered in order of the components' first vertices."""
+    from scipy.sparse import coo_array, csgraph
+
+    starts, ends = corners[:, 0].repeat(2), corners[:, 1:].ravel()
+    edges = coo_array((np.ones(len(ends), bool), (starts, ends)), shape=(count, count))
+    return np.asarray(csgraph.connected_components(edges, directed=False)[1], np.int64)
 
 
 def _longest_sides(positions: Floats, corners: Ints, chart: Ints, normals: Floats) -> Floats:
-    """(charts, 3) The longest edge on each one's outline, in its plane. Along it, a box round the chart is tight."""
+    """(charts, 3) The longest edge of each chart's outline, in its plane. A box along that edge fits tightly."""
     ends = np.sort(np.stack([corners, np.roll(corners, -1, axis=1)], axis=2).reshape(-1, 2), axis=1)
     edges, uses = np.unique(ends[:, 0] << 32 | ends[:, 1], return_counts=True)
     vectors, owner = positions[edges >> 32] - positions[edges & 0xFFFFFFFF], chart[edges >> 32]
@@ -94,6 +93,6 @@ def _longest_sides(positions: Floats, corners: Ints, chart: Ints, normals: Float
 
 
 def _unit(vectors: Floats, axis: int) -> Floats:
-    """One of no length becomes that axis."""
+    """(n, 3) Unit vectors. A zero vector becomes the given axis."""
     lengths = np.linalg.norm(vectors, axis=1, keepdims=True)
     return np.where(lengths > 0, vectors / np.maximum(lengths, 1e-300), np.eye(3)[axis])

@@ -10,16 +10,20 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from citygen.dataset.kinds import Traits
 from citygen.dataset.manifest import Manifest, SidecarKind, Table, Tile, TileSidecar
 from citygen.dataset.scene import Scene, read_scene
 from citygen.dataset.tables import read_table
 from citygen.digests import digest_code, digest_values
-from citygen.export.reshaping import merged, reshaped
+from citygen.export import reshaping
+from citygen.export.lightmaps import with_lightmap_uvs
 
-Kind = Literal["tile"] | SidecarKind
+TileFileKind = Literal["tile"] | SidecarKind
 
 
 class Options(NamedTuple):
+    """The flags of `citygen export` that change what is written."""
+
     compress: bool = False
     geoid: float | str | PathLike[str] | None = None
     tangents: bool = False
@@ -33,12 +37,13 @@ class Options(NamedTuple):
         return self.node_per_building or not self.instancing
 
 
-class Piece(NamedTuple):
-    """One tile."""
+class ChosenTile(NamedTuple):
+    """A tile to export, with its table, the traits of its kind and its sidecars."""
 
     tile: Tile
     table: Table
-    companions: dict[SidecarKind, TileSidecar]
+    traits: Traits
+    sidecars: dict[SidecarKind, TileSidecar]
     features: list[int] | None = None  # those within the area, unless all are
 
     @property
@@ -48,47 +53,52 @@ class Piece(NamedTuple):
 
 @dataclass(frozen=True)
 class Export:
+    """What a format's `write` receives: the build, the chosen tiles and the options. Formats add to `warnings`."""
+
     folder: Path
     manifest: Manifest
     out: Path  # a file or a folder, as the format has it
     options: Options
-    pieces: list[Piece]
+    tiles: list[ChosenTile]
     warnings: list[str] = field(default_factory=list)
 
     def for_workers(self) -> "Export":
-        """Without the lists of files, so that it is quick to send with each task."""
+        """A copy without the lists of tiles and files, which is quick to send with each task."""
         kept = {key: value for key, value in vars(self.manifest).items() if not isinstance(value, list)}
         return Export(self.folder, Manifest(**kept), self.out, self.options, [])
 
-    def scene(self, piece: Piece, kind: Kind = "tile") -> Scene:
-        """With the options applied. Feature ids stay as they are in the build."""
-        scene = read_scene(self.folder, piece.tile.path if kind == "tile" else piece.companions[kind].path)
-        if piece.features is not None:
-            scene = scene.only(np.isin(np.arange(piece.tile.features), piece.features))
-        if kind == "tile":
-            return reshaped(scene, self, piece)
-        return merged(scene) if self.options.merges else scene  # the low detail of trees has instances
+    def scene(self, chosen: ChosenTile, kind: TileFileKind = "tile") -> Scene:
+        """A tile or one of its sidecars, cut to the area and with the options applied. Feature ids do not change."""
+        scene = read_scene(self.folder, chosen.tile.path if kind == "tile" else chosen.sidecars[kind].path)
+        if chosen.features is not None:
+            scene = scene.only(np.isin(np.arange(chosen.tile.features), chosen.features))
+        if self.options.merges:  # low detail can have instances too
+            scene = reshaping.merged(scene)
+        if kind == "tile" and self.options.tangents:
+            scene = scene.map_primitives(reshaping.with_tangents)
+        if kind == "tile" and self.options.node_per_building:
+            scene = reshaping.node_per_feature(scene, self.ids(chosen))
+        if kind == "tile" and self.options.lightmap_uvs:
+            scene = scene._replace(nodes=list(map(with_lightmap_uvs, scene.nodes)))
+        return scene
 
-    def rows(self, piece: Piece, *, with_volumes: bool = False) -> pa.Table:
-        """Those that were built, in feature order."""
-        rows = read_table(self.folder / piece.table.path, with_volumes=with_volumes)
-        if piece.features is None:
+    def rows(self, chosen: ChosenTile, *, with_volumes: bool = False) -> pa.Table:
+        """The rows of a tile's built features within the area, in feature order."""
+        rows = read_table(self.folder / chosen.table.path, with_volumes=with_volumes)
+        if chosen.features is None:
             return rows.filter(rows["feature"].is_valid())
-        return rows.filter(pc.is_in(rows["feature"], pa.array(piece.features, pa.int32())))
+        return rows.filter(pc.is_in(rows["feature"], pa.array(chosen.features, pa.int32())))
 
-    def ids(self, piece: Piece) -> list[str]:
-        """By feature id. Those outside the area are empty."""
-        rows, ids = self.rows(piece), np.full(piece.tile.features, "", object)
+    def ids(self, chosen: ChosenTile) -> list[str]:
+        """A tile's `id` column, indexed by feature id. Features outside the area get ""."""
+        rows, ids = self.rows(chosen), np.full(chosen.tile.features, "", object)
         ids[rows["feature"].to_numpy()] = rows["id"].to_numpy()
         return ids.tolist()
 
-    def inputs(self, *pieces: Piece) -> str:
-        """The digest of all that their scenes and rows depend on, but for the images in `textures/`."""
-        files = [
-            [one.tile.path, one.tile.digest, one.table.digest, *(file.digest for file in one.companions.values())]
-            for one in pieces
-        ]
-        return digest_values(self._shared, files, [one.features for one in pieces])
+    def inputs(self, *tiles: ChosenTile) -> str:
+        """The digest of all that these tiles' scenes and rows depend on, except the images in `textures/`."""
+        files = [(one.tile, one.table.digest, one.sidecars, one.traits, one.features) for one in tiles]
+        return digest_values(self._shared, files)
 
     @cached_property
     def textures(self) -> dict[str, str]:
@@ -97,6 +107,5 @@ class Export:
 
     @cached_property
     def _shared(self) -> str:
-        return digest_values(
-            digest_code(), self.options, self.manifest.crs, self.manifest.origin, self.manifest.attribution
-        )
+        manifest = self.manifest
+        return digest_values(digest_code(), self.options, manifest.crs, manifest.origin, manifest.attribution)

@@ -1,9 +1,8 @@
-"""The options that change a tile's meshes."""
+"""The options that change a tile's meshes: merged instances, a node per feature, and tangents."""
 
 from collections import defaultdict
 from collections.abc import Iterator
-from itertools import pairwise
-from typing import TYPE_CHECKING
+from itertools import chain, pairwise
 
 import numpy as np
 
@@ -11,41 +10,27 @@ from citygen.arrays import run_starts, stable_order
 from citygen.dataset.contents import merged_nodes
 from citygen.dataset.nodes import FEATURE, Node, Primitive
 from citygen.dataset.scene import Scene
-from citygen.export.lightmaps import with_lightmap_uvs
 from citygen.geometry.rotations import matrices_of, unit
-
-if TYPE_CHECKING:
-    from citygen.export.request import Export, Piece
-
-
-def reshaped(scene: Scene, export: "Export", piece: "Piece") -> Scene:
-    options = export.options
-    nodes = merged(scene).nodes if options.merges else scene.nodes
-    if options.tangents:
-        nodes = [node._replace(primitives=list(map(with_tangents, node.primitives))) for node in nodes]
-    if options.node_per_building:
-        ids = export.ids(piece)
-        nodes = [building for node in nodes for building in _by_building(node, ids)]
-    if options.lightmap_uvs:
-        nodes = list(map(with_lightmap_uvs, nodes))
-    return scene._replace(nodes=nodes)
 
 
 def merged(scene: Scene) -> Scene:
-    """With no instances: the nodes that a build with `instancing: false` has."""
+    """The scene with its instances merged into meshes, as a build with `instancing: false` has it."""
     if not any(node.instances for node in scene.nodes):
         return scene
     found: dict[bool, list[Primitive]] = {False: [], True: []}
     for node in scene.nodes:
-        found[_is_solid(node)] += [_copied(one, node.instances) if node.instances else one for one in node.primitives]
+        found[_is_collider(node)] += [
+            _expanded(one, node.instances) if node.instances else one for one in node.primitives
+        ]
     return scene._replace(nodes=merged_nodes(scene.name, found))
 
 
-def _is_solid(node: Node) -> bool:
+def _is_collider(node: Node) -> bool:
     return bool(node.extras and node.extras.get("collision"))
 
 
-def _copied(primitive: Primitive, instances: dict[str, np.ndarray]) -> Primitive:
+def _expanded(primitive: Primitive, instances: dict[str, np.ndarray]) -> Primitive:
+    """One primitive that holds a transformed copy of `primitive` for each instance."""
     positions, normals = primitive.attributes["POSITION"], primitive.attributes["NORMAL"]
     count, scale = len(instances[FEATURE]), instances["SCALE"][:, None]
     axes = matrices_of(instances["ROTATION"]).swapaxes(1, 2).astype(np.float32)  # rows: where x, y and z point
@@ -62,18 +47,21 @@ def _copied(primitive: Primitive, instances: dict[str, np.ndarray]) -> Primitive
     return Primitive(primitive.material, attributes, triangles.reshape(-1, 3))
 
 
-def _by_building(node: Node, ids: list[str]) -> Iterator[Node]:
-    found = defaultdict[int, list[Primitive]](list)
-    for primitive in node.primitives:
-        for feature, own in _split(primitive):
+def node_per_feature(scene: Scene, ids: list[str]) -> Scene:
+    """The scene with each node split into a node per feature, named by the feature's id. It must have no instances."""
+    nodes = []
+    for node in scene.nodes:
+        found = defaultdict[int, list[Primitive]](list)
+        for feature, own in chain.from_iterable(map(_split, node.primitives)):
             found[feature].append(own)
-    for feature in sorted(found):
-        extras = (node.extras or {}) | {"id": ids[feature], "feature": feature}
-        yield Node(ids[feature] + "_solid" * _is_solid(node), found[feature], extras=extras)
+        for feature in sorted(found):
+            extras = (node.extras or {}) | {"id": ids[feature], "feature": feature}
+            nodes.append(Node(ids[feature] + "_solid" * _is_collider(node), found[feature], extras=extras))
+    return scene._replace(nodes=nodes)
 
 
 def _split(primitive: Primitive) -> Iterator[tuple[int, Primitive]]:
-    """Sorted by feature once, so that each building's share is a slice."""
+    """Each feature id, with its share of the primitive. Vertices are sorted once, so that each share is a slice."""
     features = primitive.attributes[FEATURE].astype(np.int64)
     order = stable_order(features)
     attributes = {name: array[order] for name, array in primitive.attributes.items()}
@@ -89,7 +77,7 @@ def _split(primitive: Primitive) -> Iterator[tuple[int, Primitive]]:
 
 
 def with_tangents(primitive: Primitive) -> Primitive:
-    """Along u. As glTF has it, normal x tangent x sign points up the image, which is against v."""
+    """The primitive with TANGENT along u. As in glTF, normal x tangent x sign points up the image, against v."""
     positions, normals, uvs = (
         primitive.attributes[name].astype(float) for name in ("POSITION", "NORMAL", "TEXCOORD_0")
     )

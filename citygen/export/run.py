@@ -14,20 +14,23 @@ from citygen.dataset.folder import PRIVATE
 from citygen.dataset.glb_reader import damaged
 from citygen.dataset.manifest import open_manifest, read_manifest
 from citygen.errors import CitygenError, InputError, suggest
-from citygen.export.choice import AreaLike, choose
 from citygen.export.ledger import Ledger
-from citygen.export.request import Export, Options, Piece
+from citygen.export.request import ChosenTile, Export, Options
 from citygen.export.scratch import clear_scratch
+from citygen.export.selection import AreaLike, choose
 from citygen.export.textures import with_textures_as_found
 from citygen.parallel.workers import LocalWorkers, Progress, no_progress
 
-MESHES = ("tangents", "lightmap_uvs", "node_per_building", "instancing")
+NODES = ("node_per_building", "instancing")
+MESHES = ("tangents", "lightmap_uvs", *NODES)
 BUILD_FOLDERS = ("tiles", "tables", "textures", PRIVATE)
 WORTH_SHARING = 50 << 20  # bytes of tiles, below which other processes would start too late to help
-MANY_MERGED = 5_000_000  # triangles of trees, which then take about half a gigabyte or more
+MANY_MERGED = 5_000_000  # triangles of merged instances, which then take about half a gigabyte or more
 
 
-class Format(NamedTuple):
+class ExportFormat(NamedTuple):
+    """A format's module, its files, and the fields of `Options` that apply to it."""
+
     module: str  # in this package, with write(export, ledger)
     suffixes: tuple[str, ...]  # of its file, the usual one first; none for a folder
     options: tuple[str, ...]
@@ -37,19 +40,17 @@ class Format(NamedTuple):
 
 
 FORMATS = {
-    "3dtiles": Format("tileset", (), ("compress", "geoid", "instancing"), "tileset.json"),
-    "tiles": Format("gltf.tiles", (), ("compress", *MESHES), "manifest.json"),
-    "glb": Format("gltf.glb", (".glb",), ("compress", *MESHES)),
-    "obj": Format("modelling.obj", (".obj",), ("node_per_building", "instancing"), merges=True),
-    "fbx": Format("modelling.fbx", (".fbx",), ("lightmap_uvs", "node_per_building", "instancing"), merges=True),
-    "usd": Format(
-        "modelling.usd", (".usda", ".usd", ".usdc", ".usdz"), ("lightmap_uvs", "node_per_building", "instancing")
-    ),
-    "cityjson": Format("cityjson", (".city.json", ".json"), (), has_textures=False),
+    "3dtiles": ExportFormat("tileset", (), ("compress", "geoid", "instancing"), "tileset.json"),
+    "tiles": ExportFormat("gltf.tiles", (), ("compress", *MESHES), "manifest.json"),
+    "glb": ExportFormat("gltf.glb", (".glb",), ("compress", *MESHES)),
+    "obj": ExportFormat("modelling.obj", (".obj",), NODES, merges=True),
+    "fbx": ExportFormat("modelling.fbx", (".fbx",), ("lightmap_uvs", *NODES), merges=True),
+    "usd": ExportFormat("modelling.usd", (".usda", ".usd", ".usdc", ".usdz"), ("lightmap_uvs", *NODES)),
+    "cityjson": ExportFormat("cityjson", (".city.json", ".json"), (), has_textures=False),
 }
 
 
-class Result(NamedTuple):
+class ExportResult(NamedTuple):
     path: Path  # the file to open
     files: dict[str, int]  # how many were written, unchanged and removed
     warnings: list[str]
@@ -64,59 +65,58 @@ def run_export(
     only: str | Iterable[str] | None = None,
     progress: Progress = no_progress,
     alert: Callable[[str], None] = warn,
-) -> Result:
-    """`alert` is for what must be said before the export is over."""
-    kind = _format(name, options)
+) -> ExportResult:
+    """Export the build in `folder` in the format `name`. `alert` gets the warnings that cannot wait for the end."""
+    spec = _format(name, options)
     folder, manifest = open_manifest(folder)
-    target = Path(out or folder.resolve().name + (kind.suffixes[0] if kind.suffixes else f"_{name}"))
-    pieces = choose(folder, manifest, area, only)
-    if (kind.merges or options.merges) and (triangles := _tree_triangles(pieces)) > MANY_MERGED:
+    target = Path(out or folder.resolve().name + (spec.suffixes[0] if spec.suffixes else f"_{name}"))
+    tiles = choose(folder, manifest, area, only)
+    instanced = [chosen for chosen in tiles if chosen.traits.instanced and (spec.merges or options.merges)]
+    if (triangles := sum(map(_triangles, instanced))) > MANY_MERGED:
         alert(
-            f"each tree becomes a mesh of its own, which makes about {triangles / 1e6:,.0f} million triangles. "
-            "For less, stop now and choose with --area or --only, or keep the instances with plain glb, tiles or usd."
+            f"each {instanced[0].traits.noun} becomes a mesh of its own, which makes about {triangles / 1e6:,.0f} "
+            "million triangles. For less, stop now and choose with --area or --only, "
+            "or keep the instances with plain glb, tiles or usd."
         )
-    is_large = sum(piece.tile.bytes for piece in pieces) > WORTH_SHARING
+    is_large = sum(chosen.tile.bytes for chosen in tiles) > WORTH_SHARING
     try:
         target = _checked(Path(os.path.expanduser(target)), name)  # noqa: PTH111 (which raises for an unknown user)
-        if kind.has_textures:
-            manifest = with_textures_as_found(folder.absolute(), manifest, {piece.tile.object for piece in pieces})
-        export = Export(folder.absolute(), manifest, target.absolute(), options, pieces)
-        home, named = (export.out.parent, target.name) if kind.suffixes else (export.out, None)
+        if spec.has_textures:
+            manifest = with_textures_as_found(folder.absolute(), manifest, {chosen.tile.object for chosen in tiles})
+        export = Export(folder.absolute(), manifest, target.absolute(), options, tiles)
+        out_folder, named = (export.out.parent, target.name) if spec.suffixes else (export.out, None)
         with (
             closing(LocalWorkers(None if is_large else 1)) as workers,
-            closing(Ledger(home, named, workers, progress)) as ledger,
+            closing(Ledger(out_folder, named, workers, progress)) as ledger,
         ):
             clear_scratch(export.out)
-            if kind.entry:
-                ledger.claim(kind.entry)
-            import_module(f"citygen.export.{kind.module}").write(export, ledger)
+            if spec.entry:
+                ledger.claim(spec.entry)
+            import_module(f"citygen.export.{spec.module}").write(export, ledger)
             ledger.remove_stale()
     except OSError as error:
         raise _explained(error, folder, target) from error
-    return Result(target / kind.entry, dict(ledger.counts), export.warnings)
+    return ExportResult(target / spec.entry, dict(ledger.counts), export.warnings)
 
 
-def _tree_triangles(pieces: list[Piece]) -> float:
-    """A tile that an area cuts counts in proportion."""
-    return sum(
-        tile.triangles * (1 if features is None else len(features) / tile.features)
-        for tile, _, _, features in pieces
-        if tile.kind == "trees"
-    )
+def _triangles(chosen: ChosenTile) -> float:
+    """A tile's triangles, in proportion to the features that the area keeps."""
+    return chosen.tile.triangles * (1 if chosen.features is None else len(chosen.features) / chosen.tile.features)
 
 
-def _format(name: str, options: Options) -> Format:
+def _format(name: str, options: Options) -> ExportFormat:
     if name not in FORMATS:
         raise InputError(f'--format: no format "{name}".{suggest(str(name), FORMATS, listing="Choose from")}')
     for option, value in options._asdict().items():
         if value != Options._field_defaults[option] and option not in FORMATS[name].options:
             flag = "--no-instancing" if option == "instancing" else f"--{option.replace('_', '-')}"
-            able = ", ".join(other for other, kind in FORMATS.items() if option in kind.options)
+            able = ", ".join(other for other, spec in FORMATS.items() if option in spec.options)
             raise InputError(f"{flag}: does not apply to {name}. Leave it out, or export as {able}.")
     return FORMATS[name]
 
 
 def _checked(target: Path, name: str) -> Path:
+    """The target, if it suits the format and would not overwrite a build."""
     suffixes = FORMATS[name].suffixes
     if suffixes and (target.is_dir() or not target.name.lower().endswith(suffixes)):
         raise InputError(f"{target}: {name} is written to a file. Give -o a name that ends in {' or '.join(suffixes)}.")
@@ -142,6 +142,7 @@ def _is_build(folder: Path) -> bool:
 
 
 def _explained(error: OSError, folder: Path, target: Path) -> CitygenError:
+    """The error to show for a failure to read the build or write the export."""
     path, reason = Path(error.filename or target), error.strerror or error
     if Path(os.path.realpath(path)).is_relative_to(folder.resolve() / "textures"):
         return damaged(path)

@@ -1,4 +1,4 @@
-"""Temporary files: for what must wait, and for libraries and programs that write only to a file of their own."""
+"""Temporary files, for data that is written later and for libraries and programs that write only to a path."""
 
 import shutil
 from collections.abc import Iterator
@@ -19,7 +19,7 @@ def scratch_beside(path: Path) -> Iterator[Path]:
 
 
 def clear_scratch(path: Path) -> None:
-    """What a killed export to this path left."""
+    """Remove the temporary folders that a killed export to this path left."""
     for folder in path.parent.glob(f"{_prefix(path)}*"):
         shutil.rmtree(folder, ignore_errors=True)
 
@@ -34,7 +34,7 @@ def chunks_of(path: Path) -> Iterator[bytes]:
 
 
 def replayed(file: IO[bytes]) -> Iterator[bytes]:
-    """From its start."""
+    """An open file's bytes from its start, in blocks."""
     file.seek(0)
     while chunk := file.read(BLOCK):
         yield chunk

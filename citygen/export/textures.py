@@ -17,7 +17,10 @@ JPEG_QUALITY = 92
 
 
 def with_textures_as_found(folder: Path, manifest: Manifest, objects: Collection[str]) -> Manifest:
-    """With the digests that those objects' images have now. A retouched one counts as changed; a broken one raises."""
+    """The manifest with the present digests of these objects' images, which a user may have retouched.
+
+    A damaged image raises InputError.
+    """
 
     def as_found(texture: Texture) -> Texture:
         path = folder / texture.path
@@ -30,7 +33,7 @@ def with_textures_as_found(folder: Path, manifest: Manifest, objects: Collection
 
 
 def decoded(data: bytes, source: Path) -> Bytes:
-    """(rows, columns, 4)"""
+    """(rows, columns, 4) An image's RGBA pixels. `source` is the file to name in an error."""
     try:
         with Image.open(io.BytesIO(data)) as picture:
             is_deep = picture.mode.startswith("I;16")  # Pillow would clip 16-bit grey, not scale it
@@ -41,7 +44,7 @@ def decoded(data: bytes, source: Path) -> Bytes:
 
 
 def encoded(pixels: np.ndarray, suffix: str) -> list[bytes]:
-    """As a "png" or a "jpg"."""
+    """Pixels as the buffers of a file. `suffix` is "png" or "jpg"."""
     file = io.BytesIO()
     Image.fromarray(pixels).save(file, "PNG" if suffix == "png" else "JPEG", quality=JPEG_QUALITY, subsampling=0)
     return [file.getvalue()]

@@ -11,9 +11,9 @@ from rulesets import modelled, save_block
 
 import citygen
 from citygen.config.loading import load_config
-from citygen.dataset.glb import Document, MaterialSet
+from citygen.dataset.glb import GltfWriter, MaterialSet
 from citygen.dataset.nodes import FEATURE, NO_MATERIAL, Node, Primitive
-from citygen.export.gltf.compression import CompressedDocument
+from citygen.export.gltf.compression import CompressedGltfWriter
 
 CENTIMETRE = 0.01
 
@@ -79,11 +79,11 @@ def test_any_triangles_and_feature_ids_come_back():
             features = np.arange(count) + random.choice([0, 2**24 - count])
             attributes = {"POSITION": positions.astype("f4"), FEATURE: features.astype("f4")}
             nodes.append(Node("n", [Primitive(NO_MATERIAL, attributes, triangles, None, count)]))
-    for kind in (Document, CompressedDocument):
+    for kind in (GltfWriter, CompressedGltfWriter):
         document = kind(MaterialSet([], "", None, ""))
         document.add(nodes, [0, 0, 0])
         Path(f"{kind.__name__}.glb").write_bytes(b"".join(document.to_buffers("soup")))
-    before, after = map(three.whole, three.load("Document.glb", "CompressedDocument.glb"))
+    before, after = map(three.whole, three.load("GltfWriter.glb", "CompressedGltfWriter.glb"))
     same = [np.roll(after, step, axis=1) for step in range(3)]
     close = [
         (np.abs(one["position"] - before["position"]) < CENTIMETRE) & (one["feature"] == before["feature"])

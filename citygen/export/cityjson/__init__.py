@@ -16,8 +16,8 @@ from citygen.digests import digest_values
 from citygen.errors import InputError, plural, some
 from citygen.export.cityjson.blocks import blocks_of
 from citygen.export.cityjson.objects import attributes_of, geometries_of, objects_of
-from citygen.export.ledger import Ledger, Output
-from citygen.export.request import Export, Piece
+from citygen.export.ledger import Ledger, OutputFile
+from citygen.export.request import ChosenTile, Export
 from citygen.export.scratch import replayed
 from citygen.geometry.solids.closing import PER_METRE, close_volumes
 from citygen.geometry.solids.planes import polygons_of
@@ -26,47 +26,47 @@ MARGIN = 0.02  # metres by which parting and rounding may move a point out of it
 
 
 def write(export: Export, ledger: Ledger) -> None:
-    export = _without_scenery(export)
+    export = _only_solids(export)
     manifest = export.manifest
     if not _reference_system(manifest.crs):
         export.warnings.append(
             f"{export.out.name}: CityJSON names a CRS by its code. The build's has none, so the file names no CRS. "
             "To have one, set crs to an EPSG code in the config and build again."
         )
-    inputs = digest_values(export.inputs(*export.pieces), manifest.attribution, list(manifest.objects))
-    ledger.write([Output(export.out.name, inputs, partial(_document, export))])
+    inputs = digest_values(export.inputs(*export.tiles), manifest.attribution, list(manifest.objects))
+    ledger.write([OutputFile(export.out.name, inputs, partial(_document, export))])
 
 
-def _without_scenery(export: Export) -> Export:
-    """Terrain and trees have no volume to write, and do not change the buildings' keys."""
-    scenery = {table.object for table in export.manifest.tables if table.kind != "buildings"}
-    pieces = [piece for piece in export.pieces if piece.tile.object not in scenery]
-    if not pieces:
+def _only_solids(export: Export) -> Export:
+    """The export without the objects that have no volumes, so that those do not change the buildings' keys."""
+    not_solid = {table.object for table in export.manifest.tables if not export.manifest.traits(table.kind).solid}
+    tiles = [chosen for chosen in export.tiles if chosen.tile.object not in not_solid]
+    if not tiles:
         raise InputError("cityjson: holds only buildings, and none is chosen. Export as glb or 3dtiles instead.")
-    if left_out := sorted(scenery & {piece.tile.object for piece in export.pieces}):
+    if left_out := sorted(not_solid & {chosen.tile.object for chosen in export.tiles}):
         export.warnings.append(f"{export.out.name}: holds only the buildings, without {' and '.join(left_out)}.")
-    objects = {name: settings for name, settings in export.manifest.objects.items() if name not in scenery}
-    return replace(export, manifest=replace(export.manifest, objects=objects), pieces=pieces)
+    objects = {name: settings for name, settings in export.manifest.objects.items() if name not in not_solid}
+    return replace(export, manifest=replace(export.manifest, objects=objects), tiles=tiles)
 
 
 def _document(export: Export) -> Iterator[bytes]:
-    """The objects go out as they are made. The vertices, which must be one list, wait in a temporary file."""
-    manifest, pieces = export.manifest, sorted(export.pieces, key=lambda piece: piece.tile.bounds)
+    """The file's bytes. Objects are streamed; the vertices, which must be one list, wait in a temporary file."""
+    manifest, tiles = export.manifest, sorted(export.tiles, key=lambda chosen: chosen.tile.bounds)
     shift = np.rint([*manifest.origin, 0]).astype(np.int64)
     transform = {"scale": [1 / PER_METRE] * 3, "translate": shift.tolist()}
     yield to_json({"type": "CityJSON", "version": "2.0", "transform": transform})[:-1] + b',"CityObjects":{'
 
-    vertices, materials = _Vertices(pieces), dict[str, int]()
+    vertices, materials = _Vertices(tiles), dict[str, int]()
     simplified: list[str] = []
     with tempfile.TemporaryFile(dir=export.out.parent) as waiting:
-        for number, piece in enumerate(pieces):
-            rows = export.rows(piece, with_volumes=True)
+        for number, chosen in enumerate(tiles):
+            rows = export.rows(chosen, with_volumes=True)
             solids = close_volumes(blocks_of(rows))
-            polygons, attributes = polygons_of(solids.patches), attributes_of(rows, solids, piece.tile.object)
+            polygons, attributes = polygons_of(solids.patches), attributes_of(rows, solids, chosen.tile.object)
             indices, new = vertices.add(number, solids.patches.points[polygons.points])
             geometries = geometries_of(solids, polygons, indices, attributes, materials)
             simplified += [one["id"] for one in attributes if "simplified" in one]
-            prefix = f"{piece.tile.object}:" * (len(manifest.objects) > 1)
+            prefix = f"{chosen.tile.object}:" * (len(manifest.objects) > 1)
             yield b"," * (number > 0) + to_json(objects_of(attributes, geometries, prefix))[1:-1]
             if len(new):
                 waiting.write(b"," * (waiting.tell() > 0) + to_json((new - shift * PER_METRE).tolist())[1:-1])
@@ -94,10 +94,10 @@ def _reference_system(crs: str) -> str:
 
 
 class _Vertices:
-    """Numbers each point once. It remembers only those that lie within a tile that is still to come."""
+    """Numbers each distinct point once, remembering only the points that lie within a tile still to come."""
 
-    def __init__(self, pieces: list[Piece]) -> None:
-        bounds = np.array([piece.tile.bounds for piece in pieces])
+    def __init__(self, tiles: list[ChosenTile]) -> None:
+        bounds = np.array([chosen.tile.bounds for chosen in tiles])
         self._lows, self._highs = (bounds[:, :2] - MARGIN) * PER_METRE, (bounds[:, 2:] + MARGIN) * PER_METRE
         self._known = defaultdict[int, list[tuple[Ints, Ints]]](list)  # for each tile: points and their numbers
         self._ends: list[Ints] = []
@@ -108,7 +108,7 @@ class _Vertices:
         return [value / PER_METRE for end in self._ends for value in end.tolist()]
 
     def add(self, tile: int, points: Ints) -> tuple[Ints, Ints]:
-        """The number of each point, and the points that are new."""
+        """For the (n, 3) points of the tile at this index: each point's number, and the points that are new."""
         known, numbers = stacked((points, np.full(len(points), -1)), *self._known.pop(tile, []))
         distinct, position = np.unique(known, axis=0, return_inverse=True)
         position, number = position.ravel(), np.full(len(distinct), -1)

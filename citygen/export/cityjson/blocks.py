@@ -12,7 +12,7 @@ from citygen.geometry.solids.closing import FLAT, Blocks
 
 
 def blocks_of(rows: pa.Table) -> Blocks:
-    """The rows must all be built. A volume starts at the ground, or at the lowest terrain round it."""
+    """The blocks of built rows. A block that is not raised starts at `base_z`, or at lower terrain round it."""
     level, raised, rise = (_numbers(rows, name, 0) for name in ("base_z", "min_height", "roof_height"))
     shape = np.full(len(rows), FLAT)
     if "roof_shape" in rows.column_names:

@@ -1,6 +1,5 @@
 """One tile's buildings as CityJSON's objects."""
 
-from collections.abc import Iterator
 from itertools import pairwise
 from typing import Any
 
@@ -26,11 +25,11 @@ ATTRIBUTES = {
     **{name: name for name in ("ruleset", "guessed", "parent")},
 }
 OWN = {*ATTRIBUTES.values(), "object", "simplified"}
-PIECE = "~"  # between a building's key and the number of one of its polygons; in an id, it is doubled
+SEPARATOR = "~"  # between a building's key and the number of one of its polygons; in an id, it is doubled
 
 
 def attributes_of(rows: pa.Table, solids: Solids, object_name: str) -> list[Json]:
-    """Without empty values. A tag that shares its name with one of ours keeps its prefix."""
+    """Each row's attributes, without nulls. A tag named like one of citygen's attributes keeps its "tag:" prefix."""
     names = {column: name for column, name in ATTRIBUTES.items() if column in rows.column_names}
     for column in (column for column in rows.column_names if column.startswith(TAG)):
         tag = column.removeprefix(TAG)
@@ -61,38 +60,35 @@ def geometries_of(
     ):
         wall = attributes[building]["material"]
         names = {Side.WALL: wall, Side.ROOF: attributes[building].get("roof_material", f"{wall}_roof")}
-        worn = [materials.setdefault(names[side], len(materials)) if side in names else None for side in Side]
+        used = [materials.setdefault(names[side], len(materials)) if side in names else None for side in Side]
         found[building].append(
             {
                 "type": "Solid",
                 "lod": "1" if solids.is_simplified[building] else "2",
                 "boundaries": [shell],
                 "semantics": {"surfaces": SURFACES, "values": [own]},
-                "material": {THEME: {"values": [[worn[side] for side in own]]}},
+                "material": {THEME: {"values": [[used[side] for side in own]]}},
             }
         )
     return found
 
 
 def objects_of(attributes: list[Json], geometries: list[list[Json]], prefix: str) -> dict[str, Json]:
-    """A Building may not be a MultiSolid, so each of several polygons is a part."""
-    keys = {one["id"]: prefix + one["id"].replace(PIECE, 2 * PIECE) for one in attributes}
+    """The CityObjects by key. A Building cannot be a MultiSolid, so one of several polygons gets a part for each."""
+    keys = {one["id"]: prefix + one["id"].replace(SEPARATOR, 2 * SEPARATOR) for one in attributes}
     objects: dict[str, Json] = {}
     families = [(keys[one["parent"]], keys[one["id"]]) for one in attributes if "parent" in one]
     for own, solids in zip(attributes, geometries, strict=True):
         key = keys[own["id"]]
         objects[key] = {"type": "Building", "attributes": own} | ({"geometry": solids} if len(solids) == 1 else {})
-        for child, solid in _pieces(key, solids):
+        for number, solid in enumerate(solids if len(solids) > 1 else [], 1):
+            child = f"{key}{SEPARATOR}{number}"
             objects[child] = {"type": "BuildingPart", "geometry": [solid]}
             families.append((key, child))
     for parent, child in families:
         objects[parent].setdefault("children", []).append(child)
         objects[child] |= {"type": "BuildingPart", "parents": [parent]}
     return objects
-
-
-def _pieces(key: str, solids: list[Json]) -> Iterator[tuple[str, Json]]:
-    return ((f"{key}{PIECE}{number}", one) for number, one in enumerate(solids, 1) if len(solids) > 1)
 
 
 def _nested(flat: list[Any], starts: Ints) -> list[Any]:

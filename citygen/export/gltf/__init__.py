@@ -1,1 +1,1 @@
-"""One `glb`, or a folder of `tiles`. `documents` picks the writer, which 3D Tiles use too."""
+"""The formats `glb` (one file) and `tiles` (a folder), and the compression that 3D Tiles use too."""

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from citygen.dataset.glb import INDICES, VERTICES, Document, Json, MaterialSet, index_type, kind_of
+from citygen.dataset.glb import INDICES, VERTICES, GltfWriter, Json, MaterialSet, accessor_type, index_type
 from citygen.dataset.nodes import FEATURE, Node, Primitive, extent_of
 from citygen.export.gltf import meshopt
 
@@ -22,19 +22,25 @@ REPEATING, ATLAS = -11, -16  # UVs: half a pixel of a 1,024 px texture; an eight
 SMALL_EDGE, DETAILED_SHARE = 0.1, 0.1  # a mesh is detailed if that share of its triangles has an edge under that length
 
 
-class Stream(NamedTuple):
+class VertexStream(NamedTuple):
+    """The arrays that are packed into one buffer view: those of one attribute, with one meshopt filter."""
+
     attribute: str
     target: int
     filter: str
 
 
-class CompressedDocument(Document):
+class CompressedGltfWriter(GltfWriter):
+    """A writer that quantises geometry and packs it with EXT_meshopt_compression."""
+
     def __init__(self, material_set: MaterialSet) -> None:
         super().__init__(material_set)
         self.used[MESHOPT] = True
         self._unpacked_size = 0
         self._grid = self._step = COARSE
-        self._waiting = defaultdict[tuple[Stream, int], list[tuple[Json, np.ndarray]]](list)  # by bytes in a row, too
+        self._waiting = defaultdict[tuple[VertexStream, int], list[tuple[Json, np.ndarray]]](
+            list
+        )  # by bytes in a row, too
 
     def add(self, nodes: list[Node], translation: list[float]) -> None:
         """Nodes that are added together share one grid."""
@@ -52,12 +58,12 @@ class CompressedDocument(Document):
         attributes = {name: self._attribute(name, array[order]) for name, array in primitive.attributes.items()}
         count, kind = primitive.triangles.size, index_type(len(order))
         view = self._packed_view(data, {"mode": "TRIANGLES", "count": count, "byteStride": kind.itemsize}, INDICES)
-        self.accessors.append({"bufferView": view, "count": count, **kind_of(kind, ())})
+        self.accessors.append({"bufferView": view, "count": count, **accessor_type(kind, ())})
         return {"attributes": attributes, "indices": len(self.accessors) - 1}
 
     def instances(self, columns: dict[str, np.ndarray]) -> Json:
         return {
-            name: self._queue(Stream(name, 0, ""), array, kind_of(array.dtype, array.shape[1:]))
+            name: self._queue(VertexStream(name, 0, ""), array, accessor_type(array.dtype, array.shape[1:]))
             for name, array in columns.items()
         }
 
@@ -67,19 +73,19 @@ class CompressedDocument(Document):
         return content
 
     def _attribute(self, name: str, array: np.ndarray) -> int:
-        kind = kind_of(array.dtype, array.shape[1:])
+        kind = accessor_type(array.dtype, array.shape[1:])
         if name in ("NORMAL", "TANGENT"):
             self.used[QUANTIZATION] = True
-            kind = kind_of(np.dtype(np.int8), array.shape[1:])
-            return self._queue(Stream(name, VERTICES, "OCTAHEDRAL"), meshopt.octahedral(array), kind)
+            kind = accessor_type(np.dtype(np.int8), array.shape[1:])
+            return self._queue(VertexStream(name, VERTICES, "OCTAHEDRAL"), meshopt.octahedral(array), kind)
         if (step := self._step_of(name, array)) is None:
-            return self._queue(Stream(name, VERTICES, ""), array, kind)
+            return self._queue(VertexStream(name, VERTICES, ""), array, kind)
         filtered, rounded = meshopt.exponential(array, step)
         bounds = dict(zip(("min", "max"), extent_of(rounded), strict=True)) if name == "POSITION" else {}
-        return self._queue(Stream(name, VERTICES, "EXPONENTIAL"), filtered, kind | bounds)
+        return self._queue(VertexStream(name, VERTICES, "EXPONENTIAL"), filtered, kind | bounds)
 
     def _step_of(self, name: str, array: np.ndarray) -> int | None:
-        """None keeps the values as they are."""
+        """The power of two to round an attribute to, or None to keep its values."""
         if array.dtype != np.float32:
             return None
         if name.startswith("TEXCOORD"):
@@ -88,7 +94,7 @@ class CompressedDocument(Document):
             return 0 if array.max() < 2**meshopt.KEPT_BITS else None
         return self._step if name == "POSITION" else None
 
-    def _queue(self, stream: Stream, elements: np.ndarray, kind: Json) -> int:
+    def _queue(self, stream: VertexStream, elements: np.ndarray, kind: Json) -> int:
         self.accessors.append({"count": len(elements), **kind})
         rows = np.ascontiguousarray(elements).reshape(len(elements), -1).view(np.uint8)
         self._waiting[stream, rows.shape[1]].append((self.accessors[-1], rows))
@@ -119,6 +125,10 @@ class CompressedDocument(Document):
         }
         self._unpacked_size += length + -length % 4
         return index
+
+
+def open_writer(material_set: MaterialSet, compress: bool) -> GltfWriter:
+    return CompressedGltfWriter(material_set) if compress else GltfWriter(material_set)
 
 
 def _is_detailed(nodes: list[Node]) -> bool:

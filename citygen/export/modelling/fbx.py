@@ -8,14 +8,14 @@ from pathlib import Path
 
 import numpy as np
 
-from citygen.dataset.glb import Document, MaterialSet, TooLargeError
+from citygen.dataset.glb import GltfWriter, MaterialSet, TooLargeError
 from citygen.dataset.nodes import FEATURE, Primitive
 from citygen.digests import digest_values
 from citygen.errors import CitygenError, InputError
-from citygen.export.ledger import Ledger, Output
+from citygen.export.ledger import Ledger, OutputFile
 from citygen.export.modelling.fbx_repair import repaired
 from citygen.export.modelling.flattening import flat_scene
-from citygen.export.modelling.shelf import TextureExporter
+from citygen.export.modelling.texture_exporter import TextureExporter
 from citygen.export.request import Export
 from citygen.export.scratch import scratch_beside
 from citygen.materials.material import WHITE, Image, MapKind, Material
@@ -33,22 +33,23 @@ def write(export: Export, ledger: Ledger) -> None:
             "fbx needs the program assimp, which is not on the PATH. Install it "
             "(`apt install assimp-utils` or `brew install assimp`), or export as glb, obj or usd."
         )
-    shelf = TextureExporter(export, ledger)
-    materials = [_suited(shelf, name) for name in shelf.materials]
-    ledger.write(list(shelf.images.values()))
-    inputs = digest_values(export.inputs(*export.pieces), export.manifest.attribution, shelf.names, materials)
+    textures = TextureExporter(export, ledger)
+    materials = [_for_assimp(textures, name) for name in textures.materials]
+    ledger.write(list(textures.images.values()))
+    inputs = digest_values(export.inputs(*export.tiles), export.manifest.attribution, textures.names, materials)
     with scratch_beside(export.out) as scratch:
         if not ledger.is_current(export.out.name, inputs):
-            _write_glb(export, shelf, materials, scratch / "city.glb")
+            _write_glb(export, textures, materials, scratch / "city.glb")
             _convert(program, scratch)
-        ledger.write([Output(export.out.name, inputs, partial(repaired, scratch / "city.fbx"))])
+        ledger.write([OutputFile(export.out.name, inputs, partial(repaired, scratch / "city.fbx"))])
 
 
-def _suited(shelf: TextureExporter, name: str) -> Material:
-    material = shelf.materials[name]
-    paths = {kind: shelf.copy(material.maps[kind]) for kind in PASSED_MAPS if kind in material.maps}
+def _for_assimp(textures: TextureExporter, name: str) -> Material:
+    """The material with only the maps and values that assimp converts rightly."""
+    material = textures.materials[name]
+    paths = {kind: textures.copy(material.maps[kind]) for kind in PASSED_MAPS if kind in material.maps}
     if "albedo" in material.maps:
-        paths["albedo"] = shelf.albedo(name)
+        paths["albedo"] = textures.albedo(name)
     return replace(
         material,
         name=name,
@@ -58,21 +59,18 @@ def _suited(shelf: TextureExporter, name: str) -> Material:
     )
 
 
-def _write_glb(export: Export, shelf: TextureExporter, materials: list[Material], path: Path) -> None:
-    document = Document(MaterialSet(materials, shelf.folder, None, ""))
-    numbers = {name: number for number, name in enumerate(shelf.materials)}
-    for piece in export.pieces:
-        scene = flat_scene(export, piece)
-        worn = [numbers[shelf.names[piece.name][material.name]] for material in scene.materials]
-        nodes = [
-            node._replace(primitives=[_in_centimetres(one, worn[one.material]) for one in node.primitives])
-            for node in scene.nodes
-        ]
-        document.add(nodes, [CENTIMETRES * metres for metres in scene.translation])
+def _write_glb(export: Export, textures: TextureExporter, materials: list[Material], path: Path) -> None:
+    writer = GltfWriter(MaterialSet(materials, textures.folder, None, ""))
+    numbers = {name: number for number, name in enumerate(textures.materials)}
+    for chosen in export.tiles:
+        scene = flat_scene(export, chosen)
+        used = [numbers[textures.names[chosen.name][material.name]] for material in scene.materials]
+        nodes = scene.map_primitives(partial(_in_centimetres, used)).nodes
+        writer.add(nodes, [CENTIMETRES * metres for metres in scene.translation])
     # assimp writes no metadata, so an empty node carries the credit. Without it, a lone tile would lose its place.
-    document.nodes.append({"name": " ".join(export.manifest.attribution.split())[:MOST_NAME_CHARACTERS] or "citygen"})
+    writer.nodes.append({"name": " ".join(export.manifest.attribution.split())[:MOST_NAME_CHARACTERS] or "citygen"})
     try:
-        buffers = document.to_buffers(export.out.stem)
+        buffers = writer.to_buffers(export.out.stem)
     except TooLargeError:
         raise InputError(
             f"{export.out}: over 4 GiB is too much for assimp. Choose less with --area or --only."
@@ -81,11 +79,12 @@ def _write_glb(export: Export, shelf: TextureExporter, materials: list[Material]
         file.writelines(buffers)
 
 
-def _in_centimetres(primitive: Primitive, material: int) -> Primitive:
+def _in_centimetres(materials: list[int], primitive: Primitive) -> Primitive:
+    """The primitive in FBX's units and sRGB. `materials` maps the tile's material indices to the export's."""
     arrays = {name: array for name, array in primitive.attributes.items() if name != FEATURE}
     colours = np.column_stack([to_srgb(arrays["COLOR_0"]) / 255, np.ones(len(arrays["COLOR_0"]))]).astype(np.float32)
     changed = {"POSITION": arrays["POSITION"] * np.float32(CENTIMETRES), "COLOR_0": colours}
-    return Primitive(material, arrays | changed, primitive.triangles)
+    return Primitive(materials[primitive.material], arrays | changed, primitive.triangles)
 
 
 def _convert(program: str, scratch: Path) -> None:

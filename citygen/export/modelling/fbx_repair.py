@@ -17,13 +17,13 @@ ARRAY = struct.Struct("<cIII")  # its type, its length, its encoding and its byt
 ARRAY_TYPES, PLAIN, DEFLATED = b"fdli", 0, 1
 WORTH_DEFLATING = 128  # bytes
 
-Part = bytes | slice  # new bytes, or a stretch of the old file
+FileSegment = bytes | slice  # new bytes, or a stretch of the old file
 
 
 def repaired(path: Path) -> Iterator[bytes]:
     """The bytes of a binary FBX 7.5 file, with those records put in and its arrays deflated."""
     with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
-        parts: list[Part] = [slice(HEADER_BYTES)]
+        parts: list[FileSegment] = [slice(HEADER_BYTES)]
         read, size = _copy_list(data, HEADER_BYTES, len(data), HEADER_BYTES, parts)
         footer = read + RECORD.size
         padding = FOOTER_ALIGNMENT - (size + FOOTER_ID_BYTES) % FOOTER_ALIGNMENT
@@ -32,7 +32,7 @@ def repaired(path: Path) -> Iterator[bytes]:
             yield data[part] if isinstance(part, slice) else part
 
 
-def _copy_list(data: mmap.mmap, read: int, limit: int, size: int, parts: list[Part]) -> tuple[int, int]:
+def _copy_list(data: mmap.mmap, read: int, limit: int, size: int, parts: list[FileSegment]) -> tuple[int, int]:
     """Adds the records from `read` on, and an empty one. Returns how far the old file and the new one then reach."""
     while read < limit and data[read : read + RECORD.size] != EMPTY:
         end, count, value_bytes, name_bytes = RECORD.unpack_from(data, read)
@@ -49,7 +49,7 @@ def _copy_list(data: mmap.mmap, read: int, limit: int, size: int, parts: list[Pa
 
 
 def _deflated(value: bytes) -> bytes:
-    """Any but a long, plain array stays as it is."""
+    """A record's value, deflated if it is a long uncompressed array."""
     if len(value) < WORTH_DEFLATING or value[0] not in ARRAY_TYPES:
         return value
     kind, length, encoding, _ = ARRAY.unpack_from(value)

@@ -11,9 +11,9 @@ import pyarrow.compute as pc
 
 from citygen.dataset.nodes import Primitive
 from citygen.digests import digest_values
-from citygen.export.ledger import Ledger, Output
+from citygen.export.ledger import Ledger, OutputFile, text_output
 from citygen.export.modelling.flattening import flat_scene
-from citygen.export.modelling.shelf import TextureExporter, plain
+from citygen.export.modelling.texture_exporter import TextureExporter, safe_name
 from citygen.export.request import Export
 from citygen.materials.pictures import to_srgb
 
@@ -22,26 +22,24 @@ ROUGHNESS, METALNESS = 1, 2  # their channels in glTF's packed map
 
 
 def write(export: Export, ledger: Ledger) -> None:
-    shelf, library = TextureExporter(export, ledger), f"{plain(export.out.stem)}.mtl"
+    textures, library = TextureExporter(export, ledger), f"{safe_name(export.out.stem)}.mtl"
     heading = f"# Made with citygen. {_text(export.manifest.attribution)}\n"
-    materials = heading + "".join(f"\n{line}" for name in shelf.materials for line in _material(shelf, name))
+    materials = heading + "".join(f"\n{line}" for name in textures.materials for line in _material(textures, name))
     east, north = export.manifest.origin
     heading += f"# Metres from {east}, {north} in {_text(export.manifest.crs)}. x is east, y up and z south.\n"
     heading += f"mtllib {library}\n"
-    ledger.write(
-        [*shelf.images.values(), Output(library, digest_values(materials), partial(list, [materials.encode()]))]
-    )
-    inputs = digest_values(export.inputs(*export.pieces), heading, shelf.names)
-    ledger.write([Output(export.out.name, inputs, partial(_file, export, heading, shelf.names))])
+    ledger.write([*textures.images.values(), text_output(library, materials)])
+    inputs = digest_values(export.inputs(*export.tiles), heading, textures.names)
+    ledger.write([OutputFile(export.out.name, inputs, partial(_file, export, heading, textures.names))])
 
 
 def _text(text: str) -> str:
-    """On one line, with nothing that would continue it or start a comment."""
+    """Text on one line, with nothing that would continue the line or start a comment."""
     return re.sub(r"[\\#]", "_", " ".join(text.split()))
 
 
-def _material(shelf: TextureExporter, name: str) -> Iterator[str]:
-    material = shelf.materials[name]
+def _material(textures: TextureExporter, name: str) -> Iterator[str]:
+    material = textures.materials[name]
     maps = material.maps
     yield f"newmtl {_text(name)}"
     yield "Kd {:.4f} {:.4f} {:.4f}".format(*((1, 1, 1) if "albedo" in maps else material.color))
@@ -52,31 +50,31 @@ def _material(shelf: TextureExporter, name: str) -> Iterator[str]:
     yield f"Pr {material.roughness:.4f}"
     yield f"Pm {0 if 'roughness' in maps else material.metallic:.4f}"  # or a reader that skips the map shows all metal
     if "albedo" in maps:
-        yield f"map_Kd {shelf.albedo(name)}"
+        yield f"map_Kd {textures.albedo(name)}"
         if material.cutout is not None:
-            yield f"map_d {shelf.mask(name)}"
+            yield f"map_d {textures.mask(name)}"
     if "roughness" in maps:
-        yield f"map_Pr {shelf.grey(maps['roughness'], 'roughness', ROUGHNESS, material.roughness)}"
+        yield f"map_Pr {textures.grey(maps['roughness'], 'roughness', ROUGHNESS, material.roughness)}"
         if material.metallic:
-            yield f"map_Pm {shelf.grey(maps['roughness'], 'metallic', METALNESS, material.metallic)}"
+            yield f"map_Pm {textures.grey(maps['roughness'], 'metallic', METALNESS, material.metallic)}"
     if "normal" in maps:
-        yield f"norm {shelf.copy(maps['normal'])}"
-        yield f"map_Bump {shelf.copy(maps['normal'])}"  # where Blender looks for it
+        yield f"norm {textures.copy(maps['normal'])}"
+        yield f"map_Bump {textures.copy(maps['normal'])}"  # where Blender looks for it
     if "emissive" in maps:
         yield "Ke 1 1 1"
-        yield f"map_Ke {shelf.copy(maps['emissive'])}"
+        yield f"map_Ke {textures.copy(maps['emissive'])}"
     yield ""
 
 
 def _file(export: Export, heading: str, names: dict[str, dict[str, str]]) -> Iterator[Any]:
     yield heading.encode()
     counts = {"v": 0, "vt": 0, "vn": 0}
-    for piece in export.pieces:
-        scene = flat_scene(export, piece)
+    for chosen in export.tiles:
+        scene = flat_scene(export, chosen)
         for node in scene.nodes:
             yield f"o {_text(node.name)}\ns 1\n".encode()
             for primitive in node.primitives:
-                name = names[piece.name][scene.materials[primitive.material].name]
+                name = names[chosen.name][scene.materials[primitive.material].name]
                 yield from _primitive(primitive, scene.translation, _text(name), counts)
 
 

@@ -12,7 +12,7 @@ import numpy as np
 from citygen.arrays import Bytes, Floats, Ints, compacted
 from citygen.dataset.nodes import Primitive, by_material
 from citygen.dataset.scene import Scene
-from citygen.export.request import Export, Piece
+from citygen.export.request import ChosenTile, Export
 from citygen.materials.library import PALE
 from citygen.materials.material import Material
 from citygen.materials.pictures import to_linear, to_srgb
@@ -24,24 +24,25 @@ NO_SHADE = 0xFFFFFF
 CHANNELS = np.array([1 << 16, 1 << 8, 1])
 
 
-def shaded_piece(export: Export, piece: Piece, *, untextured: bool = True) -> Scene:
-    """Many shades would make a patchwork of smooth tints. So trees get none, and each cover of the terrain has one."""
-    scene = export.scene(piece)
-    if piece.tile.kind == "buildings":
-        return shaded(scene, untextured=untextured)
-    if piece.tile.kind == "trees":
-        return shaded(scene, dict.fromkeys((one.name for one in scene.materials), NO_SHADE))
-    from citygen.themes.terrain.surface.textures import usual_tints
+def shaded_tile(export: Export, chosen: ChosenTile, *, untextured: bool = True) -> Scene:
+    """A tile's scene with shades.
 
-    tints = usual_tints(export.manifest.objects[piece.tile.object])
-    return shaded(scene, {name: int(_shades(tint[None], 255)[0]) for name, tint in tints.items()})
+    Many shades would make a patchwork of smooth tints, so instanced kinds get none, and each cover of terrain has one.
+    """
+    scene, settings = export.scene(chosen), export.manifest.objects[chosen.tile.object]
+    given = {one.name: NO_SHADE for one in scene.materials if chosen.traits.instanced}
+    if chosen.traits.ground and "grass_colour" in settings:  # other ground has no cover colours
+        from citygen.themes.terrain.surface.textures import usual_tints
+
+        given = {name: int(_shades(tint[None], 255)[0]) for name, tint in usual_tints(settings).items()}
+    return shaded(scene, given, untextured=untextured)
 
 
 def shaded(scene: Scene, given: dict[str, int] | None = None, *, untextured: bool = True) -> Scene:
-    """With materials such as `sheet_pale_roof_8c3931`, and only those that it wears.
+    """The scene with its primitives split by shade, into materials such as `sheet_pale_roof_8c3931`.
 
-    COLOR_0 becomes (vertices, 3) floats. With `untextured=False`, a material with no albedo map is left whole.
-    `given` fixes the shade of some materials, by name.
+    Unused materials are dropped, and COLOR_0 becomes (vertices, 3) floats. With `untextured=False`, a material with no
+    albedo map is left whole. `given` fixes the shade of some materials, by name.
     """
     numbers: dict[tuple[int, int], int] = {}
 
@@ -66,7 +67,7 @@ def shaded(scene: Scene, given: dict[str, int] | None = None, *, untextured: boo
         node._replace(primitives=by_material([part for one in node.primitives for part in split(one)]))
         for node in scene.nodes
     ]
-    return scene._replace(nodes=nodes, materials=[_dyed(scene.materials[index], shade) for index, shade in numbers])
+    return scene._replace(nodes=nodes, materials=[_tinted(scene.materials[index], shade) for index, shade in numbers])
 
 
 def _shades(tints: Bytes, faint: int) -> Ints:
@@ -84,13 +85,11 @@ def _colour(shade: int) -> Floats:
     return to_linear(shade // CHANNELS % 256)
 
 
-def _part(primitive: Primitive, chosen: np.ndarray) -> Primitive:
-    used, triangles = compacted(primitive.triangles[chosen], len(primitive.attributes["POSITION"]))
-    attributes = {name: array[used] for name, array in primitive.attributes.items()}
-    return Primitive(primitive.material, attributes, triangles.astype(np.uint32))
+def _part(primitive: Primitive, is_kept: np.ndarray) -> Primitive:
+    return primitive.take(*compacted(primitive.triangles[is_kept], len(primitive.attributes["POSITION"])))
 
 
-def _dyed(material: Material, shade: int) -> Material:
+def _tinted(material: Material, shade: int) -> Material:
     if shade == NO_SHADE:
         return material
     red, green, blue = (material.color * _colour(shade)).tolist()

@@ -11,10 +11,10 @@ import numpy as np
 from citygen.dataset.nodes import FEATURE, Node, joined
 from citygen.digests import digest_values
 from citygen.errors import CitygenError, missing_extra
-from citygen.export.ledger import Ledger, Output
-from citygen.export.modelling.shades import shaded_piece
-from citygen.export.modelling.shelf import TextureExporter, plain
-from citygen.export.request import Export, Piece
+from citygen.export.ledger import Ledger, OutputFile
+from citygen.export.modelling.shades import shaded_tile
+from citygen.export.modelling.texture_exporter import TextureExporter, safe_name
+from citygen.export.request import ChosenTile, Export
 from citygen.export.scratch import chunks_of, scratch_beside
 
 try:
@@ -31,20 +31,18 @@ UV_SETS = {"TEXCOORD_0": "st", "TEXCOORD_1": "st1"}
 def write(export: Export, ledger: Ledger) -> None:
     if export.out.suffix.lower() == ".usdz":
         return _write_package(export, ledger)
-    shelf, light = TextureExporter(export, ledger, untextured=False), export.for_workers()
-    layers = [
-        Output(
-            f"{shelf.folder}/{plain(piece.name)}.usdc",
-            digest_values(export.inputs(piece), shelf.names[piece.name]),
-            partial(_tile, light, piece, shelf.names[piece.name]),
+    textures, worker_export = TextureExporter(export, ledger, untextured=False), export.for_workers()
+    layers = []
+    for chosen in export.tiles:
+        names, path = textures.names[chosen.name], f"{textures.folder}/{safe_name(chosen.name)}.usdc"
+        layers.append(
+            OutputFile(path, digest_values(export.inputs(chosen), names), partial(_tile, worker_export, chosen, names))
         )
-        for piece in export.pieces
-    ]
     stage = _stage()
     Usd.ModelAPI(UsdGeom.Xform.Define(stage, CITY)).SetKind(Kind.Tokens.assembly)
     UsdGeom.Scope.Define(stage, MATERIALS)
-    for name in shelf.materials:
-        _name(define_material(stage, f"{MATERIALS}/{plain(name)}", shelf, name), name)
+    for name in textures.materials:
+        _name(define_material(stage, f"{MATERIALS}/{safe_name(name)}", textures, name), name)
     root, manifest = Sdf.Layer.CreateAnonymous(), export.manifest
     root.TransferContent(stage.GetRootLayer())  # out of the stage, which would look for the tiles at once
     root.subLayerPaths = [f"./{layer.path}" for layer in layers]
@@ -53,19 +51,19 @@ def write(export: Export, ledger: Ledger) -> None:
         "crs": manifest.crs,
         "origin": Gf.Vec2d(*manifest.origin),
     }
-    ledger.write([*shelf.images.values(), *layers])
+    ledger.write([*textures.images.values(), *layers])
     inputs = digest_values(root.ExportToString())
-    ledger.write([Output(export.out.name, inputs, partial(_saved, root, export.out, export.out.suffix.lower()))])
+    ledger.write([OutputFile(export.out.name, inputs, partial(_saved, root, export.out, export.out.suffix.lower()))])
 
 
 def _write_package(export: Export, ledger: Ledger) -> None:
-    inputs = digest_values(export.inputs(*export.pieces), export.textures, export.manifest.attribution)
+    inputs = digest_values(export.inputs(*export.tiles), export.textures, export.manifest.attribution)
     with scratch_beside(export.out) as scratch:
         if not ledger.is_current(export.out.name, inputs):
             write(replace(export, out=scratch / "city.usdc"), Ledger(scratch, "", ledger.workers, ledger.progress))
             if not UsdUtils.CreateNewUsdzPackage(str(scratch / "city.usdc"), str(scratch / "city.usdz")):
                 raise CitygenError(f"{export.out}: USD could not make the package. Export as .usda instead.")
-        ledger.write([Output(export.out.name, inputs, partial(chunks_of, scratch / "city.usdz"))])
+        ledger.write([OutputFile(export.out.name, inputs, partial(chunks_of, scratch / "city.usdz"))])
 
 
 def _stage() -> Usd.Stage:
@@ -89,16 +87,16 @@ def _name(schema: Any, name: str) -> None:
         schema.GetPrim().SetMetadata("displayName", name)
 
 
-def _tile(export: Export, piece: Piece, names: dict[str, str]) -> Iterator[bytes]:
-    scene, stage = shaded_piece(export, piece, untextured=False), _stage()
-    tile = UsdGeom.Xform.Define(stage, f"{CITY}/{plain(piece.name)}")
+def _tile(export: Export, chosen: ChosenTile, names: dict[str, str]) -> Iterator[bytes]:
+    scene, stage = shaded_tile(export, chosen, untextured=False), _stage()
+    tile = UsdGeom.Xform.Define(stage, f"{CITY}/{safe_name(chosen.name)}")
     tile.AddTranslateOp().Set(Gf.Vec3d(*scene.translation))
     Usd.ModelAPI(tile).SetKind(Kind.Tokens.component)
-    paths = [f"{MATERIALS}/{plain(names[material.name])}" for material in scene.materials]
+    paths = [f"{MATERIALS}/{safe_name(names[material.name])}" for material in scene.materials]
     # A material with no albedo map shows the vertex colour, so that takes the material's own colour in.
     colours = [(1, 1, 1) if "albedo" in material.maps else material.color for material in scene.materials]
     for node in scene.nodes:
-        path = tile.GetPath().AppendChild(plain(node.name))
+        path = tile.GetPath().AppendChild(safe_name(node.name))
         while stage.GetPrimAtPath(path):  # the building "a_solid", after the solid meshes of "a"
             path = path.ReplaceName(f"{path.name}_")
         mesh = UsdGeom.Mesh.Define(stage, path.AppendPath("Prototypes/Shape") if node.instances else path)
@@ -130,13 +128,13 @@ def _fill(mesh: UsdGeom.Mesh, node: Node, materials: list[str], colours: list[An
         primvars.CreatePrimvar("feature", Sdf.ValueTypeNames.IntArray, "uniform").Set(features)
     binding, first = UsdShade.MaterialBindingAPI.Apply(mesh.GetPrim()), 0
     for primitive in node.primitives:
-        material, wearer = Sdf.Path(materials[primitive.material]), mesh.GetPrim()
+        material, bound = Sdf.Path(materials[primitive.material]), mesh.GetPrim()
         if len(node.primitives) > 1:
             faces = _ints(first + np.arange(len(primitive.triangles)))
-            wearer, first = binding.CreateMaterialBindSubset(material.name, faces).GetPrim(), first + len(faces)
+            bound, first = binding.CreateMaterialBindSubset(material.name, faces).GetPrim(), first + len(faces)
             binding.SetMaterialBindSubsetsFamilyType(UsdGeom.Tokens.partition)
-        UsdShade.MaterialBindingAPI.Apply(wearer)
-        wearer.CreateRelationship(UsdShade.Tokens.materialBinding, False).SetTargets([material])
+        UsdShade.MaterialBindingAPI.Apply(bound)
+        bound.CreateRelationship(UsdShade.Tokens.materialBinding, False).SetTargets([material])
 
 
 def _instancer(stage: Usd.Stage, path: Sdf.Path, shape: UsdGeom.Mesh, columns: dict[str, np.ndarray]) -> Any:

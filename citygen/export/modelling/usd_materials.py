@@ -4,14 +4,15 @@ from typing import Any
 
 from pxr import Gf, Sdf, Usd, UsdShade
 
-from citygen.export.modelling.shelf import TextureExporter
+from citygen.export.modelling.texture_exporter import TextureExporter
 from citygen.materials.material import MapKind
 
 Types = Sdf.ValueTypeNames
 
 
-def define_material(stage: Usd.Stage, path: str, shelf: TextureExporter, name: str) -> UsdShade.Material:
-    material, defined = shelf.materials[name], UsdShade.Material.Define(stage, path)
+def define_material(stage: Usd.Stage, path: str, textures: TextureExporter, name: str) -> UsdShade.Material:
+    """Define the material `name` at the prim path `path`, and add its images to `textures`."""
+    material, defined = textures.materials[name], UsdShade.Material.Define(stage, path)
 
     def shader(title: str, kind: str, **inputs: tuple[Any, Any]) -> UsdShade.Shader:
         made = UsdShade.Shader.Define(stage, f"{path}/{title}")
@@ -20,7 +21,7 @@ def define_material(stage: Usd.Stage, path: str, shelf: TextureExporter, name: s
             made.CreateInput(key, value_type).Set(value)
         return made
 
-    def feed(target: UsdShade.Shader, key: str, value_type: Any, source: UsdShade.Shader, output: str) -> None:
+    def connect(target: UsdShade.Shader, key: str, value_type: Any, source: UsdShade.Shader, output: str) -> None:
         given = Types.Float3 if value_type in (Types.Color3f, Types.Normal3f) else value_type
         target.CreateInput(key, value_type).ConnectToSource(source.CreateOutput(output, given))
 
@@ -28,35 +29,37 @@ def define_material(stage: Usd.Stage, path: str, shelf: TextureExporter, name: s
         made = shader(
             kind,
             "UsdUVTexture",
-            file=(Types.Asset, f"./{shelf.copy(material.maps[kind])}"),
+            file=(Types.Asset, f"./{textures.copy(material.maps[kind])}"),
             sourceColorSpace=(Types.Token, "sRGB" if kind in ("albedo", "emissive") else "raw"),
             wrapS=(Types.Token, "repeat"),
             wrapT=(Types.Token, "repeat"),
             scale=(Types.Float4, Gf.Vec4f(*scale, 1)),
             bias=(Types.Float4, Gf.Vec4f(bias, bias, bias, 0)),
         )
-        feed(made, "st", Types.Float2, shader("uv", "UsdPrimvarReader_float2", varname=(Types.String, "st")), "result")
+        connect(
+            made, "st", Types.Float2, shader("uv", "UsdPrimvarReader_float2", varname=(Types.String, "st")), "result"
+        )
         return made
 
     surface = shader("surface", "UsdPreviewSurface")
     defined.CreateSurfaceOutput().ConnectToSource(surface.CreateOutput("surface", Types.Token))
     if "albedo" in material.maps:
-        feed(surface, "diffuseColor", Types.Color3f, albedo := texture("albedo", material.color), "rgb")
+        connect(surface, "diffuseColor", Types.Color3f, albedo := texture("albedo", material.color), "rgb")
         if material.cutout is not None:
-            feed(surface, "opacity", Types.Float, albedo, "a")
+            connect(surface, "opacity", Types.Float, albedo, "a")
             surface.CreateInput("opacityThreshold", Types.Float).Set(material.cutout)
     else:
         tint = shader("tint", "UsdPrimvarReader_float3", varname=(Types.String, "displayColor"))
-        feed(surface, "diffuseColor", Types.Color3f, tint, "result")
+        connect(surface, "diffuseColor", Types.Color3f, tint, "result")
     if "roughness" in material.maps:
         packed = texture("roughness", (1, material.roughness, material.metallic))
-        feed(surface, "roughness", Types.Float, packed, "g")
-        feed(surface, "metallic", Types.Float, packed, "b")
+        connect(surface, "roughness", Types.Float, packed, "g")
+        connect(surface, "metallic", Types.Float, packed, "b")
     else:
         surface.CreateInput("roughness", Types.Float).Set(material.roughness)
         surface.CreateInput("metallic", Types.Float).Set(material.metallic)
     if "normal" in material.maps:
-        feed(surface, "normal", Types.Normal3f, texture("normal", (2, 2, 2), bias=-1), "rgb")
+        connect(surface, "normal", Types.Normal3f, texture("normal", (2, 2, 2), bias=-1), "rgb")
     if "emissive" in material.maps:
-        feed(surface, "emissiveColor", Types.Color3f, texture("emissive", (1, 1, 1)), "rgb")
+        connect(surface, "emissiveColor", Types.Color3f, texture("emissive", (1, 1, 1)), "rgb")
     return defined

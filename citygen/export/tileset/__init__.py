@@ -1,21 +1,20 @@
 """3D Tiles 1.1.
 
-`quadtree` gathers the tiles into squares, with one of the `sketches` for each. `levels` lays those out as tiles that
-show `prisms`, bakes and the detailed meshes. `content` writes each, by `placing` it on the `globe` and adding its
-`properties`. The `images` are shared.
+`quadtree` gathers each object's tiles into nodes, and `summaries` measures each node. `levels` turns the nodes into
+tiles that show `prisms`, low detail or full detail. `content` writes their GLBs, by `placing` the meshes on the
+`globe` and adding the features' `properties`. The tiles share their `images`.
 """
 
 import json
-from functools import partial
 
-from citygen.digests import digest_bytes, digest_values
-from citygen.export.ledger import Ledger, Output
+from citygen.digests import digest_values
+from citygen.export.ledger import Ledger, text_output
 from citygen.export.request import Export
 from citygen.export.tileset.geoid import open_geoid
 from citygen.export.tileset.globe import Globe
 from citygen.export.tileset.images import image_outputs
-from citygen.export.tileset.levels import Levels
-from citygen.export.tileset.quadtree import grow_trees
+from citygen.export.tileset.levels import TilesetBuilder
+from citygen.export.tileset.quadtree import build_quadtrees
 
 NO_GEOID = (
     "the city's heights were taken as above the ellipsoid. If they are above sea level, it will miss the globe's "
@@ -28,16 +27,15 @@ def write(export: Export, ledger: Ledger) -> None:
     geoid = open_geoid(export.options.geoid)
     globe = Globe(manifest.crs, manifest.origin, manifest.longitude, manifest.latitude, geoid)
     shared = digest_values(export.inputs(), globe, manifest.attribution)
-    trees = grow_trees(export, ledger, globe, shared)
-    tiles = [tile for tree in trees for tile in tree.tiles]
-    if export.options.geoid is None and any(sketch.has_levels for _, sketch in tiles):
+    trees = build_quadtrees(export, ledger, globe, shared)
+    leaves = [leaf for tree in trees for leaf in tree.tiles]
+    if export.options.geoid is None and any(summary.has_elevations for _, summary in leaves):
         export.warnings.append(NO_GEOID)
 
-    levels = Levels(export, globe, shared)
-    root = levels.root(trees)
-    images = image_outputs(export, [(piece, sketch.images) for piece, sketch in tiles])
-    ledger.write([*images, *levels.outputs])
+    builder = TilesetBuilder(export, globe, shared)
+    root = builder.root(trees)
+    images = image_outputs(export, [(chosen, summary.images) for chosen, summary in leaves])
+    ledger.write([*images, *builder.outputs])
     asset = {"version": "1.1", "extras": {"generator": "citygen", "attribution": manifest.attribution}}
     tileset = {"asset": asset, "geometricError": root["geometricError"], "root": root}
-    text = json.dumps(tileset, separators=(",", ":")).encode()
-    ledger.write([Output("tileset.json", digest_bytes(text), partial(list, [text]))])  # last, as it names the rest
+    ledger.write([text_output("tileset.json", json.dumps(tileset, separators=(",", ":")))])  # last: it names the rest

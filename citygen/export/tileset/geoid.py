@@ -20,6 +20,8 @@ FIX = "Give a number of metres, or a geoid grid in PROJ's GeoTIFF or GTX format,
 
 
 class Geoid(NamedTuple):
+    """Sea level's height over the ellipsoid: a constant, or a grid file."""
+
     metres: float = 0.0
     grid: Path | None = None
     digest: str = ""  # of the grid
@@ -35,6 +37,7 @@ class Geoid(NamedTuple):
 
 
 def open_geoid(given: float | str | PathLike[str] | None) -> Geoid:
+    """The geoid that `--geoid` names: metres, or the path of a grid."""
     try:
         metres = float(given or 0)  # type: ignore[arg-type]
     except (TypeError, ValueError):

@@ -21,6 +21,8 @@ Z_UP = np.array([[1.0, 0, 0], [0, 0, -1], [0, 1, 0]])  # how a client turns glTF
 
 
 class Globe(NamedTuple):
+    """The map from a build's coordinates into the tileset's frame."""
+
     crs: str
     origin: tuple[float, float]
     longitude: float
@@ -54,7 +56,7 @@ class Globe(NamedTuple):
 
 @lru_cache(maxsize=1)
 def _frame(longitude: float, latitude: float) -> tuple[Floats, Floats]:
-    """Its axes as columns, and its centre."""
+    """The frame's axes as columns (3, 3) and its centre (3,), in Earth-centred coordinates."""
     centre, above = _earth_centred(np.full(2, longitude), np.full(2, latitude), np.array([0, RADIUS]))
     east, up = np.array([-np.sin(np.radians(longitude)), np.cos(np.radians(longitude)), 0]), unit(above - centre)
     return np.column_stack([east, up, np.cross(east, up)]), centre

@@ -15,9 +15,9 @@ from citygen.dataset.glb_reader import damaged, open_glb
 from citygen.dataset.nodes import NO_MATERIAL
 from citygen.dataset.scene import Scene
 from citygen.digests import digest_values
-from citygen.export.ledger import Output
-from citygen.export.looks import without_detail
-from citygen.export.request import Export, Piece
+from citygen.export.ledger import OutputFile
+from citygen.export.materials import without_detail
+from citygen.export.request import ChosenTile, Export
 from citygen.export.textures import decoded, encoded
 from citygen.materials.material import MapKind, Material
 
@@ -25,10 +25,12 @@ BUDGET = 640 << 20  # bytes. CesiumJS stops refining at 1 GiB, and meshes need t
 PIXEL_BYTES = 4 * 4 / 3  # with mipmaps
 SIDES = [2**power for power in range(14, 3, -1)]
 
-Use = tuple[MapKind, str, str]  # with an image's name and identity
+ImageUse = tuple[MapKind, str, str]  # with an image's name and identity
 
 
-class Source(NamedTuple):
+class SourceImage(NamedTuple):
+    """An image of the build, in `textures/` or embedded in a tile."""
+
     kind: MapKind
     digest: str
     file: Path  # that holds it
@@ -36,7 +38,7 @@ class Source(NamedTuple):
     size: tuple[int, int]
 
     def size_within(self, side: int | None) -> tuple[int, int]:
-        """Colour shows most, so the other maps get half the side."""
+        """The size, halved until it fits `side`. Colour shows most, so the other maps must fit half of `side`."""
         limit = math.inf if side is None else side if self.kind == "albedo" else side // 2
         width, height = self.size
         while max(width, height) > limit:
@@ -45,21 +47,21 @@ class Source(NamedTuple):
 
 
 def with_shared_images(material: Material) -> Material:
-    """Also those that the build embeds."""
+    """The material with all its images as files, even those that the build embeds."""
     material = without_detail(material)
     return replace(material, maps={kind: image._replace(data=None) for kind, image in material.maps.items()})
 
 
-def uses_of(scene: Scene, *, embedded: bool = True) -> list[Use]:
-    """`embedded` is whether those count too."""
-    worn = {one.material for node in scene.nodes for one in node.primitives} - {NO_MATERIAL}
-    images = (pair for index in sorted(worn) for pair in without_detail(scene.materials[index]).maps.items())
+def uses_of(scene: Scene, *, embedded: bool = True) -> list[ImageUse]:
+    """The images that a scene's primitives use. With `embedded=False`, only those in `textures/`."""
+    used = {one.material for node in scene.nodes for one in node.primitives} - {NO_MATERIAL}
+    images = (pair for index in sorted(used) for pair in without_detail(scene.materials[index]).maps.items())
     return [(kind, image.name, image.identity) for kind, image in images if embedded or image.data is None]
 
 
-def image_outputs(export: Export, uses: list[tuple[Piece, Sequence[Use]]]) -> list[Output]:
-    """Each image once, also where the build embeds it in every tile."""
-    users = {f"textures/{piece.tile.object}/{use[1]}": (piece, use) for piece, each in uses for use in each}
+def image_outputs(export: Export, uses: list[tuple[ChosenTile, Sequence[ImageUse]]]) -> list[OutputFile]:
+    """A file for each distinct image, scaled down with a warning if together they exceed BUDGET."""
+    users = {f"textures/{chosen.tile.object}/{use[1]}": (chosen, use) for chosen, each in uses for use in each}
     sources = {path: _source(export, path, *user) for path, user in users.items()}
 
     def memory(side: int | None) -> float:
@@ -73,20 +75,20 @@ def image_outputs(export: Export, uses: list[tuple[Piece, Sequence[Use]]]) -> li
         )
     sizes = {path: source.size_within(side) for path, source in sources.items()}
     return [
-        Output(path, digest_values(source.digest, sizes[path]), partial(_resized, source, sizes[path]))
+        OutputFile(path, digest_values(source.digest, sizes[path]), partial(_resized, source, sizes[path]))
         for path, source in sources.items()
     ]
 
 
-def _source(export: Export, path: str, piece: Piece, use: Use) -> Source:
+def _source(export: Export, path: str, chosen: ChosenTile, use: ImageUse) -> SourceImage:
     kind, name, identity = use
     if identity == path:
         file, read = export.folder / path, (export.folder / path).read_bytes
     else:
-        file, read = export.folder / piece.tile.path, partial(_embedded, export.folder, piece.tile.path, name)
+        file, read = export.folder / chosen.tile.path, partial(_embedded, export.folder, chosen.tile.path, name)
     try:
         with Pillow.open(file if identity == path else io.BytesIO(read())) as picture:
-            return Source(kind, export.textures.get(identity, identity), file, read, picture.size)
+            return SourceImage(kind, export.textures.get(identity, identity), file, read, picture.size)
     except OSError:
         raise damaged(file) from None
 
@@ -97,7 +99,7 @@ def _embedded(folder: Path, tile: str, name: str) -> bytes:
         return glb.view(views[name.rpartition(".")[0]])
 
 
-def _resized(source: Source, size: tuple[int, int]) -> list[bytes]:
+def _resized(source: SourceImage, size: tuple[int, int]) -> list[bytes]:
     data = source.read()
     if size == source.size:
         return [data]

@@ -12,7 +12,7 @@ FLAT_ENOUGH = 20_000  # metres, within which the vertical and grid north turn to
 
 
 def placed(scene: Scene, globe: Globe) -> Scene:
-    """Its pivot moves to the middle of what it shows, so float32 keeps as much as it can."""
+    """The scene in the tileset's frame. Its pivot moves to its middle, where float32 is most precise."""
     start = np.array(scene.translation)
     ends = np.concatenate([_ends(node) for node in scene.nodes])
     middle = start + (ends.min(axis=0) + ends.max(axis=0)) / 2

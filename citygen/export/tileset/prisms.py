@@ -24,13 +24,14 @@ QUAD = np.array([[0, 1, 2], [0, 2, 3]])
 
 
 def make_prisms(rows: pa.Table, bottom: Floats, top: Floats, size: Floats, colours: Bytes) -> pa.StructArray:
+    """The PRISM column. `bottom`, `top` and the diagonal `size` are (rows,) metres; `colours` is (rows, 2, 3)."""
     tints = pa.FixedSizeListArray.from_arrays(pa.array(colours.ravel()), 6)
     parts = {"bottom": bottom, "top": top, "size": size, "colours": tints}
     return _struct(parts | _outlines(footprints_of(rows).to_shapely(), TOLERANCE))
 
 
 def coarser(table: pa.Table, tolerance: float) -> tuple[pa.Table, float]:
-    """With simpler outlines if it is over the budget, and how far they may have moved."""
+    """The prisms with simpler outlines if they exceed BUDGET, and the metres by which outlines may have moved."""
     if _numbers(table, "triangles").sum() <= BUDGET or tolerance <= TOLERANCE:
         return table, 0.0
     prisms = table[PRISM].combine_chunks()
@@ -40,7 +41,7 @@ def coarser(table: pa.Table, tolerance: float) -> tuple[pa.Table, float]:
 
 
 def largest(table: pa.Table) -> tuple[pa.Table, float]:
-    """The largest prisms that the budget allows, and the size of the largest that it does not."""
+    """The largest prisms that fit BUDGET, and the size of the largest that is left out."""
     size, triangles = _numbers(table, "size"), _numbers(table, "triangles")
     order = np.argsort(-size, kind="stable")
     kept = np.searchsorted(triangles[order].cumsum(), BUDGET, "right")
@@ -48,7 +49,7 @@ def largest(table: pa.Table) -> tuple[pa.Table, float]:
 
 
 def mesh_prisms(name: str, table: pa.Table, origin: tuple[float, float]) -> Scene:
-    """One primitive, in the build's axes. Each row is a feature."""
+    """The prisms as a scene of one primitive, in the build's axes. Each row's number is its feature id."""
     outlines = canonical(Footprints.from_shapely(shapely.from_wkb(_numbers(table, "outline"))))
     outlines = outlines.moved(outlines.x - origin[0], outlines.y - origin[1])
     feature = outlines.feature_of_ring[outlines.ring_of_point]  # (points,)

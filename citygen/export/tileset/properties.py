@@ -1,16 +1,12 @@
 """A table's rows as the features' properties, by EXT_structural_metadata."""
 
 import re
-import struct
-from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
-from pydantic_core import from_json, to_json
 
-from citygen.dataset.glb import MOST_BYTES, Json, TooLargeError
-from citygen.dataset.glb_reader import CHUNK_HEADER, HEADER
+from citygen.dataset.glb import GltfWriter, Json
 from citygen.dataset.nodes import FEATURE
 from citygen.dataset.scene import Scene
 from citygen.dataset.tables import EXTRAS, SCHEMA, TAG
@@ -30,7 +26,7 @@ def properties_of(rows: pa.Table, object_name: str) -> pa.Table:
 
 
 def numbered_by_row(scene: Scene, rows: pa.Table) -> Scene:
-    """With each feature id as the number of its row. They differ where an area has left features out."""
+    """The scene with each feature id changed to its row's number. They differ where an area left features out."""
     features = rows["feature"].to_numpy() if len(rows) else np.empty(0)
     if not len(features) or features[-1] == len(features) - 1:
         return scene
@@ -40,44 +36,31 @@ def numbered_by_row(scene: Scene, rows: pa.Table) -> Scene:
             return columns
         return columns | {FEATURE: np.searchsorted(features, columns[FEATURE]).astype(np.float32)}
 
-    nodes = [
-        node._replace(
-            primitives=[one._replace(attributes=renumbered(one.attributes)) for one in node.primitives],
-            instances=node.instances and renumbered(node.instances),
-        )
-        for node in scene.nodes
-    ]
-    return scene._replace(nodes=nodes)
+    nodes = [node._replace(instances=node.instances and renumbered(node.instances)) for node in scene.nodes]
+    return scene._replace(nodes=nodes).map_primitives(lambda one: one._replace(attributes=renumbered(one.attributes)))
 
 
-def with_properties(glb: Iterable[Any], properties: pa.Table) -> list[Any]:
-    """A finished GLB, compressed or not, with a property table that its feature ids point into."""
-    data = memoryview(b"".join(glb))
+def with_properties(writer: GltfWriter, name: str, properties: pa.Table) -> list[Any]:
+    """The buffers of a finished GLB, compressed or not, with a property table that its feature ids point into."""
     if not len(properties):
-        return [data]
-    end = HEADER.size + HEADER.unpack_from(data)[3]
-    document = from_json(bytes(data[HEADER.size : end]))
-    binary = _Binary(data[end + CHUNK_HEADER :], document["bufferViews"])
+        return writer.to_buffers(name)
+    writer.alignment = ALIGNMENT
+    writer.pad()
     described, stored = {}, {}
-    for key, name in property_keys(properties.column_names).items():
-        if column := _column(properties[name].combine_chunks(), binary):
-            described[key], stored[key] = {"name": name.removeprefix(TAG)} | column[0], column[1]
-    document.setdefault("extensionsUsed", []).append(EXTENSION)
-    document.setdefault("extensions", {})[EXTENSION] = {
-        "schema": {"id": "citygen", "classes": {CLASS: {"properties": described}}},
-        "propertyTables": [{"class": CLASS, "count": len(properties), "properties": stored}],
-    }
-    for owner in [*document["nodes"], *(one for mesh in document["meshes"] for one in mesh["primitives"])]:
+    for key, title in property_keys(properties.column_names).items():
+        if column := _column(properties[title].combine_chunks(), writer):
+            described[key], stored[key] = {"name": title.removeprefix(TAG)} | column[0], column[1]
+    for owner in [*writer.nodes, *(one for mesh in writer.meshes for one in mesh["primitives"])]:
         for extension in owner.get("extensions", {}).values():
             for ids in extension.get("featureIds", []):
                 ids["propertyTable"] = 0
-    document["buffers"][0]["byteLength"] = binary.size
-    text = to_json(document)
-    text += b" " * (-(HEADER.size + len(text)) % ALIGNMENT)
-    if (length := HEADER.size + len(text) + CHUNK_HEADER + binary.size) > MOST_BYTES:
-        raise TooLargeError(length)
-    head = HEADER.pack(b"glTF", 2, length, len(text), b"JSON")
-    return [head, text, struct.pack("<I4s", binary.size, b"BIN\0"), *binary.buffers]
+    metadata = {
+        "schema": {"id": "citygen", "classes": {CLASS: {"properties": described}}},
+        "propertyTables": [{"class": CLASS, "count": len(properties), "properties": stored}],
+    }
+    content = writer.content(name)
+    content.setdefault("extensionsUsed", []).append(EXTENSION)
+    return writer.pack(content | {"extensions": {EXTENSION: metadata}})
 
 
 def property_keys(columns: list[str]) -> dict[str, str]:
@@ -95,27 +78,8 @@ def property_keys(columns: list[str]) -> dict[str, str]:
     return keys
 
 
-class _Binary:
-    """A binary chunk as it grows."""
-
-    def __init__(self, data: memoryview, views: list[Json]) -> None:
-        self.buffers: list[Any] = []
-        self.views, self.size = views, 0
-        self._append(data)
-
-    def view(self, array: np.ndarray) -> int:
-        self.views.append({"buffer": 0, "byteOffset": self.size, "byteLength": array.nbytes})
-        self._append(array.data)
-        return len(self.views) - 1
-
-    def _append(self, data: memoryview) -> None:
-        padding = -data.nbytes % ALIGNMENT
-        self.buffers += [data, bytes(padding)]
-        self.size += data.nbytes + padding
-
-
-def _column(values: pa.Array, binary: _Binary) -> tuple[Json, Json] | None:
-    """How the schema describes it and how the table stores it, unless it holds nothing."""
+def _column(values: pa.Array, writer: GltfWriter) -> tuple[Json, Json] | None:
+    """Add a column's buffer views. Returns its entries in the schema and the property table, or None if empty."""
     if values.null_count == len(values):
         return None
     if pa.types.is_string(values.type):
@@ -123,14 +87,10 @@ def _column(values: pa.Array, binary: _Binary) -> tuple[Json, Json] | None:
         starts = np.frombuffer(offsets, "<u4", len(values) + 1)
         if not starts[-1]:
             return None  # no buffer view may be empty
-        stored = {
-            "values": binary.view(np.frombuffer(text, np.uint8, starts[-1])),
-            "stringOffsets": binary.view(starts),
-        }
+        stored = {"values": writer.view(memoryview(text)[: starts[-1]]), "stringOffsets": writer.view(starts.data)}
         return {"type": "STRING", "noData": ""}, stored
-    kind, dtype = (
-        ("INT32", "<i4") if values.type.bit_width <= 32 and pa.types.is_integer(values.type) else ("FLOAT64", "<f8")
-    )
+    fits_int32 = pa.types.is_integer(values.type) and values.type.bit_width <= 32
+    kind, dtype = ("INT32", "<i4") if fits_int32 else ("FLOAT64", "<f8")
     numbers = values.to_numpy(zero_copy_only=False).astype(float)
     numbers = np.where(np.isfinite(numbers), numbers, NO_NUMBER).astype(dtype)
-    return {"type": "SCALAR", "componentType": kind, "noData": NO_NUMBER}, {"values": binary.view(numbers)}
+    return {"type": "SCALAR", "componentType": kind, "noData": NO_NUMBER}, {"values": writer.view(numbers.data)}

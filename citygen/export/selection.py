@@ -1,6 +1,7 @@
-"""Which tiles and buildings an export takes."""
+"""Which tiles and features `--only` and `--area` select."""
 
 import tempfile
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from os import PathLike
 from pathlib import Path
@@ -14,13 +15,14 @@ from citygen.arrays import Ints
 from citygen.dataset.manifest import Manifest
 from citygen.dataset.tables import footprints_of, read_table
 from citygen.errors import InputError, suggest
-from citygen.export.request import Piece
+from citygen.export.request import ChosenTile
 from citygen.sources.areas import Area, box_in_degrees, load_area
 
 AreaLike = Sequence[float] | str | PathLike[str] | None
 
 
-def choose(folder: Path, manifest: Manifest, area: AreaLike, only: str | Iterable[str] | None) -> list[Piece]:
+def choose(folder: Path, manifest: Manifest, area: AreaLike, only: str | Iterable[str] | None) -> list[ChosenTile]:
+    """The tiles of the objects in `only` that reach into `area`. None stands for all objects, or everywhere."""
     names = [only] if isinstance(only, str) else list(only or manifest.objects)
     for name in names:
         if name not in manifest.objects:
@@ -28,20 +30,20 @@ def choose(folder: Path, manifest: Manifest, area: AreaLike, only: str | Iterabl
             raise InputError(f'--only: {folder} has no object "{name}".{hint}')
     if manifest.export:
         raise InputError(f"{folder}: is an export, not a build. Export from the folder that citygen build wrote.")
-    tables, companions = {table.tile: table for table in manifest.tables}, manifest.sidecars_by_tile()
-    pieces = [
-        Piece(tile, tables[tile.path], {one.kind: one for one in companions.get(tile.path, [])})
+    tables, sidecars = {table.tile: table for table in manifest.tables}, defaultdict(list, manifest.sidecars_by_tile())
+    tiles = [
+        ChosenTile(tile, tables[tile.path], manifest.traits(tile.kind), {one.kind: one for one in sidecars[tile.path]})
         for tile in manifest.tiles
         if tile.object in names
     ]
-    if not pieces:
+    if not tiles:
         raise InputError(f"{folder}: has no tile to export. Run citygen build first.")
-    if area is not None and not (pieces := list(_within(folder, pieces, _open_area(area).to_crs(manifest.crs)))):
+    if area is not None and not (tiles := list(_within(folder, tiles, _open_area(area).to_crs(manifest.crs)))):
         place = f"longitude {manifest.longitude:.3f}, latitude {manifest.latitude:.3f}"
         raise InputError(
             f"--area: holds nothing of {folder}, which lies near {place}. The order is west,south,east,north."
         )
-    return pieces
+    return tiles
 
 
 def _open_area(area: Sequence[float] | str | PathLike[str]) -> Area:
@@ -54,22 +56,22 @@ def _open_area(area: Sequence[float] | str | PathLike[str]) -> Area:
         return load_area(setting, "--area", Path(scratch))
 
 
-def _within(folder: Path, pieces: list[Piece], area: Area) -> Iterator[Piece]:
-    """By the rule of a config's `area`. Terrain comes in whole tiles, so that nothing is left in the air."""
-    for piece in pieces:
-        box = shapely.box(*piece.tile.bounds)
-        if area.shape.contains(box) or (piece.tile.kind == "terrain" and area.shape.intersects(box)):
-            yield piece
+def _within(folder: Path, tiles: list[ChosenTile], area: Area) -> Iterator[ChosenTile]:
+    """The tiles, cut to the features whose middle is in the area. Ground stays whole, so that nothing floats."""
+    for chosen in tiles:
+        box = shapely.box(*chosen.tile.bounds)
+        if area.shape.contains(box) or (chosen.traits.ground and area.shape.intersects(box)):
+            yield chosen
         elif area.shape.intersects(box):
-            rows = read_table(folder / piece.table.path)
+            rows = read_table(folder / chosen.table.path)
             rows = rows.filter(rows["feature"].is_valid())
             inside = area.holds(footprints_of(rows))[_outlines(rows)]
             if rows["triangles"].to_numpy()[inside].any():
-                yield piece if inside.all() else piece._replace(features=np.flatnonzero(inside).tolist())
+                yield chosen if inside.all() else chosen._replace(features=np.flatnonzero(inside).tolist())
 
 
 def _outlines(rows: pa.Table) -> Ints:
-    """The row that decides for each: a part's outline, or its own."""
+    """(rows,) The row whose footprint decides for each row: a part's outline, or else the row itself."""
     own = np.arange(len(rows))
     if "parent" not in rows.column_names:
         return own

@@ -1,6 +1,6 @@
-"""What the levels above need to know of a tile, or of a square of tiles: a few numbers, and the largest prisms.
+"""What the levels above need to know of a quadtree's node: a few numbers, and its largest prisms.
 
-Sketches are kept as files, and a square's is made from its quarters' alone. So memory does not grow with the city,
+Summaries are kept as files, and a node's is made from its quarters' alone. So memory does not grow with the city,
 and an export reads only the tiles that changed.
 """
 
@@ -16,43 +16,46 @@ import pyarrow as pa
 from citygen.arrays import Floats
 from citygen.dataset.scene import Scene
 from citygen.digests import digest_bytes
-from citygen.export.request import Export, Piece
-from citygen.export.tileset.boxes import Box, box_round, joined_boxes
+from citygen.export.request import ChosenTile, Export
+from citygen.export.tileset.boxes import OrientedBox, box_round, joined_boxes
 from citygen.export.tileset.globe import Globe
-from citygen.export.tileset.images import Use, uses_of
+from citygen.export.tileset.images import ImageUse, uses_of
 from citygen.export.tileset.measures import colours, extents
 from citygen.export.tileset.prisms import PRISM, TOLERANCE, coarser, largest, make_prisms
 from citygen.export.tileset.properties import numbered_by_row, properties_of
 
-COARSENESS = 1 / 1000  # the share of a square's diagonal by which its outlines may move
-LOW_DETAIL_ERROR = 4.0  # metres, at least: a bake flattens balconies and trim, and blurs a floor's windows
+COARSENESS = 1 / 1000  # the share of a node's diagonal by which its outlines may move
+LOW_DETAIL_ERROR = 4.0  # metres, at least: baking flattens balconies and trim, and blurs a floor's windows
 
 
 class TileSummary(NamedTuple):
-    box: Box
+    """A node's figures. They are stored in the metadata of its Arrow file of prisms."""
+
+    box: OrientedBox
     prisms: int
     digest: str  # of the prisms
-    misfit: float  # metres by which a prism may differ from its building
+    prism_error: float  # metres by which a prism may differ from its building
     missing: float  # the size of the largest thing that has no prism; infinite for ground, which must always show
     low_detail_error: float = 0.0  # this and the rest are a tile's alone
-    images: Sequence[Use] = ()
-    has_levels: bool = False  # whether anything stands at another height than 0
+    images: Sequence[ImageUse] = ()
+    has_elevations: bool = False  # whether anything stands at another height than 0
 
 
-def sketch_tile(export: Export, piece: Piece, globe: Globe) -> list[pa.Buffer]:
-    rows = export.rows(piece)
-    scene = numbered_by_row(export.scene(piece), rows)
+def summarise_tile(export: Export, chosen: ChosenTile, globe: Globe) -> list[pa.Buffer]:
+    """The summary file of one tile. Only solid kinds get prisms."""
+    rows = export.rows(chosen)
+    scene = numbered_by_row(export.scene(chosen), rows)
     low, high = extents(scene, len(rows))
     shows = np.isfinite(low[:, 0])
     sizes = np.linalg.norm(np.where(shows[:, None], high - low, 0), axis=1)
-    if piece.tile.kind == "buildings":
-        table, misfit, missing = _prisms_of(rows, scene, low, high, sizes, piece.tile.object)
+    if chosen.traits.solid:
+        table, prism_error, missing = _prisms_of(rows, scene, low, high, sizes, chosen.tile.object)
     else:
-        table, misfit, missing = pa.table({}), 0.0, sizes.max()
+        table, prism_error, missing = pa.table({}), 0.0, sizes.max()
 
     error, images = 0.0, uses_of(scene)
-    if "lod" in piece.companions:
-        far = numbered_by_row(export.scene(piece, "lod"), rows)
+    if "lod" in chosen.sidecars:
+        far = numbered_by_row(export.scene(chosen, "lod"), rows)
         images += uses_of(far, embedded=False)
         baked_low, baked_high = extents(far, len(rows))
         both = shows & np.isfinite(baked_low[:, 0])
@@ -62,27 +65,28 @@ def sketch_tile(export: Export, piece: Piece, globe: Globe) -> list[pa.Buffer]:
 
     present = np.isfinite(low[:, 0])
     box = box_round(low[present], high[present], globe)
-    has_levels = "base_z" in rows.column_names and bool(rows["base_z"].to_numpy().any())
-    is_ground = piece.tile.kind == "terrain" or shows[-1]
-    return _file(table, TileSummary(box, 0, "", misfit, math.inf if is_ground else missing, error, images, has_levels))
+    has_elevations = bool(rows["base_z"].fill_null(0).to_numpy().any())
+    missing = math.inf if chosen.traits.ground or shows[-1] else missing
+    return _file(table, TileSummary(box, 0, "", prism_error, missing, error, images, has_elevations))
 
 
-def sketch_square(quarters: list[Path], globe: Globe) -> list[pa.Buffer]:
-    sketches = list(map(read_sketch, quarters))
-    box = joined_boxes([one.box for one in sketches], globe)
+def summarise_node(quarters: list[Path], globe: Globe) -> list[pa.Buffer]:
+    """The summary file of a node, from the files of its quarters."""
+    summaries = list(map(read_summary, quarters))
+    box = joined_boxes([one.box for one in summaries], globe)
     table, moved, missing = pa.table({}), 0.0, 0.0
     if tables := [table for table in map(read_prisms, quarters) if len(table)]:
         tolerance = 2.0 ** round(math.log2(box.diagonal * COARSENESS))  # in steps, so that it seldom changes
         table, moved = coarser(pa.concat_tables(tables, promote_options="default"), tolerance)
         table, missing = largest(table)
-    missing = max(missing, *(one.missing for one in sketches))
-    return _file(table, TileSummary(box, 0, "", moved + max(one.misfit for one in sketches), missing))
+    missing = max(missing, *(one.missing for one in summaries))
+    return _file(table, TileSummary(box, 0, "", moved + max(one.prism_error for one in summaries), missing))
 
 
-def read_sketch(path: Path) -> TileSummary:
+def read_summary(path: Path) -> TileSummary:
     with pa.OSFile(str(path)) as file:
         box, *rest = json.loads(pa.ipc.open_file(file).schema.metadata[b"sketch"])
-    return TileSummary(Box(*box), *rest)
+    return TileSummary(OrientedBox(*box), *rest)
 
 
 def read_prisms(path: Path) -> pa.Table:
@@ -92,7 +96,7 @@ def read_prisms(path: Path) -> pa.Table:
 def _prisms_of(
     rows: pa.Table, scene: Scene, low: Floats, high: Floats, sizes: Floats, object_name: str
 ) -> tuple[pa.Table, float, float]:
-    """The table, its `misfit` and what is `missing`. An outline that its parts replace has a row, and no mesh."""
+    """The prisms, `prism_error` and `missing`. An outline that its parts replace has no mesh, and gets no prism."""
     shown = np.flatnonzero(sizes[:-1])
     tints, rows = colours(scene, len(rows))[shown], rows.take(shown)
     bottom, highest = low[shown, 1], high[shown, 1]
@@ -103,9 +107,9 @@ def _prisms_of(
     return table, TOLERANCE + (highest - top).max(initial=0), missing
 
 
-def _file(table: pa.Table, sketch: TileSummary) -> list[pa.Buffer]:
-    sketch = sketch._replace(prisms=len(table), digest=digest_bytes(_arrow(table)))
-    return [_arrow(table.replace_schema_metadata({"sketch": json.dumps(sketch)}), "zstd")]
+def _file(table: pa.Table, summary: TileSummary) -> list[pa.Buffer]:
+    summary = summary._replace(prisms=len(table), digest=digest_bytes(_arrow(table)))
+    return [_arrow(table.replace_schema_metadata({"sketch": json.dumps(summary)}), "zstd")]
 
 
 def _arrow(table: pa.Table, compression: str | None = None) -> pa.Buffer:
