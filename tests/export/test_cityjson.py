@@ -14,8 +14,8 @@ from cityjson_lib import CityModel
 from helpers import EAST, NORTH, ROOT, SAMPLE, box, build, config, frame, save_terrain
 
 import citygen
-from citygen.geometry import solids as volumes
 from citygen.geometry.roofing import SHAPES
+from citygen.geometry.solids import closing
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*feature has the tag")
 
@@ -169,7 +169,7 @@ def test_a_solid_reaches_down_to_the_lowest_terrain_or_its_raised_underside():
 
 def test_a_roof_that_will_not_close_is_reported(monkeypatch):
     city = build(frame(box(), height=8, rise=3, roof=["gabled"]), roof=ROOF)
-    monkeypatch.setattr(volumes, "_pitched", lambda blocks: [])
+    monkeypatch.setattr(closing, "_pitched", lambda blocks: [])
     with pytest.warns(UserWarning, match="would not close, so it is flat: b0"):
         document = Document(city)
     assert document.volumes == pytest.approx({"b0": 50 * 6.5})
