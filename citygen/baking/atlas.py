@@ -1,4 +1,4 @@
-"""Patches in one image, as fine as its budget allows."""
+"""Packs patches into one image, at the finest texel size that fits."""
 
 from dataclasses import dataclass
 
@@ -17,6 +17,8 @@ class NoRoomError(Exception):
 
 @dataclass(frozen=True)
 class Atlas:
+    """The layout of patches in an image. A patch wider than one texel has a gutter of one texel round it."""
+
     sizes: Ints  # (patches, 2) in texels
     corners: Ints  # (patches, 2) with the gutter
     shape: tuple[int, int]  # width and height
@@ -24,7 +26,7 @@ class Atlas:
 
     @classmethod
     def fit(cls, lengths: Floats, texel: float, side: int) -> "Atlas":
-        """For patches of `lengths` (patches, 2) metres, with texels as near to `texel` metres as `side` allows."""
+        """Packs patches of `lengths` (patches, 2) metres, enlarging `texel` until the image fits `side`."""
         if len(lengths) > FULLEST * side * side:
             raise NoRoomError(len(lengths))
         texel = max(texel, float(np.sqrt(lengths.prod(axis=1).sum()) / side))
@@ -38,14 +40,14 @@ class Atlas:
                     return cls(sizes, corners, (width, min(side, _power_of_two(height))), texel)
             texel *= COARSER
 
-    def uvs(self, patch: Ints, shares: Floats) -> Singles:
-        """Of places (n, 2) on patches. One that is a single texel across has no gutter, and is read at its middle."""
+    def uvs(self, patch: Ints, fractions: Floats) -> Singles:
+        """The UVs of points given as fractions (n, 2) of their patches. A one-texel patch is read at its middle."""
         sizes = self.sizes[patch]
-        within = np.where(sizes > 1, 1 + shares.clip(0, 1) * sizes, 0.5)
+        within = np.where(sizes > 1, 1 + fractions.clip(0, 1) * sizes, 0.5)
         return ((self.corners[patch] + within) / self.shape).astype(np.float32)
 
     def sources(self) -> Ints:
-        """(height, width) The texel of the patches that each pixel shows. Gutters repeat the edge."""
+        """(height, width) For each pixel, its index into the patches' flat array of texels. Gutters repeat the edge."""
         gutters = (self.sizes > 1).astype(np.int64)
         (width, height), (left, top), (across, down) = self.sizes.T, (self.corners + gutters).T, gutters.T
         patch, row = expand(-down, height + 2 * down)

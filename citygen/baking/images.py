@@ -24,7 +24,7 @@ ENCODINGS: dict[str, dict[str, Any]] = {
 
 
 def baked_material(name: str, texels: Singles, atlas: Atlas, light: Floats, lighting: Atlas) -> Material:
-    """Colour with the window mask in alpha; roughness and metalness at half that size; and occlusion."""
+    """A material of three maps: colour with the window mask in alpha, roughness and metalness, and occlusion."""
     shades = (np.rint(to_srgb(np.linspace(0, 1, LEVELS)) / STEP) * STEP).astype(np.uint8)
     colour, surface = np.empty((len(texels), 4), np.uint8), np.full((len(texels), 3), 255, np.uint8)
     for channel in range(ROUGHNESS):
@@ -40,8 +40,8 @@ def baked_material(name: str, texels: Singles, atlas: Atlas, light: Floats, ligh
     return Material(name, maps, metallic=1.0)
 
 
-def _bytes(shares: np.ndarray) -> Bytes:
-    return (shares.clip(0, 1) * 255 + 0.5).astype(np.uint8)
+def _bytes(fractions: np.ndarray) -> Bytes:
+    return (fractions.clip(0, 1) * 255 + 0.5).astype(np.uint8)
 
 
 def _image(name: str, pixels: Bytes, shrink: int = 1) -> Image:

@@ -1,4 +1,4 @@
-"""Triangles as texels."""
+"""Rasterises many triangles at once, each on an image of its own size."""
 
 from typing import NamedTuple
 
@@ -7,7 +7,7 @@ import numpy as np
 from citygen.arrays import Floats, Ints, Singles, expand
 
 
-class Runs(NamedTuple):
+class Scanlines(NamedTuple):
     """The rows of texels whose centres lie in some triangles. Every array is (runs,)."""
 
     triangle: Ints
@@ -17,7 +17,7 @@ class Runs(NamedTuple):
 
 
 class Fragments:
-    """Each texel of each triangle, in the triangles' order. Two that share an edge share no texel."""
+    """Each texel of each triangle, in the triangles' order. Two triangles that share an edge share no texel."""
 
     def __init__(self, corners: Floats, sizes: Ints) -> None:
         """`corners` (triangles, 3, 2) are in texels, on images of `sizes` (triangles, 2)."""
@@ -31,11 +31,11 @@ class Fragments:
         return values.take(self.runs.triangle, axis=0).take(self.run, axis=0)
 
     def texels(self, firsts: Ints) -> Ints:
-        """Their places in a flat array, where each triangle's image starts at `firsts`."""
+        """Each fragment's index in a flat array of texels, where each triangle's image starts at `firsts`."""
         return (firsts[self.runs.triangle] + self.runs.row * self._width).take(self.run) + self.column
 
-    def between(self, values: np.ndarray) -> Singles:
-        """(triangles, 3) at the corners -> (fragments,)"""
+    def interpolate(self, values: np.ndarray) -> Singles:
+        """Interpolates values at the corners: (triangles, 3) -> (fragments,)"""
         triangle, row, first, _ = self.runs
         across, down = (slope[triangle] for slope in slopes(self.corners, values))
         x, y = self.corners[triangle, 0].T
@@ -51,7 +51,7 @@ def slopes(corners: Floats, values: Floats) -> tuple[Floats, Floats]:
     return (a * by - b * ay) / area, (b * ax - a * bx) / area
 
 
-def _runs(corners: Floats, sizes: Ints) -> Runs:
+def _runs(corners: Floats, sizes: Ints) -> Scanlines:
     ordered = np.take_along_axis(corners, np.argsort(corners[..., 1], axis=1)[..., None], axis=1)
     top, bottom = (_centres_before(ordered[:, corner, 1], sizes[:, 1]) for corner in (0, 2))
     triangle, row = expand(top, bottom - top)
@@ -65,7 +65,7 @@ def _runs(corners: Floats, sizes: Ints) -> Runs:
     one, other = crossing(high, low), crossing(np.where(is_upper, high, middle), np.where(is_upper, middle, low))
     first, end = (_centres_before(pick(one, other), sizes[triangle, 0]) for pick in (np.minimum, np.maximum))
     filled = np.flatnonzero(end > first)
-    return Runs(triangle[filled], row[filled], first[filled], (end - first)[filled])
+    return Scanlines(triangle[filled], row[filled], first[filled], (end - first)[filled])
 
 
 def _centres_before(place: Floats, size: Ints) -> Ints:

@@ -1,4 +1,4 @@
-"""citygen facade"""
+"""`citygen facade`: lists the built-in rulesets, or shows one in the viewer, as a picture or as a graph."""
 
 import sys
 from contextlib import suppress
@@ -97,6 +97,7 @@ def _save_picture(block: "Block", path: Path) -> None:
 
 
 def _show(block: "Block", port: int, browser: bool) -> None:
+    """Serves the block in the viewer, and rebuilds it on each save until interrupted."""
     import webbrowser
     from threading import Thread
 
@@ -130,6 +131,7 @@ def _show(block: "Block", port: int, browser: bool) -> None:
 
 
 def _tell(result: "Report | CitygenError") -> None:
+    """Prints a build's error, or its warnings and its size."""
     if isinstance(result, CitygenError):
         return complain("error", str(result))
     for warning in result.warnings:

@@ -17,7 +17,7 @@ from citygen.materials.palette import Palette
 
 if TYPE_CHECKING:
     from citygen.facades.loading import AssetLoader, Facade
-    from citygen.facades.panels.loading import Design
+    from citygen.facades.panels.design import Design
 
 
 @dataclass(frozen=True)

@@ -5,13 +5,13 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import Any
 
-from citygen.facades.loading import Facade, Node
+from citygen.facades.loading import Facade, RuleNode
 
 # Lengths in pixels.
 MARGIN, HEADING, COLUMN_GAP, BOX_GAP = 24, 44, 56, 12
 HEADER, LINE, PADDING, LETTER = 24, 17, 10, 6.7
 LONGEST_TEXT = 34  # characters
-MOST_NOTES = 3
+MAX_NOTES = 3
 SWEEPS = 6
 INK, FAINT, WIRE = "#2b2a28", "#6d6a63", "#8d99a6"
 ROLES = {
@@ -24,13 +24,13 @@ COLOURS = {kind: colour for colour, kinds in ROLES.values() for kind in kinds}
 
 
 @dataclass(eq=False)
-class Box:
-    """A rule. One without a kind is where a wire crosses a column."""
+class GraphBox:
+    """A rule as drawn, in pixels. A box without a kind is an invisible waypoint, where a wire crosses a column."""
 
     kind: str = ""
     title: str = ""
     notes: list[str] = field(default_factory=list)
-    outputs: list[tuple[str, "Box"]] = field(default_factory=list)
+    outputs: list[tuple[str, "GraphBox"]] = field(default_factory=list)
     x: float = 0
     y: float = 0
     width: float = 0
@@ -42,38 +42,37 @@ class Box:
 
     @property
     def inlet(self) -> float:
-        """How far below its top the wires arrive."""
+        """How far below the box's top its incoming wires end."""
         return HEADER / 2 if self.kind else 0
 
     def outlet(self, output: int) -> float:
+        """How far below the box's top an output's wire starts."""
         return HEADER + 3 + LINE * (len(self.notes) + output + 0.5) if self.kind else 0
 
 
 def draw_graph(facade: Facade) -> str:
-    """With the rulesets that it runs. A rule that is written in place has no title."""
-    boxes: list[Box] = []
+    """The SVG of a ruleset and the rulesets that it runs. A rule that is written in place has no title."""
+    boxes: list[GraphBox] = []
     for node in facade.nodes:
-        box = Box(node.kind, node.name.removeprefix(f"{facade.name}: "), _notes(node))
+        box = GraphBox(node.kind, node.name.removeprefix(f"{facade.name}: "), _notes(node))
         for key, number in node.outputs.items():
             if facade.nodes[number].name.startswith(f"{node.name}.{node.kind}."):
                 boxes[number].title = ""
             if node.kind != "mesh" or node.rule.partial:  # every mesh has plain wall for a default
                 box.outputs.append((_label(node, key), boxes[number]))
         boxes.append(box)
-    start = Box("start", outputs=[(name, boxes[number]) for name, number in facade.starts.items()])
+    start = GraphBox("start", outputs=[(name, boxes[number]) for name, number in facade.starts.items()])
     return _draw_boxes(facade.name, [start])
 
 
-def _notes(node: Node) -> list[str]:
+def _notes(node: RuleNode) -> list[str]:
+    """The lines of text under a box's title."""
     rule = node.rule
     match node.kind:
         case "mesh":
             names = [choice.mesh for choice in rule.pick]
-            return (
-                names
-                if len(names) <= MOST_NOTES
-                else [*names[: MOST_NOTES - 1], f"and {len(names) - MOST_NOTES + 1} more"]
-            )
+            more = len(names) - MAX_NOTES + 1
+            return names if len(names) <= MAX_NOTES else [*names[: MAX_NOTES - 1], f"and {more} more"]
         case "quad":
             return [", ".join(filter(None, [rule.material, rule.colour]))]
         case "repeat" | "split" | "alternate":
@@ -88,8 +87,8 @@ def _notes(node: Node) -> list[str]:
     return []
 
 
-def _label(node: Node, key: str) -> str:
-    """An output, with the size or the angle that decides what it gets."""
+def _label(node: RuleNode, key: str) -> str:
+    """An output's label, with the size or the angle that decides which scopes it gets."""
     rule, number = node.rule, key.rpartition(".")[2]
     match node.kind, key:
         case "repeat", _:
@@ -114,9 +113,9 @@ def _length(length: Any) -> str:
     return length if isinstance(length, str) else f"{length:g} m"
 
 
-def _draw_boxes(title: str, starts: list[Box]) -> str:
+def _draw_boxes(title: str, starts: list[GraphBox]) -> str:
     columns = _columns(starts)
-    _thread_wires(columns)
+    _add_waypoints(columns)
     _untangle(columns)
     x = float(MARGIN)
     for column in columns:
@@ -144,8 +143,8 @@ def _draw_boxes(title: str, starts: list[Box]) -> str:
     )
 
 
-def _columns(starts: list[Box]) -> list[list[Box]]:
-    """Each box stands one column right of the furthest that leads to it."""
+def _columns(starts: list[GraphBox]) -> list[list[GraphBox]]:
+    """The boxes by column. Each box is one column right of the furthest box that leads to it."""
     inputs, waiting = dict.fromkeys(starts, 0), list(starts)
     for box in waiting:
         for _, target in box.outputs:
@@ -160,25 +159,25 @@ def _columns(starts: list[Box]) -> list[list[Box]]:
     return columns[:-1]
 
 
-def _thread_wires(columns: list[list[Box]]) -> None:
-    """Gives a wire a place in each column that it crosses. Wires to one box run together."""
+def _add_waypoints(columns: list[list[GraphBox]]) -> None:
+    """Adds a waypoint in each column that a wire crosses. Wires to the same box share their waypoints."""
     for column, following in pairwise(columns):
         places = {box: box for box in following}
         for box in column:
             for output, (label, target) in enumerate(box.outputs):
                 if target not in places:
-                    places[target] = Box(outputs=[("", target)])
+                    places[target] = GraphBox(outputs=[("", target)])
                     following.append(places[target])
                 box.outputs[output] = label, places[target]
 
 
-def _untangle(columns: list[list[Box]]) -> None:
+def _untangle(columns: list[list[GraphBox]]) -> None:
     """Sweeps right and left, moving each box level with the mean of its wires."""
     pairs = list(pairwise(columns))
     _stack(columns[0], {})
     for sweep in range(2 * SWEEPS + 1):
         for left, right in reversed(pairs) if sweep % 2 else pairs:
-            wanted: dict[Box, list[float]] = {}
+            wanted: dict[GraphBox, list[float]] = {}
             for box in left:
                 for output, (_, target) in enumerate(box.outputs):
                     drop = box.outlet(output) - target.inlet
@@ -187,14 +186,14 @@ def _untangle(columns: list[list[Box]]) -> None:
             _stack(left if sweep % 2 else right, wanted)
 
 
-def _stack(column: list[Box], wanted: dict[Box, list[float]]) -> None:
-    """Puts boxes as near to their wanted tops as they can be without overlapping: those that collide move as one."""
+def _stack(column: list[GraphBox], wanted: dict[GraphBox, list[float]]) -> None:
+    """Moves a column's boxes as near to their wanted tops as they can be. Boxes that would overlap move as a group."""
     tops = {box: sum(ys) / len(ys) for box in column for ys in [wanted.get(box, [box.y])]}
     column.sort(key=lambda box: tops[box] + box.inlet)
-    runs: list[list[Box]] = []
-    above, height = dict[Box, float](), 0.0  # the room that the boxes over each one take
+    runs: list[list[GraphBox]] = []
+    above, height = dict[GraphBox, float](), 0.0  # the room that the boxes over each one take
 
-    def shift(run: list[Box]) -> float:
+    def shift(run: list[GraphBox]) -> float:
         return sum(tops[box] - above[box] for box in run) / len(run)
 
     for box in column:
@@ -209,12 +208,12 @@ def _stack(column: list[Box], wanted: dict[Box, list[float]]) -> None:
             box.y = start + above[box]
 
 
-def _width(box: Box) -> float:
+def _width(box: GraphBox) -> float:
     texts = [f"{_short(box.title)} {box.kind} ", *map(_short, box.notes), *(_short(label) for label, _ in box.outputs)]
     return 2 * PADDING + LETTER * max(map(len, texts))
 
 
-def _wires(box: Box) -> str:
+def _wires(box: GraphBox) -> str:
     start = box.x + box.width
     path = "" if box.kind else f"M{box.x:.0f},{box.y:.0f}H{start:.0f}"
     for output, (_, target) in enumerate(box.outputs):
@@ -223,7 +222,7 @@ def _wires(box: Box) -> str:
     return path
 
 
-def _drawn(box: Box) -> str:
+def _drawn(box: GraphBox) -> str:
     colour, right = COLOURS[box.kind], box.width - PADDING
     parts = [
         f'<g transform="translate({box.x:.0f} {box.y:.0f})">',

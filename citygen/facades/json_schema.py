@@ -1,7 +1,7 @@
 """A ruleset's JSON Schema, which gives editors completion and checks."""
 
 from citygen.config.schema import AsTyped, Schema
-from citygen.facades.schema import Ruleset
+from citygen.facades.schema import Mesh, Ruleset
 
 NULL = {"type": "null"}
 # For the keys whose fields, types and blocks have no description.
@@ -23,14 +23,14 @@ def ruleset_schema() -> Schema:
     for field in blocks["Rule"]["properties"].values():
         field["anyOf"].remove(NULL)
         del field["default"]
-    blocks["Piece"]["oneOf"] = [{"required": ["size"]}, {"required": ["expand"]}]
-    for picks in (blocks["Mesh"]["properties"]["pick"], blocks["Rule"]["properties"]["mesh"]["anyOf"][1]):
+    blocks["SplitPiece"]["oneOf"] = [{"required": ["size"]}, {"required": ["expand"]}]
+    for picks in (blocks[Mesh.__name__]["properties"]["pick"], blocks["Rule"]["properties"]["mesh"]["anyOf"][1]):
         picks["anyOf"] = [form for form in picks["anyOf"] if form != NULL]
     return {"$schema": AsTyped.schema_dialect, **schema, "title": "citygen ruleset"}
 
 
 def _description(field: Schema, blocks: Schema) -> str:
-    """Its own, or that of the first form that it may take."""
+    """A field's own description, or else that of the first type in its union that has one."""
     if "description" in field:
         return field["description"]
     if "$ref" in field:

@@ -1,4 +1,4 @@
-"""From ruleset files to one checked graph, with the meshes and materials that it names."""
+"""Loads a ruleset, and the rulesets that it runs, into one checked graph of rules with their meshes and materials."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
@@ -10,31 +10,29 @@ from pydantic import BaseModel
 
 from citygen.config.colours import read_colour
 from citygen.config.document import Document, Location, missing_file, read_yaml
-from citygen.config.shaping import Surfaces
 from citygen.config.validation import validate
 from citygen.digests import digest_file, digest_values
 from citygen.errors import InputError, suggest
 from citygen.facades import kit
 from citygen.facades.mesh_files import files_of_mesh, load_model
 from citygen.facades.model import PLINTH, ROOF, WALL, Model
-from citygen.facades.schema import Mesh, Quad, Rule, Ruleset
+from citygen.facades.schema import Mesh, MeshFile, Quad, Rule, Ruleset
 from citygen.materials.drawings import cache_folder
 from citygen.materials.material import Material
 
 if TYPE_CHECKING:
-    from citygen.facades.panels.loading import Design
+    from citygen.facades.panels.design import Design
 
 BUILT_IN = Path(__file__).with_name("rulesets")
-DEEPEST = 64  # rules, one inside the other
+MAX_DEPTH = 64  # the limit on nested rules
 OWN = (WALL, PLINTH, ROOF)
-OUTPUTS = {
-    *("then", "each", "partial", "clear", "blocked", "mid", "main", "edge", "less", "greater_or_equal"),
-}
+# The keys of a rule's settings whose value is another rule.
+OUTPUTS = {"then", "each", "partial", "clear", "blocked", "mid", "main", "edge", "less", "greater_or_equal"}
 
 
 @dataclass(frozen=True)
-class Node:
-    """One rule. Its outputs are named by their keys, such as "each" or "pieces.2"."""
+class RuleNode:
+    """One rule of the graph. Its outputs are named by their keys in the file, such as "each" or "pieces.2"."""
 
     name: str  # its file's stem, and its place there
     kind: str
@@ -45,15 +43,15 @@ class Node:
 
 @dataclass(frozen=True)
 class Facade:
-    """A ruleset with all that it runs."""
+    """A loaded ruleset or panel file: its graph of rules, and the meshes, materials and colours that they use."""
 
     name: str
     settings: Ruleset
-    nodes: list[Node]
+    nodes: list[RuleNode]
     starts: dict[str, int]  # the first node for "walls", and for "roof" and "underside" if they have one
     colours: dict[str, list[str]]
-    attachments: list[Model]  # as in the settings
-    materials: dict[str, Material]  # all that it wears, besides each building's own
+    attachments: list[Model]  # one for each of `settings.attachments`
+    materials: dict[str, Material]  # all that the rules use, besides each building's own
     files: list[Path]
     digest: str
     design: "Design | None" = None  # if it is a panel file
@@ -61,7 +59,7 @@ class Facade:
 
 @dataclass(frozen=True)
 class AssetLoader:
-    """Where meshes and materials come from."""
+    """Finds meshes and materials by name. `where` is the place in a file that an error names."""
 
     texture_size: int = 1024
     lit_windows: bool = False
@@ -78,7 +76,7 @@ class AssetLoader:
         raise InputError(f'{where}: no material "{name}".{hint}')
 
     def model(self, name: str, where: str, own: list[str]) -> Model:
-        """One of the kit, or else a file."""
+        """A mesh of the kit, or the file at an absolute path. `own` are the caller's meshes, for the error's hint."""
         if name in kit.MODELS:
             return kit.model(name, self.kit)
         if Path(name).is_absolute():
@@ -87,24 +85,55 @@ class AssetLoader:
 
 
 def built_in_rulesets() -> list[str]:
-    return sorted(path.stem for path in BUILT_IN.glob("*.yaml"))
+    return yaml_names(BUILT_IN)
+
+
+def yaml_names(folder: Path) -> list[str]:
+    return sorted(path.stem for path in folder.glob("*.yaml"))
+
+
+def find_yaml(name: str, built_in: Path, noun: str, where: str, read: list[Path]) -> Path:
+    """The file that `name` stands for: a file of the folder `built_in`, or else a path.
+
+    The path is appended to `read` even if it is missing. `noun` and `where` are for the error.
+    """
+    prefix, names = f"{where}: " if where else "", yaml_names(built_in)
+    path = (built_in / f"{name}.yaml" if name in names else Path(name)).resolve()
+    if not (Path(name).suffix or path.is_file()):
+        hint = suggest(name, names, listing="The built-in ones are")
+        raise InputError(f'{prefix}no {noun} "{name}".{hint} The name of a file ends in .yaml.')
+    read.append(path)
+    if not path.is_file():
+        raise InputError(f"{prefix}{path}: {missing_file(path)}")
+    return path
+
+
+def load_own_mesh(own: MeshFile, name: str, size: tuple[float, float] | None, where: str, read: list[Path]) -> Model:
+    """An entry of `meshes`. `size` applies if the entry states none, and the mesh's files are appended to `read`."""
+    read += files_of_mesh(own.file)
+    return load_model(own.file, name, (own.size[0], own.size[1]) if own.size else size, cache_folder(), where)
 
 
 def load_ruleset(
-    name: str | Path, stock: AssetLoader | None = None, where: str = "", read: list[Path] | None = None
+    name: str | Path, assets: AssetLoader | None = None, where: str = "", read: list[Path] | None = None
 ) -> Facade:
-    """`read` gains each file as it is opened, so that a caller can watch them even if one is at fault."""
-    loader = _Loader(stock or AssetLoader(), [] if read is None else read)
+    """Loads a built-in ruleset or a file. `where` is the place in the config that names the ruleset.
+
+    Each file is appended to `read` before it is opened, so that --watch can follow a file that has an error.
+    """
+    loader = _RulesetLoader(assets or AssetLoader(), [] if read is None else read)
     first = len(loader.read)
-    file = loader.open(str(name), f"{where}: " if where else "")
+    file = loader.open(str(name), where)
     settings, starts = file.settings, {"walls": loader.output(file, file.settings.walls, ("walls",))}
     for key in ("roof", "underside"):
-        if lid := getattr(settings, key):
-            starts[key] = loader.output(file, lid.rule, (key, "rule"))
+        if face := getattr(settings, key):
+            starts[key] = loader.output(file, face.rule, (key, "rule"))
     attachments = [
         loader.model(file, one.mesh, ("attachments", number, "mesh")) for number, one in enumerate(settings.attachments)
     ]
-    loader.surfaces(settings.surfaces, file.document.where("surfaces"))
+    for key, material in settings.surfaces:
+        if material:
+            loader.use_material(material, f"{file.document.where('surfaces')}.{key}")
     colours = {name: [colour] for name, colour in kit.COLOURS.items()}
     for one in reversed(loader.opened.values()):  # the outermost wins
         colours |= one.settings.colours
@@ -115,15 +144,16 @@ def load_ruleset(
 
 
 def digest_of(files: list[Path], materials: dict[str, Material]) -> str:
-    looks = [
+    """A digest of the files' contents, and of the materials' settings and images."""
+    described = [
         vars(one) | {"maps": {kind: (image.name, image.identity) for kind, image in one.maps.items()}}
         for one in materials.values()
     ]
-    return digest_values([digest_file(path) for path in files if path.is_file()], looks)
+    return digest_values([digest_file(path) for path in files if path.is_file()], described)
 
 
 def outputs_of(block: Any, location: Location = ()) -> Iterator[tuple[Location, str | Rule]]:
-    """Each output of a rule's settings, with its place in them."""
+    """Each rule that a rule's settings lead to, by name or written in place, with its key path in the settings."""
     items = enumerate(block) if isinstance(block, list) else block.items() if isinstance(block, dict) else iter(block)
     for key, value in items:
         is_output = isinstance(block, dict) or key in OUTPUTS or location[-1:] == ("of",)
@@ -134,43 +164,42 @@ def outputs_of(block: Any, location: Location = ()) -> Iterator[tuple[Location, 
 
 
 @dataclass(frozen=True)
-class _File:
+class _RulesetFile:
     path: Path
     settings: Ruleset
     document: Document
 
 
 @dataclass
-class _Loader:
-    stock: AssetLoader
+class _RulesetLoader:
+    """Builds the graph depth first, so that a node's outputs come before the node."""
+
+    assets: AssetLoader
     read: list[Path]
-    opened: dict[Path, _File] = field(default_factory=dict)
-    nodes: list[Node] = field(default_factory=list)
+    opened: dict[Path, _RulesetFile] = field(default_factory=dict)
+    nodes: list[RuleNode] = field(default_factory=list)
     depths: list[int] = field(default_factory=list)  # of each node, down to its furthest leaf
     materials: dict[str, Material] = field(default_factory=dict)
-    numbers: dict[tuple[Path, Location], int] = field(default_factory=dict)
+    numbers: dict[tuple[Path, Location], int] = field(default_factory=dict)  # the index of each rule's node
     models: dict[tuple[Path | None, str], Model] = field(default_factory=dict)
-    chain: list[tuple[Path, Location]] = field(default_factory=list)
-    colours: list[tuple[str, str]] = field(default_factory=list)  # that are asked for, and where
+    chain: list[tuple[Path, Location]] = field(default_factory=list)  # the rules being loaded, outermost first
+    colours: list[tuple[str, str]] = field(default_factory=list)  # each name used, and where
 
-    def open(self, name: str, where: str) -> _File:
-        is_built_in = name in built_in_rulesets()
-        path = (BUILT_IN / f"{name}.yaml" if is_built_in else Path(name)).resolve()
-        if not (is_built_in or Path(name).suffix or path.is_file()):
-            hint = suggest(name, built_in_rulesets(), listing="The built-in ones are")
-            raise InputError(f'{where}no ruleset "{name}".{hint} The name of a file ends in .yaml.')
+    def open(self, name: str, where: str) -> _RulesetFile:
+        """Reads and validates a ruleset file, once."""
+        path = find_yaml(name, BUILT_IN, "ruleset", where, self.read)
         if path not in self.opened:
-            self.read.append(path)
-            if not path.is_file():
-                raise InputError(f"{where}{path}: {missing_file(path)}")
             content, document = read_yaml(path)
-            self.opened[path] = _File(path, validate(Ruleset, content, document), document)
+            self.opened[path] = _RulesetFile(path, validate(Ruleset, content, document), document)
             for rule in self.opened[path].settings.rules if len(self.opened) == 1 else []:
                 self.output(self.opened[path], rule, ("rules", rule))  # so that one not yet in use is checked too
         return self.opened[path]
 
-    def output(self, file: _File, output: str | Rule, location: Location, asker: str = "") -> int:
-        """The node that an output leads to. `asker` is where another file runs it."""
+    def output(self, file: _RulesetFile, output: str | Rule, location: Location, asker: str = "") -> int:
+        """The index of the node for a rule, which is added on first use.
+
+        `asker` is the place in another file that runs the rule, for the error about a circle.
+        """
         asker = asker or file.document.where(*location)
         if isinstance(output, str):
             if output not in file.settings.rules:
@@ -180,86 +209,71 @@ class _Loader:
             output = file.settings.rules[output]
         if (key := (file.path, location)) in self.chain:
             links = [*self.chain[self.chain.index(key) :], key]
-            named = [
-                _label(*link) for link in links if link == key or len(link[1]) == (2 if link[1][0] == "rules" else 1)
-            ]
-            raise InputError(f"{asker}: runs in a circle: {' > '.join(named)}. Break it.")
+            # A rule written in place has no name of its own, so it is left out of the message.
+            named = [link for link in links if link == key or len(link[1]) == (2 if link[1][0] == "rules" else 1)]
+            raise InputError(f"{asker}: runs in a circle: {' > '.join(_label(*link) for link in named)}. Break it.")
         if key not in self.numbers:
             self.chain.append(key)
-            node = self._node(file, output, location) if len(self.chain) <= DEEPEST else None
+            node = self._node(file, output, location) if len(self.chain) <= MAX_DEPTH else None
             self.chain.pop()
-            self.depths.append(
-                1 + max((self.depths[number] for number in node.outputs.values()), default=0) if node else 0
-            )
-            if not node or self.depths[-1] > DEEPEST:
-                raise InputError(f"{file.document.where(*location)}: rules lie over {DEEPEST} deep here. Use fewer.")
+            depth = 1 + max((self.depths[number] for number in node.outputs.values()), default=0) if node else 0
+            if not node or depth > MAX_DEPTH:
+                raise InputError(f"{file.document.where(*location)}: rules lie over {MAX_DEPTH} deep here. Use fewer.")
             self.numbers[key] = len(self.nodes)
             self.nodes.append(node)
+            self.depths.append(depth)
         return self.numbers[key]
 
-    def _node(self, file: _File, rule: Rule, location: Location) -> Node:
+    def _node(self, file: _RulesetFile, rule: Rule, location: Location) -> RuleNode:
         name, kind, settings = _label(file.path, location), rule._kind, getattr(rule, rule._kind)
         location = (*location, kind)
         if kind == "ruleset":
-            inner = self.open(settings, f"{file.document.where(*location)}: ")
-            return Node(
-                name,
-                kind,
-                Path(settings).stem,
-                {"walls": self.output(inner, inner.settings.walls, ("walls",), file.document.where(*location))},
-            )
+            inner = self.open(settings, where := file.document.where(*location))
+            start = self.output(inner, inner.settings.walls, ("walls",), where)
+            return RuleNode(name, kind, Path(settings).stem, {"walls": start})
         outputs, models = dict(outputs_of(settings)), []
         if isinstance(settings, Mesh):
             models = [self.model(file, one.mesh, (*location, "pick", at)) for at, one in enumerate(settings.pick)]
             if settings.occlusion:
                 outputs[("partial",)] = self._partial(file, settings)
         if isinstance(settings, Quad):
-            self._material(settings.material, file.document.where(*location, "material"))
+            self.use_material(settings.material, file.document.where(*location, "material"))
             self.colours += [(settings.colour, file.document.where(*location, "colour"))] if settings.colour else []
-        numbers = {
-            ".".join(map(str, place[:-1] if place[-1] == "then" and kind != "variation" else place)): self.output(
-                file, output, (*location, *place)
-            )
-            for place, output in outputs.items()
-        }
-        return Node(name, kind, settings, numbers, models)
+        numbers = {}
+        for place, output in outputs.items():
+            key = place[:-1] if place[-1] == "then" and kind != "variation" else place
+            numbers[".".join(map(str, key))] = self.output(file, output, (*location, *place))
+        return RuleNode(name, kind, settings, numbers, models)
 
-    def _partial(self, file: _File, mesh: Mesh) -> str | Rule:
-        """A name is a rule's if there is such a rule, and else a mesh's."""
-        if isinstance(mesh.partial, str) and (
-            mesh.partial not in file.settings.rules or self._is_within(file, mesh.partial)
-        ):
+    def _partial(self, file: _RulesetFile, mesh: Mesh) -> str | Rule:
+        """The rule for a mesh's partly hidden scopes. A name means a rule if there is one, and else a mesh.
+
+        Inside the rule of that same name it means the mesh, since the rule would run in a circle.
+        """
+        is_running = (file.path, ("rules", mesh.partial)) in self.chain
+        if isinstance(mesh.partial, str) and (mesh.partial not in file.settings.rules or is_running):
             same = {"mitre": mesh.mitre, "collision": mesh.collision}
             return Rule.model_validate({"mesh": {"pick": mesh.partial, "occlusion": False, **same}})
         return mesh.partial or Rule.model_validate({"quad": {}})
 
-    def _is_within(self, file: _File, rule: str) -> bool:
-        return (file.path, ("rules", rule)) in self.chain
-
-    def model(self, file: _File, name: str, location: Location) -> Model:
+    def model(self, file: _RulesetFile, name: str, location: Location) -> Model:
+        """The mesh that a file names, loaded once. Its materials and colours are recorded."""
         own = file.settings.meshes.get(name)
         if (key := (file.path if own else None, name)) not in self.models:
             where = file.document.where(*(("meshes", name) if own else location))
             if own:
-                self.read += files_of_mesh(own.file)
-                size = (own.size[0], own.size[1]) if own.size else None
-                self.models[key] = load_model(own.file, name, size, cache_folder(), where)
+                self.models[key] = load_own_mesh(own, name, None, where, self.read)
             else:
-                self.models[key] = self.stock.model(name, where, list(file.settings.meshes))
-            for piece in self.models[key].pieces:
-                self.colours += [(piece.colour, where)] if piece.colour else []
-                if isinstance(piece.material, Material):
-                    keep_material(self.materials, piece.material, where)
+                self.models[key] = self.assets.model(name, where, list(file.settings.meshes))
+            for submesh in self.models[key].pieces:
+                self.colours += [(submesh.colour, where)] if submesh.colour else []
+                if isinstance(submesh.material, Material):
+                    keep_material(self.materials, submesh.material, where)
         return self.models[key]
 
-    def surfaces(self, surfaces: Surfaces, where: str) -> None:
-        for key, name in surfaces:
-            if name:
-                self._material(name, f"{where}.{key}")
-
-    def _material(self, name: str, where: str) -> None:
+    def use_material(self, name: str, where: str) -> None:
         if name not in OWN:
-            keep_material(self.materials, self.stock.material(name, where), where)
+            keep_material(self.materials, self.assets.material(name, where), where)
 
     def check_colours(self, known: dict[str, list[str]]) -> None:
         for name, where in self.colours:
@@ -268,9 +282,11 @@ class _Loader:
 
 
 def keep_material(materials: dict[str, Material], material: Material, where: str) -> None:
+    """Adds a material to `materials`, and refuses a different material with the same name."""
     if materials.setdefault(material.name, material) != material:
         raise InputError(f'{where}: another mesh has a different material named "{material.name}". Rename one file.')
 
 
 def _label(path: Path, location: Location) -> str:
+    """A node's name: the file's stem and the rule's key path, as in "townhouse: bay.split.pieces.1.then"."""
     return f"{path.stem}: {'.'.join(map(str, location[1:] if location[0] == 'rules' else location))}"

@@ -1,4 +1,4 @@
-"""A mesh that rules place: from the kit, or from a user's file."""
+"""The meshes that rules place, from the kit or from a user's file."""
 
 from dataclasses import dataclass
 
@@ -12,8 +12,8 @@ WALL, PLINTH, ROOF = "wall", "plinth", "roof"  # materials that stand for each b
 
 
 @dataclass(frozen=True)
-class Piece:
-    """Triangles of one material. x runs right, y up and z out of the wall, in metres."""
+class Submesh:
+    """A model's triangles of one material. x runs right, y up and z out of the wall, in metres."""
 
     material: Material | str  # or WALL, PLINTH or ROOF
     positions: Singles  # (vertices, 3)
@@ -26,11 +26,12 @@ class Piece:
 
 @dataclass(frozen=True)
 class Model:
-    """On a wall, the origin goes to the scope's bottom left and `size` is scaled to the scope. Depth is not scaled.
+    """A mesh that can be placed many times.
 
-    On a roof, as an attachment, the origin is the middle of its base and nothing is scaled.
+    On a wall, the origin goes to the scope's bottom left and `size` is scaled to the scope. Depth is not scaled.
+    On a roof, as an attachment, the origin is the middle of the mesh's base and nothing is scaled.
     """
 
     name: str
     size: tuple[float, float]  # width and height
-    pieces: list[Piece]
+    pieces: list[Submesh]

@@ -17,14 +17,18 @@ AT_CORNER = 0.4  # metres from a corner within which a neighbour makes it none
 
 @dataclass(frozen=True)
 class Occluders:
-    """Both sets of boxes are on the outlines' edges, in order. A query's edge may be -1, which nothing hides."""
+    """The rectangles of wall that other buildings stand in front of, sorted by outline edge.
+
+    Queries take arrays (scopes,). An `edge` of -1 is a scope on no wall of the outline, which nothing hides.
+    """
 
     outlines: Footprints
-    faced: Boxes  # something stands before the wall
-    hidden: Boxes  # and of that, where nothing of the wall can show
+    faced: Boxes  # where a neighbour stands in front of the wall
+    hidden: Boxes  # the parts of those where none of the wall can be seen
     lids: Footprints | None = None  # the outlines with their corners cut, once that is known
 
     def on_walls(self, edge: Ints, x: Floats, z: Floats, width: Floats, height: Floats) -> Ints:
+        """CLEAR if nothing faces a scope, BLOCKED if all of the scope is hidden, and else PARTIAL."""
         inset_x, inset_z = np.minimum(INSIDE, width / 4), np.minimum(INSIDE, height / 4)
         left, bottom, width, height = x + inset_x, z + inset_z, width - 2 * inset_x, height - 2 * inset_z
         states = _meet(self.faced, edge, left, left + width, bottom, bottom + height).astype(np.int64)
@@ -33,24 +37,23 @@ class Occluders:
         states[np.setdiff1d(doubtful, subtract(inner, np.maximum(edge, 0), self.hidden)[0].on)] = BLOCKED
         return states
 
-    def at_ends(self, edge: Ints, x: Floats, z: Floats, width: Floats, height: Floats) -> tuple[Bools, Bools]:
-        """Whether a neighbour stands at the corners of each scope's wall, at its height."""
+    def at_ends(self, edge: Ints, z: Floats, height: Floats) -> tuple[Bools, Bools]:
+        """Whether a neighbour touches the left and the right corner of each scope's wall, at the scope's height."""
         lengths, inset = self.outlines.edge_lengths, np.minimum(INSIDE, height / 4)
         heights = z + inset, z + height - inset
 
         def at_start(edges: Ints) -> Bools:
             before = np.where(edge < 0, -1, self.outlines.previous_point[edges])
-            near = _meet(self.faced, np.where(edge < 0, -1, edges), 0 * x, 0 * x + AT_CORNER, *heights)
+            near = _meet(self.faced, np.where(edge < 0, -1, edges), 0 * z, 0 * z + AT_CORNER, *heights)
             return near | _meet(self.faced, before, lengths[before] - AT_CORNER, lengths[before], *heights)
 
         return at_start(edge), at_start(self.outlines.next_point[edge])
 
-    def on_lids(self, building: Ints, corners: Floats) -> Ints:
-        """On a roof or an underside, what lies outside the outline counts as hidden."""
+    def on_flat_faces(self, building: Ints, corners: Floats) -> Ints:
+        """The state of scopes with `corners` (scopes, 4, 3) on roofs or undersides. Outside the outline is hidden."""
         shapes, boxes = self._shapes[building], shapely.polygons(corners[..., :2])
-        return np.select(
-            [shapely.contains(shapes, boxes), shapely.intersects(shapes, boxes)], [CLEAR, PARTIAL], BLOCKED
-        )
+        is_inside, touches = shapely.contains(shapes, boxes), shapely.intersects(shapes, boxes)
+        return np.select([is_inside, touches], [CLEAR, PARTIAL], BLOCKED)
 
     @cached_property
     def _shapes(self) -> Shapes:
@@ -59,6 +62,7 @@ class Occluders:
 
 
 def _meet(boxes: Boxes, edge: Ints, left: Floats, right: Floats, bottom: Floats, top: Floats) -> Bools:
+    """Whether each queried rectangle touches any of the `boxes` on its edge."""
     query, box = equal_pairs(boxes.on, edge)
     meets = (boxes.left[box] <= right[query]) & (boxes.right[box] >= left[query])
     meets &= (boxes.bottom[box] <= top[query]) & (boxes.top[box] >= bottom[query])

@@ -1,4 +1,4 @@
-"""The first scopes of some buildings: their walls, cut at their groups' roof levels, and their lids."""
+"""The scopes that rules start with: walls, cut at their groups' roof levels, and flat roofs and undersides."""
 
 from collections.abc import Mapping
 
@@ -13,7 +13,7 @@ from citygen.geometry.covers import Covers, Spans, Volumes
 from citygen.geometry.footprints import Footprints
 from citygen.hashing import mix
 
-LEAST_CUT = 0.3  # metres of wall above and below a roof level, for it to be cut there
+MIN_CUT = 0.3  # metres of wall above and below a roof level, for it to be cut there
 PARTY_SHARE = 0.5  # of a wall, that neighbours must face
 UP = np.array([0.0, 0.0, 1.0])
 
@@ -28,7 +28,7 @@ def lay_plot(
     renamed: Mapping[int, Mapping[str, str]],
     crs: str,
 ) -> Plot:
-    """The first frames are the outlines' edges, in order."""
+    """The context for running rules on some buildings. Its first frames are the outlines' edges, in order."""
     building, lengths = outlines.feature_of_ring[outlines.ring_of_point], outlines.edge_lengths
     hidden = _boxes(covers.hidden, volumes.bottom, volumes.eave)
     faced = _boxes(Spans(*stacked(covers.faced, covers.hidden)), volumes.bottom, volumes.top)
@@ -54,17 +54,15 @@ def lay_plot(
     return Plot(frames, measures, Occluders(outlines, faced, hidden), volumes, crs, vocabulary, np.zeros(len(outlines)))
 
 
-def wall_scopes(plot: Plot, wanted: Bools, levels: tuple[Ints, Floats]) -> Scopes:
-    """For the wanted buildings. `levels` are pairs of a building and a height to cut its walls at."""
-    outlines, measures = plot.occluders.outlines, plot.measures
-    owner, height = picked(
-        levels,
-        (levels[1] > measures.bottom[levels[0]] + LEAST_CUT) & (levels[1] < measures.eave[levels[0]] - LEAST_CUT),
-    )
-    owner, bottom = np.append(np.arange(len(wanted)), owner), np.append(measures.bottom, height)
+def wall_scopes(context: Plot, wanted: Bools, levels: tuple[Ints, Floats]) -> Scopes:
+    """The walls of the `wanted` buildings. `levels` are two arrays: buildings, and heights to cut their walls at."""
+    outlines, measures = context.occluders.outlines, context.measures
+    owner, height = levels
+    is_inside = (height > measures.bottom[owner] + MIN_CUT) & (height < measures.eave[owner] - MIN_CUT)
+    owner, bottom = np.append(np.arange(len(wanted)), owner[is_inside]), np.append(measures.bottom, height[is_inside])
     order = np.lexsort([bottom, owner])
     owner, bottom = owner[order], bottom[order]
-    is_distinct = (np.diff(owner, prepend=-1) > 0) | (np.diff(bottom, prepend=0) > LEAST_CUT)
+    is_distinct = (np.diff(owner, prepend=-1) > 0) | (np.diff(bottom, prepend=0) > MIN_CUT)
     owner, bottom = owner[is_distinct & wanted[owner]], bottom[is_distinct & wanted[owner]]
     top = np.where(np.diff(owner, append=-1) == 0, np.roll(bottom, -1), measures.eave[owner])
     owner, bottom, top = picked((owner, bottom, top), top - bottom > 0.001)
@@ -73,39 +71,44 @@ def wall_scopes(plot: Plot, wanted: Bools, levels: tuple[Ints, Floats]) -> Scope
     slab, edge = expand(starts[owner], np.diff(starts)[owner])
     (dx, dy), before = outlines.edges, outlines.previous_point
     turn = np.arctan2(outlines.turns, dx * dx[before] + dy * dy[before])
-    seeds = mix(plot.frames.seed[edge] + np.rint(bottom - measures.level[owner]).astype(np.uint64)[slab])
+    seeds = mix(context.frames.seed[edge] + np.rint(bottom - measures.level[owner]).astype(np.uint64)[slab])
     sides = turn[edge], turn[outlines.next_point[edge]]
-    return Scopes(
-        edge, np.zeros(len(edge)), bottom[slab], outlines.edge_lengths[edge], (top - bottom)[slab], *sides, seeds
-    )
+    width, height = outlines.edge_lengths[edge], (top - bottom)[slab]
+    return Scopes(edge, np.zeros(len(edge)), bottom[slab], width, height, *sides, seeds)
 
 
-def lid_scopes(plot: Plot, wanted: Bools, height: Floats, facing: int) -> Scopes:
-    """The rectangle round each wanted outline, along its longest edge. A roof is `facing` 1, an underside -1."""
-    outlines = plot.occluders.outlines
+def lid_scopes(context: Plot, wanted: Bools, height: Floats, facing: int) -> Scopes:
+    """A horizontal scope at `height` round each `wanted` outline, aligned with the outline's longest edge.
+
+    `facing` is 1 for a roof and -1 for an underside.
+    """
+    outlines = context.occluders.outlines
     building = np.flatnonzero(wanted & (outlines.polygon_counts > 0))
     own = outlines.take(building)
     starts, sizes, lengths = own.feature_point_starts, np.diff(own.feature_point_starts), own.edge_lengths.round(3)
     longest = first_in_groups(lengths == np.repeat(reduce_groups(np.maximum, lengths, starts), sizes), starts)
     right = np.stack([*own.edges, 0 * lengths], axis=1)[longest] / own.edge_lengths[longest, None]
     up = facing * np.cross(UP, right)
-    spans = [own.x * np.repeat(way[:, 0], sizes) + own.y * np.repeat(way[:, 1], sizes) for way in (right, up)]
-    (left, bottom), (end, top) = (
-        [reduce_groups(pick, span, starts) for span in spans] for pick in (np.minimum, np.maximum)
-    )
+    spans = [
+        own.x * np.repeat(direction[:, 0], sizes) + own.y * np.repeat(direction[:, 1], sizes)
+        for direction in (right, up)
+    ]
+    left, bottom = (reduce_groups(np.minimum, span, starts) for span in spans)
+    end, top = (reduce_groups(np.maximum, span, starts) for span in spans)
     origin = right * left[:, None] + up * bottom[:, None] + UP * height[building, None]
 
-    first, count = len(plot.frames.building), len(building)
-    seeds = mix(plot.frames.seed[outlines.feature_point_starts[building]], 2 + facing)
-    names = np.zeros((count, plot.frames.names.shape[1]), np.int64)
+    count = len(building)
+    seeds = mix(context.frames.seed[outlines.feature_point_starts[building]], 2 + facing)
+    names = np.zeros((count, context.frames.names.shape[1]), np.int64)
     added = Frames(building, origin, right, up, end - left, top - bottom, np.full(count, NO_EDGE), names, seeds)
-    plot.frames = Frames(*stacked(plot.frames, added))
     none, zeros = np.full(count, np.nan), np.zeros(count)
-    return Scopes(first + np.arange(count), zeros, zeros, added.width, added.height, none, none, seeds)
+    return Scopes(context.add_frames(added), zeros, zeros, added.width, added.height, none, none, seeds)
 
 
 def _party_spans(covers: Covers, building: Ints, measures: Measures) -> Spans:
-    """Where neighbours face walls. A lower part of the same group is none: a tower has windows above its podium."""
+    """The spans of wall that face a neighbour. A lower part of the same group is no neighbour, so that a tower
+    has windows above its podium.
+    """
     spans = Spans(*stacked(covers.faced, covers.hidden))
     own = building[spans.edge]
     other = np.where(spans.other < len(measures.seed), spans.other, own)
@@ -113,5 +116,6 @@ def _party_spans(covers: Covers, building: Ints, measures: Measures) -> Spans:
 
 
 def _boxes(spans: Spans, bottom: Floats, top: Floats) -> Boxes:
+    """Spans as rectangles on their walls, as high as the neighbour of each, sorted by edge."""
     boxes = Boxes(spans.edge, spans.start, spans.end, bottom[spans.other], top[spans.other])
     return boxes.take(np.argsort(boxes.on, kind="stable"))

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from citygen.digests import digest_bytes
-from citygen.facades.loading import Facade, Node
+from citygen.facades.loading import Facade, RuleNode
 from citygen.facades.occlusion import CLEAR, PARTIAL
 from citygen.facades.panels.placing import fill_panels
 from citygen.facades.rules import corners, dividing, routing
@@ -23,7 +23,8 @@ RULES: dict[str, Callable[..., dividing.Outputs]] = {
 }
 
 
-def run(facade: Facade, starts: dict[str, Scopes], plot: Plot) -> Iterator[Filled]:
+def run(facade: Facade, starts: dict[str, Scopes], context: Plot) -> Iterator[Filled]:
+    """Sends the scopes of `starts` ("walls", "roof" or "underside") through the graph, and yields the filled ones."""
     waiting = defaultdict[int, list[Scopes]](list)
     for name, scopes in starts.items():
         waiting[facade.starts[name]].append(scopes)
@@ -32,24 +33,25 @@ def run(facade: Facade, starts: dict[str, Scopes], plot: Plot) -> Iterator[Fille
             continue
         scopes, salt = Scopes.join(waiting.pop(number)), int(digest_bytes(node.name.encode()), 16) >> 2
         if node.kind == "panels":
-            yield from fill_panels(node.rule, scopes, plot)
+            yield from fill_panels(node.rule, scopes, context)
             continue
         if node.kind == "quad":
             yield Filled(scopes, node.rule)
             continue
         if node.kind == "mesh":
-            states = plot.states(scopes) if node.rule.occlusion else np.full(len(scopes.frame), CLEAR)
-            yield from _picked(node, scopes.take(states == CLEAR), plot, salt)
+            states = context.states(scopes) if node.rule.occlusion else np.full(len(scopes.frame), CLEAR)
+            yield from _picked(node, scopes.take(states == CLEAR), context, salt)
             outputs = iter([("partial", scopes.take(states == PARTIAL))])
         else:
-            outputs = RULES[node.kind](node.rule, scopes, plot, salt)
+            outputs = RULES[node.kind](node.rule, scopes, context, salt)
         for name, sent in outputs:
             if name in node.outputs and len(sent.frame):
                 waiting[node.outputs[name]].append(sent)
 
 
-def _picked(node: Node, scopes: Scopes, plot: Plot, salt: int) -> Iterator[Filled]:
+def _picked(node: RuleNode, scopes: Scopes, context: Plot, salt: int) -> Iterator[Filled]:
+    """The scopes of a mesh rule, grouped by the mesh that each picks at random."""
     limits = np.cumsum([choice.weight for choice in node.rule.pick])
-    choice = np.searchsorted(limits, uniform(plot.seeds(node.rule.per, scopes, salt), 0) * limits[-1], "right")
+    choice = np.searchsorted(limits, uniform(context.seeds(node.rule.per, scopes, salt), 0) * limits[-1], "right")
     for number, model in enumerate(node.models):
         yield Filled(scopes.take(choice == number), node.rule, model)

@@ -9,38 +9,38 @@ import shapely
 from citygen.arrays import Bools, Floats, Ints, equal_pairs, expand, picked, run_starts
 from citygen.facades.loading import Facade
 from citygen.facades.model import Model
+from citygen.facades.occlusion import CLEAR
 from citygen.facades.plotting import lid_scopes
 from citygen.facades.scopes import Plot
 from citygen.geometry.covers import Volumes
 from citygen.geometry.faces import Faces, Surface
 from citygen.hashing import mix, uniform
 
-BETWEEN = 0.4  # metres between two attachments, at least
-MOST_PLACES = 60  # along each side of a roof
+MIN_SPACING = 0.4  # metres between two attachments, at least
+MAX_PLACES = 60  # along each side of a roof
 
 
 class Spots(NamedTuple):
-    """Where one mesh stands. Every array is (spots, ...)."""
+    """The positions of one attachment's instances on roofs. Every array is (spots, ...)."""
 
     building: Ints
     place: Floats  # (spots, 2)
     right: Floats  # (spots, 3)
 
 
-def scatter(facade: Facade, plot: Plot, wanted: Bools, is_flat: Bools) -> Iterator[tuple[Model, bool, Spots]]:
-    """Each attachment's mesh, whether it is solid, and its spots. They share one grid, so none meets another."""
+def scatter(facade: Facade, context: Plot, wanted: Bools, is_flat: Bools) -> Iterator[tuple[Model, bool, Spots]]:
+    """Each attachment's mesh, whether it is solid, and its spots. All share one jittered grid, so none overlap."""
     if not facade.attachments:
         return
     entries, radii = facade.settings.attachments, np.array([_radius(model) for model in facade.attachments])
-    roofs = lid_scopes(plot, wanted, plot.measures.eave, 1)
-    building, extents = plot.buildings_of(roofs), np.stack([roofs.width, roofs.height], axis=1)
+    roofs = lid_scopes(context, wanted, context.measures.eave, 1)
+    building, extents = context.buildings_of(roofs), np.stack([roofs.width, roofs.height], axis=1)
     margins = radii + [entry.margin for entry in entries]
-    suits = np.array(
-        [{"flat": is_flat, "pitched": ~is_flat, "any": is_flat | True}[one.roofs][building] for one in entries]
-    )
+    roof_kinds = {"flat": is_flat, "pitched": ~is_flat, "any": is_flat | True}
+    suits = np.array([roof_kinds[entry.roofs][building] for entry in entries])
     suits &= 2 * margins[:, None] < extents.min(axis=1)  # (entries, roofs)
-    pitch = 2 * (radii[:, None] * suits).max(axis=0) + BETWEEN
-    counts = np.clip(extents // pitch[:, None], 1, MOST_PLACES).astype(np.int64)
+    pitch = 2 * (radii[:, None] * suits).max(axis=0) + MIN_SPACING
+    counts = np.clip(extents // pitch[:, None], 1, MAX_PLACES).astype(np.int64)
     roof, number = expand(np.zeros(len(building), np.int64), counts.prod(axis=1) * suits.any(axis=0))
     seeds, cell = mix(roofs.seed[roof] + number.astype(np.uint64)), (extents / counts)[roof]
     chances = np.cumsum(suits[:, roof] * cell.prod(axis=1) / [[entry.every] for entry in entries], axis=0)
@@ -50,38 +50,36 @@ def scatter(facade: Facade, plot: Plot, wanted: Bools, is_flat: Bools) -> Iterat
         own = np.flatnonzero(chosen == index)
         own = own[np.lexsort([seeds[own], roof[own]])]
         jitter = np.stack([uniform(seeds[own], 1), uniform(seeds[own], 2)], axis=1) - 0.5
-        free = np.maximum(0, cell[own] - 2 * radii[index] - BETWEEN)
+        free = np.maximum(0, cell[own] - 2 * radii[index] - MIN_SPACING)
         x, z = ((np.stack(np.divmod(number[own], counts[roof[own], 1]), axis=1) + 0.5) * cell[own] + jitter * free).T
         reach = np.full(len(own), margins[index])
         around = roofs.take(roof[own])._replace(x=x - reach, z=z - reach, width=2 * reach, height=2 * reach)
-        around = around.take(plot.states(around) == 0)
+        around = around.take(context.states(around) == CLEAR)
         starts = run_starts(around.frame)
         around = around.take(np.arange(len(around.frame)) - np.repeat(starts[:-1], np.diff(starts)) < entry.most)
-        places = plot.corners_of(around)[:, ::2, :2].sum(axis=1) / 2
-        yield model, entry.collision, Spots(plot.buildings_of(around), places, plot.frames.right[around.frame])
+        places = context.corners_of(around)[:, ::2, :2].sum(axis=1) / 2
+        yield model, entry.collision, Spots(context.buildings_of(around), places, context.frames.right[around.frame])
 
 
-def place(points: Floats, plot: Plot, volumes: Volumes) -> Spots:
-    """Each point (n, 2) on the highest building beneath it, unless that is only a neighbour of these."""
-    outlines, tops = plot.occluders.outlines, volumes.top
+def place(points: Floats, context: Plot, volumes: Volumes) -> Spots:
+    """Puts each point (n, 2) on the highest building under it. A point is dropped if that building is a neighbour."""
+    outlines, tops = context.occluders.outlines, volumes.top
     point, building = shapely.STRtree(volumes.outlines.to_shapely()).query(shapely.points(points), "intersects")
     order = np.lexsort(
         [volumes.owner[building], volumes.seed[building], -tops[building], points[point, 1], points[point, 0]]
     )
     order = order[np.sort(np.unique(point[order], return_index=True)[1])]
     point, building = picked((point, building), order[building[order] < len(outlines)])
-    roofs = lid_scopes(plot, np.isin(np.arange(len(outlines)), building), tops, 1)
-    return Spots(
-        building, points[point], plot.frames.right[roofs.frame[np.searchsorted(plot.buildings_of(roofs), building)]]
-    )
+    roofs = lid_scopes(context, np.isin(np.arange(len(outlines)), building), tops, 1)
+    frame = roofs.frame[np.searchsorted(context.buildings_of(roofs), building)]
+    return Spots(building, points[point], context.frames.right[frame])
 
 
 def heights_on(roofs: Faces, spots: Spots, otherwise: Floats) -> Floats:
-    """The height of each spot's own roof, where `roofs` have a slope over it."""
+    """(spots,) The height of the roof's slope at each spot, or `otherwise` where there is no slope above that."""
     first = roofs.triangles[:, 0]
-    triangles = roofs.triangles[
-        (roofs.surface[first] == Surface.COVER) & np.isin(roofs.building[first], spots.building)
-    ]
+    is_wanted = (roofs.surface[first] == Surface.COVER) & np.isin(roofs.building[first], spots.building)
+    triangles = roofs.triangles[is_wanted]
     triangles = triangles[np.argsort(roofs.building[triangles[:, 0]], kind="stable")]
     spot, triangle = equal_pairs(roofs.building[triangles[:, 0]], spots.building)
     corners = roofs.positions[triangles[triangle]]
@@ -89,11 +87,10 @@ def heights_on(roofs: Faces, spots: Spots, otherwise: Floats) -> Floats:
     weights = x[[1, 2, 0]] * y[[2, 0, 1]] - y[[1, 2, 0]] * x[[2, 0, 1]]
     within = (weights >= -1e-9).all(axis=0) & (weights.sum(axis=0) > 1e-9)
     heights = otherwise.copy()
-    np.maximum.at(
-        heights, spot[within], (weights * corners[..., 2].T).sum(axis=0)[within] / weights.sum(axis=0)[within]
-    )
+    on_slope = (weights * corners[..., 2].T).sum(axis=0)[within] / weights.sum(axis=0)[within]
+    np.maximum.at(heights, spot[within], on_slope)
     return heights
 
 
 def _radius(model: Model) -> float:
-    return max(float(np.abs(piece.positions[:, ::2]).max()) for piece in model.pieces)
+    return max(float(np.abs(submesh.positions[:, ::2]).max()) for submesh in model.pieces)

@@ -9,12 +9,12 @@ from citygen.config.fields import NameOrPath, Number, RelativePath, Settings, Te
 from citygen.config.shaping import Surfaces, Trim
 
 Axis = Annotated[Literal["x", "z"], Field(description="x runs across, from the left; z runs up.")]
-Metres = Annotated[Number, Field(ge=0.01, le=10_000)]
+ScopeMetres = Annotated[Number, Field(ge=0.01, le=10_000)]
 Gap = Annotated[Number, Field(ge=0, le=100)]
 Weight = Annotated[Number, Field(gt=0, le=1e6)]
 Storey = Literal["floor", "ground_floor"]
 Length = Annotated[
-    Annotated[Storey, Tag("storey")] | Annotated[Metres, Tag("metres")],
+    Annotated[Storey, Tag("storey")] | Annotated[ScopeMetres, Tag("metres")],
     Discriminator(lambda value: "storey" if isinstance(value, str) and value[:1].isalpha() else "metres"),
     Field(description="Metres, or this building's floor or ground_floor (with its pedestal)."),
 ]
@@ -29,7 +29,7 @@ Output = Annotated[
 
 
 def short_for(key: str) -> BeforeValidator:
-    """Lets a block's main value stand for the block."""
+    """A validator that lets a block be written as the value of its main key: `quad: roof` for `{material: roof}`."""
 
     def expand(value: Any) -> Any:
         return value if isinstance(value, dict | Settings) else {} if value is None else {key: value}
@@ -62,7 +62,7 @@ class Quad(Settings):
     material: Text = Field("wall", description="wall, plinth or roof for the building's own; or a material's name.")
     colour: Text | None = Field(None, description="One of `colours`, or a colour.")
     max_repeat: Annotated[
-        Annotated[list[Metres], Field(min_length=2, max_length=2)] | None, BeforeValidator(none_by_name)
+        Annotated[list[ScopeMetres], Field(min_length=2, max_length=2)] | None, BeforeValidator(none_by_name)
     ] = Field(
         None, description="[width, height]: whole textures of at most this size. none: just one. Default: true scale."
     )
@@ -77,7 +77,7 @@ class Repeat(Settings):
     each: Output
 
 
-class Piece(Settings):
+class SplitPiece(Settings):
     size: Length | None = None
     expand: Weight | None = Field(None, description="Its share of what the fixed pieces leave.")
     then: Output | None = None
@@ -93,7 +93,7 @@ class Split(Settings):
     """Divides the scope into fixed and expanding pieces. Pieces with no room are dropped."""
 
     axis: Axis
-    pieces: list[Piece] = Field(description="From the left, or from the bottom.")
+    pieces: list[SplitPiece] = Field(description="From the left, or from the bottom.")
 
     @model_validator(mode="after")
     def _can_expand(self) -> Self:
@@ -172,14 +172,14 @@ class Size(Settings):
 class EdgeMesh(Settings):
     """Stands a scope across the wall's left edge, at half the angle between the two walls."""
 
-    size: Metres = Field(description="That scope's width.")
+    size: ScopeMetres = Field(description="That scope's width.")
     edge: Output
     pull_in: Gap = Field(0.0, description="How far the rest keeps from both edges.")
     flat: Annotated[Number, Field(ge=0, le=180)] = Field(5.0, description="Degrees. A gentler edge is left alone.")
     main: Output | None = None
 
 
-class CornerAngle(Settings):
+class CornerOutput(Settings):
     angle: Annotated[Number, Field(ge=-180, le=180)] = Field(description="Degrees of turn; inward ones are negative.")
     size: Gap = Field(description="Metres along each wall. 0 leaves such corners alone.")
     shape: Literal["square", "fold", "bevel", "round"] = Field(
@@ -193,7 +193,7 @@ class CornerAngle(Settings):
 class Corner(Settings):
     """Sends the wall's left corner to the output with the nearest angle, and leaves room for the next on the right."""
 
-    angles: list[CornerAngle] = Field(min_length=1, description="The kinds of corner.")
+    angles: list[CornerOutput] = Field(min_length=1, description="The kinds of corner.")
     gap: Gap | None = Field(None, description="The room for a square corner on the right. Default: its size.")
     main: Output | None = None
 
@@ -236,12 +236,12 @@ class Rule(Settings):
 
 class MeshFile(Settings):
     file: RelativePath = Field(description="GLB or OBJ, in metres: x right, y up, z out of the wall.")
-    size: Annotated[list[Metres], Field(min_length=2, max_length=2)] | None = Field(
+    size: Annotated[list[ScopeMetres], Field(min_length=2, max_length=2)] | None = Field(
         None, description="[width, height] that is scaled to a scope. Default: as far as it reaches from the origin."
     )
 
 
-class Lid(Settings):
+class FlatFace(Settings):
     rule: Output
     keep: bool = Field(True, description="False leaves out the flat polygon, where the footprint is a rectangle.")
 
@@ -259,8 +259,8 @@ class Ruleset(Settings):
     """A facade, as a graph of rules. Each rule divides a rectangular scope, routes it or fills it."""
 
     walls: Output = Field(description="The rule that each wall starts with.")
-    roof: Annotated[Lid, short_for("rule")] | None = Field(None, description="A rule for flat roofs.")
-    underside: Annotated[Lid, short_for("rule")] | None = Field(None, description="A rule for undersides.")
+    roof: Annotated[FlatFace, short_for("rule")] | None = Field(None, description="A rule for flat roofs.")
+    underside: Annotated[FlatFace, short_for("rule")] | None = Field(None, description="A rule for undersides.")
     split_at_roof_levels: bool = Field(True, description="Cut walls at each roof level of their group of parts.")
     parapet: Trim | None = Field(None, description="The height of the wall round a flat roof. Default: the object's.")
     colours: dict[Text, Annotated[Colours, Field(min_length=1)]] = Field(

@@ -12,13 +12,13 @@ from citygen.facades.schema import Mesh, Quad
 from citygen.geometry.covers import Volumes
 from citygen.hashing import mix
 
-MOST_SCOPES = 100_000  # that dividing may make of one building
-SLACK = 1e-4  # metres by which a length may miss a limit
+MOST_SCOPES = 100_000  # the limit for one building
+EPSILON = 1e-4  # metres by which a length may miss a limit
 NO_EDGE = -1
 
 
 class Frames(NamedTuple):
-    """Planes, in east, north and up. Every array is (frames, ...)."""
+    """The planes that scopes lie in, in east, north and up. Every array is (frames, ...)."""
 
     building: Ints
     origin: Floats  # (frames, 3). On a wall its height is 0, so a scope's z is its height in the city.
@@ -27,12 +27,12 @@ class Frames(NamedTuple):
     width: Floats  # of the whole wall
     height: Floats
     edge: Ints  # the outline's edge, for a wall itself; else NO_EDGE
-    names: Ints  # (frames, kinds of name) into the vocabulary, the weightiest first; 0 for none
+    names: Ints  # (frames, kinds of name) into the vocabulary, by priority; 0 for none
     seed: Hashes
 
 
 class Scopes(NamedTuple):
-    """Every array is (scopes,)."""
+    """Rectangles in frames, in metres from the frame's origin: x to the right and z up. Every array is (scopes,)."""
 
     frame: Ints
     x: Floats
@@ -50,7 +50,10 @@ class Scopes(NamedTuple):
         return self.width if axis == "x" else self.height
 
     def slices(self, axis: str, parent: Ints, start: Floats, end: Floats, number: Ints | int) -> "Scopes":
-        """Pieces of the parents, from `start` to `end` along an axis. `number` tells those of one parent apart."""
+        """A slice of each `parent` scope, from `start` to `end` metres along an axis.
+
+        `number` differs between the slices of one parent, and gives each its own seed.
+        """
         whole = self.take(parent)
         whole = whole._replace(seed=mix(whole.seed + np.asarray(number, np.uint64), axis == "x"))
         if axis == "z":
@@ -58,8 +61,8 @@ class Scopes(NamedTuple):
         return whole._replace(
             x=whole.x + start,
             width=end - start,
-            left_turn=np.where(start < SLACK, whole.left_turn, np.nan),
-            right_turn=np.where(end > whole.width - SLACK, whole.right_turn, np.nan),
+            left_turn=np.where(start < EPSILON, whole.left_turn, np.nan),
+            right_turn=np.where(end > whole.width - EPSILON, whole.right_turn, np.nan),
         )
 
     @classmethod
@@ -68,7 +71,7 @@ class Scopes(NamedTuple):
 
 
 class Filled(NamedTuple):
-    """Scopes, and what fills them."""
+    """Scopes that reached a quad or a mesh rule, with that rule and the mesh that it picked."""
 
     scopes: Scopes
     rule: Quad | Mesh
@@ -76,33 +79,36 @@ class Filled(NamedTuple):
 
 
 class Measures(NamedTuple):
-    """What rules know of each building. Every array is (buildings,), and heights are the city's."""
+    """The dimensions of buildings that rules can use. Every array is (buildings,). Levels are the city's z."""
 
     floor: Floats  # an upper floor's height, as built
     ground_floor: Floats  # with the pedestal
-    level: Floats
-    bottom: Floats  # of its walls
+    level: Floats  # of the ground
+    bottom: Floats  # of the walls
     eave: Floats
-    group_top: Floats
-    seed: Hashes  # its group's
+    group_top: Floats  # the highest eave among the parts of its group
+    seed: Hashes  # shared by the parts of one group
     floors: Ints
-    is_flat: Bools  # its roof
+    is_flat: Bools  # whether the roof is flat
 
 
 class Rounding(NamedTuple):
-    """Corners that a rule has drawn, or left room for. Every array is (corners,)."""
+    """Building corners that a `corner` rule has drawn, or left room for. Every array is (corners,)."""
 
     edge: Ints  # that starts at the corner
     bottom: Floats
     top: Floats
-    size: Floats
-    turn: Floats
-    steps: Ints  # the faces that cut it off; 0 if it stays square
+    size: Floats  # metres along each wall
+    turn: Floats  # radians
+    steps: Ints  # the number of faces that cut the corner off; 0 if it stays square
+
+    def take(self, corners: Ints | Bools) -> "Rounding":
+        return Rounding(*picked(self, corners))
 
 
 @dataclass
 class Plot:
-    """All that the rules of one run share."""
+    """The state that all rules share while they run on one batch of buildings."""
 
     frames: Frames
     measures: Measures
@@ -110,75 +116,80 @@ class Plot:
     volumes: Volumes  # these buildings, and then their neighbours
     crs: str
     vocabulary: list[str]
-    spent: Floats  # (buildings,) scopes so far
+    spent: Floats  # (buildings,) the number of scopes made so far
     pivots: Floats | None = None  # (buildings, 3), once the frames are relative to them
-    corners: list[Rounding] = field(default_factory=list)
-    gaps: list[Rounding] = field(default_factory=list)
+    corners: list[Rounding] = field(default_factory=list)  # drawn at the left ends of scopes
+    gaps: list[Rounding] = field(default_factory=list)  # room left at their right ends
 
     def buildings_of(self, scopes: Scopes) -> Ints:
         return self.frames.building[scopes.frame]
 
     def length(self, length: float | str, scopes: Scopes) -> Floats:
+        """(scopes,) A rule's length in metres: a number, or the building's "floor" or "ground_floor" height."""
         if isinstance(length, str):
             return getattr(self.measures, length)[self.buildings_of(scopes)]
         return np.full(len(scopes.frame), length)
 
-    def afford(self, scopes: Scopes, counts: Floats) -> Ints:
-        """The counts, but 0 for each building that has gone over its limit."""
+    def count_scopes(self, scopes: Scopes, counts: Floats) -> Ints:
+        """Adds `counts` new scopes to their buildings' totals. Returns them, with 0 for buildings over the limit."""
         building = self.buildings_of(scopes)
         self.spent += np.bincount(building, counts, len(self.spent))
         return np.where(self.spent[building] > MOST_SCOPES, 0, counts).astype(np.int64)
 
     def seeds(self, per: str, scopes: Scopes, salt: int) -> Hashes:
-        """Equal for the scopes that share a pick."""
+        """(scopes,) Random seeds, equal within each row, column, wall or building, as `per` says."""
         if per == "scope":
             return mix(scopes.seed, salt)
-        seeds = (
-            self.frames.seed[scopes.frame]
-            if per in ("wall", "column")
-            else self.measures.seed[self.buildings_of(scopes)]
-        )
-        places = {"row": scopes.z - self.measures.level[self.buildings_of(scopes)], "column": scopes.x}.get(
-            per, 0 * scopes.x
-        )
+        building = self.buildings_of(scopes)
+        seeds = self.frames.seed[scopes.frame] if per in ("wall", "column") else self.measures.seed[building]
+        places = {"row": scopes.z - self.measures.level[building], "column": scopes.x}.get(per, 0 * scopes.x)
         return mix(seeds + np.floor(places * 10 + 0.37).astype(np.int64).view(np.uint64), salt)
 
     def turns(self, scopes: Scopes) -> tuple[Floats, Floats]:
-        """At the left and right edges. Where a neighbour stands at a corner, the street front just carries on."""
-        left, right = self.occluders.at_ends(
-            self.frames.edge[scopes.frame], scopes.x, scopes.z, scopes.width, scopes.height
-        )
+        """The outline's turn in radians at each scope's left and right edge, or NaN where there is no corner.
+
+        A corner that touches a neighbour counts as none, since the street front carries on there.
+        """
+        edge = self.frames.edge[scopes.frame]
+        left, right = self.occluders.at_ends(edge, scopes.z, scopes.height)
         return np.where(left, np.nan, scopes.left_turn), np.where(right, np.nan, scopes.right_turn)
 
     def states(self, scopes: Scopes) -> Ints:
-        """CLEAR, PARTIAL or BLOCKED."""
+        """(scopes,) How far other buildings hide each scope: CLEAR, PARTIAL or BLOCKED."""
         frames, frame = self.frames, scopes.frame
         states = self.occluders.on_walls(frames.edge[frame], scopes.x, scopes.z, scopes.width, scopes.height)
-        if len(lids := np.flatnonzero(frames.up[:, 2][frame] == 0)):
-            building, corners = frames.building[frame[lids]], self.corners_of(scopes.take(lids), 0.02)
+        if len(flat := np.flatnonzero(frames.up[:, 2][frame] == 0)):
+            building, corners = frames.building[frame[flat]], self.corners_of(scopes.take(flat), 0.02)
             corners += 0 if self.pivots is None else self.pivots[building, None]
-            states[lids] = self.occluders.on_lids(building, corners)
+            states[flat] = self.occluders.on_flat_faces(building, corners)
         return states
 
     def corners_of(self, scopes: Scopes, inset: float = 0.0) -> Floats:
-        """(scopes, 4, 3) Anticlockwise from the bottom left."""
+        """(scopes, 4, 3) Each scope's corners, anticlockwise from the bottom left, moved in by `inset` metres."""
         origin, right, up = (axis[scopes.frame][:, None] for axis in self.frames[1:4])
         x = scopes.x[:, None] + inset + (scopes.width[:, None] - 2 * inset) * [0, 1, 1, 0]
         z = scopes.z[:, None] + inset + (scopes.height[:, None] - 2 * inset) * [0, 0, 1, 1]
         return origin + right * x[..., None] + up * z[..., None]
 
     def new_walls(self, scopes: Scopes, start: Floats, heading: Floats, width: Floats) -> Scopes:
-        """Each scope, stood on a wall of its own from `start` (scopes, 3). `heading` turns it from its present one."""
-        like = Frames(*picked(self.frames, scopes.frame))
+        """Moves each scope to a new frame with its origin at `start` (scopes, 3), rotated by `heading` radians."""
+        right = rotated(self.frames.right[scopes.frame], heading)
+        frame = self.copy_frames(scopes.frame, origin=start, right=right, width=width)
+        return scopes._replace(frame=frame, x=0 * width, width=width)
+
+    def copy_frames(self, frames: Ints, **changes: np.ndarray) -> Ints:
+        """Appends copies of some frames, on no edge and with some columns changed. Returns the copies' indices."""
+        copied = Frames(*picked(self.frames, frames))._replace(edge=np.full(len(frames), NO_EDGE), **changes)
+        return self.add_frames(copied)
+
+    def add_frames(self, added: Frames) -> Ints:
+        """Appends frames, and returns their indices."""
         first = len(self.frames.building)
-        added = like._replace(
-            origin=start, right=turned(like.right, heading), width=width, edge=np.full(len(width), NO_EDGE)
-        )
         self.frames = Frames(*stacked(self.frames, added))
-        return scopes._replace(frame=first + np.arange(len(width)), x=0 * width, width=width)
+        return first + np.arange(len(added.building))
 
 
-def turned(ways: Floats, angles: Floats) -> Floats:
-    """(n, 3) Level directions, turned anticlockwise."""
-    cosine, sine, (x, y, _) = np.cos(angles), np.sin(angles), ways.T
+def rotated(directions: Floats, angles: Floats) -> Floats:
+    """Horizontal directions (n, 3), rotated anticlockwise by `angles` (n,) radians."""
+    cosine, sine, (x, y, _) = np.cos(angles), np.sin(angles), directions.T
     return np.stack([x * cosine - y * sine, x * sine + y * cosine, 0 * x], axis=1)

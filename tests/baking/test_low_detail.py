@@ -187,7 +187,7 @@ def test_a_triangle_fills_the_texels_whose_centres_it_holds(numbers):
     inside, near = (shapely.intersects_xy(shape.buffer(by), x + 0.5, y + 0.5) for by in (-1e-6, 1e-6))
     assert set(np.flatnonzero(inside)) <= set(texels) <= set(np.flatnonzero(near))
     if shape.area > 0.1:
-        assert fragments.between(corners @ [2, 3]) == pytest.approx((2 * x + 3 * y + 2.5)[texels], abs=1e-3)
+        assert fragments.interpolate(corners @ [2, 3]) == pytest.approx((2 * x + 3 * y + 2.5)[texels], abs=1e-3)
 
 
 def test_at_the_top_it_serves_each_object_that_has_no_say():

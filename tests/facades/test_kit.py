@@ -24,7 +24,7 @@ OVERLAYS = {
     "pediment",
     "hood",
 }  # laid over what closes the wall
-ON_WALLS = [name for name in kit.MODELS if name not in OVERLAYS | rooftop.DESIGNS.keys()]
+ON_WALLS = [name for name in kit.MODELS if name not in OVERLAYS | rooftop.MESHES.keys()]
 ON_THE_GROUND = ("shop", "showcase", "lobby", "entrance", "back_door", "roller_door", "loading_door", "works_door")
 
 

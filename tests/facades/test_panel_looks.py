@@ -8,8 +8,9 @@ import shapely
 
 from citygen.facades import kit
 from citygen.facades.panels import looks
+from citygen.facades.panels.appliances import DISH_REACH
 from citygen.facades.panels.loading import built_in_designs, read_panels
-from citygen.facades.panels.schema import Layout, Look
+from citygen.facades.panels.schema import PanelLayout, PanelLook
 
 MOST_TRIANGLES = {"blank": 20, "window": 100, "stairwell": 100, "balcony": 200, "loggia": 200, "entrance": 200}
 
@@ -54,10 +55,10 @@ def seeded_layouts(look):
         some = 0.2 + share * (size - 0.2)
         for corner, opening in ((0 * size, size), (size - 0.2, [0.2, 0.2]), (place * (size - some).clip(0), some)):
             window = [float(value) for value in (*corner, *opening)]
-            yield Layout(id=look, width=float(size[0]), height=float(size[1]), window=window, look=look)
+            yield PanelLayout(id=look, width=float(size[0]), height=float(size[1]), window=window, look=look)
 
 
-@pytest.mark.parametrize("look", get_args(Look))
+@pytest.mark.parametrize("look", get_args(PanelLook))
 def test_every_look_is_sound_and_closes_its_rectangle(look, materials):
     for number, layout in enumerate(seeded_layouts(look)):
         model = looks.panel(layout, (0, 0.8, 10, 0.05)[number % 4], materials)
@@ -76,7 +77,7 @@ def test_the_built_in_panels_are_light_and_distinct(name, materials):
 
 
 def test_the_seams_are_dark_and_the_face_matches_the_filler(materials):
-    (piece,) = looks.panel(Layout(id="blank", width=3, height=2), 0, materials).pieces
+    (piece,) = looks.panel(PanelLayout(id="blank", width=3, height=2), 0, materials).pieces
     on_edge = np.isin(piece.positions[:, 0], (0, 3))
     assert (piece.colors[on_edge, 0].max() < 80, piece.colors[:, 0].max() > 250) == (True, True)
     assert {"material": piece.material.name, "colour": piece.colour} == looks.FILLER
@@ -84,7 +85,7 @@ def test_the_seams_are_dark_and_the_face_matches_the_filler(materials):
 
 @pytest.mark.parametrize("basement", [0, 0.8, 10])
 def test_steps_reach_the_ground(basement, materials):
-    layout = Layout(id="door", width=2.6, height=2.7, window=[0.6, 0, 1.4, 2.2], look="entrance")
+    layout = PanelLayout(id="door", width=2.6, height=2.7, window=[0.6, 0, 1.4, 2.2], look="entrance")
     assert triangles_of(looks.panel(layout, basement, materials))[..., 1].min() == pytest.approx(-basement)
 
 
@@ -110,5 +111,5 @@ def test_a_dish_is_seen_from_both_sides_and_turns_clear_of_the_wall(materials):
     dish, bracket = (triangles_of(looks.thing(name, materials)) for name in ("dish", "bracket"))
     areas = crosses(dish)[:, 2] / 2
     assert (areas[areas > 0].sum(), -areas[areas < 0].sum()) == pytest.approx([np.pi * 0.3**2] * 2, rel=0.1)
-    assert np.hypot(dish[..., 0], dish[..., 1]).max() < looks.DISH_REACH
-    assert bracket[..., 2].max() == pytest.approx(looks.DISH_REACH)
+    assert np.hypot(dish[..., 0], dish[..., 1]).max() < DISH_REACH
+    assert bracket[..., 2].max() == pytest.approx(DISH_REACH)

@@ -1,6 +1,7 @@
-"""The built-in meshes and their materials.
+"""The kit: the built-in meshes and their materials.
 
-Each module models one kind of thing with `builder`, in the `finishes`, and lists its `DESIGNS`.
+`builder` has the modelling operations, and `finishes` the materials and colours. A module such as `windows`
+models one family of meshes, and lists them by name in its `MESHES`.
 """
 
 from citygen.facades.kit import entrances, mouldings, offices, rooftop, shopfronts, warehouses, windows
@@ -10,13 +11,14 @@ from citygen.materials.material import Material
 
 __all__ = ["COLOURS", "MODELS", "materials", "model"]
 
-_DESIGNS = {
-    name: design
+_MESHES = {
+    name: entry
     for module in (windows, entrances, mouldings, shopfronts, offices, warehouses, rooftop)
-    for name, design in module.DESIGNS.items()
+    for name, entry in module.MESHES.items()
 }
-MODELS: dict[str, str] = {name: design.description for name, design in _DESIGNS.items()}  # a description of each
+MODELS: dict[str, str] = {name: entry.description for name, entry in _MESHES.items()}  # a description of each
 
 
 def model(name: str, materials: dict[str, Material]) -> Model:
-    return _DESIGNS[name].make().model(name, materials)
+    """Builds the kit's mesh of this name, in the kit's `materials`."""
+    return _MESHES[name].make().model(name, materials)

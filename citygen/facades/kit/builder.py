@@ -9,13 +9,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from citygen.facades.kit.finishes import GLASS, Finish
-from citygen.facades.model import Model, Piece
+from citygen.facades.kit.finishes import GLASS, KitFinish
+from citygen.facades.model import Model, Submesh
 from citygen.materials.builtin import panes
 from citygen.materials.builtin.box import Box
 from citygen.materials.material import Material
+from citygen.materials.pictures import to_linear
 
-Point = tuple[float, float, float]
+Point3 = tuple[float, float, float]
 Pair = tuple[float, float]
 
 UNDERSIDE = 0.72  # how much light reaches a face that looks straight down; baked in, for viewers with no shadows
@@ -23,43 +24,49 @@ UNDERSIDE = 0.72  # how much light reaches a face that looks straight down; bake
 
 @dataclass
 class _Polygons:
-    """The faces of one piece, as they are added."""
+    """The faces of one submesh, as they are added."""
 
-    points: list[Point] = field(default_factory=list)
+    points: list[Point3] = field(default_factory=list)
     shades: list[float] = field(default_factory=list)
     counts: list[int] = field(default_factory=list)
     codes: list[int] = field(default_factory=list)
     uvs: list[Pair] = field(default_factory=list)  # only glass has its own
-    normals: dict[int, Point] = field(default_factory=dict)  # by vertex, where a face is not shaded flat
+    normals: dict[int, Point3] = field(default_factory=dict)  # by vertex, where a face is not shaded flat
 
 
-class Shape:
-    """A model in the making, of the stated size."""
+class ShapeBuilder:
+    """Collects the faces of a model for a scope of `width` by `height` metres.
+
+    A `shade` multiplies the colour of a face or of each of its points, as ambient occlusion baked into the vertices.
+    """
 
     def __init__(self, width: float, height: float) -> None:
         self.scope = Box(0, 0, width, height)
-        self._pieces = defaultdict[tuple[str, str | None], _Polygons](_Polygons)
+        self._polygons = defaultdict[tuple[str, str | None], _Polygons](_Polygons)
 
-    def face(self, finish: Finish, points: Sequence[Point], shade: float | Sequence[float] = 1.0) -> _Polygons:
-        """A flat polygon, anticlockwise as it is seen. All of it must be in sight of its first point."""
-        polygons = self._pieces[finish.material, finish.parameter]
+    def face(self, finish: KitFinish, points: Sequence[Point3], shade: float | Sequence[float] = 1.0) -> _Polygons:
+        """A flat polygon, anticlockwise from the front. It is triangulated as a fan from its first point."""
+        polygons = self._polygons[finish.material, finish.parameter]
         polygons.points += points
         polygons.shades += [shade] * len(points) if isinstance(shade, float | int) else shade
         polygons.counts.append(len(points))
         polygons.codes.append(int(finish.code[1:], 16))
         return polygons
 
-    def panel(self, finish: Finish, box: Box, z: float, shade: float | Sequence[float] = 1.0) -> None:
+    def rect(self, finish: KitFinish, box: Box, z: float, shade: float | Sequence[float] = 1.0) -> None:
+        """A rectangle parallel to the wall, `z` metres in front of it."""
         self.face(finish, corners(box, z), shade)
 
     def glass(self, view: str, box: Box, z: float, whole: Box | None = None) -> None:
-        """A pane. `whole` is what the view is fitted to, if several panes share it."""
+        """A pane that shows the interior named `view`. If several panes share one view, `whole` is their joint box."""
         whole, points = whole or box, corners(box, z)
         places = [((x - whole.left) / whole.width, (y - whole.bottom) / whole.height) for x, y, _ in points]
         self.face(GLASS, points).uvs += [panes.uv(view, *place) for place in places]
 
-    def box(self, finish: Finish, box: Box, back: float, front: float, sides: str = "flrtu", shade: float = 1) -> None:
-        """`sides` are those that can be seen, of front, left, right, top, underside and back."""
+    def box(
+        self, finish: KitFinish, box: Box, back: float, front: float, sides: str = "flrtu", shade: float = 1
+    ) -> None:
+        """A cuboid. `sides` has the initial of each face to make: front, left, right, top, underside, back."""
         near, far = corners(box, front), corners(box, back)
         if "f" in sides:
             self.face(finish, near, shade)
@@ -71,14 +78,14 @@ class Shape:
                 after = (index + 1) % 4
                 self.face(finish, [far[index], far[after], near[after], near[index]], [root, root, shade, shade])
 
-    def loft(self, finish: Finish, lines: Sequence[Sequence[Point]], shades: Sequence[float]) -> None:
-        """A skin over lines that run anticlockwise round an opening, from the outermost in."""
+    def loft(self, finish: KitFinish, lines: Sequence[Sequence[Point3]], shades: Sequence[float]) -> None:
+        """Quads between consecutive `lines`, which run anticlockwise round an opening, from the outermost in."""
         for (outer, first), (inner, second) in pairwise(zip(lines, shades, strict=True)):
             for (a, b), (d, c) in zip(pairwise(outer), pairwise(inner), strict=True):
                 self.face(finish, [a, b, c, d], [first, first, second, second])
 
-    def frame(self, finish: Finish, box: Box, profile: Sequence[Point], closed: bool = True) -> None:
-        """A moulding round a box, as (outwards, z, shade) from the outside in. An open one has no bottom side."""
+    def frame(self, finish: KitFinish, box: Box, profile: Sequence[Point3], closed: bool = True) -> None:
+        """A moulding round a box. `profile` is (outwards, z, shade) from the outside in. Unless closed, no bottom."""
         lines = []
         for outwards, z, _ in profile:
             grown = box.grown(outwards)
@@ -86,15 +93,15 @@ class Shape:
             lines.append([*ring, ring[0]] if closed else [*ring[1:], ring[0]])
         self.loft(finish, lines, [shade for _, _, shade in profile])
 
-    def run(self, finish: Finish, profile: Sequence[Point], left: float, right: float, caps: bool = True) -> None:
-        """A level moulding, as (z, y, shade) from the bottom up. Its last point must see the whole profile."""
+    def sweep(self, finish: KitFinish, profile: Sequence[Point3], left: float, right: float, caps: bool = True) -> None:
+        """A horizontal moulding. `profile` is (z, y, shade) from the bottom up; end caps fan from its last point."""
         self.loft(finish, [[(left, y, z), (right, y, z)] for z, y, _ in profile], [shade for *_, shade in profile])
         if caps:
             self.face(finish, [(left, y, z) for z, y, _ in (profile[-1], *profile[:-1])], 0.9)
             self.face(finish, [(right, y, z) for z, y, _ in profile[::-1]], 0.9)
 
-    def turned(self, finish: Finish, x: float, z: float, profile: Sequence[Pair], sides: int = 10) -> None:
-        """A round, upright body, as (radius, y) from the bottom up. A radius of 0 closes it."""
+    def lathe(self, finish: KitFinish, x: float, z: float, profile: Sequence[Pair], sides: int = 10) -> None:
+        """A solid of revolution about an upright axis. `profile` is (radius, y) from the bottom up."""
         turns = [(math.sin(math.tau * step / sides), math.cos(math.tau * step / sides)) for step in range(sides)]
         for (r0, y0), (r1, y1) in pairwise(profile):
             for a, b in pairwise([*turns, turns[0]]):
@@ -103,7 +110,7 @@ class Shape:
                 for index, ((sin, cos), _, _) in enumerate(ring, len(polygons.points) - len(ring)):
                     polygons.normals[index] = (sin * (y1 - y0), r0 - r1, cos * (y1 - y0))
 
-    def rod(self, finish: Finish, start: Point, end: Point, thickness: float) -> None:
+    def rod(self, finish: KitFinish, start: Point3, end: Point3, thickness: float) -> None:
         """A thin bar of three sides, with open ends."""
         dx, dy, dz = (b - a for a, b in zip(start, end, strict=True))
         level, length = math.hypot(dx, dz), math.hypot(dx, dy, dz)
@@ -113,35 +120,38 @@ class Shape:
         offsets = [[thickness * (u * a + v * b) for a, b in zip((ax, 0, az), third, strict=True)] for u, v in spokes]
         self.loft(finish, [[(x + a, y + b, z + c) for a, b, c in offsets] for x, y, z in (start, end)], [1, 1])
 
-    def sheet(self, finish: Finish, points: Sequence[Point], behind: float = 0.7) -> None:
-        """A face that is seen from both sides."""
+    def two_sided(self, finish: KitFinish, points: Sequence[Point3], behind: float = 0.7) -> None:
+        """A face and its back, which has the shade `behind`."""
         self.face(finish, points)
         self.face(finish, points[::-1], behind)
 
     def model(self, name: str, materials: dict[str, Material]) -> Model:
-        pieces = [
-            _piece(polygons, materials[material], colour) for (material, colour), polygons in self._pieces.items()
+        submeshes = [
+            _submesh(polygons, materials[material], colour) for (material, colour), polygons in self._polygons.items()
         ]
-        return Model(name, (self.scope.width, self.scope.height), pieces)
+        return Model(name, (self.scope.width, self.scope.height), submeshes)
 
 
-class Design(NamedTuple):
+class KitMesh(NamedTuple):
+    """One mesh of the kit: its line in the `citygen facade` list, and the function that builds it."""
+
     description: str
-    make: Callable[[], Shape]
+    make: Callable[[], ShapeBuilder]
 
 
-def corners(box: Box, z: float) -> list[Point]:
-    """Anticlockwise from the bottom left."""
+def corners(box: Box, z: float) -> list[Point3]:
+    """A box's four corners at depth `z`, anticlockwise from the bottom left."""
     return [(box.left, box.bottom, z), (box.right, box.bottom, z), (box.right, box.top, z), (box.left, box.top, z)]
 
 
-def arc(x: float, y: float, radius: float, z: float, steps: int = 8) -> list[Point]:
+def arc(x: float, y: float, radius: float, z: float, steps: int = 8) -> list[Point3]:
     """The upper half of a circle, from the right."""
     angles = [math.pi * step / steps for step in range(steps + 1)]
     return [(x + radius * math.cos(angle), y + radius * math.sin(angle), z) for angle in angles]
 
 
-def _piece(polygons: _Polygons, material: Material, colour: str | None) -> Piece:
+def _submesh(polygons: _Polygons, material: Material, colour: str | None) -> Submesh:
+    """Triangulates polygons, and gives them normals, box-projected UVs and vertex colours."""
     points, counts = np.array(polygons.points, float), np.array(polygons.counts)
     firsts = np.cumsum(counts) - counts
     hubs = np.repeat(firsts, counts - 2)  # each polygon is a fan
@@ -158,18 +168,10 @@ def _piece(polygons: _Polygons, material: Material, colour: str | None) -> Piece
     projected = np.stack([rightward, -np.where(facing == 1, points[:, 2], points[:, 1])], axis=1)
     uvs = np.array(polygons.uvs) if polygons.uvs else projected / panes.SURFACE_WIDTH
 
-    srgb = (np.repeat(polygons.codes, counts)[:, None] >> np.array([16, 8, 0]) & 255) / 255
-    linear = np.where(srgb > 0.04045, ((srgb + 0.055) / 1.055) ** 2.4, srgb / 12.92)
+    linear = to_linear(np.repeat(polygons.codes, counts)[:, None] >> np.array([16, 8, 0]) & 255)
     light = np.array(polygons.shades) * (1 + (1 - UNDERSIDE) * np.minimum(normals[:, 1], 0))
     colors = np.full((len(points), 4), 255, np.uint8)
     colors[:, :3] = np.rint(255 * np.minimum(linear * light[:, None], 1))
     triangles = np.stack([hubs, spokes, spokes + 1], axis=1).astype(np.uint32)
-    return Piece(
-        material,
-        points.astype(np.float32),
-        normals.astype(np.float32),
-        uvs.astype(np.float32),
-        colors,
-        triangles,
-        colour,
-    )
+    points, normals, uvs = (values.astype(np.float32) for values in (points, normals, uvs))
+    return Submesh(material, points, normals, uvs, colors, triangles, colour)

@@ -1,6 +1,6 @@
 """The doors of houses and flats."""
 
-from citygen.facades.kit.builder import Design, Shape, arc
+from citygen.facades.kit.builder import KitMesh, ShapeBuilder, arc
 from citygen.facades.kit.finishes import BRASS, DOOR, GRANITE, TRIM
 from citygen.facades.kit.joinery import REBATE, fielded, light, reveal, transom
 from citygen.facades.kit.windows import arch, hood
@@ -10,7 +10,7 @@ RISER = 0.14
 FOOTING = -0.6  # steps reach down to meet sloping ground
 
 
-def _leaves(shape: Shape, box: Box, z: float, count: int) -> None:
+def _leaves(shape: ShapeBuilder, box: Box, z: float, count: int) -> None:
     for leaf in box.grid(count):
         lower, upper = leaf.rows(0.4, 0.6)
         fielded(shape, DOOR, lower, z, 0.12)
@@ -19,8 +19,8 @@ def _leaves(shape: Shape, box: Box, z: float, count: int) -> None:
         shape.box(BRASS, box.upright(x, 0.025).foot(0.26).moved(0, 0.85), z, z + 0.05)
 
 
-def entrance() -> Shape:
-    shape = Shape(1.5, 3.2)
+def entrance() -> ShapeBuilder:
+    shape = ShapeBuilder(1.5, 3.2)
     scope, depth = shape.scope, 0.4
     shape.frame(TRIM, scope, [(0, 0.03, 0.9), (0, -depth, 0.5)], closed=False)
     spring = arch(shape, depth)
@@ -41,14 +41,14 @@ def entrance() -> Shape:
     shape.box(TRIM, portal.above(0.24), 0, 0.14, "flru")
     y = scope.top + 0.24
     profile = [(0, y, 0.6), (0.17, y, 0.65), (0.32, y + 0.09, 0.85), (0.32, y + 0.15, 1), (0, y + 0.18, 1)]
-    shape.run(TRIM, profile, portal.left - 0.12, portal.right + 0.12)
+    shape.sweep(TRIM, profile, portal.left - 0.12, portal.right + 0.12)
     shape.box(GRANITE, scope.widened(0.34).between(FOOTING, RISER), 0, 0.5, "flrt")
     shape.box(GRANITE, scope.between(RISER, 2 * RISER), -depth, 0.17, "ft")
     return shape
 
 
-def back_door() -> Shape:
-    shape = Shape(1.15, 2.7)
+def back_door() -> ShapeBuilder:
+    shape = ShapeBuilder(1.15, 2.7)
     scope, depth = shape.scope, 0.2
     reveal(shape, TRIM, scope, depth, closed=False)
     shape.frame(TRIM, scope, [(0.12, 0, 0.7), (0.12, 0.04, 1), (0, 0.04, 1), (0, 0, 0.9)], closed=False)
@@ -59,7 +59,7 @@ def back_door() -> Shape:
     return shape
 
 
-DESIGNS = {
-    "entrance": Design("Double door and fanlight between pilasters, up two steps", entrance),
-    "back_door": Design("Single door under a hood", back_door),
+MESHES = {
+    "entrance": KitMesh("Double door and fanlight between pilasters, up two steps", entrance),
+    "back_door": KitMesh("Single door under a hood", back_door),
 }

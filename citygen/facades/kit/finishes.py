@@ -16,32 +16,34 @@ COLOURS = {
 }
 
 
-class Finish(NamedTuple):
+class KitFinish(NamedTuple):
+    """A face's material and colour."""
+
     material: str
     code: str = "#ffffff"  # sRGB
     parameter: str | None = None  # one of COLOURS, which multiplies the code
 
 
-TRIM = Finish("kit_stone", parameter="trim")
-FRAME = Finish("kit_paint", parameter="frame")
-DOOR = Finish("kit_paint", parameter="door")
-AWNING = Finish("kit_paint", parameter="awning")
-METAL = Finish("kit_paint", parameter="metal")
+TRIM = KitFinish("kit_stone", parameter="trim")
+FRAME = KitFinish("kit_paint", parameter="frame")
+DOOR = KitFinish("kit_paint", parameter="door")
+AWNING = KitFinish("kit_paint", parameter="awning")
+METAL = KitFinish("kit_paint", parameter="metal")
 
-GLASS = Finish("kit_glass")
-BRICK = Finish("kit_brick")
-GRANITE = Finish("kit_stone", "#8a8682")
-CONCRETE = Finish("kit_stone", "#aeaba3")
-TERRACOTTA = Finish("kit_stone", "#b0694a")
-IRON = Finish("kit_paint", "#2a2c2e")
-SOOT = Finish("kit_paint", "#181818")
-ZINC = Finish("kit_paint", "#9ca2a6")
-BRASS = Finish("kit_paint", "#d8b868")
-CREAM = Finish("kit_paint", "#efe8d6")
+GLASS = KitFinish("kit_glass")
+BRICK = KitFinish("kit_brick")
+GRANITE = KitFinish("kit_stone", "#8a8682")
+CONCRETE = KitFinish("kit_stone", "#aeaba3")
+TERRACOTTA = KitFinish("kit_stone", "#b0694a")
+IRON = KitFinish("kit_paint", "#2a2c2e")
+SOOT = KitFinish("kit_paint", "#181818")
+ZINC = KitFinish("kit_paint", "#9ca2a6")
+BRASS = KitFinish("kit_paint", "#d8b868")
+CREAM = KitFinish("kit_paint", "#efe8d6")
 
 
 def materials(texture_size: int, lit_windows: bool, cache: Path) -> dict[str, Material]:
-    """By name. Each name starts with "kit_"."""
+    """The kit's materials by name. Each name starts with "kit_"."""
 
     def maps(name: str, size: int, *kinds: MapKind) -> dict[MapKind, Image]:
         drawing = TextureJob(name, "_kit", Storeys(), size, cache)

@@ -3,8 +3,8 @@
 import math
 from itertools import pairwise
 
-from citygen.facades.kit.builder import Shape
-from citygen.facades.kit.finishes import Finish
+from citygen.facades.kit.builder import ShapeBuilder
+from citygen.facades.kit.finishes import KitFinish
 
 # Each stroke is a run of x and y digits, on a grid 6 high.
 STROKES = {
@@ -29,7 +29,8 @@ STROKES = {
 WEIGHT, SPACING = 0.85, 2.6  # in grid steps
 
 
-def write(shape: Shape, finish: Finish, word: str, middle: tuple[float, float, float], height: float) -> None:
+def write(shape: ShapeBuilder, finish: KitFinish, word: str, middle: tuple[float, float, float], height: float) -> None:
+    """Adds a word in the letters of STROKES, `height` metres tall and centred on `middle`."""
     lines: list[tuple[float, float, float, float]] = []
     advance = 0.0
     for letter in word:

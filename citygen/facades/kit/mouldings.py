@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from functools import partial
 
-from citygen.facades.kit.builder import Design, Point, Shape
-from citygen.facades.kit.finishes import CONCRETE, METAL, TRIM, ZINC, Finish
+from citygen.facades.kit.builder import KitMesh, Point3, ShapeBuilder
+from citygen.facades.kit.finishes import CONCRETE, METAL, TRIM, ZINC, KitFinish
 
 QUOIN = 0.05  # how far a corner stone stands out
 
@@ -25,40 +25,40 @@ FASCIA = [(0, 0, 0.6), (0.38, 0, 0.9), (0.38, 0.4, 1), (0, 0.4, 0.9)]
 PLINTH = [(0, 0, 0.6), (0.07, 0, 0.75), (0.07, 0.84, 1), (0, 0.9, 1)]
 
 
-def _level(finish: Finish, profile: Sequence[Point]) -> Shape:
-    shape = Shape(1, profile[-1][1])
-    shape.run(finish, profile, 0, 1)
+def _level(finish: KitFinish, profile: Sequence[Point3]) -> ShapeBuilder:
+    shape = ShapeBuilder(1, profile[-1][1])
+    shape.sweep(finish, profile, 0, 1)
     return shape
 
 
-def quoins() -> Shape:
+def quoins() -> ShapeBuilder:
     """The stones overshoot their scope by nearly their depth, so that they meet those round the corner."""
-    shape = Shape(0.5, 3)
-    shape.panel(TRIM, shape.scope, 0, 0.5)
+    shape = ShapeBuilder(0.5, 3)
+    shape.rect(TRIM, shape.scope, 0, 0.5)
     for stone in shape.scope.widened(QUOIN - 0.002).grid(1, 6):
         shape.box(TRIM, stone.between(stone.bottom + 0.02, stone.top - 0.02), -0.03, QUOIN)
     return shape
 
 
-def pilaster() -> Shape:
-    shape = Shape(0.5, 3)
+def pilaster() -> ShapeBuilder:
+    shape = ShapeBuilder(0.5, 3)
     shape.box(TRIM, shape.scope, 0, 0.06)
     return shape
 
 
-def drainpipe() -> Shape:
-    shape = Shape(0.2, 3)
-    shape.turned(ZINC, 0.1, 0.1, [(0.06, 0), (0.06, 2.9), (0.075, 2.9), (0.075, 3), (0.06, 3)], sides=6)
+def drainpipe() -> ShapeBuilder:
+    shape = ShapeBuilder(0.2, 3)
+    shape.lathe(ZINC, 0.1, 0.1, [(0.06, 0), (0.06, 2.9), (0.075, 2.9), (0.075, 3), (0.06, 3)], sides=6)
     return shape
 
 
-DESIGNS = {
-    "cornice": Design("Classical cornice", partial(_level, TRIM, CORNICE)),
-    "string_course": Design("Moulded band between floors", partial(_level, TRIM, STRING_COURSE)),
-    "eaves_beam": Design("Concrete beam with a drip", partial(_level, TRIM, BEAM)),
-    "metal_band": Design("Deep metal fascia", partial(_level, METAL, FASCIA)),
-    "base_course": Design("Concrete plinth", partial(_level, CONCRETE, PLINTH)),
-    "quoins": Design("One floor of corner stones, for each side of a corner", quoins),
-    "pilaster": Design("Flat strip of trim", pilaster),
-    "drainpipe": Design("One length of pipe, to lay over a wall or an edge", drainpipe),
+MESHES = {
+    "cornice": KitMesh("Classical cornice", partial(_level, TRIM, CORNICE)),
+    "string_course": KitMesh("Moulded band between floors", partial(_level, TRIM, STRING_COURSE)),
+    "eaves_beam": KitMesh("Concrete beam with a drip", partial(_level, TRIM, BEAM)),
+    "metal_band": KitMesh("Deep metal fascia", partial(_level, METAL, FASCIA)),
+    "base_course": KitMesh("Concrete plinth", partial(_level, CONCRETE, PLINTH)),
+    "quoins": KitMesh("One floor of corner stones, for each side of a corner", quoins),
+    "pilaster": KitMesh("Flat strip of trim", pilaster),
+    "drainpipe": KitMesh("One length of pipe, to lay over a wall or an edge", drainpipe),
 }

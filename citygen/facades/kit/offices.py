@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from citygen.facades.kit.builder import Design, Shape, corners
+from citygen.facades.kit.builder import KitMesh, ShapeBuilder, corners
 from citygen.facades.kit.finishes import CREAM, GRANITE, METAL, TRIM, ZINC
 from citygen.facades.kit.joinery import REBATE, light, mullion, slats, transom
 from citygen.materials.builtin.box import Box
@@ -17,21 +17,21 @@ ROOMS = {
 LOBBY_HEIGHT, LOBBY_DEPTH = 3.6, 0.35
 
 
-def curtain(view: str) -> Shape:
+def curtain(view: str) -> ShapeBuilder:
     """Half a fin stands at each side, so that bays make whole ones between them."""
-    shape = Shape(1.5, 3)
+    shape = ShapeBuilder(1.5, 3)
     inner = shape.scope.widened(-0.05)
     for fin in shape.scope.sides(0.05):
         shape.box(TRIM, fin, 0, 0.32)
     spandrel, window = inner.rows(0.85, 2.15)
     shape.frame(METAL, spandrel, [(0, 0, 0.9), (-0.05, 0, 1), (-0.07, -0.03, 0.6)])
-    shape.panel(METAL, spandrel.grown(-0.07), -0.03, [0.8, 0.8, 1, 1])
+    shape.rect(METAL, spandrel.grown(-0.07), -0.03, [0.8, 0.8, 1, 1])
     light(shape, METAL, window, 0, 0.04, view)
     return shape
 
 
-def ribbon(view: str) -> Shape:
-    shape = Shape(1.5, 3)
+def ribbon(view: str) -> ShapeBuilder:
+    shape = ShapeBuilder(1.5, 3)
     scope = shape.scope
     shape.box(TRIM, scope.foot(0.9), -0.2, 0.1)
     window = scope.down_to(0.9)
@@ -42,8 +42,8 @@ def ribbon(view: str) -> Shape:
     return shape
 
 
-def coffer(view: str) -> Shape:
-    shape = Shape(2.2, 3)
+def coffer(view: str) -> ShapeBuilder:
+    shape = ShapeBuilder(2.2, 3)
     scope = shape.scope
     face = scope.widened(-0.2).between(0.4, 2.8)
     shape.frame(TRIM, scope, [(0, 0, 0.5), (-0.012, 0.06, 1)])
@@ -55,18 +55,18 @@ def coffer(view: str) -> Shape:
     return shape
 
 
-def _lobby_frame(width: float) -> tuple[Shape, Box]:
-    shape = Shape(width, LOBBY_HEIGHT)
+def _lobby_frame(width: float) -> tuple[ShapeBuilder, Box]:
+    shape = ShapeBuilder(width, LOBBY_HEIGHT)
     for pier in shape.scope.sides(0.22):
         shape.box(GRANITE, pier, -LOBBY_DEPTH, 0.2, "flrt")
     opening = shape.scope.widened(-0.22)
-    shape.run(
+    shape.sweep(
         METAL, [(-LOBBY_DEPTH, LOBBY_HEIGHT, 0.6), (0, LOBBY_HEIGHT, 0.9)], opening.left, opening.right, caps=False
     )
     return shape, opening
 
 
-def lobby() -> Shape:
+def lobby() -> ShapeBuilder:
     shape, opening = _lobby_frame(3)
     shape.box(GRANITE, opening.foot(0.3), -LOBBY_DEPTH, 0, "ft")
     pane = light(shape, METAL, opening.down_to(0.3), -LOBBY_DEPTH, 0.05, "lobby")
@@ -75,7 +75,7 @@ def lobby() -> Shape:
     return shape
 
 
-def lobby_entrance() -> Shape:
+def lobby_entrance() -> ShapeBuilder:
     shape, opening = _lobby_frame(4.5)
     shape.box(GRANITE, opening.between(-0.6, 0.06), -LOBBY_DEPTH, 1.2, "flrt")
     for index, leaf in enumerate(opening.between(0.06, 2.6).grid(4)):
@@ -95,18 +95,18 @@ def lobby_entrance() -> Shape:
     return shape
 
 
-def louvres() -> Shape:
-    shape = Shape(1.5, 3)
+def louvres() -> ShapeBuilder:
+    shape = ShapeBuilder(1.5, 3)
     for fin in shape.scope.sides(0.05):
         shape.box(TRIM, fin, 0, 0.32)
     slats(shape, METAL, shape.scope.widened(-0.05), 0.1, 14, 0.1)
     return shape
 
 
-def column() -> Shape:
-    """Its axis lies in its scope, so that it swallows a corner of any angle."""
-    shape = Shape(0.7, 3)
-    shape.turned(TRIM, 0.35, 0, [(0, 0), (0.35, 0), (0.35, 3), (0, 3)], sides=12)
+def column() -> ShapeBuilder:
+    """A round column whose axis lies in its scope's plane, so that it hides a corner of any angle."""
+    shape = ShapeBuilder(0.7, 3)
+    shape.lathe(TRIM, 0.35, 0, [(0, 0), (0.35, 0), (0.35, 3), (0, 3)], sides=12)
     return shape
 
 
@@ -115,13 +115,13 @@ BAYS = {
     "ribbon": ("Bay of a ribbon window, with a sunshade", ribbon),
     "coffer": ("Window sunk in a splayed stone panel", coffer),
 }
-DESIGNS = {
-    name + postfix: Design(description + (postfix and f" ({postfix[1:]})"), partial(make, view))
+MESHES = {
+    name + postfix: KitMesh(description + (postfix and f" ({postfix[1:]})"), partial(make, view))
     for name, (description, make) in BAYS.items()
     for postfix, view in ROOMS.items()
 } | {
-    "lobby": Design("Tall glass between granite piers", lobby),
-    "lobby_entrance": Design("Glass doors under a canopy", lobby_entrance),
-    "louvres": Design("Bay of a plant floor", louvres),
-    "column": Design("Round column, to stand on an edge", column),
+    "lobby": KitMesh("Tall glass between granite piers", lobby),
+    "lobby_entrance": KitMesh("Glass doors under a canopy", lobby_entrance),
+    "louvres": KitMesh("Bay of a plant floor", louvres),
+    "column": KitMesh("Round column, to stand on an edge", column),
 }

@@ -1,33 +1,33 @@
-"""What stands on roofs. The origin is the middle of the base, and what suits a pitched roof reaches below it."""
+"""Attachments for roofs. The origin is the middle of the base. Those for pitched roofs reach 1 m below it."""
 
-from citygen.facades.kit.builder import Design, Shape
-from citygen.facades.kit.finishes import BRICK, CONCRETE, IRON, SOOT, TERRACOTTA, ZINC, Finish
+from citygen.facades.kit.builder import KitMesh, ShapeBuilder
+from citygen.facades.kit.finishes import BRICK, CONCRETE, IRON, SOOT, TERRACOTTA, ZINC, KitFinish
 from citygen.facades.kit.joinery import slats
 from citygen.materials.builtin.box import Box
 
 FOOTING = -1.0
-CASING = Finish("kit_paint", "#c4c8c8")
-STAVES = Finish("kit_stone", "#7c6650")
+CASING = KitFinish("kit_paint", "#c4c8c8")
+STAVES = KitFinish("kit_stone", "#7c6650")
 
 
 def _block(
-    shape: Shape, finish: Finish, width: float, depth: float, bottom: float, top: float, ends: str = "t"
+    shape: ShapeBuilder, finish: KitFinish, width: float, depth: float, bottom: float, top: float, ends: str = "t"
 ) -> None:
     shape.box(finish, Box(-width / 2, bottom, width / 2, top), -depth / 2, depth / 2, "fblr" + ends)
 
 
-def chimney() -> Shape:
-    shape = Shape(1.2, 1.9)
+def chimney() -> ShapeBuilder:
+    shape = ShapeBuilder(1.2, 1.9)
     _block(shape, BRICK, 1.1, 0.6, FOOTING, 1.35, "")
     _block(shape, CONCRETE, 1.24, 0.74, 1.35, 1.48, "tu")
     for x in (-0.28, 0.28):
-        shape.turned(TERRACOTTA, x, 0, [(0.14, 1.48), (0.11, 1.9)], sides=6)
-        shape.turned(SOOT, x, 0, [(0.11, 1.9), (0, 1.9)], sides=6)
+        shape.lathe(TERRACOTTA, x, 0, [(0.14, 1.48), (0.11, 1.9)], sides=6)
+        shape.lathe(SOOT, x, 0, [(0.11, 1.9), (0, 1.9)], sides=6)
     return shape
 
 
-def aerial() -> Shape:
-    shape = Shape(1.2, 2.6)
+def aerial() -> ShapeBuilder:
+    shape = ShapeBuilder(1.2, 2.6)
     shape.rod(ZINC, (0, FOOTING, 0), (0, 2.6, 0), 0.05)
     shape.rod(ZINC, (-0.6, 2.4, 0), (0.6, 2.4, 0), 0.035)
     for step in range(5):
@@ -36,40 +36,40 @@ def aerial() -> Shape:
     return shape
 
 
-def roof_vent() -> Shape:
-    shape = Shape(0.9, 1.15)
-    shape.turned(ZINC, 0, 0, [(0.25, FOOTING), (0.25, 0.75), (0.45, 0.75), (0.45, 0.9), (0, 1.15)])
+def roof_vent() -> ShapeBuilder:
+    shape = ShapeBuilder(0.9, 1.15)
+    shape.lathe(ZINC, 0, 0, [(0.25, FOOTING), (0.25, 0.75), (0.45, 0.75), (0.45, 0.9), (0, 1.15)])
     return shape
 
 
-def water_tank() -> Shape:
-    shape = Shape(2.8, 4.9)
+def water_tank() -> ShapeBuilder:
+    shape = ShapeBuilder(2.8, 4.9)
     legs = [(-0.85, -0.85), (0.85, -0.85), (0.85, 0.85), (-0.85, 0.85)]
     for (x0, z0), (x1, z1) in zip(legs, [*legs[1:], legs[0]], strict=True):
         shape.rod(IRON, (x0, -0.1, z0), (x0, 1.7, z0), 0.14)
         shape.rod(IRON, (x0, 0.1, z0), (x1, 1.6, z1), 0.05)
         shape.rod(IRON, (x1, 0.1, z1), (x0, 1.6, z0), 0.05)
-    shape.turned(STAVES, 0, 0, [(0, 1.7), (1.3, 1.7), (1.3, 4.1)], sides=14)
+    shape.lathe(STAVES, 0, 0, [(0, 1.7), (1.3, 1.7), (1.3, 4.1)], sides=14)
     for y in (1.9, 2.5, 3.2, 3.85):
-        shape.turned(IRON, 0, 0, [(1.315, y), (1.315, y + 0.06)], sides=14)
-    shape.turned(ZINC, 0, 0, [(1.3, 4.1), (1.42, 4.1), (0, 4.9)], sides=14)
+        shape.lathe(IRON, 0, 0, [(1.315, y), (1.315, y + 0.06)], sides=14)
+    shape.lathe(ZINC, 0, 0, [(1.3, 4.1), (1.42, 4.1), (0, 4.9)], sides=14)
     return shape
 
 
-def air_handler() -> Shape:
-    shape = Shape(3, 1.65)
+def air_handler() -> ShapeBuilder:
+    shape = ShapeBuilder(3, 1.65)
     _block(shape, IRON, 2.7, 1.2, -0.1, 0.25, "")
     _block(shape, CASING, 3, 1.5, 0.25, 1.45, "tu")
     for x in (-0.75, 0.75):
-        shape.turned(ZINC, x, 0, [(0.55, 1.45), (0.55, 1.65), (0.5, 1.65)])
-        shape.turned(SOOT, x, 0, [(0.5, 1.65), (0.14, 1.55)])
-        shape.turned(ZINC, x, 0, [(0.14, 1.55), (0, 1.62)])
+        shape.lathe(ZINC, x, 0, [(0.55, 1.45), (0.55, 1.65), (0.5, 1.65)])
+        shape.lathe(SOOT, x, 0, [(0.5, 1.65), (0.14, 1.55)])
+        shape.lathe(ZINC, x, 0, [(0.14, 1.55), (0, 1.62)])
         slats(shape, ZINC, Box(x - 0.62, 0.4, x + 0.62, 1.3), 0.79, 6)
     return shape
 
 
-def plant_room() -> Shape:
-    shape = Shape(4.7, 2.75)
+def plant_room() -> ShapeBuilder:
+    shape = ShapeBuilder(4.7, 2.75)
     _block(shape, CONCRETE, 4.5, 3.2, -0.1, 2.6, "")
     _block(shape, ZINC, 4.7, 3.4, 2.6, 2.75, "tu")
     shape.box(IRON, Box(-1.8, 0.1, -0.85, 2.15), 1.6, 1.63)
@@ -77,10 +77,10 @@ def plant_room() -> Shape:
     return shape
 
 
-def skylight() -> Shape:
-    shape = Shape(2.4, 0.8)
+def skylight() -> ShapeBuilder:
+    shape = ShapeBuilder(2.4, 0.8)
     _block(shape, CONCRETE, 2.4, 1.6, -0.1, 0.3)
-    ridge, pane = [(-0.6, 0.8, 0.0), (0.6, 0.8, 0.0)], Finish("kit_paint", "#6f93ac")
+    ridge, pane = [(-0.6, 0.8, 0.0), (0.6, 0.8, 0.0)], KitFinish("kit_paint", "#6f93ac")
     a, b, c, d = [(-1.12, 0.3, 0.72), (1.12, 0.3, 0.72), (1.12, 0.3, -0.72), (-1.12, 0.3, -0.72)]
     for points in ([a, b, *ridge[::-1]], [b, c, ridge[1]], [c, d, *ridge], [d, a, ridge[0]]):
         shape.face(pane, points)
@@ -89,12 +89,12 @@ def skylight() -> Shape:
     return shape
 
 
-DESIGNS = {
-    "chimney": Design("Brick stack with two pots", chimney),
-    "aerial": Design("Television aerial", aerial),
-    "roof_vent": Design("Round cowl", roof_vent),
-    "water_tank": Design("Timber tank on a steel stand", water_tank),
-    "air_handler": Design("Air handling unit with two fans", air_handler),
-    "plant_room": Design("Lift and stair head", plant_room),
-    "skylight": Design("Hipped roof light", skylight),
+MESHES = {
+    "chimney": KitMesh("Brick stack with two pots", chimney),
+    "aerial": KitMesh("Television aerial", aerial),
+    "roof_vent": KitMesh("Round cowl", roof_vent),
+    "water_tank": KitMesh("Timber tank on a steel stand", water_tank),
+    "air_handler": KitMesh("Air handling unit with two fans", air_handler),
+    "plant_room": KitMesh("Lift and stair head", plant_room),
+    "skylight": KitMesh("Hipped roof light", skylight),
 }

@@ -3,8 +3,8 @@
 from functools import partial
 from typing import NamedTuple
 
-from citygen.facades.kit.builder import Design, Shape
-from citygen.facades.kit.finishes import AWNING, BRASS, CREAM, DOOR, GRANITE, IRON, TRIM, Finish
+from citygen.facades.kit.builder import KitMesh, ShapeBuilder
+from citygen.facades.kit.finishes import AWNING, BRASS, CREAM, DOOR, GRANITE, IRON, TRIM, KitFinish
 from citygen.facades.kit.joinery import REBATE, bars, fielded, light, mullion, reveal
 from citygen.facades.kit.lettering import write
 from citygen.materials.builtin.box import Box
@@ -18,12 +18,12 @@ DEPTH = 0.2
 class Trade(NamedTuple):
     view: str
     paint: str
-    letters: Finish
+    letters: KitFinish
     door: str  # left, right or none
 
 
 TRADES = {
-    "bakery": Trade("baker", "#e2d6bc", Finish("kit_paint", "#5a3422"), "left"),
+    "bakery": Trade("baker", "#e2d6bc", KitFinish("kit_paint", "#5a3422"), "left"),
     "books": Trade("bookshop", "#27483a", BRASS, "right"),
     "cafe": Trade("cafe", "#6c2428", CREAM, "left"),
     "flowers": Trade("florist", "#6f8c7c", CREAM, "right"),
@@ -33,7 +33,7 @@ TRADES = {
 }
 
 
-def _opening(shape: Shape) -> Box:
+def _opening(shape: ShapeBuilder) -> Box:
     """Closes all of the scope but the opening that it returns."""
     scope = shape.scope
     for pier in scope.sides(PIER):
@@ -41,13 +41,13 @@ def _opening(shape: Shape) -> Box:
         shape.box(TRIM, pier.down_to(RISER), 0, 0.08, "flrt")
         shape.box(TRIM, pier.between(HEAD - 0.12, HEAD), 0.08, 0.13)
     opening = scope.widened(-PIER).foot(HEAD)
-    shape.panel(TRIM, opening.between(HEAD, scope.top), 0, 0.8)
+    shape.rect(TRIM, opening.between(HEAD, scope.top), 0, 0.8)
     reveal(shape, TRIM, opening, DEPTH, closed=False)
-    shape.run(GRANITE, [(0, 0, 0.9), (-DEPTH, 0, 0.6)], opening.left, opening.right, caps=False)
+    shape.sweep(GRANITE, [(0, 0, 0.9), (-DEPTH, 0, 0.6)], opening.left, opening.right, caps=False)
     return opening
 
 
-def _display(shape: Shape, paint: Finish, box: Box, view: str, lights: int) -> None:
+def _display(shape: ShapeBuilder, paint: KitFinish, box: Box, view: str, lights: int) -> None:
     for panel in box.foot(RISER).grid(lights):
         fielded(shape, paint, panel, -DEPTH)
     shape.box(paint, box.between(RISER - 0.03, RISER + 0.03), -DEPTH, -DEPTH + 0.07, "flrtu")
@@ -56,7 +56,7 @@ def _display(shape: Shape, paint: Finish, box: Box, view: str, lights: int) -> N
         mullion(shape, paint, pane, column.left, -DEPTH - REBATE, -DEPTH, 0.05)
 
 
-def _door(shape: Shape, paint: Finish, box: Box) -> None:
+def _door(shape: ShapeBuilder, paint: KitFinish, box: Box) -> None:
     z = -DEPTH - 0.3
     shape.frame(paint, box, [(0, -DEPTH, 0.8), (0, z, 0.5)], closed=False)
     shape.box(GRANITE, box.foot(0.08), z, -DEPTH + 0.1, "flrt")
@@ -65,14 +65,14 @@ def _door(shape: Shape, paint: Finish, box: Box) -> None:
     shape.box(BRASS, box.upright(box.left + 0.08, 0.03).between(0.95, 1.4), z, z + 0.06)
 
 
-def _top_lights(shape: Shape, paint: Finish, opening: Box, count: int) -> None:
+def _top_lights(shape: ShapeBuilder, paint: KitFinish, opening: Box, count: int) -> None:
     pane = light(shape, paint, opening.down_to(TRANSOM), -DEPTH, 0.06, "hall")
     bars(shape, paint, pane, -DEPTH - 0.01, (count, 1), 0.035)
 
 
-def shop(name: str) -> Shape:
-    shape, trade = Shape(WIDTH, HEIGHT), TRADES[name]
-    paint, opening = Finish("kit_paint", trade.paint), _opening(shape)
+def shop(name: str) -> ShapeBuilder:
+    shape, trade = ShapeBuilder(WIDTH, HEIGHT), TRADES[name]
+    paint, opening = KitFinish("kit_paint", trade.paint), _opening(shape)
     window = opening.foot(TRANSOM)
     if trade.door == "left":
         door, window = window.columns(1, 2.9)
@@ -90,13 +90,13 @@ def shop(name: str) -> Shape:
         (0.24, top + 0.03, 0.8),
         (0.24, top + 0.07, 1),
     ]
-    shape.run(paint, [*profile, (0, top + 0.1, 1)], opening.left - 0.08, opening.right + 0.08)
+    shape.sweep(paint, [*profile, (0, top + 0.1, 1)], opening.left - 0.08, opening.right + 0.08)
     write(shape, trade.letters, name.upper(), (opening.centre, HEAD + 0.26, 0.15), 0.27)
     return shape
 
 
-def showcase() -> Shape:
-    shape = Shape(2.2, HEIGHT)
+def showcase() -> ShapeBuilder:
+    shape = ShapeBuilder(2.2, HEIGHT)
     paint, opening = DOOR, _opening(shape)
     _display(shape, paint, opening.foot(TRANSOM), "grocer", 1)
     _top_lights(shape, paint, opening, 3)
@@ -104,22 +104,22 @@ def showcase() -> Shape:
     return shape
 
 
-def awning(stripes: int) -> Shape:
-    shape = Shape(WIDTH, HEIGHT)
+def awning(stripes: int) -> ShapeBuilder:
+    shape = ShapeBuilder(WIDTH, HEIGHT)
     span = shape.scope.widened(-PIER - 0.03)
     top, edge, hem, out = HEAD - 0.03, 2.52, 2.34, 1.15
     for index, stripe in enumerate(span.grid(stripes)):
         cloth, a, b = CREAM if index % 2 else AWNING, stripe.left, stripe.right
-        shape.sheet(cloth, [(a, edge, out), (b, edge, out), (b, top, 0), (a, top, 0)])
-        shape.sheet(cloth, [(a, hem, out), (b, hem, out), (b, edge, out), (a, edge, out)])
+        shape.two_sided(cloth, [(a, edge, out), (b, edge, out), (b, top, 0), (a, top, 0)])
+        shape.two_sided(cloth, [(a, hem, out), (b, hem, out), (b, edge, out), (a, edge, out)])
     for x in (span.left, span.right):
-        shape.sheet(AWNING, [(x, edge, 0), (x, edge, out), (x, top, 0)], behind=1)
+        shape.two_sided(AWNING, [(x, edge, 0), (x, edge, out), (x, top, 0)], behind=1)
         shape.rod(IRON, (x, 2.15, -0.05), (x, edge, out - 0.02), 0.03)
     return shape
 
 
-def hanging_sign() -> Shape:
-    shape = Shape(WIDTH, HEIGHT)
+def hanging_sign() -> ShapeBuilder:
+    shape = ShapeBuilder(WIDTH, HEIGHT)
     x = PIER / 2
     shape.rod(IRON, (x, 3.55, 0.05), (x, 3.55, 0.95), 0.04)
     for z in (0.4, 0.8):
@@ -134,9 +134,9 @@ def hanging_sign() -> Shape:
     return shape
 
 
-DESIGNS = {f"shop_{name}": Design(f'Shop front with the sign "{name}"', partial(shop, name)) for name in TRADES} | {
-    "showcase": Design("Narrow shop window", showcase),
-    "awning": Design("Plain awning, to lay over a shop front", partial(awning, 1)),
-    "awning_striped": Design("Striped awning, to lay over a shop front", partial(awning, 15)),
-    "hanging_sign": Design("Sign on a bracket, to lay over a shop front", hanging_sign),
+MESHES = {f"shop_{name}": KitMesh(f'Shop front with the sign "{name}"', partial(shop, name)) for name in TRADES} | {
+    "showcase": KitMesh("Narrow shop window", showcase),
+    "awning": KitMesh("Plain awning, to lay over a shop front", partial(awning, 1)),
+    "awning_striped": KitMesh("Striped awning, to lay over a shop front", partial(awning, 15)),
+    "hanging_sign": KitMesh("Sign on a bracket, to lay over a shop front", hanging_sign),
 }

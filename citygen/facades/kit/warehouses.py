@@ -3,24 +3,24 @@
 from functools import partial
 from itertools import pairwise
 
-from citygen.facades.kit.builder import Design, Shape
-from citygen.facades.kit.finishes import CONCRETE, CREAM, DOOR, IRON, METAL, TRIM, ZINC, Finish
+from citygen.facades.kit.builder import KitMesh, ShapeBuilder
+from citygen.facades.kit.finishes import CONCRETE, CREAM, DOOR, IRON, METAL, TRIM, ZINC, KitFinish
 from citygen.facades.kit.joinery import REBATE, bars, fielded, light, mullion, reveal, sill, slats
 from citygen.materials.builtin.panes import WORKS_GRID
 
 DEPTH = 0.2
-WARNING = Finish("kit_paint", "#d8a820")
+WARNING = KitFinish("kit_paint", "#d8a820")
 PANES = {"": "works_dark", "_dusty": "works_dusty", "_patched": "works_patched", "_late": "works"}
 
 
-def _opening(width: float, height: float, depth: float = DEPTH) -> Shape:
-    shape = Shape(width, height)
+def _opening(width: float, height: float, depth: float = DEPTH) -> ShapeBuilder:
+    shape = ShapeBuilder(width, height)
     reveal(shape, TRIM, shape.scope, depth, closed=False)
     shape.box(TRIM, shape.scope.widened(0.15).above(0.22), 0, 0.035)
     return shape
 
 
-def steel_window(view: str) -> Shape:
+def steel_window(view: str) -> ShapeBuilder:
     shape = _opening(2.7, 1.8)
     sill(shape, TRIM, shape.scope, DEPTH, 0.1)
     pane = light(shape, METAL, shape.scope, -DEPTH, 0.05, view)
@@ -31,14 +31,14 @@ def steel_window(view: str) -> Shape:
         hopper = pane.grid(3, 4)[7]
         a, b, bottom, top, z = hopper.left, hopper.right, hopper.bottom + 0.05, hopper.top, -DEPTH
         outline = [(a, top, z), (a, bottom, z + 0.22), (b, bottom, z + 0.22), (b, top, z)]
-        shape.panel(IRON, hopper, z - 0.01)
-        shape.sheet(Finish("kit_paint", "#8fa6b0"), outline)
+        shape.rect(IRON, hopper, z - 0.01)
+        shape.two_sided(KitFinish("kit_paint", "#8fa6b0"), outline)
         for start, end in pairwise(outline):
             shape.rod(METAL, start, end, 0.04)
     return shape
 
 
-def vent() -> Shape:
+def vent() -> ShapeBuilder:
     shape = _opening(2.7, 1.8)
     sill(shape, TRIM, shape.scope, DEPTH, 0.1)
     slats(shape, ZINC, shape.scope, -0.08, 10, DEPTH - 0.08)
@@ -46,24 +46,24 @@ def vent() -> Shape:
     return shape
 
 
-def _threshold(shape: Shape, depth: float) -> None:
+def _threshold(shape: ShapeBuilder, depth: float) -> None:
     shape.box(CONCRETE, shape.scope.between(-0.6, 0.04), -depth, 0.3, "flrt")
 
 
-def roller_door() -> Shape:
+def roller_door() -> ShapeBuilder:
     shape = _opening(3, 3.1, 0.32)
     scope = shape.scope
     _threshold(shape, 0.32)
     slats(shape, DOOR, scope, -0.3, 20, 0.02)
     shape.box(ZINC, scope.head(0.3), -0.32, -0.05, "fu")
-    shape.run(ZINC, [(0, 3.36, 0.6), (1.2, 3.2, 0.8), (1.2, 3.3, 1), (0, 3.46, 1)], -0.25, 3.25)
+    shape.sweep(ZINC, [(0, 3.36, 0.6), (1.2, 3.2, 0.8), (1.2, 3.3, 1), (0, 3.46, 1)], -0.25, 3.25)
     for x in (-0.1, 3.1):
         shape.rod(IRON, (x, 2.5, 0), (x, 3.24, 0.95), 0.05)
-        shape.turned(WARNING, x, 0.35, [(0.08, -0.5), (0.08, 0.95), (0, 1)], sides=6)
+        shape.lathe(WARNING, x, 0.35, [(0.08, -0.5), (0.08, 0.95), (0, 1)], sides=6)
     return shape
 
 
-def loading_door() -> Shape:
+def loading_door() -> ShapeBuilder:
     shape = _opening(3, 3.1, 0.25)
     scope, z = shape.scope, -0.22
     _threshold(shape, 0.25)
@@ -77,7 +77,7 @@ def loading_door() -> Shape:
     return shape
 
 
-def works_door() -> Shape:
+def works_door() -> ShapeBuilder:
     shape = _opening(1.1, 2.3)
     scope = shape.scope
     _threshold(shape, DEPTH)
@@ -88,21 +88,21 @@ def works_door() -> Shape:
     return shape
 
 
-def pier() -> Shape:
-    shape = Shape(0.6, 3)
+def pier() -> ShapeBuilder:
+    shape = ShapeBuilder(0.6, 3)
     shape.box(TRIM, shape.scope, 0, 0.18)
     return shape
 
 
-DESIGNS = {
-    f"steel_window{postfix}": Design(
+MESHES = {
+    f"steel_window{postfix}": KitMesh(
         "Steel window of small panes" + (postfix and f" ({postfix[1:]})"), partial(steel_window, view)
     )
     for postfix, view in PANES.items()
 } | {
-    "vent": Design("Louvred opening", vent),
-    "roller_door": Design("Roller shutter with a canopy and bollards", roller_door),
-    "loading_door": Design("Pair of tall timber doors", loading_door),
-    "works_door": Design("Single door under a lamp", works_door),
-    "pier": Design("Concrete pier", pier),
+    "vent": KitMesh("Louvred opening", vent),
+    "roller_door": KitMesh("Roller shutter with a canopy and bollards", roller_door),
+    "loading_door": KitMesh("Pair of tall timber doors", loading_door),
+    "works_door": KitMesh("Single door under a lamp", works_door),
+    "pier": KitMesh("Concrete pier", pier),
 }

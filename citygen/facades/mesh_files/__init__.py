@@ -19,21 +19,18 @@ from citygen.arrays import Floats, Ints
 from citygen.config.document import missing_file
 from citygen.digests import digest_bytes, digest_values
 from citygen.errors import InputError
-from citygen.facades.mesh_files.contents import MTL_MAPS, Look, Part, beside
+from citygen.facades.mesh_files.contents import MTL_MAPS, FileMaterial, FilePrimitive, beside
 from citygen.facades.mesh_files.gltf import glb_chunks, read_glb
 from citygen.facades.mesh_files.obj import libraries_of, map_file, read_obj, read_text, statements
-from citygen.facades.model import PLINTH, ROOF, WALL, Model, Piece
+from citygen.facades.model import PLINTH, ROOF, WALL, Model, Submesh
 from citygen.materials import pictures
-from citygen.materials.files import ROUGHNESS as ROUGHNESS
-from citygen.materials.material import WHITE as WHITE
-from citygen.materials.material import Color as Color
 from citygen.materials.material import Image, MapKind, Material, image_name
 
-MOST_TRIANGLES = 200_000  # a mesh is placed thousands of times
+MAX_TRIANGLES = 200_000  # a mesh is placed thousands of times
 SMALLEST, LARGEST = 0.001, 10_000.0  # metres
 COLOUR_PREFIX = re.compile(r"colou?r_(.+)")
 # What parsers raise on a damaged file.
-DAMAGE = (
+PARSE_ERRORS = (
     ValueError,
     LookupError,
     TypeError,
@@ -46,24 +43,24 @@ DAMAGE = (
 
 
 def load_model(path: Path, name: str, size: tuple[float, float] | None, cache: Path, where: str) -> Model:
-    """The mesh in `path`, with one piece for each material. Its images are written into `cache`."""
+    """The mesh in `path`, with one submesh for each material. Its images are written into `cache`."""
     try:
         with np.errstate(all="ignore"):
-            pieces = _pieces(path, name, cache)
-        return Model(name, size or _reach(pieces), pieces)
+            submeshes = _submeshes(path, name, cache)
+        return Model(name, size or _reach(submeshes), submeshes)
     except InputError as error:
         raise InputError(f"{where}: {path}: {error}") from None
     except OSError as error:
         raise InputError(f"{where}: {path}: {error.strerror}: {error.filename}. Check its permissions.") from None
-    except (*DAMAGE, MemoryError):
+    except (*PARSE_ERRORS, MemoryError):
         kind = path.suffix[1:].upper()
         raise InputError(f"{where}: {path}: not a readable {kind} file. Export it again.") from None
 
 
 def files_of_mesh(path: Path) -> list[Path]:
-    """The file and those that it names, whether or not they exist."""
+    """A mesh file, with the material files and images that it names, whether or not they exist."""
     files = [path]
-    with suppress(OSError, InputError, *DAMAGE):
+    with suppress(OSError, InputError, *PARSE_ERRORS):
         if path.suffix.lower() == ".glb":
             header, _ = glb_chunks(path.read_bytes())
             uris = [entry["uri"] for entry in header.get("images", []) if "uri" in entry]
@@ -76,37 +73,38 @@ def files_of_mesh(path: Path) -> list[Path]:
     return list(dict.fromkeys(files))
 
 
-def _pieces(path: Path, name: str, cache: Path) -> list[Piece]:
+def _submeshes(path: Path, name: str, cache: Path) -> list[Submesh]:
     read = {".glb": read_glb, ".obj": read_obj}.get(path.suffix.lower())
     if read is None:
         raise InputError("a mesh is a .glb or an .obj file. Export it as one of those.")
     if not path.is_file():
         raise InputError(missing_file(path))
-    looks, parts = read(path)
-    if (count := sum(len(part.geometry["faces"]) for part in parts)) > MOST_TRIANGLES:
-        raise InputError(f"it has {count:,} triangles, and the most is {MOST_TRIANGLES:,}. Simplify it.")
-    pieces = []
-    for index in sorted({part.look for part in parts}):
-        corners = np.concatenate([_corners(part) for part in parts if part.look == index])
+    materials, parts = read(path)
+    if (count := sum(len(part.geometry["faces"]) for part in parts)) > MAX_TRIANGLES:
+        raise InputError(f"it has {count:,} triangles, and the most is {MAX_TRIANGLES:,}. Simplify it.")
+    submeshes = []
+    for index in sorted({part.material for part in parts}):
+        corners = np.concatenate([_corners(part) for part in parts if part.material == index])
         if not len(corners):
             continue
-        look = looks[index]
-        namesakes = sum(other.name == look.name for other in looks[:index])
-        stem = re.sub(r"[^A-Za-z0-9_-]+", "_", f"{path.stem[:40]}_{look.name[:40]}")
-        digest = digest_values(name, path.name, look.name, namesakes)[:8]
-        role = re.sub(r"\.\d{3}$", "", look.name)  # Blender numbers its copies
+        source = materials[index]
+        namesakes = sum(other.name == source.name for other in materials[:index])
+        stem = re.sub(r"[^A-Za-z0-9_-]+", "_", f"{path.stem[:40]}_{source.name[:40]}")
+        digest = digest_values(name, path.name, source.name, namesakes)[:8]
+        role = re.sub(r"\.\d{3}$", "", source.name)  # Blender numbers its copies
         material: Material | str = role.lower()
         if material not in (WALL, PLINTH, ROOF):
-            material = _material(look, f"{stem}_mesh_{digest}", cache)  # the viewer knows it by its ending
+            material = _material(source, f"{stem}_mesh_{digest}", cache)  # the viewer knows it by its ending
         parameter = COLOUR_PREFIX.fullmatch(role)
-        pieces.append(_welded(corners, material, parameter[1] if parameter else None))
-    if not pieces:
+        submeshes.append(_welded(corners, material, parameter[1] if parameter else None))
+    if not submeshes:
         raise InputError("it has no triangles with an area. Export it again, with its faces.")
-    return pieces
+    return submeshes
 
 
-def _reach(pieces: list[Piece]) -> tuple[float, float]:
-    width, height, _ = np.max([piece.positions.max(axis=0) for piece in pieces], axis=0).tolist()
+def _reach(submeshes: list[Submesh]) -> tuple[float, float]:
+    """A mesh's default size: how far it reaches right of its origin and above it."""
+    width, height, _ = np.max([submesh.positions.max(axis=0) for submesh in submeshes], axis=0).tolist()
     if min(width, height) < SMALLEST:
         raise InputError(
             f"it reaches {width:g} m right of its origin and {height:g} m above it. "
@@ -115,7 +113,7 @@ def _reach(pieces: list[Piece]) -> tuple[float, float]:
     return round(width, 6), round(height, 6)
 
 
-def _corners(part: Part) -> Floats:
+def _corners(part: FilePrimitive) -> Floats:
     """Position, normal, UV and colour at each corner of the triangles that have an area. (triangles, 3, 12)"""
     faces: Ints = np.asarray(part.geometry["faces"], np.int64).reshape(-1, 3)
     linear = part.matrix[:3, :3]
@@ -144,23 +142,25 @@ def _corners(part: Part) -> Floats:
     return np.concatenate([positions, normals, uvs, (colors.clip(0, 1) * 255).round()], axis=2)[doubled_areas > 1e-12]
 
 
-def _welded(corners: Floats, material: Material | str, colour: str | None) -> Piece:
+def _welded(corners: Floats, material: Material | str, colour: str | None) -> Submesh:
+    """A submesh from triangle corners (triangles, 3, 12), with equal vertices merged."""
     vertices, indices = np.unique(corners.reshape(-1, 12).astype(np.float32) + 0, axis=0, return_inverse=True)
     positions, normals, uvs, colors = (values.copy() for values in np.split(vertices, [3, 6, 8], axis=1))
     triangles = indices.reshape(-1, 3).astype(np.uint32)
-    return Piece(material, positions, normals, uvs, colors.astype(np.uint8), triangles, colour)
+    return Submesh(material, positions, normals, uvs, colors.astype(np.uint8), triangles, colour)
 
 
-def _material(look: Look, name: str, cache: Path) -> Material:
-    factors = np.array([*look.color, look.roughness, look.metallic], float)
+def _material(source: FileMaterial, name: str, cache: Path) -> Material:
+    factors = np.array([*source.color, source.roughness, source.metallic], float)
     if not np.isfinite(factors).all():
-        raise InputError(f'the material "{look.name}" has a value that is not a finite number. Correct it.')
+        raise InputError(f'the material "{source.name}" has a value that is not a finite number. Correct it.')
     red, green, blue, roughness, metallic = factors.clip(0, 1).round(5).tolist()
-    maps = {kind: _image(source, look.name, name, kind, cache) for kind, source in look.maps.items()}
+    maps = {kind: _image(image, source.name, name, kind, cache) for kind, image in source.maps.items()}
     return Material(name, maps, (red, green, blue), roughness, metallic)
 
 
 def _image(source: Path | bytes, stated: str, material: str, kind: MapKind, cache: Path) -> Image:
+    """Checks a material's image, and copies it into `cache`. `stated` is the material's name in the mesh file."""
     what = f'the {kind} map of "{stated}"' + (f", {source}" if isinstance(source, Path) else "")
     if isinstance(source, Path) and not source.is_file():
         raise InputError(f"{what}: {missing_file(source)}")

@@ -19,8 +19,8 @@ MTL_MAPS: dict[str, MapKind] = {
 
 
 @dataclass
-class Look:
-    """A material as its file states it."""
+class FileMaterial:
+    """A material as a mesh file states it. A map is an image's path, or its bytes."""
 
     name: str = ""
     color: Color = WHITE
@@ -29,17 +29,20 @@ class Look:
     maps: dict[MapKind, Path | bytes] = field(default_factory=dict)
 
 
-class Part(NamedTuple):
-    """Triangles as trimesh read them, and where a node puts them."""
+class FilePrimitive(NamedTuple):
+    """Triangles of one material as trimesh read them, with the transform of their node."""
 
-    look: int
+    material: int  # an index into the file's materials
     geometry: dict[str, Any]
     colors: Floats | None  # (vertices, 3 or 4) linear, from 0 to 1
     matrix: Floats  # (4, 4)
 
 
 def beside(path: Path, name: str) -> Path:
-    """The file that `path` names. Exporters leave their own machine's folders in, so the bare name is tried too."""
+    """The path of a file that the file at `path` refers to as `name`.
+
+    Exporters often write their own machine's folders, so the bare name beside `path` is tried too.
+    """
     if "://" in name or name.startswith(("//", "\\\\")):
         raise InputError(f"it names {name}, and citygen fetches nothing. Save that beside the mesh, and name it there.")
     stated, bare = path.parent / name.replace("\\", "/"), path.parent / PureWindowsPath(name).name

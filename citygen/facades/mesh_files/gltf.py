@@ -13,10 +13,10 @@ import numpy as np
 
 from citygen.arrays import Floats
 from citygen.errors import InputError
-from citygen.facades.mesh_files.contents import Look, Part, beside
+from citygen.facades.mesh_files.contents import FileMaterial, FilePrimitive, beside
 from citygen.materials.material import MapKind
 
-MOST_NODES = 100_000  # also ends a cycle of nodes
+MAX_NODES = 100_000  # also ends a cycle of nodes
 COMPRESSIONS = ("KHR_draco_mesh_compression", "EXT_meshopt_compression", "KHR_mesh_quantization", "KHR_texture_basisu")
 
 
@@ -28,7 +28,7 @@ def glb_chunks(data: bytes) -> tuple[dict[str, Any], bytes]:
     return json.loads(data[20 : 20 + length]), data[20 + length :]
 
 
-def read_glb(path: Path) -> tuple[list[Look], list[Part]]:
+def read_glb(path: Path) -> tuple[list[FileMaterial], list[FilePrimitive]]:
     from trimesh.exchange.gltf import load_glb
 
     header, binary = glb_chunks(path.read_bytes())
@@ -39,14 +39,17 @@ def read_glb(path: Path) -> tuple[list[Look], list[Part]]:
         raise InputError("its geometry is outside the GLB. Export it again as one binary file.")
     if not header.get("meshes"):
         return [], []
-    looks = [*(_gltf_look(path, header, binary[8:], entry) for entry in header.get("materials", [])), Look()]
+    materials = [
+        *(_read_material(path, header, binary[8:], entry) for entry in header.get("materials", [])),
+        FileMaterial(),
+    ]
 
     # trimesh gets materials that hold nothing but their number. Without one, a primitive would lose its UVs.
     header.pop("images", None)
-    header["materials"] = [{"name": str(index)} for index in range(len(looks))]
+    header["materials"] = [{"name": str(index)} for index in range(len(materials))]
     for mesh in header["meshes"]:
         for primitive in mesh["primitives"]:
-            primitive.setdefault("material", len(looks) - 1)
+            primitive.setdefault("material", len(materials) - 1)
     for node in header.get("nodes", []):
         node.pop("camera", None)
     text = json.dumps(header).encode()
@@ -60,8 +63,8 @@ def read_glb(path: Path) -> tuple[list[Look], list[Part]]:
             colors = geometry["visual"].vertex_attributes.get("color")
             if colors is not None and colors.dtype.kind == "u":
                 colors = colors / np.iinfo(colors.dtype).max
-            parts.append(Part(int(geometry["visual"].material.name), geometry, colors, matrix))
-    return looks, parts
+            parts.append(FilePrimitive(int(geometry["visual"].material.name), geometry, colors, matrix))
+    return materials, parts
 
 
 def _placed(scene: dict[str, Any]) -> Iterator[tuple[dict[str, Any], Floats]]:
@@ -70,7 +73,7 @@ def _placed(scene: dict[str, Any]) -> Iterator[tuple[dict[str, Any], Floats]]:
     for edge in scene["graph"]:
         children.setdefault(edge["frame_from"], []).append(edge)
     waiting = [(edge, np.eye(4)) for edge in children.get(scene["base_frame"], [])]
-    for _ in range(MOST_NODES):
+    for _ in range(MAX_NODES):
         if not waiting:
             return
         edge, above = waiting.pop()
@@ -78,10 +81,10 @@ def _placed(scene: dict[str, Any]) -> Iterator[tuple[dict[str, Any], Floats]]:
         if "geometry" in edge:
             yield scene["geometry"][edge["geometry"]], matrix
         waiting += [(child, matrix) for child in children.get(edge["frame_to"], [])]
-    raise InputError(f"it has over {MOST_NODES:,} nodes, or a cycle of them. Join its objects and export it again.")
+    raise InputError(f"it has over {MAX_NODES:,} nodes, or a cycle of them. Join its objects and export it again.")
 
 
-def _gltf_look(path: Path, header: dict[str, Any], binary: bytes, entry: dict[str, Any]) -> Look:
+def _read_material(path: Path, header: dict[str, Any], binary: bytes, entry: dict[str, Any]) -> FileMaterial:
     def source(slot: dict[str, Any]) -> Path | bytes:
         texture = header["textures"][slot["index"]]
         if "source" not in texture:
@@ -103,4 +106,4 @@ def _gltf_look(path: Path, header: dict[str, Any], binary: bytes, entry: dict[st
     red, green, blue, _ = pbr.get("baseColorFactor", [1, 1, 1, 1])
     maps = {kind: source(slot) for kind, slot in slots.items() if slot}
     name = str(entry.get("name", ""))
-    return Look(name, (red, green, blue), pbr.get("roughnessFactor", 1), pbr.get("metallicFactor", 1), maps)
+    return FileMaterial(name, (red, green, blue), pbr.get("roughnessFactor", 1), pbr.get("metallicFactor", 1), maps)

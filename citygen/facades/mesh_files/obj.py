@@ -9,7 +9,7 @@ import numpy as np
 
 from citygen.config.document import missing_file
 from citygen.errors import InputError
-from citygen.facades.mesh_files.contents import MTL_MAPS, Look, Part, beside
+from citygen.facades.mesh_files.contents import MTL_MAPS, FileMaterial, FilePrimitive, beside
 from citygen.materials import pictures
 from citygen.materials.files import ROUGHNESS
 from citygen.materials.material import WHITE
@@ -17,13 +17,13 @@ from citygen.materials.material import WHITE
 MTL_OPTIONS = re.compile(r"^(-(imfchan|type)\s+\w+\s+|-[a-z]+(\s+(on|off|-?[\d.]+)(?=\s))+\s+)*")
 
 
-def read_obj(path: Path) -> tuple[list[Look], list[Part]]:
+def read_obj(path: Path) -> tuple[list[FileMaterial], list[FilePrimitive]]:
     from trimesh.exchange.obj import load_obj
 
     text = read_text(path)
     if not re.search(r"^f\s", text, re.MULTILINE):
         return [], []
-    stated = {look.name: look for library in libraries_of(path, text) for look in _read_mtl(library)}
+    stated = {material.name: material for library in libraries_of(path, text) for material in _read_mtl(library)}
     names = {"": 0}
 
     def numbered(use: re.Match[str]) -> str:
@@ -38,52 +38,55 @@ def read_obj(path: Path) -> tuple[list[Look], list[Part]]:
         colors = geometry.get("vertex_colors")
         if colors is not None:
             colors = pictures.to_linear(colors if colors.max() > 1 else colors * 255)
-        parts.append(Part(int(geometry["visual"].material.name), geometry, colors, np.eye(4)))
-    return [stated.get(name, Look(name)) for name in names], parts
+        parts.append(FilePrimitive(int(geometry["visual"].material.name), geometry, colors, np.eye(4)))
+    return [stated.get(name, FileMaterial(name)) for name in names], parts
 
 
-def _read_mtl(library: Path) -> list[Look]:
+def _read_mtl(library: Path) -> list[FileMaterial]:
     if not library.is_file():
         raise InputError(f"its materials, {library}: {missing_file(library)}")
-    looks = [Look()]
+    materials = [FileMaterial()]
     for key, value in statements(library):
-        look = looks[-1]
+        material = materials[-1]
         try:
             if key == "newmtl":
-                looks.append(Look(value))
+                materials.append(FileMaterial(value))
             elif key in MTL_MAPS:
-                look.maps[MTL_MAPS[key]] = map_file(library, value)
+                material.maps[MTL_MAPS[key]] = map_file(library, value)
             elif key == "kd":
                 red, green, blue = (list(map(float, value.split())) * 3)[:3]
-                look.color = red, green, blue
-            elif key == "ns" and look.roughness == ROUGHNESS:
-                look.roughness = 1 - (min(max(float(value), 0), 1000) / 1000) ** 0.5  # as Blender converts it
+                material.color = red, green, blue
+            elif key == "ns" and material.roughness == ROUGHNESS:
+                material.roughness = 1 - (min(max(float(value), 0), 1000) / 1000) ** 0.5  # as Blender converts it
             elif key == "pr":
-                look.roughness = float(value)
+                material.roughness = float(value)
             elif key == "pm":
-                look.metallic = float(value)
+                material.metallic = float(value)
         except ValueError:
             raise InputError(f'{library}: "{key} {value}" is not made of numbers. Correct it.') from None
-    for look in looks:  # a map stands in place of its factor
-        look.color = WHITE if "albedo" in look.maps else look.color
-        look.roughness = 1.0 if "roughness" in look.maps else look.roughness
-    return looks[1:]
+    for material in materials:  # a map stands in place of its factor
+        material.color = WHITE if "albedo" in material.maps else material.color
+        material.roughness = 1.0 if "roughness" in material.maps else material.roughness
+    return materials[1:]
 
 
 def read_text(path: Path) -> str:
-    """With its words one space apart, and no line indented."""
+    """An OBJ or MTL file's text, with its words one space apart and no line indented."""
     text = path.read_text(encoding="utf-8-sig", errors="replace")
     return re.sub(r"^ | $", "", re.sub(r"[ \t]+", " ", text), flags=re.MULTILINE)
 
 
 def libraries_of(path: Path, text: str) -> list[Path]:
+    """The MTL files that an OBJ's `mtllib` lines name."""
     lines = re.findall(r"^mtllib (.+)$", text, re.MULTILINE)
     return [beside(path, name) for line in lines for name in re.split(r"(?<=\.mtl) ", line)]
 
 
 def statements(library: Path) -> list[tuple[str, str]]:
+    """Each line of an MTL file, as its keyword in lower case and the rest."""
     return [(key.lower(), value) for key, value in re.findall(r"^(\w+) (.+)$", read_text(library), re.MULTILINE)]
 
 
 def map_file(library: Path, value: str) -> Path:
+    """The image that an MTL's map statement names, after any options such as `-bm 1`."""
     return beside(library, MTL_OPTIONS.sub("", value))

@@ -1,11 +1,11 @@
-"""The looks of balconies and loggias.
+"""Panels with a balcony or a loggia.
 
-One whose opening starts near the floor is open to the air. One whose opening starts higher is glazed over its parapet.
+If the opening starts below GLAZED_FROM, they are open to the air. Otherwise they are glazed above the parapet.
 """
 
 from itertools import pairwise
 
-from citygen.facades.kit.builder import Pair, Shape, corners
+from citygen.facades.kit.builder import Pair, ShapeBuilder, corners
 from citygen.facades.kit.finishes import IRON, ZINC
 from citygen.facades.panels.surfaces import (
     DEPTH,
@@ -25,10 +25,10 @@ from citygen.materials.builtin.box import Box, fit
 GLAZED_FROM = 0.6  # the height of the opening's bottom
 OUT, SUNK = 0.9, 0.8  # how far a balcony stands out of the wall, and a loggia goes in
 GUARD = 1.0  # the height of an open parapet
-RIB, MOST_RIBS = 0.2, 16
+RIB, MAX_RIBS = 0.2, 16
 
 
-def balcony(shape: Shape, opening: Box, view: str) -> None:
+def balcony(shape: ShapeBuilder, opening: Box, view: str) -> None:
     room = shape.scope.widened(-0.04)
     slab = Box(max(opening.left - 0.3, room.left), 0, min(opening.right + 0.3, room.right), 0.12)
     if opening.bottom >= GLAZED_FROM:
@@ -48,7 +48,7 @@ def balcony(shape: Shape, opening: Box, view: str) -> None:
     shape.box(SLAB, slab, 0, OUT + 0.04)
 
 
-def loggia(shape: Shape, opening: Box, view: str) -> None:
+def loggia(shape: ShapeBuilder, opening: Box, view: str) -> None:
     seamed(shape, opening)
     if opening.bottom >= GLAZED_FROM:
         recess(shape, opening, 0.05)
@@ -56,7 +56,7 @@ def loggia(shape: Shape, opening: Box, view: str) -> None:
         guard = opening.between(0.05, opening.bottom)
     else:
         recess(shape, opening, SUNK, dark=0.35)
-        shape.panel(PANEL, opening, -SUNK, [0.5, 0.5, 0.3, 0.3])
+        shape.rect(PANEL, opening, -SUNK, [0.5, 0.5, 0.3, 0.3])
         door, window = opening.widened(-0.12 * opening.width).rows(0.88, 0.12)[0].columns(1, 2)
         glaze(shape, door, 0.02 - SUNK, view, 1)
         glaze(shape, window.head(0.62 * window.height), 0.02 - SUNK, view, 2, vent=True)
@@ -65,19 +65,19 @@ def loggia(shape: Shape, opening: Box, view: str) -> None:
     _ribbed(shape, (guard.left, 0.1), (guard.right, 0.1), guard.bottom, guard.top)
 
 
-def _door_and_window(shape: Shape, opening: Box, view: str) -> None:
+def _door_and_window(shape: ShapeBuilder, opening: Box, view: str) -> None:
     """A glazed door on the left, and a window over a piece of wall."""
     door, rest = opening.columns(1, 2)
     wall, window = rest.rows(0.34, 0.66)
     kick, light = door.rows(0.34, 0.66)
-    shape.panel(PANEL, wall, 0, [shade_at(shape, y) for _, y, _ in corners(wall, 0)])
+    shape.rect(PANEL, wall, 0, [shade_at(shape, y) for _, y, _ in corners(wall, 0)])
     shape.box(PANEL, wall, -DEPTH, 0, "lt", 0.8)
-    shape.panel(WHITE, kick, FRAME_DEPTH - DEPTH, 0.85)
+    shape.rect(WHITE, kick, FRAME_DEPTH - DEPTH, 0.85)
     glaze(shape, light, -DEPTH, view, 1)
     glaze(shape, window, -DEPTH, view, 2, vent=True)
 
 
-def _glazed_in(shape: Shape, guard: Box, glazing: Box, view: str) -> None:
+def _glazed_in(shape: ShapeBuilder, guard: Box, glazing: Box, view: str) -> None:
     """A box of windows on a parapet, under a sheet of metal."""
     for start, end in pairwise(_plan(guard)):
         _ribbed(shape, start, end, guard.bottom, guard.top)
@@ -88,7 +88,7 @@ def _glazed_in(shape: Shape, guard: Box, glazing: Box, view: str) -> None:
         shape.face(IRON, [(x, y, z) for z, y, _ in corners(pane, 0)][::order])
     y, eaves = glazing.top, OUT + 0.1
     profile = [(0, y, 0.5), (eaves, y, 0.6), (eaves, y + 0.03, 0.9), (0, y + 0.14, 0.8)]
-    shape.run(ZINC, profile, glazing.left - 0.04, glazing.right + 0.04)
+    shape.sweep(ZINC, profile, glazing.left - 0.04, glazing.right + 0.04)
 
 
 def _plan(guard: Box) -> list[Pair]:
@@ -96,10 +96,10 @@ def _plan(guard: Box) -> list[Pair]:
     return [(guard.left, 0), (guard.left, OUT), (guard.right, OUT), (guard.right, 0)]
 
 
-def _ribbed(shape: Shape, start: Pair, end: Pair, bottom: float, top: float, behind: bool = False) -> None:
+def _ribbed(shape: ShapeBuilder, start: Pair, end: Pair, bottom: float, top: float, behind: bool = False) -> None:
     """A corrugated sheet between two (x, z), left to right. Its ribs are shading, and it has a back if asked."""
     (x0, z0), (x1, z1) = start, end
-    count = min(fit(abs(x1 - x0) + abs(z1 - z0), RIB), MOST_RIBS)
+    count = min(fit(abs(x1 - x0) + abs(z1 - z0), RIB), MAX_RIBS)
     posts = [(x0 + (x1 - x0) * at / count, z0 + (z1 - z0) * at / count) for at in range(count + 1)]
     for (xa, za), (xb, zb) in pairwise(posts):
         shape.face(PARAPET, [(xa, bottom, za), (xb, bottom, zb), (xb, top, zb), (xa, top, za)], [0.9, 0.5, 0.6, 1])

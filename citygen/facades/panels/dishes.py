@@ -1,4 +1,4 @@
-"""Where satellite dishes point, and whether they can see."""
+"""Where satellite dishes point, and whether buildings block their line of sight."""
 
 import numpy as np
 import shapely
@@ -13,35 +13,35 @@ EARTH_IN_ORBITS = 6378.137 / 42164.17  # the equator's radius over the geostatio
 
 
 def look_angles(longitude: Floats, latitude: Floats, satellite: float) -> tuple[Floats, Floats]:
-    """Azimuth from true north and elevation, in radians, of a geostationary longitude. The rest is in degrees."""
+    """The azimuth from true north and the elevation of a geostationary satellite, in radians.
+
+    The arguments are in degrees, and `satellite` is its longitude.
+    """
     apart, latitude = np.radians(satellite - longitude), np.radians(latitude)
-    east, north, up = (
-        np.sin(apart),
-        -np.sin(latitude) * np.cos(apart),
-        np.cos(latitude) * np.cos(apart) - EARTH_IN_ORBITS,
-    )
+    east, north = np.sin(apart), -np.sin(latitude) * np.cos(apart)
+    up = np.cos(latitude) * np.cos(apart) - EARTH_IN_ORBITS
     return np.arctan2(east, north), np.arctan2(up, np.hypot(east, north))
 
 
 def aims(satellite: Satellite, crs: str, places: Floats) -> Floats:
-    """(places, 3) The way to the satellite, in the grid's east, north and up."""
+    """(places, 3) The unit vector to the satellite from `places` (places, 2), in the grid's east, north and up."""
     if satellite.longitude is None:
-        azimuth, elevation = np.radians(np.array([[satellite.azimuth], [satellite.elevation]], float)) + np.zeros(
-            len(places)
-        )
+        angles = np.radians(np.array([[satellite.azimuth], [satellite.elevation]], float))
+        azimuth, elevation = angles + np.zeros(len(places))
     else:
         azimuth, elevation = look_angles(*Projection(crs, DEGREES).apply(*places.T), satellite.longitude)
     bearing = azimuth + true_north(crs, *places.T)
-    return np.stack(
-        [np.sin(bearing) * np.cos(elevation), np.cos(bearing) * np.cos(elevation), np.sin(elevation)], axis=1
+    east, north = np.sin(bearing) * np.cos(elevation), np.cos(bearing) * np.cos(elevation)
+    return np.stack([east, north, np.sin(elevation)], axis=1)
+
+
+def can_see(starts: Floats, directions: Floats, volumes: Volumes) -> Bools:
+    """Whether each ray, of two arrays (n, 3), passes over every building. A building is as high as its ridge."""
+    level = np.maximum(np.hypot(directions[:, 0], directions[:, 1]), 1e-6)
+    slope = directions[:, 2] / level
+    lines = shapely.linestrings(
+        np.stack([starts[:, :2], starts[:, :2] + SIGHT * directions[:, :2] / level[:, None]], axis=1)
     )
-
-
-def can_see(starts: Floats, ways: Floats, volumes: Volumes) -> Bools:
-    """Whether each line (n, 3) rises clear of every building, taken to be as high as its ridge."""
-    level = np.maximum(np.hypot(ways[:, 0], ways[:, 1]), 1e-6)
-    slope = ways[:, 2] / level
-    lines = shapely.linestrings(np.stack([starts[:, :2], starts[:, :2] + SIGHT * ways[:, :2] / level[:, None]], axis=1))
     shapes = volumes.outlines.only(volumes.is_solid).to_shapely()
     line, volume = shapely.STRtree(shapes).query(lines, "intersects")
     line, volume = (pairs[starts[line, 2] < volumes.top[volume]] for pairs in (line, volume))
@@ -50,4 +50,4 @@ def can_see(starts: Floats, ways: Floats, volumes: Volumes) -> Bools:
     near, far = np.sort(np.abs(bounds.reshape(-1, 2, 2) - starts[line, None, :2]), axis=1).transpose(1, 2, 0)
     enters, leaves = (starts[line, 2] + slope[line] * np.hypot(*apart) for apart in (near, far))
     is_blocked = (enters < volumes.top[volume]) & (leaves > volumes.bottom[volume])
-    return (ways[:, 2] > 0) & (np.bincount(line[is_blocked], minlength=len(starts)) == 0)
+    return (directions[:, 2] > 0) & (np.bincount(line[is_blocked], minlength=len(starts)) == 0)

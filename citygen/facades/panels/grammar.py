@@ -12,7 +12,7 @@ LONGEST = 2000  # characters
 LARGEST = 9  # digits
 
 
-class Item(NamedTuple):
+class GrammarItem(NamedTuple):
     """A fixed panel, or a group that repeats."""
 
     panels: tuple[int, ...]
@@ -21,17 +21,19 @@ class Item(NamedTuple):
 
 @dataclass(frozen=True)
 class Grammar:
-    sides: tuple[tuple[Item, ...], ...]  # all four
-    replacements: dict[int, dict[int, int]]  # by floor
+    """A parsed grammar. Panels are indices into the file's layouts."""
 
-    def side(self, number: int, floor: int | None = None) -> list[Item]:
-        """As it is on one floor; without one, as on a floor that has no replacements."""
+    sides: tuple[tuple[GrammarItem, ...], ...]  # all four
+    replacements: dict[int, dict[int, int]]  # by floor, from the old panel to the new
+
+    def side(self, number: int, floor: int | None = None) -> list[GrammarItem]:
+        """A side's items with one floor's replacements applied, or with none if `floor` is None."""
         swaps = {} if floor is None else self.replacements.get(floor, {})
         return [item._replace(panels=tuple(swaps.get(one, one) for one in item.panels)) for item in self.sides[number]]
 
 
 def parse(text: str, layouts: int, where: str = "grammar") -> Grammar:
-    """`layouts` is how many there are to choose from."""
+    """Parses a grammar for a file with `layouts` layouts. An error points at the column."""
     return _Parser(text, layouts, where).grammar()
 
 
@@ -71,18 +73,18 @@ class _Parser:
             tuple(side or sides[(number + 2) % 4] or sides[0] for number, side in enumerate(sides)), replacements
         )
 
-    def side(self) -> tuple[Item, ...]:
+    def side(self) -> tuple[GrammarItem, ...]:
         items = []
         while self.is_number or self.token == "{":
             if not self.take("{"):
-                items.append(Item((self.panel(),), False))
+                items.append(GrammarItem((self.panel(),), False))
                 continue
             panels = [self.panel()]
             while self.is_number:
                 panels.append(self.panel())
             self.expect("}", 'a panel or "}+". Groups do not nest')
             self.expect("+", '"+" after the group')
-            items.append(Item(tuple(panels), True))
+            items.append(GrammarItem(tuple(panels), True))
         return tuple(items)
 
     def block(self) -> dict[int, int]:

@@ -1,73 +1,56 @@
-"""From a panel file to a facade, which a build runs as it does a ruleset."""
+"""Loads a panel file as a facade with a single rule, so that a build runs it as it does a ruleset."""
 
-from dataclasses import dataclass
 from pathlib import Path
 
 from citygen.config.colours import read_colour
-from citygen.config.document import Document, Location, missing_file, read_yaml
-from citygen.config.entries import MAX_FLOORS
+from citygen.config.document import Document, Location, read_yaml
 from citygen.config.validation import validate
 from citygen.errors import InputError, suggest
 from citygen.facades import kit
-from citygen.facades.loading import AssetLoader, Facade, Node, digest_of, keep_material
-from citygen.facades.mesh_files import files_of_mesh, load_model
+from citygen.facades.loading import (
+    AssetLoader,
+    Facade,
+    RuleNode,
+    digest_of,
+    find_yaml,
+    keep_material,
+    load_own_mesh,
+    yaml_names,
+)
 from citygen.facades.model import Model
 from citygen.facades.panels import looks
-from citygen.facades.panels.fitting import Fitter
+from citygen.facades.panels.design import Design
+from citygen.facades.panels.fitting import PanelFitter
 from citygen.facades.panels.grammar import parse
-from citygen.facades.panels.schema import Panels, Thing
+from citygen.facades.panels.schema import Panels
 from citygen.facades.schema import Ruleset
-from citygen.materials.drawings import cache_folder
 from citygen.materials.material import Material
 
 BUILT_IN = Path(__file__).with_name("designs")
-DISH, THINGS = "dish", ("conditioner", "dish")
-
-
-@dataclass(frozen=True)
-class Design:
-    """A panel file, with its meshes."""
-
-    fitter: Fitter
-    panels: list[Model]  # for each layout
-    things: list[Model]
-    bracket: Model
-    roof_edge: Model | None
-
-    @property
-    def settings(self) -> Panels:
-        return self.fitter.settings
-
-    @property
-    def heights(self) -> list[object]:
-        """All that decides how tall a building is, which its neighbours see."""
-        return [self.fitter.levels(MAX_FLOORS).tolist(), self.settings.attic, self.settings.floors]
-
-    def is_aimed(self, thing: Thing) -> bool:
-        return _is_aimed(thing, self.settings)
+THINGS = ("conditioner", "dish")  # the built-in meshes that `things` may name
 
 
 def built_in_designs() -> list[str]:
-    return sorted(path.stem for path in BUILT_IN.glob("*.yaml"))
+    return yaml_names(BUILT_IN)
 
 
 def is_panels(name: str) -> bool:
-    """Whether a name or a file is of panels, and not of a ruleset."""
-    content = read_yaml(Path(name))[0] if name not in built_in_designs() and Path(name).is_file() else None
-    return name in built_in_designs() or (
-        isinstance(content, dict) and bool({"grammar", "layouts", "like"} & set(content))
-    )
+    """Whether `name` is a built-in design or a panel file, as opposed to a ruleset."""
+    if name in built_in_designs():
+        return True
+    content = read_yaml(Path(name))[0] if Path(name).is_file() else None
+    return isinstance(content, dict) and bool({"grammar", "layouts", "like"} & set(content))
 
 
 def read_panels(
     name: str, where: str = "", read: list[Path] | None = None, grammar: str | None = None
-) -> tuple[Fitter, Document]:
-    """A built-in design or a file. `grammar` replaces its own, and `read` gains each file as it is opened."""
-    path, read = _path_of(name, f"{where}: " if where else ""), [] if read is None else read
-    read.append(path)
-    if not path.is_file():
-        raise InputError(f"{where}{': ' * bool(where)}{path}: {missing_file(path)}")
-    content, document = read_yaml(path)
+) -> tuple[PanelFitter, Document]:
+    """Reads and checks a built-in design or a panel file, without loading its meshes.
+
+    `grammar` replaces the file's own. Each file is appended to `read` before it is opened.
+    """
+    read = [] if read is None else read
+    content, document = read_yaml(find_yaml(name, BUILT_IN, "panels", where, read))
     if isinstance(content, dict) and "like" in content:
         if (like := content.pop("like")) not in built_in_designs():
             hint = suggest(str(like), built_in_designs(), listing="There are")
@@ -81,69 +64,55 @@ def read_panels(
     settings = validate(Panels, content, document)
     _check(settings, document)
     if grammar is None:
-        return Fitter(settings, parse(settings.grammar, len(settings.layouts), document.where("grammar"))), document
-    return Fitter(settings, parse(grammar, len(settings.layouts))), document
+        return PanelFitter(
+            settings, parse(settings.grammar, len(settings.layouts), document.where("grammar"))
+        ), document
+    return PanelFitter(settings, parse(grammar, len(settings.layouts))), document
 
 
-def load_panels(name: str, stock: AssetLoader, where: str = "", read: list[Path] | None = None) -> Facade:
+def load_panels(name: str, assets: AssetLoader, where: str = "", read: list[Path] | None = None) -> Facade:
+    """Loads a built-in design or a panel file with its meshes. The arguments are those of `load_ruleset`."""
     read, first = ([], 0) if read is None else (read, len(read))
     fitter, document = read_panels(name, where, read)
     settings = fitter.settings
 
     def model(mesh: str, location: Location, size: tuple[float, float] | None = None) -> Model:
-        if not (own := settings.meshes.get(mesh)):
-            return stock.model(mesh, document.where(*location, "mesh"), [*settings.meshes, *THINGS])
-        read.extend(files_of_mesh(own.file))
-        size = (own.size[0], own.size[1]) if own.size else size
-        return load_model(own.file, mesh, size, cache_folder(), document.where("meshes", mesh))
+        if own := settings.meshes.get(mesh):
+            return load_own_mesh(own, mesh, size, document.where("meshes", mesh), read)
+        return assets.model(mesh, document.where(*location, "mesh"), [*settings.meshes, *THINGS])
 
     design = Design(
         fitter,
         panels=[
             model(one.mesh, ("layouts", at), (one.width, one.height))
             if one.mesh
-            else looks.panel(one, settings.basement, stock.kit)
+            else looks.panel(one, settings.basement, assets.kit)
             for at, one in enumerate(settings.layouts)
         ],
         things=[
-            looks.thing(one.mesh, stock.kit)
+            looks.thing(one.mesh, assets.kit)
             if one.mesh in THINGS and one.mesh not in settings.meshes
             else model(one.mesh, ("things", at))
             for at, one in enumerate(settings.things)
         ],
-        bracket=looks.thing("bracket", stock.kit),
-        roof_edge=looks.roof_edge(settings.overhang, stock.kit) if settings.overhang else None,
+        bracket=looks.thing("bracket", assets.kit),
+        roof_edge=looks.roof_edge(settings.overhang, assets.kit) if settings.overhang else None,
     )
     attachments = [model(one.mesh, ("attachments", at)) for at, one in enumerate(settings.attachments)]
     colours = {key: [colour] for key, colour in (kit.COLOURS | looks.COLOURS).items()} | settings.colours
-    materials = {quad["material"]: stock.kit[quad["material"]] for quad in (looks.FILLER, looks.BASEMENT, looks.ATTIC)}
-    worn = [*design.panels, *design.things, design.bracket, *filter(None, [design.roof_edge]), *attachments]
-    for piece in (piece for one in worn for piece in one.pieces):
-        if isinstance(piece.material, Material):
-            keep_material(materials, piece.material, document.where("meshes"))
-        if piece.colour and piece.colour not in colours and not read_colour(piece.colour):
-            raise InputError(f'{document.where("meshes")}: no colour "{piece.colour}". Add it under `colours`.')
+    materials = {quad["material"]: assets.kit[quad["material"]] for quad in (looks.FILLER, looks.BASEMENT)}
+    models = [*design.panels, *design.things, design.bracket, *filter(None, [design.roof_edge]), *attachments]
+    for submesh in (submesh for one in models for submesh in one.pieces):
+        if isinstance(submesh.material, Material):
+            keep_material(materials, submesh.material, document.where("meshes"))
+        if submesh.colour and submesh.colour not in colours and not read_colour(submesh.colour):
+            raise InputError(f'{document.where("meshes")}: no colour "{submesh.colour}". Add it under `colours`.')
 
     ruleset = Ruleset.model_validate({"walls": "panels", "parapet": 0, "split_at_roof_levels": False})
     ruleset = ruleset.model_copy(update={"attachments": settings.attachments})
     files, stem = list(dict.fromkeys(read[first:])), read[first].stem
-    nodes = [Node(f"{stem}: panels", "panels", design, {})]
-    return Facade(
-        stem, ruleset, nodes, {"walls": 0}, colours, attachments, materials, files, digest_of(files, materials), design
-    )
-
-
-def _path_of(name: str, where: str) -> Path:
-    if name in built_in_designs():
-        return BUILT_IN / f"{name}.yaml"
-    if not Path(name).suffix and not Path(name).is_file():
-        hint = suggest(name, built_in_designs(), listing="The built-in ones are")
-        raise InputError(f'{where}no panels "{name}".{hint} The name of a file ends in .yaml.')
-    return Path(name).resolve()
-
-
-def _is_aimed(thing: Thing, settings: Panels) -> bool:
-    return thing.mesh == DISH and DISH not in settings.meshes if thing.aimed is None else thing.aimed
+    nodes, digest = [RuleNode(f"{stem}: panels", "panels", design, {})], digest_of(files, materials)
+    return Facade(stem, ruleset, nodes, {"walls": 0}, colours, attachments, materials, files, digest, design)
 
 
 def _check(settings: Panels, document: Document) -> None:
@@ -155,7 +124,7 @@ def _check(settings: Panels, document: Document) -> None:
         for name in (name for name in thing.layouts if name not in ids):
             hint = suggest(name, ids, listing="There are")
             raise InputError(f'{document.where("things", at, "layouts")}: no layout "{name}".{hint}')
-        if _is_aimed(thing, settings) and not settings.satellite:
+        if settings._is_aimed(thing) and not settings.satellite:
             raise InputError(
                 f"{document.where('things', at)}: has nothing to aim at. Add `satellite: {{longitude: 13}}`."
             )

@@ -1,9 +1,9 @@
-"""Procedural panels, and what goes with them."""
+"""The built-in meshes of a panel file: a panel for each `look`, the roof's edge, and the things on walls."""
 
-from citygen.facades.kit.builder import Shape
+from citygen.facades.kit.builder import ShapeBuilder
 from citygen.facades.model import Model
 from citygen.facades.panels import appliances, balconies, openings
-from citygen.facades.panels.schema import Layout
+from citygen.facades.panels.schema import PanelLayout
 from citygen.facades.panels.surfaces import PANEL, SLAB, inside_seams, room_of, seamed
 from citygen.materials.material import Material
 
@@ -11,18 +11,16 @@ Kit = dict[str, Material]
 
 # The looks' colour parameters, and their defaults.
 COLOURS = {"panel": "#d8d4c8", "basement": "#7a7872", "balcony": "#8fa59a", "door": "#5a3a2c"}
-FILLER = {"material": PANEL.material, "colour": "panel"}  # a quad rule, for blank filler and partly hidden panels
+FILLER = {"material": PANEL.material, "colour": "panel"}  # a quad rule, for filler, the attic and hidden panels
 BASEMENT = {"material": PANEL.material, "colour": "basement"}
-ATTIC = FILLER
-DISH_REACH = appliances.DISH_REACH
 ROOF_THICKNESS = 0.2
 
 _THINGS = {"conditioner": appliances.conditioner, "dish": appliances.dish, "bracket": appliances.bracket}
 
 
-def panel(layout: Layout, basement: float, kit: Kit) -> Model:
-    """Of the layout's size. An entrance's steps go down by `basement`."""
-    shape, look = Shape(layout.width, layout.height), layout._look
+def panel(layout: PanelLayout, basement: float, kit: Kit) -> Model:
+    """The mesh for a layout's look, at the layout's size. An entrance's steps go down by `basement` metres."""
+    shape, look = ShapeBuilder(layout.width, layout.height), layout._look
     opening = inside_seams(shape.scope, layout.window) if layout.window else None
     if look == "blank" or not opening:
         seamed(shape)
@@ -38,10 +36,10 @@ def panel(layout: Layout, basement: float, kit: Kit) -> Model:
 
 def roof_edge(overhang: float, kit: Kit) -> Model:
     """The roof slab's edge. It is mitred, and stands on the top of the walls at its own height."""
-    shape, inside, top = Shape(1.0, ROOF_THICKNESS), -0.25, ROOF_THICKNESS
+    shape, inside, top = ShapeBuilder(1.0, ROOF_THICKNESS), -0.25, ROOF_THICKNESS
     profile = [(inside, 0, 0.4), (overhang, 0, 0.8), (overhang, top - 0.04, 0.9), (inside, top, 0.45)]
-    shape.run(SLAB, profile, 0, 1)
-    shape.run(SLAB, [profile[-1], profile[0]], 0, 1, caps=False)
+    shape.sweep(SLAB, profile, 0, 1)
+    shape.sweep(SLAB, [profile[-1], profile[0]], 0, 1, caps=False)
     return shape.model("roof_edge", kit)
 
 

@@ -1,28 +1,28 @@
-"""The looks of windows and entrances. Each one models a whole panel round its opening."""
+"""Panels with a window, a stairwell or an entrance. Each function models a whole panel round its opening."""
 
 import math
 
-from citygen.facades.kit.builder import Shape
-from citygen.facades.kit.finishes import DOOR, IRON, ZINC, Finish
+from citygen.facades.kit.builder import ShapeBuilder
+from citygen.facades.kit.finishes import DOOR, IRON, ZINC, KitFinish
 from citygen.facades.panels.surfaces import DEPTH, FRAME_DEPTH, SLAB, WHITE, glaze, lights_in, recess, seamed
 from citygen.materials.builtin.box import Box
 
-PLATE = Finish("kit_paint", "#27508f")
-RISER, TREAD, MOST_STEPS = 0.16, 0.3, 24
+PLATE = KitFinish("kit_paint", "#27508f")
+RISER, TREAD, MAX_STEPS = 0.16, 0.3, 24
 LANDING, CANOPY = 1.1, 1.35  # how far each stands out of the wall
 
 
-def window(shape: Shape, opening: Box, view: str) -> None:
+def window(shape: ShapeBuilder, opening: Box, view: str) -> None:
     _sunk(shape, opening)
     glaze(shape, opening, -DEPTH, view, max(lights_in(opening), 2), vent=True)
 
 
-def stairwell(shape: Shape, opening: Box) -> None:
+def stairwell(shape: ShapeBuilder, opening: Box) -> None:
     _sunk(shape, opening)
     glaze(shape, opening, -DEPTH, "stairs", lights_in(opening, 0.5))
 
 
-def entrance(shape: Shape, opening: Box, basement: float) -> None:
+def entrance(shape: ShapeBuilder, opening: Box, basement: float) -> None:
     seamed(shape, opening)
     recess(shape, opening, DEPTH)
     _door(shape, opening)
@@ -33,41 +33,41 @@ def entrance(shape: Shape, opening: Box, basement: float) -> None:
 
     y = min(opening.top + 0.12, shape.scope.top - 0.01)
     canopy = [(0, y, 0.5), (CANOPY, y + 0.04, 0.8), (CANOPY, y + 0.16, 1), (0, y + 0.2, 0.7)]
-    shape.run(SLAB, canopy, porch.left, porch.right)
+    shape.sweep(SLAB, canopy, porch.left, porch.right)
     for side in porch.sides(0.16):
         shape.rod(IRON, (side.centre, opening.bottom, LANDING - 0.1), (side.centre, y + 0.05, LANDING - 0.1), 0.08)
     _steps(shape, porch.between(-basement, opening.bottom))
 
 
-def _sunk(shape: Shape, opening: Box) -> None:
+def _sunk(shape: ShapeBuilder, opening: Box) -> None:
     """The face, the reveal and a sheet-metal sill."""
     seamed(shape, opening)
     recess(shape, opening, DEPTH)
     y = opening.bottom
     profile = [(0, y - 0.04, 0.3), (0.06, y - 0.04, 0.7), (0.06, y - 0.01, 1), (-DEPTH, y + 0.02, 0.9)]
-    shape.run(ZINC, profile, opening.left, opening.right, caps=False)
+    shape.sweep(ZINC, profile, opening.left, opening.right, caps=False)
 
 
-def _door(shape: Shape, opening: Box) -> None:
+def _door(shape: ShapeBuilder, opening: Box) -> None:
     """Two steel leaves under a fanlight."""
     leaves, fanlight = opening.rows(0.85, 0.15)
     glaze(shape, fanlight, -DEPTH - FRAME_DEPTH, "hall", 2)
-    shape.panel(DOOR, leaves, -DEPTH, 0.25)
+    shape.rect(DOOR, leaves, -DEPTH, 0.25)
     gap = min(leaves.width, leaves.height) / 50
     for leaf, shade in zip(leaves.columns(2, 1), (1, 0.8), strict=True):
-        shape.panel(DOOR, leaf.grown(-gap), -DEPTH + 0.02, shade)
+        shape.rect(DOOR, leaf.grown(-gap), -DEPTH + 0.02, shade)
     handle = leaves.rows(0.45, 0.15, 0.4)[1].upright(leaves.left + 0.58 * leaves.width, 2 * gap)
-    shape.panel(WHITE, handle, -DEPTH + 0.04, 0.6)
+    shape.rect(WHITE, handle, -DEPTH + 0.04, 0.6)
 
 
-def _steps(shape: Shape, flight: Box) -> None:
+def _steps(shape: ShapeBuilder, flight: Box) -> None:
     """From the landing at the box's top down to its bottom, with a handrail on each side of a long flight."""
-    count = min(math.ceil(flight.height / RISER), MOST_STEPS)
+    count = min(math.ceil(flight.height / RISER), MAX_STEPS)
     for number, step in enumerate(flight.grid(1, count)[::-1]):
         front = LANDING + number * TREAD
         back = front - TREAD if number else 0
         shape.box(SLAB, step.down_to(flight.bottom), back, front, "lrt")
-        shape.panel(SLAB, step, front, 0.6)
+        shape.rect(SLAB, step, front, 0.6)
     if count > 2:
         for side in flight.sides(0.16):
             x, y, z = side.centre, flight.bottom + flight.height / count, LANDING + (count - 1.5) * TREAD

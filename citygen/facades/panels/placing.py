@@ -4,72 +4,75 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from citygen.arrays import Floats, Ints, picked, stacked
+from citygen.arrays import Floats, Ints, picked
 from citygen.facades.model import Model
 from citygen.facades.naming import WORDS
 from citygen.facades.occlusion import BLOCKED, CLEAR
 from citygen.facades.panels import looks
+from citygen.facades.panels.appliances import DISH_REACH
+from citygen.facades.panels.design import Design
 from citygen.facades.panels.dishes import aims, can_see
-from citygen.facades.panels.fitting import FILLER, TOLERANCE, Fitted, sides_of
-from citygen.facades.panels.loading import Design
+from citygen.facades.panels.fitting import FILLER, TOLERANCE, FittedPanels, sides_of
 from citygen.facades.panels.things import find_places
+from citygen.facades.plotting import UP
 from citygen.facades.schema import Mesh, Quad
-from citygen.facades.scopes import NO_EDGE, SLACK, Filled, Frames, Plot, Scopes
+from citygen.facades.scopes import EPSILON, Filled, Plot, Scopes
 from citygen.hashing import mix, uniform
 from citygen.sources.crs import true_north
 
 PLAIN, MITRED = (Mesh.model_validate({"pick": "panel", "mitre": mitre}) for mitre in (False, True))
-UP = np.array([0.0, 0.0, 1.0])
 
 
-def fill_panels(design: Design, walls: Scopes, plot: Plot) -> Iterator[Filled]:
-    """`walls` are whole, from their bottom to the eaves."""
-    settings, fitter, building = design.settings, design.fitter, plot.buildings_of(walls)
-    level, top = plot.measures.level[building], walls.z + walls.height
-    floors = np.minimum(fitter.floors_in(top - level), plot.measures.floors[building])
-    floors *= plot.afford(walls, floors * (2 + walls.width / fitter.widths.min())) > 0
+def fill_panels(design: Design, walls: Scopes, context: Plot) -> Iterator[Filled]:
+    """Fills walls with basement, panels, attic, roof edge and things. `walls` reach from bottom to eaves."""
+    settings, fitter, building = design.settings, design.fitter, context.buildings_of(walls)
+    level, top = context.measures.level[building], walls.z + walls.height
+    floors = np.minimum(fitter.floors_in(top - level), context.measures.floors[building])
+    floors *= context.count_scopes(walls, floors * (2 + walls.width / fitter.widths.min())) > 0
     levels = fitter.levels(int(floors.max(initial=0)))
 
-    fitted = fitter.fit(walls.width, _sides(design, plot)[plot.frames.edge[walls.frame]], floors)
+    fitted = fitter.fit(walls.width, _sides(design, context)[context.frames.edge[walls.frame]], floors)
     # A raised building starts at its first whole floor.
     first = np.minimum(np.searchsorted(levels, walls.z - level - TOLERANCE), floors)
-    fitted = Fitted(*picked(fitted, fitted.floor >= first[fitted.wall]))
+    fitted = FittedPanels(*picked(fitted, fitted.floor >= first[fitted.wall]))
     start, attic = ((level + levels[floor]).clip(walls.z, top) - walls.z for floor in (first, floors))
-    for rule, low, high in ((looks.BASEMENT, 0 * start, start), (looks.ATTIC, attic, walls.height)):
-        own = np.flatnonzero(high - low > SLACK)
+    for rule, low, high in ((looks.BASEMENT, 0 * start, start), (looks.FILLER, attic, walls.height)):
+        own = np.flatnonzero(high - low > EPSILON)
         yield Filled(walls.slices("z", own, low[own], high[own], 0), Quad.model_validate(rule))
     if design.roof_edge:
-        edges = walls._replace(z=top, height=0 * top + design.roof_edge.size[1]).take(plot.measures.is_flat[building])
-        yield Filled(edges.take(plot.states(edges) != BLOCKED), MITRED, design.roof_edge)
+        edges = walls._replace(z=top, height=0 * top + design.roof_edge.size[1]).take(
+            context.measures.is_flat[building]
+        )
+        yield Filled(edges.take(context.states(edges) != BLOCKED), MITRED, design.roof_edge)
 
     pieces = walls.slices("x", fitted.wall, fitted.x, fitted.x + fitted.width, np.rint(fitted.x * 100).astype(np.int64))
     bottom = level[fitted.wall] + fitted.z
     pieces = pieces._replace(z=bottom, height=fitted.height, seed=mix(pieces.seed + fitted.floor.astype(np.uint64)))
-    is_panel = (fitted.layout != FILLER) & (plot.states(pieces) == CLEAR)
+    is_panel = (fitted.layout != FILLER) & (context.states(pieces) == CLEAR)
     yield Filled(pieces.take(~is_panel), Quad.model_validate(looks.FILLER))
     panels, layout, floor = pieces.take(is_panel), fitted.layout[is_panel], fitted.floor[is_panel]
     for number, model in enumerate(design.panels):
         yield Filled(panels.take(layout == number), PLAIN, model)
     if settings.things:
-        yield from _things(design, panels, layout, floor, plot)
+        yield from _things(design, panels, layout, floor, context)
 
 
-def _sides(design: Design, plot: Plot) -> Ints:
-    front, outlines = design.settings.front, plot.occluders.outlines
+def _sides(design: Design, context: Plot) -> Ints:
+    """(edges,) Each wall's index into the grammar's sides, by the design's `front`."""
+    front, outlines = design.settings.front, context.occluders.outlines
     if front == "street":
-        names = plot.frames.names[: len(outlines.x)]
-        return sides_of(
-            outlines,
-            favoured=(names == WORDS.index("front")).any(axis=1) & (names == WORDS.index("street")).any(axis=1),
-        )
+        names = context.frames.names[: len(outlines.x)]
+        is_front, faces_street = ((names == WORDS.index(word)).any(axis=1) for word in ("front", "street"))
+        return sides_of(outlines, favoured=is_front & faces_street)
     if front == "longest":
         return sides_of(outlines)
     bearing, present = np.full(len(outlines), np.radians(front)), outlines.polygon_counts > 0
-    bearing[present] += true_north(plot.crs, *outlines.centres[present].T)
+    bearing[present] += true_north(context.crs, *outlines.centres[present].T)
     return sides_of(outlines, bearing)
 
 
-def _things(design: Design, panels: Scopes, layout: Ints, floor: Ints, plot: Plot) -> Iterator[Filled]:
+def _things(design: Design, panels: Scopes, layout: Ints, floor: Ints, context: Plot) -> Iterator[Filled]:
+    """Hangs each of the design's things on its share of the panels. `layout` and `floor` are (panels,)."""
     settings, sizes = design.settings, np.stack([panels.width, panels.height], axis=1)
     windows = np.array([one.window or [np.nan] * 4 for one in settings.layouts])[layout]
     windows[:, 2:] += windows[:, :2]
@@ -84,38 +87,38 @@ def _things(design: Design, panels: Scopes, layout: Ints, floor: Ints, plot: Plo
         hosts, (x, z) = panels.take(own), ((boxes[own, :2] + boxes[own, 2:]) / 2).T
         hung = hosts._replace(x=hosts.x + x, z=hosts.z + z)
         if design.is_aimed(thing):
-            yield from _aimed(design, model, hung, plot)
+            yield from _aimed(design, model, hung, context)
         else:
             yield _unscaled(model, hung)
 
 
-def _aimed(design: Design, model: Model, hung: Scopes, plot: Plot) -> Iterator[Filled]:
-    """All of one building's dishes point one way, as seen from its middle."""
+def _aimed(design: Design, model: Model, hung: Scopes, context: Plot) -> Iterator[Filled]:
+    """Dishes with their brackets, where they can see the satellite. A building's dishes all point the same way."""
     if not (design.settings.satellite and len(hung.frame)):
         return
-    outward = np.cross(plot.frames.right[hung.frame], UP)
-    pivots = plot.corners_of(hung)[:, 0] + looks.DISH_REACH * outward
-    ways = aims(design.settings.satellite, plot.crs, plot.occluders.outlines.centres[plot.buildings_of(hung)])
-    facing = np.flatnonzero((ways * outward).sum(axis=1) > 0)
-    seeing = facing[can_see(pivots[facing], ways[facing], plot.volumes)]
-    hung, pivots, ways = hung.take(seeing), pivots[seeing], ways[seeing]
+    outward = np.cross(context.frames.right[hung.frame], UP)
+    pivots = context.corners_of(hung)[:, 0] + DISH_REACH * outward
+    directions = aims(
+        design.settings.satellite, context.crs, context.occluders.outlines.centres[context.buildings_of(hung)]
+    )
+    facing = np.flatnonzero((directions * outward).sum(axis=1) > 0)
+    seeing = facing[can_see(pivots[facing], directions[facing], context.volumes)]
+    hung, pivots, directions = hung.take(seeing), pivots[seeing], directions[seeing]
     yield _unscaled(design.bracket, hung)
 
-    right = np.cross(UP, ways)
+    right = np.cross(UP, directions)
     right /= np.hypot(right[:, :1], right[:, 1:2])
-    like, first, zeros = Frames(*picked(plot.frames, hung.frame)), len(plot.frames.building), 0 * hung.x
-    added = like._replace(origin=pivots, right=right, up=np.cross(ways, right), edge=0 * like.edge + NO_EDGE)
-    plot.frames = Frames(*stacked(plot.frames, added))
-    yield _unscaled(model, hung._replace(frame=first + np.arange(len(seeing)), x=zeros, z=zeros))
+    frame = context.copy_frames(hung.frame, origin=pivots, right=right, up=np.cross(directions, right))
+    yield _unscaled(model, hung._replace(frame=frame, x=0 * hung.x, z=0 * hung.x))
 
 
 def _unscaled(model: Model, scopes: Scopes) -> Filled:
-    return Filled(
-        scopes._replace(width=0 * scopes.x + model.size[0], height=0 * scopes.x + model.size[1]), PLAIN, model
-    )
+    """Places a model at its own size, with its origin at each scope's bottom left."""
+    width, height = (np.full(len(scopes.x), side, float) for side in model.size)
+    return Filled(scopes._replace(width=width, height=height), PLAIN, model)
 
 
 def _size_of(model: Model) -> Floats:
-    """Of the rectangle round its origin that holds it."""
-    reach = np.max([np.abs(piece.positions[:, :2]).max(axis=0) for piece in model.pieces], axis=0)
+    """The width and height of a rectangle that is centred on a model's origin and holds the model."""
+    reach = np.max([np.abs(submesh.positions[:, :2]).max(axis=0) for submesh in model.pieces], axis=0)
     return np.maximum(2 * reach, model.size)

@@ -1,15 +1,15 @@
-"""What every look shares: its finishes, the seamed face, and glazing."""
+"""What all built-in panels share: finishes, the face with its joints, and glazing."""
 
 import zlib
 
-from citygen.facades.kit.builder import Shape, corners
-from citygen.facades.kit.finishes import Finish
+from citygen.facades.kit.builder import ShapeBuilder, corners
+from citygen.facades.kit.finishes import KitFinish
 from citygen.materials.builtin.box import Box
 
-PANEL = Finish("kit_stone", parameter="panel")
-PARAPET = Finish("kit_paint", parameter="balcony")
-SLAB = Finish("kit_paint", "#a9a69e")
-WHITE = Finish("kit_paint", "#f2f1ec")
+PANEL = KitFinish("kit_stone", parameter="panel")
+PARAPET = KitFinish("kit_paint", parameter="balcony")
+SLAB = KitFinish("kit_paint", "#a9a69e")
+WHITE = KitFinish("kit_paint", "#f2f1ec")
 
 SEAM = 0.03  # each panel's half of a joint
 SEAM_SHADE = 0.2
@@ -20,7 +20,7 @@ ROOMS = ("nets", "curtains", "drapes", "plant")
 
 
 def room_of(name: str) -> str:
-    """The view through a layout's glass."""
+    """The name of the interior that is seen through a layout's glass, picked by the layout's id."""
     return ROOMS[zlib.crc32(name.encode()) % len(ROOMS)]
 
 
@@ -33,11 +33,11 @@ def inside_seams(scope: Box, window: list[float]) -> Box:
     )
 
 
-def shade_at(shape: Shape, y: float) -> float:
+def shade_at(shape: ShapeBuilder, y: float) -> float:
     return 1 - GRIME * (1 - y / shape.scope.height)
 
 
-def seamed(shape: Shape, opening: Box | None = None) -> None:
+def seamed(shape: ShapeBuilder, opening: Box | None = None) -> None:
     """The panel's face and joints. They lie in the wall's plane, so that they meet filler and corners with no crack."""
     shape.frame(PANEL, shape.scope, [(0, 0, SEAM_SHADE), (-SEAM, 0, SEAM_SHADE)])
     outer = corners(shape.scope.grown(-SEAM), 0)
@@ -47,11 +47,11 @@ def seamed(shape: Shape, opening: Box | None = None) -> None:
         shape.face(PANEL, points, [shade_at(shape, y) for _, y, _ in points])
 
 
-def recess(shape: Shape, opening: Box, depth: float, dark: float = 0.55) -> None:
+def recess(shape: ShapeBuilder, opening: Box, depth: float, dark: float = 0.55) -> None:
     shape.frame(PANEL, opening, [(0, 0, 0.85), (0, -depth, dark)])
 
 
-def glaze(shape: Shape, box: Box, z: float, view: str, columns: int, vent: bool = False) -> None:
+def glaze(shape: ShapeBuilder, box: Box, z: float, view: str, columns: int, vent: bool = False) -> None:
     """Fills a box with glass at `z`, in a white frame with mullions. A vent is a small pane at the top right."""
     stile, front = min(0.07, box.width / (4 * columns), box.height / 6), z + FRAME_DEPTH
     pane = box.grown(-stile)

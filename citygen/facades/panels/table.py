@@ -1,4 +1,4 @@
-"""Fitted panels as a table, with no build."""
+"""The table behind `citygen.fit_panels`: the panels on one footprint, without a build."""
 
 import math
 from numbers import Integral, Real
@@ -10,7 +10,7 @@ import shapely
 from citygen.config.entries import MAX_FLOORS
 from citygen.config.shaping import MAX_HEIGHT
 from citygen.errors import InputError
-from citygen.facades.panels.fitting import FILLER, Fitter, bearings_of, sides_of
+from citygen.facades.panels.fitting import FILLER, PanelFitter, bearings_of, sides_of
 from citygen.facades.panels.grammar import SIDES
 from citygen.facades.scopes import MOST_SCOPES
 from citygen.geometry.outlines import cleaned
@@ -22,8 +22,9 @@ WIDEST = 10_000.0
 
 
 def panel_table(
-    fitter: Fitter, shape: Any, floors: int | None, height: float | None, front: float | None
+    fitter: PanelFitter, shape: Any, floors: int | None, height: float | None, front: float | None
 ) -> "pandas.DataFrame":
+    """One row for each panel or filler on `shape`, a polygon or (width, depth). `front` is a bearing in degrees."""
     import pandas
 
     settings, floors = fitter.settings, _floors(fitter, floors, height)
@@ -44,10 +45,8 @@ def panel_table(
     sides = sides_of(outlines, None if front is None else np.radians([front]))
     fitted = fitter.fit(outlines.edge_lengths, sides, np.full(len(sides), floors))
     wall, is_filler = fitted.wall, fitted.layout == FILLER
-    x, y = (
-        np.array([outlines.x, outlines.y])[:, wall]
-        + np.array(outlines.edges)[:, wall] * fitted.x / outlines.edge_lengths[wall]
-    )
+    along = np.array(outlines.edges)[:, wall] * fitted.x / outlines.edge_lengths[wall]
+    x, y = np.array([outlines.x, outlines.y])[:, wall] + along
     stretch = np.where(is_filler, 1.0, fitted.width / fitter.widths[fitted.layout])
     windows = [one.window for one in settings.layouts] + [None]
     table = pandas.DataFrame(
@@ -69,7 +68,7 @@ def panel_table(
     return table
 
 
-def _floors(fitter: Fitter, floors: int | None, height: float | None) -> int:
+def _floors(fitter: PanelFitter, floors: int | None, height: float | None) -> int:
     if height is None:
         floors = fitter.settings.floors if floors is None else floors
         if not (isinstance(floors, Integral) and 1 <= floors <= MAX_FLOORS):

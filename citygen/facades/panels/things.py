@@ -1,4 +1,4 @@
-"""Seeded places on panels for what hangs there, clear of the window, the edges and each other."""
+"""Random positions on panels for the `things` that hang there, clear of the window, the edges and each other."""
 
 import numpy as np
 
@@ -10,9 +10,9 @@ TRIES = 24
 
 
 def find_places(sizes: Floats, taken: list[Floats], wanted: Bools, size: Floats, seeds: Hashes) -> Floats:
-    """(panels, 4) Left, bottom, right and top of a thing of this size on each wanted panel; NaN where it has none.
+    """(panels, 4) Left, bottom, right and top of a thing of `size` on each wanted panel; NaN where none fits.
 
-    `sizes` (panels, 2) are the panels', and each of `taken` is like the result.
+    `sizes` (panels, 2) are the panels' own. `taken` are rectangles to avoid, each array shaped like the result.
     """
     boxes, room = np.full((len(sizes), 4), np.nan), sizes - size - 2 * CLEARANCE
     seeking = np.flatnonzero(wanted & (room >= 0).all(axis=1))
@@ -22,9 +22,8 @@ def find_places(sizes: Floats, taken: list[Floats], wanted: Bools, size: Floats,
         low = CLEARANCE + room[seeking] * (draws * 3 - 1 if attempt % 2 else draws).clip(0, 1)
         is_free = np.ones(len(seeking), bool)
         for others in taken:
-            is_free &= ~((low < others[seeking, 2:] + CLEARANCE) & (low + size > others[seeking, :2] - CLEARANCE)).all(
-                axis=1
-            )
+            overlaps = (low < others[seeking, 2:] + CLEARANCE) & (low + size > others[seeking, :2] - CLEARANCE)
+            is_free &= ~overlaps.all(axis=1)
         boxes[seeking[is_free]] = np.hstack([low, low + size])[is_free]
         seeking = seeking[~is_free]
     return boxes

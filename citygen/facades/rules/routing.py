@@ -1,48 +1,50 @@
-"""Rules that send a scope on whole."""
+"""Rules that pass each scope to an output without dividing it."""
 
 import numpy as np
 
 from citygen.facades.occlusion import BLOCKED, CLEAR, PARTIAL
 from citygen.facades.rules.dividing import Outputs
 from citygen.facades.schema import Occlusion, Random, Size
-from citygen.facades.scopes import SLACK, Plot, Scopes
+from citygen.facades.scopes import EPSILON, Plot, Scopes
 from citygen.hashing import uniform
 
 DEFAULT = "default"
 
 
-def occlusion(rule: Occlusion, scopes: Scopes, plot: Plot, salt: int) -> Outputs:
-    states = plot.states(scopes)
+def occlusion(rule: Occlusion, scopes: Scopes, context: Plot, salt: int) -> Outputs:
+    states = context.states(scopes)
     for name, state in (("clear", CLEAR), ("partial", PARTIAL), ("blocked", BLOCKED)):
         yield name, scopes.take(states == state)
 
 
-def random(rule: Random, scopes: Scopes, plot: Plot, salt: int) -> Outputs:
-    seeds = plot.seeds(rule.per, scopes, salt)
-    counts = plot.afford(scopes, rule.min + np.floor(uniform(seeds, 0) * (rule._most - rule.min + 1)))
+def random(rule: Random, scopes: Scopes, context: Plot, salt: int) -> Outputs:
+    seeds = context.seeds(rule.per, scopes, salt)
+    counts = context.count_scopes(scopes, rule.min + np.floor(uniform(seeds, 0) * (rule._most - rule.min + 1)))
     ranks = np.argsort(np.argsort([uniform(seeds, 1 + number) for number in range(len(rule.of))], axis=0), axis=0)
     for number, rank in enumerate(ranks):
         yield f"of.{number}", scopes.take(rank < counts)
 
 
-def size(rule: Size, scopes: Scopes, plot: Plot, salt: int) -> Outputs:
-    whole = plot.frames.width if rule.axis == "x" else plot.frames.height
+def size(rule: Size, scopes: Scopes, context: Plot, salt: int) -> Outputs:
+    whole = context.frames.width if rule.axis == "x" else context.frames.height
     extent = whole[scopes.frame] if rule.of == "wall" else scopes.extent(rule.axis)
-    is_less = extent < plot.length(rule.limit, scopes) - SLACK
+    is_less = extent < context.length(rule.limit, scopes) - EPSILON
     yield "less", scopes.take(is_less)
     yield "greater_or_equal", scopes.take(~is_less)
 
 
-def variation(rule: dict[str, object], scopes: Scopes, plot: Plot, salt: int) -> Outputs:
-    """By the weightiest of its wall's names that the rule has."""
+def variation(rule: dict[str, object], scopes: Scopes, context: Plot, salt: int) -> Outputs:
+    """Routes by the first of the wall's names, in order of priority, that the rule lists; else to "default"."""
     default = next((name for name in rule if name.casefold() == DEFAULT), DEFAULT)
     outputs = [*(name for name in rule if name != default), default]
     numbers = {name.casefold(): number for number, name in enumerate(outputs[:-1])}
-    listed = np.array([numbers.get(name.casefold(), -1) for name in plot.vocabulary])[plot.frames.names[scopes.frame]]
+    listed = np.array([numbers.get(name.casefold(), -1) for name in context.vocabulary])[
+        context.frames.names[scopes.frame]
+    ]
     chosen = listed[np.arange(len(listed)), np.argmax(listed >= 0, axis=1)] % len(outputs)
     for number, name in enumerate(outputs):
         yield name, scopes.take(chosen == number)
 
 
-def ruleset(rule: str, scopes: Scopes, plot: Plot, salt: int) -> Outputs:
+def ruleset(rule: str, scopes: Scopes, context: Plot, salt: int) -> Outputs:
     yield "walls", scopes

@@ -1,12 +1,12 @@
-"""A detailed tile's triangles as marks on its charts."""
+"""Projects a detailed tile's triangles onto its charts."""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from citygen.arrays import Bools, Floats, Ints, Singles, picked, stacked
-from citygen.baking.charts import REACH, Charts, dot, near_walls, on_roofs
-from citygen.baking.painting import Marks
+from citygen.arrays import Bools, Floats, Ints, Singles, equal_pairs, picked, stacked
+from citygen.baking.charts import REACH, FaceCharts, dot, near_walls
+from citygen.baking.painting import ProjectedTriangles
 from citygen.dataset.nodes import FEATURE, Primitive
 
 UPRIGHT = 0.05  # the most that a wall's normal rises, and the least that a roof's does
@@ -16,7 +16,7 @@ OVERLAP = 0.02  # metres; what reaches less far onto a chart belongs to the next
 
 
 class Triangles(NamedTuple):
-    """Every array is (triangles, ...)."""
+    """Unindexed triangles with their material, tint and feature. Every array is (triangles, ...)."""
 
     points: Singles  # (triangles, 3, 3)
     uvs: Singles  # (triangles, 3, 2)
@@ -42,29 +42,39 @@ class Triangles(NamedTuple):
         vectors = np.cross(self.points[:, 1] - self.points[:, 0], self.points[:, 2] - self.points[:, 0])
         return vectors / np.sqrt(dot(vectors, vectors)).clip(1e-20)[:, None]
 
-    def marks(self, charts: Charts, triangle: Ints, chart: Ints) -> Marks:
+    def project(self, charts: FaceCharts, triangle: Ints, chart: Ints) -> ProjectedTriangles:
+        """Projects each `triangle` onto the matching `chart`. Both are arrays of indices (pairs,)."""
         corners, depths = charts.locate(chart, self.points[triangle])
-        return Marks(chart, corners, depths, self.uvs[triangle], self.material[triangle], self.tint[triangle])
+        return ProjectedTriangles(
+            chart, corners, depths, self.uvs[triangle], self.material[triangle], self.tint[triangle]
+        )
 
 
-def wall_marks(triangles: Triangles, walls: Charts) -> Marks:
+def project_on_walls(triangles: Triangles, walls: FaceCharts) -> ProjectedTriangles:
+    """The upright triangles, projected onto the walls of their building that they lie on and face with."""
     normals = triangles.normals
     upright = np.flatnonzero(np.abs(normals[:, 1]) < UPRIGHT)
-    thing, wall = near_walls(walls, triangles.feature[upright], triangles.points[upright])
-    facing = dot(normals[upright[thing]], walls.normal[wall]) > FACING
-    marks = triangles.marks(walls, upright[thing[facing]], wall[facing])
-    return Marks(*picked(marks, are_on(walls, marks.patch, marks.corners, marks.depths)))
+    item, wall = near_walls(walls, triangles.feature[upright], triangles.points[upright])
+    facing = dot(normals[upright[item]], walls.normal[wall]) > FACING
+    projected = triangles.project(walls, upright[item[facing]], wall[facing])
+    return ProjectedTriangles(
+        *picked(projected, are_on_walls(walls, projected.patch, projected.corners, projected.depths))
+    )
 
 
-def roof_marks(triangles: Triangles, roofs: Charts, trim: list[int]) -> Marks:
-    """Without the materials in `trim`, of the parapets, which keep their own triangles."""
+def project_on_roofs(triangles: Triangles, roofs: FaceCharts, trim: list[int]) -> ProjectedTriangles:
+    """The triangles that face up, projected onto their building's roof.
+
+    The materials in `trim` are left out: they are the parapets', which keep their own triangles.
+    """
     sloping = np.flatnonzero((triangles.normals[:, 1] >= UPRIGHT) & ~np.isin(triangles.material, trim))
-    thing, roof = on_roofs(roofs, triangles.feature[sloping])
-    marks = triangles.marks(roofs, sloping[thing], roof)
-    return Marks(*picked(marks, marks.depths.max(axis=1) > -OVERLAP))
+    item, roof = equal_pairs(roofs.feature, triangles.feature[sloping])
+    projected = triangles.project(roofs, sloping[item], roof)
+    return ProjectedTriangles(*picked(projected, projected.depths.max(axis=1) > -OVERLAP))
 
 
-def are_on(walls: Charts, wall: Ints, corners: Floats, depths: Floats) -> Bools:
+def are_on_walls(walls: FaceCharts, wall: Ints, corners: Floats, depths: Floats) -> Bools:
+    """Whether each projected shape, of `corners` (n, k, 2) and `depths` (n, k), overlaps its wall and is near it."""
     margin = np.minimum(OVERLAP / walls.size[wall], 0.25)
     overlaps = ((corners.max(axis=1) > margin) & (corners.min(axis=1) < 1 - margin)).all(axis=1)
     return overlaps & (depths.min(axis=1) < REACH) & (depths.max(axis=1) > -RECESS)

@@ -1,0 +1,136 @@
+"""Projects instanced meshes onto charts as decals.
+
+Each mesh is rendered once into a sprite, so the work for an instance does not grow with its triangles.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from citygen.arrays import Floats, Ints, Singles, equal_pairs, picked, stacked
+from citygen.baking.charts import FaceCharts, dot, near_walls
+from citygen.baking.painting import Decals, ProjectedTriangles, paint
+from citygen.baking.pictures import CHANNELS, COVERAGE, DEPTH, SIDE
+from citygen.baking.projection import FACING, OVERLAP, Triangles, are_on_walls
+from citygen.dataset.contents import primitive_of
+from citygen.geometry.instances import Instances
+
+FRONT, TOP = 0, 1
+VIEWS = np.array([[[1, 0, 0], [0, -1, 0], [0, 0, 1]], [[1, 0, 0], [0, 0, 1], [0, 1, 0]]])  # right, down and out
+CORNICE = 0.3  # metres from a wall's top, within which a mesh shows from above
+LAID = 0.55  # the share of its height that a tall mesh keeps when it is laid down
+OVER_ALL = 1000.0  # metres
+_NO_INTS, _NO_PAIRS = np.empty(0, np.int64), np.empty((0, 2))
+NO_DECALS = Decals(_NO_INTS, _NO_PAIRS, np.empty((0, 2, 2)), _NO_PAIRS, _NO_INTS)
+
+
+class _PlacedMeshes(NamedTuple):
+    """The transforms and bounds of mesh instances. Every array is (instances, ...)."""
+
+    mesh: Ints
+    feature: Ints
+    origin: Floats
+    spans: Floats  # (instances, 3, 3) the mesh's axes, scaled
+    box: Floats  # (instances, 2, 3) the mesh's lowest and highest corner, in its own axes
+
+    def take(self, instances: np.ndarray) -> "_PlacedMeshes":
+        return _PlacedMeshes(*picked(self, instances))
+
+    def points(self, own: Floats) -> Floats:
+        """Points (instances, k, 3), from each mesh's own axes to the tile's."""
+        return self.origin[:, None] + (own[..., None] * self.spans[:, None]).sum(axis=2)
+
+
+class _MeshViews(NamedTuple):
+    """Instances, each with the chart that it shows on and the index into VIEWS that it is seen from."""
+
+    placed: _PlacedMeshes
+    patch: Ints
+    view: Ints
+
+
+def project_instances(
+    instances: list[Instances], walls: FaceCharts, roofs: FaceCharts, thumbnails: list[Singles]
+) -> tuple[Decals, list[Singles]]:
+    """The decals of instances, and their sprites. A decal's patch numbers the walls first, and then the roofs."""
+    if not instances:
+        return NO_DECALS, []
+    meshes = [Triangles.of(list(map(primitive_of, one.parts))) for one in instances]
+    mesh = np.repeat(np.arange(len(instances)), [len(one.feature) for one in instances])
+    feature, origin, axes, scale = stacked(*((one.feature, one.origin, one.axes, one.scale) for one in instances))
+    boxes = np.array([[pick(one.points, axis=(0, 1)) for pick in (np.min, np.max)] for one in meshes], float)
+    everything = _PlacedMeshes(mesh, feature, origin, axes * scale[..., None], boxes[mesh])
+
+    on_walls = _on_walls(everything, walls)
+    above = [_on_roofs(everything, roofs), _cornices(on_walls, walls, roofs)]
+    placed = _PlacedMeshes(*stacked(on_walls.placed, *(one.placed for one in above)))
+    patch = np.concatenate([on_walls.patch, *(len(walls.feature) + one.patch for one in above)])
+    if not len(patch):
+        return NO_DECALS, []
+    view = np.concatenate([one.view for one in (on_walls, *above)])
+    kinds, kind = np.unique(placed.mesh * len(VIEWS) + view, return_inverse=True)
+    views = [(meshes[one // len(VIEWS)], VIEWS[one % len(VIEWS)]) for one in kinds]
+    sprites, frames = _render_sprites(views, thumbnails)
+    corners, depths = FaceCharts(*stacked(walls, roofs)).locate(patch, placed.points(frames[kind]))
+    return Decals(patch, corners[:, 0], corners[:, 1:3] - corners[:, :1], depths[:, [3, 0]], kind), sprites
+
+
+def _on_walls(placed: _PlacedMeshes, walls: FaceCharts) -> _MeshViews:
+    """The instances that lie on a wall, seen from the front."""
+    extents = placed.points(placed.box)
+    instance, wall = near_walls(walls, placed.feature, extents)
+    instance, wall = picked((instance, wall), dot(placed.spans[instance, 2], walls.normal[wall]) > FACING)
+    instance, wall = picked((instance, wall), are_on_walls(walls, wall, *walls.locate(wall, extents[instance])))
+    return _MeshViews(placed.take(instance), wall, np.full(len(instance), FRONT))
+
+
+def _on_roofs(placed: _PlacedMeshes, roofs: FaceCharts) -> _MeshViews:
+    """The instances on roofs. From the air a chimney shows more side than top, so tall meshes are laid down."""
+    instance, roof = equal_pairs(roofs.feature, placed.feature)
+    instance, roof = picked((instance, roof), placed.origin[instance, 1] > roofs.origin[roof, 1] - OVERLAP)
+    placed = placed.take(instance)
+    size, is_lying = placed.box[:, 1] - placed.box[:, 0], placed.spans[:, 2, 1] > FACING
+    is_tall = ~is_lying & (size[:, 1] > size[:, 2])
+    right, up, out = placed.spans[is_tall].transpose(1, 0, 2)
+    placed.spans[is_tall] = np.stack([right, -LAID * out, up], axis=1)
+    placed.origin[is_tall] += LAID * out * size[is_tall, 1:2] / 2 + up * size[is_tall, 1:2]
+    return _MeshViews(placed, roof, np.where(is_lying | is_tall, FRONT, TOP))
+
+
+def _cornices(on_walls: _MeshViews, walls: FaceCharts, roofs: FaceCharts) -> _MeshViews:
+    """Meshes that jut from the top of a wall without eaves, mirrored inwards to be the roof's border."""
+    instance, roof = equal_pairs(roofs.feature, on_walls.placed.feature)
+    placed, top = on_walls.placed.take(instance), walls.origin[on_walls.patch[instance], 1]
+    shows = np.abs(placed.points(placed.box)[:, 1, 1] - top) < CORNICE
+    shows &= np.abs(roofs.origin[roof, 1] - top) < OVERLAP
+    shows &= (placed.box[:, 1, 2] > CORNICE) & (placed.box[:, 0, 2] > -OVERLAP)
+    placed = placed.take(shows)
+    placed.spans[:, 2] *= -1
+    placed.origin[:, 1] += OVER_ALL
+    return _MeshViews(placed, roof[shows], np.full(len(placed.mesh), TOP))
+
+
+def _render_sprites(views: list[tuple[Triangles, Ints]], thumbnails: list[Singles]) -> tuple[list[Singles], Floats]:
+    """Renders each pair of a mesh and a view into a sprite.
+
+    Also returns (views, 4, 3) points in the mesh's axes: the sprite's top left, top right and bottom left at its
+    mean depth, and its top left at its nearest depth.
+    """
+    projected, bounds = [], []
+    for number, (mesh, view) in enumerate(views):
+        seen = np.stack([dot(mesh.points, axis) for axis in view], axis=2)
+        low, high = seen.min(axis=(0, 1)), seen.max(axis=(0, 1))
+        corners = (seen - low)[..., :2] / (high - low)[:2].clip(1e-6)
+        own = ProjectedTriangles(np.full(len(seen), number), corners, seen[..., 2], mesh.uvs, mesh.material, mesh.tint)
+        projected.append(picked(own, dot(mesh.normals, view[2]) > 0))
+        bounds.append([*low[:2], *high])
+    sizes = np.full((len(views), 2), SIDE)
+    texels = paint(ProjectedTriangles(*stacked(*projected)), sizes, thumbnails, np.ones(len(views)))
+    texels = texels.reshape(len(views), -1, CHANNELS)
+    texels[..., DEPTH] *= texels[..., COVERAGE] > 0
+    mean = texels[..., DEPTH].sum(axis=1) / texels[..., COVERAGE].sum(axis=1).clip(1)
+    left, top, right, bottom, nearest = np.array(bounds).T
+    frames = np.array([[left, top, mean], [right, top, mean], [left, bottom, mean], [left, top, nearest]])
+    axes = np.array([view for _, view in views])
+    points = (frames.transpose(2, 0, 1)[..., None] * axes[:, None]).sum(axis=2)
+    return list(texels.reshape(-1, SIDE, SIDE, CHANNELS)), points

@@ -1,0 +1,116 @@
+"""The steps of baking one tile's low detail, in order."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from citygen.arrays import Ints, Singles, parents_of, picked, reduce_groups, stacked, starts_of
+from citygen.baking.atlas import Atlas
+from citygen.baking.charts import FaceCharts, roof_charts, wall_charts
+from citygen.baking.decals import project_instances
+from citygen.baking.images import baked_material
+from citygen.baking.occlusion import ambient_light
+from citygen.baking.painting import Decals, ProjectedTriangles, lay_decals, paint
+from citygen.baking.pictures import COVERAGE
+from citygen.baking.projection import Triangles, project_on_roofs, project_on_walls
+from citygen.baking.reuse import group_alike
+from citygen.config.objects import LowDetail
+from citygen.dataset.contents import TileContents
+from citygen.dataset.nodes import FEATURE, Node, Primitive, by_material, joined
+from citygen.materials.material import Material
+
+ROOF_COARSER = 1.5  # than walls, which hold more to see
+ROOF_SOFTNESS = 2.5  # texels. Seams lie about one apart, and would beat with them.
+LIGHT_COARSER, LIGHT_SMALLER = 8, 4  # the lighting texture's texels and side, against the atlas's
+
+
+class Plain(NamedTuple):
+    """One tile's plain volumes, as they would be with their own materials."""
+
+    walls: list[Primitive]  # quads
+    roofs: list[Primitive]
+    trim: list[Primitive]  # gables, parapets, undersides and posts, which take their material's mean
+
+
+def bake(
+    name: str, plain: Plain, detail: TileContents, thumbnail: Callable[[int], Singles], settings: LowDetail
+) -> tuple[Node, Material]:
+    """A tile's low-detail mesh and its material. `thumbnail` gives a material's thumbnail by its index."""
+    plain = Plain(*map(by_material, plain))
+    mesh = joined([*plain.walls, *plain.roofs, *plain.trim])
+    counts = [[len(one.attributes[FEATURE]) for one in group] for group in plain]
+    group = parents_of(np.array([sum(each) for each in counts]))  # (vertices,)
+    walls = wall_charts(mesh.only(group == 0))
+    roofs, roof = roof_charts(mesh.only(group == 1), walls)
+    charts, count = FaceCharts(*stacked(walls, roofs)), len(walls.feature) + len(roofs.feature)
+    swatch = parents_of(np.array(counts[2], np.int64))
+    chart = np.concatenate([np.arange(len(walls.feature)).repeat(4), len(walls.feature) + roof])  # (charted vertices,)
+    fractions = np.zeros((len(group), 2))
+    fractions[: len(chart)] = charts.locate(chart, mesh.attributes["POSITION"][: len(chart), None])[0][:, 0]
+
+    used = {*detail.materials, *(one.material for each in plain for one in each)}
+    thumbnails = [thumbnail(index) if index in used else np.empty(0, np.float32) for index in range(max(used) + 1)]
+    decals, sprites = project_instances(detail.ordered_instances, walls, roofs, thumbnails)
+    triangle_chart = chart[mesh.triangles[group[mesh.triangles[:, 0]] < 2, 0]]  # of walls and roofs
+    projected = _project_triangles(plain, detail, walls, roofs, triangle_chart, decals)
+    projected, tints = _untinted(projected, decals, count)
+
+    is_roof = charts.normal[:, 1] > 0
+    lengths = charts.size / np.where(is_roof, ROOF_COARSER, 1)[:, None]
+    first, kind = group_alike(lengths, projected, decals, settings.texel)
+    atlas = Atlas.fit(np.vstack([lengths[first], np.zeros((len(plain.trim), 2))]), settings.texel, settings.size)
+    sizes, softness = atlas.sizes[: len(first)], np.where(is_roof[first], ROOF_SOFTNESS, 1)
+    texels = paint(ProjectedTriangles(*_of_firsts(projected, first, kind)), sizes, thumbnails, softness)
+    lay_decals(texels, Decals(*_of_firsts(decals, first, kind)), sizes, sprites)
+    texels = np.vstack([_opaque(texels, sizes), *(thumbnails[one.material].mean(axis=(0, 1)) for one in plain.trim)])
+
+    side = settings.size // LIGHT_SMALLER
+    lighting = Atlas.fit(np.vstack([charts.size, [0, 0]]), settings.texel * LIGHT_COARSER, side)
+    lit = np.append(ambient_light(charts, lighting.sizes[:count], Triangles.of(plain.roofs).points), 1)
+
+    colors = mesh.attributes["COLOR_0"].copy()
+    colors[: len(chart), :3] = np.rint(255 * tints[chart])
+    attributes = mesh.attributes | {
+        "TEXCOORD_0": atlas.uvs(np.append(kind[chart], len(first) + swatch), fractions),
+        "TEXCOORD_1": lighting.uvs(np.append(chart, np.full(len(swatch), count)), fractions),
+        "COLOR_0": colors,
+    }
+    node = Node(name, [Primitive(0, attributes, mesh.triangles)], extras={"texel": round(atlas.texel, 3)})
+    return node, baked_material(name, texels, atlas, lit, lighting)
+
+
+def _project_triangles(
+    plain: Plain, detail: TileContents, walls: FaceCharts, roofs: FaceCharts, own_chart: Ints, decals: Decals
+) -> ProjectedTriangles:
+    """The triangles to paint on each chart. A chart with nothing detailed on it keeps its own plain material."""
+    triangles = Triangles.of(by_material(detail.primitives))
+    trim = sorted({one.material for one in plain.trim} - {one.material for one in plain.roofs})
+    on_walls, on_roofs = project_on_walls(triangles, walls), project_on_roofs(triangles, roofs, trim)
+    on_roofs = on_roofs._replace(patch=on_roofs.patch + len(walls.feature))
+    bare = np.flatnonzero(~np.isin(own_chart, np.concatenate([on_walls.patch, on_roofs.patch, decals.patch])))
+    blank = Triangles.of(plain.walls + plain.roofs).project(FaceCharts(*stacked(walls, roofs)), bare, own_chart[bare])
+    return ProjectedTriangles(*stacked(on_walls, on_roofs, blank))
+
+
+def _untinted(projected: ProjectedTriangles, decals: Decals, count: int) -> tuple[ProjectedTriangles, Singles]:
+    """Moves each chart's tint (charts, 3) from its triangles to its vertices, so that tinted charts can share."""
+    tints = np.zeros((count, 3), np.float32)
+    np.maximum.at(tints, projected.patch, projected.tint)
+    tints[decals.patch] = 1
+    return projected._replace(tint=projected.tint / tints[projected.patch].clip(1e-6)), tints
+
+
+def _of_firsts(table: ProjectedTriangles | Decals, first: Ints, kind: Ints) -> list[np.ndarray]:
+    """The rows that lie on the first chart of each kind, renumbered and sorted by kind."""
+    rows = np.flatnonzero(first[kind[table.patch]] == table.patch)
+    return picked(table._replace(patch=kind[table.patch]), rows[np.argsort(kind[table.patch[rows]], kind="stable")])
+
+
+def _opaque(texels: Singles, sizes: Ints) -> Singles:
+    """Fills the uncovered texels of each patch with the patch's mean, and divides all texels by their coverage."""
+    starts, bare = starts_of(sizes.prod(axis=1)), np.flatnonzero(texels[:, COVERAGE] < 0.05)
+    sums = reduce_groups(np.add, texels, starts)
+    sums[sums[:, COVERAGE] < 1e-3] = [0.3, 0.3, 0.3, 1, 0, 0, 1, 0]  # all its triangles missed the texels' centres
+    texels[bare] = sums[np.searchsorted(starts, bare, "right") - 1]
+    return texels / texels[:, COVERAGE, None]
