@@ -1,4 +1,4 @@
-"""Rectangles on walls, and cutting some out of others."""
+"""Rectangles on walls, and subtracting some from others."""
 
 from collections.abc import Callable
 from typing import NamedTuple
@@ -6,13 +6,13 @@ from typing import NamedTuple
 import numpy as np
 
 from citygen.arrays import Bools, Floats, Ints, picked, stacked
-from citygen.geometry.covers import SHORTEST, TOUCHING
+from citygen.geometry.covers import MIN_SPAN, TOUCH_DISTANCE
 
 
 class Boxes(NamedTuple):
-    """Rectangles on walls, or on shells. Every array is (boxes,)."""
+    """Rectangles on walls, in metres along the wall and up. Every array is (rectangles,)."""
 
-    on: Ints
+    on: Ints  # the wall, edge or shell that the rectangle lies on
     left: Floats
     right: Floats
     bottom: Floats
@@ -23,38 +23,41 @@ class Boxes(NamedTuple):
 
 
 def subtract(
-    pieces: Boxes, wall: Ints, cuts: Boxes, grow: Callable[[Boxes], Boxes] | None = None
+    rects: Boxes, wall: Ints, cuts: Boxes, grow: Callable[[Boxes], Boxes] | None = None
 ) -> tuple[Boxes, Boxes]:
-    """What the cuts leave of the pieces, and what they take.
+    """Subtract `cuts` from `rects`. Returns the rectangles that remain, and the rectangles that were removed.
 
-    Cuts are on walls, and a piece is on `wall[piece.on]`. Each turn of the loop makes one cut on every wall.
+    A cut lies on the wall `cuts.on`, and a rectangle on the wall `wall[rects.on]`. `grow` may adjust each cut to its
+    rectangle first. Each step of the loop makes one cut on every wall.
     """
     cuts = cuts.take(np.lexsort([cuts.bottom, cuts.right, cuts.left, -cuts.top, cuts.on]))
     counts = np.bincount(cuts.on, minlength=wall.max(initial=0) + 1)
     firsts = np.cumsum(counts) - counts
-    left_over, taken = [], [pieces.take(pieces.on[:0])]
-    for turn in range(counts.max() + 1):
-        is_done = counts[wall[pieces.on]] <= turn
-        left_over.append(pieces.take(is_done))
-        pieces = pieces.take(~is_done)
-        cut = cuts.take(firsts[wall[pieces.on]] + turn)._replace(on=pieces.on)
-        pieces, inside = _cut(pieces, grow(cut) if grow else cut)
+    left_over, taken = [], [rects.take(rects.on[:0])]
+    for step in range(counts.max() + 1):
+        is_done = counts[wall[rects.on]] <= step
+        left_over.append(rects.take(is_done))
+        rects = rects.take(~is_done)
+        cut = cuts.take(firsts[wall[rects.on]] + step)._replace(on=rects.on)
+        rects, inside = _cut(rects, grow(cut) if grow else cut)
         taken.append(inside)
     return Boxes(*stacked(*left_over)), Boxes(*stacked(*taken))
 
 
-def _cut(pieces: Boxes, cut: Boxes) -> tuple[Boxes, Boxes]:
-    """The rectangles round each piece's cut, and those within. None is thinner than the gap between neighbours."""
-    on, left, right, bottom, top = pieces
-    inner_left = np.where(cut.left < left + SHORTEST, left, cut.left)
-    inner_right = np.where(cut.right > right - SHORTEST, right, cut.right)
-    inner_bottom = np.where(cut.bottom < bottom + TOUCHING, bottom, cut.bottom)
-    inner_top = np.where(cut.top > top - TOUCHING, top, cut.top)
-    hits = (inner_right - inner_left >= np.minimum(TOUCHING, right - left)) & (
-        inner_top - inner_bottom >= np.minimum(TOUCHING, top - bottom)
-    )
+def _cut(rects: Boxes, cut: Boxes) -> tuple[Boxes, Boxes]:
+    """Make one cut in each rectangle. Returns the up to four rectangles around each cut, and the one inside.
+
+    A cut that would leave a thin strip is extended to the rectangle's edge.
+    """
+    on, left, right, bottom, top = rects
+    inner_left = np.where(cut.left < left + MIN_SPAN, left, cut.left)
+    inner_right = np.where(cut.right > right - MIN_SPAN, right, cut.right)
+    inner_bottom = np.where(cut.bottom < bottom + TOUCH_DISTANCE, bottom, cut.bottom)
+    inner_top = np.where(cut.top > top - TOUCH_DISTANCE, top, cut.top)
+    hits = inner_right - inner_left >= np.minimum(TOUCH_DISTANCE, right - left)
+    hits &= inner_top - inner_bottom >= np.minimum(TOUCH_DISTANCE, top - bottom)
     around = [
-        (pieces, ~hits),
+        (rects, ~hits),
         (Boxes(on, left, right, bottom, inner_bottom), hits & (inner_bottom > bottom)),
         (Boxes(on, left, right, inner_top, top), hits & (inner_top < top)),
         (Boxes(on, left, inner_left, inner_bottom, inner_top), hits & (inner_left > left)),

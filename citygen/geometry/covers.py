@@ -1,4 +1,4 @@
-"""Where buildings stand against, inside or in the very plane of each other's walls and roofs."""
+"""Adjacency between buildings: where one touches, overlaps or stands close to another's walls."""
 
 from itertools import pairwise
 from typing import NamedTuple
@@ -10,40 +10,34 @@ from citygen.arrays import Bools, Floats, Hashes, Ints, expand, picked, stacked,
 from citygen.geometry.footprints import Footprints
 
 AGAINST = 0.5  # metres from a wall within which a neighbour leaves no room for windows
-TOUCHING = 0.02  # and within which nothing shows between them. Outlines move by half this.
-SHORTEST = 0.05  # a shorter cover is a neighbour's corner
+TOUCH_DISTANCE = 0.02  # metres within which no gap shows between two walls. Outlines move by half this.
+MIN_SPAN = 0.05  # metres; a shorter span is only a neighbour's corner
 EAVES_DROP = 0.5  # how far eaves hang below the top of their wall
-MOST_AT_ONCE = 400_000  # pairs of edges
+MAX_PAIRS = 400_000  # pairs of edges
 
 
 class Volumes(NamedTuple):
-    """Every array is (volumes,), with heights from one datum."""
+    """Buildings as extruded outlines, for comparing neighbours.
+
+    Every array is (volumes,). Heights are metres above one datum.
+    """
 
     outlines: Footprints
-    is_solid: Bools  # else it neither covers nor is covered
-    is_canopy: Bools  # it hides nothing that it touches
+    is_solid: Bools  # false leaves a volume out of all comparisons
+    is_canopy: Bools  # a canopy hides no wall that it touches
     bottom: Floats
     eave: Floats
     top: Floats
-    roof: Ints  # its shape; 0 is flat
-    owner: Ints  # its object
+    roof: Ints  # the roof's shape; 0 is flat
+    owner: Ints  # the index of the config's object that the volume belongs to
     seed: Hashes  # settles a tie
 
     @classmethod
     def none(cls) -> "Volumes":
-        heights, numbers = np.empty(0), np.empty(0, np.int64)
-        nothing = Footprints(heights, heights, *[np.zeros(1, np.int64)] * 3)
-        return cls(
-            nothing,
-            np.empty(0, bool),
-            np.empty(0, bool),
-            heights,
-            heights,
-            heights,
-            numbers,
-            numbers,
-            np.empty(0, np.uint64),
-        )
+        """No volumes."""
+        heights, flags, numbers = np.empty(0), np.empty(0, bool), np.empty(0, np.int64)
+        outlines = Footprints(heights, heights, *[np.zeros(1, np.int64)] * 3)
+        return cls(outlines, flags, flags, heights, heights, heights, numbers, numbers, np.empty(0, np.uint64))
 
     def take(self, volumes: Ints) -> "Volumes":
         return Volumes(self.outlines.take(volumes), *picked(self[1:], volumes))
@@ -52,7 +46,10 @@ class Volumes(NamedTuple):
         return Volumes(self.outlines.joined(others.outlines), *stacked(self[1:], others[1:]))
 
     def beat(self, one: Ints, other: Ints) -> Bools:
-        """Whether `one` keeps a face that both have: the taller does, then the smaller."""
+        """(pairs,) Whether `one` keeps a face that it shares with `other`.
+
+        The higher eave wins, then the smaller footprint, then the greater seed, then the later object.
+        """
         wins = np.zeros(len(one), bool)
         for rank in (self.owner, self.seed, -np.round(self.outlines.areas, 2), np.round(self.eave, 2)):
             wins = np.where(rank[one] == rank[other], wins, rank[one] > rank[other])
@@ -60,10 +57,10 @@ class Volumes(NamedTuple):
 
 
 class Spans(NamedTuple):
-    """Stretches of edges that lie by other volumes. Every array is (spans,)."""
+    """The stretches of outline edges that lie next to another volume. Every array is (spans,)."""
 
-    edge: Ints
-    other: Ints
+    edge: Ints  # into the edges of `Volumes.outlines`
+    other: Ints  # the neighbouring volume
     start: Floats  # metres along the edge
     end: Floats
 
@@ -72,31 +69,36 @@ class Spans(NamedTuple):
 
 
 class Covers(NamedTuple):
-    faced: Spans  # the other stands before the wall
-    hidden: Spans  # the wall is not needed, as high as the other's walls go
+    """How the walls of some volumes meet their neighbours."""
+
+    faced: Spans  # a neighbour stands in front of the wall, so the wall has no windows there
+    hidden: Spans  # the wall is left out, up to the neighbour's eave
     overlaps: Ints  # (pairs, 2) volumes that share ground, both ways round
     is_attached: Bools  # (volumes,) eaves would run into a neighbour
 
 
 def find_covers(volumes: Volumes, wanted: Bools) -> Covers:
-    """`wanted` says which of the first volumes to do it for. The rest are only their surroundings."""
+    """Compare volumes with their neighbours.
+
+    `wanted` is a mask over the first volumes, and selects those that get spans. Later volumes are only neighbours.
+    """
     outlines, count = volumes.outlines, len(wanted)
     volume_of_edge = outlines.feature_of_ring[outlines.ring_of_point]
     edge, other = _nearby(outlines, volumes.is_solid, count)
     sizes = np.diff(outlines.feature_point_starts)[other]
-    cuts = np.searchsorted(np.cumsum(sizes), np.arange(MOST_AT_ONCE, sizes.sum(), MOST_AT_ONCE))
+    cuts = np.searchsorted(np.cumsum(sizes), np.arange(MAX_PAIRS, sizes.sum(), MAX_PAIRS))
     pieces = [_probe(outlines, edge[first:end], other[first:end]) for first, end in pairwise([0, *cuts, len(edge)])]
     faced, touched, behind = (Spans(*stacked(*spans)) for spans in zip(*pieces, strict=True))
 
-    def is_kin(spans: Spans) -> Bools:
+    def is_same_object(spans: Spans) -> Bools:
         return volumes.owner[volume_of_edge[spans.edge]] == volumes.owner[spans.other]
 
-    # What has the other behind it and not before it lies in the other's own wall, and would flicker.
+    # A wall with the neighbour behind it but not in front is coplanar with the neighbour's wall, and would z-fight.
     is_inside = np.isin(behind.edge * len(outlines) + behind.other, touched.edge * len(outlines) + touched.other)
-    yields = volumes.beat(behind.other, volume_of_edge[behind.edge]) & (is_kin(behind) | ~is_inside)
+    yields = volumes.beat(behind.other, volume_of_edge[behind.edge]) & (is_same_object(behind) | ~is_inside)
     yields &= ~(volumes.is_canopy[behind.other] & is_inside)
     faced, touched = (spans.where(~volumes.is_canopy[spans.other]) for spans in (faced, touched))
-    hidden = Spans(*stacked(touched.where(is_kin(touched)), behind.where(yields)))
+    hidden = Spans(*stacked(touched.where(is_same_object(touched)), behind.where(yields)))
     faced = Spans(*stacked(faced, touched))
     pairs = np.stack([volume_of_edge[behind.edge], behind.other], axis=1)
     pairs = np.unique(np.concatenate([pairs, pairs[:, ::-1]]), axis=0)
@@ -108,7 +110,7 @@ def find_covers(volumes: Volumes, wanted: Bools) -> Covers:
 
 
 def _nearby(outlines: Footprints, is_solid: Bools, count: int) -> tuple[Ints, Ints]:
-    """Each edge with each other volume whose box it comes near."""
+    """The pairs of an edge and another volume whose bounding box is near that edge, as two columns."""
     bounds = widened(outlines.bounds, AGAINST / 2)
     boxes = np.where(is_solid, shapely.box(*bounds.T), None)
     one, other = shapely.STRtree(boxes).query(boxes)
@@ -125,7 +127,10 @@ def _nearby(outlines: Footprints, is_solid: Bools, count: int) -> tuple[Ints, In
 
 
 def _probe(outlines: Footprints, edge: Ints, other: Ints) -> list[Spans]:
-    """Where lines well before, just before and just behind each edge run inside the other volume."""
+    """The spans inside the other volume of three lines parallel to each edge.
+
+    The lines lie `AGAINST` in front of the edge, `TOUCH_DISTANCE` in front, and `TOUCH_DISTANCE` behind.
+    """
     lengths = outlines.edge_lengths[edge]
     along_x, along_y = (axis[edge] / lengths for axis in outlines.edges)
     pair, point = expand(outlines.feature_point_starts[other], np.diff(outlines.feature_point_starts)[other])
@@ -133,7 +138,7 @@ def _probe(outlines: Footprints, edge: Ints, other: Ints) -> list[Spans]:
     before = x * along_y[pair] - y * along_x[pair]  # (points of the others,) metres out from the edge
     following = np.arange(len(point)) + (outlines.next_point[point] - point)
     spans = []
-    for offset in (AGAINST, TOUCHING, -TOUCHING):
+    for offset in (AGAINST, TOUCH_DISTANCE, -TOUCH_DISTANCE):
         is_beyond = before > offset
         first = np.flatnonzero(is_beyond != is_beyond[following])
         second, crossed = following[first], pair[first]
@@ -143,9 +148,6 @@ def _probe(outlines: Footprints, edge: Ints, other: Ints) -> list[Spans]:
         at = at.clip(0, lengths[crossed])
         at = at[np.lexsort([at, crossed])]  # a line crosses a ring in and out, so these pair up
         start, end, crossed = at[::2], at[1::2], crossed[::2]
-        spans.append(
-            Spans(edge[crossed], other[crossed], start, end).where(
-                end - start >= np.minimum(SHORTEST, lengths[crossed])
-            )
-        )
+        is_long = end - start >= np.minimum(MIN_SPAN, lengths[crossed])
+        spans.append(Spans(edge[crossed], other[crossed], start, end).where(is_long))
     return spans

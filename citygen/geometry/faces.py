@@ -5,14 +5,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from citygen.arrays import Bools, Floats, Ints, picked, starts_of
+from citygen.arrays import Bools, Floats, Ints, picked, stacked, starts_of
 
 
 class Surface(IntEnum):
-    COVER = 0  # wears the roof's material
-    WALL = 1  # wears blank wall: a gable, a parapet, a fascia or the underside of eaves
-    FLOOR = 2  # the underside of a building, which wears blank wall too unless a ruleset says otherwise
-    NORTH = 3  # from here, WALL by the way that it faces: north, east, south and west
+    """What part of a building a face is, which decides its material."""
+
+    COVER = 0  # has the roof's material
+    WALL = 1  # has the blank wall material: a gable, a parapet, a fascia or the underside of eaves
+    FLOOR = 2  # the underside of a building, which is blank wall too unless a ruleset says otherwise
+    NORTH = 3  # this and the next three are WALL, split by facing: north, east, south and west
 
 
 class Faces(NamedTuple):
@@ -30,7 +32,7 @@ class Faces(NamedTuple):
     triangles: Ints  # (triangles, 3)
 
     def only(self, vertices: Bools) -> "Faces":
-        """Without the other vertices, which must be whole triangles."""
+        """The faces of a mask (vertices,), which must select whole triangles."""
         if vertices.all():
             return self
         triangles = starts_of(vertices)[self.triangles[vertices[self.triangles[:, 0]]]]
@@ -38,12 +40,11 @@ class Faces(NamedTuple):
 
     @classmethod
     def join(cls, pieces: "list[Faces]") -> "Faces":
+        """Several sets of faces as one, in order. The list may be empty."""
         if len(pieces) == 1:
             return pieces[0]
         none = np.empty(0, np.int64)
         pieces = [cls(np.empty((0, 3)), np.empty((0, 3)), np.empty((0, 2)), none, none, none.reshape(0, 3)), *pieces]
-        firsts = np.cumsum([0, *(len(piece.building) for piece in pieces[:-1])])
-        shifted = (
-            piece._replace(triangles=piece.triangles + first) for piece, first in zip(pieces, firsts, strict=True)
-        )
-        return cls(*(np.concatenate(column) for column in zip(*shifted, strict=True)))
+        firsts = np.cumsum([0, *(len(one.building) for one in pieces[:-1])])
+        shifted = (one._replace(triangles=one.triangles + first) for one, first in zip(pieces, firsts, strict=True))
+        return cls(*stacked(*shifted))

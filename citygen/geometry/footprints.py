@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 import shapely
 
-from citygen.arrays import Bools, Floats, Ints, Shapes, parents_of, ranges, reduce_groups, starts_of
+from citygen.arrays import Bools, Floats, Ints, Shapes, first_in_groups, parents_of, ranges, reduce_groups, starts_of
 
 
 @dataclass(frozen=True)
@@ -38,6 +38,10 @@ class Footprints:
     @cached_property
     def polygon_of_ring(self) -> Ints:
         return parents_of(np.diff(self.polygon_starts))
+
+    @cached_property
+    def polygon_of_point(self) -> Ints:
+        return self.polygon_of_ring[self.ring_of_point]
 
     @cached_property
     def polygon_counts(self) -> Ints:
@@ -118,10 +122,17 @@ class Footprints:
         """(features, 2) The centre of each bounding box."""
         return (self.bounds[:, :2] + self.bounds[:, 2:]) / 2
 
+    def longest_edges(self, starts: Ints) -> Ints:
+        """(groups,) The first longest edge in each group of points. `starts` is such as `polygon_point_starts`."""
+        longest = np.repeat(reduce_groups(np.maximum, self.edge_lengths, starts), np.diff(starts))
+        return first_in_groups(self.edge_lengths == longest, starts)
+
     def moved(self, x: Floats, y: Floats) -> Self:
+        """The same rings with new coordinates (points,)."""
         return replace(self, x=x, y=y)
 
     def take(self, features: Ints) -> "Footprints":
+        """The features at these indices, in that order."""
         polygon_counts = self.polygon_counts[features]
         chosen = self.take_polygons(ranges(self.feature_starts[features], polygon_counts))
         return replace(chosen, feature_starts=starts_of(polygon_counts))
@@ -135,13 +146,13 @@ class Footprints:
         return Footprints(self.x[points], self.y[points], *starts)
 
     def keep_points(self, keep: Bools) -> "Footprints":
-        """Without the other points. At least one point of each ring must stay."""
+        """Only the points of a mask (points,). At least one point of each ring must stay."""
         if keep.all():
             return self
         return replace(self, x=self.x[keep], y=self.y[keep], ring_starts=starts_of(keep)[self.ring_starts])
 
     def keep_rings(self, keep: Bools) -> "Footprints":
-        """Without the other rings. An outline that goes takes its holes along."""
+        """Only the rings of a mask (rings,). Dropping a polygon's outline drops its holes too."""
         if keep.all():
             return self
         polygons = keep[self.polygon_starts[:-1]]
@@ -160,6 +171,7 @@ class Footprints:
         return self.joined(others).take(order)
 
     def joined(self, others: "Footprints") -> "Footprints":
+        """These features, followed by `others`."""
         return Footprints(
             np.concatenate([self.x, others.x]),
             np.concatenate([self.y, others.y]),
@@ -169,7 +181,7 @@ class Footprints:
         )
 
     def only(self, features: Bools) -> "Footprints":
-        """The same features, with no polygon for the others."""
+        """As many features as before, but those outside a mask (features,) have no polygon."""
         return self if features.all() else self.keep_rings(features[self.feature_of_ring])
 
     def closed(self) -> tuple[Floats, Ints]:

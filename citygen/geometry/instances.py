@@ -1,4 +1,4 @@
-"""Copies of one mesh in one tile, before they are merged or written as instances."""
+"""Instances of one mesh in one tile, before they are merged or written as GPU instances."""
 
 from typing import NamedTuple
 
@@ -12,7 +12,7 @@ THINNEST = 0.002  # metres that mitres leave of a mesh's width
 
 
 class Part(NamedTuple):
-    """Triangles of one material, in glTF's axes."""
+    """The triangles of a mesh that have one material, in glTF's axes."""
 
     material: int
     positions: Singles
@@ -23,17 +23,17 @@ class Part(NamedTuple):
 
 
 class Instances(NamedTuple):
-    """Every array is (copies, ...), in glTF's axes and in feature order."""
+    """One mesh and its placements. Every array is (instances, ...), in glTF's axes and in feature order."""
 
     name: str
     parts: list[Part]
     tile: int
     is_solid: bool
     feature: Ints
-    origin: Floats  # (copies, 3)
-    axes: Floats  # (copies, 3, 3) where the mesh's x, y and z point
-    scale: Floats  # (copies, 3)
-    mitres: Floats | None  # (copies, 2) how far each end moves out for each metre of depth. These cannot be instances.
+    origin: Floats  # (instances, 3)
+    axes: Floats  # (instances, 3, 3) where the mesh's x, y and z point
+    scale: Floats  # (instances, 3)
+    mitres: Floats | None  # (instances, 2) how far each end moves out per metre of depth; rules out GPU instancing
     width: float  # of the mesh, between those ends
 
     @property
@@ -41,9 +41,9 @@ class Instances(NamedTuple):
         return sum(len(part.triangles) for part in self.parts)
 
     def placed(self, part: Part) -> tuple[Singles, Singles]:
-        """(copies * vertices, 3) The positions and normals of a part."""
+        """The positions and normals (instances * vertices, 3) of one part of the mesh, in every instance."""
         axes, scale = self.axes.astype(np.float32), self.scale.astype(np.float32).T[..., None]
-        local = part.positions.T.copy()[:, None] * scale  # (3, copies, vertices), since long rows are fast
+        local = part.positions.T.copy()[:, None] * scale  # (3, instances, vertices), since long rows are fast
         if self.mitres is not None:
             share, depth = (part.positions[:, 0] / self.width).clip(0, 1), part.positions[:, 2]
             left, right = self.mitres.astype(np.float32).T[..., None] * depth
@@ -51,17 +51,20 @@ class Instances(NamedTuple):
             local[0] += (right * share - left * (1 - share)) / room
         normals = part.normals.T.copy()[:, None] / scale
         normals /= np.sqrt(normals[0] ** 2 + normals[1] ** 2 + normals[2] ** 2)
-        return _turned(local, axes, self.origin.astype(np.float32)), _turned(normals, axes, 0 * axes[:, 0])
+        return _transformed(local, axes, self.origin.astype(np.float32)), _transformed(normals, axes, 0 * axes[:, 0])
 
     @property
     def rotations(self) -> Floats:
-        """(copies, 4) Quaternions: x, y, z and w."""
+        """(instances, 4) Quaternions: x, y, z and w."""
         return quaternions_of(self.axes.swapaxes(1, 2))
 
 
-def _turned(vectors: Singles, axes: Singles, shift: Singles) -> Singles:
-    """(3, copies, vertices) -> (copies * vertices, 3). Term by term: a matrix product may round otherwise elsewhere."""
-    turned = np.empty((*vectors.shape[1:], 3), np.float32)
+def _transformed(vectors: Singles, axes: Singles, shift: Singles) -> Singles:
+    """Vectors (3, instances, vertices) rotated and shifted, as (instances * vertices, 3).
+
+    The sum is written out, since a matrix product may round differently on another machine.
+    """
+    result = np.empty((*vectors.shape[1:], 3), np.float32)
     for axis, (x, y, z) in enumerate(axes.T[..., None]):
-        turned[..., axis] = vectors[0] * x + vectors[1] * y + vectors[2] * z + shift[:, axis, None]
-    return turned.reshape(-1, 3)
+        result[..., axis] = vectors[0] * x + vectors[1] * y + vectors[2] * z + shift[:, axis, None]
+    return result.reshape(-1, 3)

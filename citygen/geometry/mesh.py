@@ -37,7 +37,7 @@ def extents_of(lows: list[np.ndarray], highs: list[np.ndarray], starts: Ints) ->
 
 
 class Paint(NamedTuple):
-    """What each building gives to all its vertices. Every array is (buildings, ...)."""
+    """The attributes that all vertices of a building share. Every array is (buildings, ...)."""
 
     tile: Ints
     feature: Ints

@@ -1,4 +1,4 @@
-"""Bringing rings into one form, so that how they were drawn never shows in the mesh."""
+"""Normalising rings, so that their direction, first point and redundant points never show in the mesh."""
 
 import numpy as np
 
@@ -7,27 +7,27 @@ from citygen.geometry.footprints import Footprints
 
 # Two passes each move the outline by at most this, which keeps it within 1 cm of the source.
 NEGLIGIBLE = 0.004
-LEAST_AREA = 0.01  # square metres; a smaller ring is a digitising slip
+MIN_AREA = 0.01  # square metres; a smaller ring is a digitising slip
 
 
 def tidy(footprints: Footprints) -> Footprints:
     """Canonical rings, without points that nearly repeat their neighbour or lie on a straight edge."""
     footprints = canonical(footprints)
-    footprints = _without(footprints, _is_crowded(footprints))
-    return _without(footprints, _is_straight(footprints))
+    footprints = _without(footprints, _is_near_duplicate(footprints))
+    return _without(footprints, _is_collinear(footprints))
 
 
 def cleaned(shapes: Shapes) -> Footprints:
-    """The result of an overlay, fit to be built."""
+    """Shapely shapes, such as the result of an overlay, as tidy footprints without specks or slivers."""
     footprints = Footprints.from_shapely(shapes)
     footprints = tidy(footprints.keep_rings(~has_no_area(footprints)))
     return footprints.keep_rings(~has_no_area(footprints))
 
 
 def has_no_area(footprints: Footprints) -> Bools:
-    """(rings,) Specks, and slivers no wider than the outline may move."""
+    """(rings,) Whether each ring is a speck, or a sliver no wider than `NEGLIGIBLE`."""
     perimeters = reduce_groups(np.add, footprints.edge_lengths, footprints.ring_starts)
-    return np.abs(footprints.ring_areas) < np.maximum(LEAST_AREA, NEGLIGIBLE * perimeters / 2)
+    return np.abs(footprints.ring_areas) < np.maximum(MIN_AREA, NEGLIGIBLE * perimeters / 2)
 
 
 def canonical(footprints: Footprints) -> Footprints:
@@ -74,15 +74,15 @@ def walk_rings(footprints: Footprints, first: Ints, backwards: Bools | None = No
     return start + step + size * (step < 0) - size * (step >= size)
 
 
-def _is_crowded(footprints: Footprints) -> Bools:
+def _is_near_duplicate(footprints: Footprints) -> Bools:
     is_short = footprints.edge_lengths < NEGLIGIBLE
-    crowded = is_short[footprints.previous_point]
+    is_duplicate = is_short[footprints.previous_point]
     last = footprints.ring_starts[1:] - 1
-    crowded[last] |= is_short[last]
-    return crowded
+    is_duplicate[last] |= is_short[last]
+    return is_duplicate
 
 
-def _is_straight(footprints: Footprints) -> Bools:
+def _is_collinear(footprints: Footprints) -> Bools:
     lengths = footprints.edge_lengths
     return np.abs(footprints.turns) < NEGLIGIBLE * (lengths + lengths[footprints.previous_point])
 

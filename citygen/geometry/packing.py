@@ -1,4 +1,4 @@
-"""Rectangles laid side by side in an image."""
+"""Packing rectangles into an atlas."""
 
 import numpy as np
 
@@ -6,14 +6,14 @@ from citygen.arrays import Ints, starts_of
 
 
 def pack(sizes: Ints, width: int) -> tuple[Ints, int]:
-    """The top left corner of each of `sizes` (rectangles, 2), and the height that they come to.
+    """Shelf packing: the top left corner of each of `sizes` (rectangles, 2), and the atlas's height, in pixels.
 
-    They go on shelves, the tallest first. None may be wider than `width`.
+    Rectangles go in rows, the tallest first. No rectangle may be wider than `width`.
     """
     order = np.lexsort([-sizes[:, 0], -sizes[:, 1]])
     run, corners = starts_of(sizes[order, 0]), np.empty_like(sizes)
     first = height = 0
-    while first < len(order):  # once for each shelf
+    while first < len(order):  # once for each row
         end = max(int(np.searchsorted(run, run[first] + width, "right")) - 1, first + 1)
         corners[order[first:end], 0], corners[order[first:end], 1] = run[first:end] - run[first], height
         height += int(sizes[order[first], 1])

@@ -1,11 +1,11 @@
-"""Shells made blank where a neighbour faces them, and cut away where one hides them."""
+"""Party walls: shells made blank where a neighbour faces them, and cut away where a neighbour hides them."""
 
 import numpy as np
 
 from citygen.arrays import Floats, parents_of, reduce_groups, stacked
 from citygen.geometry.boxes import Boxes, subtract
-from citygen.geometry.covers import SHORTEST, Covers, Spans, Volumes
-from citygen.geometry.shells import Bands, Finish, Shells
+from citygen.geometry.covers import MIN_SPAN, Covers, Spans, Volumes
+from citygen.geometry.shells import Bands, Shells
 from citygen.geometry.walls import Walls
 
 # No opening lies this near the edge of its texture or its floor, so a neighbour may come this far.
@@ -13,35 +13,39 @@ SIDE_MARGIN, FLOOR_MARGIN = 0.06, 0.2  # shares of a texture's width, and of a f
 
 
 def cover_shells(walls: Walls, bands: Bands, shells: Shells, volumes: Volumes, covers: Covers) -> Shells:
-    """Openings keep their places, and go by whole textures and floors, so that no window is cut."""
+    """The shells with their party walls blanked or removed.
+
+    Openings keep their places, and are removed by whole textures and floors, so that no window is cut.
+    """
     hidden = _on_walls(walls, covers.hidden, volumes.bottom, volumes.eave)
     faced = Boxes(*stacked(_on_walls(walls, covers.faced, volumes.bottom, volumes.top), hidden))
-    pieces = Boxes(np.arange(len(shells.wall)), shells.left, shells.right, shells.bottom, shells.top)
-    opened, blanked = subtract(pieces.take(shells.is_open), shells.wall, faced, lambda cut: _grown(cut, shells, bands))
-    blank, _ = subtract(Boxes(*stacked(pieces.take(~shells.is_open), blanked)), shells.wall, hidden)
+    rects = Boxes(np.arange(len(shells.wall)), shells.left, shells.right, shells.bottom, shells.top)
+    opened, blanked = subtract(
+        rects.take(shells.is_open), shells.wall, faced, lambda cut: _snapped_to_openings(cut, shells, bands)
+    )
+    blank, _ = subtract(Boxes(*stacked(rects.take(~shells.is_open), blanked)), shells.wall, hidden)
 
-    pieces = Boxes(*stacked(opened, blank))
-    order = np.lexsort([pieces.left, pieces.bottom, pieces.on])
-    (shell, left, right, bottom, top), is_open = pieces.take(order), order < len(opened.on)
+    rects = Boxes(*stacked(opened, blank))
+    order = np.lexsort([rects.left, rects.bottom, rects.on])
+    (shell, left, right, bottom, top), is_open = rects.take(order), order < len(opened.on)
     band = shells.band[shell]
-    side = band + is_open * len(bands.building)
-    finish = Finish(*(np.concatenate(pair)[side] for pair in zip(bands.blank, bands.openings, strict=True)))
-    slope = (finish.v_top - finish.v_bottom) / (bands.top - bands.bottom)[band]
+    mapping = bands.materials(band, is_open)
+    slope = (mapping.v_top - mapping.v_bottom) / (bands.top - bands.bottom)[band]
     was_open = shells.is_open[shell] & ~is_open
     return Shells(
         building=shells.building[shell],
         wall=shells.wall[shell],
         band=band,
         is_open=is_open,
-        material=finish.material,
+        material=mapping.material,
         left=left,
         right=right,
         bottom=bottom,
         top=top,
         u_origin=shells.u_origin[shell],
-        u_scale=shells.u_scale[shell] * np.where(was_open, bands.openings.width[band] / finish.width, 1),
-        v_bottom=finish.v_bottom + slope * (bottom - bands.bottom[band]),
-        v_top=finish.v_top + slope * (top - bands.top[band]),
+        u_scale=shells.u_scale[shell] * np.where(was_open, bands.openings.width[band] / mapping.width, 1),
+        v_bottom=mapping.v_bottom + slope * (bottom - bands.bottom[band]),
+        v_top=mapping.v_top + slope * (top - bands.top[band]),
     )
 
 
@@ -53,13 +57,14 @@ def _on_walls(walls: Walls, spans: Spans, bottom: Floats, top: Floats) -> Boxes:
     order = np.lexsort([right, left, spans.other, wall])
     wall, other, left, right = wall[order], spans.other[order], left[order], right[order]
     is_first = np.ones(len(wall), bool)
-    is_first[1:] = (wall[1:] != wall[:-1]) | (other[1:] != other[:-1]) | (left[1:] > right[:-1] + SHORTEST)
+    is_first[1:] = (wall[1:] != wall[:-1]) | (other[1:] != other[:-1]) | (left[1:] > right[:-1] + MIN_SPAN)
     first = np.flatnonzero(is_first)
     right = reduce_groups(np.maximum, right, np.append(first, len(wall)))
     return Boxes(wall[first], left[first], right, bottom[other[first]], top[other[first]])
 
 
-def _grown(cut: Boxes, shells: Shells, bands: Bands) -> Boxes:
+def _snapped_to_openings(cut: Boxes, shells: Shells, bands: Bands) -> Boxes:
+    """Cuts on shells, moved to the boundaries of whole textures and floors."""
     origin, scale, band = shells.u_origin[cut.on], shells.u_scale[cut.on], shells.band[cut.on]
     ground, floor = bands.bottom[band], (bands.top - bands.bottom)[band] / bands.floors[band]
     return Boxes(

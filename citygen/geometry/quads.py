@@ -11,22 +11,22 @@ from citygen.geometry.walls import Walls
 QUAD = np.array([0, 1, 2, 0, 2, 3], np.uint32)
 
 
-def mesh_shells(walls: Walls, shells: Shells, paint: Paint) -> tuple[Mesh, Ints]:
-    """The mesh, and how many of its triangles each building has."""
+def mesh_shells(walls: Walls, shells: Shells, attributes: Paint) -> tuple[Mesh, Ints]:
+    """The shells as a mesh, and the number of triangles (buildings,) of each building."""
     materials = int(shells.material.max(initial=0)) + 1
-    part_of_shell = paint.tile[shells.building] * materials + shells.material
+    part_of_shell = attributes.tile[shells.building] * materials + shells.material
     shell, edge = _pair_with_edges(walls, shells, stable_order(part_of_shell))  # (quads,)
 
     edge_left, edge_right = walls.left[edge], walls.right[edge]
     left, right = np.maximum(shells.left[shell], edge_left), np.minimum(shells.right[shell], edge_right)
     inset = np.array([left - edge_left, edge_right - right]) / (edge_right - edge_left)  # (2, quads)
-    ends = _pull_in(walls.ends.take(edge, axis=1), inset).astype(np.float32)  # (4, quads)
+    ends = _inset_ends(walls.ends.take(edge, axis=1), inset).astype(np.float32)  # (4, quads)
     has_width = (ends[0] != ends[2]) | (ends[1] != ends[3])
     if not has_width.all():  # a cut fell on a point of the outline, as far as float32 can tell
         shell, edge, left, right = shell[has_width], edge[has_width], left[has_width], right[has_width]
         inset, ends = inset[:, has_width], ends[:, has_width]
 
-    normals = _pull_in(walls.normals.take(edge, axis=1), inset.astype(np.float32))
+    normals = _inset_ends(walls.normals.take(edge, axis=1), inset.astype(np.float32))
     normals[:2] /= np.sqrt(normals[0] ** 2 + normals[1] ** 2)
     normals[2:] /= np.sqrt(normals[2] ** 2 + normals[3] ** 2)
     origin, scale = shells.u_origin[shell], shells.u_scale[shell]
@@ -38,7 +38,7 @@ def mesh_shells(walls: Walls, shells: Shells, paint: Paint) -> tuple[Mesh, Ints]
     part_starts = run_starts(part)
     counts = np.diff(part_starts)
     pattern = 4 * np.arange(counts.max(initial=0), dtype=np.uint32)[:, None] + QUAD
-    colors, features = paint.spread(building, 4)
+    colors, features = attributes.spread(building, 4)
     lows = [np.minimum(ends[0], ends[2]), bottom, 0 - np.maximum(ends[1], ends[3])]
     highs = [np.maximum(ends[0], ends[2]), top, 0 - np.minimum(ends[1], ends[3])]
     mesh = Mesh(
@@ -54,7 +54,7 @@ def mesh_shells(walls: Walls, shells: Shells, paint: Paint) -> tuple[Mesh, Ints]
         material=part[part_starts[:-1]] % materials,
         extents=extents_of(lows, highs, part_starts),
     )
-    return mesh, 2 * np.bincount(building, minlength=len(paint.tile))
+    return mesh, 2 * np.bincount(building, minlength=len(attributes.tile))
 
 
 def _pair_with_edges(walls: Walls, shells: Shells, order: Ints) -> tuple[Ints, Ints]:
@@ -68,7 +68,7 @@ def _pair_with_edges(walls: Walls, shells: Shells, order: Ints) -> tuple[Ints, I
     return shell[pairs], edge[pairs]
 
 
-def _pull_in(ends: np.ndarray, inset: np.ndarray) -> np.ndarray:
+def _inset_ends(ends: np.ndarray, inset: np.ndarray) -> np.ndarray:
     """Move both ends (4, n) towards each other by shares (2, n). An inset of 0 is exact."""
     span = ends[2:] - ends[:2]
     ends[:2] += span * inset[0]

@@ -1,27 +1,27 @@
-"""Flat roofs."""
+"""Meshing flat roofs that have no parapet. `roofing` makes all other roofs."""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from citygen.arrays import Floats, Ints, first_in_groups, reduce_groups, run_starts, stable_order
+from citygen.arrays import Floats, Ints, run_starts, stable_order
 from citygen.geometry.footprints import Footprints
 from citygen.geometry.mesh import Mesh, Paint, extents_of
 from citygen.geometry.triangulation import triangulate
 
 
 class FlatRoofs(NamedTuple):
-    """Every array is (buildings,)."""
+    """Each building's flat roof, with lengths in metres. Every array is (buildings,)."""
 
     height: Floats
     material: Ints
     texture_width: Floats
 
 
-def mesh_roofs(footprints: Footprints, roofs: FlatRoofs, paint: Paint) -> tuple[Mesh, Ints]:
-    """The mesh, and how many of its triangles each building has."""
+def mesh_roofs(footprints: Footprints, roofs: FlatRoofs, attributes: Paint) -> tuple[Mesh, Ints]:
+    """The roofs as a mesh, and the number of triangles (buildings,) of each building."""
     materials = int(roofs.material.max(initial=0)) + 1
-    part_of_building = paint.tile * materials + roofs.material
+    part_of_building = attributes.tile * materials + roofs.material
     polygons = stable_order(part_of_building[footprints.feature_of_polygon])
     building = footprints.feature_of_polygon[polygons]  # (polygons,)
     outlines = footprints.take_polygons(polygons)
@@ -41,11 +41,11 @@ def mesh_roofs(footprints: Footprints, roofs: FlatRoofs, paint: Paint) -> tuple[
     vertex_starts = outlines.polygon_point_starts[part_starts]
     triangle_starts = np.searchsorted(polygon, part_starts)
     triangles -= np.repeat(vertex_starts[:-1], np.diff(triangle_starts))[:, None]
-    colors, features = paint.spread(building, sizes)
+    colors, features = attributes.spread(building, sizes)
     mesh = Mesh(
         positions=positions,
         normals=normals,
-        uvs=_turned_uvs(outlines, roofs.texture_width[building]),
+        uvs=_aligned_uvs(outlines, roofs.texture_width[building]),
         colors=colors,
         features=features,
         triangles=triangles.astype(np.uint32),
@@ -58,11 +58,10 @@ def mesh_roofs(footprints: Footprints, roofs: FlatRoofs, paint: Paint) -> tuple[
     return mesh, np.bincount(building[polygon], minlength=len(footprints))
 
 
-def _turned_uvs(outlines: Footprints, texture_width: Floats) -> np.ndarray:
+def _aligned_uvs(outlines: Footprints, texture_width: Floats) -> np.ndarray:
     """UVs with the image's bottom edge along each polygon's longest edge."""
-    starts, sizes = outlines.polygon_point_starts, np.diff(outlines.polygon_point_starts)
-    lengths = outlines.edge_lengths
-    longest = first_in_groups(lengths == np.repeat(reduce_groups(np.maximum, lengths, starts), sizes), starts)
+    sizes, lengths = np.diff(outlines.polygon_point_starts), outlines.edge_lengths
+    longest = outlines.longest_edges(outlines.polygon_point_starts)
     along_x, along_y = (np.repeat(axis[longest] / (lengths[longest] * texture_width), sizes) for axis in outlines.edges)
     x, y = (axis - np.repeat(axis[longest], sizes) for axis in (outlines.x, outlines.y))
     uvs = np.empty((len(x), 2), np.float32)

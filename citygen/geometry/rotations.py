@@ -1,4 +1,4 @@
-"""Rotations as glTF's quaternions (x, y, z, w), and as matrices whose columns are where x, y and z then point."""
+"""Rotations as glTF's quaternions (x, y, z, w), and as matrices whose columns are the rotated x, y and z axes."""
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -7,19 +7,19 @@ from citygen.arrays import Floats
 
 
 def unit(vectors: np.ndarray) -> np.ndarray:
-    """Along the last axis."""
+    """Vectors (..., n) scaled to length 1."""
     return vectors / np.sqrt((vectors * vectors).sum(axis=-1, keepdims=True))
 
 
 def matrices_of(quaternions: ArrayLike) -> Floats:
-    """(n, 4) -> (n, 3, 3)"""
+    """The rotation matrices of unit quaternions. (n, 4) -> (n, 3, 3)"""
     x, y, z, w = np.asarray(quaternions, float).T
     cross = np.array([[0 * x, -z, y], [z, 0 * x, -x], [-y, x, 0 * x]]).transpose(2, 0, 1)
     return np.eye(3) + 2 * (w[:, None, None] * cross + cross @ cross)
 
 
 def quaternions_of(matrices: Floats) -> Floats:
-    """(n, 3, 3) -> (n, 4)"""
+    """The unit quaternions of rotation matrices. (n, 3, 3) -> (n, 4)"""
     (xx, xy, xz), (yx, yy, yz), (zx, zy, zz) = matrices.transpose(2, 1, 0)
     options = np.array(
         [

@@ -5,16 +5,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from citygen.arrays import Bools, Floats, Ints, expand
+from citygen.arrays import Bools, Floats, Ints, expand, picked, stacked
 from citygen.geometry.walls import Walls
 
 TOLERANCE = 0.001  # a wall this much too narrow still holds its last texture
 ALIGNMENTS = ["start", "center", "stretch"]
-LEAST_STRETCHED = 0.75  # the share of a texture below which `stretch` leaves a wall blank
+MIN_STRETCHED = 0.75  # the share of a texture below which `stretch` leaves a wall blank
 
 
 class Finish(NamedTuple):
-    """A material, and how its texture lies on a band. Every array is (bands,)."""
+    """A material, and how its texture is mapped onto a band. Every array is (bands,)."""
 
     material: Ints
     width: Floats  # metres of wall to one texture
@@ -29,19 +29,26 @@ class Bands:
     building: Ints
     bottom: Floats
     top: Floats
-    floors: Floats  # with openings; 0 for a blank band
+    floors: Floats  # how many floors of openings; 0 for a blank band
     openings: Finish
     blank: Finish
+
+    def materials(self, band: Ints, is_open: Bools) -> Finish:
+        """The material of each index in `band`: `openings` where `is_open`, and else `blank`."""
+        return Finish(*picked(stacked(self.blank, self.openings), band + is_open * len(self.building)))
 
 
 @dataclass(frozen=True)
 class Shells:
-    """Every array is (shells,). `u` is (distance along the wall - u_origin) * u_scale."""
+    """Rectangles of wall that each show one material. Every array is (shells,).
+
+    `left` and `right` are metres along the wall. The texture's u is (metres along the wall - u_origin) * u_scale.
+    """
 
     building: Ints
     wall: Ints
     band: Ints
-    is_open: Bools
+    is_open: Bools  # whether the material shows windows or doors
     material: Ints
     left: Floats
     right: Floats
@@ -54,10 +61,14 @@ class Shells:
 
 
 def place_openings(widths: Floats, texture_width: Floats, align: str) -> tuple[Floats, Floats, Floats]:
-    """How many uncut textures each wall holds, and where they start and end. All are (walls,)."""
+    """How many uncut textures each wall holds, and the metres along it where they start and end. All are (walls,).
+
+    With 3 m textures, a 10 m wall holds three: from 0 to 9 m for `start`, from 0.5 to 9.5 m for `center`, and from 0 to
+    10 m for `stretch`.
+    """
     if align == "stretch":
         count = np.floor((widths + TOLERANCE) / texture_width + 0.5)
-        count *= widths + TOLERANCE >= LEAST_STRETCHED * texture_width
+        count *= widths + TOLERANCE >= MIN_STRETCHED * texture_width
         remainder = np.where(count > 0, 0.0, widths)
     else:
         count = np.floor((widths + TOLERANCE) / texture_width)
@@ -68,7 +79,10 @@ def place_openings(widths: Floats, texture_width: Floats, align: str) -> tuple[F
 
 
 def split_walls(walls: Walls, bands: Bands, align: Ints) -> Shells:
-    """Up to three shells for each wall in each band: blank, with openings, blank. `align` is each building's."""
+    """Up to three shells for each wall in each band: blank, with openings, blank.
+
+    `align` (buildings,) indexes `ALIGNMENTS`.
+    """
     wall_counts = np.diff(walls.building_starts)[bands.building]
     band, wall = expand(walls.building_starts[bands.building], wall_counts)  # (strips,): one band of one wall
     width = walls.width[wall]
@@ -83,20 +97,19 @@ def split_walls(walls: Walls, bands: Bands, align: Ints) -> Shells:
     first = np.flatnonzero(cuts[1:] > cuts[:-1])  # (shells,); no strip starts beyond the end of the last
     strip, slot, left, right = first >> 2, first & 3, cuts[first], cuts[first + 1]
     band, is_open = band[strip], slot == 1
-    side = band + is_open * len(bands.building)
-    finish = Finish(*(np.concatenate(pair)[side] for pair in zip(bands.blank, bands.openings, strict=True)))
+    mapping = bands.materials(band, is_open)
     return Shells(
         building=bands.building[band],
         wall=wall[strip],
         band=band,
         is_open=is_open,
-        material=finish.material,
+        material=mapping.material,
         left=left,
         right=right,
         bottom=bands.bottom[band],
         top=bands.top[band],
         u_origin=np.where(slot == 2, left, start[strip]),  # blank walls go on from a whole texture
-        u_scale=np.where(is_open, count[strip] / (right - left), 1 / finish.width),
-        v_bottom=finish.v_bottom,
-        v_top=finish.v_top,
+        u_scale=np.where(is_open, count[strip] / (right - left), 1 / mapping.width),
+        v_bottom=mapping.v_bottom,
+        v_top=mapping.v_top,
     )

@@ -24,9 +24,9 @@ def triangulate(footprints: Footprints) -> tuple[Ints, Ints]:
     wanted = reduce_groups(np.add, footprints.ring_areas, footprints.polygon_starts)
     covered = np.bincount(clipped_polygon, np.abs(_areas(footprints, clipped)), len(wanted))
     failed = others[np.abs(covered - wanted)[others] > AREA_TOLERANCE * np.abs(wanted[others])]
-    sound = ~np.isin(clipped_polygon, failed)
+    valid = ~np.isin(clipped_polygon, failed)
 
-    pieces = [_fan(footprints, fans, apexes[fans]), (clipped[sound], clipped_polygon[sound])]
+    pieces = [_fan(footprints, fans, apexes[fans]), (clipped[valid], clipped_polygon[valid])]
     pieces += [_delaunay(footprints, polygon) for polygon in failed]
     triangles, polygon = stacked(*pieces)
     areas = _areas(footprints, triangles)
@@ -40,7 +40,7 @@ def triangulate(footprints: Footprints) -> tuple[Ints, Ints]:
 def fan_apexes(footprints: Footprints) -> Ints:
     """(polygons,) A point from which a fan of triangles covers the polygon exactly once, else -1.
 
-    It tries the first inward corner. That serves every convex outline and most others, which is
+    Only the first inward corner is tried. That serves every convex outline and most others, which is
     four real footprints in five, and proves them valid at a fraction of GEOS's cost.
     """
     ring, starts, following = footprints.ring_of_point, footprints.ring_starts, footprints.next_point
@@ -50,9 +50,9 @@ def fan_apexes(footprints: Footprints) -> Ints:
     sweeps_on = (ray_x * ray_y[following] - ray_y * ray_x[following]) * sense > 0  # (edges,)
     first = following[apexes]
     in_second_half = (ray_x[first][ring] * ray_y - ray_y[first][ring] * ray_x) * sense < 0
-    is_sound = sweeps_on & (in_second_half[following] | ~in_second_half)  # and does not come full circle
-    is_sound[apexes] = is_sound[footprints.previous_point[apexes]] = True
-    apexes[ring[~is_sound]] = -1
+    is_valid = sweeps_on & (in_second_half[following] | ~in_second_half)  # and does not come full circle
+    is_valid[apexes] = is_valid[footprints.previous_point[apexes]] = True
+    apexes[ring[~is_valid]] = -1
     return np.where(np.diff(footprints.polygon_starts) == 1, apexes[footprints.polygon_starts[:-1]], -1)
 
 

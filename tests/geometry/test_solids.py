@@ -6,9 +6,9 @@ import shapely
 import trimesh
 from helpers import EAST, NORTH
 
-from citygen.geometry import solids as module
 from citygen.geometry.outlines import cleaned
 from citygen.geometry.roofing import SHAPES
+from citygen.geometry.solids import closing
 from citygen.geometry.solids.closing import Blocks, Side, close_volumes
 from citygen.geometry.solids.convex import convex_pieces, hull_of
 
@@ -123,12 +123,12 @@ def test_each_face_says_which_side_it_is():
 
 
 def test_a_roof_that_will_not_close_becomes_flat_half_way_up(monkeypatch):
-    whole = module._pitched
+    whole = closing._pitched
 
     def torn(blocks):
         return [skin._replace(triangles=skin.triangles[1:], facet=skin.facet[1:]) for skin in whole(blocks)]
 
-    monkeypatch.setattr(module, "_pitched", torn)
+    monkeypatch.setattr(closing, "_pitched", torn)
     solids = close_volumes(blocks([PLAIN, ELL, shapely.Polygon()], ["hipped", "flat", "flat"]))
     assert solids.is_simplified.tolist() == [True, False, False]
     assert solids.building.tolist() == [0, 1]

@@ -1,7 +1,7 @@
 """Pitched roofs and parapets.
 
-Most shapes are a `Sheet` of heights, laid out by one ridge or by the straight skeleton and then raised to a profile.
-Each polygon is worked relative to its own first point, and no result depends on the other buildings.
+Most shapes are a `RoofMesh`, laid out by one ridge or by the straight skeleton and then raised to a profile. Each
+polygon is computed relative to its own first point, and no result depends on the other buildings.
 """
 
 from collections.abc import Iterator
@@ -15,38 +15,40 @@ from citygen.geometry.faces import Faces
 from citygen.geometry.footprints import Footprints
 from citygen.geometry.roofing.layouts import lay_out
 from citygen.geometry.roofing.parapets import parapet_faces
-from citygen.geometry.roofing.peaks import centres_of, turned
-from citygen.geometry.roofing.plane import at, points_of, polygon_of_point
-from citygen.geometry.roofing.shapes import BULB, PROFILES, SHAPES, Pitch, Profile
-from citygen.geometry.roofing.sheet import Sheet
-from citygen.geometry.roofing.skins import Skin, sheet_skin, turned_skin
+from citygen.geometry.roofing.peaks import centroids_of, revolved_faces
+from citygen.geometry.roofing.plane import at, points_of
+from citygen.geometry.roofing.roof_mesh import RoofMesh
+from citygen.geometry.roofing.shapes import BULB, PROFILES, SHAPES, Pitch, RoofProfile
 from citygen.geometry.roofing.slopes import Slopes, raised, slope_faces
+from citygen.geometry.roofing.welded import WeldedRoof, weld_mesh, weld_revolved
 
 __all__ = ["SHAPES", "Pitch", "RoofPlan", "plan_roofs"]
 
-TURNED = {"dome": PROFILES["dome"], "cone": PROFILES["cone"], "onion": BULB}  # these have no eaves
+REVOLVED = {"dome": PROFILES["dome"], "cone": PROFILES["cone"], "onion": BULB}  # these have no eaves
 ANGLES = (0.5, 89.0)  # degrees; any other is brought within these
 
 
-class _Group(NamedTuple):
+class _RoofGroup(NamedTuple):
     """Polygons whose roofs are made in one way."""
 
     shape: str
     polygons: Ints
-    profile: Profile | None = None  # None for parapets
-    sheet: Sheet | None = None  # None for parapets and for roofs turned about a centre
+    profile: RoofProfile | None = None  # None for parapets
+    mesh: RoofMesh | None = None  # None for parapets and for roofs revolved about a centre
 
 
 @dataclass(frozen=True)
 class RoofPlan:
+    """The roofs that `plan_roofs` laid out. Their heights are known, and their triangles are made on request."""
+
     rise: Floats  # (buildings,) the highest point, above the wall top
-    failed: Bools  # (buildings,) these get no faces
+    failed: Bools  # (buildings,) no roof could be laid out, so the building gets no faces
     _outlines: Footprints  # each polygon as a feature, relative to its origin
     _origins: Floats  # (2, polygons)
     _building: Ints  # (polygons,)
     _runs: Floats  # (polygons,) in plan, from the eaves to the top
     _rises: Floats  # (polygons,)
-    _groups: list[_Group]
+    _groups: list[_RoofGroup]
 
     def faces(self, eaves: Floats) -> Faces:
         """The roofs, overhanging by `eaves` (buildings,) metres. Heights are above the wall top."""
@@ -59,37 +61,37 @@ class RoofPlan:
             faces.positions[:, axis] += origins[faces.building]
         return faces._replace(building=self._building[faces.building])
 
-    def skins(self) -> Iterator[Skin]:
+    def welded_roofs(self) -> Iterator[WeldedRoof]:
         """The pitched roofs without eaves, over the planned footprints' polygons. Heights are above the wall top."""
         for group in self._groups:
             if group.profile is None:
                 continue
             is_built = ~self.failed[self._building[group.polygons]]
-            polygons = group.polygons[is_built] if group.sheet is None else group.polygons
+            polygons = group.polygons[is_built] if group.mesh is None else group.polygons
             outlines = self._outlines.take_polygons(polygons)
-            if group.sheet is None:
-                skin = turned_skin(outlines, group.profile, self._rises[polygons])
+            if group.mesh is None:
+                roof = weld_revolved(outlines, group.profile, self._rises[polygons])
             else:
-                skin = sheet_skin(outlines, self._raised(group.sheet, group.profile, polygons, is_built).sheet)
-            polygon = polygons[skin.polygon]
-            yield skin._replace(xy=skin.xy + at(self._origins, polygon), polygon=polygon)
+                roof = weld_mesh(outlines, self._raised(group.mesh, group.profile, polygons, is_built).mesh)
+            polygon = polygons[roof.polygon]
+            yield roof._replace(xy=roof.xy + at(self._origins, polygon), polygon=polygon)
 
-    def _raised(self, sheet: Sheet, profile: Profile, polygons: Ints, is_built: Bools) -> Slopes:
+    def _raised(self, mesh: RoofMesh, profile: RoofProfile, polygons: Ints, is_built: Bools) -> Slopes:
         runs, rises = (np.where(is_built, sizes[polygons], 1) for sizes in (self._runs, self._rises))
-        return raised(sheet.only(is_built), profile, runs, rises)
+        return raised(mesh.only(is_built), profile, runs, rises)
 
-    def _faces_of(self, group: _Group, eaves: Floats) -> tuple[Ints, list[Faces]]:
-        """Faces, and the polygons that their `building` counts."""
+    def _faces_of(self, group: _RoofGroup, eaves: Floats) -> tuple[Ints, list[Faces]]:
+        """A group's polygons, and its faces, whose `building` is an index into those polygons."""
         polygons = group.polygons
         is_built = ~self.failed[self._building[polygons]]
-        if group.sheet is None or group.profile is None:
+        if group.mesh is None or group.profile is None:
             polygons = polygons[is_built]
             outlines, rises = self._outlines.take_polygons(polygons), self._rises[polygons]
             if group.profile is None:
                 return polygons, parapet_faces(outlines, rises)
-            return polygons, [turned(outlines, group.profile, rises)]
-        slopes = self._raised(group.sheet, group.profile, polygons, is_built)
-        return polygons, slope_faces(slopes, eaves[self._building[polygons]] * (group.shape not in TURNED))
+            return polygons, [revolved_faces(outlines, group.profile, rises)]
+        slopes = self._raised(group.mesh, group.profile, polygons, is_built)
+        return polygons, slope_faces(slopes, eaves[self._building[polygons]] * (group.shape not in REVOLVED))
 
 
 def plan_roofs(footprints: Footprints, pitch: Pitch) -> RoofPlan:
@@ -97,25 +99,25 @@ def plan_roofs(footprints: Footprints, pitch: Pitch) -> RoofPlan:
     building = footprints.feature_of_polygon
     points = points_of(footprints)
     origins = at(points, footprints.polygon_point_starts[:-1])
-    x, y = points - at(origins, polygon_of_point(footprints))
+    x, y = points - at(origins, footprints.polygon_of_point)
     outlines = Footprints(x, y, footprints.ring_starts, footprints.polygon_starts, np.arange(len(building) + 1))
 
-    groups: list[_Group] = []
+    groups: list[_RoofGroup] = []
     runs = np.ones(len(building))
     for index in np.unique(pitch.shape[building]):
         shape, polygons = SHAPES[index], np.flatnonzero(pitch.shape[building] == index)
         if shape == "flat":
-            groups.append(_Group(shape, polygons))
+            groups.append(_RoofGroup(shape, polygons))
             continue
-        if shape in TURNED:
-            centres = centres_of(outlines.take_polygons(polygons))
+        if shape in REVOLVED:
+            centres = centroids_of(outlines.take_polygons(polygons))
             runs[polygons] = centres.run
-            groups.append(_Group(shape, polygons[centres.is_clear], TURNED[shape]))
+            groups.append(_RoofGroup(shape, polygons[centres.is_clear], REVOLVED[shape]))
             polygons = polygons[~centres.is_clear]
         direction, across = pitch.direction[building[polygons]], pitch.across[building[polygons]]
-        sheet = lay_out(outlines.take_polygons(polygons), shape, direction, across)
-        runs[polygons] = sheet.tops(len(polygons))
-        groups.append(_Group(shape, polygons, PROFILES[shape], sheet))
+        mesh = lay_out(outlines.take_polygons(polygons), shape, direction, across)
+        runs[polygons] = mesh.tops(len(polygons))
+        groups.append(_RoofGroup(shape, polygons, PROFILES[shape], mesh))
 
     steepness = np.tan(np.radians(pitch.angle.clip(*ANGLES)))[building]
     for group in groups:

@@ -1,16 +1,16 @@
-"""Choosing how each shape is laid out on each footprint."""
+"""Choosing a roof's layout for each footprint: one ridge, a ridge along each wing, hips or a pyramid."""
 
 import numpy as np
 
 from citygen.arrays import Bools, Floats
 from citygen.geometry.footprints import Footprints
 from citygen.geometry.roofing.gables import with_gables
-from citygen.geometry.roofing.hips import hips
-from citygen.geometry.roofing.peaks import centres_of, pyramids
-from citygen.geometry.roofing.plane import at, dot, left_of, polygon_of_point
-from citygen.geometry.roofing.ridges import Boxes, boxes_round, has_courtyard, is_one_wing, ridged
+from citygen.geometry.roofing.hips import hipped_roofs
+from citygen.geometry.roofing.peaks import centroids_of, pyramids
+from citygen.geometry.roofing.plane import at, dot, left_of
+from citygen.geometry.roofing.ridges import OrientedBoxes, has_courtyard, is_one_wing, oriented_boxes, ridged
+from citygen.geometry.roofing.roof_mesh import RoofMesh, join
 from citygen.geometry.roofing.shapes import SALTBOX_SHIFT
-from citygen.geometry.roofing.sheet import Sheet, join
 
 WITH_RIDGE = ("gabled", "half-hipped", "saltbox", "gambrel", "round", "skillion")
 # A footprint with no wing to put a gable on takes one ridge if it fills this share of its box, and else stays hipped.
@@ -18,45 +18,48 @@ COMPACT = 0.55
 AREA_TOLERANCE = 1e-4  # a share of the footprint
 
 
-def lay_out(outlines: Footprints, shape: str, direction: Floats, across: Bools) -> Sheet:
-    """The sheet of each polygon that can have one. `direction` and `across` are (polygons,)."""
+def lay_out(outlines: Footprints, shape: str, direction: Floats, across: Bools) -> RoofMesh:
+    """The roofs of one shape, before they are raised to its profile. A polygon whose layout fails is left out.
+
+    `direction` and `across` are (polygons,), as in `Pitch`.
+    """
     if shape in WITH_RIDGE:
-        sheet = _with_ridges(outlines, shape, direction, across)
+        mesh = _with_ridges(outlines, shape, direction, across)
     elif shape == "pyramidal":
-        is_clear = centres_of(outlines).is_clear
+        is_clear = centroids_of(outlines).is_clear
         clear, others = np.flatnonzero(is_clear), np.flatnonzero(~is_clear)
-        pointed, hipped = pyramids(outlines.take_polygons(clear)), hips(outlines.take_polygons(others)).sheet
-        sheet = join([pointed.of(clear), hipped.of(others)])
+        pointed, hipped = pyramids(outlines.take_polygons(clear)), hipped_roofs(outlines.take_polygons(others)).mesh
+        mesh = join([pointed.renumbered(clear), hipped.renumbered(others)])
     else:
-        sheet = hips(outlines).sheet
-    is_covered = np.abs(sheet.areas(len(outlines)) - outlines.areas) < AREA_TOLERANCE * outlines.areas
-    return sheet.only(is_covered & (sheet.tops(len(outlines)) > 0))
+        mesh = hipped_roofs(outlines).mesh
+    is_covered = np.abs(mesh.areas(len(outlines)) - outlines.areas) < AREA_TOLERANCE * outlines.areas
+    return mesh.only(is_covered & (mesh.tops(len(outlines)) > 0))
 
 
-def _with_ridges(outlines: Footprints, shape: str, direction: Floats, across: Bools) -> Sheet:
+def _with_ridges(outlines: Footprints, shape: str, direction: Floats, across: Bools) -> RoofMesh:
     """A ridge along each wing, or else one across the whole footprint."""
-    boxes = boxes_round(outlines, direction, across)
+    boxes = oriented_boxes(outlines, direction, across)
     is_plain = is_one_wing(outlines, boxes) | ~np.isnan(direction) | across | (shape == "skillion")
-    sheets = []
+    meshes = []
     if not is_plain.all():
         winged = np.flatnonzero(~is_plain)
-        sheet, has_gable = _along_wings(outlines.take_polygons(winged), at(boxes.down, winged), shape)
+        mesh, has_gable = _along_wings(outlines.take_polygons(winged), at(boxes.down, winged), shape)
         is_compact = (outlines.areas > COMPACT * boxes.areas) & ~has_courtyard(outlines, boxes)
-        is_plain[winged] = (sheet.tops(len(winged)) == 0) | (is_compact[winged] & ~has_gable)
-        sheets.append(sheet.of(winged).only(~is_plain))
+        is_plain[winged] = (mesh.tops(len(winged)) == 0) | (is_compact[winged] & ~has_gable)
+        meshes.append(mesh.renumbered(winged).only(~is_plain))
     plain = np.flatnonzero(is_plain)
-    sheet = ridged(outlines.take_polygons(plain), Boxes(*(at(column, plain) for column in boxes)), shape)
-    return join([*sheets, sheet.of(plain)])
+    mesh = ridged(outlines.take_polygons(plain), OrientedBoxes(*(at(column, plain) for column in boxes)), shape)
+    return join([*meshes, mesh.renumbered(plain)])
 
 
-def _along_wings(outlines: Footprints, down: Floats, shape: str) -> tuple[Sheet, Bools]:
-    """The sheet, and which polygons have a gable."""
-    hipped, polygon = hips(outlines), polygon_of_point(outlines)
+def _along_wings(outlines: Footprints, down: Floats, shape: str) -> tuple[RoofMesh, Bools]:
+    """Roofs with a ridge along each wing, and whether each polygon (polygons,) got a gable."""
+    hipped, polygon = hipped_roofs(outlines), outlines.polygon_of_point
     if shape == "saltbox":
         # Shearing keeps facets flat and eaves in place. A diagonal shear moves the ridges of both wings of an L.
-        sheet, shear = hipped.sheet, -SALTBOX_SHIFT * (down + left_of(down))
-        xy = sheet.xy + sheet.z * at(shear, sheet.node_polygon)
-        slope = sheet.slope / (1 + dot(sheet.slope, at(shear, polygon)))
-        hipped = hipped._replace(sheet=sheet._replace(xy=xy, slope=slope))
-    sheet, edges = with_gables(outlines, hipped, half_hipped=shape == "half-hipped")
-    return sheet, np.bincount(polygon[edges], minlength=len(outlines)) > 0
+        mesh, shear = hipped.mesh, -SALTBOX_SHIFT * (down + left_of(down))
+        xy = mesh.xy + mesh.z * at(shear, mesh.node_polygon)
+        slope = mesh.slope / (1 + dot(mesh.slope, at(shear, polygon)))
+        hipped = hipped._replace(mesh=mesh._replace(xy=xy, slope=slope))
+    mesh, edges = with_gables(outlines, hipped, half_hipped=shape == "half-hipped")
+    return mesh, np.bincount(polygon[edges], minlength=len(outlines)) > 0

@@ -6,18 +6,17 @@ import shapely
 from citygen.arrays import Bools, Floats
 from citygen.geometry.faces import Faces, Surface
 from citygen.geometry.footprints import Footprints
-from citygen.geometry.roofing.pieces import piece, upright
 from citygen.geometry.roofing.plane import (
     at,
     cross,
     dot,
+    inward_mitres,
     inward_normals,
     longest_edges,
-    mitres,
     per_polygon,
     points_of,
-    polygon_of_point,
 )
+from citygen.geometry.roofing.primitives import make_faces, wall_faces
 from citygen.geometry.triangulation import fan_apexes, triangulate
 
 # In metres, tried in turn. Where none fits, as where rings touch, the parapet's two faces stand back to back.
@@ -25,8 +24,8 @@ WIDTHS = (0.3, 0.15, 0.05)
 
 
 def parapet_faces(outlines: Footprints, height: Floats) -> list[Faces]:
-    """`height` is (polygons,)."""
-    polygon, following = polygon_of_point(outlines), outlines.next_point
+    """The deck, the coping, and the parapet's outer and inner walls. `height` is (polygons,), in metres."""
+    polygon, following = outlines.polygon_of_point, outlines.next_point
     outer, inner, top = points_of(outlines), _inner_corners(outlines), height[polygon]
     inward = at(at(inward_normals(outlines), longest_edges(outlines)), polygon)
 
@@ -34,22 +33,21 @@ def parapet_faces(outlines: Footprints, height: Floats) -> list[Faces]:
         xy, up = np.concatenate(rings, axis=1), np.tile(inward, len(rings))
         normals = np.broadcast_to([[0.0], [0.0], [1.0]], (3, xy.shape[1]))
         positions, uvs = np.vstack([xy, np.tile(z, len(rings))]), np.array([cross(xy, up), dot(xy, up)])
-        return piece(positions, normals, uvs, np.tile(polygon, len(rings)), surface, triangles)
+        return make_faces(positions, normals, uvs, np.tile(polygon, len(rings)), surface, triangles)
 
     edges, inside = np.arange(len(polygon)), len(polygon)
     coping = np.stack([edges, following, inside + following, edges, inside + following, inside + edges], axis=1)
     return [
         level([inner], np.zeros_like(top), Surface.COVER, triangulate(outlines.moved(*inner))[0]),
         level([outer, inner], top, Surface.WALL, coping.reshape(-1, 3)),
-        upright(outer, at(outer, following), top, top, polygon),
-        upright(at(inner, following), inner, top, top, polygon),
+        wall_faces(outer, at(outer, following), top, top, polygon),
+        wall_faces(at(inner, following), inner, top, top, polygon),
     ]
 
 
 def _inner_corners(outlines: Footprints) -> Floats:
-    """(2, points)"""
-    normals, polygon = inward_normals(outlines), polygon_of_point(outlines)
-    inward = mitres(at(normals, outlines.previous_point), normals)
+    """(2, points) The outlines, inset by the first of `WIDTHS` that fits each polygon."""
+    inward, polygon = inward_mitres(outlines), outlines.polygon_of_point
     inner, is_open = points_of(outlines), np.ones(len(outlines), bool)
     for width in WIDTHS:
         polygons, points = np.flatnonzero(is_open), np.flatnonzero(is_open[polygon])

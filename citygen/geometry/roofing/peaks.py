@@ -7,10 +7,10 @@ import numpy as np
 from citygen.arrays import Bools, Floats, starts_of
 from citygen.geometry.faces import Faces, Surface
 from citygen.geometry.footprints import Footprints
-from citygen.geometry.roofing.pieces import normalised, piece
-from citygen.geometry.roofing.plane import at, cross, dot, inward_normals, per_polygon, points_of, polygon_of_point
-from citygen.geometry.roofing.shapes import Profile
-from citygen.geometry.roofing.sheet import Sheet
+from citygen.geometry.roofing.plane import at, cross, dot, inward_normals, per_polygon, points_of
+from citygen.geometry.roofing.primitives import make_faces, normalised
+from citygen.geometry.roofing.roof_mesh import RoofMesh
+from citygen.geometry.roofing.shapes import RoofProfile
 from citygen.geometry.walls import NANOMETRE
 
 SMOOTH = 0.64  # the cosine of the sharpest bend that is shaded as a curve: an octagon's is, a hexagon's is not
@@ -18,30 +18,32 @@ SMOOTH = 0.64  # the cosine of the sharpest bend that is shaded as a curve: an o
 CLEARANCE = 0.4
 
 
-class Centres(NamedTuple):
+class Centroids(NamedTuple):
+    """Each polygon's centroid, and its distance from the edges in metres."""
+
     xy: Floats  # (2, polygons) the centroid
-    reach: Floats  # (edges,) how far within the edge's line it lies
+    reach: Floats  # (edges,) from the edge's line inward to the centroid
     run: Floats  # (polygons,) the least reach
-    is_clear: Bools  # (polygons,) whether it has a good view of every edge
+    is_clear: Bools  # (polygons,) whether the centroid lies well inside every edge's line
 
 
-def centres_of(outlines: Footprints) -> Centres:
+def centroids_of(outlines: Footprints) -> Centroids:
     points = points_of(outlines)
     following = at(points, outlines.next_point)
     moments = (points + following) * cross(points, following)
     xy = np.array([per_polygon(np.add, outlines, axis) for axis in moments]) / (6 * outlines.areas)
-    reach = dot(at(xy, polygon_of_point(outlines)) - points, inward_normals(outlines))
+    reach = dot(at(xy, outlines.polygon_of_point) - points, inward_normals(outlines))
     run = per_polygon(np.minimum, outlines, reach)
     radius = 2 * outlines.areas / per_polygon(np.add, outlines, outlines.edge_lengths)
-    return Centres(xy, reach, run, run > CLEARANCE * radius)
+    return Centroids(xy, reach, run, run > CLEARANCE * radius)
 
 
-def pyramids(outlines: Footprints) -> Sheet:
-    """Every centre must be clear."""
-    centres, polygon = centres_of(outlines), polygon_of_point(outlines)
+def pyramids(outlines: Footprints) -> RoofMesh:
+    """A triangle from each edge to the centroid. `Centroids.is_clear` must hold for every polygon."""
+    centres, polygon = centroids_of(outlines), outlines.polygon_of_point
     edges = np.arange(len(polygon))
     triangles = np.stack([edges, outlines.next_point, len(edges) + polygon], axis=1)
-    return Sheet(
+    return RoofMesh(
         xy=np.concatenate([points_of(outlines), centres.xy], axis=1),
         z=np.append(np.zeros(len(edges)), centres.run),
         node_polygon=np.append(polygon, np.arange(len(outlines))),
@@ -53,16 +55,19 @@ def pyramids(outlines: Footprints) -> Sheet:
     )
 
 
-def turned(outlines: Footprints, profile: Profile, rise: Floats) -> Faces:
-    """The outline drawn in towards its centre as it rises, in one gore for each edge. Every centre must be clear."""
-    centres, polygon, points = centres_of(outlines), polygon_of_point(outlines), points_of(outlines)
+def revolved_faces(outlines: Footprints, profile: RoofProfile, rise: Floats) -> Faces:
+    """Domes, cones and onions: the outline shrinks to its centroid as it rises, in one strip for each edge.
+
+    `rise` is (polygons,), in metres. `Centroids.is_clear` must hold for every polygon.
+    """
+    centres, polygon, points = centroids_of(outlines), outlines.polygon_of_point, points_of(outlines)
     inward, lengths, rise = inward_normals(outlines), outlines.edge_lengths, rise[polygon]
     run, height = np.array([profile.run, profile.rise], float)[:, :, None, None]  # (knots, 1, 1)
     ends = np.stack([points, at(points, outlines.next_point)], axis=1)[:, None]  # (2, 1, 2, edges)
     xy = ends + run * (at(centres.xy, polygon)[:, None, None] - ends)  # (2, knots, 2, edges)
     shape = xy.shape[1:]
 
-    # A gore leans by its inward normal over its reach. Round a gentle bend, neighbours share their lean.
+    # A strip leans by its inward normal over its reach. Round a gentle bend, neighbours share their lean.
     lean, leans = inward / centres.reach, []
     for other in (outlines.previous_point, outlines.next_point):
         weight = lengths[other] / (lengths + lengths[other]) * (dot(inward, at(inward, other)) > SMOOTH)
@@ -78,7 +83,7 @@ def turned(outlines: Footprints, profile: Profile, rise: Floats) -> Faces:
 
     vertex = np.arange(u.size).reshape(shape)
     low_left, low_right, left, right = vertex[:-1, 0], vertex[:-1, 1], vertex[1:, 0], vertex[1:, 1]
-    return piece(
+    return make_faces(
         np.array([*xy, np.broadcast_to(height * rise, shape)]).reshape(3, -1),
         normalised(normals.reshape(3, -1)),
         np.array([u, v]).reshape(2, -1),

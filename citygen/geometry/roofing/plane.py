@@ -10,6 +10,7 @@ TIE = 0.001
 
 
 def at(vectors: Floats, rows: Ints) -> Floats:
+    """The vectors (2, n) at these indices."""
     return vectors.take(rows, axis=1)
 
 
@@ -30,6 +31,7 @@ def unit(vectors: Floats) -> Floats:
 
 
 def left_of(vectors: Floats) -> Floats:
+    """Vectors rotated a quarter turn anticlockwise."""
     return np.array([-vectors[1], vectors[0]])
 
 
@@ -46,24 +48,28 @@ def triangle_areas(xy: Floats, triangles: Ints) -> Floats:
 
 
 def points_of(outlines: Footprints) -> Floats:
+    """(2, points) A copy of the outlines' x and y."""
     return np.array([outlines.x, outlines.y])
 
 
 def inward_normals(outlines: Footprints) -> Floats:
-    """(2, edges)"""
+    """(2, edges) The unit normal of each edge, pointing into the building."""
     return left_of(np.array(outlines.edges)) / outlines.edge_lengths
 
 
-def polygon_of_point(outlines: Footprints) -> Ints:
-    return outlines.polygon_of_ring[outlines.ring_of_point]
+def inward_mitres(outlines: Footprints, limit: float = np.inf) -> Floats:
+    """(2, points) How each point moves when every edge moves inward by 1. No point moves further than `limit`."""
+    normals = inward_normals(outlines)
+    moves = mitres(at(normals, outlines.previous_point), normals)
+    return moves / np.maximum(norm(moves) / limit, 1)
 
 
 def per_polygon(ufunc: np.ufunc, outlines: Footprints, values: np.ndarray) -> np.ndarray:
-    """(points,) -> (polygons,)"""
+    """Reduce `values` over each polygon. (points,) -> (polygons,)"""
     return reduce_groups(ufunc, values, outlines.polygon_point_starts)
 
 
 def longest_edges(outlines: Footprints) -> Ints:
-    """(polygons,)"""
-    longest = per_polygon(np.maximum, outlines, outlines.edge_lengths)[polygon_of_point(outlines)]
+    """(polygons,) Each polygon's first edge that is within `TIE` of its longest."""
+    longest = per_polygon(np.maximum, outlines, outlines.edge_lengths)[outlines.polygon_of_point]
     return first_in_groups(outlines.edge_lengths > longest - TIE, outlines.polygon_point_starts)

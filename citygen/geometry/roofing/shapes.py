@@ -1,4 +1,4 @@
-"""What a roof is asked to be, and the proportions of each shape."""
+"""The parameters of a roof, and the proportions of each shape."""
 
 import math
 from typing import NamedTuple
@@ -25,7 +25,7 @@ SHAPES = (
 
 
 class Pitch(NamedTuple):
-    """Every array is (buildings,)."""
+    """The roof that each building asks for, with lengths in metres. Every array is (buildings,)."""
 
     shape: Ints  # into SHAPES
     rise: Floats  # from the wall top to the highest point, or NaN to follow `angle`. Of a flat roof, the parapet's
@@ -39,8 +39,8 @@ HALF_HIP = 0.6  # the share of the rise at which a half-hipped roof's gable ends
 SALTBOX_SHIFT = 1 / 3  # of half the width, which puts the ridge a third of the way across
 
 
-class Profile(NamedTuple):
-    """A section from the eaves (0, 0) to the top (1, 1)."""
+class RoofProfile(NamedTuple):
+    """A roof's cross-section, as knots from the eaves (0, 0) to the top (1, 1)."""
 
     steepness: float  # the natural ratio of rise to run
     run: tuple[float, ...] = (0, 1)
@@ -58,28 +58,28 @@ def _slope(degrees: float) -> float:
     return math.tan(math.radians(degrees))
 
 
-def _quarter_circle(steps: int) -> Profile:
+def _quarter_circle(steps: int) -> RoofProfile:
     rise = tuple(math.sin(math.pi / 2 * step / steps) for step in range(steps + 1))
-    return Profile(1, tuple(1 - height for height in reversed(rise)), rise, is_curved=True)
+    return RoofProfile(1, tuple(1 - height for height in reversed(rise)), rise, is_curved=True)
 
 
 PROFILES = {
-    "gabled": Profile(_slope(35)),
-    "hipped": Profile(_slope(30)),
-    "half-hipped": Profile(_slope(35)),
-    "pyramidal": Profile(_slope(35)),
-    "skillion": Profile(_slope(12)),
-    "saltbox": Profile(_slope(30)),
-    "gambrel": Profile(0.9, (0, 1 / 3, 1), (0, 2 / 3, 1)),
-    "mansard": Profile(0.7, (0, 0.2, 1), (0, 0.7, 1)),
+    "gabled": RoofProfile(_slope(35)),
+    "hipped": RoofProfile(_slope(30)),
+    "half-hipped": RoofProfile(_slope(35)),
+    "pyramidal": RoofProfile(_slope(35)),
+    "skillion": RoofProfile(_slope(12)),
+    "saltbox": RoofProfile(_slope(30)),
+    "gambrel": RoofProfile(0.9, (0, 1 / 3, 1), (0, 2 / 3, 1)),
+    "mansard": RoofProfile(0.7, (0, 0.2, 1), (0, 0.7, 1)),
     "round": _quarter_circle(6),
     "dome": _quarter_circle(8),
-    "onion": Profile(1.4, (0, 0.04, 0.16, 0.38, 0.66, 0.87, 1), (0, 0.16, 0.34, 0.5, 0.64, 0.8, 1), is_curved=True),
-    "cone": Profile(_slope(50), is_curved=True),
+    "onion": RoofProfile(1.4, (0, 0.04, 0.16, 0.38, 0.66, 0.87, 1), (0, 0.16, 0.34, 0.5, 0.64, 0.8, 1), is_curved=True),
+    "cone": RoofProfile(_slope(50), is_curved=True),
 }
 
 # An onion with a centre to turn about draws in to a neck, then swells to the width of its walls.
-BULB = Profile(
+BULB = RoofProfile(
     2.2,
     (0, 0.22, 0.24, 0.08, 0, 0.04, 0.2, 0.46, 0.72, 0.89, 0.96, 1),
     (0, 0.04, 0.1, 0.19, 0.31, 0.42, 0.53, 0.62, 0.7, 0.79, 0.88, 1),

@@ -1,4 +1,4 @@
-"""Raising a sheet to its profile, and its faces: slopes, gables and eaves."""
+"""Raising a `RoofMesh` to its profile, and making its faces: slopes, gables and eaves."""
 
 from typing import NamedTuple
 
@@ -7,24 +7,29 @@ import numpy as np
 from citygen.arrays import Floats, Ints
 from citygen.geometry.faces import Faces, Surface
 from citygen.geometry.roofing.eaves import overhang, undersides
-from citygen.geometry.roofing.pieces import THINNEST, normalised, piece, upright
 from citygen.geometry.roofing.plane import at, cross, norm
-from citygen.geometry.roofing.shapes import Profile
-from citygen.geometry.roofing.sheet import Sheet, cut
+from citygen.geometry.roofing.primitives import THINNEST, make_faces, normalised, wall_faces
+from citygen.geometry.roofing.roof_mesh import RoofMesh, cut
+from citygen.geometry.roofing.shapes import RoofProfile
 
 
 class Slopes(NamedTuple):
-    sheet: Sheet  # at its true heights
+    """Roofs that are raised to their profile."""
+
+    mesh: RoofMesh  # at its true heights
     rise: Floats  # (polygons,)
     v_offset: Floats  # (facets,) which makes the texture run on from one band of a profile to the next
     steepness: Floats | None  # (nodes,) of a curved profile, for smooth shading
 
 
-def raised(sheet: Sheet, profile: Profile, run: Floats, rise: Floats) -> Slopes:
-    """The sheet, whose tops are at `run` (polygons,), bent to the profile with its tops at `rise`."""
+def raised(mesh: RoofMesh, profile: RoofProfile, run: Floats, rise: Floats) -> Slopes:
+    """The mesh, whose tops are at the heights `run`, bent to the profile with its tops at `rise`.
+
+    `run` and `rise` are (polygons,), in metres.
+    """
     for level in _middle_first(profile.run[1:-1]):
-        sheet, _ = cut(sheet, sheet.z - level * run[sheet.node_polygon], np.ones(sheet.slope.shape[1], bool))
-    share = sheet.z / run[sheet.node_polygon]
+        mesh, _ = cut(mesh, mesh.z - level * run[mesh.node_polygon], np.ones(mesh.slope.shape[1], bool))
+    share = mesh.z / run[mesh.node_polygon]
     bands = len(profile.run) - 1
 
     def banded(nodes: Ints, facet: Ints) -> Ints:
@@ -33,19 +38,19 @@ def raised(sheet: Sheet, profile: Profile, run: Floats, rise: Floats) -> Slopes:
         middle = sum(share[corner] for corner in nodes.T) / nodes.shape[1]
         return facet * bands + np.searchsorted(profile.run[1:-1], middle)
 
-    polygon = np.zeros(sheet.slope.shape[1], np.int64)  # (facets,)
-    polygon[sheet.facet], polygon[sheet.rim_facet] = sheet.triangle_polygon, sheet.node_polygon[sheet.rim[:, 0]]
+    polygon = np.zeros(mesh.slope.shape[1], np.int64)  # (facets,)
+    polygon[mesh.facet], polygon[mesh.rim_facet] = mesh.triangle_polygon, mesh.node_polygon[mesh.rim[:, 0]]
     runs, rises = run[polygon, None] * np.diff(profile.run), rise[polygon, None] * np.diff(profile.rise)
     lengths = np.sqrt(runs * runs + rises * rises)  # (facets, bands)
     steepness = None
     if profile.is_curved:
         along, up = (np.interp(share, profile.run, axis) for axis in profile.tangents())
-        steepness = up / along * rise[sheet.node_polygon] / run[sheet.node_polygon]
-    bent = sheet._replace(
-        z=np.interp(share, profile.run, profile.rise) * rise[sheet.node_polygon],
-        slope=(sheet.slope[:, :, None] * (rises / runs)).reshape(2, -1),
-        facet=banded(sheet.triangles, sheet.facet),
-        rim_facet=banded(sheet.rim, sheet.rim_facet),
+        steepness = up / along * rise[mesh.node_polygon] / run[mesh.node_polygon]
+    bent = mesh._replace(
+        z=np.interp(share, profile.run, profile.rise) * rise[mesh.node_polygon],
+        slope=(mesh.slope[:, :, None] * (rises / runs)).reshape(2, -1),
+        facet=banded(mesh.triangles, mesh.facet),
+        rim_facet=banded(mesh.rim, mesh.rim_facet),
     )
     v_offset = lengths.cumsum(axis=1) - lengths / np.diff(profile.rise) * profile.rise[1:]
     return Slopes(bent, rise, v_offset.ravel(), steepness)
@@ -58,26 +63,26 @@ def _middle_first(levels: tuple[float, ...]) -> list[float]:
 
 
 def slope_faces(slopes: Slopes, eaves: Floats) -> list[Faces]:
-    """`eaves` is (polygons,)."""
-    sheet = slopes.sheet
-    left, right = sheet.rim[np.maximum(*sheet.z[sheet.rim.T]) > THINNEST].T
-    gables = upright(at(sheet.xy, left), at(sheet.xy, right), sheet.z[left], sheet.z[right], sheet.node_polygon[left])
+    """The slopes, the gable walls and the soffits. `eaves` (polygons,) is the overhang in metres."""
+    mesh = slopes.mesh
+    left, right = mesh.rim[np.maximum(*mesh.z[mesh.rim.T]) > THINNEST].T
+    gables = wall_faces(at(mesh.xy, left), at(mesh.xy, right), mesh.z[left], mesh.z[right], mesh.node_polygon[left])
     if not eaves.any():
-        return [_cover(slopes), gables]
-    wider = overhang(sheet, eaves, slopes.rise)
+        return [_covering(slopes), gables]
+    wider = overhang(mesh, eaves, slopes.rise)
     steepness = None if slopes.steepness is None else slopes.steepness[wider.source]
-    return [_cover(slopes._replace(sheet=wider.sheet, steepness=steepness)), gables, undersides(sheet, wider, eaves)]
+    return [_covering(slopes._replace(mesh=wider.mesh, steepness=steepness)), gables, undersides(mesh, wider, eaves)]
 
 
-def _cover(slopes: Slopes) -> Faces:
-    sheet = slopes.sheet
-    nodes = max(len(sheet.z), 1)
-    vertices, corners = np.unique((sheet.facet[:, None] * nodes + sheet.triangles).ravel(), return_inverse=True)
+def _covering(slopes: Slopes) -> Faces:
+    mesh = slopes.mesh
+    nodes = max(len(mesh.z), 1)
+    vertices, corners = np.unique((mesh.facet[:, None] * nodes + mesh.triangles).ravel(), return_inverse=True)
     facet, node = np.divmod(vertices, nodes)
-    xy, z, slope = at(sheet.xy, node), sheet.z[node], at(sheet.slope, facet)
+    xy, z, slope = at(mesh.xy, node), mesh.z[node], at(mesh.slope, facet)
     steepness = norm(slope)
     uphill = slope / steepness
     uvs = np.array([cross(xy, uphill), z * np.sqrt(1 + steepness * steepness) / steepness + slopes.v_offset[facet]])
     shaded = slope if slopes.steepness is None else uphill * slopes.steepness[node]
     normals = normalised(np.vstack([-shaded, np.ones(len(z))]))
-    return piece(np.vstack([xy, z]), normals, uvs, sheet.node_polygon[node], Surface.COVER, corners.reshape(-1, 3))
+    return make_faces(np.vstack([xy, z]), normals, uvs, mesh.node_polygon[node], Surface.COVER, corners.reshape(-1, 3))

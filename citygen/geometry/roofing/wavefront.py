@@ -1,7 +1,7 @@
 """The straight skeleton: the paths of the corners as every edge moves inward at unit speed.
 
 All polygons shrink together, each by one event a round. In an edge event an edge vanishes; in a split event an
-inward corner runs into an edge. Events must not coincide, so the caller shakes the points slightly.
+inward corner runs into an edge. Events must not coincide, so the caller jitters the points slightly.
 """
 
 from typing import NamedTuple
@@ -10,7 +10,7 @@ import numpy as np
 
 from citygen.arrays import Floats, Ints, expand, first_in_groups, run_starts, stacked, starts_of
 from citygen.geometry.footprints import Footprints
-from citygen.geometry.roofing.plane import at, cross, dot, inward_normals, mitres, points_of, polygon_of_point
+from citygen.geometry.roofing.plane import at, cross, dot, inward_normals, mitres, points_of
 
 ROUNDING = 1e-10  # metres, which are also the unit of time
 PAIRS_AT_ONCE = 200_000  # of a corner and an edge; this bounds the memory
@@ -30,7 +30,8 @@ class Skeleton(NamedTuple):
 
 
 def straight_skeleton(outlines: Footprints) -> Skeleton:
-    front = _Front(outlines)
+    """The skeleton of each polygon. The outlines must be canonical, with one polygon to a feature."""
+    front = _Wavefront(outlines)
     while len(front.live):
         front.advance()
     x, y, time, polygon = stacked(*front.nodes)
@@ -38,7 +39,7 @@ def straight_skeleton(outlines: Footprints) -> Skeleton:
     return Skeleton(np.array([x, y]), time, polygon, birth, death, left, right, np.concatenate(front.stuck))
 
 
-class _Front:
+class _Wavefront:
     """Moving corners, linked in loops. Each owns the stretch of edge that leaves it.
 
     Point i starts in slot 2i. Events make only outward corners, so each point splits an edge at most once, and the
@@ -46,7 +47,7 @@ class _Front:
     """
 
     def __init__(self, outlines: Footprints) -> None:
-        points, polygon, count = points_of(outlines), polygon_of_point(outlines), len(outlines.x)
+        points, polygon, count = points_of(outlines), outlines.polygon_of_point, len(outlines.x)
         self.normal = inward_normals(outlines)  # (2, edges)
         self.offset = dot(self.normal, points)  # (edges,)
 
@@ -69,7 +70,7 @@ class _Front:
         self.arcs = [(none, none, none, none)]
         self.stuck = [none]
         self._time_edges(self.live)
-        self._aim(np.flatnonzero(self.is_inward), self.live)
+        self._find_splits(np.flatnonzero(self.is_inward), self.live)
 
     def advance(self) -> None:
         """Carry out each polygon's next event."""
@@ -102,8 +103,8 @@ class _Front:
         is_changed[changed] = True
         lost = np.isfinite(self.splits[inward]) & (is_changed[target] | ~self.is_alive[target])
         self.splits[inward[lost]] = np.inf
-        self._aim(inward[lost], live)
-        self._aim(inward[~lost], changed)
+        self._find_splits(inward[lost], live)
+        self._find_splits(inward[~lost], changed)
 
     def _position(self, slots: Ints, time: Floats) -> Floats:
         return at(self.start, slots) + at(self.velocity, slots) * (time - self.born[slots])
@@ -114,7 +115,7 @@ class _Front:
         shrinking = cross(at(self.velocity, slots) - at(self.velocity, ends), normal)
         self.vanishes[slots] = np.where(shrinking > 0, now + length / np.maximum(shrinking, 1e-30), np.inf)
 
-    def _aim(self, corners: Ints, slots: Ints) -> None:
+    def _find_splits(self, corners: Ints, slots: Ints) -> None:
         """Note where an inward corner meets one of these sorted slots' edges sooner than any it knows."""
         if not len(corners):
             return
@@ -124,9 +125,9 @@ class _Front:
         batches = run_starts(starts_of(counts)[:-1] // PAIRS_AT_ONCE)
         for batch in map(slice, batches[:-1], batches[1:]):
             which, rows = expand(first[batch], counts[batch])
-            self._aim_pairs(corners[batch][which], slots[rows])
+            self._test_splits(corners[batch][which], slots[rows])
 
-    def _aim_pairs(self, corner: Ints, slot: Ints) -> None:
+    def _test_splits(self, corner: Ints, slot: Ints) -> None:
         edge = self.edge[slot]
         normal = at(self.normal, edge)
         closing = 1 - dot(normal, at(self.velocity, corner))

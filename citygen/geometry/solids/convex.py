@@ -5,32 +5,35 @@ from collections.abc import Iterator
 import numpy as np
 import shapely
 
-from citygen.arrays import Bools, Floats, Ints, run_starts, stacked
+from citygen.arrays import Bools, Floats, Ints, compacted, run_starts, stacked
 from citygen.geometry.roofing.plane import cross
 from citygen.geometry.solids.closing import Side, Solids
-from citygen.geometry.solids.seams import edges_of, regions_of, twins_of
+from citygen.geometry.solids.topology import edges_of, regions_of, twins_of
 
 ON_EDGE = 1.5  # grid steps; a roof's rim is rounded, so it may lie this far outside its cell
 THINNEST = 0.01  # metres; a flat mesh's hull is given this depth
 
 
 def convex_pieces(solids: Solids) -> Iterator[tuple[int, Ints, Ints]]:
-    """The building, points and triangles of each piece, in order. It is the hull of all that stands on its cell."""
-    patches = solids.patches
-    if not len(patches.triangles):
-        return
-    ground = patches.triangles[solids.side == Side.GROUND, ::-1]
-    cell, diagonals, beside = _cells(patches.points, ground)
-    body = np.zeros(cell.max() + 1, np.int64)
-    body[cell] = patches.body[ground[:, 0]]
+    """The building, points and triangles of each piece, in order of building.
 
-    plan, order = patches.points[:, :2].astype(float), np.argsort(cell, kind="stable")
+    A piece is the convex hull of the part of a solid above one convex cell of its ground face.
+    """
+    mesh = solids.patches
+    if not len(mesh.triangles):
+        return
+    ground = mesh.triangles[solids.side == Side.GROUND, ::-1]
+    cell, diagonals, beside = _cells(mesh.points, ground)
+    body = np.zeros(cell.max() + 1, np.int64)
+    body[cell] = mesh.body[ground[:, 0]]
+
+    plan, order = mesh.points[:, :2].astype(float), np.argsort(cell, kind="stable")
     shapes = shapely.convex_hull(shapely.multipoints(plan[ground[order].ravel()], indices=cell[order].repeat(3)))
     within, point = shapely.STRtree(shapely.points(plan)).query(shapes, "dwithin", ON_EDGE)
-    is_own = body[within] == patches.body[point]
+    is_own = body[within] == mesh.body[point]
     diagonal, crossings = _crossings(solids, diagonals)
     cell, points = stacked(
-        (within[is_own], patches.points[point[is_own]]), (beside[diagonal].ravel(), crossings.repeat(2, axis=0))
+        (within[is_own], mesh.points[point[is_own]]), (beside[diagonal].ravel(), crossings.repeat(2, axis=0))
     )
     order = np.lexsort([*points.T, cell])
     groups = np.split(points[order], run_starts(cell[order])[1:-1])
@@ -40,7 +43,7 @@ def convex_pieces(solids: Solids) -> Iterator[tuple[int, Ints, Ints]]:
 
 
 def hull_of(points: Floats) -> tuple[Floats, Ints]:
-    """Points and outward triangles. Points that lie in a plane or on a line are first spread to either side."""
+    """The convex hull of points (n, 3), as points and outward triangles. Flat input is thickened to `THINNEST`."""
     centred = points - points.mean(axis=0)
     for axis in np.linalg.eigh(centred.T @ centred)[1].T:
         if np.ptp(points @ axis) < THINNEST / 2:
@@ -57,10 +60,7 @@ def _hull(points: Floats) -> tuple[Ints, Ints]:
     hull = ConvexHull(points)
     a, b, c = points[hull.simplices.T]
     is_inward = np.linalg.det(np.stack([b - a, c - a, hull.equations[:, :3]], axis=1)) < 0
-    corners, triangles = np.unique(
-        np.where(is_inward[:, None], hull.simplices[:, ::-1], hull.simplices), return_inverse=True
-    )
-    return corners, triangles.reshape(-1, 3)
+    return compacted(np.where(is_inward[:, None], hull.simplices[:, ::-1], hull.simplices), len(points))
 
 
 def _cells(points: Ints, triangles: Ints) -> tuple[Ints, Ints, Ints]:
@@ -82,8 +82,8 @@ def _cells(points: Ints, triangles: Ints) -> tuple[Ints, Ints, Ints]:
         # Diagonals that follow each other round a cell must not go in the same round.
         rank = np.full(len(edges), len(trying))
         rank[trying] = rank[twins[trying]] = np.arange(len(trying))
-        rivals = [rank[step[side]] for step in (before, after) for side in (trying, twins[trying])]
-        goes: Bools = rank[trying] < np.minimum.reduce(rivals)
+        adjacent = [rank[step[side]] for step in (before, after) for side in (trying, twins[trying])]
+        goes: Bools = rank[trying] < np.minimum.reduce(adjacent)
         sides = trying[goes], twins[trying[goes]]
         for one, other in (sides, sides[::-1]):
             after[before[one]], before[after[other]] = after[other], before[one]
@@ -94,13 +94,13 @@ def _cells(points: Ints, triangles: Ints) -> tuple[Ints, Ints, Ints]:
 
 
 def _crossings(solids: Solids, diagonals: Ints) -> tuple[Ints, Ints]:
-    """The columns diagonal and point, for where a fold of a roof passes over one."""
-    patches, twins = solids.patches, twins_of(solids.patches.triangles)
-    face, is_roof = patches.face.repeat(3), (solids.side == Side.ROOF).repeat(3)
-    folds = np.stack(edges_of(patches.triangles), axis=1)[is_roof & is_roof[twins] & (face < face[twins])]
-    lines = [shapely.linestrings(patches.points[ends, :2].astype(float)) for ends in (folds, diagonals)]
+    """Where the creases of roofs cross the diagonals in plan: the diagonal (n,) and the point on the crease (n, 3)."""
+    mesh, twins = solids.patches, twins_of(solids.patches.triangles)
+    face, is_roof = mesh.face.repeat(3), (solids.side == Side.ROOF).repeat(3)
+    folds = np.stack(edges_of(mesh.triangles), axis=1)[is_roof & is_roof[twins] & (face < face[twins])]
+    lines = [shapely.linestrings(mesh.points[ends, :2].astype(float)) for ends in (folds, diagonals)]
     diagonal, fold = shapely.STRtree(lines[0]).query(lines[1], "crosses")
-    is_own = patches.body[diagonals[diagonal, 0]] == patches.body[folds[fold, 0]]
-    (start, end), (tail, head) = (patches.points[ends[is_own].T] for ends in (diagonals[diagonal], folds[fold]))
+    is_own = mesh.body[diagonals[diagonal, 0]] == mesh.body[folds[fold, 0]]
+    (start, end), (tail, head) = (mesh.points[ends[is_own].T] for ends in (diagonals[diagonal], folds[fold]))
     share = cross((end - start).T, (start - tail).T) / cross((end - start).T, (head - tail).T)
     return diagonal[is_own], tail + np.rint(share[:, None] * (head - tail)).astype(np.int64)

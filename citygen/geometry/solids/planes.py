@@ -7,47 +7,50 @@ import shapely
 
 from citygen.arrays import Bools, Floats, Ints, count_groups, parents_of, ranges, reduce_groups, run_starts, starts_of
 from citygen.geometry.footprints import Footprints
-from citygen.geometry.solids.seams import Patches, edges_of, regions_of, twins_of
+from citygen.geometry.solids.topology import GridMesh, edges_of, regions_of, twins_of
 
-MOST_WARP = 4  # grid steps from a polygon's plane; at millimetres, within the centimetre that val3dity allows
-STRAIGHT = 1  # grid steps from a line
+MAX_WARP = 4  # grid steps from a polygon's plane; at millimetres, within the centimetre that val3dity allows
+MAX_DEVIATION = 1  # grid steps from a line
 
 
 class Polygons(NamedTuple):
-    """In the order of their triangles. Rings are open, and a polygon's first is anticlockwise as seen from outside."""
+    """The flat faces of a mesh, in the order of their triangles.
+
+    Rings are open, and a polygon's first ring is anticlockwise as seen from outside.
+    """
 
     points: Ints  # (corners,)
-    ring_starts: Ints  # (rings + 1,) into those
+    ring_starts: Ints  # (rings + 1,) into `points`
     polygon_starts: Ints  # (polygons + 1,) into rings
-    triangle: Ints  # (polygons,) one that it covers
+    triangle: Ints  # (polygons,) one triangle of the mesh that the polygon covers
 
 
-def polygons_of(patches: Patches) -> Polygons:
-    """A face that is warped, or whose rings touch, stays in triangles."""
-    twins, face = twins_of(patches.triangles), patches.face.repeat(3)
+def polygons_of(mesh: GridMesh) -> Polygons:
+    """Join each face's triangles into a polygon. A face that is warped, or whose rings touch, stays in triangles."""
+    twins, face = twins_of(mesh.triangles), mesh.face.repeat(3)
     is_joined = face == face[twins]
-    a, b, c = patches.points[patches.triangles.T]
+    a, b, c = mesh.points[mesh.triangles.T]
     areas = np.cross(b - a, c - a).astype(float)
     while True:
         region = regions_of(twins, is_joined)
         of_edge = region.repeat(3)
         normals = np.array([np.bincount(region, axis) for axis in areas.T], float).T
         rim = np.flatnonzero(of_edge != of_edge[twins])
-        tail, head = (ends[rim] for ends in edges_of(patches.triangles))
-        leaving, arriving = (of_edge[rim] * len(patches.points) + ends for ends in (tail, head))
+        tail, head = (ends[rim] for ends in edges_of(mesh.triangles))
+        leaving, arriving = (of_edge[rim] * len(mesh.points) + ends for ends in (tail, head))
         following = np.empty(len(rim), np.int64)
         following[np.argsort(arriving, kind="stable")] = np.argsort(leaving, kind="stable")
 
         order, starts = _cycles(following)
-        corners = _without_straights(patches.points, tail[order], starts)
+        corners = _without_collinear(mesh.points, tail[order], starts)
         first = np.unique(region, return_index=True)[1]
-        polygons, is_sound = _assemble(patches.points, corners, starts, of_edge[rim[order]], normals, first)
+        polygons, is_valid = _assemble(mesh.points, corners, starts, of_edge[rim[order]], normals, first)
         keys = np.sort(leaving)
-        is_sound[keys[1:][keys[1:] == keys[:-1]] // len(patches.points)] = False
-        is_sound |= np.bincount(region) == 1
-        if is_sound.all():
+        is_valid[keys[1:][keys[1:] == keys[:-1]] // len(mesh.points)] = False
+        is_valid |= np.bincount(region) == 1
+        if is_valid.all():
             return polygons
-        is_joined &= is_sound[of_edge]
+        is_joined &= is_valid[of_edge]
 
 
 def _cycles(following: Ints) -> tuple[Ints, Ints]:
@@ -61,12 +64,14 @@ def _cycles(following: Ints) -> tuple[Ints, Ints]:
     return order, run_starts(least[order])
 
 
-def _without_straights(points: Ints, corners: Ints, starts: Ints) -> Ints:
+def _without_collinear(points: Ints, corners: Ints, starts: Ints) -> Ints:
     """With -1 for each corner that only two rings share, and that lies on a straight edge of theirs."""
     each = np.arange(len(starts))
     rings = Footprints(np.empty(len(corners)), np.empty(len(corners)), starts, each, each)
     before, after = (points[corners[step]] - points[corners] for step in (rings.previous_point, rings.next_point))
-    is_straight = np.linalg.norm(np.cross(before, after), axis=1) <= STRAIGHT * np.linalg.norm(after - before, axis=1)
+    is_straight = np.linalg.norm(np.cross(before, after), axis=1) <= MAX_DEVIATION * np.linalg.norm(
+        after - before, axis=1
+    )
     is_spare = np.bincount(corners, minlength=len(points)) == 2
     is_spare[corners[~is_straight | ((before * after).sum(axis=1) > 0)]] = False
     is_spare[corners[(count_groups(~is_spare[corners], starts) < 3)[rings.ring_of_point]]] = False
@@ -91,5 +96,5 @@ def _assemble(
     lengths = np.linalg.norm(normals, axis=1)
     depth = (offsets[order] * normals[parents_of(np.diff(seen.polygon_point_starts))]).sum(axis=1)
     low, high = (reduce_groups(pick, depth, seen.polygon_point_starts) for pick in (np.minimum, np.maximum))
-    is_sound = (high - low < 2 * MOST_WARP * lengths) & shapely.is_valid(seen.to_shapely())
-    return Polygons(corners[order], seen.ring_starts, polygon_starts, triangle), is_sound
+    is_valid = (high - low < 2 * MAX_WARP * lengths) & shapely.is_valid(seen.to_shapely())
+    return Polygons(corners[order], seen.ring_starts, polygon_starts, triangle), is_valid

@@ -11,10 +11,11 @@ from citygen.geometry.roofing.plane import at, triangle_areas
 SNAP = 0.002
 
 
-class Sheet(NamedTuple):
-    """Until it is raised to its profile, a sheet slopes at about 45 degrees: heights are distances from the eaves.
+class RoofMesh(NamedTuple):
+    """The triangulated roofs of many polygons. A facet is a set of triangles in one plane.
 
-    Nodes and facets that nothing uses may remain.
+    Until it is raised to its profile, a roof slopes at about 45 degrees: heights are distances from the eaves. Unused
+    nodes and facets may remain.
     """
 
     xy: Floats  # (2, nodes)
@@ -32,9 +33,8 @@ class Sheet(NamedTuple):
 
     def areas(self, polygons: int) -> Floats:
         """(polygons,) In plan, with overlaps counted twice."""
-        return np.bincount(self.triangle_polygon, np.abs(triangle_areas(self.xy, self.triangles)), polygons).astype(
-            float
-        )
+        areas = np.abs(triangle_areas(self.xy, self.triangles))
+        return np.bincount(self.triangle_polygon, areas, polygons).astype(float)
 
     def tops(self, polygons: int) -> Floats:
         """(polygons,) The greatest height; 0 for a polygon with no roof."""
@@ -42,55 +42,56 @@ class Sheet(NamedTuple):
         np.maximum.at(tops, self.triangle_polygon, np.maximum.reduce(self.z[self.triangles.T]))
         return tops
 
-    def only(self, polygons: Bools) -> "Sheet":
-        """Without the nodes, triangles and rim of the other polygons."""
+    def only(self, polygons: Bools) -> "RoofMesh":
+        """Only the nodes, triangles and rim of the polygons in a mask (polygons,)."""
         nodes = polygons[self.node_polygon]
         if nodes.all():
             return self
         triangles, rim, renumbered = nodes[self.triangles[:, 0]], nodes[self.rim[:, 0]], starts_of(nodes)
-        return Sheet(
+        return RoofMesh(
             *(self.xy[:, nodes], self.z[nodes], self.node_polygon[nodes], self.slope),
             *(renumbered[self.triangles[triangles]], self.facet[triangles]),
             *(renumbered[self.rim[rim]], self.rim_facet[rim]),
         )
 
-    def of(self, polygons: Ints) -> "Sheet":
-        """With its polygons known by these numbers."""
+    def renumbered(self, polygons: Ints) -> "RoofMesh":
+        """The same mesh, with polygon i renumbered as `polygons[i]`."""
         return self._replace(node_polygon=polygons[self.node_polygon])
 
 
-def join(sheets: list[Sheet]) -> Sheet:
-    nodes = starts_of(np.array([len(sheet.z) for sheet in sheets]))
-    facets = starts_of(np.array([sheet.slope.shape[1] for sheet in sheets]))
+def join(meshes: list[RoofMesh]) -> RoofMesh:
+    """Several meshes as one. Polygons keep their numbers."""
+    nodes = starts_of(np.array([len(mesh.z) for mesh in meshes]))
+    facets = starts_of(np.array([mesh.slope.shape[1] for mesh in meshes]))
     shifted = [
         s._replace(triangles=s.triangles + node, rim=s.rim + node, facet=s.facet + facet, rim_facet=s.rim_facet + facet)
-        for s, node, facet in zip(sheets, nodes, facets, strict=False)
+        for s, node, facet in zip(meshes, nodes, facets, strict=False)
     ]
-    columns = zip(Sheet._fields, zip(*shifted, strict=True), strict=True)
-    return Sheet(*(np.concatenate(column, axis=int(name in ("xy", "slope"))) for name, column in columns))
+    columns = zip(RoofMesh._fields, zip(*shifted, strict=True), strict=True)
+    return RoofMesh(*(np.concatenate(column, axis=int(name in ("xy", "slope"))) for name, column in columns))
 
 
-def fold(sheet: Sheet, heights: Floats, slope: Floats, active: Bools | None = None) -> Sheet:
-    """The lower of the sheet and a plane, given by its heights (nodes,) and its slope (2, facets).
+def lower_to_plane(mesh: RoofMesh, heights: Floats, slope: Floats, active: Bools | None = None) -> RoofMesh:
+    """The lower of the mesh and a plane, given by its heights (nodes,) and its slope (2, facets).
 
     Facet f becomes 2f, and 2f + 1 where the plane is lower. Only `active` facets change.
     """
     active = np.ones(slope.shape[1], bool) if active is None else active
-    divided, above = cut(sheet, sheet.z - heights, active)
+    divided, above = cut(mesh, mesh.z - heights, active)
 
     def halves(nodes: Ints, facet: Ints) -> Ints:
         return 2 * facet + ((sum(above[corner] for corner in nodes.T) > 0) & active[facet])
 
     return divided._replace(
-        z=np.concatenate([np.minimum(sheet.z, heights), divided.z[len(heights) :]]),
-        slope=np.stack([sheet.slope, slope], axis=2).reshape(2, -1),
+        z=np.concatenate([np.minimum(mesh.z, heights), divided.z[len(heights) :]]),
+        slope=np.stack([mesh.slope, slope], axis=2).reshape(2, -1),
         facet=halves(divided.triangles, divided.facet),
         rim_facet=halves(divided.rim, divided.rim_facet),
     )
 
 
-def cut(sheet: Sheet, values: Floats, active: Bools) -> tuple[Sheet, Floats]:
-    """The sheet with its `active` facets divided where `values` (nodes,) pass zero, and the values at its nodes."""
+def cut(mesh: RoofMesh, values: Floats, active: Bools) -> tuple[RoofMesh, Floats]:
+    """The mesh with its `active` facets divided where `values` (nodes,) pass zero, and the values at its nodes."""
     values = np.where(np.abs(values) < SNAP, 0, values)
     nodes = len(values)
 
@@ -102,18 +103,18 @@ def cut(sheet: Sheet, values: Floats, active: Bools) -> tuple[Sheet, Floats]:
         corners = values[triangles]
         return corners * corners[:, [1, 2, 0]] < 0
 
-    triangles, facet = sheet.triangles.copy(), sheet.facet
+    triangles, facet = mesh.triangles.copy(), mesh.facet
     row, corner = np.nonzero(crossings(triangles))
     edge_keys = key(triangles[row, corner], triangles[row, (corner + 1) % 3])
-    tail, head = sheet.rim.T
-    segments = np.flatnonzero((values[tail] * values[head] < 0) & active[sheet.rim_facet])
+    tail, head = mesh.rim.T
+    segments = np.flatnonzero((values[tail] * values[head] < 0) & active[mesh.rim_facet])
     rim_keys = key(tail[segments], head[segments])
     keys = _distinct(np.append(edge_keys[active[facet[row]]], rim_keys))
     first, second = np.divmod(keys, max(nodes, 1))
     share = values[first] / (values[first] - values[second])
     values = np.concatenate([values, np.zeros(len(keys))])
 
-    # Halving a triangle at one crossing leaves at most one more, in one of the halves. An idle facet is divided
+    # Halving a triangle at one crossing leaves at most one more, in one of the halves. An inactive facet is divided
     # along an edge that it shares with an active one, or a crack would open there.
     rows, known = _distinct(row), np.append(keys, nodes * nodes)
     for _ in range(2):
@@ -128,18 +129,18 @@ def cut(sheet: Sheet, values: Floats, active: Bools) -> tuple[Sheet, Floats]:
         facet, rows = np.append(facet, facet[rows]), np.append(rows, np.arange(len(facet), len(triangles)))
 
     middle = nodes + np.searchsorted(keys, rim_keys)
-    rim = np.concatenate([sheet.rim, np.stack([middle, head[segments]], axis=1)])
+    rim = np.concatenate([mesh.rim, np.stack([middle, head[segments]], axis=1)])
     rim[segments, 1] = middle
-    start, end = at(sheet.xy, first), at(sheet.xy, second)
-    divided = Sheet(
-        xy=np.concatenate([sheet.xy, start + share * (end - start)], axis=1),
-        z=np.append(sheet.z, sheet.z[first] + share * (sheet.z[second] - sheet.z[first])),
-        node_polygon=np.append(sheet.node_polygon, sheet.node_polygon[first]),
-        slope=sheet.slope,
+    start, end = at(mesh.xy, first), at(mesh.xy, second)
+    divided = RoofMesh(
+        xy=np.concatenate([mesh.xy, start + share * (end - start)], axis=1),
+        z=np.append(mesh.z, mesh.z[first] + share * (mesh.z[second] - mesh.z[first])),
+        node_polygon=np.append(mesh.node_polygon, mesh.node_polygon[first]),
+        slope=mesh.slope,
         triangles=triangles,
         facet=facet,
         rim=rim,
-        rim_facet=np.append(sheet.rim_facet, sheet.rim_facet[segments]),
+        rim_facet=np.append(mesh.rim_facet, mesh.rim_facet[segments]),
     )
     return divided, values
 

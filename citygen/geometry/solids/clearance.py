@@ -1,24 +1,24 @@
-"""Drawing rings that touch a few millimetres apart, so that walls raised on them never share an edge."""
+"""Moving rings that touch a few millimetres apart, so that the walls on them never share an edge."""
 
 from functools import partial
 
 import numpy as np
 import shapely
 
-from citygen.arrays import Bools, Floats
+from citygen.arrays import Bools
 from citygen.geometry.footprints import Footprints
 from citygen.geometry.outlines import canonical, cleaned
-from citygen.geometry.roofing.plane import at, inward_normals, mitres, norm, points_of
+from citygen.geometry.roofing.plane import inward_mitres, points_of
 
 CLEARANCE = 0.0015  # metres; rounding to millimetres brings two points at most 1.42 mm closer
 # Metres by which outlines and holes shrink, tried in turn. Every ring stays, so the roof is laid out as before.
 SHRINKINGS = ((0, 0.003), (0.002, 0), (0.002, 0.008))
 LONGEST_MITRE = 4  # times the shrinking
 EROSIONS = (0.003, 0.01, 0.03)  # metres, for necks and spikes that are too thin to keep
-LEAST_SIDE = 0.01  # metres, of a box
+MIN_SIDE = 0.01  # metres, of a box
 
 
-def parted(outlines: Footprints) -> Footprints:
+def with_clearance(outlines: Footprints) -> Footprints:
     """Canonical outlines in which no point is within CLEARANCE of another edge. Most are returned as they are."""
     touching = np.flatnonzero(~_is_clear(outlines) & (outlines.polygon_counts > 0))
     attempts = [partial(_shrunk, outer=outer, holes=holes) for outer, holes in SHRINKINGS]
@@ -29,12 +29,12 @@ def parted(outlines: Footprints) -> Footprints:
         is_clear = _is_clear(tried)
         outlines = outlines.replace_features(touching[is_clear], tried.take(np.flatnonzero(is_clear)))
         touching = touching[~is_clear]
-    return outlines.replace_features(touching, boxes_of(outlines.take(touching)))
+    return outlines.replace_features(touching, bounding_rectangles(outlines.take(touching)))
 
 
-def boxes_of(outlines: Footprints) -> Footprints:
-    """The least rectangle round each, which stands in where nothing else can be closed."""
-    grown = shapely.buffer(shapely.convex_hull(outlines.to_shapely()), LEAST_SIDE / 2, join_style="bevel")
+def bounding_rectangles(outlines: Footprints) -> Footprints:
+    """Each feature's smallest rotated rectangle, which replaces an outline that cannot be closed."""
+    grown = shapely.buffer(shapely.convex_hull(outlines.to_shapely()), MIN_SIDE / 2, join_style="bevel")
     return canonical(Footprints.from_shapely(shapely.oriented_envelope(grown)))
 
 
@@ -51,14 +51,11 @@ def _is_clear(outlines: Footprints) -> Bools:
 
 
 def _shrunk(outlines: Footprints, outer: float, holes: float) -> Footprints:
-    normals = inward_normals(outlines)
-    inward: Floats = mitres(at(normals, outlines.previous_point), normals)
-    inward /= np.maximum(norm(inward) / LONGEST_MITRE, 1)
     distance = np.where(outlines.is_hole, -holes, outer)[outlines.ring_of_point]
-    return outlines.moved(*(points_of(outlines) + distance * inward))
+    return outlines.moved(*(points_of(outlines) + distance * inward_mitres(outlines, LONGEST_MITRE)))
 
 
 def _eroded(outlines: Footprints, distance: float) -> Footprints:
-    """Twice as far in and then half way back, so that what a neck joined is left well apart."""
+    """The outlines buffered in by twice `distance` and out by `distance`, which cuts thin necks apart."""
     shapes = shapely.make_valid(outlines.to_shapely(), method="structure", keep_collapsed=False)
     return cleaned(shapely.buffer(shapely.buffer(shapes, -2 * distance, join_style="mitre"), distance, quad_segs=1))

@@ -1,18 +1,18 @@
-"""How triangles on a grid of whole numbers meet: welding them, mending their cracks and proving them closed."""
+"""The topology of triangles on an integer grid: welding points, repairing cracks and checking that a mesh is closed."""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from citygen.arrays import Bools, Ints, equal_pairs, starts_of
+from citygen.arrays import Bools, Ints, compacted, equal_pairs, stacked, starts_of
 
 WIDEST_CRACK = 3  # grid steps between an open edge and a point that it is made to pass through
-MOST_ROUNDS = 24  # each puts one point into an open edge
-MOST_OPEN = 1000  # edges in one body; each is tried against all the others
+MAX_ROUNDS = 24  # each puts one point into an open edge
+MAX_OPEN_EDGES = 1000  # edges in one body; each is tried against all the others
 
 
-class Patches(NamedTuple):
-    """Triangles, anticlockwise as seen from outside. A body is what stands on one polygon."""
+class GridMesh(NamedTuple):
+    """Triangles with integer coordinates, anticlockwise as seen from outside. A body is one polygon's solid."""
 
     points: Ints  # (points, 3)
     body: Ints  # (points,)
@@ -23,21 +23,20 @@ class Patches(NamedTuple):
     def triangle_body(self) -> Ints:
         return self.body[self.triangles[:, 0]]
 
-    def keep(self, triangles: Bools | Ints) -> "Patches":
+    def keep(self, triangles: Bools | Ints) -> "GridMesh":
         """Only these triangles, and the points that they use."""
-        kept, is_used = self.triangles[triangles], np.zeros(len(self.body), bool)
-        is_used[kept] = True
-        return Patches(self.points[is_used], self.body[is_used], starts_of(is_used)[kept], self.face[triangles])
+        used, kept = compacted(self.triangles[triangles], len(self.body))
+        return GridMesh(self.points[used], self.body[used], kept, self.face[triangles])
 
     @classmethod
-    def join(cls, pieces: "list[Patches]") -> "Patches":
+    def join(cls, pieces: "list[GridMesh]") -> "GridMesh":
         firsts = starts_of(np.array([len(piece.body) for piece in pieces]))
         shifted = (one._replace(triangles=one.triangles + first) for one, first in zip(pieces, firsts, strict=False))
-        return cls(*map(np.concatenate, zip(*shifted, strict=True)))
+        return cls(*stacked(*shifted))
 
 
 def edges_of(triangles: Ints) -> tuple[Ints, Ints]:
-    """Tails and heads. Edge 3t + c leaves corner c of triangle t."""
+    """The first and the second point (edges,) of every half-edge. Edge 3t + c leaves corner c of triangle t."""
     return triangles.ravel(), triangles[:, [1, 2, 0]].ravel()
 
 
@@ -55,7 +54,7 @@ def twins_of(triangles: Ints) -> Ints:
 
 
 def regions_of(twins: Ints, is_joined: Bools) -> Ints:
-    """(triangles,) A number for each set that these edges join, in order of their first triangles."""
+    """(triangles,) The connected components across the edges `is_joined`, numbered in order of first triangle."""
     from scipy.sparse import coo_array, csgraph
 
     edges, count = np.flatnonzero(is_joined), len(twins) // 3
@@ -63,35 +62,35 @@ def regions_of(twins: Ints, is_joined: Bools) -> Ints:
     return np.asarray(csgraph.connected_components(links, directed=False)[1], np.int64)
 
 
-def welded(patches: Patches) -> Patches:
-    """With each body's equal points as one, in order of body, and without the triangles that enclose nothing."""
-    places = np.column_stack([patches.points, patches.body])
+def welded(mesh: GridMesh) -> GridMesh:
+    """The mesh with each body's equal points merged and sorted by body, and without degenerate triangles."""
+    places = np.column_stack([mesh.points, mesh.body])
     order = np.lexsort(places.T)
     is_new = np.diff(places[order], axis=0, prepend=places[order[:1]] - 1).any(axis=1)
     number = np.empty(len(order), np.int64)
     number[order] = is_new.cumsum() - 1
     first = order[is_new]
-    return _with_area(Patches(patches.points[first], patches.body[first], number[patches.triangles], patches.face))
+    return _with_area(GridMesh(mesh.points[first], mesh.body[first], number[mesh.triangles], mesh.face))
 
 
-def mended(patches: Patches) -> Patches:
-    """With cracks sewn up. A sliver that still fits none of its neighbours goes, and its place is sewn up too."""
-    patches = _sewn(patches)
-    loose = np.flatnonzero((twins_of(patches.triangles) < 0).reshape(-1, 3).sum(axis=1) > 1)
-    corners = patches.points[patches.triangles[loose]].astype(float)
+def without_cracks(mesh: GridMesh) -> GridMesh:
+    """The mesh with its T-junctions repaired. A sliver that still fits no neighbour is removed, and its gap closed."""
+    mesh = _split_open_edges(mesh)
+    loose = np.flatnonzero((twins_of(mesh.triangles) < 0).reshape(-1, 3).sum(axis=1) > 1)
+    corners = mesh.points[mesh.triangles[loose]].astype(float)
     sides = corners[:, [1, 2, 0]] - corners
     widths = np.linalg.norm(np.cross(sides[:, 0], sides[:, 1]), axis=1) / np.linalg.norm(sides, axis=2).max(axis=1)
     if not len(slivers := loose[widths <= WIDEST_CRACK]):
-        return patches
-    return _sewn(patches.keep(np.delete(np.arange(len(patches.face)), slivers)))
+        return mesh
+    return _split_open_edges(mesh.keep(np.delete(np.arange(len(mesh.face)), slivers)))
 
 
-def _sewn(patches: Patches) -> Patches:
-    """With each triangle halved whose open edge passes a corner of its neighbours."""
-    twins = twins_of(patches.triangles)
-    is_cracked = np.isin(patches.triangle_body, patches.triangle_body[np.flatnonzero(twins < 0) // 3])
-    cracked = patches._replace(triangles=patches.triangles[is_cracked], face=patches.face[is_cracked])
-    for _ in range(MOST_ROUNDS):
+def _split_open_edges(mesh: GridMesh) -> GridMesh:
+    """The mesh with each triangle split in two where its open edge passes a neighbour's corner."""
+    twins = twins_of(mesh.triangles)
+    is_cracked = np.isin(mesh.triangle_body, mesh.triangle_body[np.flatnonzero(twins < 0) // 3])
+    cracked = mesh._replace(triangles=mesh.triangles[is_cracked], face=mesh.face[is_cracked])
+    for _ in range(MAX_ROUNDS):
         edge, point = _passed_points(cracked)
         if not len(edge):
             break
@@ -100,26 +99,26 @@ def _sewn(patches: Patches) -> Patches:
         triangles[row] = np.stack([tail, point, apex], axis=1)
         triangles = np.concatenate([triangles, np.stack([point, head, apex], axis=1)])
         cracked = cracked._replace(triangles=triangles, face=np.append(cracked.face, cracked.face[row]))
-    return patches._replace(
-        triangles=np.concatenate([patches.triangles[~is_cracked], cracked.triangles]),
-        face=np.append(patches.face[~is_cracked], cracked.face),
+    return mesh._replace(
+        triangles=np.concatenate([mesh.triangles[~is_cracked], cracked.triangles]),
+        face=np.append(mesh.face[~is_cracked], cracked.face),
     )
 
 
-def are_closed(patches: Patches, holes: Ints) -> Bools:
-    """(bodies,) Whether each is a closed manifold that faces one way, with as many `holes` right through it."""
-    body, bodies = patches.triangle_body, len(holes)
-    open_edges = np.bincount(body[np.flatnonzero(twins_of(patches.triangles) < 0) // 3], minlength=bodies)
-    points, triangles = np.bincount(patches.body, minlength=bodies), np.bincount(body, minlength=bodies)
+def are_closed(mesh: GridMesh, holes: Ints) -> Bools:
+    """(bodies,) Whether each body is a closed, oriented manifold whose genus is `holes` (bodies,)."""
+    body, bodies = mesh.triangle_body, len(holes)
+    open_edges = np.bincount(body[np.flatnonzero(twins_of(mesh.triangles) < 0) // 3], minlength=bodies)
+    points, triangles = np.bincount(mesh.body, minlength=bodies), np.bincount(body, minlength=bodies)
     return np.asarray((open_edges == 0) & (triangles > 0) & (2 * points - triangles == 4 - 4 * holes))  # Euler
 
 
-def _with_area(patches: Patches) -> Patches:
-    a, b, c = patches.points[patches.triangles.T]
-    return patches.keep(np.flatnonzero(np.cross(b - a, c - a).any(axis=1) & ~_are_folded(patches.triangles)))
+def _with_area(mesh: GridMesh) -> GridMesh:
+    a, b, c = mesh.points[mesh.triangles.T]
+    return mesh.keep(np.flatnonzero(np.cross(b - a, c - a).any(axis=1) & ~_are_back_to_back(mesh.triangles)))
 
 
-def _are_folded(triangles: Ints) -> Bools:
+def _are_back_to_back(triangles: Ints) -> Bools:
     """(triangles,) Pairs that lie back to back, as where a sliver of a roof has turned over."""
     corners, is_rising = np.sort(triangles), (triangles < triangles[:, [1, 2, 0]]).sum(axis=1) == 2
     order = np.lexsort([is_rising, *corners.T])
@@ -128,17 +127,17 @@ def _are_folded(triangles: Ints) -> Bools:
     return np.isin(np.arange(len(triangles)), [one[is_pair], other[is_pair]])
 
 
-def _passed_points(patches: Patches) -> tuple[Ints, Ints]:
+def _passed_points(mesh: GridMesh) -> tuple[Ints, Ints]:
     """At most one open edge of each triangle, and the nearest end of another open edge that lies along it."""
-    edges = np.flatnonzero(twins_of(patches.triangles) < 0)
-    tail, head = (ends[edges] for ends in edges_of(patches.triangles))
-    loose, body = np.unique(tail), patches.body[tail]
-    which, point = equal_pairs(patches.body[loose], np.where(np.bincount(body)[body] > MOST_OPEN, -1, body))
-    edge, point, start = edges[which], loose[point], patches.points[tail[which]]
-    chord, ray = (patches.points[head[which]] - start).astype(float), (patches.points[point] - start).astype(float)
+    edges = np.flatnonzero(twins_of(mesh.triangles) < 0)
+    tail, head = (ends[edges] for ends in edges_of(mesh.triangles))
+    loose, body = np.unique(tail), mesh.body[tail]
+    which, point = equal_pairs(mesh.body[loose], np.where(np.bincount(body)[body] > MAX_OPEN_EDGES, -1, body))
+    edge, point, start = edges[which], loose[point], mesh.points[tail[which]]
+    chord, ray = (mesh.points[head[which]] - start).astype(float), (mesh.points[point] - start).astype(float)
     length, along = (chord * chord).sum(axis=1), (ray * chord).sum(axis=1)  # both times the edge's length
     gap = (np.cross(chord, ray) ** 2).sum(axis=1) / length  # squared
-    is_own = (patches.triangles[edge // 3] == point[:, None]).any(axis=1)
+    is_own = (mesh.triangles[edge // 3] == point[:, None]).any(axis=1)
     rows = np.flatnonzero((along > 0) & (along < length) & (gap <= WIDEST_CRACK**2) & ~is_own)
     rows = rows[np.lexsort([np.abs(2 * along - length)[rows], gap[rows]])]
     rows = rows[np.unique(edge[rows] // 3, return_index=True)[1]]
