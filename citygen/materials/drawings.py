@@ -1,74 +1,28 @@
-"""The cache of drawn built-in textures, shared by all of a user's builds."""
+"""The cache of procedural textures, shared by all of a user's builds."""
 
 import os
 import tempfile
-import uuid
 from collections.abc import Callable
-from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from citygen.digests import digest_code, digest_values
-from citygen.materials import builtin
-from citygen.materials.builtin import Storeys
+from citygen.digests import digest_values
+from citygen.materials.material import Image
+from citygen.materials.texture_job import TextureJob, save_image
 
-if TYPE_CHECKING:
-    from citygen.materials.material import Image
-
-DETAIL = "_roof_detail"
-# Without chroma subsampling, which would smear mortar joints and bend normals.
-JPEG: dict[str, Any] = {"quality": 90, "subsampling": 0, "optimize": True}
+__all__ = ["TextureJob", "cache_folder", "cached_image"]
 
 
-@dataclass(frozen=True)
-class TextureJob:
-    """All the maps of one built-in material, or a family's roof detail."""
+def cached_image(name: str, identity: str, draw: Callable[[], Any]) -> Image:
+    """The .png or .jpg `name`, rendered by `draw` only if the cache lacks it.
 
-    family: str
-    postfix: str
-    storeys: Storeys
-    size: int
-    cache: Path
-
-    @cached_property
-    def identity(self) -> str:
-        return digest_values(self.family, self.postfix, self.storeys, self.size, JPEG, digest_code("materials/builtin"))
-
-    def path(self, kind: str) -> Path:
-        return self.cache / f"{self.family}-{self.identity}-{kind}{'.png' if kind == 'detail' else '.jpg'}"
-
-    def pictures(self) -> dict:
-        """The pixels of each kind of map."""
-        if self.postfix == DETAIL:
-            return {"detail": builtin.draw_roof_detail(self.family)}
-        maps = builtin.draw(self.family, self.postfix, self.storeys, self.size)
-        return {kind: pixels for kind, pixels in maps._asdict().items() if pixels is not None}
-
-    def save(self) -> None:
-        for kind, pixels in self.pictures().items():
-            _save(pixels, self.path(kind))
-
-
-def cached_image(name: str, identity: str, draw: Callable[[], Any]) -> "Image":
-    """A .png or .jpg that is drawn only if the cache lacks it. `identity` changes whenever its pixels would."""
-    from citygen.materials.material import Image
-
+    `identity` must change whenever the pixels would.
+    """
     path = cache_folder() / f"{digest_values(identity)}-{name}"
     if not path.exists():
-        _save(draw(), path)
+        save_image(draw(), path)
     return Image(name, path, digest_values(identity, name))
-
-
-def _save(pixels: Any, path: Path) -> None:
-    import PIL.Image
-
-    partial = path.with_name(f"{uuid.uuid4().hex}{path.suffix}")  # another build may be drawing it too
-    try:
-        PIL.Image.fromarray(pixels).save(partial, **(JPEG if path.suffix == ".jpg" else {}))
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
 
 
 def cache_folder() -> Path:

@@ -14,6 +14,7 @@ from citygen.config.validation import validate
 from citygen.digests import digest_file
 from citygen.errors import InputError
 from citygen.materials import pictures
+from citygen.materials.builtin import DETAIL_WIDTH
 from citygen.materials.material import POSTFIXES, WHITE, Color, Image, MapKind, Material, image_name
 
 IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg")
@@ -27,7 +28,6 @@ MAP_POSTFIXES: dict[MapKind, str] = {
 }
 ROUGHNESS = 0.9  # of a material with no roughness map
 TINT = 0.1
-DETAIL_WIDTH = 256.0
 
 
 def _color(value: Any) -> Color:
@@ -38,20 +38,20 @@ def _color(value: Any) -> Color:
     return red, green, blue
 
 
-Share = Annotated[Number, Field(ge=0, le=1)]
-Metres = Annotated[Number, Field(ge=0.01)]
+UnitInterval = Annotated[Number, Field(ge=0, le=1)]
+TextureWidth = Annotated[Number, Field(ge=0.01)]
 
 
 class MaterialFile(Settings):
     """The keys of `<material>.yaml`. A child inherits all but the maps."""
 
     color: Annotated[Color, BeforeValidator(_color)] = Field(WHITE, validation_alias=AliasChoices("color", "colour"))
-    roughness: Share | None = None
-    metallic: Share | None = None
-    width: Metres | None = None
+    roughness: UnitInterval | None = None
+    metallic: UnitInterval | None = None
+    width: TextureWidth | None = None
     floors_per_texture: FloorsPerTexture | None = None
-    tint: Share = TINT
-    detail_width: Metres = DETAIL_WIDTH
+    tint: UnitInterval = TINT
+    detail_width: TextureWidth = DETAIL_WIDTH
     albedo_map: RelativePath | None = None
     normal_map: RelativePath | None = None
     roughness_map: RelativePath | None = None
@@ -60,7 +60,7 @@ class MaterialFile(Settings):
 
 
 @dataclass(frozen=True)
-class Definition:
+class MaterialDefinition:
     """What the user's files say about one material."""
 
     name: str
@@ -69,7 +69,7 @@ class Definition:
     folder: Path | None  # where its albedo or YAML file was found
 
     @property
-    def has_look(self) -> bool:
+    def has_base_color(self) -> bool:
         return "albedo" in self.maps or "color" in self.settings
 
     def images(self) -> dict[MapKind, Image]:
@@ -78,22 +78,22 @@ class Definition:
             for kind, path in self.maps.items()
         }
 
-    def resolve(self, base: "Definition") -> Material:
+    def resolve(self, base: "MaterialDefinition") -> Material:
         """The material, with the settings that it does not set taken from `base`."""
         settings = MaterialFile.model_construct(**(base.settings | self.settings))
         color = settings.color
-        if not self.has_look and "albedo" in base.maps:
+        if not self.has_base_color and "albedo" in base.maps:
             red, green, blue = np.round(pictures.mean_color(base.maps["albedo"]) * color, 4).tolist()
             color = red, green, blue
-        rough = self.maps.get("roughness")
+        rough, metallic = self.maps.get("roughness"), settings.metallic
+        if metallic is None:
+            metallic = float(bool(rough and pictures.holds_metalness(rough)))
         return Material(
             name=self.name,
             maps=self.images(),
             color=color,
             roughness=(1.0 if rough else ROUGHNESS) if settings.roughness is None else settings.roughness,
-            metallic=float(bool(rough and pictures.holds_metalness(rough)))
-            if settings.metallic is None
-            else settings.metallic,
+            metallic=metallic,
             width=settings.width,
             floors_per_texture=settings.floors_per_texture,
             tint=settings.tint,
@@ -113,6 +113,7 @@ class MaterialFolders:
                 self._files.setdefault(path.name.lower(), path)
 
     def bases(self) -> list[str]:
+        """The names of the users' materials that have no postfix."""
         stems = {path.stem for path in self._files.values() if path.suffix.lower() in (*IMAGE_SUFFIXES, *YAML_SUFFIXES)}
         endings = tuple(postfix for postfix in (*POSTFIXES, *MAP_POSTFIXES.values()) if postfix)
         return sorted(stem for stem in stems if not stem.endswith(endings))
@@ -120,7 +121,8 @@ class MaterialFolders:
     def has(self, name: str) -> bool:
         return bool(self._find(name, (*IMAGE_SUFFIXES, *YAML_SUFFIXES)))
 
-    def define(self, name: str) -> Definition:
+    def define(self, name: str) -> MaterialDefinition:
+        """Read the files of the material `name`. The definition is empty if there are none."""
         maps = {kind: self._find(name + postfix, IMAGE_SUFFIXES) for kind, postfix in MAP_POSTFIXES.items()}
         if not self._lit_windows:
             maps["emissive"] = None
@@ -136,7 +138,9 @@ class MaterialFolders:
         if not name.endswith("_roof"):
             maps["detail"] = None
         found = file or maps["albedo"]
-        return Definition(name, settings, {kind: path for kind, path in maps.items() if path}, found and found.parent)
+        return MaterialDefinition(
+            name, settings, {kind: path for kind, path in maps.items() if path}, found and found.parent
+        )
 
     def _find(self, stem: str, suffixes: tuple[str, ...]) -> Path | None:
         names = (f"{stem}{suffix}".lower() for suffix in suffixes)

@@ -1,5 +1,9 @@
-"""From the names in a config to families of materials."""
+"""Resolving the material names in a config.
 
+A base is the name of a family, such as brick. Its children add a postfix, such as brick_roof.
+"""
+
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -12,15 +16,19 @@ from citygen.config.shaping import Override
 from citygen.errors import InputError, suggest
 from citygen.materials import builtin
 from citygen.materials.builtin import Storeys
-from citygen.materials.drawings import DETAIL, TextureJob, cache_folder
+from citygen.materials.drawings import cache_folder
 from citygen.materials.material import POSTFIXES, Family, Image, MapKind, Material, Role, image_name
 from citygen.materials.palette import ROOF, Palette
+from citygen.materials.texture_job import DETAIL, TextureJob
 
 if TYPE_CHECKING:
     from citygen.materials.files import MaterialFolders
 
 PALE = "_pale"
-DRAWN = {*builtin.FAMILIES, *(builtin.PALE[base] for base in builtin.FAMILIES)}  # the built-in bases that have walls
+BUILT_IN_WALLS = {
+    *builtin.FAMILIES,
+    *(builtin.PALE[base] for base in builtin.FAMILIES),
+}  # the built-in bases that have walls
 
 
 class Library:
@@ -31,10 +39,10 @@ class Library:
         self._config = config
         self._cache = cache_folder()
         self._folders = _open_folders(config)
-        self._own: dict[str, Family] = {}
+        self._user_families: dict[str, Family] = {}
 
     def palettes(self) -> list[Palette]:
-        """Each object's."""
+        """The palette of each of the config's objects. Raises InputError for unknown or clashing names."""
         config, found = self._config, []
         if faults := unknown_bases(config.model_dump(), config._document):
             raise InputError("\n".join(faults))
@@ -49,54 +57,54 @@ class Library:
         roofs = {*walls, *(base for entry in roof.materials for base in entry.base)}
         roofs.update(one.roof_base for one in overrides if one.roof_base)
         pale = {base: self._pale(base) for base in sorted(roofs)}
-        if settings.colour_tag or any(
-            [*(one.colours for one in settings.materials), *(one.colour for one in overrides)]
-        ):
+        wall_colours = [*(one.colours for one in settings.materials), *(one.colour for one in overrides)]
+        if settings.colour_tag or any(wall_colours):
             walls |= {pale[base] for base in walls}
         if roof.colour_tag or any([*(one.colours for one in roof.materials), *(one.roof_colour for one in overrides)]):
             roofs |= set(pale.values())
-        albedo = {
-            base: builtin.PALE_ALBEDO
-            for base in pale.values()
-            if base in builtin.PALE.values() and not self._is_own(base)
-        }
+        built_in = [base for base in pale.values() if base in builtin.PALE.values() and not self._is_user_defined(base)]
+        albedo = dict.fromkeys(built_in, builtin.PALE_ALBEDO)
         families = [self._family(base, settings) for base in sorted(walls)]
         return Palette(families, [self._roof(base, settings) for base in sorted(roofs - walls)], pale, albedo)
 
     def material(self, name: str, settings: Object) -> Material | None:
-        """Any one material by its whole name, such as brick_level_2_blank, or a user's that has no family."""
+        """One material by its full name, such as brick_level_2_blank. A user's material needs no family."""
         role = next(role for role in reversed(Role) if name.endswith(POSTFIXES[role]))
         base = name.removesuffix(POSTFIXES[role])
-        if base in DRAWN and not self._is_own(base):
-            return self._replaced(self._built_in(base, role, settings), base)
+        if base in BUILT_IN_WALLS and not self._is_user_defined(base):
+            return self._customised(self._built_in(base, role, settings), base)
         if self._folders and NAME.fullmatch(name) and (self._folders.has(name) or self._folders.has(base)):
             return self._folders.define(name).resolve(self._folders.define(base))
         is_covering = role is Role.ROOF and base in (*builtin.PALE, *builtin.PALE.values())
         return self._built_in(base, role, settings) if is_covering else None
 
-    def _is_own(self, name: str) -> bool:
-        return bool(self._folders and self._folders.define(name).has_look)
+    def _is_user_defined(self, name: str) -> bool:
+        return bool(self._folders and self._folders.define(name).has_base_color)
 
     def _pale(self, base: str) -> str:
-        """The base that takes a colour in this one's place. A user's own is coloured as it is, unless it has one."""
-        if self._is_own(base + PALE) or self._is_own(base + PALE + ROOF):
+        """The base to use where `base` is given a colour: its near-white variant, if it has one."""
+        if self._is_user_defined(base + PALE) or self._is_user_defined(base + PALE + ROOF):
             return base + PALE
-        return base if self._is_own(base) else builtin.PALE.get(base, base)
+        return base if self._is_user_defined(base) else builtin.PALE.get(base, base)
 
     def _roof(self, base: str, settings: Object) -> Material:
-        if self._folders and (base not in builtin.PALE.keys() | builtin.PALE.values() or self._is_own(base)):
+        if self._folders and (base not in builtin.PALE.keys() | builtin.PALE.values() or self._is_user_defined(base)):
             return self._folders.define(base + ROOF).resolve(self._folders.define(base))
-        return self._replaced(self._built_in(base, Role.ROOF, settings), base)
+        return self._customised(self._built_in(base, Role.ROOF, settings), base)
 
     def _family(self, base: str, settings: Object) -> Family:
         folders = self._folders
-        if folders and base not in self._own and (base not in DRAWN or folders.define(base).has_look):
-            self._own[base] = self._own_family(base, folders)
-        if base in self._own:
-            return self._own[base]
-        return tuple(self._replaced(self._built_in(base, role, settings), base) for role in Role)
+        if (
+            folders
+            and base not in self._user_families
+            and (base not in BUILT_IN_WALLS or folders.define(base).has_base_color)
+        ):
+            self._user_families[base] = self._user_family(base, folders)
+        if base in self._user_families:
+            return self._user_families[base]
+        return tuple(self._customised(self._built_in(base, role, settings), base) for role in Role)
 
-    def _own_family(self, name: str, folders: "MaterialFolders") -> Family:
+    def _user_family(self, name: str, folders: "MaterialFolders") -> Family:
         definitions = [folders.define(name + postfix) for postfix in POSTFIXES]
         base = definitions[Role.LOWER]
         self.warnings += [
@@ -107,12 +115,12 @@ class Library:
         ]
         return tuple(definition.resolve(base) for definition in definitions)
 
-    def _replaced(self, material: Material, base: str) -> Material:
-        """A user's files may replace one child of a built-in family, or adjust its settings and other maps."""
+    def _customised(self, material: Material, base: str) -> Material:
+        """A built-in material after the user's files, which may replace it or adjust its settings and other maps."""
         if not self._folders:
             return material
         own, inherited = self._folders.define(material.name), self._folders.define(base)
-        if own.has_look:
+        if own.has_base_color:
             return own.resolve(inherited)
         settings = {key: value for key, value in (inherited.settings | own.settings).items() if value is not None}
         return replace(material, maps=material.maps | own.images(), **settings)
@@ -120,15 +128,15 @@ class Library:
     def _built_in(self, base: str, role: Role, settings: Object) -> Material:
         name, textures = base + POSTFIXES[role], self._config.textures
         storeys = Storeys() if role is Role.ROOF else storeys_of(settings)
-        drawing = TextureJob(base, POSTFIXES[role], storeys, textures.size, self._cache)
-        drawings: dict[MapKind, TextureJob] = {"albedo": drawing, "normal": drawing, "roughness": drawing}
+        job = TextureJob(base, POSTFIXES[role], storeys, textures.size, self._cache)
+        jobs: dict[MapKind, TextureJob] = {"albedo": job, "normal": job, "roughness": job}
         if textures.lit_windows and role in (Role.LOWER, Role.UPPER):
-            drawings["emissive"] = drawing
+            jobs["emissive"] = job
         if role is Role.ROOF:
-            drawings["detail"] = TextureJob(base, DETAIL, storeys, 0, self._cache)
+            jobs["detail"] = TextureJob(base, DETAIL, storeys, 0, self._cache)
         maps = {
             kind: Image(image_name(name, kind, source.path(kind).suffix), source.path(kind), source.identity, source)
-            for kind, source in drawings.items()
+            for kind, source in jobs.items()
         }
         tint = builtin.FAMILIES[base].tint if base in builtin.FAMILIES else 0.0
         return Material(name, maps, metallic=1.0, tint=tint, detail_width=builtin.DETAIL_WIDTH)
@@ -137,7 +145,7 @@ class Library:
 def unknown_bases(content: Any, document: Document) -> list[str]:
     """A message for each base that cannot be found, in a config that may have other faults too."""
 
-    folders = [document.folder / Path(str(name)).expanduser() for name in _under(content, "material_dirs")]
+    folders = [document.folder / Path(str(name)).expanduser() for name in _values_at(content, "material_dirs")]
     if not all(folder.is_dir() for folder in folders):
         return []  # that is the fault to mend first
     files = None
@@ -148,38 +156,33 @@ def unknown_bases(content: Any, document: Document) -> list[str]:
     faults = []
     for location, base, is_roof in _named_bases(content):
         known = [*builtin.FAMILIES, *(builtin.ROOFS if is_roof else [])]
-        is_own = files and (files.has(base) or (is_roof and files.has(base + ROOF)))
-        if NAME.fullmatch(base) and base not in known and not is_own:
+        is_user_defined = files and (files.has(base) or (is_roof and files.has(base + ROOF)))
+        if NAME.fullmatch(base) and base not in known and not is_user_defined:
             hint = suggest(base, [*(files.bases() if files else []), *known], listing="There are")
             faults.append(f'{document.where(*location)}: no material "{base}".{hint}')
     return faults
 
 
-def _under(block: Any, key: str) -> list[Any]:
+def _values_at(block: Any, key: str) -> list[Any]:
     return listed(block.get(key)) if isinstance(block, dict) else []
 
 
-def _named_bases(content: Any) -> list[tuple[Location, str, bool]]:
+def _named_bases(content: Any) -> Iterator[tuple[Location, str, bool]]:
     """Where a config names a base, the name, and whether it is for roofs alone."""
     blocks: list[tuple[Location, Any, bool]] = []
-    for index, settings in enumerate(_under(content, "objects")):
-        for path, owner in (((), settings), *((("roof",), roof) for roof in _under(settings, "roof"))):
-            entries = enumerate(_under(owner, "materials"))
-            blocks += [
-                (("objects", index, *path, "materials", number, "base"), entry, bool(path)) for number, entry in entries
-            ]
-    for overrides in _under(content, "overrides"):
+    for index, settings in enumerate(_values_at(content, "objects")):
+        for path, owner in (((), settings), *((("roof",), roof) for roof in _values_at(settings, "roof"))):
+            for number, entry in enumerate(_values_at(owner, "materials")):
+                blocks.append((("objects", index, *path, "materials", number, "base"), entry, bool(path)))
+    for overrides in _values_at(content, "overrides"):
         for name, one in overrides.items() if isinstance(overrides, dict) else []:
             blocks += [(("overrides", name, key), one, key == "roof_base") for key in ("base", "roof_base")]
-    return [
-        (at, base, is_roof)
-        for at, block, is_roof in blocks
-        for base in _under(block, str(at[-1]))
-        if isinstance(base, str)
-    ]
+    for at, block, is_roof in blocks:
+        yield from ((at, base, is_roof) for base in _values_at(block, str(at[-1])) if isinstance(base, str))
 
 
 def storeys_of(settings: Object) -> Storeys:
+    """The heights that an object's built-in textures are drawn to."""
     return Storeys(
         settings.ground_floor_offset, settings._ground_floor, settings.floor_height, settings.floors_per_texture
     )

@@ -1,16 +1,14 @@
-"""A resolved material, and the five that dress one building."""
+"""A resolved material, and the family of five materials that one building uses."""
 
 from dataclasses import dataclass, field
 from enum import IntEnum
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from citygen.materials.drawings import TextureJob
+from citygen.materials.texture_job import TextureJob
 
 Color = tuple[float, float, float]  # linear
-MapKind = Literal[
-    "albedo", "normal", "roughness", "emissive", "detail", "occlusion"
-]  # the last lies on the second UV set
+MapKind = Literal["albedo", "normal", "roughness", "emissive", "detail", "occlusion"]  # occlusion uses UV set 1
 
 WHITE: Color = (1.0, 1.0, 1.0)
 POSTFIXES = ("", "_level_1_blank", "_level_2_complex", "_level_2_blank", "_roof")
@@ -18,7 +16,10 @@ ROOF_WIDTH = 6.0
 
 
 class Role(IntEnum):
-    """An index into POSTFIXES."""
+    """A material's place in its family, as an index into POSTFIXES.
+
+    LOWER is the ground floor and UPPER the floors above. A BLANK material has no windows or doors.
+    """
 
     LOWER = 0
     LOWER_BLANK = 1
@@ -28,11 +29,13 @@ class Role(IntEnum):
 
 
 class Image(NamedTuple):
+    """One texture of a material."""
+
     name: str  # in the build's textures folder
     path: Path
-    identity: str  # changes when the picture does
-    drawing: TextureJob | None = None  # makes the file, if it is built in
-    data: bytes | None = None  # its bytes, if it has no file
+    identity: str  # a digest that changes when the pixels do
+    drawing: TextureJob | None = None  # renders the file of a built-in image
+    data: bytes | None = None  # the encoded bytes of an image that has no file
 
     def read(self) -> bytes:
         return self.path.read_bytes() if self.data is None else self.data
@@ -40,15 +43,17 @@ class Image(NamedTuple):
 
 @dataclass(frozen=True)
 class Material:
+    """A metallic-roughness material as in glTF, with its texture scale."""
+
     name: str
     maps: dict[MapKind, Image] = field(default_factory=dict)
     color: Color = WHITE
     roughness: float = 1.0
     metallic: float = 0.0
-    width: float | None = None
+    width: float | None = None  # metres across one texture
     floors_per_texture: int | None = None
-    tint: float = 0.0
-    detail_width: float = 0.0
+    tint: float = 0.0  # from 0 to 1: how far a building's vertex colour may vary the material
+    detail_width: float = 0.0  # metres across the detail map
     cutout: float | None = None  # the albedo's alpha below which there is a hole
     double_sided: bool = False
 
@@ -60,8 +65,9 @@ class Material:
         return vars(self) | {"maps": {kind: image.name for kind, image in self.maps.items()}}
 
 
-Family = tuple[Material, ...]  # one for each Role; it goes by the name of the first
+Family = tuple[Material, ...]  # one for each Role; a family has its first material's name
 
 
 def image_name(material: str, kind: MapKind, suffix: str) -> str:
+    """The file name of a material's map, such as brick.jpg or brick_normal.jpg."""
     return f"{material}{'' if kind == 'albedo' else '_' + kind}{suffix}"

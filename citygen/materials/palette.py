@@ -1,4 +1,4 @@
-"""All the materials that one object may wear."""
+"""All the materials that one object of a config may use."""
 
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -10,13 +10,16 @@ ROOF = POSTFIXES[Role.ROOF]
 
 @dataclass(frozen=True)
 class Palette:
-    """A material's index is its family's * len(Role) + its role. Roofs that have no family here follow."""
+    """An object's materials, in the order of their indices.
+
+    Families come first, at family * len(Role) + role. `roofs` follow, then `extras`.
+    """
 
     families: list[Family]
-    roofs: list[Material] = field(default_factory=list)
-    pale: dict[str, str] = field(default_factory=dict)  # the base that a coloured wall or roof wears instead
+    roofs: list[Material] = field(default_factory=list)  # whose base is not in `families`
+    pale: dict[str, str] = field(default_factory=dict)  # the base that replaces each base on a coloured wall or roof
     albedo: dict[str, float] = field(default_factory=dict)  # of the pale bases that are not taken to be white
-    extras: list[Material] = field(default_factory=list)  # that rulesets and meshes wear
+    extras: list[Material] = field(default_factory=list)  # that rulesets and mesh files use
 
     @cached_property
     def materials(self) -> list[Material]:
@@ -28,13 +31,17 @@ class Palette:
 
     @cached_property
     def roof_indices(self) -> dict[str, int]:
-        """By base."""
+        """The index of each base's roof material."""
         first = len(self.families) * len(Role)
         own = {base: number * len(Role) + Role.ROOF for number, base in enumerate(self.bases)}
         return own | {roof.name.removesuffix(ROOF): first + number for number, roof in enumerate(self.roofs)}
 
     def names_of(self, materials: list[int]) -> list[str]:
-        """The bases of these materials' families. What is worn without its walls goes by its own name."""
+        """Sorted names that stand for the materials at these indices.
+
+        A wall material gives its family's base, which stands for all five. Any other material gives its own name,
+        unless that base covers it: brick walls under slate give ["brick", "slate_roof"].
+        """
         in_families = set(materials) & set(range(len(self.families) * len(Role)))
         walls = {index // len(Role) for index in in_families - set(self.roof_indices.values())}
         apart = (self.materials[index].name for index in materials if index // len(Role) not in walls)
@@ -42,5 +49,5 @@ class Palette:
 
     def named(self, names: set[str]) -> list[Material]:
         """The materials that `names_of` stands for."""
-        worn = {material.name for family in self.families if family[0].name in names for material in family}
-        return [material for material in self.materials if material.name in worn | names]
+        used = {material.name for family in self.families if family[0].name in names for material in family}
+        return [material for material in self.materials if material.name in used | names]

@@ -1,4 +1,4 @@
-"""Reading users' images, and colours."""
+"""Reading image files, and converting between sRGB and linear colour."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -35,7 +35,7 @@ def true_suffix(path: Path) -> str:
 
 
 def read_pixels(path: Path, side: int | None = None) -> Bytes:
-    """(rows, columns, 3), or resized to a square of `side`."""
+    """An image's RGB pixels (rows, columns, 3), resized to a square if `side` is given."""
     with _opened(path) as image:
         if side:
             image.draft("RGB", (side, side))
@@ -47,7 +47,7 @@ def read_pixels(path: Path, side: int | None = None) -> Bytes:
 
 
 def mean_color(path: Path) -> Floats:
-    """Linear, as the image looks from far away."""
+    """(3,) An image's mean colour in linear light, which is how it looks from far away."""
     channels = read_pixels(path).reshape(-1, 3).T
     shares = np.array([np.bincount(channel, minlength=256) / len(channel) for channel in channels])
     return (shares * to_linear(np.arange(256))).sum(axis=1)

@@ -10,22 +10,24 @@ from citygen.config.models import Config
 from citygen.errors import InputError, suggest
 from citygen.materials import builtin
 from citygen.materials.builtin import Storeys
-from citygen.materials.drawings import DETAIL, TextureJob
+from citygen.materials.builtin.textures import draw
 from citygen.materials.files import IMAGE_SUFFIXES, MAP_POSTFIXES
 from citygen.materials.library import storeys_of
 from citygen.materials.material import POSTFIXES, Role
+from citygen.materials.texture_job import DETAIL, TextureJob
 
 TILE = 256  # pixels to a 6 m texture on the sheet
+HALF = TILE // 2  # of a blank wall is shown
 MARGIN, CAPTION = 20, 34
 COLUMNS = 3
 ROOF_COLUMNS = 6
 
 
 def save_contact_sheet(path: Path) -> None:
-    """Each family's five materials, laid out as a wall wears them, beside its roof. Then the roof coverings."""
+    """Each family's five materials, laid out as on a wall with the roof beside. Then the roof coverings."""
     if path.suffix.lower() not in IMAGE_SUFFIXES:
         raise InputError(f"{path}: give the contact sheet a name that ends in .png or .jpg.")
-    width, height = 5 * TILE // 2 + MARGIN, 2 * TILE + CAPTION + MARGIN
+    width, height = 2 * TILE + HALF + MARGIN, 2 * TILE + CAPTION + MARGIN
     rows = -(-len(builtin.FAMILIES) // COLUMNS)
     roof_width, roof_height = COLUMNS * width // ROOF_COLUMNS, TILE + CAPTION + MARGIN
     roof_rows = -(-len(builtin.ROOFS) // ROOF_COLUMNS)
@@ -35,18 +37,14 @@ def save_contact_sheet(path: Path) -> None:
         left, top = MARGIN + index % COLUMNS * width, MARGIN + index // COLUMNS * height
         pen.text((left, top), f"{name}: {family.description}", "black", font)
         storeys = Storeys(floors_per_texture=2)
-        lower, lower_blank, upper, upper_blank, roof = (
-            builtin.draw(name, postfix, storeys, TILE).albedo for postfix in POSTFIXES
-        )
-        walls = np.vstack(
-            [np.hstack([upper, upper_blank[:, : TILE // 2]]), np.hstack([lower, lower_blank[:, : TILE // 2]])]
-        )
-        sheet.paste(Image.fromarray(np.hstack([walls, np.vstack([roof, roof])])), (left, top + CAPTION))
+        lower, lower_blank, upper, upper_blank, roof = (draw(name, one, storeys, TILE).albedo for one in POSTFIXES)
+        floors = [np.hstack([upper, upper_blank[:, :HALF], roof]), np.hstack([lower, lower_blank[:, :HALF], roof])]
+        sheet.paste(Image.fromarray(np.vstack(floors)), (left, top + CAPTION))
     for index, (name, description) in enumerate(builtin.ROOFS.items()):
         row, column = divmod(index, ROOF_COLUMNS)
         left, top = MARGIN + column * roof_width, MARGIN + rows * height + row * roof_height
         pen.text((left, top), f"{name}: {description}", "black", font)
-        roof = builtin.draw(name, POSTFIXES[Role.ROOF], Storeys(), TILE).albedo
+        roof = draw(name, POSTFIXES[Role.ROOF], Storeys(), TILE).albedo
         sheet.paste(Image.fromarray(np.hstack([roof, roof])[:, : roof_width - MARGIN]), (left, top + CAPTION))
     sheet.save(path, quality=88)
 
@@ -60,22 +58,22 @@ def copy_family(family: str, folder: Path, name: str, config: Config) -> list[Pa
         safe_name(name)
     except ValueError as error:
         raise InputError(f"--name: {error}") from None
-    wearer = next((settings for settings in config.objects if {family, name} & set(settings._bases)), config.objects[0])
-    storeys, size = storeys_of(wearer), config.textures.size
+    target = next((settings for settings in config.objects if {family, name} & set(settings._bases)), config.objects[0])
+    storeys, size = storeys_of(target), config.textures.size
     if family not in builtin.FAMILIES:
         hint = suggest(family, builtin.FAMILIES, listing="There are")
         raise InputError(f'no built-in material "{family}".{hint}')
-    pictures = {
+    images = {
         folder / f"{name}{postfix.removesuffix('_detail')}{MAP_POSTFIXES[kind]}.png": pixels
         for postfix in (*POSTFIXES, DETAIL)
-        for kind, pixels in TextureJob(family, postfix, storeys, size, folder).pictures().items()
+        for kind, pixels in TextureJob(family, postfix, storeys, size, folder).render().items()
     }
     settings = folder / f"{name}.yaml"
-    for path in (settings, *pictures):
+    for path in (settings, *images):
         if path.exists():
             raise InputError(f"{path}: exists already. Choose another folder, or another name with --name.")
     folder.mkdir(parents=True, exist_ok=True)
-    for path, pixels in pictures.items():
+    for path, pixels in images.items():
         Image.fromarray(pixels).save(path, compress_level=3)
     settings.write_text(
         f"# The images are found by name. They show a {storeys.pedestal:g} m pedestal, "
@@ -85,4 +83,4 @@ def copy_family(family: str, folder: Path, name: str, config: Config) -> list[Pa
         f"detail_width: {builtin.DETAIL_WIDTH:g}\n",
         encoding="utf-8",
     )
-    return [settings, *pictures]
+    return [settings, *images]

@@ -8,10 +8,11 @@ from functools import cache
 import numpy as np
 import pytest
 
-from citygen.materials.builtin import DETAIL_WIDTH, FAMILIES, PALE, PALE_ALBEDO, ROOFS, Storeys, draw, draw_roof_detail
+from citygen.materials.builtin import DETAIL_WIDTH, FAMILIES, PALE, PALE_ALBEDO, ROOFS, Storeys
 from citygen.materials.builtin.box import Box
 from citygen.materials.builtin.canvas import Canvas
 from citygen.materials.builtin.noise import Noise
+from citygen.materials.builtin.textures import draw, draw_roof_detail
 
 LOWER, LOWER_BLANK = "", "_level_1_blank"
 UPPER, UPPER_BLANK = "_level_2_complex", "_level_2_blank"
@@ -125,7 +126,7 @@ def test_both_bands_have_one_wall_colour(family):
 
 def test_another_process_draws_the_same_bytes():
     script = (
-        "import zlib; from citygen.materials.builtin import *;"
+        "import zlib; from citygen.materials.builtin.textures import *;"
         "print(zlib.crc32(b''.join([*draw('brick', '', Storeys(), 64), draw_roof_detail('brick')])))"
     )
     printed = subprocess.run([sys.executable, "-c", script], capture_output=True, check=True).stdout

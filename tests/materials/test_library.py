@@ -115,7 +115,7 @@ def test_built_in_maps_and_lit_windows():
 def test_built_in_textures_follow_the_floor_heights_and_are_drawn_once(monkeypatch):
     usual, tall = (contents(wearing("brick", None, floor_height=height)) for height in (3, 4.5))
     assert usual["textures/b/brick_level_2_complex.jpg"] != tall["textures/b/brick_level_2_complex.jpg"]
-    monkeypatch.delattr("citygen.materials.builtin.draw")
+    monkeypatch.delattr("citygen.materials.builtin.textures.draw")
     assert contents(wearing("brick", None)) == usual
 
 

@@ -1,12 +1,10 @@
 """Courses of bricks, blocks, boards or tiles."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from .box import Box, fit
 from .canvas import Canvas
-from .spec import Floats
+from .spec import FloatArray
 
 
 class Bond:
@@ -29,7 +27,7 @@ class Bond:
         self._along = self.mask.x - box.left + shifts.astype(np.float32)[:, None] * self.length
         self._course_of_row = np.clip(self.up[:, 0] // self.course, 0, self._courses - 1).astype(np.intp)
 
-    def variation(self) -> Floats:
+    def variation(self) -> FloatArray:
         """A new random value for each unit, with mean 0 and deviation about 1. (rows, columns)"""
         values = self.canvas.rng.standard_normal((self._courses, self._units), np.float32).clip(-2.2, 2.2)
         values -= values.mean()
@@ -37,26 +35,26 @@ class Bond:
         unit = np.floor(self._along / self.length).astype(np.intp) % self._units
         return np.take_along_axis(values, unit, axis=1)[self._course_of_row]
 
-    def beds(self, thickness: float, blur: float = 0.0, offset: float = 0.0) -> Floats:
+    def beds(self, thickness: float, blur: float = 0.0, offset: float = 0.0) -> FloatArray:
         """The cover of the joints between courses, or of lines `offset` above them. (rows, 1)"""
         return self.canvas.lines(self.up - offset, self.course, thickness, blur)
 
-    def ends(self, thickness: float, blur: float = 0.0) -> Floats:
+    def ends(self, thickness: float, blur: float = 0.0) -> FloatArray:
         """The cover of the joints within courses. (rows, columns)"""
         return self.canvas.lines(self._along, self.length, thickness, blur)[self._course_of_row]
 
-    def joints(self, thickness: float, blur: float = 0.0) -> Floats:
+    def joints(self, thickness: float, blur: float = 0.0) -> FloatArray:
         return np.maximum(self.beds(thickness, blur), self.ends(thickness, blur))
 
-    def lap(self) -> Floats:
+    def lap(self) -> FloatArray:
         """0 at the bottom of each course and 1 at its top, or 0.5 where too fine to draw. (rows, 1)"""
         return sawtooth(self.canvas, self.up, self.course)
 
 
-def sawtooth(canvas: Canvas, position: Floats, pitch: float) -> Floats:
+def sawtooth(canvas: Canvas, position: FloatArray, pitch: float) -> FloatArray:
     """Rises from 0 to 1 over every `pitch`, averaged over each pixel."""
 
-    def area_before(end: Floats) -> Floats:
+    def area_before(end: FloatArray) -> FloatArray:
         fraction = end / pitch % 1
         return fraction * (fraction - 1) / 2
 

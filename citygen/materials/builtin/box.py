@@ -1,4 +1,4 @@
-"""The one shape that facades are made of."""
+"""Rectangles on a facade, in metres, and ways to derive one from another."""
 
 from __future__ import annotations
 
@@ -44,6 +44,7 @@ class Box:
         return Box(self.left - margin, self.bottom - margin, self.right + margin, self.top + margin, radius)
 
     def widened(self, margin: float) -> Box:
+        """Wider by `margin` on the left and on the right."""
         return replace(self, left=self.left - margin, right=self.right + margin)
 
     def moved(self, x: float, y: float) -> Box:
@@ -62,15 +63,19 @@ class Box:
         return Box(x - width / 2, self.bottom, x + width / 2, self.top)
 
     def above(self, height: float) -> Box:
+        """A strip of this height just above the top."""
         return self.between(self.top, self.top + height)
 
     def below(self, height: float) -> Box:
+        """A strip of this height just below the bottom."""
         return self.between(self.bottom - height, self.bottom)
 
     def head(self, height: float) -> Box:
+        """A strip of this height just inside the top."""
         return self.between(self.top - height, self.top)
 
     def foot(self, height: float) -> Box:
+        """A strip of this height just inside the bottom."""
         return self.between(self.bottom, self.bottom + height)
 
     def sides(self, width: float) -> list[Box]:

@@ -12,34 +12,35 @@ import numpy as np
 
 from .box import Box
 from .noise import Noise
-from .spec import Floats, Maps, Pixels
+from .spec import FloatArray, Maps, Pixels
 
-Field = Floats | float  # a value for each pixel of a mask, or one for all
+PerPixel = FloatArray | float  # a value for each pixel of a mask, or one for all
 
-MAX_SLOPE = 1.2  # a step in the relief reads as a bevel this steep
+MAX_SLOPE = 1.2  # a step in the height map reads as a bevel this steep
 MAX_GLOSSY_SLOPE = 0.02  # on glass, a bevel would sparkle
 SKYLIGHT = 0.22  # how much lighter a face is painted for turning up to the sky
 EDGE_PIXELS = 2  # the outermost column, and the neighbour that its normals depend on
 
 
-def rgb(code: str) -> Floats:
+def rgb(code: str) -> FloatArray:
     """A colour such as "#c8b89a", as sRGB from 0 to 1. (3, 1, 1)"""
     return np.array(list(bytes.fromhex(code[1:])), np.float32).reshape(3, 1, 1) / np.float32(255)
 
 
-def mix(start: Field, end: Field, amount: Field) -> Floats:
+def mix(start: PerPixel, end: PerPixel, amount: PerPixel) -> FloatArray:
+    """Linear interpolation from `start`, at an `amount` of 0, to `end` at 1."""
     return np.asarray(start + (end - start) * amount, np.float32)
 
 
-def ramp(values: Floats, start: Field, end: Field) -> Floats:
+def ramp(values: FloatArray, start: PerPixel, end: PerPixel) -> FloatArray:
     """0 at `start` and 1 at `end`, level beyond them."""
     return np.clip((values - start) / (end - start), 0, 1)
 
 
-class Finish(NamedTuple):
-    """What a surface is made of."""
+class Paint(NamedTuple):
+    """The colour, roughness and metalness that an area is painted with."""
 
-    colour: Floats
+    colour: FloatArray
     roughness: float = 0.85
     metalness: float = 0.0
 
@@ -50,20 +51,20 @@ class Mask:
 
     box: Box
     area: tuple[slice, slice]
-    x: Floats  # (1, columns)
-    y: Floats  # (rows, 1)
-    alpha: Floats  # broadcasts to (rows, columns)
+    x: FloatArray  # (1, columns)
+    y: FloatArray  # (rows, 1)
+    alpha: FloatArray  # broadcasts to (rows, columns)
 
-    def __mul__(self, factor: Field) -> Mask:
+    def __mul__(self, factor: PerPixel) -> Mask:
         return replace(self, alpha=self.alpha * factor)
 
     @property
-    def u(self) -> Floats:
+    def u(self) -> FloatArray:
         """0 at the left of the box and 1 at its right."""
         return ramp(self.x - self.box.left, 0, max(self.box.width, 1e-3))
 
     @property
-    def v(self) -> Floats:
+    def v(self) -> FloatArray:
         """0 at the bottom of the box and 1 at its top."""
         return ramp(self.y - self.box.bottom, 0, max(self.box.height, 1e-3))
 
@@ -78,17 +79,17 @@ class Canvas:
         self.rng = rng
         self.noise = Noise(rng, width, size)
         self.colour = np.zeros((3, size, size), np.float32)
-        self.relief = np.zeros((size, size), np.float32)  # metres out of the wall
+        self.bump = np.zeros((size, size), np.float32)  # metres out of the wall
         self.roughness = np.ones((size, size), np.float32)
         self.metalness = np.zeros((size, size), np.float32)
-        self.glow: Floats | None = None
+        self.emissive: FloatArray | None = None
         self._centres = (np.arange(size, dtype=np.float32) + 0.5) * self.pixel
         self._margin = 0
 
     @contextmanager
     def openings(self) -> Iterator[None]:
         """Add a layer for lit windows, and meanwhile keep paint off the left and right edges."""
-        self.glow = np.zeros_like(self.colour)
+        self.emissive = np.zeros_like(self.colour)
         self._margin = EDGE_PIXELS
         yield
         self._margin = 0
@@ -101,7 +102,7 @@ class Canvas:
         x, y = self._centres[None, columns], self._centres[rows, None]
         return Mask(box, (rows, columns), x, y, self.cover(box, x, y, blur))
 
-    def cover(self, box: Box, x: Floats, y: Floats, blur: float = 0.0) -> Floats:
+    def cover(self, box: Box, x: FloatArray, y: FloatArray, blur: float = 0.0) -> FloatArray:
         """How much a box covers the pixels at x, y. One that spans the canvas has no ends."""
         blur = max(blur, self.pixel)
         alpha = self._between(x, box.left, box.right, blur) * self._between(y, box.bottom, box.top, blur)
@@ -110,11 +111,11 @@ class Canvas:
             alpha = np.minimum(alpha, ramp(box.radius - distance, -blur / 2, blur / 2))
         return alpha
 
-    def lines(self, position: Floats, pitch: float, thickness: float, blur: float = 0.0) -> Floats:
+    def lines(self, position: FloatArray, pitch: float, thickness: float, blur: float = 0.0) -> FloatArray:
         """How much lines centred on every multiple of `pitch` cover the pixels at `position`."""
         blur = max(blur, self.pixel)
 
-        def total_before(end: Floats) -> Floats:
+        def total_before(end: FloatArray) -> FloatArray:
             whole = np.floor(end / pitch)
             return whole * thickness + np.minimum(end - whole * pitch, thickness)
 
@@ -122,15 +123,15 @@ class Canvas:
         return np.clip((total_before(start + blur) - total_before(start)) / blur, 0, 1)
 
     def paint(
-        self, mask: Mask, finish: Finish, tone: Field = 1.0, relief: Field | None = None, glow: Field = 0.0
+        self, mask: Mask, paint: Paint, tone: PerPixel = 1.0, bump: PerPixel | None = None, emissive: PerPixel = 0.0
     ) -> None:
-        """Cover what is there. `tone` multiplies the colour, and no `relief` keeps the present one."""
-        layers: list[tuple[Floats | None, Field | None]] = [
-            (self.colour, finish.colour * tone),
-            (self.roughness, finish.roughness),
-            (self.metalness, finish.metalness),
-            (self.relief, relief),
-            (self.glow, glow),
+        """Cover what is there. `tone` multiplies the colour, and no `bump` keeps the present one."""
+        layers: list[tuple[FloatArray | None, PerPixel | None]] = [
+            (self.colour, paint.colour * tone),
+            (self.roughness, paint.roughness),
+            (self.metalness, paint.metalness),
+            (self.bump, bump),
+            (self.emissive, emissive),
         ]
         is_opaque = bool((mask.alpha == 1).all())
         for layer, value in layers:
@@ -142,12 +143,13 @@ class Canvas:
             else:
                 pixels += (value - pixels) * mask.alpha
 
-    def shade(self, mask: Mask, amount: Field) -> None:
+    def shade(self, mask: Mask, amount: PerPixel) -> None:
         """Darken by a fraction, which may differ between red, green and blue. Below 0 it lightens."""
         self.colour[:, mask.area[0], mask.area[1]] *= 1 - mask.alpha * amount
 
-    def emboss(self, mask: Mask, height: Field) -> None:
-        self.relief[mask.area] += mask.alpha * height
+    def emboss(self, mask: Mask, height: PerPixel) -> None:
+        """Raise the height map by `height` metres within a mask."""
+        self.bump[mask.area] += mask.alpha * height
 
     def maps(self) -> Maps:
         """The finished images."""
@@ -160,26 +162,26 @@ class Canvas:
             albedo=to_pixels(*(self.colour * (1 + SKYLIGHT * y))),
             normal=to_pixels(*(part * 0.5 + 0.5 for part in (x, y, z))),
             roughness=to_pixels(np.ones_like(z), self.roughness, self.metalness),
-            emissive=None if self.glow is None else to_pixels(*self.glow),
+            emissive=None if self.emissive is None else to_pixels(*self.emissive),
         )
 
-    def _fall(self, axis: int) -> Floats:
-        """How steeply the relief falls along an axis."""
-        drop = np.roll(self.relief, 1, axis) - np.roll(self.relief, -1, axis)
+    def _fall(self, axis: int) -> FloatArray:
+        """How steeply the height map falls along an axis."""
+        drop = np.roll(self.bump, 1, axis) - np.roll(self.bump, -1, axis)
         return drop / (2 * self.pixel)
 
     def _span(self, start: float, end: float, margin: int) -> slice:
         first = max(math.floor(start / self.pixel), margin)
         return slice(first, max(first, min(math.ceil(end / self.pixel), self.size - margin)))
 
-    def _between(self, position: Floats, start: float, end: float, blur: float) -> Floats:
+    def _between(self, position: FloatArray, start: float, end: float, blur: float) -> FloatArray:
         if end - start >= self.box.width - 1e-6:
             return np.ones((1, 1), np.float32)
         half = blur / 2
         return np.maximum(np.minimum(position + half, end) - np.maximum(position - half, start), 0) / blur
 
 
-def to_pixels(*channels: Floats) -> Pixels:
+def to_pixels(*channels: FloatArray) -> Pixels:
     """Three channels from 0 to 1 with row 0 at the bottom, as an image with row 0 at the top."""
     image = np.empty((*channels[0].shape, 3), np.uint8)
     for index, channel in enumerate(channels):

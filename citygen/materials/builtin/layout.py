@@ -55,7 +55,7 @@ class Bay:
 
 @dataclass(frozen=True)
 class Band:
-    """One texture's worth of wall."""
+    """The layout of one square wall texture: its width in metres, its storeys and its number of bays across."""
 
     width: float
     storeys: list[Box]

@@ -1,14 +1,12 @@
 """Seeded noise that tiles, with its features sized in metres."""
 
-from __future__ import annotations
-
 import math
 import zlib
 from functools import cached_property
 
 import numpy as np
 
-from .spec import Floats
+from .spec import FloatArray
 
 SAMPLES_PER_WAVE = 4  # enough for linear interpolation to hide the grid
 GRAIN = 0.005  # a grain of sand; larger pixels average several
@@ -30,32 +28,32 @@ class Noise:
         self._seed = str(rng.integers(2**32))
 
     @cached_property
-    def grain(self) -> Floats:
+    def grain(self) -> FloatArray:
         """Sand and grit."""
         contrast = math.sqrt(12) * min(1.0, GRAIN * self.size / self.width)
         return (seeded(self._seed).random((self.size, self.size), np.float32) - 0.5) * contrast
 
     @cached_property
-    def speckle(self) -> Floats:
+    def speckle(self) -> FloatArray:
         """Pebbles, pits and trowel marks."""
         return self.field(0.07, 0.02)
 
     @cached_property
-    def mottle(self) -> Floats:
+    def mottle(self) -> FloatArray:
         """Uneven colour, in blotches too small to show that a texture repeats."""
         return self.field(0.7, 0.06)
 
     @cached_property
-    def streaks(self) -> Floats:
+    def streaks(self) -> FloatArray:
         """The trails that rain leaves."""
         return self.field(0.25, 0.025, stretch=(1, 14))
 
     @cached_property
-    def clouds(self) -> Floats:
+    def clouds(self) -> FloatArray:
         """Soft shapes for glass to reflect."""
         return self.field(2.0, 0.4, stretch=(1.6, 1))
 
-    def field(self, coarsest: float, finest: float, stretch: tuple[float, float] = (1, 1)) -> Floats:
+    def field(self, coarsest: float, finest: float, stretch: tuple[float, float] = (1, 1)) -> FloatArray:
         """Fractal noise between two wavelengths, both multiplied by `stretch` along x and y."""
         spans = [self.width / factor for factor in stretch]
         nx, ny = (min(self.size, 16 * math.ceil(SAMPLES_PER_WAVE * span / finest / 16)) for span in spans)
@@ -70,7 +68,7 @@ class Noise:
         return _resample(_resample(grid, self.size, axis=1), self.size, axis=0)
 
 
-def _resample(grid: Floats, size: int, axis: int) -> Floats:
+def _resample(grid: FloatArray, size: int, axis: int) -> FloatArray:
     """Stretch one axis of a tiling grid to `size`."""
     count = grid.shape[axis]
     if count == size:

@@ -4,32 +4,29 @@ Vertex colour multiplies the whole albedo. So their glass is a dark dielectric: 
 specular reflection, which glTF leaves untinted. A curtain wall is the exception: its colour is that of its glass.
 """
 
-from __future__ import annotations
-
 from dataclasses import replace
 from functools import cache
 
 import numpy as np
 
-from . import facades
-from .canvas import Canvas, Field, Finish, Mask, ramp
-from .coverings import COVERINGS
-from .facades import Facade, brick
-from .glass import ROUGHNESS
+from .canvas import Canvas, Mask, Paint, PerPixel, ramp
+from .facades import brick, styles
+from .facades.base import FacadeStyle
 from .layout import Band
 from .noise import seeded
-from .roofs import Roof
-from .spec import PALE_ALBEDO, Floats, Maps, Storeys
+from .openings.glass import ROUGHNESS
+from .roofs import COVERINGS, RoofCovering
+from .spec import PALE_ALBEDO, FloatArray, Maps, Storeys
 
-STYLES: dict[str, Facade] = {f"{name}_pale": style for name, style in facades.STYLES.items() if "_" not in name} | {
+STYLES: dict[str, FacadeStyle] = {f"{name}_pale": style for name, style in styles.STYLES.items() if "_" not in name} | {
     # Red brick is darker than its mortar and its plinth, which could then be no lighter than white.
     "brick_pale": replace(
         brick.STYLES["brick"],
         facing=brick.bricks("#b0b0b0", "#989898", "#c8c8c8", 0.06),
-        dressing=brick.bricks("#9c9c9c", "#8c8c8c", "#c8c8c8", 0.05),
+        trim=brick.bricks("#9c9c9c", "#8c8c8c", "#c8c8c8", 0.05),
     )
 }
-ROOFS: dict[str, Roof] = {name: style.roof for name, style in STYLES.items()} | {
+ROOFS: dict[str, RoofCovering] = {name: style.roof for name, style in STYLES.items()} | {
     f"{name}_pale": covering for name, covering in COVERINGS.items() if name not in ("tiles_dark", "copper")
 }
 
@@ -51,12 +48,12 @@ class PaleCanvas(Canvas):
         self._gain, self._glass = gain, glass
 
     def paint(
-        self, mask: Mask, finish: Finish, tone: Field = 1.0, relief: Field | None = None, glow: Field = 0.0
+        self, mask: Mask, paint: Paint, tone: PerPixel = 1.0, bump: PerPixel | None = None, emissive: PerPixel = 0.0
     ) -> None:
-        grey = _grey(finish.colour)
-        is_glass = finish.roughness == ROUGHNESS
+        grey = _grey(paint.colour)
+        is_glass = paint.roughness == ROUGHNESS
         grey = self._glass * grey if is_glass else np.interp(grey, *self._curve).astype(np.float32)
-        super().paint(mask, Finish(grey, finish.roughness), tone, relief, glow)
+        super().paint(mask, Paint(grey, paint.roughness), tone, bump, emissive)
 
     def maps(self) -> Maps:
         self.colour[:] = _exposed(_grey(self.colour), self._gain)
@@ -84,16 +81,16 @@ def roof(name: str, canvas: Canvas) -> Maps:
     return canvas.maps()
 
 
-def _grey(colour: Floats) -> Floats:
+def _grey(colour: FloatArray) -> FloatArray:
     return (colour * LUMA).sum(axis=0, keepdims=True)
 
 
-def _exposed(grey: Floats, gain: float) -> Floats:
+def _exposed(grey: FloatArray, gain: float) -> FloatArray:
     grey = grey * np.float32(gain)
     return np.minimum(grey, SHOULDER) + (1 - SHOULDER) * np.tanh(np.maximum(grey - SHOULDER, 0) / (1 - SHOULDER))
 
 
-def _gain_for(grey: Floats) -> float:
+def _gain_for(grey: FloatArray) -> float:
     """The gain after which an image has the pale albedo."""
     counts, edges = np.histogram(ramp(grey, 0, 2), 2048, (0, 1))
     levels, low, high = edges[:-1] + edges[1:], 0.0, 16.0

@@ -1,4 +1,4 @@
-"""The layout of the facade kit's textures: above all, where each view lies in its one sheet of glass."""
+"""The layout of the facade kit's textures: above all, where each view lies in its atlas of glass."""
 
 from .box import Box
 

@@ -1,6 +1,4 @@
-"""The patchwork that makes neighbouring roofs of one material differ."""
-
-from __future__ import annotations
+"""The detail map: patches of tone that make neighbouring roofs of one material differ."""
 
 from itertools import product
 
@@ -41,5 +39,5 @@ def patchwork(rng: np.random.Generator, shares: dict[str, float]) -> Pixels:
         candidates.append(ages[cell])
     age = np.choose(np.argmin(distances, axis=0), candidates)
     colours = np.hstack([rgb(code) for code in shares])[:, age, 0]
-    wear = Noise(rng, DETAIL_WIDTH, DETAIL_SIZE).field(20, 5)
-    return to_pixels(*(colours * (1 + 0.015 * wear)))
+    dirt = Noise(rng, DETAIL_WIDTH, DETAIL_SIZE).field(20, 5)
+    return to_pixels(*(colours * (1 + 0.015 * dirt)))

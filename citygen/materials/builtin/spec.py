@@ -1,14 +1,12 @@
 """What the drawing code is given and what it returns. Lengths are metres."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-Floats = NDArray[np.floating]  # float32 throughout
+FloatArray = NDArray[np.floating]  # float32 throughout
 Pixels = NDArray[np.uint8]
 
 FOUNDATION = 2.0  # depth of the lower band under the ground line

@@ -1,18 +1,37 @@
 """Composes the five textures of a family, and the one of a roof covering."""
 
-from __future__ import annotations
-
-from . import pale
+from . import PALE, kit, pale
 from .canvas import Canvas
-from .coverings import COVERINGS
-from .facades import STYLES, Facade
+from .facades.base import FacadeStyle
+from .facades.styles import STYLES
 from .layout import Band
 from .noise import seeded
-from .spec import ROOF_WIDTH, Maps, Storeys
-from .weather import splash
+from .roof_detail import AGES, FAINT_AGES, patchwork
+from .roofs import COVERINGS
+from .spec import ROOF_WIDTH, Maps, Pixels, Storeys
+from .weathering import splash
 
 
-def lower(family: str, storeys: Storeys, size: int, *, openings: bool) -> Maps:
+def draw(family: str, postfix: str, storeys: Storeys, size: int) -> Maps:
+    """Draw the material `family + postfix`, `size` pixels square. `family` may be a covering or a pale variant."""
+    match postfix:
+        case "" | "_level_1_blank":
+            return _lower(family, storeys, size, openings=postfix == "")
+        case "_level_2_complex" | "_level_2_blank":
+            return _upper(family, storeys, size, openings=postfix == "_level_2_complex")
+        case "_roof":
+            return _roof(family, size)
+        case "_kit":
+            return kit.draw(family, size)
+    raise ValueError(f'no built-in material has the postfix "{postfix}"')
+
+
+def draw_roof_detail(family: str) -> Pixels:
+    """The tileable sRGB image, `DETAIL_WIDTH` metres across, that varies the colour between roofs."""
+    return patchwork(seeded(family, "roof_detail"), FAINT_AGES if family in PALE.values() else AGES)
+
+
+def _lower(family: str, storeys: Storeys, size: int, *, openings: bool) -> Maps:
     """The foundation, the pedestal and the ground floor."""
     band = Band.lower(storeys)
     style, canvas = _wall(family, band.width, size, "lower")
@@ -27,7 +46,7 @@ def lower(family: str, storeys: Storeys, size: int, *, openings: bool) -> Maps:
     return canvas.maps()
 
 
-def upper(family: str, storeys: Storeys, size: int, *, openings: bool) -> Maps:
+def _upper(family: str, storeys: Storeys, size: int, *, openings: bool) -> Maps:
     """The floors above the ground floor."""
     band = Band.upper(storeys)
     style, canvas = _wall(family, band.width, size, "upper")
@@ -41,7 +60,7 @@ def upper(family: str, storeys: Storeys, size: int, *, openings: bool) -> Maps:
     return canvas.maps()
 
 
-def roof(family: str, size: int) -> Maps:
+def _roof(family: str, size: int) -> Maps:
     canvas = Canvas(ROOF_WIDTH, size, seeded(family, "roof"))
     if family in pale.ROOFS:
         return pale.roof(family, canvas)
@@ -49,7 +68,7 @@ def roof(family: str, size: int) -> Maps:
     return canvas.maps()
 
 
-def _wall(family: str, width: float, size: int, band: str) -> tuple[Facade, Canvas]:
+def _wall(family: str, width: float, size: int, band: str) -> tuple[FacadeStyle, Canvas]:
     rng = seeded(family, band)
     if family in pale.STYLES:
         return pale.STYLES[family], pale.PaleCanvas(width, size, rng, *pale.exposure(family))

@@ -1,18 +1,16 @@
 """Whatever stands out of a wall or is sunk into it, with its shadow painted in."""
 
-from __future__ import annotations
-
 import math
 
 import numpy as np
 
 from .box import Box, fit
-from .canvas import Canvas, Finish, mix, ramp, rgb
+from .canvas import Canvas, Paint, mix, ramp, rgb
 from .surfaces import Masonry
-from .weather import drips
+from .weathering import drips
 
 SHADOW = rgb("#fffbf2")  # takes away less blue, as shadows are lit by the sky
-IRON = Finish(rgb("#26282a"), 0.55)
+IRON = Paint(rgb("#26282a"), 0.55)
 
 
 def cast_shadow(canvas: Canvas, box: Box, depth: float) -> None:
@@ -22,12 +20,12 @@ def cast_shadow(canvas: Canvas, box: Box, depth: float) -> None:
     canvas.shade(canvas.mask(box.grown(0.007), blur=0.02), SHADOW * 0.22)
 
 
-def block(canvas: Canvas, box: Box, finish: Finish, depth: float, base: float = 0.0) -> None:
+def block(canvas: Canvas, box: Box, paint: Paint, depth: float, base: float = 0.0) -> None:
     """A slab that stands `depth` proud of a surface, which is itself `base` out of the wall."""
     cast_shadow(canvas, box, depth)
     mask = canvas.mask(box)
     tone = 1 + 0.014 * canvas.noise.mottle[mask.area] + 0.008 * canvas.noise.speckle[mask.area]
-    canvas.paint(mask, finish, tone, relief=base + depth)
+    canvas.paint(mask, paint, tone, bump=base + depth)
 
 
 def sink(canvas: Canvas, box: Box, depth: float) -> None:
@@ -41,11 +39,11 @@ def sink(canvas: Canvas, box: Box, depth: float) -> None:
     canvas.emboss(mask, -depth)
 
 
-def moulding(canvas: Canvas, box: Box, finish: Finish, depth: float, flare: float = 0.0) -> None:
+def moulding(canvas: Canvas, box: Box, paint: Paint, depth: float, flare: float = 0.0) -> None:
     """A cornice of three members that step outwards as they rise, and sideways by `flare`."""
     cast_shadow(canvas, box, depth)
     for step, member in enumerate(box.rows(3, 3, 4)):
-        block(canvas, member.widened(flare * step / 2), finish, min(depth, box.height) / 7, step * depth / 3)
+        block(canvas, member.widened(flare * step / 2), paint, min(depth, box.height) / 7, step * depth / 3)
 
 
 def dentils(canvas: Canvas, box: Box, pitch: float) -> None:
@@ -57,17 +55,17 @@ def dentils(canvas: Canvas, box: Box, pitch: float) -> None:
     canvas.emboss(gaps, -0.03)
 
 
-def sill(canvas: Canvas, opening: Box, finish: Finish, thickness: float = 0.07, horns: float = 0.08) -> None:
+def sill(canvas: Canvas, opening: Box, paint: Paint, thickness: float = 0.07, horns: float = 0.08) -> None:
     """A ledge under an opening and `horns` past each side, with the stains below it."""
     ledge = opening.below(thickness).widened(horns)
     drips(canvas, ledge)
-    block(canvas, ledge, finish, 0.04 + 0.4 * thickness)
+    block(canvas, ledge, paint, 0.04 + 0.4 * thickness)
 
 
-def architrave(canvas: Canvas, opening: Box, finish: Finish, width: float) -> Box:
+def architrave(canvas: Canvas, opening: Box, paint: Paint, width: float) -> Box:
     """A moulded band up the sides and over the head of an opening. Returns its outline."""
     outline = opening.grown(width).down_to(opening.bottom)
-    block(canvas, outline, finish, 0.03)
+    block(canvas, outline, paint, 0.03)
     sink(canvas, opening.grown(0.62 * width).down_to(opening.bottom), 0.01)
     return outline
 
@@ -89,16 +87,16 @@ def voussoirs(canvas: Canvas, opening: Box, kind: Masonry, depth: float, unit: f
     colour = mix(rgb(kind.colour), rgb(kind.accent), ramp(hue, -0.3, 2.0)) * (1 + kind.variety * shade)
     within = ramp(np.minimum(along, span - along) + kind.joint / 2, -canvas.pixel / 2, canvas.pixel / 2)
     tone = 1 + kind.texture * (0.7 * canvas.noise.speckle[mask.area] + 0.6 * canvas.noise.mottle[mask.area])
-    canvas.paint(mask * within, Finish(mix(colour, rgb(kind.mortar), joints)), tone, 0.006 - 0.4 * kind.joint * joints)
+    canvas.paint(mask * within, Paint(mix(colour, rgb(kind.mortar), joints)), tone, 0.006 - 0.4 * kind.joint * joints)
 
 
-def railing(canvas: Canvas, box: Box, finish: Finish = IRON, pitch: float = 0.105) -> None:
+def railing(canvas: Canvas, box: Box) -> None:
     """Upright bars between rails."""
     mask = canvas.mask(box)
-    bars = canvas.lines(mask.x - box.left, box.width / fit(box.width, pitch), 0.018)
-    canvas.paint(mask * bars, finish)
+    bars = canvas.lines(mask.x - box.left, box.width / fit(box.width, 0.105), 0.018)
+    canvas.paint(mask * bars, IRON)
     for rail in (box.head(0.035), box.head(0.018).moved(0, -0.13), box.foot(0.025), *box.sides(0.025)):
-        canvas.paint(canvas.mask(rail), finish, relief=0.04)
+        canvas.paint(canvas.mask(rail), IRON, bump=0.04)
 
 
 def slats(canvas: Canvas, box: Box, pitch: float, darkness: float) -> None:
@@ -110,7 +108,7 @@ def slats(canvas: Canvas, box: Box, pitch: float, darkness: float) -> None:
     canvas.emboss(gaps, -0.006)
 
 
-def vent(canvas: Canvas, box: Box, finish: Finish) -> None:
+def vent(canvas: Canvas, box: Box, paint: Paint) -> None:
     """A louvred grille."""
-    block(canvas, box, finish, 0.012)
+    block(canvas, box, paint, 0.012)
     slats(canvas, box.grown(-0.025), 0.05, 0.75)

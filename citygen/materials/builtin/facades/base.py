@@ -1,20 +1,18 @@
 """What every facade has in common."""
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
 
 from ..box import Box
-from ..canvas import Canvas, Finish
-from ..doors import shop_front
-from ..interiors import UNLIT
+from ..canvas import Canvas, Paint
 from ..layout import Band, Bay
-from ..roofs import Roof
+from ..openings.doors import shop_front
+from ..openings.interiors import UNLIT
+from ..openings.windows import DARK_METAL, Joinery, pair, window
+from ..roofs import RoofCovering
 from ..spec import FOUNDATION
 from ..surfaces import Masonry, masonry
 from ..trim import cast_shadow
-from ..windows import DARK_METAL, Joinery, pair, window
 
 PORTAL_SURROUND = 0.35  # the wall that an arch or a lintel takes up
 LOWEST_MEZZANINE = 2.0
@@ -23,10 +21,10 @@ CELLAR_JOINERY = Joinery(DARK_METAL, pair, frame=0.015, sash=0.02, reveal=0.09)
 
 
 @dataclass(frozen=True, kw_only=True)
-class Facade(ABC):
+class FacadeStyle(ABC):
     """A style of building. Its walls are drawn first, the same with or without the openings."""
 
-    roof: Roof
+    roof: RoofCovering
 
     @abstractmethod
     def wall(self, canvas: Canvas, band: Band) -> None:
@@ -61,8 +59,8 @@ class Facade(ABC):
             self.upper_window(canvas, replace(bay, box=above))
         return portal
 
-    def shop_window(self, canvas: Canvas, bay: Bay, finish: Finish) -> None:
-        shop_front(canvas, self.portal(canvas, bay, 2.5, head=0.42), finish)
+    def shop_window(self, canvas: Canvas, bay: Bay, paint: Paint) -> None:
+        shop_front(canvas, self.portal(canvas, bay, 2.5, head=0.42), paint)
 
 
 def plinth(canvas: Canvas, storey: Box, kind: Masonry) -> Box:

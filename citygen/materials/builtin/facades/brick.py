@@ -1,26 +1,24 @@
 """Brickwork with arched openings and stone dressings."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 
 from ..box import Box
-from ..canvas import Canvas, Finish, rgb
-from ..doors import panelled_door
-from ..interiors import home_view
+from ..canvas import Canvas, Paint, rgb
 from ..layout import Band, Bay
+from ..openings.doors import panelled_door
+from ..openings.interiors import home_view
+from ..openings.windows import WHITE_PAINT, Joinery, cross, sashes, window
 from ..roofs import Rolls, Tiles
 from ..surfaces import GREY_GRANITE, Masonry, masonry
 from ..trim import block, cast_shadow, dentils, moulding, sill, voussoirs
-from ..weather import run_off
-from ..windows import WHITE_PAINT, Joinery, cross, sashes, window
-from .base import Facade, plinth, string_course
+from ..weathering import run_off
+from .base import FacadeStyle, plinth, string_course
 
 # A 215 x 65 mm brick with its 10 mm joint.
 LENGTH = 0.225
 COURSE = 0.075
 
-SANDSTONE = Finish(rgb("#c2b8a4"))
+SANDSTONE = Paint(rgb("#c2b8a4"))
 
 
 def bricks(colour: str, accent: str, mortar: str, variety: float) -> Masonry:
@@ -28,15 +26,15 @@ def bricks(colour: str, accent: str, mortar: str, variety: float) -> Masonry:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Brick(Facade):
+class Brick(FacadeStyle):
     facing: Masonry
-    dressing: Masonry
+    trim: Masonry
     """The bricks of the arches and bands."""
     joinery: Joinery
     rise: float
     """How far the arches rise, as a share of their span."""
-    door: Finish
-    shop: Finish | None = None
+    door: Paint
+    shop: Paint | None = None
 
     def wall(self, canvas: Canvas, band: Band) -> None:
         masonry(canvas, canvas.box, self.facing)
@@ -53,7 +51,7 @@ class Brick(Facade):
         band = string_course(storey, 2 * COURSE)
         run_off(canvas, band, 0.3 * storey.height, 0.13)
         cast_shadow(canvas, band, 0.03)
-        masonry(canvas, band, replace(self.dressing, length=COURSE, course=band.height), depth=0.03)
+        masonry(canvas, band, replace(self.trim, length=COURSE, course=band.height), depth=0.03)
 
     def upper_window(self, canvas: Canvas, bay: Bay) -> None:
         opening = self._arch(canvas, bay, bay.window(1.25, sill=0.75))
@@ -75,26 +73,26 @@ class Brick(Facade):
 
     def _arch(self, canvas: Canvas, bay: Bay, opening: Box) -> Box:
         opening = opening.arched(self.rise * opening.width)
-        voussoirs(canvas, opening, self.dressing, 0.25 * bay.scale, COURSE)
+        voussoirs(canvas, opening, self.trim, 0.25 * bay.scale, COURSE)
         return opening
 
 
 STYLES = {
     "brick": Brick(
         facing=bricks("#8f5d4c", "#6f4e44", "#a39584", 0.07),
-        dressing=bricks("#99604b", "#815343", "#a39584", 0.06),
+        trim=bricks("#99604b", "#815343", "#a39584", 0.06),
         joinery=Joinery(WHITE_PAINT, sashes, frame=0.05, pane=(0.38, 0.4)),
         rise=0.0,
-        door=Finish(rgb("#3e4f47"), 0.45),
+        door=Paint(rgb("#3e4f47"), 0.45),
         roof=Rolls("#8a8886"),
     ),
     "brick_buff": Brick(
         facing=bricks("#bba888", "#9c886c", "#b3ab9a", 0.045),
-        dressing=bricks("#a86c4c", "#8e5c46", "#b3ab9a", 0.06),
-        joinery=Joinery(Finish(rgb("#3d4a44"), 0.5), cross),
+        trim=bricks("#a86c4c", "#8e5c46", "#b3ab9a", 0.06),
+        joinery=Joinery(Paint(rgb("#3d4a44"), 0.5), cross),
         rise=0.12,
-        door=Finish(rgb("#66433d"), 0.45),
-        shop=Finish(rgb("#34424f"), 0.5),
+        door=Paint(rgb("#66433d"), 0.45),
+        shop=Paint(rgb("#34424f"), 0.5),
         roof=Tiles("#82868b", "#77767a", width=0.3, gauge=0.25, rolled=False),
     ),
 }

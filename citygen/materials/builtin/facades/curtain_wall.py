@@ -1,27 +1,25 @@
 """An office tower's grid of mullions, filled with clear and opaque glass."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 from ..bond import Bond
 from ..box import Box
-from ..canvas import Canvas, Finish, mix, rgb
-from ..doors import glazed_door
-from ..glass import LAMPS, Glass, View, glaze
-from ..interiors import lobby, work_view
+from ..canvas import Canvas, Paint, mix, rgb
 from ..layout import BAY_WIDTH, Band, Bay
+from ..openings.doors import glazed_door
+from ..openings.glass import LAMPS, Glass, WindowView, glaze
+from ..openings.interiors import lobby, work_view
+from ..openings.windows import Joinery, pair, window
 from ..roofs import Pavers
 from ..surfaces import Masonry
 from ..trim import block, sink
-from ..windows import Joinery, pair, window
-from .base import Facade, plinth, string_course
+from .base import FacadeStyle, plinth, string_course
 
 COATED = Glass(rgb("#b4d0e4"), rgb("#86a4b8"), 0.78, 0.35)
-LOBBY = View(lobby, LAMPS[3], Glass(rgb("#a4cbec"), rgb("#3f5c70"), 0.5, 0.25))
+LOBBY = WindowView(lobby, LAMPS[3], Glass(rgb("#a4cbec"), rgb("#3f5c70"), 0.5, 0.25))
 SPANDREL = (rgb("#6a818f"), rgb("#8aa2b1"))
-ALUMINIUM = Finish(rgb("#b7bcbf"), 0.45, 0.2)
-FRAMES = Finish(rgb("#50565a"), 0.45, 0.2)
+ALUMINIUM = Paint(rgb("#b7bcbf"), 0.45, 0.2)
+FRAMES = Paint(rgb("#50565a"), 0.45, 0.2)
 BASALT = Masonry("#6e7174", "#64676b", "#38393a", 1.5, 1.0, joint=0.008, variety=0.03, stagger=0)
 
 MULLION = 0.07
@@ -31,22 +29,22 @@ PANES = 2  # to a bay
 
 
 @dataclass(frozen=True, kw_only=True)
-class CurtainWall(Facade):
+class CurtainWall(FacadeStyle):
     def wall(self, canvas: Canvas, band: Band) -> None:
         bay, storey = band.width / band.columns, band.storeys[0]
         panels = Bond(canvas, canvas.box.down_to(storey.bottom), bay / PANES, storey.height, stagger=0)
         mask = panels.mask
         clouds = canvas.noise.clouds[mask.area]
         colour = mix(*SPANDREL, 0.15 + 0.7 * panels.lap() + 0.06 * clouds + 0.08 * panels.variation())
-        canvas.paint(mask, Finish(colour, 0.22, COATED.metalness), relief=0.001 * clouds)
+        canvas.paint(mask, Paint(colour, 0.22, COATED.metalness), bump=0.001 * clouds)
         for storey in band.storeys:
             spandrel = storey.between(_vision(storey).top, storey.top)
-            canvas.paint(canvas.mask(spandrel), Finish(SPANDREL[0] * 0.84, 0.22, COATED.metalness))
+            canvas.paint(canvas.mask(spandrel), Paint(SPANDREL[0] * 0.84, 0.22, COATED.metalness))
             for transom in (spandrel.foot(MULLION), storey.head(MULLION)):
                 block(canvas, transom, ALUMINIUM, 0.025)
         for pitch, width in ((panels.length, MULLION), (bay, PIER)):
             canvas.shade(mask * canvas.lines(mask.x, pitch, width + 0.03, blur=0.03), 0.35)
-            canvas.paint(mask * canvas.lines(mask.x, pitch, width), ALUMINIUM, relief=0.6 * width)
+            canvas.paint(mask * canvas.lines(mask.x, pitch, width), ALUMINIUM, bump=0.6 * width)
 
     def ground_floor(self, canvas: Canvas, storey: Box) -> None:
         plinth(canvas, storey, BASALT)

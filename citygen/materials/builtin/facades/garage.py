@@ -1,33 +1,31 @@
 """A row of lock-ups in concrete blockwork."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 from ..box import Box
-from ..canvas import Canvas, Finish, rgb
-from ..doors import sectional_door
-from ..glass import CLEAR
-from ..interiors import work_view
+from ..canvas import Canvas, Paint, rgb
 from ..layout import Band, Bay
+from ..openings.doors import sectional_door
+from ..openings.glass import CLEAR
+from ..openings.interiors import work_view
+from ..openings.windows import ZINC, Joinery, ribbon, window
 from ..roofs import Corrugated
 from ..surfaces import CAST_CONCRETE, Masonry, masonry
 from ..trim import block, sill, vent
-from ..weather import run_off
-from ..windows import ZINC, Joinery, ribbon, window
-from .base import Facade, plinth, string_course
+from ..weathering import run_off
+from .base import FacadeStyle, plinth, string_course
 
 BLOCKS = Masonry("#bab5a9", "#aaa69d", "#96928a", 0.4, 0.2, variety=0.02, texture=0.03)
-LINTEL = Finish(rgb("#aaa8a1"))
-FASCIA = Finish(rgb("#5c4e44"), 0.7)
-DOORS = [Finish(rgb("#c9c9c2"), 0.55), Finish(rgb("#6c7d72"), 0.55), Finish(rgb("#7d5f4c"), 0.55)]
+LINTEL = Paint(rgb("#aaa8a1"))
+FASCIA = Paint(rgb("#5c4e44"), 0.7)
+DOORS = [Paint(rgb("#c9c9c2"), 0.55), Paint(rgb("#6c7d72"), 0.55), Paint(rgb("#7d5f4c"), 0.55)]
 WINDOWS = Joinery(ZINC, ribbon, frame=0.02, sash=0.02, pane=(0.4, 0.45), reveal=0.1)
 
 TALLEST_DOOR = 2.6  # still clears a car when a low building squeezes the texture
 
 
 @dataclass(frozen=True, kw_only=True)
-class Garage(Facade):
+class Garage(FacadeStyle):
     def wall(self, canvas: Canvas, band: Band) -> None:
         masonry(canvas, canvas.box, BLOCKS)
 

@@ -1,31 +1,29 @@
 """An industrial hall in profiled steel, on a concrete upstand."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 from ..box import Box
-from ..canvas import Canvas, Finish, rgb
-from ..doors import sectional_door, steel_door
-from ..glass import CLEAR
-from ..interiors import work_view
+from ..canvas import Canvas, Paint, rgb
 from ..layout import DOOR_HEIGHT, Band, Bay
+from ..openings.doors import sectional_door, steel_door
+from ..openings.glass import CLEAR
+from ..openings.interiors import work_view
+from ..openings.windows import ZINC, Joinery, ribbon, window
 from ..roofs import Corrugated
 from ..surfaces import CAST_CONCRETE, profiled_sheet
 from ..trim import block, sill, vent
-from ..weather import run_off
-from ..windows import ZINC, Joinery, ribbon, window
-from .base import Facade, plinth, string_course
+from ..weathering import run_off
+from .base import FacadeStyle, plinth, string_course
 
-SHEET = Finish(rgb("#b3b8b9"), 0.5, 0.15)
-FLASHING = Finish(rgb("#566672"), 0.5, 0.1)
-SHUTTER = Finish(rgb("#6a8294"), 0.5, 0.1)
-BOLLARD = Finish(rgb("#c4a03c"), 0.6)
+SHEET = Paint(rgb("#b3b8b9"), 0.5, 0.15)
+FLASHING = Paint(rgb("#566672"), 0.5, 0.1)
+SHUTTER = Paint(rgb("#6a8294"), 0.5, 0.1)
+BOLLARD = Paint(rgb("#c4a03c"), 0.6)
 WINDOWS = Joinery(FLASHING, ribbon, frame=0.025, sash=0.022, reveal=0.06)
 
 
 @dataclass(frozen=True, kw_only=True)
-class Metal(Facade):
+class Metal(FacadeStyle):
     def wall(self, canvas: Canvas, band: Band) -> None:
         profiled_sheet(canvas, canvas.box, SHEET)
 

@@ -1,26 +1,24 @@
 """A block of flats in precast concrete panels, one to a room."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 
 from ..bond import Bond
 from ..box import Box
-from ..canvas import Canvas, Finish, rgb
-from ..doors import glazed_door
-from ..interiors import HALL, home_view
+from ..canvas import Canvas, Paint, rgb
 from ..layout import Band, Bay
+from ..openings.doors import glazed_door
+from ..openings.interiors import HALL, home_view
+from ..openings.windows import DARK_METAL, WHITE_PAINT, ZINC, Joinery, fit_window, picture, window
 from ..roofs import Gravel
 from ..surfaces import CAST_CONCRETE, profiled_sheet, stucco
 from ..trim import block, sill, sink, vent
-from ..weather import run_off
-from ..windows import DARK_METAL, WHITE_PAINT, ZINC, Joinery, fit_window, picture, window
-from .base import Facade, cellar_window, plinth, string_course
+from ..weathering import run_off
+from .base import FacadeStyle, cellar_window, plinth, string_course
 
-AGGREGATE = Finish(rgb("#bdbab1"), 0.92)
-SMOOTH = Finish(rgb("#cfcdc6"))
-INFILL = Finish(rgb("#a39c8e"))
-PARAPET = Finish(rgb("#987562"), 0.6)
+AGGREGATE = Paint(rgb("#bdbab1"), 0.92)
+SMOOTH = Paint(rgb("#cfcdc6"))
+INFILL = Paint(rgb("#a39c8e"))
+PARAPET = Paint(rgb("#987562"), 0.6)
 WINDOWS = Joinery(WHITE_PAINT, picture, frame=0.03, reveal=0.1)
 
 JOINT = 0.03
@@ -28,7 +26,7 @@ LOGGIA_EVERY = 2  # columns
 
 
 @dataclass(frozen=True, kw_only=True)
-class Panel(Facade):
+class Panel(FacadeStyle):
     def wall(self, canvas: Canvas, band: Band) -> None:
         stucco(canvas, canvas.box, AGGREGATE, coarseness=3.0)
         storey = band.storeys[0]
@@ -73,7 +71,7 @@ class Panel(Facade):
         """A recessed balcony behind a sheet parapet."""
         recess = bay.window(2.55, sill=0.18, head=0.25)
         parapet = recess.foot(0.95 * bay.scale)
-        canvas.paint(canvas.mask(recess), INFILL, relief=0.0)
+        canvas.paint(canvas.mask(recess), INFILL, bump=0.0)
         glazing = recess.widened(-0.2).between(parapet.top - 0.1, recess.top - 0.25 * bay.scale)
         fit_window(canvas, glazing, replace(WINDOWS, frame=0.02), home_view(bay))
         canvas.shade(canvas.mask(recess), 0.14)

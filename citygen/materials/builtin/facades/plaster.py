@@ -1,39 +1,37 @@
 """A rendered town house on a granite plinth."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 from ..bond import Bond
 from ..box import Box
-from ..canvas import Canvas, Finish, rgb
-from ..doors import panelled_door
-from ..interiors import home_view
+from ..canvas import Canvas, Paint, rgb
 from ..layout import Band, Bay
+from ..openings.doors import panelled_door
+from ..openings.interiors import home_view
+from ..openings.windows import WHITE_PAINT, Joinery, cross, pair, shutters, tee, window
 from ..roofs import Rolls, StandingSeam, Tiles
 from ..surfaces import GRANITE, GREY_GRANITE, Masonry, channel, stucco
 from ..trim import architrave, block, moulding, railing, sill, sink
-from ..weather import run_off
-from ..windows import WHITE_PAINT, Joinery, cross, pair, shutters, tee, window
-from .base import Facade, cellar_window, plinth, string_course
+from ..weathering import run_off
+from .base import FacadeStyle, cellar_window, plinth, string_course
 
-IVORY = Finish(rgb("#e3dfd4"))
+IVORY = Paint(rgb("#e3dfd4"))
 
 
 @dataclass(frozen=True, kw_only=True)
-class Plaster(Facade):
-    render: Finish
-    trim: Finish = IVORY
+class Plaster(FacadeStyle):
+    render: Paint
+    trim: Paint = IVORY
     joinery: Joinery
-    door: Finish
+    door: Paint
     base: Masonry = GRANITE
     banded: bool = True
     """Whether the ground floor is scored into courses."""
     hoods: bool = False
     aprons: bool = False
     balconets: bool = False
-    shutter: Finish | None = None
-    shop: Finish | None = None
+    shutter: Paint | None = None
+    shop: Paint | None = None
 
     def wall(self, canvas: Canvas, band: Band) -> None:
         stucco(canvas, canvas.box, self.render)
@@ -86,45 +84,45 @@ class Plaster(Facade):
 
 STYLES = {
     "plaster": Plaster(
-        render=Finish(rgb("#d3c6aa")),
+        render=Paint(rgb("#d3c6aa")),
         joinery=Joinery(WHITE_PAINT, tee),
-        door=Finish(rgb("#65503f"), 0.5),
+        door=Paint(rgb("#65503f"), 0.5),
         hoods=True,
         roof=StandingSeam("#909497", "#a0a2a3"),
     ),
     "plaster_ochre": Plaster(
-        render=Finish(rgb("#c8ab7e")),
+        render=Paint(rgb("#c8ab7e")),
         joinery=Joinery(WHITE_PAINT, pair, pane=(0.6, 0.52)),
-        door=Finish(rgb("#5a483c"), 0.5),
+        door=Paint(rgb("#5a483c"), 0.5),
         banded=False,
-        shutter=Finish(rgb("#66735f"), 0.6),
+        shutter=Paint(rgb("#66735f"), 0.6),
         roof=Tiles("#a27e6b", "#8a6e61"),
     ),
     "plaster_rose": Plaster(
-        render=Finish(rgb("#c0a294")),
+        render=Paint(rgb("#c0a294")),
         joinery=Joinery(WHITE_PAINT, cross),
-        door=Finish(rgb("#54443e"), 0.5),
+        door=Paint(rgb("#54443e"), 0.5),
         base=GREY_GRANITE,
         hoods=True,
         aprons=True,
-        shop=Finish(rgb("#3b4c46"), 0.5),
+        shop=Paint(rgb("#3b4c46"), 0.5),
         roof=StandingSeam("#8a675e", "#94776d"),
     ),
     "plaster_sage": Plaster(
-        render=Finish(rgb("#a8ad9c")),
-        joinery=Joinery(Finish(rgb("#705646"), 0.5), tee),
-        door=Finish(rgb("#705646"), 0.5),
+        render=Paint(rgb("#a8ad9c")),
+        joinery=Joinery(Paint(rgb("#705646"), 0.5), tee),
+        door=Paint(rgb("#705646"), 0.5),
         aprons=True,
         roof=StandingSeam("#74787b", "#848789"),
     ),
     "plaster_white": Plaster(
-        render=Finish(rgb("#d6d4cd")),
-        trim=Finish(rgb("#c6c4be")),
-        joinery=Joinery(Finish(rgb("#c9ccca"), 0.5), pair, pane=(0.6, 0.7)),
-        door=Finish(rgb("#3c4a58"), 0.5),
+        render=Paint(rgb("#d6d4cd")),
+        trim=Paint(rgb("#c6c4be")),
+        joinery=Joinery(Paint(rgb("#c9ccca"), 0.5), pair, pane=(0.6, 0.7)),
+        door=Paint(rgb("#3c4a58"), 0.5),
         base=GREY_GRANITE,
         balconets=True,
-        shop=Finish(rgb("#614040"), 0.5),
+        shop=Paint(rgb("#614040"), 0.5),
         roof=Rolls("#adaeac", strip=1.5, grit=0.015, seam=0.24),
     ),
 }

@@ -1,29 +1,27 @@
 """Classical ashlar over a rusticated, arcaded ground floor."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ..box import Box
-from ..canvas import Canvas, Finish, ramp, rgb
-from ..doors import panelled_door
-from ..interiors import SHOP, home_view
+from ..canvas import Canvas, Paint, ramp, rgb
 from ..layout import Band, Bay
+from ..openings.doors import panelled_door
+from ..openings.interiors import SHOP, home_view
+from ..openings.windows import Joinery, cross, window
 from ..roofs import StandingSeam
 from ..surfaces import GRANITE, Masonry, channel, masonry
 from ..trim import architrave, block, dentils, moulding, sill, sink, voussoirs
-from ..weather import run_off
-from ..windows import Joinery, cross, window
-from .base import Facade, plinth, string_course
+from ..weathering import run_off
+from .base import FacadeStyle, plinth, string_course
 
 ASHLAR = Masonry("#beb7a7", "#b3a996", "#948d7f", 1.0, 0.375, joint=0.009, variety=0.02, texture=0.02)
 RUSTIC = replace(ASHLAR, course=0.45, texture=0.032)
 WEDGES = replace(RUSTIC, mortar="#7f786b", joint=0.03)
-CARVED = Finish(rgb("#c9c2b3"))
-OAK = Finish(rgb("#5d4b3d"), 0.5)
-CASEMENTS = Joinery(Finish(rgb("#dedace"), 0.5), cross, reveal=0.17)
+CARVED = Paint(rgb("#c9c2b3"))
+OAK = Paint(rgb("#5d4b3d"), 0.5)
+CASEMENTS = Joinery(Paint(rgb("#dedace"), 0.5), cross, reveal=0.17)
 SHOP_WINDOW = Joinery(OAK, cross, frame=0.03, sash=0.022, reveal=0.2)
 
 # The outline of a baluster: heights, and its half width at each as a share of the spacing.
@@ -31,7 +29,7 @@ BALUSTER = ([0, 0.08, 0.13, 0.22, 0.35, 0.55, 0.82, 0.9, 1], [0.36, 0.36, 0.18, 
 
 
 @dataclass(frozen=True, kw_only=True)
-class Stone(Facade):
+class Stone(FacadeStyle):
     def wall(self, canvas: Canvas, band: Band) -> None:
         masonry(canvas, canvas.box, ASHLAR)
 

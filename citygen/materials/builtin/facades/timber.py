@@ -1,35 +1,33 @@
 """A painted wooden house on a stone footing."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass
 
 from ..box import Box
-from ..canvas import Canvas, Finish, rgb
-from ..doors import panelled_door, steps
-from ..interiors import home_view
+from ..canvas import Canvas, Paint, rgb
 from ..layout import DOOR_HEIGHT, Band, Bay
+from ..openings.doors import panelled_door, steps
+from ..openings.interiors import home_view
+from ..openings.windows import WHITE_PAINT, Joinery, pair, tee, window
 from ..roofs import Tiles
 from ..spec import FOUNDATION
 from ..surfaces import Masonry, battens, clapboard
 from ..trim import block, moulding, sill
-from ..weather import run_off
-from ..windows import WHITE_PAINT, Joinery, pair, tee, window
-from .base import Facade, plinth, string_course
+from ..weathering import run_off
+from .base import FacadeStyle, plinth, string_course
 
 FOOTING = Masonry("#8d8a84", "#8b7c70", "#64615c", 0.75, 0.34, 0.022, variety=0.07, texture=0.05, stagger=None)
-CASING = Finish(rgb("#e6e3d9"), 0.65)
+CASING = Paint(rgb("#e6e3d9"), 0.65)
 
 HIGHEST_STOOP = 1.4  # over a taller pedestal, the door opens at street level
 
 
 @dataclass(frozen=True, kw_only=True)
-class Timber(Facade):
-    cladding: Callable[[Canvas, Box, Finish], None]
-    paint: Finish
+class Timber(FacadeStyle):
+    cladding: Callable[[Canvas, Box, Paint], None]
+    paint: Paint
     joinery: Joinery
-    door: Finish
+    door: Paint
 
     def wall(self, canvas: Canvas, band: Band) -> None:
         self.cladding(canvas, canvas.box, self.paint)
@@ -73,16 +71,16 @@ class Timber(Facade):
 STYLES = {
     "timber": Timber(
         cladding=clapboard,
-        paint=Finish(rgb("#d5c8a4"), 0.7),
+        paint=Paint(rgb("#d5c8a4"), 0.7),
         joinery=Joinery(WHITE_PAINT, tee, frame=0.025, reveal=0.06),
-        door=Finish(rgb("#56696f"), 0.55),
+        door=Paint(rgb("#56696f"), 0.55),
         roof=Tiles("#a27664", "#88665a"),
     ),
     "timber_red": Timber(
         cladding=battens,
-        paint=Finish(rgb("#8a5145"), 0.9),
+        paint=Paint(rgb("#8a5145"), 0.9),
         joinery=Joinery(WHITE_PAINT, pair, frame=0.025, pane=(0.6, 0.44), reveal=0.06),
-        door=Finish(rgb("#a88e62"), 0.55),
+        door=Paint(rgb("#a88e62"), 0.55),
         roof=Tiles("#807f81", "#726f6e", width=0.3),
     ),
 }

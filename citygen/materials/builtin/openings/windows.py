@@ -1,21 +1,19 @@
 """Windows: frames, the patterns of their lights, and what hangs beside them."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
-from .box import Box, fit
-from .canvas import Canvas, Finish, Mask, rgb
-from .glass import View, glaze
-from .spec import Floats
-from .trim import block, sink, slats
+from ..box import Box, fit
+from ..canvas import Canvas, Mask, Paint, rgb
+from ..spec import FloatArray
+from ..trim import block, sink, slats
+from .glass import WindowView, glaze
 
-WHITE_PAINT = Finish(rgb("#ecebe4"), 0.5)
-DARK_METAL = Finish(rgb("#383c3f"), 0.45, 0.2)
-ZINC = Finish(rgb("#8a8e90"), 0.5, 0.2)
+WHITE_PAINT = Paint(rgb("#ecebe4"), 0.5)
+DARK_METAL = Paint(rgb("#383c3f"), 0.45, 0.2)
+ZINC = Paint(rgb("#8a8e90"), 0.5, 0.2)
 
 GLAZING_BAR = 0.024
 
@@ -55,9 +53,9 @@ def ribbon(box: Box) -> list[Box]:
 
 @dataclass(frozen=True)
 class Joinery:
-    """How a window is built."""
+    """A window's frame and glazing pattern, with lengths in metres."""
 
-    finish: Finish
+    paint: Paint
     pattern: Pattern = single
     frame: float = 0.04
     sash: float = 0.036
@@ -67,33 +65,35 @@ class Joinery:
     reveal: float = 0.13
 
 
-def window(canvas: Canvas, opening: Box, joinery: Joinery, view: View) -> None:
+def window(canvas: Canvas, opening: Box, joinery: Joinery, view: WindowView) -> None:
     """A framed window, set back in its opening."""
     fit_window(canvas, opening, joinery, view)
     sink(canvas, opening, joinery.reveal)
 
 
-def fit_window(canvas: Canvas, opening: Box, joinery: Joinery, view: View) -> None:
+def fit_window(canvas: Canvas, opening: Box, joinery: Joinery, view: WindowView) -> None:
     """A framed window, flush with the wall."""
     mask = canvas.mask(opening)
     inner = opening.grown(-joinery.frame)
     lights = joinery.pattern(inner)
-    canvas.paint(mask, joinery.finish, 1 + 0.012 * canvas.noise.mottle[mask.area], relief=0.0)
-    gaps = _cover(canvas, mask, lights) - _cover(canvas, mask, [light.grown(-0.006) for light in lights])
+    canvas.paint(mask, joinery.paint, 1 + 0.012 * canvas.noise.mottle[mask.area], bump=0.0)
+    gaps = _joint_coverage(canvas, mask, lights) - _joint_coverage(
+        canvas, mask, [light.grown(-0.006) for light in lights]
+    )
     canvas.shade(mask * gaps, 0.3)
 
     panes = [pane for light in lights for pane in _panes(light.grown(-joinery.sash), joinery)]
-    glazed = _cover(canvas, mask, panes) * canvas.cover(inner.grown(-joinery.sash), mask.x, mask.y)
+    glazed = _joint_coverage(canvas, mask, panes) * canvas.cover(inner.grown(-joinery.sash), mask.x, mask.y)
     glaze(canvas, mask * glazed, view)
-    clear = _cover(canvas, mask, [pane.moved(0.004, -0.014) for pane in panes], blur=0.025)
+    clear = _joint_coverage(canvas, mask, [pane.moved(0.004, -0.014) for pane in panes], blur=0.025)
     canvas.shade(mask * (glazed * (1 - clear)), 0.55)
 
 
-def shutters(canvas: Canvas, opening: Box, finish: Finish) -> None:
+def shutters(canvas: Canvas, opening: Box, paint: Paint) -> None:
     """Louvred shutters, folded back against the wall."""
     width = 0.38 * opening.width
     for leaf in opening.widened(width + 0.03).sides(width):
-        block(canvas, leaf, finish, 0.045)
+        block(canvas, leaf, paint, 0.045)
         for louvres in leaf.grown(-0.025).rows(2, 3):
             slats(canvas, louvres.grown(-0.03), 0.06, 0.45)
 
@@ -105,7 +105,7 @@ def _panes(light: Box, joinery: Joinery) -> list[Box]:
     return [cell.grown(-GLAZING_BAR / 2) for cell in cells]
 
 
-def _cover(canvas: Canvas, mask: Mask, boxes: list[Box], blur: float = 0.0) -> Floats:
+def _joint_coverage(canvas: Canvas, mask: Mask, boxes: list[Box], blur: float = 0.0) -> FloatArray:
     """The joint cover of boxes that do not overlap, over the area of a mask."""
     total = np.zeros((mask.y.size, mask.x.size), np.float32)
     for box in boxes:

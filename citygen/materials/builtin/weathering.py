@@ -1,6 +1,4 @@
-"""What rain and the street do to a wall."""
-
-from __future__ import annotations
+"""Weathering: streaks of rain, and dirt at the foot of a wall."""
 
 import numpy as np
 

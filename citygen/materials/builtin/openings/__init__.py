@@ -1,0 +1,1 @@
+"""Windows and doors, their glass, and the rooms behind it."""

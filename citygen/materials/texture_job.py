@@ -1,0 +1,58 @@
+"""Rendering one built-in material into the texture cache."""
+
+import uuid
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from citygen.digests import digest_code, digest_values
+from citygen.materials.builtin import Storeys
+
+DETAIL = "_roof_detail"
+# Without chroma subsampling, which would smear mortar joints and bend normals.
+JPEG: dict[str, Any] = {"quality": 90, "subsampling": 0, "optimize": True}
+
+
+@dataclass(frozen=True)
+class TextureJob:
+    """What to render: all the maps of one built-in material, or a family's roof detail map."""
+
+    family: str
+    postfix: str
+    storeys: Storeys
+    size: int
+    cache: Path
+
+    @cached_property
+    def identity(self) -> str:
+        """A digest of all that the pixels depend on, including the drawing code."""
+        return digest_values(self.family, self.postfix, self.storeys, self.size, JPEG, digest_code("materials/builtin"))
+
+    def path(self, kind: str) -> Path:
+        return self.cache / f"{self.family}-{self.identity}-{kind}{'.png' if kind == 'detail' else '.jpg'}"
+
+    def render(self) -> dict:
+        """The pixels of each kind of map."""
+        from citygen.materials.builtin import textures
+
+        if self.postfix == DETAIL:
+            return {"detail": textures.draw_roof_detail(self.family)}
+        maps = textures.draw(self.family, self.postfix, self.storeys, self.size)
+        return {kind: pixels for kind, pixels in maps._asdict().items() if pixels is not None}
+
+    def save(self) -> None:
+        for kind, pixels in self.render().items():
+            save_image(pixels, self.path(kind))
+
+
+def save_image(pixels: Any, path: Path) -> None:
+    """Write an image atomically, in the format of the path's suffix."""
+    import PIL.Image
+
+    partial = path.with_name(f"{uuid.uuid4().hex}{path.suffix}")  # another build may be drawing it too
+    try:
+        PIL.Image.fromarray(pixels).save(partial, **(JPEG if path.suffix == ".jpg" else {}))
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
