@@ -4,6 +4,8 @@ import gc
 import io
 import os
 import sys
+import warnings
+from functools import cache
 from typing import Annotated
 
 import typer
@@ -58,6 +60,8 @@ def main() -> None:
     gc.set_threshold(GC_THRESHOLD)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a tag may not fit the terminal's encoding
+    warn_once = cache(lambda text: complain("warning", text))  # a config may be read several times
+    warnings.showwarning = lambda message, *_, **__: warn_once(str(message))
     try:
         app(prog_name="citygen")
     except CitygenError as error:

@@ -1,6 +1,6 @@
 """YAML files as plain data that remembers the line of each key."""
 
-import codecs
+import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -8,6 +8,7 @@ from typing import Any
 
 import yaml
 
+from citygen.decoding import GUESSED, decode_text
 from citygen.errors import InputError, suggest
 
 Location = tuple[str | int, ...]  # ("objects", 0, "name")
@@ -53,7 +54,8 @@ def read_yaml(path: Path) -> tuple[Any, Document]:
             data = file.read(MAX_BYTES + 1)
         if len(data) > MAX_BYTES:
             raise InputError(f"{path}: too large for a config. The source comes first, then the config.")
-        root = yaml.compose(_decoded(data).replace(NO_BREAK_SPACE, " "), yaml.SafeLoader)
+        text, encoding = decode_text(data)
+        root = yaml.compose(text.replace(NO_BREAK_SPACE, " "), yaml.SafeLoader)
         lines: dict[Location, int] = {(): 1}
         content = _Unfolder(path, lines).unfold(root, ()) if root else {}
     except FileNotFoundError:
@@ -67,17 +69,9 @@ def read_yaml(path: Path) -> tuple[Any, Document]:
         raise InputError(f"{path}: not a text file. Give a YAML file, saved as UTF-8.") from None
     except RecursionError:
         raise InputError(f"{path}: nested too deeply. Remove any alias that refers to itself.") from None
+    if encoding == GUESSED:
+        warnings.warn(f"{path} is not UTF-8, so it is read as Windows-1252. Save it as UTF-8.", stacklevel=1)
     return content, Document(str(path), path.parent, lines)
-
-
-def _decoded(data: bytes) -> str:
-    """As editors save it: UTF-16 with its mark, UTF-8, or else the Western code page of Windows."""
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return data.decode("utf-16", "replace")
-    try:
-        return data.decode("utf-8-sig")
-    except UnicodeDecodeError:
-        return data.decode("cp1252", "replace")
 
 
 @dataclass

@@ -61,16 +61,16 @@ def inspect_source(source: str, layer: str | None, crs: str | None) -> Inspectio
         paths = [Path(database.label)] if database else expand(Path(source).expanduser())
         label, opened, names, types = str(database or source), list[Layer](), list[str](), dict[str, str]()
         for number, path in enumerate(paths):
-            opening = OpenRequest(
+            request = OpenRequest(
                 path, path.absolute(), Path(scratch, str(number)), layer, "--layer", among_others=len(paths) > 1
             )
-            if opening.among_others:
-                opened += open_file(opening)
+            if request.among_others:
+                opened += open_file(request)
                 continue
-            entries = _tables(database) if database else list_entries(opening)
+            entries = _tables(database) if database else list_entries(request)
             types = {name: entry.geometry_type for name, entry in entries.items()}
             try:
-                names = chosen(entries, opening, label)
+                names = chosen(entries, request, label)
             except InputError as error:
                 if layer or not entries:
                     raise

@@ -12,6 +12,7 @@ from rasterio.errors import CRSError, NotGeoreferencedWarning, RasterioError
 from rasterio.windows import Window
 
 from citygen.arrays import Bools
+from citygen.decoding import decode_text
 from citygen.sources.elevation.files import sidecars
 from citygen.sources.elevation.raster import Header, RasterError
 
@@ -41,9 +42,7 @@ class GeoTiff:
                 raise RasterError("holds complex numbers, not heights. Use an elevation model.")
             if data.transform.is_identity or data.transform.is_degenerate:
                 raise RasterError("does not say where it lies. Put its .tfw file beside it, or export it as a GeoTIFF.")
-            described = (
-                file.read_text(encoding="utf-8-sig", errors="replace") for file in sidecars(self._path, ".prj")
-            )
+            described = (decode_text(file.read_bytes())[0] for file in sidecars(self._path, ".prj"))
             crs = data.crs.to_wkt(version="WKT2_2019") if data.crs else next(described, None)
             numbers = data.units[0], data.scales[0], data.offsets[0], data.nodata
             return Header(data.width, data.height, tuple(data.transform)[:6], crs, *numbers)

@@ -9,10 +9,11 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from citygen.decoding import BLOCK_BYTES
 from citygen.errors import InputError
 from citygen.sources.paths import SUFFIXES
 from citygen.sources.readers.layer import NoFootprintsError, OpenRequest, reading
-from citygen.sources.readers.text import BLOCK, head_of
+from citygen.sources.readers.text import head_of
 
 # Real footprints shrink 5 to 50 times, the most in Shapefiles' padded tables.
 MOST_EXPANSION, ALWAYS_ALLOWED = 200, 256 << 20
@@ -21,41 +22,41 @@ COMPRESSIONS: dict[bytes, Callable[..., Any]] = {b"\x1f\x8b": gzip.open, b"BZh":
 ERRORS = zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, RuntimeError, NotImplementedError
 
 
-def unpacked(opening: OpenRequest) -> dict[str, Path]:
+def unpacked(request: OpenRequest) -> dict[str, Path]:
     """The data sets in a file, by name: itself, what it decompresses to, or an archive's members."""
-    location = opening.location
+    location = request.location
     if location.is_dir():
         return {location.stem: location}
-    with reading(opening.path, *ERRORS):
+    with reading(request.path, *ERRORS):
         start = head_of(location)
         if not start.strip():
-            raise InputError(f"{opening.path}: is empty. Give a file of building footprints.")
+            raise InputError(f"{request.path}: is empty. Give a file of building footprints.")
         budget = max(ALWAYS_ALLOWED, MOST_EXPANSION * location.stat().st_size)
         if start.startswith(ZIP_MARKS) and location.suffix.lower() not in (".xlsx", ".ods"):
-            return _extracted(opening, budget)
+            return _extracted(request, budget)
         for magic, opener in COMPRESSIONS.items():
             if start.startswith(magic):
-                location = opening.new_file(location.stem)
-                with opener(opening.location, "rb") as packed, location.open("wb") as plain:
-                    while block := packed.read(BLOCK):
-                        _refuse_beyond(plain.tell() + len(block), budget, opening)
+                location = request.new_file(location.stem)
+                with opener(request.location, "rb") as packed, location.open("wb") as plain:
+                    while block := packed.read(BLOCK_BYTES):
+                        _refuse_beyond(plain.tell() + len(block), budget, request)
                         plain.write(block)
     return {location.stem: location}
 
 
-def _extracted(opening: OpenRequest, budget: int) -> dict[str, Path]:
-    with zipfile.ZipFile(opening.location) as archive:
-        _refuse_beyond(sum(member.file_size for member in archive.infolist()), budget, opening)
-        archive.extractall(folder := opening.new_file("archive"))  # it drops ".." and drives from the names
+def _extracted(request: OpenRequest, budget: int) -> dict[str, Path]:
+    with zipfile.ZipFile(request.location) as archive:
+        _refuse_beyond(sum(member.file_size for member in archive.infolist()), budget, request)
+        archive.extractall(folder := request.new_file("archive"))  # it drops ".." and drives from the names
     found = [path for path in sorted(folder.rglob("*")) if path.suffix.lower() in SUFFIXES and path.name[0] != "."]
     if not found:
-        raise NoFootprintsError(f"{opening.path}: holds no GIS file. Give a file of building footprints.")
+        raise NoFootprintsError(f"{request.path}: holds no GIS file. Give a file of building footprints.")
     distinct = len({path.stem for path in found}) == len(found)
     return {path.stem if distinct else path.relative_to(folder).as_posix(): path for path in found}
 
 
-def _refuse_beyond(size: int, budget: int, opening: OpenRequest) -> None:
+def _refuse_beyond(size: int, budget: int, request: OpenRequest) -> None:
     if size > budget:
         raise InputError(
-            f"{opening.path}: expands to over {MOST_EXPANSION} times its size. If you trust it, unpack it yourself."
+            f"{request.path}: expands to over {MOST_EXPANSION} times its size. If you trust it, unpack it yourself."
         )

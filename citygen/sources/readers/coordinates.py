@@ -29,20 +29,20 @@ class PointLayer(DelimitedLayer):
         return pa.array(shapely.to_wkb(shapely.points(x, y)), pa.binary(), mask=np.isnan(x + y))
 
 
-def open_points(location: Path, opening: OpenRequest) -> PointLayer | None:
+def open_points(location: Path, request: OpenRequest) -> PointLayer | None:
     """None unless a row names both coordinates."""
     for delimiter in DELIMITERS:
-        with csv_rows(location, delimiter, opening.path, strict=False) as reader:
+        with csv_rows(location, delimiter, request.path, strict=False) as reader:
             head = [list(map(str.strip, row)) for row in islice(reader, HEAD_ROWS)]
         for (top, cells), (east, north) in product(enumerate(head), IN_DEGREES + ON_A_GRID):
             if east in (folded := [cell.casefold() for cell in cells]) and north in folded:
                 return PointLayer(
-                    label=str(opening.path),
+                    label=str(request.path),
                     crs="EPSG:4326" if (east, north) in IN_DEGREES else None,
                     columns=tuple(filter(None, cells)),
                     location=location,
                     delimiter=delimiter,
-                    header=column_names(cells, opening),
+                    header=column_names(cells, request),
                     first_row=top + 1,
                     geometry=folded.index(east),
                     north=folded.index(north),

@@ -15,6 +15,7 @@ import pyarrow.compute as pc
 import shapely
 
 from citygen.arrays import Shapes
+from citygen.decoding import decode_text
 from citygen.errors import InputError
 from citygen.sources.curves import straightened
 from citygen.sources.readers.layer import (
@@ -79,19 +80,19 @@ class DelimitedLayer(Layer):
         return any(map(str.strip, row)) and tuple(map(str.strip, row)) != self.header
 
 
-def open_delimited(location: Path, opening: OpenRequest) -> DelimitedLayer:
+def open_delimited(location: Path, request: OpenRequest) -> DelimitedLayer:
     """`location` is in UTF-8. Title rows above the header are passed over."""
-    delimiter, head, found = _find_geometry(location, opening)
-    _refuse_if_cut(location, opening)
-    top = _header_row(head, found, opening)
-    header = column_names(head[top], opening)
+    delimiter, head, found = _find_geometry(location, request)
+    _refuse_if_cut(location, request)
+    top = _header_row(head, found, request)
+    header = column_names(head[top], request)
     cells = {column: [head[row][column] for row in rows] for column, rows in found.items() if column < len(header)}
     areas = [column for column in cells if shapely.area(_shapes(cells[column])).sum() > 0] or list(cells)
     geometry = next((column for column in areas if GEOMETRY_NAME.search(header[column])), areas[0])
-    crs, is_guessed = _crs(cells[geometry], opening)
-    choice = f'{opening.path} has several columns of polygons, and "{header[geometry]}" is read.'
+    crs, is_guessed = _crs(cells[geometry], request)
+    choice = f'{request.path} has several columns of polygons, and "{header[geometry]}" is read.'
     return DelimitedLayer(
-        label=str(opening.path),
+        label=str(request.path),
         crs=crs,
         crs_is_guessed=is_guessed,
         columns=tuple(name for index, name in enumerate(header) if name and index != geometry),
@@ -105,10 +106,10 @@ def open_delimited(location: Path, opening: OpenRequest) -> DelimitedLayer:
     )
 
 
-def _find_geometry(location: Path, opening: OpenRequest) -> tuple[str, list[list[str]], dict[int, list[int]]]:
+def _find_geometry(location: Path, request: OpenRequest) -> tuple[str, list[list[str]], dict[int, list[int]]]:
     """The delimiter, the first rows, and for each column the rows in which it holds a geometry."""
     for delimiter in DELIMITERS:
-        with csv_rows(location, delimiter, opening.path, strict=False) as reader:
+        with csv_rows(location, delimiter, request.path, strict=False) as reader:
             head = [list(map(str.strip, row)) for row in islice(reader, HEAD_ROWS)]
         found: dict[int, list[int]] = {}
         for row, cells in enumerate(head):
@@ -117,25 +118,25 @@ def _find_geometry(location: Path, opening: OpenRequest) -> tuple[str, list[list
         if found:
             return delimiter, head, found
     raise NoFootprintsError(
-        f"{opening.path}: not a GIS file, nor a table with a column of WKT. "
+        f"{request.path}: not a GIS file, nor a table with a column of WKT. "
         'Give a file of footprints; in a CSV, each is a quoted cell such as "POLYGON ((...))".'
     )
 
 
-def _header_row(head: list[list[str]], found: dict[int, list[int]], opening: OpenRequest) -> int:
+def _header_row(head: list[list[str]], found: dict[int, list[int]], request: OpenRequest) -> int:
     """The first row that names the geometry and is about as wide as the data; a title is narrower."""
     column, (first, *_) = next(iter(found.items()))
     width = sum(map(bool, head[first]))
     named = [row for row in range(first) if len(head[row]) > column and head[row][column]]
     for row in (row for row in named if 2 * sum(map(bool, head[row])) > width or row == named[-1]):
         return named[-1] if len(head[first]) == 1 and GEOMETRY_NAME.search(head[named[-1]][0]) else row
-    raise InputError(f"{opening.path}: has no row of column names. Add one above the data.")
+    raise InputError(f"{request.path}: has no row of column names. Add one above the data.")
 
 
 @contextmanager
 def csv_rows(location: Path, delimiter: str, label: object, strict: bool = True) -> Iterator[Any]:
     csv.field_size_limit(max(csv.field_size_limit(), LONGEST_CELL))
-    with reading(label), location.open(encoding="utf-8-sig", newline="") as file:
+    with reading(label), location.open(encoding="utf-8", newline="") as file:
         reader = csv.reader(file, delimiter=delimiter, skipinitialspace=True, strict=strict)
         try:
             yield reader
@@ -145,13 +146,13 @@ def csv_rows(location: Path, delimiter: str, label: object, strict: bool = True)
             ) from None
 
 
-def _refuse_if_cut(location: Path, opening: OpenRequest) -> None:
+def _refuse_if_cut(location: Path, request: OpenRequest) -> None:
     """A table has no end mark, but a geometry that was cut leaves its brackets open."""
     with location.open("rb") as file:
         file.seek(max(location.stat().st_size - TAIL_BYTES, 0))
         last = file.read().rpartition(b"\n")[2]
     if b"((" in last and last.count(b"(") > last.count(b")"):
-        raise unreadable(opening.path, "its last line is cut off")
+        raise unreadable(request.path, "its last line is cut off")
 
 
 def _srid(cell: str) -> int:
@@ -167,10 +168,10 @@ def _shapes(cells: list[str]) -> Shapes:
     return shapes[~shapely.is_missing(shapes)]
 
 
-def column_names(cells: list[str], opening: OpenRequest) -> tuple[str, ...]:
+def column_names(cells: list[str], request: OpenRequest) -> tuple[str, ...]:
     for name in filter(None, cells):
         if cells.count(name) > 1:
-            raise InputError(f'{opening.path}: has two columns called "{name}". Rename one.')
+            raise InputError(f'{request.path}: has two columns called "{name}". Rename one.')
     return tuple(cells)
 
 
@@ -186,10 +187,10 @@ def _to_wkb(cells: tuple[str, ...]) -> pa.Array:
     return pa.array(wkb, pa.binary())
 
 
-def _crs(cells: list[str], opening: OpenRequest) -> tuple[str | None, bool]:
+def _crs(cells: list[str], request: OpenRequest) -> tuple[str | None, bool]:
     """From a .prj beside the file, or the geometry itself; and whether it is a guess."""
-    if (prj := opening.location.with_suffix(".prj")).is_file():
-        return prj.read_text(errors="replace"), False
+    if (prj := request.location.with_suffix(".prj")).is_file():
+        return decode_text(prj.read_bytes())[0], False
     if srid := _srid(cells[0]):
         return f"EPSG:{srid}", False
     bounds = shapely.bounds(_shapes(cells))

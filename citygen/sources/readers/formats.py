@@ -5,57 +5,45 @@ import shutil
 from pathlib import Path
 from typing import Literal
 
-from citygen.sources.readers.geojson import is_lines
-from citygen.sources.readers.layer import NoFootprintsError, OpenRequest, reading
+from citygen.decoding import decode_text
+from citygen.sources.readers.layer import OpenRequest, reading
 from citygen.sources.readers.shapefile import part_of
-from citygen.sources.readers.text import BLOCK, head_of, in_utf8, marked_encoding
+from citygen.sources.readers.text import head_of
 
-Format = Literal["parquet", "osm", "table", "geojson", "geojsonl", "shapefile", "other"]
+SourceFormat = Literal["parquet", "osm", "table", "json", "shapefile", "other"]
 
 TABLE_SUFFIXES = {".csv", ".tsv", ".txt", ".wkt", ""}
-GIS_JSON = re.compile(rb'"(features|geometry|coordinates|arcs|FeatureCollection)"')
 
 
-def recognised(location: Path, opening: OpenRequest) -> tuple[Format, Path]:
-    """The format, and a file with the suffix and encoding that its reader needs. GDAL tells the "other" apart."""
+def detect_format(location: Path, request: OpenRequest) -> tuple[SourceFormat, Path]:
+    """The format, and a file with the suffix that its reader needs. GDAL tells the "other" formats apart."""
     if location.is_dir():
         return "other", location
-    with reading(opening.path):
+    with reading(request.path):
         start, suffix = head_of(location), location.suffix.lower()
         if start.startswith(b"PAR1"):
             return "parquet", location
         if b"OSMHeader" in start[:20]:
-            return "osm", _named(location, ".pbf", opening)
+            return "osm", with_suffix(location, ".pbf", request)
         if start.startswith(b"SQLite format"):
-            return "other", _named(location, ".gpkg", opening) if start[68:70] == b"GP" else location
+            return "other", with_suffix(location, ".gpkg", request) if start[68:70] == b"GP" else location
         if suffix in (".shp", ".dbf", ".shx"):
             return "shapefile", part_of(location, ".shp")
-        text = start.decode(marked_encoding(start) or "utf-8-sig", "replace").lstrip()
+        text = decode_text(start, request.encoding)[0].lstrip()
         if text.startswith(("{", "[", "\x1e")) and not (text[0] == "[" and suffix in TABLE_SUFFIXES):
-            return _json(in_utf8(location, opening), opening)
+            return "json", location
         if re.match(r"(<[?!][^>]*>\s*)*<osm[\s>]", text):
-            return "osm", _named(location, ".osm", opening)
+            return "osm", with_suffix(location, ".osm", request)
         if suffix in TABLE_SUFFIXES and "\0" not in text[:20] and not text.startswith("<"):
-            return "table", in_utf8(location, opening)
+            return "table", location
         if suffix == ".gml" and not location.with_suffix(".xsd").exists():  # GDAL would write a schema beside it
-            return "other", Path(shutil.copyfile(location, opening.new_file(location.name)))
+            return "other", Path(shutil.copyfile(location, request.new_file(location.name)))
     return "other", location
 
 
-def _json(location: Path, opening: OpenRequest) -> tuple[Format, Path]:
-    if not GIS_JSON.search(head_of(location, BLOCK)):
-        raise NoFootprintsError(f"{opening.path}: is JSON, but not GeoJSON. Export the footprints as GeoJSON.")
-    if is_lines(location):
-        return "geojsonl", _named(location, ".geojsonl", opening)
-    return "geojson", _named(location, ".geojson", opening)
-
-
-def _named(location: Path, suffix: str, opening: OpenRequest) -> Path:
+def with_suffix(location: Path, suffix: str, request: OpenRequest) -> Path:
+    """The file under a name with this suffix. A scratch file is moved, and a user's file is copied."""
     if location.suffix == suffix:
         return location
-    renamed = opening.new_file(location.stem + suffix)
-    return (
-        location.replace(renamed)
-        if location.is_relative_to(opening.scratch)
-        else Path(shutil.copyfile(location, renamed))
-    )
+    move = shutil.move if location.is_relative_to(request.scratch) else shutil.copyfile
+    return Path(move(location, request.new_file(location.stem + suffix)))

@@ -87,20 +87,20 @@ def list_layers(location: Path, label: object) -> dict[str, str]:
 
 
 def open_gdal(
-    location: Path, layer: str, opening: OpenRequest, encoding: str | None = None, **options: str
+    location: Path, layer: str, request: OpenRequest, encoding: str | None = None, **options: str
 ) -> GdalLayer:
-    with _plainly_named(location) as plain, _reading(opening.path):
+    with _plainly_named(location) as plain, _reading(request.path):
         info = pyogrio.read_info(plain, layer=layer, encoding=encoding, **options)
     fid = info["fid_column"] if info["fid_column"] and info["fid_column"] not in info["fields"] else None
     return GdalLayer(
-        label=str(opening.path),
+        label=str(request.path),
         name=layer,
         crs=info["crs"],
         columns=(*info["fields"], *([fid] if fid else [])),
         rows=info["features"],
         location=location,
         layer=layer,
-        engine=opening.engine,
+        engine=request.engine,
         fid=fid,
         has_ranges=info["driver"] == "GPKG",
         expected=0 if info["driver"] in COUNT_MAY_BE_STALE else info["features"],

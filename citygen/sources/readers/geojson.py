@@ -1,42 +1,52 @@
 """GeoJSON and GeoJSON lines. GDAL reads them, but passes over entries and ids without a word."""
 
-import codecs
 import json
 import mmap
 import re
+from codecs import BOM_UTF8
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
+from citygen.decoding import BLOCK_BYTES
+from citygen.sources.readers.formats import with_suffix
 from citygen.sources.readers.gdal import GdalLayer, open_gdal
-from citygen.sources.readers.layer import Layer, OpenRequest, unreadable
-from citygen.sources.readers.text import BLOCK, head_of
+from citygen.sources.readers.layer import Layer, NoFootprintsError, OpenRequest, unreadable
+from citygen.sources.readers.text import head_of
 
-LONGEST_LINE = 16 * BLOCK
+LONGEST_LINE = 16 * BLOCK_BYTES
+GEOJSON_KEY = re.compile(rb'"(features|geometry|coordinates|arcs|FeatureCollection)"')
 GEOMETRY_KEY = re.compile(rb'"geometry"\s*:')
 FEATURES_KEY = re.compile(r'"features"\s*:\s*\[\s*')
 
 
-def is_lines(location: Path) -> bool:
+def as_geojson(location: Path, request: OpenRequest) -> Path:
+    """A JSON file under the suffix by which GDAL picks its driver: .geojson, or .geojsonl for a feature a line."""
+    if not GEOJSON_KEY.search(head_of(location, BLOCK_BYTES)):
+        raise NoFootprintsError(f"{request.path}: is JSON, but not GeoJSON. Export the footprints as GeoJSON.")
+    return with_suffix(location, ".geojsonl" if _is_lines(location) else ".geojson", request)
+
+
+def _is_lines(location: Path) -> bool:
     """Whether the first line is a whole object, and more follow."""
     lines = _lines(location, LONGEST_LINE)
     first = next(lines, b"")
     return next(lines, None) is not None and _parsed(first) is not None
 
 
-def open_lines(location: Path, name: str, opening: OpenRequest) -> Layer:
+def open_lines(location: Path, name: str, request: OpenRequest) -> Layer:
     count, last = 0, b"{}"
     for line in _lines(location):
         count, last = count + 1, line
     if _parsed(last) is None:
-        raise unreadable(opening.path, "its last line is cut off")
-    return replace(_with_ids(open_gdal(location, name, opening), _parsed(next(_lines(location)))), expected=count)
+        raise unreadable(request.path, "its last line is cut off")
+    return replace(_with_ids(open_gdal(location, name, request), _parsed(next(_lines(location)))), expected=count)
 
 
-def open_collection(location: Path, name: str, opening: OpenRequest) -> Layer:
-    layer = open_gdal(location, name, opening, DATE_AS_STRING="YES")  # so that tags stay as typed
-    start, first = head_of(location, BLOCK).decode(errors="replace"), None
+def open_collection(location: Path, name: str, request: OpenRequest) -> Layer:
+    layer = open_gdal(location, name, request, DATE_AS_STRING="YES")  # so that tags stay as typed
+    start, first = head_of(location, BLOCK_BYTES).decode(errors="replace"), None
     if features := FEATURES_KEY.search(start):
         with suppress(ValueError, RecursionError):
             first = json.JSONDecoder().raw_decode(start, features.end())[0]
@@ -64,7 +74,7 @@ def _count_entries(location: Path, seen: int) -> int:
 def _lines(location: Path, most: int = -1) -> Iterator[bytes]:
     with location.open("rb") as file:
         while line := file.readline(most):
-            if line := line.removeprefix(codecs.BOM_UTF8).strip(b"\x1e \t\r\n"):
+            if line := line.removeprefix(BOM_UTF8).strip(b"\x1e \t\r\n"):
                 yield line
 
 

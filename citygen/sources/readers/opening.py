@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -11,16 +12,12 @@ from citygen.errors import InputError
 from citygen.sources.paths import is_data
 from citygen.sources.readers import geojson, shapefile
 from citygen.sources.readers.archives import unpacked
-from citygen.sources.readers.formats import recognised
+from citygen.sources.readers.formats import detect_format
 from citygen.sources.readers.gdal import list_layers, open_gdal
-from citygen.sources.readers.layer import Layer, NoFootprintsError, OpenRequest, choose_layer
+from citygen.sources.readers.layer import Layer, NoFootprintsError, OpenRequest, choose_layer, reading
+from citygen.sources.readers.text import in_utf8
 
 MIXED = "Unknown"  # the geometry type of a format that does not state one
-OPENERS: dict[str, Callable[[Path, str, OpenRequest], Layer]] = {
-    "geojson": geojson.open_collection,
-    "geojsonl": geojson.open_lines,
-    "shapefile": shapefile.open_shapefile,
-}
 
 
 class Entry(NamedTuple):
@@ -29,74 +26,84 @@ class Entry(NamedTuple):
     is_folder: bool = False  # of a KML file, where folders sort the features and do not tell them apart
 
 
-def open_file(opening: OpenRequest) -> list[Layer]:
+def open_file(request: OpenRequest) -> list[Layer]:
     """The named layer, else those that hold the buildings. One of many files may hold none."""
     try:
-        entries = list_entries(opening)
-        return [entries[name].open() for name in chosen(entries, opening, str(opening.path))]
+        entries = list_entries(request)
+        return [entries[name].open() for name in chosen(entries, request, str(request.path))]
     except InputError as error:
-        if opening.among_others and (isinstance(error, NoFootprintsError) or not is_data(opening.path)):
+        if request.among_others and (isinstance(error, NoFootprintsError) or not is_data(request.path)):
             return []
         raise
 
 
-def chosen(entries: dict[str, Entry], opening: OpenRequest, label: str) -> list[str]:
-    if entries and opening.layer is None and all(entry.is_folder for entry in entries.values()):
+def chosen(entries: dict[str, Entry], request: OpenRequest, label: str) -> list[str]:
+    if entries and request.layer is None and all(entry.is_folder for entry in entries.values()):
         return list(entries)
     types = {name: entry.geometry_type for name, entry in entries.items()}
-    if opening.among_others and opening.layer is None:  # beside footprints, a layer of lines is streets
+    if request.among_others and request.layer is None:  # beside footprints, a layer of lines is streets
         types = {name: kind for name, kind in types.items() if "Line" not in kind}
-    return [choose_layer(label, types, opening.layer, opening.setting, opening.remedy)]
+    return [choose_layer(label, types, request.layer, request.setting, request.remedy)]
 
 
-def list_entries(opening: OpenRequest) -> dict[str, Entry]:
+def list_entries(request: OpenRequest) -> dict[str, Entry]:
     """All layers of a file or archive that have geometry."""
-    if not opening.location.exists():
-        raise InputError(f"{opening.path}: {missing_file(opening.path)}")
-    data_sets, entries = unpacked(opening), dict[str, Entry]()
+    if not request.location.exists():
+        raise InputError(f"{request.path}: {missing_file(request.path)}")
+    data_sets, entries = unpacked(request), dict[str, Entry]()
     if len(data_sets) == 1:
-        return _entries(next(iter(data_sets.values())), opening)
+        return _entries(next(iter(data_sets.values())), request)
     for name, location in data_sets.items():
         with suppress(NoFootprintsError):
-            inner = _entries(location, opening)
+            inner = _entries(location, request)
             entries |= {name if len(inner) == 1 else f"{name}/{layer}": entry for layer, entry in inner.items()}
     return entries
 
 
-def _entries(location: Path, opening: OpenRequest) -> dict[str, Entry]:
-    kind, location = recognised(location, opening)
-    opener = OPENERS.get(kind, open_gdal)
-    if kind == "parquet":
+def _entries(location: Path, request: OpenRequest) -> dict[str, Entry]:
+    """The layers of one data set, by name."""
+    kind, location = detect_format(location, request)
+    opener: Callable[[Path, str, OpenRequest], Layer] = open_gdal
+    with reading(request.path):
+        location, notes = in_utf8(location, request) if kind in ("table", "json") else (location, ())
+        if kind == "json":
+            location = geojson.as_geojson(location, request)
+            opener = geojson.open_lines if location.suffix == ".geojsonl" else geojson.open_collection
+
+    def noted(layer: Layer) -> Layer:
+        return replace(layer, notes=(*notes, *layer.notes))
+
+    if kind in ("parquet", "table"):
         from citygen.sources.readers.parquet import open_parquet
 
-        return _sole(location, open_parquet(location, opening))
-    if kind == "table":
-        return _sole(location, _open_table(location, opening))
+        layer = noted((open_parquet if kind == "parquet" else _open_table)(location, request))
+        return {location.stem: Entry(MIXED, lambda: layer)}
     if kind == "osm":
         from citygen.sources.readers.osm import in_order, open_osm
 
-        opener, location = open_osm, in_order(location, opening)
+        opener, location = open_osm, in_order(location, request)
     if kind == "shapefile":
-        shapefile.check_whole(location, opening)
-    types, is_kml = list_layers(location, opening.path), location.suffix.lower() == ".kml"
-    return {name: Entry(types[name], partial(opener, location, name, opening), is_kml) for name in types}
+        shapefile.check_whole(location, request)
+        opener = shapefile.open_shapefile
+
+    def open_layer(name: str) -> Layer:
+        return noted(opener(location, name, request))
+
+    types, is_kml = list_layers(location, request.path), location.suffix.lower() == ".kml"
+    return {name: Entry(types[name], partial(open_layer, name), is_kml) for name in types}
 
 
-def _open_table(location: Path, opening: OpenRequest) -> Layer:
+def _open_table(location: Path, request: OpenRequest) -> Layer:
     from citygen.sources.readers.coordinates import open_points
     from citygen.sources.readers.delimited import open_delimited
 
     try:
-        return open_delimited(location, opening)
+        return open_delimited(location, request)
     except NoFootprintsError:
-        if not opening.wants_points:
+        if not request.wants_points:
             raise
-    if layer := open_points(location, opening):
+    if layer := open_points(location, request):
         return layer
     raise InputError(
-        f"{opening.path}: not a GIS file, nor a table of points. Name its columns lon and lat, or x and y."
+        f"{request.path}: not a GIS file, nor a table of points. Name its columns lon and lat, or x and y."
     )
-
-
-def _sole(location: Path, layer: Layer) -> dict[str, Entry]:
-    return {location.stem: Entry(MIXED, lambda: layer)}

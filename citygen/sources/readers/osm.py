@@ -57,13 +57,13 @@ class OsmAreas(GdalLayer):
         return iter(osmium.FileProcessor(str(self.location), kinds).with_filter(only))
 
 
-def in_order(location: Path, opening: OpenRequest) -> Path:
+def in_order(location: Path, request: OpenRequest) -> Path:
     """GDAL needs nodes before the ways that use them, which editors and Overpass do not promise."""
-    with reading(opening.path, *PARSE_ERRORS):
+    with reading(request.path, *PARSE_ERRORS):
         if location.suffix == ".pbf" and _is_sorted(location):
             return location
-        ordered, merger = opening.new_file("sorted.osm.pbf"), osmium.MergeInputReader()
-        merger.add_file(str(tidied(location, opening) if location.suffix == ".osm" else location))
+        ordered, merger = request.new_file("sorted.osm.pbf"), osmium.MergeInputReader()
+        merger.add_file(str(tidied(location, request) if location.suffix == ".osm" else location))
         with osmium.SimpleWriter(str(ordered), overwrite=True) as writer:
             merger.apply(writer, simplify=True)
     return ordered
@@ -77,8 +77,8 @@ def _is_sorted(location: Path) -> bool:
     return next((isinstance(item, osmium.osm.Node) for item in processor), True)
 
 
-def open_osm(location: Path, layer: str, opening: OpenRequest) -> Layer:
+def open_osm(location: Path, layer: str, request: OpenRequest) -> Layer:
     """Without GDAL's own index, which needs rising, positive ids."""
-    settings = shutil.copyfile(Path(__file__).with_name("osmconf.ini"), opening.new_file("osmconf.ini"))
-    plain = open_gdal(location, layer, opening, USE_CUSTOM_INDEXING="NO", CONFIG_FILE=str(settings))
+    settings = shutil.copyfile(Path(__file__).with_name("osmconf.ini"), request.new_file("osmconf.ini"))
+    plain = open_gdal(location, layer, request, USE_CUSTOM_INDEXING="NO", CONFIG_FILE=str(settings))
     return OsmAreas(**vars(plain)) if layer == AREAS else plain

@@ -12,12 +12,12 @@ NEEDS_TIDYING = re.compile(rb"""action=["']delete|visible=["']false|<nd [^>]*lat
 NEW_IDS = 1 << 44  # above any real id
 
 
-def tidied(location: Path, opening: OpenRequest) -> Path:
+def tidied(location: Path, request: OpenRequest) -> Path:
     """Without what an editor has deleted, and with nodes and ways for the points of Overpass's `out geom`."""
     with location.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
         if not NEEDS_TIDYING.search(content):
             return location
-    with reading(opening.path, ElementTree.ParseError):
+    with reading(request.path, ElementTree.ParseError):
         root = ElementTree.parse(location).getroot()
     root[:] = [item for item in root if item.get("action") != "delete" and item.get("visible") != "false"]
 
@@ -34,5 +34,5 @@ def tidied(location: Path, opening: OpenRequest) -> Path:
             nodes[place] = str(next(numbers))
             ElementTree.SubElement(root, "node", id=nodes[place], lat=latitude, lon=longitude)
         point.attrib = {"ref": nodes[place]}
-    ElementTree.ElementTree(root).write(copy := opening.new_file("tidy.osm"), encoding="utf-8")
+    ElementTree.ElementTree(root).write(copy := request.new_file("tidy.osm"), encoding="utf-8")
     return copy

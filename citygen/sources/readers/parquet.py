@@ -47,17 +47,17 @@ class ParquetLayer(Layer):
         return pa.array(shapes.to_wkb().to_numpy(), pa.binary(), from_pandas=True)
 
 
-def open_parquet(location: Path, opening: OpenRequest) -> ParquetLayer:
-    with reading(opening.path, ValueError, KeyError, TypeError), pq.ParquetFile(location) as file:
+def open_parquet(location: Path, request: OpenRequest) -> ParquetLayer:
+    with reading(request.path, ValueError, KeyError, TypeError), pq.ParquetFile(location) as file:
         names, metadata = file.schema_arrow.names, file.metadata
         geo = json.loads((metadata.metadata or {}).get(b"geo", "{}"))
         geometry = geo.get("primary_column", "geometry")
         described = geo["columns"][geometry] if geo else {"crs": None}
     if geometry not in names:
-        raise NoFootprintsError(f"{opening.path}: has no geometry column. Save it as GeoParquet.")
+        raise NoFootprintsError(f"{request.path}: has no geometry column. Save it as GeoParquet.")
     crs = described.get("crs", "OGC:CRS84")  # the specification's default; null means unknown
     return ParquetLayer(
-        label=str(opening.path),
+        label=str(request.path),
         crs=json.dumps(crs) if isinstance(crs, dict) else crs,
         columns=tuple(name for name in names if name != geometry),
         rows=metadata.num_rows,

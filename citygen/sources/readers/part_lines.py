@@ -28,11 +28,11 @@ class PartLines(Layer):
         return (batch.rename_columns([*columns, WKB]) for batch in self.lines.batches(own, box, size))
 
 
-def lines_beside(layer: Layer, opening: OpenRequest) -> Layer | None:
+def lines_beside(layer: Layer, request: OpenRequest) -> Layer | None:
     """The lines that came out of the same OpenStreetMap file as a layer of areas, if there are any."""
     if not (type(layer) is GdalLayer and layer.layer == AREAS and LINES in list_layers(layer.location, layer.label)):
         return None
-    lines = open_gdal(layer.location, LINES, opening, layer.encoding)
+    lines = open_gdal(layer.location, LINES, request, layer.encoding)
     if "osm_id" not in lines.columns or not {*PACKED, "building_part"} & set(lines.columns):
         return None
     columns = tuple("osm_way_id" if name == "osm_id" else name for name in lines.columns)

@@ -1,19 +1,9 @@
-"""Text files in whatever encoding they were saved."""
+"""Giving readers a text file in UTF-8, whatever encoding it was saved in."""
 
-import codecs
-import shutil
 from pathlib import Path
 
+from citygen.decoding import BLOCK_BYTES, GUESSED, PLAIN_UTF8, detect_file_encoding
 from citygen.sources.readers.layer import OpenRequest
-
-BLOCK = 1 << 20
-MARKS = {
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-}
-UNMARKED_WINDOWS = "cp1252"
 
 
 def head_of(location: Path, size: int = 4096) -> bytes:
@@ -21,31 +11,23 @@ def head_of(location: Path, size: int = 4096) -> bytes:
         return file.read(size)
 
 
-def marked_encoding(start: bytes) -> str | None:
-    return next((name for mark, name in MARKS.items() if start.startswith(mark)), None)
+def guessed_encoding_note(request: OpenRequest) -> str:
+    return (
+        f"{request.path} is not UTF-8 and names no encoding, so it is read as Windows-1252. "
+        "If its text looks wrong, set source.encoding, such as CP1251 or GBK, or save it as UTF-8."
+    )
 
 
-def is_utf8(location: Path, offset: int = 0) -> bool:
-    decoder = codecs.getincrementaldecoder("utf-8")()
-    with location.open("rb") as file:
-        file.seek(offset)
-        try:
-            while block := file.read(BLOCK):
-                decoder.decode(block)
-        except UnicodeDecodeError:
-            return False
-    return True
-
-
-def in_utf8(location: Path, opening: OpenRequest) -> Path:
-    """The file itself, or a copy."""
-    encoding = marked_encoding(head_of(location)) or opening.encoding
-    if not encoding and is_utf8(location):
-        return location
-    copy = opening.new_file(location.name)
-    with (
-        location.open(encoding=encoding or UNMARKED_WINDOWS, errors="replace", newline="") as given,
-        copy.open("w", encoding="utf-8", newline="") as written,
-    ):
-        shutil.copyfileobj(given, written, BLOCK)
-    return copy
+def in_utf8(location: Path, request: OpenRequest) -> tuple[Path, tuple[str, ...]]:
+    """The file, or a copy in UTF-8 with no byte-order mark; and warnings about its encoding."""
+    encoding = detect_file_encoding(location, request.encoding)
+    if encoding == PLAIN_UTF8:
+        return location, ()
+    copy, notes = request.new_file(location.name), tuple[str, ...]()
+    with location.open(encoding=encoding.name, errors="replace", newline="") as given, copy.open("wb") as written:
+        written.write(given.read(1).removeprefix("\ufeff").encode())
+        while text := given.read(BLOCK_BYTES):
+            written.write(text.encode())
+            if "\ufffd" in text:
+                notes = (f"{request.path} has characters that are not {encoding.name}. Check source.encoding.",)
+    return copy, (guessed_encoding_note(request),) if encoding == GUESSED else notes
