@@ -20,7 +20,7 @@ Shapes = NDArray[np.object_]  # of shapely geometries
 
 
 def starts_of(counts: NDArray) -> Ints:
-    """[2, 0, 1] -> [0, 2, 2, 3]"""
+    """The `starts` of groups of these sizes. [2, 0, 1] -> [0, 2, 2, 3]"""
     starts = np.zeros(len(counts) + 1, np.int64)
     np.cumsum(counts, out=starts[1:])
     return starts

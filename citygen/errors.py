@@ -12,6 +12,7 @@ class InputError(CitygenError):
 
 
 def missing_extra(what: str, extra: str) -> InputError:
+    """The error for a feature, `what`, whose optional dependency is not installed."""
     return InputError(f'{what} needs the extra "{extra}". In the citygen checkout, run: pip install ".[{extra}]"')
 
 
@@ -27,8 +28,7 @@ def suggest(name: str, known: Iterable[str], *, listing: str = "") -> str:
     for match in get_close_matches(name.casefold(), by_folded, n=1):
         return f' Did you mean "{by_folded[match]}"?'
     if listing and by_folded:
-        names = sorted(by_folded.values())
-        return f" {listing}: {some(names, 20)}."
+        return f" {listing}: {some(sorted(by_folded.values()), 20)}."
     return ""
 
 
@@ -39,4 +39,5 @@ def some(names: list[str], most: int = 5) -> str:
 
 
 def plural(count: int, noun: str) -> str:
+    """A count with its noun: "1 tile", "1,200 tiles"."""
     return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -14,6 +14,8 @@ PROBLEM = pa.struct(
 
 
 class _Entries(NamedTuple):
+    """The problems from one call of `Problems.add`."""
+
     rows: Ints
     action: Action
     reasons: pa.Array
@@ -40,9 +42,8 @@ class Problems:
         if count := len(rows):
             reasons = pa.repeat(reason, count) if isinstance(reason, str) else reason
             values = pa.nulls(count, pa.string()) if value is None else value
-            self._entries.append(
-                _Entries(rows, action, reasons, values, np.full((count, 2), np.nan) if at is None else at)
-            )
+            places = np.full((count, 2), np.nan) if at is None else at
+            self._entries.append(_Entries(rows, action, reasons, values, places))
 
     def forget(self, unwanted: Bools) -> None:
         """Drop what has been listed for these rows."""
@@ -68,11 +69,5 @@ class Problems:
     def _as_structs(self, entries: _Entries) -> pa.StructArray:
         places = np.where(np.isnan(entries.places), self.places[entries.rows], entries.places)
         east, north = np.where(np.isfinite(places), places, np.nan).T
-        fields = [
-            pa.repeat(entries.action, len(east)),
-            entries.reasons,
-            entries.values,
-            pa.array(east),
-            pa.array(north),
-        ]
-        return pa.StructArray.from_arrays(fields, fields=list(PROBLEM))
+        actions = pa.repeat(entries.action, len(east))
+        return pa.StructArray.from_arrays([actions, entries.reasons, entries.values, east, north], fields=list(PROBLEM))

@@ -1,15 +1,10 @@
 """citygen init"""
 
-from citygen.cli.options import Crs, LayerName, NewFile, Source
+from citygen.cli.options import Crs, LayerName, NewFile, SourceArgument
 from citygen.cli.terminal import print_or_save
 
 
-def init(
-    source: Source,
-    out: NewFile = None,
-    layer: LayerName = None,
-    crs: Crs = None,
-) -> None:
+def init(source: SourceArgument, out: NewFile = None, layer: LayerName = None, crs: Crs = None) -> None:
     """Draft a config from a source, with its guesses marked."""
     from citygen.inspection.draft import draft_config
     from citygen.inspection.source import inspect_source

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 from typer import Option
 
-from citygen.cli.options import Crs, LayerName, Source
+from citygen.cli.options import Crs, LayerName, SourceArgument
 from citygen.cli.terminal import complain, harmless
 
 TAGS_SHOWN = 40
@@ -13,7 +13,7 @@ VALUE_WIDTH = 24
 
 
 def inspect(
-    source: Source,
+    source: SourceArgument,
     layer: LayerName = None,
     crs: Crs = None,
     every_tag: Annotated[bool, Option("--all", help="Show every tag, not only the commonest.")] = False,
@@ -29,10 +29,8 @@ def inspect(
         print(json.dumps(found))
         return
     lines = [found["source"], "", "Layers"]
-    lines += [
-        f"  {'*' if one['name'] == found['layer'] else ' '} {one['name']} ({one['geometry']})"
-        for one in found["layers"]
-    ]
+    for one in found["layers"]:
+        lines.append(f"  {'*' if one['name'] == found['layer'] else ' '} {one['name']} ({one['geometry']})")
     if "features" in found:
         lines += [*_overview(found), *_tags(found["tags"], None if every_tag else TAGS_SHOWN), *_faults(found)]
         lines += ["", "Next: `citygen init` drafts a config from this."]

@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 SOURCE_HELP = "A file of footprints, a folder or glob of them, or a PostGIS URL."
-Source = Annotated[str, Argument(help=SOURCE_HELP)]
+SourceArgument = Annotated[str, Argument(help=SOURCE_HELP)]
 CityFolder = Annotated[Path, Argument(metavar="[DIR]", help="The build folder.", readable=False)]
 LayerName = Annotated[
     str | None, Option("--layer", metavar="NAME", help="The layer. Default: the one that holds the buildings.")

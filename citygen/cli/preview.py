@@ -10,13 +10,13 @@ from citygen.cli.options import CityFolder
 from citygen.cli.terminal import harmless
 
 
-class Camera(StrEnum):
+class CameraPreset(StrEnum):
     AIR = "air"
     STREET = "street"
     TOP = "top"
 
 
-class Detail(StrEnum):
+class DetailLevel(StrEnum):
     AUTO = "auto"
     HIGH = "high"
     LOW = "low"
@@ -25,7 +25,7 @@ class Detail(StrEnum):
 def preview(
     folder: CityFolder = Path("city"),
     out: Annotated[Path, Option("--out", "-o", metavar="FILE", help="A .png or .jpg file.")] = Path("city.png"),
-    camera: Annotated[Camera, Option(help="Where to look from.")] = Camera.AIR,
+    camera: Annotated[CameraPreset, Option(help="Where to look from.")] = CameraPreset.AIR,
     building: Annotated[str | None, Option(metavar="ID", help="Look at this building.")] = None,
     bearing: Annotated[
         float | None, Option(metavar="DEGREES", help="The way to look, clockwise from true north.")
@@ -34,13 +34,12 @@ def preview(
     size: Annotated[str, Option(metavar="WxH", help="In pixels.")] = "1600x900",
     night: Annotated[bool, Option("--night", help="By night, with lit windows.")] = False,
     detail: Annotated[
-        Detail, Option(help="The level to show, where there are two. auto goes by distance.")
-    ] = Detail.AUTO,
+        DetailLevel, Option(help="The level to show, where there are two. auto goes by distance.")
+    ] = DetailLevel.AUTO,
 ) -> None:
     """Take a picture of a city. Needs Chromium, Chrome or Edge, but no display or GPU."""
     from citygen.view.preview import Shot, parse_size, take_picture
 
-    take_picture(
-        folder, out, Shot(camera.value, building, bearing, distance, *parse_size(size), night, detail=detail.value)
-    )
+    shot = Shot(camera.value, building, bearing, distance, *parse_size(size), night, detail=detail.value)
+    take_picture(folder, out, shot)
     print(harmless(f"Wrote {out}"))

@@ -17,10 +17,7 @@ SCRIPTS = {
 }
 
 
-def script(
-    engine: Annotated[str, Argument(help=f"One of {', '.join(SCRIPTS)}.")],
-    out: NewFile = None,
-) -> None:
+def script(engine: Annotated[str, Argument(help=f"One of {', '.join(SCRIPTS)}.")], out: NewFile = None) -> None:
     """Give the script that loads a build folder into an engine."""
     if engine not in SCRIPTS:
         raise InputError(f'There is no script for "{engine}".{suggest(engine, SCRIPTS, listing="There are")}')

@@ -14,17 +14,18 @@ LOG_SECONDS = 10.0  # between progress lines, where there is no terminal to redr
 
 
 def harmless(text: str) -> str:
-    """With control characters spelt out, so that a tag cannot drive the terminal."""
+    """The text with control characters spelt out, so that a tag cannot drive the terminal."""
     return CONTROL.sub(lambda match: repr(match[0])[1:-1], text)
 
 
 def complain(kind: str, message: str) -> None:
+    """Print each line of a message to standard error, after its `kind`, such as "warning"."""
     for line in message.split("\n"):
         print(f"{kind}: {harmless(line)}", file=sys.stderr, flush=True)
 
 
 def print_or_save(content: bytes, out: Path | None, advice: str) -> None:
-    """Printed as it is, whatever the terminal's encoding, since it is bound for a file. No file is replaced."""
+    """Write `content` to the new file `out`, and print `advice`; with no `out`, write it to standard output."""
     if not out:
         sys.stdout.buffer.write(content)
         return
@@ -38,6 +39,7 @@ def print_or_save(content: bytes, out: Path | None, advice: str) -> None:
 
 @contextmanager
 def progress_display() -> Iterator[Callable[[str, int, int], None]]:
+    """Yields `show(stage, done, total)`, which draws progress bars on a terminal, and logs lines elsewhere."""
     if not sys.stderr.isatty():
         yield _progress_log()
         return

@@ -57,7 +57,7 @@ def read_yaml(path: Path) -> tuple[Any, Document]:
         text, encoding = decode_text(data)
         root = yaml.compose(text.replace(NO_BREAK_SPACE, " "), yaml.SafeLoader)
         lines: dict[Location, int] = {(): 1}
-        content = _Unfolder(path, lines).unfold(root, ()) if root else {}
+        content = _NodeConverter(path, lines).convert(root, ()) if root else {}
     except FileNotFoundError:
         raise InputError(f"{path}: {missing_file(path)}") from None
     except OSError as error:
@@ -75,12 +75,14 @@ def read_yaml(path: Path) -> tuple[Any, Document]:
 
 
 @dataclass
-class _Unfolder:
+class _NodeConverter:
+    """Turns YAML nodes into plain data, expanding aliases and merge keys, and notes each key's line in `lines`."""
+
     path: Path
     lines: dict[Location, int]
     values: int = 0
 
-    def unfold(self, node: yaml.Node, location: Location) -> Any:
+    def convert(self, node: yaml.Node, location: Location) -> Any:
         self.values += 1
         if self.values > MAX_VALUES:
             raise InputError(f"{self.path}: holds over {MAX_VALUES:,} values. Use fewer aliases.")
@@ -92,7 +94,7 @@ class _Unfolder:
 
     def _child(self, key: yaml.Node, value: yaml.Node, location: Location) -> Any:
         self.lines[location] = key.start_mark.line + 1
-        return self.unfold(value, location)
+        return self.convert(value, location)
 
     def _mapping(self, node: yaml.MappingNode, location: Location) -> dict[str, Any]:
         merged: dict[str, Any] = {}
@@ -103,7 +105,7 @@ class _Unfolder:
                 for other in reversed(value.value) if isinstance(value, yaml.SequenceNode) else [value]:
                     if not isinstance(other, yaml.MappingNode):
                         raise InputError(f"{place}: << must refer to a block of keys.")
-                    merged |= self.unfold(other, location)
+                    merged |= self.convert(other, location)
             elif not isinstance(key, yaml.ScalarNode):
                 raise InputError(f"{place}: a key must be a plain name. Check braces and colons.")
             elif key.value in own:

@@ -41,18 +41,18 @@ Category = Annotated[
     Annotated[Text, Tag("text")] | Annotated[Range, Tag("range")],
     Discriminator(lambda value: "range" if isinstance(value, dict | Range) else "text"),
 ]
-Categories = Annotated[list[Category], BeforeValidator(listed)]
+CategoryConditions = Annotated[list[Category], BeforeValidator(listed)]
 
 
-class Fronted(Settings):
-    """Has the keys that give a building a modelled front."""
+class FacadeChoice(Settings):
+    """The keys that give a building a modelled facade: a ruleset, or panels."""
 
     ruleset: NameOrPath | None = None
     panels: NameOrPath | None = None
 
     @property
     def _front(self) -> str | None:
-        """One name for either."""
+        """The ruleset's name, or the panels' name after the prefix PANELS; None if neither is set."""
         return self.ruleset or (self.panels and (NO_RULESET if self.panels == NO_RULESET else PANELS + self.panels))
 
     @model_validator(mode="after")
@@ -62,8 +62,10 @@ class Fronted(Settings):
         return self
 
 
-class MaterialEntry(Fronted):
-    category: Categories = Field(default_factory=list)
+class MaterialEntry(FacadeChoice):
+    """The base materials, colours and facade of the buildings that match its conditions."""
+
+    category: CategoryConditions = Field(default_factory=list)
     base: Bases = Field(default_factory=lambda: [DEFAULT_BASE])
     floors: Range | None = None
     material: Texts = Field(default_factory=list)
@@ -84,7 +86,7 @@ class MaterialEntry(Fronted):
 class Guess(Settings):
     """Floors for buildings whose tags give neither floors nor a height."""
 
-    category: Categories = Field(default_factory=list)
+    category: CategoryConditions = Field(default_factory=list)
     footprint: Range | None = None  # square metres
     floors: Annotated[list[Floors], BeforeValidator(listed), Field(min_length=1)]
 
@@ -92,7 +94,7 @@ class Guess(Settings):
 class RoofGuess(Settings):
     """A shape for roofs whose tags give none."""
 
-    category: Categories = Field(default_factory=list)
+    category: CategoryConditions = Field(default_factory=list)
     footprint: Range | None = None
     floors: Range | None = None
     height: Range | None = None  # matches only a tagged height
@@ -101,7 +103,9 @@ class RoofGuess(Settings):
 
 
 class RoofMaterialEntry(Settings):
-    category: Categories = Field(default_factory=list)
+    """The base materials and colours of the roofs that match its conditions."""
+
+    category: CategoryConditions = Field(default_factory=list)
     footprint: Range | None = None
     material: Texts = Field(default_factory=list)
     shape: RoofShapes = Field(default_factory=list)

@@ -1,4 +1,4 @@
-"""The kinds of value that settings hold."""
+"""The base class of config blocks, and the validated value types that they share."""
 
 import re
 import sys
@@ -45,12 +45,14 @@ def listed(value: Any) -> Any:
 
 
 def as_text(value: Any) -> Any:
+    """A number or boolean from a Python dict, as the text that a tag would hold."""
     if isinstance(value, bool):
         return "yes" if value else "no"
     return str(value) if isinstance(value, int | float) else value
 
 
 def none_by_name(value: Any) -> Any:
+    """The word `none` stands for None."""
     return None if isinstance(value, str) and value.strip().lower() == "none" else value
 
 
@@ -65,6 +67,7 @@ def block_or_switch(value: Any) -> Any:
 
 
 def engine_or_switch(value: Any) -> Any:
+    """`true` stands for the default engine, Godot, and `false` for none."""
     return _switched(value, "godot")
 
 
@@ -98,6 +101,7 @@ def _not_bool(value: Any) -> Any:
 
 
 def safe_name(name: str) -> str:
+    """The name, if it can be part of a file name on every system. Raises ValueError."""
     if not NAME.fullmatch(name) or RESERVED_ON_WINDOWS.fullmatch(name):
         raise ValueError(f'"{name}" cannot be a file name on every system. Use up to 80 letters, digits, "_" and "-".')
     try:
@@ -127,6 +131,7 @@ Texts = Annotated[list[Text], BeforeValidator(listed)]
 Name = Annotated[Text, AfterValidator(safe_name)]
 Encoding = Annotated[Text, AfterValidator(_known_encoding)]
 Selection = Annotated[Text, AfterValidator(_selection)]
+Selections = Annotated[list[Selection], BeforeValidator(listed)]
 RelativePath = Annotated[Path, BeforeValidator(_not_a_url), AfterValidator(_beside_document)]
 NameOrPath = Annotated[Text, AfterValidator(_name_or_path)]  # a built-in name, or an absolute path
 Number = Annotated[float, BeforeValidator(_not_bool)]

@@ -2,11 +2,7 @@
 
 from typing import Annotated, Literal
 
-from pydantic import (
-    BeforeValidator,
-    Field,
-    field_validator,
-)
+from pydantic import BeforeValidator, Field, field_validator
 
 from citygen.config.colours import Colour
 from citygen.config.entries import DEFAULT_BASE, Floors, Guess, MaterialEntry
@@ -16,7 +12,7 @@ from citygen.config.fields import (
     Name,
     Number,
     RelativePath,
-    Selection,
+    Selections,
     Selector,
     Settings,
     Text,
@@ -28,22 +24,16 @@ from citygen.config.fields import (
     listed,
     none_by_name,
 )
-from citygen.config.shaping import (
-    Align,
-    CornerAngle,
-    FloorHeight,
-    Pedestal,
-    Roof,
-)
+from citygen.config.shaping import Align, CornerAngle, FloorHeight, Pedestal, Roof
 
 SELECTIONS = ("vector_tag", "part_tag", "canopy_tag", "underground_tag")
 BASIC_TAGS = ("vector_tag", "floor_number_tag", "height_tag", "category_tag")
 Z_TAG = "geometry:z"  # stands for the lowest Z of a footprint
 
-Selections = Annotated[list[Selection], BeforeValidator(listed)]
-
 
 class Source(Settings):
+    """How to read the footprints."""
+
     layer: Text | None = None
     crs: Text | None = None
     id_tag: Texts = Field(default_factory=list)
@@ -52,10 +42,14 @@ class Source(Settings):
 
 
 class OwnSource(Source):
+    """An object's `source`, which may name another file than the build's."""
+
     path: RelativePath | None = None
 
 
 class LowDetail(Settings):
+    """The `lod` block: the atlas's largest side in pixels, and its finest texel in metres."""
+
     size: Annotated[Whole, Field(ge=64, le=8192)] = 2048
     texel: Annotated[Number, Field(ge=0.05, le=10)] = 0.25
 
@@ -116,7 +110,7 @@ class Object(Settings):
 
     @property
     def _is_plain(self) -> bool:
-        """Whether it makes nothing but flat-roofed prisms on the ground, from tagged or default floors."""
+        """Whether the object makes nothing but flat-roofed prisms on the ground, from tagged or default floors."""
         tags = (self.part_tag, self.parent_tag, self.min_height_tag, self.min_floor_tag, self.canopy_tag)
         return not (any(tags) or self.guesses or self.roof != Roof())
 

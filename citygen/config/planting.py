@@ -8,7 +8,7 @@ from citygen.config.fields import (
     NameOrPath,
     Number,
     RelativePath,
-    Selection,
+    Selections,
     Settings,
     Text,
     Texts,
@@ -19,16 +19,16 @@ from citygen.config.fields import (
 )
 
 TALLEST = 130.0  # metres
-MAPPED = ["natural=tree|tree_row|wood", "landuse=forest"]
+OSM_TREE_SELECTIONS = ["natural=tree|tree_row|wood", "landuse=forest"]
 BROADLEAVED = ["oak", "oak", "birch"]
-STANDING_FOR = {  # each built-in species, and the first words of the tags that it stands for
+GENERA_OF_SPECIES = {  # each built-in species, and the first words of the tags that it stands for
     "oak": "quercus tilia acer fagus platanus ulmus aesculus ficus",
     "birch": "betula alnus sorbus salix",
     "pine": "pinus picea abies larix cedrus needleleaved conifer",
     "poplar": "populus cupressus",
     "palm": "phoenix washingtonia cocos roystonea trachycarpus arecaceae",
 }
-SPECIES_NAMES = {word: [name] for name, words in STANDING_FOR.items() for word in (name, *words.split())}
+SPECIES_NAMES = {word: [name] for name, words in GENERA_OF_SPECIES.items() for word in (name, *words.split())}
 SPECIES_NAMES["broadleaved"] = BROADLEAVED
 HINTS = {
     "sources": "Layers of points, lines and polygons. Default: the trees, rows and woods of OpenStreetMap.",
@@ -56,13 +56,17 @@ def _range(ends: list[float]) -> list[float]:
     return [ends[0], ends[-1]]
 
 
-Species = Annotated[list[NameOrPath], BeforeValidator(listed), Field(min_length=1)]
-Heights = Annotated[list[Annotated[Number, Field(ge=0.2, le=TALLEST)]], BeforeValidator(listed), AfterValidator(_range)]
+SpeciesNames = Annotated[list[NameOrPath], BeforeValidator(listed), Field(min_length=1)]
+HeightRange = Annotated[
+    list[Annotated[Number, Field(ge=0.2, le=TALLEST)]], BeforeValidator(listed), AfterValidator(_range)
+]
 
 
 class Growth(Settings):
-    species: Species | None = None  # a stable pick for each tree
-    height: Heights | None = None
+    """The keys that tree sources and forests share."""
+
+    species: SpeciesNames | None = None  # a stable pick for each tree
+    height: HeightRange | None = None
     spacing: Annotated[Number, Field(ge=1, le=1000)] = 9.0
 
 
@@ -72,7 +76,7 @@ class TreeSource(Growth):
     path: RelativePath | None = None
     layer: Text | None = None
     crs: Text | None = None
-    vector_tag: Annotated[list[Selection], BeforeValidator(listed)] = Field(default_factory=list)
+    vector_tag: Selections = Field(default_factory=list)
     species_tag: Texts = Field(default_factory=lambda: ["genus", "species", "taxon", "leaf_type"])
     height_tag: Texts = Field(default_factory=lambda: ["height"])
 
@@ -87,9 +91,11 @@ class Forest(Growth):
 
 
 class Trees(Settings):
+    """The `trees` block."""
+
     sources: Annotated[list[TreeSource], BeforeValidator(listed)] | None = None
     forest: Annotated[Forest | None, BeforeValidator(block_or_switch)] = None
-    species_names: Annotated[dict[Text, Species], BeforeValidator(empty_block)] = Field(default_factory=dict)
+    species_names: Annotated[dict[Text, SpeciesNames], BeforeValidator(empty_block)] = Field(default_factory=dict)
     seed: Annotated[Whole, Field(ge=0, lt=2**32)] = 0
     variants: Annotated[Whole, Field(ge=1, le=16)] = 2
     clearance: Annotated[Number, Field(ge=0, le=50)] = 3.0
@@ -99,16 +105,17 @@ class Trees(Settings):
 
     @property
     def _sources(self) -> list[TreeSource]:
-        """With neither `sources` nor `forest`, those that OpenStreetMap maps."""
-        return self.sources or ([] if self.forest else [TreeSource(vector_tag=MAPPED)])
+        """The tree sources. With neither `sources` nor `forest`: the trees, rows and woods of OpenStreetMap."""
+        return self.sources or ([] if self.forest else [TreeSource(vector_tag=OSM_TREE_SELECTIONS)])
 
     @property
     def _names(self) -> dict[str, list[str]]:
+        """The species that each tag value, in lower case, stands for."""
         return SPECIES_NAMES | {name.casefold(): species for name, species in self.species_names.items()}
 
     @property
     def _named_species(self) -> list[str]:
-        """All that the config itself names."""
+        """The species that the config itself names."""
         lists = [*(one.species for one in (*self._sources, self.forest) if one), *self.species_names.values()]
         return sorted({name for names in lists for name in names or []})
 

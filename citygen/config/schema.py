@@ -127,7 +127,7 @@ OWN_HINTS = {"Terrain": terrain.HINTS} | dict.fromkeys(["Trees", "TreeSource", "
 
 
 class AsTyped(GenerateJsonSchema):
-    """Describes what may be typed, which is more than what it becomes."""
+    """A schema generator that also allows the shorthands that validators expand, such as one value for a list."""
 
     def function_before_schema(self, schema: Any) -> Schema:
         inner, function = super().function_before_schema(schema), schema["function"]["function"]

@@ -5,13 +5,13 @@ from typing import Annotated, Literal
 from pydantic import BeforeValidator, Discriminator, Field, Tag
 
 from citygen.config.colours import Colour, NoneOrColour
-from citygen.config.entries import Floors, Fronted, RoofAngle, RoofGuess, RoofMaterialEntry, RoofShape
+from citygen.config.entries import FacadeChoice, Floors, RoofAngle, RoofGuess, RoofMaterialEntry, RoofShape
 from citygen.config.fields import (
     Name,
     NameOrPath,
     Number,
     RelativePath,
-    Selection,
+    Selections,
     Settings,
     Text,
     Texts,
@@ -37,6 +37,8 @@ GroundOrLevel = Annotated[
 
 
 class Elevation(Settings):
+    """The rasters of ground heights, and settings that replace their headers'."""
+
     dem: Annotated[list[RelativePath], BeforeValidator(listed), Field(min_length=1)]
     crs: Text | None = None
     unit: Literal["m", "ft"] | None = None
@@ -46,6 +48,8 @@ class Elevation(Settings):
 
 
 class Roof(Settings):
+    """An object's `roof` block: the tags to read, and what roofs get where the tags are missing."""
+
     shape_tag: Texts = Field(default_factory=list)
     height_tag: Texts = Field(default_factory=list)
     floor_number_tag: Texts = Field(default_factory=list)
@@ -80,19 +84,23 @@ class Overlay(Settings):
     path: RelativePath
     layer: Text | None = None
     crs: Text | None = None
-    vector_tag: Annotated[list[Selection], BeforeValidator(listed)] = Field(default_factory=list)
+    vector_tag: Selections = Field(default_factory=list)
 
 
 class Streets(Overlay):
+    """A layer of lines, by which rulesets know a building's front."""
+
     name_tag: Texts = Field(default_factory=list)
 
 
 class Attachments(Overlay):
+    """A layer of points, each of which puts a mesh on the roof beneath it."""
+
     mesh: NameOrPath
     collision: bool = False
 
 
-class Override(Fronted):
+class Override(FacadeChoice):
     """What one building has, whatever its tags and its object say."""
 
     floors: Floors | None = None

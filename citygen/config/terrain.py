@@ -20,11 +20,12 @@ Preset = Literal["plains", "hills", "mountains", "islands", "canyon", "caves"]
 PRESETS: tuple[str, ...] = get_args(Preset)
 PRESET_FOLDER = Path(__file__).with_name("terrains")
 
-Share = Annotated[Number, Field(ge=0, le=1)]
+ZeroToOne = Annotated[Number, Field(ge=0, le=1)]
 Level = Annotated[Number, Field(ge=LOWEST_GROUND, le=HIGHEST_GROUND)]
 Frequency = Annotated[Number, Field(gt=0, le=1)]
 Slope = Annotated[Number, Field(ge=0, le=90)]
 
+COVERS = "sand", "grass", "rock", "ice", "paving", "water"
 NOISE_HINTS = {
     "preset": "The landscape to start from. Your own keys override its keys.",
     "seed": "Each whole number gives other land.",
@@ -53,10 +54,7 @@ HINTS = NOISE_HINTS | {
     "ice_height": "Ice lies above this height.",
     "paving": "Pave the ground where buildings stand close together.",
     "ice_slope": "Ice does not hold on ground steeper than this many degrees.",
-    **{
-        f"{cover}_colour": "A name, or a code in quotes."
-        for cover in ("sand", "grass", "rock", "ice", "paving", "water")
-    },
+    **{f"{cover}_colour": "A name, or a code in quotes." for cover in COVERS},
 }
 
 
@@ -67,17 +65,17 @@ class Terrain(Settings):
     seed: Annotated[Whole, Field(ge=0, lt=2**63)] | None = None  # None only where the land is not generated
     size: Annotated[Number, Field(ge=1, le=1_000_000)] = 2000.0
     octaves: Annotated[Whole, Field(ge=1, le=12)] = 6
-    persistence: Share = 0.45
+    persistence: ZeroToOne = 0.45
     frequency: Frequency = 0.001
     amplitude: Annotated[Number, Field(ge=0, le=HIGHEST_GROUND)] = 100.0
-    ridges: Share = 0.0
-    erosion: Share = 0.0
+    ridges: ZeroToOne = 0.0
+    erosion: ZeroToOne = 0.0
     terraces: Annotated[Whole, Field(ge=0, le=50)] = 0
     gorge: Annotated[Number, Field(ge=0, le=100_000)] = 0.0
-    coast: Share = 0.0
+    coast: ZeroToOne = 0.0
     mode: Literal["heightfield", "volume"] = "heightfield"
     overhang: Annotated[Number, Field(ge=0, le=500)] = 15.0
-    caves: Share = 0.3
+    caves: ZeroToOne = 0.3
     cave_frequency: Frequency = 0.01
     sea_level: Annotated[Level | None, BeforeValidator(none_by_name)] = 0.0
     spacing: Annotated[Number, Field(ge=0.01)] | None = None
@@ -116,7 +114,7 @@ class Terrain(Settings):
         return self.seed is not None
 
     def _with(self, **keys: Any) -> Self:
-        """Checked, with these keys changed."""
+        """A validated copy with these keys changed."""
         return validate(type(self), self.model_dump(exclude_unset=True) | keys, Document("terrain"))
 
 
@@ -124,7 +122,7 @@ TerrainLike = str | PathLike[str] | Mapping[str, Any] | Terrain
 
 
 def load_terrain(given: TerrainLike, seed: int | None = None) -> Terrain:
-    """From a preset's name, a YAML file of the keys, or the keys. `seed` replaces its own."""
+    """Terrain settings from a preset's name, a YAML file or a dict. `seed` replaces their seed."""
     if isinstance(given, Terrain):
         settings = given
     elif isinstance(given, Mapping):
@@ -138,14 +136,11 @@ def load_terrain(given: TerrainLike, seed: int | None = None) -> Terrain:
     return settings if seed is None else settings._with(seed=seed)
 
 
-def terrain_yaml(settings: Terrain) -> str:
-    """The keys that are set, with the preset's written out."""
-    return yaml.safe_dump(settings.model_dump(mode="json", exclude_unset=True), sort_keys=False)
-
-
 def save_terrain(settings: Terrain, path: str | PathLike[str]) -> None:
+    """Write the keys that are set as YAML, with the preset's keys written out."""
+    text = yaml.safe_dump(settings.model_dump(mode="json", exclude_unset=True), sort_keys=False)
     try:
-        Path(path).write_text(terrain_yaml(settings), encoding="utf-8")
+        Path(path).write_text(text, encoding="utf-8")
     except OSError as error:
         raise InputError(f"{path}: cannot be written: {error.strerror}. Choose another path.") from None
 

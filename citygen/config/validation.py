@@ -10,7 +10,7 @@ from pydantic_core import ErrorDetails
 from citygen.config.document import Document, Location
 from citygen.errors import InputError, suggest
 
-Model = TypeVar("Model", bound=BaseModel)
+ModelT = TypeVar("ModelT", bound=BaseModel)
 
 EXPECTED = {
     "float": "a number",
@@ -27,7 +27,8 @@ EXPECTED = {
 LIMITS = {"gt": "more than", "ge": "at least", "lt": "less than", "le": "at most"}
 
 
-def validate(model: type[Model], content: Any, document: Document) -> Model:
+def validate(model: type[ModelT], content: Any, document: Document) -> ModelT:
+    """`content` as a `model`. Raises InputError with the file, line and key of each fault."""
     with explained(model, content, document):
         return model.model_validate(content, context=document)
 

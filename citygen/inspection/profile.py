@@ -25,7 +25,9 @@ UNPLACED = "unknown"  # in place of a CRS; projecting from it to itself changes 
 
 
 @dataclass
-class Tag:
+class TagCounts:
+    """How many features have a tag, and how often each value occurs."""
+
     count: int = 0
     values: Counter[str] = field(default_factory=Counter)
     is_complete: bool = True  # whether `values` holds them all
@@ -38,13 +40,17 @@ class Tag:
 
 
 @dataclass
-class Fault:
+class FaultCount:
+    """How many features have one problem, and the ids of the first few."""
+
     count: int = 0
     examples: list[str] = field(default_factory=list)
 
 
 @dataclass
-class Profile:
+class LayerProfile:
+    """What one pass over a layer found."""
+
     layer: Layer
     crs: str | None
     features: int = 0
@@ -52,29 +58,28 @@ class Profile:
     spread: Spread = field(default_factory=Spread.empty)
     true_crs: str | None = None  # in which `spread` has its extents
     geometry: Counter[str] = field(default_factory=Counter)
-    tags: dict[str, Tag] = field(default_factory=dict)
-    faults: dict[tuple[str, str], Fault] = field(default_factory=dict)  # by action and reason
+    tags: dict[str, TagCounts] = field(default_factory=dict)
+    faults: dict[tuple[str, str], FaultCount] = field(default_factory=dict)  # by action and reason
     repeated_ids: int = 0
 
 
-def profile_of(layers: list[Layer], crs: str | None, target: str | None = None) -> Profile:
-    """Of one layer, or of several that share their CRS."""
-    profile, ids = Profile(layers[0], crs, true_crs=target), [np.empty(0, np.uint64)]
+def profile_of(layers: list[Layer], crs: str | None, target: str | None = None) -> LayerProfile:
+    """Profile layers that share the CRS `crs`. Lengths are judged in `target`, else in a CRS of true metres."""
+    profile, ids = LayerProfile(layers[0], crs, true_crs=target), [np.empty(0, np.uint64)]
     for layer in layers:
         for name in layer.columns:
             if name.lower() not in PACKED:
-                profile.tags.setdefault(name, Tag())
+                profile.tags.setdefault(name, TagCounts())
         for batch in layer.batches(list(layer.columns), None):
             _add_tags(profile, batch)
-            ids.append(
-                hash_text(_add_geometry(profile, renamed(batch, match_columns(ID_COLUMNS, layer.columns)), layer))
-            )
+            id_columns = renamed(batch, match_columns(ID_COLUMNS, layer.columns))
+            ids.append(hash_text(_add_geometry(profile, id_columns, layer)))
     hashes = np.concatenate(ids)
     profile.repeated_ids = len(hashes) - len(np.unique(hashes))
     return profile
 
 
-def _add_tags(profile: Profile, batch: pa.RecordBatch) -> None:
+def _add_tags(profile: LayerProfile, batch: pa.RecordBatch) -> None:
     profile.features += len(batch)
     for name in batch.schema.names[:-1]:
         texts = as_text(batch.column(name)).drop_null()
@@ -85,11 +90,11 @@ def _add_tags(profile: Profile, batch: pa.RecordBatch) -> None:
             found = {name: Counter(dict(zip(values.to_pylist(), counts.to_pylist(), strict=True)))}
         for tag, tally in found.items():
             if tag in profile.tags or len(profile.tags) < MOST_TAGS:
-                profile.tags.setdefault(tag, Tag()).add(tally)
+                profile.tags.setdefault(tag, TagCounts()).add(tally)
 
 
-def _add_geometry(profile: Profile, batch: pa.RecordBatch, layer: Layer) -> pa.Array:
-    """Returns the rows' ids."""
+def _add_geometry(profile: LayerProfile, batch: pa.RecordBatch, layer: Layer) -> pa.Array:
+    """Add a batch's extent, geometry types and faults to the profile. Returns the rows' ids."""
     wkb, footprints = batch.column(WKB), read_wkb(batch.column(WKB))
     names = np.where(wkb.is_null().to_numpy(zero_copy_only=False), "none", np.array(TYPE_NAMES)[geometry_types(wkb)])
     profile.geometry.update(names.tolist())
@@ -101,19 +106,18 @@ def _add_geometry(profile: Profile, batch: pa.RecordBatch, layer: Layer) -> pa.A
     # With no CRS, faults are still judged in metres if the numbers can only be degrees.
     crs = profile.crs or ("EPSG:4326" if len(bounds) and (np.abs(bounds) <= [180, 90] * 2).all() else None)
     profile.true_crs = profile.true_crs or (crs and first_true_crs(crs, bounds))
-    projection = Projection(crs, profile.true_crs) if crs and profile.true_crs else Projection(UNPLACED, UNPLACED)
+    projection = Projection(UNPLACED, UNPLACED)
     if crs and profile.true_crs:
+        projection = Projection(crs, profile.true_crs)
         corners = projection.corners(bounds)
-        placed = are_placed(corners)
-        profile.spread = profile.spread.merge(Spread.of(bounds, corners, placed, crs))
+        profile.spread = profile.spread.merge(Spread.of(bounds, corners, are_placed(corners), crs))
 
     problems, ids = Problems(len(batch)), read_ids(batch, [], layer.name, hash_shapes(footprints, wkb))
     load_footprints(wkb, [projection], np.zeros(len(batch), np.int64), problems)
     listed = problems.by_row()
-    for name, problem in zip(
-        ids.take(pc.list_parent_indices(listed)).to_pylist(), listed.flatten().to_pylist(), strict=True
-    ):
-        fault = profile.faults.setdefault((problem["action"], problem["reason"]), Fault())
+    names = ids.take(pc.list_parent_indices(listed)).to_pylist()
+    for name, problem in zip(names, listed.flatten().to_pylist(), strict=True):
+        fault = profile.faults.setdefault((problem["action"], problem["reason"]), FaultCount())
         fault.count += 1
         fault.examples = [*fault.examples, name][:EXAMPLES]
     return ids

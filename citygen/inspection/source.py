@@ -8,22 +8,24 @@ from pathlib import Path
 from typing import Any
 
 from citygen.errors import InputError
-from citygen.inspection.profile import Profile, profile_of
+from citygen.inspection.profile import LayerProfile, profile_of
 from citygen.sources.crs import name_of, true_crs
 from citygen.sources.database import Database, parse_database
 from citygen.sources.paths import expand
 from citygen.sources.readers.layer import Layer, OpenRequest
-from citygen.sources.readers.opening import MIXED, Entry, chosen, list_entries, open_file
+from citygen.sources.readers.opening import MIXED, LayerEntry, choose_layers, list_entries, open_file
 
 COMMONEST = 5
 
 
 @dataclass(frozen=True)
 class Inspection:
+    """What `citygen inspect` shows, and what `citygen init` drafts a config from."""
+
     source: str
     layers: dict[str, str]  # each one's geometry type
     layer: str | None  # None if the user must choose
-    profile: Profile | None
+    profile: LayerProfile | None
     notes: list[str]
 
     def to_dict(self) -> dict[str, Any]:
@@ -54,23 +56,22 @@ class Inspection:
 
 
 def inspect_source(source: str, layer: str | None, crs: str | None) -> Inspection:
-    """Raises for a file that cannot be read. A layer that cannot be chosen is a note."""
+    """List a source's layers and profile one. An unreadable file raises; an ambiguous layer only gives a note."""
     database = parse_database(source)
     layer = layer or (database.table if database else None)
     with tempfile.TemporaryDirectory(prefix="citygen-", ignore_cleanup_errors=True) as scratch:
         paths = [Path(database.label)] if database else expand(Path(source).expanduser())
         label, opened, names, types = str(database or source), list[Layer](), list[str](), dict[str, str]()
         for number, path in enumerate(paths):
-            request = OpenRequest(
-                path, path.absolute(), Path(scratch, str(number)), layer, "--layer", among_others=len(paths) > 1
-            )
+            folder = Path(scratch, str(number))
+            request = OpenRequest(path, path.absolute(), folder, layer, "--layer", among_others=len(paths) > 1)
             if request.among_others:
                 opened += open_file(request)
                 continue
             entries = _tables(database) if database else list_entries(request)
             types = {name: entry.geometry_type for name, entry in entries.items()}
             try:
-                names = chosen(entries, request, label)
+                names = choose_layers(entries, request, label)
             except InputError as error:
                 if layer or not entries:
                     raise
@@ -83,16 +84,14 @@ def inspect_source(source: str, layer: str | None, crs: str | None) -> Inspectio
     return Inspection(label, types, names[0] if len(names) == 1 else layer, profile, notes)
 
 
-def _tables(database: Database) -> dict[str, Entry]:
+def _tables(database: Database) -> dict[str, LayerEntry]:
     from citygen.sources.readers.postgis import list_tables, open_postgis
 
-    return {
-        name: Entry(row[3], partial(open_postgis, database, name, "--layer"))
-        for name, row in list_tables(database).items()
-    }
+    tables = list_tables(database)
+    return {name: LayerEntry(row[3], partial(open_postgis, database, name, "--layer")) for name, row in tables.items()}
 
 
-def _profile(layers: list[Layer], setting: str | None) -> tuple[Profile, list[str]]:
+def _profile(layers: list[Layer], setting: str | None) -> tuple[LayerProfile, list[str]]:
     try:
         crs = name_of(setting) if setting else _own_crs(layers[0])
     except ValueError as error:
@@ -102,15 +101,12 @@ def _profile(layers: list[Layer], setting: str | None) -> tuple[Profile, list[st
     if len(alike) < len(layers):
         notes.append(f"only the {len(alike)} of {len(layers)} files that share the first one's CRS are shown.")
     profile = profile_of(alike, crs)
-    if (
-        crs
-        and len(profile.spread.counts)
-        and (better := true_crs(crs, *profile.spread.median_lonlat)) != profile.true_crs
-    ):
-        profile = profile_of(alike, crs, better)
     if not crs:
         notes.append("it does not say its CRS. A build needs source.crs, and `citygen init` needs --crs.")
-    elif profile.extent and not len(profile.spread.counts):
+    elif len(profile.spread.counts):
+        if (better := true_crs(crs, *profile.spread.median_lonlat)) != profile.true_crs:
+            profile = profile_of(alike, crs, better)
+    elif profile.extent:
         notes.append(f"its coordinates cannot be in {crs[:40]}. Give their real CRS as source.crs, or --crs here.")
     return profile, notes
 

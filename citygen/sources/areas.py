@@ -20,6 +20,8 @@ STEPS = 200  # the longest side is cut into this many, so that it may bend when 
 
 @dataclass(frozen=True)
 class Area:
+    """A polygon or multipolygon, with its CRS."""
+
     shape: shapely.Geometry
     crs: str
 
@@ -59,6 +61,7 @@ class Area:
 
 
 def box_in_degrees(given: Any, where: str) -> list[float]:
+    """Check a user's (west, south, east, north). `where` starts the error message."""
     try:
         west, south, east, north = box = [float(value) for value in given]
         if not (abs(west) <= 180 and abs(east) <= 180 and west != east and -90 <= south < north <= 90):
@@ -69,20 +72,19 @@ def box_in_degrees(given: Any, where: str) -> list[float]:
 
 
 def area_of_box(box: list[float]) -> Area:
-    """From west, south, east and north in degrees. It may cross the antimeridian."""
+    """The area of (west, south, east, north) in degrees. The box may cross the antimeridian."""
     west, south, east, north = box
     sides = [(west, east)] if west < east else [(west, 180), (-180, east)]
     return Area(shapely.MultiPolygon([shapely.box(w, south, e, north) for w, e in sides]), DEGREES)
 
 
 def load_area(setting: list[float] | Path, where: str, scratch: Path) -> Area:
-    """From a box in degrees, or from all the polygons of a file."""
+    """The area of a box in degrees, or the union of all the polygons of a file."""
     if isinstance(setting, list):
         return area_of_box(setting)
+    request = OpenRequest(setting, setting, scratch, remedy="Save the area to a file that holds no other.")
     try:
-        layers = open_file(
-            OpenRequest(setting, setting, scratch, remedy="Save the area to a file that holds no other.")
-        )
+        layers = open_file(request)
         crs = name_of(layers[0].crs) if layers[0].crs else None
         parts = [read_wkb(batch.column(WKB)) for layer in layers for batch in layer.batches([], None)]
     except (InputError, ValueError) as error:

@@ -10,20 +10,22 @@ from citygen.sources.readers.layer import WKB
 SHAPEFILE_WIDTH = 10  # characters in a column's name
 
 
-def plain(name: str) -> str:
+def normalised_name(name: str) -> str:
     """A name without its letter case and separators."""
     return re.sub(r"[\W_]+", "", name.casefold())
 
 
 def fitting(tag: str, columns: Collection[str]) -> list[str]:
-    """The columns that may be this tag: its own, else those spelt alike, else those cut from it."""
+    """The columns that may hold a tag: the exact name, else names spelt alike, else names cut to ten characters.
+
+    For `building:levels`, `BUILDING_LEVELS` is spelt alike and `building_l` is cut.
+    """
     if tag in columns:
         return [tag]
-    alike = [
-        column for column in columns if plain(column) == plain(tag) and column.startswith("@") == tag.startswith("@")
-    ]
-    cut = plain(tag[:SHAPEFILE_WIDTH]) if len(tag) > SHAPEFILE_WIDTH else None
-    return alike or [column for column in columns if len(column) == SHAPEFILE_WIDTH and plain(column) == cut]
+    same_prefix = (column for column in columns if column.startswith("@") == tag.startswith("@"))
+    alike = [column for column in same_prefix if normalised_name(column) == normalised_name(tag)]
+    cut = normalised_name(tag[:SHAPEFILE_WIDTH]) if len(tag) > SHAPEFILE_WIDTH else None
+    return alike or [column for column in columns if len(column) == SHAPEFILE_WIDTH and normalised_name(column) == cut]
 
 
 def match_columns(tags: Iterable[str], columns: Collection[str]) -> dict[str, str]:
@@ -33,5 +35,5 @@ def match_columns(tags: Iterable[str], columns: Collection[str]) -> dict[str, st
 
 
 def renamed(batch: pa.RecordBatch, matches: dict[str, str]) -> pa.RecordBatch:
-    """With each column under its tag's name."""
+    """The batch with each column under its tag's name. `matches` maps tags to columns."""
     return pa.record_batch([batch.column(column) for column in (*matches.values(), WKB)], [*matches, WKB])

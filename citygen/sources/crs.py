@@ -27,7 +27,7 @@ class Projection:
     target: str
 
     def apply(self, x: Floats, y: Floats) -> tuple[Floats, Floats]:
-        """Points that cannot be projected come out infinite."""
+        """Project points, (points,) each. Points that cannot be projected come out infinite."""
         if self.source == self.target or not len(x):
             return x, y
         if len(x) == 1:  # pyproj would take a one-element array for a scalar
@@ -36,7 +36,7 @@ class Projection:
         return _transformer(self.source, self.target).transform(x, y)
 
     def corners(self, bounds: Floats) -> Floats:
-        """(2, 2, n) East and north of two opposite corners of each box."""
+        """Project two opposite corners of each box. (boxes, 4) -> (corner, east and north, boxes)"""
         return np.array([self.apply(*bounds[:, corner].T) for corner in (slice(0, 2), slice(2, 4))])
 
     def point(self, x: float, y: float) -> tuple[float, float]:
@@ -44,7 +44,7 @@ class Projection:
 
 
 def project_each(footprints: Footprints, projections: Sequence[Projection], which: Ints) -> Footprints:
-    """`which` (features,) says which of the projections each footprint needs."""
+    """Project footprints from several CRSs. `which` (features,) is each footprint's index in `projections`."""
     x, y = footprints.x.copy(), footprints.y.copy()
     which = np.repeat(which, np.diff(footprints.feature_point_starts))
     for index, projection in enumerate(projections):
@@ -99,16 +99,12 @@ def can_be_in(crs: str, longitude: Floats, latitude: Floats) -> Bools:
 
 @lru_cache(maxsize=32)
 def region_of(crs: str) -> tuple[float, float, float, float] | None:
-    """The degrees that a grid is made for, with a wide margin. They may run past the antimeridian."""
+    """A projected CRS's area of use in degrees, with a wide margin. The box may run past the antimeridian."""
     if is_geographic(crs) or not (area := CRS(crs).area_of_use):
         return None
     east = area.east if area.east > area.west else area.east + 360
-    return (
-        area.west - MARGIN_EAST,
-        max(area.south - MARGIN_NORTH, -90),
-        east + MARGIN_EAST,
-        min(area.north + MARGIN_NORTH, 90),
-    )
+    south, north = max(area.south - MARGIN_NORTH, -90), min(area.north + MARGIN_NORTH, 90)
+    return area.west - MARGIN_EAST, south, east + MARGIN_EAST, north
 
 
 def first_true_crs(source: str, bounds: Floats) -> str | None:
@@ -144,9 +140,8 @@ def convergence(crs: str, longitude: float, latitude: float) -> float:
 def true_north(crs: str, east: Floats, north: Floats) -> Floats:
     """At each place, the bearing of true north in radians clockwise from the grid's."""
     longitude, latitude = Projection(crs, DEGREES).apply(east, north)
-    (x0, y0), (x1, y1) = (
-        Projection(DEGREES, crs).apply(longitude, (latitude + step).clip(-90, 90)) for step in (-1e-4, 1e-4)
-    )
+    to_grid = Projection(DEGREES, crs).apply
+    (x0, y0), (x1, y1) = (to_grid(longitude, (latitude + step).clip(-90, 90)) for step in (-1e-4, 1e-4))
     return np.arctan2(x1 - x0, y1 - y0)
 
 

@@ -17,6 +17,8 @@ CONNECT_SECONDS = "10"
 
 @dataclass(frozen=True)
 class Database:
+    """A connection URL. `label` is the URL without its password, for messages."""
+
     label: str
     table: str | None
     url: str = field(repr=False)
@@ -25,7 +27,8 @@ class Database:
     def __str__(self) -> str:
         return self.label
 
-    def scrubbed(self, text: str) -> str:
+    def redacted(self, text: str) -> str:
+        """A driver's message without the password."""
         text = text.replace(self.url, self.label)
         for secret in filter(None, self.secrets):
             text = text.replace(secret, "***")
@@ -33,7 +36,7 @@ class Database:
 
 
 def parse_database(source: str) -> Database | None:
-    """None if `source` is a path."""
+    """The database that a SOURCE names; None if `source` is a path."""
     if not NOT_A_PATH.match(source):
         return None
     if not (match := URL.fullmatch(source)):

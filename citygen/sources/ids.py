@@ -11,9 +11,8 @@ from citygen.geometry.footprints import Footprints
 from citygen.hashing import hash_text, hexadecimal, mix
 from citygen.sources.tags import as_text, read_tag
 
-OSM_COLUMNS = ("osm_way_id", "osm_id", "@id", "osm_type", "element", "element_type")
 OSM_TYPES = ["way", "relation", "node"]
-ID_COLUMNS = (*OSM_COLUMNS, "id")
+ID_COLUMNS = ("osm_way_id", "osm_id", "@id", "osm_type", "element", "element_type", "id")
 SUFFIX_MARK = "#"
 
 
@@ -38,45 +37,45 @@ def hash_shapes(footprints: Footprints, wkb: pa.Array) -> Hashes:
 
 def read_ids(batch: pa.RecordBatch, id_tags: list[str], layer: str, shapes: Hashes) -> pa.Array:
     """For each row: an id tag, else the OpenStreetMap id, else the column `id`, else the shape's hash."""
-    options = [read_tag(batch, tag) for tag in id_tags] + _osm_ids(batch, layer)
-    options += [as_text(batch.column("id"))] if "id" in batch.schema.names else []
+    options = [read_tag(batch, tag) for tag in id_tags] + _column_ids(batch, layer)
     ids = pc.coalesce(*options) if options else pa.nulls(len(batch), pa.string())
     return pc.coalesce(ids, hexadecimal(shapes, 16)) if ids.null_count else ids
 
 
 def with_suffix(ids: pa.Array, shapes: Hashes) -> pa.Array:
-    """What each id becomes if it repeats."""
+    """Each id with 8 digits of its shape's hash, as in `7#3fa9c2d1`."""
     return pc.binary_join_element_wise(ids, hexadecimal(shapes, 8), SUFFIX_MARK)
 
 
 def make_unique(ids: pa.Array, repeats: Bools, shapes: Hashes, contents: Hashes) -> pa.Array:
-    """Give ids that repeat a suffix. Those that also share their shape are numbered, in content order."""
+    """Give a suffix to each id that `repeats` marks. All arrays are (rows,).
+
+    Rows that also share their shape are numbered in the order of their `contents` hashes: `7#3fa9c2d1`,
+    `7#3fa9c2d1-2`. Rows with equal contents too get the same id.
+    """
     suffixed = with_suffix(ids.filter(repeats), shapes[repeats])
     names = hash_text(suffixed)
     order = np.lexsort([contents[repeats], names])
     starts = run_starts(names[order])
-    distinct = starts_of(np.append(True, np.diff(contents[repeats][order]) != 0)[: len(names)])  # twins share a number
+    distinct = starts_of(np.append(True, np.diff(contents[repeats][order]) != 0)[: len(names)])  # duplicates share one
     number = np.empty(len(names), np.int64)
     number[order] = distinct[1:] - np.repeat(distinct[starts[:-1]], np.diff(starts))
     numbered = pc.binary_join_element_wise(suffixed, pa.array(number).cast(pa.string()), "-")
     return pc.replace_with_mask(ids, repeats, pc.if_else(number > 1, numbered, suffixed))
 
 
-def _osm_ids(batch: pa.RecordBatch, layer: str) -> list[pa.Array]:
-    found = {name: as_text(batch.column(name)) for name in OSM_COLUMNS if name in batch.schema.names}
+def _column_ids(batch: pa.RecordBatch, layer: str) -> list[pa.Array]:
+    """The ids that ID_COLUMNS give, such as `way/45`: a (rows,) array for each spelling, the best first."""
+    found = {name: as_text(batch.column(name)) for name in ID_COLUMNS if name in batch.schema.names}
     ids = [found["@id"]] if "@id" in found else []
     if "osm_way_id" in found:
         ids.append(pc.binary_join_element_wise("way", found["osm_way_id"], "/"))
     # Ways and relations are numbered apart, and a bare number does not say which it is.
-    number = found.get("osm_id", as_text(batch.column("id")) if "id" in batch.schema.names else None)
-    for kind in (
-        found[name] for name in ("osm_type", "element", "element_type") if name in found and number is not None
-    ):
-        ids.append(
-            pc.binary_join_element_wise(pc.if_else(pc.is_in(kind, pa.array(OSM_TYPES)), kind, None), number, "/")
-        )
-    if "osm_id" in found:
-        if "osm_way_id" in found or layer == "multipolygons":
-            ids.append(pc.binary_join_element_wise("relation", found["osm_id"], "/"))
-        ids.append(found["osm_id"])
-    return ids
+    number = found.get("osm_id", found.get("id"))
+    for name in ("osm_type", "element", "element_type"):
+        if name in found and number is not None:
+            kind = pc.if_else(pc.is_in(found[name], pa.array(OSM_TYPES)), found[name], None)
+            ids.append(pc.binary_join_element_wise(kind, number, "/"))
+    if "osm_id" in found and ("osm_way_id" in found or layer == "multipolygons"):
+        ids.append(pc.binary_join_element_wise("relation", found["osm_id"], "/"))
+    return ids + [found[name] for name in ("osm_id", "id") if name in found]

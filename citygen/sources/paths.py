@@ -7,7 +7,7 @@ from pathlib import Path
 from citygen.config.document import missing_file
 from citygen.errors import InputError
 
-# What counts as data in a folder or a zip. These keep it all in the files that `files_of` finds.
+# What counts as data in a folder or a zip. These formats keep all their data in the files that `files_of` finds.
 SUFFIXES = {
     *(".gpkg", ".sqlite", ".shp", ".fgb", ".gdb", ".parquet", ".geoparquet", ".pbf", ".osm", ".kml", ".gml"),
     *(".geojson", ".geojsonl", ".geojsons", ".json", ".jsonl", ".ndjson", ".csv", ".tsv"),
@@ -18,7 +18,7 @@ SIDECARS = (".dbf", ".shx", ".prj", ".cpg", ".csvt")
 
 
 def expand(source: Path, other_uses: Collection[Path] = ()) -> list[Path]:
-    """The data sets of a file, a folder or a glob, in order. `other_uses` are not looked for."""
+    """The data sets of a file, a folder or a glob, in order. A folder or glob leaves out `other_uses`."""
     if source.is_dir() and source.suffix.lower() != ".gdb":
         found = [path for path in source.iterdir() if is_data(path)]
         fault = "holds no GIS file. Name the file, or use a glob such as folder/**/*.gpkg."
@@ -36,11 +36,12 @@ def expand(source: Path, other_uses: Collection[Path] = ()) -> list[Path]:
 
 
 def is_data(path: Path) -> bool:
+    """Whether a file in a folder counts as a data set or an archive, by its name."""
     return path.suffix.lower() in SUFFIXES | ARCHIVES and not path.name.startswith(".")
 
 
 def files_of(path: Path) -> list[Path]:
-    """All of one data set: a folder's files, a Shapefile's parts, or a database with its log of edits."""
+    """The files of one data set: a folder's files, a Shapefile's parts, or a database with its log of edits."""
     if path.is_dir():
         return sorted(file for file in path.iterdir() if file.is_file())
     beside = [path.with_suffix(spelling) for suffix in SIDECARS for spelling in (suffix, suffix.upper())]

@@ -15,7 +15,7 @@ from citygen.geometry.triangulation import fan_apexes
 from citygen.problems import Problems
 from citygen.sources.crs import Projection, project_each
 from citygen.sources.values import plain_numbers
-from citygen.sources.wkb import REMARKS, STAND_IN, TYPE_NAMES, geometry_types, read_shapes, read_with_remarks
+from citygen.sources.wkb import PLACEHOLDER, REMARKS, TYPE_NAMES, geometry_types, read_shapes, read_with_remarks
 
 FARTHEST = 1e8  # metres; no grid on Earth has larger coordinates
 WIDEST = 50_000.0  # metres; a footprint beyond this has a misplaced point
@@ -27,7 +27,7 @@ def load_footprints(wkb: pa.Array, projections: Sequence[Projection], which: Int
     """Valid, tidy footprints in the build's CRS. A feature that cannot be built has no polygon."""
     footprints, remarks = read_with_remarks(wkb)
     _list_non_polygons(wkb, np.flatnonzero(footprints.polygon_counts == 0), projections, which, problems)
-    footprints = _without_strays(project_each(footprints, projections, which), problems)
+    footprints = _without_outliers(project_each(footprints, projections, which), problems)
     had_polygons = footprints.polygon_counts > 0
 
     footprints = footprints.keep_points(_is_new_point(footprints))
@@ -43,9 +43,8 @@ def load_footprints(wkb: pa.Array, projections: Sequence[Projection], which: Int
     trimmed = np.setdiff1d(np.union1d(thin, small), invalid)
     problems.add(trimmed[built[trimmed]], "repaired", "left out a ring with no area")
     problems.add(tangled, "skipped", f"an invalid outline of over {MOST_POINTS_TO_REPAIR:,} points")
-    problems.add(
-        np.setdiff1d(np.flatnonzero(had_polygons & ~built), tangled), "skipped", "the outline encloses no area"
-    )
+    collapsed = np.setdiff1d(np.flatnonzero(had_polygons & ~built), tangled)
+    problems.add(collapsed, "skipped", "the outline encloses no area")
     return footprints
 
 
@@ -55,7 +54,7 @@ def are_placed(corners: Floats) -> Bools:
 
 
 def is_plainly_valid(footprints: Footprints) -> Bools:
-    """(features,) Those that need no closer look."""
+    """(features,) Whether a footprint is one polygon that a triangle fan covers, so GEOS need not check it."""
     fans = count_groups(fan_apexes(footprints) >= 0, footprints.feature_starts)
     return (fans == 1) & (footprints.polygon_counts == 1)
 
@@ -63,19 +62,17 @@ def is_plainly_valid(footprints: Footprints) -> Bools:
 def _list_non_polygons(
     wkb: pa.Array, rows: Ints, projections: Sequence[Projection], which: Ints, problems: Problems
 ) -> None:
+    """List the `rows` that have no polygon as skipped, each with its reason and place."""
     if not len(rows):
         return
     wkb = wkb.take(rows)
     types, absent = geometry_types(wkb), wkb.is_null().to_numpy(zero_copy_only=False)
     shapes = read_shapes(wkb)
     kind = np.where(shapely.is_empty(shapes), -1, shapely.get_dimensions(shapes))
-    reasons = np.select(
-        [absent, kind == 0, kind == 1],
-        ["no geometry", "not a polygon", "a line that does not close"],
-        "empty or unreadable geometry",
-    ).astype(object)
-    for row in np.flatnonzero(pc.starts_with(wkb, STAND_IN).fill_null(False)):
-        reasons[row] = wkb[row].as_py().removeprefix(STAND_IN).decode(errors="replace")
+    cases = {"no geometry": absent, "not a polygon": kind == 0, "a line that does not close": kind == 1}
+    reasons = np.select(list(cases.values()), list(cases), "empty or unreadable geometry").astype(object)
+    for row in np.flatnonzero(pc.starts_with(wkb, PLACEHOLDER).fill_null(False)):
+        reasons[row] = wkb[row].as_py().removeprefix(PLACEHOLDER).decode(errors="replace")
     problems.add(rows, "skipped", pa.array(reasons), pa.array(np.array(TYPE_NAMES)[types], mask=types == 0))
     west, south, east, north = shapely.bounds(shapes).T
     middles = Footprints((west + east) / 2, (south + north) / 2, *[np.arange(len(rows) + 1)] * 3)
@@ -83,7 +80,8 @@ def _list_non_polygons(
     problems.places[rows] = np.stack([middles.x, middles.y], axis=1)
 
 
-def _without_strays(footprints: Footprints, problems: Problems) -> Footprints:
+def _without_outliers(footprints: Footprints, problems: Problems) -> Footprints:
+    """Skip the footprints that lie off the grid, are too wide or have too many points."""
     present, bounds = footprints.polygon_counts > 0, footprints.bounds
     with np.errstate(invalid="ignore", over="ignore"):
         problems.places[present] = footprints.centres[present]
@@ -92,11 +90,11 @@ def _without_strays(footprints: Footprints, problems: Problems) -> Footprints:
             f"over {WIDEST / 1000:.0f} km across": np.maximum(*(bounds[:, 2:] - bounds[:, :2]).T) > WIDEST,
             f"over {MOST_POINTS:,} points": np.diff(footprints.feature_point_starts) > MOST_POINTS,
         }
-    sound = present
+    usable = present
     for reason, at_fault in faults.items():
-        problems.add(np.flatnonzero(sound & at_fault), "skipped", reason)
-        sound = sound & ~at_fault
-    return footprints.keep_rings(sound[footprints.feature_of_ring])
+        problems.add(np.flatnonzero(usable & at_fault), "skipped", reason)
+        usable = usable & ~at_fault
+    return footprints.keep_rings(usable[footprints.feature_of_ring])
 
 
 def _is_new_point(footprints: Footprints) -> Bools:
@@ -108,8 +106,8 @@ def _is_new_point(footprints: Footprints) -> Bools:
 
 def _without_rings(footprints: Footprints, unwanted: Bools) -> tuple[Footprints, Ints]:
     """The footprints without these rings, and the features that lost one."""
-    losers = footprints.feature_of_ring[unwanted]
-    return footprints.keep_rings(~unwanted), losers
+    affected = footprints.feature_of_ring[unwanted]
+    return footprints.keep_rings(~unwanted), affected
 
 
 def _make_valid(footprints: Footprints) -> tuple[Footprints, Ints, Shapes, Ints]:
@@ -126,7 +124,7 @@ def _make_valid(footprints: Footprints) -> tuple[Footprints, Ints, Shapes, Ints]
 
 
 def _repaired(shape: shapely.Geometry | None) -> shapely.Geometry | None:
-    """One at a time, so that a shape on which GEOS gives up costs only itself."""
+    """A valid shape, or None. Shapes are repaired singly, so that a failure of GEOS loses only one."""
     for options in ({"method": "structure", "keep_collapsed": False}, {"method": "linework"}):
         with suppress(shapely.errors.GEOSException):
             return shapely.make_valid(shape, **options)

@@ -32,9 +32,8 @@ def first_value(tags: Tags, names: list[str], count: int) -> pa.Array:
 def unpack_all(packed: pa.Array) -> dict[str, Counter[str]]:
     """How often each value of each tag occurs in a column of packed tags."""
     found: dict[str, Counter[str]] = defaultdict(Counter)
-    for (key, quoted, bare), count in Counter(
-        pair for text in packed.drop_null().to_pylist() for pair in PAIRS.findall(text)
-    ).items():
+    pairs = Counter(pair for text in packed.drop_null().to_pylist() for pair in PAIRS.findall(text))
+    for (key, quoted, bare), count in pairs.items():
         if value := _unescape(quoted or bare).strip():
             found[_unescape(key)][value] += count
     return found
@@ -51,6 +50,7 @@ def count_cut(batch: pa.RecordBatch) -> int:
 
 
 def as_text(column: pa.Array) -> pa.Array:
+    """A column of any type as trimmed text, with null for empty text. Booleans become "yes" and "no"."""
     if pa.types.is_dictionary(column.type):
         column = column.dictionary_decode()
     if pa.types.is_boolean(column.type):
@@ -85,6 +85,7 @@ def _null_if_empty(text: pa.Array) -> pa.Array:
 
 
 def _unpack(packed: pa.Array, tag: str) -> pa.Array:
+    """One tag's value in each row of hstore or JSON text; null where the row lacks the tag."""
     spellings = {json.dumps(tag, ensure_ascii=False), json.dumps(tag), json.dumps(tag).replace("/", "\\/")}
     key = "|".join("".join(rf"\x{{{ord(letter):x}}}" for letter in spelling) for spelling in sorted(spellings))
     pattern = rf'(?:^|[,{{])\s*(?:{key})\s*(?:=>|:)\s*(?:"(?P<quoted>{QUOTED})"|(?P<bare>{BARE}))'

@@ -31,7 +31,7 @@ LONGEST = 80  # characters; longer text is prose
 
 
 class Readings(NamedTuple):
-    """Every array is (rows,)."""
+    """The numbers read from a column of text. Every array is (rows,)."""
 
     values: Floats  # NaN where missing or unusable
     guessed: Bools  # read, though the text could mean something else
@@ -39,20 +39,20 @@ class Readings(NamedTuple):
 
 
 def read_floors(texts: pa.Array, least: int = 1) -> Readings:
-    """Whole floors; halves round up."""
+    """Whole numbers of floors. Halves round up."""
     values, guessed = _read(texts, _floors)
     values = np.floor(values + 0.5)
     return _within(texts, values, guessed, least, MAX_FLOORS)
 
 
 def read_heights(texts: pa.Array, unit: str = "m", least: float = LEAST_HEIGHT, most: float = MAX_HEIGHT) -> Readings:
-    """Metres. `unit` is that of the values that name none."""
+    """Heights in metres, from text such as "12 m" or "40 ft". `unit` applies to bare numbers."""
     scale = FOOT if unit == "ft" else 1.0
     return _within(texts, *_read(texts, partial(_metres, scale=scale), scale), least, most)
 
 
 def read_levels(texts: pa.Array, unit: str, least: float, most: float) -> Readings:
-    """Metres above a datum, or below it."""
+    """Ground levels in metres, which unlike heights may be negative."""
     values, guessed, _ = read_heights(pc.utf8_ltrim(texts, "-\u2212"), unit, 0, math.inf)
     is_below = pc.match_substring_regex(texts, "^[-\u2212]").fill_null(False).to_numpy(zero_copy_only=False)
     return _within(texts, np.where(is_below, -values, values), guessed, least, most)
@@ -64,7 +64,7 @@ def read_numbers(texts: pa.Array, least: float, most: float) -> Readings:
 
 
 def read_bearings(texts: pa.Array) -> Readings:
-    """Degrees, or points of the compass."""
+    """Bearings in degrees, from numbers or from points of the compass such as "NE"."""
     points = pc.index_in(pc.utf8_upper(texts), pa.array(COMPASS)).cast(pa.float64()).fill_null(math.nan).to_numpy()
     values, guessed, _ = read_numbers(texts, -360, 360)
     return _within(texts, np.where(np.isnan(points), values, points * 360 / len(COMPASS)), guessed, -360, 360)
@@ -89,7 +89,7 @@ def are_selected(selections: list[str], tags: Mapping[str, pa.Array], count: int
 
 
 def plain_numbers(texts: pa.Array) -> Floats:
-    """NaN for all but plain decimal numbers."""
+    """Each text as a number; NaN for all but plain decimal numbers."""
     is_plain = pc.match_substring_regex(texts, PLAIN)
     return pc.if_else(is_plain, texts, None).cast(pa.float64()).fill_null(math.nan).to_numpy().copy()
 
@@ -137,12 +137,10 @@ def _folded(texts: pa.Array) -> pa.Array:
 
 
 def without_codes(texts: pa.Array, codes: list[str]) -> pa.Array:
-    """Null in place of the codes that only mean unknown."""
-    return (
-        pc.if_else(Categories(texts).are_any_of(codes), None, texts)
-        if codes and texts.null_count < len(texts)
-        else texts
-    )
+    """The texts with null in place of the codes that only mean unknown, such as -999."""
+    if not codes or texts.null_count == len(texts):
+        return texts
+    return pc.if_else(Categories(texts).are_any_of(codes), None, texts)
 
 
 def _within(texts: pa.Array, values: Floats, guessed: Bools, least: float, most: float) -> Readings:

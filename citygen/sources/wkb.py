@@ -21,15 +21,15 @@ Z_FLAG, M_FLAG, SRID_FLAG = 1 << 31, 1 << 30, 1 << 29
 # What had to be done to a geometry to read it, by number.
 REMARKS = ["", "a ring was not closed", "a closed line was made a polygon"]
 OPEN_RING, CLOSED_LINE = 1, 2
-STAND_IN = b"\xff" * HEADER
+PLACEHOLDER = b"\xff" * HEADER
 
 
-def stand_in(reason: str) -> bytes:
-    """What a reader gives for a geometry that it could not read."""
-    return STAND_IN + reason.encode()
+def placeholder_wkb(reason: str) -> bytes:
+    """Invalid WKB that a reader gives for an unreadable geometry. It carries the reason to the list of problems."""
+    return PLACEHOLDER + reason.encode()
 
 
-UNREAD = stand_in("the reader could not read this feature")
+UNREAD = placeholder_wkb("the reader could not read this feature")
 
 
 def read_wkb(column: pa.Array) -> Footprints:
@@ -38,7 +38,7 @@ def read_wkb(column: pa.Array) -> Footprints:
 
 
 def read_with_remarks(column: pa.Array) -> tuple[Footprints, Ints]:
-    """Also each feature's index in REMARKS."""
+    """The result of `read_wkb`, and each feature's index in REMARKS."""
     footprints, understood, remarks = _read_plain(*raw_bytes(column))
     rest = np.flatnonzero(~understood)
     rest = rest[~np.isin(geometry_types(column.take(rest)), [0, POINT, MULTIPOINT])]
@@ -64,7 +64,7 @@ def read_shapes(column: pa.Array) -> Shapes:
 
 
 def lowest_z(column: pa.Array) -> pa.Array:
-    """Each geometry's, as text; null where it has none."""
+    """Each geometry's lowest Z, as text; null where it has no Z."""
     shapes = read_shapes(column)
     heights = shapely.get_coordinates(shapes, include_z=True)[:, 2]
     lowest = reduce_groups(np.fmin, heights, starts_of(shapely.get_num_coordinates(shapes)), np.nan)
@@ -72,14 +72,11 @@ def lowest_z(column: pa.Array) -> pa.Array:
 
 
 def _enclosed(line: shapely.Geometry) -> shapely.Geometry | None:
-    """Rings inside rings are holes. A line that merely crosses itself encloses nothing."""
+    """The area inside a line's closed parts. Inner rings are holes; a line that only crosses itself gives None."""
     try:
         parts = shapely.get_parts(shapely.line_merge(line))
-        return (
-            shapely.build_area(shapely.node(shapely.multilinestrings(parts[shapely.is_closed(parts)])))
-            if shapely.is_closed(parts).any()
-            else None
-        )
+        rings = parts[shapely.is_closed(parts)]
+        return shapely.build_area(shapely.node(shapely.multilinestrings(rings))) if len(rings) else None
     except shapely.errors.ShapelyError:
         return None
 
@@ -111,15 +108,15 @@ def _view(data: Bytes, dtype: str) -> np.ndarray:
 
 
 class _Cursors:
-    """A reading position in every geometry at once. One that meets a surprise is marked, and stops."""
+    """A reading position in every geometry at once. A cursor that meets unexpected bytes is marked and stops."""
 
     def __init__(self, data: Bytes, starts: Ints) -> None:
         self.data, self.words = data, _view(data, "<u4")
         self.at, self.end = starts[:-1].copy(), starts[1:]
-        self.sound = np.ones(len(self.at), bool)
+        self.is_valid = np.ones(len(self.at), bool)
 
     def require(self, rows: Ints, condition: Bools) -> Ints:
-        self.sound[rows[~condition]] = False
+        self.is_valid[rows[~condition]] = False
         return rows[condition]
 
     def with_room(self, rows: Ints, size: Ints | int) -> Ints:
@@ -148,17 +145,17 @@ def _read_plain(data: Bytes, starts: Ints) -> tuple[Footprints, Bools, Ints]:
     cursors.at[rows] += HEADER * is_multi
 
     rings = [np.empty((5, 0), np.int64)]
-    while len(rows := rows[cursors.sound[rows] & (polygons_left[rows] + rings_left[rows] > 0)]):
-        opening = cursors.headers(rows[rings_left[rows] == 0], [POLYGON])
-        code = cursors.word(opening, 1)
+    while len(rows := rows[cursors.is_valid[rows] & (polygons_left[rows] + rings_left[rows] > 0)]):
+        starting = cursors.headers(rows[rings_left[rows] == 0], [POLYGON])
+        code = cursors.word(starting, 1)
         extras = np.array([0, 1, 1, 2])[(code & 0xFFFF) // 1000 % 4] + (code & Z_FLAG > 0) + (code & M_FLAG > 0)
-        point_size[opening], rings_left[opening] = 16 + 8 * extras, cursors.word(opening, 5)
-        polygons_left[opening] -= 1
-        cursors.at[opening] += HEADER
+        point_size[starting], rings_left[starting] = 16 + 8 * extras, cursors.word(starting, 5)
+        polygons_left[starting] -= 1
+        cursors.at[starting] += HEADER
         is_outline = np.zeros(count, bool)
-        is_outline[opening] = True
+        is_outline[starting] = True
 
-        reading = cursors.with_room(rows[cursors.sound[rows] & (rings_left[rows] > 0)], 4)
+        reading = cursors.with_room(rows[cursors.is_valid[rows] & (rings_left[rows] > 0)], 4)
         reading = cursors.with_room(reading, 4 + cursors.word(reading, 0) * point_size[reading])
         reading = cursors.require(reading, cursors.word(reading, 0) > 0)
         sizes = cursors.word(reading, 0)
@@ -168,8 +165,8 @@ def _read_plain(data: Bytes, starts: Ints) -> tuple[Footprints, Bools, Ints]:
 
     table = np.concatenate(rings, axis=1)
     order = np.argsort(table[0], kind="stable")
-    footprints, remarks = _gather(data, count, *table.take(order[cursors.sound[table[0, order]]], axis=1))
-    return footprints, cursors.sound, remarks
+    footprints, remarks = _gather(data, count, *table.take(order[cursors.is_valid[table[0, order]]], axis=1))
+    return footprints, cursors.is_valid, remarks
 
 
 def _gather(

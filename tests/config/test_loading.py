@@ -85,7 +85,8 @@ def test_unknown_material_gives_its_line():
     assert str(caught.value) == 'c.yaml:5: objects[0].materials[1].base: no material "brik". Did you mean "brick"?'
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.filterwarnings("ignore:c.yaml is not UTF-8")
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32", "cp1252"])
 def test_values_mean_what_was_typed(encoding):
     text = OBJECT + "    enabled: no\n    materials: [{base: a, category: [yes, no, 03, 1:30, ä]}]"
     settings = load(text.replace("\n", "\r\n"), encoding).objects[0]

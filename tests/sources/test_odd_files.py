@@ -160,3 +160,9 @@ def test_reading_leaves_nothing_beside_the_source():
 @pytest.mark.parametrize("area", [[-180, -85, 180, 85], [-30, 0, 110, 80]])
 def test_an_area_far_wider_than_the_grid(area):
     assert ids(frame(box()), {"area": area}) == ["b0"]
+
+
+@pytest.mark.parametrize("delimiter", ["\t", "|"])
+def test_the_semicolon_of_unquoted_ewkt_is_no_delimiter(delimiter):
+    Path("in.csv").write_text(f"id{delimiter}wkt\nhouse{delimiter}SRID=3067;{SQUARE}\n")
+    assert ids("in.csv") == ["house"]

@@ -1,7 +1,7 @@
 """The height of the terrain under footprints, from GeoTIFF and SRTM files.
 
 `files` finds them, `geotiff` and `srtm` read them, and `grids` joins tiles that share a lattice of pixels.
-`outlines` and `peaks` measure the surface for `dem`. Importing this loads none of rasterio, shapely and pyproj.
+`sampling` and `peaks` measure the surface for `dem`. Importing this loads none of rasterio, shapely and pyproj.
 """
 
 from citygen.sources.elevation.dem import Dem, HeightSource, Levels, open_dem

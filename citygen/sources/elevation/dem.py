@@ -1,27 +1,26 @@
-"""An elevation model, and the questions that a build asks of it."""
+"""An elevation model: heights at points, levels under footprints, and digests of regions."""
 
 from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import dataclass, replace
 from itertools import product
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 import numpy as np
 import xxhash
 
 from citygen.arrays import Bools, Floats, expand, stacked, starts_of
-from citygen.sources.elevation.grids import Grid
-from citygen.sources.elevation.outlines import Profile, Segments, follow
+from citygen.sources.elevation.grids import RasterGrid
 from citygen.sources.elevation.peaks import batches, inner_peaks
-from citygen.sources.elevation.points import heights_at
-from citygen.sources.elevation.reader import BLOCK, OUTSIDE, Reader
+from citygen.sources.elevation.reader import BLOCK, OUTSIDE, WindowReader
+from citygen.sources.elevation.sampling import HeightProfile, OutlineSegments, heights_at, profile_along
 
 if TYPE_CHECKING:
     from citygen.geometry.footprints import Footprints
 
 LONGEST_SEGMENT = 50.0  # metres; another CRS bends it by about 0.1 mm
-PIECES_AT_ONCE = 100_000  # pixels of outline, which bounds the memory of a call
+OUTLINE_PIXELS_AT_ONCE = 100_000  # bounds the memory of a call
 BOX_STEPS = 16  # points along each side of a box that is projected
 BOX_BULGE = 1e-4  # how far a side may bend between those, as a share of the box's size
 
@@ -49,35 +48,34 @@ class HeightSource(Protocol):
 
 @dataclass(frozen=True)
 class Dem:
-    """Holds no heights and no open file: each call reads what it needs afresh."""
+    """A digital elevation model. It holds no heights and no open file: each call reads the pixels that it needs."""
 
-    grids: tuple[Grid, ...]  # the finest first; it counts wherever it has data
+    grids: tuple[RasterGrid, ...]  # the finest first; it counts wherever it has data
     where: str
 
     def levels(self, footprints: "Footprints") -> Levels:
-        """A feature's result does not depend on the others."""
+        """The terrain under each footprint. A footprint's result does not depend on the other footprints."""
         if not len(footprints):
             return Levels(*np.empty((4, 0)), *np.empty((2, 0), bool))
-        pieces = footprints.edge_lengths / self.grids[0].pixel + 1
-        costs = np.add.reduceat(pieces, footprints.feature_point_starts[:-1])
-        features = np.arange(len(footprints))
-        with closing(Reader(self.where)) as reader:
-            parts = [self._levels(footprints.take(features[part]), reader) for part in batches(costs, PIECES_AT_ONCE)]
-        return Levels(*stacked(*parts))
+        pixels = footprints.edge_lengths / self.grids[0].pixel + 1
+        costs = np.add.reduceat(pixels, footprints.feature_point_starts[:-1])
+        parts = (np.arange(part.start, part.stop) for part in batches(costs, OUTLINE_PIXELS_AT_ONCE))
+        with closing(WindowReader(self.where)) as reader:
+            return Levels(*stacked(*(self._levels(footprints.take(part), reader) for part in parts)))
 
     def sample(self, x: Floats, y: Floats) -> Floats:
-        """Its bilinear surface at (points,): NaN on nodata, and OUTSIDE beyond every raster."""
-        with closing(Reader(self.where)) as reader:
+        """(points,) Bilinear heights in metres: NaN on nodata, and OUTSIDE beyond every raster."""
+        with closing(WindowReader(self.where)) as reader:
             return heights_at(x, y, self.grids, reader)
 
     def heights(self, x: Floats, y: Floats) -> Floats:
-        """NaN wherever there is none."""
+        """(points,) Heights in metres, with NaN both on nodata and beyond every raster."""
         return np.nan_to_num(self.sample(x, y), nan=np.nan, posinf=np.nan)
 
     def digests(self, boxes: Floats) -> list[str]:
         """For each box (west, south, east, north), a digest of all that `levels` could read within it."""
         hashers = [xxhash.xxh3_64() for _ in boxes]
-        with closing(Reader(self.where)) as reader:
+        with closing(WindowReader(self.where)) as reader:
             for grid in self.grids:
                 for index, window in _windows(np.reshape(boxes, (-1, 4)), grid):
                     heights = reader.window(grid, *window)
@@ -86,17 +84,19 @@ class Dem:
                         hashers[index].update(heights.data)
         return [hasher.hexdigest() for hasher in hashers]
 
-    def _levels(self, footprints: "Footprints", reader: Reader) -> Levels:
+    def _levels(self, footprints: "Footprints", reader: WindowReader) -> Levels:
         footprints, count = _with_short_edges(footprints), len(footprints)
         ends = np.array([(axis, axis[footprints.next_point]) for axis in (footprints.x, footprints.y)])
-        left = Segments(footprints.feature_of_ring[footprints.ring_of_point], ends, np.zeros(ends.shape[2], bool))
+        left = OutlineSegments(
+            footprints.feature_of_ring[footprints.ring_of_point], ends, np.zeros(ends.shape[2], bool)
+        )
         profiles = []
         for grid in self.grids:
-            profile, left = follow(left, grid, reader)
+            profile, left = profile_along(left, grid, reader)
             profiles.append(profile)
             if not len(left.feature):
                 break
-        found = Profile(*stacked(*profiles))
+        found = HeightProfile(*stacked(*profiles))
         lowest, highest = np.full((2, count), np.nan)
         np.fmin.at(lowest, found.feature, found.lowest)
         np.fmax.at(highest, found.feature, found.highest)
@@ -107,21 +107,15 @@ class Dem:
         return Levels(lowest, highest, mean, peak, outside, nodata)
 
 
-def open_dem(
-    files: list[Path],
-    build_crs: str,
-    *,
-    crs: str | None = None,
-    unit: Literal["m", "ft"] | None = None,
-    scale: float | None = None,
-    offset: float | None = None,
-    nodata: float | None = None,
-    where: str,
-) -> Dem:
-    """Read the files' headers. A setting replaces what they say: a height is `stored * scale + offset` in `unit`."""
-    from citygen.sources.elevation.survey import Overrides, survey
+def open_dem(files: list[Path], build_crs: str, *, where: str, **overrides: Any) -> Dem:
+    """Read the files' headers. `where` starts error messages.
 
-    return Dem(survey(files, build_crs, Overrides(crs, unit, scale, offset, nodata), where), where)
+    `overrides` are the config's `crs`, `unit`, `scale`, `offset` and `nodata`, which replace what the headers say.
+    A height is `stored * scale + offset` in `unit`.
+    """
+    from citygen.sources.elevation.headers import HeaderOverrides, read_grids
+
+    return Dem(read_grids(files, build_crs, HeaderOverrides(**overrides), where), where)
 
 
 def _with_short_edges(footprints: "Footprints") -> "Footprints":
@@ -132,15 +126,15 @@ def _with_short_edges(footprints: "Footprints") -> "Footprints":
     return replace(footprints, x=x, y=y, ring_starts=starts_of(counts)[footprints.ring_starts])
 
 
-def _windows(boxes: Floats, grid: Grid) -> Iterator[tuple[int, tuple[int, int, int, int]]]:
+def _windows(boxes: Floats, grid: RasterGrid) -> Iterator[tuple[int, tuple[int, int, int, int]]]:
     """The pixels that the surface within each box depends on, in blocks, each with the index of its box."""
     steps = np.linspace(0, 1, BOX_STEPS + 1)
     sides = np.zeros_like(steps), np.ones_like(steps)
     across, up = np.concatenate([steps, steps, *sides]), np.concatenate([*sides, steps, steps])
     west, south, east, north = boxes.T[..., None]
     x, y = west + across * (east - west), south + up * (north - south)  # (boxes, points)
-    leaders = np.repeat(np.arange(len(boxes)) * len(across), len(across))
-    pixels = np.reshape(grid.locate(x.ravel(), y.ravel(), leaders), (2, *x.shape))
+    anchors = np.repeat(np.arange(len(boxes)) * len(across), len(across))
+    pixels = np.reshape(grid.locate(x.ravel(), y.ravel(), anchors), (2, *x.shape))
     low, high = np.fmin.reduce(pixels, axis=2), np.fmax.reduce(pixels, axis=2)  # (2, boxes)
     slack = BOX_BULGE * ((high - low).max(axis=0) + 1)
     low, high = np.floor(low - slack), np.floor(high + slack) + 2

@@ -32,11 +32,8 @@ def is_srtm(path: Path) -> bool:
 
 def sidecars(path: Path, *suffixes: str) -> list[Path]:
     """The files beside a raster that have these suffixes."""
-    candidates = (
-        path.with_suffix(spelling) if suffix in SWAPPED_SUFFIXES else path.with_name(path.name + spelling)
-        for suffix in suffixes
-        for spelling in (suffix, suffix.upper())
-    )
+    names = [(path.stem if suffix in SWAPPED_SUFFIXES else path.name, suffix) for suffix in suffixes]
+    candidates = (path.with_name(stem + spelling) for stem, suffix in names for spelling in (suffix, suffix.upper()))
     return [candidate for candidate in candidates if candidate.is_file()]
 
 

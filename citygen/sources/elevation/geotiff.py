@@ -14,7 +14,7 @@ from rasterio.windows import Window
 from citygen.arrays import Bools
 from citygen.decoding import decode_text
 from citygen.sources.elevation.files import sidecars
-from citygen.sources.elevation.raster import Header, RasterError
+from citygen.sources.elevation.raster import RasterError, RasterHeader
 
 GDAL_OPTIONS = {
     "GDAL_CACHEMAX": 64 << 20,  # its default is a twentieth of the machine's memory, in each worker
@@ -33,7 +33,7 @@ class GeoTiff:
         with _gdal("cannot be read as a GeoTIFF. If it is damaged, download it again; if another format, convert it."):
             self._dataset = _open_self_contained(path)
 
-    def header(self) -> Header:
+    def header(self) -> RasterHeader:
         data = self._dataset
         with _gdal("has a damaged header. Download or export it again."):
             if data.colorinterp[0] in COLOURS or (data.count >= 3 and data.dtypes[0] == "uint8"):
@@ -45,7 +45,7 @@ class GeoTiff:
             described = (decode_text(file.read_bytes())[0] for file in sidecars(self._path, ".prj"))
             crs = data.crs.to_wkt(version="WKT2_2019") if data.crs else next(described, None)
             numbers = data.units[0], data.scales[0], data.offsets[0], data.nodata
-            return Header(data.width, data.height, tuple(data.transform)[:6], crs, *numbers)
+            return RasterHeader(data.width, data.height, tuple(data.transform)[:6], crs, *numbers)
 
     def read(self, rows: slice, columns: slice) -> tuple[NDArray, Bools | None]:
         data, window = self._dataset, Window.from_slices(rows, columns)
@@ -59,11 +59,11 @@ class GeoTiff:
 
 def _open_self_contained(path: Path) -> rasterio.DatasetReader:
     """GDAL opens a raster's mask and overviews in any format and from any address, so those are checked first."""
-    for companion in sidecars(path, ".msk", ".ovr"):
+    for sidecar in sidecars(path, ".msk", ".ovr"):
         try:
-            _open_self_contained(companion).close()
+            _open_self_contained(sidecar).close()
         except RasterioError:
-            raise RasterError(f"{companion.name} beside it is not a TIFF, or is damaged. Remove it.") from None
+            raise RasterError(f"{sidecar.name} beside it is not a TIFF, or is damaged. Remove it.") from None
     dataset = rasterio.open(path.absolute(), driver="GTiff")
     if dataset.tags(ns="OVERVIEWS"):
         dataset.close()

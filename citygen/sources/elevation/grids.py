@@ -11,11 +11,11 @@ import numpy as np
 from citygen.arrays import Bools, Floats, Ints
 
 
-class Tile(NamedTuple):
-    """A file, and how its numbers become metres."""
+class RasterTile(NamedTuple):
+    """A raster file: its place on the grid in pixels, and the scale and offset that turn its numbers into metres."""
 
     path: Path
-    left: int  # its place on the grid
+    left: int
     top: int
     right: int
     bottom: int
@@ -24,7 +24,7 @@ class Tile(NamedTuple):
     nodata: float | None
 
 
-class Lattice(NamedTuple):
+class PixelLattice(NamedTuple):
     """Pixel coordinates, u along the rows and v down the columns, that are whole at the pixels' centres.
 
     They count from the origin of the CRS, so that they do not depend on which tiles there are.
@@ -46,11 +46,11 @@ class Lattice(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Grid:
-    """Where its tiles overlap, the first that has data counts."""
+class RasterGrid:
+    """A mosaic of raster tiles. Where tiles overlap, the first tile that has data counts."""
 
-    lattice: Lattice
-    tiles: tuple[Tile, ...]
+    lattice: PixelLattice
+    tiles: tuple[RasterTile, ...]
     build_crs: str
     pixel: float  # metres
     is_geographic: bool
@@ -65,7 +65,7 @@ class Grid:
         left, top, right, bottom = self.boxes
         return int(left.min()), int(top.min()), int(right.max()), int(bottom.max())
 
-    def tiles_in(self, left: int, top: int, right: int, bottom: int) -> list[Tile]:
+    def tiles_in(self, left: int, top: int, right: int, bottom: int) -> list[RasterTile]:
         boxes = self.boxes
         meets = (boxes[0] < right) & (boxes[1] < bottom) & (boxes[2] > left) & (boxes[3] > top)
         return [self.tiles[index] for index in np.flatnonzero(meets)]
@@ -76,8 +76,11 @@ class Grid:
         near = (left <= extent[2]) & (top <= extent[3]) & (right >= extent[0] - 1) & (bottom >= extent[1] - 1)
         return near & np.isfinite(right - left + bottom - top)
 
-    def locate(self, x: Floats, y: Floats, leaders: Ints) -> tuple[Floats, Floats]:
-        """From the build's CRS to pixels, or NaN. A point stays on its leader's side of the antimeridian."""
+    def locate(self, x: Floats, y: Floats, anchors: Ints) -> tuple[Floats, Floats]:
+        """Points of the build's CRS in pixels, or NaN.
+
+        `anchors` (points,) holds for each point the index of a point on whose side of the antimeridian it stays.
+        """
         from citygen.sources.crs import Projection
 
         x, y = Projection(self.build_crs, self.lattice.crs).apply(x, y)
@@ -86,7 +89,7 @@ class Grid:
             left, top, right, bottom = np.array(self.extent)
             middle = self.lattice.from_pixels((left + right) // 2, (top + bottom) // 2)[0]
             x = x - 360 * np.round((x - middle) / 360)
-            x = x - 360 * np.round((x - x[leaders]) / 360)
+            x = x - 360 * np.round((x - x[anchors]) / 360)
         return self.lattice.to_pixels(x, y)
 
     def place(self, columns: Ints, rows: Ints) -> tuple[Floats, Floats]:

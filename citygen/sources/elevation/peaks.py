@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from citygen.arrays import Bools, Floats, Ints, expand, reduce_groups, run_starts, starts_of
-from citygen.sources.elevation.grids import Grid
-from citygen.sources.elevation.reader import Reader
+from citygen.sources.elevation.grids import RasterGrid
+from citygen.sources.elevation.reader import WindowReader
 
 if TYPE_CHECKING:
     from citygen.geometry.footprints import Footprints
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 PIXELS_AT_ONCE = 1 << 19
 
 
-def inner_peaks(footprints: "Footprints", grids: Sequence[Grid], reader: Reader) -> Floats:
+def inner_peaks(footprints: "Footprints", grids: Sequence[RasterGrid], reader: WindowReader) -> Floats:
     """(features,) NaN where no centre with a height lies inside. Edges must be short enough to project straight."""
     peaks = np.full(len(footprints), np.nan)
     for index, grid in enumerate(grids):
@@ -38,7 +38,7 @@ def batches(costs: Floats | Ints, budget: int) -> Iterator[slice]:
     return (slice(*ends) for ends in pairwise(run_starts(np.cumsum(costs) // budget)))
 
 
-def _runs(footprints: "Footprints", grid: Grid) -> tuple[Ints, Ints, Ints, Ints]:
+def _runs(footprints: "Footprints", grid: RasterGrid) -> tuple[Ints, Ints, Ints, Ints]:
     """The runs of pixels whose centres lie inside: each one's feature, row, first column and length."""
     starts = footprints.polygon_point_starts
     polygon = footprints.polygon_of_ring[footprints.ring_of_point]
@@ -57,7 +57,7 @@ def _runs(footprints: "Footprints", grid: Grid) -> tuple[Ints, Ints, Ints, Ints]
     return footprints.feature_of_polygon[polygon[start[order[::2]]]], rows[order[::2]], enter, leave - enter
 
 
-def _has_data(grids: Sequence[Grid], x: Floats, y: Floats, reader: Reader) -> Bools:
+def _has_data(grids: Sequence[RasterGrid], x: Floats, y: Floats, reader: WindowReader) -> Bools:
     found = np.zeros(len(x), bool)
     for grid in grids:
         u, v = grid.locate(x, y, np.arange(len(x)))

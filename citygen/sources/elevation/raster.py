@@ -1,6 +1,5 @@
-"""What the readers of both formats have in common."""
+"""The interface that the GeoTIFF and SRTM readers share."""
 
-from pathlib import Path
 from typing import NamedTuple, Protocol
 
 from numpy.typing import NDArray
@@ -12,8 +11,8 @@ class RasterError(Exception):
     """What is wrong with a file and how to mend it. The caller adds which file."""
 
 
-class Header(NamedTuple):
-    """What a file says about itself."""
+class RasterHeader(NamedTuple):
+    """A raster file's size, georeferencing and units, as the file states them."""
 
     columns: int
     rows: int
@@ -26,23 +25,11 @@ class Header(NamedTuple):
 
 
 class Raster(Protocol):
-    """An open file."""
+    """An open raster file."""
 
-    def header(self) -> Header: ...
+    def header(self) -> RasterHeader: ...
 
     def read(self, rows: slice, columns: slice) -> tuple[NDArray, Bools | None]:
         """The stored numbers, and which of them a mask hides."""
 
     def close(self) -> None: ...
-
-
-def open_raster(path: Path) -> Raster:
-    from citygen.sources.elevation.files import is_srtm
-
-    if is_srtm(path):
-        from citygen.sources.elevation.srtm import Srtm
-
-        return Srtm(path)
-    from citygen.sources.elevation.geotiff import GeoTiff
-
-    return GeoTiff(path)

@@ -8,8 +8,10 @@ import numpy as np
 
 from citygen.arrays import Floats, Ints, run_starts, stable_order
 from citygen.errors import InputError
-from citygen.sources.elevation.grids import Grid, Tile
-from citygen.sources.elevation.raster import Raster, RasterError, open_raster
+from citygen.sources.elevation.files import is_srtm
+from citygen.sources.elevation.grids import RasterGrid, RasterTile
+from citygen.sources.elevation.raster import Raster, RasterError
+from citygen.sources.elevation.srtm import Srtm
 
 BLOCK = 512  # pixels along the side of the largest window
 OPEN_FILES = 16
@@ -17,8 +19,16 @@ OUTSIDE = np.inf  # the height where there is no tile. On nodata it is NaN.
 BEYOND_EARTH = 9999.0  # metres up or down. From here on, a number is a nodata value that its file does not declare.
 
 
-class Reader:
-    """Keeps files open until it is closed, and nothing after."""
+def open_raster(path: Path) -> Raster:
+    if is_srtm(path):
+        return Srtm(path)
+    from citygen.sources.elevation.geotiff import GeoTiff  # rasterio is slow to import
+
+    return GeoTiff(path)
+
+
+class WindowReader:
+    """Reads windows of grids, with up to OPEN_FILES files open until `close`. `where` starts error messages."""
 
     def __init__(self, where: str) -> None:
         self._where = where
@@ -28,20 +38,19 @@ class Reader:
         while self._open:
             self._open.popitem()[1].close()
 
-    def window(self, grid: Grid, left: int, top: int, right: int, bottom: int) -> Floats:
-        """(rows, columns) Metres."""
+    def window(self, grid: RasterGrid, left: int, top: int, right: int, bottom: int) -> Floats:
+        """(rows, columns) Heights in metres: NaN on nodata, and OUTSIDE where there is no tile."""
         heights = np.full((bottom - top, right - left), OUTSIDE)
         for tile in grid.tiles_in(left, top, right, bottom):
             rows = max(top, tile.top), min(bottom, tile.bottom)
             columns = max(left, tile.left), min(right, tile.right)
             part = heights[_from(top, rows), _from(left, columns)]
-            np.copyto(
-                part, self._read(tile, _from(tile.top, rows), _from(tile.left, columns)), where=~np.isfinite(part)
-            )
+            stored = self._read(tile, _from(tile.top, rows), _from(tile.left, columns))
+            np.copyto(part, stored, where=~np.isfinite(part))
         return heights
 
-    def squares(self, grid: Grid, columns: Ints, rows: Ints, side: int) -> Floats:
-        """(side * side, n) The heights of the squares of pixels that start at these, row by row."""
+    def squares(self, grid: RasterGrid, columns: Ints, rows: Ints, side: int) -> Floats:
+        """(side * side, n) The heights of the squares of pixels whose first pixels are `columns`, `rows` (n,)."""
         heights = np.empty((side * side, len(columns)))
         for members in _by_block(columns, rows):
             across, down = columns[members], rows[members]
@@ -53,7 +62,7 @@ class Reader:
                 heights[index, members] = window.take(firsts + (row * width + column))
         return heights
 
-    def _read(self, tile: Tile, rows: slice, columns: slice) -> Floats:
+    def _read(self, tile: RasterTile, rows: slice, columns: slice) -> Floats:
         try:
             if tile.path not in self._open:
                 if len(self._open) == OPEN_FILES:

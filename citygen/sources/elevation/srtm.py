@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from citygen.sources.elevation.raster import Header, RasterError
+from citygen.sources.elevation.raster import RasterError, RasterHeader
 
 CORNER = re.compile(r"([NS])(\d\d)([EW])(\d\d\d)", re.IGNORECASE)
 SAMPLE = np.dtype(">i2")
@@ -23,7 +23,7 @@ DAMAGED = "is damaged or cut short. Download it again."
 
 
 class Srtm:
-    """Read without GDAL, whose cache of zip listings outlives an edit to the zip."""
+    """An .hgt file or a zip of one, read without GDAL, whose cache of zip listings outlives an edit."""
 
     def __init__(self, path: Path) -> None:
         self._path = path
@@ -35,7 +35,7 @@ class Srtm:
         if size != math.prod(self._shape) * SAMPLE.itemsize or not 2 <= side <= MOST_ROWS:
             raise RasterError(f"has {size:,} bytes, which no SRTM tile has, so it {DAMAGED}")
 
-    def header(self) -> Header:
+    def header(self) -> RasterHeader:
         corner = CORNER.search(self._path.name) or CORNER.search(self._member.filename if self._member else "")
         if not corner:
             raise RasterError("an SRTM tile is placed by its name. Name it by its south-west corner, as N43E007.hgt.")
@@ -44,7 +44,7 @@ class Srtm:
         rows, columns = self._shape
         across, down = 1 / (columns - 1), 1 / (rows - 1)  # the outer samples lie on the whole degrees
         transform = across, 0, west - across / 2, 0, -down, south + 1 + down / 2
-        return Header(columns, rows, transform, "EPSG:4326", "m", 1.0, 0.0, VOID)
+        return RasterHeader(columns, rows, transform, "EPSG:4326", "m", 1.0, 0.0, VOID)
 
     def read(self, rows: slice, columns: slice) -> tuple[NDArray, None]:
         width = self._shape[1]

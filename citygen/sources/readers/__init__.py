@@ -1,1 +1,1 @@
-"""One file per way of reading. Each gives a `Layer`, and `opening.py` picks among them."""
+"""A module for each format. Each reader gives a `Layer`, and `opening.py` picks the reader for a file."""

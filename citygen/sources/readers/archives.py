@@ -57,6 +57,5 @@ def _extracted(request: OpenRequest, budget: int) -> dict[str, Path]:
 
 def _refuse_beyond(size: int, budget: int, request: OpenRequest) -> None:
     if size > budget:
-        raise InputError(
-            f"{request.path}: expands to over {MOST_EXPANSION} times its size. If you trust it, unpack it yourself."
-        )
+        advice = "If you trust it, unpack it yourself."
+        raise InputError(f"{request.path}: expands to over {MOST_EXPANSION} times its size. {advice}")

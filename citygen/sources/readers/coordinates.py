@@ -1,7 +1,7 @@
 """CSV of points with a column for each coordinate, as registers of street trees come."""
 
 from dataclasses import dataclass
-from itertools import islice, product
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -9,7 +9,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import shapely
 
-from citygen.sources.readers.delimited import DELIMITERS, HEAD_ROWS, DelimitedLayer, column_names, csv_rows
+from citygen.errors import InputError
+from citygen.sources.readers.delimited import DelimitedLayer, column_names, first_rows
 from citygen.sources.readers.layer import OpenRequest
 from citygen.sources.values import plain_numbers
 
@@ -19,21 +20,19 @@ ON_A_GRID = [("easting", "northing"), ("east", "north"), ("x", "y")]
 
 @dataclass(frozen=True, kw_only=True)
 class PointLayer(DelimitedLayer):
-    north: int  # `geometry` is the other column
+    """A CSV file with eastings or longitudes in the column `geometry`."""
+
+    north: int  # the column of northings or latitudes
 
     def wkb(self, cells: list[tuple[str, ...]]) -> pa.Array:
-        texts = (
-            pc.utf8_trim_whitespace(pa.array(cells[column][1:], pa.string())) for column in (self.geometry, self.north)
-        )
-        x, y = (plain_numbers(pc.replace_substring(one, ",", ".")) for one in texts)
+        columns = (pa.array(cells[column][1:], pa.string()) for column in (self.geometry, self.north))
+        x, y = (plain_numbers(pc.replace_substring(pc.utf8_trim_whitespace(texts), ",", ".")) for texts in columns)
         return pa.array(shapely.to_wkb(shapely.points(x, y)), pa.binary(), mask=np.isnan(x + y))
 
 
-def open_points(location: Path, request: OpenRequest) -> PointLayer | None:
-    """None unless a row names both coordinates."""
-    for delimiter in DELIMITERS:
-        with csv_rows(location, delimiter, request.path, strict=False) as reader:
-            head = [list(map(str.strip, row)) for row in islice(reader, HEAD_ROWS)]
+def open_points(location: Path, request: OpenRequest) -> PointLayer:
+    """The file as a layer of points. Raises unless a row names both coordinates."""
+    for delimiter, head in first_rows(location, request):
         for (top, cells), (east, north) in product(enumerate(head), IN_DEGREES + ON_A_GRID):
             if east in (folded := [cell.casefold() for cell in cells]) and north in folded:
                 return PointLayer(
@@ -48,4 +47,5 @@ def open_points(location: Path, request: OpenRequest) -> PointLayer | None:
                     north=folded.index(north),
                     srid=0,
                 )
-    return None
+    advice = "Name its columns lon and lat, or x and y."
+    raise InputError(f"{request.path}: not a GIS file, nor a table of points. {advice}")

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from itertools import islice, zip_longest
+from itertools import islice, pairwise, zip_longest
 from pathlib import Path
 from typing import Any
 
@@ -28,7 +28,7 @@ from citygen.sources.readers.layer import (
     reading,
     unreadable,
 )
-from citygen.sources.wkb import read_shapes, stand_in
+from citygen.sources.wkb import placeholder_wkb, read_shapes
 
 DELIMITERS = ",;\t|"
 HEAD_ROWS = 200  # in which the header and a geometry must appear
@@ -40,21 +40,24 @@ WKT = re.compile(
     + r"\s*(?:MULTI|CURVE|GEOMETRY)?(?:POLYGON|LINESTRING|POINT|SURFACE|COLLECTION)\s*(?:ZM?|M)?\s*(?:\(.*\)|EMPTY)",
     re.I | re.S,
 )
+SPLIT_EWKT = re.compile(r"[\t|]SRID=\d+$", re.I)  # a row that was split at the semicolon of its EWKT
 HEX = re.compile(r"(?:\\x)?(0[01](?:[0-9a-f]{2}){20,})", re.I)
 CURVED = re.compile("CURVE|CIRCULAR|SURFACE", re.I)
-LARGEST_IN_DEGREES = 0.05  # a footprint; one in metres is far larger
+LARGEST_IN_DEGREES = 0.05  # the side of a typical footprint; a side in metres is far larger
 GEOMETRY_NAME = re.compile("geom|wk[tb]|shape|footprint|polygon|outline", re.I)
-OTHER_SRID = stand_in("its SRID is not that of the first row")
-NOT_WKT = stand_in("the geometry cell is not readable WKT")
+OTHER_SRID = placeholder_wkb("its SRID is not that of the first row")
+NOT_WKT = placeholder_wkb("the geometry cell is not readable WKT")
 
 
 @dataclass(frozen=True, kw_only=True)
 class DelimitedLayer(Layer):
+    """The rows of a CSV file in UTF-8."""
+
     location: Path
     delimiter: str
     header: tuple[str, ...]
     first_row: int
-    geometry: int
+    geometry: int  # the column's index
     srid: int  # that of the first row; 0 if it states none
 
     def batches(self, columns: list[str], box: Box | None, size: int = BATCH_ROWS) -> Iterator[pa.RecordBatch]:
@@ -66,12 +69,13 @@ class DelimitedLayer(Layer):
                 yield pa.record_batch([*arrays, self.wkb(cells)], [*columns, WKB])
 
     def wkb(self, cells: list[tuple[str, ...]]) -> pa.Array:
-        """From the cells of each column, under its name."""
+        """Each row's geometry. `cells` holds a tuple for each column: its name, then its cells."""
         texts = cells[self.geometry][1:]
-        alien = np.array([_srid(text) not in (0, self.srid) for text in texts])
-        return pc.if_else(alien, OTHER_SRID, _to_wkb(texts))
+        has_other_srid = np.array([_srid(text) not in (0, self.srid) for text in texts])
+        return pc.if_else(has_other_srid, OTHER_SRID, _to_wkb(texts))
 
     def _holds_a_feature(self, row: list[str], line: int) -> bool:
+        """False for a blank row or a repeated header. Raises if the row is wider than the header."""
         if any(cell.strip() for cell in row[len(self.header) :]):
             raise InputError(
                 f"{self.label}:{line}: has {len(row)} cells under {len(self.header)} column names. "
@@ -81,7 +85,7 @@ class DelimitedLayer(Layer):
 
 
 def open_delimited(location: Path, request: OpenRequest) -> DelimitedLayer:
-    """`location` is in UTF-8. Title rows above the header are passed over."""
+    """Find the delimiter, header and geometry column of a file in UTF-8. Title rows are passed over."""
     delimiter, head, found = _find_geometry(location, request)
     _refuse_if_cut(location, request)
     top = _header_row(head, found, request)
@@ -106,15 +110,26 @@ def open_delimited(location: Path, request: OpenRequest) -> DelimitedLayer:
     )
 
 
-def _find_geometry(location: Path, request: OpenRequest) -> tuple[str, list[list[str]], dict[int, list[int]]]:
-    """The delimiter, the first rows, and for each column the rows in which it holds a geometry."""
+def first_rows(location: Path, request: OpenRequest) -> Iterator[tuple[str, list[list[str]]]]:
+    """Each possible delimiter, with the file's first rows as split by that delimiter.
+
+    Callers take the delimiter that isolates a geometry or the names of coordinates. `csv.Sniffer` counts characters
+    instead, and gives up or errs on files with a title row, or with commas and semicolons in their WKT.
+    """
     for delimiter in DELIMITERS:
         with csv_rows(location, delimiter, request.path, strict=False) as reader:
             head = [list(map(str.strip, row)) for row in islice(reader, HEAD_ROWS)]
+        yield delimiter, head
+
+
+def _find_geometry(location: Path, request: OpenRequest) -> tuple[str, list[list[str]], dict[int, list[int]]]:
+    """The delimiter, the first rows, and for each column the rows in which it holds a geometry."""
+    for delimiter, head in first_rows(location, request):
         found: dict[int, list[int]] = {}
         for row, cells in enumerate(head):
-            for column in (column for column, cell in enumerate(cells) if WKT.fullmatch(cell) or HEX.fullmatch(cell)):
-                found.setdefault(column, []).append(row)
+            for column, (before, cell) in enumerate(pairwise(["", *cells])):
+                if (WKT.fullmatch(cell) or HEX.fullmatch(cell)) and not SPLIT_EWKT.search(before):
+                    found.setdefault(column, []).append(row)
         if found:
             return delimiter, head, found
     raise NoFootprintsError(
@@ -135,15 +150,15 @@ def _header_row(head: list[list[str]], found: dict[int, list[int]], request: Ope
 
 @contextmanager
 def csv_rows(location: Path, delimiter: str, label: object, strict: bool = True) -> Iterator[Any]:
+    """A `csv.reader` whose errors name the file and the line."""
     csv.field_size_limit(max(csv.field_size_limit(), LONGEST_CELL))
     with reading(label), location.open(encoding="utf-8", newline="") as file:
         reader = csv.reader(file, delimiter=delimiter, skipinitialspace=True, strict=strict)
         try:
             yield reader
         except csv.Error as error:
-            raise InputError(
-                f"{label}:{reader.line_num}: {error}. Check its quotes, and that the file is whole."
-            ) from None
+            where = f"{label}:{reader.line_num}"
+            raise InputError(f"{where}: {error}. Check its quotes, and that the file is whole.") from None
 
 
 def _refuse_if_cut(location: Path, request: OpenRequest) -> None:
@@ -156,7 +171,7 @@ def _refuse_if_cut(location: Path, request: OpenRequest) -> None:
 
 
 def _srid(cell: str) -> int:
-    """That of EWKT or of hexadecimal EWKB; 0 if there is none."""
+    """The SRID in a cell of EWKT or hexadecimal EWKB; 0 if there is none."""
     if stated := re.match(r"\s*SRID=(\d{1,9});", cell, re.I):
         return int(stated[1])
     flagged = re.match(r"(?:\\x)?01[0-9a-f]{6}[26ae]0([0-9a-f]{8})", cell, re.I)
@@ -188,7 +203,7 @@ def _to_wkb(cells: tuple[str, ...]) -> pa.Array:
 
 
 def _crs(cells: list[str], request: OpenRequest) -> tuple[str | None, bool]:
-    """From a .prj beside the file, or the geometry itself; and whether it is a guess."""
+    """The CRS, from a .prj beside the file or from the geometry cells; and whether the CRS is a guess."""
     if (prj := request.location.with_suffix(".prj")).is_file():
         return decode_text(prj.read_bytes())[0], False
     if srid := _srid(cells[0]):

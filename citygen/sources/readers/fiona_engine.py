@@ -4,51 +4,51 @@ import json
 import struct
 from collections.abc import Iterator
 from itertools import islice
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
 from citygen.errors import InputError, missing_extra, some
-from citygen.sources.readers.layer import WKB, Box, reading
+from citygen.sources.readers.layer import WKB, Layer, reading
 from citygen.sources.wkb import TYPE_NAMES
 
-if TYPE_CHECKING:
-    from citygen.sources.readers.gdal import GdalLayer
 
+def read_with_fiona(
+    layer: Layer, opening: dict[str, Any], selection: dict[str, Any], columns: list[str], fid: str | None, size: int
+) -> Iterator[pa.RecordBatch]:
+    """Batches as `Layer.batches` gives them.
 
-def read_with_fiona(layer: "GdalLayer", columns: list[str], box: Box | None, size: int) -> Iterator[pa.RecordBatch]:
+    `opening` holds the arguments of `fiona.open`, and `selection` those of `filter`. `fid` names the row id's column.
+    """
     try:
         import fiona
     except ImportError:
         raise missing_extra("`engine: fiona`", "fiona") from None
-    options = {"layer": layer.layer, "encoding": layer.encoding, "allow_unsupported_drivers": True, **layer.options}
     with (
         reading(f"{layer.label} (through fiona)", fiona.errors.FionaError, ValueError),
-        fiona.open(layer.location, **options) as source,
+        fiona.open(**opening, allow_unsupported_drivers=True) as source,
     ):
         types = source.schema["properties"]
-        if lacking := [name for name in columns if name not in types and name != layer.fid]:
-            raise InputError(f"{layer}: fiona cannot read its {some(lacking)}. Use `engine: pyogrio`.")
-        features = source.filter(bbox=box, where=layer.where)
+        if lacking := [name for name in columns if name not in types and name != fid]:
+            raise _beyond_fiona(layer, f"its {some(lacking)}")
+        features = source.filter(**selection)
         while chunk := _next(features, size, layer):
-            arrays = [
-                _column(
-                    [feature.properties[name] if name in types else feature.id for feature in chunk], types.get(name)
-                )
-                for name in columns
-            ]
+            values = {name: [row.properties[name] if name in types else row.id for row in chunk] for name in columns}
+            arrays = [_column(values[name], types.get(name)) for name in columns]
             wkb = pa.array([feature.geometry and _wkb(feature.geometry) for feature in chunk], pa.binary())
             yield pa.record_batch([*arrays, wkb], [*columns, WKB])
 
 
-def _next(features: Iterator[Any], size: int, layer: "GdalLayer") -> list[Any]:
+def _next(features: Iterator[Any], size: int, layer: Layer) -> list[Any]:
     try:
         return list(islice(features, size))
     except json.JSONDecodeError:
-        raise InputError(
-            f"{layer}: fiona cannot read a property that mixes numbers and text. Use `engine: pyogrio`."
-        ) from None
+        raise _beyond_fiona(layer, "a property that mixes numbers and text") from None
+
+
+def _beyond_fiona(layer: Layer, what: str) -> InputError:
+    return InputError(f"{layer}: fiona cannot read {what}. Use `engine: pyogrio`.")
 
 
 def _column(values: list[Any], kind: str | None) -> pa.Array:
@@ -59,7 +59,7 @@ def _column(values: list[Any], kind: str | None) -> pa.Array:
 
 
 def _wkb(geometry: Any) -> bytes:
-    """Written here, since shapely would refuse or close the broken rings that repair must see."""
+    """A GeoJSON-like geometry as WKB. Written here, since shapely would refuse or close the broken rings."""
     if geometry["type"] == "GeometryCollection":
         return _nest("GeometryCollection", [_wkb(part) for part in geometry["geometries"]])
     return _encode(geometry["type"], geometry["coordinates"])

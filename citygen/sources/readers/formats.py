@@ -7,7 +7,7 @@ from typing import Literal
 
 from citygen.decoding import decode_text
 from citygen.sources.readers.layer import OpenRequest, reading
-from citygen.sources.readers.shapefile import part_of
+from citygen.sources.readers.shapefile import sibling_file
 from citygen.sources.readers.text import head_of
 
 SourceFormat = Literal["parquet", "osm", "table", "json", "shapefile", "other"]
@@ -24,16 +24,16 @@ def detect_format(location: Path, request: OpenRequest) -> tuple[SourceFormat, P
         if start.startswith(b"PAR1"):
             return "parquet", location
         if b"OSMHeader" in start[:20]:
-            return "osm", with_suffix(location, ".pbf", request)
+            return "osm", file_with_suffix(location, ".pbf", request)
         if start.startswith(b"SQLite format"):
-            return "other", with_suffix(location, ".gpkg", request) if start[68:70] == b"GP" else location
+            return "other", file_with_suffix(location, ".gpkg", request) if start[68:70] == b"GP" else location
         if suffix in (".shp", ".dbf", ".shx"):
-            return "shapefile", part_of(location, ".shp")
+            return "shapefile", sibling_file(location, ".shp")
         text = decode_text(start, request.encoding)[0].lstrip()
         if text.startswith(("{", "[", "\x1e")) and not (text[0] == "[" and suffix in TABLE_SUFFIXES):
             return "json", location
         if re.match(r"(<[?!][^>]*>\s*)*<osm[\s>]", text):
-            return "osm", with_suffix(location, ".osm", request)
+            return "osm", file_with_suffix(location, ".osm", request)
         if suffix in TABLE_SUFFIXES and "\0" not in text[:20] and not text.startswith("<"):
             return "table", location
         if suffix == ".gml" and not location.with_suffix(".xsd").exists():  # GDAL would write a schema beside it
@@ -41,7 +41,7 @@ def detect_format(location: Path, request: OpenRequest) -> tuple[SourceFormat, P
     return "other", location
 
 
-def with_suffix(location: Path, suffix: str, request: OpenRequest) -> Path:
+def file_with_suffix(location: Path, suffix: str, request: OpenRequest) -> Path:
     """The file under a name with this suffix. A scratch file is moved, and a user's file is copied."""
     if location.suffix == suffix:
         return location

@@ -1,4 +1,4 @@
-"""GeoDataFrames."""
+"""A GeoDataFrame or GeoSeries as a layer."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -12,6 +12,8 @@ from citygen.sources.readers.layer import BATCH_ROWS, WKB, Box, Layer
 
 @dataclass(frozen=True, kw_only=True)
 class FrameLayer(Layer):
+    """The rows of a GeoDataFrame, which travel with the layer when it is pickled."""
+
     frame: Any
 
     def split(self, rows: int) -> list[Layer]:

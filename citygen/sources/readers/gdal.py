@@ -22,6 +22,8 @@ COUNT_MAY_BE_STALE = {"ESRI Shapefile", "GPKG", "SQLite"}  # their stored counts
 
 @dataclass(frozen=True, kw_only=True)
 class GdalLayer(Layer):
+    """A layer that GDAL reads, or the range of its rows that `where` selects."""
+
     location: Path
     layer: str  # GDAL's name for it
     engine: str
@@ -37,7 +39,7 @@ class GdalLayer(Layer):
             return [self]
         fid, table = quoted(self.fid), quoted(self.layer)
         query = f"SELECT (SELECT min({fid}) FROM {table}) AS low, (SELECT max({fid}) FROM {table}) AS high"
-        with _plainly_named(self.location) as location, _reading(self.label):
+        with _safe_path(self.location) as location, _reading(self.label):
             ends = pyogrio.read_arrow(location, sql=query)[1].to_pylist()[0]
         low, high = int(ends["low"] or 0), int(ends["high"] or 0) + 1
         step = 2 ** round(math.log2(max((high - low) * rows / self.rows, 1)))  # so added rows seldom move the cuts
@@ -48,7 +50,8 @@ class GdalLayer(Layer):
         if self.engine == "fiona":
             from citygen.sources.readers.fiona_engine import read_with_fiona
 
-            batches = read_with_fiona(self, columns, box, size)
+            opening = {"fp": self.location, "layer": self.layer, "encoding": self.encoding, **self.options}
+            batches = read_with_fiona(self, opening, {"bbox": box, "where": self.where}, columns, self.fid, size)
         else:
             batches = self._read(columns, box, size)
         missing = 0 if box else self.expected
@@ -63,12 +66,11 @@ class GdalLayer(Layer):
         form = {"return_fids": self.fid in columns, "batch_size": size, "encoding": self.encoding, "use_pyarrow": True}
         with ExitStack() as stack:
             with _reading(self.label):
-                location = stack.enter_context(_plainly_named(self.location))
+                location = stack.enter_context(_safe_path(self.location))
                 meta, reader = stack.enter_context(pyogrio.open_arrow(location, **choice, **form, **self.options))
             # By position, since a tag may have the name that GDAL gives the row id or the geometry.
-            places = [
-                0 if name == self.fid else reader.schema.names.index(name, self.fid in columns) for name in columns
-            ]
+            names = reader.schema.names
+            places = [0 if name == self.fid else names.index(name, self.fid in columns) for name in columns]
             geometry = reader.schema.get_all_field_indices(meta["geometry_name"] or "wkb_geometry")[-1]
             while (batch := self._next(reader)) is not None:
                 wkb = batch.column(geometry)
@@ -81,15 +83,16 @@ class GdalLayer(Layer):
 
 
 def list_layers(location: Path, label: object) -> dict[str, str]:
-    """The geometry type of each layer that has one."""
-    with _plainly_named(location) as location, _reading(label):
+    """The geometry type of each layer that has geometry, by name."""
+    with _safe_path(location) as location, _reading(label):
         return {name: kind for name, kind in pyogrio.list_layers(location) if kind}
 
 
 def open_gdal(
     location: Path, layer: str, request: OpenRequest, encoding: str | None = None, **options: str
 ) -> GdalLayer:
-    with _plainly_named(location) as plain, _reading(request.path):
+    """Read a layer's header. `options` are the open options of GDAL's driver."""
+    with _safe_path(location) as plain, _reading(request.path):
         info = pyogrio.read_info(plain, layer=layer, encoding=encoding, **options)
     fid = info["fid_column"] if info["fid_column"] and info["fid_column"] not in info["fields"] else None
     return GdalLayer(
@@ -110,8 +113,8 @@ def open_gdal(
 
 
 @contextmanager
-def _plainly_named(location: Path) -> Iterator[Path]:
-    """pyogrio takes a path for a URL, and would open another file for one with these marks. Links avoid that."""
+def _safe_path(location: Path) -> Iterator[Path]:
+    """The path, or a link to the file if the path has URL_MARKS, for which pyogrio would open another file."""
     if not URL_MARKS.search(str(location)) or location.drive:
         yield location
         return

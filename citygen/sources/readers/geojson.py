@@ -3,14 +3,13 @@
 import json
 import mmap
 import re
-from codecs import BOM_UTF8
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
 from citygen.decoding import BLOCK_BYTES
-from citygen.sources.readers.formats import with_suffix
+from citygen.sources.readers.formats import file_with_suffix
 from citygen.sources.readers.gdal import GdalLayer, open_gdal
 from citygen.sources.readers.layer import Layer, NoFootprintsError, OpenRequest, unreadable
 from citygen.sources.readers.text import head_of
@@ -25,7 +24,7 @@ def as_geojson(location: Path, request: OpenRequest) -> Path:
     """A JSON file under the suffix by which GDAL picks its driver: .geojson, or .geojsonl for a feature a line."""
     if not GEOJSON_KEY.search(head_of(location, BLOCK_BYTES)):
         raise NoFootprintsError(f"{request.path}: is JSON, but not GeoJSON. Export the footprints as GeoJSON.")
-    return with_suffix(location, ".geojsonl" if _is_lines(location) else ".geojson", request)
+    return file_with_suffix(location, ".geojsonl" if _is_lines(location) else ".geojson", request)
 
 
 def _is_lines(location: Path) -> bool:
@@ -36,6 +35,7 @@ def _is_lines(location: Path) -> bool:
 
 
 def open_lines(location: Path, name: str, request: OpenRequest) -> Layer:
+    """Open GeoJSON lines, and count the lines so that those that GDAL drops are listed."""
     count, last = 0, b"{}"
     for line in _lines(location):
         count, last = count + 1, line
@@ -45,6 +45,7 @@ def open_lines(location: Path, name: str, request: OpenRequest) -> Layer:
 
 
 def open_collection(location: Path, name: str, request: OpenRequest) -> Layer:
+    """Open a GeoJSON document, and count its features so that those that GDAL drops are listed."""
     layer = open_gdal(location, name, request, DATE_AS_STRING="YES")  # so that tags stay as typed
     start, first = head_of(location, BLOCK_BYTES).decode(errors="replace"), None
     if features := FEATURES_KEY.search(start):
@@ -61,7 +62,7 @@ def _with_ids(layer: GdalLayer, first: object) -> GdalLayer:
 
 
 def _count_entries(location: Path, seen: int) -> int:
-    """The file is parsed only if it may have more than GDAL has `seen`."""
+    """The number of entries in `features`. The file is parsed only if it may have more than GDAL has `seen`."""
     with location.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
         if sum(1 for _ in GEOMETRY_KEY.finditer(content)) <= seen:
             return seen
@@ -74,12 +75,11 @@ def _count_entries(location: Path, seen: int) -> int:
 def _lines(location: Path, most: int = -1) -> Iterator[bytes]:
     with location.open("rb") as file:
         while line := file.readline(most):
-            if line := line.removeprefix(BOM_UTF8).strip(b"\x1e \t\r\n"):
+            if line := line.strip(b"\x1e \t\r\n"):
                 yield line
 
 
 def _parsed(line: bytes) -> object:
-    try:
+    with suppress(ValueError, RecursionError):
         return json.loads(line)
-    except (ValueError, RecursionError):
-        return None
+    return None

@@ -1,4 +1,4 @@
-"""What every reader offers, and how one of several layers is chosen."""
+"""The `Layer` that every reader gives, the choice among a file's layers, and the wording of read errors."""
 
 import re
 import tempfile
@@ -14,17 +14,18 @@ from citygen.sources.wkb import UNREAD
 
 WKB = "\0geometry"  # the geometry column of a batch, named so that no tag can clash
 BATCH_ROWS = 1 << 14  # small enough that a batch's points stay in the processor's cache
+GIVE_FOOTPRINTS = "Give a source of building footprints."
 
-Box = tuple[float, float, float, float]
+Box = tuple[float, float, float, float]  # west, south, east, north
 
 
 class NoFootprintsError(InputError):
-    """A file is sound, but holds something else."""
+    """A file is readable, but holds no footprints."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class Layer:
-    """A table of features, or a piece of one. It is small, and can be sent to another machine."""
+    """A handle to a table of features, or to a range of its rows. It can be pickled and sent to another machine."""
 
     label: str  # for messages; it holds no password
     name: str = ""
@@ -32,21 +33,22 @@ class Layer:
     columns: tuple[str, ...]
     rows: int = -1  # negative if counting would mean reading
     crs_is_guessed: bool = False
-    notes: tuple[str, ...] = ()  # what else was assumed in opening it
+    notes: tuple[str, ...] = ()  # warnings about guesses, such as the text encoding
 
     def __str__(self) -> str:
         return f'{self.label}, layer "{self.name}"' if self.name else self.label
 
     def assumptions(self, crs_is_set: bool) -> list[str]:
+        """Warnings about all that was guessed. `crs_is_set` says whether the user gave a CRS."""
         guess = f"{self} names no CRS, so it is read as longitude and latitude. Set source.crs if it is not."
         return [*self.notes, *([guess] if self.crs_is_guessed and not crs_is_set else [])]
 
     def split(self, rows: int) -> list["Layer"]:
-        """Pieces of about this many rows, which together hold every row once."""
+        """Layers of about `rows` rows each, for reading in parallel. Together they hold every row once."""
         return [self]
 
     def batches(self, columns: list[str], box: Box | None, size: int = BATCH_ROWS) -> Iterator[pa.RecordBatch]:
-        """These columns and WKB. Rows that lie outside `box` may be left out."""
+        """Batches of up to `size` rows, with `columns` and then WKB. Rows that lie outside `box` may be left out."""
         raise NotImplementedError
 
 
@@ -62,8 +64,8 @@ class OpenRequest:
     engine: str = "pyogrio"
     encoding: str | None = None
     among_others: bool = False  # in a folder or glob, where a file with no footprints is no fault
-    remedy: str = ""  # for several layers, where none can be named
-    wants_points: bool = False  # so a table may have a column for each coordinate
+    remedy: str = ""  # the advice if several layers fit, where no setting can name one
+    wants_points: bool = False  # whether a CSV may have a column for each coordinate
 
     def new_file(self, name: str) -> Path:
         """A path in the scratch folder that nothing else has."""
@@ -72,26 +74,25 @@ class OpenRequest:
 
 
 def unread_rows(columns: list[str], count: int) -> pa.RecordBatch:
-    """Stand-ins for features that a reader dropped, so that they are counted and listed."""
+    """Placeholders for features that a reader dropped, so that they are counted and listed."""
     blanks = [pa.nulls(count, pa.string()) for _ in columns]
     return pa.record_batch([*blanks, pa.repeat(UNREAD, count)], [*columns, WKB])
 
 
 def quoted(identifier: str) -> str:
-    """A name in SQL."""
+    """A table's or column's name, quoted for SQL."""
     return '"' + identifier.replace('"', '""') + '"'
 
 
 def choose_layer(label: str, types: dict[str, str], wanted: str | None, setting: str, remedy: str = "") -> str:
     """The named layer, else the one that holds the buildings. `types` gives each one's geometry type."""
     if not types:
-        raise NoFootprintsError(f"{label}: has no layer with geometry. Give a source of building footprints.")
+        raise NoFootprintsError(f"{label}: has no layer with geometry. {GIVE_FOOTPRINTS}")
     if wanted is not None:
         if wanted in types:
             return wanted
-        raise InputError(
-            f'{setting}: {label} has no layer "{wanted}".{suggest(wanted, types, listing="Its layers are")}'
-        )
+        hint = suggest(wanted, types, listing="Its layers are")
+        raise InputError(f'{setting}: {label} has no layer "{wanted}".{hint}')
 
     def of_type(*words: str) -> list[str]:
         return [name for name, kind in types.items() if any(word in kind.lower() for word in words)]
@@ -106,14 +107,13 @@ def choose_layer(label: str, types: dict[str, str], wanted: str | None, setting:
             return candidates[0]
     if not usable:
         found = some([f"{name} ({kind})" for name, kind in types.items()], 20)
-        raise NoFootprintsError(
-            f"{label}: has no layer of polygons, only {found}. Give a source of building footprints."
-        )
+        raise NoFootprintsError(f"{label}: has no layer of polygons, only {found}. {GIVE_FOOTPRINTS}")
     found, remedy = some(usable, 20), remedy or f"Name one with {setting.rpartition(': ')[2]}."
     raise InputError(f"{label}: has several layers that may hold buildings: {found}. {remedy}")
 
 
 def unreadable(label: object, detail: object) -> InputError:
+    """The error for a file that a library failed to read. `detail` is the library's message."""
     text = " ".join(str(detail).partition("; It might help")[0].split()).rstrip(".")
     text = re.sub(r"^'.*' not recognized as being in", "it is not in", text)  # the path may be of a copy
     if "locked" in text:

@@ -20,24 +20,27 @@ from citygen.sources.readers.text import in_utf8
 MIXED = "Unknown"  # the geometry type of a format that does not state one
 
 
-class Entry(NamedTuple):
+class LayerEntry(NamedTuple):
+    """A layer that a file lists, and that is not yet open."""
+
     geometry_type: str
     open: Callable[[], Layer]
     is_folder: bool = False  # of a KML file, where folders sort the features and do not tell them apart
 
 
 def open_file(request: OpenRequest) -> list[Layer]:
-    """The named layer, else those that hold the buildings. One of many files may hold none."""
+    """Open the named layer, else the layers that hold the buildings. A file of a folder or glob may give none."""
     try:
         entries = list_entries(request)
-        return [entries[name].open() for name in chosen(entries, request, str(request.path))]
+        return [entries[name].open() for name in choose_layers(entries, request, str(request.path))]
     except InputError as error:
         if request.among_others and (isinstance(error, NoFootprintsError) or not is_data(request.path)):
             return []
         raise
 
 
-def chosen(entries: dict[str, Entry], request: OpenRequest, label: str) -> list[str]:
+def choose_layers(entries: dict[str, LayerEntry], request: OpenRequest, label: str) -> list[str]:
+    """The names of the layers to read: one layer, or all the folders of a KML file."""
     if entries and request.layer is None and all(entry.is_folder for entry in entries.values()):
         return list(entries)
     types = {name: entry.geometry_type for name, entry in entries.items()}
@@ -46,11 +49,11 @@ def chosen(entries: dict[str, Entry], request: OpenRequest, label: str) -> list[
     return [choose_layer(label, types, request.layer, request.setting, request.remedy)]
 
 
-def list_entries(request: OpenRequest) -> dict[str, Entry]:
+def list_entries(request: OpenRequest) -> dict[str, LayerEntry]:
     """All layers of a file or archive that have geometry."""
     if not request.location.exists():
         raise InputError(f"{request.path}: {missing_file(request.path)}")
-    data_sets, entries = unpacked(request), dict[str, Entry]()
+    data_sets, entries = unpacked(request), dict[str, LayerEntry]()
     if len(data_sets) == 1:
         return _entries(next(iter(data_sets.values())), request)
     for name, location in data_sets.items():
@@ -60,7 +63,7 @@ def list_entries(request: OpenRequest) -> dict[str, Entry]:
     return entries
 
 
-def _entries(location: Path, request: OpenRequest) -> dict[str, Entry]:
+def _entries(location: Path, request: OpenRequest) -> dict[str, LayerEntry]:
     """The layers of one data set, by name."""
     kind, location = detect_format(location, request)
     opener: Callable[[Path, str, OpenRequest], Layer] = open_gdal
@@ -70,30 +73,29 @@ def _entries(location: Path, request: OpenRequest) -> dict[str, Entry]:
             location = geojson.as_geojson(location, request)
             opener = geojson.open_lines if location.suffix == ".geojsonl" else geojson.open_collection
 
-    def noted(layer: Layer) -> Layer:
-        return replace(layer, notes=(*notes, *layer.notes))
-
     if kind in ("parquet", "table"):
         from citygen.sources.readers.parquet import open_parquet
 
-        layer = noted((open_parquet if kind == "parquet" else _open_table)(location, request))
-        return {location.stem: Entry(MIXED, lambda: layer)}
+        layer = (open_parquet if kind == "parquet" else _open_table)(location, request)
+        return {location.stem: LayerEntry(MIXED, lambda: replace(layer, notes=notes + layer.notes))}
     if kind == "osm":
-        from citygen.sources.readers.osm import in_order, open_osm
+        from citygen.sources.readers.osm import open_osm, sorted_file
 
-        opener, location = open_osm, in_order(location, request)
+        opener, location = open_osm, sorted_file(location, request)
     if kind == "shapefile":
-        shapefile.check_whole(location, request)
+        shapefile.check_complete(location, request)
         opener = shapefile.open_shapefile
 
     def open_layer(name: str) -> Layer:
-        return noted(opener(location, name, request))
+        layer = opener(location, name, request)
+        return replace(layer, notes=notes + layer.notes)
 
     types, is_kml = list_layers(location, request.path), location.suffix.lower() == ".kml"
-    return {name: Entry(types[name], partial(open_layer, name), is_kml) for name in types}
+    return {name: LayerEntry(types[name], partial(open_layer, name), is_kml) for name in types}
 
 
 def _open_table(location: Path, request: OpenRequest) -> Layer:
+    """A CSV file's column of geometry, else its columns of coordinates if the request wants points."""
     from citygen.sources.readers.coordinates import open_points
     from citygen.sources.readers.delimited import open_delimited
 
@@ -102,8 +104,4 @@ def _open_table(location: Path, request: OpenRequest) -> Layer:
     except NoFootprintsError:
         if not request.wants_points:
             raise
-    if layer := open_points(location, request):
-        return layer
-    raise InputError(
-        f"{request.path}: not a GIS file, nor a table of points. Name its columns lon and lat, or x and y."
-    )
+    return open_points(location, request)

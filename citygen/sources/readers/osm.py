@@ -13,17 +13,19 @@ from osmium.filter import IdFilter, KeyFilter
 
 from citygen.sources.readers.gdal import GdalLayer, open_gdal
 from citygen.sources.readers.layer import BATCH_ROWS, WKB, Box, Layer, OpenRequest, reading
-from citygen.sources.readers.osm_xml import tidied
-from citygen.sources.wkb import stand_in
+from citygen.sources.readers.osm_xml import standard_xml
+from citygen.sources.wkb import placeholder_wkb
 
 AREAS = "multipolygons"
 IDS = {"w": "osm_way_id", "r": "osm_id"}
-INCOMPLETE = stand_in("the outline is open, or cut off by the extract's edge")
+INCOMPLETE = placeholder_wkb("the outline is open, or cut off by the extract's edge")
 PARSE_ERRORS = RuntimeError, ValueError, IndexError
 
 
 @dataclass(frozen=True, kw_only=True)
 class OsmAreas(GdalLayer):
+    """GDAL's layer of areas, followed by a placeholder for each building that GDAL could not assemble."""
+
     def batches(self, columns: list[str], box: Box | None, size: int = BATCH_ROWS) -> Iterator[pa.RecordBatch]:
         seen: dict[str, list[np.ndarray]] = {kind: [np.empty(0, np.int64)] for kind in IDS}
         for batch in super().batches(list(dict.fromkeys([*columns, *IDS.values()])), None, size):
@@ -45,9 +47,7 @@ class OsmAreas(GdalLayer):
                 tags = dict(item.tags)
                 lost[kind, item.id] = {name: tags[name] for name in tags if name not in IDS.values()}
                 lost[kind, item.id] |= {IDS[kind]: str(item.id), "other_tags": json.dumps(tags)}
-        for relation in (
-            self._scan(osmium.osm.RELATION, IdFilter([abs(number) for number in seen["r"]])) if lost else []
-        ):
+        for relation in self._scan(osmium.osm.RELATION, IdFilter(list(map(abs, seen["r"])))) if lost else []:
             for member in relation.members:  # a ring that repeats its relation's tags is no second building
                 if member.role == "outer" and "building" in relation.tags:
                     lost.pop((member.type, member.ref), None)
@@ -57,20 +57,20 @@ class OsmAreas(GdalLayer):
         return iter(osmium.FileProcessor(str(self.location), kinds).with_filter(only))
 
 
-def in_order(location: Path, request: OpenRequest) -> Path:
-    """GDAL needs nodes before the ways that use them, which editors and Overpass do not promise."""
+def sorted_file(location: Path, request: OpenRequest) -> Path:
+    """The file, or a sorted copy. GDAL needs nodes before ways, which editors and Overpass do not promise."""
     with reading(request.path, *PARSE_ERRORS):
         if location.suffix == ".pbf" and _is_sorted(location):
             return location
         ordered, merger = request.new_file("sorted.osm.pbf"), osmium.MergeInputReader()
-        merger.add_file(str(tidied(location, request) if location.suffix == ".osm" else location))
+        merger.add_file(str(standard_xml(location, request) if location.suffix == ".osm" else location))
         with osmium.SimpleWriter(str(ordered), overwrite=True) as writer:
             merger.apply(writer, simplify=True)
     return ordered
 
 
 def _is_sorted(location: Path) -> bool:
-    """By the header's word, or else by whether the file starts with a node."""
+    """Whether the header says that the file is sorted, or else whether the file starts with a node."""
     processor = osmium.FileProcessor(str(location))
     if processor.header.get("sorting") == "Type_then_ID":
         return True
@@ -78,7 +78,7 @@ def _is_sorted(location: Path) -> bool:
 
 
 def open_osm(location: Path, layer: str, request: OpenRequest) -> Layer:
-    """Without GDAL's own index, which needs rising, positive ids."""
+    """Open a layer without GDAL's own index of nodes, which needs rising, positive ids."""
     settings = shutil.copyfile(Path(__file__).with_name("osmconf.ini"), request.new_file("osmconf.ini"))
     plain = open_gdal(location, layer, request, USE_CUSTOM_INDEXING="NO", CONFIG_FILE=str(settings))
     return OsmAreas(**vars(plain)) if layer == AREAS else plain

@@ -1,4 +1,4 @@
-"""OpenStreetMap XML as editors and Overpass write it, made plain."""
+"""OpenStreetMap XML from editors and Overpass, rewritten as the standard XML that osmium reads."""
 
 import mmap
 import re
@@ -12,8 +12,8 @@ NEEDS_TIDYING = re.compile(rb"""action=["']delete|visible=["']false|<nd [^>]*lat
 NEW_IDS = 1 << 44  # above any real id
 
 
-def tidied(location: Path, request: OpenRequest) -> Path:
-    """Without what an editor has deleted, and with nodes and ways for the points of Overpass's `out geom`."""
+def standard_xml(location: Path, request: OpenRequest) -> Path:
+    """The file, or a copy without deleted items, and with nodes and ways for the points of Overpass's `out geom`."""
     with location.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
         if not NEEDS_TIDYING.search(content):
             return location

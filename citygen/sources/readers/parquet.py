@@ -16,18 +16,20 @@ SIDES = "xmin", "ymin", "xmax", "ymax"
 
 @dataclass(frozen=True, kw_only=True)
 class ParquetLayer(Layer):
+    """Some row groups of a GeoParquet file."""
+
     location: Path
     geometry: str
     encoding: str
     groups: dict[int, int]  # the rows in each row group
 
     def split(self, rows: int) -> list[Layer]:
-        pieces: list[dict[int, int]] = []
+        chunks: list[dict[int, int]] = []
         for group, count in self.groups.items():
-            if not pieces or sum(pieces[-1].values()) + count > rows:
-                pieces.append({})
-            pieces[-1][group] = count
-        return [replace(self, groups=groups, rows=sum(groups.values())) for groups in pieces]
+            if not chunks or sum(chunks[-1].values()) + count > rows:
+                chunks.append({})
+            chunks[-1][group] = count
+        return [replace(self, groups=groups, rows=sum(groups.values())) for groups in chunks]
 
     def batches(self, columns: list[str], box: Box | None, size: int = BATCH_ROWS) -> Iterator[pa.RecordBatch]:
         with reading(self.label), pq.ParquetFile(self.location) as file:
@@ -69,7 +71,7 @@ def open_parquet(location: Path, request: OpenRequest) -> ParquetLayer:
 
 
 def _may_meet(group: Any, box: Box) -> bool:
-    """By the statistics of the `bbox` column, if there are any."""
+    """Whether a row group may have a feature in the box, by the statistics of its `bbox` column if it has any."""
     chunks = (group.column(index) for index in range(group.num_columns))
     found = {chunk.path_in_schema: chunk.statistics for chunk in chunks}
     west, south, east, north = sides = [found.get(f"bbox.{side}") for side in SIDES]

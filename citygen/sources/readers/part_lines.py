@@ -21,7 +21,7 @@ class PartLines(Layer):
     lines: Layer
 
     def split(self, rows: int) -> list[Layer]:
-        return [replace(self, lines=piece) for piece in self.lines.split(rows)]
+        return [replace(self, lines=chunk) for chunk in self.lines.split(rows)]
 
     def batches(self, columns: list[str], box: Box | None, size: int = BATCH_ROWS) -> Iterator[pa.RecordBatch]:
         own = ["osm_id" if name == "osm_way_id" else name for name in columns]
@@ -40,15 +40,11 @@ def lines_beside(layer: Layer, request: OpenRequest) -> Layer | None:
 
 
 def as_areas(wkb: pa.Array) -> pa.Array:
-    """With each closed line as a polygon, which for a part is no repair."""
+    """The WKB with each closed line made a polygon. For a building part, this is not listed as a repair."""
     blobs = wkb.to_numpy(zero_copy_only=False).copy()
     shapes = shapely.from_wkb(blobs, on_invalid="ignore")
-    is_ring = (
-        (shapely.get_num_geometries(shapes) == 1)
-        & shapely.is_closed(shapes)
-        & (shapely.get_num_coordinates(shapes) > 3)
-    )
-    if len(rings := np.flatnonzero(is_ring)):
+    is_loop = (shapely.get_num_geometries(shapes) == 1) & shapely.is_closed(shapes)
+    if len(rings := np.flatnonzero(is_loop & (shapely.get_num_coordinates(shapes) > 3))):
         points, ring = shapely.get_coordinates(shapes[rings], return_index=True)
         blobs[rings] = shapely.to_wkb(shapely.polygons(shapely.linearrings(points, indices=ring)))
     return pa.array(blobs, wkb.type)

@@ -22,9 +22,11 @@ CRS = "SELECT CASE auth_name WHEN 'EPSG' THEN 'EPSG:' || auth_srid ELSE srtext E
 
 @dataclass(frozen=True, kw_only=True)
 class PostgisLayer(Layer):
+    """A table or view of a PostGIS database."""
+
     database: Database
-    table: str  # these two are SQL
-    geometry: str
+    table: str  # quoted for SQL
+    geometry: str  # an SQL expression
     srid: int
 
     def batches(self, columns: list[str], box: Box | None, size: int = BATCH_ROWS) -> Iterator[pa.RecordBatch]:
@@ -84,5 +86,5 @@ def _cursor(database: Database) -> Iterator[Any]:
         with dbapi.connect(database.url) as connection, connection.cursor() as cursor:
             yield cursor
     except (dbapi.Error, pa.ArrowException, OSError) as error:
-        detail = database.scrubbed(str(error)).strip().splitlines()[0].rpartition("] ")[2].rstrip(".")
+        detail = database.redacted(str(error)).strip().splitlines()[0].rpartition("] ")[2].rstrip(".")
         raise InputError(f"{database}: {detail}. Check the URL, and that the database has PostGIS.") from None

@@ -7,6 +7,7 @@ from citygen.sources.readers.layer import OpenRequest
 
 
 def head_of(location: Path, size: int = 4096) -> bytes:
+    """The first bytes of a file."""
     with location.open("rb") as file:
         return file.read(size)
 

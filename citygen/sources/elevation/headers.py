@@ -1,4 +1,4 @@
-"""From the headers of files to grids."""
+"""Grouping raster files into grids, from their headers alone."""
 
 import math
 from contextlib import closing
@@ -12,8 +12,9 @@ from pyproj import CRS, Geod
 from citygen.arrays import Floats
 from citygen.errors import InputError
 from citygen.sources.crs import DEGREES, Projection, is_geographic, name_of
-from citygen.sources.elevation.grids import Grid, Lattice, Tile
-from citygen.sources.elevation.raster import Header, RasterError, open_raster
+from citygen.sources.elevation.grids import PixelLattice, RasterGrid, RasterTile
+from citygen.sources.elevation.raster import RasterError, RasterHeader
+from citygen.sources.elevation.reader import open_raster
 
 MISFIT = 1e-3  # of a pixel: how far a tile may lie off a lattice and still join it
 PHASES = 1 << 24  # a lattice's phase is rounded to this share of a pixel, so that any of its tiles gives the same
@@ -28,19 +29,19 @@ UNITS = {
 }
 
 
-class Overrides(NamedTuple):
-    """The config's word against the files'."""
+class HeaderOverrides(NamedTuple):
+    """The config's settings, each of which replaces the headers' value unless it is None."""
 
-    crs: str | None
-    unit: str | None
-    scale: float | None
-    offset: float | None
-    nodata: float | None
+    crs: str | None = None
+    unit: str | None = None
+    scale: float | None = None
+    offset: float | None = None
+    nodata: float | None = None
 
 
-def survey(files: list[Path], build_crs: str, overrides: Overrides, where: str) -> tuple[Grid, ...]:
+def read_grids(files: list[Path], build_crs: str, overrides: HeaderOverrides, where: str) -> tuple[RasterGrid, ...]:
     """The grids that the files make, the finest first."""
-    found: dict[Lattice, tuple[float, list[Tile]]] = {}
+    found: dict[PixelLattice, tuple[float, list[RasterTile]]] = {}
     for path in files:
         try:
             with closing(open_raster(path)) as raster:
@@ -53,28 +54,31 @@ def survey(files: list[Path], build_crs: str, overrides: Overrides, where: str) 
                 found[lattice] = _pixel_size(lattice, corners, build_crs), []
             left, top = (round(float(part[0])) for part in lattice.to_pixels(*corners))
             box = left, top, left + header.columns, top + header.rows
-            found[lattice][1].append(Tile(path.absolute(), *box, *_numbers(header, overrides, vertical_unit)))
+            found[lattice][1].append(RasterTile(path.absolute(), *box, *_numbers(header, overrides, vertical_unit)))
         except RasterError as error:
             raise InputError(f"{where}: {path}: {error}") from None
-    grids = (Grid(one, tuple(tiles), build_crs, size, is_geographic(one.crs)) for one, (size, tiles) in found.items())
+    grids = (
+        RasterGrid(one, tuple(tiles), build_crs, size, is_geographic(one.crs)) for one, (size, tiles) in found.items()
+    )
     return tuple(sorted(grids, key=lambda grid: grid.pixel))
 
 
 @lru_cache(maxsize=32)
 def _read_crs(text: str | None) -> tuple[str, float | None]:
     """The horizontal CRS, and the metres in a unit of the vertical one."""
+    advice = "Set elevation.crs, such as EPSG:3067."
     if not text:
-        raise RasterError("has no CRS. Set elevation.crs, such as EPSG:3067.")
+        raise RasterError(f"has no CRS. {advice}")
     try:
         horizontal = name_of(text)
     except ValueError:
-        raise RasterError(
-            "its CRS is unknown or has no place on Earth. Set elevation.crs, such as EPSG:3067."
-        ) from None
+        raise RasterError(f"its CRS is unknown or has no place on Earth. {advice}") from None
     return horizontal, next((axis.unit_conversion_factor for axis in CRS(text).axis_info[2:]), None)
 
 
-def _numbers(header: Header, overrides: Overrides, vertical_unit: float | None) -> tuple[float, float, float | None]:
+def _numbers(
+    header: RasterHeader, overrides: HeaderOverrides, vertical_unit: float | None
+) -> tuple[float, float, float | None]:
     """The scale and offset that give metres, and the stored number that means no height."""
     name = (overrides.unit or header.unit or "").strip().lower()
     unit = UNITS.get(name) or vertical_unit
@@ -85,7 +89,7 @@ def _numbers(header: Header, overrides: Overrides, vertical_unit: float | None) 
     return scale * (unit or 1), offset * (unit or 1), header.nodata if overrides.nodata is None else overrides.nodata
 
 
-def _corner_pixels(header: Header) -> Floats:
+def _corner_pixels(header: RasterHeader) -> Floats:
     """(2, 3) x and y of the first pixel's centre, and of the places a whole width and a whole height from it."""
     columns, rows = [0.5, header.columns + 0.5, 0.5], [0.5, 0.5, header.rows + 0.5]
     if not np.isfinite(header.transform).all():
@@ -93,20 +97,20 @@ def _corner_pixels(header: Header) -> Floats:
     return np.reshape(header.transform, (2, 3)) @ np.array([columns, rows, [1, 1, 1]])
 
 
-def _fits(lattice: Lattice, header: Header, corners: Floats) -> bool:
+def _fits(lattice: PixelLattice, header: RasterHeader, corners: Floats) -> bool:
     pixels = np.array(lattice.to_pixels(*corners))
     wanted = pixels[:, :1].round() + np.array([[0, header.columns, 0], [0, 0, header.rows]])
     return bool(np.abs(pixels - wanted).max() < MISFIT)
 
 
-def _lattice_of(header: Header, crs: str, corners: Floats) -> Lattice:
+def _lattice_of(header: RasterHeader, crs: str, corners: Floats) -> PixelLattice:
     a, b, _, d, e, _ = header.transform
-    u, v = Lattice(crs, (a, b, d, e), (0, 0)).to_pixels(*corners)
+    u, v = PixelLattice(crs, (a, b, d, e), (0, 0)).to_pixels(*corners)
     across, down = (round(float(part[0]) * PHASES) % PHASES / PHASES for part in (u, v))
-    return Lattice(crs, (a, b, d, e), (across, down))
+    return PixelLattice(crs, (a, b, d, e), (across, down))
 
 
-def _pixel_size(lattice: Lattice, corners: Floats, build_crs: str) -> float:
+def _pixel_size(lattice: PixelLattice, corners: Floats, build_crs: str) -> float:
     """The side in metres of a square as large as the raster's middle pixel, to three figures."""
     a, b, d, e = lattice.steps
     x, y = corners[:, 1:].mean(axis=1)
