@@ -4,6 +4,16 @@ from dataclasses import dataclass
 
 
 @dataclass(frozen=True)
+class LoadBudget:
+    """How much of one kind the viewer keeps loaded, nearest tile first. A laptop draws the defaults smoothly."""
+
+    tiles: int = 96
+    triangles: int = 3_000_000
+    low_tiles: int = 48  # of low detail, where each may have an atlas of up to 28 MB
+    low_triangles: int | None = None  # None for no limit
+
+
+@dataclass(frozen=True)
 class Traits:
     """How the exports, `stats` and the viewer treat one kind of object. The manifest stores them under `kinds`.
 
@@ -17,10 +27,21 @@ class Traits:
     ground: bool = False  # other objects stand on it, and its tiles meet edge to edge
     solid: bool = False  # each feature is a closed volume, which its row describes by a footprint and heights
     instanced: bool = False  # each feature is an instance of one of a few meshes, at full and at low detail
+    facades: bool = False  # its materials are named by shell type, and their windows light up at night
+    foliage: bool = False  # its double-sided materials are leaves, through which the sky shows
+    load_order: int = 2  # the viewer loads the kinds with lower numbers first
+    load_budget: LoadBudget = LoadBudget()
 
 
 # The first manifests of format 1 have no `kinds`, and hold only these.
-BUILDINGS = Traits(noun="building", solid=True)
-TERRAIN = Traits(noun="cell", selectable=False, ground=True)
-TREES = Traits(noun="tree", verb="planted", material_label="species", instanced=True)
+BUILDINGS = Traits(noun="building", solid=True, facades=True, load_order=1)
+TERRAIN = Traits(noun="cell", selectable=False, ground=True, load_order=0, load_budget=LoadBudget(1024, 8_000_000))
+TREES = Traits(
+    noun="tree",
+    verb="planted",
+    material_label="species",
+    instanced=True,
+    foliage=True,
+    load_budget=LoadBudget(triangles=6_000_000, low_tiles=640, low_triangles=16_000_000),
+)
 FIRST_KINDS = {"buildings": BUILDINGS, "terrain": TERRAIN, "trees": TREES}

@@ -44,21 +44,21 @@ public static class CitygenImporter
         if (old) Undo.DestroyObjectImmediate(old);
         var city = new GameObject(title);
         city.transform.rotation = Quaternion.Euler(0, 180, 0); // glTFast mirrors x; this makes x east and z north
-        var companions = manifest.companions.ToLookup(file => file.tile);
+        var sidecars = manifest.companions.ToLookup(file => file.tile);
         foreach (var tile in manifest.tiles)
         {
-            var top = new GameObject(Path.GetFileNameWithoutExtension(tile.path));
-            top.transform.SetParent(city.transform, false);
-            var detail = Add(folder, tile, top);
+            var tileRoot = new GameObject(Path.GetFileNameWithoutExtension(tile.path));
+            tileRoot.transform.SetParent(city.transform, false);
+            var detail = Add(folder, tile, tileRoot);
             foreach (var renderer in detail)
             {
-                var shelf = $"{folder}_materials/{tile.@object}";
-                renderer.sharedMaterials = renderer.sharedMaterials.Select(one => Shared(one, shelf)).ToArray();
+                var materialFolder = $"{folder}_materials/{tile.@object}";
+                renderer.sharedMaterials = renderer.sharedMaterials.Select(one => SharedMaterial(one, materialFolder)).ToArray();
             }
-            foreach (var file in companions[tile.path])
+            foreach (var file in sidecars[tile.path])
             {
-                if (file.kind == "lod") SwitchByDistance(top, detail, Add(folder, file, top));
-                if (file.kind == "collision") MakeSolid(Add(folder, file, top));
+                if (file.kind == "lod") SwitchByDistance(tileRoot, detail, Add(folder, file, tileRoot));
+                if (file.kind == "collision") AddColliders(Add(folder, file, tileRoot));
             }
         }
         Undo.RegisterCreatedObjectUndo(city, "Load citygen City");
@@ -69,20 +69,20 @@ public static class CitygenImporter
     static GameObject Prefab(string folder, Entry file) =>
         AssetDatabase.LoadAssetAtPath<GameObject>($"{folder}/{file.path}");
 
-    static Renderer[] Add(string folder, Entry file, GameObject top)
+    static Renderer[] Add(string folder, Entry file, GameObject tileRoot)
     {
-        var instance = (GameObject)PrefabUtility.InstantiatePrefab(Prefab(folder, file), top.transform);
+        var instance = (GameObject)PrefabUtility.InstantiatePrefab(Prefab(folder, file), tileRoot.transform);
         return instance.GetComponentsInChildren<Renderer>();
     }
 
-    static Material Shared(Material material, string shelf)
+    static Material SharedMaterial(Material material, string materialFolder)
     {
-        var path = $"{shelf}/{material.name}.mat";
+        var path = $"{materialFolder}/{material.name}.mat";
         var shared = AssetDatabase.LoadAssetAtPath<Material>(path);
         if (shared) return shared;
-        if (!AssetDatabase.IsValidFolder(shelf))
+        if (!AssetDatabase.IsValidFolder(materialFolder))
         {
-            Directory.CreateDirectory(shelf);
+            Directory.CreateDirectory(materialFolder);
             AssetDatabase.Refresh();
         }
         shared = new Material(material) { enableInstancing = true };
@@ -90,9 +90,9 @@ public static class CitygenImporter
         return shared;
     }
 
-    static void SwitchByDistance(GameObject top, Renderer[] detail, Renderer[] low)
+    static void SwitchByDistance(GameObject tileRoot, Renderer[] detail, Renderer[] low)
     {
-        var group = top.AddComponent<LODGroup>();
+        var group = tileRoot.AddComponent<LODGroup>();
         group.SetLODs(new[] { new LOD(0.5f, detail), new LOD(0, low) });
         group.RecalculateBounds();
         // Unity switches by the share of the screen's height that the group fills.
@@ -100,7 +100,7 @@ public static class CitygenImporter
         group.SetLODs(new[] { new LOD(Mathf.Min(group.size / seen, 0.99f), detail), new LOD(0, low) });
     }
 
-    static void MakeSolid(Renderer[] renderers)
+    static void AddColliders(Renderer[] renderers)
     {
         foreach (var renderer in renderers)
         {

@@ -27,7 +27,7 @@ if "bool" not in vars(np):  # Blender 3.4's importer needs this name, which the 
 
 
 def load_city(folder: Path) -> None:
-    """A collection for the city, which holds one for the tiles, one for low detail and one for collision."""
+    """Load a build as a collection, with child collections for its tiles, its low detail and its collision."""
     if not (folder / "manifest.json").is_file():
         raise RuntimeError(f"{folder} has no manifest.json. Name a folder that `citygen build` wrote.")
     manifest = json.loads((folder / "manifest.json").read_text(encoding="utf-8"))
@@ -37,19 +37,19 @@ def load_city(folder: Path) -> None:
         bpy.data.batch_remove({old, *old.objects, *(one.data for one in old.objects if one.data)})
     city = new_collection(folder.name, bpy.context.scene.collection, folder)
     city["crs"], city["origin"], city["attribution"] = manifest["crs"], manifest["origin"], manifest["attribution"]
-    kinds = {}
+    collections = {}
     files = [("tiles", tile) for tile in manifest["tiles"]]
     for kind, file in files + [(one["kind"], one) for one in manifest.get("companions", [])]:
-        if kind not in kinds:
-            kinds[kind] = new_collection(f"{folder.name} {kind}", city, folder)
+        if kind not in collections:
+            collections[kind] = new_collection(f"{folder.name} {kind}", city, folder)
         for one in load_file(folder / file["path"], f"{folder.name}/{file['object']}"):
             for collection in one.users_collection:
                 collection.objects.unlink(one)
-            kinds[kind].objects.link(one)
-    if "collision" in kinds:
-        make_solid(kinds["collision"])
+            collections[kind].objects.link(one)
+    if "collision" in collections:
+        add_rigid_bodies(collections["collision"])
     for layer in bpy.context.view_layer.layer_collection.children[city.name].children:
-        layer.hide_viewport = layer.collection.hide_render = layer.collection != kinds["tiles"]
+        layer.hide_viewport = layer.collection.hide_render = layer.collection != collections["tiles"]
     for area in (area for screen in bpy.data.screens for area in screen.areas if area.type == "VIEW_3D"):
         area.spaces.active.clip_start, area.spaces.active.clip_end = 0.5, VIEW_DISTANCE
 
@@ -62,7 +62,11 @@ def new_collection(name: str, parent: bpy.types.Collection, folder: Path) -> bpy
 
 
 def load_file(path: Path, owner: str) -> list:
-    """Imports a copy of the file that has no instances, and only the names of the materials that Blender has."""
+    """Import one GLB, and return the new objects. `owner` is "city/object", within which materials are shared.
+
+    Blender gets a temporary copy without the instances, which `scatter` adds back, and without the definitions of
+    materials that an earlier file brought.
+    """
     data = path.read_bytes()
     (size,) = struct.unpack_from("<I", data, 12)
     document, binary = json.loads(data[20 : 20 + size]), data[20 + size :]
@@ -71,7 +75,7 @@ def load_file(path: Path, owner: str) -> list:
         key = f"{owner}/{material['name']}"
         if key in known and material["name"] != path.stem:
             material.clear()
-        elif key in known:  # a bake, which is named after its file and changes with it
+        elif key in known:  # baked low detail, which is named after its file and changes with it
             bpy.data.materials.remove(known.pop(key))
         material.setdefault("extras", {})[MARK] = key
     for image in document.get("images", []):
@@ -102,6 +106,7 @@ def load_file(path: Path, owner: str) -> list:
 
 
 def read_floats(document: dict, binary: bytes, index: int) -> np.ndarray:
+    """A float accessor's values, (count, components). `binary` is the binary chunk with its header."""
     accessor = document["accessors"][index]
     start = 8 + document["bufferViews"][accessor["bufferView"]].get("byteOffset", 0) + accessor.get("byteOffset", 0)
     width = {"SCALAR": 1, "VEC3": 3, "VEC4": 4}[accessor["type"]]
@@ -109,10 +114,10 @@ def read_floats(document: dict, binary: bytes, index: int) -> np.ndarray:
 
 
 def scatter(shape: bpy.types.Object, columns: dict) -> bpy.types.Object:
-    """One object that shows the shape at many points. An object for each copy would bring Blender to a halt."""
+    """One object that instances `shape` by geometry nodes. An object for each instance would bring Blender to a halt."""
     mesh = bpy.data.meshes.new(f"{shape.name}_copies")
     mesh.from_pydata((columns["TRANSLATION"][:, [0, 2, 1]] * [1, -1, 1]).tolist(), [], [])
-    turns = [Quaternion((w, x, -z, y)).to_euler() for x, y, z, w in columns["ROTATION"].tolist()]
+    rotations = [Quaternion((w, x, -z, y)).to_euler() for x, y, z, w in columns["ROTATION"].tolist()]
     tree = bpy.data.node_groups.new(mesh.name, "GeometryNodeTree")
     if bpy.app.version >= (4, 0):
         for side in ("INPUT", "OUTPUT"):
@@ -120,26 +125,26 @@ def scatter(shape: bpy.types.Object, columns: dict) -> bpy.types.Object:
     else:
         for sockets in (tree.inputs, tree.outputs):
             sockets.new("NodeSocketGeometry", "Geometry")
-    kinds = "NodeGroupInput", "GeometryNodeObjectInfo", "GeometryNodeInstanceOnPoints", "NodeGroupOutput"
-    points, source, placing, result = map(tree.nodes.new, kinds)
+    node_types = "NodeGroupInput", "GeometryNodeObjectInfo", "GeometryNodeInstanceOnPoints", "NodeGroupOutput"
+    points, source, instancing, result = map(tree.nodes.new, node_types)
     source.inputs["Object"].default_value = shape
-    tree.links.new(points.outputs[0], placing.inputs["Points"])
-    tree.links.new(source.outputs["Geometry"], placing.inputs["Instance"])
-    tree.links.new(placing.outputs[0], result.inputs[0])
-    for name, values in {"Rotation": np.array(turns), "Scale": columns["SCALE"][:, [0, 2, 1]]}.items():
+    tree.links.new(points.outputs[0], instancing.inputs["Points"])
+    tree.links.new(source.outputs["Geometry"], instancing.inputs["Instance"])
+    tree.links.new(instancing.outputs[0], result.inputs[0])
+    for name, values in {"Rotation": np.array(rotations), "Scale": columns["SCALE"][:, [0, 2, 1]]}.items():
         mesh.attributes.new(name, "FLOAT_VECTOR", "POINT").data.foreach_set("vector", values.ravel())
         column = tree.nodes.new("GeometryNodeInputNamedAttribute")
         column.data_type, column.inputs["Name"].default_value = "FLOAT_VECTOR", name
-        tree.links.new(column.outputs[0], placing.inputs[name])
-    copies = bpy.data.objects.new(mesh.name, mesh)
-    copies.location = shape.location
-    copies.modifiers.new("Copies", "NODES").node_group = tree
+        tree.links.new(column.outputs[0], instancing.inputs[name])
+    instancer = bpy.data.objects.new(mesh.name, mesh)
+    instancer.location = shape.location
+    instancer.modifiers.new("Copies", "NODES").node_group = tree
     shape.hide_viewport = shape.hide_render = True
-    return copies
+    return instancer
 
 
-def make_solid(collection: bpy.types.Collection) -> None:
-    """Passive rigid bodies, drawn as wires."""
+def add_rigid_bodies(collection: bpy.types.Collection) -> None:
+    """Make the collection's meshes passive rigid bodies, drawn as wires."""
     scene = bpy.context.scene
     if not scene.rigidbody_world:
         bpy.ops.rigidbody.world_add()

@@ -28,15 +28,15 @@ func _initialize():
 
 
 func make_city(manifest):
-	var companions = {}
+	var sidecars = {}
 	for file in manifest.get("companions", []):
-		companions[file["kind"] + file["tile"]] = file
+		sidecars[file["kind"] + file["tile"]] = file
 	var city = new_node("city")
 	for key in ["crs", "origin", "attribution"]:
 		city.set_meta(key, manifest[key])
 	for tile in manifest["tiles"]:
-		var low = companions.get("lod" + tile["path"])
-		var scene = make_tile(tile, low, companions.get("collision" + tile["path"]))
+		var low = sidecars.get("lod" + tile["path"])
+		var scene = make_tile(tile, low, sidecars.get("collision" + tile["path"]))
 		if failed:
 			break
 		var node = instance_of(scene)
@@ -50,16 +50,16 @@ func make_city(manifest):
 
 # One scene with the tile's meshes, its low detail and its static bodies.
 func make_tile(tile, low, collision):
-	var top = new_node(tile["path"].get_file().get_basename())
-	var detail = add_file(top, "Detail", tile)
+	var tile_root = new_node(tile["path"].get_file().get_basename())
+	var detail = add_file(tile_root, "Detail", tile)
 	for node in meshes_in(detail):
 		share_materials(node.mesh, OUT + "/materials/" + tile["object"])
 	if low:
-		var far = add_file(top, "Low", low)
+		var far = add_file(tile_root, "Low", low)
 		far.visible = is_4  # Godot 3 has no visibility ranges
 		for node in meshes_in(far):
-			if low.get("texel"):  # a bake, whose material is its own
-				use_tints(node.mesh.surface_get_material(0))
+			if low.get("texel"):  # baked low detail, whose material no other tile shares
+				enable_vertex_colours(node.mesh.surface_get_material(0))
 			else:
 				share_materials(node.mesh, OUT + "/materials/" + tile["object"])
 			if is_4:
@@ -68,17 +68,17 @@ func make_tile(tile, low, collision):
 				detail.visibility_parent = detail.get_path_to(node)
 	if collision:
 		# The importer has made bodies of the `-colonly` nodes. Any mesh that is left was named for Unreal.
-		for node in meshes_in(add_file(top, "Collision", collision)):
+		for node in meshes_in(add_file(tile_root, "Collision", collision)):
 			node.visible = false
 			node.create_trimesh_collision()
-	for node in nodes_in(top):
-		node.owner = top
-	var scene = null if failed else save_scene(top, OUT + "/tiles/" + str(top.name) + ".scn")
-	top.free()
+	for node in nodes_in(tile_root):
+		node.owner = tile_root
+	var scene = null if failed else save_scene(tile_root, OUT + "/tiles/" + str(tile_root.name) + ".scn")
+	tile_root.free()
 	return scene
 
 
-func add_file(top, title, file):
+func add_file(tile_root, title, file):
 	var path = FOLDER + "/" + file["path"]
 	var scene = load(path) if ResourceLoader.exists(path) else null
 	if not scene:
@@ -87,7 +87,7 @@ func add_file(top, title, file):
 	var node = instance_of(scene) if scene else new_node(title)
 	node.name = title
 	node.set("scene_file_path" if is_4 else "filename", "")
-	top.add_child(node)
+	tile_root.add_child(node)
 	for child in meshes_in(node):
 		child.mesh = child.mesh.duplicate()
 	return node
@@ -98,13 +98,13 @@ func share_materials(mesh, folder):
 		var material = mesh.surface_get_material(surface)
 		var path = folder + "/" + material.resource_name + ".tres"
 		if not ResourceLoader.exists(path):
-			use_tints(material)
+			enable_vertex_colours(material)
 			save(material.duplicate(), path)
 		mesh.surface_set_material(surface, load(path))
 
 
 # Several releases of Godot leave a glTF file's vertex colours switched off.
-func use_tints(material):
+func enable_vertex_colours(material):
 	material.vertex_color_use_as_albedo = true
 	material.vertex_color_is_srgb = false
 

@@ -26,28 +26,30 @@ meshes = unreal.get_editor_subsystem(unreal.StaticMeshEditorSubsystem)
 
 
 def load_city(folder: Path) -> None:
+    """Import each tile with its low detail and collision, and replace the city's actors in the level."""
     if not (folder / "manifest.json").is_file():
         raise RuntimeError(f"{folder} has no manifest.json. Name a folder that `citygen build` wrote.")
     manifest = json.loads((folder / "manifest.json").read_text(encoding="utf-8"))
     if any(needs_extension(folder / tile["path"]) for tile in manifest["tiles"]):
         raise RuntimeError("Unreal reads no instances or meshopt. Run: citygen export --format tiles --no-instancing")
-    companions = {(file["tile"], file["kind"]): folder / file["path"] for file in manifest.get("companions", [])}
+    sidecars = {(file["tile"], file["kind"]): folder / file["path"] for file in manifest.get("companions", [])}
     city = asset_name(folder.name)
     tag = unreal.Name(f"citygen_{city}")
     actors.destroy_actors([actor for actor in actors.get_all_level_actors() if actor.actor_has_tag(tag)])
     for tile in manifest["tiles"]:
         content = f"{CONTENT}/{city}/{asset_name(tile['object'])}"  # in one folder, tiles find each other's materials
         mesh = import_mesh(folder / tile["path"], content)
-        if low := companions.get((tile["path"], "lod")):
+        if low := sidecars.get((tile["path"], "lod")):
             switch_by_distance(mesh, import_mesh(low, content))
-        place(mesh, tag).set_actor_enable_collision(False)
-        if collision := companions.get((tile["path"], "collision")):
-            make_solid(import_mesh(collision, content), tag)
+        spawn(mesh, tag).set_actor_enable_collision(False)
+        if collision := sidecars.get((tile["path"], "collision")):
+            add_collider(import_mesh(collision, content), tag)
     unreal.EditorAssetLibrary.save_directory(f"{CONTENT}/{city}")
     unreal.log(f"Loaded {len(manifest['tiles'])} tiles. {manifest['attribution']}")
 
 
 def needs_extension(path: Path) -> bool:
+    """Whether a GLB requires any glTF extension."""
     with path.open("rb") as file:
         size = int.from_bytes(file.read(20)[12:16], "little")
         return bool(json.loads(file.read(size)).get("extensionsRequired"))
@@ -92,14 +94,15 @@ def switch_by_distance(mesh: unreal.StaticMesh, low: unreal.StaticMesh) -> None:
     meshes.set_lod_screen_sizes(mesh, [2 * share, share])
 
 
-def make_solid(mesh: unreal.StaticMesh, tag: unreal.Name) -> None:
-    if not meshes.get_convex_collision_count(mesh):  # it has no UCX_ pieces, so its triangles serve
+def add_collider(mesh: unreal.StaticMesh, tag: unreal.Name) -> None:
+    """Place a mesh as an invisible actor that collides."""
+    if not meshes.get_convex_collision_count(mesh):  # it has no UCX_ hulls, so its triangles serve
         body = mesh.get_editor_property("body_setup")
         body.set_editor_property("collision_trace_flag", unreal.CollisionTraceFlag.CTF_USE_COMPLEX_AS_SIMPLE)
-    place(mesh, tag).root_component.set_visibility(False)
+    spawn(mesh, tag).root_component.set_visibility(False)
 
 
-def place(mesh: unreal.StaticMesh, tag: unreal.Name) -> unreal.Actor:
+def spawn(mesh: unreal.StaticMesh, tag: unreal.Name) -> unreal.Actor:
     actor = actors.spawn_actor_from_object(mesh, unreal.Vector(0, 0, 0))
     actor.tags = [tag]
     actor.set_folder_path(tag)

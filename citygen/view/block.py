@@ -20,24 +20,26 @@ CRS, EAST, NORTH = "EPSG:32631", 500_000, 5_500_000  # on the central meridian, 
 SUBJECT = "block"
 SIDES = 1, 200  # metres
 FLOORS = range(1, 101)
-USUAL_FLOORS = 4
+DEFAULT_FLOORS = 4
 PANEL_BOX = 50.0, 12.0
 
-Plan = list[tuple[float, float]]  # metres east and north
+Offsets = list[tuple[float, float]]  # metres east and north
 # The viewer opens from the south-east, so all that is worth seeing faces that way.
-OUTLINE: Plan = [(0, 0), (14, 0), (14, 6), (24, 6), (29, 11), (29, 22), (0, 22)]
-TOWER: Plan = [(0, 11), (12, 11), (12, 22), (0, 22)]
-NEIGHBOUR: Plan = [(29, 16), (37, 16), (37, 25), (29, 25)]
-STREET: Plan = [(-20, -6), (220, -6)]
+OUTLINE: Offsets = [(0, 0), (14, 0), (14, 6), (24, 6), (29, 11), (29, 22), (0, 22)]
+TOWER: Offsets = [(0, 11), (12, 11), (12, 22), (0, 22)]
+NEIGHBOUR: Offsets = [(29, 16), (37, 16), (37, 25), (29, 25)]
+STREET: Offsets = [(-20, -6), (220, -6)]
 
 
 @dataclass(frozen=True)
 class Block:
-    folder: Path
+    """A small test scene for a ruleset or panel file: a block with a tower and a neighbour, or a plain box."""
+
+    folder: Path  # for the scene's source files and its build
     ruleset: str  # a built-in name, or a path
-    size: tuple[float, float] | None  # of a plain box, in place of the block
-    floors: int | None  # default: a panel file's own, else USUAL_FLOORS
-    base: str
+    size: tuple[float, float] | None  # width and depth in metres of a plain box, in place of the block
+    floors: int | None  # default: a panel file's own, else DEFAULT_FLOORS
+    base: str  # the built-in material family of the walls
 
     def __post_init__(self) -> None:
         if self.floors is not None and self.floors not in FLOORS:
@@ -46,30 +48,30 @@ class Block:
             raise InputError(f'--base: no material "{self.base}".{suggest(self.base, FAMILIES, listing="Choose from")}')
 
     def fitted(self) -> "Block":
-        """Panels stand on a box, which snaps to whole groups of them."""
+        """For a panel file, the scene as a box whose sides snap to whole groups of panels. Else the scene as it is."""
         if not self.has_panels:
             return self
-        fitter = read_panels(self._named)[0]
+        fitter = read_panels(self._reference)[0]
         width, depth = (fitter.snap(side, length) for side, length in enumerate(self.size or PANEL_BOX))
         return replace(self, size=(width, depth), floors=self.floors or fitter.settings.floors)
 
     @cached_property
     def has_panels(self) -> bool:
-        return is_panels(self._named)
+        return is_panels(self._reference)
 
     def facade(self) -> Facade:
         """The ruleset as it is saved now."""
         config = load_config({"objects": [{"name": SUBJECT}]})
         load = load_panels if self.has_panels else load_ruleset
-        return load(self._named, AssetLoader(find=partial(Library(config).material, settings=config.objects[0])))
+        return load(self._reference, AssetLoader(find=partial(Library(config).material, settings=config.objects[0])))
 
     def request(self) -> Request:
-        """Writes its footprints and its street, and asks for a city beside them."""
+        """Write the scene's footprints and street into `folder`, and return the request that builds them."""
         streets = _save(self.folder / "streets.json", [_feature("LineString", STREET)])
         shared = {"floor_number_tag": "floors", "party_walls": True, "align": "stretch", "split_length": "none"}
         modelled = {
             "vector_tag": "building=block",
-            "materials": [{"base": self.base, "panels" if self.has_panels else "ruleset": self._named}],
+            "materials": [{"base": self.base, "panels" if self.has_panels else "ruleset": self._reference}],
         }
         plain = {"vector_tag": "building=yes", "height_tag": "height", "materials": [{"base": "brick_buff"}]}
         objects = [
@@ -87,34 +89,35 @@ class Block:
 
     @property
     def aim(self) -> dict[str, float]:
-        """From just far enough to take it all in."""
+        """The camera that takes in the scene: `height` and `distance` in metres, `bearing` and `pitch` in degrees."""
         width, depth = self.size or (37, 18)
-        height = 3 * (self.floors or USUAL_FLOORS) + (3 if self.size else 7)
+        height = 3 * (self.floors or DEFAULT_FLOORS) + (3 if self.size else 7)
         distance = max(1.05 * width + 0.4 * depth, 1.7 * height + 0.4 * depth) + 0.3 * depth + 0.1 * width
         return {"height": height - 3, "distance": distance, "bearing": 325, "pitch": 16}
 
     @property
-    def _named(self) -> str:
-        """As a config would name it."""
+    def _reference(self) -> str:
+        """The ruleset as a config would name it: a built-in name, or an absolute path."""
         path = Path(self.ruleset).expanduser()
         is_file = self.ruleset not in (*built_in_rulesets(), *built_in_designs()) and (path.suffix or path.is_file())
         return str(path.absolute()) if is_file else self.ruleset
 
     def _footprints(self) -> list[dict[str, Any]]:
-        floors = self.floors or USUAL_FLOORS
-        own = {"id": SUBJECT, "building": "block", "floors": floors}
+        floors = self.floors or DEFAULT_FLOORS
+        tags = {"id": SUBJECT, "building": "block", "floors": floors}
         if self.size:
             width, depth = self.size
-            return [_feature("Polygon", [(0, 0), (width, 0), (width, depth), (0, depth)], **own)]
-        neighbours = 2.5 + 3 * (floors // 2)  # so that its roof meets the middle of a floor
+            return [_feature("Polygon", [(0, 0), (width, 0), (width, depth), (0, depth)], **tags)]
+        neighbour_height = 2.5 + 3 * (floors // 2)  # so that its roof meets the middle of a floor
         return [
-            _feature("Polygon", OUTLINE, **own),
+            _feature("Polygon", OUTLINE, **tags),
             _feature("Polygon", TOWER, id="tower", part="yes", floors=floors + 2),
-            _feature("Polygon", NEIGHBOUR, id="neighbour", building="yes", height=neighbours),
+            _feature("Polygon", NEIGHBOUR, id="neighbour", building="yes", height=neighbour_height),
         ]
 
 
 def parse_plan(text: str) -> tuple[float, float]:
+    """A box's width and depth in metres, from text such as "20x12"."""
     match = re.fullmatch(r"(\d+(?:\.\d+)?)x(\d+(?:\.\d+)?)", text.lower())
     if not match or not all(SIDES[0] <= float(side) <= SIDES[1] for side in match.groups()):
         raise InputError(
@@ -123,8 +126,8 @@ def parse_plan(text: str) -> tuple[float, float]:
     return float(match[1]), float(match[2])
 
 
-def _feature(kind: str, plan: Plan, **tags: object) -> dict[str, Any]:
-    points = [[EAST + east, NORTH + north] for east, north in plan]
+def _feature(kind: str, offsets: Offsets, **tags: object) -> dict[str, Any]:
+    points = [[EAST + east, NORTH + north] for east, north in offsets]
     geometry = {"type": kind, "coordinates": [points + points[:1]] if kind == "Polygon" else points}
     return {"type": "Feature", "properties": tags, "geometry": geometry}
 

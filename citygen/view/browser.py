@@ -13,7 +13,7 @@ import psutil
 
 from citygen.errors import CitygenError
 
-SETTING = "CITYGEN_BROWSER"
+BROWSER_ENV = "CITYGEN_BROWSER"
 NAMES = ["chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "microsoft-edge", "chrome", "msedge"]
 MAC = [f"/Applications/{name}.app/Contents/MacOS/{name}" for name in ("Google Chrome", "Chromium", "Microsoft Edge")]
 WINDOWS = ["Google/Chrome/Application/chrome.exe", "Microsoft/Edge/Application/msedge.exe"]
@@ -30,22 +30,23 @@ FLAGS = [
 
 
 def find_browser() -> str:
-    if chosen := os.environ.get(SETTING):
+    """The path of the program that CITYGEN_BROWSER names, or else of the first installed Chromium, Chrome or Edge."""
+    if chosen := os.environ.get(BROWSER_ENV):
         if found := shutil.which(chosen):
             return found
-        raise CitygenError(f"{SETTING}: {chosen} is no program. Set it to Chromium, Chrome or Edge, or unset it.")
+        raise CitygenError(f"{BROWSER_ENV}: {chosen} is no program. Set it to Chromium, Chrome or Edge, or unset it.")
     installed = [f"{os.environ[root]}/{path}" for root in WINDOWS_ROOTS if root in os.environ for path in WINDOWS]
     for found in filter(None, map(shutil.which, NAMES + MAC + installed)):
         return found
     raise CitygenError(
         "a picture needs Chromium, Chrome or Edge, and none was found. "
-        f"Install one (on Debian: apt install chromium), or set {SETTING} to its path."
+        f"Install one (on Debian: apt install chromium), or set {BROWSER_ENV} to its path."
     )
 
 
 @contextmanager
 def headless(browser: str, url: str) -> Iterator[tuple[psutil.Popen, Path]]:
-    """The browser's process, showing a page, and the file that it logs to."""
+    """Open `url` in a headless browser. Yields its process and log file, and kills the process tree on exit."""
     as_root = ["--no-sandbox"] if sys.platform != "win32" and os.geteuid() == 0 else []  # it refuses otherwise
     with tempfile.TemporaryDirectory(prefix="citygen-", ignore_cleanup_errors=True) as profile:
         log = Path(profile, "log.txt")
@@ -54,18 +55,18 @@ def headless(browser: str, url: str) -> Iterator[tuple[psutil.Popen, Path]]:
             with log.open("wb") as output:
                 process = psutil.Popen(command, stdin=subprocess.DEVNULL, stdout=output, stderr=output)
         except OSError as error:
-            raise CitygenError(f"{browser}: {error.strerror}. Set {SETTING} to Chromium, Chrome or Edge.") from None
+            raise CitygenError(f"{browser}: {error.strerror}. Set {BROWSER_ENV} to Chromium, Chrome or Edge.") from None
         try:
             yield process, log
         finally:
-            _stop(process)
+            _kill_tree(process)
 
 
-def _stop(process: psutil.Popen) -> None:
-    family = [process]
+def _kill_tree(process: psutil.Popen) -> None:
+    processes = [process]
     with suppress(psutil.Error):
-        family += process.children(recursive=True)
-    for member in family:
+        processes += process.children(recursive=True)
+    for member in processes:
         with suppress(psutil.Error):
             member.kill()
     process.wait()

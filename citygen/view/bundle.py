@@ -1,4 +1,4 @@
-"""The viewer's script, and the page round it."""
+"""The viewer's script, and the HTML page that holds it."""
 
 import html
 from pathlib import Path
@@ -10,6 +10,7 @@ FAILURE = BUNDLE.with_name("failure.txt")  # what the build hook leaves when it 
 
 
 def viewer_script() -> str:
+    """The bundled JavaScript, or an error that says why the installation has none."""
     if not BUNDLE.is_file():
         reason = f" ({FAILURE.read_text('utf-8').strip()})" if FAILURE.is_file() else ""
         raise CitygenError(
@@ -20,8 +21,8 @@ def viewer_script() -> str:
     return BUNDLE.read_text("utf-8")
 
 
-def page(title: str, scripts: str, **data: str) -> str:
-    """A page that the viewer fills. `data` tells it how to start; `scripts` is markup."""
+def html_page(title: str, scripts: str, **data: str) -> str:
+    """A page for the viewer to fill. `data` becomes `data-` attributes, which index.js reads; `scripts` is HTML."""
     attributes = " ".join(f'data-{name}="{html.escape(value)}"' for name, value in data.items())
     return (
         '<!doctype html>\n<html lang="en"><meta charset="utf-8">\n'

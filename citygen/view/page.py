@@ -13,42 +13,38 @@ from pydantic_core import to_json
 from citygen.dataset.files import whole_file
 from citygen.dataset.manifest import Manifest
 from citygen.errors import InputError, plural
-from citygen.view.bundle import page, viewer_script
-from citygen.view.site import Edition, Site, describe
+from citygen.view.bundle import html_page, viewer_script
+from citygen.view.site import Site, describe
 
-MOST_TILE_BYTES = 200_000_000  # a browser holds the whole page in memory, more than once
+MAX_TILE_BYTES = 200_000_000  # a browser holds the whole page in memory, more than once
 COLOUR_PIXELS, OTHER_PIXELS = 512, 256  # a texture's longest side
 
 
 def write_page(folder: Path, path: Path, area: Sequence[float] | None) -> Path:
+    """Write the viewer and the tiles in `area` (west, south, east, north in degrees; None for all) to `path`."""
     site = Site(folder)
-    manifest = site.edition.manifest if area is None else _within(site.edition.manifest, area)
-    trees = {
-        tile.path for tile in manifest.tiles if tile.kind == "trees"
-    }  # buildings' atlases would outweigh the tiles
-    manifest = replace(manifest, companions=[one for one in manifest.lods if one.tile in trees])
-    if (size := sum(tile.bytes for tile in manifest.tiles)) > MOST_TILE_BYTES:
+    manifest = site.snapshot.manifest if area is None else _within(site.snapshot.manifest, area)
+    paths = {tile.path for tile in manifest.tiles}
+    # Baked low detail, which has a texel size, is left out: its atlases would outweigh the tiles.
+    manifest = replace(manifest, companions=[one for one in manifest.lods if one.tile in paths and one.texel is None])
+    if (size := sum(tile.bytes for tile in manifest.tiles)) > MAX_TILE_BYTES:
         raise InputError(
             f"{path}: {plural(len(manifest.tiles), 'tile')} of {size / 1e6:,.0f} MB are too many for one page, which "
-            f"holds {MOST_TILE_BYTES / 1e6:.0f} MB. Give a smaller area=(west, south, east, north)."
+            f"holds {MAX_TILE_BYTES / 1e6:.0f} MB. Give a smaller area=(west, south, east, north)."
         )
-    scripts = [
-        f'<script type="text/plain" data-route="{html.escape(route)}">{_packed(content)}</script>'
-        for route, content in _contents(site, manifest)
-    ]
+    scripts = [_data_script(route, content) for route, content in _contents(site, manifest)]
     scripts.append(f'<script type="module">{viewer_script()}</script>')
     try:
         with whole_file(path) as file:
-            file.write(page(site.folder.name, "\n".join(scripts), citygen="embedded").encode(errors="replace"))
+            file.write(html_page(site.folder.name, "\n".join(scripts), citygen="embedded").encode(errors="replace"))
     except (OSError, ValueError) as error:
-        raise InputError(
-            f"{path}: cannot be written: {getattr(error, 'strerror', error)}. Choose another path."
-        ) from None
+        reason = getattr(error, "strerror", error)
+        raise InputError(f"{path}: cannot be written: {reason}. Choose another path.") from None
     return path
 
 
 def _within(manifest: Manifest, area: Sequence[float]) -> Manifest:
-    """With only the tiles that reach into a box of degrees, and their tables and textures."""
+    """The manifest with only the tiles that reach into a box of degrees, and their tables and textures."""
     import shapely
 
     from citygen.sources.areas import area_of_box, box_in_degrees
@@ -60,24 +56,26 @@ def _within(manifest: Manifest, area: Sequence[float]) -> Manifest:
         raise InputError(f"area: {area!r} holds no tile. The city lies near {near}.")
     paths = {tile.path for tile in tiles}
     tables = [table for table in manifest.tables if table.tile in paths]
-    worn = tuple({f"textures/{table.object}/{base}" for table in tables for base in table.bases})
-    textures = [texture for texture in manifest.textures if texture.path.startswith(worn)]
+    prefixes = tuple({f"textures/{table.object}/{base}" for table in tables for base in table.bases})
+    textures = [texture for texture in manifest.textures if texture.path.startswith(prefixes)]
     return replace(manifest, tiles=tiles, tables=tables, textures=textures)
 
 
 def _contents(site: Site, manifest: Manifest) -> Iterator[tuple[str, bytes]]:
-    yield "city", to_json(describe(site.folder, Edition(manifest, "")))
+    """Each route that the page answers, with its response."""
+    yield "city", to_json(describe(site.folder, manifest, ""))
     files = [*manifest.tiles, *manifest.lods]
     for route in [f"file/{one.path}" for one in files] + [f"rows/{one.path}" for one in manifest.tables]:
         yield route, site.answer(route)
     for texture in manifest.textures:
-        kind = Path(texture.path).stem.rpartition("_")[2]
-        if kind != "detail":  # that is in the vertex colours already
-            side = OTHER_PIXELS if kind in ("normal", "roughness") else COLOUR_PIXELS
+        suffix = Path(texture.path).stem.rpartition("_")[2]
+        if suffix != "detail":  # the detail map is in the vertex colours already
+            side = OTHER_PIXELS if suffix in ("normal", "roughness") else COLOUR_PIXELS
             yield f"file/{texture.path}", _shrunk(site.answer(f"file/{texture.path}"), side, texture.path)
 
 
 def _shrunk(content: bytes, side: int, name: str) -> bytes:
+    """An image file, scaled down to at most `side` pixels. `name` is for the error."""
     from PIL import Image, ImageOps
 
     try:
@@ -96,5 +94,7 @@ def _shrunk(content: bytes, side: int, name: str) -> bytes:
     return smaller.getvalue()
 
 
-def _packed(content: bytes) -> str:
-    return base64.b64encode(gzip.compress(content, 6, mtime=0)).decode()
+def _data_script(route: str, content: bytes) -> str:
+    """The element that holds a route's response, gzipped and in base 64."""
+    packed = base64.b64encode(gzip.compress(content, 6, mtime=0)).decode()
+    return f'<script type="text/plain" data-route="{html.escape(route)}">{packed}</script>'

@@ -16,24 +16,26 @@ from PIL import Image
 
 from citygen.dataset.files import whole_file
 from citygen.errors import CitygenError, InputError
-from citygen.view.browser import SETTING, find_browser, headless
-from citygen.view.bundle import page
-from citygen.view.server import SCRIPT, Handler, ViewServer
+from citygen.view.browser import BROWSER_ENV, find_browser, headless
+from citygen.view.bundle import html_page
+from citygen.view.server import SCRIPT, ViewHandler, ViewServer
 from citygen.view.site import Site
 
 FORMATS = {".png": "PNG", ".jpg": "JPEG", ".jpeg": "JPEG"}
 SIDES = range(16, 4097)  # pixels; a software renderer draws no larger
-FARTHEST = 400_000
-PATIENCE = 900  # seconds
+MAX_DISTANCE = 400_000
+TIMEOUT = 900  # seconds
 
 
 @dataclass(frozen=True)
 class Shot:
-    camera: str
-    building: str | None
-    bearing: float | None
-    distance: float | None
-    width: int
+    """The camera and size of a picture. The viewer chooses whatever is None."""
+
+    camera: str  # "air", "street" or "top"
+    building: str | None  # the id of the feature to look at
+    bearing: float | None  # degrees clockwise from true north
+    distance: float | None  # metres
+    width: int  # pixels
     height: int
     night: bool
     pitch: float | None = None  # degrees that the air camera looks down
@@ -42,40 +44,47 @@ class Shot:
     def __post_init__(self) -> None:
         if self.bearing is not None and not math.isfinite(self.bearing):
             raise InputError(f"--bearing {self.bearing}: is no direction. Write degrees, such as 90 for east.")
-        if self.distance is not None and not 1 <= self.distance <= FARTHEST:
-            raise InputError(f"--distance {self.distance:g}: is out of range. Write metres, from 1 to {FARTHEST:,}.")
+        if self.distance is not None and not 1 <= self.distance <= MAX_DISTANCE:
+            raise InputError(
+                f"--distance {self.distance:g}: is out of range. Write metres, from 1 to {MAX_DISTANCE:,}."
+            )
         if self.distance is not None and self.camera == "street" and self.building is None:
             raise InputError("--distance: in the street, it is from a building. Add --building ID.")
 
 
 def parse_size(text: str) -> tuple[int, int]:
+    """A picture's width and height in pixels, from text such as "1600x900"."""
     match = re.fullmatch(r"(\d{1,5})x(\d{1,5})", text.lower())
     if not match or not all(int(side) in SIDES for side in match.groups()):
         raise InputError(f"--size {text}: write WIDTHxHEIGHT, each from {SIDES[0]} to {SIDES[-1]}, such as 1600x900.")
     return int(match[1]), int(match[2])
 
 
-class _Receiver(Handler):
+class _PictureHandler(ViewHandler):
+    """Also takes the page's POST of the finished picture, or of an error message."""
+
     server: "_PictureServer"
 
     def do_POST(self) -> None:
-        if self.path != self.server.letterbox:
+        if self.path != self.server.upload_path:
             self.close_connection = True
             return self.reply(HTTPStatus.NOT_FOUND, b"There is no such page.")
         body = self.rfile.read(int(self.headers["Content-Length"]))
-        self.server.answers.put(body if self.headers["Content-Type"] == "image/png" else body.decode())
+        self.server.results.put(body if self.headers["Content-Type"] == "image/png" else body.decode())
         return self.reply(HTTPStatus.OK, b"")
 
 
 class _PictureServer(ViewServer):
-    handler = _Receiver
+    """Serves a page that draws one `Shot`. `table` is the path of the table that holds the shot's feature."""
+
+    handler = _PictureHandler
 
     def __init__(self, site: Site, shot: Shot, table: str | None) -> None:
         super().__init__(site)
-        self.letterbox = f"/{secrets.token_urlsafe()}"
-        self.answers = queue.SimpleQueue[bytes | str]()  # a picture, or what went wrong
-        order = json.dumps(asdict(shot) | {"table": table, "answer": self.letterbox})
-        self.page = page(site.folder.name, SCRIPT, citygen="picture", shot=order)
+        self.upload_path = f"/{secrets.token_urlsafe()}"
+        self.results = queue.SimpleQueue[bytes | str]()  # a picture, or what went wrong
+        options = json.dumps(asdict(shot) | {"table": table, "answer": self.upload_path})
+        self.page = html_page(site.folder.name, SCRIPT, citygen="picture", shot=options)
 
 
 def check_picture_name(out: Path) -> None:
@@ -86,12 +95,13 @@ def check_picture_name(out: Path) -> None:
 
 
 def take_picture(folder: Path, out: Path, shot: Shot) -> None:
+    """Draw the build in `folder`, and save the picture as `out`, a PNG or JPEG."""
     check_picture_name(out)
     site, table = Site(folder), None
     if shot.building is not None:
         from citygen.analysis.search import find_building
 
-        table = find_building(site.folder, site.edition.manifest, shot.building).table.path
+        table = find_building(site.folder, site.snapshot.manifest, shot.building).table.path
     with _PictureServer(site, shot, table) as server:
         threading.Thread(target=server.serve_forever, args=[0.05], daemon=True).start()
         try:
@@ -106,15 +116,18 @@ def take_picture(folder: Path, out: Path, shot: Shot) -> None:
 
 
 def _await_picture(server: _PictureServer) -> bytes:
-    browser, deadline = find_browser(), time.monotonic() + PATIENCE
+    """Open the server's page in a headless browser, and return the PNG that the page posts."""
+    browser, deadline = find_browser(), time.monotonic() + TIMEOUT
     with headless(browser, server.url) as (process, log):
-        while server.answers.empty():
+        while server.results.empty():
             if process.poll() is not None:
-                said = " ".join(log.read_text(errors="replace").strip().splitlines()[-2:])
-                raise CitygenError(f"{browser} stopped before it drew the picture ({said}). Set {SETTING} to another.")
+                last_lines = " ".join(log.read_text(errors="replace").strip().splitlines()[-2:])
+                raise CitygenError(
+                    f"{browser} stopped before it drew the picture ({last_lines}). Set {BROWSER_ENV} to another."
+                )
             if time.monotonic() > deadline:
-                raise CitygenError(f"{browser} drew nothing in {PATIENCE // 60} minutes. Try a smaller --size.")
+                raise CitygenError(f"{browser} drew nothing in {TIMEOUT // 60} minutes. Try a smaller --size.")
             time.sleep(0.05)
-    if isinstance(answer := server.answers.get(), str):
+    if isinstance(answer := server.results.get(), str):
         raise CitygenError(f"{server.site.folder}: could not be drawn: {answer}")
     return answer

@@ -10,7 +10,7 @@ from typing import Any
 from urllib.parse import parse_qs
 
 from citygen.errors import CitygenError, InputError
-from citygen.view.bundle import page, viewer_script
+from citygen.view.bundle import html_page, viewer_script
 from citygen.view.site import Site
 
 LOOPBACK = "127.0.0.1"
@@ -27,7 +27,9 @@ GRAPH = "rules.svg"
 SCRIPT = '<script type="module" src="viewer.js"></script>'
 
 
-class Handler(BaseHTTPRequestHandler):
+class ViewHandler(BaseHTTPRequestHandler):
+    """Serves the page, its script, the graph of rules, and the build's routes at `/city?route=ROUTE`."""
+
     server: "ViewServer"
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True
@@ -52,9 +54,9 @@ class Handler(BaseHTTPRequestHandler):
         else:
             self.reply(HTTPStatus.NOT_FOUND, b"There is no such page.")
 
-    def reply(self, status: HTTPStatus, body: bytes, kind: str = "text/plain") -> None:
+    def reply(self, status: HTTPStatus, body: bytes, media: str = "text/plain") -> None:
         self.send_response(status)
-        for name, value in {"Content-Type": f"{kind}; charset=utf-8", "Content-Length": len(body), **HEADERS}.items():
+        for name, value in {"Content-Type": f"{media}; charset=utf-8", "Content-Length": len(body), **HEADERS}.items():
             self.send_header(name, str(value))
         self.end_headers()
         self.wfile.write(body)
@@ -64,16 +66,18 @@ class Handler(BaseHTTPRequestHandler):
 
 
 class ViewServer(socketserver.ThreadingTCPServer):
+    """The viewer's HTTP server, on the loopback address. Port 0 takes a free port."""
+
     daemon_threads = True
     allow_reuse_address = sys.platform != "win32"  # there it would let two servers share a port
     request_queue_size = 64
-    handler: type[Handler] = Handler
+    handler: type[ViewHandler] = ViewHandler
     graph = ""  # of a ruleset, as SVG
 
     def __init__(self, site: Site, port: int = 0) -> None:
         self.site = site
         self.script = viewer_script()
-        self.page = page(site.folder.name, SCRIPT, citygen="served")
+        self.page = html_page(site.folder.name, SCRIPT, citygen="served")
         try:
             super().__init__((LOOPBACK, port), self.handler)
         except OSError as error:
@@ -84,8 +88,8 @@ class ViewServer(socketserver.ThreadingTCPServer):
         return f"http://{LOOPBACK}:{self.server_address[1]}/"
 
     def show_ruleset(self, title: str, graph: str, aim: dict[str, Any]) -> None:
-        """Has the page offer this graph of rules, and open with its camera as `aim` says."""
-        self.graph, self.page = graph, page(title, SCRIPT, citygen="served", graph=GRAPH, aim=json.dumps(aim))
+        """Link the page to a ruleset's SVG `graph`, and open it with the camera of `Block.aim`."""
+        self.graph, self.page = graph, html_page(title, SCRIPT, citygen="served", graph=GRAPH, aim=json.dumps(aim))
 
     def handle_error(self, request: Any, client_address: Any) -> None:
         if not isinstance(sys.exception(), ConnectionError):  # a browser hangs up whenever it likes

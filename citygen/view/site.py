@@ -4,53 +4,44 @@ city           the description of the city, as JSON
 version        changes with the manifest
 file/PATH      a tile, its low detail, or a texture that the manifest lists
 rows/PATH      a table that the manifest lists, as JSON columns; `soil` is one flat list for all its rows
-find/TEXT      the buildings and trees with this id, or with the text in their id or name
+find/TEXT      the selectable features with this id, or with the text in their id or name
 """
 
-from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 from pydantic_core import to_json
 
-from citygen.dataset.manifest import MANIFEST, Manifest, open_manifest, refuse_compressed
+from citygen.dataset.manifest import MANIFEST, Manifest, Table, open_manifest, refuse_compressed
 from citygen.digests import digest_values
 from citygen.errors import InputError
-from citygen.view.opening import opening_area
+from citygen.view.initial_view import initial_bounds
 
-MOST_FOUND = 8
-UNSHOWN = ["geometry", "shape"]
-
-
-class NotServedError(InputError):
-    """The route names nothing of this build."""
+MAX_FOUND = 8
+HIDDEN_COLUMNS = ["geometry", "shape"]
 
 
-@dataclass(frozen=True)
-class Edition:
-    """The city as one manifest has it."""
+class ManifestSnapshot:
+    """One version of a build's manifest, with the paths that the viewer may ask for."""
 
-    manifest: Manifest
-    version: str
-
-    @cached_property
-    def files(self) -> set[str]:
-        return {file.path for file in (*self.manifest.tiles, *self.manifest.lods, *self.manifest.textures)}
-
-    @cached_property
-    def tables(self) -> set[str]:
-        return {table.path for table in self.manifest.tables}
+    def __init__(self, manifest: Manifest, version: str) -> None:
+        self.manifest, self.version = manifest, version
+        self.files = {file.path for file in (*manifest.tiles, *manifest.lods, *manifest.textures)}
+        self.tables = {table.path for table in manifest.tables}
 
 
 class Site:
+    """Answers the viewer's routes from a build folder, and follows the folder's later builds."""
+
     def __init__(self, folder: Path) -> None:
         folder, manifest = open_manifest(folder)
         refuse_compressed(folder, manifest)
         self.folder = folder.resolve()
-        self._edition = Edition(manifest, self.version())
+        self._snapshot = ManifestSnapshot(manifest, self.version())
 
     def version(self) -> str:
+        """A string that changes whenever the manifest is written; empty while there is no manifest."""
         try:
             status = (self.folder / MANIFEST).stat()
         except OSError:
@@ -58,32 +49,35 @@ class Site:
         return f"{status.st_mtime_ns}-{status.st_size}-{status.st_ino}"
 
     @property
-    def edition(self) -> Edition:
-        if (version := self.version()) != self._edition.version:
-            self._edition = Edition(open_manifest(self.folder)[1], version)
-        return self._edition
+    def snapshot(self) -> ManifestSnapshot:
+        """The current manifest, read again if a build has replaced it."""
+        if (version := self.version()) != self._snapshot.version:
+            self._snapshot = ManifestSnapshot(open_manifest(self.folder)[1], version)
+        return self._snapshot
 
     def answer(self, route: str) -> bytes:
-        kind, _, rest = route.partition("/")
+        """The response to one of the routes that this module lists. Raises `InputError` for any other."""
+        prefix, _, rest = route.partition("/")
         if route == "version":
             return self.version().encode()
-        edition = self.edition
+        snapshot = self.snapshot
         if route == "city":
-            return to_json(describe(self.folder, edition))
-        if kind == "file" and rest in edition.files:
+            return to_json(describe(self.folder, snapshot.manifest, snapshot.version))
+        if prefix == "file" and rest in snapshot.files:
             try:
                 return self._inside(rest).read_bytes()
             except OSError:
-                raise NotServedError(f"{rest} is missing. Run citygen build again to restore it.") from None
-        if kind == "rows" and rest in edition.tables:
+                raise InputError(f"{rest} is missing. Run citygen build again to restore it.") from None
+        if prefix == "rows" and rest in snapshot.tables:
             return to_json(_columns(self._inside(rest)), inf_nan_mode="null")
-        if kind == "find":
-            return to_json(self._find(edition.manifest, rest))
-        raise NotServedError("This city has no such file.")
+        if prefix == "find":
+            return to_json(self._find(snapshot.manifest, rest))
+        raise InputError("This city has no such file.")
 
     def _inside(self, path: str) -> Path:
+        """The file at a manifest's path, unless a symbolic link leads out of the folder."""
         if not (file := (self.folder / path).resolve()).is_relative_to(self.folder):
-            raise NotServedError(f"{path} is a link out of the build folder. Put the file itself there.")
+            raise InputError(f"{path} is a link out of the build folder. Put the file itself there.")
         return file
 
     def _find(self, manifest: Manifest, text: str) -> list[dict[str, Any]]:
@@ -91,16 +85,17 @@ class Site:
 
         return [
             {"id": one.id, "table": one.table.path, "name": one.row.to_pylist()[0].get(NAME)}
-            for one in search(self.folder, manifest, text, MOST_FOUND)
+            for one in search(self.folder, manifest, text, MAX_FOUND)
         ]
 
 
 def _columns(path: Path) -> dict[str, list[Any]]:
+    """A table's columns by name. `soil` becomes one flat list of east, north and height, in metres."""
     import numpy as np
 
     from citygen.dataset.tables import read_table
 
-    table = read_table(path).drop_columns(UNSHOWN)
+    table = read_table(path).drop_columns(HIDDEN_COLUMNS)
     if "soil" not in table.column_names:
         return table.to_pydict()
     samples = table["soil"].combine_chunks().flatten().flatten().to_numpy(zero_copy_only=False).reshape(-1, 3)
@@ -108,44 +103,49 @@ def _columns(path: Path) -> dict[str, list[Any]]:
     return table.drop_columns("soil").to_pydict() | {"soil": known.ravel().tolist()}
 
 
-def describe(folder: Path, edition: Edition) -> dict[str, Any]:
-    manifest = edition.manifest
+def describe(folder: Path, manifest: Manifest, version: str) -> dict[str, Any]:
+    """The `city` route: the build's objects, and a cell for each table, with a digest of all that the cell shows."""
     tiles = {tile.path: tile for tile in manifest.tiles}
     lods = {one.tile: {"tile": one.path, "triangles": one.triangles, "digest": one.digest} for one in manifest.lods}
     fading = {one.object for one in manifest.lods if one.texel is not None}
     kinds = {table.object: table.kind for table in manifest.tables}
 
     @cache
-    def looks(name: str, *bases: str) -> str:
-        worn = tuple(f"textures/{name}/{base}" for base in bases)
-        return digest_values([one.digest for one in manifest.textures if one.path.startswith(worn)])
+    def textures_digest(name: str, *bases: str) -> str:
+        prefixes = tuple(f"textures/{name}/{base}" for base in bases)
+        return digest_values([one.digest for one in manifest.textures if one.path.startswith(prefixes)])
 
     cells = []
     for table in manifest.tables:
         tile, low = tiles.get(table.tile or ""), lods.get(table.tile or "")
+        digest = f"{table.digest} {tile and tile.digest} {low} {textures_digest(table.object, *table.bases)}"
         cells.append(
             {"object": table.object, "cell": table.cell, "table": table.path, "tile": tile and tile.path}
-            | {"digest": f"{table.digest} {tile and tile.digest} {low} {looks(table.object, *table.bases)}", "low": low}
-            | ({"bounds": tile.bounds, "buildings": tile.buildings, "triangles": tile.triangles} if tile else {})
+            | {"digest": digest, "low": low}
+            | {key: getattr(tile, key) for key in ("bounds", "features", "buildings", "triangles") if tile}
+        )
+    objects = []
+    for name, settings in manifest.objects.items():
+        traits = manifest.traits(kind := kinds.get(name, Table.kind))
+        objects.append(
+            {"name": name, "kind": kind, "traits": traits, "side": settings.get("split_length")}
+            | {"bays": _bays(settings) if traits.facades else {}}
+            | {"levels": bool(settings.get("levels")), "fades": name in fading}
         )
     return {
-        "version": edition.version,
+        "version": version,
         **{key: getattr(manifest, key) for key in ("origin", "latitude", "convergence", "attribution")},
-        "objects": [
-            {"name": name, "kind": kinds.get(name, "buildings"), "side": settings.get("split_length")}
-            | {"bays": _bays(settings), "levels": bool(settings.get("levels")), "fades": name in fading}
-            for name, settings in manifest.objects.items()
-        ],
+        "objects": objects,
         "cells": cells,
         "texel": max((one.texel or 0 for one in manifest.lods), default=0),
-        "opening": opening_area(folder, manifest),
+        "opening": initial_bounds(folder, manifest),
         "textures": {one.path: one.digest for one in manifest.textures},
         "texturesDigest": digest_values(manifest.objects),  # stands for the images that are inside tiles
     }
 
 
 def _bays(settings: dict[str, Any]) -> dict[str, tuple[int, int]]:
-    """How many rooms a built-in texture shows across and up, so that each can have its own lamp."""
+    """How many rooms the built-in lower and upper textures show across and up, so that each room can be lit alone."""
     from citygen.materials.builtin.layout import Band
     from citygen.materials.builtin.spec import Storeys
 

@@ -49,22 +49,24 @@ TABS: dict[str, dict[str, tuple[float, float, float | None]]] = {
         "ice_slope": (0, 90, 1),
     },
 }
-WHOLE = ("seed", "octaves", "terraces")
-LABELLED: dict[str, Any] = {"style": {"description_width": "8em"}, "layout": {"width": "26em"}}
+INTEGER_KEYS = ("seed", "octaves", "terraces")
+CONTROL_STYLE: dict[str, Any] = {"style": {"description_width": "8em"}, "layout": {"width": "26em"}}
 
 
 class TerrainPanel(widgets.VBox):
-    """`settings` is what the sliders say, and `city` is the last build, or None."""
+    """The panel of `citygen.terrain_panel`. `settings` holds the sliders' values, and `city` the last build or None."""
 
     def __init__(self, settings: Terrain, out: str | PathLike[str], build: Callable[..., Any]) -> None:
         self._builder = build
-        self.settings, self.city, self._is_showing = settings, None, False
+        self.settings, self.city, self._is_syncing = settings, None, False
         self._controls = {key: _slider(key, *span) for tab in TABS.values() for key, span in tab.items()}
-        self._controls["preset"] = widgets.Dropdown(options=PRESETS, description="preset", **LABELLED)
-        self._controls["mode"] = widgets.Dropdown(options=["heightfield", "volume"], description="mode", **LABELLED)
-        self._controls["water"] = widgets.Checkbox(description="water", **LABELLED)
-        self._file = widgets.Text("terrain.yaml", description="file", **LABELLED)
-        self._out = widgets.Text(str(out), description="build folder", **LABELLED)
+        self._controls["preset"] = widgets.Dropdown(options=PRESETS, description="preset", **CONTROL_STYLE)
+        self._controls["mode"] = widgets.Dropdown(
+            options=["heightfield", "volume"], description="mode", **CONTROL_STYLE
+        )
+        self._controls["water"] = widgets.Checkbox(description="water", **CONTROL_STYLE)
+        self._file = widgets.Text("terrain.yaml", description="file", **CONTROL_STYLE)
+        self._out = widgets.Text(str(out), description="build folder", **CONTROL_STYLE)
         self._map = widgets.Image(format="jpeg", width=MAP_PIXELS, layout={"align_self": "flex-start"})
         self._status, self._view = widgets.HTML(), widgets.VBox()
         keys = {name: list(tab) for name, tab in TABS.items()}
@@ -77,20 +79,20 @@ class TerrainPanel(widgets.VBox):
         building = widgets.HBox([self._out, self._button("Build", self._build)])
         top = widgets.HBox([widgets.VBox([self._controls["preset"], tabs]), self._map], layout={"flex_flow": "wrap"})
         super().__init__([top, files, building, self._status, self._view])
-        self._show(settings)
+        self._apply(settings)
         for key, control in self._controls.items():
-            control.observe(partial(self._moved, key), "value")
+            control.observe(partial(self._on_change, key), "value")
 
     def __repr__(self) -> str:
         return f"<TerrainPanel preset={self.settings.preset!r}, seed={self.settings.seed}>"
 
     def _button(self, label: str, action: Callable[[], str]) -> widgets.Button:
         button = widgets.Button(description=label)
-        button.on_click(lambda _: self._attempt(action))
+        button.on_click(lambda _: self._run(action))
         return button
 
-    def _attempt(self, action: Callable[[], str]) -> None:
-        """Says what it did, or why it could not."""
+    def _run(self, action: Callable[[], str]) -> None:
+        """Run an action, and show the message that it returns, or its error, in the status line."""
         try:
             message, style = action(), ""
         except CitygenError as error:
@@ -98,18 +100,19 @@ class TerrainPanel(widgets.VBox):
             self._set_controls()
         self._status.value = f'<span style="white-space: pre-wrap; {style}">{html.escape(message)}</span>'
 
-    def _moved(self, key: str, change: dict[str, Any]) -> None:
-        if not self._is_showing:
-            self._attempt(lambda: self._show(self._changed(key, change["new"])))
+    def _on_change(self, key: str, change: dict[str, Any]) -> None:
+        if not self._is_syncing:
+            self._run(lambda: self._apply(self._settings_with(key, change["new"])))
 
-    def _changed(self, key: str, value: Any) -> Terrain:
+    def _settings_with(self, key: str, value: Any) -> Terrain:
         if key == "preset":
             return load_terrain(value, self.settings.seed)
         if key == "water":
             return self.settings._with(sea_level=self._controls["sea_level"].value if value else None)
         return self.settings._with(**{key: float(f"{value:.6g}") if isinstance(value, float) else value})
 
-    def _show(self, settings: Terrain) -> str:
+    def _apply(self, settings: Terrain) -> str:
+        """Adopt these settings: redraw the map and move the controls. Returns a note for the status line."""
         settings = settings if settings._is_generated else settings._with(seed=0)
         picture, file = shaded_map(open_surface(settings, None, (0, 0), "terrain"), MAP_PIXELS), io.BytesIO()
         PIL.Image.fromarray(picture).save(file, "jpeg", quality=90)
@@ -118,8 +121,9 @@ class TerrainPanel(widgets.VBox):
         return "Ground over a cave is drawn dark." if settings.mode == "volume" else ""
 
     def _set_controls(self) -> None:
+        """Move the controls to `settings`, and widen any slider whose range is too small."""
         values = self.settings.model_dump() | {"water": self.settings.sea_level is not None}
-        self._is_showing = True
+        self._is_syncing = True
         for key, control in self._controls.items():
             if hasattr(control, "max"):
                 control.disabled = values[key] is None or (key in TABS["Volume"] and values["mode"] != "volume")
@@ -128,14 +132,14 @@ class TerrainPanel(widgets.VBox):
                 place = math.log10(values[key]) if isinstance(control, widgets.FloatLogSlider) else values[key]
                 control.min, control.max = min(control.min, place), max(control.max, place)
             control.value = values[key]
-        self._is_showing = False
+        self._is_syncing = False
 
     def _save(self) -> str:
         save_terrain(self.settings, self._file.value)
         return f"Saved {self._file.value}."
 
     def _load(self) -> str:
-        self._show(load_terrain(Path(self._file.value)))
+        self._apply(load_terrain(Path(self._file.value)))
         return f"Loaded {self._file.value}."
 
     def _build(self) -> str:
@@ -148,9 +152,9 @@ class TerrainPanel(widgets.VBox):
 
 
 def _slider(key: str, low: float, high: float, step: float | None) -> widgets.ValueWidget:
-    shared = {"description": key.replace("_", " "), "tooltip": HINTS[key], "continuous_update": False, **LABELLED}
+    shared = {"description": key.replace("_", " "), "tooltip": HINTS[key], "continuous_update": False, **CONTROL_STYLE}
     if step is None:
         return widgets.FloatLogSlider(min=math.log10(low), max=math.log10(high), step=0.02, **shared)
-    if key in WHOLE:
+    if key in INTEGER_KEYS:
         return widgets.IntSlider(min=low, max=high, **shared)
     return widgets.FloatSlider(min=low, max=high, step=step, readout_format=".2f" if step < 1 else ".0f", **shared)

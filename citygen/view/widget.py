@@ -19,7 +19,7 @@ WATCH_SECONDS = 0.7
 
 
 class Viewer(anywidget.AnyWidget):
-    """A 3D view of a city. `selected` is the chosen building's id, or None; setting it goes to that building."""
+    """A 3D view of a city. `selected` is the selected feature's id, or None; setting it goes to that feature."""
 
     _esm = viewer_script()
     selected = traitlets.Unicode(None, allow_none=True).tag(sync=True)
@@ -47,13 +47,14 @@ class Viewer(anywidget.AnyWidget):
 
 
 def _watch(reference: "weakref.ref[Viewer]", closing: threading.Event) -> None:
-    """A page that asked would keep the kernel looking busy, so the kernel tells."""
+    """Push each new version of the manifest to the page. Polling from the page would keep the kernel looking busy."""
     while not closing.wait(WATCH_SECONDS) and (viewer := reference()):
         viewer._version = viewer._site.version()
         del viewer
 
 
 def show(folder: Path, height: int) -> Viewer:
+    """A widget for the build in `folder`, `height` pixels tall."""
     if isinstance(height, bool) or not isinstance(height, int) or height < 1:
         raise InputError(f"height: {height!r} is no number of pixels. Write a whole number, such as 560.")
     return Viewer(Site(folder), height)

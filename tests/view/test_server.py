@@ -135,6 +135,6 @@ def test_a_page_refuses_bad_arguments(city, arguments, words):
 
 
 def test_a_page_has_a_largest_size(city, monkeypatch):
-    monkeypatch.setattr(page, "MOST_TILE_BYTES", 100)
+    monkeypatch.setattr(page, "MAX_TILE_BYTES", 100)
     with pytest.raises(citygen.CitygenError, match="smaller area"):
         city.to_html()

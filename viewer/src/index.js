@@ -1,8 +1,8 @@
 // The ways into the viewer: a page of its own, and anywidget's default export.
-import { element } from "./dom.js";
-import { embeddedSource, kernelSource, serverSource } from "./sources.js";
 import { takePicture } from "./picture.js";
-import { Viewer } from "./viewer.js";
+import { embeddedSource, kernelSource, serverSource } from "./sources.js";
+import { element } from "./ui/dom.js";
+import { Viewer } from "./ui/viewer.js";
 
 function open(host, source) {
   try {

@@ -2,7 +2,7 @@
 // bytes(route) and json(route) read one, find(text) searches, and watch(callback) reports rebuilds until stopped.
 
 const POLL_MS = 700;
-const MOST_FOUND = 8;
+const MAX_FOUND = 8;
 
 function source(bytes, more) {
   const json = async (route) => JSON.parse(new TextDecoder().decode(await bytes(route)));
@@ -35,13 +35,13 @@ export function kernelSource(model) {
   const waiting = new Map();
   const view = Math.random().toString(36).slice(2); // every view of one widget hears every answer
   let count = 0;
-  function hear({ request, error }, [data] = []) {
-    const asker = waiting.get(request);
+  function onMessage({ request, error }, [data] = []) {
+    const promise = waiting.get(request);
     waiting.delete(request);
-    if (error) asker?.reject(new Error(error));
-    else asker?.resolve(data.buffer.slice(data.byteOffset, data.byteOffset + data.byteLength));
+    if (error) promise?.reject(new Error(error));
+    else promise?.resolve(data.buffer.slice(data.byteOffset, data.byteOffset + data.byteLength));
   }
-  model.on("msg:custom", hear);
+  model.on("msg:custom", onMessage);
   const bytes = (route) =>
     new Promise((resolve, reject) => {
       const request = `${view}-${count++}`;
@@ -49,11 +49,11 @@ export function kernelSource(model) {
       model.send({ request, route });
     });
   function watch(changed) {
-    const tell = () => changed(model.get("_version"));
-    model.on("change:_version", tell);
+    const notify = () => changed(model.get("_version"));
+    model.on("change:_version", notify);
     return () => {
-      model.off("change:_version", tell);
-      model.off("msg:custom", hear);
+      model.off("change:_version", notify);
+      model.off("msg:custom", onMessage);
     };
   }
   return source(bytes, { watch });
@@ -69,14 +69,14 @@ export function embeddedSource(page) {
   async function find(text) {
     const near = [];
     const { cells, objects } = await made.json("city");
-    const terrain = objects.find(({ kind }) => kind === "terrain")?.name;
-    for (const { table } of cells.filter(({ object }) => object !== terrain)) {
+    const searched = new Set(objects.filter(({ traits }) => traits.selectable).map(({ name }) => name));
+    for (const { table } of cells.filter(({ object }) => searched.has(object))) {
       const rows = await made.json(`rows/${table}`);
       const all = rows.id.map((id, row) => ({ id, table, name: rows["tag:name"]?.[row] ?? null }));
       const exact = all.filter(({ id }) => id === text);
       if (exact.length) return exact;
       const holds = (value) => value?.toLowerCase().includes(text.toLowerCase());
-      near.push(...all.filter(({ id, name }) => holds(id) || holds(name)).slice(0, MOST_FOUND - near.length));
+      near.push(...all.filter(({ id, name }) => holds(id) || holds(name)).slice(0, MAX_FOUND - near.length));
     }
     return near;
   }

@@ -1,25 +1,25 @@
-// What lies beyond a build's terrain: its cut sides, standing in the sea or on a plain, like a model on a table.
+// What lies beyond a build's terrain: its cut sides, and the sea or a plain out to the horizon.
 import * as THREE from "three";
-import { shade } from "./shading.js";
+import { patchMaterial } from "../shading/lighting.js";
 
 const ON_EDGE = 0.02; // metres
 const COASTAL = 0.2; // the share of the edge that must be water for the sea to go on beyond it
 const RINGS = [0, 100, 400, 1600, 6400, 25e3, 1e5, 4e5, 3e6]; // metres from the edge; thin triangles lose their depth
-const STRATA = `diffuseColor.rgb *= 0.8 + 0.25 * smoothNoise(vec2(0.002 * (vPlace.x + vPlace.z), vPlace.y / 9.0))
-  + 0.15 * smoothNoise(vec2(0.01 * (vPlace.x + vPlace.z), vPlace.y / 1.7));`;
+const STRATA = `diffuseColor.rgb *= 0.8 + 0.25 * smoothNoise(vec2(0.002 * (vWorld.x + vWorld.z), vWorld.y / 9.0))
+  + 0.15 * smoothNoise(vec2(0.01 * (vWorld.x + vWorld.z), vWorld.y / 1.7));`;
 
-export const isWater = (mesh) => mesh.userData.worn.name.endsWith("water");
+export const isWater = (mesh) => mesh.userData.tileMaterial.name.endsWith("water");
 
-export class Surroundings {
-  /** `surface` is the plain, and `sides` a mesh to fill. */
-  constructor(surface, sides, light) {
+export class TerrainSkirt {
+  /** `surface` and `sides` are the meshes to fill: with the plain or sea, and with the cut sides. */
+  constructor(surface, sides, sharedUniforms) {
     Object.assign(this, { surface, sides, paving: surface.material });
     sides.material.dispose();
-    sides.material = shade(new THREE.MeshStandardMaterial({ color: "#6f6052", roughness: 1, defines: { WILD: "" } }), light, undefined, STRATA);
+    sides.material = patchMaterial(new THREE.MeshStandardMaterial({ color: "#6f6052", roughness: 1, defines: { NO_LAMPS: "" } }), sharedUniforms, undefined, STRATA);
   }
 
-  /** Round a `box` of land whose `meshes` are loaded. The plain also covers the `gaps`, which are boxes that are not. */
-  lay(box, meshes, gaps, lowest) {
+  /** Rebuilds the skirt round the terrain's `box`, from its outer `meshes`. The plain also covers the `gaps`: the boxes of unloaded tiles. */
+  update(box, meshes, gaps, lowest) {
     const edges = meshes.flatMap((mesh) => edgesOn(box, mesh));
     const wet = edges.filter(({ mesh }) => isWater(mesh));
     const level = wet[0]?.from.y ?? edges.reduce((least, { from }) => Math.min(least, from.y), edges[0]?.from.y ?? lowest);
@@ -30,17 +30,17 @@ export class Surroundings {
       const [inner, outer] = [around(RINGS[ring]), around(metres)];
       return [0, 1, 2, 3].map((at) => [inner[at], outer[at], outer[(at + 1) % 4], inner[(at + 1) % 4]]);
     });
-    fill(this.sides, walls);
-    fill(this.surface, [...quads, ...gaps.map((gap) => cornersOf(gap, level))].flatMap(([a, b, c, d]) => [a, b, c, a, c, d]));
+    setTriangles(this.sides, walls);
+    setTriangles(this.surface, [...quads, ...gaps.map((gap) => cornersOf(gap, level))].flatMap(([a, b, c, d]) => [a, b, c, a, c, d]));
     const isSea = wet.reduce((sum, { from, to }) => sum + from.distanceTo(to), 0) > COASTAL * 2 * box.getSize(new THREE.Vector2()).manhattanLength();
-    this.surface.material = isSea ? flood(this.surface.geometry, wet) : this.paving;
+    this.surface.material = isSea ? applyWater(this.surface.geometry, wet) : this.paving;
   }
 }
 
-/** Anticlockwise from above. */
+/** A box's corners at height y, anticlockwise from above. */
 const cornersOf = ({ min, max }, y) => [[min, min], [min, max], [max, max], [max, min]].map(([a, b]) => new THREE.Vector3(a.x, y, b.y));
 
-function fill(mesh, corners) {
+function setTriangles(mesh, corners) {
   mesh.geometry.dispose();
   mesh.geometry = new THREE.BufferGeometry().setFromPoints(corners);
   mesh.geometry.computeVertexNormals();
@@ -63,16 +63,16 @@ function edgesOn({ min, max }, mesh) {
   return edges;
 }
 
-/** Gives a surface the waves of the water at the edge, and its middling colour. Returns that water's material. */
-function flood(geometry, wet) {
-  const tint = ({ mesh, first }) => new THREE.Vector4().fromBufferAttribute(mesh.userData.tints, first);
-  const middling = wet.toSorted((a, b) => tint(a).y - tint(b).y)[wet.length >> 1];
-  const { mesh, first, second, from, to } = middling;
+/** Gives a geometry the UV scale and median colour of the `wet` edges. Returns that water's material. */
+function applyWater(geometry, wet) {
+  const colourOf = ({ mesh, first }) => new THREE.Vector4().fromBufferAttribute(mesh.userData.tileColours, first);
+  const median = wet.toSorted((a, b) => colourOf(a).y - colourOf(b).y)[wet.length >> 1];
+  const { mesh, first, second, from, to } = median;
   const uvAt = (vertex) => new THREE.Vector2().fromBufferAttribute(mesh.geometry.attributes.uv, vertex);
   const scale = uvAt(first).distanceTo(uvAt(second)) / from.distanceTo(to);
   const { position } = geometry.attributes;
   const each = (size, values) => new THREE.Float32BufferAttribute(Array.from({ length: position.count }, (_, at) => values(at)).flat(), size);
   geometry.setAttribute("uv", each(2, (at) => [scale * position.getX(at), scale * position.getZ(at)]));
-  geometry.setAttribute("color", each(4, () => tint(middling).toArray()));
-  return mesh.userData.worn;
+  geometry.setAttribute("color", each(4, () => colourOf(median).toArray()));
+  return mesh.userData.tileMaterial;
 }

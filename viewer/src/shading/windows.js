@@ -4,7 +4,7 @@ import * as THREE from "three";
 const GAP = 0.2; // metres of frame between the panes of one window
 const LARGEST = 5.5; // a window's diagonal in metres, which divides a wall of glass into rooms
 
-/** A placed mesh's triangles follow each other, so a window is a run of triangles that lie close together. */
+/** Adds the attribute `windowNumber`. A placed mesh's triangles are consecutive, so a window is a run of triangles that lie close together. */
 export function numberWindows({ geometry }) {
   const { index, attributes: { position } } = geometry;
   const numbers = new Float32Array(position.count);

@@ -1,28 +1,28 @@
 // A build's own terrain as the ground: its height at a place, read from the loaded tiles' triangles.
 import * as THREE from "three";
-import { Surroundings, isWater } from "./surroundings.js";
+import { TerrainSkirt, isWater } from "./skirt.js";
 
 const PER_BUCKET = 8; // triangles, on average
-const EDGE = 0.01; // metres inside its edge at which the land is read for places beyond it
+const EDGE = 0.01; // metres inside the terrain's edge at which heights are read for places beyond it
 
-export class Land {
+export class TerrainGround {
   highest = 0;
   #lowest = 0;
-  edition = "";
+  revision = "";
   box = new THREE.Box2(); // in x and z
   #cells = [];
   #last = null; // the cell that was read last
 
-  constructor(surface, sides, light) {
-    this.surroundings = new Surroundings(surface, sides, light);
+  constructor(surface, sides, sharedUniforms) {
+    this.skirt = new TerrainSkirt(surface, sides, sharedUniforms);
   }
 
-  mark() {}
+  showPlaceholders() {}
 
-  follow(focus, distance, reach, tiles) {
-    const cells = [...tiles.cells.values()].filter(({ kind, tile }) => kind === "terrain" && tile);
-    this.surroundings.sides.visible = !tiles.hidden.has(cells[0]?.object);
-    if (this.edition === (this.edition = `${tiles.city.version} ${cells.map(({ group }) => group?.id)}`)) return;
+  update(focus, distance, viewRange, tiles) {
+    const cells = [...tiles.cells.values()].filter(({ traits, tile }) => traits.ground && tile);
+    this.skirt.sides.visible = !tiles.hidden.has(cells[0]?.object);
+    if (this.revision === (this.revision = `${tiles.city.version} ${cells.map(({ group }) => group?.id)}`)) return;
     this.box = cells.reduce((all, { box }) => all.union(box), new THREE.Box2());
     this.#cells = cells.filter(({ group }) => group);
     this.#last = null;
@@ -30,46 +30,46 @@ export class Land {
     [this.#lowest, this.highest] = bounds.isEmpty() ? [0, 0] : [bounds.min.y, bounds.max.y];
     const outer = this.#cells.filter(({ box }) => !this.box.containsBox(box.clone().expandByScalar(1)));
     const gaps = cells.filter(({ group }) => !group).map(({ box }) => box);
-    if (cells.length) this.surroundings.lay(this.box, outer.flatMap((cell) => cell.meshes), gaps, this.#lowest);
+    if (cells.length) this.skirt.update(this.box, outer.flatMap((cell) => cell.meshes), gaps, this.#lowest);
   }
 
-  /** From a place to the land's farthest corner. */
+  /** Metres from a place to the terrain's farthest corner. */
   spanFrom({ x, z }) {
     const { min, max } = this.box;
     return this.box.isEmpty() ? 0 : Math.hypot(Math.max(x - min.x, max.x - x), Math.max(z - min.y, max.y - z));
   }
 
-  /** The floor or water that a point at this `height` stands over, or comes up to if it lies in the rock. */
+  /** The height of the floor or water under a point at this `height`. For a point inside rock, the next floor above. */
   heightAt(place, height = Infinity) {
-    const met = this.#crossings(place);
-    const over = met.find(({ y }) => y > height);
-    return (over?.isFloor ? over : (met.findLast(({ y, isFloor }) => isFloor && y <= height) ?? met.at(-1)))?.y ?? this.#lowest;
+    const crossings = this.#crossings(place);
+    const over = crossings.find(({ y }) => y > height);
+    return (over?.isFloor ? over : (crossings.findLast(({ y, isFloor }) => isFloor && y <= height) ?? crossings.at(-1)))?.y ?? this.#lowest;
   }
 
-  /** Whether a place is on the land, and not under water. */
+  /** Whether a place is on the terrain, and not under water. */
   isDry(place) {
     return this.box.containsPoint(new THREE.Vector2(place.x, place.z)) && !this.#crossings(place).at(-1)?.isWater;
   }
 
   /** Whether a point has rock overhead. */
-  isRoofed(point) {
+  isUnderRock(point) {
     return this.#crossings(point).find(({ y }) => y > point.y)?.isFloor === false;
   }
 
-  /** The surfaces that an upright line meets, from the lowest. */
+  /** Where a vertical line through a place crosses the terrain, lowest first. */
   #crossings(place) {
     const { min, max } = this.box;
     const here = new THREE.Vector2(THREE.MathUtils.clamp(place.x, min.x + EDGE, max.x - EDGE), THREE.MathUtils.clamp(place.z, min.y + EDGE, max.y - EDGE));
     if (!this.#last?.box.containsPoint(here)) this.#last = this.#cells.find(({ box }) => box.containsPoint(here));
     const cell = this.#last;
     if (!cell?.group) return [];
-    cell.group.userData.surfaces ??= cell.meshes.map((mesh) => new Surface(mesh, cell.box));
-    return cell.group.userData.surfaces.flatMap((one) => one.crossings(here.x, here.y)).sort((a, b) => a.y - b.y);
+    cell.group.userData.triangleGrids ??= cell.meshes.map((mesh) => new TriangleGrid(mesh, cell.box));
+    return cell.group.userData.triangleGrids.flatMap((one) => one.crossings(here.x, here.y)).sort((a, b) => a.y - b.y);
   }
 }
 
-/** A mesh's triangles, sorted into the squares of a plan. */
-class Surface {
+/** A spatial index of a mesh's triangles, by squares in x and z. */
+class TriangleGrid {
   constructor(mesh, box) {
     const { index, attributes: { position } } = mesh.geometry;
     const shift = mesh.getWorldPosition(new THREE.Vector3());
@@ -92,10 +92,10 @@ class Surface {
   crossings(worldX, worldZ) {
     const { index, position, shift } = this;
     const [x, z, found] = [worldX - shift.x, worldZ - shift.z, []];
-    const turn = (from, to) => (position.getZ(from) - z) * (position.getX(to) - x) - (position.getX(from) - x) * (position.getZ(to) - z);
+    const cross = (from, to) => (position.getZ(from) - z) * (position.getX(to) - x) - (position.getX(from) - x) * (position.getZ(to) - z);
     for (const first of this.near(x, z)) {
       const [a, b, c] = [index.getX(first), index.getX(first + 1), index.getX(first + 2)];
-      const [u, v, w] = [turn(b, c), turn(c, a), turn(a, b)];
+      const [u, v, w] = [cross(b, c), cross(c, a), cross(a, b)];
       if (u + v + w === 0 || (Math.min(u, v, w) < 0 && Math.max(u, v, w) > 0)) continue;
       const y = shift.y + (u * position.getY(a) + v * position.getY(b) + w * position.getY(c)) / (u + v + w);
       found.push({ y, isFloor: u + v + w > 0, isWater: this.isWater });

@@ -1,33 +1,34 @@
 // Keeps the tiles near the camera loaded, and frees the rest.
 import * as THREE from "three";
 import { GLTFLoader } from "three/addons/loaders/GLTFLoader.js";
+import { isGlazing } from "../shading/materials.js";
+import { OCCLUDER_LAYER } from "../shading/occlusion.js";
+import { numberWindows } from "../shading/windows.js";
 import { chooseLevels } from "./budgets.js";
-import { nameFeatures } from "./features.js";
-import { SOLID } from "./skyline.js";
-import { isGlazing } from "./wardrobe.js";
-import { numberWindows } from "./windows.js";
-import { splitLevels } from "./woods.js";
+import { normaliseFeatureIds } from "./features.js";
+import { assignInstanceLevels } from "./instances.js";
 
-const AT_ONCE = 4;
-const SOIL_KEPT = 64; // samples of a freed tile, which keep the rough shape of its ground
+const MAX_CONCURRENT_LOADS = 4;
+const SAMPLES_KEPT = 64; // ground samples kept from a freed tile, for the rough shape of distant ground
 
-/** A cell of one object: its table, and its tile unless all its features were skipped. */
+/** A cell of one object: its table, and its tile unless all its features were skipped.
+ *  A cell's low detail is a second `Cell`, at `low`, whose `detailed` points back. */
 class Cell {
   group = null; // the tile's meshes, once loaded
   loading = null;
   failure = null;
-  soil = new Float32Array(); // x, z and height of the terrain at some places round its buildings
+  groundSamples = new Float32Array(); // x, z and height of the ground round the cell's buildings: the table's `soil` column
   #rows = null;
 
-  constructor(entry, city, source, former) {
+  constructor(entry, city, source, previous) {
     Object.assign(this, entry, { source });
-    const { kind, levels, side } = city.objects.find(({ name }) => name === entry.object);
-    Object.assign(this, { kind, side, hasLevels: levels });
-    if (former && this.hasLevels && entry.tile) this.soil = former.soil; // until the rebuilt tile arrives
+    const { kind, traits, levels, side, fades } = city.objects.find(({ name }) => name === entry.object);
+    Object.assign(this, { kind, traits, side, fades, hasLevels: levels });
+    if (previous && this.hasLevels && entry.tile) this.groundSamples = previous.groundSamples; // until the rebuilt tile arrives
     const [west, south, east, north] = entry.bounds ?? [];
     const corner = (e, n) => new THREE.Vector2(e - city.origin[0], city.origin[1] - n);
     this.box = entry.tile ? new THREE.Box2(corner(west, north), corner(east, south)) : null; // in x and z
-    // Low detail loads and is freed like a cell of its own.
+    // Low detail is loaded and freed apart from the full tile.
     this.low = entry.low && new Cell({ ...entry, ...entry.low, low: null, detailed: this }, city, source);
     this.key = `${entry.table} ${Boolean(entry.detailed)}`;
   }
@@ -47,37 +48,38 @@ class Cell {
   }
 
   get meshes() {
-    return this.group?.getObjectsByProperty("isMesh", true).filter((mesh) => mesh.userData.worn) ?? [];
+    return this.group?.getObjectsByProperty("isMesh", true).filter((mesh) => mesh.userData.tileMaterial) ?? [];
   }
 
-  async readSoil() {
-    if (!this.hasLevels || this.kind !== "buildings") return this.soil;
+  async readGroundSamples() {
+    if (!this.hasLevels || !this.traits.solid) return this.groundSamples;
     return Float32Array.from((await this.rows()).soil ?? [], (metres, at) => (at % 3 === 1 ? -metres : metres));
   }
 
-  forget() {
-    const every = Math.ceil(this.soil.length / 3 / SOIL_KEPT);
-    if (!this.low?.group) this.soil = this.soil.filter((_, at) => Math.floor(at / 3) % every === 0);
+  unload() {
+    const every = Math.ceil(this.groundSamples.length / 3 / SAMPLES_KEPT);
+    if (!this.low?.group) this.groundSamples = this.groundSamples.filter((_, at) => Math.floor(at / 3) % every === 0);
     this.group = this.loading = this.#rows = null;
   }
 }
 
+/** All the cells of a city, and the tiles that are loaded for them. */
 export class Tiles {
   group = new THREE.Group();
   cells = new Map(); // by table
   hidden = new Set(); // objects' names
-  edition = 0; // counts changes to what is shown
+  revision = 0; // counts tiles shown and freed
   pinned = null; // a cell to keep at any distance
   #outdated = new Map(); // cells that stay on show until their rebuilt tiles arrive
   #wanted = [];
 
   /** `prepare(cell, group)` runs before a tile shows, and `arrived()` after it shows or fails. */
-  constructor(source, wardrobe, prepare, arrived) {
-    Object.assign(this, { source, wardrobe, prepare, arrived });
+  constructor(source, materialCache, prepare, arrived) {
+    Object.assign(this, { source, materialCache, prepare, arrived });
   }
 
   /** Takes the city's newest description. Tiles whose files and textures are the same stay as they are. */
-  follow(city) {
+  setCity(city) {
     const before = this.cells;
     this.city = city;
     this.cells = new Map(city.cells.map((entry) => {
@@ -98,12 +100,13 @@ export class Tiles {
     return [...this.cells.values()].map((cell) => cell.levels.find((level) => level.group)).filter(Boolean);
   }
 
-  /** What a pointer can hit. Each tree is in one of its cell's two levels. */
+  /** The levels that a click can hit. Each instance is in only one of its cell's two levels, so both count. */
   get shown() {
-    const lowTrees = this.levels.filter(({ kind, detailed }) => kind === "trees" && detailed?.group);
-    return [...this.loaded, ...lowTrees].filter(({ group }) => group.visible);
+    const lows = this.levels.filter(({ fades, detailed }) => !fades && detailed?.group);
+    return [...this.loaded, ...lows].filter(({ group }) => group.visible);
   }
 
+  /** Every loaded level, full or low. */
   get levels() {
     return this.#all.filter((level) => level.group);
   }
@@ -112,10 +115,12 @@ export class Tiles {
     return [...this.cells.values()].flatMap((cell) => cell.levels);
   }
 
-  get absent() {
+  /** The cells that should show but have no level loaded. */
+  get unloaded() {
     return [...this.cells.values()].filter((cell) => cell.tile && !cell.group && !cell.low?.group && !this.hidden.has(cell.object));
   }
 
+  /** How many wanted tiles are still to load. */
   get pending() {
     return this.#wanted.filter((cell) => !cell.group && !cell.failure).length;
   }
@@ -124,63 +129,63 @@ export class Tiles {
     return this.#wanted.find((cell) => cell.failure)?.failure;
   }
 
-  /** Loads what a view needs, as `chooseLevels` has it. Hidden terrain stays loaded, to stand on. */
+  /** Starts loading what `chooseLevels` picks for a view, and frees the rest. Hidden ground stays loaded, for the camera to stand on. */
   choose(view) {
     const shown = (cell) => !this.hidden.has(cell.object);
-    const cells = [...this.cells.values()].filter((cell) => cell.tile && (shown(cell) || cell.kind === "terrain"));
+    const cells = [...this.cells.values()].filter((cell) => cell.tile && (shown(cell) || cell.traits.ground));
     this.#wanted = chooseLevels(cells, this.pinned, view);
     for (const cell of cells) if (cell.group) cell.group.visible = shown(cell);
     const wanted = new Set(this.#wanted.map((cell) => cell.key));
     for (const cell of this.#all) if (cell.loading && !wanted.has(cell.key)) this.#free(cell);
-    for (const key of this.#outdated.keys()) if (!wanted.has(key)) this.#retire(key);
+    for (const key of this.#outdated.keys()) if (!wanted.has(key)) this.#freeOutdated(key);
     const busy = this.#wanted.filter((cell) => cell.loading && !cell.group && !cell.failure).length;
-    const room = Math.max(0, (this.edition ? AT_ONCE : 1) - busy); // the first picture waits for one tile only
-    for (const cell of this.#wanted.filter((one) => !one.loading).slice(0, room)) this.load(cell);
+    const freeSlots = Math.max(0, (this.revision ? MAX_CONCURRENT_LOADS : 1) - busy); // the first picture waits for one tile only
+    for (const cell of this.#wanted.filter((one) => !one.loading).slice(0, freeSlots)) this.load(cell);
   }
 
-  /** Where both levels are loaded, they share the pixels if their materials can `fade`. Else the finer shows.
-   *  Trees show the finer within `radius` of the `eye`. */
-  pairLevels(fade, eye, radius) {
+  /** Chooses what shows of the cells that have low detail. A baked atlas is dithered into its full tile if the materials
+   *  can `fade`, and is otherwise hidden by that tile. Instances show in full detail within `radius` of `eye`. */
+  blendLevels(fade, eye, radius) {
     const lows = this.levels.filter((level) => level.detailed);
-    for (const low of lows.filter(({ kind }) => kind === "trees")) splitLevels(low, eye, radius);
-    for (const low of lows.filter(({ kind }) => kind !== "trees")) {
-      const isAlone = !low.detailed.group;
-      low.group.visible = isAlone || fade;
-      for (const mesh of low.meshes) mesh.castShadow = mesh.userData.worn.userData.uniforms.isAlone.value = isAlone;
+    for (const low of lows.filter(({ fades }) => !fades)) assignInstanceLevels(low, eye, radius);
+    for (const low of lows.filter(({ fades }) => fades)) {
+      const isOnlyLevel = !low.detailed.group;
+      low.group.visible = isOnlyLevel || fade;
+      for (const mesh of low.meshes) mesh.castShadow = mesh.userData.tileMaterial.userData.uniforms.isOnlyLevel.value = isOnlyLevel;
     }
   }
 
   /** Resolves when the tile shows, has failed, or is no longer wanted. */
   load(cell) {
     if (cell.loading) return cell.loading.done;
-    const wearer = (cell.loading = { object: cell.object, atlas: cell.kind === "buildings" && cell.detailed && cell.digest });
-    const show = ([group, soil]) => {
-      if (cell.loading !== wearer) return this.wardrobe.release(wearer);
+    const owner = (cell.loading = { object: cell.object, atlas: cell.fades && cell.detailed ? cell.digest : null });
+    const show = ([group, groundSamples]) => {
+      if (cell.loading !== owner) return this.materialCache.release(owner);
       this.group.add((cell.group = group));
-      (cell.detailed ?? cell).soil = soil;
-      this.edition++;
-      return this.#retire(cell.key);
+      (cell.detailed ?? cell).groundSamples = groundSamples;
+      this.revision++;
+      return this.#freeOutdated(cell.key);
     };
     const fail = (error) => (cell.failure = `${cell.tile}: ${error.message}`);
-    wearer.done = Promise.all([this.#read(cell, wearer), cell.readSoil()]).then(show, fail).then(this.arrived);
-    return wearer.done;
+    owner.done = Promise.all([this.#read(cell, owner), cell.readGroundSamples()]).then(show, fail).then(this.arrived);
+    return owner.done;
   }
 
   dispose() {
     for (const cell of [...this.#all, ...this.#outdated.values()]) this.#free(cell);
   }
 
-  async #read(cell, wearer) {
+  async #read(cell, owner) {
     // The loader's own materials would each load their own copy of every texture.
     const bare = () => ({ name: "citygen", loadMaterial: async (index) => new THREE.MeshBasicMaterial({ name: `${index}` }) });
     const { scene, parser } = await new GLTFLoader().register(bare).parseAsync(await this.source.bytes(`file/${cell.tile}`), "");
-    const materials = await this.wardrobe.dress(wearer, parser, this.city);
+    const materials = await this.materialCache.acquire(owner, parser, this.city);
     for (const mesh of scene.getObjectsByProperty("isMesh", true)) {
       mesh.material = materials[mesh.material.name];
-      mesh.userData = { cell: cell.detailed ?? cell, worn: mesh.material, tints: mesh.geometry.attributes.color };
+      mesh.userData = { cell: cell.detailed ?? cell, tileMaterial: mesh.material, tileColours: mesh.geometry.attributes.color };
       mesh.castShadow = mesh.receiveShadow = true;
-      if (cell.kind !== "trees") mesh.layers.enable(SOLID);
-      if (mesh.isInstancedMesh) nameFeatures(mesh);
+      if (!cell.traits.foliage) mesh.layers.enable(OCCLUDER_LAYER);
+      if (mesh.isInstancedMesh) normaliseFeatureIds(mesh);
       else if (isGlazing(mesh.material.name)) numberWindows(mesh);
     }
     scene.updateMatrixWorld(true);
@@ -188,20 +193,20 @@ export class Tiles {
     return scene;
   }
 
-  #retire(key) {
+  #freeOutdated(key) {
     if (this.#outdated.has(key)) this.#free(this.#outdated.get(key));
     this.#outdated.delete(key);
   }
 
   #free(cell) {
-    if (cell.group) this.edition++;
+    if (cell.group) this.revision++;
     for (const mesh of cell.meshes) {
       mesh.geometry.dispose();
       if (mesh.isInstancedMesh) mesh.dispose();
     }
     cell.group?.removeFromParent();
-    if (cell.loading) this.wardrobe.release(cell.loading);
+    if (cell.loading) this.materialCache.release(cell.loading);
     cell.failure = null;
-    cell.forget();
+    cell.unload();
   }
 }

@@ -1,20 +1,20 @@
-// Which building each part of a tile's mesh belongs to. Merged meshes say so by vertex, and instanced ones by instance.
+// Which feature each part of a tile's mesh belongs to. A merged mesh stores an id per vertex, an instanced mesh per instance.
 import * as THREE from "three";
 
 /** Gives an instanced mesh's ids the name that the loader gives those of vertices, so that shaders read both alike. */
-export function nameFeatures({ geometry }) {
+export function normaliseFeatureIds({ geometry }) {
   const ids = geometry.getAttribute("_FEATURE_ID_0");
   if (ids) geometry.deleteAttribute("_FEATURE_ID_0").setAttribute("_feature_id_0", ids.clone());
 }
 
-/** The feature that a ray has hit. */
+/** The feature id at a raycaster's intersection. */
 export function featureOf({ object, instanceId, face }) {
   return object.geometry.attributes._feature_id_0.getX(instanceId ?? face.a);
 }
 
 /**
- * Calls `visit(a, b, c, feature)` with each triangle of a tile's mesh, in the world. The corners are reused.
- * `wanted(feature, placement)` chooses among them; only an instance has a placement, which is its matrix.
+ * Calls `visit(a, b, c, feature)` with each triangle of a tile's mesh, in world coordinates. The vectors are reused.
+ * `wanted(feature, placement)` filters the triangles; `placement` is an instance's matrix, and absent in a merged mesh.
  */
 export function eachTriangle(mesh, visit, wanted = () => true) {
   const { index, attributes: { position, _feature_id_0: ids } } = mesh.geometry;

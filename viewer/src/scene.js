@@ -1,46 +1,46 @@
-// The scene of one city, and drawing it. It knows nothing of buttons.
+// The scene of one city and its rendering, without the user interface.
 import * as THREE from "three";
-import { Colouring } from "./colouring.js";
-import { Ground } from "./ground.js";
-import { Rig } from "./rig.js";
+import { CameraController } from "./camera/controller.js";
+import { Ground } from "./ground/ground.js";
 import { Selection } from "./selection.js";
-import { sharedLight } from "./shading.js";
-import { Sky } from "./sky.js";
-import { Skyline } from "./skyline.js";
-import { Tiles } from "./tiles.js";
-import { Wardrobe } from "./wardrobe.js";
-import { detailedRadius } from "./woods.js";
+import { Colouring } from "./shading/colouring.js";
+import { createSharedUniforms } from "./shading/lighting.js";
+import { MaterialCache } from "./shading/materials.js";
+import { AmbientOcclusion } from "./shading/occlusion.js";
+import { Sky } from "./shading/sky.js";
+import { detailedRadius } from "./tiles/instances.js";
+import { Tiles } from "./tiles/tiles.js";
 
 const { degToRad } = THREE.MathUtils;
 const AFTERNOON = 38; // degrees west of the noon sun
 // Low detail starts where its texel is about a pixel, and has taken over a little further on.
 const [TEXELS_AWAY, NEAREST_FADE, FARTHEST_FADE, FADE_END] = [1200, 250, 1500, 1.25];
 
-export class Stage {
+export class CityScene {
   scene = new THREE.Scene();
   selection = new Selection();
   city = null;
   detail = "auto"; // or "high" or "low" at every distance
   #night = false;
-  #marked = "";
-  #turn = 0;
-  #radius = 0; // within which trees are detailed
+  #placeholderRevision = "";
+  #selectionCount = 0;
+  #instanceRadius = 0; // metres within which instances show in full detail
 
   /** `changed()` is called whenever another picture is due, and `arrived()` for each tile. */
   constructor(canvas, source, changed, arrived = changed) {
     Object.assign(this, { source, changed });
     this.renderer = new THREE.WebGLRenderer({ canvas, antialias: true });
     this.renderer.shadowMap.enabled = true;
-    const light = (this.light = sharedLight());
-    this.sky = new Sky(this.renderer, this.scene, light);
-    this.skyline = new Skyline(this.renderer, light);
-    this.ground = new Ground(light);
-    this.colouring = new Colouring(light);
-    this.rig = new Rig(canvas, this.ground, changed);
+    const sharedUniforms = (this.sharedUniforms = createSharedUniforms());
+    this.sky = new Sky(this.renderer, this.scene, sharedUniforms);
+    this.occlusion = new AmbientOcclusion(this.renderer, sharedUniforms);
+    this.ground = new Ground(sharedUniforms);
+    this.colouring = new Colouring(sharedUniforms);
+    this.controller = new CameraController(canvas, this.ground, changed);
     const prepare = async (cell, group) => {
       while ((group.userData.mode ?? "textures") !== this.colouring.mode) await this.colouring.paint(cell, group);
     };
-    this.tiles = new Tiles(source, new Wardrobe(source, light), prepare, arrived);
+    this.tiles = new Tiles(source, new MaterialCache(source, sharedUniforms), prepare, arrived);
     this.scene.add(this.tiles.group, this.ground.group, this.selection.group);
   }
 
@@ -63,11 +63,11 @@ export class Stage {
   async read() {
     const before = this.city;
     this.city = await this.source.json("city");
-    this.tiles.follow(this.city);
+    this.tiles.setCity(this.city);
     const start = { high: 1e9, low: 0 }[this.detail] ?? THREE.MathUtils.clamp(TEXELS_AWAY * this.city.texel, NEAREST_FADE, FARTHEST_FADE);
-    this.light.fade.value.set(start, FADE_END * start);
+    this.sharedUniforms.fade.value.set(start, FADE_END * start);
     const { objects } = this.city;
-    this.ground.kind = objects.some(({ kind }) => kind === "terrain") ? "land" : objects.some(({ levels }) => levels) ? "hills" : "plain";
+    this.ground.type = objects.some(({ traits }) => traits.ground) ? "terrain" : objects.some(({ levels }) => levels) ? "inferred" : "flat";
     if (before?.latitude !== this.city.latitude) this.night = this.#night;
   }
 
@@ -77,13 +77,13 @@ export class Stage {
     this.changed();
   }
 
-  /** Selects the row of a cell whose `column` holds `value`, or nothing. False if a later choice overtook it. */
+  /** Selects the row of a cell whose `column` holds `value`, or nothing. False if a later selection overtook this one. */
   async select(cell, column, value) {
-    const turn = ++this.#turn;
+    const selectionCount = ++this.#selectionCount;
     this.tiles.pinned = cell;
     if (cell) this.tiles.hidden.delete(cell.object);
     const [rows] = cell ? await Promise.all([cell.rows(), cell.tile && this.tiles.load(cell)]) : [];
-    if (turn !== this.#turn) return false;
+    if (selectionCount !== this.#selectionCount) return false;
     const row = rows?.[column].indexOf(value) ?? -1;
     if (row < 0) this.selection.set();
     else this.selection.set(cell, rows, row);
@@ -95,32 +95,32 @@ export class Stage {
     this.renderer.setPixelRatio(pixelRatio);
     this.renderer.setSize(width, height, false);
     this.sky.resize(width * pixelRatio, height * pixelRatio);
-    this.rig.camera.aspect = width / height;
+    this.controller.camera.aspect = width / height;
   }
 
   /** Starts loading what the camera needs. */
   stream() {
-    const { focus, camera, reach } = this.rig;
+    const { focus, camera, viewRange } = this.controller;
     const eye = camera.position.clone().setY(camera.position.y - focus.y);
-    this.#radius = { high: 1e9, low: 0 }[this.detail] ?? detailedRadius(this.tiles.cells.values(), eye);
-    this.tiles.choose({ place: focus.clone().lerp(camera.position, 0.2), reach, eye, detailed: { buildings: this.light.fade.value.y, trees: this.#radius } });
+    this.#instanceRadius = { high: 1e9, low: 0 }[this.detail] ?? detailedRadius(this.tiles.cells.values(), eye);
+    this.tiles.choose({ centre: focus.clone().lerp(camera.position, 0.2), viewRange, eye, tileRadius: this.sharedUniforms.fade.value.y, instanceRadius: this.#instanceRadius });
   }
 
   draw(seconds) {
-    const { rig, tiles } = this;
-    this.ground.follow(rig.focus, rig.distance, rig.reach, tiles);
-    rig.advance(seconds);
-    tiles.pairLevels(this.colouring.mode === "textures", rig.camera.position, this.#radius);
-    this.sky.fit(rig.distance, rig.distance + rig.reach);
-    const edition = `${tiles.edition} ${this.city.version} ${[...tiles.hidden]}`;
-    if (this.#marked !== (this.#marked = edition)) this.ground.mark(tiles.absent.map((cell) => cell.box));
-    this.skyline.update(this.scene, rig.focus, 2.2 * rig.distance, `${edition} ${this.ground.edition}`);
-    this.renderer.render(this.scene, rig.camera);
+    const { controller, tiles } = this;
+    this.ground.update(controller.focus, controller.distance, controller.viewRange, tiles);
+    controller.advance(seconds);
+    tiles.blendLevels(this.colouring.mode === "textures", controller.camera.position, this.#instanceRadius);
+    this.sky.fit(controller.distance, controller.distance + controller.viewRange);
+    const revision = `${tiles.revision} ${this.city.version} ${[...tiles.hidden]}`;
+    if (this.#placeholderRevision !== (this.#placeholderRevision = revision)) this.ground.showPlaceholders(tiles.unloaded.map((cell) => cell.box));
+    this.occlusion.update(this.scene, controller.focus, 2.2 * controller.distance, `${revision} ${this.ground.revision}`);
+    this.renderer.render(this.scene, controller.camera);
   }
 
   dispose() {
     this.tiles.dispose();
-    this.rig.controls.dispose();
+    this.controller.controls.dispose();
     this.renderer.dispose();
     this.renderer.forceContextLoss(); // a browser allows few contexts, and a notebook makes many
   }

@@ -1,16 +1,17 @@
-// A plan of what stands round a place, and of its heights, with a pixel to the metre.
+// Square rasters round a point, at a metre to the pixel: what occupies each pixel, and the ground's height there.
 import * as THREE from "three";
-import { eachTriangle } from "./features.js";
-import { isModelled } from "./wardrobe.js";
+import { isModelled } from "../shading/materials.js";
+import { eachTriangle } from "../tiles/features.js";
 
 export const SIDE = 640;
 export const [OPEN, OTHER, SUBJECT, CROWN] = [0, 1, 2, 3];
-const [SLIVER, TRIM] = [0.005, 0.5]; // square metres under which a shell's triangle, and a mesh's, is no roof
+const [SLIVER, TRIM] = [0.005, 0.5]; // square metres under which a triangle is no roof: in a shell, and in a modelled mesh
 const SAMPLED = 4; // metres between the heights that are read
 
-/** From metres off the middle. */
+/** The index of the pixel at x and z metres from the raster's middle. */
 export const pixelAt = (x, z) => Math.floor(z + SIDE / 2) * SIDE + Math.floor(x + SIDE / 2);
 
+/** The ground's height at each pixel, in metres. */
 export function drawHeights(ground, middle) {
   const [left, top] = [middle.x - SIDE / 2 + 0.5, middle.z - SIDE / 2 + 0.5];
   const nodes = SIDE / SAMPLED + 1;
@@ -23,36 +24,37 @@ export function drawHeights(ground, middle) {
   });
 }
 
-/** Whether an instance's outward axis is the upright one, as on a roof. Those on walls add nothing to a plan. */
+/** Whether an instance's outward axis points up, as on a roof. Instances on walls cover no ground. */
 const liesFlat = ({ elements }) => elements[9] > 0.5;
 
-export function drawPlan(cells, middle, subject) {
-  const pen = new OffscreenCanvas(SIDE, SIDE).getContext("2d", { willReadFrequently: true });
-  pen.translate(SIDE / 2 - middle.x, SIDE / 2 - middle.z);
+/** OPEN, OTHER (a solid feature), SUBJECT or CROWN for each pixel. */
+export function drawOccupancy(cells, middle, subject) {
+  const context = new OffscreenCanvas(SIDE, SIDE).getContext("2d", { willReadFrequently: true });
+  context.translate(SIDE / 2 - middle.x, SIDE / 2 - middle.z);
   const here = new THREE.Vector2(middle.x, middle.z);
-  const near = (wanted) => cells.filter(({ box, kind }) => kind === wanted && box.distanceToPoint(here) < SIDE);
+  const near = (trait) => cells.filter(({ box, traits }) => traits[trait] && box.distanceToPoint(here) < SIDE);
   const isSubject = (cell, feature) => cell === subject?.cell && subject.features.has(feature);
-  for (const cell of near("buildings")) {
+  for (const cell of near("solid")) {
     for (const mesh of cell.meshes) {
-      const least = 2 * (isModelled(mesh.userData.worn.name) ? TRIM : SLIVER);
+      const least = 2 * (isModelled(mesh.userData.tileMaterial.name) ? TRIM : SLIVER);
       eachTriangle(mesh, (a, b, c, feature) => {
         const facesUp = (b.z - a.z) * (c.x - a.x) - (b.x - a.x) * (c.z - a.z) > least;
         if (!facesUp || Math.hypot(a.x - middle.x, a.z - middle.z) > SIDE) return;
-        pen.fillStyle = isSubject(cell, feature) ? "red" : "lime";
-        pen.beginPath();
-        for (const corner of [a, b, c]) pen.lineTo(corner.x, corner.z);
-        pen.fill();
+        context.fillStyle = isSubject(cell, feature) ? "red" : "lime";
+        context.beginPath();
+        for (const corner of [a, b, c]) context.lineTo(corner.x, corner.z);
+        context.fill();
       }, (_, placement) => !placement || liesFlat(placement));
     }
   }
-  const { data } = pen.getImageData(0, 0, SIDE, SIDE);
-  const plan = Uint8Array.from({ length: SIDE * SIDE }, (_, pixel) => (data[4 * pixel + 3] < 64 ? OPEN : data[4 * pixel] > 127 ? SUBJECT : OTHER));
-  for (const cell of near("trees")) for (const mesh of cell.meshes) drawCrowns(plan, mesh, middle, (feature) => isSubject(cell, feature));
-  return plan;
+  const { data } = context.getImageData(0, 0, SIDE, SIDE);
+  const occupancy = Uint8Array.from({ length: SIDE * SIDE }, (_, pixel) => (data[4 * pixel + 3] < 64 ? OPEN : data[4 * pixel] > 127 ? SUBJECT : OTHER));
+  for (const cell of near("foliage")) for (const mesh of cell.meshes) drawCrowns(occupancy, mesh, middle, (feature) => isSubject(cell, feature));
+  return occupancy;
 }
 
-/** An instanced tree is a disc, and a merged one its vertices. */
-function drawCrowns(plan, mesh, middle, isSubject) {
+/** Marks the pixels under foliage: a disc for each instance, or for each vertex of a merged mesh. */
+function drawCrowns(occupancy, mesh, middle, isSubject) {
   const { position, _feature_id_0: ids } = mesh.geometry.attributes;
   const [place, placement] = [new THREE.Vector3(), new THREE.Matrix4()];
   const { min, max } = mesh.geometry.boundingBox;
@@ -68,7 +70,7 @@ function drawCrowns(plan, mesh, middle, isSubject) {
     const mark = isSubject(ids.getX(at)) ? SUBJECT : CROWN;
     for (let down = -radius; down <= radius; down++) {
       const half = Math.sqrt(Math.max(0, radius ** 2 - down ** 2));
-      for (let pixel = pixelAt(x - half, z + down); pixel <= pixelAt(x + half, z + down); pixel++) plan[pixel] ||= mark;
+      for (let pixel = pixelAt(x - half, z + down); pixel <= pixelAt(x + half, z + down); pixel++) occupancy[pixel] ||= mark;
     }
   }
 }

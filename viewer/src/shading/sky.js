@@ -4,23 +4,23 @@ import { SunLight } from "three/addons/lights/SunLight.js";
 import fragmentShader from "./sky.glsl";
 
 const TIMES = {
-  day: { zenith: "#3f7fd0", horizon: "#d3e0ec", soil: "#a39a8d", cloud: "#ffffff", sun: "#ffeed4", strength: 4.2, ambient: 1.25 },
-  night: { zenith: "#0a1433", horizon: "#3a4568", soil: "#2a2626", cloud: "#2a3350", sun: "#b4c4ff", strength: 0.22, ambient: 2.4 },
+  day: { zenith: "#3f7fd0", horizon: "#d3e0ec", ground: "#a39a8d", cloud: "#ffffff", sun: "#ffeed4", strength: 4.2, ambient: 1.25 },
+  night: { zenith: "#0a1433", horizon: "#3a4568", ground: "#2a2626", cloud: "#2a3350", sun: "#b4c4ff", strength: 0.22, ambient: 2.4 },
 };
 const SUN_HEIGHT = 31; // degrees
-const [SHADOW_FINENESS, SHADOW_STEP, MOST_SHADOW_PIXELS] = [2.5, 128, 3072]; // the first is to a pixel of the picture
-const MIRRORED_PIXELS = 64; // a side of the sky that surfaces reflect
+const [SHADOW_SCALE, SHADOW_STEP, MAX_SHADOW_PIXELS] = [2.5, 128, 3072]; // the first is the shadow map's side over the picture's
+const REFLECTION_PIXELS = 64; // a side of the sky that surfaces reflect
 
 export class Sky {
-  #uniforms = Object.fromEntries(["zenith", "horizon", "soil", "cloud"].map((name) => [name, { value: new THREE.Color() }]));
+  #uniforms = Object.fromEntries(["zenith", "horizon", "ground", "cloud"].map((name) => [name, { value: new THREE.Color() }]));
   #sun = new SunLight();
   #reflected = null;
 
-  constructor(renderer, scene, light) {
-    Object.assign(this, { renderer, scene, light });
-    Object.assign(this.#uniforms, { toSun: { value: this.#sun.position }, mirrored: { value: 0 } });
-    const vertexShader = `varying vec3 way;
-      void main() { way = position; gl_Position = (projectionMatrix * vec4(mat3(viewMatrix) * position, 1.0)).xyww; }`;
+  constructor(renderer, scene, sharedUniforms) {
+    Object.assign(this, { renderer, scene, sharedUniforms });
+    Object.assign(this.#uniforms, { toSun: { value: this.#sun.position }, isReflection: { value: 0 } });
+    const vertexShader = `varying vec3 vDirection;
+      void main() { vDirection = position; gl_Position = (projectionMatrix * vec4(mat3(viewMatrix) * position, 1.0)).xyww; }`;
     const material = new THREE.ShaderMaterial({ uniforms: this.#uniforms, vertexShader, fragmentShader, side: THREE.BackSide, depthWrite: false });
     this.dome = Object.assign(new THREE.Mesh(new THREE.BoxGeometry(), material), { frustumCulled: false, renderOrder: 2 });
     this.#sun.castShadow = true;
@@ -36,7 +36,7 @@ export class Sky {
     this.#sun.position.setFromSphericalCoords(1, THREE.MathUtils.degToRad(90 - SUN_HEIGHT), Math.PI - bearing);
     this.#sun.color.set(sun);
     this.#sun.intensity = strength;
-    this.light.night.value = Number(time === "night");
+    this.sharedUniforms.night.value = Number(time === "night");
     this.scene.fog.color.set(colours.horizon);
     this.scene.environmentIntensity = ambient;
     this.#reflect(time === "day" ? 0.5 : 0);
@@ -45,7 +45,7 @@ export class Sky {
   /** A small picture needs no large map of shadows, which is much of a frame's cost without a GPU. */
   resize(width, height) {
     const { shadow } = this.#sun;
-    const pixels = Math.min(MOST_SHADOW_PIXELS, SHADOW_STEP * Math.ceil((SHADOW_FINENESS * Math.sqrt(width * height)) / SHADOW_STEP));
+    const pixels = Math.min(MAX_SHADOW_PIXELS, SHADOW_STEP * Math.ceil((SHADOW_SCALE * Math.sqrt(width * height)) / SHADOW_STEP));
     if (pixels === shadow.mapSize.x) return;
     shadow.mapSize.setScalar(pixels);
     shadow.map?.depthTexture?.dispose();
@@ -53,25 +53,25 @@ export class Sky {
     shadow.map = null;
   }
 
-  /** `distance` is from the eye to what it looks at, and `reach` to where the haze hides all. */
-  fit(distance, reach) {
-    Object.assign(this.scene.fog, { near: 0.6 * distance, far: reach });
+  /** `distance` is from the eye to what it looks at, and `viewRange` to where the haze hides all. */
+  fit(distance, viewRange) {
+    Object.assign(this.scene.fog, { near: 0.6 * distance, far: viewRange });
     const shadow = this.#sun.shadow;
-    shadow.camera.far = Math.min(reach, 260 + 2.6 * distance);
+    shadow.camera.far = Math.min(viewRange, 260 + 2.6 * distance);
     shadow.normalBias = (1.4 * shadow.camera.far) / shadow.mapSize.x;
   }
 
-  /** Air scatters less blue into shade than the sky shows, so what lights the city is `paled`. */
-  #reflect(paled) {
+  /** Renders the environment map. Air scatters less blue into shade than the sky shows, so the zenith is greyed by `desaturation`. */
+  #reflect(desaturation) {
     const zenith = this.#uniforms.zenith.value.clone();
-    this.#uniforms.zenith.value.lerp(new THREE.Color(0.5, 0.5, 0.52), paled);
-    this.#uniforms.mirrored.value = 1;
+    this.#uniforms.zenith.value.lerp(new THREE.Color(0.5, 0.5, 0.52), desaturation);
+    this.#uniforms.isReflection.value = 1;
     const generator = new THREE.PMREMGenerator(this.renderer);
     this.#reflected?.dispose();
-    this.#reflected = generator.fromScene(new THREE.Scene().add(this.dome.clone()), 0, 0.1, 100, { size: MIRRORED_PIXELS });
+    this.#reflected = generator.fromScene(new THREE.Scene().add(this.dome.clone()), 0, 0.1, 100, { size: REFLECTION_PIXELS });
     this.scene.environment = this.#reflected.texture;
     generator.dispose();
-    this.#uniforms.mirrored.value = 0;
+    this.#uniforms.isReflection.value = 0;
     this.#uniforms.zenith.value.copy(zenith);
   }
 }

@@ -1,5 +1,5 @@
-// All that lies over the picture: the toolbar, the legend, the compass and the chosen building's card.
-import { MODES } from "./colouring.js";
+// The controls over the canvas: the toolbar, the legend, the compass and the selected feature's card.
+import { MODES } from "../shading/colouring.js";
 import { element } from "./dom.js";
 import styles from "./panels.css";
 
@@ -18,7 +18,7 @@ export class Panels {
   #objects = element("span", { class: "group objects" });
   #found = element("div", { class: "panel found" });
   #legend = element("div", { class: "panel legend", "aria-label": "Legend" });
-  #card = element("section", { class: "panel card", "aria-label": "Building" });
+  #card = element("section", { class: "panel card", "aria-label": "Selected feature" });
   #status = element("div", { class: "panel status", role: "status" }, "Loading");
   #needle = element("span", { class: "needle" }, "N");
   #scale = element("div", { class: "scale" });
@@ -36,7 +36,7 @@ export class Panels {
     const search = element("input", {
       type: "search",
       placeholder: "Find an id or name",
-      "aria-label": "Find a building or tree",
+      "aria-label": "Find a feature",
       keydown: (event) => event.key === "Enter" && search.value.trim() && actions.search(search.value.trim()),
       input: () => this.showFound([]),
     });
@@ -79,22 +79,23 @@ export class Panels {
     this.#legend.replaceChildren(...entries.map(([background, text]) => element("div", {}, element("i", { style: { background } }), text)));
   }
 
-  showBearings(rig, north, origin) {
-    this.cameras.forEach((button) => press(button, button.value === rig.mode));
-    this.#needle.style.rotate = `${north - rig.bearing}rad`;
-    this.#place.textContent = `E ${(origin[0] + rig.focus.x).toFixed(0)} N ${(origin[1] - rig.focus.z).toFixed(0)}`;
-    const most = SCALE_PIXELS * rig.metresPerPixel;
+  showBearings(controller, north, origin) {
+    this.cameras.forEach((button) => press(button, button.value === controller.mode));
+    this.#needle.style.rotate = `${north - controller.bearing}rad`;
+    this.#place.textContent = `E ${(origin[0] + controller.focus.x).toFixed(0)} N ${(origin[1] - controller.focus.z).toFixed(0)}`;
+    const most = SCALE_PIXELS * controller.metresPerPixel;
     const metres = [5, 2, 1].map((step) => step * 10 ** Math.floor(Math.log10(most))).find((round) => round <= most);
     this.#scale.textContent = !most ? "" : metres < 1000 ? `${Number(metres.toPrecision(1))} m` : `${metres / 1000} km`;
-    this.#scale.style.width = `${metres / rig.metresPerPixel}px`;
+    this.#scale.style.width = `${metres / controller.metresPerPixel}px`;
   }
 
-  showBuilding(record, cell) {
+  /** Shows a table's row as a card, or no card if `record` is null. */
+  showCard(record, cell) {
     if (!record) return this.#card.replaceChildren();
     const known = Object.entries(record).filter(([column, value]) => value !== null && !UNLISTED.has(column) && !(column === "guessed" && !value.length));
     const shown = (column, value) => (LENGTHS.has(column) ? `${Number(value.toFixed(2))} m` : [value].flat().join(", "));
     const own = known.filter(([column]) => !column.startsWith(TAG))
-      .map(([column, value]) => [cell.kind === "trees" && column === "material" ? "species" : column, shown(column, value)]);
+      .map(([column, value]) => [column === "material" ? cell.traits.material_label : column, shown(column, value)]);
     const tags = known.filter(([column]) => column.startsWith(TAG)).map(([column, value]) => [column.slice(TAG.length), value]);
     const problems = record.problems.map(({ action, reason, value }) => [action, value === null ? reason : `${reason}: ${value}`]);
     const list = (title, pairs) => (!pairs.length ? [] : [

@@ -1,21 +1,21 @@
-// A smooth surface through scattered heights. Each lattice is half as wide as the one before and twice as fine:
-// it starts from that one's surface, and takes up what the samples still differ from it.
+// A smooth surface through scattered heights, as nested grids. Each grid is half as wide as the one before and twice as fine:
+// it starts from the coarser grid's surface, and is corrected by the samples' remaining error.
 // Nodes lie on multiples of their spacing, so the surface keeps its shape when the middle moves.
 
-export const CELLS = 160; // along a lattice's side
+export const CELLS = 160; // along a grid's side
 export const NODES = CELLS + 1;
-const COARSEST = 2048; // metres between nodes, at least, in the first lattice
-const STRIDE = 16; // cells by which a lattice moves
-const RIM = 8; // cells over which a lattice's corrections fade out, so that its edge lies on the coarser one
+const COARSEST = 2048; // metres between nodes, at least, in the first grid
+const STRIDE = 16; // cells by which a grid moves
+const RIM = 8; // cells over which a grid's corrections fade out, so that its edge lies on the coarser grid
 const PASSES = 3;
-const THINNED_FROM = 16; // metres between nodes; a lattice n times as coarse reads every nth sample of a full tile
+const THINNED_FROM = 16; // metres between nodes; a grid n times as coarse reads every nth sample of a full tile
 const FEWEST_READ = 256; // of each tile's samples
 
-/** Names the lattices that `fitRelief` would make, to tell when they must be made again. */
-export const placeOf = (middle, finest) => `${finest} ${[middle.x, middle.z].map((at) => Math.round(at / finest / STRIDE))}`;
+/** A key that changes whenever `fitHeightGrids` would place its grids differently. */
+export const gridsKey = (middle, finest) => `${finest} ${[middle.x, middle.z].map((at) => Math.round(at / finest / STRIDE))}`;
 
-/** `samples` are arrays of x, z and height. The lattices run from at least `widest` metres between nodes to `finest`. */
-export function fitRelief(samples, middle, finest, widest) {
+/** Fits grids round `middle`, from at least `widest` metres between nodes down to `finest`. `samples` are flat arrays of x, z and height. */
+export function fitHeightGrids(samples, middle, finest, widest) {
   let [lowest, highest, sum, count] = [Infinity, -Infinity, 0, 0];
   for (const points of samples) {
     for (let at = 2; at < points.length; at += 3, count++) {
@@ -24,18 +24,19 @@ export function fitRelief(samples, middle, finest, widest) {
       sum += points[at];
     }
   }
-  const lattices = [];
+  const grids = [];
   for (let spacing = Math.max(COARSEST, widest); spacing >= finest; spacing /= 2) {
-    const [lattice, coarser] = [new Lattice(middle, spacing), lattices.at(-1)];
-    if (coarser) lattice.refine(coarser);
-    else lattice.heights.fill(count ? sum / count : 0);
-    for (let pass = 0; count && pass < PASSES; pass++) lattice.correct(samples, lowest, highest);
-    lattices.push(lattice);
+    const [grid, coarser] = [new HeightGrid(middle, spacing), grids.at(-1)];
+    if (coarser) grid.refine(coarser);
+    else grid.heights.fill(count ? sum / count : 0);
+    for (let pass = 0; count && pass < PASSES; pass++) grid.correct(samples, lowest, highest);
+    grids.push(grid);
   }
-  return { lattices, highest: count ? highest : 0 };
+  return { grids, highest: count ? highest : 0 };
 }
 
-class Lattice {
+/** NODES by NODES heights, `spacing` metres apart, from the corner at `x` and `z`. */
+class HeightGrid {
   heights = new Float32Array(NODES * NODES);
 
   constructor(middle, spacing) {
@@ -49,10 +50,10 @@ class Lattice {
 
   heightAt(x, z) {
     const [u, v] = [x - this.x, z - this.z].map((metres) => Math.min(Math.max(metres / this.spacing, 0), CELLS - 1e-6));
-    return between(this.heights, u, v);
+    return bilinear(this.heights, u, v);
   }
 
-  /** Copies a coarser lattice's surface: with curves between its nodes, but along the edge with its straight lines. */
+  /** Upsamples a coarser grid: cubically inside, and linearly along the edge, so that the two meet without cracks. */
   refine(coarser) {
     const [left, top] = [(this.x - coarser.x) / coarser.spacing, (this.z - coarser.z) / coarser.spacing];
     const from = coarser.heights;
@@ -62,7 +63,7 @@ class Lattice {
       for (let column = 0; column < NODES; column++) {
         const at = (top + (row >> 1)) * NODES + left + (column >> 1);
         let height = across(at, column);
-        if (!(row % CELLS && column % CELLS)) height = between(from, left + column / 2, top + row / 2);
+        if (!(row % CELLS && column % CELLS)) height = bilinear(from, left + column / 2, top + row / 2);
         else if (row % 2) height = (9 * (height + across(at + NODES, column)) - across(at - NODES, column) - across(at + 2 * NODES, column)) / 16;
         this.heights[row * NODES + column] = height;
       }
@@ -79,8 +80,8 @@ class Lattice {
         const u = (points[at] - this.x) / spacing;
         const v = (points[at + 1] - this.z) / spacing;
         if (!(u >= 0 && v >= 0 && u < CELLS && v < CELLS)) continue;
-        spread(errors, u, v, points[at + 2] - between(heights, u, v));
-        spread(weights, u, v, 1);
+        splat(errors, u, v, points[at + 2] - bilinear(heights, u, v));
+        splat(weights, u, v, 1);
       }
     }
     blur(errors);
@@ -97,14 +98,15 @@ class Lattice {
   }
 }
 
-function between(values, u, v) {
+function bilinear(values, u, v) {
   const at = (v | 0) * NODES + (u | 0);
   const right = u - (u | 0);
   const upper = values[at] + right * (values[at + 1] - values[at]);
   return upper + (v - (v | 0)) * (values[at + NODES] + right * (values[at + NODES + 1] - values[at + NODES]) - upper);
 }
 
-function spread(values, u, v, amount) {
+/** Shares `amount` among the four nodes round u and v, by bilinear weights. */
+function splat(values, u, v, amount) {
   const at = (v | 0) * NODES + (u | 0);
   const right = u - (u | 0);
   const down = v - (v | 0);

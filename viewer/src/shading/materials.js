@@ -1,53 +1,55 @@
-// Materials and textures, made once and shared by all the tiles that wear them.
+// Materials and textures, made once and shared by all the tiles that use them.
 import * as THREE from "three";
-import { shade } from "./shading.js";
+import { patchMaterial } from "./lighting.js";
 
-const HALVED_FROM = 1024; // relief and roughness this large are held at half size, which halves a city's memory
+const HALVED_FROM = 1024; // pixels; normal and roughness maps this large are held at half size, which halves a city's memory
 const ANISOTROPY = 8;
 
-export class Wardrobe {
-  #items = new Map(); // by key: { made: a promise of a material or texture, wearers: a set }
+/** A reference-counted cache of materials and textures. */
+export class MaterialCache {
+  #items = new Map(); // by key: { promise: of a material or texture, owners: the tile loads that use it }
 
-  constructor(source, light) {
+  constructor(source, sharedUniforms) {
     this.source = source;
-    this.light = light;
+    this.sharedUniforms = sharedUniforms;
   }
 
-  /** A tile's materials, in its file's order. They live until all their wearers are released. */
-  dress(wearer, parser, city) {
+  /** A tile's materials, in its file's order. Each lives until all its owners are released.
+   *  `owner` is one load of a tile: its object's name, and `atlas`, the tile's digest if it is baked low detail. */
+  acquire(owner, parser, city) {
     const images = (parser.json.images ?? []).map((image) => {
       const path = image.uri ? decodeURIComponent(image.uri).replace(/^\.\.\//, "") : null;
       const read = () => (path ? this.source.bytes(`file/${path}`) : parser.getDependency("bufferView", image.bufferView));
-      return { read, key: path ? `${path} ${city.textures[path]}` : `${wearer.object} ${image.name} ${wearer.atlas ?? city.texturesDigest}` };
+      return { read, key: path ? `${path} ${city.textures[path]}` : `${owner.object} ${image.name} ${owner.atlas ?? city.texturesDigest}` };
     });
     const imageOf = (slot) => slot && images[parser.json.textures[slot.index].source];
-    return Promise.all((parser.json.materials ?? []).map((one) => this.#material(wearer, one, imageOf, city)));
+    return Promise.all((parser.json.materials ?? []).map((one) => this.#material(owner, one, imageOf, city)));
   }
 
-  release(wearer) {
-    for (const [key, { made, wearers }] of this.#items) {
-      if (!wearers.delete(wearer) || wearers.size) continue;
+  release(owner) {
+    for (const [key, { promise, owners }] of this.#items) {
+      if (!owners.delete(owner) || owners.size) continue;
       this.#items.delete(key);
-      made.then((item) => (item.dispose(), item.image?.close()), () => {});
+      promise.then((item) => (item.dispose(), item.image?.close()), () => {});
     }
   }
 
-  #share(wearer, key, make) {
-    if (!this.#items.has(key)) this.#items.set(key, { made: make(), wearers: new Set() });
-    this.#items.get(key).wearers.add(wearer);
-    return this.#items.get(key).made;
+  #share(owner, key, make) {
+    if (!this.#items.has(key)) this.#items.set(key, { promise: make(), owners: new Set() });
+    this.#items.get(key).owners.add(owner);
+    return this.#items.get(key).promise;
   }
 
-  #material(wearer, definition, imageOf, city) {
+  #material(owner, definition, imageOf, city) {
     const surface = definition.pbrMetallicRoughness ?? {};
     const slots = [surface.baseColorTexture, definition.emissiveTexture, definition.normalTexture, surface.metallicRoughnessTexture];
     const images = slots.map(imageOf);
-    const textures = images.map((image, slot) => image && this.#texture(wearer, image, slot < 2));
+    const textures = images.map((image, slot) => image && this.#texture(owner, image, slot < 2));
     const { baseColorFactor = [1, 1, 1], metallicFactor = 1, roughnessFactor = 1 } = surface;
-    const { bays, fades, kind } = city.objects.find(({ name }) => name === wearer.object);
+    const { bays, fades, kind, traits } = city.objects.find(({ name }) => name === owner.object);
     const cutoff = definition.alphaMode === "MASK" ? (definition.alphaCutoff ?? 0.5) : 0;
-    const looks = [definition.name, baseColorFactor, metallicFactor, roughnessFactor, bays, fades, kind, cutoff, definition.doubleSided];
-    return this.#share(wearer, JSON.stringify([looks, images.map((image) => image?.key)]), async () => {
+    const properties = [definition.name, baseColorFactor, metallicFactor, roughnessFactor, bays, fades, kind, cutoff, definition.doubleSided];
+    return this.#share(owner, JSON.stringify([properties, images.map((image) => image?.key)]), async () => {
       const [map = null, emissiveMap = null, normalMap = null, roughnessMap = null] = await Promise.all(textures);
       const material = new THREE.MeshStandardMaterial({
         name: definition.name,
@@ -61,17 +63,17 @@ export class Wardrobe {
         alphaTest: cutoff,
         side: definition.doubleSided ? THREE.DoubleSide : THREE.FrontSide,
       });
-      if (kind !== "buildings") material.defines.WILD = "";
-      if (kind === "trees" && definition.doubleSided) material.defines.FOLIAGE = "";
+      if (!traits.facades) material.defines.NO_LAMPS = "";
+      if (traits.foliage && definition.doubleSided) material.defines.FOLIAGE = "";
       if (isGlazing(definition.name)) material.defines.GLAZING = "";
-      if (fades) material.defines[wearer.atlas ? "LOW" : "FADES"] = "";
-      if (wearer.atlas) material.userData.uniforms = { isAlone: { value: true } };
-      return shade(material, this.light, bays[shellType(definition.name)]);
+      if (fades) material.defines[owner.atlas ? "LOD_ATLAS" : "FADES_TO_LOD"] = "";
+      if (owner.atlas) material.userData.uniforms = { isOnlyLevel: { value: true } };
+      return patchMaterial(material, this.sharedUniforms, bays[shellType(definition.name)]);
     });
   }
 
-  #texture(wearer, { key, read }, isColour) {
-    return this.#share(wearer, `${key} ${isColour}`, async () => {
+  #texture(owner, { key, read }, isColour) {
+    return this.#share(owner, `${key} ${isColour}`, async () => {
       const raw = { premultiplyAlpha: "none", colorSpaceConversion: "none" };
       const whole = await createImageBitmap(new Blob([await read()]), raw);
       const halved = !isColour && whole.width >= HALVED_FROM;
@@ -89,6 +91,7 @@ export class Wardrobe {
   }
 }
 
+/** For each shell type, the suffix of its materials' names and its label in the legend. */
 export const SHELL_TYPES = {
   lower: ["", "lower, with openings"],
   lowerBlank: ["_level_1_blank", "lower, blank"],
@@ -102,7 +105,7 @@ export const isModelled = (materialName) => /^kit_|_mesh_[0-9a-f]{8}$|_LOD$/.tes
 
 export const isGlazing = (materialName) => isModelled(materialName) && /glass(?!.*_LOD$)/i.test(materialName);
 
-/** A key of SHELL_TYPES, or null for a mesh's material. */
+/** A key of SHELL_TYPES, or null for a modelled mesh's material. */
 export function shellType(materialName) {
   if (isModelled(materialName)) return null;
   return Object.keys(SHELL_TYPES).findLast((type) => materialName.endsWith(SHELL_TYPES[type][0]));

@@ -1,0 +1,81 @@
+// Chooses where the street camera stands, by casting rays over an occupancy raster from a grid of candidates.
+import { EYE_HEIGHT } from "./controller.js";
+import { CROWN, OPEN, OTHER, SIDE, SUBJECT, drawHeights, drawOccupancy, pixelAt } from "./occupancy.js";
+
+const RAY_LENGTH = 220;
+const DIRECTIONS = 48;
+const FAN = 5; // directions on each side of the middle that a picture takes in
+const CLEARANCE = 3.5;
+const HIDDEN = 2; // a wall is out of sight if a crest hides this many metres of its foot
+const [CRAMPED_PENALTY, CROWN_PENALTY, WATER_PENALTY] = [20, 40, 80]; // so large that such a place wins only if all others have one too
+const MAX_SLOPE = 0.45; // ground that rises this steeply from the eye ends the view
+
+/**
+ * The best viewpoint near `middle`, as x, z and a bearing. A `subject` (a selection) is seen from about `distance` metres.
+ * Given a `bearing`, only the position is chosen. `sun` is the sun's bearing: lit facades are preferred.
+ */
+export function findViewpoint(cells, ground, middle, { subject, bearing, distance, sun }) {
+  if (ground.terrain && !subject) middle = nearestDry(ground.terrain, middle);
+  const occupancy = drawOccupancy(cells, middle, subject);
+  const heights = ground.hasLevels ? drawHeights(ground, middle) : null;
+  const bearings = Array.from({ length: DIRECTIONS }, (_, direction) => (bearing ?? 0) + (2 * Math.PI * direction) / DIRECTIONS);
+  const range = subject ? Math.min(1.3 * distance + 20, SIDE / 2 - 10) : 120;
+  let best = { score: -Infinity, x: middle.x, z: middle.z + range, bearing: bearing ?? 0 };
+  for (let z = -range; z <= range; z += range / 22) {
+    for (let x = -range; x <= range; x += range / 22) {
+      const here = occupancy[pixelAt(x, z)];
+      if (here === OTHER || here === SUBJECT) continue;
+      const rays = bearings.map((direction) => castRay(occupancy, heights, x, z, direction, subject ? 2 * range : RAY_LENGTH));
+      const isWet = ground.terrain?.isDry({ x: middle.x + x, z: middle.z + z }) === false;
+      const penalty = CRAMPED_PENALTY * rays.some(({ metres }) => metres < CLEARANCE) + CROWN_PENALTY * (here === CROWN) + WATER_PENALTY * isWet;
+      const steepness = heights ? Math.hypot(...[1, SIDE].map((step) => heights[pixelAt(x, z) + step] - heights[pixelAt(x, z)])) : 0;
+      const toward = Math.atan2(-x, z);
+      for (let direction = 0; direction < (bearing === undefined ? DIRECTIONS : 1); direction++) {
+        const fan = Array.from({ length: 2 * FAN + 1 }, (_, step) => rays[(direction + step - FAN + DIRECTIONS) % DIRECTIONS]);
+        const viewScore = subject
+          ? subjectScore(fan) + 4 * Math.cos(bearings[direction] - toward) - 2 * Math.abs(Math.log(Math.hypot(x, z) / distance))
+          : streetScore(fan) - Math.hypot(x, z) / 200;
+        const score = viewScore - penalty - 4 * steepness - 0.2 * Math.cos(bearings[direction] - sun);
+        if (score > best.score) best = { score, x: middle.x + x, z: middle.z + z, bearing: subject ? (bearing ?? toward) : bearings[direction] };
+      }
+    }
+  }
+  return best;
+}
+
+const mean = (values) => values.reduce((sum, value) => sum + value, 0) / values.length;
+
+/** Scores a fan of rays: best with the subject in the middle, and nothing close in front of it. */
+const subjectScore = (fan) =>
+  1.5 * (fan[FAN].hit === SUBJECT) + 3 * mean(fan.map(({ hit, metres }) => (hit === SUBJECT ? 1 : hit !== OPEN && metres < 25 ? -1 : 0)));
+
+/** Scores a fan of rays: best with a long view ahead, between facades about 24 m away. */
+const streetScore = (fan) =>
+  1.5 * Math.min(fan[FAN].metres, 140) / 140 + 3 * mean(fan.map(({ hit, metres }) => (hit ? (hit === CROWN ? 0.5 : 1) * Math.exp(-(Math.log(metres / 24) ** 2)) : -0.3)));
+
+/** What a ray from x and z meets first within `length` metres, and how far away. */
+function castRay(occupancy, heights, x, z, bearing, length) {
+  const eye = heights && heights[pixelAt(x, z)] + EYE_HEIGHT;
+  let horizonSlope = -Infinity; // the steepest slope from the eye to the ground so far
+  const [east, south] = [Math.sin(bearing), -Math.cos(bearing)];
+  for (let metres = 1; metres < length; metres += 1.5) {
+    const [hereX, hereZ] = [x + east * metres, z + south * metres];
+    if (Math.max(Math.abs(hereX), Math.abs(hereZ)) >= SIDE / 2) break;
+    const pixel = pixelAt(hereX, hereZ);
+    if (heights) horizonSlope = Math.max(horizonSlope, (heights[pixel] - eye) / metres);
+    if (horizonSlope > MAX_SLOPE && !occupancy[pixel]) return { hit: OPEN, metres };
+    const hit = occupancy[pixel];
+    if (hit && heights && heights[pixel] + HIDDEN < eye + horizonSlope * metres) break;
+    if (hit) return { hit, metres };
+  }
+  return { hit: OPEN, metres: length };
+}
+
+/** The first dry point on a spiral out from `place`, or `place` if there is none. */
+function nearestDry(terrain, place) {
+  for (let turn = 0, metres = 0; metres < terrain.spanFrom(place); metres = 40 * Math.sqrt(++turn)) {
+    const there = { x: place.x + metres * Math.cos(2.4 * turn), y: 0, z: place.z + metres * Math.sin(2.4 * turn) };
+    if (terrain.isDry(there)) return there;
+  }
+  return place;
+}

@@ -1,0 +1,131 @@
+uniform float night;
+uniform sampler2D heightMap;
+uniform vec4 heightMapArea;
+uniform vec3 blurRadii;
+uniform vec2 bays, fade;
+uniform bool isOnlyLevel; // true for low detail whose full tile is not loaded
+varying vec3 vWorld;
+flat varying float vFeature, vWindow;
+
+float hash3(vec3 seed) {
+  uvec3 bits = uvec3(ivec3(floor(seed))) * uvec3(1597334677u, 3812015801u, 2798796415u);
+  uint mixed = bits.x ^ bits.y ^ bits.z;
+  mixed = (mixed ^ (mixed >> 15)) * 2246822519u;
+  return float((mixed ^ (mixed >> 13)) >> 8) / 16777216.0;
+}
+
+// Between the two distances of `fade`, each pixel shows either the full tile or its low detail.
+void ditherLevels() {
+  #if defined(FADES_TO_LOD) || defined(LOD_ATLAS)
+    float dither = fract(52.9829 * fract(dot(gl_FragCoord.xy, vec2(0.06711, 0.00584))));
+    bool isFar = distance(vWorld, cameraPosition) > mix(fade.x, fade.y, dither);
+    #ifdef LOD_ATLAS
+      if (!isFar && !isOnlyLevel) discard;
+    #else
+      if (isFar) discard;
+    #endif
+  #endif
+}
+
+// Mipmaps average leaves with the gaps between them, and a distant crown would thin away.
+void preserveCoverage(inout float alpha) {
+  #if defined(USE_ALPHATEST) && defined(USE_MAP)
+    vec2 texel = vMapUv * vec2(textureSize(map, 0));
+    alpha *= 1.0 + 0.12 * max(0.0, log2(min(length(dFdx(texel)), length(dFdy(texel)))));
+  #endif
+}
+
+// Light passes through a leaf, so both its faces are lit alike.
+void bendLeafNormal(inout vec3 viewNormal) {
+  #ifdef FOLIAGE
+    viewNormal = normalize((gl_FrontFacing ? viewNormal : -viewNormal) + 0.6 * viewMatrix[1].xyz);
+  #endif
+}
+
+float smoothNoise(vec2 at) {
+  vec2 part = smoothstep(0.0, 1.0, fract(at));
+  vec3 cell = vec3(floor(at), 0.0), step = vec3(1.0, 0.0, 0.0);
+  return mix(
+    mix(hash3(cell), hash3(cell + step.xyz), part.x),
+    mix(hash3(cell + step.yxz), hash3(cell + step.xxz), part.x), part.y);
+}
+
+// Occlusion from 0 to 1 at three radii, by how far the blurred height map in front of this point rises over it.
+vec3 skyOcclusion(vec3 facing) {
+  vec2 at = (vWorld.xz - heightMapArea.xy) / heightMapArea.z, ahead = 0.7 * facing.xz / heightMapArea.z;
+  vec2 flip = vec2(1.0, -1.0);
+  vec3 heights = heightMapArea.w + vec3(
+    textureLod(heightMap, 0.5 + flip * (at + ahead * blurRadii.x), 0.0).x,
+    textureLod(heightMap, 0.5 + flip * (at + ahead * blurRadii.y), 0.0).y,
+    textureLod(heightMap, 0.5 + flip * (at + ahead * blurRadii.z), 0.0).z);
+  vec3 rise = max(heights - vWorld.y, 0.0) / blurRadii;
+  return rise / (rise + vec3(1.6, 0.9, 0.45)) * smoothstep(0.5, 0.42, max(abs(at.x), abs(at.y)));
+}
+
+// The fraction of this feature's rooms that are lit.
+float litFraction() {
+  return 0.2 + 0.4 * hash3(vec3(vFeature, 1.0, 2.0));
+}
+
+// The light from a room, seen through glass of this colour. Most rooms are dark.
+vec3 roomLight(vec3 room, vec3 albedo) {
+  float on = step(hash3(room), litFraction()) * (0.45 + hash3(room + 31.0));
+  vec3 lamp = mix(vec3(1.0, 0.52, 0.18), vec3(1.0, 0.86, 0.62), pow(hash3(room + 57.0), 2.0));
+  return on * lamp * (0.25 + 1.5 * sqrt(dot(albedo, vec3(0.6, 0.4, 0.0))));
+}
+
+// The light from windows, for a material with no emissive map. Glass is what the roughness map shows as smooth.
+vec3 windowLight(vec3 albedo, vec3 facing) {
+  #if defined(LOD_ATLAS)
+    float glass = (1.0 - texture(map, vMapUv).a) * 255.0 / 191.0, far = smoothstep(0.8, 2.5, length(fwidth(vWorld)));
+    vec3 room = floor(vWorld / 3.2) + vec3(0.0, vFeature * 64.0, 0.0);
+    return glass * mix(roomLight(room, albedo), 0.7 * litFraction() * vec3(1.0, 0.62, 0.3), far);
+  #elif defined(GLAZING)
+    float rough = roughness;
+    #ifdef USE_ROUGHNESSMAP
+      rough *= texture(roughnessMap, vRoughnessMapUv).g;
+    #endif
+    return smoothstep(0.4, 0.2, rough) * roomLight(vec3(vWindow, vFeature, 3.0), albedo);
+  #elif defined(USE_ROUGHNESSMAP)
+    vec2 uv = vRoughnessMapUv, across = dFdx(uv), up = dFdy(uv);
+    float pixel = max(length(across), length(up)), sharpen = min(1.0, 0.03 / pixel);
+    if (bays.x == 0.0 || night == 0.0) return vec3(0.0);
+    float glass = smoothstep(0.4, 0.18, textureGrad(roughnessMap, uv, across * sharpen, up * sharpen).g * roughness);
+    vec3 room = vec3(uv * bays, vFeature * 64.0 + floor(facing.x * 2.3 + 0.5) * 7.0 + floor(facing.z * 2.3 + 0.5));
+    float far = smoothstep(0.25, 0.8, pixel * bays.x); // a room under a pixel wide would only twinkle
+    return mix(glass * roomLight(room, albedo), 0.16 * litFraction() * vec3(1.0, 0.62, 0.3), far);
+  #else
+    return vec3(0.0);
+  #endif
+}
+
+// Keeps hues, deepens the shadows a little, and rolls highlights off towards white.
+vec3 toneMapCity(vec3 colour) {
+  colour *= mix(1.3 * (colour + 0.09) / (colour + 0.24), vec3(1.0), night);
+  float peak = max(max(colour.r, colour.g), max(colour.b, 0.7)), rolled = 1.0 - 0.09 / (peak - 0.4);
+  return mix(colour * rolled / peak, vec3(rolled), 1.0 - 1.0 / (1.0 + 0.3 * (peak - rolled)));
+}
+
+// Darkens by ambient occlusion and, at night, adds windows and street light. NO_LAMPS keeps only a material's own emission.
+void applyCityLighting(vec3 albedo, vec3 viewNormal, inout ReflectedLight light, inout vec3 glow) {
+  vec3 facing = (vec4(viewNormal, 0.0) * viewMatrix).xyz, hidden = skyOcclusion(facing);
+  vec3 seen = 1.0 - hidden * vec3(0.42, 0.4, 0.42);
+  float sky = seen.x * seen.y * seen.z;
+  light.indirectDiffuse *= sky + (1.0 - sky) * vec3(0.2, 0.15, 0.08); // walls return some of the sun
+  light.indirectSpecular *= sky;
+  light.directDiffuse *= mix(1.0, sky, 0.3);
+  #ifdef FOLIAGE
+    light.directSpecular *= 0.2;
+    light.indirectSpecular *= 0.2;
+    light.indirectDiffuse *= 1.3;
+  #endif
+  #ifdef NO_LAMPS
+    glow *= night;
+    return;
+  #elif !defined(USE_EMISSIVEMAP)
+    glow += windowLight(albedo, facing);
+  #elif defined(GLAZING)
+    glow *= step(hash3(vec3(vWindow, vFeature, 3.0)), litFraction()); // or every instance of a mesh would show the same lit room
+  #endif
+  glow = night * (glow + albedo * vec3(1.0, 0.6, 0.28) * (0.004 + 0.2 * hidden.y * hidden.y + 0.2 * hidden.z));
+}

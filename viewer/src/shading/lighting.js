@@ -1,0 +1,50 @@
+// What the viewer adds to three.js's standard material: ambient occlusion, lit windows, dithered levels and tone mapping.
+import * as THREE from "three";
+import functions from "./lighting.glsl";
+
+const VERTEX_FUNCTIONS = `attribute float _feature_id_0, windowNumber;
+  varying vec3 vWorld;
+  flat varying float vFeature, vWindow;
+  void setVaryings(vec4 point) {
+    vWindow = 0.0;
+    #ifdef USE_INSTANCING
+      point = instanceMatrix * point;
+      vWindow = float(gl_InstanceID);
+    #elif defined(GLAZING)
+      vWindow = windowNumber;
+    #endif
+    vWorld = (modelMatrix * point).xyz;
+    vFeature = _feature_id_0;
+  }`;
+
+/** The uniforms that all materials share. */
+export function createSharedUniforms() {
+  return {
+    night: { value: 0 },
+    fade: { value: new THREE.Vector2(1, 2) }, // the distances between which low detail takes over
+    heightMap: { value: null },
+    heightMapArea: { value: new THREE.Vector4(0, 0, 1, 0) }, // the height map's middle x and z, its side, and the height that it stores as 0
+    blurRadii: { value: new THREE.Vector3(1, 1, 1) },
+  };
+}
+
+/** Injects lighting.glsl into a material. `bays` is how many windows its texture holds across and up.
+ *  `colour` is GLSL that may change `diffuseColor`. */
+export function patchMaterial(material, sharedUniforms, bays = [0, 0], colour = "") {
+  material.customProgramCacheKey = () => `citygen ${colour}`;
+  material.onBeforeCompile = (shader) => {
+    Object.assign(shader.uniforms, sharedUniforms, { bays: { value: new THREE.Vector2(...bays) } }, material.userData.uniforms);
+    shader.vertexShader = shader.vertexShader
+      .replace("void main() {", `${VERTEX_FUNCTIONS}\n$&`)
+      .replace("#include <fog_vertex>", "$&\nsetVaryings(vec4(transformed, 1.0));");
+    shader.fragmentShader = shader.fragmentShader
+      .replace("void main() {", `${functions}\n$&`)
+      .replace("#include <clipping_planes_fragment>", "$&\nditherLevels();")
+      .replace("#include <color_fragment>", `$&\n${colour}`)
+      .replace("#include <alphatest_fragment>", "preserveCoverage(diffuseColor.a);\n$&")
+      .replace("#include <normal_fragment_maps>", "$&\nbendLeafNormal(normal);")
+      .replace("#include <tonemapping_fragment>", "gl_FragColor.rgb = toneMapCity(gl_FragColor.rgb);")
+      .replace("#include <aomap_fragment>", "applyCityLighting(diffuseColor.rgb, nonPerturbedNormal, reflectedLight, totalEmissiveRadiance);");
+  };
+  return material;
+}

@@ -1,0 +1,203 @@
+// The interactive viewer: a scene, its panels, and the events between them.
+import * as THREE from "three";
+import { frame, initialArea } from "../camera/framing.js";
+import { CityScene } from "../scene.js";
+import { Selection } from "../selection.js";
+import { Panels } from "./panels.js";
+
+const CLICK_PIXELS = 5; // a pointer that moves further is dragging
+const MAX_PIXEL_RATIO = 2;
+const GROWTH = 6; // while tiles load, a frame is drawn only when their number has grown this many times, or all have arrived
+
+export class Viewer {
+  onSelect = () => {};
+  #frame = 0;
+  #drawnAt = 0;
+  #drawnTiles = 0;
+  #isDirty = false;
+  #tasks = 0;
+  #notice = "";
+  #version = null;
+  #disposed = false;
+
+  constructor(host, source) {
+    Object.assign(this, { host, source });
+    this.panels = new Panels(host, {
+      camera: (mode) => this.#switchCamera(mode),
+      colour: (mode) => this.#task(() => this.cityScene.colourBy(mode)),
+      night: (night) => (this.cityScene.night = night),
+      object: (name, shown) => (this.cityScene.tiles.hidden[shown ? "delete" : "add"](name), this.#redraw()),
+      search: (text) => this.#task(() => this.#search(text)),
+      choose: (found) => this.#task(() => this.#goTo(found)),
+      close: () => this.#task(() => this.#select(null)),
+      north: () => this.#faceNorth(),
+    });
+    const { canvas } = this.panels;
+    this.cityScene = new CityScene(canvas, source, () => this.#redraw(), () => this.#requestFrame());
+    this.#listen(canvas);
+    this.observer = new ResizeObserver(() => this.#resize());
+    this.observer.observe(host);
+    this.opened = this.#task(async () => {
+      await this.#read();
+      this.#resize();
+      this.#frameCity();
+    });
+    this.unwatch = source.watch((version) => this.#reloadIfChanged(version), () => this.#notify("The server has stopped."));
+  }
+
+  /** Selects a feature by its id, or nothing for null, and moves the camera there. */
+  show(id) {
+    if (id === this.cityScene.selection.id) return;
+    this.#task(async () => (id === null ? this.#select(null) : this.#search(id)));
+  }
+
+  dispose() {
+    this.#disposed = true;
+    cancelAnimationFrame(this.#frame);
+    this.unwatch();
+    this.observer.disconnect();
+    this.cityScene.dispose();
+  }
+
+  /** Runs an async action, marks the viewer busy meanwhile, and shows any error. */
+  async #task(work) {
+    this.#tasks++;
+    this.#notify("");
+    this.host.dataset.state = "busy";
+    try {
+      await work();
+    } catch (error) {
+      this.#notify(error.message);
+    }
+    this.#tasks--;
+    this.#redraw();
+  }
+
+  #notify(notice) {
+    this.#notice = notice;
+    this.panels.showStatus(notice);
+  }
+
+  async #read() {
+    await this.cityScene.read();
+    this.#version = this.cityScene.city.version;
+    this.panels.showCity(this.cityScene.city, this.cityScene.tiles.hidden);
+  }
+
+  #reloadIfChanged(version) {
+    if (version === this.#version || this.#tasks) return;
+    this.#version = version;
+    this.#task(async () => {
+      const before = this.cityScene.city;
+      await this.#read();
+      if (String(before?.origin) !== String(this.cityScene.city.origin) || !before.cells.length) this.#frameCity();
+      const { id, cell } = this.cityScene.selection;
+      if (id === null || this.cityScene.tiles.cells.get(cell.table) === cell) return;
+      const [found] = await this.source.find(id);
+      await this.#select(found?.id === id ? this.cityScene.tiles.cells.get(found.table) : null, "id", id);
+    });
+  }
+
+  #listen(canvas) {
+    let pressed = null;
+    canvas.addEventListener("pointerdown", (event) => {
+      pressed = event;
+      canvas.focus({ preventScroll: true });
+    });
+    canvas.addEventListener("click", (event) => {
+      if (!pressed || Math.hypot(event.clientX - pressed.clientX, event.clientY - pressed.clientY) > CLICK_PIXELS) return;
+      const point = new THREE.Vector2((2 * event.offsetX) / canvas.clientWidth - 1, 1 - (2 * event.offsetY) / canvas.clientHeight);
+      const hit = Selection.pick(point, this.cityScene.controller.camera, this.cityScene.tiles.shown);
+      this.#task(() => this.#select(hit?.cell ?? null, "feature", hit?.feature));
+    });
+    canvas.addEventListener("keydown", (event) => event.key === "Escape" && this.#task(() => this.#select(null)));
+    canvas.addEventListener("contextmenu", (event) => event.stopPropagation());
+    canvas.addEventListener("webglcontextlost", () => this.#notify("The browser took the graphics away. Open the view again."));
+  }
+
+  async #select(cell, column, value) {
+    if (!(await this.cityScene.select(cell, column, value))) return false;
+    const { selection, city, tiles } = this.cityScene;
+    this.panels.showCity(city, tiles.hidden);
+    this.panels.showCard(selection.record, selection.cell);
+    this.onSelect(selection.id);
+    return true;
+  }
+
+  async #search(text) {
+    const found = await this.source.find(text);
+    this.panels.showFound(found.length > 1 ? found : []);
+    if (found.length === 1) await this.#goTo(found[0]);
+    if (!found.length) this.#notify(`Nothing has "${text}" in its id or name.`);
+  }
+
+  async #goTo({ id, table }) {
+    const { selection, controller, tiles } = this.cityScene;
+    this.panels.showFound([]);
+    if (!(await this.#select(tiles.cells.get(table), "id", id)) || selection.box.isEmpty()) return;
+    frame(this.cityScene, controller.mode, { subject: selection, bearing: controller.mode === "street" ? undefined : controller.bearing });
+  }
+
+  #frameCity() {
+    const area = initialArea(this.cityScene.city);
+    if (!this.host.dataset.aim) return frame(this.cityScene, "orbit", { area });
+    const { height, distance, bearing, pitch } = JSON.parse(this.host.dataset.aim); // at a ruleset's test block
+    const box = new THREE.Box3(new THREE.Vector3(area.min.x, 0, area.min.y), new THREE.Vector3(area.max.x, height, area.max.y));
+    const { degToRad } = THREE.MathUtils;
+    return frame(this.cityScene, "orbit", { subject: { box }, distance, bearing: degToRad(bearing), pitch: degToRad(pitch) });
+  }
+
+  #switchCamera(mode) {
+    const { controller, selection, city } = this.cityScene;
+    if (!city) return;
+    const area = new THREE.Box2().expandByPoint(new THREE.Vector2(controller.focus.x, controller.focus.z));
+    const subject = selection.box.isEmpty() ? undefined : selection;
+    const half = (controller.metresPerPixel ?? 0.2) * this.panels.canvas.clientHeight * 0.5;
+    const distance = subject || mode === "street" ? undefined : controller.distanceFor(mode, half * Math.min(1, controller.camera.aspect));
+    frame(this.cityScene, mode, { area, subject, distance, bearing: mode === "orbit" ? controller.bearing : undefined });
+  }
+
+  #faceNorth() {
+    const { controller, city } = this.cityScene;
+    if (city) controller.place(controller.mode, controller.focus.clone(), this.cityScene.north, Math.PI / 2 - controller.controls.getPolarAngle(), controller.distance);
+  }
+
+  #resize() {
+    const { clientWidth, clientHeight } = this.host;
+    if (clientWidth && clientHeight) this.cityScene.resize(clientWidth, clientHeight, Math.min(devicePixelRatio, MAX_PIXEL_RATIO));
+    this.#redraw();
+  }
+
+  /** Asks for a frame. Frames are drawn only when something has changed. */
+  #redraw() {
+    this.#isDirty = true;
+    this.#requestFrame();
+  }
+
+  #requestFrame() {
+    if (this.#disposed) return;
+    this.host.dataset.state = "busy";
+    this.#frame ||= requestAnimationFrame((now) => {
+      this.#frame = 0;
+      if (this.cityScene.city) this.#draw(now);
+    });
+  }
+
+  #draw(now) {
+    const { cityScene, panels } = this;
+    const { tiles, controller } = cityScene;
+    cityScene.stream();
+    const count = tiles.loaded.length;
+    if (!tiles.pending || (tiles.revision && (this.#isDirty || count > GROWTH * this.#drawnTiles))) {
+      this.#isDirty = false;
+      this.#drawnTiles = count;
+      cityScene.draw((now - this.#drawnAt) / 1000);
+    }
+    this.#drawnAt = now;
+    panels.showBearings(controller, cityScene.north, cityScene.city.origin);
+    panels.showLegend(cityScene.colouring.legend(tiles.loaded));
+    panels.showStatus(this.#notice || tiles.failure || (tiles.pending ? `Loading tiles: ${tiles.pending} to go` : ""));
+    const settled = !tiles.pending && !this.#tasks && !this.#frame;
+    Object.assign(this.host.dataset, { state: settled ? "settled" : "busy", tiles: this.#drawnTiles, version: cityScene.city.version });
+  }
+}
