@@ -72,9 +72,8 @@ class TerrainPanel(widgets.VBox):
         keys = {name: list(tab) for name, tab in TABS.items()}
         keys["Noise"].append("water")
         keys["Volume"].insert(0, "mode")
-        tabs = widgets.Tab(
-            [widgets.VBox([self._controls[key] for key in tab]) for tab in keys.values()], titles=[*keys]
-        )
+        pages = [widgets.VBox([self._controls[key] for key in tab]) for tab in keys.values()]
+        tabs = widgets.Tab(pages, titles=[*keys])
         files = widgets.HBox([self._file, self._button("Save", self._save), self._button("Load", self._load)])
         building = widgets.HBox([self._out, self._button("Build", self._build)])
         top = widgets.HBox([widgets.VBox([self._controls["preset"], tabs]), self._map], layout={"flex_flow": "wrap"})

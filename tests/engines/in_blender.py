@@ -26,11 +26,11 @@ points = []
 for copy in bpy.context.evaluated_depsgraph_get().object_instances:
     if copy.object.type == "MESH" and (copy.is_instance or copy.object.original.visible_get()):
         points += [list(copy.matrix_world @ vertex.co) for vertex in copy.object.data.vertices]
-worn = {slot.material for one in bpy.data.objects for slot in one.material_slots}
+used = {slot.material for one in bpy.data.objects for slot in one.material_slots}
 found = {
     "points": points,
-    "materials": sorted(material.name for material in worn),
-    "edited": sorted(material.name for material in worn if "edited" in material),
+    "materials": sorted(material.name for material in used),
+    "edited": sorted(material.name for material in used if "edited" in material),
     "collections": {one.name: [sorted(one.objects.keys()), one.hide_render] for one in bpy.data.collections},
     "bodies": sorted(one.name for one in bpy.data.objects if one.rigid_body and one.rigid_body.type == "PASSIVE"),
 }

@@ -12,7 +12,7 @@ from citygen.view.bundle import BUNDLE
 from citygen.view.server import ViewServer
 from citygen.view.site import Site
 
-PATIENCE = 120_000  # milliseconds; without a GPU a picture takes seconds
+TIMEOUT = 120_000  # milliseconds; without a GPU a picture takes seconds
 FLAGS = ["--enable-unsafe-swiftshader", "--disable-quic", "--disable-gpu-watchdog"]
 FLAGS += ["--disable-gpu-compositing"]  # the page round the canvas is then not drawn by the software GPU
 
@@ -46,7 +46,7 @@ class Tab:
     def __init__(self, page):
         self.page, self.requests, self.errors = page, [], []
         self.host = page.locator("[data-state]")
-        page.set_default_timeout(PATIENCE)
+        page.set_default_timeout(TIMEOUT)
         page.on("request", lambda request: self.requests.append(request.url))
         page.on("console", lambda message: message.type == "error" and self.errors.append(message.text))
         page.on("pageerror", lambda error: self.errors.append(str(error)))

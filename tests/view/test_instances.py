@@ -1,4 +1,4 @@
-"""Modelled fronts in real Chromium, merged and as instances."""
+"""Modelled facades in real Chromium, merged and as instances."""
 
 import numpy as np
 import pytest

@@ -103,7 +103,8 @@ export class CityScene {
     const { focus, camera, viewRange } = this.controller;
     const eye = camera.position.clone().setY(camera.position.y - focus.y);
     this.#instanceRadius = { high: 1e9, low: 0 }[this.detail] ?? detailedRadius(this.tiles.cells.values(), eye);
-    this.tiles.choose({ centre: focus.clone().lerp(camera.position, 0.2), viewRange, eye, tileRadius: this.sharedUniforms.fade.value.y, instanceRadius: this.#instanceRadius });
+    const centre = focus.clone().lerp(camera.position, 0.2);
+    this.tiles.choose({ centre, viewRange, eye, tileRadius: this.sharedUniforms.fade.value.y, instanceRadius: this.#instanceRadius });
   }
 
   draw(seconds) {

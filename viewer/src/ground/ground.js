@@ -44,9 +44,9 @@ export class Ground {
   /** "terrain" where the build has ground tiles, "inferred" where its buildings stand at different heights, or else "flat". */
   set type(type) {
     if (this.#type === (this.#type = type)) return;
-    const hasLevels = type === "inferred";
+    const colour = PAVING + (type === "inferred" ? SLOPES : "");
     for (const { geometry, material } of this.group.children) [geometry, material, material.alphaMap].forEach((item) => item?.dispose());
-    const material = patchMaterial(new THREE.MeshStandardMaterial({ color: "#92938f", roughness: 1 }), this.sharedUniforms, undefined, PAVING + (hasLevels ? SLOPES : ""));
+    const material = patchMaterial(new THREE.MeshStandardMaterial({ color: "#92938f", roughness: 1 }), this.sharedUniforms, undefined, colour);
     const surface = Object.assign(new THREE.Mesh(undefined, material), { receiveShadow: true, renderOrder: 1 });
     if (type === "terrain") material.defines.NO_LAMPS = "";
     surface.layers.enable(OCCLUDER_LAYER);

@@ -23,7 +23,7 @@ export function createSharedUniforms() {
     night: { value: 0 },
     fade: { value: new THREE.Vector2(1, 2) }, // the distances between which low detail takes over
     heightMap: { value: null },
-    heightMapArea: { value: new THREE.Vector4(0, 0, 1, 0) }, // the height map's middle x and z, its side, and the height that it stores as 0
+    heightMapArea: { value: new THREE.Vector4(0, 0, 1, 0) }, // the map's middle x and z, its side, and the height that it stores as 0
     blurRadii: { value: new THREE.Vector3(1, 1, 1) },
   };
 }

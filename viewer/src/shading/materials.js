@@ -46,9 +46,9 @@ export class MaterialCache {
     const images = slots.map(imageOf);
     const textures = images.map((image, slot) => image && this.#texture(owner, image, slot < 2));
     const { baseColorFactor = [1, 1, 1], metallicFactor = 1, roughnessFactor = 1 } = surface;
-    const { bays, fades, kind, traits } = city.objects.find(({ name }) => name === owner.object);
+    const { bays, fades, traits } = city.objects.find(({ name }) => name === owner.object);
     const cutoff = definition.alphaMode === "MASK" ? (definition.alphaCutoff ?? 0.5) : 0;
-    const properties = [definition.name, baseColorFactor, metallicFactor, roughnessFactor, bays, fades, kind, cutoff, definition.doubleSided];
+    const properties = [definition.name, baseColorFactor, metallicFactor, roughnessFactor, bays, fades, traits.facades, traits.foliage, cutoff, definition.doubleSided];
     return this.#share(owner, JSON.stringify([properties, images.map((image) => image?.key)]), async () => {
       const [map = null, emissiveMap = null, normalMap = null, roughnessMap = null] = await Promise.all(textures);
       const material = new THREE.MeshStandardMaterial({
