@@ -114,7 +114,7 @@ def read_floats(document: dict, binary: bytes, index: int) -> np.ndarray:
 
 
 def scatter(shape: bpy.types.Object, columns: dict) -> bpy.types.Object:
-    """One object that instances `shape` by geometry nodes. An object for each instance would bring Blender to a halt."""
+    """One object that instances `shape` by geometry nodes. An object per instance would stall Blender."""
     mesh = bpy.data.meshes.new(f"{shape.name}_copies")
     mesh.from_pydata((columns["TRANSLATION"][:, [0, 2, 1]] * [1, -1, 1]).tolist(), [], [])
     rotations = [Quaternion((w, x, -z, y)).to_euler() for x, y, z, w in columns["ROTATION"].tolist()]
