@@ -14,7 +14,7 @@ from PIL import Image
 
 from citygen.cli.tree import tree as command
 from citygen.errors import InputError
-from citygen.themes.trees.species import SPECIES, load_species, looks
+from citygen.themes.trees.species import SPECIES, load_species, materials
 from citygen.themes.trees.species.json_schema import tree_schema
 from citygen.themes.trees.species.loading import BUILT_IN
 
@@ -52,12 +52,12 @@ def raw(parts):
 
 
 def apart(species):
-    return {name: raw(parts) for name, parts in species.grow_apart(3).items()}
+    return {name: raw(parts) for name, parts in species.grow_components(3).items()}
 
 
 def rings(species, component, sides, count):
     """(stems, rings, 3) and (stems, rings): the middle and the radius of each ring."""
-    corners = species.grow_apart(0)[component][0].positions.reshape(-1, count, sides + 1, 3)[:, :, :-1]
+    corners = species.grow_components(0)[component][0].positions.reshape(-1, count, sides + 1, 3)[:, :, :-1]
     middles = corners.mean(axis=2)
     return middles, np.linalg.norm(corners[:, :, 0] - middles, axis=-1)
 
@@ -176,7 +176,7 @@ def test_a_component_is_reused_with_its_material_and_overrides():
       stubs: {like: limbs, material: wood}
     """
     species = load(text)
-    grown = species.grow_apart(3)
+    grown = species.grow_components(3)
     assert raw(grown["limbs"]) == apart(plain())["limbs"]
     assert len(grown["head"][0].triangles) == 2 * 2 * 3
     limbs, head, stubs = (species.materials[grown[name][0].material] for name in ("limbs", "head", "stubs"))
@@ -299,7 +299,7 @@ def test_leaves_survive_mipmapping(name):
 def test_cached_textures_are_not_drawn_again(monkeypatch):
     first = load_species("oak", "")
     for drawing in ("draw_bark", "draw_spray", "draw_clump"):
-        monkeypatch.setattr(looks, drawing, None)
+        monkeypatch.setattr(materials, drawing, None)
     assert load_species("oak", "").materials == first.materials
 
 

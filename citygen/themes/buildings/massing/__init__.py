@@ -1,1 +1,1 @@
-"""From tags and settings to one row per building: floors, heights, bands and materials."""
+"""Massing: from footprints, tags and settings to each building's heights, roof, materials and meshes."""

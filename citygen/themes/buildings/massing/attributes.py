@@ -1,4 +1,4 @@
-"""What overrides, tags and settings say of each building, in that order of authority."""
+"""Resolves each building's attributes: from its override, else its tags, else the object's settings."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -19,7 +19,7 @@ from citygen.sources.values import Readings, are_selected
 
 @dataclass(frozen=True)
 class AttributeResolver:
-    """Every array, here and from the methods, is (buildings,)."""
+    """Reads attributes for some buildings, and lists unusable tags in `problems`. Every array is (buildings,)."""
 
     settings: Object
     tags: Tags
@@ -36,6 +36,7 @@ class AttributeResolver:
         return self.root != np.arange(len(self))
 
     def overridden(self, key: str) -> dict[int, Any]:
+        """The values that overrides give to `key`, by building."""
         values = ((building, getattr(override, key)) for building, override in self.overrides.items())
         return {building: value for building, value in values if value not in (None, "", {})}
 
@@ -58,10 +59,11 @@ class AttributeResolver:
         return values
 
     def flag(self, key: str, selections: list[str]) -> Bools:
+        """A yes-or-no attribute: the override, else whether the building's tags match one of `selections`."""
         return self.setting(key, are_selected(selections, self.tags, len(self)))
 
     def number(self, key: str, names: list[str], read: Callable[[pa.Array], Readings]) -> Floats:
-        """The override, else the first usable value of these tags, else NaN. Unusable values are listed."""
+        """The override of `key`, else the first usable value of the tags `names`, else NaN."""
         values = np.full(len(self), np.nan)
         if given := self.overridden(key):
             texts = pa.array(map(str, given.values()))
@@ -70,7 +72,7 @@ class AttributeResolver:
         return self.fill(values, names, read)
 
     def fill(self, values: Floats, names: list[str], read: Callable[[pa.Array], Readings]) -> Floats:
-        """Takes these tags' readings where `values` has none."""
+        """Replaces each NaN of `values`, in place, by the first usable value of the tags `names`."""
         for name in (name for name in names if self.tags[name].null_count < len(self)):
             texts, wanted = self.tags[name], np.isnan(values)
             readings = read(texts)
@@ -80,15 +82,17 @@ class AttributeResolver:
         return values
 
     def text(self, key: str | None, names: list[str]) -> pa.Array:
+        """The override of `key`, else the first value of the tags `names`, else null."""
         texts = first_value(self.tags, names, len(self))
         if key and (given := self.overridden(key)):
             texts = pc.replace_with_mask(texts, self.is_overridden(key), pa.array(given[row] for row in sorted(given)))
         return texts
 
     def inherited(self, texts: pa.Array) -> pa.Array:
-        """With its outline's text for each part that has none."""
+        """`texts`, with its outline's text for each part that has none."""
         return pc.coalesce(texts, texts.take(self.root)) if self.is_part.any() else texts
 
     def note(self, mask: Bools, action: Action, reason: str, values: pa.Array | None = None) -> None:
+        """Lists a problem for each building in `mask`, with its value at fault if `values` are given."""
         if mask.any():
             self.problems.add(self.rows[mask], action, reason, values and values.filter(mask))

@@ -1,4 +1,4 @@
-"""Each building's bands, and how its textures lie on them."""
+"""Divides each building's walls into horizontal bands, and fits a texture to each band."""
 
 from typing import NamedTuple
 
@@ -13,19 +13,19 @@ from citygen.themes.buildings.massing.buildings import Buildings
 from citygen.themes.buildings.massing.ground import UNDERGROUND
 from citygen.themes.buildings.massing.heights import EPSILON, lower_band_top
 
-MOST_SQUEEZED = 2 / 3  # the share of the lower band below which it is cropped instead
+MIN_SQUEEZE = 2 / 3  # the share of the lower band below which it is cropped instead
 INSET = 0.06  # metres of a course's texture that are left out, since the image's top edge shows through there
-MOST_COURSES = 16  # of a foundation; a deeper one stretches them
+MAX_COURSES = 16  # of a foundation; a deeper one stretches them
 
 
-class Scales(NamedTuple):
-    """Both are (materials,), as in the palette."""
+class TextureScales(NamedTuple):
+    """How much of a building one repeat of each texture covers. Both are (materials,), as in the palette."""
 
     width: Floats  # metres of wall or roof to one texture
     floors: Floats  # upper floors to one texture
 
 
-def texture_scales(palette: Palette, settings: Object) -> Scales:
+def texture_scales(palette: Palette, settings: Object) -> TextureScales:
     widths, floors = [], []
     roles = [*Role] * len(palette.families) + [Role.ROOF] * len(palette.roofs)
     roles += [next(role for role in reversed(Role) if one.name.endswith(POSTFIXES[role])) for one in palette.extras]
@@ -33,11 +33,11 @@ def texture_scales(palette: Palette, settings: Object) -> Scales:
         floors.append(material.floors_per_texture or settings.floors_per_texture)
         lower, upper = UNDERGROUND + lower_band_top(settings), settings.floor_height * floors[-1]
         widths.append(material.width or (lower, lower, upper, upper, ROOF_WIDTH)[role])
-    return Scales(np.array(widths, float), np.array(floors, float))
+    return TextureScales(np.array(widths, float), np.array(floors, float))
 
 
-class _Strips(NamedTuple):
-    """Bands before they have materials. Every array is (bands,)."""
+class _BandSpans(NamedTuple):
+    """Where bands start and end, before they have materials. Every array is (bands,)."""
 
     building: Ints
     bottom: Floats  # above the ground
@@ -48,20 +48,16 @@ class _Strips(NamedTuple):
     end: Floats
 
 
-def stack_bands(buildings: Buildings, family: Ints, scales: Scales, is_modelled: Bools) -> Bands:
-    """The bands of each building, from the lowest. A modelled one has them only below the ground."""
-    is_raised = buildings.heights.bottom > 0
-    strips = _standing(buildings)
+def stack_bands(buildings: Buildings, family: Ints, scales: TextureScales) -> Bands:
+    """The bands of each building, from the lowest. A building with a ruleset has bands only below the ground."""
+    is_raised, is_modelled = buildings.heights.bottom > 0, buildings.ruleset >= 0
+    spans = _grounded(buildings)
     if is_raised.any() or is_modelled.any() or (buildings.ground.foot < -UNDERGROUND).any():
-        standing = picked(strips, ~(is_raised | is_modelled)[strips.building])
-        foundations, raised = (
-            _foundations(buildings, ~is_raised, is_modelled),
-            _raised(buildings, is_raised & ~is_modelled),
-        )
-        strips = _Strips(*stacked(foundations, standing, raised))
-        order = np.argsort(strips.building, kind="stable")
-        strips = _Strips(*picked(strips, order))
-    building, is_upper = strips.building, strips.is_upper
+        grounded = picked(spans, ~(is_raised | is_modelled)[spans.building])
+        foundations = _foundations(buildings, ~is_raised, is_modelled)
+        spans = _BandSpans(*stacked(foundations, grounded, _raised(buildings, is_raised & ~is_modelled)))
+        spans = _BandSpans(*picked(spans, np.argsort(spans.building, kind="stable")))
+    building, is_upper = spans.building, spans.is_upper
 
     # Textures are drawn to the object's floors. They keep their proportions on a building that has its own.
     settings, storeys = buildings.facts.settings, buildings.storeys
@@ -70,27 +66,23 @@ def stack_bands(buildings: Buildings, family: Ints, scales: Scales, is_modelled:
 
     def finish(lower: Role, upper: Role) -> Finish:
         material = family[building] * len(Role) + np.where(is_upper, upper, lower)
-        v_bottom, v_top = (
-            np.where(is_upper, 1 - at / scales.floors[material], at) for at in (strips.start, strips.end)
-        )
+        floors = scales.floors[material]
+        v_bottom, v_top = (np.where(is_upper, 1 - at / floors, at) for at in (spans.start, spans.end))
         return Finish(material, scales.width[material] * zoom, v_bottom, v_top)
 
     level = buildings.ground.level[building]
     openings, blank = finish(Role.LOWER, Role.UPPER), finish(Role.LOWER_BLANK, Role.UPPER_BLANK)
-    return Bands(building, level + strips.bottom, level + strips.top, strips.floors, openings, blank)
+    return Bands(building, level + spans.bottom, level + spans.top, spans.floors, openings, blank)
 
 
-def whole_bands(buildings: Buildings, family: Ints, scales: Scales) -> Bands:
+def whole_bands(buildings: Buildings, family: Ints, scales: TextureScales) -> Bands:
     """One blank band for each building, from its foot to its eaves."""
     heights, ground = buildings.heights, buildings.ground
     bottom = np.where(heights.bottom > 0, heights.bottom, ground.foot)
     building = np.flatnonzero(heights.eave > bottom + TOLERANCE)
     material = family[building] * len(Role) + Role.UPPER_BLANK
-    bottom, top, width = (
-        (ground.level + bottom)[building],
-        (ground.level + heights.eave)[building],
-        scales.width[material],
-    )
+    bottom, top = buildings.bottom[building], (ground.level + heights.eave)[building]
+    width = scales.width[material]
     finish = Finish(material, width, (top - bottom) / width, 0 * top)
     return Bands(building, bottom, top, 0 * top, finish, finish)
 
@@ -101,11 +93,15 @@ def upper_floors(buildings: Buildings) -> Floats:
     return np.where(floors > 0, floors, np.maximum(0, room) / buildings.storeys.upper)
 
 
-def _standing(buildings: Buildings) -> _Strips:
-    """Up to two for each building. A squeezed lower band comes in two, since its underground part keeps its scale."""
+def _grounded(buildings: Buildings) -> _BandSpans:
+    """One or two bands for each building, as if it stood on the ground.
+
+    A building taller than its lower band has that and an upper band. A slightly lower one has the lower band squeezed,
+    in two pieces, since the underground piece keeps its scale. A much lower one has it cropped.
+    """
     floors, top, base = buildings.heights.floors, buildings.heights.eave, buildings.storeys.lower
     ground_v = base / (UNDERGROUND + base)
-    cropped = top < MOST_SQUEEZED * base - EPSILON
+    cropped = top < MIN_SQUEEZE * base - EPSILON
     squeezed = ~cropped & (top < base - TOLERANCE)
     taller = top > base + TOLERANCE
     seam = np.select([squeezed, taller], [0.0, base], top)  # where the first band ends
@@ -113,7 +109,7 @@ def _standing(buildings: Buildings) -> _Strips:
 
     building, level = np.nonzero(np.stack([np.ones_like(taller), squeezed | taller], axis=1))  # (bands,)
     is_first, is_upper = level == 0, (level == 1) & taller[building]
-    return _Strips(
+    return _BandSpans(
         building=building,
         bottom=np.where(is_first, -UNDERGROUND, seam[building]),
         top=np.where(is_first, seam[building], top[building]),
@@ -124,24 +120,24 @@ def _standing(buildings: Buildings) -> _Strips:
     )
 
 
-def _raised(buildings: Buildings, is_raised: Bools) -> _Strips:
-    """Upper floors alone, with no pedestal or doors. A roof that fills its whole height leaves no wall."""
+def _raised(buildings: Buildings, is_raised: Bools) -> _BandSpans:
+    """One upper band for each raised building, with no pedestal or doors; none if its roof fills its height."""
     heights = buildings.heights
     building = np.flatnonzero(is_raised & (heights.eave > heights.bottom + TOLERANCE))
-    zeros, floors = np.zeros(len(building)), upper_floors(buildings)[building]
-    return _Strips(
-        building, heights.bottom[building], heights.eave[building], zeros == 0, heights.shown[building], zeros, floors
-    )
+    bottom, top, zeros = heights.bottom[building], heights.eave[building], np.zeros(len(building))
+    floors, end = heights.raised_floors[building], upper_floors(buildings)[building]
+    return _BandSpans(building, bottom, top, zeros == 0, floors, zeros, end)
 
 
-def _foundations(buildings: Buildings, stands: Bools, to_ground: Bools) -> _Strips:
-    """Courses of the texture's underground strip, from the pedestal down to the soil."""
-    depth = np.where(stands, -UNDERGROUND - buildings.ground.foot, 0)
-    courses = np.minimum(np.ceil((depth - TOLERANCE / 10) / UNDERGROUND), MOST_COURSES).astype(np.int64)
-    building, course = expand(-courses, courses + (stands & to_ground))  # course 0 is the underground pedestal
-    height, base = np.maximum(UNDERGROUND, depth / MOST_COURSES)[building], buildings.storeys.lower[building]
-    zeros = np.zeros(len(building))
+def _foundations(buildings: Buildings, is_grounded: Bools, to_ground: Bools) -> _BandSpans:
+    """Courses of the lower texture's underground strip, from the pedestal down to the terrain.
+
+    Where `to_ground` is set, one more course takes the place of the underground pedestal.
+    """
+    depth = np.where(is_grounded, -UNDERGROUND - buildings.ground.foot, 0)
+    courses = np.minimum(np.ceil((depth - TOLERANCE / 10) / UNDERGROUND), MAX_COURSES).astype(np.int64)
+    building, course = expand(-courses, courses + (is_grounded & to_ground))  # course 0 is the underground pedestal
+    height, base = np.maximum(UNDERGROUND, depth / MAX_COURSES)[building], buildings.storeys.lower[building]
+    zeros, band = np.zeros(len(building)), UNDERGROUND + base
     bottom, top = np.minimum(height * np.array([course, course + 1]) - UNDERGROUND, 0)
-    return _Strips(
-        building, bottom, top, zeros > 0, zeros, 1 - INSET / (UNDERGROUND + base), base / (UNDERGROUND + base)
-    )
+    return _BandSpans(building, bottom, top, zeros > 0, zeros, 1 - INSET / band, base / band)

@@ -1,4 +1,4 @@
-"""All that is decided about each building before it has triangles."""
+"""Decides everything about each building that comes before its triangles."""
 
 from dataclasses import dataclass, replace
 
@@ -13,29 +13,33 @@ from citygen.geometry.footprints import Footprints
 from citygen.geometry.solids.closing import Blocks
 from citygen.sources.elevation import HeightSource
 from citygen.sources.values import Categories
-from citygen.themes.buildings.massing.assignment import Traits, choose_rulesets
+from citygen.themes.buildings.massing.assignment import MatchKeys, choose_rulesets
 from citygen.themes.buildings.massing.attributes import AttributeResolver
-from citygen.themes.buildings.massing.ground import Ground, find_ground
+from citygen.themes.buildings.massing.ground import GroundLevels, find_ground
 from citygen.themes.buildings.massing.heights import (
-    Heights,
+    BuildingHeights,
     Storeys,
     TaggedHeights,
     find_heights,
-    find_storeys,
     guess_floors,
-    read_stated,
+    read_tagged_heights,
 )
-from citygen.themes.buildings.massing.parts import carried, group_maximum, lifted, remainders
+from citygen.themes.buildings.massing.parts import (
+    extend_guessed_parts,
+    group_maximum,
+    support_raised_parts,
+    uncovered_outlines,
+)
 from citygen.themes.buildings.massing.prefabs import with_panels
-from citygen.themes.buildings.massing.roofs import FLAT, Roofs, choose_shapes, find_parapets, raise_roofs
+from citygen.themes.buildings.massing.roofs import FLAT, Roofs, choose_shapes, find_parapets, plan_building_roofs
 
-HANGING = ["bridge", "skybridge"]  # nothing stands under the parts of these
-UNSPECIFIC = ["yes"]  # as a part's category, this says nothing against its outline's
+HANGING = ["bridge", "skybridge"]  # categories whose raised parts need nothing under them
+UNSPECIFIC = ["yes"]  # a part of this category takes its outline's
 
 
 @dataclass(frozen=True)
 class Buildings:
-    """Every array is (buildings,). A part is a building too."""
+    """The result of massing. Every array is (buildings,), and a building part counts as a building."""
 
     facts: AttributeResolver
     footprints: Footprints
@@ -43,32 +47,34 @@ class Buildings:
     seeds: Hashes
     category: pa.Array
     is_canopy: Bools
-    storeys: Storeys
     stated: TaggedHeights
-    heights: Heights
+    heights: BuildingHeights
     plain_eave: Floats  # where the walls would end with no ruleset, whose own parapet may move that
     roofs: Roofs
     has_guessed_roof: Bools
-    ground: Ground
+    ground: GroundLevels
     ruleset: Ints  # into the catalogue's facades, or -1
     crs: str
 
     @property
-    def traits(self) -> Traits:
+    def storeys(self) -> Storeys:
+        return self.stated.storeys
+
+    @property
+    def traits(self) -> MatchKeys:
+        """What material entries match on."""
         root = self.facts.root
-        floors = group_maximum(self.heights.floors.astype(float), root)
-        return Traits(
-            Categories(self.category), floors, self.footprints.areas[root], self.roofs.shape, self.seeds[root]
-        )
+        floors, areas = group_maximum(self.heights.floors.astype(float), root), self.footprints.areas[root]
+        return MatchKeys(Categories(self.category), floors, areas, self.roofs.shape, self.seeds[root])
 
     @property
     def bottom(self) -> Floats:
-        """The level at which the walls start."""
+        """The elevation at which the walls start."""
         return self.ground.level + np.where(self.heights.bottom > 0, self.heights.bottom, self.ground.foot)
 
     @property
     def blocks(self) -> Blocks:
-        """Nothing here depends on a ruleset."""
+        """Each building's plain volume, for collision and solids. No ruleset changes it."""
         roofs, is_pitched = self.roofs, self.roofs.shape != FLAT
         return Blocks(
             outlines=self.outlines,
@@ -82,9 +88,9 @@ class Buildings:
 
     @property
     def upper_band(self) -> tuple[np.ndarray, Floats]:
-        """Its floors, and its height."""
+        """The number of floors in the upper band, and that band's height in metres."""
         heights, is_raised = self.heights, self.heights.bottom > 0
-        floors = np.where(is_raised, heights.shown, heights.floors - 1)
+        floors = np.where(is_raised, heights.raised_floors, heights.floors - 1)
         return floors, heights.eave - np.where(is_raised, heights.bottom, self.storeys.lower)
 
     def without_rulesets(self, unmodelled: Bools) -> "Buildings":
@@ -92,7 +98,10 @@ class Buildings:
         return replace(self, ruleset=np.where(unmodelled, -1, self.ruleset))
 
     def volumes(self, owner: int, is_near: Bools) -> Volumes:
-        """`owner` stands for the object. `is_near` is false where a building's neighbours are not at hand."""
+        """The buildings as they hide their neighbours' walls.
+
+        `owner` identifies the config's object. `is_near` is false where a building's neighbours are not at hand.
+        """
         level, heights = self.ground.level, self.heights
         return Volumes(
             outlines=self.outlines,
@@ -108,7 +117,7 @@ class Buildings:
 
 
 def mass(
-    facts: AttributeResolver,
+    attributes: AttributeResolver,
     footprints: Footprints,
     seeds: Hashes,
     is_whole: Bools,
@@ -116,44 +125,47 @@ def mass(
     crs: str,
     dem: HeightSource | None,
 ) -> Buildings:
-    """An outline that `is_whole` is built in full, whatever parts it has."""
-    settings, root = facts.settings, facts.root
-    category = facts.text("category", settings.category_tag)
-    if facts.is_part.any():
-        category = facts.inherited(
-            pc.if_else(Categories(category).are_any_of(UNSPECIFIC) & facts.is_part, None, category)
-        )
-    categories, storeys = Categories(category), find_storeys(facts)
-    stated = read_stated(facts, storeys, guess_floors(categories, footprints.areas, seeds, settings))
-    stated = lifted(footprints, root, stated)
+    """Each building's outline, heights, roof, ground level and ruleset.
 
-    is_canopy = facts.flag("canopy", settings.canopy_tag)
-    stated, rests = carried(footprints, root, stated, is_whole | is_canopy | categories.are_any_of(HANGING))
-    is_plain = is_canopy | facts.is_part | (stated.bottom > 0) | np.isin(np.arange(len(root)), root[facts.is_part])
-    floors = group_maximum(np.where(np.isnan(stated.floors), storeys.floors_in(stated.stature), stated.floors), root)
-    ruleset = np.where(is_canopy, -1, choose_rulesets(facts, categories, floors, list(catalogue.facades)))
-    storeys, stated, has_panels = with_panels(storeys, stated, ruleset, catalogue)
-    shapes = choose_shapes(facts, categories, footprints.areas, seeds, storeys, stated, is_plain | has_panels)
+    An outline that `is_whole` is built in full, whatever parts it has.
+    """
+    settings, root = attributes.settings, attributes.root
+    category = attributes.text("category", settings.category_tag)
+    if attributes.is_part.any():
+        is_unspecific = Categories(category).are_any_of(UNSPECIFIC) & attributes.is_part
+        category = attributes.inherited(pc.if_else(is_unspecific, None, category))
+    categories = Categories(category)
+    tagged = read_tagged_heights(attributes, guess_floors(categories, footprints.areas, seeds, settings))
+    tagged = extend_guessed_parts(footprints, root, tagged)
+
+    is_canopy = attributes.flag("canopy", settings.canopy_tag)
+    may_hang = is_whole | is_canopy | categories.are_any_of(HANGING)
+    tagged, rests = support_raised_parts(footprints, root, tagged, may_hang)
+    is_plain = is_canopy | (tagged.bottom > 0) | np.isin(root, root[attributes.is_part])
+    floors = group_maximum(tagged.floor_counts, root)
+    ruleset = np.where(is_canopy, -1, choose_rulesets(attributes, categories, floors, list(catalogue.facades)))
+    tagged, has_panels = with_panels(tagged, ruleset, catalogue)
+    shapes = choose_shapes(attributes, categories, footprints.areas, seeds, tagged, is_plain | has_panels)
     parapets = np.array([*(facade.settings.parapet for facade in catalogue.facades.values()), None], float)[ruleset]
-    ruled = shapes._replace(parapet=np.where(np.isnan(parapets), shapes.parapet, parapets))
-    outlines = remainders(footprints, root, stated, ~(is_whole | is_canopy)[root] & ~rests, shapes.shape != FLAT)
-    roofs = raise_roofs(facts, outlines, ruled, storeys, stated, is_plain, crs)
-    heights = find_heights(facts, storeys, stated, roofs.rise, is_canopy)
+    with_parapets = shapes._replace(parapet=np.where(np.isnan(parapets), shapes.parapet, parapets))
+    may_cover = ~(is_whole | is_canopy)[root] & ~rests
+    outlines = uncovered_outlines(footprints, root, tagged, may_cover, shapes.shape != FLAT)
+    roofs = plan_building_roofs(attributes, outlines, with_parapets, tagged, is_plain, crs)
+    heights = find_heights(attributes, tagged, roofs.rise, is_canopy)
     plain_eave = heights.eave
-    if (is_moved := ~np.isnan(parapets + stated.height) & (shapes.shape == FLAT) & ~has_panels).any():
-        plain_parapets = find_parapets(facts, outlines, shapes, storeys, stated, is_plain)
-        plain_eave = np.where(is_moved, stated.stature - plain_parapets, plain_eave)
+    if (is_moved := ~np.isnan(parapets + tagged.height) & (shapes.shape == FLAT) & ~has_panels).any():
+        plain_parapets = find_parapets(attributes, outlines, shapes, tagged, is_plain)
+        plain_eave = np.where(is_moved, tagged.top - plain_parapets, plain_eave)
     is_built = outlines.polygon_counts > 0
-    ground = find_ground(facts, footprints, is_built, storeys, heights._replace(eave=plain_eave), dem)
+    ground = find_ground(attributes, footprints, is_built, tagged.storeys, heights._replace(eave=plain_eave), dem)
     return Buildings(
-        facts,
+        attributes,
         footprints,
         outlines,
         seeds,
         category,
         is_canopy,
-        storeys,
-        stated,
+        tagged,
         heights,
         plain_eave,
         roofs,

@@ -1,9 +1,9 @@
-"""Runs each building's ruleset on it, and places its attachments."""
+"""Runs each building's ruleset, and turns the result and the attachments into meshes and instances."""
 
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
-from functools import cached_property
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 import shapely
@@ -19,195 +19,200 @@ from citygen.facades.model import PLINTH, ROOF, WALL, Model
 from citygen.facades.naming import Streets
 from citygen.facades.occlusion import CLEAR
 from citygen.facades.plotting import UP, lay_plot, lid_scopes, wall_scopes
-from citygen.facades.rounding import bevelled, settle_corners
+from citygen.facades.rounding import bevelled, caps, settle_corners
 from citygen.facades.running import run
 from citygen.facades.scattering import Spots, heights_on, place, scatter
-from citygen.facades.schema import Mesh as MeshRule
 from citygen.facades.schema import Quad
-from citygen.facades.scopes import MOST_SCOPES, Filled, Measures, Plot, Rounding, Scopes
+from citygen.facades.scopes import MOST_SCOPES, Filled, Measures, Plot, Scopes
 from citygen.geometry.covers import Covers, Volumes
 from citygen.geometry.faces import Faces
+from citygen.geometry.footprints import Footprints
 from citygen.geometry.instances import Instances
 from citygen.geometry.mesh import Mesh
 from citygen.hashing import uniform
 from citygen.materials.material import Role
 from citygen.themes.buildings.massing.assignment import LINEAR, MaterialAssignment
-from citygen.themes.buildings.massing.bands import Scales
+from citygen.themes.buildings.massing.bands import TextureScales
 from citygen.themes.buildings.massing.buildings import Buildings
 from citygen.themes.buildings.massing.ground import UNDERGROUND
 from citygen.themes.buildings.massing.parts import group_maximum
 from citygen.themes.buildings.massing.places import OverlayFeatures, Places
 from citygen.themes.buildings.massing.roofs import FLAT
 
-CLEAR_OF_LID = 0.02  # metres, so that the two do not flicker
+CLEARANCE = 0.02  # metres between a rule's output and a flat roof or underside that stays, so that they do not flicker
 
 
-@dataclass
-class FacadeMesher:
-    """`run_rules` comes first. Places are in the build's CRS until they become meshes."""
-
-    buildings: Buildings
-    catalogue: Catalogue
-    landmarks: OverlayFeatures
-    volumes: Volumes
-    covers: Covers
-    filled: list[Filled] = field(default_factory=list)
-    bare: dict[str, Bools] = field(default_factory=dict)  # for "roof" and "underside", where rules replace the polygon
-    attached: Ints = field(default_factory=lambda: np.empty(0, np.int64))  # the building of each point that found one
-
-    @cached_property
-    def plot(self) -> Plot:
-        buildings, facts = self.buildings, self.buildings.facts
-        heights, storeys, level = buildings.heights, buildings.storeys, buildings.ground.level
-        floors, room = buildings.upper_band
-        floor = np.where(floors > 0, room / np.maximum(floors, 1), storeys.upper)
-        eave = level + heights.eave
-        top = group_maximum(np.where(buildings.outlines.polygon_counts > 0, eave, np.nan), facts.root)
-        measures = Measures(
-            floor,
-            storeys.lower,
-            level,
-            level + heights.bottom,
-            eave,
-            top,
-            buildings.seeds[facts.root],
-            heights.floors,
-            buildings.roofs.shape == FLAT,
-        )
-        streets = Streets(shapely.from_wkb(self.landmarks.streets), self.landmarks.street_names)
-        renamed = facts.inheriting("faces")
-        return lay_plot(
-            buildings.outlines, measures, buildings.seeds, self.volumes, self.covers, streets, renamed, buildings.crs
-        )
-
-    def run_rules(self) -> tuple[Bools, Rounding]:
-        """Which buildings make too many scopes to be modelled, and the corners that are cut off."""
-        buildings, plot = self.buildings, self.plot
-        facades = [(one, buildings.ruleset == number) for number, one in enumerate(self.catalogue.facades.values())]
-        facades = [(facade, wanted) for facade, wanted in facades if wanted.any()]
-        for facade, wanted in facades:
-            cuts = picked(self._roof_levels, wanted[self._roof_levels[0]] & facade.settings.split_at_roof_levels)
-            self.filled += run(facade, {"walls": wall_scopes(plot, wanted, (cuts[0], cuts[1]))}, plot)
-        corners = settle_corners(plot, plot.spent <= MOST_SCOPES)[0]
-        plot.occluders = replace(plot.occluders, lids=bevelled(buildings.outlines, corners, plot.measures.eave)[0])
-        self.bare = {name: np.zeros(len(buildings.facts), bool) for name in ("roof", "underside")}
-        for facade, wanted in facades:
-            lids = {name: self._lids(name, facade, wanted) for name in self.bare if name in facade.starts}
-            self.filled += run(facade, lids, plot)
-
-        unmodelled = plot.spent > MOST_SCOPES
-        self.buildings = buildings.without_rulesets(unmodelled)
-        is_modelled = self.buildings.ruleset >= 0
-        corners, patches = settle_corners(plot, is_modelled)
-        self.filled.append(Filled(patches, Quad.model_validate({})))
-        self.filled = [
-            one._replace(scopes=one.scopes.take(is_modelled[plot.buildings_of(one.scopes)])) for one in self.filled
-        ]
-        self.bare = {name: is_bare & is_modelled for name, is_bare in self.bare.items()}
-        return unmodelled, corners
-
-    def _lids(self, name: str, facade: Facade, wanted: Bools) -> Scopes:
-        """A rule replaces the flat polygon only if it can cover all of it. Otherwise it runs just clear of it."""
-        plot, buildings = self.plot, self.buildings
-        if name == "roof":
-            scopes = lid_scopes(plot, wanted & (buildings.roofs.shape == FLAT), plot.measures.eave, facing := 1)
-        else:
-            scopes = lid_scopes(plot, wanted & (buildings.heights.bottom > 0), plot.measures.bottom, facing := -1)
-        is_bare = (plot.states(scopes) == CLEAR) & (not getattr(facade.settings, name).keep)
-        self.bare[name][plot.buildings_of(scopes)] = is_bare
-        plot.frames.origin[scopes.frame, 2] += facing * CLEAR_OF_LID * ~is_bare
-        return scopes
-
-    def meshes(self, outfits: MaterialBindings, places: Places, roofs: Faces) -> tuple[Mesh, list[Instances], Ints]:
-        """The quads, the copies of meshes, and each building's number of triangles."""
-        plot, shift = self.plot, np.column_stack([places.pivot, np.zeros(len(places.tile))])
-        sets = defaultdict[tuple[str, int, bool, bool], list[Placements]](list)
-        models = {id(one.model): one.model for one in self.filled if one.model}
-        for model, is_solid, spots in self._attachments():
-            models[id(model)] = model
-            sets[model.name, id(model), False, is_solid].append(self._standing(spots, roofs, shift))
-        plot.frames = plot.frames._replace(origin=plot.frames.origin - shift[plot.frames.building])
-        plot.pivots = shift
-        quads = [
-            filling.quads_of(scopes, rule, plot, outfits) for scopes, rule, _ in self.filled if isinstance(rule, Quad)
-        ]
-        for scopes, rule, chosen in self.filled:
-            if chosen and isinstance(rule, MeshRule):
-                found = filling.placements_of(scopes, chosen, rule.mitre, plot)
-                sets[chosen.name, id(chosen), rule.mitre, rule.collision].append(found)
-
-        mesh, triangles = filling.mesh_quads(quads, outfits)
-        copies: list[Instances] = []
-        for (_, key, is_mitred, is_solid), tables in sets.items():
-            placed = Placements(*stacked(*tables))
-            copies += filling.copies_of(models[key], placed, is_mitred, is_solid, outfits)
-            each = sum(len(piece.triangles) for piece in models[key].pieces)
-            triangles += each * np.bincount(placed.building, minlength=len(triangles))
-        return mesh, copies, triangles
-
-    @cached_property
-    def _roof_levels(self) -> tuple[Ints, Floats]:
-        """Each building of a group, with the height of each roof in it."""
-        root = self.buildings.facts.root
-        members = np.flatnonzero(
-            np.isin(root, root[self.buildings.facts.is_part]) & (self.buildings.outlines.polygon_counts > 0)
-        )
-        members = members[np.argsort(root[members], kind="stable")]
-        one, other = equal_pairs(root[members], root[members])
-        return members[one], self.plot.measures.eave[members[other]]
-
-    def _attachments(self) -> Iterator[tuple[Model, bool, Spots]]:
-        buildings, plot = self.buildings, self.plot
-        for number, facade in enumerate(self.catalogue.facades.values()):
-            wanted = buildings.ruleset == number
-            for model, is_solid, spots in scatter(facade, plot, wanted, buildings.roofs.shape == FLAT):
-                yield model, is_solid, Spots(*picked(spots, ~self._are_overbuilt(spots)))
-        for model, (is_solid, points) in zip(self.catalogue.placed, self.landmarks.points, strict=True):
-            spots = place(points, plot, self.volumes)
-            self.attached = np.append(self.attached, spots.building)
-            yield model, is_solid, spots
-
-    def _are_overbuilt(self, spots: Spots) -> Bools:
-        """Whether a higher building stands over each."""
-        pairs = self.covers.overlaps[self.volumes.beat(*self.covers.overlaps.T[::-1])]
-        spot, pair = equal_pairs(pairs[:, 0], spots.building)
-        others, which = np.unique(pairs[pair, 1], return_inverse=True)
-        within = shapely.intersects_xy(self.volumes.outlines.take(others).to_shapely()[which], *spots.place[spot].T)
-        return np.bincount(spot[within], minlength=len(spots.building)) > 0
-
-    def _standing(self, spots: Spots, roofs: Faces, shift: Floats) -> Placements:
-        origin = np.column_stack([spots.place, heights_on(roofs, spots, self.plot.measures.eave[spots.building])])
-        ones = np.ones((len(origin), 2))
-        return Placements(spots.building, origin - shift[spots.building], spots.right, ones[:, :1] * UP, ones, 0 * ones)
+AttachmentSpots = tuple[Model, bool, Spots]  # a model, whether it is solid, and where it stands
 
 
-def outfit(
-    buildings: Buildings, looks: MaterialAssignment, scales: Scales, places: Places, catalogue: Catalogue, plot: Plot
+class RuleOutput(NamedTuple):
+    """What rulesets made of some buildings, in the build's CRS. Masks and outlines have one entry a building."""
+
+    plot: Plot
+    filled: list[Filled]
+    unmodelled: Bools  # its ruleset made too many scopes, so that nothing of it is in `filled`
+    replaces_roof: Bools  # rules cover the whole flat roof, which then needs no polygon
+    top: Footprints  # the outline at the eaves, with the corners cut off that rules rounded
+    is_bevelled: Bools  # `top` has such a corner
+    underside: Footprints  # of a raised building, with its corners cut off; empty where rules cover it
+    corner_caps: Faces  # close each cut corner from above and below
+
+
+def run_rules(
+    buildings: Buildings, catalogue: Catalogue, overlays: OverlayFeatures, volumes: Volumes, covers: Covers
+) -> RuleOutput:
+    """Runs each building's ruleset on its walls, and then on its flat roof and underside."""
+    plot, outlines, filled = _plot(buildings, overlays, volumes, covers), buildings.outlines, list[Filled]()
+    facades = [(one, buildings.ruleset == number) for number, one in enumerate(catalogue.facades.values())]
+    facades = [(facade, wanted) for facade, wanted in facades if wanted.any()]
+    member, roof_level = _roof_levels(buildings)
+    for facade, wanted in facades:
+        is_cut = wanted[member] & facade.settings.split_at_roof_levels
+        filled += run(facade, {"walls": wall_scopes(plot, wanted, (member[is_cut], roof_level[is_cut]))}, plot)
+    corners = settle_corners(plot, plot.spent <= MOST_SCOPES)[0]
+    plot.occluders = replace(plot.occluders, lids=bevelled(outlines, corners, plot.measures.eave)[0])
+    replaced = {name: np.zeros(len(outlines), bool) for name in ("roof", "underside")}
+    for facade, wanted in facades:
+        starts = {}
+        for name in (name for name in replaced if name in facade.starts):
+            starts[name], is_replaced = _level_scopes(name, facade, wanted, buildings, plot)
+            replaced[name][plot.buildings_of(starts[name])] = is_replaced
+        filled += run(facade, starts, plot)
+
+    unmodelled = plot.spent > MOST_SCOPES
+    is_modelled = (buildings.ruleset >= 0) & ~unmodelled
+    corners, patches = settle_corners(plot, is_modelled)
+    filled.append(Filled(patches, Quad.model_validate({})))
+    filled = [one._replace(scopes=one.scopes.take(is_modelled[plot.buildings_of(one.scopes)])) for one in filled]
+    top, is_bevelled = bevelled(outlines, corners, plot.measures.eave)
+    has_underside = (buildings.heights.bottom > 0) & ~(replaced["underside"] & is_modelled)
+    underside = bevelled(outlines, corners, plot.measures.bottom)[0].only(has_underside)
+    replaces_roof, corner_caps = replaced["roof"] & is_modelled, caps(outlines, corners, plot)
+    return RuleOutput(plot, filled, unmodelled, replaces_roof, top, is_bevelled, underside, corner_caps)
+
+
+def _plot(buildings: Buildings, overlays: OverlayFeatures, volumes: Volumes, covers: Covers) -> Plot:
+    """The walls, heights, neighbours and streets that rules may ask about."""
+    outlines, heights, storeys, level = buildings.outlines, buildings.heights, buildings.storeys, buildings.ground.level
+    (floors, band_height), root, eave = buildings.upper_band, buildings.facts.root, level + heights.eave
+    floor = np.where(floors > 0, band_height / np.maximum(floors, 1), storeys.upper)
+    top = group_maximum(np.where(outlines.polygon_counts > 0, eave, np.nan), root)
+    bottom, seeds, is_flat = level + heights.bottom, buildings.seeds, buildings.roofs.shape == FLAT
+    measures = Measures(floor, storeys.lower, level, bottom, eave, top, seeds[root], heights.floors, is_flat)
+    streets = Streets(shapely.from_wkb(overlays.streets), overlays.street_names)
+    wall_names = buildings.facts.inheriting("faces")
+    return lay_plot(outlines, measures, seeds, volumes, covers, streets, wall_names, buildings.crs)
+
+
+def _roof_levels(buildings: Buildings) -> tuple[Ints, Floats]:
+    """Pairs of a building in a group with parts, and the level of the eaves of each member of that group."""
+    root, eave = buildings.facts.root, buildings.ground.level + buildings.heights.eave
+    members = np.flatnonzero(np.isin(root, root[buildings.facts.is_part]) & (buildings.outlines.polygon_counts > 0))
+    members = members[np.argsort(root[members], kind="stable")]
+    one, other = equal_pairs(root[members], root[members])
+    return members[one], eave[members[other]]
+
+
+def _level_scopes(name: str, facade: Facade, wanted: Bools, buildings: Buildings, plot: Plot) -> tuple[Scopes, Bools]:
+    """The scopes of the wanted buildings' "roof" or "underside", and whether each replaces the plain polygon.
+
+    A scope replaces the polygon only if it can cover all of it. Any other scope's frame is moved just clear of it.
+    """
+    if name == "roof":
+        scopes = lid_scopes(plot, wanted & (buildings.roofs.shape == FLAT), plot.measures.eave, facing := 1)
+    else:
+        scopes = lid_scopes(plot, wanted & (buildings.heights.bottom > 0), plot.measures.bottom, facing := -1)
+    is_replaced = (plot.states(scopes) == CLEAR) & (not getattr(facade.settings, name).keep)
+    plot.frames.origin[scopes.frame, 2] += facing * CLEARANCE * ~is_replaced
+    return scopes, is_replaced
+
+
+def scattered_attachments(
+    plot: Plot, buildings: Buildings, catalogue: Catalogue, covers: Covers
+) -> Iterator[AttachmentSpots]:
+    """The attachments that rulesets scatter on roofs, less those under a higher building."""
+    for number, facade in enumerate(catalogue.facades.values()):
+        for model, is_solid, spots in scatter(facade, plot, buildings.ruleset == number, buildings.roofs.shape == FLAT):
+            yield model, is_solid, Spots(*picked(spots, ~_are_overbuilt(spots, plot.volumes, covers)))
+
+
+def mapped_attachments(plot: Plot, catalogue: Catalogue, overlays: OverlayFeatures) -> list[AttachmentSpots]:
+    """The attachments at the points of each layer of attachments that lie on a building."""
+    layers = zip(catalogue.placed, overlays.points, strict=True)
+    return [(model, is_solid, place(points, plot, plot.volumes)) for model, (is_solid, points) in layers]
+
+
+def _are_overbuilt(spots: Spots, volumes: Volumes, covers: Covers) -> Bools:
+    """(spots,) Whether a higher building stands over each spot."""
+    pairs = covers.overlaps[volumes.beat(*covers.overlaps.T[::-1])]
+    spot, pair = equal_pairs(pairs[:, 0], spots.building)
+    others, which = np.unique(pairs[pair, 1], return_inverse=True)
+    within = shapely.intersects_xy(volumes.outlines.take(others).to_shapely()[which], *spots.place[spot].T)
+    return np.bincount(spot[within], minlength=len(spots.building)) > 0
+
+
+def mesh_facades(
+    rules: RuleOutput, attachments: list[AttachmentSpots], bindings: MaterialBindings, pivots: Floats, roofs: Faces
+) -> tuple[Mesh, Ints, list[Instances]]:
+    """The mesh of the quads, each building's number of triangles, and the instances of models.
+
+    Positions are relative to `pivots` (buildings, 2). An attachment stands on `roofs`, or else at the eaves.
+    """
+    frames, shift = rules.plot.frames, np.column_stack([pivots, np.zeros(len(pivots))])
+    plot = replace(rules.plot, frames=frames._replace(origin=frames.origin - shift[frames.building]), pivots=shift)
+    placements = defaultdict[tuple[int, bool, bool], list[Placements]](list)  # by model, mitring and solidity
+    models, quads = dict[int, Model](), []
+    for model, is_solid, spots in attachments:
+        origin = np.column_stack([spots.place, heights_on(roofs, spots, plot.measures.eave[spots.building])])
+        origin, ones = origin - shift[spots.building], np.ones((len(origin), 2))
+        models[id(model)] = model
+        upright = Placements(spots.building, origin, spots.right, ones[:, :1] * UP, ones, 0 * ones)
+        placements[id(model), False, is_solid].append(upright)
+    for scopes, rule, chosen in rules.filled:
+        if isinstance(rule, Quad):
+            quads.append(filling.quads_of(scopes, rule, plot, bindings))
+        elif chosen:
+            models[id(chosen)] = chosen
+            fitted = filling.placements_of(scopes, chosen, rule.mitre, plot)
+            placements[id(chosen), rule.mitre, rule.collision].append(fitted)
+
+    (mesh, triangles), instances = filling.mesh_quads(quads, bindings), list[Instances]()
+    for (key, is_mitred, is_solid), tables in placements.items():
+        placed = Placements(*stacked(*tables))
+        instances += filling.copies_of(models[key], placed, is_mitred, is_solid, bindings)
+        each = sum(len(piece.triangles) for piece in models[key].pieces)
+        triangles += each * np.bincount(placed.building, minlength=len(triangles))
+    return mesh, triangles, instances
+
+
+def bind_materials(
+    buildings: Buildings,
+    assignment: MaterialAssignment,
+    scales: TextureScales,
+    places: Places,
+    catalogue: Catalogue,
+    plot: Plot,
 ) -> MaterialBindings:
+    """What the names of materials and colours in rulesets and models mean on each building."""
     level, storeys, settings = buildings.ground.level, buildings.storeys, buildings.facts.settings
-    upper, lower = (looks.family * len(Role) + role for role in (Role.UPPER_BLANK, Role.LOWER_BLANK))
+    family, roof, wall_colour, roof_colour, has_wall_colour, has_roof_colour = assignment
+    upper, lower = (family * len(Role) + role for role in (Role.UPPER_BLANK, Role.LOWER_BLANK))
     foot = level + np.where(buildings.heights.bottom > 0, buildings.heights.bottom, storeys.lower)
-    width, roof_width = scales.width[upper] * storeys.upper / settings.floor_height, scales.width[looks.roof]
+    width, roof_width = scales.width[upper] * storeys.upper / settings.floor_height, scales.width[roof]
     own = {
-        WALL: MaterialSlot(upper, looks.wall_colour, width, plot.measures.floor * scales.floors[upper], foot),
-        PLINTH: MaterialSlot(
-            lower, looks.wall_colour, scales.width[lower], UNDERGROUND + storeys.lower, level - UNDERGROUND
-        ),
-        ROOF: MaterialSlot(looks.roof, looks.roof_colour, roof_width, roof_width, level),
+        WALL: MaterialSlot(upper, wall_colour, width, plot.measures.floor * scales.floors[upper], foot),
+        PLINTH: MaterialSlot(lower, wall_colour, scales.width[lower], UNDERGROUND + storeys.lower, level - UNDERGROUND),
+        ROOF: MaterialSlot(roof, roof_colour, roof_width, roof_width, level),
     }
-    walls, roofs = (
-        np.where(given[:, None], colour, np.uint8(255))
-        for given, colour in ((looks.has_wall_colour, looks.wall_colour), (looks.has_roof_colour, looks.roof_colour))
-    )
+    walls = np.where(has_wall_colour[:, None], wall_colour, np.uint8(255))
+    untinted = {WALL: walls, PLINTH: walls, ROOF: np.where(has_roof_colour[:, None], roof_colour, np.uint8(255))}
     indices = {material.name: index for index, material in enumerate(catalogue.palette.materials)}
     colours = _Colours(buildings, catalogue)
-    return MaterialBindings(
-        own, {WALL: walls, PLINTH: walls, ROOF: roofs}, indices, scales.width, colours, places.tile, places.feature
-    )
+    return MaterialBindings(own, untinted, indices, scales.width, colours, places.tile, places.feature)
 
 
 class _Colours(dict[str, Bytes]):
-    """Each building's linear colour for a parameter, or for a plain colour."""
+    """By the name of a colour parameter or a plain colour: its linear value on each building, (buildings, 4)."""
 
     def __init__(self, buildings: Buildings, catalogue: Catalogue) -> None:
         self.buildings, self.catalogue = buildings, catalogue

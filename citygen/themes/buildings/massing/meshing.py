@@ -1,10 +1,10 @@
-"""Buildings as meshes: walls, roofs, undersides and posts, and modelled fronts where they have a ruleset."""
+"""Meshes buildings: walls, roofs, undersides and posts, and modelled facades where they have a ruleset."""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from citygen.arrays import Bools, Ints, picked
+from citygen.arrays import Bools, Bytes, Ints, picked
 from citygen.facades.catalogue import Catalogue
 from citygen.geometry.coplanar import coplanar_pairs, give_way, inflate_roofs
 from citygen.geometry.covers import Covers, Volumes, find_covers
@@ -25,152 +25,155 @@ from citygen.themes.buildings.massing.bands import stack_bands, texture_scales, 
 from citygen.themes.buildings.massing.buildings import Buildings
 from citygen.themes.buildings.massing.places import OverlayFeatures, Places
 from citygen.themes.buildings.massing.roofs import FLAT
-from citygen.themes.buildings.massing.surfaces import by_bearing, dress_of
+from citygen.themes.buildings.massing.surfaces import surface_materials, walls_by_bearing
 
-HIGHEST_ON_POSTS = 12.0  # a canopy that is tagged to start higher hangs from something
+HIGHEST_ON_POSTS = 12.0  # metres; a canopy that is tagged to start higher hangs from something
 
 
 class Meshes(NamedTuple):
+    """The geometry of some buildings, with positions relative to their tiles' pivots."""
+
     meshes: list[Mesh]
     copies: list[Instances]
     triangles: Ints  # (buildings,)
-    attached: Ints  # the building of each point of a layer of attachments that found one
-    unmodelled: Bools  # (buildings,) whose ruleset made too many scopes, so that they were meshed without it
+    attached: Ints  # for each point of a layer of attachments that lies on a building, that building
+    unmodelled: Bools  # (buildings,) its ruleset made too many scopes, so that it was meshed without one
 
 
-class _Lids(NamedTuple):
-    top: Footprints  # each building's outline at the top of its walls
-    is_bevelled: Bools  # (buildings,) that differs from the outline of its plan
-    flat: Footprints  # what it has of a bare, flat roof
-    is_shaped: Bools  # (buildings,) it has the roof of its plan instead
-    under: Footprints
+class _Caps(NamedTuple):
+    """What closes each building's walls at the top and at the bottom."""
+
+    top: Footprints  # the outline at the eaves
+    is_bevelled: Bools  # (buildings,) rules cut corners off `top`, so that its roof must be planned again
+    flat: Footprints  # the polygon of a flat roof
+    is_shaped: Bools  # (buildings,) it has a pitched roof or a parapet, in place of `flat`
+    under: Footprints  # the underside; empty unless the building is raised
 
     @classmethod
-    def of(cls, buildings: Buildings) -> "_Lids":
-        outlines, is_raised = buildings.outlines, buildings.heights.bottom > 0
-        return cls(
-            outlines, np.zeros(len(outlines), bool), outlines, buildings.roofs.rise > 0, outlines.only(is_raised)
-        )
+    def of(cls, buildings: Buildings) -> "_Caps":
+        """Without any ruleset."""
+        outlines, is_raised, is_shaped = buildings.outlines, buildings.heights.bottom > 0, buildings.roofs.rise > 0
+        return cls(outlines, np.zeros(len(outlines), bool), outlines, is_shaped, outlines.only(is_raised))
 
 
 def mesh_buildings(
     buildings: Buildings,
-    looks: MaterialAssignment,
+    assignment: MaterialAssignment,
     catalogue: Catalogue,
     places: Places,
     volumes: Volumes | None,
-    around: OverlayFeatures,
+    overlays: OverlayFeatures,
 ) -> Meshes:
-    """`volumes` are the buildings', and then their neighbours'."""
-    outlines, scales = buildings.outlines, texture_scales(catalogue.palette, buildings.facts.settings)
-    covers, lids = _covers(buildings, volumes), _Lids.of(buildings)
-    fronts, unmodelled, faces = None, np.zeros(len(outlines), bool), list[Faces]()
+    """The buildings in full detail. `volumes` are their own and then their neighbours', or None to ignore both.
+
+    No argument is changed. The caller passes `Meshes.unmodelled` to `Buildings.without_rulesets`.
+    """
+    scales, covers = texture_scales(catalogue.palette, buildings.facts.settings), _covers(buildings, volumes)
+    caps, rules, unmodelled = _Caps.of(buildings), None, np.zeros(len(buildings.outlines), bool)
     if volumes and covers and (catalogue.facades or catalogue.placed):
-        from citygen.facades.rounding import bevelled, caps
-        from citygen.themes.buildings.massing.facades import FacadeMesher, outfit
+        from citygen.themes.buildings.massing import facades
 
-        fronts = FacadeMesher(buildings, catalogue, around, volumes, covers)
-        unmodelled, corners = fronts.run_rules()
-        buildings = buildings.without_rulesets(unmodelled)
-        top, is_bevelled = bevelled(outlines, corners, fronts.plot.measures.eave)
-        under = bevelled(outlines, corners, fronts.plot.measures.bottom)[0]
-        under = under.only((buildings.heights.bottom > 0) & ~fronts.bare["underside"])
-        lids = _Lids(top, is_bevelled, top.only(~fronts.bare["roof"] | lids.is_shaped), lids.is_shaped, under)
-        faces.append(caps(outlines, corners, fronts.plot))
-    lids = _apart(lids, buildings, volumes, covers)
+        rules = facades.run_rules(buildings, catalogue, overlays, volumes, covers)
+        buildings, unmodelled = buildings.without_rulesets(rules.unmodelled), rules.unmodelled
+        flat = rules.top.only(~rules.replaces_roof | caps.is_shaped)
+        caps = _Caps(rules.top, rules.is_bevelled, flat, caps.is_shaped, rules.underside)
+    caps = _without_coplanar(caps, buildings, volumes, covers)
 
-    dress = dress_of(buildings, looks, scales, catalogue)
-    bands = stack_bands(buildings, looks.family, scales, buildings.ruleset >= 0)
-    meshes = [_walls(buildings, looks, bands, places, volumes, covers), _flat_roofs(buildings, lids, dress, places)]
-    roofs = _shaped_roofs(buildings, lids, volumes, covers)
-    if len((others := Faces.join([roofs, *faces, *_supports(buildings, lids)])).building):
-        if fronts:
-            bare = fronts.bare["roof"][others.building] & (others.surface == 0)
-            others = by_bearing(others.only(~bare))
-        meshes.append(mesh_faces(others, dress, *places))
-    copies, attached = list[Instances](), np.empty(0, np.int64)
-    if fronts:
-        quads, copies, triangles = fronts.meshes(
-            outfit(buildings, looks, scales, places, catalogue, fronts.plot), places, roofs
-        )
+    materials = surface_materials(buildings, assignment, scales, catalogue)
+    bands = stack_bands(buildings, assignment.family, scales)
+    walls = _walls(buildings, assignment.wall_colour, bands, places, volumes, covers)
+    meshes = [walls, _flat_roofs(buildings, caps, materials, places)]
+    roofs = _shaped_roofs(buildings, caps, volumes, covers)
+    faces = Faces.join([roofs, *([rules.corner_caps] if rules else []), *_supports(buildings, caps)])
+    if len(faces.building):
+        if rules:
+            is_replaced = rules.replaces_roof[faces.building] & (faces.surface == Surface.COVER)
+            faces = walls_by_bearing(faces.only(~is_replaced))
+        meshes.append(mesh_faces(faces, materials, *places))
+    instances, attached = list[Instances](), np.empty(0, np.int64)
+    if rules and covers:
+        mapped = facades.mapped_attachments(rules.plot, catalogue, overlays)
+        attachments = [*facades.scattered_attachments(rules.plot, buildings, catalogue, covers), *mapped]
+        bindings = facades.bind_materials(buildings, assignment, scales, places, catalogue, rules.plot)
+        quads, triangles, instances = facades.mesh_facades(rules, attachments, bindings, places.pivot, roofs)
         meshes.append((quads, triangles))
-        attached = fronts.attached
+        attached = np.concatenate([attached, *(spots.building for _, _, spots in mapped)])
     triangles = np.sum([counts for _, counts in meshes], axis=0)
-    return Meshes([mesh for mesh, _ in meshes], copies, triangles, attached, unmodelled)
+    return Meshes([mesh for mesh, _ in meshes], instances, triangles, attached, unmodelled)
 
 
 def mesh_volumes(
-    buildings: Buildings, looks: MaterialAssignment, catalogue: Catalogue, places: Places, volumes: Volumes | None
+    buildings: Buildings, assignment: MaterialAssignment, catalogue: Catalogue, places: Places, volumes: Volumes | None
 ) -> tuple[list[Mesh], list[Mesh], list[Mesh]]:
-    """The same buildings with blank walls and no ruleset: quads of wall, what covers the roofs, and all the rest."""
+    """The buildings with blank walls and no ruleset, for low detail: their walls, their roofs, and other faces."""
     scales, covers = texture_scales(catalogue.palette, buildings.facts.settings), _covers(buildings, volumes)
-    lids, dress = _apart(_Lids.of(buildings), buildings, volumes, covers), dress_of(buildings, looks, scales, catalogue)
-    faces = Faces.join([_shaped_roofs(buildings, lids, volumes, covers), *_supports(buildings, lids)])
-    faces = by_bearing(faces) if dress.material.shape[1] > Surface.NORTH else faces
+    caps = _without_coplanar(_Caps.of(buildings), buildings, volumes, covers)
+    materials = surface_materials(buildings, assignment, scales, catalogue)
+    faces = Faces.join([_shaped_roofs(buildings, caps, volumes, covers), *_supports(buildings, caps)])
+    faces = walls_by_bearing(faces) if materials.material.shape[1] > Surface.NORTH else faces
     is_cover = faces.surface == Surface.COVER
     slopes, trim = (
-        [mesh_faces(faces.only(own), dress, *places)[0]] if own.any() else [] for own in (is_cover, ~is_cover)
+        [mesh_faces(faces.only(own), materials, *places)[0]] if own.any() else [] for own in (is_cover, ~is_cover)
     )
-    walls, _ = _walls(buildings, looks, whole_bands(buildings, looks.family, scales), places, volumes, covers)
-    return [walls], [_flat_roofs(buildings, lids, dress, places)[0], *slopes], trim
+    bands = whole_bands(buildings, assignment.family, scales)
+    walls, _ = _walls(buildings, assignment.wall_colour, bands, places, volumes, covers)
+    return [walls], [_flat_roofs(buildings, caps, materials, places)[0], *slopes], trim
 
 
 def _covers(buildings: Buildings, volumes: Volumes | None) -> Covers | None:
-    is_seeking = buildings.facts.setting("party_walls", buildings.facts.settings.party_walls) | (buildings.ruleset >= 0)
-    return volumes and find_covers(volumes, is_seeking)
+    """What neighbours hide of the buildings that have party walls or a ruleset."""
+    is_wanted = buildings.facts.setting("party_walls", buildings.facts.settings.party_walls) | (buildings.ruleset >= 0)
+    return volumes and find_covers(volumes, is_wanted)
 
 
-def _local(outlines: Footprints, places: Places) -> Footprints:
+def _relative(outlines: Footprints, places: Places) -> Footprints:
+    """The outlines, relative to their tiles' pivots."""
     east, north = (np.repeat(axis, np.diff(outlines.feature_point_starts)) for axis in places.pivot.T)
     return outlines.moved(outlines.x - east, outlines.y - north)
 
 
 def _walls(
-    buildings: Buildings,
-    looks: MaterialAssignment,
-    bands: Bands,
-    places: Places,
-    volumes: Volumes | None,
-    covers: Covers | None,
+    buildings: Buildings, colours: Bytes, bands: Bands, places: Places, volumes: Volumes | None, covers: Covers | None
 ) -> tuple[Mesh, Ints]:
-    facts, settings = buildings.facts, buildings.facts.settings
-    walls = find_walls(_local(buildings.outlines, places), facts.setting("corner_angle", settings.corner_angle))
-    shells = split_walls(walls, bands, facts.setting("align", ALIGNMENTS.index(settings.align), ALIGNMENTS.index))
+    """The mesh of the textured walls, and each building's number of triangles in it."""
+    attributes, settings = buildings.facts, buildings.facts.settings
+    walls = find_walls(_relative(buildings.outlines, places), attributes.setting("corner_angle", settings.corner_angle))
+    shells = split_walls(walls, bands, attributes.setting("align", ALIGNMENTS.index(settings.align), ALIGNMENTS.index))
     if volumes and covers:
         shells = cover_shells(walls, bands, shells, volumes, covers)
-    return mesh_shells(walls, shells, Paint(places.tile, places.feature, looks.wall_colour))
+    return mesh_shells(walls, shells, Paint(places.tile, places.feature, colours))
 
 
-def _apart(lids: _Lids, buildings: Buildings, volumes: Volumes | None, covers: Covers | None) -> _Lids:
-    """Without what lies in the plane of another building's roof or underside."""
+def _without_coplanar(caps: _Caps, buildings: Buildings, volumes: Volumes | None, covers: Covers | None) -> _Caps:
+    """The caps, less what lies in the plane of an overlapping building's roof or underside and would flicker."""
     if not (volumes and covers and len(covers.overlaps)):
-        return lids
+        return caps
     pairs = coplanar_pairs(volumes, covers.overlaps, volumes.eave)
     pairs = pairs[volumes.roof[pairs[:, 0]] == volumes.roof[pairs[:, 1]]]
-    flat, is_shaped = give_way(lids.flat, volumes, pairs), lids.is_shaped.copy()
-    # A roof that gives way loses its parapet. A pitched one gives way only to its double.
+    flat, is_shaped = give_way(caps.flat, volumes, pairs), caps.is_shaped.copy()
+    # A flat roof that is cut loses its parapet. A pitched roof is dropped only if nothing is left of its outline.
     is_shaped[pairs[buildings.roofs.shape[pairs[:, 0]] == FLAT, 0]] = False
     pairs = coplanar_pairs(volumes, covers.overlaps, volumes.bottom)
-    under = give_way(lids.under, volumes, pairs[lids.under.polygon_counts[pairs[:, 0]] > 0])
-    return lids._replace(flat=flat, is_shaped=is_shaped & (flat.polygon_counts > 0), under=under)
+    under = give_way(caps.under, volumes, pairs[caps.under.polygon_counts[pairs[:, 0]] > 0])
+    return caps._replace(flat=flat, is_shaped=is_shaped & (flat.polygon_counts > 0), under=under)
 
 
-def _flat_roofs(buildings: Buildings, lids: _Lids, dress: SurfaceMaterials, places: Places) -> tuple[Mesh, Ints]:
-    flat = FlatRoofs(buildings.ground.level + buildings.heights.eave, dress.material[:, 0], dress.width[:, 0])
-    paint = Paint(places.tile, places.feature, dress.color[:, 0].copy())
-    return mesh_roofs(_local(lids.flat.only(~lids.is_shaped), places), flat, paint)
+def _flat_roofs(buildings: Buildings, caps: _Caps, materials: SurfaceMaterials, places: Places) -> tuple[Mesh, Ints]:
+    flat = FlatRoofs(buildings.ground.level + buildings.heights.eave, materials.material[:, 0], materials.width[:, 0])
+    paint = Paint(places.tile, places.feature, materials.color[:, 0].copy())
+    return mesh_roofs(_relative(caps.flat.only(~caps.is_shaped), places), flat, paint)
 
 
-def _shaped_roofs(buildings: Buildings, lids: _Lids, volumes: Volumes | None, covers: Covers | None) -> Faces:
-    roofs, facts, faces = buildings.roofs, buildings.facts, list[Faces]()
+def _shaped_roofs(buildings: Buildings, caps: _Caps, volumes: Volumes | None, covers: Covers | None) -> Faces:
+    """The faces of pitched roofs and of flat roofs with parapets."""
+    roofs, attributes, faces = buildings.roofs, buildings.facts, list[Faces]()
     if not (roofs.plan and roofs.pitch):
         return Faces.join(faces)
-    eaves = facts.setting("eaves", facts.settings.roof.eaves) * (~covers.is_attached if covers else 1)
-    plans, is_left = [(roofs.planned, roofs.plan)], lids.is_shaped.copy()
-    if len(again := np.flatnonzero(lids.is_shaped & lids.is_bevelled)):
-        plans.insert(
-            0, (again, plan_roofs(lids.top.take(again), Pitch(*picked(roofs.pitch._replace(rise=roofs.rise), again))))
-        )
+    eaves = attributes.setting("eaves", attributes.settings.roof.eaves) * (~covers.is_attached if covers else 1)
+    plans, is_left = [(roofs.planned, roofs.plan)], caps.is_shaped.copy()
+    if len(again := np.flatnonzero(caps.is_shaped & caps.is_bevelled)):
+        pitch = Pitch(*picked(roofs.pitch._replace(rise=roofs.rise), again))
+        plans.insert(0, (again, plan_roofs(caps.top.take(again), pitch)))
     for planned, plan in plans:
         shaped = plan.faces(eaves[planned])
         building = planned[shaped.building]
@@ -183,9 +186,10 @@ def _shaped_roofs(buildings: Buildings, lids: _Lids, volumes: Volumes | None, co
     return whole
 
 
-def _supports(buildings: Buildings, lids: _Lids) -> list[Faces]:
+def _supports(buildings: Buildings, caps: _Caps) -> list[Faces]:
+    """The undersides of raised buildings, and the posts of canopies."""
     level, heights = buildings.ground.level, buildings.heights
-    faces = [undersides(lids.under, level + heights.bottom)] if len(lids.under.x) else []
+    faces = [undersides(caps.under, level + heights.bottom)] if len(caps.under.x) else []
     if (on_posts := buildings.is_canopy & (heights.bottom > 0) & (buildings.stated.bottom < HIGHEST_ON_POSTS)).any():
         faces.append(posts(buildings.outlines.only(on_posts), level + buildings.ground.foot, level + heights.bottom))
     return faces

@@ -1,4 +1,4 @@
-"""What building parts leave of their outline, and how high a part without a height must be to show."""
+"""Fits building parts and their outline together. `root` is each part's outline, and any other building itself."""
 
 import numpy as np
 import shapely
@@ -8,61 +8,63 @@ from citygen.geometry.footprints import Footprints
 from citygen.geometry.outlines import cleaned
 from citygen.themes.buildings.massing.heights import TaggedHeights
 
-MOST_UNCOVERED = 0.1  # the share of an outline that its parts may leave, and still replace it
-SLIVER = 0.15  # half the width of a strip that parts leave by being drawn a little inside their outline
-SAME_LEVEL = 0.5
-LEAST_HELD = 0.1  # the share of a raised part that lower parts must lie under, to hold it up
-MOST_HANGING = 0.35  # the share of an outline that passages and overhangs may take
+MAX_UNCOVERED = 0.1  # the share of an outline that its parts may leave, and still replace it
+SLIVER = 0.15  # metres: half the width of a strip that parts leave by being drawn a little inside their outline
+SAME_LEVEL = 0.5  # metres within which two heights, or two edges, count as one
+MIN_SUPPORTED = 0.1  # the share of a raised part that lower parts must lie under, to hold it up
+MAX_HANGING = 0.35  # the share of an outline that passages and overhangs may take
 
 
-def lifted(footprints: Footprints, root: Ints, stated: TaggedHeights) -> TaggedHeights:
-    """A raised part with no height reaches the top of any part that it starts inside, as a dome does its tower."""
+def extend_guessed_parts(footprints: Footprints, root: Ints, tagged: TaggedHeights) -> TaggedHeights:
+    """Extends a raised part with no height to the top of any part that it starts inside, as a dome in a tower."""
     is_part = root != np.arange(len(root))
-    unsure = np.flatnonzero(is_part & stated.is_guessed & (stated.bottom > 0))
+    unsure = np.flatnonzero(is_part & tagged.is_guessed & (tagged.bottom > 0))
     if not len(unsure):
-        return stated
-    which, other = _siblings(root, unsure, np.flatnonzero(is_part & ~stated.is_guessed))
+        return tagged
+    which, other = _siblings(root, unsure, np.flatnonzero(is_part & ~tagged.is_guessed))
     part = unsure[which]
     around = shapely.contains_xy(footprints.take(other).to_shapely(), *footprints.centres[part].T)
-    around &= stated.bottom[other] <= stated.bottom[part]
-    stature = stated.stature.copy()
-    np.maximum.at(stature, part[around], stated.stature[other[around]])
-    return stated._replace(stature=stature)
+    around &= tagged.bottom[other] <= tagged.bottom[part]
+    top = tagged.top.copy()
+    np.maximum.at(top, part[around], tagged.top[other[around]])
+    return tagged._replace(top=top)
 
 
-def carried(footprints: Footprints, root: Ints, stated: TaggedHeights, may_hang: Bools) -> tuple[TaggedHeights, Bools]:
-    """Which raised parts rest on their outline, and the outlines' heights brought to meet them.
+def support_raised_parts(
+    footprints: Footprints, root: Ints, tagged: TaggedHeights, may_hang: Bools
+) -> tuple[TaggedHeights, Bools]:
+    """The heights, with outlines brought to meet the raised parts that rest on them, and which parts do so.
 
-    A raised part with no part under it is a passage or an overhang only if it lies at the outline's rim, and leaves
-    most of the outline standing. Otherwise the outline is what lies under it, unless that `may_hang`.
+    A raised part with no part under it is a passage or an overhang only if it lies at the outline's rim and covers
+    little of it. Otherwise it rests on the outline, unless that `may_hang`. For example, if a 30 m outline has one part
+    in its middle from 20 m to 30 m, the outline ends at 20 m.
     """
     is_part, rests = root != np.arange(len(root)), np.zeros(len(root), bool)
-    raised = np.flatnonzero(is_part & (stated.bottom > stated.bottom[root]) & ~may_hang[root])
+    raised = np.flatnonzero(is_part & (tagged.bottom > tagged.bottom[root]) & ~may_hang[root])
     if not len(raised):
-        return stated, rests
+        return tagged, rests
     which, other = _siblings(root, raised, np.flatnonzero(is_part))
-    is_under = stated.bottom[other] < stated.bottom[raised[which]]
+    is_under = tagged.bottom[other] < tagged.bottom[raised[which]]
     shapes, areas = footprints.to_shapely(), footprints.areas
     held = shapely.area(shapely.intersection(shapes[raised[which[is_under]]], shapes[other[is_under]]))
-    loose = raised[np.bincount(which[is_under], held, len(raised)) < LEAST_HELD * areas[raised]]
+    loose = raised[np.bincount(which[is_under], held, len(raised)) < MIN_SUPPORTED * areas[raised]]
     outline = shapes[root[loose]]
     hanging = np.bincount(root[loose], shapely.area(shapely.intersection(shapes[loose], outline)), len(root))
-    is_large = hanging > MOST_HANGING * areas
+    is_large = hanging > MAX_HANGING * areas
     rests[loose] = is_large[root[loose]] | ~shapely.dwithin(shapes[loose], shapely.boundary(outline), SAME_LEVEL)
 
     # An outline's own height is often the whole group's. It then ends where its top parts start.
     part, whole = np.flatnonzero(rests), root[rests]
-    is_top = (stated.stature[part] >= stated.stature[whole] - SAME_LEVEL) & (
-        stated.bottom[part] < stated.stature[whole]
-    )
-    is_top &= is_large[whole] | (stated.bottom[part] >= stated.stature[whole] / 2)
-    meets = is_top | (stated.is_guessed[whole] & (is_large[whole] | (stated.bottom[part] > stated.stature[whole])))
+    bottom, outline_top = tagged.bottom[part], tagged.top[whole]
+    is_top = (tagged.top[part] >= outline_top - SAME_LEVEL) & (bottom < outline_top)
+    is_top &= is_large[whole] | (bottom >= outline_top / 2)
+    meets = is_top | (tagged.is_guessed[whole] & (is_large[whole] | (bottom > outline_top)))
     underside = np.full(len(root), np.nan)
-    np.fmin.at(underside, whole[meets], stated.bottom[part[meets]])
+    np.fmin.at(underside, whole[meets], bottom[meets])
     is_met = ~np.isnan(underside)
-    height, stature = (np.where(is_met, underside, values) for values in (stated.height, stated.stature))
+    height, top = (np.where(is_met, underside, values) for values in (tagged.height, tagged.top))
     rests[raised] |= is_large[root[raised]]
-    return stated._replace(floors=np.where(is_met, np.nan, stated.floors), height=height, stature=stature), rests
+    return tagged._replace(floors=np.where(is_met, np.nan, tagged.floors), height=height, top=top), rests
 
 
 def _siblings(root: Ints, parts: Ints, among: Ints) -> tuple[Ints, Ints]:
@@ -72,11 +74,14 @@ def _siblings(root: Ints, parts: Ints, among: Ints) -> tuple[Ints, Ints]:
     return which, among[position]
 
 
-def remainders(
-    footprints: Footprints, root: Ints, stated: TaggedHeights, may_cover: Bools, is_pitched: Bools
+def uncovered_outlines(
+    footprints: Footprints, root: Ints, tagged: TaggedHeights, may_cover: Bools, is_pitched: Bools
 ) -> Footprints:
-    """The footprints to build: of an outline, what its parts leave."""
-    on_top = stated.bottom >= stated.stature[root] - SAME_LEVEL
+    """The footprints to build. An outline loses what its parts cover, and is dropped if little is left.
+
+    Only parts that `may_cover` count, and none that stands on top of the outline.
+    """
+    on_top = tagged.bottom >= tagged.top[root] - SAME_LEVEL
     parts = np.flatnonzero((root != np.arange(len(root))) & may_cover & ~on_top)
     if not len(parts):
         return footprints
@@ -85,11 +90,11 @@ def remainders(
     outlines = root[parts[starts[:-1]]]
     shapes, wholes = footprints.take(parts).to_shapely(), footprints.take(outlines).to_shapely()
     rest = _without(wholes, shapes, starts)
-    is_replaced = shapely.area(rest) <= MOST_UNCOVERED * shapely.area(wholes)
+    is_replaced = shapely.area(rest) <= MAX_UNCOVERED * shapely.area(wholes)
 
     # A pitched roof runs on into a tower that rises through it, instead of sloping down all round the tower.
-    rises_through = is_pitched[root[parts]] & (stated.bottom[parts] <= stated.bottom[root[parts]])
-    rises_through &= stated.stature[parts] > stated.stature[root[parts]] + SAME_LEVEL
+    rises_through = is_pitched[root[parts]] & (tagged.bottom[parts] <= tagged.bottom[root[parts]])
+    rises_through &= tagged.top[parts] > tagged.top[root[parts]] + SAME_LEVEL
     if rises_through.any():
         shapes[rises_through] = None
         rest = _without(wholes, shapes, starts)
@@ -99,6 +104,7 @@ def remainders(
 
 
 def _without(wholes: Shapes, parts: Shapes, starts: Ints) -> Shapes:
+    """Each of `wholes`, less its own group of `parts`."""
     return shapely.difference(wholes, [shapely.union_all(group) for group in np.split(parts, starts[1:-1])])
 
 

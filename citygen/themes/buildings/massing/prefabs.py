@@ -1,4 +1,4 @@
-"""Buildings of panels, whose floors are as high as their panels."""
+"""Fits the heights of panel buildings to their panels."""
 
 import numpy as np
 
@@ -7,31 +7,24 @@ from citygen.facades.catalogue import Catalogue
 from citygen.themes.buildings.massing.heights import Storeys, TaggedHeights
 
 
-def with_panels(
-    storeys: Storeys, stated: TaggedHeights, ruleset: Ints, catalogue: Catalogue
-) -> tuple[Storeys, TaggedHeights, Bools]:
-    """Also which buildings have panels. A tagged height stays, and the attic takes what whole floors leave of it."""
+def with_panels(tagged: TaggedHeights, ruleset: Ints, catalogue: Catalogue) -> tuple[TaggedHeights, Bools]:
+    """The heights, with panel buildings' floors as high as their panels, and which buildings those are.
+
+    A tagged height stays, and the attic takes what whole floors leave of it.
+    """
     has_panels = np.zeros(len(ruleset), bool)
     for number, design in catalogue.designs.items():
         if not (own := ruleset == number).any():
             continue
-        fitter, settings = design.fitter, design.settings
+        fitter, settings, storeys = design.fitter, design.settings, tagged.storeys
         has_panels |= own
-        has_height = ~np.isnan(stated.height)
-        room = np.maximum(1, fitter.floors_in(np.where(has_height, stated.height, 0)))
-        floors = np.where(stated.is_guessed, settings.floors, storeys.floors_in(stated.stature))
-        floors = np.where(
-            has_height, np.fmin(room, stated.floors), np.where(np.isnan(stated.floors), floors, stated.floors)
-        )
+        has_height, floor_height = ~np.isnan(tagged.height), fitter.floor_height(None)
+        fitting = np.maximum(1, fitter.floors_in(np.where(has_height, tagged.height, 0)))
+        floors = np.where(tagged.is_guessed & np.isnan(tagged.floors), settings.floors, tagged.floor_counts)
+        floors = np.where(has_height, np.fmin(fitting, tagged.floors), floors)
         levels = fitter.levels(int(floors.max()))
-        stature = np.maximum(
-            levels[floors.astype(np.int64)] + settings.attic, stated.bottom + fitter.floor_height(None)
-        )
-        storeys = Storeys(
-            np.where(own, levels[1], storeys.lower), np.where(own, fitter.floor_height(None), storeys.upper)
-        )
-        stature = np.where(own & ~has_height, stature, stated.stature)
-        stated = stated._replace(
-            floors=np.where(own & ~(stated.is_guessed & (stated.bottom > 0)), floors, stated.floors), stature=stature
-        )
-    return storeys, stated, has_panels
+        top = np.maximum(levels[floors.astype(np.int64)] + settings.attic, tagged.bottom + floor_height)
+        storeys = Storeys(np.where(own, levels[1], storeys.lower), np.where(own, floor_height, storeys.upper))
+        floors = np.where(own & ~(tagged.is_guessed & (tagged.bottom > 0)), floors, tagged.floors)
+        tagged = tagged._replace(storeys=storeys, floors=floors, top=np.where(own & ~has_height, top, tagged.top))
+    return tagged, has_panels

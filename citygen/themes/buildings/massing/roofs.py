@@ -12,8 +12,8 @@ from citygen.geometry.roofing import SHAPES, Pitch, RoofPlan, plan_roofs
 from citygen.sources.crs import true_north
 from citygen.sources.values import Categories, read_bearings, read_heights, read_numbers, read_words
 from citygen.themes.buildings.massing.attributes import AttributeResolver
-from citygen.themes.buildings.massing.entries import ROOF_SHAPE, first_match, in_category, in_range, pick
-from citygen.themes.buildings.massing.heights import LOWEST_FLOOR, Storeys, TaggedHeights
+from citygen.themes.buildings.massing.heights import LOWEST_FLOOR, TaggedHeights
+from citygen.themes.buildings.massing.matching import ROOF_SHAPE, first_match, in_category, in_range, pick
 
 FLAT = SHAPES.index("flat")
 POINTED = [SHAPES.index(name) for name in ("pyramidal", "dome", "onion", "cone")]
@@ -26,24 +26,26 @@ OTHER_NAMES = {
     **dict.fromkeys(["arched", "barrel"], "round"),
     **{"pyramid": "pyramidal", "conical": "cone", "spherical": "dome"},
 }
-# Caps on a roof of unknown height. A hall's roof is shallower than a house's.
+# Metres that a roof of unknown height may rise, if its shape is guessed or tagged.
 HIGHEST_GUESSED, HIGHEST_SLOPED = 4.5, 8.0
-LEAST_WALLED = 40.0  # square metres; a smaller flat roof has no parapet
-LEAST_RISE = 0.01
-LEAST_PITCHED = 1.5  # a lower roof height may be a parapet's
-WITHOUT_ATTIC = 15.0  # degrees
+MIN_PARAPET_AREA = 40.0  # square metres; a smaller flat roof has no parapet
+MIN_RISE = 0.01  # metres
+MIN_PITCHED_RISE = 1.5  # metres; a lower roof height may be a parapet's
+WITHOUT_ATTIC = 15.0  # degrees, for a guessed roof that is tagged with no floors in it
 
 
-class Shapes(NamedTuple):
-    """Every array is (buildings,)."""
+class RoofChoices(NamedTuple):
+    """The roof that is wanted for each building, before it is planned. Every array is (buildings,)."""
 
     shape: Ints  # into SHAPES
-    angle: Floats  # that comes with a guess or the settings; NaN for none
+    angle: Floats  # degrees, from a guess or the settings; NaN for none
     is_guessed: Bools
-    parapet: Floats
+    parapet: Floats  # metres, if the roof turns out to have one
 
 
 class Roofs(NamedTuple):
+    """Each building's roof, and the plan that the faces of pitched roofs and parapets come from."""
+
     shape: Ints  # (buildings,) as built
     rise: Floats  # (buildings,) over the top of the walls; a flat roof's is its parapet
     planned: Ints  # the buildings of `plan`. The others' roofs are bare and flat.
@@ -52,107 +54,107 @@ class Roofs(NamedTuple):
 
 
 def choose_shapes(
-    facts: AttributeResolver,
+    attributes: AttributeResolver,
     categories: Categories,
     areas: Floats,
     seeds: Hashes,
-    storeys: Storeys,
-    stated: TaggedHeights,
-    plain: Bools,
-) -> Shapes:
-    """Buildings that are `plain` stay flat unless their tags give a shape."""
-    roof = facts.settings.roof
-    tagged = facts.number("roof_shape", roof.shape_tag, partial(read_words, meaning=_shape_named))
-    floors = np.where(np.isnan(stated.floors), storeys.floors_in(stated.stature), stated.floors)
+    tagged: TaggedHeights,
+    stays_flat: Bools,
+) -> RoofChoices:
+    """Each roof's shape: from an override or a tag, else a guess. No pitch is guessed where `stays_flat` is set."""
+    roof = attributes.settings.roof
+    named = attributes.number("roof_shape", roof.shape_tag, partial(read_words, meaning=_shape_named))
+    floors = tagged.floor_counts
     matches = [
         in_category(categories, guess.category)
         & in_range(areas, guess.footprint)
         & in_range(floors, guess.floors)
-        & in_range(stated.height, guess.height)
+        & in_range(tagged.height, guess.height)
         for guess in roof.guesses
     ]
     entry = first_match(matches, len(seeds))
     options = [list(map(SHAPES.index, shapes)) for shapes in (*(guess.shape for guess in roof.guesses), [roof.shape])]
     angles = np.array([*(guess.angle or roof.angle for guess in roof.guesses), roof.angle], float)
-    guessed, is_guessed = np.where(plain, FLAT, pick(entry, options, seeds, ROOF_SHAPE)), np.isnan(tagged)
+    guessed, is_guessed = np.where(stays_flat, FLAT, pick(entry, options, seeds, ROOF_SHAPE)), np.isnan(named)
     angle = angles[np.where(is_guessed, entry, -1)]
     if roof.guesses:  # a guess keeps to what the other tags say
-        rise = read_heights(facts.text(None, roof.height_tag), least=0).values
-        attics, slope = (
-            read_numbers(facts.text(None, names), 0, 90).values for names in (roof.floor_number_tag, roof.angle_tag)
-        )
-        guessed[(guessed == FLAT) & ~plain & ((rise >= LEAST_PITCHED) | (slope > 0))] = SHAPES.index("hipped")
-        guessed[rise < LEAST_RISE] = FLAT
+        rise = read_heights(attributes.text(None, roof.height_tag), least=0).values
+        attics = read_numbers(attributes.text(None, roof.floor_number_tag), 0, 90).values
+        slope = read_numbers(attributes.text(None, roof.angle_tag), 0, 90).values
+        guessed[(guessed == FLAT) & ~stays_flat & ((rise >= MIN_PITCHED_RISE) | (slope > 0))] = SHAPES.index("hipped")
+        guessed[rise < MIN_RISE] = FLAT
         angle[is_guessed & (attics == 0)] = WITHOUT_ATTIC
-    return Shapes(
-        np.where(is_guessed, guessed, tagged).astype(np.int64), angle, is_guessed, np.full(len(angle), roof.parapet)
-    )
+    shape = np.where(is_guessed, guessed, named).astype(np.int64)
+    return RoofChoices(shape, angle, is_guessed, np.full(len(angle), roof.parapet))
 
 
 def find_parapets(
-    facts: AttributeResolver,
-    outlines: Footprints,
-    shapes: Shapes,
-    storeys: Storeys,
-    stated: TaggedHeights,
-    plain: Bools,
+    attributes: AttributeResolver, outlines: Footprints, shapes: RoofChoices, tagged: TaggedHeights, is_plain: Bools
 ) -> Floats:
-    """Their heights, or 0. A `plain` building has none, which would leave a gap under a part that stands on it."""
-    parapet = facts.setting("parapet", shapes.parapet)
-    is_walled = (shapes.shape == FLAT) & (outlines.polygon_counts > 0) & (parapet >= LEAST_RISE)
-    if is_walled.any():
-        has_room = np.nan_to_num(stated.height - parapet, nan=np.inf) >= stated.bottom + storeys.lower
-        is_walled &= has_room & ((~plain & (outlines.areas >= LEAST_WALLED)) | facts.is_overridden("parapet"))
-    return np.where(is_walled, parapet, 0.0)
+    """The height of each flat roof's parapet, or 0.
+
+    Where `is_plain` is set, only an override gives a parapet, since it would leave a gap under a part on that roof.
+    """
+    parapet = attributes.setting("parapet", shapes.parapet)
+    has_parapet = (shapes.shape == FLAT) & (outlines.polygon_counts > 0) & (parapet >= MIN_RISE)
+    if has_parapet.any():
+        has_room = np.nan_to_num(tagged.height - parapet, nan=np.inf) >= tagged.bottom + tagged.storeys.lower
+        is_usual = ~is_plain & (outlines.areas >= MIN_PARAPET_AREA)
+        has_parapet &= has_room & (is_usual | attributes.is_overridden("parapet"))
+    return np.where(has_parapet, parapet, 0.0)
 
 
-def raise_roofs(
-    facts: AttributeResolver,
+def plan_building_roofs(
+    attributes: AttributeResolver,
     outlines: Footprints,
-    shapes: Shapes,
-    storeys: Storeys,
-    stated: TaggedHeights,
-    plain: Bools,
+    shapes: RoofChoices,
+    tagged: TaggedHeights,
+    is_plain: Bools,
     crs: str,
 ) -> Roofs:
+    """Plans the pitched roofs and the parapets. A roof that cannot be made becomes flat, and is listed as a problem."""
     shape = np.where(outlines.polygon_counts > 0, shapes.shape, FLAT)
-    parapet = find_parapets(facts, outlines, shapes, storeys, stated, plain)
-    is_walled = parapet > 0
-    planned = np.flatnonzero(((shape != FLAT) | is_walled) & (outlines.polygon_counts > 0))
+    parapet = find_parapets(attributes, outlines, shapes, tagged, is_plain)
+    has_parapet = parapet > 0
+    planned = np.flatnonzero((shape != FLAT) | has_parapet)
     rise = np.zeros(len(shape))
     if not len(planned):
         return Roofs(shape, rise, planned, None)
 
-    pitch = _read_pitch(facts, outlines, shapes, storeys, stated, crs)
-    pitch = pitch._replace(rise=np.where(is_walled, parapet, pitch.rise))
+    pitch = _read_pitch(attributes, outlines, shapes, tagged, crs)
+    pitch = pitch._replace(rise=np.where(has_parapet, parapet, pitch.rise))
     plan = plan_roofs(outlines.take(planned), Pitch(*picked(pitch, planned)))
     rise[planned] = np.where(plan.failed, 0, plan.rise)
     failed = np.isin(np.arange(len(shape)), planned[plan.failed])
     for number in np.unique(shape[failed & (shape != FLAT)]):
-        facts.note(failed & (shape == number), "defaulted", f"a {SHAPES[number]} roof cannot be made, so it is flat")
+        reason = f"a {SHAPES[number]} roof cannot be made, so it is flat"
+        attributes.note(failed & (shape == number), "defaulted", reason)
     shape[failed] = FLAT
     return Roofs(shape, rise, planned, plan, pitch)
 
 
 def _read_pitch(
-    facts: AttributeResolver, outlines: Footprints, shapes: Shapes, storeys: Storeys, stated: TaggedHeights, crs: str
+    attributes: AttributeResolver, outlines: Footprints, shapes: RoofChoices, tagged: TaggedHeights, crs: str
 ) -> Pitch:
-    settings, roof = facts.settings, facts.settings.roof
-    rise = facts.number("roof_height", roof.height_tag, partial(read_heights, unit=settings.height_unit, least=0))
-    rise[rise < LEAST_RISE] = np.nan
-    angle = facts.number("roof_angle", roof.angle_tag, partial(read_numbers, least=1, most=85))
-    attics = facts.fill(np.full(len(rise), np.nan), roof.floor_number_tag, partial(read_numbers, least=0, most=50))
-    rise = np.where(np.isnan(rise) & np.isnan(angle) & (attics >= LEAST_RISE), attics * storeys.upper, rise)
-    rise[facts.is_overridden("roof_angle") & ~facts.is_overridden("roof_height")] = np.nan
+    """Each roof's rise, angle and direction from its override and tags, limited so that the walls keep their floors."""
+    settings, roof, storeys = attributes.settings, attributes.settings.roof, tagged.storeys
+    rise = attributes.number("roof_height", roof.height_tag, partial(read_heights, unit=settings.height_unit, least=0))
+    rise[rise < MIN_RISE] = np.nan
+    angle = attributes.number("roof_angle", roof.angle_tag, partial(read_numbers, least=1, most=85))
+    attics = attributes.fill(np.full(len(rise), np.nan), roof.floor_number_tag, partial(read_numbers, least=0, most=50))
+    rise = np.where(np.isnan(rise) & np.isnan(angle) & (attics >= MIN_RISE), attics * storeys.upper, rise)
+    rise[attributes.is_overridden("roof_angle") & ~attributes.is_overridden("roof_height")] = np.nan
 
-    span = stated.height - stated.bottom  # NaN where the roof may rise as it likes
-    facts.note((shapes.shape != FLAT) & (rise > span + LEAST_RISE), "repaired", "the roof is lowered to fit the height")
-    lowest_eave = storeys.lower + LOWEST_FLOOR * storeys.upper * (stated.floors - 1)
-    lowest_eave = np.fmax(lowest_eave, stated.bottom + np.minimum(storeys.upper, span / 2))
-    most = np.maximum(stated.height - lowest_eave, np.minimum(span / 4, 1.0))
+    span = tagged.height - tagged.bottom  # NaN where the roof may rise as it likes
+    is_too_high = (shapes.shape != FLAT) & (rise > span + MIN_RISE)
+    attributes.note(is_too_high, "repaired", "the roof is lowered to fit the height")
+    lowest_eave = storeys.lower + LOWEST_FLOOR * storeys.upper * (tagged.floors - 1)
+    lowest_eave = np.fmax(lowest_eave, tagged.bottom + np.minimum(storeys.upper, span / 2))
+    most = np.maximum(tagged.height - lowest_eave, np.minimum(span / 4, 1.0))
+    most = np.where(~np.isnan(angle) & np.isnan(tagged.floors) & attributes.is_part, span, most)
     cap = np.select([np.isin(shapes.shape, POINTED), shapes.is_guessed], [np.inf, HIGHEST_GUESSED], HIGHEST_SLOPED)
 
-    direction = np.radians(facts.number("roof_direction", roof.direction_tag, read_bearings))
+    direction = np.radians(attributes.number("roof_direction", roof.direction_tag, read_bearings))
     aimed = np.flatnonzero(~np.isnan(direction) & (outlines.polygon_counts > 0))
     direction[aimed] += true_north(crs, *outlines.centres[aimed].T)
     is_across = partial(read_words, meaning=lambda text: {"along": 0, "across": 1}.get(text.lower()))
@@ -160,13 +162,9 @@ def _read_pitch(
         shape=shapes.shape,
         rise=np.where(rise > span, span, rise),
         angle=np.where(np.isnan(angle) & ~np.isin(shapes.shape, POINTED), shapes.angle, angle),
-        most=np.where(
-            np.isnan(angle),
-            np.fmin(most, cap),
-            np.fmin(np.where(np.isnan(stated.floors) & facts.is_part, span, most), np.inf),
-        ),
+        most=np.fmin(most, np.where(np.isnan(angle), cap, np.inf)),
         direction=direction,
-        across=facts.number("roof_orientation", roof.orientation_tag, is_across) == 1,
+        across=attributes.number("roof_orientation", roof.orientation_tag, is_across) == 1,
     )
 
 

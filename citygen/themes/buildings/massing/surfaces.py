@@ -1,4 +1,4 @@
-"""What roofs, gables, parapets and undersides wear."""
+"""The materials of roofs, gables, parapets and undersides."""
 
 import numpy as np
 
@@ -9,15 +9,21 @@ from citygen.geometry.dressing import SurfaceMaterials
 from citygen.geometry.faces import Faces, Surface
 from citygen.materials.material import Role
 from citygen.themes.buildings.massing.assignment import MaterialAssignment
-from citygen.themes.buildings.massing.bands import Scales, upper_floors
+from citygen.themes.buildings.massing.bands import TextureScales, upper_floors
 from citygen.themes.buildings.massing.buildings import Buildings
 
+# The values of `Surface` that each key under `surfaces` sets.
 SLOTS = {"roof": [0], "floor": [2], "fill": [1, 3, 4, 5, 6]} | {way: [3 + at] for at, way in enumerate(COMPASS)}
 
 
-def dress_of(buildings: Buildings, looks: MaterialAssignment, scales: Scales, catalogue: Catalogue) -> SurfaceMaterials:
-    """Gables and parapets carry on the blank wall under them, unless a ruleset or an override names a material."""
-    wall, storey = looks.family * len(Role) + Role.UPPER_BLANK, buildings.storeys.upper
+def surface_materials(
+    buildings: Buildings, assignment: MaterialAssignment, scales: TextureScales, catalogue: Catalogue
+) -> SurfaceMaterials:
+    """Each building's material for each `Surface`.
+
+    Gables and parapets continue the blank wall under them, unless a ruleset or an override names a material.
+    """
+    wall, storey = assignment.family * len(Role) + Role.UPPER_BLANK, buildings.storeys.upper
     floors, ones = scales.floors[wall], np.ones(len(wall))
     width = scales.width[wall] * storey / buildings.facts.settings.floor_height
 
@@ -25,32 +31,29 @@ def dress_of(buildings: Buildings, looks: MaterialAssignment, scales: Scales, ca
         return [material, colour, scales.width[material], scales.width[material], ones]
 
     own: dict[str, list[np.ndarray]] = {
-        ROOF: plain(looks.roof, looks.roof_colour),
-        WALL: [wall, looks.wall_colour, width, storey * floors, 1 - upper_floors(buildings) / floors],
-        PLINTH: plain(wall - Role.UPPER_BLANK + Role.LOWER_BLANK, looks.wall_colour),
+        ROOF: plain(assignment.roof, assignment.roof_colour),
+        WALL: [wall, assignment.wall_colour, width, storey * floors, 1 - upper_floors(buildings) / floors],
+        PLINTH: plain(wall - Role.UPPER_BLANK + Role.LOWER_BLANK, assignment.wall_colour),
     }
     walls = Surface.FLOOR + len(COMPASS) * bool(catalogue.facades or catalogue.placed)
-    dress = SurfaceMaterials(
-        *(np.stack([roof, *[other] * walls], axis=1) for roof, other in zip(own[ROOF], own[WALL], strict=True))
-    )
+    columns = [np.stack([roof, *[other] * walls], axis=1) for roof, other in zip(own[ROOF], own[WALL], strict=True)]
 
     indices = {material.name: index for index, material in enumerate(catalogue.palette.materials)}
-    given = [
-        (buildings.ruleset == number, one.settings.surfaces) for number, one in enumerate(catalogue.facades.values())
-    ]
+    facades = enumerate(catalogue.facades.values())
+    given = [(buildings.ruleset == number, facade.settings.surfaces) for number, facade in facades]
     for building, surfaces in buildings.facts.overridden("surfaces").items() if catalogue.facades else []:
         if surfaces.model_fields_set:
             given.append(((buildings.facts.root == building) | (np.arange(len(wall)) == building), surfaces))
-    for wearers, surfaces in given:
+    for selected, surfaces in given:
         for key, name in ((key, name) for key, name in surfaces if name):
-            coat = own.get(name) or plain(np.full(len(wall), indices[name]), np.full((len(wall), 4), 255, np.uint8))
-            for column, values in zip(list[np.ndarray](dress), coat, strict=True):
-                column[np.ix_(wearers, SLOTS[key])] = values[wearers, None]
-    return dress
+            slot = own.get(name) or plain(np.full(len(wall), indices[name]), np.full((len(wall), 4), 255, np.uint8))
+            for column, values in zip(columns, slot, strict=True):
+                column[np.ix_(selected, SLOTS[key])] = values[selected, None]
+    return SurfaceMaterials(*columns)
 
 
-def by_bearing(faces: Faces) -> Faces:
-    """With each upright WALL face sorted by the way that it looks."""
+def walls_by_bearing(faces: Faces) -> Faces:
+    """The faces, with each upright WALL face relabelled by the compass point that it faces."""
     first = faces.triangles[:, 0]
     upright = faces.triangles[(faces.surface[first] == Surface.WALL) & (np.abs(faces.normals[first, 2]) < 1e-6)]
     surface = faces.surface.copy()

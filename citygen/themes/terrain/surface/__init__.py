@@ -1,4 +1,4 @@
-"""The ground: heights from noise or a raster, meshed cell by cell, with its cover and water."""
+"""The terrain's surface: heights from noise or a raster, meshed cell by cell, with ground cover and water."""
 
 from citygen.themes.terrain.surface.model import TerrainSurface, open_surface
 

@@ -19,7 +19,10 @@ SPRING = 50.0  # points that must drain through one before it holds a stream
 
 
 def eroded(heights: Floats, steepest: Floats, seed: int) -> Floats:
-    """Both are square, with a side of 8 n + 1. `steepest` is the rise between two points where no stream runs."""
+    """`heights`, with valleys cut into them.
+
+    Both arrays are square, with a side of 8 n + 1. `steepest` is the rise between two points where no stream runs.
+    """
     drained: Floats = np.zeros((1, 1))
     for stride, rounds in ROUNDS.items():
         land, limit = heights[::stride, ::stride], steepest[::stride, ::stride] * stride
@@ -27,14 +30,17 @@ def eroded(heights: Floats, steepest: Floats, seed: int) -> Floats:
         limit = limit * (1 + ROUGHNESS * (2 * uniform(keys, 0).reshape(land.shape) - 1))
         drained = np.broadcast_to(drained, land.shape)
         for _ in range(rounds):
-            cut, receivers = _climb(land, limit * (1 + drained / SPRING) ** -CONCAVITY)
-            drained = _drained(receivers).reshape(land.shape) * stride**2
+            cut, receivers = _lowered(land, limit * (1 + drained / SPRING) ** -CONCAVITY)
+            drained = _drainage(receivers).reshape(land.shape) * stride**2
         drained = _finer(drained, receivers)
     return ndimage.gaussian_filter(cut, 0.5, mode="nearest")
 
 
-def _climb(land: Floats, rises: Floats) -> tuple[Floats, Ints]:
-    """The lowered heights, and the point that each drains to: one past the last, if it has no lower neighbour."""
+def _lowered(land: Floats, rises: Floats) -> tuple[Floats, Ints]:
+    """The heights, lowered until no step exceeds `rises`, and the flat index of the point that each drains to.
+
+    A point with no lower neighbour drains to `land.size`.
+    """
     count, side = land.size, len(land)
     points = np.pad(np.arange(count, dtype=np.int32).reshape(land.shape), 1, mode="edge")
     around = np.stack([points[1 + i : 1 + i + side, 1 + j : 1 + j + side].ravel() for i, j in NEIGHBOURS], axis=1)
@@ -49,8 +55,8 @@ def _climb(land: Floats, rises: Floats) -> tuple[Floats, Ints]:
     return cut.reshape(land.shape), receivers
 
 
-def _drained(receivers: Ints) -> Floats:
-    """How many points drain through each. Every pass doubles the distance that water has run."""
+def _drainage(receivers: Ints) -> Floats:
+    """How many other points drain through each point. Every pass doubles the distance that water has run."""
     count = len(receivers)
     receivers, totals = np.append(receivers, count), np.ones(count + 1)
     while (receivers < count).any():
@@ -60,7 +66,7 @@ def _drained(receivers: Ints) -> Floats:
 
 
 def _finer(drained: Floats, receivers: Ints) -> Floats:
-    """The same streams, unbroken, on a map with a point between each two."""
+    """The drainage on a map of twice the resolution, with its streams unbroken."""
     side, sources = len(drained), np.flatnonzero(receivers < drained.size)
     finer = np.zeros((2 * side - 1,) * 2)
     halfway = np.add(np.divmod(sources, side), np.divmod(receivers[sources], side))

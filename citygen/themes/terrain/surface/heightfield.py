@@ -1,4 +1,4 @@
-"""Ground with one height at each point. Each square is split from its south-west corner to its north-east."""
+"""Terrain with one height at each point. Each square is split from its south-west corner to its north-east."""
 
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -14,12 +14,12 @@ from citygen.themes.terrain.surface.voids import bridged
 
 HALO = 1  # points beyond a tile that shape its normals
 POINTS_AT_ONCE = 1 << 16  # so that the arrays stay in the processor's cache
-DENSE = 4  # points of the lattice for each that is asked for
+DENSE = 4  # lattice points for each wanted point, above which sorting finds the distinct ones faster than marking
 ON_EDGE = 1e-7  # of a square: a point this near to the edge of the ground lies on it
 
 
-class Skin(NamedTuple):
-    """A bare mesh. Its axes are east, north and up."""
+class TerrainMesh(NamedTuple):
+    """A mesh of terrain before it has materials. Its axes are east, north and up."""
 
     columns: Floats  # (points,) on the lattice
     rows: Floats
@@ -32,7 +32,7 @@ class Skin(NamedTuple):
 
 
 class Facets(NamedTuple):
-    """The triangle under each of some points."""
+    """The height and slope of the triangle under each of some points. Every array is (points,)."""
 
     heights: Floats  # NaN on nodata, and OUTSIDE beyond the ground
     east: Floats  # the rise for each metre that way
@@ -41,6 +41,8 @@ class Facets(NamedTuple):
 
 @dataclass(frozen=True)
 class Heightfield:
+    """Heights from noise or an elevation model, sampled on a lattice."""
+
     lattice: Lattice
     source: Landform | Dem | None  # None is flat
 
@@ -56,15 +58,16 @@ class Heightfield:
                 heights[part] = self.source.heights(x[part], y[part])
         return heights.reshape(columns.shape)
 
-    def skins(self, window: Window) -> tuple[Skin, Skin]:
-        """The ground, and the bed under its water, which here are one."""
-        skin = self.skin(window)
-        return skin, skin
+    def skins(self, window: Window) -> tuple[TerrainMesh, TerrainMesh]:
+        """The meshes of the ground and of the seabed, which in a heightfield are the same."""
+        mesh = self.mesh(window)
+        return mesh, mesh
 
-    def skin(self, window: Window) -> Skin:
-        return skin_of(self.at(*window.grown(HALO).points()), window, self.lattice.step)
+    def mesh(self, window: Window) -> TerrainMesh:
+        return mesh_of_grid(self.at(*window.grown(HALO).points()), window, self.lattice.step)
 
     def facets(self, x: Floats, y: Floats) -> Facets:
+        """The triangle under each point. A point on the edge of the ground or of a hole takes a triangle beside it."""
         u, v = x / self.lattice.step, y / self.lattice.step
         found = self._facets(u, v)
         near_edge = np.minimum(abs(u - u.round()), abs(v - v.round())) < ON_EDGE
@@ -75,12 +78,12 @@ class Heightfield:
         return Facets(*found)
 
     def _facets(self, u: Floats, v: Floats) -> Floats:
+        """(3, points) The columns of `Facets`, at places that are counted in the lattice's squares."""
         columns, rows = np.floor(u).astype(np.int64), np.floor(v).astype(np.int64)
         u, v = u - columns, v - rows
         is_lower = u >= v
-        first, middle, last = self._corners(
-            np.stack([columns, columns + is_lower, columns + 1]), np.stack([rows, rows + ~is_lower, rows + 1])
-        )
+        corners = np.stack([columns, columns + is_lower, columns + 1]), np.stack([rows, rows + ~is_lower, rows + 1])
+        first, middle, last = self._corners(*corners)
         with np.errstate(invalid="ignore"):
             east, north = (np.where(side, middle - first, last - middle) for side in (is_lower, ~is_lower))
             whole = first + middle + last  # NaN if any is nodata, else OUTSIDE if any is
@@ -88,7 +91,7 @@ class Heightfield:
         return np.stack([heights, east / self.lattice.step, north / self.lattice.step])
 
     def _corners(self, columns: Ints, rows: Ints) -> Floats:
-        """Like `at`, but reads each point once, and ends where the land does."""
+        """Like `at`, but reads each distinct point once, and gives OUTSIDE beyond generated land."""
         west, south = (int(axis.min()) if axis.size else 0 for axis in (columns, rows))
         width = int(columns.max(initial=west)) - west + 1
         places = (rows - south) * width + (columns - west)
@@ -104,9 +107,9 @@ class Heightfield:
         return heights[places]
 
 
-def skin_of(around: Singles, window: Window, step: float) -> Skin:
-    """From the heights of the window and its halo."""
-    around[~np.isfinite(around)] = np.nan
+def mesh_of_grid(around: Singles, window: Window, step: float) -> TerrainMesh:
+    """The mesh of a window. `around` is (rows + 2, columns + 2): its heights, with one more point on each side."""
+    around = np.where(np.isfinite(around), around, np.float32(np.nan))
     heights = around[1:-1, 1:-1]
     east, bend_east = _differences(around[1:-1, :-2], heights, around[1:-1, 2:], step)
     north, bend_north = _differences(around[:-2, 1:-1], heights, around[2:, 1:-1], step)
@@ -116,11 +119,11 @@ def skin_of(around: Singles, window: Window, step: float) -> Skin:
         triangles = triangles[~np.isnan(heights.ravel())[triangles].any(axis=1)]
     columns, rows = (axis.ravel().astype(np.float64) for axis in window.points())
     hollows = np.clip((bend_east + bend_north) * normals[2], -1, 1).ravel()
-    return Skin(columns, rows, heights.ravel(), normals.reshape(3, -1), triangles, hollows)
+    return TerrainMesh(columns, rows, heights.ravel(), normals.reshape(3, -1), triangles, hollows)
 
 
 def square_triangles(rows: int, columns: int) -> np.ndarray:
-    """Two for each square of a grid of points, anticlockwise from above."""
+    """(triangles, 3) Two for each square of a grid of points, anticlockwise from above."""
     firsts = np.arange(rows * columns, dtype=np.uint32).reshape(rows, columns)[:-1, :-1].reshape(-1, 1)
     return (firsts + np.array([0, 1, columns + 1, 0, columns + 1, columns], np.uint32)).reshape(-1, 3)
 

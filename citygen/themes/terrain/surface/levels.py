@@ -1,4 +1,7 @@
-"""The meshed ground under footprints. Outlines are cut at the triangles' edges, so each piece is straight."""
+"""The levels of the meshed terrain under footprints.
+
+Outlines are cut where they cross a triangle's edge, so that the height along each segment is linear.
+"""
 
 from collections.abc import Callable
 
@@ -13,13 +16,16 @@ from citygen.sources.elevation.reader import OUTSIDE
 from citygen.themes.terrain.surface.heightfield import Facets
 
 POINTS_AT_ONCE = 200_000  # bounds the memory of a call
-SHORTEST_PIECE = 1e-7  # metres
+SHORTEST_SEGMENT = 1e-7  # metres
 
 FacetsAt = Callable[[Floats, Floats], Facets]
 
 
 def levels_on(facets: FacetsAt, step: float, footprints: Footprints) -> Levels:
-    """`step` is the side of the squares whose two triangles `facets` describes."""
+    """The lowest, highest and mean terrain along each outline, and the highest within it.
+
+    `step` is the side of the squares whose two triangles `facets` describes.
+    """
     if not len(footprints):
         return Levels(*np.empty((4, 0)), *np.empty((2, 0), bool))
     costs = np.add.reduceat(2 * footprints.edge_lengths / step + 1, footprints.feature_point_starts[:-1])
@@ -30,7 +36,7 @@ def levels_on(facets: FacetsAt, step: float, footprints: Footprints) -> Levels:
 
 def _levels(facets: FacetsAt, step: float, footprints: Footprints) -> Levels:
     count, (dx, dy) = len(footprints), footprints.edges
-    edge, start, end = _pieces(footprints, step)
+    edge, start, end = _segments(footprints, step)
     middle, half = (start + end) / 2, (end - start) / 2
     under = facets(footprints.x[edge] + middle * dx[edge], footprints.y[edge] + middle * dy[edge])
     feature = footprints.feature_of_ring[footprints.ring_of_point][edge]
@@ -48,8 +54,11 @@ def _levels(facets: FacetsAt, step: float, footprints: Footprints) -> Levels:
     return Levels(lowest, highest, mean, peak, outside, nodata)
 
 
-def _pieces(footprints: Footprints, step: float) -> tuple[Ints, Floats, Floats]:
-    """Each piece's edge, and the shares of the way along it at which it starts and ends."""
+def _segments(footprints: Footprints, step: float) -> tuple[Ints, Floats, Floats]:
+    """Cuts the outlines at the lattice's columns, rows and diagonals.
+
+    Returns each segment's edge, and the shares of the way along that edge at which it starts and ends.
+    """
     (x, y), (dx, dy), edges = (footprints.x, footprints.y), footprints.edges, np.arange(len(footprints.x))
     cuts = [(edges, np.zeros(len(edges))), (edges, np.ones(len(edges)))]
     for first, extent in np.array([(x, dx), (y, dy), (x - y, dx - dy)]) / step:
@@ -59,7 +68,7 @@ def _pieces(footprints: Footprints, step: float) -> tuple[Ints, Floats, Floats]:
     edge, share = stacked(*cuts)
     order = np.lexsort((share, edge))
     edge, share = edge[order], share[order]
-    kept = np.diff(share) * footprints.edge_lengths[edge[:-1]] > SHORTEST_PIECE  # the share falls between two edges
+    kept = np.diff(share) * footprints.edge_lengths[edge[:-1]] > SHORTEST_SEGMENT  # the share falls between two edges
     return edge[:-1][kept], share[:-1][kept], share[1:][kept]
 
 

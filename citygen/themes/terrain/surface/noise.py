@@ -1,6 +1,7 @@
 """Seeded simplex noise, and the curves that shape it.
 
-A point's value must not depend on its companions, so only arithmetic that rounds alike everywhere is used.
+A point's value must not depend on which other points are asked for with it, so only arithmetic that rounds alike
+everywhere is used.
 """
 
 from enum import IntEnum
@@ -14,7 +15,9 @@ FARTHEST = 1e7  # waves; much further out, the library's whole numbers overflow
 SHIFT = 64.0  # simplex noise is 0 at its origin, whatever the seed, so each stream starts up to this far away
 
 
-class Stream(IntEnum):
+class NoiseStream(IntEnum):
+    """The uses of noise. Each gets independent values from one seed."""
+
     BEND_NORTH = 0
     BEND_EAST = 1
     RIVER = 2

@@ -1,25 +1,26 @@
-"""Where buildings stand so close that the ground between them is streets and yards."""
+"""Paves the ground where buildings stand so close that it would be streets and yards."""
 
 import numpy as np
 
-from citygen.arrays import Floats, Singles
+from citygen.arrays import Floats, Singles, widened
 from citygen.geometry.footprints import Footprints
 from citygen.themes.terrain.surface.lattice import Box
 from citygen.themes.terrain.surface.noise import ramp
 
 PIXEL, BLUR = 4.0, 11  # metres; and pixels across a mean that is taken twice each way
 REACH = PIXEL * (BLUR + 2)  # metres within which a building counts
-SPARSE, DENSE = 0.17, 0.25  # shares of the ground that are built on, between which grass gives way
+SPARSE, DENSE = 0.17, 0.25  # shares of the ground that are built on, between which grass turns to paving
 
 
 def paved(x: Floats, y: Floats, buildings: Footprints, box: Box) -> Singles:
-    """From 0 to 1, at points in the box. It is counted in whole pixels from the CRS's 0, 0, so tiles agree exactly."""
+    """How paved the ground is at points in the box, from 0 to 1.
+
+    The built-on share is counted in whole pixels from the CRS's 0, 0, so that neighbouring tiles agree exactly.
+    """
     from rasterio import Affine, features
     from scipy.ndimage import convolve1d
 
-    (west, south), (east, north) = (
-        np.floor(np.add(box[at : at + 2], by) / PIXEL) for at, by in ((0, -REACH), (2, REACH))
-    )
+    west, south, east, north = np.floor(widened(box, REACH) / PIXEL)
     shapes = buildings.moved(buildings.x / PIXEL - west, buildings.y / PIXEL - south).to_shapely()
     size = int(north - south) + 1, int(east - west) + 1
     counts = features.rasterize(shapes[buildings.polygon_counts > 0], size, transform=Affine.identity(), dtype="int16")

@@ -1,4 +1,4 @@
-"""The spacing that suits an elevation model, and generated heights as one."""
+"""Between lattices and rasters: the spacing that suits an elevation model, and heights as a GeoTIFF."""
 
 from citygen.arrays import Singles
 from citygen.sources.elevation import Dem
@@ -9,14 +9,17 @@ TRUE_TO_SCALE = 0.02  # a raster whose step is this near to its pixel's size on 
 
 
 def spacing_of(dem: Dem) -> float:
-    """The finest pixel; or at most half of it where it is not in metres, since no lattice can then line up with it."""
+    """The lattice's spacing in metres for an elevation model: the size of its finest pixel.
+
+    If the raster is not in metres, no lattice can line up with it, so the spacing is at most half a pixel.
+    """
     grid = dem.grids[0]
     step = abs(grid.lattice.steps[0])
     return step if abs(step / grid.pixel - 1) < TRUE_TO_SCALE else min(grid.pixel / 2, COARSEST)
 
 
 def as_geotiff(heights: Singles, window: Window, lattice: Lattice, crs: str) -> bytes:
-    """A pixel is centred on each point. `heights` is (rows, columns) from the south-west."""
+    """A GeoTIFF with a pixel centred on each point. `heights` is (rows, columns) from the south-west."""
     from rasterio import Affine, MemoryFile
 
     (west, _, _, north), step = lattice.box(window), lattice.step

@@ -1,6 +1,6 @@
 """The terrain's materials. Their textures hold only detail, and are equally bright: the vertices hold the colour."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from functools import cache, partial
 from typing import Any
 
@@ -24,11 +24,11 @@ WIDTHS = {Kind.SAND: 8.0, Kind.GRASS: 10.0, Kind.ROCK: 24.0, Kind.ICE: 16.0, Kin
 ROUGHNESS = {Kind.ICE: 0.7, Kind.WATER: 0.25}
 MAPS: tuple[MapKind, ...] = ("albedo", "normal")
 
-Detail = tuple[np.ndarray, np.ndarray]  # brightness about 1, grey or in colour; and relief in metres
+TextureDetail = tuple[np.ndarray, np.ndarray]  # brightness about 1, grey or in colour; and height in metres
 
 
 def terrain_materials(size: int) -> list[Material]:
-    """One for each Kind, with images of `size` pixels."""
+    """One material for each kind of cover, with images of `size` pixels."""
     identity = digest_values(size, digest_code("themes/terrain/surface"), digest_code("materials/builtin"))
     materials = []
     for kind in Kind:
@@ -42,12 +42,9 @@ def terrain_materials(size: int) -> list[Material]:
 
 
 def usual_tints(settings: Mapping[str, Any]) -> dict[str, Bytes]:
-    """The vertex colour of each cover at its plainest, by its material's name."""
-    colours = {_name(kind): read_colour(settings[f"{kind.name.lower()}_colour"]) for kind in Kind}
-    return {
-        name: np.minimum(to_linear(np.array(one)) * 255 / BRIGHTNESS, 255).astype(np.uint8)
-        for name, one in colours.items()
-    }
+    """The vertex colour (3,) of each kind of cover before mottling and shade, by its material's name."""
+    colours = to_linear(np.array([read_colour(settings[f"{kind.name.lower()}_colour"]) for kind in Kind]))
+    return dict(zip(map(_name, Kind), np.minimum(colours * 255 / BRIGHTNESS, 255).astype(np.uint8), strict=True))
 
 
 def _name(kind: Kind) -> str:
@@ -55,15 +52,15 @@ def _name(kind: Kind) -> str:
 
 
 def _maps(kind: Kind, size: int) -> dict[MapKind, Bytes]:
-    light, relief = DRAWINGS[kind](Noise(seeded(kind.name), WIDTHS[kind], size))
+    light, bump = DRAWINGS[kind](Noise(seeded(kind.name), WIDTHS[kind], size))
     light = np.broadcast_to(np.atleast_3d(light), (size, size, 3))
-    down, across = ((np.roll(relief, -1, axis) - np.roll(relief, 1, axis)) * size / WIDTHS[kind] / 2 for axis in (0, 1))
+    down, across = ((np.roll(bump, -1, axis) - np.roll(bump, 1, axis)) * size / WIDTHS[kind] / 2 for axis in (0, 1))
     normals = np.dstack([-across, down, np.ones_like(down)]) / np.sqrt(across**2 + down**2 + 1)[..., None]
     albedo = to_srgb(light * (BRIGHTNESS / light.mean(axis=(0, 1))))
     return {"albedo": albedo.round().astype(np.uint8), "normal": (normals * 127.5 + 128).astype(np.uint8)}
 
 
-def _sand(noise: Noise) -> Detail:
+def _sand(noise: Noise) -> TextureDetail:
     across = np.linspace(0, 2 * np.pi, noise.size, endpoint=False, dtype=np.float32)
     ripples = np.sin(across * 13 + across[:, None] * 29 + 2.2 * noise.field(1.6, 0.7))
     ripples *= ramp(noise.field(2.0, 0.8), -1.5, 1.5)
@@ -72,28 +69,27 @@ def _sand(noise: Noise) -> Detail:
     return light, 0.006 * ripples + 0.002 * noise.mottle + 0.008 * pebbles
 
 
-def _grass(noise: Noise) -> Detail:
+def _grass(noise: Noise) -> TextureDetail:
     tufts, blades = noise.field(0.3, 0.06), np.maximum(*(noise.field(0.02, 0.012, way) for way in ((1, 4), (4, 1))))
     light = 1 + 0.08 * noise.field(2.0, 0.3) + 0.09 * tufts + 0.2 * (blades - 0.56) + 0.1 * noise.grain
     straw = 0.75 * noise.field(1.5, 0.1) + 0.6 * noise.speckle
-    return light[..., None] * (1 + straw[..., None] * np.array([0.16, 0.03, 0.05])), 0.015 * noise.field(
-        1.0, 0.4
-    ) + 0.003 * tufts + 0.002 * blades
+    bump = 0.015 * noise.field(1.0, 0.4) + 0.003 * tufts + 0.002 * blades
+    return light[..., None] * (1 + straw[..., None] * np.array([0.16, 0.03, 0.05])), bump
 
 
-def _rock(noise: Noise) -> Detail:
-    relief, light = 0.07 * noise.field(4.0, 0.7) + 0.004 * noise.field(0.3, 0.05), 1 + 0.07 * noise.field(2.0, 0.05)
+def _rock(noise: Noise) -> TextureDetail:
+    bump, light = 0.07 * noise.field(4.0, 0.7) + 0.004 * noise.field(0.3, 0.05), 1 + 0.07 * noise.field(2.0, 0.05)
     for count, depth in ((40, 0.4), (500, 0.07)):
         faces, tones, edges = _blocks(noise, count)
         cracks = (1 - ramp(edges, 0, depth / 5)) * ramp(noise.field(3.0 + depth, 0.6), -0.4, 1.2)
-        relief = relief + depth * (faces - 0.15 * cracks)
+        bump = bump + depth * (faces - 0.15 * cracks)
         light = light * (1 + 0.13 * tones) * (1 - 0.5 * cracks)
     stains = noise.field(3.0, 0.2)[..., None] * np.array([0.025, 0, -0.03])
-    return (light + 0.08 * noise.speckle)[..., None] * (1 + stains), ndimage.gaussian_filter(relief, 1, mode="wrap")
+    return (light + 0.08 * noise.speckle)[..., None] * (1 + stains), ndimage.gaussian_filter(bump, 1, mode="wrap")
 
 
 def _blocks(noise: Noise, count: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Rock broken into wide, tilted blocks: their relief, their tones, and about the metres to the nearest joint."""
+    """Rock broken into wide, tilted blocks: each pixel's height, its tone, and about its metres to a joint."""
     random, period = seeded(f"blocks {count}"), np.array([1.4, 1.0])
     centres, tilts = random.random((count, 2)) * period, random.normal(size=(count, 2)) * count**0.5 * 0.8
     bends = np.dstack([noise.field(2.5, 0.5), noise.field(2.6, 0.5)]) * 0.003
@@ -105,28 +101,24 @@ def _blocks(noise: Noise, count: int) -> tuple[np.ndarray, np.ndarray, np.ndarra
     return faces, random.uniform(-1, 1, count)[block], edges
 
 
-def _ice(noise: Noise) -> Detail:
+def _ice(noise: Noise) -> TextureDetail:
     drifts = noise.field(1.2, 0.25, stretch=(3, 1))
     return 1 + 0.012 * drifts + 0.02 * noise.speckle, 0.03 * drifts + 0.002 * noise.speckle
 
 
-def _paving(noise: Noise) -> Detail:
+def _paving(noise: Noise) -> TextureDetail:
     """Slabs in a running bond."""
     down, across = np.indices((noise.size,) * 2) / noise.size * np.array([16, 10])[:, None, None]
     across = across + np.floor(down) / 2
     joints = 1 - ramp(np.minimum(*(0.5 - abs(axis % 1 - 0.5) for axis in (down, across))), 0, 0.035)
     tones = seeded("slabs").uniform(-1, 1, (16, 10))[down.astype(int), across.astype(int) % 10]
-    return (
-        1 + 0.06 * tones + 0.04 * noise.mottle + 0.08 * noise.grain - 0.35 * joints,
-        0.001 * noise.speckle - 0.003 * joints,
-    )
+    light = 1 + 0.06 * tones + 0.04 * noise.mottle + 0.08 * noise.grain - 0.35 * joints
+    return light, 0.001 * noise.speckle - 0.003 * joints
 
 
-def _water(noise: Noise) -> Detail:
+def _water(noise: Noise) -> TextureDetail:
     waves = noise.field(2.5, 0.8, stretch=(2.5, 1))
     return 1 + 0.025 * waves, 0.035 * waves
 
 
-DRAWINGS: dict[Kind, Callable[[Noise], Detail]] = dict(
-    zip(Kind, (_sand, _grass, _rock, _ice, _paving, _water), strict=True)
-)
+DRAWINGS = dict(zip(Kind, (_sand, _grass, _rock, _ice, _paving, _water), strict=True))

@@ -1,4 +1,4 @@
-"""Heights across the small voids of an elevation model, which would be holes in the ground."""
+"""Fills the small voids of an elevation model, which would otherwise be holes in the ground."""
 
 import numpy as np
 
@@ -14,7 +14,7 @@ def reach(dem: Dem) -> float:
 
 
 def bridged(dem: Dem, x: Floats, y: Floats) -> Floats:
-    """As `Dem.sample`. A point on nodata that has heights close by on all four sides lies between them."""
+    """Like `Dem.sample`, but interpolates a point on nodata that has heights within STEPS pixels on all four sides."""
     heights = dem.sample(x, y)
     void = np.flatnonzero(np.isnan(heights))
     sums, weights = np.zeros((2, len(void)))

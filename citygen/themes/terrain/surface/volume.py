@@ -12,10 +12,10 @@ from scipy import ndimage
 
 from citygen.arrays import Bools, Floats, Ints, Singles, equal_pairs, run_starts
 from citygen.sources.elevation.reader import OUTSIDE
-from citygen.themes.terrain.surface.heightfield import Facets, Heightfield, Skin
+from citygen.themes.terrain.surface.heightfield import Facets, Heightfield, TerrainMesh
 from citygen.themes.terrain.surface.landforms import Landform
 from citygen.themes.terrain.surface.lattice import Lattice, Window
-from citygen.themes.terrain.surface.noise import Stream, ramp, simplex
+from citygen.themes.terrain.surface.noise import NoiseStream, ramp, simplex
 
 HALO = 5  # points beyond a tile that shape its normals and its daylight
 BLOCK = 32  # squares along the side of what is meshed to find a height
@@ -26,20 +26,22 @@ ON_EDGE = 1e-4  # of a triangle
 
 @dataclass(frozen=True)
 class Volume:
+    """Generated land with overhangs and caves, meshed by marching cubes."""
+
     lattice: Lattice
     source: Landform
 
     @property
     def layers(self) -> range:
         """The levels of the lattice from the bedrock to about the highest ground."""
-        keys, step = self.source.settings, self.lattice.step
-        low, high = -0.1 * keys.amplitude - keys.overhang, keys.amplitude + keys.overhang
+        settings, step = self.source.settings, self.lattice.step
+        low, high = -0.1 * settings.amplitude - settings.overhang, settings.amplitude + settings.overhang
         return range(math.floor(low / step) - 2, math.ceil(high / step))
 
-    def skins(self, window: Window) -> tuple[Skin, Skin]:
-        """The ground, and a bed for its water that is as deep as the rock is far."""
+    def skins(self, window: Window) -> tuple[TerrainMesh, TerrainMesh]:
+        """The meshes of the ground and of the seabed. The water is as deep as the nearest rock is far."""
         density = self._grid(window.grown(HALO))
-        places, triangles = _march(density[HALO:-HALO, HALO:-HALO])
+        places, triangles = _marching_cubes(density[HALO:-HALO, HALO:-HALO])
 
         def at_vertices(field: np.ndarray) -> Singles:
             return ndimage.map_coordinates(field, places.T + np.array([[HALO], [HALO], [0]]), np.float32, 1, "nearest")
@@ -49,12 +51,12 @@ class Volume:
         normals = np.stack([east, north, up]) / np.sqrt(east * east + north * north + up * up)
         is_air = density < 0
         is_roofed = is_air & np.logical_or.accumulate(~is_air[..., ::-1], axis=2)[..., ::-1]
-        air, roofed = _nearby(is_air), _nearby(is_roofed)
+        air, roofed = _count_nearby(is_air), _count_nearby(is_roofed)
         daylight = 1 - roofed / np.maximum(air, 1, dtype=np.float32)
         hollows = np.clip(0.5 - at_vertices(air) / (2 * HALO - 1) ** 3, -1, 1)
-        ground = Skin(*self._placed(places, window), normals, triangles, hollows, at_vertices(daylight))
+        ground = TerrainMesh(*self._on_lattice(places, window), normals, triangles, hollows, at_vertices(daylight))
 
-        bed = Heightfield(self.lattice, self.source).skin(window)
+        bed = Heightfield(self.lattice, self.source).mesh(window)
         level = np.array([self.source.settings.sea_level or 0.0])
         depths = self._density(window, bed.heights.reshape(window.shape), level).ravel()
         layer = np.clip(round(level[0] / self.lattice.step) - self.layers.start, 0, density.shape[2] - 1)
@@ -62,7 +64,7 @@ class Volume:
         return ground, bed._replace(heights=(level + depths).astype(np.float32), daylight=over_water)
 
     def facets(self, x: Floats, y: Floats) -> Facets:
-        """The topmost triangles."""
+        """The topmost triangle over each point."""
         found, u, v = np.full((3, len(x)), OUTSIDE), x / self.lattice.step, y / self.lattice.step
         columns, rows = np.floor(u).astype(np.int64), np.floor(v).astype(np.int64)
         blocks = (columns // BLOCK << 32) + rows // BLOCK
@@ -71,28 +73,27 @@ class Volume:
             west, south = (int(axis[members[0]]) // BLOCK * BLOCK for axis in (columns, rows))
             if not (window := Window(west, south, west + BLOCK, south + BLOCK).within(self.lattice.land)).is_empty:
                 members = members[window.holds(u[members], v[members])]
-                places, triangles = _march(self._grid(window))
-                corners = np.array(self._placed(places, window))[:, triangles.T]
-                hit, tops = _topmost(
-                    corners - np.reshape([west, south, 0], (3, 1, 1)), u[members] - west, v[members] - south
-                )
+                places, triangles = _marching_cubes(self._grid(window))
+                corners = (np.array(self._on_lattice(places, window)) - [[west], [south], [0]])[:, triangles.T]
+                hit, tops = _topmost(corners, u[members] - west, v[members] - south)
                 found[:, members[hit]] = tops / np.array([[1], [self.lattice.step], [self.lattice.step]])
         return Facets(*found)
 
     def tops(self, window: Window) -> tuple[Singles, Bools]:
-        """The height over each point of the lattice, and whether there is air below it."""
+        """(rows, columns) The topmost height at each point of the window, and whether a cave lies below it."""
         density = self._grid(window)
         layers = density.shape[2] - 1 - (density[..., ::-1] > 0).argmax(axis=2)[..., None]
         rock, air = (np.take_along_axis(density, layers + n, 2) for n in (0, 1))
         heights = (layers + self.layers.start + rock / (rock - air)) * self.lattice.step
         return heights[..., 0].astype(np.float32), (density > 0).sum(axis=2) <= layers[..., 0]
 
-    def _placed(self, places: Floats, window: Window) -> tuple[Floats, Floats, Singles]:
+    def _on_lattice(self, places: Floats, window: Window) -> tuple[Floats, Floats, Singles]:
+        """Places in a window's grid (points, 3), as the lattice's columns and rows, and heights in metres."""
         heights = (places[:, 2] + self.layers.start) * self.lattice.step
         return places[:, 1] + window.west, places[:, 0] + window.south, heights.astype(np.float32)
 
     def _grid(self, window: Window) -> Singles:
-        """(rows, columns, layers) Every grid starts at one layer, so that neighbours round their border alike."""
+        """(rows, columns, layers) The density. All windows start at one layer, so that their borders round alike."""
         step, tops = self.lattice.step, Heightfield(self.lattice, self.source).at(*window.points())
         bottom, reach = self.layers.start, max(tops.max(), 0) + self.source.settings.overhang
         density = self._density(window, tops, np.arange(bottom, math.ceil(reach / step) + HALO + 2) * step)
@@ -104,25 +105,26 @@ class Volume:
 
     def _density(self, window: Window, tops: Singles, heights: Floats) -> Singles:
         """(rows, columns, heights) About the metres to the nearest air; negative in the air."""
-        keys, step = self.source.settings, self.lattice.step
+        settings, step = self.source.settings, self.lattice.step
         density = tops[..., None] - heights.astype(np.float32)
-        near = rows, columns, layers = np.nonzero(density > -keys.overhang - 2 * step)
+        near = rows, columns, layers = np.nonzero(density > -settings.overhang - 2 * step)
         x = (columns + window.west) * step - self.source.origin[0]
         y, z = (rows + window.south) * step - self.source.origin[1], heights[layers]
-        seed, frequency = keys.seed or 0, keys.cave_frequency
-        bulges = simplex(seed, Stream.BULGES, x, y, z * FLATTENING, frequency=frequency, octaves=4, persistence=0.45)
-        rock = density[near] + keys.overhang * bulges * (0.25 + 0.75 * ramp(z, 0, keys.amplitude / 2 + step))
-        if keys.caves:
-            tunnels = simplex(seed, Stream.TUNNELS, x, y, z * FLATTENING / 2, frequency=frequency)
-            floor = max(keys.sea_level or 0, 0)
-            narrowing = np.square((z - floor) / max(keys.amplitude - floor, step) * 3.2 - 0.85)
-            walls = (np.square(tunnels) * 2.5 + 0.2 * bulges + 0.5 * narrowing - keys.caves) / frequency / 5
+        seed, frequency = settings.seed or 0, settings.cave_frequency
+        up = z * FLATTENING
+        bulges = simplex(seed, NoiseStream.BULGES, x, y, up, frequency=frequency, octaves=4, persistence=0.45)
+        rock = density[near] + settings.overhang * bulges * (0.25 + 0.75 * ramp(z, 0, settings.amplitude / 2 + step))
+        if settings.caves:
+            tunnels = simplex(seed, NoiseStream.TUNNELS, x, y, up / 2, frequency=frequency)
+            floor = max(settings.sea_level or 0, 0)
+            narrowing = np.square((z - floor) / max(settings.amplitude - floor, step) * 3.2 - 0.85)
+            walls = (np.square(tunnels) * 2.5 + 0.2 * bulges + 0.5 * narrowing - settings.caves) / frequency / 5
             rock = np.minimum(rock, walls) - np.square(np.maximum(2 * step - abs(rock - walls), 0)) / (8 * step)
         density[near] = rock
         return density
 
 
-def _march(density: Singles) -> tuple[Floats, np.ndarray]:
+def _marching_cubes(density: Singles) -> tuple[Floats, np.ndarray]:
     """Places in the grid (points, 3), and triangles that are anticlockwise from the air."""
     from skimage.measure import marching_cubes
 
@@ -132,8 +134,8 @@ def _march(density: Singles) -> tuple[Floats, np.ndarray]:
     return places.astype(np.float64), triangles.astype(np.uint32)
 
 
-def _nearby(flags: np.ndarray) -> np.ndarray:
-    """How many are set within HALO - 1 points of each."""
+def _count_nearby(flags: np.ndarray) -> np.ndarray:
+    """How many flags are set in the cube that reaches HALO - 1 points from each point."""
     counts = flags.astype(np.int16)
     for axis in range(3):
         counts = ndimage.correlate1d(counts, np.ones(2 * HALO - 1), axis, mode="nearest")
@@ -141,7 +143,10 @@ def _nearby(flags: np.ndarray) -> np.ndarray:
 
 
 def _topmost(corners: Floats, u: Floats, v: Floats) -> tuple[Ints, Floats]:
-    """The points that lie under one of the triangles (3 axes, 3 corners, triangles), and their Facets by the step."""
+    """The points that lie under a triangle, and the height and slopes (3, points) of the highest such triangle.
+
+    `corners` is (3 axes, 3 corners, triangles). Places and slopes are by the lattice's square, not the metre.
+    """
     first, (ax, ay, az), (bx, by, bz) = corners[:, 0], *(corners[:, n] - corners[:, 0] for n in (1, 2))
     area = ax * by - ay * bx
     upward = np.flatnonzero(area > 0)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from citygen.arrays import Floats
-from citygen.themes.trees.species.vectors import ASKEW, UP, dot, unit
+from citygen.themes.trees.species.vectors import OBLIQUE, UP, dot, unit
 
 CELLS = 20  # along each axis of the grid of leaf density
 MARGIN = 3  # cells
@@ -14,7 +14,7 @@ DEPTH = 0.3  # the share of the crown's thickest place that lets 1/e of the ligh
 
 
 class Crown:
-    """The cloud of one component's leaves."""
+    """One component's leaves as a grid of density, from the `middles` (leaves, 3) of the leaves."""
 
     def __init__(self, middles: Floats, leaf_size: float) -> None:
         from scipy.ndimage import gaussian_filter
@@ -35,19 +35,21 @@ class Crown:
         return map_coordinates(grid, self._in_cells(points), order=1, mode="nearest")
 
     def outwards(self, points: Floats) -> Floats:
-        """(points, 3) The normals of the ellipsoid round it."""
+        """(points, 3) The normals of the ellipsoid that fits the crown."""
         return unit((points - self.centre) / self.reach**2)
 
     def facing(self, points: Floats, lifts: Floats) -> Floats:
-        """Where cards should look. Seen from behind, a card's normals point inwards and it is dark, so all look
-        outwards. Those with a lift of 0 stand upright, for the street, and those with 1 lean back, for the air.
+        """(points, 3) The direction that a card at each point should face.
+
+        Seen from behind, a card's normals point inwards and it is dark, so all face outwards. A card with a lift of 0
+        stands upright, to be seen from the street, and one with 1 leans back, to be seen from the air.
         """
         outwards = self.outwards(points)
-        level = unit(outwards * [1, 0, 1] + 1e-3 * ASKEW)
+        level = unit(outwards * [1, 0, 1] + 1e-3 * OBLIQUE)
         return unit(level + UP * (lifts**2 * (0.6 + 2 * outwards[:, 1]) - 0.15)[:, None])
 
     def normals(self, points: Floats) -> Floats:
-        """(points, 3) No longer than 1."""
+        """(points, 3) Shading normals that point out of the crown and of each clump in it. None is longer than 1."""
         slopes = np.stack([self._sample(grid, points) for grid in np.gradient(self.density)], axis=-1)
         slopes /= np.sqrt(dot(slopes, slopes).mean()) + 1e-9
         normals = unit(self.outwards(points) - CLUMPS * slopes + SKY * UP)

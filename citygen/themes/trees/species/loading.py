@@ -1,4 +1,4 @@
-"""A tree's file, with all that it copies from other trees laid under its own keys."""
+"""Reads a species' YAML file, and resolves what it copies from other species with `like` and `of`."""
 
 from dataclasses import dataclass, field
 from graphlib import CycleError, TopologicalSorter
@@ -8,17 +8,17 @@ from typing import Any
 from citygen.config.document import Document, Location, missing_file, read_yaml
 from citygen.config.validation import validate
 from citygen.errors import InputError, suggest
-from citygen.themes.trees.species.schema import KINDS, AnyComponent, Leaves, Look, Reusable, TreeFile, Trunk
+from citygen.themes.trees.species.schema import KINDS, AnyComponent, Leaves, Reusable, TreeFile, TreeMaterial, Trunk
 
 BUILT_IN = Path(__file__).with_name("builtin")
 SPECIES = tuple(sorted(path.stem for path in BUILT_IN.glob("*.yaml")))
-MOST_FILES = 50  # in one chain of copying
+MAX_FILES = 50  # in one chain of copying
 REUSE_KEYS = ("like", "of")
 
 
 @dataclass(frozen=True)
-class Place(Document):
-    """One block of a file."""
+class BlockDocument(Document):
+    """A file's document, with locations that start at one material or component."""
 
     block: Location = ()
 
@@ -27,16 +27,19 @@ class Place(Document):
 
 
 @dataclass
-class Definition:
-    materials: dict[str, Look] = field(default_factory=dict)
+class SpeciesDefinition:
+    """A species' validated materials and components, by name, and where each was written."""
+
+    materials: dict[str, TreeMaterial] = field(default_factory=dict)
     components: dict[str, AnyComponent] = field(default_factory=dict)
-    places: dict[Location, Place] = field(default_factory=dict)  # by ("materials" or "components", name)
+    places: dict[Location, BlockDocument] = field(default_factory=dict)  # by ("materials" or "components", name)
 
     def where(self, component: str, *key: str) -> str:
         return self.places["components", component].where(*key)
 
 
 def find(name_or_path: str, where: str) -> Path:
+    """The file of a built-in species, or a user's file. `where` starts the error if there is neither."""
     if name_or_path in SPECIES:
         return BUILT_IN / f"{name_or_path}.yaml"
     path = Path(name_or_path)
@@ -47,41 +50,42 @@ def find(name_or_path: str, where: str) -> Path:
     raise InputError(f'{where}: no species "{name_or_path}".{suggest(name_or_path, SPECIES, listing="There are")}')
 
 
-class Reader:
-    """Reads each file once. `files` ends up with all of them."""
+class SpeciesReader:
+    """Reads species files, each only once. `files` ends up with every file that was read."""
 
     def __init__(self) -> None:
-        self.files: dict[Path, Definition | None] = {}  # None while it is being read
+        self.files: dict[Path, SpeciesDefinition | None] = {}  # None while it is being read
 
-    def read(self, path: Path, where: str) -> Definition:
+    def read(self, path: Path, where: str) -> SpeciesDefinition:
         key = path.resolve()
         if key not in self.files:
-            if sum(one is None for one in self.files.values()) >= MOST_FILES:
-                raise InputError(f"{where}: over {MOST_FILES} files copy from one another. Shorten the chain.")
+            if sum(one is None for one in self.files.values()) >= MAX_FILES:
+                raise InputError(f"{where}: over {MAX_FILES} files copy from one another. Shorten the chain.")
             self.files[key] = None
             self.files[key] = self._define(path)
         if (definition := self.files[key]) is None:
             raise InputError(f"{where}: {path.name} would copy from itself. Remove this key.")
         return definition
 
-    def _source(self, name_or_path: str, where: str) -> Definition:
+    def _source(self, name_or_path: str, where: str) -> SpeciesDefinition:
         return self.read(find(name_or_path, where), where)
 
-    def _define(self, path: Path) -> Definition:
+    def _define(self, path: Path) -> SpeciesDefinition:
         content, document = read_yaml(path)
-        stated = validate(TreeFile, content, document)
-        base = self._source(stated.like, document.where("like")) if stated.like else Definition()
-        tree = Definition(dict(base.materials), dict(base.components), dict(base.places))
+        file_keys = validate(TreeFile, content, document)
+        base = self._source(file_keys.like, document.where("like")) if file_keys.like else SpeciesDefinition()
+        tree = SpeciesDefinition(dict(base.materials), dict(base.components), dict(base.places))
         for section in ("materials", "components"):
-            for name, keys in getattr(stated, section).items():
-                place = Place(document.name, document.folder, document.lines, (section, name))
+            for name, keys in getattr(file_keys, section).items():
+                place = BlockDocument(document.name, document.folder, document.lines, (section, name))
                 if not isinstance(keys, dict):
                     raise InputError(f"{place.where()}: expected a block of keys.")
                 tree.places[section, name] = place
                 self._add(tree, section, name, keys)
         return tree
 
-    def _add(self, tree: Definition, section: str, name: str, keys: dict[str, Any]) -> None:
+    def _add(self, tree: SpeciesDefinition, section: str, name: str, keys: dict[str, Any]) -> None:
+        """Validates one material or component, laid over the block that it copies, and adds it to `tree`."""
         place = tree.places[section, name]
         reuse = validate(Reusable, {key: keys[key] for key in REUSE_KEYS if key in keys}, place)
         source = self._source(reuse.of, place.where("of")) if reuse.of else tree
@@ -92,10 +96,10 @@ class Reader:
             raise InputError(f'{place.where("like")}: no "{original}" {there}.{hint}')
         copied = blocks[original].model_dump(exclude_unset=True) if original in blocks else {}
         if reuse.of and "material" not in keys and copied.get("material") in source.materials:
-            copied["material"] = _borrow(tree, source, copied["material"], Path(reuse.of).stem)
+            copied["material"] = _copy_material(tree, source, copied["material"], Path(reuse.of).stem)
         merged = copied | {key: value for key, value in keys.items() if key not in REUSE_KEYS}
         if section == "materials":
-            tree.materials[name] = validate(Look, merged, place)
+            tree.materials[name] = validate(TreeMaterial, merged, place)
         elif (kind := KINDS.get(str(merged.get("type")))) is None:
             hint = "" if "type" in merged else suggest(name, blocks)
             raise InputError(f"{place.where('type')}: expected a type of trunk, branches or leaves.{hint}")
@@ -103,16 +107,16 @@ class Reader:
             tree.components[name] = validate(kind, merged, place)
 
 
-def _borrow(tree: Definition, source: Definition, material: str, prefix: str) -> str:
-    """Brings a copied component's material along, under a name that is free."""
-    name, look = f"{prefix}_{material}", source.materials[material]
-    while tree.materials.setdefault(name, look) != look:
+def _copy_material(tree: SpeciesDefinition, source: SpeciesDefinition, material: str, prefix: str) -> str:
+    """Adds a copied component's material to `tree`, and returns the unused name that it got there."""
+    name, settings = f"{prefix}_{material}", source.materials[material]
+    while tree.materials.setdefault(name, settings) != settings:
         name += "_"
     tree.places["materials", name] = source.places["materials", material]
     return name
 
 
-def growing_order(tree: Definition, where: str) -> dict[str, AnyComponent]:
+def growing_order(tree: SpeciesDefinition, where: str) -> dict[str, AnyComponent]:
     """The components that are not hidden, each after its parents."""
     for name in tree.components:
         _check_links(tree, name)
@@ -132,7 +136,8 @@ def growing_order(tree: Definition, where: str) -> dict[str, AnyComponent]:
     return shown
 
 
-def _check_links(tree: Definition, name: str) -> None:
+def _check_links(tree: SpeciesDefinition, name: str) -> None:
+    """Raises InputError unless a component's parents and material exist and suit it."""
     one = tree.components[name]
     if not (one.parent or isinstance(one, Trunk)):
         raise InputError(f'{tree.where(name)}: "parent" is missing. Name the trunk or branches that these grow from.')

@@ -9,18 +9,19 @@ from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 from citygen.arrays import Floats
 from citygen.config.colours import Colours, read_colour
 from citygen.config.fields import Name, NameOrPath, Number, RelativePath, Settings, Text, Texts, Whole, listed
+from citygen.config.terrain import ZeroToOne
 
 Bark = Literal["furrowed", "papery", "plated", "ringed"]
 Leaf = Literal["lobed", "toothed", "heart", "needles", "frond"]
 
 
-def _ordered(ends: list[float]) -> list[float]:
+def _as_range(ends: list[float]) -> list[float]:
     if len(ends) > 2 or ends[0] > ends[-1]:
         raise ValueError("expected one value, or [least, most].")
     return [ends[0], ends[-1]]
 
 
-def _round(sides: int) -> int:
+def _enough_sides(sides: int) -> int:
     if sides in (1, 2):
         raise ValueError("must be at least 3, or 0 for wood that is not drawn.")
     return sides
@@ -32,24 +33,23 @@ def _point(coordinates: list[float]) -> list[float]:
     return coordinates
 
 
-def _goes_somewhere(points: list[list[float]]) -> list[list[float]]:
+def _distinct_points(points: list[list[float]]) -> list[list[float]]:
     steps = [max(abs(a - b) for a, b in zip(*pair, strict=True)) for pair in pairwise(points)]
     if not steps or min(steps) < 0.001:
         raise ValueError("expected two or more points, each at least 1 mm from the one before.")
     return points
 
 
-Share = Annotated[Number, Field(ge=0, le=1)]
-Metres = Annotated[Number, Field(ge=0.001, le=200)]
+TreeMetres = Annotated[Number, Field(ge=0.001, le=200)]
 Factor = Annotated[Number, Field(ge=0.01, le=100)]
 Degrees = Annotated[Number, Field(ge=-360, le=360)]
-Point = Annotated[list[Annotated[Number, Field(ge=-200, le=200)]], AfterValidator(_point)]
-Segments = Annotated[Whole, Field(ge=1, le=64, description="Straight pieces along each.")]
+PathPoint = Annotated[list[Annotated[Number, Field(ge=-200, le=200)]], AfterValidator(_point)]
+SegmentCount = Annotated[Whole, Field(ge=1, le=64, description="Straight pieces along each.")]
 SEVERAL = (Field(min_length=1), BeforeValidator(listed))
-RANGE = (*SEVERAL, AfterValidator(_ordered))
+RANGE = (*SEVERAL, AfterValidator(_as_range))
 Counts = Annotated[list[Annotated[Whole, Field(ge=0, le=1_000_000)]], *RANGE]
-Shares = Annotated[list[Share], *RANGE]
-Lengths = Annotated[list[Metres], *RANGE]
+Shares = Annotated[list[ZeroToOne], *RANGE]
+Lengths = Annotated[list[TreeMetres], *RANGE]
 Angles = Annotated[list[Degrees], *RANGE]
 
 
@@ -63,19 +63,19 @@ class Reusable(Settings):
     of: NameOrPath | None = Field(None, description="The species or file that has it. Default: this file, above.")
 
 
-class Look(Reusable):
+class TreeMaterial(Reusable):
     """A material: a built-in pattern, or images."""
 
     pattern: Literal[Bark, Leaf] | None = Field(None, description="A built-in bark or spray of leaves.")
     colours: Colours = Field(default_factory=list, description="The pattern's dark and light, or one plain colour.")
     albedo_map: RelativePath | None = Field(None, description="A PNG or JPEG, in place of the pattern.")
     normal_map: RelativePath | None = Field(None, description="A PNG or JPEG, with green up.")
-    roughness: Share = Field(1.0, description="0 is a mirror.")
-    cutout: Share = Field(0.3, description="On leaves, the alpha below which there is a hole.")
-    width: Metres = Field(1.0, description="On bark, about how many metres the image covers.")
+    roughness: ZeroToOne = Field(1.0, description="0 is a mirror.")
+    cutout: ZeroToOne = Field(0.3, description="On leaves, the alpha below which there is a hole.")
+    width: TreeMetres = Field(1.0, description="On bark, about how many metres the image covers.")
 
     @model_validator(mode="after")
-    def _has_look(self) -> Self:
+    def _has_appearance(self) -> Self:
         if not (self.pattern or self.colours or self.albedo_map):
             raise ValueError("a material needs a pattern, colours or an albedo_map. Add one.")
         if len(self.colours) > 2:
@@ -91,7 +91,7 @@ class Component(Reusable):
 
 
 class Wood(Component):
-    sides: Annotated[Whole, Field(ge=0, le=64), AfterValidator(_round)] = Field(
+    sides: Annotated[Whole, Field(ge=0, le=64), AfterValidator(_enough_sides)] = Field(
         5, description="Faces round each. With 0 it is not drawn, and only carries its children."
     )
     tint: Colours = Field(default_factory=list, description="Colours from foot to tip, which multiply the bark's.")
@@ -104,22 +104,22 @@ class Spawned(Component):
     angle: Angles = Field([40.0, 60.0], description="Degrees away from the parent.")
     closing: Degrees = Field(0.0, description="Degrees that the angle has lost by the end of the span.")
     profile: Annotated[list[Factor], *SEVERAL] = Field([1.0], description="Factors of the length, along the span.")
-    follow: Share = Field(0.0, description="1 gives a shorter parent proportionally fewer, and shorter branches.")
+    follow: ZeroToOne = Field(0.0, description="1 gives a shorter parent proportionally fewer, and shorter branches.")
 
 
 class Trunk(Wood):
     """One stem that follows a spline."""
 
     type: Literal["trunk"] = Field(description="The kind of component.")
-    path: Annotated[list[Point], AfterValidator(_goes_somewhere)] = Field(
+    path: Annotated[list[PathPoint], AfterValidator(_distinct_points)] = Field(
         [[0.0, 0.0, 0.0], [0.0, 10.0, 0.0]], description="The spline's points, from the origin or the parent."
     )
-    radius: Annotated[list[Metres], *SEVERAL] = Field([0.25, 0.03], description="Metres, evenly from foot to tip.")
+    radius: Annotated[list[TreeMetres], *SEVERAL] = Field([0.25, 0.03], description="Metres, evenly from foot to tip.")
     flare: Annotated[Number, Field(ge=1, le=10)] = Field(1.0, description="How many times as wide its foot is.")
     wander: Annotated[Number, Field(ge=0, le=50)] = Field(0.0, description="Metres that each point may stray.")
     at: Shares = Field([0.5, 0.5], description="Where on the parent: 0 is its foot and 1 its tip.")
     turn: Angles = Field([0.0, 0.0], description="Degrees that the path is turned round the vertical.")
-    segments: Segments = 8
+    segments: SegmentCount = 8
 
 
 class Branches(Wood, Spawned):
@@ -129,12 +129,12 @@ class Branches(Wood, Spawned):
     length: Lengths = Field([2.0, 3.0], description="Metres.")
     bend: Angles = Field([0.0, 0.0], description="Degrees that each turns upwards. Less than 0 droops.")
     wander: Annotated[Number, Field(ge=0, le=90)] = Field(0.0, description="Degrees of kink at each joint.")
-    level: Share = Field(0.0, description="1 starts them all horizontally, which makes flat sprays.")
+    level: ZeroToOne = Field(0.0, description="1 starts them all horizontally, which makes flat sprays.")
     thickness: Annotated[list[Annotated[Number, Field(ge=0.01, le=1)]], *RANGE] = Field(
         [0.5, 0.5], description="Its radius, as a share of the parent's there."
     )
     taper: Shares = Field([0.8, 0.8], description="The share of its radius that is gone at the tip.")
-    segments: Segments = 3
+    segments: SegmentCount = 3
 
 
 class Leaves(Spawned):
@@ -151,8 +151,8 @@ class Leaves(Spawned):
     width: Factor = Field(1.0, description="A card's width, as a share of its length.")
     bend: Degrees = Field(0.0, description="Degrees that a card curls towards its front. Less than 0 arches it.")
     fold: Annotated[Number, Field(ge=-80, le=80)] = Field(0.0, description="Degrees that a card's halves are raised.")
-    segments: Segments = 1
-    shade: Share = Field(0.6, description="How much darker the inside of the crown is.")
+    segments: SegmentCount = 1
+    shade: ZeroToOne = Field(0.6, description="How much darker the inside of the crown is.")
 
 
 AnyComponent = Trunk | Branches | Leaves

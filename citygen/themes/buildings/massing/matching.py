@@ -1,4 +1,4 @@
-"""Lists in a config whose first matching entry wins, and the stable pick among its options."""
+"""Matches buildings against a config's list of entries, and picks one of the matching entry's options."""
 
 from collections.abc import Sequence
 
@@ -9,21 +9,20 @@ from citygen.config.entries import Range
 from citygen.hashing import uniform
 from citygen.sources.values import Categories
 
-# So that one id gives independent numbers. Changing one changes users' buildings.
+# Salts, so that one id gives an independent number for each purpose. Changing one changes users' buildings.
 BASE, SHADE, WARMTH, FLOORS, ROOF_SHAPE, ROOF_BASE, COLOUR, ROOF_COLOUR = range(1, 9)
 
 
 def in_range(values: Floats | Ints, span: Range | None) -> Bools:
-    """No range holds everything."""
+    """Whether `span.min` <= value < `span.max`. With no span, all values match."""
     if span is None:
         return np.ones(len(values), bool)
-    return (values >= (-np.inf if span.min is None else span.min)) & (
-        values < (np.inf if span.max is None else span.max)
-    )
+    low, high = -np.inf if span.min is None else span.min, np.inf if span.max is None else span.max
+    return (values >= low) & (values < high)
 
 
 def in_category(categories: Categories, wanted: Sequence[str | Range]) -> Bools:
-    """An empty list holds everything."""
+    """Whether each category is one of the wanted names, or a number in a wanted range. An empty list matches all."""
     matches = categories.are_any_of([name for name in wanted if isinstance(name, str)]) | (not wanted)
     for span in (span for span in wanted if isinstance(span, Range)):
         matches |= in_range(categories.numbers, span)
@@ -36,7 +35,7 @@ def first_match(matches: Sequence[Bools], count: int) -> Ints:
 
 
 def pick(entry: Ints, options: Sequence[Sequence[int]], seeds: Hashes, salt: int) -> Ints:
-    """For each building, one of its entry's options."""
+    """For each building, one of `options[entry]`, chosen by its seed so that it is the same in every build."""
     counts = np.array([len(listed) for listed in options])
     choice = (uniform(seeds, salt) * counts[entry]).astype(np.int64)
     return np.concatenate(options)[(np.cumsum(counts) - counts)[entry] + choice]

@@ -19,7 +19,7 @@ from citygen.materials import pictures
 from citygen.materials.drawings import cached_image
 from citygen.materials.material import WHITE, Image, MapKind, Material, image_name
 from citygen.themes.trees.species.barks import BARKS, draw_bark
-from citygen.themes.trees.species.schema import Look, srgb
+from citygen.themes.trees.species.schema import TreeMaterial, srgb
 from citygen.themes.trees.species.sprays import draw_clump, draw_spray
 
 BARK_COLOURS, LEAF_COLOURS = ["#38312a", "#9c9282"], ["#3b5228", "#7b9450"]
@@ -27,12 +27,12 @@ DARK_SHARE = 0.5  # of a pattern's only colour
 CLUMP_CUTOUT = 0.35
 
 
-def _drawn(name: str, kind: MapKind, suffix: str, recipe: object, draw: Callable[[], Any]) -> Image:
-    identity = digest_values(recipe, kind, digest_code("themes/trees/species"), digest_code("materials/builtin"))
+def _cached(name: str, kind: MapKind, suffix: str, key: object, draw: Callable[[], Any]) -> Image:
+    identity = digest_values(key, kind, digest_code("themes/trees/species"), digest_code("materials/builtin"))
     return cached_image(image_name(name, kind, suffix), identity, draw)
 
 
-def _users(name: str, kind: MapKind, path: Path, where: str) -> Image:
+def _user_image(name: str, kind: MapKind, path: Path, where: str) -> Image:
     if not path.is_file():
         raise InputError(f"{where}: {path}: {missing_file(path)}")
     try:
@@ -45,44 +45,47 @@ def _users(name: str, kind: MapKind, path: Path, where: str) -> Image:
 def _pattern(name: str, pattern: str, colours: list[str]) -> dict[MapKind, Image]:
     ends = srgb(colours or (BARK_COLOURS if pattern in BARKS else LEAF_COLOURS))
     dark, light = ends[0] * (DARK_SHARE if len(ends) == 1 else 1), ends[-1]
-    recipe = pattern, ends.tolist()
+    key = pattern, ends.tolist()
     if pattern not in BARKS:
-        return {"albedo": _drawn(name, "albedo", ".png", recipe, lambda: draw_spray(pattern, dark, light))}
+        return {"albedo": _cached(name, "albedo", ".png", key, lambda: draw_spray(pattern, dark, light))}
     maps = cache(lambda: draw_bark(pattern, dark, light))
     return {
-        "albedo": _drawn(name, "albedo", ".jpg", recipe, lambda: maps()["albedo"]),
-        "normal": _drawn(name, "normal", ".jpg", recipe, lambda: maps()["normal"]),
+        "albedo": _cached(name, "albedo", ".jpg", key, lambda: maps()["albedo"]),
+        "normal": _cached(name, "normal", ".jpg", key, lambda: maps()["normal"]),
     }
 
 
-def files_of(look: Look) -> dict[MapKind, Path]:
-    stated: dict[MapKind, Path | None] = {"albedo": look.albedo_map, "normal": look.normal_map}
-    return {kind: path for kind, path in stated.items() if path}
+def files_of(settings: TreeMaterial) -> dict[MapKind, Path]:
+    """The user's image for each kind of map that has one."""
+    paths: dict[MapKind, Path | None] = {"albedo": settings.albedo_map, "normal": settings.normal_map}
+    return {kind: path for kind, path in paths.items() if path}
 
 
-def describe(look: Look) -> str:
-    """A digest of how it looks, wherever its files lie."""
-    contents = {kind: path.is_file() and digest_file(path) for kind, path in files_of(look).items()}
-    return digest_values(look.model_dump(exclude={"albedo_map", "normal_map"}), contents)
+def digest_material(settings: TreeMaterial) -> str:
+    """A digest of a material's settings and of its images' contents, wherever the files lie."""
+    contents = {kind: path.is_file() and digest_file(path) for kind, path in files_of(settings).items()}
+    return digest_values(settings.model_dump(exclude={"albedo_map", "normal_map"}), contents)
 
 
 def file_safe(name: str) -> str:
+    """A name as part of a file's name."""
     return re.sub(r"[^A-Za-z0-9_-]+", "_", name)[:40]
 
 
-def make_material(name: str, look: Look, place: Document, on_leaves: bool) -> Material:
-    maps = _pattern(name, look.pattern, look.colours) if look.pattern and not look.albedo_map else {}
-    maps |= {kind: _users(name, kind, path, place.where(f"{kind}_map")) for kind, path in files_of(look).items()}
+def make_material(name: str, settings: TreeMaterial, place: Document, on_leaves: bool) -> Material:
+    """A material from its settings. On leaves it is double-sided, and its albedo's alpha cuts holes."""
+    maps = _pattern(name, settings.pattern, settings.colours) if settings.pattern and not settings.albedo_map else {}
+    for kind, path in files_of(settings).items():
+        maps[kind] = _user_image(name, kind, path, place.where(f"{kind}_map"))
     color = WHITE
     if "albedo" not in maps:
-        red, green, blue = pictures.to_linear(srgb(look.colours)[-1]).round(5).tolist()
-        color = red, green, blue
-    cutout = look.cutout if on_leaves and "albedo" in maps else None
-    return Material(name, maps, color, look.roughness, cutout=cutout, double_sided=on_leaves)
+        color = tuple(pictures.to_linear(srgb(settings.colours)[-1]).round(5).tolist())
+    cutout = settings.cutout if on_leaves and "albedo" in maps else None
+    return Material(name, maps, color, settings.roughness, cutout=cutout, double_sided=on_leaves)
 
 
 def clump_material(leaves: Material, is_card: bool) -> Material:
-    """What stands for many such leaves in the low-detail form."""
+    """The material of a low-detail card, which stands for many leaves of the material `leaves`."""
     name, albedo = f"{leaves.name}_low", leaves.maps.get("albedo")
 
     def draw() -> Bytes:
@@ -92,5 +95,5 @@ def clump_material(leaves: Material, is_card: bool) -> Material:
         colour = pictures.to_srgb(pictures.mean_color(albedo.path)) if albedo else np.full(3, 255.0)
         return draw_clump(Pillow.fromarray(draw_spray("heart", 0.85 * colour, colour)))
 
-    image = _drawn(name, "albedo", ".png", (albedo and albedo.identity, is_card), draw)
+    image = _cached(name, "albedo", ".png", (albedo and albedo.identity, is_card), draw)
     return replace(leaves, name=name, maps={"albedo": image}, cutout=CLUMP_CUTOUT, double_sided=True)
