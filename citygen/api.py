@@ -11,7 +11,7 @@ from citygen.config.loading import ConfigLike, landscape_config
 from citygen.config.terrain import TerrainLike, load_terrain
 from citygen.dataset.manifest import open_manifest
 from citygen.errors import CitygenError, InputError
-from citygen.pipeline.report import Change, Report, Request
+from citygen.pipeline.report import BuildRequest, Change, Report
 from citygen.pipeline.run import run
 from citygen.pipeline.watch import watch as watch_inputs
 
@@ -54,7 +54,7 @@ def build(
     Raises:
         CitygenError: The message says what went wrong and what to do.
     """
-    request = Request.of(source, config, out, only, force=force, jobs=jobs, scheduler=scheduler)
+    request = BuildRequest.of(source, config, out, only, force=force, jobs=jobs, scheduler=scheduler)
     if watch is None:
         return _city(request, run(request), strict)
     if not callable(watch):
@@ -84,14 +84,14 @@ def plan(
     It runs on this machine, whatever `scheduler` says.
     Each change has `action`, `kind`, `object`, `cell`, `path` and `reasons`, and prints as one line.
     """
-    report = run(Request.of(source, config, out, only, force=force, jobs=jobs, dry_run=True, explain=True))
+    report = run(BuildRequest.of(source, config, out, only, force=force, jobs=jobs, dry_run=True, explain=True))
     _warn(report, depth=3)
     return report.changes
 
 
 def terrain(settings: TerrainLike, *, seed: int | None = None, out: PathName = "terrain", forest: bool = False) -> City:
     """Build terrain with no footprints, from a preset's name, a YAML file or a dict, as `citygen terrain` does."""
-    request = Request.of(None, landscape_config(settings, seed, forest), out, None)
+    request = BuildRequest.of(None, landscape_config(settings, seed, forest), out, None)
     return _city(request, run(request), strict=False)
 
 
@@ -130,7 +130,7 @@ def fit_panels(
     return panel_table(read_panels(str(panels), grammar=grammar)[0], shape, floors, height, front)
 
 
-def _city(request: Request, report: Report, strict: bool) -> City:
+def _city(request: BuildRequest, report: Report, strict: bool) -> City:
     _warn(report, depth=4)
     if strict:
         report.refuse_skipped()

@@ -1,6 +1,7 @@
 """A built city, as Python sees it."""
 
 import warnings
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 from os import PathLike
@@ -34,10 +35,11 @@ class City:
         self._report = report
 
     def __repr__(self) -> str:
-        tiles = self._report.manifest.tiles
-        buildings = plural(sum(tile.buildings for tile in tiles), "building")
-        trees = f" and {plural(count, 'tree')}" if (count := sum(tile.trees for tile in tiles)) else ""
-        return f"<City {str(self._path)!r}: {buildings}{trees} in {plural(len(tiles), 'tile')}>"
+        manifest, counts = self._report.manifest, Counter({"building": 0})
+        for tile in (tile for tile in manifest.tiles if manifest.traits(tile.kind).selectable):
+            counts[manifest.traits(tile.kind).noun] += tile.features
+        held = " and ".join(plural(count, noun) for noun, count in counts.items())
+        return f"<City {str(self._path)!r}: {held} in {plural(len(manifest.tiles), 'tile')}>"
 
     def _repr_html_(self) -> str:
         from citygen.analysis.overview import overview
@@ -97,7 +99,8 @@ class City:
         import pyarrow
         import pyarrow.compute
 
-        rows = pyarrow.concat_tables(one.select(["id", "problems"]) for one in (self._rows, self._read("trees")))
+        tables = (self._rows, *map(self._read, self._report.other_kinds))
+        rows = pyarrow.concat_tables(one.select(["id", "problems"]) for one in tables)
         listed = rows["problems"].combine_chunks()
         ids = rows["id"].take(pyarrow.compute.list_parent_indices(listed))
         return (
@@ -130,7 +133,7 @@ class City:
         """Map the footprints over the cell grid with matplotlib, coloured by a column of `buildings`."""
         from citygen.analysis.plot import plot
 
-        return plot(self.buildings, self.trees, self._report.manifest, column, ax)
+        return plot(self.buildings, self.trees, self._report.manifest, column, ax, self._path)
 
     def show(self, *, height: int = 560) -> "Viewer":
         """The city in 3D, as a notebook widget that is `height` pixels tall.
@@ -178,9 +181,10 @@ class City:
 
     @cached_property
     def _rows(self) -> "pyarrow.Table":
-        return self._read("buildings")
+        return self._read(None)
 
-    def _read(self, kind: str) -> "pyarrow.Table":
+    def _read(self, kind: str | None) -> "pyarrow.Table":
+        """The rows of one kind of object, or of all solid kinds, with their object and tile."""
         import pyarrow
 
         from citygen.dataset.tables import SCHEMA, read_table
@@ -190,9 +194,9 @@ class City:
                 rows = rows.append_column(column, pyarrow.repeat(pyarrow.scalar(text, pyarrow.string()), len(rows)))
             return rows
 
+        manifest = self._report.manifest
         tables = [
             labelled(read_table(self._path / one.path), one.object, one.tile)
-            for one in self._report.manifest.tables
-            if one.kind == kind
+            for one in Report(manifest, manifest.objects.keys()).tables(kind)
         ]
         return pyarrow.concat_tables(tables or [labelled(SCHEMA.empty_table(), "", None)], promote_options="default")

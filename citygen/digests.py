@@ -1,7 +1,8 @@
-"""Short names for contents, by which a build knows what has changed."""
+"""Digests of files and values, by which a build knows what has changed."""
 
 import json
 from collections.abc import Iterable
+from dataclasses import fields, is_dataclass
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -9,6 +10,7 @@ from typing import Any
 import xxhash
 
 BLOCK = 1 << 20
+PACKAGE = Path(__file__).parent
 
 
 def digest_bytes(data: bytes) -> str:
@@ -25,8 +27,37 @@ def digest_buffers(buffers: Iterable[Any]) -> tuple[int, str]:
 
 
 def digest_values(*values: object) -> str:
-    """The digest of anything that JSON can hold."""
+    """The digest of anything that JSON can hold. Any other value counts by its text."""
     return digest_bytes(json.dumps(values, sort_keys=True, default=str).encode())
+
+
+def cache_key(*values: object) -> str:
+    """The digest of everything that the values hold, down through dataclasses, settings and arrays.
+
+    An object that stands for outside data, such as rows on disk or a raster, is a *handle*: its method
+    `__cache_key__` returns what identifies that data. A path, a function or any other value whose effect cannot be
+    seen from the value itself raises TypeError, so that no input can slip past the key.
+    """
+    return digest_bytes(json.dumps(values, sort_keys=True, default=_contents).encode())
+
+
+def _contents(value: Any) -> object:
+    if hasattr(value, "__cache_key__"):
+        return value.__cache_key__()
+    if is_dataclass(value):
+        return field_values(value)
+    if hasattr(value, "model_dump"):
+        return value.model_dump(mode="json")
+    if hasattr(value, "tolist"):
+        return value.tolist()
+    if isinstance(value, bytes):
+        return digest_bytes(value)
+    raise TypeError(f"a {type(value).__name__} cannot be part of a cache key. Wrap it in a handle.")
+
+
+def field_values(instance: Any) -> dict[str, Any]:
+    """A dataclass's fields by name, without what it has cached."""
+    return {field.name: getattr(instance, field.name) for field in fields(instance)}
 
 
 def digest_file(path: Path) -> str:
@@ -39,6 +70,22 @@ def digest_file(path: Path) -> str:
 
 @cache
 def digest_code(package: str = "") -> str:
-    """The digest of citygen's own source, or of one folder of it."""
-    files = sorted((Path(__file__).parent / package).rglob("*.py"), key=Path.as_posix)
-    return digest_values([digest_bytes(file.read_bytes().replace(b"\r\n", b"\n")) for file in files])
+    """The digest of citygen's own code and data files, or of one folder of them.
+
+    The viewer's bundle is left out: it is made at install time, and no build reads it.
+    """
+    found = (PACKAGE / package).rglob("[!.]*.*")
+    files = (file for file in found if file.parent.name not in ("__pycache__", "static") and file.is_file())
+    ordered = sorted(files, key=Path.as_posix)
+    return digest_values([digest_bytes(file.read_bytes().replace(b"\r\n", b"\n")) for file in ordered])
+
+
+def generator() -> str:
+    """The digest of citygen, and of the libraries whose results end up in tiles."""
+    import mapbox_earcut
+    import numpy
+    import pyproj
+    import shapely
+
+    libraries = shapely.geos_version, pyproj.proj_version_str, mapbox_earcut.__version__, numpy.__version__
+    return digest_values(digest_code(), libraries)

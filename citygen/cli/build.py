@@ -15,7 +15,7 @@ from citygen.cli.terminal import complain, harmless, progress_display
 from citygen.errors import CitygenError, InputError, plural
 
 if TYPE_CHECKING:
-    from citygen.pipeline.report import Report, Request
+    from citygen.pipeline.report import BuildRequest, Report
 
 REASONS_SHOWN = 5  # for each change; --json has them all
 CHANGES_SHOWN = 20  # after each save under --watch
@@ -42,7 +42,7 @@ def build(
     as_json: Annotated[bool, Option("--json", help="Print the summary as one JSON object.")] = False,
 ) -> None:
     """Build a city from footprints, or bring one up to date."""
-    from citygen.pipeline.report import Request
+    from citygen.pipeline.report import BuildRequest
     from citygen.pipeline.run import run
 
     if scheduler:
@@ -50,7 +50,9 @@ def build(
     with progress_display() as progress:
         flags = {"force": force, "dry_run": dry_run, "explain": dry_run or watch, "jobs": jobs, "scheduler": scheduler}
         data, config = _source_and_config(source, config)
-        request = Request.of(data, config, out, only, progress=progress, alert=partial(complain, "warning"), **flags)
+        request = BuildRequest.of(
+            data, config, out, only, progress=progress, alert=partial(complain, "warning"), **flags
+        )
         if watch:
             return _watch(request, as_json)
         report = run(request)
@@ -61,19 +63,19 @@ def build(
 
 def _source_and_config(source: str, config: Path | None) -> tuple[str | None, Path | None]:
     """A YAML file alone is a config that needs no source, such as one of terrain and trees."""
-    from citygen.config.loading import load_config
+    from citygen.themes.registry import open_themes
 
     if not source.lower().endswith((".yaml", ".yml")):
         return source, config
     if config:
         raise InputError(f"{source} is a config, and the source comes first: citygen build {config} {source}")
     path = Path(source).expanduser()
-    if not all(one.source and one.source.path for one in load_config(path).objects):
+    if not all(one.source and one.source.path for one in open_themes(path, None)[0].objects):
         raise InputError(f"{source}: its objects need footprints. Name them first: citygen build SOURCE {source}")
     return None, path
 
 
-def _watch(request: "Request", as_json: bool) -> None:
+def _watch(request: "BuildRequest", as_json: bool) -> None:
     from citygen.pipeline.watch import watch
 
     with suppress(KeyboardInterrupt):
@@ -85,7 +87,7 @@ def _watch(request: "Request", as_json: bool) -> None:
             print("Watching for changes. Ctrl-C stops.", file=sys.stderr, flush=True)
 
 
-def print_report(report: "Report", request: "Request", as_json: bool) -> None:
+def print_report(report: "Report", request: "BuildRequest", as_json: bool) -> None:
     for warning in report.warnings:
         complain("warning", warning)
     if as_json:
@@ -108,10 +110,10 @@ def _forecast(report: "Report") -> list[str]:
 
 def _summary(report: "Report", out: Path) -> list[str]:
     summary, manifest = report.summary, report.manifest
-    skipped, felled = (
-        "; ".join(f"{reason}: {count:,}" for reason, count in report.skipped(kind).most_common(3))
-        for kind in ("buildings", "trees")
-    )
+    reasons = {
+        kind: "; ".join(f"{reason}: {count:,}" for reason, count in report.skipped(kind).most_common(3))
+        for kind in (None, *report.other_kinds)
+    }
     tiles = ", ".join(f"{count:,} {what}" for what, count in summary["tiles"].items())
     megabytes = sum(file.bytes for file in manifest.files()) / 1e6
     rows = (
@@ -120,16 +122,17 @@ def _summary(report: "Report", out: Path) -> list[str]:
             "parts": ", ".join(f"{count:,} {what}" for what, count in summary.get("parts", {}).items()),
             "repaired": f"{report.total('repaired'):,}",
             "defaulted": f"{report.total('defaulted'):,}" if report.total("defaulted") else "",
-            "skipped": f"{summary['skipped']:,}" + (f" ({skipped})" if skipped else ""),
+            "skipped": f"{summary['skipped']:,}" + f" ({reasons[None]})" * bool(reasons[None]),
             "excluded": f"{report.excluded:,}" if report.excluded else "",
         }
         if summary["features"]
         else {}
     )
+    for kind, traits in report.other_kinds.items():
+        counts = ", ".join(f"{count:,} {what}" for what, count in summary.get(kind, {}).items())
+        whole = plural(report.total("features", kind), traits.noun) if report.tables(kind) else ""
+        rows[kind] = counts + f" ({reasons[kind]})" * bool(reasons[kind]) if traits.selectable else whole
     rows |= {
-        "terrain": plural(report.total("features", "terrain"), "cell") if report.tables("terrain") else "",
-        "trees": ", ".join(f"{count:,} {what}" for what, count in summary.get("trees", {}).items())
-        + f" ({felled})" * bool(felled),
         "tiles": tiles + (f" ({report.resumed:,} taken over from an interrupted build)" if report.resumed else ""),
         "triangles": f"{sum(tile.triangles for tile in manifest.tiles):,}",
         "size": f"{megabytes:,.1f} MB" if megabytes < 1000 else f"{megabytes / 1000:,.2f} GB",
@@ -139,6 +142,6 @@ def _summary(report: "Report", out: Path) -> list[str]:
     lines += [f"  {name:<10} {text}" for name, text in rows.items() if text]
     lines.append(f"Next: see it with `citygen view {out}`.")
     lines.append("`citygen script` and `citygen export` take it into an engine, or onto the globe.")
-    if skipped or felled or any(map(report.total, ["repaired", "defaulted", "skipped_parts"])):
+    if any(reasons.values()) or any(map(report.total, ["repaired", "defaulted", "skipped_parts"])):
         lines.append(f"To see what was repaired or skipped, open {out / 'problems.geojson'} in QGIS.")
     return lines

@@ -20,10 +20,10 @@ def terrain(
 ) -> None:
     """Build terrain, with no footprints."""
     from citygen.config.loading import landscape_config
-    from citygen.pipeline.report import Request
+    from citygen.pipeline.report import BuildRequest
     from citygen.pipeline.run import run
 
     with progress_display() as progress:
-        request = Request.of(None, landscape_config(settings, seed, forest), out, None, progress=progress)
+        request = BuildRequest.of(None, landscape_config(settings, seed, forest), out, None, progress=progress)
         report = run(request)
     print_report(report, request, as_json=False)

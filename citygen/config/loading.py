@@ -19,7 +19,9 @@ ConfigLike = str | PathLike[str] | Mapping[str, Any] | Config | None
 DEFAULT_DOCUMENT = Document("the default config")
 
 
-def load_config(given: ConfigLike, more_faults: Callable[[Any, Document], list[str]] | None = None) -> Config:
+def load_config(
+    given: ConfigLike, more_faults: Callable[[Any, Document], list[str]] | None = None, model: type[Config] = Config
+) -> Config:
     """`more_faults` looks over a config that has failed, so that one run reports all that is wrong."""
     if isinstance(given, Config):
         return given
@@ -32,7 +34,7 @@ def load_config(given: ConfigLike, more_faults: Callable[[Any, Document], list[s
     else:
         raise InputError(f"config: expected a path, a dict or a Config, not {type(given).__name__}.")
     try:
-        config = validate(Config, content, document)
+        config = validate(model, content, document)
     except InputError as error:
         raise InputError("\n".join([str(error), *(more_faults(content, document) if more_faults else [])])) from None
     config._document = document

@@ -43,7 +43,7 @@ from citygen.config.validation import explained
 MAX_OBJECTS = 1000  # an object's number takes 10 bits of a cell's key
 
 DEFAULT_CONFIG = Path(__file__).with_name("default.yaml")
-SCENERY = ("terrain", "trees")  # keys that each make an object of their name
+THEME_KEYS = ("terrain", "trees")  # keys that each make an object of their name
 
 
 def _box(edges: list[float]) -> list[float]:
@@ -126,7 +126,7 @@ class Config(Settings):
     @classmethod
     def _with_default_tags(cls, keys: Any) -> Any:
         """The packaged objects come with the tags that the packaged config keeps."""
-        if isinstance(keys, dict) and (keys.get("terrain") or keys.get("trees")):
+        if isinstance(keys, dict) and any(map(keys.get, cls._theme_keys())):
             keys = {"objects": []} | keys  # they also work alone
         is_default = isinstance(keys, dict) and isinstance(keys.get("objects"), str) and keys["objects"] == "default"
         return {"keep_tags": read_yaml(DEFAULT_CONFIG)[0]["keep_tags"]} | keys if is_default else keys
@@ -142,7 +142,9 @@ class Config(Settings):
     @field_validator("objects")
     @classmethod
     def _distinct_names(cls, objects: list[Object], info: ValidationInfo) -> list[Object]:
-        scenery = [key for key in SCENERY if info.data.get(key, True)]  # a key that has failed is missing there
+        scenery = [
+            key for key in cls._theme_keys() if info.data.get(key, True)
+        ]  # a key that has failed is missing there
         if not (objects or scenery) or len(objects) > MAX_OBJECTS:
             raise ValueError(f"expected 1 to {MAX_OBJECTS} `objects`, such as `- {{name: buildings}}`.")
         seen = {key: f"the key `{key}`" for key in scenery}
@@ -168,9 +170,10 @@ class Config(Settings):
             raise ValueError("has a preset or noise, and `elevation` gives other heights. Remove one of them.")
         return terrain
 
-    @property
-    def _scenery(self) -> list[str]:
-        return [key for key in SCENERY if getattr(self, key)]
+    @classmethod
+    def _theme_keys(cls) -> list[str]:
+        """THEME_KEYS, and the keys that a subclass adds for themes that bring their own."""
+        return [key for key in cls.model_fields if key in THEME_KEYS or key not in Config.model_fields]
 
     @property
     def _needs_places(self) -> bool:
@@ -180,7 +183,7 @@ class Config(Settings):
         )
         is_modelled = bool(self.attachments or any(map(self._rulesets_of, self.objects)))
         return (
-            bool(self.elevation or self._scenery)
+            bool(self.elevation or any(getattr(self, key) for key in self._theme_keys()))
             or is_modelled
             or has_party_walls
             or any(settings._has_parts for settings in self.objects)
@@ -190,10 +193,6 @@ class Config(Settings):
         """The names and paths of the rulesets that an object's buildings may get."""
         names = [*(one._front for one in settings.materials), *(one._front for one in self.overrides.values())]
         return {name for name in names if name and name != NO_RULESET}
-
-    @property
-    def _overlay_files(self) -> list[Path]:
-        return [one.path for one in (self.streets, *self.attachments) if one]
 
     @property
     def _area_files(self) -> list[Path]:

@@ -7,7 +7,7 @@ from pydantic.json_schema import GenerateJsonSchema
 from citygen.config import planting, terrain
 from citygen.config.colours import colour_list
 from citygen.config.fields import as_text, block_or_switch, engine_or_switch, listed, none_by_name
-from citygen.config.models import SCENERY, Config, default_by_name
+from citygen.config.models import THEME_KEYS, Config, default_by_name
 
 Schema = dict[str, Any]
 
@@ -166,5 +166,5 @@ def config_schema() -> Schema:
         for key, field in block["properties"].items():
             field["description"] = OWN_HINTS.get(block["title"], {}).get(key) or HINTS[key]
     schema["properties"]["terrain"]["anyOf"].append({"enum": list(terrain.PRESETS)})
-    schema["anyOf"] = [{"required": [key]} for key in (*schema.pop("required"), *SCENERY)]
+    schema["anyOf"] = [{"required": [key]} for key in (*schema.pop("required"), *THEME_KEYS)]
     return {"$schema": AsTyped.schema_dialect, **schema, "title": "citygen config"}

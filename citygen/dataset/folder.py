@@ -24,7 +24,7 @@ from citygen.digests import digest_bytes, digest_file
 from citygen.errors import InputError
 
 PRIVATE = ".citygen"
-SCRATCH, RECEIPTS = "scratch", "receipts"  # in a run
+SCRATCH, CHECKPOINTS = "scratch", "checkpoints"  # in a run
 RunName = Annotated[str, Field(pattern=r"^run-[0-9a-f]+$")]
 
 

@@ -24,6 +24,8 @@ OwnPath = Annotated[
 Cell = tuple[int, int] | None
 SidecarKind = Literal["lod", "collision"]
 POSTFIXES: dict[SidecarKind, str] = {"lod": "_LOD", "collision": "_collision"}  # to a tile's name
+GODOT = "-colonly"  # ends the name of a collision node that Godot turns into a static body
+UNREAL = "UCX_"  # before a mesh's name, for one of its convex pieces
 
 
 @dataclass(frozen=True)
@@ -65,16 +67,16 @@ class Table(File):
 
     cell: Cell
     tile: OwnPath | None
-    inputs: str  # the fingerprint of all that the table and its tile depend on
-    members: str  # the fingerprint of its features' ids alone
+    inputs: str  # the cache key of the task that made it
+    members: str  # a digest of its features' ids alone
     features: int
     repaired: int
     defaulted: int
     skipped: dict[str, int]  # by reason
-    bases: list[str]  # and the names of roofs that are worn without their walls
+    bases: list[str]  # the base materials that its tile uses, and the names of materials outside a family
     parts: int = 0  # these are not among `features` and `skipped`
     skipped_parts: int = 0
-    rulesets: list[str] = field(default_factory=list)  # the digests of those that its buildings have
+    rulesets: list[str] = field(default_factory=list)  # the digests of the tiler's resources that it used
     attached: int = 0  # points of the layers of attachments that lie on its roofs
     kind: str = "buildings"
 

@@ -37,8 +37,15 @@ class Catalogue:
     def has_dishes(self) -> bool:
         return any(any(map(one.is_aimed, one.settings.things)) for one in self.designs.values())
 
+    def __cache_key__(self) -> object:
+        """What every cell depends on. The rulesets and their materials count only for the cells that use them."""
+        parapets = [facade.settings.parapet for facade in self.facades.values()]
+        heights = [design.heights for design in self.designs.values()]
+        return replace(self.palette, extras=self.others), parapets, heights, self.placed_digest
+
     @property
     def identity(self) -> list[object]:
+        """All that was loaded, down to each image."""
         return [self.palette, [facade.digest for facade in self.facades.values()], self.placed_digest]
 
 

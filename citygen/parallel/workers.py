@@ -42,10 +42,11 @@ class LocalWorkers:
     A process gets no task until it has finished importing, so a small build never waits for one.
     """
 
-    def __init__(self, count: int | None) -> None:
-        self._count = count
+    def __init__(self, count: int | None, modules: Sequence[str] = ()) -> None:
+        """`count` is by default one for each core. The other processes import `modules` before their first task."""
+        self._count, self._modules = count, modules
         self._pool: Any = None
-        self._greetings: list[Future[None]] = []
+        self._started: list[Future[None]] = []
 
     @property
     def count(self) -> int:
@@ -61,16 +62,18 @@ class LocalWorkers:
             from loky import ProcessPoolExecutor
 
             self._pool = ProcessPoolExecutor(
-                self.count - 1, initializer=_settle, initargs=(os.getpid(),), env=ONE_THREAD
+                self.count - 1, initializer=_start_worker, initargs=(os.getpid(), self._modules), env=ONE_THREAD
             )
-            self._greetings = [self._pool.submit(_greet) for _ in range(self.count - 1)]
+            self._started = [self._pool.submit(_ready) for _ in range(self.count - 1)]
 
     def map(self, function: Callable[[Task], Result], tasks: Sequence[Task]) -> Iterator[Result]:
         waiting, finished = deque(tasks), SimpleQueue[Future[Result]]()
         if len(tasks) > 1:
             self.warm()
-            for greeting in self._greetings:
-                threading.Thread(target=self._feed, args=(greeting, function, waiting, finished), daemon=True).start()
+            for started in self._started:
+                threading.Thread(
+                    target=self._keep_busy, args=(started, function, waiting, finished), daemon=True
+                ).start()
         try:
             for _ in tasks:
                 own = _take(waiting) if finished.empty() else []
@@ -83,11 +86,11 @@ class LocalWorkers:
         finally:
             waiting.clear()
 
-    def _feed(self, greeting: Future[None], function: Callable, waiting: deque, finished: SimpleQueue) -> None:
+    def _keep_busy(self, started: Future[None], function: Callable, waiting: deque, finished: SimpleQueue) -> None:
         """Keep one other process busy. If it is lost while idle, the rest do its share."""
         pool = self._pool
         with suppress(BrokenExecutor, RuntimeError):
-            greeting.result()
+            started.result()
             while task := _take(waiting):
                 try:
                     future = pool.submit(function, *task)
@@ -100,7 +103,7 @@ class LocalWorkers:
     def close(self) -> None:
         if self._pool is not None:
             self._pool.shutdown(wait=True, kill_workers=True)
-            self._pool, self._greetings = None, []
+            self._pool, self._started = None, []
 
 
 def _take(waiting: deque[Task]) -> list[Task]:
@@ -110,15 +113,16 @@ def _take(waiting: deque[Task]) -> list[Task]:
         return []
 
 
-def _greet() -> None:
+def _ready() -> None:
     """Finishes once a process is ready."""
 
 
-def _settle(parent: int) -> None:
+def _start_worker(parent: int, modules: Sequence[str]) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
     threading.Thread(target=_exit_with, args=(parent,), daemon=True).start()
     gc.disable()  # imports make many objects and no garbage
-    importlib.import_module("citygen.pipeline.stages")
+    for name in modules:
+        importlib.import_module(name)
     gc.freeze()
     gc.enable()
 

@@ -74,6 +74,11 @@ def centre_of(spread: Spread) -> tuple[float, float]:
     return round_origin((low[near].min(axis=0) + high[near].max(axis=0)) / 2)
 
 
+def are_strays(boxes: Floats, origin: tuple[float, float]) -> Bools:
+    """Whether each box (n, 4) is missing, or reaches over STRAY metres from the origin."""
+    return ~(np.abs(boxes - np.tile(origin, 2)).max(axis=1) < STRAY)
+
+
 def round_origin(place: Floats) -> tuple[float, float]:
     east, north = np.floor(place / ORIGIN_STEP + 0.5) * ORIGIN_STEP
     return float(east), float(north)

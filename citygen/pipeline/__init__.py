@@ -1,1 +1,1 @@
-"""A build from end to end: cells, fingerprints, workers, the build folder and its manifest."""
+"""The build engine: plans a build, runs its stale cells and commits them. It knows no theme by name."""

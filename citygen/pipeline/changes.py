@@ -1,28 +1,27 @@
 """The difference between the city in the folder and the one to be, as a list of changes."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
 from citygen.dataset.manifest import File, Manifest, Table
 from citygen.pipeline.differences import ADDED, REMOVED, Edit, edits_between, old_rows, settings_between
+from citygen.pipeline.jobs import CellFiles
 from citygen.pipeline.report import Change
-from citygen.pipeline.tasks import Outcome
+from citygen.themes.tiling import Tiler
 
 FORCED, DAMAGED = "forced", "the file is missing or damaged"
-OTHERWISE = {  # where a table does not tell why its cell changed
-    "buildings": "its features, their overrides or their neighbours changed",
-    "terrain": "the raster or the buildings on it changed",
-    "trees": "their sources, their ground or the buildings among them changed",
-}
 
 
 @dataclass(frozen=True)
 class Comparison:
+    """Explains each file that a build writes or removes."""
+
     old: Manifest
     new: Manifest
-    outcomes: list[Outcome]  # the cells that were made again
+    tilers: Mapping[str, Tiler]  # by object
+    rebuilt: list[CellFiles]  # the cells that were made again
     written: set[str]
     intact: set[str]  # of the old files
     folder: Path | None  # to read old tables from, if edits are wanted
@@ -49,10 +48,10 @@ class Comparison:
     @cached_property
     def _edits(self) -> dict[str, list[Edit]]:
         """By table. A building that left one cell and came to another has moved."""
-        edits = {outcome.table.path: outcome.edits for outcome in self.outcomes if not self._lost(outcome.table)}
+        edits = {made.table.path: made.edits for made in self.rebuilt if not self._lost(made.table)}
         if self.folder:
             edits |= {table.path: edits_between(old_rows(self.folder / table.path), None) for table in self._vanished}
-        tables = {table.path: table for table in (*self._vanished, *(outcome.table for outcome in self.outcomes))}
+        tables = {table.path: table for table in (*self._vanished, *(made.table for made in self.rebuilt))}
         places = {edit: tables[path] for path, listed in edits.items() for edit in listed}
 
         def worded(name: str, what: str) -> Edit:
@@ -74,13 +73,13 @@ class Comparison:
         reasons += [f"{name} {what}" for name, what in self._edits.get(table.path, [])]
         reasons += [DAMAGED] if any(map(self._lost, files)) else []
         same = all(file.path in self._before and self._before[file.path].digest == file.digest for file in files)
-        return tuple(reasons or [FORCED if same and files else OTHERWISE[table.kind]])
+        return tuple(reasons or [FORCED if same and files else self.tilers[table.object].change_reason])
 
     def _of_cells(self) -> Iterator[Change]:
         old = self.old.sidecars_by_tile()
-        for outcome in self.outcomes:
-            table, tile, before = outcome.table, outcome.tile, self._before.get(outcome.table.path)
-            place, reasons = (table.object, table.cell), self._reasons(table, outcome.files)
+        for made in self.rebuilt:
+            table, tile, before = made.table, made.tile, self._before.get(made.table.path)
+            place, reasons = (table.object, table.cell), self._reasons(table, made.files)
             if tile and tile.path in self.written:
                 yield Change("write", "tile", *place, tile.path, reasons)
             elif not tile and isinstance(before, Table) and before.tile:
@@ -88,10 +87,8 @@ class Comparison:
             elif table.path in self.written:
                 yield Change("write", "table", *place, table.path, reasons)
             if tile:
-                written = (one for one in outcome.companions if one.path in self.written)
-                gone = (
-                    one for one in old.get(tile.path, []) if one.kind not in {new.kind for new in outcome.companions}
-                )
+                written = (one for one in made.sidecars if one.path in self.written)
+                gone = (one for one in old.get(tile.path, []) if one.kind not in {new.kind for new in made.sidecars})
                 yield from (Change("write", one.kind, *place, one.path, reasons) for one in written)
                 yield from (Change("remove", one.kind, *place, one.path, reasons) for one in gone)
         for table in self._vanished:

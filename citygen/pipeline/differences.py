@@ -13,7 +13,7 @@ from citygen.errors import InputError
 
 ADDED, REMOVED = "added", "removed"
 DECIDED = ["base_z", "height", "floors", "material", "roof_shape"]
-Edit = tuple[str, str]  # a building's id, and what happened to it
+Edit = tuple[str, str]  # a feature's id, and what happened to it
 
 
 def old_rows(path: Path) -> pa.Table | None:
@@ -24,7 +24,7 @@ def old_rows(path: Path) -> pa.Table | None:
 
 
 def edits_between(old: pa.Table | None, new: pa.Table | None, *, decided: bool = False) -> list[Edit]:
-    """The rows that came, went or changed, in id order."""
+    """The rows that came, went or changed, in id order. With `decided`, if none did: those whose results changed."""
     before, after = (pa.array([], pa.string()) if rows is None else rows["id"].combine_chunks() for rows in (old, new))
     edits = [(name, ADDED) for name in after.filter(pc.invert(pc.is_in(after, before))).to_pylist()]
     edits += [(name, REMOVED) for name in before.filter(pc.invert(pc.is_in(before, after))).to_pylist()]
@@ -37,7 +37,7 @@ def edits_between(old: pa.Table | None, new: pa.Table | None, *, decided: bool =
 
 
 def _changed(old: pa.Table, new: pa.Table) -> Iterator[Edit]:
-    """Between the same ids, row for row."""
+    """The edits to geometry and tags, between tables that have the same ids row for row."""
     for name in new["id"].filter(pc.not_equal(old["shape"], new["shape"])).to_pylist():
         yield name, "geometry changed"
     for column in dict.fromkeys(new.column_names + old.column_names):
@@ -65,7 +65,7 @@ def _decided(old: pa.Table, new: pa.Table) -> Iterator[Edit]:
 
 
 def settings_between(old: dict[str, Any] | None, new: dict[str, Any]) -> list[str]:
-    """Between two of a recipe's descriptions."""
+    """The settings that differ between two of a tiler's descriptions."""
     if old is None:
         return ["new object"]
     reasons = []

@@ -1,49 +1,28 @@
-"""The files that a build reads, known without opening them."""
+"""The files that a build reads, known without opening them, and the digest that lets a rebuild end early."""
 
+from importlib.util import find_spec
 from pathlib import Path
-from typing import Any
 
 from citygen.config.models import Config
 from citygen.digests import digest_code, digest_file, digest_values
 from citygen.errors import InputError
-from citygen.facades.catalogue import Catalogue
 from citygen.sources.paths import expand, files_of, is_data
+from citygen.themes.base import Theme
+
+# Those that read the inputs, or whose results end up in tiles.
+LIBRARIES = ["mapbox_earcut", "numpy", "osmium", "PIL", "pyarrow", "pyogrio", "pyproj", "rasterio", "scipy", "shapely"]
 
 
-def paths_of(source: Any, config: Config, number: int) -> list[Path]:
-    """The data sets that an object reads; none for a database or a GeoDataFrame."""
-    own = config.objects[number].source
-    if not (own and own.path):
-        return expand(source, config._area_files) if isinstance(source, Path) else []
-    try:
-        return expand(own.path, config._area_files)
-    except InputError as error:
-        raise InputError(f"{config._document.where('objects', number, 'source', 'path')}: {error}") from None
-
-
-def data_paths(source: Any, config: Config) -> list[Path]:
-    """All sources, area files and overlays."""
-    sources = [path for number in range(len(config.objects)) for path in paths_of(source, config, number)]
-    if config.trees:
-        given = (one.path or source for one in config.trees._sources)
-        sources += [path for one in given if isinstance(one, Path) for path in _expanded(one, config)]
-    return list(dict.fromkeys([*sources, *config._area_files, *config._overlay_files]))
-
-
-def _expanded(path: Path, config: Config) -> list[Path]:
-    try:
-        return expand(path, config._area_files)
-    except InputError as error:
-        raise InputError(f"{config._document.where('trees')}: {error}") from None
-
-
-def species_files(config: Config) -> list[Path]:
-    """All that the species which a config names are read from."""
-    if not (names := config.trees and config.trees._named_species):
-        return []
-    from citygen.themes.trees.species import load_species
-
-    return [file for name in names for file in load_species(name, config._document.where("trees")).files]
+def data_sets(config: Config, themes: list[Theme]) -> list[Path] | None:
+    """The vector files that the themes read, and those of the areas. None if a theme reads a database or a frame."""
+    found, are_files = list(config._area_files), True
+    for given, where in (source for theme in themes for source in theme.sources()):
+        try:
+            found += expand(given, config._area_files) if isinstance(given, Path) else []
+        except InputError as error:
+            raise InputError(f"{where}: {error}") from None
+        are_files &= isinstance(given, Path | None)
+    return list(dict.fromkeys(found)) if are_files else None
 
 
 def raster_files(config: Config) -> list[Path]:
@@ -54,20 +33,22 @@ def raster_files(config: Config) -> list[Path]:
     return dem_inputs(dem_files(config.elevation.dem, config._document.where("elevation", "dem")))
 
 
-def data_size(source: Any, config: Config) -> int:
-    return sum(file.stat().st_size for path in data_paths(source, config) for file in files_of(path))
-
-
-def digest_request(source: Any, config: Config, catalogues: list[Catalogue], choice: object) -> str | None:
+def digest_inputs(data: list[Path] | None, config: Config, themes: list[Theme], choice: object) -> str | None:
     """A digest of all that a build depends on, or None if that cannot be known without reading the source."""
-    paths, others = data_paths(source, config), raster_files(config) + species_files(config)
-    if not isinstance(source, Path | None) or not all(map(is_data, paths)):
+    rasters, loaded = raster_files(config), [theme.fingerprint() for theme in themes]
+    if data is None or not all(map(is_data, data)):
         return None
     try:
-        data = [[(str(file), digest_file(file)) for file in files_of(path)] for path in paths]
-        data.append([(str(file), digest_file(file)) for file in others])
+        files = [(file, digest_file(file)) for file in (*(file for path in data for file in files_of(path)), *rasters)]
     except OSError:  # the reader will say what is wrong
         return None
-    return digest_values(
-        str(source), data, config.model_dump(mode="json"), [one.identity for one in catalogues], choice, digest_code()
-    )
+    return digest_values(files, config.model_dump(mode="json"), loaded, choice, digest_code(), _installed())
+
+
+def _installed() -> list[object]:
+    """What changes with a library. Importing each for its version would take longer than the rest of the rebuild,
+    so each counts by when it was installed. GEOS can be replaced apart from shapely, which is quick to import."""
+    import shapely
+
+    specs = filter(None, map(find_spec, LIBRARIES))
+    return [shapely.geos_version, *(Path(spec.origin).stat().st_mtime_ns for spec in specs if spec.origin)]

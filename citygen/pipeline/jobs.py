@@ -1,138 +1,126 @@
-"""The second pass: read some cells back from the spill, build them, and stage the files that differ."""
+"""Jobs: a worker builds some cells of one object, and stages the files that differ from the folder's."""
 
-import json
-from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING, Any
+from collections import Counter
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from citygen.arrays import keep_freed_memory
-from citygen.dataset.files import write_file, write_whole
-from citygen.dataset.folder import RECEIPTS
+from citygen.dataset.files import adapter, write_file, write_whole
+from citygen.dataset.folder import CHECKPOINTS
 from citygen.dataset.glb import MOST_BYTES, TooLargeError, write_glb
-from citygen.dataset.manifest import Table, Tile, TileSidecar
+from citygen.dataset.manifest import File, Table, Tile, TileSidecar
 from citygen.dataset.tables import write_table
 from citygen.digests import digest_buffers
 from citygen.errors import InputError
-from citygen.geometry.covers import Volumes
-from citygen.pipeline.cells import cell_of
-from citygen.pipeline.construction import BuiltCell, Context, build_cells
-from citygen.pipeline.differences import edits_between, old_rows
-from citygen.pipeline.neighbours import Neighbours, columns_for, find_neighbours, names_in
-from citygen.pipeline.recipe import Recipe
-from citygen.pipeline.spill import read_cells
-from citygen.pipeline.tasks import Job, Order, Outcome, in_groups
-from citygen.themes.buildings.massing.places import OverlayFeatures
-
-if TYPE_CHECKING:
-    from citygen.pipeline.scenery.recipe import Scenery
-
-BATCH_POINTS = 34_000  # cells are built together up to this size, which keeps arrays in the cache
-MODELLED_COST = 4  # how much smaller a batch with rulesets is
-SAMPLE_ROWS = 40
+from citygen.partition.cells import cell_of
+from citygen.pipeline.differences import Edit, edits_between, old_rows
+from citygen.themes.tiling import BuiltCell, CellTask, Tiler, in_batches
 
 
-def run_job(job: Job) -> list[Outcome]:
+@dataclass(frozen=True)
+class CellFiles:
+    """A cell's entries for the manifest, and the run that staged those of its files that differ from the folder's."""
+
+    table: Table
+    tile: Tile | None
+    sidecars: list[TileSidecar] = field(default_factory=list)
+    run: str = ""
+    edits: list[Edit] = field(default_factory=list)  # against the folder's table, if they were asked for
+
+    @property
+    def files(self) -> list[File]:
+        return [self.tile, *self.sidecars, self.table] if self.tile else [self.table]
+
+
+@dataclass(frozen=True)
+class Job:
+    tiler: Tiler  # the tasks' own, with its `image_files`
+    tasks: list[CellTask]  # in key order
+    existing_digests: dict[str, str]  # of those of their files that need not be written again
+    run: Path | None  # where to stage; None for a dry run
+    compare_with: Path | None  # the build folder, if edits are wanted
+    compares_results: bool  # whether to look at heights and materials where a row's own feature is as it was
+
+
+def run_job(job: Job) -> list[CellFiles]:
+    """A checkpoint after each batch lets a later build take over what this one had finished."""
     keep_freed_memory()
-    outcomes: list[Outcome] = []
-    for orders, cells in _batches(job, find_neighbours(job)):
+    finished, cells = list[CellFiles](), job.tiler.build(job.tasks)
+    for batch in in_batches(job.tasks):
         try:
-            done = [_stage(order, cell, job) for order, cell in zip(orders, cells, strict=True)]
+            done = [_stage(task, next(cells), job) for task in batch]
         except TooLargeError as error:
-            raise too_large(max(orders, key=lambda order: order.points), error.args[0], job.recipe) from None
-        if job.run:  # the receipt lets a later build take over what this one had finished
-            receipt = [one.receipt for one in done]
-            write_whole(job.run / RECEIPTS / f"{orders[0].key}.json", json.dumps(receipt).encode())
-        outcomes += done
-    return outcomes
+            raise too_large(max(batch, key=lambda task: task.cost), error.args[0]) from None
+        if job.run:
+            checkpoint = adapter(list[CellFiles]).dump_json([replace(one, edits=[]) for one in done])
+            write_whole(job.run / CHECKPOINTS / f"{batch[0].cache_key}.json", checkpoint)
+        finished += done
+    return finished
 
 
-def _batches(job: Job, neighbours: Neighbours | None) -> Iterator[tuple[list[Order], Iterable[BuiltCell]]]:
-    recipe = job.recipe
-    if not isinstance(recipe, Recipe):
-        near = neighbours or Neighbours(Volumes.none(), np.empty(0, np.int64))
-        yield from (([order], [recipe.build(order, near.of([order]).outlines)]) for order in job.orders)
-        return
-    rows = read_cells(job.spills, np.array([order.key for order in job.orders]), columns_for(recipe, job))
-    for orders in in_groups(job.orders, BATCH_POINTS // (MODELLED_COST if recipe.catalogue.facades else 1)):
-        count = sum(order.features for order in orders)
-        batch, rows = rows[:count], rows[count:]
-        yield orders, build_cells(batch, _context(orders, neighbours and neighbours.of(orders)), recipe)
-
-
-def sample_size(recipe: Recipe, job: Job) -> tuple[int, int]:
-    """The bytes that some features of the job's largest cell come to, as if they stood alone, and their number."""
-    order = max(job.orders, key=lambda order: order.features)
-    rows = read_cells(job.spills, np.array([order.key]), columns_for(recipe, job))
-    rows = rows.take(np.argsort(rows.column("contents").to_numpy())[:SAMPLE_ROWS])
-    [cell] = build_cells(rows, _context([order], Volumes.none()), recipe)
-    return cell.contents.size, len(rows)
-
-
-def _context(orders: list[Order], neighbours: Volumes | None) -> Context:
-    return Context(names_in(orders), neighbours, OverlayFeatures.join([order.landmarks for order in orders]))
-
-
-def too_large(order: Order, size: int, recipe: "Recipe | Scenery") -> InputError:
-    length = recipe.split_length
-    what = f"its {order.features:,} buildings come to" if order.features else "it comes to"
+def too_large(task: CellTask, size: int) -> InputError:
+    length, count = task.tiler.split_length, task.rows.features
     smaller = max(10, length / 2 / (size / 2**32) ** 0.5) if length else 1000
     return InputError(
-        f"{order.tile_path}: {what} over 4 GiB, which a GLB cannot hold. "
-        f'Give "{recipe.name}" a split_length of {min(1000, smaller):.0f} or less.'
+        f"{task.tile_path()}: {f'its {count:,} {task.tiler.kind} come' if count else 'it comes'} to over 4 GiB, "
+        f'which a GLB cannot hold. Give "{task.tiler.name}" a split_length of {min(1000, smaller):.0f} or less.'
     )
 
 
-def _stage(order: Order, cell: BuiltCell, job: Job) -> Outcome:
+def _stage(task: CellTask, cell: BuiltCell, job: Job) -> CellFiles:
     def store(path: str, buffers: list[Any]) -> dict[str, Any]:
         size, digest = digest_buffers(buffers)
-        if job.run and job.standing.get(path) != digest:
+        if job.run and job.existing_digests.get(path) != digest:
             write_file(job.run / path, buffers)
-        return {"object": order.object, "path": path, "bytes": size, "digest": digest}
+        return {"object": tiler.name, "path": path, "bytes": size, "digest": digest}
 
-    tile, companions, place = None, [], cell_of(order.key)
-    recipe = job.recipe
-    if triangles := cell.contents.triangles:
-        if cell.contents.copies and cell.contents.size > MOST_BYTES:
-            raise TooLargeError(cell.contents.size)
-        glb = write_glb(order.stem, cell.translation, cell.contents.nodes(), recipe.material_set)
-        tile = Tile(
-            **store(order.tile_path, glb),
-            cell=place,
-            bounds=cell.bounds,
-            features=cell.features,
-            triangles=triangles,
-            kind=recipe.kind,
-        )
-        for kind, make in cell.companions.items():
+    tiler, contents, tile, sidecars, edits = job.tiler, cell.contents, None, [], []
+    place: dict[str, Any] = {"cell": cell_of(task.key), "kind": tiler.kind}
+    if triangles := contents.triangles:
+        if contents.copies and contents.size > MOST_BYTES:
+            raise TooLargeError(contents.size)
+        stored = store(task.tile_path(), write_glb(task.stem, cell.translation, contents.nodes(), tiler.material_set))
+        built = len(cell.rows) - cell.rows["feature"].null_count
+        tile = Tile(**stored, **place, bounds=cell.bounds, features=built, triangles=triangles)
+        for kind, make in cell.sidecars.items():
             if (scene := make()).nodes:
-                stored = store(order.companion_path(kind), scene.to_glb(recipe.material_set))
+                stored = store(task.tile_path(kind), scene.to_glb(tiler.material_set))
                 texel = (scene.nodes[0].extras or {}).get("texel")
-                companions.append(
+                sidecars.append(
                     TileSidecar(**stored, kind=kind, tile=tile.path, triangles=scene.triangles, texel=texel)
                 )
     table = Table(
-        **store(order.table_path, [write_table(cell.rows)]),
-        cell=place,
+        **store(task.table_path, [write_table(cell.rows)]),
+        **place,
+        **_counts(cell),
         tile=tile.path if tile else None,
-        inputs=order.inputs,
-        members=order.members,
-        features=len(cell.rows) - cell.parts,
-        parts=cell.parts,
-        skipped_parts=cell.skipped_parts,
-        repaired=cell.repaired,
-        defaulted=cell.defaulted,
-        skipped=cell.skipped,
-        bases=cell.bases,
-        rulesets=list(cell.rulesets),
+        inputs=task.cache_key,
+        members=task.members,
+        bases=tiler.palette.names_of([*contents.materials, *cell.sidecar_materials]),
+        rulesets=sorted(set(cell.resources)),
         attached=cell.attached,
-        kind=recipe.kind,
     )
-    edits = []
-    if job.compare_with and recipe.kind != "terrain" and job.standing.get(table.path) != table.digest:
-        old = old_rows(job.compare_with / table.path)
+    if job.compare_with and job.existing_digests.get(table.path) != table.digest:
         edits = edits_between(
-            old, pa.table(cell.rows), decided=not isinstance(recipe, Recipe) or bool(recipe.dem or recipe.overriding)
+            old_rows(job.compare_with / table.path), pa.table(cell.rows), decided=job.compares_results
         )
-    return Outcome(table, tile, companions, job.run.name if job.run else "", edits)
+    return CellFiles(table, tile, sidecars, job.run.name if job.run else "", edits)
+
+
+def _counts(cell: BuiltCell) -> dict[str, Any]:
+    """A table's features and parts, and how many of its rows have each kind of problem."""
+    is_part = np.zeros(len(cell.rows), bool) if cell.is_part is None else cell.is_part
+    parts, problems = int(is_part.sum()), cell.rows["problems"].flatten()
+    counts = {"features": len(is_part) - parts, "parts": parts, "repaired": 0, "defaulted": 0, "skipped": {}}
+    if len(problems):
+        row, action = pc.list_parent_indices(cell.rows["problems"]).to_numpy(), np.array(problems.field("action"))
+        counts |= {name: len(np.unique(row[action == name])) for name in ("repaired", "defaulted")}
+        reasons = problems.field("reason").filter((action == "skipped") & ~is_part[row])
+        counts["skipped"] = dict(sorted(Counter(reasons.to_pylist()).items()))
+        counts["skipped_parts"] = len(np.unique(row[(action == "skipped") & is_part[row]]))
+    return counts

@@ -1,34 +1,90 @@
-"""Where a city lies: its CRS and its origin."""
+"""Where a city lies: its CRS and its origin. The scan needs the CRS, and the scanned features settle it."""
 
 import math
-from collections import Counter
+from collections import defaultdict
+from collections.abc import Sequence
+from itertools import chain
 
 import numpy as np
 
 from citygen.config.models import Config
 from citygen.dataset.manifest import FORMAT, Manifest
 from citygen.errors import InputError
-from citygen.partition.spread import Spread, round_origin
-from citygen.pipeline.feeds import Feed
+from citygen.parallel.workers import Progress
+from citygen.partition.results import MISFITS, Partition
+from citygen.partition.scan import Region, SourceLayer, scan_layers
+from citygen.partition.spread import Spread, centre_of, round_origin
 from citygen.sources import crs as systems
 from citygen.sources.crs import DEGREES, Projection
-from citygen.sources.readers.layer import WKB
-from citygen.sources.wkb import read_wkb
+from citygen.themes.base import Theme
+from citygen.themes.planning import ScanContext
 
-SAMPLE_ROWS = 500
-ANY_CRS = "EPSG:32631"
-
-
-def refuse_misfits(feeds: list[Feed], misfits: Counter[str]) -> None:
-    for feed in feeds:
-        if misfits[str(feed.layer)] > 0:
-            raise InputError(
-                f"{feed.layer}: its coordinates cannot be in {feed.crs[:40]}. "
-                "Set source.crs in a config to their real CRS."
-            )
+ANY_CRS = "EPSG:32631"  # for a first scan of features that have no place
 
 
-def fixed_crs(config: Config, previous: Manifest | None) -> str | None:
+def scan_in_place(
+    layers: Sequence[SourceLayer],
+    themes: list[Theme],
+    context: ScanContext,
+    previous: Manifest | None,
+    progress: Progress,
+) -> tuple[Region, tuple[float, float], defaultdict[str, Partition]]:
+    """The build's CRS and origin, and what a scan in that CRS finds.
+
+    Footprints place the city where there are any: their first rows suggest the CRS, and the scan is repeated in the
+    rare case that all of them call for another.
+    """
+
+    def scan(crs: str) -> tuple[Region, defaultdict[str, Partition]]:
+        region = Region(crs, *(area and area.to_crs(crs).shape for area in context.areas))
+        return region, scan_layers(layers, region, context.store, context.workers, progress)
+
+    config, fixed = context.config, _fixed_crs(context.config, previous)
+    if not (placing := [layer for layer in layers if layer.places_city]):
+        source, longitude, latitude = _place_without_footprints(layers, themes, context)
+        region, partitions = scan(fixed or systems.true_crs(source, longitude, latitude))
+        return (
+            region,
+            _origin(config, region.crs, previous, Projection(DEGREES, region.crs).point(longitude, latitude)),
+            partitions,
+        )
+    first = None if fixed else _median_place(placing[0])
+    region, partitions = scan(fixed or (systems.true_crs(*first) if first else ANY_CRS))
+    found = partitions[placing[0].query]
+    for one in (one for one in placing if found.counts[MISFITS, str(one.layer)] > 0):
+        advice = "Set source.crs in a config to their real CRS."
+        raise InputError(f"{one.layer}: its coordinates cannot be in {one.crs[:40]}. {advice}")
+    if len(found.spread.counts) and not fixed:
+        better = systems.true_crs(placing[0].crs, *found.spread.median_lonlat)
+        region, partitions = (region, partitions) if better == region.crs else scan(better)
+    if len((spread := partitions[placing[0].query].spread).counts):
+        context.warnings.extend(_scale_warnings(region.crs, spread, config))
+    return region, _origin(config, region.crs, previous, centre_of(spread)), partitions
+
+
+def _median_place(layer: SourceLayer) -> tuple[str, float, float] | None:
+    """The layer's CRS, with the median longitude and latitude of its first features, if they have a place."""
+    crs, bounds = layer.sample() or (DEGREES, np.empty((0, 4)))
+    places = np.array(Projection(crs, DEGREES).apply(bounds[:, 0], bounds[:, 1]))
+    longitudes, latitudes = places[:, systems.can_be_in(crs, *places)]
+    return (crs, np.median(longitudes), np.median(latitudes)) if len(longitudes) else None
+
+
+def _place_without_footprints(
+    layers: Sequence[SourceLayer], themes: list[Theme], context: ScanContext
+) -> tuple[str, float, float]:
+    """A CRS, longitude and latitude: of the `area`, else of the first features, else a theme's own."""
+    if area := context.areas[0]:
+        middle = area.to_crs(DEGREES).shape.centroid
+        return area.crs, middle.x, middle.y
+    for place in filter(None, chain(map(_median_place, layers), (theme.default_place() for theme in themes))):
+        return place
+    fault = f"{context.config._document.name}: nothing says where to build. {themes[0].placing_advice}."
+    empty = [warning for theme in themes for query in theme.queries for warning in query.warnings(Partition())]
+    raise InputError("\n".join([*context.warnings, *empty, fault]))
+
+
+def _fixed_crs(config: Config, previous: Manifest | None) -> str | None:
     """The CRS that the config sets or the folder keeps, if either does."""
     if config.crs is None:
         return previous.crs if previous and previous.tables else None
@@ -44,14 +100,7 @@ def fixed_crs(config: Config, previous: Manifest | None) -> str | None:
     return name
 
 
-def guess_crs(feed: Feed) -> str:
-    """The CRS that a layer's first rows call for, which nearly always suits the rest."""
-    for batch in feed.layer.batches([], feed.box, SAMPLE_ROWS):
-        return systems.first_true_crs(feed.crs, read_wkb(batch.column(WKB)).bounds) or ANY_CRS
-    return ANY_CRS
-
-
-def scale_warnings(crs: str, spread: Spread, config: Config) -> list[str]:
+def _scale_warnings(crs: str, spread: Spread, config: Config) -> list[str]:
     error = systems.scale_error(crs, *spread.median_lonlat)
     if error <= systems.SCALE_TOLERANCE:
         return _width_warnings(crs, spread)
@@ -73,9 +122,7 @@ def _width_warnings(crs: str, spread: Spread) -> list[str]:
     ]
 
 
-def choose_origin(
-    config: Config, crs: str, previous: Manifest | None, centre: tuple[float, float]
-) -> tuple[float, float]:
+def _origin(config: Config, crs: str, previous: Manifest | None, centre: tuple[float, float]) -> tuple[float, float]:
     if config.origin:
         return config.origin[0], config.origin[1]
     if previous and previous.tables and previous.crs == crs:

@@ -10,6 +10,7 @@ from typing import Any, Literal
 from warnings import warn
 
 from citygen.config.loading import ConfigLike
+from citygen.dataset.kinds import Traits
 from citygen.dataset.manifest import Cell, Manifest, Table
 from citygen.errors import CitygenError, InputError, plural, some
 from citygen.parallel.workers import Progress, no_progress
@@ -19,7 +20,9 @@ NOTES = {"table": ["table only"], "lod": ["low detail"], "collision": ["collisio
 
 
 @dataclass(frozen=True)
-class Request:
+class BuildRequest:
+    """The arguments of one build."""
+
     source: Any  # a Path, a Database or a GeoDataFrame; None for terrain alone
     config: ConfigLike
     out: Path
@@ -33,7 +36,9 @@ class Request:
     alert: Callable[[str], None] = field(default=warn)  # for what must be said before the build is over
 
     @classmethod
-    def of(cls, source: Any, config: ConfigLike, out: Any, only: str | Iterable[str] | None, **flags: Any) -> "Request":
+    def of(
+        cls, source: Any, config: ConfigLike, out: Any, only: str | Iterable[str] | None, **flags: Any
+    ) -> "BuildRequest":
         """From arguments as users give them."""
         jobs = flags.get("jobs")
         if jobs is not None and not (isinstance(jobs, int) and jobs >= 1):
@@ -72,6 +77,8 @@ class Change:
 
 @dataclass(frozen=True)
 class Report:
+    """What a build did, or with `dry_run` would do."""
+
     manifest: Manifest
     objects: Collection[str]  # those that were built
     changes: list[Change] = field(default_factory=list)
@@ -80,25 +87,28 @@ class Report:
     resumed: int = 0  # cells that an interrupted build had finished
     seconds: float = 0.0
 
-    def tables(self, kind: str) -> list[Table]:
-        """Of the objects that were built."""
-        return [table for table in self.manifest.tables if table.kind == kind and table.object in self.objects]
+    def tables(self, kind: str | None = None) -> list[Table]:
+        """The tables of the objects that were built: those of one kind, or by default those of solid kinds."""
+        kinds = {kind} if kind else {table.kind for table in self.manifest.tables} - {*self.other_kinds}
+        return [table for table in self.manifest.tables if table.kind in kinds and table.object in self.objects]
 
-    def total(self, count: str, kind: str = "buildings") -> int:
+    @property
+    def other_kinds(self) -> dict[str, Traits]:
+        """The city's kinds that are not solid. The summary counts each apart from the features."""
+        kinds = sorted({table.kind for table in self.manifest.tables})
+        return {kind: traits for kind in kinds if not (traits := self.manifest.traits(kind)).solid}
+
+    def total(self, count: str, kind: str | None = None) -> int:
         """The sum of one of the tables' counts."""
         return sum(getattr(table, count) for table in self.tables(kind))
 
-    def skipped(self, kind: str = "buildings") -> Counter[str]:
-        """By reason."""
-        reasons: Counter[str] = Counter()
-        for table in self.tables(kind):
-            if table.skipped:
-                reasons.update(table.skipped)
-        return reasons
+    def skipped(self, kind: str | None = None) -> Counter[str]:
+        """How many features were skipped, by reason."""
+        return sum((Counter(table.skipped) for table in self.tables(kind) if table.skipped), Counter())
 
     def refuse_skipped(self) -> None:
-        """For --strict."""
-        if reasons := self.skipped() + self.skipped("trees"):
+        """Raises if a feature or a part was skipped, for --strict."""
+        if reasons := sum(map(self.skipped, self.other_kinds), self.skipped()):
             raise CitygenError(
                 f"{plural(reasons.total(), 'feature')} skipped ({some(sorted(reasons))}). "
                 "The city's `problems` lists them: mend or exclude them, or build without --strict."
@@ -113,7 +123,11 @@ class Report:
     def summary(self) -> dict[str, Any]:
         features, skipped = self.total("features"), self.skipped().total()
         parts, lost = self.total("parts"), self.total("skipped_parts")
-        trees, felled = self.total("features", "trees"), self.skipped("trees").total()
+        others = {
+            kind: {traits.verb: count - (left := self.skipped(kind).total()), "skipped": left}
+            for kind, traits in self.other_kinds.items()
+            if traits.selectable and (count := self.total("features", kind))
+        }
         tiles = Counter(change.action for change in self.changes if change.kind == "tile")
         unchanged = len(self.manifest.tiles) - tiles["write"]
         return {
@@ -121,7 +135,7 @@ class Report:
             "built": features - skipped,
             "skipped": skipped,
             **({"parts": {"built": parts - lost, "skipped": lost}} if parts else {}),
-            **({"trees": {"planted": trees - felled, "skipped": felled}} if trees else {}),
+            **others,
             "tiles": {"written": tiles["write"], "unchanged": unchanged, "removed": tiles["remove"]},
             "seconds": round(self.seconds, 2),
         }

@@ -9,22 +9,21 @@ from contextlib import ExitStack, closing, contextmanager
 from dataclasses import replace
 from pathlib import Path
 
-from citygen.config.loading import load_config
 from citygen.config.models import Config
-from citygen.dataset.folder import RECEIPTS, SCRATCH, Folder, Memo
+from citygen.dataset.folder import CHECKPOINTS, SCRATCH, Folder, Memo
 from citygen.dataset.manifest import MANIFEST, read_manifest
 from citygen.errors import CitygenError, InputError, suggest
-from citygen.facades.catalogue import open_catalogues
-from citygen.materials.library import Library, unknown_bases
 from citygen.parallel.workers import LocalWorkers, Workers
-from citygen.pipeline.inputs import data_size, digest_request
-from citygen.pipeline.report import Report, Request
-from citygen.sources.paths import expand
+from citygen.pipeline.inputs import data_sets, digest_inputs
+from citygen.pipeline.report import BuildRequest, Report
+from citygen.sources.paths import expand, files_of
+from citygen.themes.base import Theme
+from citygen.themes.registry import open_themes
 
 WORTH_SHARING = 12 << 20  # bytes of source from which other processes start at once, beside our own imports
 
 
-def run(request: Request) -> Report:
+def run(request: BuildRequest) -> Report:
     started = time.perf_counter()
     try:
         report = _run(request)
@@ -37,19 +36,19 @@ def run(request: Request) -> Report:
     return replace(report, seconds=time.perf_counter() - started)
 
 
-def _run(request: Request) -> Report:
+def _run(request: BuildRequest) -> Report:
     if isinstance(request.source, Path):
         expand(request.source)
-    config = load_config(request.config, unknown_bases)
-    selected = _selected(config, request.only)
-    folder, library = Folder(request.out), Library(config)
-    catalogues = open_catalogues(config, library)
-    inputs = digest_request(request.source, config, catalogues, (sorted(selected), bool(request.only)))
-
+    config, themes = open_themes(request.config, request.source)
+    selected, folder, data = _selected(config, themes, request.only), Folder(request.out), data_sets(config, themes)
+    inputs = digest_inputs(data, config, themes, (str(request.source), sorted(selected), bool(request.only)))
+    loading = [warning for theme in themes for warning in theme.load_warnings()]
     with ExitStack() as stack:
-        local = stack.enter_context(closing(LocalWorkers(request.jobs)))
+        modules = ["citygen.pipeline.execution", *(name for theme in themes for name in theme.modules)]
+        local = stack.enter_context(closing(LocalWorkers(request.jobs, modules)))
         is_new = request.force or not inputs or inputs != folder.memo().request
-        if is_new and not request.scheduler and data_size(request.source, config) > WORTH_SHARING:
+        size = sum(file.stat().st_size for path in data or [] for file in files_of(path))
+        if is_new and not request.scheduler and size > WORTH_SHARING:
             local.warm()
         if not request.dry_run:
             stack.enter_context(folder.locked())
@@ -57,7 +56,7 @@ def _run(request: Request) -> Report:
         intact = folder.intact(previous, memo) if previous else {}
         same = (inputs, folder.manifest_digest(), intact) == (memo.request, memo.manifest, memo.modified)
         if previous and same and not is_new and folder.is_settled:
-            return Report(previous, selected, [], library.warnings + memo.warnings, memo.excluded)
+            return Report(previous, selected, [], loading + memo.warnings, memo.excluded)
 
         run, scratch = stack.enter_context(_workspace(folder, request.dry_run))
         stack.callback(local.close)  # before the workspace is cleared
@@ -66,35 +65,34 @@ def _run(request: Request) -> Report:
             from citygen.parallel.cluster import ClusterWorkers
 
             workers = stack.enter_context(closing(ClusterWorkers(request.scheduler, scratch)))
-        from citygen.pipeline.stages import Stages
-        from citygen.pipeline.survey import Surveyor
+        from citygen.pipeline.execution import Execution
+        from citygen.pipeline.planning import open_context, plan_build
+        from citygen.pipeline.textures import TextureStager
 
-        kept = None if request.force else folder.spills
-        survey = Surveyor(request, config, previous, workers, scratch, kept).survey(catalogues, selected)
-        before = previous or survey.city
-        report = Stages(
-            request, survey, folder, before, set(intact), selected, run, scratch, workers, local
-        ).carry_out()
+        context = open_context(config, workers, scratch, None if request.force else folder.spills, selected)
+        plan, textures = (
+            plan_build(themes, context, previous, request.progress),
+            TextureStager(local, scratch, request.progress),
+        )
+        execution = Execution(
+            request, plan, folder, previous or plan.city, set(intact), selected, run, workers, textures
+        )
+        report = execution.carry_out()
         if run:
-            whole = [
-                file.path
-                for file in report.manifest.files()
-                if file.object in selected or file.path in intact or not file.object
-            ]
-            folder.remember(
-                Memo(inputs, folder.manifest_digest(), report.warnings, report.excluded, folder.times(whole))
-            )
-        return replace(report, warnings=library.warnings + report.warnings)
+            whole = [one.path for one in report.manifest.files() if one.object in (*selected, "") or one.path in intact]
+            memo = Memo(inputs, folder.manifest_digest(), report.warnings, report.excluded, folder.times(whole))
+            folder.remember(memo)
+        return replace(report, warnings=loading + report.warnings)
 
 
-def _selected(config: Config, only: tuple[str, ...]) -> set[str]:
+def _selected(config: Config, themes: list[Theme], only: tuple[str, ...]) -> set[str]:
     """The objects to build. Naming one with --only overrides its `enabled`."""
-    names = [*(settings.name for settings in config.objects), *config._scenery]
+    objects = {name: is_enabled for theme in themes for name, is_enabled in theme.objects.items()}
     for name in only:
-        if name not in names:
-            hint = suggest(name, names, listing="Its objects are")
+        if name not in objects:
+            hint = suggest(name, objects, listing="Its objects are")
             raise InputError(f'--only: {config._document.name} has no object "{name}".{hint}')
-    if selected := set(only) or {settings.name for settings in config.objects if settings.enabled} | {*config._scenery}:
+    if selected := set(only) or set(filter(objects.get, objects)):
         return selected
     raise InputError(f"{config._document.where('objects')}: every object has `enabled: false`. Enable one.")
 
@@ -108,7 +106,7 @@ def _workspace(folder: Folder, dry_run: bool) -> Iterator[tuple[Path | None, Pat
         return
     is_first, run = not (folder.path / MANIFEST).exists(), folder.new_run()
     try:
-        for name in (SCRATCH, RECEIPTS, "tiles", "tables"):
+        for name in (SCRATCH, CHECKPOINTS, "tiles", "tables"):
             (run / name).mkdir()
         yield run, run / SCRATCH
     except InputError:  # leave no trace; after any other failure, what was staged serves the next build

@@ -4,7 +4,6 @@ import shutil
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from citygen.dataset.files import write_file
 from citygen.dataset.manifest import Table, Texture
@@ -13,40 +12,40 @@ from citygen.materials.drawings import TextureJob
 from citygen.materials.material import Image
 from citygen.materials.pictures import read_pixels
 from citygen.parallel.workers import Progress, Workers
-from citygen.pipeline.recipe import Recipe
-
-if TYPE_CHECKING:
-    from citygen.pipeline.scenery.recipe import Scenery
+from citygen.themes.tiling import Tiler
 
 
 @dataclass(frozen=True)
-class Textures:
-    recipes: "Mapping[str, Recipe | Scenery]"
+class TextureStager:
+    """Draws the built-in images that the cache lacks, and copies images to where they are needed."""
+
     workers: Workers  # on this machine, where the cache is
+    scratch: Path
     progress: Progress
 
-    def recipe_with_files(self, name: str, scratch: Path) -> "Recipe | Scenery":
-        """With copies of the images that cells read, where every worker can reach them."""
-        recipe = self.recipes[name]
-        self._draw(recipe.images_in_tiles)
-        files = {image.name: scratch / f"{image.identity}-{image.name}" for image in recipe.images_in_tiles}
-        for image in recipe.images_in_tiles:
+    def with_image_files(self, tiler: Tiler) -> Tiler:
+        """The tiler with copies of the images that its cells read, where every worker can reach them."""
+        self._draw(tiler.images_in_tiles)
+        files = {image.name: self.scratch / f"{image.identity}-{image.name}" for image in tiler.images_in_tiles}
+        for image in tiler.images_in_tiles:
             shutil.copyfile(_checked(image), files[image.name])
-        return replace(recipe, files=files)
+        return replace(tiler, image_files=files)
 
-    def stage(self, tables: Iterable[Table], standing: dict[str, str], run: Path | None) -> list[Texture]:
-        """The textures that these cells wear. Those that the folder lacks are written to `run`."""
-        worn: dict[str, set[str]] = {}
+    def stage(
+        self, tables: Iterable[Table], tilers: Mapping[str, Tiler], existing: dict[str, str], run: Path | None
+    ) -> list[Texture]:
+        """The textures that these tables' cells use. Those not among the `existing` digests are written to `run`."""
+        used: dict[str, set[str]] = {}
         for table in tables:
-            worn.setdefault(table.object, set()).update(table.bases)
-        images = [(name, image) for name in worn for image in self.recipes[name].images_in_folder(worn[name])]
+            used.setdefault(table.object, set()).update(table.bases)
+        images = [(name, image) for name in used for image in tilers[name].images_in_folder(used[name])]
         self._draw(image for _, image in images)
         files = []
         for name, image in images:
             data = image.path.read_bytes()
             file = Texture(name, f"textures/{name}/{image.name}", len(data), digest_bytes(data), image.identity)
             files.append(file)
-            if standing.get(file.path) != file.digest:
+            if existing.get(file.path) != file.digest:
                 _checked(image)
                 if run:
                     (run / file.path).parent.mkdir(parents=True, exist_ok=True)

@@ -7,22 +7,21 @@ from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 
-from citygen.config.loading import load_config
 from citygen.errors import CitygenError
-from citygen.facades.catalogue import open_catalogues
-from citygen.materials.library import Library
-from citygen.pipeline.inputs import raster_files, species_files
-from citygen.pipeline.report import Report, Request
+from citygen.pipeline.inputs import raster_files
+from citygen.pipeline.report import BuildRequest, Report
 from citygen.pipeline.run import run
 from citygen.sources.paths import OWN_FILES, expand, files_of
+from citygen.themes.registry import open_themes
 
-# Polling works on network drives, and with editors that save by renaming a new file over the old.
+# Polling works on network drives, and with editors that save by renaming a new file over the old. Libraries that poll
+# do so on whole folders, where the inputs are globs, files that do not exist yet, and the files beside a Shapefile.
 POLL_SECONDS = 0.25
 
 Stamps = dict[Path, tuple[int, int, int]]
 
 
-def watch(request: Request) -> Iterator[Report | CitygenError]:
+def watch(request: BuildRequest) -> Iterator[Report | CitygenError]:
     """Each build's report, or its error, without end."""
     paths: set[Path] = set()
     while True:
@@ -39,22 +38,17 @@ def watch(request: Request) -> Iterator[Report | CitygenError]:
             earlier, latest = latest, _stamps(paths)
 
 
-def _watched(request: Request) -> set[Path]:
+def _watched(request: BuildRequest) -> set[Path]:
     paths = {Path(given) for given in (request.source, request.config) if isinstance(given, str | PathLike)}
-    read: list[Path] = []
     with suppress(CitygenError, OSError):
-        config = load_config(request.config)
-        own = (settings.source.path for settings in config.objects if settings.source and settings.source.path)
-        paths.update(own, config._area_files, config._overlay_files, config.material_dirs)
-        paths.update(config.elevation.dem if config.elevation else [], raster_files(config))
-        paths.update(one.path for one in (config.trees._sources if config.trees else []) if one.path)
-        paths.update(map(Path, config.trees._named_species if config.trees else []))  # even if they are broken
-        paths.update(species_files(config))
-        materials = (
-            material for one in open_catalogues(config, Library(config), read) for material in one.palette.materials
-        )
-        paths.update(image.path for material in materials for image in material.maps.values() if not image.drawing)
-    return paths.union(read)
+        config, themes = open_themes(request.config, request.source)
+        paths.update(config._area_files, config.material_dirs, config.elevation.dem if config.elevation else [])
+        paths.update(given for theme in themes for given, _ in theme.sources() if isinstance(given, Path))
+        for theme in themes:
+            with suppress(CitygenError, OSError):  # the files that came before the error are kept
+                paths.update(theme.files())
+        paths.update(raster_files(config))
+    return paths
 
 
 def _files(path: Path) -> Iterator[Path]:

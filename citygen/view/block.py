@@ -13,7 +13,7 @@ from citygen.facades.loading import AssetLoader, Facade, built_in_rulesets, load
 from citygen.facades.panels.loading import built_in_designs, is_panels, load_panels, read_panels
 from citygen.materials.builtin import FAMILIES
 from citygen.materials.library import Library
-from citygen.pipeline.report import Request
+from citygen.pipeline.report import BuildRequest
 from citygen.view.preview import Shot
 
 CRS, EAST, NORTH = "EPSG:32631", 500_000, 5_500_000  # on the central meridian, where the grid's north is true
@@ -65,7 +65,7 @@ class Block:
         load = load_panels if self.has_panels else load_ruleset
         return load(self._reference, AssetLoader(find=partial(Library(config).material, settings=config.objects[0])))
 
-    def request(self) -> Request:
+    def request(self) -> BuildRequest:
         """Write the scene's footprints and street into `folder`, and return the request that builds them."""
         streets = _save(self.folder / "streets.json", [_feature("LineString", STREET)])
         shared = {"floor_number_tag": "floors", "party_walls": True, "align": "stretch", "split_length": "none"}
@@ -80,7 +80,7 @@ class Block:
         ]
         config = {"crs": CRS, "origin": [EAST, NORTH], "streets": {"path": str(streets)}}
         source = _save(self.folder / "block.json", self._footprints())
-        return Request(source, config | {"objects": objects[: 1 if self.size else 2]}, self.folder / "city", jobs=1)
+        return BuildRequest(source, config | {"objects": objects[: 1 if self.size else 2]}, self.folder / "city", jobs=1)
 
     @property
     def shot(self) -> Shot:

@@ -12,7 +12,8 @@ from rulesets import BLUE, GREEN, RED, fronts, meshed, modelled, painted, save_b
 from trimesh.transformations import quaternion_matrix
 
 import citygen
-from citygen.pipeline import forecast, jobs
+from citygen.pipeline import jobs
+from citygen.themes.buildings import tiler
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 BAYS = {"repeat": {"axis": "x", "max": 2.5, "each": {"repeat": {"axis": "z", "max": 2.5, "each": {"mesh": "block"}}}}}
@@ -260,7 +261,7 @@ def test_only_the_cells_of_an_edited_or_swapped_ruleset_are_built_again(monkeypa
 
 def test_a_point_on_a_shared_wall_goes_to_the_higher_building(monkeypatch):
     save_block()
-    monkeypatch.setattr(jobs, "BATCH_POINTS", 1)
+    monkeypatch.setattr("citygen.themes.tiling.BATCH_COST", 1)
     frame(shapely.Point(1000, 102)).to_file("p.gpkg")
     city = build(
         frame([box(x=990), box(x=1000)], height=[10, 12]), {"attachments": {"path": "p.gpkg", "mesh": "block.glb"}}
@@ -300,9 +301,9 @@ def test_a_tile_does_not_depend_on_its_companions():
 def test_a_huge_build_is_announced_before_it_starts(monkeypatch):
     source, ruleset = frame([box(x=20 * step) for step in range(250)], floors=[3] * 250), {"meshes": save_block()}
     size = sum(tile["bytes"] for tile in manifest(modelled(BAYS, source, ruleset))["tiles"])
-    monkeypatch.setattr(forecast, "HUGE", 0.7 * size)
+    monkeypatch.setattr(tiler, "HUGE", 0.7 * size)
     with pytest.warns(UserWarning, match="set `instancing: true`"):
         modelled(BAYS, source, ruleset)
-    monkeypatch.setattr(forecast, "HUGE", 1.3 * size)
+    monkeypatch.setattr(tiler, "HUGE", 1.3 * size)
     monkeypatch.setattr("warnings.showwarning", lambda *_: pytest.fail("warned"))
     modelled(BAYS, source, ruleset)

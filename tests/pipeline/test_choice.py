@@ -12,7 +12,7 @@ from helpers import box, config, contents, frame, paint, paint_family, run, stam
 
 import citygen
 from citygen import CitygenError
-from citygen.pipeline import scan
+from citygen.themes.buildings.scanning import FootprintLayer
 
 HOMES, SHOPS = "tiles/homes_385_6672.glb", "tiles/shops_385_6672.glb"
 
@@ -141,7 +141,7 @@ def test_an_untouched_source_is_not_read_again_and_a_copied_folder_is_up_to_date
     citygen.build("in.gpkg", settings())
     shutil.copytree("city", "copy", ignore=shutil.ignore_patterns(".*"), copy_function=shutil.copyfile)
     assert citygen.build("in.gpkg", settings(), out="copy").summary["tiles"]["written"] == 0
-    monkeypatch.delattr("citygen.pipeline.survey.Surveyor")
+    monkeypatch.delattr("citygen.pipeline.planning.plan_build")
     assert citygen.build("in.gpkg", settings()).summary["tiles"] == {"written": 0, "unchanged": 2, "removed": 0}
 
 
@@ -158,12 +158,12 @@ def test_an_edit_that_is_still_in_sqlites_log_is_seen():
 def test_only_the_edited_chunk_of_a_source_is_scanned_again(monkeypatch):
     scanned = []
 
-    def counted(batch, *arguments, real=scan._scan_batch):
+    def counted(layer, batch, *arguments, real=FootprintLayer.scan):
         scanned.extend(batch["id"].to_pylist())
-        return real(batch, *arguments)
+        return real(layer, batch, *arguments)
 
-    monkeypatch.setattr("citygen.pipeline.survey.CHUNK_ROWS", 1)
-    monkeypatch.setattr(scan, "_scan_batch", counted)
+    monkeypatch.setattr("citygen.partition.scan.CHUNK_ROWS", 1)
+    monkeypatch.setattr(FootprintLayer, "scan", counted)
     source().to_file("in.gpkg")
     citygen.build("in.gpkg", settings(), jobs=1)
     source(floors=(3, 3, 7, 3)).to_file("in.gpkg")

@@ -73,8 +73,8 @@ def test_a_cluster_that_loses_a_worker_gives_the_tiles_of_a_local_build(monkeypa
     shapes = [box(12, 7, x=30 * (step % 200), y=30 * (step // 200)) for step in range(30_000)]
     frame(shapes, floors=[step % 7 + 1 for step in range(len(shapes))]).to_file("in.gpkg")
     settings = config(floor_number_tag="floors", split_length=500)
-    monkeypatch.setattr("citygen.pipeline.stages.BATCH_POINTS", 1000)
-    monkeypatch.setattr("citygen.pipeline.stages.JOB_POINTS", 1000)
+    monkeypatch.setattr("citygen.themes.tiling.BATCH_COST", 1000)
+    monkeypatch.setattr("citygen.pipeline.execution.JOB_COST", 1000)
     local = citygen.build("in.gpkg", settings, out="local", jobs=1)
 
     with ExitStack() as stack:
@@ -98,8 +98,10 @@ def test_a_cluster_that_loses_a_worker_gives_the_tiles_of_a_local_build(monkeypa
 
         killer = threading.Thread(target=kill_one)
         killer.start()
-        monkeypatch.delattr("citygen.pipeline.scan._scan_batch")  # so that this process can neither read nor mesh
-        monkeypatch.delattr("citygen.pipeline.jobs.build_cells")
+        monkeypatch.delattr(
+            "citygen.themes.buildings.scanning.FootprintLayer.scan"
+        )  # so that this process can neither read nor mesh
+        monkeypatch.delattr("citygen.themes.buildings.tiler.build_cells")
         city = citygen.build("in.gpkg", settings, scheduler=address)
         killer.join()
     assert 10 <= staged_at_kill[0] < city.summary["tiles"]["written"]

@@ -45,7 +45,7 @@ def test_build_is_in_true_metres(place, source_crs, build_crs):
 
 @pytest.mark.filterwarnings("ignore:the data is too wide")
 def test_the_zone_follows_the_bulk_of_the_data_whatever_comes_first(monkeypatch):
-    monkeypatch.setattr("citygen.pipeline.placement.SAMPLE_ROWS", 1)
+    monkeypatch.setattr("citygen.themes.buildings.scanning.SAMPLE_ROWS", 1)
     source = frame([box(), box(x=200), box(x=400)]).to_crs(4326)
     source.loc[0, "geometry"] = shapely.box(0, 0, 0.0001, 0.0001)
     placed = manifest(build(source, AUTOMATIC))
@@ -174,6 +174,6 @@ def test_data_too_wide_for_one_projection_is_a_warning():
 
 
 def test_too_many_cells_is_an_error(monkeypatch):
-    monkeypatch.setattr("citygen.pipeline.survey.MOST_CELLS", 2)
+    monkeypatch.setattr("citygen.partition.scan.MOST_CELLS", 2)
     with pytest.raises(CitygenError, match=r"objects\[0\]\.split_length: makes over 2 cells"):
         build([box(x=x) for x in (100, 200, 300)], split_length=10)

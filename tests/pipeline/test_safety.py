@@ -114,7 +114,7 @@ def test_the_next_build_does_not_redo_finished_cells(monkeypatch):
             raise KeyboardInterrupt
         return real(name, *arguments)
 
-    monkeypatch.setattr("citygen.pipeline.jobs.BATCH_POINTS", 1)
+    monkeypatch.setattr("citygen.themes.tiling.BATCH_COST", 1)
     monkeypatch.setattr(jobs, "write_glb", counted)
     with pytest.raises(KeyboardInterrupt):
         make(source)

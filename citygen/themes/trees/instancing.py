@@ -10,6 +10,7 @@ import pyarrow as pa
 
 from citygen.arrays import Floats, Hashes, Ints, starts_of
 from citygen.config.planting import Growth
+from citygen.digests import field_values
 from citygen.errors import InputError
 from citygen.geometry.instances import Instances
 from citygen.hashing import uniform
@@ -23,10 +24,10 @@ CRAMPING, OVERHANG = 12.0, 1.0  # metres within which a wall matters, and by whi
 LEAST_CRAMPED = 0.3  # a share of a species' own height
 GROVE, MIXING = 150.0, 0.35  # metres across a patch of one species, and the share of its trees that are strays
 
-Salt = IntEnum("Salt", ["SPECIES", "VARIANT", "SIZE", "TURN", "MIXED", "TREE_LINE"], start=0)
+TreeSalt = IntEnum("TreeSalt", ["SPECIES", "VARIANT", "SIZE", "TURN", "MIXED", "TREE_LINE"], start=0)
 
 
-class Form(NamedTuple):
+class TreeVariant(NamedTuple):
     """One variant of a species, with its parts in the materials of all the species."""
 
     name: str
@@ -34,11 +35,11 @@ class Form(NamedTuple):
     low: "Tree"
 
 
-class Stand(NamedTuple):
-    """Every array is (trees, ...)."""
+class PlacedTrees(NamedTuple):
+    """Trees with their place and size. Every array is (trees, ...)."""
 
     foot: Floats  # (trees, 3) east, north and up
-    form: Ints
+    variant: Ints  # into TreeInstancer.grown
     height: Floats
     turn: Floats
 
@@ -50,17 +51,23 @@ class Stand(NamedTuple):
 
 @dataclass(frozen=True)
 class TreeInstancer:
+    """Grows a few variants of each species, and picks a variant, a height and a turn for each tree."""
+
     species: "list[Species]"
     choices: list[list[int]]  # into `species`
     growths: list[Growth]
     variants: int
     seed: int
 
+    def __cache_key__(self) -> object:
+        """The species count by name: they are the tiler's `resources`."""
+        return field_values(self) | {"species": [one.name for one in self.species]}
+
     @cached_property
-    def forms(self) -> list[Form]:
+    def grown(self) -> list[TreeVariant]:
         firsts = starts_of(np.array([len(one.materials) for one in self.species], np.int64)).tolist()
 
-        def grown(species: "Species", first: int, variant: int, low: bool) -> "Tree":
+        def grow(species: "Species", first: int, variant: int, low: bool) -> "Tree":
             tree = species.grow(self.seed + variant, low=low)
             if not (tree.parts and tree.height > 0):
                 raise InputError(
@@ -69,37 +76,39 @@ class TreeInstancer:
             return tree._replace(parts=[part._replace(material=part.material + first) for part in tree.parts])
 
         return [
-            Form(f"{one.name}_{variant + 1}", grown(one, first, variant, False), grown(one, first, variant, True))
+            TreeVariant(f"{one.name}_{variant + 1}", grow(one, first, variant, False), grow(one, first, variant, True))
             for one, first in zip(self.species, firsts, strict=False)
             for variant in range(self.variants)
         ]
 
-    def stand(self, trees: pa.Table, feet: Floats, seeds: Hashes, room: Floats) -> Stand:
+    def place(self, trees: pa.Table, feet: Floats, seeds: Hashes, room: Floats) -> PlacedTrees:
         """A tree that nothing gives a height is kept from growing through the nearest wall, `room` metres away."""
         choice, counts = trees["choice"].to_numpy(), np.array(list(map(len, self.choices)))
-        is_alone = trees["is_surveyed"].to_numpy() | (uniform(seeds, Salt.MIXED) < MIXING)
-        draw = np.where(is_alone, uniform(seeds, Salt.SPECIES), patches(feet[:, 0], feet[:, 1], GROVE, self.seed + 1))
+        is_alone = trees["is_surveyed"].to_numpy() | (uniform(seeds, TreeSalt.MIXED) < MIXING)
+        draw = np.where(
+            is_alone, uniform(seeds, TreeSalt.SPECIES), patches(feet[:, 0], feet[:, 1], GROVE, self.seed + 1)
+        )
         species = np.concatenate(self.choices)[starts_of(counts)[choice] + (draw * counts[choice]).astype(np.int64)]
-        form = species * self.variants + (uniform(seeds, Salt.VARIANT) * self.variants).astype(np.int64)
+        variant = species * self.variants + (uniform(seeds, TreeSalt.VARIANT) * self.variants).astype(np.int64)
 
-        natural, crown = np.array([[one.high.height, one.high.radius] for one in self.forms])[form].T
+        natural, crown = np.array([[one.high.height, one.high.radius] for one in self.grown])[variant].T
         shares = np.where(trees["is_in_wood"].to_numpy(), *np.array([SIZES, STREET_SIZES])[..., None])
         shares = np.minimum(shares, np.maximum((room + OVERHANG) / crown, LEAST_CRAMPED))
         ranges = np.array([one.height or [np.nan] * 2 for one in self.growths])[trees["growth"].to_numpy()].T
         low, high = np.where(np.isnan(ranges), shares * natural, ranges)
         tagged = trees["height"].to_numpy()
-        height = np.where(np.isnan(tagged), low + (high - low) * uniform(seeds, Salt.SIZE), tagged)
-        return Stand(feet, form, height, 2 * np.pi * uniform(seeds, Salt.TURN))
+        height = np.where(np.isnan(tagged), low + (high - low) * uniform(seeds, TreeSalt.SIZE), tagged)
+        return PlacedTrees(feet, variant, height, 2 * np.pi * uniform(seeds, TreeSalt.TURN))
 
-    def copies(self, stand: Stand, box: Floats, *, low: bool = False) -> list[Instances]:
-        """One set for each form that is there."""
-        copies, origin = [], stand.within(box)
-        cos, sin, none = np.cos(stand.turn), np.sin(stand.turn), 0 * stand.turn
+    def instances(self, trees: PlacedTrees, box: Floats, *, low: bool = False) -> list[Instances]:
+        """One batch for each variant that the trees have."""
+        batches, origin = [], trees.within(box)
+        cos, sin, none = np.cos(trees.turn), np.sin(trees.turn), 0 * trees.turn
         axes = np.array([[cos, none, -sin], [none, none + 1, none], [sin, none, cos]]).transpose(2, 0, 1)
-        for number in np.unique(stand.form).tolist():
-            form, own = self.forms[number], np.flatnonzero(stand.form == number)
-            parts, scale = (form.low if low else form.high).parts, stand.height[own, None] / form.high.height
-            copies.append(
-                Instances(form.name, parts, 0, False, own, origin[own], axes[own], scale.repeat(3, 1), None, 0)
+        for number in np.unique(trees.variant).tolist():
+            variant, own = self.grown[number], np.flatnonzero(trees.variant == number)
+            parts, scale = (variant.low if low else variant.high).parts, trees.height[own, None] / variant.high.height
+            batches.append(
+                Instances(variant.name, parts, 0, False, own, origin[own], axes[own], scale.repeat(3, 1), None, 0)
             )
-        return copies
+        return batches

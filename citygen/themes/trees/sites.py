@@ -1,4 +1,4 @@
-"""Places for trees: along lines, and on a shaken lattice across areas."""
+"""Places for trees: along lines, and on a jittered lattice across areas."""
 
 from typing import NamedTuple
 
@@ -10,12 +10,12 @@ import shapely
 from citygen.arrays import Bools, Floats, Ints, Shapes, expand
 from citygen.hashing import mix, uniform
 
-SHAKE = 0.25  # the share of the spacing that a tree strays from its node, so no two come closer than half of it
+JITTER = 0.25  # the share of the spacing that a tree strays from its node, so no two come closer than half of it
 ROW_PITCH = 3**0.5 / 2  # of a lattice of triangles
 
 
-class Nodes(NamedTuple):
-    """Every array is (nodes,)."""
+class LatticePoints(NamedTuple):
+    """Jittered points of a triangular lattice. Every array is (points,)."""
 
     x: Floats
     y: Floats
@@ -35,16 +35,16 @@ def along(lines: Shapes, spacing: Floats) -> tuple[Floats, Ints, Ints]:
     return shapely.get_coordinates(shapely.line_interpolate_point(lines[line], shares, normalized=True)), line, step
 
 
-def lattice(box: Floats, spacing: float, seed: int) -> Nodes:
-    """All that lie in a box (west, south, east, north). The lattice is anchored at the CRS's 0, 0."""
+def lattice(box: Floats, spacing: float, seed: int) -> LatticePoints:
+    """The lattice points that lie in a box (west, south, east, north). The lattice is anchored at the CRS's 0, 0."""
     pitch = np.array([spacing, spacing * ROW_PITCH])
     low, high = np.floor(box[:2] / pitch).astype(np.int64) - 1, np.ceil(box[2:] / pitch).astype(np.int64) + 1
     column, row = (axis.ravel() for axis in np.meshgrid(*map(np.arange, low, high)))
     seeds = _seeds(column, row, seed)
-    away, bearing = SHAKE * spacing * np.sqrt(uniform(seeds, 1)), 2 * np.pi * uniform(seeds, 2)
+    away, bearing = JITTER * spacing * np.sqrt(uniform(seeds, 1)), 2 * np.pi * uniform(seeds, 2)
     x, y = (column + row % 2 / 2) * pitch[0] + away * np.cos(bearing), row * pitch[1] + away * np.sin(bearing)
     inside = np.flatnonzero(are_within(x, y, box))
-    return Nodes(x[inside], y[inside], column[inside], row[inside])
+    return LatticePoints(x[inside], y[inside], column[inside], row[inside])
 
 
 def are_within(x: Floats, y: Floats, box: Floats) -> Bools:

@@ -1,7 +1,6 @@
 """The trees of one cell, from the mapped features and the forest that reach it."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -10,7 +9,7 @@ import shapely
 
 from citygen.arrays import Bools, Floats, picked, widened
 from citygen.config.planting import Forest, Growth
-from citygen.themes.trees.sites import Nodes, are_within, lattice, patches
+from citygen.themes.trees.sites import LatticePoints, are_within, lattice, patches
 
 CLEARING = 420.0  # metres across a forest's patches
 EDGE = 0.12  # of the field of patches, over which a forest thins out
@@ -30,16 +29,10 @@ MAPPED = pa.schema(
 )
 
 
-class Plot(NamedTuple):
-    """What reaches a cell or its margin."""
-
-    box: Floats  # the cell's
-    points: pa.Table  # with x and y
-    woods: pa.Table  # with wkb
-
-
 @dataclass(frozen=True)
 class Planter:
+    """Sows woods on a lattice, so that a tree's place does not depend on the cell that it is in."""
+
     growths: list[Growth]  # the sources, and then the forest if there is one
     seed: int
 
@@ -47,38 +40,41 @@ class Planter:
     def margin(self) -> float:
         return max(growth.spacing for growth in self.growths) / 2
 
-    def plant(self, plot: Plot) -> pa.Table:
-        """Rows of MAPPED with x and y. A sown tree gives way to a mapped one, and to those of earlier sources."""
-        wide = widened(plot.box, self.margin)
-        sown, kept = [plot.points], [plot.points]
-        for number in np.unique(plot.woods["growth"]).tolist():
+    def plant(self, box: Floats, points: pa.Table, woods: pa.Table) -> pa.Table:
+        """The trees in a cell's box, as rows of MAPPED with x and y, from the points and woods that reach its margin.
+
+        A sown tree is left out near a mapped one, and near a tree of an earlier source.
+        """
+        wide = widened(box, self.margin)
+        sown, kept = [points], [points]
+        for number in np.unique(woods["growth"]).tolist():
             growth = self.growths[number]
             nodes = lattice(wide, growth.spacing, self.seed + number)
             nodes = self._wooded(nodes, growth.cover) if isinstance(growth, Forest) else nodes
-            trees = _woods(nodes, plot.woods.filter(pc.equal(plot.woods["growth"], number)))
+            trees = _woods(nodes, woods.filter(pc.equal(woods["growth"], number)))
             kept.append(trees.filter(~are_near(trees, pa.concat_tables(sown), growth.spacing / 2)))
-            sown.append(trees)  # with those that gave way, whose own rivals may lie beyond the margin
+            sown.append(trees)  # with those that were left out, whose own neighbours may lie beyond the margin
         trees = pa.concat_tables(kept)
-        return trees.filter(are_within(*places(trees), plot.box)).sort_by("id")
+        return trees.filter(are_within(*places(trees), box)).sort_by("id")
 
-    def _wooded(self, nodes: Nodes, cover: float) -> Nodes:
-        """Those outside a forest's clearings, which have ragged edges."""
+    def _wooded(self, nodes: LatticePoints, cover: float) -> LatticePoints:
+        """The nodes outside a forest's clearings, which have ragged edges."""
         ragged = EDGE * ((nodes.column * 7 + nodes.row * 13) % 17 / 16 - 0.5) * (cover < 1)
-        return Nodes(*picked(nodes, patches(nodes.x, nodes.y, CLEARING, self.seed) + ragged < cover))
+        return LatticePoints(*picked(nodes, patches(nodes.x, nodes.y, CLEARING, self.seed) + ragged < cover))
 
 
 def places(trees: pa.Table) -> tuple[Floats, Floats]:
     return trees["x"].to_numpy(), trees["y"].to_numpy()
 
 
-def _woods(nodes: Nodes, woods: pa.Table) -> pa.Table:
-    """Where polygons overlap, a node is the first's."""
+def _woods(nodes: LatticePoints, woods: pa.Table) -> pa.Table:
+    """A tree at each node that lies in a wood. Where woods overlap, the first one gets the node."""
     shapes = shapely.from_wkb(woods["wkb"].to_numpy())
     shapely.prepare(shapes)
     wood = np.full(len(nodes.x), -1)
     for number in reversed(range(len(shapes))):
         wood[shapely.intersects_xy(shapes[number], nodes.x, nodes.y)] = number
-    nodes, rows = Nodes(*picked(nodes, wood >= 0)), woods.select(MAPPED.names).take(wood[wood >= 0])
+    nodes, rows = LatticePoints(*picked(nodes, wood >= 0)), woods.select(MAPPED.names).take(wood[wood >= 0])
     rows = rows.set_column(0, "id", pc.binary_join_element_wise(rows["id"], nodes.labels, "/"))
     return rows.append_column("x", pa.array(nodes.x)).append_column("y", pa.array(nodes.y))
 

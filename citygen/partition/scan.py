@@ -1,0 +1,176 @@
+"""The scan: workers read each layer once, in pieces, and spill what each query selects from it by cell."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import ClassVar
+
+import numpy as np
+import pyarrow as pa
+import shapely
+
+from citygen.arrays import Bools, Floats, Shapes, keep_freed_memory
+from citygen.digests import cache_key, digest_bytes, generator
+from citygen.errors import InputError
+from citygen.parallel.workers import Progress, Workers
+from citygen.partition.cells import MOST_CELLS, object_of
+from citygen.partition.results import Partition
+from citygen.sources.columns import renamed
+from citygen.sources.ids import is_openstreetmap
+from citygen.sources.readers.layer import Box, Layer
+
+CHUNK_ROWS, CHUNK_BYTES = 1 << 16, 64 << 20  # of the source, to one spill; whichever is reached first
+LEAST_PIECE = 12_000  # rows to one task
+PIECES_PER_WORKER = 4
+OSM_CREDIT = "© OpenStreetMap contributors (ODbL)"
+
+
+@dataclass(frozen=True)
+class Region:
+    """The build's CRS, with the config's `area` and `exclude.area` in that CRS."""
+
+    crs: str
+    area: shapely.Geometry | None
+    excluded: shapely.Geometry | None
+
+    def __cache_key__(self) -> object:
+        return self.crs, [shape and shape.wkb for shape in (self.area, self.excluded)]
+
+    def cut(self, shapes: Shapes) -> Shapes:
+        """What lies of each shape inside the area and outside the excluded one. It may be empty."""
+        shapes = shapes & self.area if self.area else shapes
+        return shapes - self.excluded if self.excluded else shapes
+
+    def holds(self, points: Shapes, margin: float = 0.0) -> Bools:
+        """Whether each point lies inside the area and outside the excluded one, or within `margin` of such a place."""
+        shapely.prepare([self.area, self.excluded])
+        inside = shapely.dwithin(self.area, points, margin) if self.area else np.ones(len(points), bool)
+        if self.excluded:
+            is_at_edge = margin > 0 and shapely.dwithin(self.excluded.boundary, points, margin)
+            inside &= ~shapely.intersects(self.excluded, points) | is_at_edge
+        return inside
+
+
+@dataclass(frozen=True, kw_only=True)
+class SourceLayer:
+    """A layer, and all that one query needs to turn its rows into spilled rows.
+
+    A subclass's `__cache_key__` covers all that decides what `scan` makes of a batch.
+    """
+
+    places_city: ClassVar[bool] = False  # whether its features choose the build's CRS and origin
+    query: str  # the name of the partition that its rows go to
+    layer: Layer
+    crs: str
+    split_keys: Mapping[int, str]  # by object number, where the config sets the cells' size; for messages
+
+    @property
+    def matches(self) -> dict[str, str]:
+        """The column that each tag is read from, where it has one."""
+        raise NotImplementedError
+
+    @property
+    def is_built(self) -> bool:
+        """Whether its features become tiles, and do not only inform others."""
+        return True
+
+    @property
+    def box(self) -> Box | None:
+        """A box in the layer's CRS, outside which the reader may leave rows out."""
+        return None
+
+    def scan(self, batch: pa.RecordBatch, region: Region, found: Partition) -> pa.RecordBatch | None:
+        """The rows to spill, if any, with the columns that `Partition.save` needs. Counts are added to `found`."""
+        raise NotImplementedError
+
+    def sample(self) -> tuple[str, Floats] | None:
+        """The layer's CRS and the bounds (n, 4) of its first features, from which a city is placed."""
+        raise NotImplementedError
+
+    def batches(self) -> Iterator[pa.RecordBatch]:
+        """The layer's rows, with each column under its tag's name."""
+        matches = self.matches
+        return (renamed(rows, matches) for rows in self.layer.batches(list(dict.fromkeys(matches.values())), self.box))
+
+    @property
+    def credit(self) -> str:
+        return OSM_CREDIT if is_openstreetmap(self.layer.columns) else ""
+
+
+@dataclass(frozen=True)
+class SpillStore:
+    """Where a build spills, and where it finds the last build's spills."""
+
+    scratch: Path
+    previous: Path | None  # None if they are not to be used
+
+    def earlier(self, name: str) -> Partition | None:
+        return Partition.load(self.previous / name) if self.previous else None
+
+
+@dataclass(frozen=True)
+class ScanTask:
+    piece: Layer
+    readers: list[SourceLayer]  # all of the layer that the piece is from
+    region: Region
+    store: SpillStore
+
+
+def scan_layers(
+    layers: Sequence[SourceLayer], region: Region, store: SpillStore, workers: Workers, progress: Progress
+) -> defaultdict[str, Partition]:
+    """Each query's partition. Queries that take the same rows of a layer share one reading of it."""
+    sharing, tasks = defaultdict[object, list[SourceLayer]](list), list[ScanTask]()
+    for one in layers:
+        sharing[str(one.layer), type(one.layer), one.layer.columns, one.box].append(one)
+    for readers in sharing.values():
+        layer = readers[0].layer
+        rows = min(CHUNK_ROWS, max(LEAST_PIECE, layer.rows // (PIECES_PER_WORKER * workers.count)))
+        tasks += [ScanTask(piece, readers, region, store) for piece in layer.split(rows)]
+    partitions = defaultdict[str, Partition](Partition)
+    for done, results in enumerate(workers.map(_scan_piece, tasks), 1):
+        for query, found in results.items():
+            partitions[query].add(found)
+            if len(keys := partitions[query].totals.keys) > MOST_CELLS:
+                places = {at: key for one in layers if one.query == query for at, key in one.split_keys.items()}
+                where = places[object_of(int(keys[len(keys) // 2]))]
+                raise InputError(f"{where}: makes over {MOST_CELLS:,} cells. Use a longer one, or build an `area`.")
+        progress("Reading", done, len(tasks))
+    return partitions
+
+
+def _scan_piece(task: ScanTask) -> dict[str, Partition]:
+    """A chunk's spill is named after all that goes into it, so one from the last build can stand in."""
+    keep_freed_memory()
+    readers = [(one, one.matches, cache_key(one, task.region, generator())) for one in task.readers]
+    columns = list(dict.fromkeys(column for _, matches, _ in readers for column in matches.values()))
+    results = defaultdict[str, Partition](Partition)
+    for chunk in _chunks(task.piece.batches(columns, task.readers[0].box)):
+        for reader, matches, settings in readers:
+            batches = [renamed(batch, matches) for batch in chunk]
+            name = cache_key(settings, list(map(_digest_batch, batches))) + ".json"
+            if not (found := task.store.earlier(name)):
+                found = Partition()
+                scanned = (reader.scan(batch, task.region, found) for batch in batches)
+                found.save(task.store.scratch / name, list(filter(None, scanned)))
+            results[reader.query].add(found)
+    return results
+
+
+def _chunks(batches: Iterator[pa.RecordBatch]) -> Iterator[list[pa.RecordBatch]]:
+    chunk: list[pa.RecordBatch] = []
+    for batch in batches:
+        chunk.append(batch)
+        if sum(map(len, chunk)) >= CHUNK_ROWS or sum(held.nbytes for held in chunk) >= CHUNK_BYTES:
+            yield chunk
+            chunk = []
+    if chunk:
+        yield chunk
+
+
+def _digest_batch(batch: pa.RecordBatch) -> str:
+    sink = pa.BufferOutputStream()
+    with pa.ipc.new_stream(sink, batch.schema) as writer:
+        writer.write_batch(batch)
+    return digest_bytes(sink.getvalue())

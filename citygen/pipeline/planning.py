@@ -1,0 +1,80 @@
+"""From the sources to a task for each cell: open, scan, place the city, shape the ground, and plan each theme."""
+
+from collections import defaultdict
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from citygen.config.models import Config
+from citygen.dataset.manifest import Manifest
+from citygen.digests import field_values
+from citygen.errors import some
+from citygen.parallel.workers import Progress, Workers
+from citygen.partition.results import EXCLUDED_ID, Partition
+from citygen.partition.scan import SpillStore
+from citygen.pipeline.placement import empty_city, scan_in_place
+from citygen.sources.areas import load_area
+from citygen.sources.elevation import Dem, dem_files, open_dem
+from citygen.themes.base import Theme
+from citygen.themes.planning import PlanContext, ScanContext, ThemePlan
+from citygen.themes.tiling import CellTask, Tiler
+
+
+@dataclass(frozen=True)
+class BuildPlan:
+    """All that the inputs call for, whatever the folder holds already."""
+
+    city: Manifest  # placed, and with no file yet
+    themes: list[ThemePlan]
+    scanned: Partition  # all queries' files and counts
+    warnings: list[str]
+
+    @cached_property
+    def tilers(self) -> dict[str, Tiler]:
+        """By object."""
+        return {tiler.name: tiler for plan in self.themes for tiler in plan.tilers}
+
+    @property
+    def tasks(self) -> list[CellTask]:
+        return [task for plan in self.themes for task in plan.tasks]
+
+
+def open_context(
+    config: Config, workers: Workers, scratch: Path, spills: Path | None, selected: set[str]
+) -> ScanContext:
+    """`spills` are the last build's, if they may be used."""
+    where = config._document.where
+    area = load_area(config.area, where("area"), scratch / "area") if config.area else None
+    excluded = config.exclude.area and load_area(config.exclude.area, where("exclude", "area"), scratch / "exclude")
+    return ScanContext(config, workers, SpillStore(scratch, spills), (area, excluded or None), selected, [])
+
+
+def plan_build(themes: list[Theme], scan: ScanContext, previous: Manifest | None, progress: Progress) -> BuildPlan:
+    """Each step reads only those before it."""
+    config, layers = scan.config, [layer for theme in themes for layer in theme.open(scan)]
+    region, origin, partitions = scan_in_place(layers, themes, scan, previous, progress)
+    city = replace(empty_city(region.crs, origin, config), kinds={theme.kind: theme.traits for theme in themes})
+    placed: dict[str, Any] = {"region": region, "origin": origin, "layers": layers, "partitions": partitions}
+    context = PlanContext(**field_values(scan), **placed, ground=_open_elevation(scan, region.crs))
+    for theme in themes:
+        partitions = defaultdict(Partition, {**partitions, **theme.regroup(context)})
+        context = replace(context, partitions=partitions, ground=theme.shape_ground(context))
+    plans: dict[str, ThemePlan] = {}
+    for theme in themes:
+        scan.warnings.extend(warning for query in theme.queries for warning in query.warnings(partitions[query.name]))
+        plans[theme.kind] = theme.plan(context, {kind: plans[kind] for kind in theme.requires if kind in plans})
+    scanned = Partition()
+    for found in partitions.values():
+        scanned.add(Partition(found.files, counts=found.counts))
+    if unmatched := [name for name in config.exclude.ids if not scanned.counts[EXCLUDED_ID, name]]:
+        where = config._document.where("exclude", "ids")
+        scan.warnings.append(f"{where}: no selected feature has the id {some(unmatched)}.")
+    return BuildPlan(city, list(plans.values()), scanned, scan.warnings)
+
+
+def _open_elevation(scan: ScanContext, crs: str) -> Dem | None:
+    if not (elevation := scan.config.elevation):
+        return None
+    where = scan.config._document.where("elevation", "dem")
+    return open_dem(dem_files(elevation.dem, where), crs, **elevation.model_dump(exclude={"dem"}), where=where)

@@ -1,0 +1,144 @@
+"""What to tell the user when a config and its source do not meet."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import islice
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from citygen.config.loading import is_default
+from citygen.config.models import Config
+from citygen.config.objects import Object
+from citygen.errors import InputError, plural, some, suggest
+from citygen.partition.cells import object_of
+from citygen.partition.results import EXCLUDED, Partition
+from citygen.sources.columns import fitting
+from citygen.sources.tags import PACKED, as_text, read_tag, unpack_all
+from citygen.themes.buildings.selection import FootprintSelection
+
+SAMPLE_BATCHES = 3  # of a layer, read again only to find names to suggest
+
+
+def assumptions(config: Config, sources: Sequence[FootprintSelection]) -> list[str]:
+    """What was taken for granted in reading the sources. Of many alike files, the first speaks for all."""
+    notes: dict[str, str] = {}
+    if lacking := [source.layer.label for source in sources if len(sources) > 1 and not _can_select(source)]:
+        notes["\0"] = f"nothing is selected from {some(lacking)}, for lack of the tags that vector_tag names."
+    for source in sources:
+        matches = source.matches
+        for tag in (*source.tags, *source.id_tags):
+            options = fitting(tag, source.layer.columns)
+            if len(options) > 1:
+                notes.setdefault(
+                    tag, f'{source.layer}: "{tag}" could be any of {some(options)}, so none is read. Name one.'
+                )
+            elif options and options != [tag] and tag in matches:
+                notes.setdefault(f"{tag} {options}", f'{source.layer}: "{tag}" is read from the column "{options[0]}".')
+    if is_default(config) and not (settings := sources[0].objects[0]).vector_tag:
+        read = [
+            f'"{sources[0].matches[tag]}"'
+            for tag in (*settings.floor_number_tag, *settings.height_tag)
+            if tag in sources[0].matches
+        ]
+        heights = f"heights from {' and '.join(read)} or else guessed" if read else "heights guessed from their size"
+        notes[""] = (
+            f'{sources[0].layer} has no "building" tag, so all its polygons are built, with {heights}. '
+            "`citygen init` drafts a config to change that."
+        )
+    return list(notes.values())
+
+
+def _can_select(source: FootprintSelection) -> bool:
+    takes_all = any(not settings.vector_tag for settings in source.objects.values())
+    return takes_all or bool(source.matches.keys() & {*source.selecting_tags, *PACKED})
+
+
+def check_selection(
+    config: Config, sources: Sequence[FootprintSelection], found: Partition, selected: set[str]
+) -> list[str]:
+    """Warnings about names that match nothing. Raises if the objects being built select no feature."""
+    filled = {object_of(key) for key in found.totals.keys.tolist()}
+    empty, absent, built = [], [], 0
+    waiting = set(selected)
+    for source in sources:  # an object with several files is judged by the first
+        diagnosis = _Diagnosis(config, source, found)
+        numbers = [number for number, settings in source.objects.items() if settings.name in waiting]
+        waiting -= {settings.name for settings in source.objects.values()}
+        empty += [diagnosis.why_empty(number) for number in numbers if number not in filled]
+        numbers = [number for number in numbers if number in filled]
+        built += len(numbers)
+        absent += diagnosis.absent_tags(numbers) if numbers and not is_default(config) else []
+    if not built:
+        raise InputError("\n".join(empty))
+    if cut := found.counts["cut tags",]:
+        absent.append(
+            f"the other_tags of {plural(cut, 'feature')} break off, as a Shapefile cuts them, "
+            "so their later tags are lost. Export a GeoPackage instead."
+        )
+    return empty + absent
+
+
+@dataclass(frozen=True)
+class _Diagnosis:
+    """Finds out why a layer does not have what the config names."""
+
+    config: Config
+    source: FootprintSelection
+    found: Partition
+
+    def absent_tags(self, numbers: list[int]) -> list[str]:
+        named = {("keep_tags",): self.config.keep_tags, ("source", "id_tag"): self.source.id_tags}
+        uses: list[tuple[tuple[str | int, ...], str]] = [(key, tag) for key, tags in named.items() for tag in tags]
+        for number in numbers:
+            settings = self.source.objects[number]
+            uses += [(("objects", number, *key), tag) for key, tags in settings._named_tags.items() for tag in tags]
+        missing = [(location, tag) for location, tag in uses if not self._has(tag)]
+        known = self._known_tags() if missing else set()
+        return [
+            f"{self.config._document.where(*location)}: no {'selected ' if tag in known else ''}"
+            f'feature has the tag "{tag}".{"" if tag in known else suggest(tag, known)}'
+            for location, tag in missing
+        ]
+
+    def why_empty(self, number: int) -> str:
+        settings, layer = self.source.objects[number], self.source.layer
+        where = self.config._document.where("objects", number, *(["vector_tag"] if settings.vector_tag else []))
+        return f'{where}: "{settings.name}" selects nothing in {layer}.{self._cause(settings)}'
+
+    def _cause(self, settings: Object) -> str:
+        if self.source.layer.rows == 0:
+            return " It is empty. Give a source that holds footprints."
+        known = self._known_tags()
+        for key, values, negated in settings._selectors:
+            if key not in known:
+                return f' No feature has the tag "{key}".{suggest(key, known, listing="Its tags are")}'
+            present = self._values(key)
+            if not negated and not {value.lower() for value in values} & {value.lower() for value in present}:
+                hint = suggest(values[0], present, listing="Its values are")
+                return f" No feature has {key}={values[0]}.{hint}"
+        if self.config.area and not self.found.counts[EXCLUDED]:
+            return " Check that `area` covers the data; its order is west, south, east, north."
+        if self.found.counts[EXCLUDED]:
+            return " Check that `exclude` leaves something, and that no earlier object takes it."
+        return " A feature belongs to the first object that selects it, so check the objects above this one."
+
+    def _has(self, tag: str) -> bool:
+        return self.found.counts["tag", min(self.source.objects), tag] > 0
+
+    def _known_tags(self) -> set[str]:
+        packed = (
+            as_text(batch.column(name)) for batch in self._sample() for name in PACKED if name in batch.schema.names
+        )
+        names = {
+            *self.source.layer.columns,
+            *self.source.matches,
+            *(name for texts in packed for name in unpack_all(texts)),
+        }
+        return names - set(PACKED)
+
+    def _values(self, tag: str) -> set[str]:
+        return {value for batch in self._sample() for value in pc.unique(read_tag(batch, tag)).drop_null().to_pylist()}
+
+    def _sample(self) -> Iterator[pa.RecordBatch]:
+        return islice(replace(self.source, area=None).batches(), SAMPLE_BATCHES)

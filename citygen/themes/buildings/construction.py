@@ -1,0 +1,130 @@
+"""Cells as a pure function: rows and parameters go in, and tiles and tables come out.
+
+Several cells are built at once, since numpy is slow on small arrays. No step lets one building's
+numbers depend on another cell's, so the bytes are the same however cells are grouped.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import lru_cache, partial
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+
+from citygen.arrays import Bytes, Floats, parents_of, reduce_groups, run_starts, starts_of
+from citygen.dataset.contents import TileContents
+from citygen.dataset.manifest import SidecarKind
+from citygen.dataset.nodes import primitives_of
+from citygen.dataset.scene import Scene
+from citygen.geometry.covers import Volumes
+from citygen.materials.pictures import read_pixels
+from citygen.partition.cells import cell_of
+from citygen.themes.buildings.collision import Colliders
+from citygen.themes.buildings.features import ground_of, read_features
+from citygen.themes.buildings.massing.assignment import MaterialAssignment, assign_materials, sample_detail
+from citygen.themes.buildings.massing.buildings import Buildings
+from citygen.themes.buildings.massing.meshing import mesh_buildings, mesh_volumes
+from citygen.themes.buildings.massing.places import Places
+from citygen.themes.buildings.overlays import read_overlays
+from citygen.themes.buildings.parameters import BuildingParameters
+from citygen.themes.buildings.tabulation import tabulate, without_unused
+from citygen.themes.tiling import BuiltCell, CellTask
+
+FLOAT32_REACH = 8000.0  # metres from the pivot within which float32 keeps half a millimetre
+PIVOT_STEP = 1000.0
+
+
+def build_cells(
+    rows: pa.RecordBatch, tasks: Sequence[CellTask], neighbours: Volumes | None, tiler: BuildingParameters
+) -> Iterator[BuiltCell]:
+    """Each task's cell, from their spilled rows. `neighbours` is None where no building looks for them."""
+    features, overlays = read_features(rows, tasks, tiler), read_overlays([task.payload.overlays for task in tasks])
+    buildings, origin = features.buildings, tiler.output.origin
+    row_starts = run_starts(features.rows.column("key").to_numpy())
+    is_built, is_part = features.footprints.polygon_counts > 0, features.is_part
+    starts = starts_of(is_built)[row_starts]
+
+    cell, bounds = parents_of(np.diff(starts)), buildings.footprints.bounds
+    low, high = (reduce_groups(np.minimum, bounds[:, :2], starts), reduce_groups(np.maximum, bounds[:, 2:], starts))
+    pivots = _pivots([task.key for task in tasks], low, high, tiler)
+    places = Places(cell, np.arange(len(cell)) - starts[cell], pivots[cell])
+    looks = _with_details(assign_materials(buildings.facts, buildings.traits, tiler.palette), buildings, tiler)
+    given = buildings.ruleset  # a cell also depends on a ruleset that proves too much for a building
+    volumes = None if neighbours is None else features.volumes(tiler.name).joined(neighbours)
+    meshes, copies, triangles, attached, unmodelled = mesh_buildings(
+        buildings, looks, tiler.catalogue, places, volumes, overlays
+    )
+    if unmodelled.any():
+        from citygen.facades.scopes import MOST_SCOPES
+
+        buildings.facts.note(unmodelled, "defaulted", f"its ruleset makes over {MOST_SCOPES:,} scopes, so it is plain")
+        features = features._replace(buildings=(buildings := buildings.without_rulesets(unmodelled)))
+    table = tabulate(ground_of(tasks), features, looks, places.feature, triangles, tiler)
+
+    contents = [TileContents(task.stem, [], [], tiler.settings.instancing) for task in tasks]
+    for one in copies:
+        contents[one.tile].copies.append(one)
+    for mesh in meshes:
+        for index, primitive in primitives_of(mesh):
+            contents[index].primitives.append(primitive)
+    translations = np.stack([pivots[:, 0] - origin[0], 0 * pivots[:, 0], origin[1] - pivots[:, 1]], axis=1)
+    if tiler.is_shaped or tiler.is_modelled:  # eaves and trim stick out of the footprints
+        (west, _, north), (east, _, south) = np.array([held.extent for held in contents]).transpose(1, 2, 0)
+        low, high = (
+            np.minimum(low, pivots + np.array([west, -south]).T),
+            np.maximum(high, pivots + np.array([east, -north]).T),
+        )
+    extents = np.hstack([np.floor(low * 1000), np.ceil(high * 1000)]) / 1000
+    attached = np.bincount(cell[attached], minlength=len(tasks))
+    rulesets = list(tiler.catalogue.facades.values())
+    makers: dict[SidecarKind, Callable[[int, TileContents, list[float]], Scene]] = {}
+    if tiler.settings.lod:
+        from citygen.themes.buildings.low_detail import Baker
+
+        plain = mesh_volumes(buildings, looks, tiler.catalogue, places, volumes)
+        makers["lod"] = Baker(plain, tiler, tiler.settings.lod).scene
+    if tiler.settings.collision:
+        makers["collision"] = Colliders(features, places, tiler).scene
+    for index, held in enumerate(contents):
+        translation = (translations[index] + 0.0).tolist()
+        span = slice(row_starts[index], row_starts[index + 1])
+        used = set(given[starts[index] : starts[index + 1]].tolist() if rulesets else [])
+        yield BuiltCell(
+            rows=without_unused(table[span], tiler),
+            contents=held,
+            translation=translation,
+            bounds=tuple(extents[index].tolist()),
+            sidecars={kind: partial(make, index, held, translation) for kind, make in makers.items()},
+            resources=[rulesets[number].digest for number in used if number >= 0],
+            is_part=is_part[span],
+            attached=int(attached[index]),
+        )
+
+
+def _pivots(keys: list[int], low: Floats, high: Floats, tiler: BuildingParameters) -> Floats:
+    """(cells, 2) The point that a tile's vertices are relative to.
+
+    It is the cell's centre, or the origin for a single mesh, so that edits do not move it. Only
+    where that would cost precision does it follow the buildings.
+    """
+    length = tiler.split_length or 0.0
+    cells = map(cell_of, keys)
+    steady = np.array([(np.array(cell) + 0.5) * length if cell else tiler.output.origin for cell in cells], float)
+    reach = np.maximum(np.abs(low - steady), np.abs(high - steady)).max(axis=1, keepdims=True)
+    return np.where(reach <= FLOAT32_REACH, steady, np.rint((low + high) / 2 / PIVOT_STEP) * PIVOT_STEP)
+
+
+def _with_details(looks: MaterialAssignment, buildings: Buildings, tiler: BuildingParameters) -> MaterialAssignment:
+    """A roof's detail takes the place of its tint, unless it has a colour of its own."""
+    places, colours = buildings.footprints.centres[buildings.facts.root], looks.roof_colour.copy()
+    for index in np.unique(looks.roof).tolist():
+        roof, wearers = tiler.palette.materials[index], (looks.roof == index) & ~looks.has_roof_colour
+        if detail := roof.maps.get("detail"):
+            pixels = _detail_pixels(tiler.image_files[detail.name], detail.identity)
+            colours[wearers, :3] = sample_detail(pixels, roof.detail_width, places[wearers])
+    return looks._replace(roof_colour=colours)
+
+
+@lru_cache(maxsize=128)
+def _detail_pixels(path: Path, identity: str) -> Bytes:
+    return read_pixels(path)

@@ -1,0 +1,138 @@
+"""A spill's rows as features: named, repaired, grouped, and those that can be built massed."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from citygen.arrays import Bools, Hashes, Ints
+from citygen.config.shaping import Override
+from citygen.dataset.tables import TAG
+from citygen.geometry.covers import Volumes
+from citygen.geometry.footprints import Footprints
+from citygen.hashing import hash_text
+from citygen.partition.extents import narrow_boxes
+from citygen.partition.spill import BOX, read_rows
+from citygen.problems import Problems
+from citygen.sources.elevation import HeightSource
+from citygen.sources.ids import make_unique
+from citygen.sources.repair import load_footprints
+from citygen.sources.values import without_codes
+from citygen.themes.buildings.massing.attributes import AttributeResolver
+from citygen.themes.buildings.massing.buildings import Buildings, mass
+from citygen.themes.buildings.parameters import BuildingParameters
+from citygen.themes.buildings.selection import ROW, WIDEST, BuildingRole
+from citygen.themes.tiling import CellTask
+
+
+class MassedFeatures(NamedTuple):
+    """The rows of some cells, and the buildings that they come to."""
+
+    rows: pa.RecordBatch  # by key, and then by id
+    problems: Problems
+    footprints: Footprints  # with no polygon where a row is skipped
+    built: Ints  # the rows of `buildings`
+    buildings: Buildings
+
+    @property
+    def is_part(self) -> Bools:
+        """(rows,) Which are building parts, and so are counted apart from the features."""
+        roles, has_parent = _column(self.rows, "role"), _column(self.rows, "parent") != 0
+        return (roles == BuildingRole.PART) | ((roles == BuildingRole.NAMING) & has_parent)
+
+    def volumes(self, object_name: str) -> Volumes:
+        """The buildings as their neighbours see them."""
+        owner = int(hash_text(pa.array([object_name]))[0] >> np.uint64(1))
+        return self.buildings.volumes(owner, ~np.isnan(narrow_boxes(self.rows, WIDEST)[self.built, 0]))
+
+
+def columns_for(tiler: BuildingParameters, has_neighbours: bool) -> list[str]:
+    """The spilled columns that an object's cells need."""
+    more = [*(BOX if has_neighbours else []), *(["role", "parent"] if tiler.settings._has_parts else [])]
+    return [*ROW, *more, *(TAG + tag for tag in tiler.tags)]
+
+
+def read_cell_rows(tasks: Sequence[CellTask], tiler: BuildingParameters, has_neighbours: bool) -> pa.RecordBatch:
+    return read_rows([task.rows for task in tasks], columns_for(tiler, has_neighbours))
+
+
+def ground_of(tasks: Sequence[CellTask]) -> HeightSource | None:
+    """What the tasks' buildings stand on. A cell whose features have no place has no handle to it."""
+    return next((task.payload.ground.value for task in tasks if task.payload.ground), None)
+
+
+def read_features(rows: pa.RecordBatch, tasks: Sequence[CellTask], tiler: BuildingParameters) -> MassedFeatures:
+    """Name, repair and mass some rows of the tasks' cells."""
+    settings, overrides = tiler.settings, {name: one for task in tasks for name, one in task.payload.overrides.items()}
+    repeated = np.array([name for task in tasks for name in task.rows.repeated_ids], np.uint64)
+    rows, problems = _in_id_order(rows, repeated)
+    footprints = load_footprints(rows.column("wkb"), tiler.projections, rows.column("projection").to_numpy(), problems)
+    contents, keys = (rows.column(name).to_numpy() for name in ("contents", "key"))
+    is_twin = np.append(False, (contents[1:] == contents[:-1]) & (keys[1:] == keys[:-1]))  # as where extracts overlap
+    footprints = _skip(footprints, is_twin, "the same feature twice", problems)
+
+    tags = {name: without_codes(rows.column(TAG + name), settings.missing_values) for name in settings._tags}
+    everyone = np.arange(len(rows))
+    facts = AttributeResolver(settings, tags, _overrides(rows.column("id"), overrides), everyone, everyone, problems)
+    footprints = _skip(footprints, facts.flag("underground", settings.underground_tag), "underground", problems)
+
+    built = np.flatnonzero(footprints.polygon_counts)
+    ids, standing = rows.column("id").take(built), footprints if len(built) == len(rows) else footprints.take(built)
+    tags = tags if len(built) == len(rows) else {name: tag.take(built) for name, tag in tags.items()}
+    root = _roots(contents[built], _column(rows, "parent")[built])
+    facts = AttributeResolver(settings, tags, _overrides(ids, overrides), root, built, problems)
+    is_whole = _column(rows, "role")[built] == BuildingRole.BOTH
+    return MassedFeatures(
+        rows,
+        problems,
+        footprints,
+        built,
+        mass(facts, standing, hash_text(ids), is_whole, tiler.catalogue, tiler.output.crs, ground_of(tasks)),
+    )
+
+
+def _column(rows: pa.RecordBatch, name: str) -> np.ndarray:
+    """A column that only objects with parts read; zeros for the others."""
+    return rows.column(name).to_numpy() if name in rows.schema.names else np.zeros(len(rows), np.uint64)
+
+
+def _in_id_order(rows: pa.RecordBatch, repeated_ids: Hashes) -> tuple[pa.RecordBatch, Problems]:
+    """The rows with their final ids, sorted by key and id."""
+    problems, given = Problems(len(rows)), rows.column("id")
+    if len(repeated_ids):
+        repeats = np.isin(hash_text(given), repeated_ids)
+        unique = make_unique(given, repeats, *(rows.column(name).to_numpy() for name in ("shape", "contents")))
+        rows = rows.set_column(rows.schema.get_field_index("id"), "id", unique)
+    order = pc.sort_indices(rows, [("key", "ascending"), ("id", "ascending")]).to_numpy()
+    if len(repeated_ids):
+        listed = np.flatnonzero(repeats[order])
+        problems.add(listed, "repaired", "the id repeats, so it got a suffix", given.take(order[listed]))
+    return rows.take(order), problems
+
+
+def _skip(footprints: Footprints, unwanted: Bools, reason: str, problems: Problems) -> Footprints:
+    unwanted = unwanted & (footprints.polygon_counts > 0)
+    if unwanted.any():
+        problems.forget(unwanted)
+        problems.add(np.flatnonzero(unwanted), "skipped", reason)
+    return footprints.only(~unwanted)
+
+
+def _overrides(ids: pa.Array, overrides: Mapping[str, Override]) -> dict[int, Override]:
+    """The overrides of these ids, by their position."""
+    if not overrides:
+        return {}
+    listed = pc.indices_nonzero(pc.is_in(ids, pa.array(list(overrides))))
+    return {row: overrides[name] for row, name in zip(listed.to_pylist(), ids.take(listed).to_pylist(), strict=True)}
+
+
+def _roots(contents: Hashes, parents: Hashes) -> Ints:
+    """Each part's outline. A part whose outline is skipped, or is itself a part, stands alone."""
+    root, parts = np.arange(len(contents)), np.flatnonzero(parents)
+    if len(parts):
+        outlines = np.flatnonzero(parents == 0)
+        found = pc.index_in(pa.array(parents[parts]), pa.array(contents[outlines])).fill_null(-1).to_numpy()
+        root[parts[found >= 0]] = outlines[found[found >= 0]]
+    return root

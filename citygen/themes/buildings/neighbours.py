@@ -1,0 +1,69 @@
+"""The buildings near a cell, for party walls, rulesets and other themes.
+
+A building's mass never depends on its neighbours, so a cell needs only their rows, and not their neighbours' too.
+"""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import groupby
+from pathlib import Path
+from typing import NamedTuple, cast
+
+import numpy as np
+
+from citygen.arrays import Floats, Ints
+from citygen.geometry.covers import Volumes
+from citygen.partition.cells import object_of
+from citygen.partition.extents import Extents
+from citygen.themes.buildings.features import columns_for, read_features
+from citygen.themes.buildings.parameters import BuildingParameters, Neighbours
+from citygen.themes.buildings.selection import read_near
+from citygen.themes.tiling import CellTask
+
+
+@dataclass(frozen=True)
+class BuildingIndex:
+    """Finds the cells of buildings that reach into boxes."""
+
+    tasks: dict[int, CellTask]  # by key, without neighbours of their own
+    spills: list[Path]
+    widest: float
+
+    @cached_property
+    def extents(self) -> Extents:
+        return Extents.of(self.spills, self.widest).take(list(self.tasks))
+
+    def near(self, boxes: Floats) -> list[Neighbours]:
+        """For each box (n, 4). A box of NaN has none."""
+        found = zip(boxes.tolist(), self.extents.meeting(boxes) if len(boxes) else [], strict=True)
+        return [Neighbours(box, [self.tasks[key] for key in keys]) for box, keys in found]
+
+
+NO_BUILDINGS = BuildingIndex({}, [], 0)
+
+
+class NearbyBuildings(NamedTuple):
+    """The volumes of the buildings that reach into some boxes, with the key of each one's cell."""
+
+    volumes: Volumes
+    keys: Ints
+
+    @classmethod
+    def read(cls, wanted: Sequence[Neighbours]) -> "NearbyBuildings":
+        volumes, keys = Volumes.none(), [np.empty(0, np.int64)]
+        tasks = {task.key: task for one in wanted for task in one.tasks}
+        for number, group in groupby(sorted(tasks), object_of):
+            own = [tasks[key] for key in group]
+            tiler = cast(BuildingParameters, own[0].tiler)
+            around = [[task.key for task in one.tasks if object_of(task.key) == number] for one in wanted]
+            if rows := read_near(own[0].rows.spills, [one.box for one in wanted], around, columns_for(tiler, True)):
+                features = read_features(rows, own, tiler)
+                volumes = volumes.joined(features.volumes(tiler.name))
+                keys.append(features.rows["key"].to_numpy()[features.built])
+        return cls(volumes, np.concatenate(keys))
+
+    def within(self, wanted: Iterable[Neighbours], without: Iterable[CellTask] = ()) -> Volumes:
+        """Those in the cells that `wanted` names, less the buildings of some tasks."""
+        reached = {task.key for one in wanted for task in one.tasks} - {task.key for task in without}
+        return self.volumes.take(np.flatnonzero(np.isin(self.keys, list(reached))))

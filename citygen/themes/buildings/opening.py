@@ -1,0 +1,125 @@
+"""Opening the layers of footprints that a config's objects read."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from citygen.config.loading import is_default
+from citygen.config.models import Config
+from citygen.config.objects import OwnSource
+from citygen.errors import InputError, some
+from citygen.sources.areas import Area
+from citygen.sources.crs import name_of
+from citygen.sources.database import Database
+from citygen.sources.paths import expand
+from citygen.sources.readers.frames import open_frame
+from citygen.sources.readers.layer import Layer, OpenRequest
+from citygen.sources.readers.opening import open_file
+from citygen.sources.readers.part_lines import PartLines, lines_beside
+from citygen.sources.tags import PACKED
+from citygen.themes.buildings.advice import assumptions
+from citygen.themes.buildings.scanning import FootprintLayer
+from citygen.themes.buildings.selection import FOOTPRINTS
+from citygen.themes.planning import ScanContext
+
+
+def open_footprints(source: Any, context: ScanContext) -> list[FootprintLayer]:
+    """One for each layer that an object reads."""
+
+    @cache
+    def areas_in(crs: str) -> list[Area | None]:
+        return [area and area.to_crs(crs) for area in context.areas]
+
+    config, where, opened = context.config, context.config._document.where, dict[object, FootprintLayer]()
+    for number, path, layer in _layers(source, context):
+        own, place = _source_of(config, number)
+        crs, key = _crs_of(layer, own.crs, place["crs"]), (path and path.resolve(), layer.name, type(layer))
+        if key not in opened:
+            context.warnings.extend(layer.assumptions(crs_is_set=bool(own.crs)))
+            opened[key] = FootprintLayer(
+                query=FOOTPRINTS,
+                layer=layer,
+                crs=crs,
+                split_keys={},
+                id_tags=own.id_tag,
+                objects={},
+                keep_tags=config.keep_tags,
+                area=areas_in(crs)[0],
+                excluded_area=areas_in(crs)[1],
+                excluded_ids=config.exclude.ids,
+                has_only_parts=isinstance(layer, PartLines),
+                has_places=config._needs_places,
+            )
+        if (crs, own.id_tag) != ((one := opened[key]).crs, one.id_tags):
+            fault = f"an earlier object reads {layer} with another crs or id_tag"
+            raise InputError(f"{where('objects', number, 'source')}: {fault}. Make them agree.")
+        split_keys = {**one.split_keys, number: where("objects", number, "split_length")}
+        opened[key] = replace(one, objects=one.objects | {number: config.objects[number]}, split_keys=split_keys)
+    shared: dict[str, Any] = {"source_crss": sorted({one.crs for one in opened.values()})}
+    if is_default(config) and not any({"building", *PACKED} & one.matches.keys() for one in opened.values()):
+        shared["objects"] = {0: config.objects[0].model_copy(update={"vector_tag": []})}
+    layers = [replace(one, **shared) for one in opened.values()]
+    context.warnings.extend(assumptions(config, layers))
+    return layers
+
+
+def _layers(source: Any, context: ScanContext) -> Iterator[tuple[int, Path | None, Layer]]:
+    """Each object's number with each of its files and layers. Workers open the files, which can mean unpacking."""
+    config = context.config
+    openings: dict[tuple[object, ...], OpenRequest] = {}
+    wanted: list[list[OpenRequest]] = []
+    for number in range(len(config.objects)):
+        own, place = _source_of(config, number)
+        wanted.append([])
+        given = own.path or source
+        for path in (paths := expand(given, config._area_files) if isinstance(given, Path) else []):
+            folder = context.scratch / f"source-{len(openings)}"
+            opening = OpenRequest(
+                path, path.absolute(), folder, own.layer, place["layer"], own.engine, own.encoding, len(paths) > 1
+            )
+            wanted[-1].append(openings.setdefault((path, own.layer, own.engine, own.encoding), opening))
+    opened = dict(context.workers.map(_open, list(openings.values())))
+    if passed := sorted({str(opening.path) for opening, layers in opened.items() if not layers}):
+        context.warnings.append(f"passed over {some(passed)}, with no layer of polygons.")
+    for number, files in enumerate(wanted):
+        if files and not any(opened[opening] for opening in files):
+            raise InputError(f"{some(passed)}: none has a layer of polygons. Give a source of building footprints.")
+        yield from ((number, opening.path, layer) for opening in files for layer in opened[opening])
+        if config.objects[number].part_tag:
+            beside = ((one.path, lines_beside(layer, one)) for one in files for layer in opened[one])
+            yield from ((number, path, lines) for path, lines in beside if lines)
+        if not files and isinstance(source, Database):
+            from citygen.sources.readers.postgis import open_postgis
+
+            own, place = _source_of(config, number)
+            yield number, None, open_postgis(source, own.layer, place["layer"])
+        elif not files:
+            yield number, None, open_frame(source)
+
+
+def _open(opening: OpenRequest) -> tuple[OpenRequest, list[Layer]]:
+    return opening, open_file(opening)
+
+
+def _source_of(config: Config, number: int) -> tuple[OwnSource, dict[str, str]]:
+    """An object's source settings, and where each is set. Only a path of its own stops it inheriting."""
+    own, where = config.objects[number].source or OwnSource(), config._document.where
+    inherited = {} if own.path else config.source.model_dump(exclude=own.model_fields_set)
+    places = {
+        key: where("source", key) if key in inherited else where("objects", number, "source", key)
+        for key in OwnSource.model_fields
+    }
+    return own.model_copy(update=inherited), places
+
+
+def _crs_of(layer: Layer, setting: str | None, where: str) -> str:
+    try:
+        return name_of(setting or layer.crs or "")
+    except ValueError as error:
+        if setting:
+            raise InputError(f"{where}: {error}") from None
+        raise InputError(
+            f"{layer}: does not say where on Earth it is. Set source.crs in a config, such as EPSG:4326 for degrees."
+        ) from None

@@ -1,0 +1,91 @@
+"""Layers that are not built, but shape the buildings: streets, and the places of attachments."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from citygen.arrays import Floats, widened
+from citygen.config.models import Config
+from citygen.dataset.tables import TAG
+from citygen.errors import InputError, suggest
+from citygen.facades.naming import STREET_REACH
+from citygen.partition.cells import cell_boxes
+from citygen.partition.extents import Extents
+from citygen.partition.features import FeatureQuery
+from citygen.partition.spill import CellRows, boxes_of, each_spill, read_rows
+from citygen.sources.tags import first_value
+from citygen.themes.buildings.massing.places import OverlayFeatures
+from citygen.themes.planning import PlanContext
+
+SPLIT_LENGTH = 250.0  # shorter than a cell of buildings, so that an edited street makes few of those stale
+
+
+class OverlayQuery(FeatureQuery):
+    is_built = False
+
+
+class OverlayRows(NamedTuple):
+    """The rows of the overlays near one cell of buildings."""
+
+    streets: Sequence[CellRows] = ()
+    name_tags: Sequence[str] = ()
+    points: Sequence[tuple[bool, Sequence[CellRows]]] = ()  # for each layer of attachments, with whether they are solid
+
+
+def overlay_queries(config: Config) -> list[OverlayQuery]:
+    """One for the streets, if the config has them, and one for each layer of attachments."""
+    where, streets = config._document.where, config.streets
+    layers = [("streets", where("streets"), streets, 1, streets.name_tag)] if streets else []
+    layers += [(f"points-{at}", where("attachments", at), one, 0, []) for at, one in enumerate(config.attachments)]  # type: ignore[misc]
+    return [
+        OverlayQuery(name=name, where=at, selections=[one], dimension=dimension, tags=tags, split_length=SPLIT_LENGTH)
+        for name, at, one, dimension, tags in layers
+    ]
+
+
+def overlays_near(boxes: Floats, context: PlanContext) -> list[OverlayRows]:
+    """For each box (n, 4), the rows that the buildings in it can meet."""
+    config = context.config
+    near = [_cells_near(query, boxes, context) for query in overlay_queries(config)]
+    streets, tags = (near.pop(0), config.streets.name_tag) if config.streets else ([[]] * len(boxes), [])
+    are_solid = [one.collision for one in config.attachments]
+    return [
+        OverlayRows(lines, tags, list(zip(are_solid, points, strict=True)))
+        for lines, *points in zip(streets, *near, strict=True)
+    ]
+
+
+def count_points(context: PlanContext) -> int:
+    """How many distinct points the layers of attachments have."""
+    layers = (context.partitions[one.name].spills for one in overlay_queries(context.config) if not one.dimension)
+    return sum(len(np.unique(np.concatenate([rows["shape"] for rows in each_spill(one)]))) for one in layers)
+
+
+def read_overlays(cells: list[OverlayRows]) -> OverlayFeatures:
+    """The streets and points near some cells, each once."""
+    streets, tags = set[tuple[bytes, str]](), list(cells[0].name_tags)
+    if near := [rows for cell in cells for rows in cell.streets]:
+        rows = read_rows(near)
+        names = first_value({tag: rows[TAG + tag] for tag in tags}, tags, len(rows)).fill_null("")
+        streets.update(zip(rows["wkb"].to_pylist(), names.to_pylist(), strict=True))
+    points = []
+    for layer in zip(*(cell.points for cell in cells), strict=True):
+        near = [rows for _, own in layer for rows in own]
+        points.append((layer[0][0], np.unique(boxes_of(read_rows(near))[:, :2], axis=0) if near else np.empty((0, 2))))
+    return OverlayFeatures([line for line, _ in sorted(streets)], [name for _, name in sorted(streets)], points)
+
+
+def _cells_near(query: OverlayQuery, boxes: Floats, context: PlanContext) -> list[list[CellRows]]:
+    found, layers = context.partitions[query.name], context.layers_of(query.name)
+    if not (cells := {one.key: one for one in found.cells(context.workers)}):
+        what = (
+            f"no {'line' if query.dimension else 'point'} in {layers[0].layer if layers else query.selections[0].path}"
+        )
+        raise InputError(f"{query.where}: selects {what}. Check `layer`, `vector_tag` and `crs`.")
+    if query.tags and not any(found.counts["tag", tag] for tag in query.tags):
+        hint = suggest(query.tags[0], layers[0].layer.columns)
+        raise InputError(f'{query.where}: no selected line has the tag "{query.tags[0]}".{hint}')
+    keys = np.array(list(cells))
+    near = Extents(keys, cell_boxes(keys, SPLIT_LENGTH)).meeting(widened(boxes, STREET_REACH if query.dimension else 0))
+    return [[cells[key] for key in own] for own in near]

@@ -1,0 +1,92 @@
+"""All that a cell of buildings is made from, besides its rows: its object's parameters, and its task's payload."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from citygen.config.objects import Object
+from citygen.config.shaping import Override
+from citygen.digests import cache_key
+from citygen.facades.catalogue import Catalogue
+from citygen.materials.material import Material
+from citygen.materials.palette import Palette
+from citygen.sources.crs import Projection
+from citygen.sources.elevation import HeightSource
+from citygen.themes.buildings.overlays import OverlayRows
+from citygen.themes.planning import Handle
+from citygen.themes.tiling import CellTask, Tiler
+
+# Selection keys stay out of the cache key: a change to them changes the cell's rows, which are hashed.
+SELECTION_KEYS = {"name", "enabled", "source", "vector_tag"}
+
+
+class Neighbours(NamedTuple):
+    """The cells of buildings whose features may reach into a box."""
+
+    box: list[float]
+    tasks: list[CellTask]
+
+
+class BuildingCell(NamedTuple):
+    """The payload of a cell of buildings."""
+
+    overrides: dict[str, Override]  # by id
+    ground: Handle[HeightSource] | None
+    neighbours: Neighbours | None = None  # None where no building looks for them
+    overlays: OverlayRows = OverlayRows()
+
+
+@dataclass(frozen=True, kw_only=True)
+class BuildingParameters(Tiler):
+    """What all cells of one object share. `BuildingTiler` builds them."""
+
+    kind = "buildings"
+    change_reason = "its features, their overrides or their neighbours changed"
+    settings: Object
+    tags: list[str]  # stored in its tables
+    optional_tags: list[str]  # the stored tags that a table leaves out unless one of its rows has a value
+    catalogue: Catalogue
+    projections: list[Projection]  # from each source's CRS; a spilled row says which it needs
+    is_shaped: bool  # whether its tables tell of parts, roofs and guesses
+    has_levels: bool  # whether its buildings may stand at other levels than 0
+
+    @property
+    def palette(self) -> Palette:
+        return self.catalogue.palette
+
+    @property
+    def resources(self) -> dict[str, str]:
+        return {f"ruleset {facade.name}": facade.digest for facade in self.catalogue.facades.values()}
+
+    @property
+    def is_modelled(self) -> bool:
+        return bool(self.catalogue.facades or self.catalogue.placed)
+
+    def reads_pixels(self, map_kind: str) -> bool:
+        return super().reads_pixels(map_kind) or (bool(self.settings.lod) and map_kind in ("albedo", "roughness"))
+
+    def __cache_key__(self) -> dict[str, Any]:
+        return super().__cache_key__() | {"settings": self._portable_settings}
+
+    def describe(self) -> dict[str, Any]:
+        families = [*self.palette.families, *((roof,) for roof in self.palette.roofs)]
+        return {
+            **self._portable_settings,
+            "attachments": cache_key(self.catalogue.placed_digest, self._digest(self.catalogue.others)),
+            "stored tags": self.tags,
+            "shaped": self.is_shaped,
+            "levels": self.has_levels,
+            **{f"material {family[0].name}": self._digest(list(family)) for family in families},
+        }
+
+    @property
+    def _portable_settings(self) -> dict[str, Any]:
+        """The settings with each ruleset's file name for its path, so that moving a project changes nothing."""
+        settings = self.settings.model_dump(mode="json", exclude=SELECTION_KEYS)
+        for entry in settings["materials"]:
+            entry |= {key: Path(entry[key]).name for key in ("ruleset", "panels") if entry[key]}
+        return settings | {"split_length": self.split_length}
+
+    def _digest(self, materials: list[Material]) -> str:
+        maps = (pair for material in materials for pair in material.maps.items())
+        return cache_key(materials, [image.identity for kind, image in maps if self.reads_pixels(kind)])

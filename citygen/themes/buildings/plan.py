@@ -1,0 +1,139 @@
+"""From the scanned footprints to a task for each cell of buildings."""
+
+from collections import defaultdict
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from citygen.arrays import widened
+from citygen.config.shaping import Override
+from citygen.dataset.manifest import Manifest
+from citygen.errors import InputError, plural, some
+from citygen.facades.catalogue import Catalogue
+from citygen.facades.panels.dishes import SIGHT
+from citygen.hashing import hash_text
+from citygen.partition.cells import object_of
+from citygen.partition.extents import Extents
+from citygen.partition.spill import find_ids
+from citygen.sources.database import Database
+from citygen.sources.ids import SUFFIX_MARK
+from citygen.themes.buildings.advice import check_selection
+from citygen.themes.buildings.neighbours import BuildingIndex
+from citygen.themes.buildings.overlays import OverlayRows, count_points, overlays_near
+from citygen.themes.buildings.parameters import BuildingCell
+from citygen.themes.buildings.selection import FOOTPRINTS, WIDEST, footprint_layers
+from citygen.themes.buildings.tiler import MODELLED_COST, BuildingTiler
+from citygen.themes.planning import PlanContext, ThemePlan
+from citygen.themes.tiling import CellTask
+
+SHAPING = ("roof_", "min_", "canopy", "parapet")  # how the keys of an override that shape a building start
+
+
+@dataclass(frozen=True, kw_only=True)
+class BuildingPlan(ThemePlan):
+    index: BuildingIndex  # for the themes whose cells depend on the buildings near them
+    points: int  # in the layers of attachments
+    source: str  # for messages
+
+    def check(self, city: Manifest, selected: set[str]) -> list[str]:
+        tables = [table for table in city.tables if table.kind == BuildingTiler.kind and table.object in selected]
+        if tables and not any(table.tile for table in tables):
+            reasons = sorted({reason for table in tables for reason in table.skipped})
+            if not reasons and any(table.rulesets for table in tables):
+                raise InputError(
+                    "the rulesets fill no scope, so nothing is built. End their rules in a quad or a mesh."
+                )
+            count = plural(sum(table.features + table.parts for table in tables), "selected feature")
+            raise InputError(
+                f"{self.source}: nothing can be built from {count} ({some(reasons)}). "
+                "Check that the layer holds polygons, and that source.crs is right."
+            )
+        loose = self.points - sum(table.attached for table in city.tables)
+        return [f"attachments: {loose:,} of {plural(self.points, 'point')} lie on no building that is built."] * (
+            loose > 0
+        )
+
+
+def plan_buildings(context: PlanContext, catalogues: list[Catalogue], source: Any) -> BuildingPlan:
+    found, tilers = context.partitions[FOOTPRINTS], _tilers(context, catalogues)
+    if context.selected & {tiler.name for tiler in tilers.values()}:
+        context.warnings.extend(check_selection(context.config, footprint_layers(context), found, context.selected))
+    cells, overrides, ground = found.cells(context.workers), _overrides_by_cell(context), {}
+    if context.ground:
+        keys, boxes = Extents.of(found.spills).take(found.totals.keys)
+        is_placed = ~np.isnan(boxes[:, 0])
+        ground = dict(zip(keys[is_placed].tolist(), context.heights_under(boxes[is_placed]), strict=True))
+    tasks = []
+    for rows in cells:
+        tiler, payload = tilers[object_of(rows.key)], BuildingCell(overrides.get(rows.key, {}), ground.get(rows.key))
+        cost = rows.points * (MODELLED_COST if tiler.catalogue.facades else 1)
+        tasks.append(CellTask(tiler, rows.key, rows, payload, cost))
+    index = BuildingIndex({task.key: task for task in tasks}, found.spills, WIDEST)
+    return BuildingPlan(
+        list(tilers.values()),
+        _with_surroundings(index, tilers, context),
+        index=index,
+        points=count_points(context),
+        source=str(source) if isinstance(source, Path | Database) else "the GeoDataFrame",
+    )
+
+
+def _tilers(context: PlanContext, catalogues: list[Catalogue]) -> dict[int, BuildingTiler]:
+    """Each object's, by its number in the config."""
+    layers = footprint_layers(context)
+    credits = {number: one.credit for one in sorted(layers, key=lambda one: one.credit) for number in one.objects}
+    overridden = {key for one in context.config.overrides.values() for key in one.model_fields_set}
+    tilers = {
+        number: BuildingTiler(
+            name=settings.name,
+            settings=settings,
+            split_length=layer.split_lengths(context.region)[number],
+            output=context.tile_settings(credits[number]),
+            tags=layer.tags_of(settings),
+            optional_tags=layer.optional_tags_of(settings),
+            catalogue=catalogues[number],
+            projections=layer.projections(context.region),
+            is_shaped=not settings._is_plain or any(key.startswith(SHAPING) for key in overridden),
+            has_levels=bool(context.ground or settings.ground_tag or settings.ground == "z" or "ground" in overridden),
+        )
+        for layer in layers
+        for number, settings in layer.objects.items()
+    }
+    return dict(sorted(tilers.items()))
+
+
+def _overrides_by_cell(context: PlanContext) -> dict[int, dict[str, Override]]:
+    """By key. An id with a suffix goes to every cell that has its stem."""
+    overrides, by_key = context.config.overrides, defaultdict[int, dict[str, Override]](dict)
+    names = sorted(overrides)
+    spellings = pa.array([*names, *(name.rpartition(SUFFIX_MARK)[0] or name for name in names)], pa.string())
+    found = find_ids(context.partitions[FOOTPRINTS].spills, hash_text(spellings)) if names else []
+    for key, name in sorted((key, names[index % len(names)]) for index, key in found):
+        by_key[key][name] = overrides[name]
+    if unmatched := sorted(set(names).difference(*by_key.values())):
+        where = context.config._document.where("overrides")
+        context.warnings.append(f"{where}: no selected feature has the id {some(unmatched)}.")
+    return by_key
+
+
+def _with_surroundings(index: BuildingIndex, tilers: dict[int, BuildingTiler], context: PlanContext) -> list[CellTask]:
+    """The tasks, with the neighbours of the cells that have party walls or rulesets, and the latter's overlays."""
+    tasks = dict(index.tasks)
+    seeking = {
+        key: tiler
+        for key, task in tasks.items()
+        if (tiler := tilers[object_of(key)]).settings.party_walls
+        or tiler.is_modelled
+        or any(one.party_walls for one in task.payload.overrides.values())
+    }
+    boxes = index.extents.take(list(seeking)).boxes if seeking else np.empty((0, 4))
+    sees_far = [tiler.catalogue.has_dishes for tiler in seeking.values()]
+    boxes[sees_far] = widened(boxes[sees_far], SIGHT + 1)
+    for key, near, overlays in zip(seeking, index.near(boxes), overlays_near(boxes, context), strict=True):
+        others = near._replace(tasks=[task for task in near.tasks if task.key != key])
+        more = {"neighbours": others, "overlays": overlays if seeking[key].is_modelled else OverlayRows()}
+        tasks[key] = replace(tasks[key], payload=tasks[key].payload._replace(**more))
+    return list(tasks.values())

@@ -1,0 +1,153 @@
+"""Scanning footprints: each row gets an object, an id, a hash of its contents, and the one cell that holds it whole."""
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from citygen.arrays import Bools, Floats, Hashes, Ints
+from citygen.config.objects import Z_TAG
+from citygen.dataset.tables import TAG
+from citygen.geometry.covers import AGAINST
+from citygen.geometry.footprints import Footprints
+from citygen.hashing import hash_text, mix
+from citygen.partition.cells import UNGROUPED, UNPLACED, WHOLE, cell_keys, cells_at, with_objects
+from citygen.partition.results import EXCLUDED, MISFITS, Partition
+from citygen.partition.scan import Region
+from citygen.partition.spill import BOX
+from citygen.partition.spread import Spread
+from citygen.problems import Problems
+from citygen.sources.crs import Projection
+from citygen.sources.ids import hash_shapes, read_ids
+from citygen.sources.readers.layer import WKB
+from citygen.sources.readers.part_lines import as_areas
+from citygen.sources.repair import FARTHEST, are_placed, is_plainly_valid, load_footprints
+from citygen.sources.tags import count_cut, read_tag
+from citygen.sources.wkb import UNREAD, lowest_z, read_with_remarks, read_wkb
+from citygen.themes.buildings.selection import ROLE, BuildingRole, FootprintSelection, count_excluded
+
+SAMPLE_ROWS = 500
+# A footprint lies within this share of its diagonal from its centre: a half, with room for a grid's shear.
+REACH = 0.6
+
+
+class FootprintLayer(FootprintSelection):
+    def sample(self) -> tuple[str, Floats] | None:
+        batches = self.layer.batches([], self.box, SAMPLE_ROWS)
+        return next(((self.crs, read_wkb(batch.column(WKB)).bounds) for batch in batches), None)
+
+    def scan(self, batch: pa.RecordBatch, region: Region, found: Partition) -> pa.RecordBatch | None:
+        selecting, count = {tag: read_tag(batch, tag) for tag in sorted(self.selecting_tags)}, len(batch)
+        self._count_tags(selecting, found)
+        objects, roles = self.select(selecting, count)
+        unread = pc.equal(batch.column(WKB), UNREAD).fill_null(False).to_numpy(zero_copy_only=False)
+        if not self.has_only_parts:
+            objects[unread] = min(self.objects)  # they have no tags to be selected by, and must be counted
+        if not (is_taken := objects >= 0).all():
+            batch, objects, roles = batch.filter(is_taken), objects[is_taken], roles[is_taken]
+        if self.has_only_parts:
+            batch = batch.set_column(batch.schema.get_field_index(WKB), WKB, as_areas(batch.column(WKB)))
+        footprints, remarks = read_with_remarks(batch.column(WKB))
+        shapes = hash_shapes(footprints, batch.column(WKB))
+        ids = read_ids(batch, self.id_tags, self.layer.name, shapes)
+        marks = self.mark_unwanted(footprints, ids, shapes, found)
+        wanted, roles = marks == 0, roles | marks
+        if marks.any():
+            wanted |= self.may_be_grouped(footprints, objects)
+            found.counts[EXCLUDED] += count_excluded(marks[~wanted])
+        if not wanted.any():
+            return None
+        if not wanted.all():
+            batch, objects, shapes, ids = (batch.filter(wanted), objects[wanted], shapes[wanted], ids.filter(wanted))
+            footprints, remarks, roles = footprints.take(np.flatnonzero(wanted)), remarks[wanted], roles[wanted]
+
+        found.counts["cut tags",] += count_cut(batch)
+        known = selecting if len(batch) == count else {}
+        values = {tag: known[tag] if tag in known else _read(batch, tag) for tag in self.readable_tags}
+        self._count_tags(values | {tag: read_tag(batch, tag) for tag in self.id_tags}, found)
+        wkb, id_hashes = batch.column(WKB).cast(pa.large_binary()), hash_text(ids)
+        keys, boxes = self._place(wkb, footprints, objects, roles <= ROLE, region, found)
+        keys |= UNGROUPED * (roles != BuildingRole.BUILDING)
+        contents = mix(mix(id_hashes + hash_text(pa.array([self.crs]))) + mix(shapes + remarks.astype(np.uint64)))
+        contents = self._with_tags(contents, values, objects, roles)
+        columns = spilled_columns(keys, id_hashes, contents, footprints) | {"id": ids, "shape": shapes, "wkb": wkb}
+        columns["projection"] = np.full(len(keys), self.source_crss.index(self.crs), np.int16)
+        if self.has_places:
+            columns |= {"role": roles, "parent": np.zeros_like(shapes)} | dict(zip(BOX, boxes, strict=True))
+        return pa.record_batch(columns | {TAG + tag: column for tag, column in values.items()})
+
+    def _count_tags(self, tags: dict[str, pa.Array], found: Partition) -> None:
+        for tag, values in tags.items():
+            found.counts.update({("tag", number, tag): len(values) - values.null_count for number in self.objects})
+
+    def _with_tags(self, contents: Hashes, values: dict[str, pa.Array], objects: Ints, roles: np.ndarray) -> Hashes:
+        """Mix into each row's hash the tags that its own object stores. A part may end up in any object."""
+        hashes = {}
+        for tag, column in values.items():
+            encoded = column.dictionary_encode(null_encoding="encode")
+            hashes[tag] = hash_text(encoded.dictionary)[encoded.indices.to_numpy()]
+        is_ungrouped = roles != BuildingRole.BUILDING
+        for number, settings in self.objects.items():
+            rows = np.flatnonzero(objects == number)
+            for tag in self.steady_tags_of(settings):
+                contents[rows] = mix(contents[rows] + hashes[tag][rows])
+        for tag, column in values.items():
+            users = [number for number, settings in self.objects.items() if tag in self.optional_tags_of(settings)]
+            if (users or is_ungrouped.any()) and column.null_count < len(column):
+                rows = np.flatnonzero(
+                    column.is_valid().to_numpy(zero_copy_only=False) & (np.isin(objects, users) | is_ungrouped)
+                )
+                contents[rows] = mix(contents[rows] + mix(hashes[tag][rows]) + hash_text(pa.array([tag])))
+        return np.where(is_ungrouped, mix(contents + roles.astype(np.uint64)), contents)
+
+    def _place(
+        self, wkb: pa.Array, footprints: Footprints, objects: Ints, wanted: Bools, region: Region, found: Partition
+    ) -> tuple[Ints, Floats]:
+        """Each feature's key, and a square (4, features) that surely holds it. The `wanted` ones place the city.
+
+        Two corners settle most keys. Only features near a border are projected whole.
+        """
+        projection, bounds, by_object = Projection(self.crs, region.crs), footprints.bounds, self.split_lengths(region)
+        with np.errstate(invalid="ignore", over="ignore"):
+            corners = projection.corners(bounds)
+            centres = corners.mean(axis=0)  # (2, features)
+            reach = REACH * np.sqrt(((corners[1] - corners[0]) ** 2).sum(axis=0))
+            placed = are_placed(corners)
+            spread = Spread.of(bounds, corners, placed & wanted, self.crs)
+            lengths = np.array([by_object.get(number) or np.inf for number in range(max(by_object) + 1)])[objects]
+            is_split = np.isfinite(lengths)
+            first, last = (np.floor((centres + side * reach) / lengths) for side in (-1, 1))
+            wraps = bounds[:, 2] - bounds[:, 0] > 180  # in degrees, its corners are those of the whole globe
+            doubtful = np.flatnonzero(is_split & ((first != last).any(axis=0) | wraps) & ~np.isnan(bounds[:, 0]))
+            boxes = np.where(placed, [*(centres - (reach + AGAINST)), *(centres + (reach + AGAINST))], np.nan)
+        found.spread = found.spread.merge(spread)
+        found.counts[MISFITS, str(self.layer)] += int(
+            np.isfinite(bounds[wanted]).all(axis=1).sum() - 2 * spread.counts.sum()
+        )
+        exact = _exact_centres(wkb, footprints, doubtful, projection)
+        built = ~np.isnan(exact[:, 0])
+        centres[:, doubtful[built]] = exact[built].T
+        placed[doubtful[built]] = True
+        keys = cell_keys(cells_at(np.where(placed, centres, 0).T, lengths[:, None]))
+        return with_objects(objects, np.select([~is_split, ~placed], [WHOLE, UNPLACED], keys)), boxes
+
+
+def spilled_columns(keys: Ints, id_hashes: Hashes, contents: Hashes, footprints: Footprints) -> dict[str, np.ndarray]:
+    """The columns that a partition needs. Two rows are one occurrence of an id if they are equal and share a cell."""
+    counted = {"occurrence": contents + mix(keys.view(np.uint64)), "points": np.diff(footprints.feature_point_starts)}
+    return {"key": keys, "id_hash": id_hashes, "contents": contents, "digest": contents} | counted
+
+
+def _read(batch: pa.RecordBatch, tag: str) -> pa.Array:
+    return lowest_z(batch.column(WKB)) if tag == Z_TAG else read_tag(batch, tag)
+
+
+def _exact_centres(wkb: pa.Array, footprints: Footprints, rows: Ints, projection: Projection) -> Floats:
+    """(rows, 2) The centres of what will be built, which a repair may move; NaN where nothing will be."""
+    chosen = footprints.take(rows)
+    chosen = chosen.moved(*projection.apply(chosen.x, chosen.y))
+    with np.errstate(invalid="ignore", over="ignore"):
+        centres = chosen.centres
+        unproven = ~is_plainly_valid(chosen) | ~(np.abs(centres) < FARTHEST).all(axis=1)
+    rows = rows[unproven]
+    centres[unproven] = load_footprints(wkb.take(rows), [projection], np.zeros_like(rows), Problems(len(rows))).centres
+    return centres

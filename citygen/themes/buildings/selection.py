@@ -1,0 +1,194 @@
+"""Which object takes each row of a layer, whether as a building or a part, and whether it is wanted."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import IntEnum
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from citygen.arrays import Bools, Hashes, Ints, equal_pairs
+from citygen.config.objects import Z_TAG, Object
+from citygen.geometry.covers import AGAINST
+from citygen.geometry.footprints import Footprints
+from citygen.partition.extents import narrow_boxes
+from citygen.partition.results import EXCLUDED_ID, Partition
+from citygen.partition.scan import Region, SourceLayer
+from citygen.partition.spill import BOX, read_cells
+from citygen.sources.areas import Area
+from citygen.sources.columns import match_columns
+from citygen.sources.crs import Projection, is_geographic
+from citygen.sources.ids import ID_COLUMNS, SUFFIX_MARK, with_suffix
+from citygen.sources.readers.layer import Box
+from citygen.sources.tags import PACKED, Tags, first_value
+from citygen.sources.values import are_selected
+from citygen.themes.planning import PlanContext
+
+FOOTPRINTS = "buildings"  # the name of their partition
+ROW = ["id", "shape", "contents", "projection", "wkb"]  # the columns of every spilled row, besides its key and tags
+WIDEST = 2 * (1500.0 + AGAINST)  # a wider footprint is a slip, and would make a whole city one cell's neighbours
+SELECTING = ("vector_tag", "part_tag", "parent_tag")
+# The reader's filter looks at outlines, so it must reach well past the area to catch all that it holds.
+MARGIN_DEGREES, MARGIN_UNITS = 0.001, 100.0
+PARTS_REACH = 10  # times as far, for the parts of a building in the area
+
+
+class BuildingRole(IntEnum):
+    BUILDING = 0
+    PART = 1
+    BOTH = 2  # a part if it lies in a larger building
+    NAMING = 3  # a part if its `parent_tag` is another building's id
+
+
+# Marks on a role. A marked row is not built for its own sake, but a part goes wherever its outline does.
+OUTSIDE, IN_EXCLUDED_AREA, EXCLUDED_BY_ID = 4, 8, 16
+ROLE = 3  # the bits under those marks
+
+
+@dataclass(frozen=True, kw_only=True)
+class FootprintSelection(SourceLayer):
+    """A layer of footprints, the objects that read it, and the tags that each of those stores."""
+
+    places_city = True
+    id_tags: list[str]
+    objects: dict[int, Object]  # by their number in the config
+    keep_tags: list[str]
+    area: Area | None  # both areas are in the layer's CRS
+    excluded_area: Area | None
+    excluded_ids: list[str]
+    has_only_parts: bool
+    has_places: bool  # whether later steps must know where each row lies
+    source_crss: Sequence[str] = ()  # of all layers of footprints, in order
+
+    def __cache_key__(self) -> object:
+        objects = [
+            [number, [getattr(one, key) for key in (*SELECTING, "split_length")], self.steady_tags_of(one), one._tags]
+            for number, one in self.objects.items()
+        ]
+        areas = [area and area.shape.wkb for area in (self.area, self.excluded_area)]
+        flags = self.has_only_parts, self.has_places
+        return str(self.layer), self.crs, self.source_crss, self.id_tags, objects, areas, self.excluded_ids, flags
+
+    def projections(self, region: Region) -> list[Projection]:
+        return [Projection(source, region.crs) for source in self.source_crss]
+
+    def split_lengths(self, region: Region) -> dict[int, float | None]:
+        """Each object's, or None for a single mesh: one that has no `split_length`, or whose `area` fits a cell."""
+        span = np.ptp(np.reshape(region.area.bounds, (2, 2)), axis=0).max() if region.area else np.inf
+        lengths = {number: settings.split_length for number, settings in self.objects.items()}
+        return {number: length if length and length < span else None for number, length in lengths.items()}
+
+    def steady_tags_of(self, settings: Object) -> list[str]:
+        """The tags that every table of an object stores."""
+        return list(dict.fromkeys([*settings._basic_tags, *self.keep_tags]))
+
+    def optional_tags_of(self, settings: Object) -> list[str]:
+        """The tags that a table stores only if one of its features has them."""
+        steady = self.steady_tags_of(settings)
+        return [tag for tag in settings._tags if tag not in steady]
+
+    def tags_of(self, settings: Object) -> list[str]:
+        return self.steady_tags_of(settings) + self.optional_tags_of(settings)
+
+    @property
+    def readable_tags(self) -> list[str]:
+        """`tags`, without the optional tags that the layer has no room for."""
+        steady = {tag for settings in self.objects.values() for tag in self.steady_tags_of(settings)}
+        columns = self.matches.keys()
+        return [tag for tag in self.tags if tag in (*steady, *columns, Z_TAG) or columns & PACKED]
+
+    @property
+    def tags(self) -> list[str]:
+        return list(dict.fromkeys(tag for settings in self.objects.values() for tag in self.tags_of(settings)))
+
+    @property
+    def selecting_tags(self) -> set[str]:
+        return {tag for settings in self.objects.values() for key in SELECTING for tag in settings._named_tags[(key,)]}
+
+    @property
+    def matches(self) -> dict[str, str]:
+        tags = self.tags
+        found = match_columns([*tags, *self.id_tags, *ID_COLUMNS, *PACKED], self.layer.columns)
+        steady = {*self.id_tags, *(tag for one in self.objects.values() for tag in self.steady_tags_of(one))}
+        # Of two optional spellings, such as roof:shape and roof_shape, only the column's own reads it.
+        return {tag: column for tag, column in found.items() if tag == column or tag in steady or column not in tags}
+
+    @property
+    def box(self) -> Box | None:
+        if self.area is None:
+            return None
+        margin = MARGIN_DEGREES if is_geographic(self.crs) else MARGIN_UNITS
+        margin *= PARTS_REACH if any(settings._has_parts for settings in self.objects.values()) else 1
+        west, south, east, north = self.area.shape.bounds
+        return west - margin, south - margin, east + margin, north + margin
+
+    def select(self, tags: Tags, count: int) -> tuple[Ints, np.ndarray]:
+        """The number of the first object that selects each row, or -1, and the row's BuildingRole."""
+        objects, roles = np.full(count, -1), np.zeros(count, np.int8)
+        parts = {number: are_selected(settings.part_tag, tags, count) for number, settings in self.objects.items()}
+        for number, are_parts in reversed(parts.items()):
+            objects[are_parts], roles[are_parts] = number, BuildingRole.PART
+        for number, settings in [] if self.has_only_parts else reversed(self.objects.items()):
+            taken = are_selected(settings.vector_tag, tags, count) if settings.vector_tag else ~parts[number]
+            names_one = first_value(tags, settings.parent_tag, count).is_valid().to_numpy(zero_copy_only=False)
+            objects[taken] = number
+            roles[taken] = np.select(
+                [parts[number], names_one], [BuildingRole.BOTH, BuildingRole.NAMING], BuildingRole.BUILDING
+            )[taken]
+        return objects, roles
+
+    def mark_unwanted(self, footprints: Footprints, ids: pa.Array, shapes: Hashes, found: Partition) -> np.ndarray:
+        """Each feature's marks, by the config's `area` and `exclude`."""
+        inside = self.area.holds(footprints) if self.area else np.ones(len(ids), bool)
+        excluded = self.excluded_area.holds(footprints) if self.excluded_area else np.zeros(len(ids), bool)
+        named = np.zeros(len(ids), bool)
+        if self.excluded_ids:
+            suffixed = any(SUFFIX_MARK in name for name in self.excluded_ids)
+            for spelling in [ids, with_suffix(ids, shapes)] if suffixed else [ids]:
+                listed = pc.is_in(spelling, pa.array(self.excluded_ids))
+                found.counts.update((EXCLUDED_ID, name) for name in spelling.filter(listed).to_pylist())
+                named |= listed.to_numpy(zero_copy_only=False)
+        return (OUTSIDE * ~inside + IN_EXCLUDED_AREA * excluded + EXCLUDED_BY_ID * named).astype(np.int8)
+
+    def may_be_grouped(self, footprints: Footprints, objects: Ints) -> Bools:
+        """Whether each feature, though unwanted itself, may be the outline or a part of one that is wanted."""
+        west, south, east, north = self.box or (-np.inf, -np.inf, np.inf, np.inf)
+        bounds, numbers = (
+            footprints.bounds,
+            [number for number, settings in self.objects.items() if settings._has_parts],
+        )
+        is_near = (bounds[:, 0] <= east) & (bounds[:, 2] >= west) & (bounds[:, 1] <= north) & (bounds[:, 3] >= south)
+        return is_near & np.isin(objects, numbers)
+
+
+def footprint_layers(context: PlanContext) -> list[FootprintSelection]:
+    return context.layers_of(FOOTPRINTS)
+
+
+def count_excluded(marks: np.ndarray) -> int:
+    """How many of the marked rows lie in the `area`, and are left out by `exclude`."""
+    return int(np.count_nonzero((marks >= IN_EXCLUDED_AREA) & (marks & OUTSIDE == 0)))
+
+
+def read_near(
+    spills: Sequence[Path], boxes: Sequence[Sequence[float]], around: Sequence[Sequence[int]], columns: list[str]
+) -> pa.RecordBatch | None:
+    """The rows that reach into some boxes, each with the rest of its building's parts, in key order.
+
+    `around` has, for each box, the keys of the cells to look in. A spilled row knows its place only roughly, as a
+    square that surely holds it, so a few more rows come back than are needed.
+    """
+    if not len(cells := np.array([key for listed in around for key in listed], np.int64)):
+        return None
+    reach = np.repeat(np.reshape(boxes, (-1, 4)), list(map(len, around)), axis=0)  # (pairs of box and cell, 4)
+    places = read_cells(spills, np.unique(cells), [*BOX, "contents", "parent"])
+    keys, contents, parents = (places[name].to_numpy() for name in ("key", "contents", "parent"))
+    (pair, row), squares = equal_pairs(keys, cells), narrow_boxes(places, WIDEST)
+    for low, high in (0, 2), (1, 3):
+        near = (squares[:, low][row] <= reach[:, high][pair]) & (squares[:, high][row] >= reach[:, low][pair])
+        pair, row = pair[near], row[near]
+    groups = np.where(parents == 0, contents, parents)
+    wanted = np.isin(groups, groups[row])
+    return read_cells(spills, np.unique(keys[wanted]), columns, contents[wanted]) if len(row) else None

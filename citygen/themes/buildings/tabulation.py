@@ -1,0 +1,109 @@
+"""The table of some features: what was decided about each, its problems and its tags."""
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from citygen.arrays import Ints, expand, starts_of
+from citygen.dataset.tables import EXTRAS, TAG, make_table, multipolygons
+from citygen.geometry.roofing import SHAPES
+from citygen.sources.elevation import HeightSource
+from citygen.sources.tags import first_value
+from citygen.sources.values import without_codes
+from citygen.themes.buildings.features import MassedFeatures
+from citygen.themes.buildings.massing.assignment import MaterialAssignment
+from citygen.themes.buildings.massing.buildings import Buildings
+from citygen.themes.buildings.parameters import BuildingParameters
+
+SOIL_SPACING = 12  # metres
+GUESSED = ["", "floors", "roof_shape", "floors, roof_shape"]
+
+
+def tabulate(
+    ground: HeightSource | None,
+    features: MassedFeatures,
+    looks: MaterialAssignment,
+    feature: Ints,
+    triangles: Ints,
+    tiler: BuildingParameters,
+) -> pa.RecordBatch:
+    rows, buildings, settings = features.rows, features.buildings, tiler.settings
+    own = {
+        "feature": pa.array(feature, pa.int32()),
+        "material": pa.array(tiler.palette.bases).take(looks.family),
+        "floors": pa.array(buildings.heights.floors, pa.int32()),
+        "height": pa.array(buildings.heights.top),
+        "base_z": pa.array(buildings.ground.level + 0.0),
+        "triangles": pa.array(triangles, pa.int32()),
+        "category": buildings.category,
+    }
+    own |= _shaping(features, looks, tiler) if tiler.is_shaped else {}
+    if facades := tiler.catalogue.facades.values():
+        own["ruleset"] = pa.array([one.name for one in facades]).take(
+            pa.array(buildings.ruleset, mask=buildings.ruleset < 0)
+        )
+    own |= _volumes(buildings) if tiler.is_shaped or facades else {}
+    own |= {"soil": _soil(buildings, ground, tiler.output.origin)} if tiler.has_levels else {}
+    is_built = features.footprints.polygon_counts > 0
+    to_rows = pa.array(starts_of(is_built)[:-1], mask=~is_built)
+    columns = {name: column.take(to_rows) for name, column in own.items()}
+
+    stored = {name: rows.column(TAG + name) for name in tiler.tags}
+    tagged = {name: without_codes(stored[name], settings.missing_values) for name in settings.category_tag}
+    columns["category"] = pc.coalesce(columns["category"], first_value(tagged, settings.category_tag, len(rows)))
+    columns |= {"id": rows.column("id"), "shape": rows.column("shape"), "problems": features.problems.by_row()}
+    return make_table(columns, stored, features.footprints, tiler.output.crs)
+
+
+def without_unused(rows: pa.RecordBatch, tiler: BuildingParameters) -> pa.RecordBatch:
+    """One cell's table, without the optional tags that none of its features has."""
+    unused = [TAG + tag for tag in tiler.optional_tags if rows.column(TAG + tag).null_count == len(rows)]
+    return rows.drop_columns(unused) if unused else rows
+
+
+def _shaping(features: MassedFeatures, looks: MaterialAssignment, tiler: BuildingParameters) -> dict[str, pa.Array]:
+    buildings = features.buildings
+    facts, heights = buildings.facts, buildings.heights
+    has_guessed_roof = buildings.has_guessed_roof & bool(tiler.settings.roof.guesses)
+    guessed = buildings.stated.is_guessed + 2 * has_guessed_roof
+    return {
+        "parent": features.rows.column("id").take(pa.array(features.built[facts.root], mask=~facts.is_part)),
+        "min_height": pa.array(heights.bottom + 0.0),
+        "roof_shape": pa.array(SHAPES).take(buildings.roofs.shape),
+        "roof_height": pa.array(buildings.roofs.rise),
+        "roof_material": pa.array([material.name for material in tiler.palette.materials]).take(looks.roof),
+        "guessed": pa.array(GUESSED).take(pa.array(guessed, mask=guessed == 0)),
+    }
+
+
+def _volumes(buildings: Buildings) -> dict[str, pa.Array]:
+    facts, blocks = buildings.facts, buildings.blocks
+    has_parts = np.bincount(facts.root[facts.is_part], minlength=len(facts)) > 0
+    return {
+        "eave": pa.array(buildings.plain_eave),
+        "roof_direction": pa.array(blocks.direction, mask=np.isnan(blocks.direction)),
+        "roof_across": pa.array(blocks.across),
+        "outline": multipolygons(blocks.outlines.only(has_parts), ~has_parts),
+    }
+
+
+def _soil(buildings: Buildings, ground: HeightSource | None, origin: tuple[float, float]) -> pa.Array:
+    """The terrain at points round each footprint, from which the viewer makes a ground."""
+    footprints = buildings.footprints
+    lengths = np.rint(footprints.edge_lengths * 1000).astype(np.int64)  # whole millimetres add up alike in any company
+    run = starts_of(lengths)
+    first, end = run[footprints.feature_point_starts[:-1]], run[footprints.feature_point_starts[1:]]
+    counts = np.maximum(4, (end - first) // (1000 * SOIL_SPACING))
+    building, step = expand(np.zeros_like(counts), counts)
+    along = first[building] + step * (end - first)[building] // counts[building]
+    edge = np.searchsorted(run, along, "right") - 1
+    x, y = np.array([footprints.x, footprints.y])[:, edge] + np.array(footprints.edges)[:, edge] * (
+        (along - run[edge]) / lengths[edge]
+    )
+    height = buildings.ground.level[building]
+    if ground:
+        terrain = ground.heights(x, y)
+        height = np.where(np.isnan(terrain), height, terrain)
+    samples = np.stack([x - origin[0], y - origin[1], height], axis=1)
+    samples = pa.FixedSizeListArray.from_arrays(pa.array(samples.astype(np.float32).ravel()), 3)
+    return pa.ListArray.from_arrays(starts_of(counts).astype(np.int32), samples).cast(EXTRAS["soil"])

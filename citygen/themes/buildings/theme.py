@@ -1,0 +1,77 @@
+"""Buildings as a theme: one object for each entry of the config's `objects`."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from citygen.dataset.kinds import BUILDINGS
+from citygen.facades.catalogue import Catalogue, open_catalogues
+from citygen.materials.library import Library
+from citygen.themes.base import Theme
+
+if TYPE_CHECKING:
+    from citygen.partition.features import FeatureQuery
+    from citygen.partition.results import Partition
+    from citygen.partition.scan import SourceLayer
+    from citygen.themes.planning import PlanContext, ScanContext, ThemePlan
+
+
+class BuildingTheme(Theme):
+    kind, traits, modules = "buildings", BUILDINGS, ("citygen.themes.buildings.plan",)
+
+    @property
+    def objects(self) -> dict[str, bool]:
+        return {one.name: one.enabled for one in self.config.objects}
+
+    def sources(self) -> Iterator[tuple[Any, str]]:
+        where = self.config._document.where
+        for number, one in enumerate(self.config.objects):
+            yield (one.source and one.source.path) or self.source, where("objects", number, "source", "path")
+        if self.config.streets:
+            yield self.config.streets.path, where("streets")
+        yield from ((one.path, where("attachments", number)) for number, one in enumerate(self.config.attachments))
+
+    def files(self) -> Iterator[Path]:
+        opened: list[Path] = []
+        try:
+            palettes = [one.palette for one in open_catalogues(self.config, self._library, opened)]
+        finally:
+            yield from opened
+        images = (image for one in palettes for material in one.materials for image in material.maps.values())
+        yield from (image.path for image in images if not image.drawing)
+
+    def fingerprint(self) -> object:
+        return [one.identity for one in self._catalogues]
+
+    def load_warnings(self) -> list[str]:
+        return self._library.warnings
+
+    @property
+    def queries(self) -> "Sequence[FeatureQuery]":
+        from citygen.themes.buildings.overlays import overlay_queries
+
+        return overlay_queries(self.config)
+
+    def open(self, context: "ScanContext") -> "Sequence[SourceLayer]":
+        from citygen.themes.buildings.opening import open_footprints
+
+        return [*open_footprints(self.source, context), *super().open(context)]
+
+    def regroup(self, context: "PlanContext") -> "Mapping[str, Partition]":
+        from citygen.themes.buildings.grouping import group_parts
+
+        return {self.kind: group_parts(context)}
+
+    def plan(self, context: "PlanContext", upstream: Mapping[str, Any]) -> "ThemePlan":
+        from citygen.themes.buildings.plan import plan_buildings
+
+        return plan_buildings(context, self._catalogues, self.source)
+
+    @cached_property
+    def _library(self) -> Library:
+        return Library(self.config)
+
+    @cached_property
+    def _catalogues(self) -> list[Catalogue]:
+        return open_catalogues(self.config, self._library)

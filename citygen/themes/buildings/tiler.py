@@ -1,0 +1,46 @@
+"""The tiler of buildings: reads a job's rows and neighbours once, and builds its cells in batches."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from citygen.geometry.covers import Volumes
+from citygen.themes.buildings.construction import build_cells
+from citygen.themes.buildings.features import read_cell_rows
+from citygen.themes.buildings.neighbours import NearbyBuildings
+from citygen.themes.buildings.parameters import BuildingParameters
+from citygen.themes.tiling import BuiltCell, CellTask, in_batches
+
+MODELLED_COST = 4  # of a footprint's point in an object with rulesets, against one without
+HUGE = 4e9  # bytes of tiles, from which a build with rulesets is announced
+LEAST_FEATURES = 200  # fewer cannot be worth a trial
+SAMPLES, SAMPLE_ROWS = 5, 40  # a trial's cells, and its buildings from each
+
+
+class BuildingTiler(BuildingParameters):
+    def build(self, tasks: Sequence[CellTask]) -> Iterator[BuiltCell]:
+        seeking = [task.payload.neighbours for task in tasks if task.payload.neighbours]
+        rows, nearby = read_cell_rows(tasks, self, bool(seeking)), NearbyBuildings.read(seeking)
+        for batch in in_batches(tasks):
+            count = sum(task.rows.features for task in batch)
+            own, rows = rows[:count], rows[count:]
+            around = [task.payload.neighbours for task in batch if task.payload.neighbours]
+            yield from build_cells(own, batch, nearby.within(around, batch) if seeking else None, self)
+
+    def forecast(self, tasks: Sequence[CellTask]) -> str | None:
+        """Warns of a huge build, from a trial on a few buildings of some large cells, as if they stood alone."""
+        count = sum(task.rows.features for task in tasks)
+        if not self.catalogue.facades or count < LEAST_FEATURES:
+            return None
+        step, size, sampled = -(-len(tasks) // SAMPLES), 0, 0
+        for first in range(0, len(tasks), step):
+            task = max(tasks[first : first + step], key=lambda task: task.rows.features)
+            rows = read_cell_rows([task], self, True)
+            rows = rows.take(np.argsort(rows["contents"].to_numpy())[:SAMPLE_ROWS])
+            [cell] = build_cells(rows, [task], Volumes.none(), self)
+            size, sampled = size + cell.contents.size, sampled + len(rows)
+        if (total := size / sampled * count) < HUGE:
+            return None
+        remedy = "build an `area`" if self.settings.instancing else "set `instancing: true`, or build an `area`"
+        about = f"about {total / 1e9:,.0f} GB of tiles"
+        return f'the rulesets of "{self.name}" will make {about}. For less, stop now and {remedy}.'

@@ -1,0 +1,37 @@
+"""The themes that citygen has, and the config that they accept together."""
+
+from graphlib import TopologicalSorter
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator, create_model
+
+from citygen.config.fields import Settings, block_or_switch
+from citygen.config.loading import ConfigLike, load_config
+from citygen.config.models import Config
+from citygen.materials.library import unknown_bases
+from citygen.themes.base import Theme
+from citygen.themes.buildings.theme import BuildingTheme
+from citygen.themes.terrain.theme import TerrainTheme
+from citygen.themes.trees.theme import TreeTheme
+
+THEMES: list[type[Theme]] = [BuildingTheme, TerrainTheme, TreeTheme]
+
+
+def open_themes(given: ConfigLike, source: Any) -> tuple[Config, list[Theme]]:
+    """The checked config, and the themes that it uses, each after those that it requires."""
+    config = load_config(given, unknown_bases, _config_model())
+    used = {theme.kind: theme for theme in (one(config, source) for one in THEMES) if theme.objects}
+    order = TopologicalSorter({kind: theme.requires for kind, theme in used.items()}).static_order()
+    return config, [used[kind] for kind in order if kind in used]
+
+
+def _config_model() -> type[Config]:
+    """`Config`, with a key for each theme that brings its own. They come first, since `objects` looks at them."""
+    keys: dict[str, Any] = {
+        theme.kind: (Annotated[theme.settings_model | None, BeforeValidator(block_or_switch)], None)
+        for theme in THEMES
+        if theme.settings_model
+    }
+    if not keys:
+        return Config
+    return create_model("Config", __base__=(Config, create_model("ThemeKeys", __base__=Settings, **keys)))

@@ -1,0 +1,92 @@
+"""Which cells the terrain covers, and a task for each."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+import shapely
+
+from citygen.arrays import Floats, widened
+from citygen.dataset.manifest import Manifest
+from citygen.partition.cells import cell_boxes, cell_keys
+from citygen.partition.extents import Extents
+from citygen.partition.spread import are_strays
+from citygen.sources.elevation import Dem
+from citygen.themes.buildings.neighbours import NO_BUILDINGS
+from citygen.themes.buildings.plan import BuildingPlan
+from citygen.themes.planning import PlanContext, ThemePlan
+from citygen.themes.terrain.surface.model import TerrainSurface, open_surface
+from citygen.themes.terrain.surface.paving import REACH
+from citygen.themes.terrain.tiler import TerrainTiler
+from citygen.themes.tiling import CellTask
+
+MARGIN = 200.0  # metres of terrain round the data
+COST = 30_000  # of a cell
+HEIGHTS = "terrain.tif"
+
+
+@dataclass(frozen=True, kw_only=True)
+class TerrainPlan(ThemePlan):
+    surface: TerrainSurface
+    land: shapely.Geometry  # what its cells cover
+
+    def check(self, city: Manifest, selected: set[str]) -> list[str]:
+        is_empty = TerrainTiler.kind in selected and not any(tile.kind == TerrainTiler.kind for tile in city.tiles)
+        return [f"{self.surface.where}: has no ground. Check that `elevation` covers the place."] * is_empty
+
+
+def surface_of(context: PlanContext) -> TerrainSurface:
+    """The terrain's surface over the elevation model, or the context's ground if that is the surface already."""
+    config, ground = context.config, context.ground
+    assert config.terrain and isinstance(ground, TerrainSurface | Dem | None)
+    if isinstance(ground, TerrainSurface):
+        return ground
+    return open_surface(config.terrain, ground, context.origin, config._document.where("terrain"), config.textures.size)
+
+
+def plan_terrain(context: PlanContext, buildings: BuildingPlan | None) -> TerrainPlan:
+    surface, index = surface_of(context), buildings.index if buildings else NO_BUILDINGS
+    settings = surface.settings
+    tiler = TerrainTiler(
+        name=TerrainTiler.kind,
+        settings=settings,
+        split_length=settings.split_length,
+        output=context.tile_settings(),
+        materials=surface.materials,
+        collision=context.config.collision,
+        has_levels=bool(context.ground),
+    )
+    cells = surface.cells(_extent(context, index.extents.boxes))
+    keys = np.sort(cell_keys(np.array(cells)))
+    boxes = cell_boxes(keys, settings.split_length)
+    payloads = zip(
+        context.heights_under(boxes, surface),
+        index.near(widened(boxes, REACH if settings.paving else np.nan)),
+        strict=True,
+    )
+    reach = np.nanmax(np.abs(index.extents.boxes - np.tile(context.origin, 2)), initial=0)
+    if settings._is_generated and reach > settings.size / 2:
+        context.warnings.append(
+            f"{surface.where}: the land is centred on the origin, and may not reach all the buildings. "
+            f"Set its size to {math.ceil(reach / 50) * 100} or more, or move `origin`."
+        )
+    has_geotiff = settings._is_generated and not surface.is_volume
+    return TerrainPlan(
+        [tiler],
+        [CellTask(tiler, key, payload=one, cost=COST) for key, one in zip(keys.tolist(), payloads, strict=True)],
+        {HEIGHTS: (tiler.name, lambda: [surface.geotiff(context.region.crs)])} if has_geotiff else {},
+        surface=surface,
+        land=shapely.box(*surface.bounds(min(cells))[:2], *np.subtract(surface.bounds(max(cells))[2:], 1e-3)),
+    )
+
+
+def _extent(context: PlanContext, buildings: Floats) -> tuple[float, float, float, float]:
+    """The box round the `area`, or else round all that is built except strays, with a margin."""
+    if context.region.area:
+        boxes = np.array([context.region.area.bounds])
+    else:
+        others = {layer.query for layer in context.layers if layer.is_built and not layer.places_city}
+        boxes = np.vstack([buildings, *(Extents.of(context.partitions[query].spills).boxes for query in others)])
+    boxes = boxes[~are_strays(boxes, context.origin)]
+    boxes = boxes if len(boxes) else np.tile(context.origin, (1, 2))
+    return tuple(widened([*boxes[:, :2].min(axis=0), *boxes[:, 2:].max(axis=0)], MARGIN))

@@ -1,0 +1,64 @@
+"""The tiler of terrain. A task's payload is a handle to the surface, and the buildings that its paving lies among."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from citygen.dataset.contents import TileContents
+from citygen.dataset.manifest import GODOT, POSTFIXES
+from citygen.dataset.nodes import NO_MATERIAL, Node, Primitive, joined
+from citygen.dataset.scene import Scene
+from citygen.materials.material import Material
+from citygen.materials.palette import Palette
+from citygen.partition.cells import cell_of
+from citygen.themes.buildings.neighbours import NearbyBuildings
+from citygen.themes.terrain.surface.cover import Kind
+from citygen.themes.tiling import BuiltCell, CellTask, Tiler
+
+
+@dataclass(frozen=True, kw_only=True)
+class TerrainTiler(Tiler):
+    kind = "terrain"
+    change_reason = "the raster or the buildings on it changed"
+    materials: list[Material]
+    collision: str | None
+    has_levels: bool  # whether it is other than a plane
+
+    @property
+    def palette(self) -> Palette:
+        return Palette([], extras=self.materials)
+
+    def describe(self) -> dict[str, Any]:
+        return super().describe() | {"levels": self.has_levels, "collision": self.collision}
+
+    def build(self, tasks: Sequence[CellTask]) -> Iterator[BuiltCell]:
+        nearby = NearbyBuildings.read([task.payload[1] for task in tasks])
+        for task in tasks:
+            (surface, neighbours), cell, translation = task.payload, cell_of(task.key), self.translation(task.box)
+            contents = TileContents(
+                task.stem, surface.value.tile(cell, nearby.within([neighbours]).outlines), [], False
+            )
+            (_, low, _), (_, high, _) = (
+                contents.extent.astype(float).round(3) if contents.triangles else np.zeros((2, 3))
+            )
+            row = {"id": task.stem, "feature": 0, "material": self.name, "height": high - low, "base_z": low}
+            row |= {"triangles": contents.triangles, "shape": 0}
+            rows = self.table(task.box[None], None, **{name: [value] for name, value in row.items()})
+            yield BuiltCell(
+                rows[: int(contents.triangles > 0)],
+                contents,
+                translation,
+                surface.value.bounds(cell),
+                {"collision": partial(self._collision, contents, translation)} if self.collision else {},
+            )
+
+    def _collision(self, contents: TileContents, translation: list[float]) -> Scene:
+        """The ground as it is, without the water. It cannot be in convex pieces."""
+        name = contents.name + POSTFIXES["collision"]
+        dry = [one for one in contents.primitives if one.material != Kind.WATER]
+        bare = [Primitive(NO_MATERIAL, {"POSITION": one.attributes["POSITION"]}, one.triangles) for one in dry]
+        label = contents.name + GODOT if self.collision == "godot" else name
+        return Scene(name, translation, [Node(label, [joined(bare)])] if bare else [], [])

@@ -1,0 +1,194 @@
+"""Tilers: pure functions from a cell's task to its tile and table.
+
+A cell's cache key is the hash of its tiler's fields and of its task, and a tiler is given nothing else. So whatever
+can change a tile changes its key, and no theme lists what it depends on.
+"""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any, ClassVar, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from citygen.arrays import Bools, Floats
+from citygen.dataset.contents import TileContents
+from citygen.dataset.glb import MaterialSet
+from citygen.dataset.manifest import POSTFIXES, SidecarKind, Table
+from citygen.dataset.scene import Scene
+from citygen.dataset.tables import SCHEMA, make_table
+from citygen.digests import cache_key, field_values, generator
+from citygen.geometry.footprints import Footprints
+from citygen.materials.material import Image
+from citygen.materials.palette import Palette
+from citygen.partition.cells import cell_boxes, stem_of
+from citygen.partition.spill import NO_ROWS, CellRows
+from citygen.problems import Problems
+
+BATCH_COST = 34_000  # cells are built together up to this cost, which keeps arrays in the processor's cache
+
+
+class TileSettings(NamedTuple):
+    """The settings that tiles of every kind have."""
+
+    crs: str
+    origin: tuple[float, float]
+    embed: bool  # whether images go into the tiles
+    copyright: str
+
+
+class BuiltCell(NamedTuple):
+    """What a tiler makes of one task."""
+
+    rows: pa.RecordBatch  # its table
+    contents: TileContents  # with no triangle if nothing could be built
+    translation: list[float]  # of its nodes, from the city's origin, in glTF's axes
+    bounds: tuple[float, float, float, float]
+    sidecars: Mapping[SidecarKind, Callable[[], Scene]] = {}  # made on demand, since an atlas is large
+    sidecar_materials: Sequence[int] = ()  # the palette's materials that only sidecars use
+    resources: Sequence[str] = ()  # the digests of those of the tiler's `resources` that it used
+    is_part: Bools | None = None  # (rows,) those that belong to another row, and are counted apart
+    attached: int = 0  # how many points of the layers of attachments lie on it
+
+
+@dataclass(frozen=True, kw_only=True)
+class Tiler:
+    """Makes the cells of one object. It is sent to workers, and its fields are hashed by `digests.cache_key`."""
+
+    kind: ClassVar[str]
+    change_reason: ClassVar[str] = "its features or their ground changed"  # for when its table does not show why
+    name: str
+    settings: Any
+    split_length: Any  # a cell's side; None for an object that is a single mesh
+    output: TileSettings
+    image_files: Mapping[str, Path] = field(default_factory=dict)  # of `images_in_tiles`, by name; set by the engine
+
+    def build(self, tasks: Sequence["CellTask"]) -> Iterator[BuiltCell]:
+        """One cell for each task, in order. A cell's bytes may not depend on the other tasks."""
+        raise NotImplementedError
+
+    @property
+    def palette(self) -> Palette:
+        """The materials that its meshes refer to by index."""
+        raise NotImplementedError
+
+    @property
+    def resources(self) -> dict[str, str]:
+        """The digests of the inputs that only some cells use, such as rulesets, by a name for messages.
+
+        They are left out of the cache key. Each cell reports those that it used, and is stale once one has changed.
+        """
+        return {}
+
+    def describe(self) -> dict[str, Any]:
+        """Its own settings for the manifest. Where two builds' descriptions differ, the key says why cells changed."""
+        return dict(self.settings.model_dump(mode="json"))
+
+    def forecast(self, tasks: Sequence["CellTask"]) -> str | None:
+        """A warning to give before these tasks are built."""
+        return None
+
+    def reads_pixels(self, map_kind: str) -> bool:
+        """Whether the pixels of this kind of map end up in tiles."""
+        return self.output.embed or map_kind == "detail"
+
+    def __cache_key__(self) -> dict[str, Any]:
+        return field_values(self) | {"image_files": [image.identity for image in self.images_in_tiles]}
+
+    @cached_property
+    def cache_key(self) -> str:
+        return cache_key(self.kind, self, generator())
+
+    @cached_property
+    def description(self) -> dict[str, Any]:
+        """Its entry among the manifest's `objects`."""
+        crs, origin, embed, notice = self.output
+        shared = {"crs": crs, "origin": list(origin), "textures.embed": embed, "attribution": notice}
+        own = {"kind": self.kind, **self.describe(), "split_length": self.split_length}
+        return own | self.resources | shared | {"generator": generator()}
+
+    @property
+    def images_in_tiles(self) -> list[Image]:
+        maps = (pair for material in self.palette.materials for pair in material.maps.items())
+        return [image for kind, image in maps if self.reads_pixels(kind)]
+
+    def images_in_folder(self, bases: set[str]) -> list[Image]:
+        """The images that `textures/` must hold for tiles that use these base materials."""
+        maps = (pair for material in self.palette.named(bases) for pair in material.maps.items())
+        return list({image.name: image for kind, image in maps if kind == "detail" or not self.output.embed}.values())
+
+    @cached_property
+    def material_set(self) -> MaterialSet:
+        embedded = self.image_files if self.output.embed else None
+        return MaterialSet(self.palette.materials, f"../textures/{self.name}", embedded, self.output.copyright)
+
+    def translation(self, box: Floats) -> list[float]:
+        """From the city's origin to the middle of a cell's box, in glTF's axes."""
+        east, north = (box[:2] + box[2:]) / 2 - self.output.origin
+        return [float(east) + 0.0, 0.0, 0.0 - float(north)]
+
+    def table(self, boxes: Floats, problems: Problems | None = None, **columns: Any) -> pa.RecordBatch:
+        """A table whose footprints are the boxes (rows, 4). The columns of SCHEMA that are not given are null."""
+        each, columns["problems"] = np.arange(len(boxes) + 1), (problems or Problems(len(boxes))).by_row()
+        arrays = {one.name: pa.nulls(len(boxes), one.type) for one in SCHEMA}
+        arrays |= {name: pa.array(column, arrays[name].type) for name, column in columns.items()}
+        corners = boxes[:, [0, 2, 2, 0]].ravel(), boxes[:, [1, 1, 3, 3]].ravel()
+        return make_table(arrays, {}, Footprints(*corners, 4 * each, each, each), self.output.crs)
+
+
+@dataclass(frozen=True)
+class CellTask:
+    """One cell of one object, with all that it is made from. Another task's payload can hold it, to depend on it."""
+
+    tiler: Tiler
+    key: int
+    rows: CellRows = NO_ROWS  # its features
+    payload: Any = None  # whatever else the tiler needs: plain values, dataclasses and handles
+    cost: int = 2_000  # of building it, as the points of footprints count it
+
+    @cached_property
+    def cache_key(self) -> str:
+        return cache_key(self.tiler.cache_key, self.key, self.rows, self.payload)
+
+    def __cache_key__(self) -> object:
+        return self.cache_key
+
+    def is_met_by(self, table: Table) -> bool:
+        """Whether a cell that was built earlier is what this task would make."""
+        return table.inputs == self.cache_key and set(table.rulesets) <= set(self.tiler.resources.values())
+
+    @cached_property
+    def stem(self) -> str:
+        return stem_of(self.key, self.tiler.name)
+
+    @property
+    def box(self) -> Floats:
+        """West, south, east and north of its cell."""
+        return cell_boxes(np.array(self.key), self.tiler.split_length)
+
+    @property
+    def members(self) -> str:
+        """A digest of its features' ids alone."""
+        return f"{self.rows.members:016x}" if self.rows.features else ""
+
+    @property
+    def table_path(self) -> str:
+        return f"tables/{self.stem}.arrow"
+
+    def tile_path(self, sidecar: SidecarKind | None = None) -> str:
+        return f"tiles/{self.stem}{POSTFIXES[sidecar] if sidecar else ''}.glb"
+
+
+def in_batches(tasks: Iterable[CellTask], cost: int | None = None) -> Iterator[list[CellTask]]:
+    """Runs of consecutive tasks that together cost at most this much, or BATCH_COST. A costlier task stands alone."""
+    batch, total = list[CellTask](), 0
+    for task in tasks:
+        if batch and total + task.cost > (cost or BATCH_COST):
+            yield batch
+            batch, total = [], 0
+        batch.append(task)
+        total += task.cost
+    if batch:
+        yield batch

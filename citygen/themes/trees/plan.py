@@ -1,0 +1,100 @@
+"""Which cells have trees, which species grow there, and a task for each cell."""
+
+import numpy as np
+import pyarrow.compute as pc
+import shapely
+
+from citygen.arrays import Floats, Ints, expand, widened
+from citygen.config.planting import Growth, Trees
+from citygen.errors import InputError, plural
+from citygen.partition.cells import cell_boxes, cell_keys, cells_at
+from citygen.partition.clipping import clip_to_cells
+from citygen.partition.spill import BOX, NO_ROWS, boxes_of, each_spill
+from citygen.partition.spread import STRAY, are_strays
+from citygen.themes.buildings.neighbours import NO_BUILDINGS
+from citygen.themes.buildings.plan import BuildingPlan
+from citygen.themes.planning import PlanContext, ThemePlan
+from citygen.themes.terrain.plan import TerrainPlan
+from citygen.themes.tiling import CellTask
+from citygen.themes.trees.instancing import TreeInstancer
+from citygen.themes.trees.query import MIXED_WOOD, WOOD, TreeQuery
+from citygen.themes.trees.species import load_species
+from citygen.themes.trees.stands import Planter
+from citygen.themes.trees.tiler import TreeCell, TreeTiler
+
+
+def plan_trees(
+    context: PlanContext, query: TreeQuery, buildings: BuildingPlan | None, terrain: TerrainPlan | None
+) -> ThemePlan:
+    found, settings = context.partitions[query.name], context.config.trees
+    assert settings
+    context.warnings.extend(warning for layer in context.layers_of(query.name) for warning in query.absent_tags(layer))
+    forest = np.empty(0, object)  # one more wood, as large as the land
+    if settings.forest and terrain:
+        forest = np.array([terrain.land - context.region.excluded if context.region.excluded else terrain.land])
+    spacing = np.full(len(forest), settings.forest.spacing if settings.forest else 0)
+    query.check_size(found.counts.copy(), forest, spacing)
+    _, wooded, pieces = clip_to_cells(forest, query.split_length, np.full(len(forest), query.margin), query.where)
+    keys, choices = _planted_cells(context, query, wooded, shapely.bounds(forest[~shapely.is_empty(forest)]))
+    forest_choice = query.choices.index((settings.forest and settings.forest.species) or MIXED_WOOD)
+    tiler = _tiler(context, settings, query, choices | ({forest_choice} if len(wooded) else set()), forest_choice)
+    boxes, rows = cell_boxes(keys, query.split_length), {one.key: one for one in found.cells(context.workers)}
+    grounds = context.heights_under(widened(boxes, 1), terrain.surface if terrain else None)
+    neighbours = (buildings.index if buildings else NO_BUILDINGS).near(widened(boxes, tiler.reach))
+    forests = dict(zip(wooded.tolist(), shapely.to_wkb(pieces), strict=True))
+    tasks = [
+        CellTask(tiler, key, rows.get(key, NO_ROWS), TreeCell(ground, near, forests.get(key)))
+        for key, ground, near in zip(keys.tolist(), grounds, neighbours, strict=True)
+    ]
+    return ThemePlan([tiler], tasks)
+
+
+def _planted_cells(context: PlanContext, query: TreeQuery, wooded: Ints, forest: Floats) -> tuple[Ints, set[int]]:
+    """The keys of the cells that a tree or a wood comes near and that some feature's box meets, and the choices of
+    species that occur. `wooded` are the cells that the forest comes near, and `forest` its box (0 or 1, 4)."""
+    length, choices, strays = query.split_length, set[int](), set[str]()
+    near, met = [wooded], [_keys_within(forest, length)]
+    for rows in each_spill(context.partitions[query.name].spills):
+        rows = rows.select(["key", "id", "step", "choice", *BOX]).filter(rows["is_wanted"])
+        keys, steps, boxes = rows["key"].to_numpy(), rows["step"].to_numpy(), boxes_of(rows)
+        wide = widened(cell_boxes(keys, length), query.margin)
+        is_near = ((boxes[:, 2:] >= wide[:, :2]) & (boxes[:, :2] <= wide[:, 2:])).all(axis=1)
+        near.append(np.unique(keys[is_near]))
+        met.append(_keys_within(np.unique(boxes, axis=0), length))
+        choices.update(pc.unique(rows["choice"]).to_pylist())
+        strays.update(rows["id"].filter(are_strays(boxes, context.origin) & (steps != WOOD)).to_pylist())
+    if strays:  # a register of trees often has 0, 0 for a place that is not known
+        context.warnings.append(
+            f"trees: found {plural(len(strays), 'tree')} over {STRAY / 1000:,.0f} km from the origin, such as "
+            f"{min(strays)}. Check their coordinates, or set `area`."
+        )
+    return np.intersect1d(np.concatenate(near), np.concatenate(met)), choices
+
+
+def _keys_within(boxes: Floats, length: float) -> Ints:
+    """The keys of the cells that any of the boxes meets."""
+    low, high = cells_at(boxes[:, :2], length), cells_at(boxes[:, 2:], length)
+    box, column = expand(low[:, 0], high[:, 0] - low[:, 0] + 1)
+    strip, row = expand(low[box, 1], high[box, 1] - low[box, 1] + 1)
+    return np.unique(cell_keys(np.stack([column[strip], row], axis=1)))
+
+
+def _tiler(context: PlanContext, settings: Trees, query: TreeQuery, used: set[int], forest_choice: int) -> TreeTiler:
+    """With the species of the `used` choices. It gets no path or tag, since the rows show what those selected."""
+    names = sorted({name for choice in used for name in query.choices[choice]})
+    species = [load_species(name, query.where) for name in names]
+    if len({one.name for one in species}) < len(species):
+        raise InputError(f"{query.where}: two species have one name, among {', '.join(names)}. Rename one's file.")
+    choices = [[names.index(name) for name in one] if at in used else [0] for at, one in enumerate(query.choices)]
+    forest = settings.forest and settings.forest.model_copy(update={"species": None})
+    growths = [*(Growth(height=one.height, spacing=one.spacing) for one in settings._sources), *filter(None, [forest])]
+    return TreeTiler(
+        name=query.name,
+        settings=settings.model_copy(update={"sources": [], "species_names": {}, "forest": forest}),
+        split_length=settings.split_length,
+        output=context.tile_settings(context.credit(query.name)),
+        planter=Planter(growths, settings.seed),
+        instancer=TreeInstancer(species, choices, growths, settings.variants, settings.seed),
+        forest_choice=forest_choice,
+        collision=context.config.collision,
+    )

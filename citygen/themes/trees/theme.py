@@ -1,0 +1,38 @@
+"""Trees as a theme."""
+
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from citygen.dataset.kinds import TREES
+from citygen.themes.base import Theme
+
+if TYPE_CHECKING:
+    from citygen.themes.planning import PlanContext, ThemePlan
+    from citygen.themes.trees.query import TreeQuery
+
+
+class TreeTheme(Theme):
+    kind, traits, requires, modules = "trees", TREES, ("buildings", "terrain"), ("citygen.themes.trees.plan",)
+    placing_advice = "Give it something to plant"
+
+    def sources(self) -> Iterator[tuple[Any, str]]:
+        yield from ((one.path or self.source, self.where) for one in self.settings._sources)
+
+    def files(self) -> Iterator[Path]:
+        if names := self.settings._named_species:
+            from citygen.themes.trees.species import load_species
+
+            yield from map(Path, names)  # even if they are broken
+            yield from (file for name in names for file in load_species(name, self.where).files)
+
+    @property
+    def queries(self) -> "list[TreeQuery]":
+        from citygen.themes.trees.query import TreeQuery
+
+        return [TreeQuery.of(self.settings, self.where)]
+
+    def plan(self, context: "PlanContext", upstream: Mapping[str, Any]) -> "ThemePlan":
+        from citygen.themes.trees.plan import plan_trees
+
+        return plan_trees(context, self.queries[0], upstream.get("buildings"), upstream.get("terrain"))

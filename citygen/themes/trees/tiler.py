@@ -1,0 +1,197 @@
+"""The tiler of trees: plants a cell, keeps the trees that fit, and makes instances of them."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import shapely
+
+from citygen.arrays import Bools, Floats, Hashes, picked, starts_of, widened
+from citygen.config.planting import Trees
+from citygen.dataset.contents import TileContents
+from citygen.dataset.manifest import POSTFIXES, SidecarKind
+from citygen.dataset.scene import Scene
+from citygen.geometry.footprints import Footprints
+from citygen.hashing import hash_text, mix, uniform
+from citygen.materials.palette import Palette
+from citygen.partition.spill import read_rows
+from citygen.problems import Problems
+from citygen.sources.ids import with_suffix
+from citygen.themes.buildings.neighbours import NearbyBuildings
+from citygen.themes.buildings.parameters import Neighbours
+from citygen.themes.planning import Handle
+from citygen.themes.terrain.surface.model import TerrainSurface
+from citygen.themes.tiling import BuiltCell, CellTask, Tiler
+from citygen.themes.trees.instancing import CRAMPING, PlacedTrees, TreeInstancer, TreeSalt
+from citygen.themes.trees.query import SINGLE, WOOD
+from citygen.themes.trees.stands import MAPPED, Planter, are_near, places
+from citygen.themes.trees.trunks import trunks
+
+OVERREACH = 2.0  # metres by which a tree's low detail may reach beyond the tree
+SHORE = 1.0  # metres over the sea from which trees are sown
+SPILLED = pa.schema(  # the columns that a cell reads
+    dict(zip(MAPPED.names, MAPPED.types, strict=True))
+    | {"shape": "uint64", "step": "int64", "is_wanted": "bool", "wkb": "large_binary", "west": "f8", "south": "f8"}
+)
+
+
+class TreeCell(NamedTuple):
+    """The payload of a cell of trees."""
+
+    ground: Handle | None
+    buildings: Neighbours
+    forest: bytes | None  # the WKB of the generated forest's land in the cell
+
+
+@dataclass(frozen=True, kw_only=True)
+class TreeTiler(Tiler):
+    kind = "trees"
+    change_reason = "their sources, their ground or the buildings among them changed"
+    settings: Trees
+    planter: Planter
+    instancer: TreeInstancer
+    forest_choice: int
+    collision: str | None
+
+    @cached_property
+    def palette(self) -> Palette:
+        return Palette([], extras=[material for one in self.instancer.species for material in one.materials])
+
+    @property
+    def resources(self) -> dict[str, str]:
+        return {f"species {one.name}": one.digest for one in self.instancer.species}
+
+    @property
+    def reach(self) -> float:
+        """Metres within which a building matters to a tree."""
+        return max(self.settings.clearance, CRAMPING)
+
+    def describe(self) -> dict[str, Any]:
+        sources = self.planter.growths[: -1 if self.settings.forest else None]
+        return super().describe() | {
+            "sources": [[one.spacing, one.height] for one in sources],
+            "collision": self.collision,
+        }
+
+    def build(self, tasks: Sequence[CellTask]) -> Iterator[BuiltCell]:
+        nearby = NearbyBuildings.read([task.payload.buildings for task in tasks])
+        mapped = [task.rows for task in tasks if task.rows.features]
+        rows = pa.table(read_rows(mapped, SPILLED.names)).select(SPILLED.names) if mapped else SPILLED.empty_table()
+        for task in tasks:
+            own, rows = rows[: task.rows.features], rows[task.rows.features :]
+            trees = self.planter.plant(task.box, *self._points_and_woods(own, task))
+            yield self._cell(task, trees, nearby.within([task.payload.buildings]).outlines)
+
+    def _points_and_woods(self, rows: pa.Table, task: CellTask) -> tuple[pa.Table, pa.Table]:
+        """A cell's rows with their final ids, each once: the points with x and y, and the woods with wkb."""
+        ids, steps = rows["id"].combine_chunks(), rows["step"].to_numpy()
+        repeats = np.isin(hash_text(ids), np.array(task.rows.repeated_ids, np.uint64))
+        ids = pc.if_else(repeats, with_suffix(ids, rows["shape"].to_numpy()), ids)
+        ids = pc.if_else(steps >= 0, pc.binary_join_element_wise(ids, pa.array(steps).cast(pa.string()), "/"), ids)
+        rows = rows.set_column(0, "id", ids)
+        rows = rows.sort_by([(name, "ascending") for name in MAPPED.names])
+        rows = rows.take(np.sort(np.unique(hash_text(rows["id"].combine_chunks()), return_index=True)[1]))
+        rows, steps = rows.append_column("x", rows["west"]).append_column("y", rows["south"]), rows["step"].to_numpy()
+        spacing = np.array([one.spacing for one in self.planter.growths])[rows["growth"].to_numpy()]
+        is_kept = rows["is_wanted"].to_numpy().copy()
+        is_kept[steps >= 0] &= ~are_near(rows.filter(steps >= 0), rows.filter(steps == SINGLE), spacing[steps >= 0] / 2)
+        woods = rows.filter(steps == WOOD).select([*MAPPED.names, "wkb"])
+        if task.payload.forest:
+            forest = {"id": "forest", "growth": len(self.planter.growths) - 1, "choice": self.forest_choice}
+            forest |= {"height": np.nan, "is_surveyed": False, "is_in_wood": True, "wkb": task.payload.forest}
+            woods = pa.concat_tables([woods, pa.Table.from_pylist([forest], woods.schema)])
+        return rows.filter(is_kept & (steps != WOOD)).select([*MAPPED.names, "x", "y"]), woods
+
+    def _cell(self, task: CellTask, trees: pa.Table, buildings: Footprints) -> BuiltCell:
+        ground, box, instancer = task.payload.ground and task.payload.ground.value, task.box, self.instancer
+        seeds = mix(hash_text(trees["id"].combine_chunks()), self.settings.seed)
+        x, y = places(trees)
+        z = ground.heights(x, y) if ground else np.zeros(len(x))
+        is_surveyed, room = trees["is_surveyed"].to_numpy(), _distances(x, y, buildings, self.reach)
+        sea = ground.sea_level if isinstance(ground, TerrainSurface) and ground.sea_level is not None else -np.inf
+        faults = {
+            "it stands in a building": room <= np.where(is_surveyed, 0, self.settings.clearance),
+            "there is no terrain under it": np.isnan(z),
+            "it stands in the sea": z < sea + np.where(is_surveyed, -SHORE, SHORE),
+        }
+        is_planted = ~np.any([*faults.values(), self._are_unsuited(trees, ground, z, seeds)], axis=0)
+        listed = is_planted | is_surveyed  # a sown tree that does not fit was never there
+        feet, seeds, room, is_planted = picked((np.stack([x, y, z], axis=1), seeds, room, is_planted), listed)
+        trees, problems, is_left = trees.filter(listed), Problems(len(feet)), ~is_planted
+        problems.places = feet[:, :2]
+        for reason, at_fault in faults.items():
+            problems.add(np.flatnonzero(is_left & at_fault[listed]), "skipped", reason)
+            is_left &= ~at_fault[listed]
+        bad = np.flatnonzero(trees["bad_height"].is_valid().to_numpy() & is_planted)
+        problems.add(bad, "defaulted", "its height cannot be used", trees["bad_height"].take(bad).combine_chunks())
+
+        placed = instancer.place(trees, feet, seeds, room)
+        planted, translation = PlacedTrees(*picked(placed, is_planted)), self.translation(box)
+        contents = TileContents(task.stem, [], instancer.instances(planted, box), self.settings.instancing)
+        (west, _, north), (east, _, south) = contents.extent if len(planted.variant) else np.zeros((2, 3))
+        extent = np.tile((box[:2] + box[2:]) / 2, 2) + widened([west, -south, east, -north], OVERREACH)
+        low = instancer.instances(planted, box, low=True) if self.settings.lod else []
+        low_detail = TileContents(task.stem + POSTFIXES["lod"], [], low, self.settings.instancing)
+        sidecars: dict[SidecarKind, Callable[[], Scene]] = {
+            "lod": lambda: Scene(low_detail.name, translation, low_detail.nodes(), self.palette.materials)
+        }
+        if self.collision:
+            sidecars["collision"] = partial(self._collision, task.stem, planted, box)
+        return BuiltCell(
+            self._table(trees, placed, is_planted, problems),
+            contents,
+            translation,
+            tuple(np.append(np.floor(extent[:2]), np.ceil(extent[2:])).tolist()),
+            sidecars,
+            sidecar_materials=low_detail.materials,
+            resources=[instancer.species[one].digest for one in np.unique(planted.variant // self.settings.variants)],
+        )
+
+    def _are_unsuited(self, trees: pa.Table, ground: object, z: Floats, seeds: Hashes) -> Bools:
+        """Which trees of the forest stand too low, too high or on too steep a slope. It thins towards its tree line."""
+        if not ((forest := self.settings.forest) and isinstance(ground, TerrainSurface)):
+            return np.zeros(len(z), bool)
+        lowest = -np.inf if forest.lowest is None else forest.lowest
+        tree_line = ground.settings.rock_height if forest.highest is None else forest.highest
+        highest = tree_line - 0.15 * min(400, abs(tree_line)) * uniform(seeds, TreeSalt.TREE_LINE)
+        suits = (z >= lowest) & (z <= highest) & (ground.slopes(*places(trees)) <= forest.steepest)
+        return ~suits & (trees["growth"].to_numpy() == len(self.planter.growths) - 1)
+
+    def _collision(self, name: str, trees: PlacedTrees, box: Floats) -> Scene:
+        slenderness = np.array([one.high.trunk_radius / one.high.height for one in self.instancer.grown])
+        radius = slenderness[trees.variant] * trees.height
+        nodes = trunks(name, trees.within(box), radius, trees.height, self.collision == "godot")
+        return Scene(name + POSTFIXES["collision"], self.translation(box), nodes, [])
+
+    def _table(self, trees: pa.Table, placed: PlacedTrees, is_planted: Bools, problems: Problems) -> pa.RecordBatch:
+        def planted(values: np.ndarray, kind: pa.DataType) -> pa.Array:
+            return pa.array(values, kind, mask=~is_planted)
+
+        triangles = np.array([sum(len(part.triangles) for part in one.high.parts) for one in self.instancer.grown])
+        names = pa.array([one.name for one in self.instancer.species])
+        return self.table(
+            widened(np.tile(placed.foot[:, :2], 2), 0.5),
+            problems,
+            id=trees["id"].combine_chunks(),
+            feature=planted(starts_of(is_planted)[:-1], pa.int32()),
+            material=names.take(planted(placed.variant // self.settings.variants, pa.int64())),
+            height=planted(placed.height, pa.float64()),
+            base_z=planted(placed.foot[:, 2], pa.float64()),
+            triangles=planted(triangles[placed.variant], pa.int32()),
+            category=trees["category"].combine_chunks(),
+            shape=mix(mix(placed.foot[:, 0].view(np.uint64)) + placed.foot[:, 1].view(np.uint64)),
+        )
+
+
+def _distances(x: Floats, y: Floats, buildings: Footprints, most: float) -> Floats:
+    """From each point to the nearest building; infinite beyond `most`."""
+    found = np.full(len(x), np.inf)
+    if len(x) and len(buildings.x):
+        tree = shapely.STRtree(buildings.to_shapely())
+        (near, _), metres = tree.query_nearest(shapely.points(x, y), most, return_distance=True, all_matches=False)
+        found[near] = metres
+    return found
