@@ -13,7 +13,7 @@ import harness
 from harness import CITYGEN, Cost
 
 WIDTH, DEPTH, PITCH = 8, 12, 20  # metres
-MOST_TIME, MOST_SIZE = 5, 0.1  # instanced against plain, and against merged
+MAX_TIME, MAX_SIZE = 5, 0.1  # instanced against plain, and against merged
 MODELLED = {"materials": [{"base": "brick", "ruleset": "townhouse"}]}
 BUILDS = {
     "plain": {"materials": [{"base": "brick"}]},
@@ -59,8 +59,8 @@ def main() -> None:
     sizes = {name: runs[0][1] for name, runs in results.items()}
     for name, cost in costs.items():
         print(f"{name:10}{cost.seconds:7.2f} s{cost.megabytes:7.0f} MB of memory{sizes[name] / 1e6:8.1f} MB of tiles")
-    print(f"time: {costs['instanced'].seconds / costs['plain'].seconds:.2f} x plain (at most {MOST_TIME})")
-    print(f"size: {sizes['instanced'] / sizes['merged']:.3f} x merged (at most {MOST_SIZE})")
+    print(f"time: {costs['instanced'].seconds / costs['plain'].seconds:.2f} x plain (at most {MAX_TIME})")
+    print(f"size: {sizes['instanced'] / sizes['merged']:.3f} x merged (at most {MAX_SIZE})")
 
 
 if __name__ == "__main__":

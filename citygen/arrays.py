@@ -96,7 +96,7 @@ def stacked(*tables: Sequence[NDArray]) -> list[NDArray]:
     return [np.concatenate(column) for column in zip(*tables, strict=True)]
 
 
-def picked(table: Sequence[Any], rows: NDArray) -> list[Any]:
+def take_rows(table: Sequence[Any], rows: NDArray) -> list[Any]:
     """Some rows of a table of columns."""
     return [column[rows] for column in table]
 

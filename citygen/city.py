@@ -64,13 +64,13 @@ class City:
         import geopandas
         import shapely
 
-        from citygen.dataset.tables import EXTRAS, TAG, footprints_of
+        from citygen.dataset.tables import OPTIONAL_COLUMNS, TAG, footprints_of
 
         rows = self._rows.filter(self._rows["feature"].is_valid())
         shapes = footprints_of(rows).to_shapely()
         single = shapely.get_num_geometries(shapes) == 1
         shapes[single] = shapely.get_geometry(shapes[single], 0)
-        columns = COLUMNS + [name for name in EXTRAS if name in rows.column_names and name != "soil"]
+        columns = COLUMNS + [name for name in OPTIONAL_COLUMNS if name in rows.column_names and name != "soil"]
         frame = geopandas.GeoDataFrame(rows.select(columns).to_pandas(), geometry=shapes, crs=self._report.manifest.crs)
         for name in (name for name in rows.column_names if name.startswith(TAG)):
             tag = name.removeprefix(TAG)
@@ -170,10 +170,10 @@ class City:
 
         The keywords are the flags of `citygen export`. `area` is (west, south, east, north) in degrees, or a file.
         """
-        from citygen.export.request import Options
+        from citygen.export.request import ExportOptions
         from citygen.export.run import run_export
 
-        options = Options(compress, geoid, tangents, lightmap_uvs, node_per_building, instancing)
+        options = ExportOptions(compress, geoid, tangents, lightmap_uvs, node_per_building, instancing)
         result = run_export(self._path, format, path, options, area, only)
         for message in result.warnings:
             warnings.warn(message, stacklevel=2)

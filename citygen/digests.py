@@ -68,16 +68,26 @@ def digest_file(path: Path) -> str:
     return hasher.hexdigest()
 
 
-@cache
 def digest_code(package: str = "") -> str:
     """The digest of citygen's own code and data files, or of one folder of them.
 
-    The viewer's bundle is left out: it is made at install time, and no build reads it.
+    A process keeps the code that it has imported, but reads data files anew for each build, and so does this.
     """
-    found = (PACKAGE / package).rglob("[!.]*.*")
-    files = (file for file in found if file.parent.name not in ("__pycache__", "static") and file.is_file())
-    ordered = sorted(files, key=Path.as_posix)
-    return digest_values([digest_bytes(file.read_bytes().replace(b"\r\n", b"\n")) for file in ordered])
+    code, data = _package_files(PACKAGE / package)
+    return digest_values(code, list(map(_digest_text, data)))
+
+
+@cache
+def _package_files(folder: Path) -> tuple[str, list[Path]]:
+    """The digest of a folder's Python files, and its other files but the viewer's bundle, which no build reads."""
+    found = (file for file in folder.rglob("[!.]*.*") if file.parent.name not in ("__pycache__", "static"))
+    files = sorted(filter(Path.is_file, found), key=Path.as_posix)
+    code = [_digest_text(file) for file in files if file.suffix == ".py"]
+    return digest_values(code), [file for file in files if file.suffix != ".py"]
+
+
+def _digest_text(file: Path) -> str:
+    return digest_bytes(file.read_bytes().replace(b"\r\n", b"\n"))
 
 
 def generator() -> str:

@@ -28,11 +28,11 @@ def suggest(name: str, known: Iterable[str], *, listing: str = "") -> str:
     for match in get_close_matches(name.casefold(), by_folded, n=1):
         return f' Did you mean "{by_folded[match]}"?'
     if listing and by_folded:
-        return f" {listing}: {some(sorted(by_folded.values()), 20)}."
+        return f" {listing}: {short_list(sorted(by_folded.values()), 20)}."
     return ""
 
 
-def some(names: list[str], most: int = 5) -> str:
+def short_list(names: list[str], most: int = 5) -> str:
     """The first few names, and how many more there are."""
     more = f" and {len(names) - most:,} more" if len(names) > most else ""
     return ", ".join(names[:most]) + more

@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from citygen.arrays import Bools, Floats, Ints, count_groups, starts_of
+from citygen.arrays import Bools, Floats, Ints, starts_of
 
 Action = Literal["repaired", "defaulted", "skipped"]
 PROBLEM = pa.struct(
@@ -51,13 +51,6 @@ class Problems:
         for rows, action, reasons, values, places in entries:
             keep = ~unwanted[rows]
             self.add(rows[keep], action, reasons.filter(keep), values.filter(keep), places[keep])
-
-    def count(self, action: Action, starts: Ints) -> list[int]:
-        """How many rows of each group have a problem with this action."""
-        listed = np.zeros(len(self.places), bool)
-        for entries in self._entries:
-            listed[entries.rows] |= entries.action == action
-        return count_groups(listed, starts).tolist()
 
     def by_row(self) -> pa.ListArray:
         """Each row's list of problems, in the order they were found."""

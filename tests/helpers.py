@@ -35,6 +35,14 @@ def need(available, what):
         (pytest.fail if os.environ.get("CITYGEN_ALL_TESTS") else pytest.skip)(f"needs {what}")
 
 
+def shared(name):
+    """A file of the data and checkers beside the checkout. Without that folder the test skips, even in CI."""
+    if not SHARED.exists():
+        pytest.skip("needs ../shared")
+    need((SHARED / name).exists(), f"../shared/{name}")
+    return SHARED / name
+
+
 def box(width=10, depth=5, x=100, y=100):
     return shapely.box(x, y, x + width, y + depth)
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import geopandas
 import pyproj
 import pytest
-from helpers import SAMPLE, SHARED, box, build, frame, need, run
+from helpers import SAMPLE, box, build, frame, need, run, shared
 
 import citygen
 
@@ -18,12 +18,11 @@ PLAIN = {"name": "buildings", "vector_tag": "building", "floor_number_tag": "bui
 
 @pytest.mark.parametrize("place", ["helsinki", "manhattan", "monaco", "liechtenstein"])
 def test_plain_build_passes_the_checker(place):
-    checker, source = SHARED / "tools/check_build.py", SAMPLE
-    need(checker.exists(), "../shared")
+    checker, source = shared("tools/check_build.py"), SAMPLE
     if place != "helsinki":
         need(shutil.which("ogr2ogr"), "ogr2ogr")
         subprocess.run(
-            ["ogr2ogr", source := "osm.gpkg", SHARED / f"data/{place}.osm.pbf"], check=True, capture_output=True
+            ["ogr2ogr", source := "osm.gpkg", shared(f"data/{place}.osm.pbf")], check=True, capture_output=True
         )
     citygen.build(source, {"textures": {"size": 16}, "objects": [PLAIN]})
     selection = "--layer", "multipolygons", "--where", "building IS NOT NULL AND building <> 'no'"
@@ -35,7 +34,7 @@ def test_plain_build_passes_the_checker(place):
 
 @pytest.mark.parametrize("front", [{"ruleset": "shops"}, {"ruleset": "office"}, {"panels": "khrushchyovka"}])
 def test_a_modelled_build_passes_the_checker(front):
-    need((checker := SHARED / "tools/check_build.py").exists(), "../shared")
+    checker = shared("tools/check_build.py")
     city = build(frame(box(30, 12) - box(8, 5), floors=[4]), materials=[front])
     result = subprocess.run([sys.executable, checker, city.path], capture_output=True, text=True)
     assert (result.returncode, result.stdout.splitlines()[-1]) == (0, "ok"), result.stdout
@@ -56,7 +55,7 @@ FILES = [
 @pytest.mark.parametrize("through_init", [False, True], ids=["default", "init"])
 @pytest.mark.parametrize("name", FILES)
 def test_every_file_builds_as_it_comes(name, through_init):
-    need((source := SHARED / "data" / name).exists(), "../shared")
+    source = shared(f"data/{name}")
     if through_init:
         assert run("init", source, "-o", "c.yaml").returncode == 0
     else:
@@ -64,7 +63,7 @@ def test_every_file_builds_as_it_comes(name, through_init):
     with Path("c.yaml").open("a") as file:
         file.write("textures: {size: 16}\n")
     city = citygen.build(source, "c.yaml")
-    result = subprocess.run([sys.executable, SHARED / "tools/check_build.py", "city"], capture_output=True, text=True)
+    result = subprocess.run([sys.executable, shared("tools/check_build.py"), "city"], capture_output=True, text=True)
     assert (result.returncode, result.stdout.splitlines()[-1]) == (0, "ok"), result.stdout
     if name == "prague.gpkg":
         geodesic = pyproj.Geod(ellps="WGS84").geometry_area_perimeter
@@ -74,7 +73,7 @@ def test_every_file_builds_as_it_comes(name, through_init):
 
 @pytest.mark.filterwarnings("ignore::UserWarning")
 def test_every_row_of_the_shared_spellings_holds():
-    need((path := SHARED / "data/values.csv").exists(), "../shared")
+    path = shared("data/values.csv")
     for kind, value, result, listed in list(csv.reader(path.read_text(encoding="utf-8").splitlines()))[1:]:
         city = build(frame(box(), **{kind: [value]}), default_floors=77)
         wanted = {"floors": 77, "height": 1 + 3 * 77}[kind] if result == "missing" else float(result)

@@ -18,7 +18,7 @@ from citygen.arrays import Bools, Floats
 WIDTH, MARGIN, AXIS = 960, 24, 34  # AXIS is the room for the heights, left of each row
 ROOM = WIDTH - 2 * MARGIN - AXIS
 PLAN, TALLEST_ROW, NARROWEST_SLOT, GAP, LINE = 230, 260, 40, 12, 18
-LEAST_SCALE, MOST_SCALE = 6, 26  # pixels to the metre, where the largest wall allows
+MIN_SCALE, MAX_SCALE = 6, 26  # pixels to the metre, where the largest wall allows
 SHORTEST_NUMBERED = 5  # of the walls on the plan
 ROWS = 3  # of walls to aim for
 FAINT, RULE = "#77736b", "#dedbd4"
@@ -69,7 +69,7 @@ def _wall_widths(shells: pandas.DataFrame) -> pandas.Series:
 def _scale(widths: Floats, tallest: float) -> float:
     """Pixels to the metre: the same for all walls, so that they can be compared."""
     length = max(widths.sum(), 1)
-    wanted = np.clip(ROWS * ROOM / length, LEAST_SCALE, MOST_SCALE)
+    wanted = np.clip(ROWS * ROOM / length, MIN_SCALE, MAX_SCALE)
     scale = min(wanted, ROOM / max(widths.max(), 1), TALLEST_ROW / max(tallest, 1))
     in_one_row = (ROOM - len(widths) * GAP) / length
     return min(scale, in_one_row) if in_one_row > 0.7 * scale else scale

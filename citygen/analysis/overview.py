@@ -13,14 +13,14 @@ from citygen.analysis.text import markup_text, size_text
 from citygen.arrays import Floats
 from citygen.dataset.manifest import Manifest, Tile
 from citygen.dataset.tables import footprints_of, read_table
-from citygen.errors import InputError, some
+from citygen.errors import InputError, short_list
 from citygen.geometry.footprints import Footprints
 
 SIDE = 300  # of the map on the page, in CSS pixels
 PIXELS = 2 * SIDE  # sharp on dense screens
 OVERSAMPLING = 3  # Pillow does not smooth the edges of polygons
-MOST_OUTLINES = 20_000  # with more buildings than this, few are larger than a pixel, so they are drawn as dots
-MOST_TABLES = 1_000  # take about a second to read; more tiles than this make a picture by themselves
+MAX_OUTLINES = 20_000  # with more buildings than this, few are larger than a pixel, so they are drawn as dots
+MAX_TABLES = 1_000  # take about a second to read; more tiles than this make a picture by themselves
 PAPER = np.array([244, 242, 237])
 HEIGHTS = (3, 12, 25, 60)  # metres
 DENSITIES = (10, 300, 1_500, 5_000)  # buildings to the square kilometre
@@ -40,7 +40,7 @@ def overview(folder: Path, manifest: Manifest) -> str:
     figures = {
         **{kind.capitalize(): f"{count:,}" for kind, count in counts.items()},
         "Problems": f"{skipped:,} skipped, {repaired:,} repaired, {defaulted:,} defaulted",
-        "Objects": some(list(manifest.objects)),
+        "Objects": short_list(list(manifest.objects)),
         "Tiles": f"{len(tiles):,}",
         "Triangles": f"{sum(tile.triangles for tile in tiles):,}",
         "Files": f"{sizes[0]} of tiles, {sizes[1]} of textures",
@@ -82,7 +82,7 @@ def _picture(folder: Path, manifest: Manifest) -> str:
     low, high = corners.min(axis=0), corners.max(axis=0)
     side = 1.08 * max((high - low).max(), 1)  # of a square with grid north up
     west, north = (low + high) / 2 + [-side / 2, side / 2]
-    if len(tiles) > MOST_TABLES:
+    if len(tiles) > MAX_TABLES:
         return _figure(kinds, _densities(manifest, tiles, west, north, side), DENSITIES, f"{kinds}/km²")
 
     def footprints() -> Iterator[tuple[Footprints, Floats]]:
@@ -93,7 +93,7 @@ def _picture(folder: Path, manifest: Manifest) -> str:
             placed = found.moved((found.x - west) * (PIXELS / side), (north - found.y) * (PIXELS / side))
             yield placed, rows["height"].fill_null(0).to_numpy()
 
-    draw = _outlines if sum(tile.features for tile in tiles) <= MOST_OUTLINES else _dots
+    draw = _outlines if sum(tile.features for tile in tiles) <= MAX_OUTLINES else _dots
     return _figure(kinds, draw(footprints()), HEIGHTS, "m tall")
 
 

@@ -35,8 +35,8 @@ RAMP = LinearSegmentedColormap.from_list("citygen", ["#f0cf85", "#e2a062", "#c86
 UNITS = {"height": "height (m)", "base_z": "base_z (m)"}
 NUMERIC_SHARE = 0.9  # stored tags are text: a column counts as numbers if this much of it reads as one
 RINGS_IN_PATH = 20_000  # matplotlib's rasteriser overflows on much longer paths
-MOST_LABELLED_CELLS = 36
-MOST_OUTLINED = 3_000  # buildings; among more, the line that parts neighbours would hide them
+MAX_LABELLED_CELLS = 36
+MAX_OUTLINED = 3_000  # buildings; among more, the line that parts neighbours would hide them
 
 
 def plot(
@@ -45,7 +45,7 @@ def plot(
     manifest: Manifest,
     column: str | None,
     ax: Axes | None,
-    folder: pathlib.Path | None = None,
+    folder: pathlib.Path,
 ) -> Axes:
     """Draw the buildings coloured by `column`, the trees as dots, and the other features of `folder` in grey."""
     known = [name for name in buildings.columns if name != "geometry"]
@@ -64,11 +64,11 @@ def plot(
         classes, colors = _by_number(ax, numbers, UNITS.get(column, column))
     else:
         classes, colors = _by_category(ax, buildings[column], column)
-    others = _other_footprints(folder, manifest, set(trees["tile"].unique())) if folder else np.empty(0, object)
+    others = _other_footprints(folder, manifest, set(trees["tile"].unique()))
     _draw_footprints(ax, others, np.zeros(len(others), np.int64), [OTHER])
     _draw_footprints(ax, buildings.geometry.to_numpy(), classes, colors)
     if len(trees):
-        dots = {"s": np.clip(2e4 / len(trees), 0.3, 6), "linewidths": 0, "rasterized": len(trees) > MOST_OUTLINED}
+        dots = {"s": np.clip(2e4 / len(trees), 0.3, 6), "linewidths": 0, "rasterized": len(trees) > MAX_OUTLINED}
         ax.scatter(trees.geometry.x, trees.geometry.y, color=LEAF, zorder=1.5, **dots)
     boxes = [one.total_bounds + margin for one, margin in ((buildings, 0), (trees, CROWN)) if len(one)]
     boxes += [shapely.total_bounds(others)] if len(others) else []
@@ -161,9 +161,9 @@ def _draw_footprints(ax: Axes, shapes: Shapes, classes: Ints, colors: list[Any])
     paths = [Path(points[start:end], codes[start:end]) for start, end in pairwise(ends)]
     fills = [colors[one] for one in classes[order][cuts[:-1]]]
     extent = np.ptp(points, axis=0).max()
-    large = len(order) <= MOST_OUTLINED and np.median(shapely.area(shapes)) > (extent / 200) ** 2
+    large = len(order) <= MAX_OUTLINED and np.median(shapely.area(shapes)) > (extent / 200) ** 2
     edges = {"edgecolors": PAPER if large else fills, "linewidths": 0.35 if large else 0.25}  # specks stay visible
-    drawn = PathCollection(paths, facecolors=fills, zorder=2, rasterized=len(order) > MOST_OUTLINED)
+    drawn = PathCollection(paths, facecolors=fills, zorder=2, rasterized=len(order) > MAX_OUTLINED)
     drawn.set(transform=ax.transData, **edges)
     ax.add_collection(drawn, autolim=False)
 
@@ -185,7 +185,7 @@ def _draw_cells(ax: Axes, manifest: Manifest) -> None:
     cells = sorted({(*tile.cell, lengths[tile.object]) for tile in tiles if tile.cell})
     table = np.array(cells, float).reshape(-1, 3)
     squares = (table[:, None, :2] + [[0, 0], [1, 0], [1, 1], [0, 1]]) * table[:, None, 2:]
-    few = len(cells) <= MOST_LABELLED_CELLS
+    few = len(cells) <= MAX_LABELLED_CELLS
     grid = PolyCollection(list(squares), facecolors=PAPER, edgecolors=GRID, linewidths=0.7 if few else 0.25, zorder=1)
     ax.add_collection(grid, autolim=False)
     if few and len(set(table[:, 2])) == 1:

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from citygen.dataset.manifest import Manifest, Table
 from citygen.dataset.tables import TAG, read_table
-from citygen.errors import InputError, some
+from citygen.errors import InputError, short_list
 
 NAME = TAG + "name"
 
@@ -43,11 +43,17 @@ def find_building(folder: Path, manifest: Manifest, name: str) -> SearchHit:
     """The row of a building that was built, or an error that says why there is none."""
     found = search(folder, manifest, name, most=5)
     if not found or found[0].id != name:
-        near = f"Did you mean {some([one.id for one in found])}?" if found else "The city's `buildings` lists the ids."
+        near = (
+            f"Did you mean {short_list([one.id for one in found])}?"
+            if found
+            else "The city's `buildings` lists the ids."
+        )
         raise InputError(f'{folder}: has no building "{name}". {near}')
     if not found[0].row["feature"][0].is_valid:
         reasons = [one["reason"] for one in found[0].row["problems"][0].as_py() if one["action"] == "skipped"]
-        raise InputError(f'{folder}: "{name}" was skipped ({some(reasons)}). Mend it in the source and build again.')
+        raise InputError(
+            f'{folder}: "{name}" was skipped ({short_list(reasons)}). Mend it in the source and build again.'
+        )
     return found[0]
 
 

@@ -18,7 +18,7 @@ from citygen.materials.material import POSTFIXES, Role
 BANDS = ("lower", "upper", "roof", "underside", "instance", "mesh")
 LOWER, UPPER, ROOF, UNDERSIDE, INSTANCE, MESH = range(len(BANDS))
 MODELLED = re.compile(r"^kit_|_mesh_[0-9a-f]{8}$")  # the materials of the kit, and of users' meshes
-MOST_LEAN = 0.02  # the upward part of a wall's normal; about a degree
+MAX_LEAN = 0.02  # the upward part of a wall's normal; about a degree
 DEEPEST_RECESS = 0.8  # metres behind a wall; a mesh that lies further in stands on the roof
 SAME_PLACE = 0.0001  # metres
 SAME_UV = 0.001
@@ -76,7 +76,7 @@ def unroll_modelled(faces: FeatureFaces, names: list[str], footprint: shapely.Ge
     rightward /= np.linalg.norm(rightward, axis=1, keepdims=True)
     outward = rightward[:, ::-1] * [1, -1]
     depth, facing = (((middles - start) * outward).sum(axis=1), (normals[:, 0, :2] * outward).sum(axis=1))
-    on_wall = (depth > -DEEPEST_RECESS) & ((band >= INSTANCE) | ((band <= UPPER) & (facing > MOST_LEAN)))
+    on_wall = (depth > -DEEPEST_RECESS) & ((band >= INSTANCE) | ((band <= UPPER) & (facing > MAX_LEAN)))
     wall = np.full(len(points), -1)
     wall[on_wall] = _ranks(edge[on_wall, None])
     along = np.where(on_wall[:, None], ((points[..., :2] - start[:, None]) * rightward[:, None]).sum(axis=2), np.nan)
@@ -113,9 +113,9 @@ def _bands(faces: FeatureFaces, names: list[str], upward: Floats) -> Ints:
         postfixes = tuple(POSTFIXES[role] for role in roles)
         return np.array([name.endswith(postfixes) for name in names], bool)[faces.material]
 
-    is_roof = (upward > MOST_LEAN) | named(Role.ROOF)
+    is_roof = (upward > MAX_LEAN) | named(Role.ROOF)
     is_mesh = np.array([bool(MODELLED.search(name)) for name in names], bool)[faces.material]
-    tests = [faces.instance >= 0, is_mesh, upward < -MOST_LEAN, is_roof, named(Role.UPPER, Role.UPPER_BLANK)]
+    tests = [faces.instance >= 0, is_mesh, upward < -MAX_LEAN, is_roof, named(Role.UPPER, Role.UPPER_BLANK)]
     return np.select(tests, [INSTANCE, MESH, UNDERSIDE, ROOF, UPPER], LOWER)
 
 

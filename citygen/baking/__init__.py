@@ -9,7 +9,3 @@ rectangle of texels in the atlas. `low_detail.bake` runs these steps:
 4. `atlas` sizes and packs the patches, and `painting` fills their texels.
 5. `occlusion` computes ambient occlusion, and `images` encodes the material's maps.
 """
-
-from citygen.baking.low_detail import Plain, bake
-
-__all__ = ["Plain", "bake"]

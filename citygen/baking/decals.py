@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from citygen.arrays import Floats, Ints, Singles, equal_pairs, picked, stacked
+from citygen.arrays import Floats, Ints, Singles, equal_pairs, stacked, take_rows
 from citygen.baking.charts import FaceCharts, dot, near_walls
 from citygen.baking.painting import Decals, ProjectedTriangles, paint
-from citygen.baking.pictures import CHANNELS, COVERAGE, DEPTH, SIDE
 from citygen.baking.projection import FACING, OVERLAP, Triangles, are_on_walls
+from citygen.baking.thumbnails import CHANNELS, COVERAGE, DEPTH, SIDE
 from citygen.dataset.contents import primitive_of
 from citygen.geometry.instances import Instances
 
@@ -34,7 +34,7 @@ class _PlacedMeshes(NamedTuple):
     box: Floats  # (instances, 2, 3) the mesh's lowest and highest corner, in its own axes
 
     def take(self, instances: np.ndarray) -> "_PlacedMeshes":
-        return _PlacedMeshes(*picked(self, instances))
+        return _PlacedMeshes(*take_rows(self, instances))
 
     def points(self, own: Floats) -> Floats:
         """Points (instances, k, 3), from each mesh's own axes to the tile's."""
@@ -79,15 +79,15 @@ def _on_walls(placed: _PlacedMeshes, walls: FaceCharts) -> _MeshViews:
     """The instances that lie on a wall, seen from the front."""
     extents = placed.points(placed.box)
     instance, wall = near_walls(walls, placed.feature, extents)
-    instance, wall = picked((instance, wall), dot(placed.spans[instance, 2], walls.normal[wall]) > FACING)
-    instance, wall = picked((instance, wall), are_on_walls(walls, wall, *walls.locate(wall, extents[instance])))
+    instance, wall = take_rows((instance, wall), dot(placed.spans[instance, 2], walls.normal[wall]) > FACING)
+    instance, wall = take_rows((instance, wall), are_on_walls(walls, wall, *walls.locate(wall, extents[instance])))
     return _MeshViews(placed.take(instance), wall, np.full(len(instance), FRONT))
 
 
 def _on_roofs(placed: _PlacedMeshes, roofs: FaceCharts) -> _MeshViews:
     """The instances on roofs. From the air a chimney shows more side than top, so tall meshes are laid down."""
     instance, roof = equal_pairs(roofs.feature, placed.feature)
-    instance, roof = picked((instance, roof), placed.origin[instance, 1] > roofs.origin[roof, 1] - OVERLAP)
+    instance, roof = take_rows((instance, roof), placed.origin[instance, 1] > roofs.origin[roof, 1] - OVERLAP)
     placed = placed.take(instance)
     size, is_lying = placed.box[:, 1] - placed.box[:, 0], placed.spans[:, 2, 1] > FACING
     is_tall = ~is_lying & (size[:, 1] > size[:, 2])
@@ -122,7 +122,7 @@ def _render_sprites(views: list[tuple[Triangles, Ints]], thumbnails: list[Single
         low, high = seen.min(axis=(0, 1)), seen.max(axis=(0, 1))
         corners = (seen - low)[..., :2] / (high - low)[:2].clip(1e-6)
         own = ProjectedTriangles(np.full(len(seen), number), corners, seen[..., 2], mesh.uvs, mesh.material, mesh.tint)
-        projected.append(picked(own, dot(mesh.normals, view[2]) > 0))
+        projected.append(take_rows(own, dot(mesh.normals, view[2]) > 0))
         bounds.append([*low[:2], *high])
     sizes = np.full((len(views), 2), SIDE)
     texels = paint(ProjectedTriangles(*stacked(*projected)), sizes, thumbnails, np.ones(len(views)))

@@ -9,9 +9,9 @@ import PIL.Image
 
 from citygen.arrays import Bytes, Floats, Singles
 from citygen.baking.atlas import Atlas
-from citygen.baking.pictures import METALNESS, ROUGHNESS, WINDOW
+from citygen.baking.thumbnails import METALNESS, ROUGHNESS, WINDOW
+from citygen.materials.images import to_srgb
 from citygen.materials.material import Image, MapKind, Material
-from citygen.materials.pictures import to_srgb
 
 GLASS_ALPHA = 64  # walls have 255. Godot and Unreal paint over the colour where alpha is near 0.
 LEVELS = 1024  # of linear light, in the table that turns it to sRGB

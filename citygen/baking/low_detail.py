@@ -5,16 +5,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from citygen.arrays import Ints, Singles, parents_of, picked, reduce_groups, stacked, starts_of
+from citygen.arrays import Ints, Singles, parents_of, reduce_groups, stacked, starts_of, take_rows
 from citygen.baking.atlas import Atlas
 from citygen.baking.charts import FaceCharts, roof_charts, wall_charts
 from citygen.baking.decals import project_instances
 from citygen.baking.images import baked_material
 from citygen.baking.occlusion import ambient_light
 from citygen.baking.painting import Decals, ProjectedTriangles, lay_decals, paint
-from citygen.baking.pictures import COVERAGE
 from citygen.baking.projection import Triangles, project_on_roofs, project_on_walls
 from citygen.baking.reuse import group_alike
+from citygen.baking.thumbnails import COVERAGE
 from citygen.config.objects import LowDetail
 from citygen.dataset.contents import TileContents
 from citygen.dataset.nodes import FEATURE, Node, Primitive, by_material, joined
@@ -25,7 +25,7 @@ ROOF_SOFTNESS = 2.5  # texels. Seams lie about one apart, and would beat with th
 LIGHT_COARSER, LIGHT_SMALLER = 8, 4  # the lighting texture's texels and side, against the atlas's
 
 
-class Plain(NamedTuple):
+class PlainVolumes(NamedTuple):
     """One tile's plain volumes, as they would be with their own materials."""
 
     walls: list[Primitive]  # quads
@@ -34,10 +34,10 @@ class Plain(NamedTuple):
 
 
 def bake(
-    name: str, plain: Plain, detail: TileContents, thumbnail: Callable[[int], Singles], settings: LowDetail
+    name: str, plain: PlainVolumes, detail: TileContents, thumbnail: Callable[[int], Singles], settings: LowDetail
 ) -> tuple[Node, Material]:
     """A tile's low-detail mesh and its material. `thumbnail` gives a material's thumbnail by its index."""
-    plain = Plain(*map(by_material, plain))
+    plain = PlainVolumes(*map(by_material, plain))
     mesh = joined([*plain.walls, *plain.roofs, *plain.trim])
     counts = [[len(one.attributes[FEATURE]) for one in group] for group in plain]
     group = parents_of(np.array([sum(each) for each in counts]))  # (vertices,)
@@ -81,7 +81,7 @@ def bake(
 
 
 def _project_triangles(
-    plain: Plain, detail: TileContents, walls: FaceCharts, roofs: FaceCharts, own_chart: Ints, decals: Decals
+    plain: PlainVolumes, detail: TileContents, walls: FaceCharts, roofs: FaceCharts, own_chart: Ints, decals: Decals
 ) -> ProjectedTriangles:
     """The triangles to paint on each chart. A chart with nothing detailed on it keeps its own plain material."""
     triangles = Triangles.of(by_material(detail.primitives))
@@ -104,7 +104,7 @@ def _untinted(projected: ProjectedTriangles, decals: Decals, count: int) -> tupl
 def _of_firsts(table: ProjectedTriangles | Decals, first: Ints, kind: Ints) -> list[np.ndarray]:
     """The rows that lie on the first chart of each kind, renumbered and sorted by kind."""
     rows = np.flatnonzero(first[kind[table.patch]] == table.patch)
-    return picked(table._replace(patch=kind[table.patch]), rows[np.argsort(kind[table.patch[rows]], kind="stable")])
+    return take_rows(table._replace(patch=kind[table.patch]), rows[np.argsort(kind[table.patch[rows]], kind="stable")])
 
 
 def _opaque(texels: Singles, sizes: Ints) -> Singles:

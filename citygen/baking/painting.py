@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from citygen.arrays import Floats, Ints, Singles, picked, starts_of
-from citygen.baking.pictures import CHANNELS, COVERAGE, DEPTH, ROUGHNESS, SIDE, BlurredThumbnails, blur_for
+from citygen.arrays import Floats, Ints, Singles, starts_of, take_rows
 from citygen.baking.raster import Fragments, slopes
+from citygen.baking.thumbnails import CHANNELS, COVERAGE, DEPTH, ROUGHNESS, SIDE, BlurredThumbnails, blur_for
 from citygen.geometry.quads import QUAD
 
 SQUARE = np.array([[0.0, 0], [1, 0], [1, 1], [0, 1]])[QUAD].reshape(2, 3, 2)
@@ -65,7 +65,7 @@ def paint(projected: ProjectedTriangles, sizes: Ints, thumbnails: list[Singles],
 
 def lay_decals(texels: Singles, decals: Decals, sizes: Ints, sprites: list[Singles]) -> None:
     """Blends decals into `texels`, the result of `paint`, from the furthest to the nearest."""
-    decals = Decals(*picked(decals, np.lexsort([decals.depths[:, 1], decals.patch]).repeat(2)))  # once for each half
+    decals = Decals(*take_rows(decals, np.lexsort([decals.depths[:, 1], decals.patch]).repeat(2)))  # once for each half
     starts, size = starts_of(sizes.prod(axis=1)), sizes[decals.patch]
     sides, uvs = decals.sides * size[:, None], np.tile(SQUARE, (len(size) // 2, 1, 1))
     blurs = blur_for(1 / np.maximum(np.hypot(sides[..., 0], sides[..., 1]), 1e-9))

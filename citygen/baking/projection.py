@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from citygen.arrays import Bools, Floats, Ints, Singles, equal_pairs, picked, stacked
+from citygen.arrays import Bools, Floats, Ints, Singles, equal_pairs, stacked, take_rows
 from citygen.baking.charts import REACH, FaceCharts, dot, near_walls
 from citygen.baking.painting import ProjectedTriangles
 from citygen.dataset.nodes import FEATURE, Primitive
@@ -58,7 +58,7 @@ def project_on_walls(triangles: Triangles, walls: FaceCharts) -> ProjectedTriang
     facing = dot(normals[upright[item]], walls.normal[wall]) > FACING
     projected = triangles.project(walls, upright[item[facing]], wall[facing])
     return ProjectedTriangles(
-        *picked(projected, are_on_walls(walls, projected.patch, projected.corners, projected.depths))
+        *take_rows(projected, are_on_walls(walls, projected.patch, projected.corners, projected.depths))
     )
 
 
@@ -70,7 +70,7 @@ def project_on_roofs(triangles: Triangles, roofs: FaceCharts, trim: list[int]) -
     sloping = np.flatnonzero((triangles.normals[:, 1] >= UPRIGHT) & ~np.isin(triangles.material, trim))
     item, roof = equal_pairs(roofs.feature, triangles.feature[sloping])
     projected = triangles.project(roofs, sloping[item], roof)
-    return ProjectedTriangles(*picked(projected, projected.depths.max(axis=1) > -OVERLAP))
+    return ProjectedTriangles(*take_rows(projected, projected.depths.max(axis=1) > -OVERLAP))
 
 
 def are_on_walls(walls: FaceCharts, wall: Ints, corners: Floats, depths: Floats) -> Bools:

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from citygen.cli.options import SOURCE_HELP
-from citygen.cli.terminal import complain, harmless, progress_display
+from citygen.cli.terminal import escape_controls, print_message, progress_display
 from citygen.errors import CitygenError, InputError, plural
 
 if TYPE_CHECKING:
@@ -51,7 +51,7 @@ def build(
         flags = {"force": force, "dry_run": dry_run, "explain": dry_run or watch, "jobs": jobs, "scheduler": scheduler}
         data, config = _source_and_config(source, config)
         request = BuildRequest.of(
-            data, config, out, only, progress=progress, alert=partial(complain, "warning"), **flags
+            data, config, out, only, progress=progress, alert=partial(print_message, "warning"), **flags
         )
         if watch:
             return _watch(request, as_json)
@@ -81,7 +81,7 @@ def _watch(request: "BuildRequest", as_json: bool) -> None:
     with suppress(KeyboardInterrupt):
         for result in watch(request):
             if isinstance(result, CitygenError):
-                complain("error", str(result))
+                print_message("error", str(result))
             else:
                 print_report(result, request, as_json)
             print("Watching for changes. Ctrl-C stops.", file=sys.stderr, flush=True)
@@ -89,7 +89,7 @@ def _watch(request: "BuildRequest", as_json: bool) -> None:
 
 def print_report(report: "Report", request: "BuildRequest", as_json: bool) -> None:
     for warning in report.warnings:
-        complain("warning", warning)
+        print_message("warning", warning)
     if as_json:
         changes = [vars(change) | {"text": str(change)} for change in report.changes]
         print(json.dumps(report.summary | ({"changes": changes} if request.explain else {})), flush=True)
@@ -97,7 +97,7 @@ def print_report(report: "Report", request: "BuildRequest", as_json: bool) -> No
     listed = report.changes if request.dry_run else report.changes[: CHANGES_SHOWN * request.explain]
     lines = [change.describe(REASONS_SHOWN) for change in listed]
     lines += _forecast(report) if request.dry_run else _summary(report, request.out)
-    print("\n".join(map(harmless, lines)), flush=True)
+    print("\n".join(map(escape_controls, lines)), flush=True)
 
 
 def _forecast(report: "Report") -> list[str]:

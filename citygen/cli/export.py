@@ -7,7 +7,7 @@ from typing import Annotated
 from typer import Option
 
 from citygen.cli.options import CityFolder
-from citygen.cli.terminal import complain, harmless, progress_display
+from citygen.cli.terminal import escape_controls, print_message, progress_display
 
 
 def export(
@@ -32,13 +32,13 @@ def export(
     no_instancing: Annotated[bool, Option("--no-instancing", help="Merge instances into meshes.")] = False,
 ) -> None:
     """Write a city in another format."""
-    from citygen.export.request import Options
+    from citygen.export.request import ExportOptions
     from citygen.export.run import run_export
 
-    options = Options(compress, geoid, tangents, lightmap_uvs, node_per_building, not no_instancing)
+    options = ExportOptions(compress, geoid, tangents, lightmap_uvs, node_per_building, not no_instancing)
     with progress_display() as progress:
-        result = run_export(folder, format, out, options, area, only, progress, partial(complain, "warning"))
+        result = run_export(folder, format, out, options, area, only, progress, partial(print_message, "warning"))
     for warning in result.warnings:
-        complain("warning", warning)
+        print_message("warning", warning)
     counts = ", ".join(f"{count:,} {what}" for what, count in result.files.items())
-    print(harmless(f"{result.path}: files {counts}"))
+    print(escape_controls(f"{result.path}: files {counts}"))

@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from citygen.cli.terminal import complain, harmless
+from citygen.cli.terminal import escape_controls, print_message
 from citygen.errors import CitygenError, InputError, plural
 
 if TYPE_CHECKING:
     from citygen.pipeline.report import Report
-    from citygen.view.block import Block
+    from citygen.view.facade_scene import FacadeTestScene
 
 
 def facade(
@@ -38,10 +38,12 @@ def facade(
         return _list()
     from tempfile import TemporaryDirectory
 
-    from citygen.view.block import Block, parse_plan
+    from citygen.view.facade_scene import FacadeTestScene, parse_box_size
 
     with TemporaryDirectory(prefix="citygen-", ignore_cleanup_errors=True) as folder:
-        block = Block(Path(folder), ruleset, None if size is None else parse_plan(size), floors, base).fitted()
+        block = FacadeTestScene(
+            Path(folder), ruleset, None if size is None else parse_box_size(size), floors, base
+        ).fitted()
         if block.has_panels and block.size:
             fitted = f"{block.size[0]:g} x {block.size[1]:g} m and {plural(block.floors or 0, 'floor')}"
             print(f"The panels fit a box of {fitted}", file=sys.stderr, flush=True)
@@ -71,7 +73,7 @@ def _list() -> None:
     print("\nSee one with: citygen facade townhouse")
 
 
-def _save_graph(block: "Block", path: Path) -> None:
+def _save_graph(block: "FacadeTestScene", path: Path) -> None:
     from citygen.dataset.files import write_whole
     from citygen.facades.graph import draw_graph
 
@@ -82,10 +84,10 @@ def _save_graph(block: "Block", path: Path) -> None:
         write_whole(path, drawing.encode())
     except OSError as error:
         raise InputError(f"{path}: cannot be written: {error.strerror}. Choose another path.") from None
-    print(harmless(f"Wrote {path}"))
+    print(escape_controls(f"Wrote {path}"))
 
 
-def _save_picture(block: "Block", path: Path) -> None:
+def _save_picture(block: "FacadeTestScene", path: Path) -> None:
     from citygen.pipeline.run import run
     from citygen.view.preview import check_picture_name, take_picture
 
@@ -93,30 +95,31 @@ def _save_picture(block: "Block", path: Path) -> None:
     block.facade()
     _tell(run(request := block.request()))
     take_picture(request.out, path, block.shot)
-    print(harmless(f"Wrote {path}"))
+    print(escape_controls(f"Wrote {path}"))
 
 
-def _show(block: "Block", port: int, browser: bool) -> None:
+def _show(block: "FacadeTestScene", port: int, browser: bool) -> None:
     """Serves the block in the viewer, and rebuilds it on each save until interrupted."""
     import webbrowser
     from threading import Thread
 
     from citygen.facades.graph import draw_graph
     from citygen.pipeline.watch import watch
+    from citygen.view.routes import BuildRoutes
     from citygen.view.server import ViewServer
-    from citygen.view.site import Site
 
     shown, request = block.facade(), block.request()
     builds = watch(request)
     if isinstance(first := next(builds), CitygenError):
         raise first
     _tell(first)
-    with ViewServer(Site(request.out), port) as server:
+    with ViewServer(BuildRoutes(request.out), port) as server:
         server.show_ruleset(shown.name, draw_graph(shown), block.aim)
         Thread(target=server.serve_forever, args=[0.1], daemon=True).start()
         try:
             print(
-                harmless(f"Showing {block.ruleset} at {server.url} (each save rebuilds it; Ctrl+C stops)"), flush=True
+                escape_controls(f"Showing {block.ruleset} at {server.url} (each save rebuilds it; Ctrl+C stops)"),
+                flush=True,
             )
             if browser:
                 Thread(target=webbrowser.open, args=[server.url], daemon=True).start()
@@ -133,8 +136,8 @@ def _show(block: "Block", port: int, browser: bool) -> None:
 def _tell(result: "Report | CitygenError") -> None:
     """Prints a build's error, or its warnings and its size."""
     if isinstance(result, CitygenError):
-        return complain("error", str(result))
+        return print_message("error", str(result))
     for warning in result.warnings:
-        complain("warning", warning)
+        print_message("warning", warning)
     triangles = plural(sum(tile.triangles for tile in result.manifest.tiles), "triangle")
     print(f"Built {triangles} in {result.seconds:.1f} s", file=sys.stderr, flush=True)

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from typer import Option
 
 from citygen.cli.options import Crs, LayerName, SourceArgument
-from citygen.cli.terminal import complain, harmless
+from citygen.cli.terminal import escape_controls, print_message
 
 TAGS_SHOWN = 40
 VALUE_WIDTH = 24
@@ -24,7 +24,7 @@ def inspect(
 
     found = inspect_source(source, layer, crs).to_dict()
     for note in found["notes"]:
-        complain("note", note)
+        print_message("note", note)
     if as_json:
         print(json.dumps(found))
         return
@@ -34,7 +34,7 @@ def inspect(
     if "features" in found:
         lines += [*_overview(found), *_tags(found["tags"], None if every_tag else TAGS_SHOWN), *_faults(found)]
         lines += ["", "Next: `citygen init` drafts a config from this."]
-    print("\n".join(map(harmless, lines)))
+    print("\n".join(map(escape_controls, lines)))
 
 
 def _overview(found: dict[str, Any]) -> list[str]:

@@ -21,7 +21,7 @@ from citygen.cli.preview import preview
 from citygen.cli.schema import schema
 from citygen.cli.script import script
 from citygen.cli.stats import stats
-from citygen.cli.terminal import complain
+from citygen.cli.terminal import print_message
 from citygen.cli.terrain import terrain
 from citygen.cli.tree import tree
 from citygen.cli.view import view
@@ -60,12 +60,12 @@ def main() -> None:
     gc.set_threshold(GC_THRESHOLD)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a tag may not fit the terminal's encoding
-    warn_once = cache(lambda text: complain("warning", text))  # a config may be read several times
+    warn_once = cache(lambda text: print_message("warning", text))  # a config may be read several times
     warnings.showwarning = lambda message, *_, **__: warn_once(str(message))
     try:
         app(prog_name="citygen")
     except CitygenError as error:
-        complain("error", str(error))
+        print_message("error", str(error))
         sys.exit(2 if isinstance(error, InputError) else 1)
     finally:
         gc.freeze()  # spares a last collection over every imported module

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Option
 
-from citygen.cli.terminal import harmless
+from citygen.cli.terminal import escape_controls
 from citygen.errors import InputError
 
 
@@ -47,7 +47,7 @@ def _draw(path: Path) -> None:
     from citygen.materials.samples import save_contact_sheet
 
     save_contact_sheet(path)
-    print(harmless(f"Wrote {path}"))
+    print(escape_controls(f"Wrote {path}"))
 
 
 def _copy(family: str, folder: Path, name: str, config: Path | None) -> None:
@@ -55,5 +55,5 @@ def _copy(family: str, folder: Path, name: str, config: Path | None) -> None:
     from citygen.materials.samples import copy_family
 
     files = copy_family(family, folder, name, load_config(config or {"objects": [{"name": "any"}]}))
-    print(harmless(f"Wrote {len(files)} files to {folder}."))
-    print(harmless(f"In your config, add `material_dirs: [{folder}]` and a material with `base: {name}`."))
+    print(escape_controls(f"Wrote {len(files)} files to {folder}."))
+    print(escape_controls(f"In your config, add `material_dirs: [{folder}]` and a material with `base: {name}`."))

@@ -7,7 +7,7 @@ from typing import Annotated
 from typer import Option
 
 from citygen.cli.options import CityFolder
-from citygen.cli.terminal import harmless
+from citygen.cli.terminal import escape_controls
 
 
 class CameraPreset(StrEnum):
@@ -42,4 +42,4 @@ def preview(
 
     shot = Shot(camera.value, building, bearing, distance, *parse_size(size), night, detail=detail.value)
     take_picture(folder, out, shot)
-    print(harmless(f"Wrote {out}"))
+    print(escape_controls(f"Wrote {out}"))

@@ -9,7 +9,7 @@ from typer import Option
 
 from citygen.analysis.text import size_text
 from citygen.cli.options import CityFolder
-from citygen.cli.terminal import harmless
+from citygen.cli.terminal import escape_controls
 from citygen.errors import plural
 
 ROWS_SHOWN = 20
@@ -65,7 +65,7 @@ def stats(
         lines += ["What is shared counts in each row that uses it, and once in the total."]
     if len(shown) < len(rows):
         lines += [f"{len(rows) - len(shown):,} more rows; --top N shows them."]
-    print("\n".join(map(harmless, lines + ([f"Wrote {csv}"] if csv else []))))
+    print("\n".join(map(escape_controls, lines + ([f"Wrote {csv}"] if csv else []))))
 
 
 def _table(rows: list[dict[str, Any]], labels: list[str], total: dict[str, int], sort: str, footer: str) -> list[str]:
@@ -80,7 +80,7 @@ def _table(rows: list[dict[str, Any]], labels: list[str], total: dict[str, int],
         return f"{row[sort] / total[sort]:>6.1%} {'#' * round(BAR * row[sort] / most)}"
 
     cells = [[*labels, *total, f"share of {sort}"]]
-    cells += [[*(harmless(row[name]) for name in labels), *figures(row), share(row)] for row in rows]
+    cells += [[*(escape_controls(row[name]) for name in labels), *figures(row), share(row)] for row in rows]
     cells += [[footer, *[""] * (len(labels) - 1), *figures(total), ""]]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     sides = "<" * len(labels) + ">" * len(total) + "<"

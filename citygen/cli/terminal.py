@@ -13,15 +13,15 @@ CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 LOG_SECONDS = 10.0  # between progress lines, where there is no terminal to redraw
 
 
-def harmless(text: str) -> str:
+def escape_controls(text: str) -> str:
     """The text with control characters spelt out, so that a tag cannot drive the terminal."""
     return CONTROL.sub(lambda match: repr(match[0])[1:-1], text)
 
 
-def complain(kind: str, message: str) -> None:
+def print_message(kind: str, message: str) -> None:
     """Print each line of a message to standard error, after its `kind`, such as "warning"."""
     for line in message.split("\n"):
-        print(f"{kind}: {harmless(line)}", file=sys.stderr, flush=True)
+        print(f"{kind}: {escape_controls(line)}", file=sys.stderr, flush=True)
 
 
 def print_or_save(content: bytes, out: Path | None, advice: str) -> None:
@@ -34,7 +34,7 @@ def print_or_save(content: bytes, out: Path | None, advice: str) -> None:
             file.write(content)
     except OSError as error:
         raise InputError(f"{out}: cannot be written: {error.strerror}. Name a new file with -o.") from None
-    print(harmless(f"Wrote {out}. {advice}"))
+    print(escape_controls(f"Wrote {out}. {advice}"))
 
 
 @contextmanager

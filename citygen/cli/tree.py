@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from citygen.cli.terminal import harmless
+from citygen.cli.terminal import escape_controls
 from citygen.errors import InputError, plural
 
 
@@ -39,7 +39,7 @@ def tree(
         write_whole(out, tree_glb(scene))
     except OSError as error:
         raise InputError(f"{out}: cannot be written: {error.strerror}. Choose another path.") from None
-    print(harmless(f"Wrote {out}: {plural(scene.triangles, 'triangle')}"))
+    print(escape_controls(f"Wrote {out}: {plural(scene.triangles, 'triangle')}"))
 
 
 def _list() -> None:

@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Option
 
 from citygen.cli.options import CityFolder
-from citygen.cli.terminal import harmless
+from citygen.cli.terminal import escape_controls
 
 
 def view(
@@ -18,11 +18,11 @@ def view(
     import webbrowser
     from threading import Thread
 
+    from citygen.view.routes import BuildRoutes
     from citygen.view.server import ViewServer
-    from citygen.view.site import Site
 
-    with ViewServer(Site(folder), port) as server:
-        print(harmless(f"Showing {folder} at {server.url} (Ctrl+C stops)"), flush=True)
+    with ViewServer(BuildRoutes(folder), port) as server:
+        print(escape_controls(f"Showing {folder} at {server.url} (Ctrl+C stops)"), flush=True)
         if browser:  # a browser in the terminal would wait here for a page that is not yet served
             Thread(target=webbrowser.open, args=[server.url], daemon=True).start()
         try:

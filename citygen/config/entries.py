@@ -51,7 +51,7 @@ class FacadeChoice(Settings):
     panels: NameOrPath | None = None
 
     @property
-    def _front(self) -> str | None:
+    def _facade(self) -> str | None:
         """The ruleset's name, or the panels' name after the prefix PANELS; None if neither is set."""
         return self.ruleset or (self.panels and (NO_RULESET if self.panels == NO_RULESET else PANELS + self.panels))
 

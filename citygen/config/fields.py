@@ -136,4 +136,14 @@ RelativePath = Annotated[Path, BeforeValidator(_not_a_url), AfterValidator(_besi
 NameOrPath = Annotated[Text, AfterValidator(_name_or_path)]  # a built-in name, or an absolute path
 Number = Annotated[float, BeforeValidator(_not_bool)]
 Whole = Annotated[int, BeforeValidator(_not_bool)]
+UnitInterval = Annotated[Number, Field(ge=0, le=1)]
 FloorsPerTexture = Annotated[Whole, Field(ge=1, le=16)]
+
+
+class LayerSelection(Settings):
+    """Some features of a vector layer: of the build's source, unless it has a `path`."""
+
+    path: RelativePath | None = None
+    layer: Text | None = None
+    crs: Text | None = None
+    vector_tag: Selections = Field(default_factory=list)

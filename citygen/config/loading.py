@@ -9,8 +9,8 @@ from typing import Any
 from citygen.config.document import Document, read_yaml
 from citygen.config.models import DEFAULT_CONFIG, Config, default_by_name
 from citygen.config.objects import Object
-from citygen.config.planting import Forest, Trees
 from citygen.config.terrain import TerrainLike, load_terrain
+from citygen.config.trees import Forest, Trees
 from citygen.config.validation import validate
 from citygen.errors import InputError
 

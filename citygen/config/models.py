@@ -16,6 +16,12 @@ from pydantic import (
     model_validator,
 )
 
+from citygen.config.buildings import (
+    Attachments,
+    Elevation,
+    Override,
+    Streets,
+)
 from citygen.config.document import Document, read_yaml
 from citygen.config.entries import NO_RULESET
 from citygen.config.fields import (
@@ -30,14 +36,8 @@ from citygen.config.fields import (
     listed,
 )
 from citygen.config.objects import Collision, Lod, Object, Source
-from citygen.config.planting import Trees, trees_or_switch
-from citygen.config.shaping import (
-    Attachments,
-    Elevation,
-    Override,
-    Streets,
-)
 from citygen.config.terrain import Terrain
+from citygen.config.trees import Trees, trees_or_switch
 from citygen.config.validation import explained
 
 MAX_OBJECTS = 1000  # an object's number takes 10 bits of a cell's key
@@ -191,7 +191,7 @@ class Config(Settings):
 
     def _rulesets_of(self, settings: Object) -> set[str]:
         """The names and paths of the rulesets that an object's buildings may get."""
-        names = [*(one._front for one in settings.materials), *(one._front for one in self.overrides.values())]
+        names = [*(one._facade for one in settings.materials), *(one._facade for one in self.overrides.values())]
         return {name for name in names if name and name != NO_RULESET}
 
     @property

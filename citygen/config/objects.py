@@ -4,6 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, Field, field_validator
 
+from citygen.config.buildings import Align, CornerAngle, FloorHeight, Pedestal, Roof
 from citygen.config.colours import Colour
 from citygen.config.entries import DEFAULT_BASE, Floors, Guess, MaterialEntry
 from citygen.config.fields import (
@@ -24,7 +25,6 @@ from citygen.config.fields import (
     listed,
     none_by_name,
 )
-from citygen.config.shaping import Align, CornerAngle, FloorHeight, Pedestal, Roof
 
 SELECTIONS = ("vector_tag", "part_tag", "canopy_tag", "underground_tag")
 BASIC_TAGS = ("vector_tag", "floor_number_tag", "height_tag", "category_tag")

@@ -4,7 +4,8 @@ from typing import Any
 
 from pydantic.json_schema import GenerateJsonSchema
 
-from citygen.config import planting, terrain
+from citygen.config import terrain
+from citygen.config import trees as planting
 from citygen.config.colours import colour_list
 from citygen.config.fields import as_text, block_or_switch, engine_or_switch, listed, none_by_name
 from citygen.config.models import THEME_KEYS, Config, default_by_name
@@ -126,7 +127,7 @@ HINTS = {
 OWN_HINTS = {"Terrain": terrain.HINTS} | dict.fromkeys(["Trees", "TreeSource", "Forest"], planting.HINTS)
 
 
-class AsTyped(GenerateJsonSchema):
+class ShorthandSchemaGenerator(GenerateJsonSchema):
     """A schema generator that also allows the shorthands that validators expand, such as one value for a list."""
 
     def function_before_schema(self, schema: Any) -> Schema:
@@ -160,11 +161,11 @@ class AsTyped(GenerateJsonSchema):
 
 
 def config_schema() -> Schema:
-    schema = Config.model_json_schema(schema_generator=AsTyped)
+    schema = Config.model_json_schema(schema_generator=ShorthandSchemaGenerator)
     for block in (schema, *schema["$defs"].values()):
         block.pop("description", None)
         for key, field in block["properties"].items():
             field["description"] = OWN_HINTS.get(block["title"], {}).get(key) or HINTS[key]
     schema["properties"]["terrain"]["anyOf"].append({"enum": list(terrain.PRESETS)})
     schema["anyOf"] = [{"required": [key]} for key in (*schema.pop("required"), *THEME_KEYS)]
-    return {"$schema": AsTyped.schema_dialect, **schema, "title": "citygen config"}
+    return {"$schema": ShorthandSchemaGenerator.schema_dialect, **schema, "title": "citygen config"}

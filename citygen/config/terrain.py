@@ -9,10 +9,10 @@ from typing import Annotated, Any, Literal, Self, get_args
 import yaml
 from pydantic import BeforeValidator, Field, model_validator
 
+from citygen.config.buildings import HIGHEST_GROUND, LOWEST_GROUND
 from citygen.config.colours import Colour
 from citygen.config.document import Document, read_yaml
-from citygen.config.fields import Number, Settings, Whole, none_by_name
-from citygen.config.shaping import HIGHEST_GROUND, LOWEST_GROUND
+from citygen.config.fields import Number, Settings, UnitInterval, Whole, none_by_name
 from citygen.config.validation import validate
 from citygen.errors import InputError, suggest
 
@@ -20,7 +20,6 @@ Preset = Literal["plains", "hills", "mountains", "islands", "canyon", "caves"]
 PRESETS: tuple[str, ...] = get_args(Preset)
 PRESET_FOLDER = Path(__file__).with_name("terrains")
 
-ZeroToOne = Annotated[Number, Field(ge=0, le=1)]
 Level = Annotated[Number, Field(ge=LOWEST_GROUND, le=HIGHEST_GROUND)]
 Frequency = Annotated[Number, Field(gt=0, le=1)]
 Slope = Annotated[Number, Field(ge=0, le=90)]
@@ -65,17 +64,17 @@ class Terrain(Settings):
     seed: Annotated[Whole, Field(ge=0, lt=2**63)] | None = None  # None only where the land is not generated
     size: Annotated[Number, Field(ge=1, le=1_000_000)] = 2000.0
     octaves: Annotated[Whole, Field(ge=1, le=12)] = 6
-    persistence: ZeroToOne = 0.45
+    persistence: UnitInterval = 0.45
     frequency: Frequency = 0.001
     amplitude: Annotated[Number, Field(ge=0, le=HIGHEST_GROUND)] = 100.0
-    ridges: ZeroToOne = 0.0
-    erosion: ZeroToOne = 0.0
+    ridges: UnitInterval = 0.0
+    erosion: UnitInterval = 0.0
     terraces: Annotated[Whole, Field(ge=0, le=50)] = 0
     gorge: Annotated[Number, Field(ge=0, le=100_000)] = 0.0
-    coast: ZeroToOne = 0.0
+    coast: UnitInterval = 0.0
     mode: Literal["heightfield", "volume"] = "heightfield"
     overhang: Annotated[Number, Field(ge=0, le=500)] = 15.0
-    caves: ZeroToOne = 0.3
+    caves: UnitInterval = 0.3
     cave_frequency: Frequency = 0.01
     sea_level: Annotated[Level | None, BeforeValidator(none_by_name)] = 0.0
     spacing: Annotated[Number, Field(ge=0.01)] | None = None

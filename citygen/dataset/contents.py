@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from citygen.dataset.nodes import ATTRIBUTES, FEATURE, Node, Primitive, by_material, extent_of
-from citygen.geometry.instances import Instances, Part
+from citygen.geometry.instances import Instances, MeshPart
 
 VERTEX_BYTES, INDEX_BYTES, INSTANCE_BYTES = 40, 2, 44
 COLLISION_EXTRAS = {False: None, True: {"collision": True}}  # a node's extras, by whether its meshes collide
@@ -18,7 +18,7 @@ class TileContents(NamedTuple):
 
     name: str
     primitives: list[Primitive]
-    copies: list[Instances]
+    instances: list[Instances]
     instancing: bool
 
     def _is_instanced(self, instances: Instances) -> bool:
@@ -27,17 +27,19 @@ class TileContents(NamedTuple):
     @property
     def ordered_instances(self) -> list[Instances]:
         """The batches of instances, in the order that they are written."""
-        return sorted(self.copies, key=_sort_key)
+        return sorted(self.instances, key=_sort_key)
 
     @property
     def materials(self) -> list[int]:
         """The index of every material that the tile uses, with repeats."""
-        return [one.material for one in self.primitives] + [part.material for one in self.copies for part in one.parts]
+        return [one.material for one in self.primitives] + [
+            part.material for one in self.instances for part in one.parts
+        ]
 
     @property
     def triangles(self) -> int:
         merged = sum(len(primitive.triangles) for primitive in self.primitives)
-        return merged + sum(one.triangles_each * len(one.feature) for one in self.copies)
+        return merged + sum(one.triangles_each * len(one.feature) for one in self.instances)
 
     @property
     def size(self) -> int:
@@ -45,7 +47,7 @@ class TileContents(NamedTuple):
         size = sum(
             len(one.attributes["POSITION"]) * VERTEX_BYTES + one.triangles.size * INDEX_BYTES for one in self.primitives
         )
-        for one in self.copies:
+        for one in self.instances:
             each = sum(len(part.positions) * VERTEX_BYTES + part.triangles.size * 2 * INDEX_BYTES for part in one.parts)
             size += len(one.feature) * (INSTANCE_BYTES if self._is_instanced(one) else each)
         return size
@@ -54,7 +56,7 @@ class TileContents(NamedTuple):
     def extent(self) -> np.ndarray:
         """(2, 3) The least and the greatest position. An instance counts as the box round its mesh."""
         points = [np.empty((0, 3)), *(np.array(one.extent) for one in self.primitives)]
-        for one in self.copies:
+        for one in self.instances:
             ends = np.array(extent_of(np.concatenate([part.positions for part in one.parts])), np.float32)
             corners = np.array(list(product(*ends.T)))
             box = one.parts[0]._replace(positions=corners, normals=0 * corners + 1)
@@ -93,7 +95,7 @@ def _sort_key(batch: Instances) -> tuple[object, ...]:
     return batch.name, batch.is_solid, batch.mitres is None, appearance, batch.feature[0], batch.origin[0].tolist()
 
 
-def primitive_of(part: Part) -> Primitive:
+def primitive_of(part: MeshPart) -> Primitive:
     return Primitive(part.material, dict(zip(ATTRIBUTES, part[1:5], strict=False)), part.triangles)
 
 
@@ -103,7 +105,7 @@ def _instance_attributes(instances: Instances) -> dict[str, np.ndarray]:
     return {name: np.ascontiguousarray(column, np.float32) for name, column in zip(names, columns, strict=True)}
 
 
-def _merged(instances: Instances, part: Part) -> Primitive:
+def _merged(instances: Instances, part: MeshPart) -> Primitive:
     (positions, normals), count, vertices = instances.placed(part), len(instances.feature), len(part.positions)
     uvs, colors = (np.tile(array, (count, 1)) for array in (part.uvs, part.colors))
     features = np.repeat(instances.feature.astype(np.float32), vertices)

@@ -36,7 +36,7 @@ class Journal:
 
 
 @dataclass(frozen=True)
-class Memo:
+class BuildMemo:
     """What the last build saw. It only saves time: a build without it gives the same city."""
 
     request: str | None = None  # the digest of all its inputs
@@ -99,10 +99,10 @@ class Folder:
         run.mkdir()
         return run.absolute()
 
-    def memo(self) -> Memo:
-        return read_record(self._memo, Memo) or Memo()
+    def memo(self) -> BuildMemo:
+        return read_record(self._memo, BuildMemo) or BuildMemo()
 
-    def intact(self, manifest: Manifest, memo: Memo) -> dict[str, int]:
+    def intact(self, manifest: Manifest, memo: BuildMemo) -> dict[str, int]:
         """The modification time of each of the manifest's files that is as it was written."""
         trusted = memo.modified if memo.manifest == self.manifest_digest() else {}
         found = {}
@@ -163,7 +163,7 @@ class Folder:
             self._finish_commit()
         self._remove_runs()
 
-    def remember(self, memo: Memo) -> None:
+    def remember(self, memo: BuildMemo) -> None:
         if memo != self.memo():
             write_whole(self._memo, json.dumps(vars(memo)).encode())
 

@@ -17,8 +17,8 @@ from citygen.materials.material import WHITE, Image, MapKind, Material
 COMPONENT_TYPES = {"i1": 5120, "u1": 5121, "i2": 5122, "u2": 5123, "u4": 5125, "f4": 5126}
 VERTICES, INDICES = 34962, 34963
 SAMPLER = {"magFilter": 9729, "minFilter": 9987, "wrapS": 10497, "wrapT": 10497}  # trilinear, repeating
-MOST_SHORT_VERTICES = 65535  # index 65,535 itself is reserved
-MOST_BYTES = 2**32 - 1
+MAX_SHORT_VERTICES = 65535  # index 65,535 itself is reserved
+MAX_BYTES = 2**32 - 1
 HEADER = struct.Struct("<4sIII4s")  # the file's, then the JSON chunk's
 CHUNK_HEADER = struct.Struct("<I4s")
 
@@ -66,7 +66,7 @@ def accessor_type(dtype: np.dtype, shape: tuple[int, ...]) -> Json:
 
 
 def index_type(vertices: int) -> np.dtype:
-    return np.dtype(np.uint16 if vertices <= MOST_SHORT_VERTICES else np.uint32)
+    return np.dtype(np.uint16 if vertices <= MAX_SHORT_VERTICES else np.uint32)
 
 
 class GltfWriter:
@@ -131,7 +131,7 @@ class GltfWriter:
         """The GLB's buffers, with `content` as its JSON chunk."""
         text = to_json(content)  # several times as fast as the json module
         text += b" " * (-(HEADER.size + len(text)) % self.alignment)
-        if (length := HEADER.size + len(text) + CHUNK_HEADER.size + self.size) > MOST_BYTES:
+        if (length := HEADER.size + len(text) + CHUNK_HEADER.size + self.size) > MAX_BYTES:
             raise TooLargeError(length)
         header = HEADER.pack(b"glTF", 2, length, len(text), b"JSON")
         return [header + text + CHUNK_HEADER.pack(self.size, b"BIN\0"), *self.buffers]

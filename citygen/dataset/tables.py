@@ -28,7 +28,7 @@ SCHEMA = pa.schema(  # a table has these columns, and then its stored tags
         "geometry": pa.list_(pa.list_(pa.list_(pa.list_(pa.float64(), 2)))),
     }
 )
-EXTRAS = {  # only where the settings call for them; null for a skipped feature
+OPTIONAL_COLUMNS = {  # only where the settings call for them; null for a skipped feature
     "parent": pa.string(),
     "min_height": pa.float64(),
     "roof_shape": pa.string(),
@@ -38,7 +38,8 @@ EXTRAS = {  # only where the settings call for them; null for a skipped feature
     "ruleset": pa.string(),
     "soil": pa.list_(pa.list_(pa.float32(), 3)),  # points of terrain: east and north of the origin, and height
 }
-VOLUMES = {  # what else it takes to make a building's volume again, unless it is a plain prism. Not in older builds.
+# What else it takes to make a building's volume again, unless it is a plain prism. Not in older builds.
+VOLUME_COLUMNS = {
     "eave": pa.float64(),  # the top of its walls, above `base_z`
     "roof_direction": pa.float64(),  # downslope, in radians clockwise from grid north; null to follow the outline
     "roof_across": pa.bool_(),
@@ -62,7 +63,7 @@ def make_table(
     """A table from `columns` (SCHEMA's but the geometry, and any optional ones), stored tags and footprints."""
     metadata = {"ARROW:extension:name": "geoarrow.multipolygon", "ARROW:extension:metadata": json.dumps({"crs": crs})}
     fields = [field.with_metadata(metadata) if field.name == "geometry" else field for field in SCHEMA]
-    fields += [pa.field(name, kind) for name, kind in (EXTRAS | VOLUMES).items() if name in columns]
+    fields += [pa.field(name, kind) for name, kind in (OPTIONAL_COLUMNS | VOLUME_COLUMNS).items() if name in columns]
     fields += [pa.field(TAG + name, pa.string()) for name in tags]
     columns = columns | {"geometry": multipolygons(footprints)} | {TAG + name: values for name, values in tags.items()}
     return pa.record_batch([columns[field.name] for field in fields], pa.schema(fields))
@@ -77,13 +78,15 @@ def write_table(rows: pa.RecordBatch) -> pa.Buffer:
 
 
 def read_table(path: Path, *, with_volumes: bool = False) -> pa.Table:
-    """Read and validate a table. The columns of VOLUMES are dropped unless `with_volumes` is set."""
+    """Read and validate a table. The columns of VOLUME_COLUMNS are dropped unless `with_volumes` is set."""
     try:
         table = pa.ipc.open_file(pa.py_buffer(path.read_bytes())).read_all()
         table.validate(full=True)
     except (OSError, pa.ArrowException):
         raise InputError(f"{path}: missing or damaged. Run citygen build again to restore it.") from None
-    return table if with_volumes else table.drop_columns([name for name in VOLUMES if name in table.column_names])
+    return (
+        table if with_volumes else table.drop_columns([name for name in VOLUME_COLUMNS if name in table.column_names])
+    )
 
 
 def footprints_of(table: pa.Table, column: str = "geometry") -> Footprints:

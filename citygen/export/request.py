@@ -21,7 +21,7 @@ from citygen.export.lightmaps import with_lightmap_uvs
 TileFileKind = Literal["tile"] | SidecarKind
 
 
-class Options(NamedTuple):
+class ExportOptions(NamedTuple):
     """The flags of `citygen export` that change what is written."""
 
     compress: bool = False
@@ -58,7 +58,7 @@ class Export:
     folder: Path
     manifest: Manifest
     out: Path  # a file or a folder, as the format has it
-    options: Options
+    options: ExportOptions
     tiles: list[ChosenTile]
     warnings: list[str] = field(default_factory=list)
 

@@ -15,7 +15,7 @@ from citygen.dataset.glb_reader import damaged
 from citygen.dataset.manifest import open_manifest, read_manifest
 from citygen.errors import CitygenError, InputError, suggest
 from citygen.export.ledger import Ledger
-from citygen.export.request import ChosenTile, Export, Options
+from citygen.export.request import ChosenTile, Export, ExportOptions
 from citygen.export.scratch import clear_scratch
 from citygen.export.selection import AreaLike, choose
 from citygen.export.textures import with_textures_as_found
@@ -29,7 +29,7 @@ MANY_MERGED = 5_000_000  # triangles of merged instances, which then take about 
 
 
 class ExportFormat(NamedTuple):
-    """A format's module, its files, and the fields of `Options` that apply to it."""
+    """A format's module, its files, and the fields of `ExportOptions` that apply to it."""
 
     module: str  # in this package, with write(export, ledger)
     suffixes: tuple[str, ...]  # of its file, the usual one first; none for a folder
@@ -60,7 +60,7 @@ def run_export(
     folder: Path,
     name: str,
     out: str | PathLike[str] | None,
-    options: Options,
+    options: ExportOptions,
     area: AreaLike = None,
     only: str | Iterable[str] | None = None,
     progress: Progress = no_progress,
@@ -104,11 +104,11 @@ def _triangles(chosen: ChosenTile) -> float:
     return chosen.tile.triangles * (1 if chosen.features is None else len(chosen.features) / chosen.tile.features)
 
 
-def _format(name: str, options: Options) -> ExportFormat:
+def _format(name: str, options: ExportOptions) -> ExportFormat:
     if name not in FORMATS:
         raise InputError(f'--format: no format "{name}".{suggest(str(name), FORMATS, listing="Choose from")}')
     for option, value in options._asdict().items():
-        if value != Options._field_defaults[option] and option not in FORMATS[name].options:
+        if value != ExportOptions._field_defaults[option] and option not in FORMATS[name].options:
             flag = "--no-instancing" if option == "instancing" else f"--{option.replace('_', '-')}"
             able = ", ".join(other for other, spec in FORMATS.items() if option in spec.options)
             raise InputError(f"{flag}: does not apply to {name}. Leave it out, or export as {able}.")

@@ -16,7 +16,7 @@ from citygen.dataset.manifest import Manifest
 from citygen.dataset.tables import footprints_of, read_table
 from citygen.errors import InputError, suggest
 from citygen.export.request import ChosenTile
-from citygen.sources.areas import Area, box_in_degrees, load_area
+from citygen.sources.areas import AreaOfInterest, box_in_degrees, load_area
 
 AreaLike = Sequence[float] | str | PathLike[str] | None
 
@@ -46,7 +46,7 @@ def choose(folder: Path, manifest: Manifest, area: AreaLike, only: str | Iterabl
     return tiles
 
 
-def _open_area(area: Sequence[float] | str | PathLike[str]) -> Area:
+def _open_area(area: Sequence[float] | str | PathLike[str]) -> AreaOfInterest:
     is_box = isinstance(area, str) and "," in area and not Path(area).exists()
     if isinstance(area, str | PathLike) and not is_box:
         setting: list[float] | Path = Path(area)
@@ -56,7 +56,7 @@ def _open_area(area: Sequence[float] | str | PathLike[str]) -> Area:
         return load_area(setting, "--area", Path(scratch))
 
 
-def _within(folder: Path, tiles: list[ChosenTile], area: Area) -> Iterator[ChosenTile]:
+def _within(folder: Path, tiles: list[ChosenTile], area: AreaOfInterest) -> Iterator[ChosenTile]:
     """The tiles, cut to the features whose middle is in the area. Ground stays whole, so that nothing floats."""
     for chosen in tiles:
         box = shapely.box(*chosen.tile.bounds)

@@ -5,9 +5,9 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from citygen.config.buildings import WALL_NAMES
 from citygen.config.entries import NO_RULESET, PANELS
 from citygen.config.models import Config
-from citygen.config.shaping import WALL_NAMES
 from citygen.digests import digest_file, digest_values
 from citygen.errors import InputError, suggest
 from citygen.facades.model import Model
@@ -16,20 +16,20 @@ from citygen.materials.material import Material
 from citygen.materials.palette import Palette
 
 if TYPE_CHECKING:
-    from citygen.facades.loading import AssetLoader, Facade
-    from citygen.facades.panels.design import Design
+    from citygen.facades.loading import AssetLoader, LoadedFacade
+    from citygen.facades.panels.design import PanelDesign
 
 
 @dataclass(frozen=True)
 class Catalogue:
     palette: Palette
-    facades: "dict[str, Facade]" = field(default_factory=dict)  # by the name or path in the config
+    facades: "dict[str, LoadedFacade]" = field(default_factory=dict)  # by the name or path in the config
     placed: list[Model] = field(default_factory=list)  # the mesh of each layer of attachments
     placed_digest: str = ""
     others: list[Material] = field(default_factory=list)  # that those meshes and overrides name
 
     @property
-    def designs(self) -> "dict[int, Design]":
+    def designs(self) -> "dict[int, PanelDesign]":
         """Of the facades that are panels, by their number."""
         return {number: one.design for number, one in enumerate(self.facades.values()) if one.design}
 
@@ -61,7 +61,7 @@ def open_catalogues(config: Config, library: Library, read: list[Path] | None = 
     return catalogues
 
 
-def _check_overrides(config: Config, facades: "list[Facade]") -> None:
+def _check_overrides(config: Config, facades: "list[LoadedFacade]") -> None:
     known = {colour for facade in facades for colour in facade.colours}
     for name, one in config.overrides.items():
         where = partial(config._document.where, "overrides", name)
@@ -77,7 +77,7 @@ def _check_overrides(config: Config, facades: "list[Facade]") -> None:
                 )
 
 
-def load_front(name: str, stock: "AssetLoader", where: str = "", read: list[Path] | None = None) -> "Facade":
+def load_front(name: str, stock: "AssetLoader", where: str = "", read: list[Path] | None = None) -> "LoadedFacade":
     """A ruleset, or panels if the name has their mark."""
     from citygen.facades.loading import load_ruleset
     from citygen.facades.panels.loading import load_panels
@@ -92,11 +92,11 @@ def _open(config: Config, library: Library, number: int, palette: Palette, read:
     settings, where = config.objects[number], config._document.where
     stock = AssetLoader(config.textures.size, config.textures.lit_windows, partial(library.material, settings=settings))
     uses = [
-        (one._front, where("objects", number, "materials", at, "panels" if one.panels else "ruleset"))
+        (one._facade, where("objects", number, "materials", at, "panels" if one.panels else "ruleset"))
         for at, one in enumerate(settings.materials)
     ]
     uses += [
-        (one._front, where("overrides", name, "panels" if one.panels else "ruleset"))
+        (one._facade, where("overrides", name, "panels" if one.panels else "ruleset"))
         for name, one in config.overrides.items()
     ]
     places = {name: place for name, place in reversed(uses) if name and name != NO_RULESET}
@@ -121,7 +121,7 @@ def _open(config: Config, library: Library, number: int, palette: Palette, read:
     ]
     read += files
     placed = [stock.model(one.mesh, where("attachments", at, "mesh"), []) for at, one in enumerate(config.attachments)]
-    for piece in (piece for model in placed for piece in model.pieces):
+    for piece in (piece for model in placed for piece in model.submeshes):
         if isinstance(piece.material, Material):
             keep_material(others, piece.material, where("attachments"))
     for material in others.values():

@@ -7,15 +7,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from citygen.arrays import Bytes, Floats, Ints, picked, ranges, run_starts, stacked
+from citygen.arrays import Bytes, Floats, Ints, ranges, run_starts, stacked, take_rows
 from citygen.facades.model import PLINTH, Model
 from citygen.facades.occlusion import CLEAR
 from citygen.facades.schema import Quad
-from citygen.facades.scopes import EPSILON, Plot, Scopes
-from citygen.geometry.boxes import Boxes, subtract
-from citygen.geometry.instances import Instances, Part
+from citygen.facades.scopes import EPSILON, RuleContext, Scopes
+from citygen.geometry.instances import Instances, MeshPart
 from citygen.geometry.mesh import Mesh, extents_of
 from citygen.geometry.quads import QUAD
+from citygen.geometry.wall_rects import WallRects, subtract
 
 STEEPEST_MITRE = 2.5  # a sharper corner's trim would be a spike
 THINNEST = 0.001  # metres; single precision may flatten a thinner quad
@@ -77,12 +77,12 @@ class MaterialBindings:
         return np.full((len(self.tile), 4), 255, np.uint8)
 
 
-def quads_of(scopes: Scopes, rule: Quad, context: Plot, bindings: MaterialBindings) -> _Quads:
+def quads_of(scopes: Scopes, rule: Quad, context: RuleContext, bindings: MaterialBindings) -> _Quads:
     """The quads that fill scopes, less the parts that neighbours hide and any scope that overhangs a roof's outline."""
     frames = context.frames
     if (is_flat := frames.up[:, 2][scopes.frame] == 0).any():
-        scopes = scopes.take(~is_flat | (context.states(scopes) == CLEAR))
-    boxes = Boxes(np.arange(len(scopes.x)), scopes.x, scopes.x + scopes.width, scopes.z, scopes.z + scopes.height)
+        scopes = scopes.take(~is_flat | (context.occlusion(scopes) == CLEAR))
+    boxes = WallRects(np.arange(len(scopes.x)), scopes.x, scopes.x + scopes.width, scopes.z, scopes.z + scopes.height)
     if len(context.occluders.hidden.on):
         edges = frames.edge[scopes.frame]
         boxes = subtract(
@@ -145,7 +145,7 @@ def mesh_quads(tables: list[_Quads], bindings: MaterialBindings) -> tuple[Mesh, 
     return mesh, 2 * np.bincount(quads.building, minlength=len(bindings.tile))
 
 
-def placements_of(scopes: Scopes, model: Model, is_mitred: bool, context: Plot) -> Placements:
+def placements_of(scopes: Scopes, model: Model, is_mitred: bool, context: RuleContext) -> Placements:
     """The transforms that stretch a model over each scope. Scopes of a centimetre or less are dropped."""
     scopes = scopes.take(np.minimum(scopes.width, scopes.height) > 10 * THINNEST)
     origin, right, up = (axis[scopes.frame] for axis in context.frames[1:4])
@@ -155,13 +155,13 @@ def placements_of(scopes: Scopes, model: Model, is_mitred: bool, context: Plot) 
     return Placements(context.buildings_of(scopes), origin, right, up, scale, mitres)
 
 
-def copies_of(
+def instances_of(
     model: Model, placed: Placements, is_mitred: bool, is_solid: bool, bindings: MaterialBindings
 ) -> Iterator[Instances]:
     """A model's instances, in one set for each tile and each combination of buildings' materials and colours."""
     count = len(bindings.tile)
     materials, colours = [], []
-    for submesh in model.pieces:
+    for submesh in model.submeshes:
         name = submesh.material if isinstance(submesh.material, str) else submesh.material.name
         materials.append(bindings.slot(name).material)
         colours.append(
@@ -172,7 +172,7 @@ def copies_of(
     users = np.unique(placed.building)
     kind = np.zeros(count, np.int64)
     kind[users] = np.unique(traits[users], axis=0, return_inverse=True)[1].ravel()
-    placed = Placements(*picked(placed, np.argsort(kind[placed.building] * count + placed.building, kind="stable")))
+    placed = Placements(*take_rows(placed, np.argsort(kind[placed.building] * count + placed.building, kind="stable")))
 
     right, up, origin = _in_gltf(placed.right), _in_gltf(placed.up), _in_gltf(placed.origin)
     axes = np.stack([right, up, np.cross(right, up)], axis=1)
@@ -181,17 +181,19 @@ def copies_of(
     for span in map(slice, starts, starts[1:]):
         first = placed.building[span.start]
         parts = []
-        for submesh, material, colour in zip(model.pieces, materials, colours, strict=True):
+        for submesh, material, colour in zip(model.submeshes, materials, colours, strict=True):
             colors = _multiplied(submesh.colors, colour[first])
             parts.append(
-                Part(int(material[first]), submesh.positions, submesh.normals, submesh.uvs, colors, submesh.triangles)
+                MeshPart(
+                    int(material[first]), submesh.positions, submesh.normals, submesh.uvs, colors, submesh.triangles
+                )
             )
         arrays = bindings.feature[placed.building[span]], origin[span], axes[span], scale[span]
         mitres = placed.mitres[span] if is_mitred else None
         yield Instances(model.name, parts, int(bindings.tile[first]), is_solid, *arrays, mitres, model.size[0])
 
 
-def _mitres(scopes: Scopes, context: Plot) -> Floats:
+def _mitres(scopes: Scopes, context: RuleContext) -> Floats:
     """(scopes, 2) How far a mitred left and right end lengthens, for each metre out of the wall."""
     return np.tan(np.nan_to_num(np.stack(context.turns(scopes), axis=1)) / 2).clip(-STEEPEST_MITRE, STEEPEST_MITRE)
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import Any
 
-from citygen.facades.loading import Facade, RuleNode
+from citygen.facades.loading import LoadedFacade, RuleNode
 
 # Lengths in pixels.
 MARGIN, HEADING, COLUMN_GAP, BOX_GAP = 24, 44, 56, 12
@@ -50,7 +50,7 @@ class GraphBox:
         return HEADER + 3 + LINE * (len(self.notes) + output + 0.5) if self.kind else 0
 
 
-def draw_graph(facade: Facade) -> str:
+def draw_graph(facade: LoadedFacade) -> str:
     """The SVG of a ruleset and the rulesets that it runs. A rule that is written in place has no title."""
     boxes: list[GraphBox] = []
     for node in facade.nodes:

@@ -1,7 +1,7 @@
 """A ruleset's JSON Schema, which gives editors completion and checks."""
 
-from citygen.config.schema import AsTyped, Schema
-from citygen.facades.schema import Mesh, Ruleset
+from citygen.config.schema import Schema, ShorthandSchemaGenerator
+from citygen.facades.schema import MeshRule, Ruleset
 
 NULL = {"type": "null"}
 # For the keys whose fields, types and blocks have no description.
@@ -14,7 +14,7 @@ HINTS = {
 
 
 def ruleset_schema() -> Schema:
-    schema = Ruleset.model_json_schema(schema_generator=AsTyped)
+    schema = Ruleset.model_json_schema(schema_generator=ShorthandSchemaGenerator)
     blocks = schema["$defs"]
     for name, block in {"Ruleset": schema, **blocks}.items():
         for key, field in block["properties"].items():
@@ -24,9 +24,9 @@ def ruleset_schema() -> Schema:
         field["anyOf"].remove(NULL)
         del field["default"]
     blocks["SplitPiece"]["oneOf"] = [{"required": ["size"]}, {"required": ["expand"]}]
-    for picks in (blocks[Mesh.__name__]["properties"]["pick"], blocks["Rule"]["properties"]["mesh"]["anyOf"][1]):
+    for picks in (blocks[MeshRule.__name__]["properties"]["pick"], blocks["Rule"]["properties"]["mesh"]["anyOf"][1]):
         picks["anyOf"] = [form for form in picks["anyOf"] if form != NULL]
-    return {"$schema": AsTyped.schema_dialect, **schema, "title": "citygen ruleset"}
+    return {"$schema": ShorthandSchemaGenerator.schema_dialect, **schema, "title": "citygen ruleset"}
 
 
 def _description(field: Schema, blocks: Schema) -> str:

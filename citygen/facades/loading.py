@@ -16,12 +16,12 @@ from citygen.errors import InputError, suggest
 from citygen.facades import kit
 from citygen.facades.mesh_files import files_of_mesh, load_model
 from citygen.facades.model import PLINTH, ROOF, WALL, Model
-from citygen.facades.schema import Mesh, MeshFile, Quad, Rule, Ruleset
-from citygen.materials.drawings import cache_folder
+from citygen.facades.schema import MeshFile, MeshRule, Quad, Rule, Ruleset
 from citygen.materials.material import Material
+from citygen.materials.texture_cache import cache_folder
 
 if TYPE_CHECKING:
-    from citygen.facades.panels.design import Design
+    from citygen.facades.panels.design import PanelDesign
 
 BUILT_IN = Path(__file__).with_name("rulesets")
 MAX_DEPTH = 64  # the limit on nested rules
@@ -42,7 +42,7 @@ class RuleNode:
 
 
 @dataclass(frozen=True)
-class Facade:
+class LoadedFacade:
     """A loaded ruleset or panel file: its graph of rules, and the meshes, materials and colours that they use."""
 
     name: str
@@ -54,7 +54,7 @@ class Facade:
     materials: dict[str, Material]  # all that the rules use, besides each building's own
     files: list[Path]
     digest: str
-    design: "Design | None" = None  # if it is a panel file
+    design: "PanelDesign | None" = None  # if it is a panel file
 
 
 @dataclass(frozen=True)
@@ -116,7 +116,7 @@ def load_own_mesh(own: MeshFile, name: str, size: tuple[float, float] | None, wh
 
 def load_ruleset(
     name: str | Path, assets: AssetLoader | None = None, where: str = "", read: list[Path] | None = None
-) -> Facade:
+) -> LoadedFacade:
     """Loads a built-in ruleset or a file. `where` is the place in the config that names the ruleset.
 
     Each file is appended to `read` before it is opened, so that --watch can follow a file that has an error.
@@ -140,7 +140,9 @@ def load_ruleset(
     loader.check_colours(colours)
     files = list(dict.fromkeys(loader.read[first:]))
     digest = digest_of(files, loader.materials)
-    return Facade(file.path.stem, settings, loader.nodes, starts, colours, attachments, loader.materials, files, digest)
+    return LoadedFacade(
+        file.path.stem, settings, loader.nodes, starts, colours, attachments, loader.materials, files, digest
+    )
 
 
 def digest_of(files: list[Path], materials: dict[str, Material]) -> str:
@@ -232,7 +234,7 @@ class _RulesetLoader:
             start = self.output(inner, inner.settings.walls, ("walls",), where)
             return RuleNode(name, kind, Path(settings).stem, {"walls": start})
         outputs, models = dict(outputs_of(settings)), []
-        if isinstance(settings, Mesh):
+        if isinstance(settings, MeshRule):
             models = [self.model(file, one.mesh, (*location, "pick", at)) for at, one in enumerate(settings.pick)]
             if settings.occlusion:
                 outputs[("partial",)] = self._partial(file, settings)
@@ -245,7 +247,7 @@ class _RulesetLoader:
             numbers[".".join(map(str, key))] = self.output(file, output, (*location, *place))
         return RuleNode(name, kind, settings, numbers, models)
 
-    def _partial(self, file: _RulesetFile, mesh: Mesh) -> str | Rule:
+    def _partial(self, file: _RulesetFile, mesh: MeshRule) -> str | Rule:
         """The rule for a mesh's partly hidden scopes. A name means a rule if there is one, and else a mesh.
 
         Inside the rule of that same name it means the mesh, since the rule would run in a circle.
@@ -265,7 +267,7 @@ class _RulesetLoader:
                 self.models[key] = load_own_mesh(own, name, None, where, self.read)
             else:
                 self.models[key] = self.assets.model(name, where, list(file.settings.meshes))
-            for submesh in self.models[key].pieces:
+            for submesh in self.models[key].submeshes:
                 self.colours += [(submesh.colour, where)] if submesh.colour else []
                 if isinstance(submesh.material, Material):
                     keep_material(self.materials, submesh.material, where)

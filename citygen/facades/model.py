@@ -34,4 +34,4 @@ class Model:
 
     name: str
     size: tuple[float, float]  # width and height
-    pieces: list[Submesh]
+    submeshes: list[Submesh]

@@ -7,8 +7,8 @@ import numpy as np
 import shapely
 
 from citygen.arrays import Bools, Floats, Ints, Shapes, equal_pairs
-from citygen.geometry.boxes import Boxes, subtract
 from citygen.geometry.footprints import Footprints
+from citygen.geometry.wall_rects import WallRects, subtract
 
 CLEAR, PARTIAL, BLOCKED = range(3)
 INSIDE = 0.05  # how far inside its corners a scope is tested
@@ -23,9 +23,9 @@ class Occluders:
     """
 
     outlines: Footprints
-    faced: Boxes  # where a neighbour stands in front of the wall
-    hidden: Boxes  # the parts of those where none of the wall can be seen
-    lids: Footprints | None = None  # the outlines with their corners cut, once that is known
+    faced: WallRects  # where a neighbour stands in front of the wall
+    hidden: WallRects  # the parts of those where none of the wall can be seen
+    bevelled: Footprints | None = None  # the outlines with their corners cut, once that is known
 
     def on_walls(self, edge: Ints, x: Floats, z: Floats, width: Floats, height: Floats) -> Ints:
         """CLEAR if nothing faces a scope, BLOCKED if all of the scope is hidden, and else PARTIAL."""
@@ -33,7 +33,7 @@ class Occluders:
         left, bottom, width, height = x + inset_x, z + inset_z, width - 2 * inset_x, height - 2 * inset_z
         states = _meet(self.faced, edge, left, left + width, bottom, bottom + height).astype(np.int64)
         doubtful = np.flatnonzero(states)
-        inner = Boxes(np.arange(len(edge)), left, left + width, bottom, bottom + height).take(doubtful)
+        inner = WallRects(np.arange(len(edge)), left, left + width, bottom, bottom + height).take(doubtful)
         states[np.setdiff1d(doubtful, subtract(inner, np.maximum(edge, 0), self.hidden)[0].on)] = BLOCKED
         return states
 
@@ -57,11 +57,11 @@ class Occluders:
 
     @cached_property
     def _shapes(self) -> Shapes:
-        shapely.prepare(shapes := (self.lids or self.outlines).to_shapely())
+        shapely.prepare(shapes := (self.bevelled or self.outlines).to_shapely())
         return shapes
 
 
-def _meet(boxes: Boxes, edge: Ints, left: Floats, right: Floats, bottom: Floats, top: Floats) -> Bools:
+def _meet(boxes: WallRects, edge: Ints, left: Floats, right: Floats, bottom: Floats, top: Floats) -> Bools:
     """Whether each queried rectangle touches any of the `boxes` on its edge."""
     query, box = equal_pairs(boxes.on, edge)
     meets = (boxes.left[box] <= right[query]) & (boxes.right[box] >= left[query])

@@ -6,11 +6,11 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from citygen.digests import digest_bytes
-from citygen.facades.loading import Facade, RuleNode
+from citygen.facades.loading import LoadedFacade, RuleNode
 from citygen.facades.occlusion import CLEAR, PARTIAL
 from citygen.facades.panels.placing import fill_panels
 from citygen.facades.rules import corners, dividing, routing
-from citygen.facades.scopes import Filled, Plot, Scopes
+from citygen.facades.scopes import FilledScopes, RuleContext, Scopes
 from citygen.hashing import uniform
 
 RULES: dict[str, Callable[..., dividing.Outputs]] = {
@@ -23,7 +23,7 @@ RULES: dict[str, Callable[..., dividing.Outputs]] = {
 }
 
 
-def run(facade: Facade, starts: dict[str, Scopes], context: Plot) -> Iterator[Filled]:
+def run(facade: LoadedFacade, starts: dict[str, Scopes], context: RuleContext) -> Iterator[FilledScopes]:
     """Sends the scopes of `starts` ("walls", "roof" or "underside") through the graph, and yields the filled ones."""
     waiting = defaultdict[int, list[Scopes]](list)
     for name, scopes in starts.items():
@@ -36,10 +36,10 @@ def run(facade: Facade, starts: dict[str, Scopes], context: Plot) -> Iterator[Fi
             yield from fill_panels(node.rule, scopes, context)
             continue
         if node.kind == "quad":
-            yield Filled(scopes, node.rule)
+            yield FilledScopes(scopes, node.rule)
             continue
         if node.kind == "mesh":
-            states = context.states(scopes) if node.rule.occlusion else np.full(len(scopes.frame), CLEAR)
+            states = context.occlusion(scopes) if node.rule.occlusion else np.full(len(scopes.frame), CLEAR)
             yield from _picked(node, scopes.take(states == CLEAR), context, salt)
             outputs = iter([("partial", scopes.take(states == PARTIAL))])
         else:
@@ -49,9 +49,9 @@ def run(facade: Facade, starts: dict[str, Scopes], context: Plot) -> Iterator[Fi
                 waiting[node.outputs[name]].append(sent)
 
 
-def _picked(node: RuleNode, scopes: Scopes, context: Plot, salt: int) -> Iterator[Filled]:
+def _picked(node: RuleNode, scopes: Scopes, context: RuleContext, salt: int) -> Iterator[FilledScopes]:
     """The scopes of a mesh rule, grouped by the mesh that each picks at random."""
     limits = np.cumsum([choice.weight for choice in node.rule.pick])
     choice = np.searchsorted(limits, uniform(context.seeds(node.rule.per, scopes, salt), 0) * limits[-1], "right")
     for number, model in enumerate(node.models):
-        yield Filled(scopes.take(choice == number), node.rule, model)
+        yield FilledScopes(scopes.take(choice == number), node.rule, model)

@@ -6,21 +6,21 @@ from typing import NamedTuple
 import numpy as np
 import shapely
 
-from citygen.arrays import Bools, Floats, Ints, equal_pairs, expand, picked, run_starts
-from citygen.facades.loading import Facade
+from citygen.arrays import Bools, Floats, Ints, equal_pairs, expand, run_starts, take_rows
+from citygen.facades.loading import LoadedFacade
 from citygen.facades.model import Model
 from citygen.facades.occlusion import CLEAR
-from citygen.facades.plotting import lid_scopes
-from citygen.facades.scopes import Plot
-from citygen.geometry.covers import Volumes
-from citygen.geometry.faces import Faces, Surface
+from citygen.facades.scopes import RuleContext
+from citygen.facades.start_scopes import flat_face_scopes
+from citygen.geometry.adjacency import Volumes
+from citygen.geometry.faces import Faces, FaceType
 from citygen.hashing import mix, uniform
 
 MIN_SPACING = 0.4  # metres between two attachments, at least
 MAX_PLACES = 60  # along each side of a roof
 
 
-class Spots(NamedTuple):
+class RoofSpots(NamedTuple):
     """The positions of one attachment's instances on roofs. Every array is (spots, ...)."""
 
     building: Ints
@@ -28,12 +28,14 @@ class Spots(NamedTuple):
     right: Floats  # (spots, 3)
 
 
-def scatter(facade: Facade, context: Plot, wanted: Bools, is_flat: Bools) -> Iterator[tuple[Model, bool, Spots]]:
+def scatter(
+    facade: LoadedFacade, context: RuleContext, wanted: Bools, is_flat: Bools
+) -> Iterator[tuple[Model, bool, RoofSpots]]:
     """Each attachment's mesh, whether it is solid, and its spots. All share one jittered grid, so none overlap."""
     if not facade.attachments:
         return
     entries, radii = facade.settings.attachments, np.array([_radius(model) for model in facade.attachments])
-    roofs = lid_scopes(context, wanted, context.measures.eave, 1)
+    roofs = flat_face_scopes(context, wanted, context.measures.eave, 1)
     building, extents = context.buildings_of(roofs), np.stack([roofs.width, roofs.height], axis=1)
     margins = radii + [entry.margin for entry in entries]
     roof_kinds = {"flat": is_flat, "pitched": ~is_flat, "any": is_flat | True}
@@ -54,14 +56,18 @@ def scatter(facade: Facade, context: Plot, wanted: Bools, is_flat: Bools) -> Ite
         x, z = ((np.stack(np.divmod(number[own], counts[roof[own], 1]), axis=1) + 0.5) * cell[own] + jitter * free).T
         reach = np.full(len(own), margins[index])
         around = roofs.take(roof[own])._replace(x=x - reach, z=z - reach, width=2 * reach, height=2 * reach)
-        around = around.take(context.states(around) == CLEAR)
+        around = around.take(context.occlusion(around) == CLEAR)
         starts = run_starts(around.frame)
         around = around.take(np.arange(len(around.frame)) - np.repeat(starts[:-1], np.diff(starts)) < entry.most)
         places = context.corners_of(around)[:, ::2, :2].sum(axis=1) / 2
-        yield model, entry.collision, Spots(context.buildings_of(around), places, context.frames.right[around.frame])
+        yield (
+            model,
+            entry.collision,
+            RoofSpots(context.buildings_of(around), places, context.frames.right[around.frame]),
+        )
 
 
-def place(points: Floats, context: Plot, volumes: Volumes) -> Spots:
+def place(points: Floats, context: RuleContext, volumes: Volumes) -> RoofSpots:
     """Puts each point (n, 2) on the highest building under it. A point is dropped if that building is a neighbour."""
     outlines, tops = context.occluders.outlines, volumes.top
     point, building = shapely.STRtree(volumes.outlines.to_shapely()).query(shapely.points(points), "intersects")
@@ -69,16 +75,16 @@ def place(points: Floats, context: Plot, volumes: Volumes) -> Spots:
         [volumes.owner[building], volumes.seed[building], -tops[building], points[point, 1], points[point, 0]]
     )
     order = order[np.sort(np.unique(point[order], return_index=True)[1])]
-    point, building = picked((point, building), order[building[order] < len(outlines)])
-    roofs = lid_scopes(context, np.isin(np.arange(len(outlines)), building), tops, 1)
+    point, building = take_rows((point, building), order[building[order] < len(outlines)])
+    roofs = flat_face_scopes(context, np.isin(np.arange(len(outlines)), building), tops, 1)
     frame = roofs.frame[np.searchsorted(context.buildings_of(roofs), building)]
-    return Spots(building, points[point], context.frames.right[frame])
+    return RoofSpots(building, points[point], context.frames.right[frame])
 
 
-def heights_on(roofs: Faces, spots: Spots, otherwise: Floats) -> Floats:
+def heights_on(roofs: Faces, spots: RoofSpots, otherwise: Floats) -> Floats:
     """(spots,) The height of the roof's slope at each spot, or `otherwise` where there is no slope above that."""
     first = roofs.triangles[:, 0]
-    is_wanted = (roofs.surface[first] == Surface.COVER) & np.isin(roofs.building[first], spots.building)
+    is_wanted = (roofs.surface[first] == FaceType.ROOF) & np.isin(roofs.building[first], spots.building)
     triangles = roofs.triangles[is_wanted]
     triangles = triangles[np.argsort(roofs.building[triangles[:, 0]], kind="stable")]
     spot, triangle = equal_pairs(roofs.building[triangles[:, 0]], spots.building)
@@ -93,4 +99,4 @@ def heights_on(roofs: Faces, spots: Spots, otherwise: Floats) -> Floats:
 
 
 def _radius(model: Model) -> float:
-    return max(float(np.abs(submesh.positions[:, ::2]).max()) for submesh in model.pieces)
+    return max(float(np.abs(submesh.positions[:, ::2]).max()) for submesh in model.submeshes)

@@ -4,9 +4,9 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Discriminator, Field, Tag, model_validator
 
+from citygen.config.buildings import Surfaces, Trim
 from citygen.config.colours import Colours
 from citygen.config.fields import NameOrPath, Number, RelativePath, Settings, Text, Whole, listed, none_by_name
-from citygen.config.shaping import Surfaces, Trim
 
 Axis = Annotated[Literal["x", "z"], Field(description="x runs across, from the left; z runs up.")]
 ScopeMetres = Annotated[Number, Field(ge=0.01, le=10_000)]
@@ -43,7 +43,7 @@ class Choice(Settings):
     weight: Weight = Field(1.0, description="How likely it is, against the others.")
 
 
-class Mesh(Settings):
+class MeshRule(Settings):
     """Fills the scope with a mesh, scaled from its stated size."""
 
     pick: Annotated[list[Annotated[Choice, short_for("mesh")]], BeforeValidator(listed), Field(min_length=1)] = Field(
@@ -201,7 +201,7 @@ class Corner(Settings):
 class Rule(Settings):
     """One of these keys."""
 
-    mesh: Annotated[Mesh, short_for("pick")] | None = None
+    mesh: Annotated[MeshRule, short_for("pick")] | None = None
     quad: Annotated[Quad, short_for("material")] | None = None
     repeat: Repeat | None = None
     split: Split | None = None

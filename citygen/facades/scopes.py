@@ -5,14 +5,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from citygen.arrays import Bools, Floats, Hashes, Ints, picked, stacked
+from citygen.arrays import Bools, Floats, Hashes, Ints, stacked, take_rows
 from citygen.facades.model import Model
 from citygen.facades.occlusion import Occluders
-from citygen.facades.schema import Mesh, Quad
-from citygen.geometry.covers import Volumes
+from citygen.facades.schema import MeshRule, Quad
+from citygen.geometry.adjacency import Volumes
 from citygen.hashing import mix
 
-MOST_SCOPES = 100_000  # the limit for one building
+MAX_SCOPES = 100_000  # the limit for one building
 EPSILON = 1e-4  # metres by which a length may miss a limit
 NO_EDGE = -1
 
@@ -44,7 +44,7 @@ class Scopes(NamedTuple):
     seed: Hashes
 
     def take(self, scopes: Ints | Bools) -> "Scopes":
-        return Scopes(*picked(self, np.flatnonzero(scopes) if scopes.dtype == bool else scopes))
+        return Scopes(*take_rows(self, np.flatnonzero(scopes) if scopes.dtype == bool else scopes))
 
     def extent(self, axis: str) -> Floats:
         return self.width if axis == "x" else self.height
@@ -70,15 +70,15 @@ class Scopes(NamedTuple):
         return tables[0] if len(tables) == 1 else cls(*stacked(*tables))
 
 
-class Filled(NamedTuple):
+class FilledScopes(NamedTuple):
     """Scopes that reached a quad or a mesh rule, with that rule and the mesh that it picked."""
 
     scopes: Scopes
-    rule: Quad | Mesh
+    rule: Quad | MeshRule
     model: Model | None = None
 
 
-class Measures(NamedTuple):
+class BuildingMeasures(NamedTuple):
     """The dimensions of buildings that rules can use. Every array is (buildings,). Levels are the city's z."""
 
     floor: Floats  # an upper floor's height, as built
@@ -92,7 +92,7 @@ class Measures(NamedTuple):
     is_flat: Bools  # whether the roof is flat
 
 
-class Rounding(NamedTuple):
+class CutCorners(NamedTuple):
     """Building corners that a `corner` rule has drawn, or left room for. Every array is (corners,)."""
 
     edge: Ints  # that starts at the corner
@@ -102,24 +102,24 @@ class Rounding(NamedTuple):
     turn: Floats  # radians
     steps: Ints  # the number of faces that cut the corner off; 0 if it stays square
 
-    def take(self, corners: Ints | Bools) -> "Rounding":
-        return Rounding(*picked(self, corners))
+    def take(self, corners: Ints | Bools) -> "CutCorners":
+        return CutCorners(*take_rows(self, corners))
 
 
 @dataclass
-class Plot:
+class RuleContext:
     """The state that all rules share while they run on one batch of buildings."""
 
     frames: Frames
-    measures: Measures
+    measures: BuildingMeasures
     occluders: Occluders
     volumes: Volumes  # these buildings, and then their neighbours
     crs: str
     vocabulary: list[str]
-    spent: Floats  # (buildings,) the number of scopes made so far
+    scope_counts: Floats  # (buildings,) the number of scopes made so far
     pivots: Floats | None = None  # (buildings, 3), once the frames are relative to them
-    corners: list[Rounding] = field(default_factory=list)  # drawn at the left ends of scopes
-    gaps: list[Rounding] = field(default_factory=list)  # room left at their right ends
+    corners: list[CutCorners] = field(default_factory=list)  # drawn at the left ends of scopes
+    gaps: list[CutCorners] = field(default_factory=list)  # room left at their right ends
 
     def buildings_of(self, scopes: Scopes) -> Ints:
         return self.frames.building[scopes.frame]
@@ -133,8 +133,8 @@ class Plot:
     def count_scopes(self, scopes: Scopes, counts: Floats) -> Ints:
         """Adds `counts` new scopes to their buildings' totals. Returns them, with 0 for buildings over the limit."""
         building = self.buildings_of(scopes)
-        self.spent += np.bincount(building, counts, len(self.spent))
-        return np.where(self.spent[building] > MOST_SCOPES, 0, counts).astype(np.int64)
+        self.scope_counts += np.bincount(building, counts, len(self.scope_counts))
+        return np.where(self.scope_counts[building] > MAX_SCOPES, 0, counts).astype(np.int64)
 
     def seeds(self, per: str, scopes: Scopes, salt: int) -> Hashes:
         """(scopes,) Random seeds, equal within each row, column, wall or building, as `per` says."""
@@ -154,7 +154,7 @@ class Plot:
         left, right = self.occluders.at_ends(edge, scopes.z, scopes.height)
         return np.where(left, np.nan, scopes.left_turn), np.where(right, np.nan, scopes.right_turn)
 
-    def states(self, scopes: Scopes) -> Ints:
+    def occlusion(self, scopes: Scopes) -> Ints:
         """(scopes,) How far other buildings hide each scope: CLEAR, PARTIAL or BLOCKED."""
         frames, frame = self.frames, scopes.frame
         states = self.occluders.on_walls(frames.edge[frame], scopes.x, scopes.z, scopes.width, scopes.height)
@@ -179,7 +179,7 @@ class Plot:
 
     def copy_frames(self, frames: Ints, **changes: np.ndarray) -> Ints:
         """Appends copies of some frames, on no edge and with some columns changed. Returns the copies' indices."""
-        copied = Frames(*picked(self.frames, frames))._replace(edge=np.full(len(frames), NO_EDGE), **changes)
+        copied = Frames(*take_rows(self.frames, frames))._replace(edge=np.full(len(frames), NO_EDGE), **changes)
         return self.add_frames(copied)
 
     def add_frames(self, added: Frames) -> Ints:

@@ -4,7 +4,7 @@ import numpy as np
 import shapely
 
 from citygen.arrays import Floats, Ints, reduce_groups, run_starts
-from citygen.geometry.covers import TOUCH_DISTANCE, Volumes
+from citygen.geometry.adjacency import TOUCH_DISTANCE, Volumes
 from citygen.geometry.faces import Faces
 from citygen.geometry.footprints import Footprints
 from citygen.geometry.outlines import cleaned
@@ -16,10 +16,10 @@ MAX_INFLATION = 4  # steps of TOUCH_DISTANCE
 def coplanar_pairs(volumes: Volumes, overlaps: Ints, level: Floats) -> Ints:
     """The rows of `overlaps` (pairs, 2) whose faces at `level` (volumes,) coincide, and whose first volume loses."""
     one, other = overlaps.T
-    return overlaps[(np.abs(level[one] - level[other]) < TOUCH_DISTANCE) & volumes.beat(other, one)]
+    return overlaps[(np.abs(level[one] - level[other]) < TOUCH_DISTANCE) & volumes.outranks(other, one)]
 
 
-def give_way(outlines: Footprints, volumes: Volumes, pairs: Ints) -> Footprints:
+def subtract_overlaps(outlines: Footprints, volumes: Volumes, pairs: Ints) -> Footprints:
     """`outlines` with the second volume of each of `pairs` (pairs, 2) subtracted from the first."""
     if not len(pairs):
         return outlines
@@ -36,7 +36,7 @@ def inflate_roofs(roofs: Faces, volumes: Volumes, overlaps: Ints) -> None:
     Slopes, gables and parapets are not cut against each other, and this keeps them out of each other's planes.
     """
     buildings, which = np.unique(overlaps[:, 0], return_inverse=True)
-    outranked = np.minimum(np.bincount(which, volumes.beat(*overlaps.T)), MAX_INFLATION - 1)
+    outranked = np.minimum(np.bincount(which, volumes.outranks(*overlaps.T)), MAX_INFLATION - 1)
     growth = TOUCH_DISTANCE * (1 + outranked + 0.7 * uniform(volumes.seed[buildings], 0))
     outlines = volumes.outlines.take(buildings)
     starts, sizes = outlines.feature_point_starts, np.diff(outlines.feature_point_starts)

@@ -5,13 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from citygen.arrays import Bools, Floats, Ints, picked, stacked, starts_of
+from citygen.arrays import Bools, Floats, Ints, stacked, starts_of, take_rows
 
 
-class Surface(IntEnum):
+class FaceType(IntEnum):
     """What part of a building a face is, which decides its material."""
 
-    COVER = 0  # has the roof's material
+    ROOF = 0  # has the roof's material
     WALL = 1  # has the blank wall material: a gable, a parapet, a fascia or the underside of eaves
     FLOOR = 2  # the underside of a building, which is blank wall too unless a ruleset says otherwise
     NORTH = 3  # this and the next three are WALL, split by facing: north, east, south and west
@@ -36,7 +36,7 @@ class Faces(NamedTuple):
         if vertices.all():
             return self
         triangles = starts_of(vertices)[self.triangles[vertices[self.triangles[:, 0]]]]
-        return Faces._make([*picked(self[:-1], vertices), triangles])
+        return Faces._make([*take_rows(self[:-1], vertices), triangles])
 
     @classmethod
     def join(cls, pieces: "list[Faces]") -> "Faces":

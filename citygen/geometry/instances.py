@@ -11,7 +11,7 @@ from citygen.geometry.rotations import quaternions_of
 THINNEST = 0.002  # metres that mitres leave of a mesh's width
 
 
-class Part(NamedTuple):
+class MeshPart(NamedTuple):
     """The triangles of a mesh that have one material, in glTF's axes."""
 
     material: int
@@ -26,7 +26,7 @@ class Instances(NamedTuple):
     """One mesh and its placements. Every array is (instances, ...), in glTF's axes and in feature order."""
 
     name: str
-    parts: list[Part]
+    parts: list[MeshPart]
     tile: int
     is_solid: bool
     feature: Ints
@@ -40,7 +40,7 @@ class Instances(NamedTuple):
     def triangles_each(self) -> int:
         return sum(len(part.triangles) for part in self.parts)
 
-    def placed(self, part: Part) -> tuple[Singles, Singles]:
+    def placed(self, part: MeshPart) -> tuple[Singles, Singles]:
         """The positions and normals (instances * vertices, 3) of one part of the mesh, in every instance."""
         axes, scale = self.axes.astype(np.float32), self.scale.astype(np.float32).T[..., None]
         local = part.positions.T.copy()[:, None] * scale  # (3, instances, vertices), since long rows are fast

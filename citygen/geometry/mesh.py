@@ -36,7 +36,7 @@ def extents_of(lows: list[np.ndarray], highs: list[np.ndarray], starts: Ints) ->
     return np.array([least, greatest], np.float32).transpose(2, 0, 1)
 
 
-class Paint(NamedTuple):
+class VertexAttributes(NamedTuple):
     """The attributes that all vertices of a building share. Every array is (buildings, ...)."""
 
     tile: Ints

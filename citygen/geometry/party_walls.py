@@ -3,29 +3,29 @@
 import numpy as np
 
 from citygen.arrays import Floats, parents_of, reduce_groups, stacked
-from citygen.geometry.boxes import Boxes, subtract
-from citygen.geometry.covers import MIN_SPAN, Covers, Spans, Volumes
+from citygen.geometry.adjacency import MIN_SPAN, Adjacency, EdgeSpans, Volumes
 from citygen.geometry.shells import Bands, Shells
+from citygen.geometry.wall_rects import WallRects, subtract
 from citygen.geometry.walls import Walls
 
 # No opening lies this near the edge of its texture or its floor, so a neighbour may come this far.
 SIDE_MARGIN, FLOOR_MARGIN = 0.06, 0.2  # shares of a texture's width, and of a floor's height
 
 
-def cover_shells(walls: Walls, bands: Bands, shells: Shells, volumes: Volumes, covers: Covers) -> Shells:
+def apply_party_walls(walls: Walls, bands: Bands, shells: Shells, volumes: Volumes, covers: Adjacency) -> Shells:
     """The shells with their party walls blanked or removed.
 
     Openings keep their places, and are removed by whole textures and floors, so that no window is cut.
     """
     hidden = _on_walls(walls, covers.hidden, volumes.bottom, volumes.eave)
-    faced = Boxes(*stacked(_on_walls(walls, covers.faced, volumes.bottom, volumes.top), hidden))
-    rects = Boxes(np.arange(len(shells.wall)), shells.left, shells.right, shells.bottom, shells.top)
+    faced = WallRects(*stacked(_on_walls(walls, covers.faced, volumes.bottom, volumes.top), hidden))
+    rects = WallRects(np.arange(len(shells.wall)), shells.left, shells.right, shells.bottom, shells.top)
     opened, blanked = subtract(
         rects.take(shells.is_open), shells.wall, faced, lambda cut: _snapped_to_openings(cut, shells, bands)
     )
-    blank, _ = subtract(Boxes(*stacked(rects.take(~shells.is_open), blanked)), shells.wall, hidden)
+    blank, _ = subtract(WallRects(*stacked(rects.take(~shells.is_open), blanked)), shells.wall, hidden)
 
-    rects = Boxes(*stacked(opened, blank))
+    rects = WallRects(*stacked(opened, blank))
     order = np.lexsort([rects.left, rects.bottom, rects.on])
     (shell, left, right, bottom, top), is_open = rects.take(order), order < len(opened.on)
     band = shells.band[shell]
@@ -49,7 +49,7 @@ def cover_shells(walls: Walls, bands: Bands, shells: Shells, volumes: Volumes, c
     )
 
 
-def _on_walls(walls: Walls, spans: Spans, bottom: Floats, top: Floats) -> Boxes:
+def _on_walls(walls: Walls, spans: EdgeSpans, bottom: Floats, top: Floats) -> WallRects:
     """One box for each unbroken stretch of a wall by one neighbour, however many edges it runs over."""
     edge = np.argsort(walls.point)[spans.edge]
     wall = parents_of(np.diff(walls.edge_starts))[edge]
@@ -60,14 +60,14 @@ def _on_walls(walls: Walls, spans: Spans, bottom: Floats, top: Floats) -> Boxes:
     is_first[1:] = (wall[1:] != wall[:-1]) | (other[1:] != other[:-1]) | (left[1:] > right[:-1] + MIN_SPAN)
     first = np.flatnonzero(is_first)
     right = reduce_groups(np.maximum, right, np.append(first, len(wall)))
-    return Boxes(wall[first], left[first], right, bottom[other[first]], top[other[first]])
+    return WallRects(wall[first], left[first], right, bottom[other[first]], top[other[first]])
 
 
-def _snapped_to_openings(cut: Boxes, shells: Shells, bands: Bands) -> Boxes:
+def _snapped_to_openings(cut: WallRects, shells: Shells, bands: Bands) -> WallRects:
     """Cuts on shells, moved to the boundaries of whole textures and floors."""
     origin, scale, band = shells.u_origin[cut.on], shells.u_scale[cut.on], shells.band[cut.on]
     ground, floor = bands.bottom[band], (bands.top - bands.bottom)[band] / bands.floors[band]
-    return Boxes(
+    return WallRects(
         cut.on,
         origin + np.floor((cut.left - origin) * scale + SIDE_MARGIN) / scale,
         origin + np.ceil((cut.right - origin) * scale - SIDE_MARGIN) / scale,

@@ -3,7 +3,7 @@
 import numpy as np
 
 from citygen.arrays import Floats, Ints, expand, ranges, run_starts, stable_order
-from citygen.geometry.mesh import Mesh, Paint, extents_of
+from citygen.geometry.mesh import Mesh, VertexAttributes, extents_of
 from citygen.geometry.shells import Shells
 from citygen.geometry.walls import Walls
 
@@ -11,7 +11,7 @@ from citygen.geometry.walls import Walls
 QUAD = np.array([0, 1, 2, 0, 2, 3], np.uint32)
 
 
-def mesh_shells(walls: Walls, shells: Shells, attributes: Paint) -> tuple[Mesh, Ints]:
+def mesh_shells(walls: Walls, shells: Shells, attributes: VertexAttributes) -> tuple[Mesh, Ints]:
     """The shells as a mesh, and the number of triangles (buildings,) of each building."""
     materials = int(shells.material.max(initial=0)) + 1
     part_of_shell = attributes.tile[shells.building] * materials + shells.material

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from citygen.arrays import Bools, Floats, Ints, expand, picked, stacked
+from citygen.arrays import Bools, Floats, Ints, expand, stacked, take_rows
 from citygen.geometry.walls import Walls
 
 TOLERANCE = 0.001  # a wall this much too narrow still holds its last texture
@@ -13,7 +13,7 @@ ALIGNMENTS = ["start", "center", "stretch"]
 MIN_STRETCHED = 0.75  # the share of a texture below which `stretch` leaves a wall blank
 
 
-class Finish(NamedTuple):
+class BandMaterial(NamedTuple):
     """A material, and how its texture is mapped onto a band. Every array is (bands,)."""
 
     material: Ints
@@ -30,12 +30,12 @@ class Bands:
     bottom: Floats
     top: Floats
     floors: Floats  # how many floors of openings; 0 for a blank band
-    openings: Finish
-    blank: Finish
+    openings: BandMaterial
+    blank: BandMaterial
 
-    def materials(self, band: Ints, is_open: Bools) -> Finish:
+    def materials(self, band: Ints, is_open: Bools) -> BandMaterial:
         """The material of each index in `band`: `openings` where `is_open`, and else `blank`."""
-        return Finish(*picked(stacked(self.blank, self.openings), band + is_open * len(self.building)))
+        return BandMaterial(*take_rows(stacked(self.blank, self.openings), band + is_open * len(self.building)))
 
 
 @dataclass(frozen=True)

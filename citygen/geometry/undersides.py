@@ -4,7 +4,7 @@ import numpy as np
 import shapely
 
 from citygen.arrays import Floats
-from citygen.geometry.faces import Faces, Surface
+from citygen.geometry.faces import Faces, FaceType
 from citygen.geometry.footprints import Footprints
 from citygen.geometry.quads import QUAD
 from citygen.geometry.triangulation import triangulate
@@ -24,7 +24,7 @@ def undersides(outlines: Footprints, level: Floats) -> Faces:
         normals=np.tile([0.0, 0.0, -1.0], (len(building), 1)),
         uvs=np.stack([near.x, -near.y], axis=1),
         building=building,
-        surface=np.full(len(building), Surface.FLOOR),
+        surface=np.full(len(building), FaceType.FLOOR),
         triangles=triangulate(near)[0][:, ::-1],
     )
 
@@ -52,6 +52,6 @@ def posts(outlines: Footprints, bottom: Floats, top: Floats) -> Faces:
         normals=np.column_stack([outward, np.zeros(len(building))]),
         uvs=np.stack([POST_WIDTH / 2 * across, height - top[building]], axis=1),
         building=building,
-        surface=np.full(len(building), Surface.WALL),
+        surface=np.full(len(building), FaceType.WALL),
         triangles=(4 * np.arange(4 * len(owner))[:, None] + QUAD).reshape(-1, 3),
     )

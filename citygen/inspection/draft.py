@@ -12,7 +12,7 @@ from pyproj import CRS
 from citygen.config.document import read_yaml
 from citygen.config.fields import Selector, listed
 from citygen.config.models import DEFAULT_CONFIG
-from citygen.errors import InputError, some
+from citygen.errors import InputError, short_list
 from citygen.inspection.profile import LayerProfile, TagCounts
 from citygen.inspection.source import Inspection
 from citygen.partition.spread import centre_of
@@ -29,7 +29,7 @@ CATEGORY = ["building$", "class$", "subtype$|type$", "type|class|use$|usage|kind
 NOT_THE_WHOLE = re.compile("^min|[^a-z]min|^roof:|under|below|base|ground|eave|elev|source|max_?height$", re.I)
 UNKNOWN_CODES = {"-1", "0", "-99", "-999", "-9999", "999", "9999", "99999"}
 TALLEST_STOREY = 7.0  # a typical height for each floor above this must be in feet
-MOST_CATEGORIES = 300
+MAX_CATEGORIES = 300
 OPTIONAL_TAG_KEYS = [
     "material_tag",
     "colour_tag",
@@ -97,10 +97,10 @@ def _object(profile: LayerProfile) -> Iterator[str]:
     if codes := {code for tag in guessed for code in UNKNOWN_CODES if tag.values[code] > tag.count / 100}:
         yield _line("missing_values", sorted(map(int, codes)), "GUESS: codes for unknown", 4)
 
-    category = next(_named(tags, CATEGORY, lambda tag: tag.is_complete and len(tag.values) <= MOST_CATEGORIES), None)
+    category = next(_named(tags, CATEGORY, lambda tag: tag.is_complete and len(tag.values) <= MAX_CATEGORIES), None)
     values = [value for value, _ in tags[category].values.most_common()] if category else []
     if category:
-        yield _line("category_tag", category, f"GUESS: {some([value[:20] for value in values])}", 4)
+        yield _line("category_tag", category, f"GUESS: {short_list([value[:20] for value in values])}", 4)
     yield _line("floors_per_texture", 2, "", 4)
     yield _line("align", "stretch", "start, center or stretch", 4)
     yield _line("split_length", 1000, "a tile's side in metres, or none", 4)

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from citygen.hashing import hash_text
 from citygen.partition.spread import Spread
 from citygen.problems import Problems
-from citygen.sources.columns import match_columns, renamed
+from citygen.sources.columns import match_columns, with_tag_names
 from citygen.sources.crs import Projection, first_true_crs
 from citygen.sources.ids import ID_COLUMNS, hash_shapes, read_ids
 from citygen.sources.readers.layer import WKB, Layer
@@ -18,8 +18,8 @@ from citygen.sources.repair import are_placed, load_footprints
 from citygen.sources.tags import PACKED, as_text, unpack_all
 from citygen.sources.wkb import TYPE_NAMES, geometry_types, read_wkb
 
-MOST_VALUES = 2000  # distinct values counted for one tag; beyond that only the commonest are kept
-MOST_TAGS = 5000
+MAX_VALUES = 2000  # distinct values counted for one tag; beyond that only the commonest are kept
+MAX_TAGS = 5000
 EXAMPLES = 3
 UNPLACED = "unknown"  # in place of a CRS; projecting from it to itself changes nothing
 
@@ -35,8 +35,8 @@ class TagCounts:
     def add(self, values: dict[str, int]) -> None:
         self.count += sum(values.values())
         self.values.update(values)
-        if len(self.values) > 2 * MOST_VALUES:
-            self.values, self.is_complete = Counter(dict(self.values.most_common(MOST_VALUES))), False
+        if len(self.values) > 2 * MAX_VALUES:
+            self.values, self.is_complete = Counter(dict(self.values.most_common(MAX_VALUES))), False
 
 
 @dataclass
@@ -72,7 +72,7 @@ def profile_of(layers: list[Layer], crs: str | None, target: str | None = None) 
                 profile.tags.setdefault(name, TagCounts())
         for batch in layer.batches(list(layer.columns), None):
             _add_tags(profile, batch)
-            id_columns = renamed(batch, match_columns(ID_COLUMNS, layer.columns))
+            id_columns = with_tag_names(batch, match_columns(ID_COLUMNS, layer.columns))
             ids.append(hash_text(_add_geometry(profile, id_columns, layer)))
     hashes = np.concatenate(ids)
     profile.repeated_ids = len(hashes) - len(np.unique(hashes))
@@ -89,7 +89,7 @@ def _add_tags(profile: LayerProfile, batch: pa.RecordBatch) -> None:
             values, counts = pc.value_counts(texts).flatten()
             found = {name: Counter(dict(zip(values.to_pylist(), counts.to_pylist(), strict=True)))}
         for tag, tally in found.items():
-            if tag in profile.tags or len(profile.tags) < MOST_TAGS:
+            if tag in profile.tags or len(profile.tags) < MAX_TAGS:
                 profile.tags.setdefault(tag, TagCounts()).add(tally)
 
 

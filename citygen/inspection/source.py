@@ -9,9 +9,9 @@ from typing import Any
 
 from citygen.errors import InputError
 from citygen.inspection.profile import LayerProfile, profile_of
-from citygen.sources.crs import name_of, true_crs
+from citygen.sources.crs import canonical_crs, true_crs
 from citygen.sources.database import Database, parse_database
-from citygen.sources.paths import expand
+from citygen.sources.paths import expand_source
 from citygen.sources.readers.layer import Layer, OpenRequest
 from citygen.sources.readers.opening import MIXED, LayerEntry, choose_layers, list_entries, open_file
 
@@ -60,7 +60,7 @@ def inspect_source(source: str, layer: str | None, crs: str | None) -> Inspectio
     database = parse_database(source)
     layer = layer or (database.table if database else None)
     with tempfile.TemporaryDirectory(prefix="citygen-", ignore_cleanup_errors=True) as scratch:
-        paths = [Path(database.label)] if database else expand(Path(source).expanduser())
+        paths = [Path(database.label)] if database else expand_source(Path(source).expanduser())
         label, opened, names, types = str(database or source), list[Layer](), list[str](), dict[str, str]()
         for number, path in enumerate(paths):
             folder = Path(scratch, str(number))
@@ -93,7 +93,7 @@ def _tables(database: Database) -> dict[str, LayerEntry]:
 
 def _profile(layers: list[Layer], setting: str | None) -> tuple[LayerProfile, list[str]]:
     try:
-        crs = name_of(setting) if setting else _own_crs(layers[0])
+        crs = canonical_crs(setting) if setting else _own_crs(layers[0])
     except ValueError as error:
         raise InputError(f"--crs: {error}") from None
     alike = [layer for layer in layers if setting or _own_crs(layer) == crs]
@@ -113,5 +113,5 @@ def _profile(layers: list[Layer], setting: str | None) -> tuple[LayerProfile, li
 
 def _own_crs(layer: Layer) -> str | None:
     with suppress(ValueError):
-        return name_of(layer.crs or "")
+        return canonical_crs(layer.crs or "")
     return None

@@ -9,11 +9,11 @@ from PIL import ImageColor
 from pydantic import AliasChoices, BeforeValidator, Field
 
 from citygen.config.document import missing_file, read_yaml
-from citygen.config.fields import FloorsPerTexture, Number, RelativePath, Settings
+from citygen.config.fields import FloorsPerTexture, Number, RelativePath, Settings, UnitInterval
 from citygen.config.validation import validate
 from citygen.digests import digest_file
 from citygen.errors import InputError
-from citygen.materials import pictures
+from citygen.materials import images
 from citygen.materials.builtin import DETAIL_WIDTH
 from citygen.materials.material import POSTFIXES, WHITE, Color, Image, MapKind, Material, image_name
 
@@ -32,13 +32,12 @@ TINT = 0.1
 
 def _color(value: Any) -> Color:
     try:
-        red, green, blue = pictures.to_linear(ImageColor.getrgb(value)[:3]).round(5).clip(0, 1).tolist()
+        red, green, blue = images.to_linear(ImageColor.getrgb(value)[:3]).round(5).clip(0, 1).tolist()
     except (ValueError, TypeError, AttributeError):
         raise ValueError('expected a colour name, or a code in quotes such as "#c8a27a".') from None
     return red, green, blue
 
 
-UnitInterval = Annotated[Number, Field(ge=0, le=1)]
 TextureWidth = Annotated[Number, Field(ge=0.01)]
 
 
@@ -74,7 +73,7 @@ class MaterialDefinition:
 
     def images(self) -> dict[MapKind, Image]:
         return {
-            kind: Image(image_name(self.name, kind, pictures.true_suffix(path)), path, digest_file(path))
+            kind: Image(image_name(self.name, kind, images.true_suffix(path)), path, digest_file(path))
             for kind, path in self.maps.items()
         }
 
@@ -83,11 +82,11 @@ class MaterialDefinition:
         settings = MaterialFile.model_construct(**(base.settings | self.settings))
         color = settings.color
         if not self.has_base_color and "albedo" in base.maps:
-            red, green, blue = np.round(pictures.mean_color(base.maps["albedo"]) * color, 4).tolist()
+            red, green, blue = np.round(images.mean_color(base.maps["albedo"]) * color, 4).tolist()
             color = red, green, blue
         rough, metallic = self.maps.get("roughness"), settings.metallic
         if metallic is None:
-            metallic = float(bool(rough and pictures.holds_metalness(rough)))
+            metallic = float(bool(rough and images.holds_metalness(rough)))
         return Material(
             name=self.name,
             maps=self.images(),

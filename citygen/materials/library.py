@@ -8,17 +8,17 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from citygen.config.buildings import Override
 from citygen.config.document import Document, Location, missing_file
 from citygen.config.fields import NAME, listed
 from citygen.config.models import Config, fold
 from citygen.config.objects import Object
-from citygen.config.shaping import Override
 from citygen.errors import InputError, suggest
 from citygen.materials import builtin
-from citygen.materials.builtin import Storeys
-from citygen.materials.drawings import cache_folder
+from citygen.materials.builtin import StoreyHeights
 from citygen.materials.material import POSTFIXES, Family, Image, MapKind, Material, Role, image_name
 from citygen.materials.palette import ROOF, Palette
+from citygen.materials.texture_cache import cache_folder
 from citygen.materials.texture_job import DETAIL, TextureJob
 
 if TYPE_CHECKING:
@@ -127,7 +127,7 @@ class Library:
 
     def _built_in(self, base: str, role: Role, settings: Object) -> Material:
         name, textures = base + POSTFIXES[role], self._config.textures
-        storeys = Storeys() if role is Role.ROOF else storeys_of(settings)
+        storeys = StoreyHeights() if role is Role.ROOF else storeys_of(settings)
         job = TextureJob(base, POSTFIXES[role], storeys, textures.size, self._cache)
         jobs: dict[MapKind, TextureJob] = {"albedo": job, "normal": job, "roughness": job}
         if textures.lit_windows and role in (Role.LOWER, Role.UPPER):
@@ -181,9 +181,9 @@ def _named_bases(content: Any) -> Iterator[tuple[Location, str, bool]]:
         yield from ((at, base, is_roof) for base in _values_at(block, str(at[-1])) if isinstance(base, str))
 
 
-def storeys_of(settings: Object) -> Storeys:
+def storeys_of(settings: Object) -> StoreyHeights:
     """The heights that an object's built-in textures are drawn to."""
-    return Storeys(
+    return StoreyHeights(
         settings.ground_floor_offset, settings._ground_floor, settings.floor_height, settings.floors_per_texture
     )
 

@@ -34,7 +34,7 @@ class Image(NamedTuple):
     name: str  # in the build's textures folder
     path: Path
     identity: str  # a digest that changes when the pixels do
-    drawing: TextureJob | None = None  # renders the file of a built-in image
+    job: TextureJob | None = None  # renders the file of a built-in image
     data: bytes | None = None  # the encoded bytes of an image that has no file
 
     def read(self) -> bytes:

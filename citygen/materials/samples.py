@@ -9,7 +9,7 @@ from citygen.config.fields import safe_name
 from citygen.config.models import Config
 from citygen.errors import InputError, suggest
 from citygen.materials import builtin
-from citygen.materials.builtin import Storeys
+from citygen.materials.builtin import StoreyHeights
 from citygen.materials.builtin.textures import draw
 from citygen.materials.files import IMAGE_SUFFIXES, MAP_POSTFIXES
 from citygen.materials.library import storeys_of
@@ -36,7 +36,7 @@ def save_contact_sheet(path: Path) -> None:
     for index, (name, family) in enumerate(builtin.FAMILIES.items()):
         left, top = MARGIN + index % COLUMNS * width, MARGIN + index // COLUMNS * height
         pen.text((left, top), f"{name}: {family.description}", "black", font)
-        storeys = Storeys(floors_per_texture=2)
+        storeys = StoreyHeights(floors_per_texture=2)
         lower, lower_blank, upper, upper_blank, roof = (draw(name, one, storeys, TILE).albedo for one in POSTFIXES)
         floors = [np.hstack([upper, upper_blank[:, :HALF], roof]), np.hstack([lower, lower_blank[:, :HALF], roof])]
         sheet.paste(Image.fromarray(np.vstack(floors)), (left, top + CAPTION))
@@ -44,7 +44,7 @@ def save_contact_sheet(path: Path) -> None:
         row, column = divmod(index, ROOF_COLUMNS)
         left, top = MARGIN + column * roof_width, MARGIN + rows * height + row * roof_height
         pen.text((left, top), f"{name}: {description}", "black", font)
-        roof = draw(name, POSTFIXES[Role.ROOF], Storeys(), TILE).albedo
+        roof = draw(name, POSTFIXES[Role.ROOF], StoreyHeights(), TILE).albedo
         sheet.paste(Image.fromarray(np.hstack([roof, roof])[:, : roof_width - MARGIN]), (left, top + CAPTION))
     sheet.save(path, quality=88)
 

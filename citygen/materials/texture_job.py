@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from citygen.digests import digest_code, digest_values
-from citygen.materials.builtin import Storeys
+from citygen.materials.builtin import StoreyHeights
 
 DETAIL = "_roof_detail"
 # Without chroma subsampling, which would smear mortar joints and bend normals.
@@ -20,7 +20,7 @@ class TextureJob:
 
     family: str
     postfix: str
-    storeys: Storeys
+    storeys: StoreyHeights
     size: int
     cache: Path
 

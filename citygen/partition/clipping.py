@@ -3,9 +3,9 @@
 import numpy as np
 import shapely
 
-from citygen.arrays import Floats, Ints, Shapes, picked, stacked
+from citygen.arrays import Floats, Ints, Shapes, stacked, take_rows
 from citygen.errors import InputError
-from citygen.partition.cells import MOST_CELLS, cell_keys, cells_at
+from citygen.partition.cells import MAX_CELLS, cell_keys, cells_at
 
 SLACK = 1.0  # metres by which a piece reaches past the margin, so that a cut is never taken for the shape's own edge
 OUTWARDS = np.array([-1.0, -1.0, 1.0, 1.0])
@@ -25,15 +25,15 @@ def clip_to_cells(shapes: Shapes, length: float, margins: Floats, where: str) ->
         low, high = np.maximum(blocks[:, :2], reach[:, :2]), np.minimum(blocks[:, 2:], reach[:, 2:])
         is_single = (high - low).max(axis=1) <= 0
         done.append((owner[is_single], cell_keys(low[is_single]), pieces[is_single]))
-        owner, pieces, low, high = picked((owner, pieces, low, high), ~is_single)
-        if (count := count + is_single.sum()) + len(owner) > len(shapes) + 4 * MOST_CELLS:
-            raise InputError(f"{where}: makes over {MOST_CELLS:,} cells. Raise split_length, or build an `area`.")
+        owner, pieces, low, high = take_rows((owner, pieces, low, high), ~is_single)
+        if (count := count + is_single.sum()) + len(owner) > len(shapes) + 4 * MAX_CELLS:
+            raise InputError(f"{where}: makes over {MAX_CELLS:,} cells. Raise split_length, or build an `area`.")
         is_halved = np.argmax(high - low, axis=1)[:, None] == [0, 1]
         middle = (low + high) // 2
         halves = [low, np.where(is_halved, middle, high)], [np.where(is_halved, middle + 1, low), high]
         owner, pieces, blocks = np.tile(owner, 2), np.tile(pieces, 2), np.vstack(list(map(np.hstack, halves)))
         boxes = (blocks + np.array([0, 0, 1, 1])) * length + margins[owner, None] * OUTWARDS
-        owner, pieces, blocks, boxes = picked(
+        owner, pieces, blocks, boxes = take_rows(
             (owner, pieces, blocks, boxes), shapely.intersects(pieces, shapely.box(*boxes.T))
         )
         pieces = pieces & shapely.box(*(boxes + SLACK * OUTWARDS).T)

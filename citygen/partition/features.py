@@ -27,7 +27,7 @@ from citygen.config.fields import Selector
 from citygen.config.models import Config
 from citygen.dataset.tables import TAG
 from citygen.digests import field_values
-from citygen.errors import InputError, plural, some, suggest
+from citygen.errors import InputError, plural, short_list, suggest
 from citygen.hashing import hash_text, mix
 from citygen.partition.cells import NO_CELL
 from citygen.partition.clipping import clip_to_cells
@@ -35,10 +35,10 @@ from citygen.partition.results import EXCLUDED_ID, Partition
 from citygen.partition.scan import Region, SourceLayer
 from citygen.partition.spill import BOX
 from citygen.sources.columns import match_columns
-from citygen.sources.crs import DEGREES, Projection, name_of
+from citygen.sources.crs import DEGREES, Projection, canonical_crs
 from citygen.sources.database import Database
 from citygen.sources.ids import ID_COLUMNS, read_ids
-from citygen.sources.paths import expand
+from citygen.sources.paths import expand_source
 from citygen.sources.readers.frames import open_frame
 from citygen.sources.readers.layer import WKB, Layer, OpenRequest
 from citygen.sources.readers.opening import list_entries
@@ -57,7 +57,7 @@ class FeatureQuery:
     is_built: ClassVar[bool] = True  # if not, its features only inform others: they stay whole, and ignore `area`
     name: str  # of its partition
     where: str  # its place in the config, for messages
-    selections: Sequence[Any]  # settings with `path`, `layer`, `crs` and `vector_tag`. The first to select a row wins.
+    selections: Sequence[Any]  # each a LayerSelection. The first to select a row takes it.
     split_length: float
     margin: float = 0.0  # metres round a cell within which it gets a feature
     tags: Sequence[str] = ()
@@ -114,7 +114,8 @@ class FeatureQuery:
             options: dict[str, Any] = {"encoding": None if selection.path else config.source.encoding}
             options["wants_points"] = not self.dimension
             files = (
-                OpenRequest(path, path.absolute(), scratch, **options) for path in expand(source, config._area_files)
+                OpenRequest(path, path.absolute(), scratch, **options)
+                for path in expand_source(source, config._area_files)
             )
             entries = [pair for file in files for pair in list_entries(file).items()]
             types = {name: entry.geometry_type for name, entry in entries}
@@ -131,7 +132,9 @@ class FeatureQuery:
         wanted = GEOMETRY_TYPES[self.dimension]
         names = [name for name, kind in types.items() if kind.startswith(wanted)]
         if len(names := names or [name for name, kind in types.items() if wanted in kind] or list(types)) != 1:
-            raise InputError(f"{source} has the layers {some(list(types), 20) or '(none)'}. Name one with `layer`.")
+            raise InputError(
+                f"{source} has the layers {short_list(list(types), 20) or '(none)'}. Name one with `layer`."
+            )
         return names
 
 
@@ -157,8 +160,12 @@ class FeatureLayer(SourceLayer):
         return self.request.is_built
 
     @property
+    def _selections(self) -> list[Any]:
+        return [self.request.selections[number] for number in self.numbers]
+
+    @property
     def can_select(self) -> bool:
-        takes_all = not all(self.request.selections[number].vector_tag for number in self.numbers)
+        takes_all = not all(one.vector_tag for one in self._selections)
         return takes_all or bool(self.matches.keys() & {*self._selecting, *PACKED})
 
     def sample(self) -> tuple[str, Floats] | None:
@@ -189,11 +196,11 @@ class FeatureLayer(SourceLayer):
 
     @property
     def _selecting(self) -> set[str]:
-        return {Selector.parse(text).key for at in self.numbers for text in self.request.selections[at].vector_tag}
+        return {Selector.parse(text).key for one in self._selections for text in one.vector_tag}
 
     def _projection(self, target: str) -> Projection:
         try:
-            return Projection(name_of(self.crs), target)
+            return Projection(canonical_crs(self.crs), target)
         except ValueError as error:
             unknown = f"the CRS of {self.layer} is unknown. Set `crs`, such as EPSG:4326."
             raise InputError(f"{self.request.where}: {f'crs: {error}' if self.crs else unknown}") from None

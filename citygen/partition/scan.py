@@ -14,14 +14,14 @@ from citygen.arrays import Bools, Floats, Shapes, keep_freed_memory
 from citygen.digests import cache_key, digest_bytes, generator
 from citygen.errors import InputError
 from citygen.parallel.workers import Progress, Workers
-from citygen.partition.cells import MOST_CELLS, object_of
+from citygen.partition.cells import MAX_CELLS, object_of
 from citygen.partition.results import Partition
-from citygen.sources.columns import renamed
+from citygen.sources.columns import with_tag_names
 from citygen.sources.ids import is_openstreetmap
-from citygen.sources.readers.layer import Box, Layer
+from citygen.sources.readers.layer import BoundingBox, Layer
 
 CHUNK_ROWS, CHUNK_BYTES = 1 << 16, 64 << 20  # of the source, to one spill; whichever is reached first
-LEAST_PIECE = 12_000  # rows to one task
+MIN_PIECE = 12_000  # rows to one task
 PIECES_PER_WORKER = 4
 OSM_CREDIT = "© OpenStreetMap contributors (ODbL)"
 
@@ -76,7 +76,7 @@ class SourceLayer:
         return True
 
     @property
-    def box(self) -> Box | None:
+    def box(self) -> BoundingBox | None:
         """A box in the layer's CRS, outside which the reader may leave rows out."""
         return None
 
@@ -91,7 +91,10 @@ class SourceLayer:
     def batches(self) -> Iterator[pa.RecordBatch]:
         """The layer's rows, with each column under its tag's name."""
         matches = self.matches
-        return (renamed(rows, matches) for rows in self.layer.batches(list(dict.fromkeys(matches.values())), self.box))
+        return (
+            with_tag_names(rows, matches)
+            for rows in self.layer.batches(list(dict.fromkeys(matches.values())), self.box)
+        )
 
     @property
     def credit(self) -> str:
@@ -126,16 +129,16 @@ def scan_layers(
         sharing[str(one.layer), type(one.layer), one.layer.columns, one.box].append(one)
     for readers in sharing.values():
         layer = readers[0].layer
-        rows = min(CHUNK_ROWS, max(LEAST_PIECE, layer.rows // (PIECES_PER_WORKER * workers.count)))
+        rows = min(CHUNK_ROWS, max(MIN_PIECE, layer.rows // (PIECES_PER_WORKER * workers.count)))
         tasks += [ScanTask(piece, readers, region, store) for piece in layer.split(rows)]
     partitions = defaultdict[str, Partition](Partition)
     for done, results in enumerate(workers.map(_scan_piece, tasks), 1):
         for query, found in results.items():
             partitions[query].add(found)
-            if len(keys := partitions[query].totals.keys) > MOST_CELLS:
+            if len(keys := partitions[query].totals.keys) > MAX_CELLS:
                 places = {at: key for one in layers if one.query == query for at, key in one.split_keys.items()}
                 where = places[object_of(int(keys[len(keys) // 2]))]
-                raise InputError(f"{where}: makes over {MOST_CELLS:,} cells. Use a longer one, or build an `area`.")
+                raise InputError(f"{where}: makes over {MAX_CELLS:,} cells. Use a longer one, or build an `area`.")
         progress("Reading", done, len(tasks))
     return partitions
 
@@ -148,7 +151,7 @@ def _scan_piece(task: ScanTask) -> dict[str, Partition]:
     results = defaultdict[str, Partition](Partition)
     for chunk in _chunks(task.piece.batches(columns, task.readers[0].box)):
         for reader, matches, settings in readers:
-            batches = [renamed(batch, matches) for batch in chunk]
+            batches = [with_tag_names(batch, matches) for batch in chunk]
             name = cache_key(settings, list(map(_digest_batch, batches))) + ".json"
             if not (found := task.store.earlier(name)):
                 found = Partition()

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from citygen.dataset.files import read_record, write_file, write_whole
 from citygen.dataset.folder import CHECKPOINTS, Folder
-from citygen.dataset.glb import MOST_BYTES
+from citygen.dataset.glb import MAX_BYTES
 from citygen.dataset.manifest import MANIFEST, POSTFIXES, File, Manifest
 from citygen.digests import digest_file
 from citygen.errors import InputError
@@ -122,7 +122,7 @@ class Execution:
         jobs, existing = list[Job](), self._existing_digests
         for name, group in groupby(tasks, lambda task: task.tiler.name):
             own, tiler = list(group), self.textures.with_image_files(self.plan.tilers[name])
-            if (worst := max(own, key=lambda task: task.rows.points)).rows.points * BYTES_PER_POINT > MOST_BYTES:
+            if (worst := max(own, key=lambda task: task.rows.points)).rows.points * BYTES_PER_POINT > MAX_BYTES:
                 raise too_large(worst, worst.rows.points * BYTES_PER_POINT)
             folder = self._compare_with if self.plan.city.traits(tiler.kind).selectable else None
             has_same_settings = self.previous.objects.get(name) == tiler.description

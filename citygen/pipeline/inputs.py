@@ -6,7 +6,7 @@ from pathlib import Path
 from citygen.config.models import Config
 from citygen.digests import digest_code, digest_file, digest_values
 from citygen.errors import InputError
-from citygen.sources.paths import expand, files_of, is_data
+from citygen.sources.paths import expand_source, files_of, is_data
 from citygen.themes.base import Theme
 
 # Those that read the inputs, or whose results end up in tiles.
@@ -18,7 +18,7 @@ def data_sets(config: Config, themes: list[Theme]) -> list[Path] | None:
     found, are_files = list(config._area_files), True
     for given, where in (source for theme in themes for source in theme.sources()):
         try:
-            found += expand(given, config._area_files) if isinstance(given, Path) else []
+            found += expand_source(given, config._area_files) if isinstance(given, Path) else []
         except InputError as error:
             raise InputError(f"{where}: {error}") from None
         are_files &= isinstance(given, Path | None)

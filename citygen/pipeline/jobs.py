@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 from citygen.arrays import keep_freed_memory
 from citygen.dataset.files import adapter, write_file, write_whole
 from citygen.dataset.folder import CHECKPOINTS
-from citygen.dataset.glb import MOST_BYTES, TooLargeError, write_glb
+from citygen.dataset.glb import MAX_BYTES, TooLargeError, write_glb
 from citygen.dataset.manifest import File, Table, Tile, TileSidecar
 from citygen.dataset.tables import write_table
 from citygen.digests import digest_buffers
@@ -82,7 +82,7 @@ def _stage(task: CellTask, cell: BuiltCell, job: Job) -> CellFiles:
     tiler, contents, tile, sidecars, edits = job.tiler, cell.contents, None, [], []
     place: dict[str, Any] = {"cell": cell_of(task.key), "kind": tiler.kind}
     if triangles := contents.triangles:
-        if contents.copies and contents.size > MOST_BYTES:
+        if contents.instances and contents.size > MAX_BYTES:
             raise TooLargeError(contents.size)
         stored = store(task.tile_path(), write_glb(task.stem, cell.translation, contents.nodes(), tiler.material_set))
         built = len(cell.rows) - cell.rows["feature"].null_count

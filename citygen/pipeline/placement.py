@@ -89,7 +89,7 @@ def _fixed_crs(config: Config, previous: Manifest | None) -> str | None:
     if config.crs is None:
         return previous.crs if previous and previous.tables else None
     try:
-        name = systems.name_of(config.crs)
+        name = systems.canonical_crs(config.crs)
     except ValueError as error:
         raise InputError(f"{config._document.where('crs')}: {error}") from None
     if not systems.is_metric(name):

@@ -9,7 +9,7 @@ from typing import Any
 from citygen.config.models import Config
 from citygen.dataset.manifest import Manifest
 from citygen.digests import field_values
-from citygen.errors import some
+from citygen.errors import short_list
 from citygen.parallel.workers import Progress, Workers
 from citygen.partition.results import EXCLUDED_ID, Partition
 from citygen.partition.scan import SpillStore
@@ -69,7 +69,7 @@ def plan_build(themes: list[Theme], scan: ScanContext, previous: Manifest | None
         scanned.add(Partition(found.files, counts=found.counts))
     if unmatched := [name for name in config.exclude.ids if not scanned.counts[EXCLUDED_ID, name]]:
         where = config._document.where("exclude", "ids")
-        scan.warnings.append(f"{where}: no selected feature has the id {some(unmatched)}.")
+        scan.warnings.append(f"{where}: no selected feature has the id {short_list(unmatched)}.")
     return BuildPlan(city, list(plans.values()), scanned, scan.warnings)
 
 

@@ -12,7 +12,7 @@ from warnings import warn
 from citygen.config.loading import ConfigLike
 from citygen.dataset.kinds import Traits
 from citygen.dataset.manifest import Cell, Manifest, Table
-from citygen.errors import CitygenError, InputError, plural, some
+from citygen.errors import CitygenError, InputError, plural, short_list
 from citygen.parallel.workers import Progress, no_progress
 from citygen.sources.database import parse_database
 
@@ -110,7 +110,7 @@ class Report:
         """Raises if a feature or a part was skipped, for --strict."""
         if reasons := sum(map(self.skipped, self.other_kinds), self.skipped()):
             raise CitygenError(
-                f"{plural(reasons.total(), 'feature')} skipped ({some(sorted(reasons))}). "
+                f"{plural(reasons.total(), 'feature')} skipped ({short_list(sorted(reasons))}). "
                 "The city's `problems` lists them: mend or exclude them, or build without --strict."
             )
         if parts := self.total("skipped_parts"):

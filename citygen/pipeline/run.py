@@ -10,13 +10,13 @@ from dataclasses import replace
 from pathlib import Path
 
 from citygen.config.models import Config
-from citygen.dataset.folder import CHECKPOINTS, SCRATCH, Folder, Memo
+from citygen.dataset.folder import CHECKPOINTS, SCRATCH, BuildMemo, Folder
 from citygen.dataset.manifest import MANIFEST, read_manifest
 from citygen.errors import CitygenError, InputError, suggest
 from citygen.parallel.workers import LocalWorkers, Workers
 from citygen.pipeline.inputs import data_sets, digest_inputs
 from citygen.pipeline.report import BuildRequest, Report
-from citygen.sources.paths import expand, files_of
+from citygen.sources.paths import expand_source, files_of
 from citygen.themes.base import Theme
 from citygen.themes.registry import open_themes
 
@@ -38,7 +38,7 @@ def run(request: BuildRequest) -> Report:
 
 def _run(request: BuildRequest) -> Report:
     if isinstance(request.source, Path):
-        expand(request.source)
+        expand_source(request.source)
     config, themes = open_themes(request.config, request.source)
     selected, folder, data = _selected(config, themes, request.only), Folder(request.out), data_sets(config, themes)
     inputs = digest_inputs(data, config, themes, (str(request.source), sorted(selected), bool(request.only)))
@@ -80,7 +80,7 @@ def _run(request: BuildRequest) -> Report:
         report = execution.carry_out()
         if run:
             whole = [one.path for one in report.manifest.files() if one.object in (*selected, "") or one.path in intact]
-            memo = Memo(inputs, folder.manifest_digest(), report.warnings, report.excluded, folder.times(whole))
+            memo = BuildMemo(inputs, folder.manifest_digest(), report.warnings, report.excluded, folder.times(whole))
             folder.remember(memo)
         return replace(report, warnings=loading + report.warnings)
 

@@ -8,9 +8,9 @@ from pathlib import Path
 from citygen.dataset.files import write_file
 from citygen.dataset.manifest import Table, Texture
 from citygen.digests import digest_bytes
-from citygen.materials.drawings import TextureJob
+from citygen.materials.images import read_pixels
 from citygen.materials.material import Image
-from citygen.materials.pictures import read_pixels
+from citygen.materials.texture_cache import TextureJob
 from citygen.parallel.workers import Progress, Workers
 from citygen.themes.tiling import Tiler
 
@@ -53,13 +53,13 @@ class TextureStager:
         return files
 
     def _draw(self, images: Iterable[Image]) -> None:
-        missing = list({image.drawing: None for image in images if image.drawing and not image.path.exists()})
+        missing = list({image.job: None for image in images if image.job and not image.path.exists()})
         for done, _ in enumerate(self.workers.map(TextureJob.save, missing), 1):
             self.progress("Drawing textures", done, len(missing))
 
 
 def _checked(image: Image) -> Path:
     """A user's image must decode to its end before it goes into a city."""
-    if not image.drawing:
+    if not image.job:
         read_pixels(image.path)
     return image.path

@@ -5,7 +5,7 @@ from itertools import groupby
 from pathlib import Path
 
 from citygen.dataset.manifest import Manifest
-from citygen.errors import InputError, plural, some
+from citygen.errors import InputError, plural, short_list
 from citygen.partition.spill import read_rows
 from citygen.pipeline.differences import old_rows
 from citygen.pipeline.planning import BuildPlan
@@ -19,7 +19,7 @@ def check_unselected(
     kept = sorted(unselected & {table.object for table in previous.tables})
     if kept and (plan.city.crs, plan.city.origin) != (previous.crs, previous.origin):
         raise InputError(
-            f"the crs or origin has changed, so the tiles of {some(kept)} would be out of place. "
+            f"the crs or origin has changed, so the tiles of {short_list(kept)} would be out of place. "
             "Build all objects once, without --only or `enabled: false`."
         )
     old = {(table.object, table.path): table for table in previous.tables if table.object in unselected}
@@ -70,10 +70,10 @@ def _moves(plan: BuildPlan, previous: Manifest, unselected: set[str], folder: Pa
         for built in sorted((was.keys() | now.keys()) - unselected):
             if doubled := sorted((was[kept] - now[kept]) & now[built]):
                 warnings.append(
-                    f'{some(doubled)} moved from "{kept}" to "{built}": now doubled, until "{kept}" is built.'
+                    f'{short_list(doubled)} moved from "{kept}" to "{built}": now doubled, until "{kept}" is built.'
                 )
             if missing := sorted((now[kept] - was[kept]) & (was[built] - now[built])):
                 warnings.append(
-                    f'{some(missing)} moved from "{built}" to "{kept}": now missing, until "{kept}" is built.'
+                    f'{short_list(missing)} moved from "{built}" to "{kept}": now missing, until "{kept}" is built.'
                 )
     return warnings

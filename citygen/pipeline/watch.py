@@ -11,7 +11,7 @@ from citygen.errors import CitygenError
 from citygen.pipeline.inputs import raster_files
 from citygen.pipeline.report import BuildRequest, Report
 from citygen.pipeline.run import run
-from citygen.sources.paths import OWN_FILES, expand, files_of
+from citygen.sources.paths import OWN_FILES, expand_source, files_of
 from citygen.themes.registry import open_themes
 
 # Polling works on network drives, and with editors that save by renaming a new file over the old. Libraries that poll
@@ -55,7 +55,7 @@ def _files(path: Path) -> Iterator[Path]:
     """A folder's or a glob's files are looked for anew each time."""
     if path.is_dir() and path.suffix.lower() != ".gdb":
         yield from (file for file in files_of(path) if file.name not in OWN_FILES and not file.name.endswith("-shm"))
-    for data_set in expand(path):
+    for data_set in expand_source(path):
         yield from files_of(data_set)
 
 

@@ -10,7 +10,7 @@ import shapely
 from citygen.arrays import Bools
 from citygen.errors import InputError
 from citygen.geometry.footprints import Footprints
-from citygen.sources.crs import DEGREES, Projection, is_geographic, name_of, region_of
+from citygen.sources.crs import DEGREES, Projection, canonical_crs, is_geographic, region_of
 from citygen.sources.readers.layer import WKB, OpenRequest
 from citygen.sources.readers.opening import open_file
 from citygen.sources.wkb import read_wkb
@@ -19,13 +19,13 @@ STEPS = 200  # the longest side is cut into this many, so that it may bend when 
 
 
 @dataclass(frozen=True)
-class Area:
+class AreaOfInterest:
     """A polygon or multipolygon, with its CRS."""
 
     shape: shapely.Geometry
     crs: str
 
-    def to_crs(self, crs: str) -> "Area":
+    def to_crs(self, crs: str) -> "AreaOfInterest":
         if crs == self.crs:
             return self
         near = self.shape
@@ -38,7 +38,7 @@ class Area:
         shape = shapely.transform(fine, Projection(self.crs, crs).apply, interleaved=False)
         if not np.isfinite(shapely.get_coordinates(shape)).all():
             raise InputError("area: lies too far from the data to be projected. Check its coordinates.")
-        return Area(shape, crs)
+        return AreaOfInterest(shape, crs)
 
     def holds(self, footprints: Footprints) -> Bools:
         """Whether each footprint's middle is in the area, so that adjoining areas share no building.
@@ -71,21 +71,21 @@ def box_in_degrees(given: Any, where: str) -> list[float]:
     return box
 
 
-def area_of_box(box: list[float]) -> Area:
+def area_of_box(box: list[float]) -> AreaOfInterest:
     """The area of (west, south, east, north) in degrees. The box may cross the antimeridian."""
     west, south, east, north = box
     sides = [(west, east)] if west < east else [(west, 180), (-180, east)]
-    return Area(shapely.MultiPolygon([shapely.box(w, south, e, north) for w, e in sides]), DEGREES)
+    return AreaOfInterest(shapely.MultiPolygon([shapely.box(w, south, e, north) for w, e in sides]), DEGREES)
 
 
-def load_area(setting: list[float] | Path, where: str, scratch: Path) -> Area:
+def load_area(setting: list[float] | Path, where: str, scratch: Path) -> AreaOfInterest:
     """The area of a box in degrees, or the union of all the polygons of a file."""
     if isinstance(setting, list):
         return area_of_box(setting)
     request = OpenRequest(setting, setting, scratch, remedy="Save the area to a file that holds no other.")
     try:
         layers = open_file(request)
-        crs = name_of(layers[0].crs) if layers[0].crs else None
+        crs = canonical_crs(layers[0].crs) if layers[0].crs else None
         parts = [read_wkb(batch.column(WKB)) for layer in layers for batch in layer.batches([], None)]
     except (InputError, ValueError) as error:
         raise InputError(f"{where}: {error}") from None
@@ -95,4 +95,4 @@ def load_area(setting: list[float] | Path, where: str, scratch: Path) -> Area:
         raise InputError(f"{where}: {setting} holds no polygon. Draw the area as one.")
     if crs is None:
         raise InputError(f"{where}: {setting} does not say its CRS. Save it with one.")
-    return Area(shape, crs)
+    return AreaOfInterest(shape, crs)

@@ -15,7 +15,7 @@ def normalised_name(name: str) -> str:
     return re.sub(r"[\W_]+", "", name.casefold())
 
 
-def fitting(tag: str, columns: Collection[str]) -> list[str]:
+def candidate_columns(tag: str, columns: Collection[str]) -> list[str]:
     """The columns that may hold a tag: the exact name, else names spelt alike, else names cut to ten characters.
 
     For `building:levels`, `BUILDING_LEVELS` is spelt alike and `building_l` is cut.
@@ -30,10 +30,10 @@ def fitting(tag: str, columns: Collection[str]) -> list[str]:
 
 def match_columns(tags: Iterable[str], columns: Collection[str]) -> dict[str, str]:
     """The column of each tag that exactly one column fits."""
-    found = {tag: fitting(tag, columns) for tag in tags}
+    found = {tag: candidate_columns(tag, columns) for tag in tags}
     return {tag: options[0] for tag, options in found.items() if len(options) == 1}
 
 
-def renamed(batch: pa.RecordBatch, matches: dict[str, str]) -> pa.RecordBatch:
+def with_tag_names(batch: pa.RecordBatch, matches: dict[str, str]) -> pa.RecordBatch:
     """The batch with each column under its tag's name. `matches` maps tags to columns."""
     return pa.record_batch([batch.column(column) for column in (*matches.values(), WKB)], [*matches, WKB])

@@ -63,7 +63,7 @@ def _transformer(source: str, target: str) -> Transformer:
 
 
 @lru_cache(maxsize=32)
-def name_of(text: str) -> str:
+def canonical_crs(text: str) -> str:
     """One spelling for a horizontal CRS: its code if it has one, else WKT. Raises ValueError."""
     try:
         crs = CRS(text)

@@ -17,7 +17,7 @@ OWN_FILES = {"manifest.json", "problems.geojson"}  # in a build folder, which ma
 SIDECARS = (".dbf", ".shx", ".prj", ".cpg", ".csvt")
 
 
-def expand(source: Path, other_uses: Collection[Path] = ()) -> list[Path]:
+def expand_source(source: Path, other_uses: Collection[Path] = ()) -> list[Path]:
     """The data sets of a file, a folder or a glob, in order. A folder or glob leaves out `other_uses`."""
     if source.is_dir() and source.suffix.lower() != ".gdb":
         found = [path for path in source.iterdir() if is_data(path)]

@@ -19,8 +19,8 @@ from citygen.sources.wkb import PLACEHOLDER, REMARKS, TYPE_NAMES, geometry_types
 
 FARTHEST = 1e8  # metres; no grid on Earth has larger coordinates
 WIDEST = 50_000.0  # metres; a footprint beyond this has a misplaced point
-MOST_POINTS = 100_000
-MOST_POINTS_TO_REPAIR = 5_000  # a repair's time grows with the square of a tangle's points
+MAX_POINTS = 100_000
+MAX_POINTS_TO_REPAIR = 5_000  # a repair's time grows with the square of a tangle's points
 
 
 def load_footprints(wkb: pa.Array, projections: Sequence[Projection], which: Ints, problems: Problems) -> Footprints:
@@ -42,7 +42,7 @@ def load_footprints(wkb: pa.Array, projections: Sequence[Projection], which: Int
     _list_repairs(invalid[built[invalid]], faults[built[invalid]], problems)
     trimmed = np.setdiff1d(np.union1d(thin, small), invalid)
     problems.add(trimmed[built[trimmed]], "repaired", "left out a ring with no area")
-    problems.add(tangled, "skipped", f"an invalid outline of over {MOST_POINTS_TO_REPAIR:,} points")
+    problems.add(tangled, "skipped", f"an invalid outline of over {MAX_POINTS_TO_REPAIR:,} points")
     collapsed = np.setdiff1d(np.flatnonzero(had_polygons & ~built), tangled)
     problems.add(collapsed, "skipped", "the outline encloses no area")
     return footprints
@@ -88,7 +88,7 @@ def _without_outliers(footprints: Footprints, problems: Problems) -> Footprints:
         faults = {
             "coordinates that cannot be in the source's CRS": ~(np.abs(bounds) < FARTHEST).all(axis=1),
             f"over {WIDEST / 1000:.0f} km across": np.maximum(*(bounds[:, 2:] - bounds[:, :2]).T) > WIDEST,
-            f"over {MOST_POINTS:,} points": np.diff(footprints.feature_point_starts) > MOST_POINTS,
+            f"over {MAX_POINTS:,} points": np.diff(footprints.feature_point_starts) > MAX_POINTS,
         }
     usable = present
     for reason, at_fault in faults.items():
@@ -116,7 +116,7 @@ def _make_valid(footprints: Footprints) -> tuple[Footprints, Ints, Shapes, Ints]
     shapes = footprints.take(doubtful).to_shapely()
     is_invalid = ~shapely.is_valid(shapes)
     invalid, shapes = doubtful[is_invalid], shapely.normalize(shapes[is_invalid])
-    too_large = np.diff(footprints.feature_point_starts)[invalid] > MOST_POINTS_TO_REPAIR
+    too_large = np.diff(footprints.feature_point_starts)[invalid] > MAX_POINTS_TO_REPAIR
     if len(invalid):
         repaired = np.array([_repaired(shape) for shape in np.where(too_large, None, shapes)], object)
         footprints = footprints.replace_features(invalid, Footprints.from_shapely(repaired))

@@ -12,11 +12,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from citygen.arrays import Bools, Floats
+from citygen.config.buildings import MAX_HEIGHT
 from citygen.config.entries import MAX_FLOORS
 from citygen.config.fields import Selector
-from citygen.config.shaping import MAX_HEIGHT
 
-LEAST_HEIGHT = 0.001
+MIN_HEIGHT = 0.001
 FOOT, INCH = 0.3048, 0.0254
 
 PLAIN = r"^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d{1,3})?$"
@@ -45,7 +45,7 @@ def read_floors(texts: pa.Array, least: int = 1) -> Readings:
     return _within(texts, values, guessed, least, MAX_FLOORS)
 
 
-def read_heights(texts: pa.Array, unit: str = "m", least: float = LEAST_HEIGHT, most: float = MAX_HEIGHT) -> Readings:
+def read_heights(texts: pa.Array, unit: str = "m", least: float = MIN_HEIGHT, most: float = MAX_HEIGHT) -> Readings:
     """Heights in metres, from text such as "12 m" or "40 ft". `unit` applies to bare numbers."""
     scale = FOOT if unit == "ft" else 1.0
     return _within(texts, *_read(texts, partial(_metres, scale=scale), scale), least, most)
@@ -82,7 +82,7 @@ def are_selected(selections: list[str], tags: Mapping[str, pa.Array], count: int
     selected = np.zeros(count, bool)
     for key, values, negated in map(Selector.parse, selections):
         if tags[key].null_count < count:
-            categories = Categories(tags[key])
+            categories = CategoryColumn(tags[key])
             listed = categories.are_any_of(values)
             selected |= categories.are_present() & ~listed if negated else listed
     return selected
@@ -94,7 +94,7 @@ def plain_numbers(texts: pa.Array) -> Floats:
     return pc.if_else(is_plain, texts, None).cast(pa.float64()).fill_null(math.nan).to_numpy().copy()
 
 
-class Categories:
+class CategoryColumn:
     """A column of text that compares regardless of letter case, and by value where it holds numbers."""
 
     def __init__(self, texts: pa.Array) -> None:
@@ -140,7 +140,7 @@ def without_codes(texts: pa.Array, codes: list[str]) -> pa.Array:
     """The texts with null in place of the codes that only mean unknown, such as -999."""
     if not codes or texts.null_count == len(texts):
         return texts
-    return pc.if_else(Categories(texts).are_any_of(codes), None, texts)
+    return pc.if_else(CategoryColumn(texts).are_any_of(codes), None, texts)
 
 
 def _within(texts: pa.Array, values: Floats, guessed: Bools, least: float, most: float) -> Readings:

@@ -63,7 +63,9 @@ class Theme:
 
     def open(self, context: "ScanContext") -> "Sequence[SourceLayer]":
         """The layers to scan."""
-        return [layer for query in self.queries for layer in query.open(self.source, self.config, context.scratch)]
+        layers = [layer for query in self.queries for layer in query.open(self.source, self.config, context.scratch)]
+        context.warnings.extend(note for one in layers for note in one.layer.notes if note not in context.warnings)
+        return layers
 
     def default_place(self) -> tuple[str, float, float] | None:
         """A CRS, longitude and latitude to build at if no data says where."""

@@ -11,7 +11,7 @@ from citygen.dataset.manifest import Manifest
 from citygen.parallel.workers import Workers
 from citygen.partition.results import Partition
 from citygen.partition.scan import Region, SourceLayer, SpillStore
-from citygen.sources.areas import Area
+from citygen.sources.areas import AreaOfInterest
 from citygen.sources.elevation import HeightSource
 from citygen.themes.tiling import CellTask, Tiler, TileSettings
 
@@ -37,7 +37,7 @@ class ScanContext:
     config: Config
     workers: Workers
     store: SpillStore
-    areas: tuple[Area | None, Area | None]  # to build, and to leave out
+    areas: tuple[AreaOfInterest | None, AreaOfInterest | None]  # to build, and to leave out
     selected: set[str]  # the objects that are being built
     warnings: list[str]  # which a theme adds to
 

@@ -34,4 +34,5 @@ def _config_model() -> type[Config]:
     }
     if not keys:
         return Config
-    return create_model("Config", __base__=(Config, create_model("ThemeKeys", __base__=Settings, **keys)))
+    bases: Any = Config, create_model("ThemeKeys", __base__=Settings, **keys)
+    return create_model("Config", __base__=bases)

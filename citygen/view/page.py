@@ -14,7 +14,7 @@ from citygen.dataset.files import whole_file
 from citygen.dataset.manifest import Manifest
 from citygen.errors import InputError, plural
 from citygen.view.bundle import html_page, viewer_script
-from citygen.view.site import Site, describe
+from citygen.view.routes import BuildRoutes, describe
 
 MAX_TILE_BYTES = 200_000_000  # a browser holds the whole page in memory, more than once
 COLOUR_PIXELS, OTHER_PIXELS = 512, 256  # a texture's longest side
@@ -22,7 +22,7 @@ COLOUR_PIXELS, OTHER_PIXELS = 512, 256  # a texture's longest side
 
 def write_page(folder: Path, path: Path, area: Sequence[float] | None) -> Path:
     """Write the viewer and the tiles in `area` (west, south, east, north in degrees; None for all) to `path`."""
-    site = Site(folder)
+    site = BuildRoutes(folder)
     manifest = site.snapshot.manifest if area is None else _within(site.snapshot.manifest, area)
     paths = {tile.path for tile in manifest.tiles}
     # Baked low detail, which has a texel size, is left out: its atlases would outweigh the tiles.
@@ -61,7 +61,7 @@ def _within(manifest: Manifest, area: Sequence[float]) -> Manifest:
     return replace(manifest, tiles=tiles, tables=tables, textures=textures)
 
 
-def _contents(site: Site, manifest: Manifest) -> Iterator[tuple[str, bytes]]:
+def _contents(site: BuildRoutes, manifest: Manifest) -> Iterator[tuple[str, bytes]]:
     """Each route that the page answers, with its response."""
     yield "city", to_json(describe(site.folder, manifest, ""))
     files = [*manifest.tiles, *manifest.lods]

@@ -18,8 +18,8 @@ from citygen.dataset.files import whole_file
 from citygen.errors import CitygenError, InputError
 from citygen.view.browser import BROWSER_ENV, find_browser, headless
 from citygen.view.bundle import html_page
+from citygen.view.routes import BuildRoutes
 from citygen.view.server import SCRIPT, ViewHandler, ViewServer
-from citygen.view.site import Site
 
 FORMATS = {".png": "PNG", ".jpg": "JPEG", ".jpeg": "JPEG"}
 SIDES = range(16, 4097)  # pixels; a software renderer draws no larger
@@ -79,7 +79,7 @@ class _PictureServer(ViewServer):
 
     handler = _PictureHandler
 
-    def __init__(self, site: Site, shot: Shot, table: str | None) -> None:
+    def __init__(self, site: BuildRoutes, shot: Shot, table: str | None) -> None:
         super().__init__(site)
         self.upload_path = f"/{secrets.token_urlsafe()}"
         self.results = queue.SimpleQueue[bytes | str]()  # a picture, or what went wrong
@@ -97,7 +97,7 @@ def check_picture_name(out: Path) -> None:
 def take_picture(folder: Path, out: Path, shot: Shot) -> None:
     """Draw the build in `folder`, and save the picture as `out`, a PNG or JPEG."""
     check_picture_name(out)
-    site, table = Site(folder), None
+    site, table = BuildRoutes(folder), None
     if shot.building is not None:
         from citygen.analysis.search import find_building
 

@@ -11,7 +11,7 @@ from urllib.parse import parse_qs
 
 from citygen.errors import CitygenError, InputError
 from citygen.view.bundle import html_page, viewer_script
-from citygen.view.site import Site
+from citygen.view.routes import BuildRoutes
 
 LOOPBACK = "127.0.0.1"
 # Another site can point its own name at this machine, but cannot make a browser send these names.
@@ -74,7 +74,7 @@ class ViewServer(socketserver.ThreadingTCPServer):
     handler: type[ViewHandler] = ViewHandler
     graph = ""  # of a ruleset, as SVG
 
-    def __init__(self, site: Site, port: int = 0) -> None:
+    def __init__(self, site: BuildRoutes, port: int = 0) -> None:
         self.site = site
         self.script = viewer_script()
         self.page = html_page(site.folder.name, SCRIPT, citygen="served")

@@ -7,7 +7,7 @@ from typing import Any
 
 from citygen.errors import CitygenError, InputError, missing_extra
 from citygen.view.bundle import viewer_script
-from citygen.view.site import Site
+from citygen.view.routes import BuildRoutes
 
 try:
     import anywidget
@@ -26,7 +26,7 @@ class Viewer(anywidget.AnyWidget):
     _height = traitlets.Int().tag(sync=True)
     _version = traitlets.Unicode().tag(sync=True)
 
-    def __init__(self, site: Site, height: int) -> None:
+    def __init__(self, site: BuildRoutes, height: int) -> None:
         self._site, self._closing = site, threading.Event()
         super().__init__(_height=height, _version=site.version())
         self.on_msg(self._answer)
@@ -57,4 +57,4 @@ def show(folder: Path, height: int) -> Viewer:
     """A widget for the build in `folder`, `height` pixels tall."""
     if isinstance(height, bool) or not isinstance(height, int) or height < 1:
         raise InputError(f"height: {height!r} is no number of pixels. Write a whole number, such as 560.")
-    return Viewer(Site(folder), height)
+    return Viewer(BuildRoutes(folder), height)

@@ -92,7 +92,7 @@ def test_the_summary_keeps_text_as_text(city):
 
 @pytest.mark.parametrize("most_outlines", [3, 2])
 def test_the_summarys_map_has_north_up_and_tall_buildings_dark(city, monkeypatch, most_outlines):
-    monkeypatch.setattr("citygen.analysis.overview.MOST_OUTLINES", most_outlines)
+    monkeypatch.setattr("citygen.analysis.overview.MAX_OUTLINES", most_outlines)
     brightness = summary_map(city).sum(axis=2)
     half = len(brightness) // 2
     (north_west, north_east), (_, south_east) = brightness.reshape(2, half, 2, half).min(axis=(1, 3))
@@ -107,7 +107,7 @@ def test_format_1(format_1):
 
 
 def test_a_city_of_many_tiles_is_mapped_without_its_tables(city, monkeypatch):
-    monkeypatch.setattr("citygen.analysis.overview.MOST_TABLES", 2)
+    monkeypatch.setattr("citygen.analysis.overview.MAX_TABLES", 2)
     shutil.rmtree(city.path / "tables")
     pixels = summary_map(city)
     (north_west, north_east), (south_west, south_east) = pixels[[50, -50]][:, [50, -50]].sum(axis=2)

@@ -12,8 +12,6 @@ from PIL import Image
 from unknown_kinds import fenced
 
 import citygen
-from citygen.analysis.plot import plot
-from citygen.dataset.manifest import read_manifest
 
 
 @pytest.mark.parametrize("houses", [False, True])
@@ -30,7 +28,7 @@ def test_stats_count_it_but_not_as_buildings(houses):
 @pytest.mark.parametrize("houses", [False, True])
 @pytest.mark.parametrize("most_tables", [1, 1000])
 def test_the_overview_counts_and_maps_it(houses, most_tables, monkeypatch):
-    monkeypatch.setattr("citygen.analysis.overview.MOST_TABLES", most_tables)
+    monkeypatch.setattr("citygen.analysis.overview.MAX_TABLES", most_tables)
     page = fenced(houses=houses)._repr_html_()
     assert "Fences</div><div>3<" in page
     assert f"Buildings</div><div>{houses:d}<" in page
@@ -42,7 +40,7 @@ def test_the_overview_counts_and_maps_it(houses, most_tables, monkeypatch):
 @pytest.mark.parametrize("houses", [False, True])
 def test_the_plot_draws_it(houses):
     city = fenced(houses=houses)
-    ax = plot(city.buildings, city.trees, read_manifest(city.path), None, Figure().subplots(), city.path)
+    ax = city.plot(ax=Figure().subplots())
     paths = [path for drawn in ax.collections if drawn.zorder == 2 for path in drawn.get_paths()]
     is_drawn = [any(path.contains_point((EAST + x, NORTH + 101)) for path in paths) for x in (105, 210, 225, 1210)]
     assert is_drawn == [houses, True, False, True]

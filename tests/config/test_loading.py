@@ -8,12 +8,12 @@ from helpers import ROOT, SAMPLE, box, frame
 
 import citygen
 from citygen import CitygenError, Config
+from citygen.config.buildings import Elevation, Override, Roof
 from citygen.config.entries import Guess, MaterialEntry, RoofGuess, RoofMaterialEntry
 from citygen.config.loading import load_config
 from citygen.config.models import DEFAULT_CONFIG, Exclude, Textures
 from citygen.config.objects import Object, Source
 from citygen.config.schema import config_schema
-from citygen.config.shaping import Elevation, Override, Roof
 from citygen.errors import InputError
 
 OBJECT = "objects:\n  - name: homes\n"

@@ -100,12 +100,12 @@ def test_bytes_do_not_depend_on_row_order_grouping_jobs_or_folder(monkeypatch):
     given = {"textures": {"size": 16}, "keep_tags": "name", "objects": [{"name": "b"} | settings]}
     first = citygen.build(source, given, out="one", jobs=1)
     monkeypatch.setattr("citygen.themes.tiling.BATCH_COST", 1)
-    monkeypatch.setattr("citygen.partition.scan.LEAST_PIECE", 50)
+    monkeypatch.setattr("citygen.partition.scan.MIN_PIECE", 50)
     second = citygen.build(source.sample(frac=1, random_state=0), given, out="elsewhere/two", jobs=2)
     assert contents(first) == contents(second)
 
 
-@pytest.mark.parametrize("limit", ["citygen.dataset.glb.MOST_BYTES", "citygen.pipeline.execution.MOST_BYTES"])
+@pytest.mark.parametrize("limit", ["citygen.dataset.glb.MAX_BYTES", "citygen.pipeline.execution.MAX_BYTES"])
 def test_a_cell_too_large_for_a_glb_suggests_a_split_length(monkeypatch, limit):
     monkeypatch.setattr(limit, 10_000)
     with pytest.raises(CitygenError, match=r'b_all\.glb: its 50 buildings .* Give "b" a split_length of 1000 or less'):

@@ -91,7 +91,7 @@ def test_a_city_too_large_for_a_glb_keeps_the_last_export(monkeypatch, short_by)
     city = build(street())
     size = city.export("glb", "out/a.glb").stat().st_size
     before = city.export("glb", "out/a.glb", area=area(0, 150)).read_bytes()
-    monkeypatch.setattr("citygen.dataset.glb.MOST_BYTES", size - short_by)
+    monkeypatch.setattr("citygen.dataset.glb.MAX_BYTES", size - short_by)
     with pytest.raises(InputError, match=r"a\.glb: a GLB ends at 4 GiB.*--area or --only"):
         city.export("glb", "out/a.glb")
     assert [path.read_bytes() for path in Path("out").glob("[!.]*")] == [before]
@@ -99,7 +99,7 @@ def test_a_city_too_large_for_a_glb_keeps_the_last_export(monkeypatch, short_by)
 
 def test_a_tile_that_options_make_too_large_is_named(monkeypatch):
     city = build(box())
-    monkeypatch.setattr("citygen.dataset.glb.MOST_BYTES", manifest(city)["tiles"][0]["bytes"])
+    monkeypatch.setattr("citygen.dataset.glb.MAX_BYTES", manifest(city)["tiles"][0]["bytes"])
     with pytest.raises(InputError, match=r"b_385_6672\.glb: .* 4 GiB.*split_length"):
         city.export("tiles", tangents=True)
 

@@ -25,8 +25,8 @@ from citygen.facades.graph import draw_graph
 from citygen.facades.kit import MODELS
 from citygen.facades.loading import built_in_rulesets, load_ruleset
 from citygen.pipeline.run import run as run_build
-from citygen.view.block import Block
 from citygen.view.bundle import BUNDLE
+from citygen.view.facade_scene import FacadeTestScene
 
 RED = "walls: {quad: {material: kit_paint, colour: red}}"
 
@@ -37,7 +37,7 @@ def texts(svg):
 
 def built(ruleset, size=None, floors=4):
     Path("r.yaml").write_text(ruleset)
-    run_build(request := Block(Path.cwd(), "r.yaml", size, floors, "brick").request())
+    run_build(request := FacadeTestScene(Path.cwd(), "r.yaml", size, floors, "brick").request())
     return citygen.open(request.out)
 
 

@@ -34,7 +34,7 @@ def materials(tmp_path_factory):
 
 
 def triangles_of(model):
-    return np.concatenate([piece.positions[piece.triangles] for piece in model.pieces]).astype(float)
+    return np.concatenate([piece.positions[piece.triangles] for piece in model.submeshes]).astype(float)
 
 
 def distances(triangles, origins, directions):
@@ -63,8 +63,8 @@ def test_rays_meet_only_the_front_of_a_triangle():
 def test_a_model_is_sound(name, materials):
     model = kit.model(name, materials)
     assert (model.name, min(model.size) > 0) == (name, True)
-    assert len({piece.colour for piece in model.pieces} - {None}) <= 2
-    for piece in model.pieces:
+    assert len({piece.colour for piece in model.submeshes} - {None}) <= 2
+    for piece in model.submeshes:
         count, corners = len(piece.positions), piece.positions[piece.triangles]
         assert piece.material is materials[piece.material.name]
         assert piece.colour in {None, *kit.COLOURS}
@@ -92,7 +92,7 @@ def test_a_model_closes_its_scope_from_every_side(name, materials):
 @pytest.mark.parametrize("name", ["casement", "sash", "arched", "plain", "steel_window"])
 def test_a_window_is_light_and_its_glass_lies_deep(name, materials):
     model = kit.model(name, materials)
-    (glass,) = (piece for piece in model.pieces if piece.material.name == "kit_glass")
+    (glass,) = (piece for piece in model.submeshes if piece.material.name == "kit_glass")
     assert len(triangles_of(model)) <= 160
     assert glass.positions[:, 2].max() < -0.15
     assert ((glass.uvs > 0) & (glass.uvs < 1)).all()
@@ -105,7 +105,7 @@ def test_what_stands_on_a_slope_reaches_into_it(name, materials):
 
 def test_glass_is_smooth_and_only_some_rooms_are_lit(materials, tmp_path):
     maps = materials["kit_glass"].maps
-    maps["albedo"].drawing.save()
+    maps["albedo"].job.save()
     assert np.asarray(Image.open(maps["roughness"].path))[..., 1].max() < 0.2 * 255
     assert 0.2 < (np.asarray(Image.open(maps["emissive"].path)).max(axis=2) > 20).mean() < 0.8
     assert "emissive" not in kit.materials(128, False, tmp_path)["kit_glass"].maps

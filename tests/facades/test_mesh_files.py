@@ -81,34 +81,34 @@ def test_the_size_is_how_far_it_reaches_unless_stated(tmp_path):
 
 def test_nodes_move_positions_and_turn_normals(tmp_path):
     nodes = [{"translation": [1, 2, 3], "children": [1]}, {"scale": [2, 1, 1], "mesh": 0}]
-    (piece,) = load(glb(tmp_path / "a.glb", NORMAL=[[0.6, 0, 0.8]] * 3, header={"nodes": nodes})).pieces
+    (piece,) = load(glb(tmp_path / "a.glb", NORMAL=[[0.6, 0, 0.8]] * 3, header={"nodes": nodes})).submeshes
     assert sorted(piece.positions.tolist()) == [[1, 2, 3], [1, 3, 3], [3, 2, 3]]
     np.testing.assert_allclose(piece.normals, [np.array([0.3, 0, 0.8]) / np.hypot(0.3, 0.8)] * 3, atol=1e-6)
 
 
 def test_a_mirrored_node_still_faces_out(tmp_path):
     nodes = [{"translation": [1, 0, 0], "scale": [-1, 1, 1], "mesh": 0}]
-    (piece,) = load(glb(tmp_path / "a.glb", NORMAL=[[0, 0, 1]] * 3, header={"nodes": nodes})).pieces
+    (piece,) = load(glb(tmp_path / "a.glb", NORMAL=[[0, 0, 1]] * 3, header={"nodes": nodes})).submeshes
     assert facing(piece).tolist() == [[0, 0, 1]]
     assert piece.normals.tolist() == [[0, 0, 1]] * 3
 
 
 def test_uvs_start_at_the_top_left_in_both_formats(tmp_path):
-    (piece,) = load(glb(tmp_path / "a.glb", TEXCOORD_0=[[0, 1], [1, 1], [0, 0.25]])).pieces
+    (piece,) = load(glb(tmp_path / "a.glb", TEXCOORD_0=[[0, 1], [1, 1], [0, 0.25]])).submeshes
     assert piece.uvs[at(piece, [0, 1, 0])].tolist() == [0, 0.25]
-    (piece,) = load(obj(tmp_path / "a.obj", SQUARE + "vt 0 0\nvt 1 0\nvt 1 0.75\nf 1/1 2/2 3/3\n")).pieces
+    (piece,) = load(obj(tmp_path / "a.obj", SQUARE + "vt 0 0\nvt 1 0\nvt 1 0.75\nf 1/1 2/2 3/3\n")).submeshes
     assert piece.uvs[at(piece, [2, 3, 0])].tolist() == [1, 0.25]
 
 
 def test_vertex_colours_become_linear_bytes(tmp_path):
-    (piece,) = load(glb(tmp_path / "a.glb", COLOR_0=np.array([[65535, 13107, 0, 65535]] * 3, np.uint16))).pieces
+    (piece,) = load(glb(tmp_path / "a.glb", COLOR_0=np.array([[65535, 13107, 0, 65535]] * 3, np.uint16))).submeshes
     assert piece.colors.tolist() == [[255, 51, 0, 255]] * 3
-    (piece,) = load(obj(tmp_path / "a.obj", "v 0 0 0 1 .5 0\nv 1 0 0 1 .5 0\nv 0 1 0 1 .5 0\nf 1 2 3\n")).pieces
+    (piece,) = load(obj(tmp_path / "a.obj", "v 0 0 0 1 .5 0\nv 1 0 0 1 .5 0\nv 0 1 0 1 .5 0\nf 1 2 3\n")).submeshes
     assert piece.colors.tolist() == [[255, 55, 0, 255]] * 3  # half grey in sRGB is 0.214
 
 
 def test_faces_without_normals_are_flat_and_degenerate_ones_go(tmp_path):
-    (piece,) = load(obj(tmp_path / "a.obj", SQUARE + "v 0 0 -1\nf 1 2 3\nf 1 5 2\nf 1 1 2\n")).pieces
+    (piece,) = load(obj(tmp_path / "a.obj", SQUARE + "v 0 0 -1\nf 1 2 3\nf 1 5 2\nf 1 1 2\n")).submeshes
     assert sorted(facing(piece).tolist()) == [[0, -1, 0], [0, 0, 1]]
     np.testing.assert_allclose(piece.normals[piece.triangles[:, 0]], facing(piece))
 
@@ -120,7 +120,7 @@ def test_a_glb_material_keeps_its_factors_and_maps(tmp_path):
     header = {
         "materials": [{"name": "oak", "pbrMetallicRoughness": pbr, "normalTexture": slot, "emissiveTexture": slot}]
     }
-    material = load(glb(tmp_path / "door.glb", image=png(), header=header)).pieces[0].material
+    material = load(glb(tmp_path / "door.glb", image=png(), header=header)).submeshes[0].material
     assert (material.color, material.roughness, material.metallic) == ((0.1, 0.2, 0.3), 0.4, 0.5)
     assert set(material.maps) == {"albedo", "normal", "roughness", "emissive"}
     assert len({image.name for image in material.maps.values()}) == 4
@@ -133,7 +133,7 @@ def test_an_mtl_material_keeps_its_factors_and_maps(tmp_path):
         "newmtl a\n\tKd 0.1 0.2 0.3\nNs 250\nPm 1\nnewmtl b\nmap_Kd C:\\art\\my wood.png\nmap_Bump -bm 1.0 my wood.png"
     )
     path = obj(tmp_path / "a.obj", SQUARE + "usemtl a\nf 1 2 3\nusemtl b\nf 1 3 4\n", mtl)
-    plain, mapped = (piece.material for piece in load(path).pieces)
+    plain, mapped = (piece.material for piece in load(path).submeshes)
     assert (plain.color, plain.roughness, plain.metallic) == ((0.1, 0.2, 0.3), 0.5, 1)
     assert set(mapped.maps) == {"albedo", "normal"}
     assert files_of_mesh(path) == [path, tmp_path / "a.mtl", tmp_path / "my wood.png"]
@@ -141,7 +141,7 @@ def test_an_mtl_material_keeps_its_factors_and_maps(tmp_path):
 
 def test_some_material_names_stand_for_the_buildings_own(tmp_path):
     uses = "".join(f"usemtl {name}\nf 1 2 3\n" for name in ("wall", "Plinth.001", "roof", "colour_door"))
-    pieces = load(obj(tmp_path / "a.obj", SQUARE + uses)).pieces
+    pieces = load(obj(tmp_path / "a.obj", SQUARE + uses)).submeshes
     assert [piece.material for piece in pieces[:3]] == ["wall", "plinth", "roof"]
     assert [piece.colour for piece in pieces] == [None, None, None, "door"]
 
@@ -151,7 +151,7 @@ def test_names_are_safe_distinct_and_outlast_an_edit(tmp_path):
         (tmp_path / "t.png").write_bytes(png(colour))
         mtl = "newmtl a/b\nmap_Kd t.png\nnewmtl a:b\nmap_Kd t.png\n"
         path = obj(tmp_path / "door.obj", SQUARE + "usemtl a/b\nf 1 2 3\nusemtl a:b\nf 1 3 4\n", mtl)
-        return [piece.material for piece in load(path).pieces]
+        return [piece.material for piece in load(path).submeshes]
 
     before, after = materials("red"), materials("blue")
     names = [name for material in before for name in (material.name, material.maps["albedo"].name)]

@@ -12,7 +12,7 @@ from citygen.facades.panels.appliances import DISH_REACH
 from citygen.facades.panels.loading import built_in_designs, read_panels
 from citygen.facades.panels.schema import PanelLayout, PanelLook
 
-MOST_TRIANGLES = {"blank": 20, "window": 100, "stairwell": 100, "balcony": 200, "loggia": 200, "entrance": 200}
+MAX_TRIANGLES = {"blank": 20, "window": 100, "stairwell": 100, "balcony": 200, "loggia": 200, "entrance": 200}
 
 
 @pytest.fixture(scope="module")
@@ -21,7 +21,7 @@ def materials(tmp_path_factory):
 
 
 def triangles_of(model):
-    return np.concatenate([piece.positions[piece.triangles] for piece in model.pieces]).astype(float)
+    return np.concatenate([piece.positions[piece.triangles] for piece in model.submeshes]).astype(float)
 
 
 def crosses(triangles):
@@ -29,12 +29,12 @@ def crosses(triangles):
 
 
 def assert_sound(model):
-    for piece in model.pieces:
+    for piece in model.submeshes:
         assert all(np.isfinite(values).all() for values in (piece.positions, piece.normals, piece.uvs))
         winding = crosses(piece.positions[piece.triangles].astype(float))
         winding /= np.linalg.norm(winding, axis=1, keepdims=True)
         assert np.allclose(piece.normals[piece.triangles], winding[:, None], atol=0.01)
-    colours = {piece.colour for piece in model.pieces} - {None}
+    colours = {piece.colour for piece in model.submeshes} - {None}
     assert len(colours) <= 2
     assert colours <= looks.COLOURS.keys()
 
@@ -73,11 +73,11 @@ def test_the_built_in_panels_are_light_and_distinct(name, materials):
     models = [looks.panel(layout, settings.basement, materials) for layout in settings.layouts]
     assert len({model.name for model in models}) == len(models)
     for layout, model in zip(settings.layouts, models, strict=True):
-        assert len(triangles_of(model)) < MOST_TRIANGLES[layout._look], layout.id
+        assert len(triangles_of(model)) < MAX_TRIANGLES[layout._look], layout.id
 
 
 def test_the_seams_are_dark_and_the_face_matches_the_filler(materials):
-    (piece,) = looks.panel(PanelLayout(id="blank", width=3, height=2), 0, materials).pieces
+    (piece,) = looks.panel(PanelLayout(id="blank", width=3, height=2), 0, materials).submeshes
     on_edge = np.isin(piece.positions[:, 0], (0, 3))
     assert (piece.colors[on_edge, 0].max() < 80, piece.colors[:, 0].max() > 250) == (True, True)
     assert {"material": piece.material.name, "colour": piece.colour} == looks.FILLER

@@ -9,13 +9,13 @@ import numpy as np
 import pytest
 import shapely
 import trimesh
-from helpers import EAST, NORTH, SAMPLE, SHARED, need
+from helpers import EAST, NORTH, SAMPLE, shared
 from shapely import affinity, box
 
-from citygen.geometry.faces import Surface
+from citygen.geometry.faces import FaceType
 from citygen.geometry.footprints import Footprints
 from citygen.geometry.outlines import tidy
-from citygen.geometry.roofing import SHAPES, Pitch, plan_roofs
+from citygen.geometry.roofing import SHAPES, RoofSpec, plan_roofs
 
 RECTANGLE = box(0, 0, 20, 8)
 L = box(0, 0, 20, 8) | box(0, 0, 8, 18)
@@ -40,12 +40,12 @@ class Roofs:
         values = {"rise": np.nan, "angle": np.nan, "direction": np.nan} | values | given
         kinds = {"shape": np.int64, "across": bool}
         pitch = {key: np.full(len(outlines), value, kinds.get(key, float)) for key, value in values.items()}
-        self.plan = plan_roofs(footprints, Pitch(**pitch))
+        self.plan = plan_roofs(footprints, RoofSpec(**pitch))
         self.faces = faces = self.plan.faces(np.full(len(outlines), eaves))
         self.corners = faces.positions[faces.triangles] - [*place, 0]
         self.normals, self.uvs = faces.normals[faces.triangles], faces.uvs[faces.triangles]
         self.building = faces.building[faces.triangles[:, 0]]
-        self.is_wall = faces.surface[faces.triangles[:, 0]] == Surface.WALL
+        self.is_wall = faces.surface[faces.triangles[:, 0]] == FaceType.WALL
         self.vectors = np.cross(*(self.corners[:, corner] - self.corners[:, 0] for corner in (1, 2))) / 2
         self.areas = np.linalg.norm(self.vectors, axis=1)
 
@@ -342,11 +342,11 @@ def real_footprints(path, crs):
 @pytest.mark.parametrize("shape", ["hipped", "gabled"])
 @pytest.mark.parametrize(
     ("path", "crs", "least"),
-    [(SAMPLE, 3067, 400), (SHARED / "data/liechtenstein.osm.pbf", 32632, 8000)],
+    [(SAMPLE, 3067, 400), ("data/liechtenstein.osm.pbf", 32632, 8000)],
     ids=["Helsinki", "Liechtenstein"],
 )
 def test_real_footprints_get_their_roof(path, crs, least, shape):
-    need(path.exists(), path.name)
+    path = path if path == SAMPLE else shared(path)
     roofs = Roofs(real_footprints(path, crs), shape, place=(0, 0))
     is_sound = ~roofs.plan.failed & roofs.are_closed() & roofs.are_covered()
     has_gable = roofs.total(roofs.areas * roofs.is_wall) > 0

@@ -9,7 +9,7 @@ from helpers import EAST, NORTH
 from citygen.geometry.outlines import cleaned
 from citygen.geometry.roofing import SHAPES
 from citygen.geometry.solids import closing
-from citygen.geometry.solids.closing import Blocks, Side, close_volumes
+from citygen.geometry.solids.closing import SolidSide, SolidSpec, close_volumes
 from citygen.geometry.solids.convex import convex_pieces, hull_of
 
 PLAIN = shapely.box(0, 0, 12, 6)
@@ -30,7 +30,7 @@ def blocks(shapes, shape="flat", bottom=0.0, eave=5.0, rise=3.0, direction=np.na
     placed = shapely.transform(np.array(shapes, object), lambda xy: xy + np.array([EAST, NORTH]))
     numbers = [SHAPES.index(name) for name in np.atleast_1d(shape)]
     columns = (np.broadcast_to(column, len(shapes)) for column in (bottom, eave, numbers, rise, direction, False))
-    return Blocks(cleaned(placed), *columns)
+    return SolidSpec(cleaned(placed), *columns)
 
 
 def as_read(points, triangles):
@@ -40,7 +40,7 @@ def as_read(points, triangles):
 
 
 def meshes(solids):
-    each = (solids.between(number, number + 1).patches for number in range(len(solids.is_simplified)))
+    each = (solids.between(number, number + 1).mesh for number in range(len(solids.is_simplified)))
     return [as_read(one.points, one.triangles) for one in each]
 
 
@@ -111,15 +111,17 @@ def test_rings_that_touch_are_parted_by_millimetres(name, shape):
     [mesh] = meshes(solids)
     assert mesh.is_volume
     assert not solids.is_simplified.any()
-    ground = shapely.polygons(solids.patches.points[solids.patches.triangles[solids.side == Side.GROUND], :2])
+    ground = shapely.polygons(solids.mesh.points[solids.mesh.triangles[solids.side == SolidSide.GROUND], :2])
     assert shapely.minimum_clearance(shapely.union_all(ground)) >= 1
     assert shapely.area(ground).sum() / 1e6 == pytest.approx(TOUCHING[name].area, abs=0.004 * TOUCHING[name].length)
 
 
 def test_each_face_says_which_side_it_is():
     solids = close_volumes(blocks([PLAIN], "gabled"))
-    areas = np.bincount(solids.side, as_read(solids.patches.points, solids.patches.triangles).area_faces)
-    assert areas[[Side.GROUND, Side.WALL, Side.ROOF]] == pytest.approx([72, 36 * 5 + 6 * 3, 72 * 2**0.5], abs=0.01)
+    areas = np.bincount(solids.side, as_read(solids.mesh.points, solids.mesh.triangles).area_faces)
+    assert areas[[SolidSide.GROUND, SolidSide.WALL, SolidSide.ROOF]] == pytest.approx(
+        [72, 36 * 5 + 6 * 3, 72 * 2**0.5], abs=0.01
+    )
 
 
 def test_a_roof_that_will_not_close_becomes_flat_half_way_up(monkeypatch):

@@ -4,7 +4,7 @@ import numpy as np
 import pyproj
 import pytest
 import shapely
-from helpers import SHARED, box, build, faces, frame, join, manifest, need, problems, save_terrain
+from helpers import box, build, faces, frame, join, manifest, problems, save_terrain, shared
 
 import citygen
 
@@ -91,9 +91,9 @@ def test_a_missing_raster_is_named():
 
 @pytest.mark.filterwarnings("ignore::UserWarning")
 def test_monaco_neither_floats_nor_sinks():
-    need((tile := SHARED / "data/N43E007.hgt.zip").exists(), "../shared")
+    tile = shared("data/N43E007.hgt.zip")
     settings = {"elevation": {"dem": tile}, "textures": {"size": 16}, "objects": "default"}
-    city = citygen.build(SHARED / "data/monaco.osm.pbf", settings)
+    city = citygen.build(shared("data/monaco.osm.pbf"), settings)
     with zipfile.ZipFile(tile) as archive:
         posts = np.frombuffer(archive.read(archive.namelist()[0]), ">i2").astype(float)
     posts = posts.reshape(round(len(posts) ** 0.5), -1)

@@ -8,10 +8,10 @@ from functools import cache
 import numpy as np
 import pytest
 
-from citygen.materials.builtin import DETAIL_WIDTH, FAMILIES, PALE, PALE_ALBEDO, ROOFS, Storeys
-from citygen.materials.builtin.box import Box
+from citygen.materials.builtin import DETAIL_WIDTH, FAMILIES, PALE, PALE_ALBEDO, ROOFS, StoreyHeights
 from citygen.materials.builtin.canvas import Canvas
 from citygen.materials.builtin.noise import Noise
+from citygen.materials.builtin.rect import Rect
 from citygen.materials.builtin.textures import draw, draw_roof_detail
 
 LOWER, LOWER_BLANK = "", "_level_1_blank"
@@ -23,7 +23,7 @@ BASES = ["plaster", "brick", "stone", "panel", "glass", "timber", "metal", "gara
 COLOURWAYS = ["plaster_ochre", "plaster_rose", "plaster_sage", "plaster_white", "brick_buff", "timber_red"]
 COVERINGS = "tiles tiles_dark slate sheet copper shingles thatch concrete gravel bitumen grass glazing"
 
-TWO_FLOORS = Storeys(floors_per_texture=2)  # both bands are 6 m
+TWO_FLOORS = StoreyHeights(floors_per_texture=2)  # both bands are 6 m
 GLOSSY = 0.15 * 255  # only clear glass is smoother
 
 every_family = pytest.mark.parametrize("family", FAMILIES)
@@ -100,7 +100,7 @@ def test_noise_runs_smoothly_across_its_seams():
 @pytest.mark.parametrize(("floor", "pairs"), [(2.9, 19), (3.08, 21)])
 def test_an_awkward_floor_holds_whole_pairs_of_courses(floor, pairs):
     """Every other course is shifted, so only pairs tile: 2.9 / 0.15 = 19.3, and 3.08 / 0.15 = 20.5."""
-    maps = drawn("brick", UPPER_BLANK, Storeys(floor=floor), 400)
+    maps = drawn("brick", UPPER_BLANK, StoreyHeights(floor=floor), 400)
     assert strongest_repeat(maps.albedo[..., 2].mean(axis=1)) == 2 * pairs
 
 
@@ -127,11 +127,11 @@ def test_both_bands_have_one_wall_colour(family):
 def test_another_process_draws_the_same_bytes():
     script = (
         "import zlib; from citygen.materials.builtin.textures import *;"
-        "print(zlib.crc32(b''.join([*draw('brick', '', Storeys(), 64), draw_roof_detail('brick')])))"
+        "print(zlib.crc32(b''.join([*draw('brick', '', StoreyHeights(), 64), draw_roof_detail('brick')])))"
     )
     printed = subprocess.run([sys.executable, "-c", script], capture_output=True, check=True).stdout
-    draw("stone", LOWER, Storeys(), 64)  # what was drawn before must not matter
-    assert int(printed) == zlib.crc32(b"".join([*draw("brick", LOWER, Storeys(), 64), draw_roof_detail("brick")]))
+    draw("stone", LOWER, StoreyHeights(), 64)  # what was drawn before must not matter
+    assert int(printed) == zlib.crc32(b"".join([*draw("brick", LOWER, StoreyHeights(), 64), draw_roof_detail("brick")]))
 
 
 @pytest.mark.parametrize(("axis", "expected"), [("x", [-0.6, 0, 0.8]), ("y", [0, -0.6, 0.8])])
@@ -144,19 +144,19 @@ def test_a_normal_leans_away_from_rising_ground(axis, expected):
 
 def test_the_top_of_a_ledge_faces_up_the_image():
     canvas = Canvas(1.0, 16, np.random.default_rng(0))
-    canvas.emboss(canvas.mask(Box(0, 0.5, 1, 0.75)), 0.1)  # rows 4 to 7 from the top
+    canvas.emboss(canvas.mask(Rect(0, 0.5, 1, 0.75)), 0.1)  # rows 4 to 7 from the top
     green = canvas.maps().normal[:, 8, 1]
     assert green[4] > 128 > green[7]
 
 
 def test_an_edge_within_a_pixel_covers_its_share():
     canvas = Canvas(4.0, 4, np.random.default_rng(0))
-    assert canvas.mask(Box(0.75, 1, 2.5, 2)).alpha.sum(axis=0).tolist() == [0.25, 1, 0.5]
+    assert canvas.mask(Rect(0.75, 1, 2.5, 2)).alpha.sum(axis=0).tolist() == [0.25, 1, 0.5]
 
 
 @pytest.mark.parametrize(("floor", "floors", "courses"), [(3, 1, 40), (3, 2, 80), (4.5, 1, 60)])
 def test_brick_courses_are_75_mm(floor, floors, courses):
-    maps = drawn("brick", UPPER_BLANK, Storeys(floor=floor, floors_per_texture=floors), 400)
+    maps = drawn("brick", UPPER_BLANK, StoreyHeights(floor=floor, floors_per_texture=floors), 400)
     assert strongest_repeat(maps.albedo[..., 2].mean(axis=1)) == courses
 
 
@@ -168,7 +168,7 @@ def test_brick_courses_are_75_mm_on_the_ground_floor():
 @every_base
 @pytest.mark.parametrize("floors", [1, 2, 3])
 def test_each_floor_has_its_own_row_of_windows(family, floors):
-    rows = glass(drawn(family, UPPER, Storeys(floors_per_texture=floors))).any(axis=1).reshape(floors, -1)
+    rows = glass(drawn(family, UPPER, StoreyHeights(floors_per_texture=floors))).any(axis=1).reshape(floors, -1)
     assert (rows.mean(axis=1) > 0.15).all()
     assert not rows[:, 0].any()
 
@@ -184,7 +184,7 @@ def test_openings_of_both_bands_share_their_columns():
 @pytest.mark.parametrize("pedestal", [0, 0.4, 1, 3])
 def test_doors_reach_the_ground(family, pedestal):
     per_metre = 20
-    storeys, size = Storeys(pedestal=pedestal), round((5 + pedestal) * per_metre)
+    storeys, size = StoreyHeights(pedestal=pedestal), round((5 + pedestal) * per_metre)
     door, wall = (drawn(family, postfix, storeys, size).albedo[::-1] for postfix in (LOWER, LOWER_BLANK))
     changed = (door != wall).any(axis=2)[:, : 2 * per_metre]
     ground = 2 * per_metre
@@ -210,7 +210,9 @@ def test_some_rooms_are_dark():
 
 @every_family
 @pytest.mark.filterwarnings("error")
-@pytest.mark.parametrize("storeys", [Storeys(0, 1, 1, 1), Storeys(3, 30, 30, 1), Storeys(0.01, 2.2, 1, 8)])
+@pytest.mark.parametrize(
+    "storeys", [StoreyHeights(0, 1, 1, 1), StoreyHeights(3, 30, 30, 1), StoreyHeights(0.01, 2.2, 1, 8)]
+)
 def test_extreme_storeys_draw(family, storeys):
     for postfix in (LOWER, UPPER):
         assert draw(family, postfix, storeys, 65).albedo.std() > 0
@@ -218,7 +220,7 @@ def test_extreme_storeys_draw(family, storeys):
 
 def test_an_unknown_postfix_is_refused():
     with pytest.raises(ValueError, match="_level_3"):
-        draw("brick", "_level_3", Storeys(), 64)
+        draw("brick", "_level_3", StoreyHeights(), 64)
 
 
 def test_roof_detail_tiles_in_patches_of_a_roof_or_so():
@@ -282,5 +284,5 @@ def test_pale_glass_is_too_dark_to_take_a_colour(family, postfix, blank):
 
 
 def test_pale_brick_keeps_its_courses():
-    maps = drawn("brick_pale", UPPER_BLANK, Storeys(), 400)
+    maps = drawn("brick_pale", UPPER_BLANK, StoreyHeights(), 400)
     assert strongest_repeat(maps.albedo[100:, :, 2].mean(axis=1)) % 30 == 0  # in the 2.25 m under the band

@@ -98,9 +98,8 @@ def test_a_cluster_that_loses_a_worker_gives_the_tiles_of_a_local_build(monkeypa
 
         killer = threading.Thread(target=kill_one)
         killer.start()
-        monkeypatch.delattr(
-            "citygen.themes.buildings.scanning.FootprintLayer.scan"
-        )  # so that this process can neither read nor mesh
+        # So that this process can neither read nor mesh:
+        monkeypatch.delattr("citygen.themes.buildings.scanning.FootprintLayer.scan")
         monkeypatch.delattr("citygen.themes.buildings.tiler.build_cells")
         city = citygen.build("in.gpkg", settings, scheduler=address)
         killer.join()

@@ -36,3 +36,41 @@ def test_it_updates_to_what_a_clean_build_gives():
     assert city.summary["tiles"]["removed"] == 1
     assert manifest(city)["origin"] == [385_000, 6_672_000]
     assert contents(city) == contents(citygen.build(source, "config.yaml", out="clean"))
+
+
+@pytest.fixture
+def _landscape():
+    """A second stored build, with terrain, trees, a ruleset, low detail and collision."""
+    shutil.rmtree("city")
+    shutil.copytree(ROOT / "tests/fixtures/format-1-landscape", ".", dirs_exist_ok=True)
+
+
+@pytest.mark.usefixtures("_landscape")
+def test_a_landscape_opens_whole():
+    city = citygen.open("city")
+    assert city.buildings.set_index("id")[["floors", "ruleset"]].T.to_dict("list") == {
+        "house": [3, "fronts"],
+        "shop": [1, "fronts"],
+    }
+    assert sorted(city.trees.id) == [*(f"avenue/{step}" for step in range(4)), "lime"]
+    assert city.problems[["id", "reason"]].to_numpy().tolist() == [["indoors", "it stands in a building"]]
+    assert city.summary["trees"] == {"planted": 5, "skipped": 1}
+    assert set(city.stats().object) == {"homes", "terrain", "trees"}
+    assert {tile["kind"] for tile in manifest(city.export("tiles").parent)["tiles"]} == {
+        "buildings",
+        "terrain",
+        "trees",
+    }
+
+
+@pytest.mark.usefixtures("_landscape")
+@pytest.mark.parametrize("only", [None, "trees"])
+def test_a_landscape_updates_to_what_a_clean_build_gives(only):
+    source = Path("source.geojson")
+    source.write_text(source.read_text().replace('"height": "12"', '"height": "15"'))
+    if only:
+        with pytest.warns(UserWarning, match="was left alone"):
+            assert len(citygen.build(source, "config.yaml", only=only).buildings) == 2
+    city = citygen.build(source, "config.yaml")
+    assert city.trees.set_index("id").height["lime"] == 15
+    assert contents(city) == contents(citygen.build(source, "config.yaml", out="clean"))

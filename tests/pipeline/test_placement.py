@@ -174,6 +174,6 @@ def test_data_too_wide_for_one_projection_is_a_warning():
 
 
 def test_too_many_cells_is_an_error(monkeypatch):
-    monkeypatch.setattr("citygen.partition.scan.MOST_CELLS", 2)
+    monkeypatch.setattr("citygen.partition.scan.MAX_CELLS", 2)
     with pytest.raises(CitygenError, match=r"objects\[0\]\.split_length: makes over 2 cells"):
         build([box(x=x) for x in (100, 200, 300)], split_length=10)

@@ -4,7 +4,9 @@ import functools
 import json
 import os
 import random
+import re
 import shutil
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -12,11 +14,14 @@ import pandas.testing
 import pytest
 import shapely
 import yaml
-from helpers import POSTFIXES, box, config, contents, frame, paint, paint_family, save_terrain, stamps, touched
+from helpers import POSTFIXES, ROOT, box, config, contents, frame, paint, paint_family, save_terrain, stamps, touched
 
 import citygen
+import citygen.facades.loading
+import citygen.themes.trees.species
 
 STEPS = 30
+SIDECAR = re.compile(r"_(LOD|collision)\.glb$")
 KINDS = ["house", "office", "shed", None]
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
@@ -39,6 +44,9 @@ class Town:
         paint_family("mine", "own")
         for _ in range(14):
             self.add()
+
+    def install(self):
+        """For a town that edits citygen's own files."""
 
     def save(self):
         columns = {
@@ -151,10 +159,8 @@ class Town:
         self.textures["embed"] ^= True
         return self.tiles_of(*self.rows)
 
-    def generator(self):
-        mark = str(self.random.random())
-        self.patch.setattr("citygen.pipeline.recipe.generator", lambda: mark)
-        self.patch.setattr("citygen.pipeline.inputs.digest_code", lambda: mark)
+    def upgrade_geos(self):
+        self.patch.setattr(shapely, "geos_version", (3, 13, self.random.randrange(10**6)))
         return set()
 
     def damage(self):
@@ -175,7 +181,7 @@ EDITS = [
         Town.material,
         Town.repaint,
         Town.embed,
-        Town.generator,
+        Town.upgrade_geos,
         Town.damage,
     ),
 ]
@@ -226,6 +232,116 @@ class Hillside(Town):
         self.overrides[self.random.choice(self.rows)["id"]] = self.random.choice(options)
 
 
+class Landscape(Hillside):
+    """The hillside with rulesets, low detail, collision, streets, attachments, meshed terrain and trees.
+
+    citygen reads its packaged data from a copy, which the edits may change.
+    """
+
+    def __init__(self, seed):
+        self.lines, self.lamps, self.plants = [], [], []
+        self.terrain, self.trees = {"spacing": 25, "split_length": 500}, {"variants": 1, "split_length": 40}
+        super().__init__(seed)
+        self.ruleset(), self.species(), self.add_street(), self.add_attachment()
+        for _ in range(4):
+            self.add_plant()
+        self.objects[1].update(split_length=50, materials=[{"base": "brick", "ruleset": "fronts.yaml"}])
+        self.objects[0].update(
+            lod={"size": 64}, materials=[{"base": "own"}, {"floors": {"min": 4}, "base": "own", "ruleset": "warehouse"}]
+        )
+
+    def install(self):
+        shutil.copytree(ROOT / "citygen", "package", ignore=shutil.ignore_patterns("*.py*", "static"))
+        self.patch.setattr("citygen.digests.PACKAGE", package := Path("package").absolute())
+        for name, module in list(sys.modules.items()):
+            if name.startswith("citygen.") and isinstance(folder := vars(module).get("BUILT_IN"), Path):
+                self.patch.setattr(module, "BUILT_IN", package / folder.relative_to(ROOT / "citygen"))
+
+    def settings(self):
+        for name, rows in {"streets": self.lines, "lamps": self.lamps, "plants": self.plants}.items():
+            Path(f"{name}.gpkg").unlink(missing_ok=True)
+            ids, names, shapes = map(list, zip(*rows, strict=True))
+            frame(shapes, id=ids, name=names).to_file(f"{name}.gpkg")
+        planting = {"path": "plants.gpkg", "species_tag": "name", "species": "oak", "spacing": 14}
+        return super().settings() | {
+            "streets": {"path": "streets.gpkg", "name_tag": "name"},
+            "attachments": [{"path": "lamps.gpkg", "mesh": "chimney"}],
+            "terrain": self.terrain,
+            "trees": self.trees | {"sources": [planting], "species_names": {"post": "post.yaml"}},
+            "collision": True,
+        }
+
+    def anywhere(self, count):
+        return [(self.random.uniform(950, 1060), self.random.uniform(950, 1060)) for _ in range(count)]
+
+    def add_street(self):
+        self.lines.append(
+            (f"s{len(self.lines)}", self.random.choice(["high", "low"]), shapely.LineString(self.anywhere(2)))
+        )
+
+    def move_street(self):
+        self.lines[0] = (*self.lines[0][:2], shapely.LineString(self.anywhere(3)))
+
+    def rename_street(self):
+        name, was, shape = self.lines[0]
+        self.lines[0] = name, "low" if was == "high" else "high", shape
+
+    def add_attachment(self):
+        roof = self.random.choice([row["shape"] for row in self.rows if row["shape"].area])
+        self.lamps.append((f"l{len(self.lamps)}", "", roof.centroid))
+
+    def add_plant(self):
+        shape = [shapely.Point, shapely.LineString, shapely.Polygon][kind := len(self.plants) % 3](
+            self.anywhere(kind + 1)
+        )
+        self.plants.append((f"t{len(self.plants)}", "post" if kind else None, shape))
+
+    def move_plant(self):
+        name, species, shape = self.plants.pop(self.random.randrange(len(self.plants)))
+        self.plants.append((name, species, shapely.affinity.translate(shape, 9, -7)))
+
+    def repeat_plant(self):
+        self.plants.append((self.plants[0][0], "post", shapely.Point(self.anywhere(1))))
+
+    def resort_plants(self):
+        self.random.shuffle(self.plants), self.random.shuffle(self.lines)
+        return set()
+
+    def ruleset(self):
+        front, high, rest = ({"quad": {"material": "kit_paint", "colour": self.colour()}} for _ in range(3))
+        rules = {"walls": {"variation": {"high": high, "front": front, "default": rest}}}
+        Path("fronts.yaml").write_text(yaml.safe_dump(rules, sort_keys=False))
+
+    def colour(self):
+        return f"#{self.random.randbytes(3).hex()}"
+
+    def species(self):
+        trunk = {"type": "trunk", "material": "bark", "radius": self.random.uniform(0.1, 0.4)}
+        Path("post.yaml").write_text(
+            yaml.safe_dump({"materials": {"bark": {"colours": "red"}}, "components": {"trunk": trunk}})
+        )
+
+    def packaged_species(self):
+        self.scale_a_number("package/themes/trees/species/builtin/oak.yaml", "radius")
+
+    def packaged_ruleset(self):
+        self.scale_a_number("package/facades/rulesets/warehouse.yaml", "max")
+
+    def scale_a_number(self, path, key):
+        text, count = re.subn(
+            rf"\b{key}: ([\d.]+)", lambda found: f"{key}: {float(found[1]) * 1.1}", Path(path).read_text()
+        )
+        assert count
+        Path(path).write_text(text)
+
+    def low_detail(self):
+        self.objects[0]["lod"] = {"size": self.random.choice([64, 128, 256]), "texel": self.random.uniform(0.3, 2)}
+        self.trees["lod"] = not self.trees.get("lod", True)
+
+    def respace(self):
+        self.terrain["spacing"] = self.random.uniform(20, 50)
+
+
 def unpredicted(edit):
     """With neighbours, only a clean build can tell which tiles an edit changes."""
 
@@ -250,10 +366,22 @@ HILLSIDE_EDITS = [
 ]
 
 
-@pytest.mark.parametrize(("kind", "seed"), [*((Town, seed) for seed in range(3)), (Hillside, 0)])
+LANDSCAPE_EDITS = [
+    *(Landscape.add_street, Landscape.move_street, Landscape.rename_street, Landscape.add_attachment),
+    *(Landscape.add_plant, Landscape.move_plant, Landscape.repeat_plant, Landscape.resort_plants),
+    *(Landscape.ruleset, Landscape.species, Landscape.packaged_species, Landscape.packaged_ruleset),
+    *(Landscape.low_detail, Landscape.respace, Hillside.dig, Hillside.used_tag, Hillside.add_part, Hillside.override),
+    *map(unpredicted, [Town.add, Town.remove, Town.move, Town.repaint, Town.embed, Town.damage]),
+    Town.upgrade_geos,
+]
+EDITS_OF = {Town: EDITS, Hillside: HILLSIDE_EDITS, Landscape: LANDSCAPE_EDITS}
+
+
+@pytest.mark.parametrize(("kind", "seed"), [*((Town, seed) for seed in range(3)), (Hillside, 0), (Landscape, 0)])
 def test_random_edits(kind, seed, monkeypatch):
-    town, edits = kind(seed), EDITS if kind is Town else HILLSIDE_EDITS
+    town, edits = kind(seed), EDITS_OF[kind]
     town.patch = monkeypatch
+    town.install()
     town.save()
     citygen.build("in.gpkg", "c.yaml", jobs=1)
     Path("city/tiles/mine.glb").write_text("the user's own")
@@ -281,15 +409,21 @@ def test_random_edits(kind, seed, monkeypatch):
         )
         assert expected in (None, written | removed), edit.__name__
         tiles = len(json.loads(new["manifest.json"])["tiles"])
+        written, removed = ({name for name in names if not SIDECAR.search(name)} for names in (written, removed))
         assert city.summary["tiles"] == {
             "written": len(written),
             "unchanged": tiles - len(written),
             "removed": len(removed),
         }
         listed = {change.path for change in planned if change.kind != "table"}
+        gone = {
+            one["path"]
+            for one in json.loads(old.get("manifest.json", "{}")).get("companions", [])
+            if one["tile"] not in new
+        }
         assert listed == {
-            name for name in differing | (old.keys() - new.keys()) if name.startswith(("tiles/", "textures/"))
+            name for name in differing | (old.keys() - new.keys() - gone) if name.startswith(("tiles/", "textures/"))
         }
         assert all(change.reasons for change in planned)
-        if edit in (Town.unused_tag, Town.resort, Town.add_comment, Hillside.dig_elsewhere):
+        if edit in (Town.unused_tag, Town.resort, Town.add_comment, Hillside.dig_elsewhere, Landscape.resort_plants):
             assert not differing, edit.__name__

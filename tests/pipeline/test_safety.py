@@ -152,7 +152,7 @@ from citygen.parallel.workers import LocalWorkers
 with Folder(pathlib.Path("city")).locked():
     workers = LocalWorkers(2)
     workers.warm()
-    workers._greetings[0].result()
+    workers._started[0].result()
     print(flush=True)
     time.sleep(100)
 """

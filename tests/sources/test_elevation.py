@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 import rasterio
 import shapely
-from helpers import EAST, NORTH, SHARED, need
+from helpers import EAST, NORTH, shared
 from pyproj import CRS, Transformer
 from rasterio.transform import Affine
 from rasterio.vrt import WarpedVRT
@@ -284,8 +284,7 @@ def test_longitudes_may_run_past_180():
 
 
 def test_monaco_agrees_with_gdal():
-    tile, build = SHARED / "data/N43E007.hgt.zip", "EPSG:32632"
-    need(tile.exists(), "the SRTM tile of Monaco")
+    tile, build = shared("data/N43E007.hgt.zip"), "EPSG:32632"
     west, north = 372_400, 4_844_100
     grid = {"crs": build, "transform": Affine(1, 0, west - 0.5, 0, -1, north + 0.5), "width": 301, "height": 201}
     with (

@@ -61,7 +61,7 @@ def test_a_file_and_a_frame_give_the_same_city():
 
 
 def test_a_geopackage_read_in_pieces_gives_each_row_once(monkeypatch):
-    monkeypatch.setattr("citygen.partition.scan.LEAST_PIECE", 2)
+    monkeypatch.setattr("citygen.partition.scan.MIN_PIECE", 2)
     row_ids = [-3, 1, 2, 50, 51, 900, 901, 902, 2**40]
     source = frame([box(x=20 * step) for step in range(9)], id=row_ids)
     source.to_file("in.gpkg", layer='odd "name"; --', FID="id")

@@ -9,8 +9,8 @@ from helpers import need
 from PIL import Image
 
 from citygen.view.bundle import BUNDLE
+from citygen.view.routes import BuildRoutes
 from citygen.view.server import ViewServer
-from citygen.view.site import Site
 
 TIMEOUT = 120_000  # milliseconds; without a GPU a picture takes seconds
 FLAGS = ["--enable-unsafe-swiftshader", "--disable-quic", "--disable-gpu-watchdog"]
@@ -25,7 +25,7 @@ def _bundled():
 @pytest.fixture
 def serve():
     def start(folder):
-        server = stack.enter_context(ViewServer(Site(folder)))
+        server = stack.enter_context(ViewServer(BuildRoutes(folder)))
         threading.Thread(target=server.serve_forever, args=[0.02], daemon=True).start()
         stack.callback(server.shutdown)
         return server

@@ -11,7 +11,7 @@ from PIL import Image
 from pyarrow import feather
 
 import citygen
-from citygen.view.site import Site
+from citygen.view.routes import BuildRoutes
 
 
 def with_fences(*, alone=False, traits=None):
@@ -85,5 +85,5 @@ def test_the_manifests_traits_decide_load_order_and_picking(tab, serve):
 
 
 def test_a_view_opens_on_the_solid_features():
-    opening = json.loads(Site(with_fences().path).answer("city"))["opening"]
+    opening = json.loads(BuildRoutes(with_fences().path).answer("city"))["opening"]
     assert opening == pytest.approx([EAST + 160, NORTH + 100, EAST + 200, NORTH + 140])

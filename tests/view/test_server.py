@@ -13,7 +13,7 @@ from helpers import ROOT, box, build, frame, manifest, run
 
 import citygen
 from citygen.view import bundle, page
-from citygen.view.site import Site
+from citygen.view.routes import BuildRoutes
 
 
 def get(server, path, host=None):
@@ -78,7 +78,7 @@ def test_it_checks_the_host(city, serve, host, status):
 
 
 def test_a_skipped_feature_can_be_found_with_its_reason(city):
-    site = Site(city.path)
+    site = BuildRoutes(city.path)
     [found] = json.loads(site.answer("find/b1"))
     rows = json.loads(site.answer(f"rows/{found['table']}"))
     assert rows["problems"][rows["id"].index("b1")][0]["reason"] == "no geometry"
@@ -86,7 +86,7 @@ def test_a_skipped_feature_can_be_found_with_its_reason(city):
 
 def test_the_first_format_can_be_viewed():
     [folder] = [path.parent for path in (ROOT / "tests/fixtures/format-1").rglob("manifest.json")]
-    site = Site(shutil.copytree(folder, Path("old")))
+    site = BuildRoutes(shutil.copytree(folder, Path("old")))
     cells = json.loads(site.answer("city"))["cells"]
     assert {cell["tile"] for cell in cells} - {None} == {tile["path"] for tile in manifest(folder)["tiles"]}
     assert all(json.loads(site.answer(f"rows/{cell['table']}"))["id"] for cell in cells)

@@ -1,4 +1,4 @@
-// Where a city's files come from. Every source answers the routes of citygen/view/site.py:
+// Where a city's files come from. Every source answers the routes of citygen/view/routes.py:
 // bytes(route) and json(route) read one, find(text) searches, and watch(callback) reports rebuilds until stopped.
 
 const POLL_MS = 700;

@@ -13,14 +13,14 @@ from pydantic_core import to_json
 from citygen.arrays import Ints, stacked
 from citygen.dataset.glb import Json
 from citygen.digests import digest_values
-from citygen.errors import InputError, plural, some
+from citygen.errors import InputError, plural, short_list
 from citygen.export.cityjson.blocks import blocks_of
 from citygen.export.cityjson.objects import attributes_of, geometries_of, objects_of
 from citygen.export.ledger import Ledger, OutputFile
 from citygen.export.request import ChosenTile, Export
 from citygen.export.scratch import replayed
 from citygen.geometry.solids.closing import PER_METRE, close_volumes
-from citygen.geometry.solids.planes import polygons_of
+from citygen.geometry.solids.polygons import polygons_of
 
 MARGIN = 0.02  # metres by which parting and rounding may move a point out of its tile's bounds
 
@@ -62,8 +62,8 @@ def _document(export: Export) -> Iterator[bytes]:
         for number, chosen in enumerate(tiles):
             rows = export.rows(chosen, with_volumes=True)
             solids = close_volumes(blocks_of(rows))
-            polygons, attributes = polygons_of(solids.patches), attributes_of(rows, solids, chosen.tile.object)
-            indices, new = vertices.add(number, solids.patches.points[polygons.points])
+            polygons, attributes = polygons_of(solids.mesh), attributes_of(rows, solids, chosen.tile.object)
+            indices, new = vertices.add(number, solids.mesh.points[polygons.points])
             geometries = geometries_of(solids, polygons, indices, attributes, materials)
             simplified += [one["id"] for one in attributes if "simplified" in one]
             prefix = f"{chosen.tile.object}:" * (len(manifest.objects) > 1)
@@ -75,7 +75,7 @@ def _document(export: Export) -> Iterator[bytes]:
     if simplified:  # a lone output is made in the caller's own process
         export.warnings.append(
             f"{export.out.name}: the roof of {plural(len(simplified), 'building')} would not close, "
-            f"so it is flat: {some(simplified)}."
+            f"so it is flat: {short_list(simplified)}."
         )
     appearance = {"materials": [{"name": name} for name in materials]}
     yield b"]," + to_json({"appearance": appearance, "metadata": _metadata(export, vertices.extent)})[1:]

@@ -8,17 +8,17 @@ from citygen.arrays import Floats, reduce_groups, starts_of
 from citygen.dataset.tables import footprints_of
 from citygen.geometry.footprints import Footprints
 from citygen.geometry.roofing import SHAPES
-from citygen.geometry.solids.closing import FLAT, Blocks
+from citygen.geometry.solids.closing import FLAT, SolidSpec
 
 
-def blocks_of(rows: pa.Table) -> Blocks:
+def blocks_of(rows: pa.Table) -> SolidSpec:
     """The blocks of built rows. A block that is not raised starts at `base_z`, or at lower terrain round it."""
     level, raised, rise = (_numbers(rows, name, 0) for name in ("base_z", "min_height", "roof_height"))
     shape = np.full(len(rows), FLAT)
     if "roof_shape" in rows.column_names:
         shape = pc.index_in(rows["roof_shape"], pa.array(SHAPES)).to_numpy().astype(np.int64)
     eave = _numbers(rows, "eave", 0) if "eave" in rows.column_names else _numbers(rows, "height", 0) - rise
-    return Blocks(
+    return SolidSpec(
         outlines=_outlines(rows),
         bottom=np.where(raised > 0, level + raised, np.fmin(level, _lowest_soil(rows))),
         eave=level + eave,

@@ -9,10 +9,10 @@ import pyarrow as pa
 from citygen.arrays import Ints
 from citygen.dataset.glb import Json
 from citygen.dataset.tables import TAG
-from citygen.geometry.solids.closing import Side, Solids
-from citygen.geometry.solids.planes import Polygons
+from citygen.geometry.solids.closing import Solids, SolidSide
+from citygen.geometry.solids.polygons import Polygons
 
-SURFACES = [{"type": f"{side.name.title()}Surface"} for side in Side]
+SURFACES = [{"type": f"{side.name.title()}Surface"} for side in SolidSide]
 THEME = "citygen"
 # Columns, and their attributes: CityGML's names where it has one.
 ATTRIBUTES = {
@@ -51,7 +51,7 @@ def geometries_of(
     solids: Solids, polygons: Polygons, vertices: Ints, attributes: list[Json], materials: dict[str, int]
 ) -> list[list[Json]]:
     """Each building's solids. `vertices` stand for the polygons' points, and `materials` gains the new names."""
-    body, sides = solids.patches.triangle_body[polygons.triangle], solids.side[polygons.triangle].tolist()
+    body, sides = solids.mesh.triangle_body[polygons.triangle], solids.side[polygons.triangle].tolist()
     starts = np.searchsorted(body, np.arange(len(solids.building) + 1))
     surfaces = _nested(_nested(vertices.tolist(), polygons.ring_starts), polygons.polygon_starts)
     found: list[list[Json]] = [[] for _ in attributes]
@@ -59,8 +59,8 @@ def geometries_of(
         solids.building.tolist(), _nested(surfaces, starts), _nested(sides, starts), strict=True
     ):
         wall = attributes[building]["material"]
-        names = {Side.WALL: wall, Side.ROOF: attributes[building].get("roof_material", f"{wall}_roof")}
-        used = [materials.setdefault(names[side], len(materials)) if side in names else None for side in Side]
+        names = {SolidSide.WALL: wall, SolidSide.ROOF: attributes[building].get("roof_material", f"{wall}_roof")}
+        used = [materials.setdefault(names[side], len(materials)) if side in names else None for side in SolidSide]
         found[building].append(
             {
                 "type": "Solid",

@@ -38,7 +38,7 @@ def _city(export: Export, ledger: Ledger) -> Iterator[Any]:
             writer.add([_placed(node, numbers, chosen.name) for node in scene.nodes], scene.translation)
             if not export.options.node_per_building:
                 writer.extras["ids"][chosen.name] = export.ids(chosen)
-            if writer.size > glb.MOST_BYTES:
+            if writer.size > glb.MAX_BYTES:
                 raise _too_large(export, done)
             spool.writelines(writer.buffers)
             writer.buffers.clear()

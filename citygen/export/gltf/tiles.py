@@ -16,7 +16,7 @@ from citygen.digests import digest_file, digest_values
 from citygen.errors import InputError
 from citygen.export.gltf.compression import open_writer
 from citygen.export.ledger import Ledger, OutputFile
-from citygen.export.request import ChosenTile, Export, Options, TileFileKind
+from citygen.export.request import ChosenTile, Export, ExportOptions, TileFileKind
 from citygen.export.reshaping import merged
 from citygen.export.scratch import chunks_of
 
@@ -97,7 +97,7 @@ def _tile(export: Export, chosen: ChosenTile) -> Tile:
     """The tile's entry in the manifest, with the bounds and counts of what the area keeps."""
     if chosen.features is None:
         return chosen.tile
-    scene = merged(replace(export, options=Options()).scene(chosen))
+    scene = merged(replace(export, options=ExportOptions()).scene(chosen))
     ends = np.concatenate([one.extent for node in scene.nodes for one in node.primitives]) + scene.translation
     places = ends[:, [0, 2]] * [1, -1] + export.manifest.origin
     bounds = np.hstack([np.floor(places.min(axis=0) * 1000), np.ceil(places.max(axis=0) * 1000)]) / 1000

@@ -18,11 +18,11 @@ from citygen.export.modelling.flattening import flat_scene
 from citygen.export.modelling.texture_exporter import TextureExporter
 from citygen.export.request import Export
 from citygen.export.scratch import scratch_beside
+from citygen.materials.images import to_srgb
 from citygen.materials.material import WHITE, Image, MapKind, Material
-from citygen.materials.pictures import to_srgb
 
 CENTIMETRES = 100  # FBX's own unit, and the one that assimp declares
-MOST_NAME_CHARACTERS = 250  # assimp holds 1,023 bytes
+MAX_NAME_CHARACTERS = 250  # assimp holds 1,023 bytes
 PASSED_MAPS: tuple[MapKind, ...] = ("normal", "emissive")  # as they are; assimp has no place for roughness
 
 
@@ -68,7 +68,7 @@ def _write_glb(export: Export, textures: TextureExporter, materials: list[Materi
         nodes = scene.map_primitives(partial(_in_centimetres, used)).nodes
         writer.add(nodes, [CENTIMETRES * metres for metres in scene.translation])
     # assimp writes no metadata, so an empty node carries the credit. Without it, a lone tile would lose its place.
-    writer.nodes.append({"name": " ".join(export.manifest.attribution.split())[:MOST_NAME_CHARACTERS] or "citygen"})
+    writer.nodes.append({"name": " ".join(export.manifest.attribution.split())[:MAX_NAME_CHARACTERS] or "citygen"})
     try:
         buffers = writer.to_buffers(export.out.stem)
     except TooLargeError:

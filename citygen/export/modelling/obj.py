@@ -15,7 +15,7 @@ from citygen.export.ledger import Ledger, OutputFile, text_output
 from citygen.export.modelling.flattening import flat_scene
 from citygen.export.modelling.texture_exporter import TextureExporter, safe_name
 from citygen.export.request import Export
-from citygen.materials.pictures import to_srgb
+from citygen.materials.images import to_srgb
 
 DECIMALS = 4  # with more, Arrow would write small numbers with an exponent
 ROUGHNESS, METALNESS = 1, 2  # their channels in glTF's packed map

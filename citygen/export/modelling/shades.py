@@ -13,9 +13,9 @@ from citygen.arrays import Bytes, Floats, Ints, compacted
 from citygen.dataset.nodes import Primitive, by_material
 from citygen.dataset.scene import Scene
 from citygen.export.request import ChosenTile, Export
+from citygen.materials.images import to_linear, to_srgb
 from citygen.materials.library import PALE
 from citygen.materials.material import Material
-from citygen.materials.pictures import to_linear, to_srgb
 
 FAINT = 190  # of 255. Walls' own variation keeps every channel above this, and gets no material of its own
 FAINT_ON_ROOFS = 70  # and so does the built-in roof detail
@@ -32,9 +32,9 @@ def shaded_tile(export: Export, chosen: ChosenTile, *, untextured: bool = True) 
     scene, settings = export.scene(chosen), export.manifest.objects[chosen.tile.object]
     given = {one.name: NO_SHADE for one in scene.materials if chosen.traits.instanced}
     if chosen.traits.ground and "grass_colour" in settings:  # other ground has no cover colours
-        from citygen.themes.terrain.surface.textures import usual_tints
+        from citygen.themes.terrain.surface.textures import base_colours
 
-        given = {name: int(_shades(tint[None], 255)[0]) for name, tint in usual_tints(settings).items()}
+        given = {name: int(_shades(tint[None], 255)[0]) for name, tint in base_colours(settings).items()}
     return shaded(scene, given, untextured=untextured)
 
 

@@ -10,10 +10,10 @@ from citygen.digests import digest_code, digest_values
 from citygen.export.ledger import Ledger, OutputFile
 from citygen.export.materials import MaterialRegistry
 from citygen.export.modelling.shades import shaded_tile
-from citygen.export.request import ChosenTile, Export, Options
+from citygen.export.request import ChosenTile, Export, ExportOptions
 from citygen.export.textures import decoded, encoded
+from citygen.materials.images import to_linear, to_srgb
 from citygen.materials.material import WHITE, Color, Image, Material
-from citygen.materials.pictures import to_linear, to_srgb
 
 
 def safe_name(name: str) -> str:
@@ -35,7 +35,7 @@ class TextureExporter:
         self.folder = f"{safe_name(stem)}_{suffix}"
         self.names: dict[str, dict[str, str]] = {}  # in the export, by tile and the name in its shaded scene
         self.images: dict[str, OutputFile] = {}
-        list_materials = partial(_shaded_materials, replace(export.for_workers(), options=Options()), untextured)
+        list_materials = partial(_shaded_materials, replace(export.for_workers(), options=ExportOptions()), untextured)
         registry, found = MaterialRegistry(export.textures), dict[str, list[Material]]()
         for name, materials in ledger.workers.map(list_materials, export.tiles):  # they come in any order
             found[name] = list(map(registry.shared, materials))

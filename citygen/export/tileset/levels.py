@@ -21,7 +21,7 @@ from citygen.export.tileset.summaries import TileSummary, read_prisms
 # Clients refine where an error covers 16 pixels, unless told otherwise.
 PLAIN_ERROR = 16.0  # metres, at least: so walls without windows show only where a pixel spans a metre
 THINNED_ERROR = 1 / 32  # of its diagonal, at least: so a node that lacks buildings shows 512 pixels wide at most
-MOST_CHILDREN = 8  # all of a tile's children must load before any shows
+MAX_CHILDREN = 8  # all of a tile's children must load before any shows
 
 
 class TilesetBuilder:
@@ -40,7 +40,7 @@ class TilesetBuilder:
     def node(self, node: QuadNode) -> Json:
         """The tile of a quadtree's node, which shows the node's prisms."""
         summary, tiles = node.summary, node.tiles
-        if node.chosen or (not summary.missing and len(tiles) <= MOST_CHILDREN):  # quarters would show the same prisms
+        if node.chosen or (not summary.missing and len(tiles) <= MAX_CHILDREN):  # quarters would show the same prisms
             children = [self.cell(*tile) for tile in tiles]
         else:
             children = list(map(self.node, node.quarters))

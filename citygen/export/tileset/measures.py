@@ -15,8 +15,8 @@ from citygen.dataset.scene import Scene
 from citygen.errors import InputError
 from citygen.export.tileset.boxes import corners_of
 from citygen.geometry.rotations import matrices_of
+from citygen.materials.images import mean_color
 from citygen.materials.material import Material
-from citygen.materials.pictures import mean_color
 
 ROOF_SLOPE = 0.3  # the least upward share of a roof's normal
 GREY = 100  # for a roof or walls that show nowhere

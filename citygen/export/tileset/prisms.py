@@ -18,7 +18,7 @@ from citygen.materials.material import Material
 PRISM = "prism"  # the column that describes them; the others are properties
 MATERIAL = Material("far_buildings")
 TOLERANCE = 1.5  # metres by which an outline may move
-LEAST_AREA = 0.7  # a share that an outline must keep, or a small box would become a triangle
+MIN_AREA = 0.7  # a share that an outline must keep, or a small box would become a triangle
 BUDGET = 30_000  # triangles in one file
 QUAD = np.array([[0, 1, 2], [0, 2, 3]])
 
@@ -79,7 +79,7 @@ def _numbers(table: pa.Table, part: str) -> np.ndarray:
 
 def _outlines(shapes: Shapes, tolerance: float) -> dict[str, pa.Array]:
     simpler = shapely.simplify(shapes, tolerance)
-    outlines = np.where(shapely.area(simpler) > LEAST_AREA * shapely.area(shapes), simpler, shapes)
+    outlines = np.where(shapely.area(simpler) > MIN_AREA * shapely.area(shapes), simpler, shapes)
     triangles = 3 * shapely.get_num_coordinates(outlines) - 5  # exact for one ring, else a few over
     return {"outline": pa.array(shapely.to_wkb(outlines), pa.binary()), "triangles": pa.array(triangles)}
 

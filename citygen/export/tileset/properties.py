@@ -9,13 +9,13 @@ import pyarrow as pa
 from citygen.dataset.glb import GltfWriter, Json
 from citygen.dataset.nodes import FEATURE
 from citygen.dataset.scene import Scene
-from citygen.dataset.tables import EXTRAS, SCHEMA, TAG
+from citygen.dataset.tables import OPTIONAL_COLUMNS, SCHEMA, TAG
 
 EXTENSION, CLASS = "EXT_structural_metadata", "feature"
 ALIGNMENT = 8
 NO_NUMBER = -(2**31)
 PRIVATE = {"feature", "shape", "triangles"}
-RESERVED = {"object", *SCHEMA.names, *EXTRAS}
+RESERVED = {"object", *SCHEMA.names, *OPTIONAL_COLUMNS}
 
 
 def properties_of(rows: pa.Table, object_name: str) -> pa.Table:

@@ -12,9 +12,9 @@ import numpy as np
 from citygen.facades.kit.finishes import GLASS, KitFinish
 from citygen.facades.model import Model, Submesh
 from citygen.materials.builtin import panes
-from citygen.materials.builtin.box import Box
+from citygen.materials.builtin.rect import Rect
+from citygen.materials.images import to_linear
 from citygen.materials.material import Material
-from citygen.materials.pictures import to_linear
 
 Point3 = tuple[float, float, float]
 Pair = tuple[float, float]
@@ -41,7 +41,7 @@ class ShapeBuilder:
     """
 
     def __init__(self, width: float, height: float) -> None:
-        self.scope = Box(0, 0, width, height)
+        self.scope = Rect(0, 0, width, height)
         self._polygons = defaultdict[tuple[str, str | None], _Polygons](_Polygons)
 
     def face(self, finish: KitFinish, points: Sequence[Point3], shade: float | Sequence[float] = 1.0) -> _Polygons:
@@ -53,18 +53,18 @@ class ShapeBuilder:
         polygons.codes.append(int(finish.code[1:], 16))
         return polygons
 
-    def rect(self, finish: KitFinish, box: Box, z: float, shade: float | Sequence[float] = 1.0) -> None:
+    def rect(self, finish: KitFinish, box: Rect, z: float, shade: float | Sequence[float] = 1.0) -> None:
         """A rectangle parallel to the wall, `z` metres in front of it."""
         self.face(finish, corners(box, z), shade)
 
-    def glass(self, view: str, box: Box, z: float, whole: Box | None = None) -> None:
+    def glass(self, view: str, box: Rect, z: float, whole: Rect | None = None) -> None:
         """A pane that shows the interior named `view`. If several panes share one view, `whole` is their joint box."""
         whole, points = whole or box, corners(box, z)
         places = [((x - whole.left) / whole.width, (y - whole.bottom) / whole.height) for x, y, _ in points]
         self.face(GLASS, points).uvs += [panes.uv(view, *place) for place in places]
 
     def box(
-        self, finish: KitFinish, box: Box, back: float, front: float, sides: str = "flrtu", shade: float = 1
+        self, finish: KitFinish, box: Rect, back: float, front: float, sides: str = "flrtu", shade: float = 1
     ) -> None:
         """A cuboid. `sides` has the initial of each face to make: front, left, right, top, underside, back."""
         near, far = corners(box, front), corners(box, back)
@@ -84,7 +84,7 @@ class ShapeBuilder:
             for (a, b), (d, c) in zip(pairwise(outer), pairwise(inner), strict=True):
                 self.face(finish, [a, b, c, d], [first, first, second, second])
 
-    def frame(self, finish: KitFinish, box: Box, profile: Sequence[Point3], closed: bool = True) -> None:
+    def frame(self, finish: KitFinish, box: Rect, profile: Sequence[Point3], closed: bool = True) -> None:
         """A moulding round a box. `profile` is (outwards, z, shade) from the outside in. Unless closed, no bottom."""
         lines = []
         for outwards, z, _ in profile:
@@ -139,7 +139,7 @@ class KitMesh(NamedTuple):
     make: Callable[[], ShapeBuilder]
 
 
-def corners(box: Box, z: float) -> list[Point3]:
+def corners(box: Rect, z: float) -> list[Point3]:
     """A box's four corners at depth `z`, anticlockwise from the bottom left."""
     return [(box.left, box.bottom, z), (box.right, box.bottom, z), (box.right, box.top, z), (box.left, box.top, z)]
 

@@ -4,13 +4,13 @@ from citygen.facades.kit.builder import KitMesh, ShapeBuilder, arc
 from citygen.facades.kit.finishes import BRASS, DOOR, GRANITE, TRIM
 from citygen.facades.kit.joinery import REBATE, fielded, light, reveal, transom
 from citygen.facades.kit.windows import arch, hood
-from citygen.materials.builtin.box import Box
+from citygen.materials.builtin.rect import Rect
 
 RISER = 0.14
 FOOTING = -0.6  # steps reach down to meet sloping ground
 
 
-def _leaves(shape: ShapeBuilder, box: Box, z: float, count: int) -> None:
+def _leaves(shape: ShapeBuilder, box: Rect, z: float, count: int) -> None:
     for leaf in box.grid(count):
         lower, upper = leaf.rows(0.4, 0.6)
         fielded(shape, DOOR, lower, z, 0.12)

@@ -3,9 +3,9 @@
 from pathlib import Path
 from typing import NamedTuple
 
-from citygen.materials.builtin import Storeys
-from citygen.materials.drawings import TextureJob
+from citygen.materials.builtin import StoreyHeights
 from citygen.materials.material import Image, MapKind, Material, image_name
+from citygen.materials.texture_cache import TextureJob
 
 COLOURS = {
     "trim": "#e6dfd0",
@@ -46,7 +46,7 @@ def materials(texture_size: int, lit_windows: bool, cache: Path) -> dict[str, Ma
     """The kit's materials by name. Each name starts with "kit_"."""
 
     def maps(name: str, size: int, *kinds: MapKind) -> dict[MapKind, Image]:
-        drawing = TextureJob(name, "_kit", Storeys(), size, cache)
+        drawing = TextureJob(name, "_kit", StoreyHeights(), size, cache)
         return {
             kind: Image(
                 image_name(name, kind, drawing.path(kind).suffix), drawing.path(kind), drawing.identity, drawing

@@ -5,7 +5,7 @@ from functools import partial
 from citygen.facades.kit.builder import KitMesh, ShapeBuilder, corners
 from citygen.facades.kit.finishes import CREAM, GRANITE, METAL, TRIM, ZINC
 from citygen.facades.kit.joinery import REBATE, light, mullion, slats, transom
-from citygen.materials.builtin.box import Box
+from citygen.materials.builtin.rect import Rect
 
 ROOMS = {
     "": "office",
@@ -55,7 +55,7 @@ def coffer(view: str) -> ShapeBuilder:
     return shape
 
 
-def _lobby_frame(width: float) -> tuple[ShapeBuilder, Box]:
+def _lobby_frame(width: float) -> tuple[ShapeBuilder, Rect]:
     shape = ShapeBuilder(width, LOBBY_HEIGHT)
     for pier in shape.scope.sides(0.22):
         shape.box(GRANITE, pier, -LOBBY_DEPTH, 0.2, "flrt")

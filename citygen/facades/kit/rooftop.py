@@ -3,7 +3,7 @@
 from citygen.facades.kit.builder import KitMesh, ShapeBuilder
 from citygen.facades.kit.finishes import BRICK, CONCRETE, IRON, SOOT, TERRACOTTA, ZINC, KitFinish
 from citygen.facades.kit.joinery import slats
-from citygen.materials.builtin.box import Box
+from citygen.materials.builtin.rect import Rect
 
 FOOTING = -1.0
 CASING = KitFinish("kit_paint", "#c4c8c8")
@@ -13,7 +13,7 @@ STAVES = KitFinish("kit_stone", "#7c6650")
 def _block(
     shape: ShapeBuilder, finish: KitFinish, width: float, depth: float, bottom: float, top: float, ends: str = "t"
 ) -> None:
-    shape.box(finish, Box(-width / 2, bottom, width / 2, top), -depth / 2, depth / 2, "fblr" + ends)
+    shape.box(finish, Rect(-width / 2, bottom, width / 2, top), -depth / 2, depth / 2, "fblr" + ends)
 
 
 def chimney() -> ShapeBuilder:
@@ -64,7 +64,7 @@ def air_handler() -> ShapeBuilder:
         shape.lathe(ZINC, x, 0, [(0.55, 1.45), (0.55, 1.65), (0.5, 1.65)])
         shape.lathe(SOOT, x, 0, [(0.5, 1.65), (0.14, 1.55)])
         shape.lathe(ZINC, x, 0, [(0.14, 1.55), (0, 1.62)])
-        slats(shape, ZINC, Box(x - 0.62, 0.4, x + 0.62, 1.3), 0.79, 6)
+        slats(shape, ZINC, Rect(x - 0.62, 0.4, x + 0.62, 1.3), 0.79, 6)
     return shape
 
 
@@ -72,8 +72,8 @@ def plant_room() -> ShapeBuilder:
     shape = ShapeBuilder(4.7, 2.75)
     _block(shape, CONCRETE, 4.5, 3.2, -0.1, 2.6, "")
     _block(shape, ZINC, 4.7, 3.4, 2.6, 2.75, "tu")
-    shape.box(IRON, Box(-1.8, 0.1, -0.85, 2.15), 1.6, 1.63)
-    slats(shape, ZINC, Box(-0.2, 1.1, 1.8, 2.15), 1.64, 7)
+    shape.box(IRON, Rect(-1.8, 0.1, -0.85, 2.15), 1.6, 1.63)
+    slats(shape, ZINC, Rect(-0.2, 1.1, 1.8, 2.15), 1.64, 7)
     return shape
 
 

@@ -7,7 +7,7 @@ from citygen.facades.kit.builder import KitMesh, ShapeBuilder
 from citygen.facades.kit.finishes import AWNING, BRASS, CREAM, DOOR, GRANITE, IRON, TRIM, KitFinish
 from citygen.facades.kit.joinery import REBATE, bars, fielded, light, mullion, reveal
 from citygen.facades.kit.lettering import write
-from citygen.materials.builtin.box import Box
+from citygen.materials.builtin.rect import Rect
 
 WIDTH, HEIGHT = 4.6, 3.75
 PIER = 0.26  # half of the pier between two shops
@@ -33,7 +33,7 @@ TRADES = {
 }
 
 
-def _opening(shape: ShapeBuilder) -> Box:
+def _opening(shape: ShapeBuilder) -> Rect:
     """Closes all of the scope but the opening that it returns."""
     scope = shape.scope
     for pier in scope.sides(PIER):
@@ -47,7 +47,7 @@ def _opening(shape: ShapeBuilder) -> Box:
     return opening
 
 
-def _display(shape: ShapeBuilder, paint: KitFinish, box: Box, view: str, lights: int) -> None:
+def _display(shape: ShapeBuilder, paint: KitFinish, box: Rect, view: str, lights: int) -> None:
     for panel in box.foot(RISER).grid(lights):
         fielded(shape, paint, panel, -DEPTH)
     shape.box(paint, box.between(RISER - 0.03, RISER + 0.03), -DEPTH, -DEPTH + 0.07, "flrtu")
@@ -56,7 +56,7 @@ def _display(shape: ShapeBuilder, paint: KitFinish, box: Box, view: str, lights:
         mullion(shape, paint, pane, column.left, -DEPTH - REBATE, -DEPTH, 0.05)
 
 
-def _door(shape: ShapeBuilder, paint: KitFinish, box: Box) -> None:
+def _door(shape: ShapeBuilder, paint: KitFinish, box: Rect) -> None:
     z = -DEPTH - 0.3
     shape.frame(paint, box, [(0, -DEPTH, 0.8), (0, z, 0.5)], closed=False)
     shape.box(GRANITE, box.foot(0.08), z, -DEPTH + 0.1, "flrt")
@@ -65,7 +65,7 @@ def _door(shape: ShapeBuilder, paint: KitFinish, box: Box) -> None:
     shape.box(BRASS, box.upright(box.left + 0.08, 0.03).between(0.95, 1.4), z, z + 0.06)
 
 
-def _top_lights(shape: ShapeBuilder, paint: KitFinish, opening: Box, count: int) -> None:
+def _top_lights(shape: ShapeBuilder, paint: KitFinish, opening: Rect, count: int) -> None:
     pane = light(shape, paint, opening.down_to(TRANSOM), -DEPTH, 0.06, "hall")
     bars(shape, paint, pane, -DEPTH - 0.01, (count, 1), 0.035)
 
@@ -124,7 +124,7 @@ def hanging_sign() -> ShapeBuilder:
     shape.rod(IRON, (x, 3.55, 0.05), (x, 3.55, 0.95), 0.04)
     for z in (0.4, 0.8):
         shape.rod(IRON, (x, 3.4, z), (x, 3.55, z), 0.02)
-    board = Box(x - 0.02, 2.85, x + 0.02, 3.42)
+    board = Rect(x - 0.02, 2.85, x + 0.02, 3.42)
     shape.box(AWNING, board, 0.3, 0.9, "flrtub")
     for side, turn in ((board.left - 0.005, 1), (board.right + 0.005, -1)):
         shape.face(

@@ -6,7 +6,7 @@ from functools import partial
 from citygen.facades.kit.builder import KitMesh, Point3, ShapeBuilder, arc
 from citygen.facades.kit.finishes import FRAME, IRON, TRIM
 from citygen.facades.kit.joinery import REBATE, bars, light, mullion, reveal, sill, transom
-from citygen.materials.builtin.box import Box
+from citygen.materials.builtin.rect import Rect
 
 WIDTH, HEIGHT = 1.15, 1.7
 DEPTH = 0.17  # from the wall's face to the frame's
@@ -19,7 +19,7 @@ def architrave(shape: ShapeBuilder) -> None:
     shape.frame(TRIM, shape.scope, [*profile, (0, -DEPTH, 0.55)], closed=False)
 
 
-def brackets(shape: ShapeBuilder, box: Box, width: float, out: float) -> None:
+def brackets(shape: ShapeBuilder, box: Rect, width: float, out: float) -> None:
     """A bracket at each end of a box, as tall as the box, that stands `out` metres from the wall."""
     for side in box.sides(width):
         shape.sweep(
@@ -30,14 +30,14 @@ def brackets(shape: ShapeBuilder, box: Box, width: float, out: float) -> None:
         )
 
 
-def hood(shape: ShapeBuilder, box: Box) -> None:
+def hood(shape: ShapeBuilder, box: Rect) -> None:
     """A small cornice on top of a box."""
     y = box.top
     profile = [(0, y, 0.6), (0.07, y, 0.7), (0.16, y + 0.07, 0.85), (0.16, y + 0.11, 1), (0, y + 0.13, 1)]
     shape.sweep(TRIM, profile, box.left - 0.08, box.right + 0.08)
 
 
-def pediment(shape: ShapeBuilder, box: Box, rise: float = 0.34, out: float = 0.17) -> None:
+def pediment(shape: ShapeBuilder, box: Rect, rise: float = 0.34, out: float = 0.17) -> None:
     """A low gable on top of a box."""
     box = box.widened(0.1)
 
@@ -87,7 +87,7 @@ def sash(view: str) -> ShapeBuilder:
     return shape
 
 
-def crown(add: Callable[[ShapeBuilder, Box], None]) -> ShapeBuilder:
+def crown(add: Callable[[ShapeBuilder, Rect], None]) -> ShapeBuilder:
     shape = ShapeBuilder(WIDTH, HEIGHT)
     add(shape, shape.scope.grown(SURROUND))
     return shape

@@ -23,7 +23,7 @@ from citygen.facades.mesh_files.contents import MTL_MAPS, FileMaterial, FilePrim
 from citygen.facades.mesh_files.gltf import glb_chunks, read_glb
 from citygen.facades.mesh_files.obj import libraries_of, map_file, read_obj, read_text, statements
 from citygen.facades.model import PLINTH, ROOF, WALL, Model, Submesh
-from citygen.materials import pictures
+from citygen.materials import images
 from citygen.materials.material import Image, MapKind, Material, image_name
 
 MAX_TRIANGLES = 200_000  # a mesh is placed thousands of times
@@ -168,7 +168,7 @@ def _image(source: Path | bytes, stated: str, material: str, kind: MapKind, cach
     try:
         with Pillow.open(io.BytesIO(data), formats=["PNG", "JPEG"]) as image:
             image.load()
-            suffix = pictures.SUFFIXES[str(image.format)]
+            suffix = images.SUFFIXES[str(image.format)]
     except (OSError, SyntaxError, ValueError, Pillow.DecompressionBombError):
         raise InputError(f"{what}: not a readable PNG or JPEG. Save it again as one of those.") from None
     identity = digest_bytes(data)

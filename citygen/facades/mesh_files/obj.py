@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 
 from citygen.config.document import missing_file
+from citygen.decoding import decode_text
 from citygen.errors import InputError
 from citygen.facades.mesh_files.contents import MTL_MAPS, FileMaterial, FilePrimitive, beside
-from citygen.materials import pictures
+from citygen.materials import images
 from citygen.materials.files import ROUGHNESS
 from citygen.materials.material import WHITE
 
@@ -37,7 +38,7 @@ def read_obj(path: Path) -> tuple[list[FileMaterial], list[FilePrimitive]]:
     for geometry in scene["geometry"].values():
         colors = geometry.get("vertex_colors")
         if colors is not None:
-            colors = pictures.to_linear(colors if colors.max() > 1 else colors * 255)
+            colors = images.to_linear(colors if colors.max() > 1 else colors * 255)
         parts.append(FilePrimitive(int(geometry["visual"].material.name), geometry, colors, np.eye(4)))
     return [stated.get(name, FileMaterial(name)) for name in names], parts
 
@@ -72,7 +73,7 @@ def _read_mtl(library: Path) -> list[FileMaterial]:
 
 def read_text(path: Path) -> str:
     """An OBJ or MTL file's text, with its words one space apart and no line indented."""
-    text = path.read_text(encoding="utf-8-sig", errors="replace")
+    text = re.sub(r"\r\n?", "\n", decode_text(path.read_bytes())[0])
     return re.sub(r"^ | $", "", re.sub(r"[ \t]+", " ", text), flags=re.MULTILINE)
 
 

@@ -20,7 +20,7 @@ from citygen.facades.panels.surfaces import (
     seamed,
     shade_at,
 )
-from citygen.materials.builtin.box import Box, fit
+from citygen.materials.builtin.rect import Rect, fit
 
 GLAZED_FROM = 0.6  # the height of the opening's bottom
 OUT, SUNK = 0.9, 0.8  # how far a balcony stands out of the wall, and a loggia goes in
@@ -28,9 +28,9 @@ GUARD = 1.0  # the height of an open parapet
 RIB, MAX_RIBS = 0.2, 16
 
 
-def balcony(shape: ShapeBuilder, opening: Box, view: str) -> None:
+def balcony(shape: ShapeBuilder, opening: Rect, view: str) -> None:
     room = shape.scope.widened(-0.04)
-    slab = Box(max(opening.left - 0.3, room.left), 0, min(opening.right + 0.3, room.right), 0.12)
+    slab = Rect(max(opening.left - 0.3, room.left), 0, min(opening.right + 0.3, room.right), 0.12)
     if opening.bottom >= GLAZED_FROM:
         seamed(shape)
         _glazed_in(shape, opening.between(slab.top, opening.bottom), opening, view)
@@ -48,7 +48,7 @@ def balcony(shape: ShapeBuilder, opening: Box, view: str) -> None:
     shape.box(SLAB, slab, 0, OUT + 0.04)
 
 
-def loggia(shape: ShapeBuilder, opening: Box, view: str) -> None:
+def loggia(shape: ShapeBuilder, opening: Rect, view: str) -> None:
     seamed(shape, opening)
     if opening.bottom >= GLAZED_FROM:
         recess(shape, opening, 0.05)
@@ -65,7 +65,7 @@ def loggia(shape: ShapeBuilder, opening: Box, view: str) -> None:
     _ribbed(shape, (guard.left, 0.1), (guard.right, 0.1), guard.bottom, guard.top)
 
 
-def _door_and_window(shape: ShapeBuilder, opening: Box, view: str) -> None:
+def _door_and_window(shape: ShapeBuilder, opening: Rect, view: str) -> None:
     """A glazed door on the left, and a window over a piece of wall."""
     door, rest = opening.columns(1, 2)
     wall, window = rest.rows(0.34, 0.66)
@@ -77,13 +77,13 @@ def _door_and_window(shape: ShapeBuilder, opening: Box, view: str) -> None:
     glaze(shape, window, -DEPTH, view, 2, vent=True)
 
 
-def _glazed_in(shape: ShapeBuilder, guard: Box, glazing: Box, view: str) -> None:
+def _glazed_in(shape: ShapeBuilder, guard: Rect, glazing: Rect, view: str) -> None:
     """A box of windows on a parapet, under a sheet of metal."""
     for start, end in pairwise(_plan(guard)):
         _ribbed(shape, start, end, guard.bottom, guard.top)
     glaze(shape, glazing, OUT - 0.03, view, lights_in(glazing, 0.55))
     shape.box(WHITE, glazing, 0, OUT, "lr")
-    pane = Box(0.08, glazing.bottom, OUT - 0.08, glazing.top).grown(-min(0.07, glazing.height / 4))
+    pane = Rect(0.08, glazing.bottom, OUT - 0.08, glazing.top).grown(-min(0.07, glazing.height / 4))
     for x, order in ((glazing.left - 0.01, 1), (glazing.right + 0.01, -1)):
         shape.face(IRON, [(x, y, z) for z, y, _ in corners(pane, 0)][::order])
     y, eaves = glazing.top, OUT + 0.1
@@ -91,7 +91,7 @@ def _glazed_in(shape: ShapeBuilder, guard: Box, glazing: Box, view: str) -> None
     shape.sweep(ZINC, profile, glazing.left - 0.04, glazing.right + 0.04)
 
 
-def _plan(guard: Box) -> list[Pair]:
+def _plan(guard: Rect) -> list[Pair]:
     """The (x, z) of a balcony's corners, from the wall on the left round to the wall on the right."""
     return [(guard.left, 0), (guard.left, OUT), (guard.right, OUT), (guard.right, 0)]
 

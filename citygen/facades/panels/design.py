@@ -9,7 +9,7 @@ from citygen.facades.panels.schema import Panels, Thing
 
 
 @dataclass(frozen=True)
-class Design:
+class PanelDesign:
     """A panel file, with its meshes."""
 
     fitter: PanelFitter

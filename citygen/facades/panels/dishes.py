@@ -5,7 +5,7 @@ import shapely
 
 from citygen.arrays import Bools, Floats
 from citygen.facades.panels.schema import Satellite
-from citygen.geometry.covers import Volumes
+from citygen.geometry.adjacency import Volumes
 from citygen.sources.crs import DEGREES, Projection, true_north
 
 SIGHT = 200.0  # metres within which a building can block a dish

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from citygen.arrays import Floats, Ints, expand, first_in_groups, picked, reduce_groups, stacked, starts_of
+from citygen.arrays import Floats, Ints, expand, first_in_groups, reduce_groups, stacked, starts_of, take_rows
 from citygen.facades.panels.grammar import SIDES, Grammar, GrammarItem
 from citygen.facades.panels.schema import Panels
 from citygen.geometry.footprints import Footprints
@@ -103,10 +103,10 @@ class PanelFitter:
         """Adds filler over each panel that is lower than its floor, and sorts by wall, floor and position."""
         own = np.where(fitted.layout == FILLER, fitted.height, self.heights[fitted.layout])
         low = np.flatnonzero(own < fitted.height - MICRON)
-        above = FittedPanels(*picked(fitted, low))
+        above = FittedPanels(*take_rows(fitted, low))
         above = above._replace(layout=0 * low + FILLER, z=above.z + own[low], height=above.height - own[low])
         fitted = FittedPanels(*stacked(fitted._replace(height=own), above))
-        return FittedPanels(*picked(fitted, np.lexsort([fitted.z, fitted.x, fitted.floor, fitted.wall])))
+        return FittedPanels(*take_rows(fitted, np.lexsort([fitted.z, fitted.x, fitted.floor, fitted.wall])))
 
     def _row(self, items: list[GrammarItem], length: float) -> _Row:
         """A side's panels, with its groups repeated often enough for a wall of this length."""

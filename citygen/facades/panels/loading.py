@@ -9,7 +9,7 @@ from citygen.errors import InputError, suggest
 from citygen.facades import kit
 from citygen.facades.loading import (
     AssetLoader,
-    Facade,
+    LoadedFacade,
     RuleNode,
     digest_of,
     find_yaml,
@@ -19,7 +19,7 @@ from citygen.facades.loading import (
 )
 from citygen.facades.model import Model
 from citygen.facades.panels import looks
-from citygen.facades.panels.design import Design
+from citygen.facades.panels.design import PanelDesign
 from citygen.facades.panels.fitting import PanelFitter
 from citygen.facades.panels.grammar import parse
 from citygen.facades.panels.schema import Panels
@@ -70,7 +70,7 @@ def read_panels(
     return PanelFitter(settings, parse(grammar, len(settings.layouts))), document
 
 
-def load_panels(name: str, assets: AssetLoader, where: str = "", read: list[Path] | None = None) -> Facade:
+def load_panels(name: str, assets: AssetLoader, where: str = "", read: list[Path] | None = None) -> LoadedFacade:
     """Loads a built-in design or a panel file with its meshes. The arguments are those of `load_ruleset`."""
     read, first = ([], 0) if read is None else (read, len(read))
     fitter, document = read_panels(name, where, read)
@@ -81,7 +81,7 @@ def load_panels(name: str, assets: AssetLoader, where: str = "", read: list[Path
             return load_own_mesh(own, mesh, size, document.where("meshes", mesh), read)
         return assets.model(mesh, document.where(*location, "mesh"), [*settings.meshes, *THINGS])
 
-    design = Design(
+    design = PanelDesign(
         fitter,
         panels=[
             model(one.mesh, ("layouts", at), (one.width, one.height))
@@ -102,7 +102,7 @@ def load_panels(name: str, assets: AssetLoader, where: str = "", read: list[Path
     colours = {key: [colour] for key, colour in (kit.COLOURS | looks.COLOURS).items()} | settings.colours
     materials = {quad["material"]: assets.kit[quad["material"]] for quad in (looks.FILLER, looks.BASEMENT)}
     models = [*design.panels, *design.things, design.bracket, *filter(None, [design.roof_edge]), *attachments]
-    for submesh in (submesh for one in models for submesh in one.pieces):
+    for submesh in (submesh for one in models for submesh in one.submeshes):
         if isinstance(submesh.material, Material):
             keep_material(materials, submesh.material, document.where("meshes"))
         if submesh.colour and submesh.colour not in colours and not read_colour(submesh.colour):
@@ -112,7 +112,7 @@ def load_panels(name: str, assets: AssetLoader, where: str = "", read: list[Path
     ruleset = ruleset.model_copy(update={"attachments": settings.attachments})
     files, stem = list(dict.fromkeys(read[first:])), read[first].stem
     nodes, digest = [RuleNode(f"{stem}: panels", "panels", design, {})], digest_of(files, materials)
-    return Facade(stem, ruleset, nodes, {"walls": 0}, colours, attachments, materials, files, digest, design)
+    return LoadedFacade(stem, ruleset, nodes, {"walls": 0}, colours, attachments, materials, files, digest, design)
 
 
 def _check(settings: Panels, document: Document) -> None:

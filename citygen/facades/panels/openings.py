@@ -5,31 +5,31 @@ import math
 from citygen.facades.kit.builder import ShapeBuilder
 from citygen.facades.kit.finishes import DOOR, IRON, ZINC, KitFinish
 from citygen.facades.panels.surfaces import DEPTH, FRAME_DEPTH, SLAB, WHITE, glaze, lights_in, recess, seamed
-from citygen.materials.builtin.box import Box
+from citygen.materials.builtin.rect import Rect
 
 PLATE = KitFinish("kit_paint", "#27508f")
 RISER, TREAD, MAX_STEPS = 0.16, 0.3, 24
 LANDING, CANOPY = 1.1, 1.35  # how far each stands out of the wall
 
 
-def window(shape: ShapeBuilder, opening: Box, view: str) -> None:
+def window(shape: ShapeBuilder, opening: Rect, view: str) -> None:
     _sunk(shape, opening)
     glaze(shape, opening, -DEPTH, view, max(lights_in(opening), 2), vent=True)
 
 
-def stairwell(shape: ShapeBuilder, opening: Box) -> None:
+def stairwell(shape: ShapeBuilder, opening: Rect) -> None:
     _sunk(shape, opening)
     glaze(shape, opening, -DEPTH, "stairs", lights_in(opening, 0.5))
 
 
-def entrance(shape: ShapeBuilder, opening: Box, basement: float) -> None:
+def entrance(shape: ShapeBuilder, opening: Rect, basement: float) -> None:
     seamed(shape, opening)
     recess(shape, opening, DEPTH)
     _door(shape, opening)
     room = shape.scope.widened(-0.03)
-    porch = Box(max(opening.left - 0.5, room.left), opening.bottom, min(opening.right + 0.5, room.right), opening.top)
+    porch = Rect(max(opening.left - 0.5, room.left), opening.bottom, min(opening.right + 0.5, room.right), opening.top)
     if opening.right + 0.4 < room.right and opening.height > 1:
-        shape.box(PLATE, Box(0.12, -0.55, 0.38, -0.33).moved(opening.right, opening.top), 0, 0.02)
+        shape.box(PLATE, Rect(0.12, -0.55, 0.38, -0.33).moved(opening.right, opening.top), 0, 0.02)
 
     y = min(opening.top + 0.12, shape.scope.top - 0.01)
     canopy = [(0, y, 0.5), (CANOPY, y + 0.04, 0.8), (CANOPY, y + 0.16, 1), (0, y + 0.2, 0.7)]
@@ -39,7 +39,7 @@ def entrance(shape: ShapeBuilder, opening: Box, basement: float) -> None:
     _steps(shape, porch.between(-basement, opening.bottom))
 
 
-def _sunk(shape: ShapeBuilder, opening: Box) -> None:
+def _sunk(shape: ShapeBuilder, opening: Rect) -> None:
     """The face, the reveal and a sheet-metal sill."""
     seamed(shape, opening)
     recess(shape, opening, DEPTH)
@@ -48,7 +48,7 @@ def _sunk(shape: ShapeBuilder, opening: Box) -> None:
     shape.sweep(ZINC, profile, opening.left, opening.right, caps=False)
 
 
-def _door(shape: ShapeBuilder, opening: Box) -> None:
+def _door(shape: ShapeBuilder, opening: Rect) -> None:
     """Two steel leaves under a fanlight."""
     leaves, fanlight = opening.rows(0.85, 0.15)
     glaze(shape, fanlight, -DEPTH - FRAME_DEPTH, "hall", 2)
@@ -60,7 +60,7 @@ def _door(shape: ShapeBuilder, opening: Box) -> None:
     shape.rect(WHITE, handle, -DEPTH + 0.04, 0.6)
 
 
-def _steps(shape: ShapeBuilder, flight: Box) -> None:
+def _steps(shape: ShapeBuilder, flight: Rect) -> None:
     """From the landing at the box's top down to its bottom, with a handrail on each side of a long flight."""
     count = min(math.ceil(flight.height / RISER), MAX_STEPS)
     for number, step in enumerate(flight.grid(1, count)[::-1]):

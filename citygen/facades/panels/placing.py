@@ -4,26 +4,26 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from citygen.arrays import Floats, Ints, picked
+from citygen.arrays import Floats, Ints, take_rows
 from citygen.facades.model import Model
-from citygen.facades.naming import WORDS
 from citygen.facades.occlusion import BLOCKED, CLEAR
 from citygen.facades.panels import looks
 from citygen.facades.panels.appliances import DISH_REACH
-from citygen.facades.panels.design import Design
+from citygen.facades.panels.design import PanelDesign
 from citygen.facades.panels.dishes import aims, can_see
 from citygen.facades.panels.fitting import FILLER, TOLERANCE, FittedPanels, sides_of
 from citygen.facades.panels.things import find_places
-from citygen.facades.plotting import UP
-from citygen.facades.schema import Mesh, Quad
-from citygen.facades.scopes import EPSILON, Filled, Plot, Scopes
+from citygen.facades.schema import MeshRule, Quad
+from citygen.facades.scopes import EPSILON, FilledScopes, RuleContext, Scopes
+from citygen.facades.start_scopes import UP
+from citygen.facades.wall_names import WORDS
 from citygen.hashing import mix, uniform
 from citygen.sources.crs import true_north
 
-PLAIN, MITRED = (Mesh.model_validate({"pick": "panel", "mitre": mitre}) for mitre in (False, True))
+PLAIN, MITRED = (MeshRule.model_validate({"pick": "panel", "mitre": mitre}) for mitre in (False, True))
 
 
-def fill_panels(design: Design, walls: Scopes, context: Plot) -> Iterator[Filled]:
+def fill_panels(design: PanelDesign, walls: Scopes, context: RuleContext) -> Iterator[FilledScopes]:
     """Fills walls with basement, panels, attic, roof edge and things. `walls` reach from bottom to eaves."""
     settings, fitter, building = design.settings, design.fitter, context.buildings_of(walls)
     level, top = context.measures.level[building], walls.z + walls.height
@@ -34,30 +34,30 @@ def fill_panels(design: Design, walls: Scopes, context: Plot) -> Iterator[Filled
     fitted = fitter.fit(walls.width, _sides(design, context)[context.frames.edge[walls.frame]], floors)
     # A raised building starts at its first whole floor.
     first = np.minimum(np.searchsorted(levels, walls.z - level - TOLERANCE), floors)
-    fitted = FittedPanels(*picked(fitted, fitted.floor >= first[fitted.wall]))
+    fitted = FittedPanels(*take_rows(fitted, fitted.floor >= first[fitted.wall]))
     start, attic = ((level + levels[floor]).clip(walls.z, top) - walls.z for floor in (first, floors))
     for rule, low, high in ((looks.BASEMENT, 0 * start, start), (looks.FILLER, attic, walls.height)):
         own = np.flatnonzero(high - low > EPSILON)
-        yield Filled(walls.slices("z", own, low[own], high[own], 0), Quad.model_validate(rule))
+        yield FilledScopes(walls.slices("z", own, low[own], high[own], 0), Quad.model_validate(rule))
     if design.roof_edge:
         edges = walls._replace(z=top, height=0 * top + design.roof_edge.size[1]).take(
             context.measures.is_flat[building]
         )
-        yield Filled(edges.take(context.states(edges) != BLOCKED), MITRED, design.roof_edge)
+        yield FilledScopes(edges.take(context.occlusion(edges) != BLOCKED), MITRED, design.roof_edge)
 
     pieces = walls.slices("x", fitted.wall, fitted.x, fitted.x + fitted.width, np.rint(fitted.x * 100).astype(np.int64))
     bottom = level[fitted.wall] + fitted.z
     pieces = pieces._replace(z=bottom, height=fitted.height, seed=mix(pieces.seed + fitted.floor.astype(np.uint64)))
-    is_panel = (fitted.layout != FILLER) & (context.states(pieces) == CLEAR)
-    yield Filled(pieces.take(~is_panel), Quad.model_validate(looks.FILLER))
+    is_panel = (fitted.layout != FILLER) & (context.occlusion(pieces) == CLEAR)
+    yield FilledScopes(pieces.take(~is_panel), Quad.model_validate(looks.FILLER))
     panels, layout, floor = pieces.take(is_panel), fitted.layout[is_panel], fitted.floor[is_panel]
     for number, model in enumerate(design.panels):
-        yield Filled(panels.take(layout == number), PLAIN, model)
+        yield FilledScopes(panels.take(layout == number), PLAIN, model)
     if settings.things:
         yield from _things(design, panels, layout, floor, context)
 
 
-def _sides(design: Design, context: Plot) -> Ints:
+def _sides(design: PanelDesign, context: RuleContext) -> Ints:
     """(edges,) Each wall's index into the grammar's sides, by the design's `front`."""
     front, outlines = design.settings.front, context.occluders.outlines
     if front == "street":
@@ -71,7 +71,9 @@ def _sides(design: Design, context: Plot) -> Ints:
     return sides_of(outlines, bearing)
 
 
-def _things(design: Design, panels: Scopes, layout: Ints, floor: Ints, context: Plot) -> Iterator[Filled]:
+def _things(
+    design: PanelDesign, panels: Scopes, layout: Ints, floor: Ints, context: RuleContext
+) -> Iterator[FilledScopes]:
     """Hangs each of the design's things on its share of the panels. `layout` and `floor` are (panels,)."""
     settings, sizes = design.settings, np.stack([panels.width, panels.height], axis=1)
     windows = np.array([one.window or [np.nan] * 4 for one in settings.layouts])[layout]
@@ -92,7 +94,7 @@ def _things(design: Design, panels: Scopes, layout: Ints, floor: Ints, context: 
             yield _unscaled(model, hung)
 
 
-def _aimed(design: Design, model: Model, hung: Scopes, context: Plot) -> Iterator[Filled]:
+def _aimed(design: PanelDesign, model: Model, hung: Scopes, context: RuleContext) -> Iterator[FilledScopes]:
     """Dishes with their brackets, where they can see the satellite. A building's dishes all point the same way."""
     if not (design.settings.satellite and len(hung.frame)):
         return
@@ -112,13 +114,13 @@ def _aimed(design: Design, model: Model, hung: Scopes, context: Plot) -> Iterato
     yield _unscaled(model, hung._replace(frame=frame, x=0 * hung.x, z=0 * hung.x))
 
 
-def _unscaled(model: Model, scopes: Scopes) -> Filled:
+def _unscaled(model: Model, scopes: Scopes) -> FilledScopes:
     """Places a model at its own size, with its origin at each scope's bottom left."""
     width, height = (np.full(len(scopes.x), side, float) for side in model.size)
-    return Filled(scopes._replace(width=width, height=height), PLAIN, model)
+    return FilledScopes(scopes._replace(width=width, height=height), PLAIN, model)
 
 
 def _size_of(model: Model) -> Floats:
     """The width and height of a rectangle that is centred on a model's origin and holds the model."""
-    reach = np.max([np.abs(submesh.positions[:, :2]).max(axis=0) for submesh in model.pieces], axis=0)
+    reach = np.max([np.abs(submesh.positions[:, :2]).max(axis=0) for submesh in model.submeshes], axis=0)
     return np.maximum(2 * reach, model.size)

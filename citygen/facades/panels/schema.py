@@ -4,10 +4,10 @@ from typing import Annotated, Literal, Self
 
 from pydantic import BeforeValidator, Discriminator, Field, Tag, model_validator
 
+from citygen.config.buildings import Trim
 from citygen.config.colours import Colours
 from citygen.config.entries import Floors
 from citygen.config.fields import Number, Settings, Text, Texts, listed
-from citygen.config.shaping import Trim
 from citygen.facades.schema import Attachment, MeshFile, short_for
 
 PanelWidth = Annotated[Number, Field(ge=0.3, le=30)]

@@ -4,7 +4,7 @@ import zlib
 
 from citygen.facades.kit.builder import ShapeBuilder, corners
 from citygen.facades.kit.finishes import KitFinish
-from citygen.materials.builtin.box import Box
+from citygen.materials.builtin.rect import Rect
 
 PANEL = KitFinish("kit_stone", parameter="panel")
 PARAPET = KitFinish("kit_paint", parameter="balcony")
@@ -24,11 +24,11 @@ def room_of(name: str) -> str:
     return ROOMS[zlib.crc32(name.encode()) % len(ROOMS)]
 
 
-def inside_seams(scope: Box, window: list[float]) -> Box:
+def inside_seams(scope: Rect, window: list[float]) -> Rect:
     """An opening, cut back where it would run into a joint."""
     left, bottom, width, height = window
     room = scope.grown(-SEAM - 0.02)
-    return Box(
+    return Rect(
         max(left, room.left), max(bottom, room.bottom), min(left + width, room.right), min(bottom + height, room.top)
     )
 
@@ -37,7 +37,7 @@ def shade_at(shape: ShapeBuilder, y: float) -> float:
     return 1 - GRIME * (1 - y / shape.scope.height)
 
 
-def seamed(shape: ShapeBuilder, opening: Box | None = None) -> None:
+def seamed(shape: ShapeBuilder, opening: Rect | None = None) -> None:
     """The panel's face and joints. They lie in the wall's plane, so that they meet filler and corners with no crack."""
     shape.frame(PANEL, shape.scope, [(0, 0, SEAM_SHADE), (-SEAM, 0, SEAM_SHADE)])
     outer = corners(shape.scope.grown(-SEAM), 0)
@@ -47,11 +47,11 @@ def seamed(shape: ShapeBuilder, opening: Box | None = None) -> None:
         shape.face(PANEL, points, [shade_at(shape, y) for _, y, _ in points])
 
 
-def recess(shape: ShapeBuilder, opening: Box, depth: float, dark: float = 0.55) -> None:
+def recess(shape: ShapeBuilder, opening: Rect, depth: float, dark: float = 0.55) -> None:
     shape.frame(PANEL, opening, [(0, 0, 0.85), (0, -depth, dark)])
 
 
-def glaze(shape: ShapeBuilder, box: Box, z: float, view: str, columns: int, vent: bool = False) -> None:
+def glaze(shape: ShapeBuilder, box: Rect, z: float, view: str, columns: int, vent: bool = False) -> None:
     """Fills a box with glass at `z`, in a white frame with mullions. A vent is a small pane at the top right."""
     stile, front = min(0.07, box.width / (4 * columns), box.height / 6), z + FRAME_DEPTH
     pane = box.grown(-stile)
@@ -65,6 +65,6 @@ def glaze(shape: ShapeBuilder, box: Box, z: float, view: str, columns: int, vent
         shape.box(WHITE, bar, z, front - 0.006, "ftu")
 
 
-def lights_in(box: Box, pitch: float = 0.7) -> int:
+def lights_in(box: Rect, pitch: float = 0.7) -> int:
     """How many casements suit a box's width."""
     return min(max(round(box.width / pitch), 1), 5)

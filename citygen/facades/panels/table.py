@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import shapely
 
+from citygen.config.buildings import MAX_HEIGHT
 from citygen.config.entries import MAX_FLOORS
-from citygen.config.shaping import MAX_HEIGHT
 from citygen.errors import InputError
 from citygen.facades.panels.fitting import FILLER, PanelFitter, bearings_of, sides_of
 from citygen.facades.panels.grammar import SIDES
-from citygen.facades.scopes import MOST_SCOPES
+from citygen.facades.scopes import MAX_SCOPES
 from citygen.geometry.outlines import cleaned
 
 if TYPE_CHECKING:
@@ -39,8 +39,8 @@ def panel_table(
     outlines = cleaned(np.array([shape])) if shape.is_valid and shape.length < 4 * WIDEST else None
     if not (outlines and len(outlines.x)):
         raise InputError("shape: is no valid polygon of a building's size. Give one in metres, or (width, depth).")
-    if floors * outlines.edge_lengths.sum() / fitter.widths.min() > 10 * MOST_SCOPES:
-        raise InputError(f"shape: would have over {10 * MOST_SCOPES:,} panels. Give a smaller one, or fewer floors.")
+    if floors * outlines.edge_lengths.sum() / fitter.widths.min() > 10 * MAX_SCOPES:
+        raise InputError(f"shape: would have over {10 * MAX_SCOPES:,} panels. Give a smaller one, or fewer floors.")
 
     sides = sides_of(outlines, None if front is None else np.radians([front]))
     fitted = fitter.fit(outlines.edge_lengths, sides, np.full(len(sides), floors))

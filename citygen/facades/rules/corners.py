@@ -5,13 +5,13 @@ import numpy as np
 from citygen.arrays import Floats, Ints, expand
 from citygen.facades.rules.dividing import Outputs
 from citygen.facades.schema import Corner, EdgeMesh
-from citygen.facades.scopes import EPSILON, Plot, Rounding, Scopes, rotated
+from citygen.facades.scopes import EPSILON, CutCorners, RuleContext, Scopes, rotated
 
 MAX_WALL_SHARE = 0.45  # the share that one corner may take
 ARC_STEP = np.radians(15)
 
 
-def edge_mesh(rule: EdgeMesh, scopes: Scopes, context: Plot, salt: int) -> Outputs:
+def edge_mesh(rule: EdgeMesh, scopes: Scopes, context: RuleContext, salt: int) -> Outputs:
     """Yields "edge", a new scope across each left corner, and "main", the wall less `pull_in` at its corners."""
     left, right = context.turns(scopes)
     is_left, is_right = (np.abs(turn) >= np.radians(rule.flat) - 1e-9 for turn in (left, right))
@@ -27,7 +27,7 @@ def edge_mesh(rule: EdgeMesh, scopes: Scopes, context: Plot, salt: int) -> Outpu
     yield "edge", edges._replace(left_turn=none, right_turn=none)
 
 
-def corner(rule: Corner, scopes: Scopes, context: Plot, salt: int) -> Outputs:
+def corner(rule: Corner, scopes: Scopes, context: RuleContext, salt: int) -> Outputs:
     """Yields "main" and each corner's scopes, and records the corners and the room left for them in the context."""
     outlines, edge = context.occluders.outlines, context.frames.edge[scopes.frame]
     left, right = (np.where(edge < 0, np.nan, turn) for turn in context.turns(scopes))
@@ -38,8 +38,8 @@ def corner(rule: Corner, scopes: Scopes, context: Plot, salt: int) -> Outputs:
         wraps = np.array([angle.shape == "square" for angle in rule.angles])[next_kind] & (gap > 0)
         gap = np.where(wraps, np.minimum(rule.gap, MAX_WALL_SHARE * scopes.width), gap)
     top = scopes.z + scopes.height
-    context.corners.append(Rounding(edge, scopes.z, top, size, left, steps).take(size > 0))
-    context.gaps.append(Rounding(after, scopes.z, top, gap, right, gap_steps).take(gap > 0))
+    context.corners.append(CutCorners(edge, scopes.z, top, size, left, steps).take(size > 0))
+    context.gaps.append(CutCorners(after, scopes.z, top, gap, right, gap_steps).take(gap > 0))
 
     main = scopes.slices("x", np.arange(len(size)), size, scopes.width - gap, 0)
     left_turn = np.where(steps > 0, left / np.maximum(2 * steps, 1), main.left_turn)
@@ -71,7 +71,7 @@ def arcs(size: Floats, turn: Floats, steps: Ints) -> tuple[Ints, Floats, Floats,
     return corner, start, heading + turn / (2 * steps), 2 * radius * np.sin(turn / (2 * steps))
 
 
-def _across(scopes: Scopes, turn: Floats, steps: Ints, context: Plot) -> Scopes:
+def _across(scopes: Scopes, turn: Floats, steps: Ints, context: RuleContext) -> Scopes:
     """Replaces each corner's scope with `steps` faces of a bevel or an arc, each in a new frame."""
     corner, start, heading, width = arcs(scopes.width, turn, steps)
     faces, bend = scopes.take(corner), (turn / steps)[corner]
@@ -97,7 +97,7 @@ def _nearest(rule: Corner, turn: Floats, shortest: Floats, width: Floats) -> tup
     return kind, size, (steps * (size > 0)).astype(np.int64)
 
 
-def _left_ends(scopes: Scopes, context: Plot) -> tuple[Floats, Floats]:
+def _left_ends(scopes: Scopes, context: RuleContext) -> tuple[Floats, Floats]:
     """The position (scopes, 3) of each scope's left edge at height 0, and the direction (scopes, 3) of its wall."""
     direction = context.frames.right[scopes.frame]
     return context.frames.origin[scopes.frame] + direction * scopes.x[:, None], direction

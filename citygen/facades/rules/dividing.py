@@ -6,13 +6,13 @@ import numpy as np
 
 from citygen.arrays import Floats, expand
 from citygen.facades.schema import Alternate, Fixed, Repeat, Split, TopBottom
-from citygen.facades.scopes import EPSILON, Plot, Scopes
+from citygen.facades.scopes import EPSILON, RuleContext, Scopes
 
 Outputs = Iterator[tuple[str, Scopes]]
 REACHES = 0.05  # metres from the group's top or bottom
 
 
-def repeat(rule: Repeat, scopes: Scopes, context: Plot, salt: int) -> Outputs:
+def repeat(rule: Repeat, scopes: Scopes, context: RuleContext, salt: int) -> Outputs:
     """The fewest equal pieces that are no larger than `rule.max`."""
     extent = scopes.extent(rule.axis)
     counts = context.count_scopes(scopes, np.maximum(1, np.ceil((extent - EPSILON) / context.length(rule.max, scopes))))
@@ -21,7 +21,7 @@ def repeat(rule: Repeat, scopes: Scopes, context: Plot, salt: int) -> Outputs:
     yield "each", scopes.slices(rule.axis, parent, number * size, (number + 1) * size, number)
 
 
-def split(rule: Split, scopes: Scopes, context: Plot, salt: int) -> Outputs:
+def split(rule: Split, scopes: Scopes, context: RuleContext, salt: int) -> Outputs:
     """Fixed pieces get their room in order, and expanding pieces share the rest."""
     room, sizes = scopes.extent(rule.axis), []
     for piece in rule.pieces:
@@ -35,7 +35,7 @@ def split(rule: Split, scopes: Scopes, context: Plot, salt: int) -> Outputs:
     yield from _in_turn(rule.axis, scopes, context, {f"pieces.{number}": size for number, size in enumerate(sizes)})
 
 
-def top_bottom(rule: TopBottom, scopes: Scopes, context: Plot, salt: int) -> Outputs:
+def top_bottom(rule: TopBottom, scopes: Scopes, context: RuleContext, salt: int) -> Outputs:
     """A bottom strip, a middle and a top strip. In a scope too low for both strips, the bottom one comes first."""
     building, measures = context.buildings_of(scopes), context.measures
     at_bottom = scopes.z < measures.level[building] + REACHES
@@ -53,7 +53,7 @@ def top_bottom(rule: TopBottom, scopes: Scopes, context: Plot, salt: int) -> Out
     yield from _in_turn("z", scopes, context, lower | {"mid": room - upper["top"] - upper["not_top"]} | upper)
 
 
-def alternate(rule: Alternate, scopes: Scopes, context: Plot, salt: int) -> Outputs:
+def alternate(rule: Alternate, scopes: Scopes, context: RuleContext, salt: int) -> Outputs:
     """The fewest pieces A B A ... with B no larger than its max, or one pair fewer if the As would leave B no room."""
     extent, a, most = scopes.extent(rule.axis), context.length(rule.a.size, scopes), context.length(rule.b.max, scopes)
     extra = -1 if rule.invert else 1  # the As, less the Bs
@@ -75,7 +75,7 @@ def alternate(rule: Alternate, scopes: Scopes, context: Plot, salt: int) -> Outp
         yield name, scopes.slices(rule.axis, parent[own], start[own], end[own], number[own])
 
 
-def _in_turn(axis: str, scopes: Scopes, context: Plot, sizes: dict[str, Floats]) -> Outputs:
+def _in_turn(axis: str, scopes: Scopes, context: RuleContext, sizes: dict[str, Floats]) -> Outputs:
     """Cuts consecutive slices, with `sizes` (scopes,) for each output. Empty slices are dropped."""
     start = np.zeros(len(scopes.frame))
     is_afforded = context.count_scopes(scopes, start + len(sizes)) > 0

@@ -5,19 +5,19 @@ import numpy as np
 from citygen.facades.occlusion import BLOCKED, CLEAR, PARTIAL
 from citygen.facades.rules.dividing import Outputs
 from citygen.facades.schema import Occlusion, Random, Size
-from citygen.facades.scopes import EPSILON, Plot, Scopes
+from citygen.facades.scopes import EPSILON, RuleContext, Scopes
 from citygen.hashing import uniform
 
 DEFAULT = "default"
 
 
-def occlusion(rule: Occlusion, scopes: Scopes, context: Plot, salt: int) -> Outputs:
-    states = context.states(scopes)
+def occlusion(rule: Occlusion, scopes: Scopes, context: RuleContext, salt: int) -> Outputs:
+    states = context.occlusion(scopes)
     for name, state in (("clear", CLEAR), ("partial", PARTIAL), ("blocked", BLOCKED)):
         yield name, scopes.take(states == state)
 
 
-def random(rule: Random, scopes: Scopes, context: Plot, salt: int) -> Outputs:
+def random(rule: Random, scopes: Scopes, context: RuleContext, salt: int) -> Outputs:
     seeds = context.seeds(rule.per, scopes, salt)
     counts = context.count_scopes(scopes, rule.min + np.floor(uniform(seeds, 0) * (rule._most - rule.min + 1)))
     ranks = np.argsort(np.argsort([uniform(seeds, 1 + number) for number in range(len(rule.of))], axis=0), axis=0)
@@ -25,7 +25,7 @@ def random(rule: Random, scopes: Scopes, context: Plot, salt: int) -> Outputs:
         yield f"of.{number}", scopes.take(rank < counts)
 
 
-def size(rule: Size, scopes: Scopes, context: Plot, salt: int) -> Outputs:
+def size(rule: Size, scopes: Scopes, context: RuleContext, salt: int) -> Outputs:
     whole = context.frames.width if rule.axis == "x" else context.frames.height
     extent = whole[scopes.frame] if rule.of == "wall" else scopes.extent(rule.axis)
     is_less = extent < context.length(rule.limit, scopes) - EPSILON
@@ -33,7 +33,7 @@ def size(rule: Size, scopes: Scopes, context: Plot, salt: int) -> Outputs:
     yield "greater_or_equal", scopes.take(~is_less)
 
 
-def variation(rule: dict[str, object], scopes: Scopes, context: Plot, salt: int) -> Outputs:
+def variation(rule: dict[str, object], scopes: Scopes, context: RuleContext, salt: int) -> Outputs:
     """Routes by the first of the wall's names, in order of priority, that the rule lists; else to "default"."""
     default = next((name for name in rule if name.casefold() == DEFAULT), DEFAULT)
     outputs = [*(name for name in rule if name != default), default]
@@ -46,5 +46,5 @@ def variation(rule: dict[str, object], scopes: Scopes, context: Plot, salt: int)
         yield name, scopes.take(chosen == number)
 
 
-def ruleset(rule: str, scopes: Scopes, context: Plot, salt: int) -> Outputs:
+def ruleset(rule: str, scopes: Scopes, context: RuleContext, salt: int) -> Outputs:
     yield "walls", scopes

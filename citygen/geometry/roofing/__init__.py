@@ -18,11 +18,11 @@ from citygen.geometry.roofing.parapets import parapet_faces
 from citygen.geometry.roofing.peaks import centroids_of, revolved_faces
 from citygen.geometry.roofing.plane import at, points_of
 from citygen.geometry.roofing.roof_mesh import RoofMesh
-from citygen.geometry.roofing.shapes import BULB, PROFILES, SHAPES, Pitch, RoofProfile
+from citygen.geometry.roofing.shapes import BULB, PROFILES, SHAPES, RoofProfile, RoofSpec
 from citygen.geometry.roofing.slopes import Slopes, raised, slope_faces
 from citygen.geometry.roofing.welded import WeldedRoof, weld_mesh, weld_revolved
 
-__all__ = ["SHAPES", "Pitch", "RoofPlan", "plan_roofs"]
+__all__ = ["SHAPES", "RoofPlan", "RoofSpec", "plan_roofs"]
 
 REVOLVED = {"dome": PROFILES["dome"], "cone": PROFILES["cone"], "onion": BULB}  # these have no eaves
 ANGLES = (0.5, 89.0)  # degrees; any other is brought within these
@@ -94,7 +94,7 @@ class RoofPlan:
         return polygons, slope_faces(slopes, eaves[self._building[polygons]] * (group.shape not in REVOLVED))
 
 
-def plan_roofs(footprints: Footprints, pitch: Pitch) -> RoofPlan:
+def plan_roofs(footprints: Footprints, pitch: RoofSpec) -> RoofPlan:
     """Lay out a roof on each footprint, which must be valid, tidy and canonical."""
     building = footprints.feature_of_polygon
     points = points_of(footprints)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from citygen.arrays import Floats, Ints
-from citygen.geometry.faces import Faces, Surface
+from citygen.geometry.faces import Faces, FaceType
 from citygen.geometry.roofing.plane import at, cross, dot, left_of, mitres, norm, triangle_areas, unit
 from citygen.geometry.roofing.primitives import make_faces, normalised, quad_triangles
 from citygen.geometry.roofing.roof_mesh import RoofMesh
@@ -112,7 +112,7 @@ def undersides(mesh: RoofMesh, wider: Overhang, eaves: Floats) -> Faces:
     along = normalised(corners[:, 2] - corners[:, 1])
     axes = along, np.cross(normals, along, axis=0)
     uvs = np.array([corners[0] * axis[0] + corners[1] * axis[1] + corners[2] * axis[2] for axis in axes])
-    return make_faces(positions, np.tile(normals, 4), uvs.reshape(2, -1), np.tile(polygon, 4), Surface.WALL, triangles)
+    return make_faces(positions, np.tile(normals, 4), uvs.reshape(2, -1), np.tile(polygon, 4), FaceType.WALL, triangles)
 
 
 def _facing_up(xy: Floats, triangles: Ints) -> Ints:

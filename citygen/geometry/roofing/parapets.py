@@ -4,7 +4,7 @@ import numpy as np
 import shapely
 
 from citygen.arrays import Bools, Floats
-from citygen.geometry.faces import Faces, Surface
+from citygen.geometry.faces import Faces, FaceType
 from citygen.geometry.footprints import Footprints
 from citygen.geometry.roofing.plane import (
     at,
@@ -29,7 +29,7 @@ def parapet_faces(outlines: Footprints, height: Floats) -> list[Faces]:
     outer, inner, top = points_of(outlines), _inner_corners(outlines), height[polygon]
     inward = at(at(inward_normals(outlines), longest_edges(outlines)), polygon)
 
-    def level(rings: list[Floats], z: Floats, surface: Surface, triangles: np.ndarray) -> Faces:
+    def level(rings: list[Floats], z: Floats, surface: FaceType, triangles: np.ndarray) -> Faces:
         xy, up = np.concatenate(rings, axis=1), np.tile(inward, len(rings))
         normals = np.broadcast_to([[0.0], [0.0], [1.0]], (3, xy.shape[1]))
         positions, uvs = np.vstack([xy, np.tile(z, len(rings))]), np.array([cross(xy, up), dot(xy, up)])
@@ -38,8 +38,8 @@ def parapet_faces(outlines: Footprints, height: Floats) -> list[Faces]:
     edges, inside = np.arange(len(polygon)), len(polygon)
     coping = np.stack([edges, following, inside + following, edges, inside + following, inside + edges], axis=1)
     return [
-        level([inner], np.zeros_like(top), Surface.COVER, triangulate(outlines.moved(*inner))[0]),
-        level([outer, inner], top, Surface.WALL, coping.reshape(-1, 3)),
+        level([inner], np.zeros_like(top), FaceType.ROOF, triangulate(outlines.moved(*inner))[0]),
+        level([outer, inner], top, FaceType.WALL, coping.reshape(-1, 3)),
         wall_faces(outer, at(outer, following), top, top, polygon),
         wall_faces(at(inner, following), inner, top, top, polygon),
     ]

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from citygen.arrays import Bools, Floats, starts_of
-from citygen.geometry.faces import Faces, Surface
+from citygen.geometry.faces import Faces, FaceType
 from citygen.geometry.footprints import Footprints
 from citygen.geometry.roofing.plane import at, cross, dot, inward_normals, per_polygon, points_of
 from citygen.geometry.roofing.primitives import make_faces, normalised
@@ -88,6 +88,6 @@ def revolved_faces(outlines: Footprints, profile: RoofProfile, rise: Floats) -> 
         normalised(normals.reshape(3, -1)),
         np.array([u, v]).reshape(2, -1),
         np.broadcast_to(polygon, shape).ravel(),
-        Surface.COVER,
+        FaceType.ROOF,
         np.stack([low_left, low_right, right, low_left, right, left], axis=-1).reshape(-1, 3),
     )

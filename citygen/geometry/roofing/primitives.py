@@ -3,7 +3,7 @@
 import numpy as np
 
 from citygen.arrays import Floats, Ints, compacted
-from citygen.geometry.faces import Faces, Surface
+from citygen.geometry.faces import Faces, FaceType
 from citygen.geometry.quads import QUAD
 from citygen.geometry.roofing.plane import at, dot, unit
 
@@ -12,7 +12,7 @@ THINNEST = 0.0002
 
 
 def make_faces(
-    positions: Floats, normals: Floats, uvs: Floats, polygon: Ints, surface: Surface, triangles: Ints
+    positions: Floats, normals: Floats, uvs: Floats, polygon: Ints, surface: FaceType, triangles: Ints
 ) -> Faces:
     """Faces without slivers, from vertex arrays of shape (3, vertices) and (2, vertices)."""
     a, b, c = (positions.take(corner, axis=1) for corner in triangles.T)
@@ -44,7 +44,9 @@ def wall_faces(left: Floats, right: Floats, left_top: Floats, right_top: Floats,
     normals = np.tile([along[1], -along[0], zero], 4)
     start, end = dot(left, along), dot(right, along)
     uvs = np.array([np.concatenate([start, end, end, start]), z])
-    return make_faces(np.vstack([xy, z]), normals, uvs, np.tile(polygon, 4), Surface.WALL, quad_triangles(len(polygon)))
+    return make_faces(
+        np.vstack([xy, z]), normals, uvs, np.tile(polygon, 4), FaceType.WALL, quad_triangles(len(polygon))
+    )
 
 
 def normalised(vectors: Floats) -> Floats:

@@ -24,7 +24,7 @@ SHAPES = (
 )
 
 
-class Pitch(NamedTuple):
+class RoofSpec(NamedTuple):
     """The roof that each building asks for, with lengths in metres. Every array is (buildings,)."""
 
     shape: Ints  # into SHAPES

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from citygen.arrays import Floats, Ints
-from citygen.geometry.faces import Faces, Surface
+from citygen.geometry.faces import Faces, FaceType
 from citygen.geometry.roofing.eaves import overhang, undersides
 from citygen.geometry.roofing.plane import at, cross, norm
 from citygen.geometry.roofing.primitives import THINNEST, make_faces, normalised, wall_faces
@@ -85,4 +85,4 @@ def _covering(slopes: Slopes) -> Faces:
     uvs = np.array([cross(xy, uphill), z * np.sqrt(1 + steepness * steepness) / steepness + slopes.v_offset[facet]])
     shaded = slope if slopes.steepness is None else uphill * slopes.steepness[node]
     normals = normalised(np.vstack([-shaded, np.ones(len(z))]))
-    return make_faces(np.vstack([xy, z]), normals, uvs, mesh.node_polygon[node], Surface.COVER, corners.reshape(-1, 3))
+    return make_faces(np.vstack([xy, z]), normals, uvs, mesh.node_polygon[node], FaceType.ROOF, corners.reshape(-1, 3))

@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from citygen.arrays import Bools, Floats, Ints, picked, stable_order
+from citygen.arrays import Bools, Floats, Ints, stable_order, take_rows
 from citygen.geometry.footprints import Footprints
-from citygen.geometry.roofing import SHAPES, Pitch, plan_roofs
+from citygen.geometry.roofing import SHAPES, RoofSpec, plan_roofs
 from citygen.geometry.roofing.plane import points_of
 from citygen.geometry.roofing.welded import WeldedRoof
 from citygen.geometry.solids.clearance import bounding_rectangles, with_clearance
@@ -24,7 +24,7 @@ LOWEST_WALL = 0.01  # metres; it keeps a roof that starts at the underside off t
 FLAT = SHAPES.index("flat")
 
 
-class Side(IntEnum):
+class SolidSide(IntEnum):
     """Which boundary surface of a solid a triangle belongs to."""
 
     GROUND = 0  # or the underside of a raised building
@@ -32,7 +32,7 @@ class Side(IntEnum):
     ROOF = 2
 
 
-class Blocks(NamedTuple):
+class SolidSpec(NamedTuple):
     """The outlines, heights and roofs that solids are made from, in metres. Every array is (buildings,)."""
 
     outlines: Footprints  # valid, tidy and canonical; a building with no polygon gets no volume
@@ -40,13 +40,13 @@ class Blocks(NamedTuple):
     eave: Floats
     shape: Ints  # into SHAPES
     rise: Floats  # of a pitched roof
-    direction: Floats  # these two as in `Pitch`
+    direction: Floats  # these two as in `RoofSpec`
     across: Bools
 
-    def take(self, buildings: Ints) -> "Blocks":
-        return Blocks(self.outlines.take(buildings), *picked(self[1:], buildings))
+    def take(self, buildings: Ints) -> "SolidSpec":
+        return SolidSpec(self.outlines.take(buildings), *take_rows(self[1:], buildings))
 
-    def flattened(self) -> "Blocks":
+    def flattened(self) -> "SolidSpec":
         """The same buildings, with each pitched roof replaced by a flat roof at half its rise."""
         eave = self.eave + np.where(self.shape == FLAT, 0, self.rise / 2)
         return self._replace(eave=eave, shape=np.full(len(eave), FLAT))
@@ -55,30 +55,30 @@ class Blocks(NamedTuple):
 class Solids(NamedTuple):
     """One body for each polygon. Points and triangles are in order of body, and bodies in order of building."""
 
-    patches: GridMesh
+    mesh: GridMesh
     building: Ints  # (bodies,)
     is_simplified: Bools  # (buildings,) its own shape would not close, so it has a flat top
 
     @property
     def side(self) -> Ints:
-        """(triangles,) Each triangle's `Side`."""
-        return self.patches.face % len(Side)
+        """(triangles,) Each triangle's `SolidSide`."""
+        return self.mesh.face % len(SolidSide)
 
     @property
     def starts(self) -> tuple[Ints, Ints]:
         """(buildings + 1,) into the points, and into the triangles."""
         firsts = np.searchsorted(self.building, np.arange(len(self.is_simplified) + 1))
-        return np.searchsorted(self.patches.body, firsts), np.searchsorted(self.patches.triangle_body, firsts)
+        return np.searchsorted(self.mesh.body, firsts), np.searchsorted(self.mesh.triangle_body, firsts)
 
     def between(self, first: int, end: int) -> "Solids":
         """The buildings from `first` up to but not including `end`, renumbered from 0."""
-        (start, stop), mesh = np.searchsorted(self.building, [first, end]), self.patches
+        (start, stop), mesh = np.searchsorted(self.building, [first, end]), self.mesh
         mesh = mesh.keep((mesh.triangle_body >= start) & (mesh.triangle_body < stop))
         mesh = mesh._replace(body=mesh.body - start)
         return Solids(mesh, self.building[start:stop] - first, self.is_simplified[first:end])
 
 
-def close_volumes(blocks: Blocks) -> Solids:
+def close_volumes(blocks: SolidSpec) -> Solids:
     """A closed solid for each polygon. No building's solid depends on the other buildings.
 
     A building that does not close is tried again with a flat roof, and then as its bounding rectangle.
@@ -87,7 +87,7 @@ def close_volumes(blocks: Blocks) -> Solids:
     wanted, is_simplified = np.arange(len(blocks.eave)), np.zeros(len(blocks.eave), bool)
     pieces: list[GridMesh] = []
     building = np.empty(0, np.int64)
-    for simpler in (Blocks.flattened, lambda rest: rest._replace(outlines=bounding_rectangles(rest.outlines)), None):
+    for simpler in (SolidSpec.flattened, lambda rest: rest._replace(outlines=bounding_rectangles(rest.outlines)), None):
         mesh, owner = _bodies(blocks), blocks.outlines.feature_of_polygon
         failed = np.unique(owner[~are_closed(mesh, np.diff(blocks.outlines.polygon_starts) - 1)])
         mesh = mesh.keep(~np.isin(owner, failed)[mesh.triangle_body])
@@ -110,7 +110,7 @@ def _in_order(mesh: GridMesh, building: Ints) -> tuple[GridMesh, Ints]:
     return mesh.keep(stable_order(mesh.triangle_body)), building[bodies]
 
 
-def _bodies(blocks: Blocks) -> GridMesh:
+def _bodies(blocks: SolidSpec) -> GridMesh:
     outlines, polygon = blocks.outlines, blocks.outlines.polygon_of_point
     owner, first = outlines.feature_of_polygon, outlines.polygon_point_starts
     eave, bottom = blocks.eave[owner], np.minimum(blocks.bottom, blocks.eave - LOWEST_WALL)[owner]  # (polygons,)
@@ -125,7 +125,7 @@ def _bodies(blocks: Blocks) -> GridMesh:
     flat = WeldedRoof(points_of(outlines), np.zeros(len(edges)), polygon, flat_cap, 0 * flat_cap[:, 0], rim, rim_edge)
 
     # The ground's points come first, so walls can refer to them by the number of their edge.
-    points, bodies, triangles, faces = [base], [polygon], [cap[:, ::-1]], [_faces(0 * cap_polygon, Side.GROUND)]
+    points, bodies, triangles, faces = [base], [polygon], [cap[:, ::-1]], [_faces(0 * cap_polygon, SolidSide.GROUND)]
     for roof in (flat, *_pitched(blocks)):
         shift, tops = sum(map(len, points)), _on_grid(roof.xy, roof.z + eave[roof.polygon])
         edge = first[roof.polygon[roof.rim[:, 0]]] + roof.rim_edge
@@ -139,23 +139,23 @@ def _bodies(blocks: Blocks) -> GridMesh:
             np.stack([edge, right, left], axis=1),  # a wall is a fan from its lower left corner
             np.stack([last, outlines.next_point[last], right[is_last]], axis=1),
         ]
-        faces += [_faces(roof.facet, Side.ROOF), _faces(edge, Side.WALL), _faces(last, Side.WALL)]
+        faces += [_faces(roof.facet, SolidSide.ROOF), _faces(edge, SolidSide.WALL), _faces(last, SolidSide.WALL)]
     return without_cracks(welded(GridMesh(*map(np.concatenate, (points, bodies, triangles, faces)))))
 
 
-def _pitched(blocks: Blocks) -> list[WeldedRoof]:
+def _pitched(blocks: SolidSpec) -> list[WeldedRoof]:
     is_pitched = (blocks.shape != FLAT) & (blocks.outlines.polygon_counts > 0)
     if not is_pitched.any():
         return []
     some = blocks.take(np.flatnonzero(is_pitched))
     polygons = np.flatnonzero(is_pitched[blocks.outlines.feature_of_polygon])
     unknown = np.full(len(some.rise), np.nan)
-    plan = plan_roofs(some.outlines, Pitch(some.shape, some.rise, unknown, unknown, some.direction, some.across))
+    plan = plan_roofs(some.outlines, RoofSpec(some.shape, some.rise, unknown, unknown, some.direction, some.across))
     return [roof._replace(polygon=polygons[roof.polygon]) for roof in plan.welded_roofs()]
 
 
-def _faces(number: Ints, side: Side) -> Ints:
-    return number * len(Side) + side.value
+def _faces(number: Ints, side: SolidSide) -> Ints:
+    return number * len(SolidSide) + side.value
 
 
 def _on_grid(xy: Floats, z: Floats) -> Ints:

@@ -7,7 +7,7 @@ import shapely
 
 from citygen.arrays import Bools, Floats, Ints, compacted, run_starts, stacked
 from citygen.geometry.roofing.plane import cross
-from citygen.geometry.solids.closing import Side, Solids
+from citygen.geometry.solids.closing import Solids, SolidSide
 from citygen.geometry.solids.topology import edges_of, regions_of, twins_of
 
 ON_EDGE = 1.5  # grid steps; a roof's rim is rounded, so it may lie this far outside its cell
@@ -19,10 +19,10 @@ def convex_pieces(solids: Solids) -> Iterator[tuple[int, Ints, Ints]]:
 
     A piece is the convex hull of the part of a solid above one convex cell of its ground face.
     """
-    mesh = solids.patches
+    mesh = solids.mesh
     if not len(mesh.triangles):
         return
-    ground = mesh.triangles[solids.side == Side.GROUND, ::-1]
+    ground = mesh.triangles[solids.side == SolidSide.GROUND, ::-1]
     cell, diagonals, beside = _cells(mesh.points, ground)
     body = np.zeros(cell.max() + 1, np.int64)
     body[cell] = mesh.body[ground[:, 0]]
@@ -95,8 +95,8 @@ def _cells(points: Ints, triangles: Ints) -> tuple[Ints, Ints, Ints]:
 
 def _crossings(solids: Solids, diagonals: Ints) -> tuple[Ints, Ints]:
     """Where the creases of roofs cross the diagonals in plan: the diagonal (n,) and the point on the crease (n, 3)."""
-    mesh, twins = solids.patches, twins_of(solids.patches.triangles)
-    face, is_roof = mesh.face.repeat(3), (solids.side == Side.ROOF).repeat(3)
+    mesh, twins = solids.mesh, twins_of(solids.mesh.triangles)
+    face, is_roof = mesh.face.repeat(3), (solids.side == SolidSide.ROOF).repeat(3)
     folds = np.stack(edges_of(mesh.triangles), axis=1)[is_roof & is_roof[twins] & (face < face[twins])]
     lines = [shapely.linestrings(mesh.points[ends, :2].astype(float)) for ends in (folds, diagonals)]
     diagonal, fold = shapely.STRtree(lines[0]).query(lines[1], "crosses")

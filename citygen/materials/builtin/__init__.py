@@ -7,9 +7,9 @@ variants that take a tagged colour. `kit` draws the textures of modelled facades
 
 from dataclasses import dataclass
 
-from .spec import DETAIL_WIDTH, PALE_ALBEDO, Storeys
+from .spec import DETAIL_WIDTH, PALE_ALBEDO, StoreyHeights
 
-__all__ = ["DETAIL_WIDTH", "FAMILIES", "PALE", "PALE_ALBEDO", "ROOFS", "Storeys"]
+__all__ = ["DETAIL_WIDTH", "FAMILIES", "PALE", "PALE_ALBEDO", "ROOFS", "StoreyHeights"]
 
 
 @dataclass(frozen=True)

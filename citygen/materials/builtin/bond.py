@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from .box import Box, fit
 from .canvas import Canvas
+from .rect import Rect, fit
 from .spec import FloatArray
 
 
@@ -13,7 +13,7 @@ class Bond:
     Every other course is shifted by `stagger` of a unit. None shifts each course at random.
     """
 
-    def __init__(self, canvas: Canvas, box: Box, length: float, course: float, stagger: float | None = 0.5) -> None:
+    def __init__(self, canvas: Canvas, box: Rect, length: float, course: float, stagger: float | None = 0.5) -> None:
         self.canvas = canvas
         self.mask = canvas.mask(box)
         alternates = bool(stagger) and box == canvas.box  # only a box that repeats upwards needs pairs

@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .box import Box
 from .noise import Noise
+from .rect import Rect
 from .spec import FloatArray, Maps, Pixels
 
 PerPixel = FloatArray | float  # a value for each pixel of a mask, or one for all
@@ -49,7 +49,7 @@ class Paint(NamedTuple):
 class Mask:
     """How much a shape covers each pixel in one area of the canvas."""
 
-    box: Box
+    box: Rect
     area: tuple[slice, slice]
     x: FloatArray  # (1, columns)
     y: FloatArray  # (rows, 1)
@@ -73,7 +73,7 @@ class Canvas:
     """The layers of one texture. Row 0 is at the bottom until `maps` turns them over."""
 
     def __init__(self, width: float, size: int, rng: np.random.Generator) -> None:
-        self.box = Box(0, 0, width, width)
+        self.box = Rect(0, 0, width, width)
         self.size = size
         self.pixel = width / size
         self.rng = rng
@@ -94,7 +94,7 @@ class Canvas:
         yield
         self._margin = 0
 
-    def mask(self, box: Box, blur: float = 0.0) -> Mask:
+    def mask(self, box: Rect, blur: float = 0.0) -> Mask:
         """The pixels of a box, with its edges antialiased or spread over `blur` metres."""
         reach = box.grown(max(blur, self.pixel) / 2)
         rows = self._span(reach.bottom, reach.top, 0)
@@ -102,7 +102,7 @@ class Canvas:
         x, y = self._centres[None, columns], self._centres[rows, None]
         return Mask(box, (rows, columns), x, y, self.cover(box, x, y, blur))
 
-    def cover(self, box: Box, x: FloatArray, y: FloatArray, blur: float = 0.0) -> FloatArray:
+    def cover(self, box: Rect, x: FloatArray, y: FloatArray, blur: float = 0.0) -> FloatArray:
         """How much a box covers the pixels at x, y. One that spans the canvas has no ends."""
         blur = max(blur, self.pixel)
         alpha = self._between(x, box.left, box.right, blur) * self._between(y, box.bottom, box.top, blur)

@@ -16,7 +16,7 @@ from .layout import Band
 from .noise import seeded
 from .openings.glass import ROUGHNESS
 from .roofs import COVERINGS, RoofCovering
-from .spec import PALE_ALBEDO, FloatArray, Maps, Storeys
+from .spec import PALE_ALBEDO, FloatArray, Maps, StoreyHeights
 
 STYLES: dict[str, FacadeStyle] = {f"{name}_pale": style for name, style in styles.STYLES.items() if "_" not in name} | {
     # Red brick is darker than its mortar and its plinth, which could then be no lighter than white.
@@ -63,7 +63,7 @@ class PaleCanvas(Canvas):
 @cache
 def exposure(family: str) -> tuple[float, float, float]:
     """The grey of a family's bare wall, the gain that gives its blank floors the pale albedo, and its glass's tone."""
-    style, band = STYLES[family], Band.upper(Storeys())
+    style, band = STYLES[family], Band.upper(StoreyHeights())
     bare = Canvas(band.width, SAMPLE_SIZE, seeded(family, "upper"))
     style.wall(bare, band)
     wall = float(np.median(_grey(bare.colour)))

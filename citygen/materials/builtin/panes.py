@@ -1,14 +1,14 @@
 """The layout of the facade kit's textures: above all, where each view lies in its atlas of glass."""
 
-from .box import Box
+from .rect import Rect
 
 WIDTH = 12.0  # metres across the glass
 SURFACE_WIDTH = 1.8  # and across the stone and the brick
 BLEED = 0.08  # a mesh keeps this far inside a view, so that filtering does not reach the next
 
 
-def _row(bottom: float, top: float, *names: str) -> dict[str, Box]:
-    return dict(zip(names, Box(0, bottom, WIDTH, top).grid(len(names)), strict=True))
+def _row(bottom: float, top: float, *names: str) -> dict[str, Rect]:
+    return dict(zip(names, Rect(0, bottom, WIDTH, top).grid(len(names)), strict=True))
 
 
 PANES = (

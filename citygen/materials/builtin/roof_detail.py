@@ -4,9 +4,9 @@ from itertools import product
 
 import numpy as np
 
-from .box import fit
 from .canvas import rgb, to_pixels
 from .noise import Noise
+from .rect import fit
 from .spec import DETAIL_SIZE, DETAIL_WIDTH, Pixels
 
 PATCH_WIDTH = 15.0

@@ -11,8 +11,8 @@ from typing import Protocol
 import numpy as np
 
 from .bond import Bond, sawtooth
-from .box import Box, fit
 from .canvas import Canvas, Paint, mix, ramp, rgb
+from .rect import Rect, fit
 from .spec import FloatArray
 from .surfaces import Masonry, masonry
 from .trim import block
@@ -263,7 +263,7 @@ def _weathering(canvas: Canvas) -> FloatArray:
 
 def _vent(canvas: Canvas, y: float) -> None:
     """One of the small cowls that let a flat roof breathe."""
-    foot = Box(canvas.box.centre, y, canvas.box.centre, y)
+    foot = Rect(canvas.box.centre, y, canvas.box.centre, y)
     canvas.shade(canvas.mask(foot.grown(0.2), blur=0.15), 0.2)
     block(canvas, foot.grown(0.1), COWL, 0.05)
 

@@ -17,7 +17,7 @@ PALE_ALBEDO = 0.75  # linear. Any lighter, and mortar, trim and the crests of ti
 
 
 @dataclass(frozen=True)
-class Storeys:
+class StoreyHeights:
     """The heights that a facade is drawn to."""
 
     pedestal: float = 1.0

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from .bond import Bond
-from .box import Box, fit
 from .canvas import Canvas, Paint, mix, ramp, rgb
+from .rect import Rect, fit
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ GREY_GRANITE = Masonry("#7b7c7c", "#6c6f73", "#4c4c4b", 1.5, 0.5, joint=0.012, v
 CAST_CONCRETE = Masonry("#94928c", "#8c8b88", "#75736f", 3.0, 1.0, variety=0.015, stagger=0)
 
 
-def stucco(canvas: Canvas, box: Box, paint: Paint, coarseness: float = 1.0) -> None:
+def stucco(canvas: Canvas, box: Rect, paint: Paint, coarseness: float = 1.0) -> None:
     """Hand-floated render, or concrete if it is coarse."""
     mask, noise = canvas.mask(box), canvas.noise
     sand = (noise.speckle[mask.area] + 1.4 * noise.grain[mask.area]) * coarseness
@@ -42,7 +42,7 @@ def stucco(canvas: Canvas, box: Box, paint: Paint, coarseness: float = 1.0) -> N
     canvas.paint(mask, paint, tone, bump=0.0003 * coarseness * noise.speckle[mask.area])
 
 
-def masonry(canvas: Canvas, box: Box, kind: Masonry, depth: float = 0.0) -> Bond:
+def masonry(canvas: Canvas, box: Rect, kind: Masonry, depth: float = 0.0) -> Bond:
     """Units of uneven colour in recessed mortar, standing `depth` out of the wall."""
     bond = Bond(canvas, box, kind.length, kind.course, kind.stagger)
     area, noise = bond.mask.area, canvas.noise
@@ -64,7 +64,7 @@ def channel(bond: Bond, width: float, darkness: float, upright: bool = True) -> 
     bond.canvas.shade(bond.mask, darkness * (0.75 * joints(0.8 * width) + 0.35 * joints(width, 3 * width)))
 
 
-def clapboard(canvas: Canvas, box: Box, paint: Paint, exposure: float = 0.15) -> None:
+def clapboard(canvas: Canvas, box: Rect, paint: Paint, exposure: float = 0.15) -> None:
     """Painted horizontal boards, each lapped over the one below."""
     bond = Bond(canvas, box, 3.0, exposure, stagger=None)
     area = bond.mask.area
@@ -75,7 +75,7 @@ def clapboard(canvas: Canvas, box: Box, paint: Paint, exposure: float = 0.15) ->
     canvas.paint(bond.mask, paint, tone, bump=0.012 * (1 - bond.lap()) + 0.0002 * fibres)
 
 
-def battens(canvas: Canvas, box: Box, paint: Paint, board: float = 0.2) -> None:
+def battens(canvas: Canvas, box: Rect, paint: Paint, board: float = 0.2) -> None:
     """Upright sawn boards, with a batten over each joint."""
     bond = Bond(canvas, box, board, box.height, stagger=0)
     area = bond.mask.area
@@ -86,7 +86,7 @@ def battens(canvas: Canvas, box: Box, paint: Paint, board: float = 0.2) -> None:
     canvas.paint(bond.mask, paint, tone, bump=0.012 * bond.ends(0.05, blur=0.012) + 0.0003 * fibres)
 
 
-def profiled_sheet(canvas: Canvas, box: Box, paint: Paint, pitch: float = 0.25) -> None:
+def profiled_sheet(canvas: Canvas, box: Rect, paint: Paint, pitch: float = 0.25) -> None:
     """Steel sheets about a metre wide, with upright trapezoid ribs."""
     bond = Bond(canvas, box, 1.0, box.height, stagger=0)
     mask, noise = bond.mask, canvas.noise

@@ -8,11 +8,11 @@ from .layout import Band
 from .noise import seeded
 from .roof_detail import AGES, FAINT_AGES, patchwork
 from .roofs import COVERINGS
-from .spec import ROOF_WIDTH, Maps, Pixels, Storeys
+from .spec import ROOF_WIDTH, Maps, Pixels, StoreyHeights
 from .weathering import splash
 
 
-def draw(family: str, postfix: str, storeys: Storeys, size: int) -> Maps:
+def draw(family: str, postfix: str, storeys: StoreyHeights, size: int) -> Maps:
     """Draw the material `family + postfix`, `size` pixels square. `family` may be a covering or a pale variant."""
     match postfix:
         case "" | "_level_1_blank":
@@ -31,7 +31,7 @@ def draw_roof_detail(family: str) -> Pixels:
     return patchwork(seeded(family, "roof_detail"), FAINT_AGES if family in PALE.values() else AGES)
 
 
-def _lower(family: str, storeys: Storeys, size: int, *, openings: bool) -> Maps:
+def _lower(family: str, storeys: StoreyHeights, size: int, *, openings: bool) -> Maps:
     """The foundation, the pedestal and the ground floor."""
     band = Band.lower(storeys)
     style, canvas = _wall(family, band.width, size, "lower")
@@ -46,7 +46,7 @@ def _lower(family: str, storeys: Storeys, size: int, *, openings: bool) -> Maps:
     return canvas.maps()
 
 
-def _upper(family: str, storeys: Storeys, size: int, *, openings: bool) -> Maps:
+def _upper(family: str, storeys: StoreyHeights, size: int, *, openings: bool) -> Maps:
     """The floors above the ground floor."""
     band = Band.upper(storeys)
     style, canvas = _wall(family, band.width, size, "upper")

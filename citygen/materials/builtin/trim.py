@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from .box import Box, fit
 from .canvas import Canvas, Paint, mix, ramp, rgb
+from .rect import Rect, fit
 from .surfaces import Masonry
 from .weathering import drips
 
@@ -13,14 +13,14 @@ SHADOW = rgb("#fffbf2")  # takes away less blue, as shadows are lit by the sky
 IRON = Paint(rgb("#26282a"), 0.55)
 
 
-def cast_shadow(canvas: Canvas, box: Box, depth: float) -> None:
+def cast_shadow(canvas: Canvas, box: Rect, depth: float) -> None:
     """The shadow on the wall of something that stands `depth` out of it."""
     strength = min(0.22 + 2.4 * depth, 0.46)
     canvas.shade(canvas.mask(box.moved(0, -0.75 * depth), blur=1.4 * depth), SHADOW * strength)
     canvas.shade(canvas.mask(box.grown(0.007), blur=0.02), SHADOW * 0.22)
 
 
-def block(canvas: Canvas, box: Box, paint: Paint, depth: float, base: float = 0.0) -> None:
+def block(canvas: Canvas, box: Rect, paint: Paint, depth: float, base: float = 0.0) -> None:
     """A slab that stands `depth` proud of a surface, which is itself `base` out of the wall."""
     cast_shadow(canvas, box, depth)
     mask = canvas.mask(box)
@@ -28,7 +28,7 @@ def block(canvas: Canvas, box: Box, paint: Paint, depth: float, base: float = 0.
     canvas.paint(mask, paint, tone, bump=base + depth)
 
 
-def sink(canvas: Canvas, box: Box, depth: float) -> None:
+def sink(canvas: Canvas, box: Rect, depth: float) -> None:
     """Push what is painted in a box back into the wall, and shade it as its reveals would."""
     mask = canvas.mask(box)
     open_box = box.down_to(box.bottom - 4 * depth)
@@ -39,14 +39,14 @@ def sink(canvas: Canvas, box: Box, depth: float) -> None:
     canvas.emboss(mask, -depth)
 
 
-def moulding(canvas: Canvas, box: Box, paint: Paint, depth: float, flare: float = 0.0) -> None:
+def moulding(canvas: Canvas, box: Rect, paint: Paint, depth: float, flare: float = 0.0) -> None:
     """A cornice of three members that step outwards as they rise, and sideways by `flare`."""
     cast_shadow(canvas, box, depth)
     for step, member in enumerate(box.rows(3, 3, 4)):
         block(canvas, member.widened(flare * step / 2), paint, min(depth, box.height) / 7, step * depth / 3)
 
 
-def dentils(canvas: Canvas, box: Box, pitch: float) -> None:
+def dentils(canvas: Canvas, box: Rect, pitch: float) -> None:
     """Cut a course into teeth."""
     mask = canvas.mask(box)
     pitch = box.width / fit(box.width, pitch)
@@ -55,14 +55,14 @@ def dentils(canvas: Canvas, box: Box, pitch: float) -> None:
     canvas.emboss(gaps, -0.03)
 
 
-def sill(canvas: Canvas, opening: Box, paint: Paint, thickness: float = 0.07, horns: float = 0.08) -> None:
+def sill(canvas: Canvas, opening: Rect, paint: Paint, thickness: float = 0.07, horns: float = 0.08) -> None:
     """A ledge under an opening and `horns` past each side, with the stains below it."""
     ledge = opening.below(thickness).widened(horns)
     drips(canvas, ledge)
     block(canvas, ledge, paint, 0.04 + 0.4 * thickness)
 
 
-def architrave(canvas: Canvas, opening: Box, paint: Paint, width: float) -> Box:
+def architrave(canvas: Canvas, opening: Rect, paint: Paint, width: float) -> Rect:
     """A moulded band up the sides and over the head of an opening. Returns its outline."""
     outline = opening.grown(width).down_to(opening.bottom)
     block(canvas, outline, paint, 0.03)
@@ -70,7 +70,7 @@ def architrave(canvas: Canvas, opening: Box, paint: Paint, width: float) -> Box:
     return outline
 
 
-def voussoirs(canvas: Canvas, opening: Box, kind: Masonry, depth: float, unit: float) -> None:
+def voussoirs(canvas: Canvas, opening: Rect, kind: Masonry, depth: float, unit: float) -> None:
     """An arch `depth` high of wedges about `unit` wide. Over a square head it is a flat arch."""
     radius = opening.radius or 1.4 * opening.width
     focus = opening.top - radius
@@ -90,7 +90,7 @@ def voussoirs(canvas: Canvas, opening: Box, kind: Masonry, depth: float, unit: f
     canvas.paint(mask * within, Paint(mix(colour, rgb(kind.mortar), joints)), tone, 0.006 - 0.4 * kind.joint * joints)
 
 
-def railing(canvas: Canvas, box: Box) -> None:
+def railing(canvas: Canvas, box: Rect) -> None:
     """Upright bars between rails."""
     mask = canvas.mask(box)
     bars = canvas.lines(mask.x - box.left, box.width / fit(box.width, 0.105), 0.018)
@@ -99,7 +99,7 @@ def railing(canvas: Canvas, box: Box) -> None:
         canvas.paint(canvas.mask(rail), IRON, bump=0.04)
 
 
-def slats(canvas: Canvas, box: Box, pitch: float, darkness: float) -> None:
+def slats(canvas: Canvas, box: Rect, pitch: float, darkness: float) -> None:
     """Score what is painted in a box into horizontal slats."""
     mask = canvas.mask(box)
     pitch = max(box.height, pitch) / fit(box.height, pitch)
@@ -108,7 +108,7 @@ def slats(canvas: Canvas, box: Box, pitch: float, darkness: float) -> None:
     canvas.emboss(gaps, -0.006)
 
 
-def vent(canvas: Canvas, box: Box, paint: Paint) -> None:
+def vent(canvas: Canvas, box: Rect, paint: Paint) -> None:
     """A louvred grille."""
     block(canvas, box, paint, 0.012)
     slats(canvas, box.grown(-0.025), 0.05, 0.75)

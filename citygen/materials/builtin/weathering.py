@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from .box import Box
 from .canvas import Canvas, ramp, rgb
+from .rect import Rect
 from .spec import FOUNDATION
 
 # How much of red, green and blue each kind of dirt takes away.
@@ -13,14 +13,14 @@ MUD = rgb("#d2dcff")
 SPLASH_HEIGHT = 0.55
 
 
-def run_off(canvas: Canvas, ledge: Box, length: float, strength: float) -> None:
+def run_off(canvas: Canvas, ledge: Rect, length: float, strength: float) -> None:
     """Streaks that start under a ledge and fade on their way down."""
     mask = canvas.mask(ledge.below(length))
     streaks = np.clip(0.45 + 0.4 * canvas.noise.streaks[mask.area], 0, 1.4)
     canvas.shade(mask * (streaks * mask.v**2), SOOT * strength)
 
 
-def drips(canvas: Canvas, sill: Box, strength: float = 0.13) -> None:
+def drips(canvas: Canvas, sill: Rect, strength: float = 0.13) -> None:
     """Streaks under a sill, longest where water runs off its ends."""
     room = sill.bottom - 0.02
     run_off(canvas, sill, min(0.5, room), strength)

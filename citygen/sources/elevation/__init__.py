@@ -4,7 +4,7 @@
 `sampling` and `peaks` measure the surface for `dem`. Importing this loads none of rasterio, shapely and pyproj.
 """
 
-from citygen.sources.elevation.dem import Dem, HeightSource, Levels, open_dem
+from citygen.sources.elevation.dem import Dem, GroundLevels, HeightSource, open_dem
 from citygen.sources.elevation.files import dem_files, dem_inputs
 
-__all__ = ["Dem", "HeightSource", "Levels", "dem_files", "dem_inputs", "open_dem"]
+__all__ = ["Dem", "GroundLevels", "HeightSource", "dem_files", "dem_inputs", "open_dem"]

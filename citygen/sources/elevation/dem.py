@@ -25,7 +25,7 @@ BOX_STEPS = 16  # points along each side of a box that is projected
 BOX_BULGE = 1e-4  # how far a side may bend between those, as a share of the box's size
 
 
-class Levels(NamedTuple):
+class GroundLevels(NamedTuple):
     """The terrain under each feature, in metres. NaN where no point of the outline has a height."""
 
     lowest: Floats  # along all its rings
@@ -39,7 +39,7 @@ class Levels(NamedTuple):
 class HeightSource(Protocol):
     """What buildings and trees stand on: an elevation model, or the mesh of the terrain."""
 
-    def levels(self, footprints: "Footprints") -> Levels: ...
+    def levels(self, footprints: "Footprints") -> GroundLevels: ...
 
     def heights(self, x: Floats, y: Floats) -> Floats: ...
 
@@ -53,15 +53,15 @@ class Dem:
     grids: tuple[RasterGrid, ...]  # the finest first; it counts wherever it has data
     where: str
 
-    def levels(self, footprints: "Footprints") -> Levels:
+    def levels(self, footprints: "Footprints") -> GroundLevels:
         """The terrain under each footprint. A footprint's result does not depend on the other footprints."""
         if not len(footprints):
-            return Levels(*np.empty((4, 0)), *np.empty((2, 0), bool))
+            return GroundLevels(*np.empty((4, 0)), *np.empty((2, 0), bool))
         pixels = footprints.edge_lengths / self.grids[0].pixel + 1
         costs = np.add.reduceat(pixels, footprints.feature_point_starts[:-1])
         parts = (np.arange(part.start, part.stop) for part in batches(costs, OUTLINE_PIXELS_AT_ONCE))
         with closing(WindowReader(self.where)) as reader:
-            return Levels(*stacked(*(self._levels(footprints.take(part), reader) for part in parts)))
+            return GroundLevels(*stacked(*(self._levels(footprints.take(part), reader) for part in parts)))
 
     def sample(self, x: Floats, y: Floats) -> Floats:
         """(points,) Bilinear heights in metres: NaN on nodata, and OUTSIDE beyond every raster."""
@@ -84,7 +84,7 @@ class Dem:
                         hashers[index].update(heights.data)
         return [hasher.hexdigest() for hasher in hashers]
 
-    def _levels(self, footprints: "Footprints", reader: WindowReader) -> Levels:
+    def _levels(self, footprints: "Footprints", reader: WindowReader) -> GroundLevels:
         footprints, count = _with_short_edges(footprints), len(footprints)
         ends = np.array([(axis, axis[footprints.next_point]) for axis in (footprints.x, footprints.y)])
         left = OutlineSegments(
@@ -104,7 +104,7 @@ class Dem:
         mean = np.clip(area / np.where(length > 0, length, 1), lowest, highest)
         peak = np.maximum(highest, np.fmax(highest, inner_peaks(footprints, self.grids, reader)))
         outside, nodata = (np.bincount(left.feature, flag, count) > 0 for flag in (~left.on_raster, left.on_raster))
-        return Levels(lowest, highest, mean, peak, outside, nodata)
+        return GroundLevels(lowest, highest, mean, peak, outside, nodata)
 
 
 def open_dem(files: list[Path], build_crs: str, *, where: str, **overrides: Any) -> Dem:

@@ -11,7 +11,7 @@ from pyproj import CRS, Geod
 
 from citygen.arrays import Floats
 from citygen.errors import InputError
-from citygen.sources.crs import DEGREES, Projection, is_geographic, name_of
+from citygen.sources.crs import DEGREES, Projection, canonical_crs, is_geographic
 from citygen.sources.elevation.grids import PixelLattice, RasterGrid, RasterTile
 from citygen.sources.elevation.raster import RasterError, RasterHeader
 from citygen.sources.elevation.reader import open_raster
@@ -70,7 +70,7 @@ def _read_crs(text: str | None) -> tuple[str, float | None]:
     if not text:
         raise RasterError(f"has no CRS. {advice}")
     try:
-        horizontal = name_of(text)
+        horizontal = canonical_crs(text)
     except ValueError:
         raise RasterError(f"its CRS is unknown or has no place on Earth. {advice}") from None
     return horizontal, next((axis.unit_conversion_factor for axis in CRS(text).axis_info[2:]), None)

@@ -18,7 +18,7 @@ CORNER = re.compile(r"([NS])(\d\d)([EW])(\d\d\d)", re.IGNORECASE)
 SAMPLE = np.dtype(">i2")
 VOID = -32768
 NARROW = 3601, 1801  # rows and columns of the one-second tiles beyond 50 degrees of latitude
-MOST_ROWS = 10_801  # a third of a second; this bounds what a zip may unpack to
+MAX_ROWS = 10_801  # a third of a second; this bounds what a zip may unpack to
 DAMAGED = "is damaged or cut short. Download it again."
 
 
@@ -32,7 +32,7 @@ class Srtm:
             size = self._member.file_size if self._member else path.stat().st_size
         side = math.isqrt(size // SAMPLE.itemsize)
         self._shape = NARROW if size == math.prod(NARROW) * SAMPLE.itemsize else (side, side)
-        if size != math.prod(self._shape) * SAMPLE.itemsize or not 2 <= side <= MOST_ROWS:
+        if size != math.prod(self._shape) * SAMPLE.itemsize or not 2 <= side <= MAX_ROWS:
             raise RasterError(f"has {size:,} bytes, which no SRTM tile has, so it {DAMAGED}")
 
     def header(self) -> RasterHeader:

@@ -16,7 +16,7 @@ from citygen.sources.readers.layer import NoFootprintsError, OpenRequest, readin
 from citygen.sources.readers.text import head_of
 
 # Real footprints shrink 5 to 50 times, the most in Shapefiles' padded tables.
-MOST_EXPANSION, ALWAYS_ALLOWED = 200, 256 << 20
+MAX_EXPANSION, ALWAYS_ALLOWED = 200, 256 << 20
 ZIP_MARKS = b"PK\x03\x04", b"PK\x05\x06"
 COMPRESSIONS: dict[bytes, Callable[..., Any]] = {b"\x1f\x8b": gzip.open, b"BZh": bz2.open, b"\xfd7zXZ": lzma.open}
 ERRORS = zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, RuntimeError, NotImplementedError
@@ -31,7 +31,7 @@ def unpacked(request: OpenRequest) -> dict[str, Path]:
         start = head_of(location)
         if not start.strip():
             raise InputError(f"{request.path}: is empty. Give a file of building footprints.")
-        budget = max(ALWAYS_ALLOWED, MOST_EXPANSION * location.stat().st_size)
+        budget = max(ALWAYS_ALLOWED, MAX_EXPANSION * location.stat().st_size)
         if start.startswith(ZIP_MARKS) and location.suffix.lower() not in (".xlsx", ".ods"):
             return _extracted(request, budget)
         for magic, opener in COMPRESSIONS.items():
@@ -58,4 +58,4 @@ def _extracted(request: OpenRequest, budget: int) -> dict[str, Path]:
 def _refuse_beyond(size: int, budget: int, request: OpenRequest) -> None:
     if size > budget:
         advice = "If you trust it, unpack it yourself."
-        raise InputError(f"{request.path}: expands to over {MOST_EXPANSION} times its size. {advice}")
+        raise InputError(f"{request.path}: expands to over {MAX_EXPANSION} times its size. {advice}")

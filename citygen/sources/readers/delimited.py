@@ -21,7 +21,7 @@ from citygen.sources.curves import straightened
 from citygen.sources.readers.layer import (
     BATCH_ROWS,
     WKB,
-    Box,
+    BoundingBox,
     Layer,
     NoFootprintsError,
     OpenRequest,
@@ -60,7 +60,7 @@ class DelimitedLayer(Layer):
     geometry: int  # the column's index
     srid: int  # that of the first row; 0 if it states none
 
-    def batches(self, columns: list[str], box: Box | None, size: int = BATCH_ROWS) -> Iterator[pa.RecordBatch]:
+    def batches(self, columns: list[str], box: BoundingBox | None, size: int = BATCH_ROWS) -> Iterator[pa.RecordBatch]:
         with csv_rows(self.location, self.delimiter, self.label) as reader:
             rows = filter(lambda row: self._holds_a_feature(row, reader.line_num), islice(reader, self.first_row, None))
             while chunk := list(islice(rows, size)):

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from citygen.errors import InputError, missing_extra, some
+from citygen.errors import InputError, missing_extra, short_list
 from citygen.sources.readers.layer import WKB, Layer, reading
 from citygen.sources.wkb import TYPE_NAMES
 
@@ -31,7 +31,7 @@ def read_with_fiona(
     ):
         types = source.schema["properties"]
         if lacking := [name for name in columns if name not in types and name != fid]:
-            raise _beyond_fiona(layer, f"its {some(lacking)}")
+            raise _beyond_fiona(layer, f"its {short_list(lacking)}")
         features = source.filter(**selection)
         while chunk := _next(features, size, layer):
             values = {name: [row.properties[name] if name in types else row.id for row in chunk] for name in columns}

@@ -7,7 +7,7 @@ from typing import Any
 import pyarrow as pa
 
 from citygen.errors import InputError
-from citygen.sources.readers.layer import BATCH_ROWS, WKB, Box, Layer
+from citygen.sources.readers.layer import BATCH_ROWS, WKB, BoundingBox, Layer
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -20,7 +20,7 @@ class FrameLayer(Layer):
         parts = [self.frame.iloc[start : start + rows] for start in range(0, self.rows, rows)]
         return [replace(self, frame=part, rows=len(part)) for part in parts]
 
-    def batches(self, columns: list[str], box: Box | None, size: int = BATCH_ROWS) -> Iterator[pa.RecordBatch]:
+    def batches(self, columns: list[str], box: BoundingBox | None, size: int = BATCH_ROWS) -> Iterator[pa.RecordBatch]:
         names = list(map(str, self.frame.columns))
         for start in range(0, self.rows, size):
             part = self.frame.iloc[start : start + size]

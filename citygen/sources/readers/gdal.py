@@ -14,7 +14,7 @@ import pyogrio
 from pyogrio.errors import DataLayerError, DataSourceError
 
 from citygen.sources.paths import files_of
-from citygen.sources.readers.layer import BATCH_ROWS, WKB, Box, Layer, OpenRequest, quoted, reading, unread_rows
+from citygen.sources.readers.layer import BATCH_ROWS, WKB, BoundingBox, Layer, OpenRequest, quoted, reading, unread_rows
 
 URL_MARKS = re.compile("[!;?]")
 COUNT_MAY_BE_STALE = {"ESRI Shapefile", "GPKG", "SQLite"}  # their stored counts can include deleted rows
@@ -46,7 +46,7 @@ class GdalLayer(Layer):
         wheres = (f"{fid} BETWEEN {first} AND {first + step - 1}" for first in range(low // step * step, high, step))
         return [replace(self, rows=rows, expected=0, where=where) for where in wheres]
 
-    def batches(self, columns: list[str], box: Box | None, size: int = BATCH_ROWS) -> Iterator[pa.RecordBatch]:
+    def batches(self, columns: list[str], box: BoundingBox | None, size: int = BATCH_ROWS) -> Iterator[pa.RecordBatch]:
         if self.engine == "fiona":
             from citygen.sources.readers.fiona_engine import read_with_fiona
 
@@ -61,7 +61,7 @@ class GdalLayer(Layer):
         if missing > 0:
             yield unread_rows(columns, missing)
 
-    def _read(self, columns: list[str], box: Box | None, size: int) -> Iterator[pa.RecordBatch]:
+    def _read(self, columns: list[str], box: BoundingBox | None, size: int) -> Iterator[pa.RecordBatch]:
         choice = {"layer": self.layer, "columns": columns, "where": self.where, "bbox": box}
         form = {"return_fids": self.fid in columns, "batch_size": size, "encoding": self.encoding, "use_pyarrow": True}
         with ExitStack() as stack:

@@ -9,14 +9,14 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from citygen.errors import InputError, some, suggest
+from citygen.errors import InputError, short_list, suggest
 from citygen.sources.wkb import UNREAD
 
 WKB = "\0geometry"  # the geometry column of a batch, named so that no tag can clash
 BATCH_ROWS = 1 << 14  # small enough that a batch's points stay in the processor's cache
 GIVE_FOOTPRINTS = "Give a source of building footprints."
 
-Box = tuple[float, float, float, float]  # west, south, east, north
+BoundingBox = tuple[float, float, float, float]  # west, south, east, north
 
 
 class NoFootprintsError(InputError):
@@ -47,7 +47,7 @@ class Layer:
         """Layers of about `rows` rows each, for reading in parallel. Together they hold every row once."""
         return [self]
 
-    def batches(self, columns: list[str], box: Box | None, size: int = BATCH_ROWS) -> Iterator[pa.RecordBatch]:
+    def batches(self, columns: list[str], box: BoundingBox | None, size: int = BATCH_ROWS) -> Iterator[pa.RecordBatch]:
         """Batches of up to `size` rows, with `columns` and then WKB. Rows that lie outside `box` may be left out."""
         raise NotImplementedError
 
@@ -106,9 +106,9 @@ def choose_layer(label: str, types: dict[str, str], wanted: str | None, setting:
         if len(candidates) == 1:
             return candidates[0]
     if not usable:
-        found = some([f"{name} ({kind})" for name, kind in types.items()], 20)
+        found = short_list([f"{name} ({kind})" for name, kind in types.items()], 20)
         raise NoFootprintsError(f"{label}: has no layer of polygons, only {found}. {GIVE_FOOTPRINTS}")
-    found, remedy = some(usable, 20), remedy or f"Name one with {setting.rpartition(': ')[2]}."
+    found, remedy = short_list(usable, 20), remedy or f"Name one with {setting.rpartition(': ')[2]}."
     raise InputError(f"{label}: has several layers that may hold buildings: {found}. {remedy}")
 
 

@@ -12,7 +12,7 @@ import pyarrow as pa
 from osmium.filter import IdFilter, KeyFilter
 
 from citygen.sources.readers.gdal import GdalLayer, open_gdal
-from citygen.sources.readers.layer import BATCH_ROWS, WKB, Box, Layer, OpenRequest, reading
+from citygen.sources.readers.layer import BATCH_ROWS, WKB, BoundingBox, Layer, OpenRequest, reading
 from citygen.sources.readers.osm_xml import standard_xml
 from citygen.sources.wkb import placeholder_wkb
 
@@ -26,7 +26,7 @@ PARSE_ERRORS = RuntimeError, ValueError, IndexError
 class OsmAreas(GdalLayer):
     """GDAL's layer of areas, followed by a placeholder for each building that GDAL could not assemble."""
 
-    def batches(self, columns: list[str], box: Box | None, size: int = BATCH_ROWS) -> Iterator[pa.RecordBatch]:
+    def batches(self, columns: list[str], box: BoundingBox | None, size: int = BATCH_ROWS) -> Iterator[pa.RecordBatch]:
         seen: dict[str, list[np.ndarray]] = {kind: [np.empty(0, np.int64)] for kind in IDS}
         for batch in super().batches(list(dict.fromkeys([*columns, *IDS.values()])), None, size):
             for kind, column in IDS.items():

@@ -9,7 +9,7 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from citygen.sources.readers.layer import BATCH_ROWS, WKB, Box, Layer, NoFootprintsError, OpenRequest, reading
+from citygen.sources.readers.layer import BATCH_ROWS, WKB, BoundingBox, Layer, NoFootprintsError, OpenRequest, reading
 
 SIDES = "xmin", "ymin", "xmax", "ymax"
 
@@ -31,7 +31,7 @@ class ParquetLayer(Layer):
             chunks[-1][group] = count
         return [replace(self, groups=groups, rows=sum(groups.values())) for groups in chunks]
 
-    def batches(self, columns: list[str], box: Box | None, size: int = BATCH_ROWS) -> Iterator[pa.RecordBatch]:
+    def batches(self, columns: list[str], box: BoundingBox | None, size: int = BATCH_ROWS) -> Iterator[pa.RecordBatch]:
         with reading(self.label), pq.ParquetFile(self.location) as file:
             groups = [group for group in self.groups if not box or _may_meet(file.metadata.row_group(group), box)]
             for batch in file.iter_batches(size, groups, [*columns, self.geometry]) if groups else []:
@@ -70,7 +70,7 @@ def open_parquet(location: Path, request: OpenRequest) -> ParquetLayer:
     )
 
 
-def _may_meet(group: Any, box: Box) -> bool:
+def _may_meet(group: Any, box: BoundingBox) -> bool:
     """Whether a row group may have a feature in the box, by the statistics of its `bbox` column if it has any."""
     chunks = (group.column(index) for index in range(group.num_columns))
     found = {chunk.path_in_schema: chunk.statistics for chunk in chunks}

@@ -8,7 +8,7 @@ import pyarrow as pa
 import shapely
 
 from citygen.sources.readers.gdal import GdalLayer, list_layers, open_gdal
-from citygen.sources.readers.layer import BATCH_ROWS, WKB, Box, Layer, OpenRequest
+from citygen.sources.readers.layer import BATCH_ROWS, WKB, BoundingBox, Layer, OpenRequest
 from citygen.sources.tags import PACKED
 
 AREAS, LINES = "multipolygons", "lines"
@@ -23,12 +23,12 @@ class PartLines(Layer):
     def split(self, rows: int) -> list[Layer]:
         return [replace(self, lines=chunk) for chunk in self.lines.split(rows)]
 
-    def batches(self, columns: list[str], box: Box | None, size: int = BATCH_ROWS) -> Iterator[pa.RecordBatch]:
+    def batches(self, columns: list[str], box: BoundingBox | None, size: int = BATCH_ROWS) -> Iterator[pa.RecordBatch]:
         own = ["osm_id" if name == "osm_way_id" else name for name in columns]
         return (batch.rename_columns([*columns, WKB]) for batch in self.lines.batches(own, box, size))
 
 
-def lines_beside(layer: Layer, request: OpenRequest) -> Layer | None:
+def open_part_lines(layer: Layer, request: OpenRequest) -> Layer | None:
     """The lines that came out of the same OpenStreetMap file as a layer of areas, if there are any."""
     if not (type(layer) is GdalLayer and layer.layer == AREAS and LINES in list_layers(layer.location, layer.label)):
         return None

@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from citygen.errors import InputError, missing_extra
 from citygen.sources.database import Database
-from citygen.sources.readers.layer import BATCH_ROWS, WKB, Box, Layer, choose_layer, quoted
+from citygen.sources.readers.layer import BATCH_ROWS, WKB, BoundingBox, Layer, choose_layer, quoted
 
 TABLES = """
     SELECT f_table_schema::text, f_table_name::text, f_geometry_column::text, type::text, srid FROM geometry_columns
@@ -29,7 +29,7 @@ class PostgisLayer(Layer):
     geometry: str  # an SQL expression
     srid: int
 
-    def batches(self, columns: list[str], box: Box | None, size: int = BATCH_ROWS) -> Iterator[pa.RecordBatch]:
+    def batches(self, columns: list[str], box: BoundingBox | None, size: int = BATCH_ROWS) -> Iterator[pa.RecordBatch]:
         fields = [*(f"{quoted(name)}::text" for name in columns), f"ST_AsBinary({self.geometry})"]
         query = f"SELECT {', '.join(fields)} FROM {self.table}"
         if box:

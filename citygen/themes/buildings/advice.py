@@ -10,10 +10,10 @@ import pyarrow.compute as pc
 from citygen.config.loading import is_default
 from citygen.config.models import Config
 from citygen.config.objects import Object
-from citygen.errors import InputError, plural, some, suggest
+from citygen.errors import InputError, plural, short_list, suggest
 from citygen.partition.cells import object_of
 from citygen.partition.results import EXCLUDED, Partition
-from citygen.sources.columns import fitting
+from citygen.sources.columns import candidate_columns
 from citygen.sources.tags import PACKED, as_text, read_tag, unpack_all
 from citygen.themes.buildings.selection import FootprintSelection
 
@@ -24,14 +24,14 @@ def assumptions(config: Config, sources: Sequence[FootprintSelection]) -> list[s
     """What was taken for granted in reading the sources. Of many alike files, the first speaks for all."""
     notes: dict[str, str] = {}
     if lacking := [source.layer.label for source in sources if len(sources) > 1 and not _can_select(source)]:
-        notes["\0"] = f"nothing is selected from {some(lacking)}, for lack of the tags that vector_tag names."
+        notes["\0"] = f"nothing is selected from {short_list(lacking)}, for lack of the tags that vector_tag names."
     for source in sources:
         matches = source.matches
         for tag in (*source.tags, *source.id_tags):
-            options = fitting(tag, source.layer.columns)
+            options = candidate_columns(tag, source.layer.columns)
             if len(options) > 1:
                 notes.setdefault(
-                    tag, f'{source.layer}: "{tag}" could be any of {some(options)}, so none is read. Name one.'
+                    tag, f'{source.layer}: "{tag}" could be any of {short_list(options)}, so none is read. Name one.'
                 )
             elif options and options != [tag] and tag in matches:
                 notes.setdefault(f"{tag} {options}", f'{source.layer}: "{tag}" is read from the column "{options[0]}".')

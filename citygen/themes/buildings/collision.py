@@ -17,7 +17,7 @@ from citygen.geometry.instances import Instances
 from citygen.geometry.solids.closing import PER_METRE, Solids, close_volumes
 from citygen.geometry.solids.convex import convex_pieces, hull_of
 from citygen.themes.buildings.features import MassedFeatures
-from citygen.themes.buildings.massing.places import Places
+from citygen.themes.buildings.massing.placement import TilePlacement
 from citygen.themes.buildings.parameters import BuildingParameters
 
 FeatureMesh = tuple[int, Primitive]
@@ -28,7 +28,7 @@ class Colliders:
     """The collision meshes of one batch of cells."""
 
     features: MassedFeatures
-    places: Places
+    places: TilePlacement
     tiler: BuildingParameters
 
     def scene(self, tile: int, contents: TileContents, translation: list[float]) -> Scene:
@@ -72,7 +72,7 @@ def _with_feature(feature: int, volume: Primitive) -> Primitive:
 
 
 def _volumes(solids: Solids, pivot: Floats) -> Iterator[FeatureMesh]:
-    positions, triangles = _local(solids.patches.points, pivot), solids.patches.triangles
+    positions, triangles = _local(solids.mesh.points, pivot), solids.mesh.triangles
     points, faces = (starts.tolist() for starts in solids.starts)
     for feature in np.unique(solids.building).tolist():
         own = triangles[faces[feature] : faces[feature + 1]] - points[feature]
@@ -82,12 +82,12 @@ def _volumes(solids: Solids, pivot: Floats) -> Iterator[FeatureMesh]:
 def _meshes(flagged: list[Instances]) -> list[FeatureMesh]:
     """Each feature's solid instances, as one mesh."""
     owned = defaultdict[int, list[Primitive]](list)
-    for copies in flagged:
-        order = stable_order(copies.feature)
-        firsts = run_starts(copies.feature[order])[:-1]
-        features = copies.feature[order[firsts]].tolist()
-        for part in copies.parts:
-            placed = copies.placed(part)[0].reshape(len(order), -1, 3)[order]
+    for instances in flagged:
+        order = stable_order(instances.feature)
+        firsts = run_starts(instances.feature[order])[:-1]
+        features = instances.feature[order[firsts]].tolist()
+        for part in instances.parts:
+            placed = instances.placed(part)[0].reshape(len(order), -1, 3)[order]
             for feature, own in zip(features, np.split(placed, firsts[1:]), strict=True):
                 triangles = len(part.positions) * np.arange(len(own))[:, None, None] + part.triangles
                 owned[feature].append(_bare(own.reshape(-1, 3), triangles.reshape(-1, 3)))
@@ -96,10 +96,12 @@ def _meshes(flagged: list[Instances]) -> list[FeatureMesh]:
 
 def _hulls(flagged: list[Instances]) -> Iterator[FeatureMesh]:
     """A convex hull round each instance."""
-    for copies in flagged:
-        points, triangles = hull_of(np.concatenate([part.positions for part in copies.parts]).astype(float))
-        hull = copies.parts[0]._replace(positions=points.astype(np.float32), normals=np.ones(points.shape, np.float32))
-        placed = copies.placed(hull)[0].reshape(len(copies.feature), -1, 3)
+    for instances in flagged:
+        points, triangles = hull_of(np.concatenate([part.positions for part in instances.parts]).astype(float))
+        hull = instances.parts[0]._replace(
+            positions=points.astype(np.float32), normals=np.ones(points.shape, np.float32)
+        )
+        placed = instances.placed(hull)[0].reshape(len(instances.feature), -1, 3)
         yield from (
-            (feature, _bare(one, triangles)) for feature, one in zip(copies.feature.tolist(), placed, strict=True)
+            (feature, _bare(one, triangles)) for feature, one in zip(instances.feature.tolist(), placed, strict=True)
         )

@@ -16,15 +16,15 @@ from citygen.dataset.contents import TileContents
 from citygen.dataset.manifest import SidecarKind
 from citygen.dataset.nodes import primitives_of
 from citygen.dataset.scene import Scene
-from citygen.geometry.covers import Volumes
-from citygen.materials.pictures import read_pixels
+from citygen.geometry.adjacency import Volumes
+from citygen.materials.images import read_pixels
 from citygen.partition.cells import cell_of
 from citygen.themes.buildings.collision import Colliders
 from citygen.themes.buildings.features import ground_of, read_features
 from citygen.themes.buildings.massing.assignment import MaterialAssignment, assign_materials, sample_detail
 from citygen.themes.buildings.massing.buildings import Buildings
-from citygen.themes.buildings.massing.meshing import mesh_buildings, mesh_volumes
-from citygen.themes.buildings.massing.places import Places
+from citygen.themes.buildings.massing.meshing import mesh_buildings, mesh_plain_buildings
+from citygen.themes.buildings.massing.placement import TilePlacement
 from citygen.themes.buildings.overlays import read_overlays
 from citygen.themes.buildings.parameters import BuildingParameters
 from citygen.themes.buildings.tabulation import tabulate, without_unused
@@ -47,23 +47,27 @@ def build_cells(
     cell, bounds = parents_of(np.diff(starts)), buildings.footprints.bounds
     low, high = (reduce_groups(np.minimum, bounds[:, :2], starts), reduce_groups(np.maximum, bounds[:, 2:], starts))
     pivots = _pivots([task.key for task in tasks], low, high, tiler)
-    places = Places(cell, np.arange(len(cell)) - starts[cell], pivots[cell])
-    looks = _with_details(assign_materials(buildings.facts, buildings.traits, tiler.palette), buildings, tiler)
+    places = TilePlacement(cell, np.arange(len(cell)) - starts[cell], pivots[cell])
+    assigned = _with_details(
+        assign_materials(buildings.attributes, buildings.match_keys, tiler.palette), buildings, tiler
+    )
     given = buildings.ruleset  # a cell also depends on a ruleset that proves too much for a building
     volumes = None if neighbours is None else features.volumes(tiler.name).joined(neighbours)
-    meshes, copies, triangles, attached, unmodelled = mesh_buildings(
-        buildings, looks, tiler.catalogue, places, volumes, overlays
+    meshes, instances, triangles, attached, unmodelled = mesh_buildings(
+        buildings, assigned, tiler.catalogue, places, volumes, overlays
     )
     if unmodelled.any():
-        from citygen.facades.scopes import MOST_SCOPES
+        from citygen.facades.scopes import MAX_SCOPES
 
-        buildings.facts.note(unmodelled, "defaulted", f"its ruleset makes over {MOST_SCOPES:,} scopes, so it is plain")
+        buildings.attributes.note(
+            unmodelled, "defaulted", f"its ruleset makes over {MAX_SCOPES:,} scopes, so it is plain"
+        )
         features = features._replace(buildings=(buildings := buildings.without_rulesets(unmodelled)))
-    table = tabulate(ground_of(tasks), features, looks, places.feature, triangles, tiler)
+    table = tabulate(ground_of(tasks), features, assigned, places.feature, triangles, tiler)
 
     contents = [TileContents(task.stem, [], [], tiler.settings.instancing) for task in tasks]
-    for one in copies:
-        contents[one.tile].copies.append(one)
+    for one in instances:
+        contents[one.tile].instances.append(one)
     for mesh in meshes:
         for index, primitive in primitives_of(mesh):
             contents[index].primitives.append(primitive)
@@ -79,10 +83,10 @@ def build_cells(
     rulesets = list(tiler.catalogue.facades.values())
     makers: dict[SidecarKind, Callable[[int, TileContents, list[float]], Scene]] = {}
     if tiler.settings.lod:
-        from citygen.themes.buildings.low_detail import Baker
+        from citygen.themes.buildings.low_detail import LowDetailBaker
 
-        plain = mesh_volumes(buildings, looks, tiler.catalogue, places, volumes)
-        makers["lod"] = Baker(plain, tiler, tiler.settings.lod).scene
+        plain = mesh_plain_buildings(buildings, assigned, tiler.catalogue, places, volumes)
+        makers["lod"] = LowDetailBaker(plain, tiler, tiler.settings.lod).scene
     if tiler.settings.collision:
         makers["collision"] = Colliders(features, places, tiler).scene
     for index, held in enumerate(contents):
@@ -114,15 +118,15 @@ def _pivots(keys: list[int], low: Floats, high: Floats, tiler: BuildingParameter
     return np.where(reach <= FLOAT32_REACH, steady, np.rint((low + high) / 2 / PIVOT_STEP) * PIVOT_STEP)
 
 
-def _with_details(looks: MaterialAssignment, buildings: Buildings, tiler: BuildingParameters) -> MaterialAssignment:
+def _with_details(assigned: MaterialAssignment, buildings: Buildings, tiler: BuildingParameters) -> MaterialAssignment:
     """A roof's detail takes the place of its tint, unless it has a colour of its own."""
-    places, colours = buildings.footprints.centres[buildings.facts.root], looks.roof_colour.copy()
-    for index in np.unique(looks.roof).tolist():
-        roof, wearers = tiler.palette.materials[index], (looks.roof == index) & ~looks.has_roof_colour
+    places, colours = buildings.footprints.centres[buildings.attributes.root], assigned.roof_colour.copy()
+    for index in np.unique(assigned.roof).tolist():
+        roof, users = tiler.palette.materials[index], (assigned.roof == index) & ~assigned.has_roof_colour
         if detail := roof.maps.get("detail"):
             pixels = _detail_pixels(tiler.image_files[detail.name], detail.identity)
-            colours[wearers, :3] = sample_detail(pixels, roof.detail_width, places[wearers])
-    return looks._replace(roof_colour=colours)
+            colours[users, :3] = sample_detail(pixels, roof.detail_width, places[users])
+    return assigned._replace(roof_colour=colours)
 
 
 @lru_cache(maxsize=128)

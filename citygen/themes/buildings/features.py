@@ -8,9 +8,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from citygen.arrays import Bools, Hashes, Ints
-from citygen.config.shaping import Override
+from citygen.config.buildings import Override
 from citygen.dataset.tables import TAG
-from citygen.geometry.covers import Volumes
+from citygen.geometry.adjacency import Volumes
 from citygen.geometry.footprints import Footprints
 from citygen.hashing import hash_text
 from citygen.partition.extents import narrow_boxes
@@ -21,7 +21,7 @@ from citygen.sources.ids import make_unique
 from citygen.sources.repair import load_footprints
 from citygen.sources.values import without_codes
 from citygen.themes.buildings.massing.attributes import AttributeResolver
-from citygen.themes.buildings.massing.buildings import Buildings, mass
+from citygen.themes.buildings.massing.buildings import Buildings, mass_buildings
 from citygen.themes.buildings.parameters import BuildingParameters
 from citygen.themes.buildings.selection import ROW, WIDEST, BuildingRole
 from citygen.themes.tiling import CellTask
@@ -75,21 +75,25 @@ def read_features(rows: pa.RecordBatch, tasks: Sequence[CellTask], tiler: Buildi
 
     tags = {name: without_codes(rows.column(TAG + name), settings.missing_values) for name in settings._tags}
     everyone = np.arange(len(rows))
-    facts = AttributeResolver(settings, tags, _overrides(rows.column("id"), overrides), everyone, everyone, problems)
-    footprints = _skip(footprints, facts.flag("underground", settings.underground_tag), "underground", problems)
+    attributes = AttributeResolver(
+        settings, tags, _overrides(rows.column("id"), overrides), everyone, everyone, problems
+    )
+    footprints = _skip(footprints, attributes.flag("underground", settings.underground_tag), "underground", problems)
 
     built = np.flatnonzero(footprints.polygon_counts)
     ids, standing = rows.column("id").take(built), footprints if len(built) == len(rows) else footprints.take(built)
     tags = tags if len(built) == len(rows) else {name: tag.take(built) for name, tag in tags.items()}
     root = _roots(contents[built], _column(rows, "parent")[built])
-    facts = AttributeResolver(settings, tags, _overrides(ids, overrides), root, built, problems)
+    attributes = AttributeResolver(settings, tags, _overrides(ids, overrides), root, built, problems)
     is_whole = _column(rows, "role")[built] == BuildingRole.BOTH
     return MassedFeatures(
         rows,
         problems,
         footprints,
         built,
-        mass(facts, standing, hash_text(ids), is_whole, tiler.catalogue, tiler.output.crs, ground_of(tasks)),
+        mass_buildings(
+            attributes, standing, hash_text(ids), is_whole, tiler.catalogue, tiler.output.crs, ground_of(tasks)
+        ),
     )
 
 

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import shapely
 
-from citygen.arrays import Bools, Ints, picked, run_starts
+from citygen.arrays import Bools, Ints, run_starts, take_rows
 from citygen.config.objects import Object
 from citygen.dataset.tables import TAG
 from citygen.digests import cache_key, generator
@@ -32,7 +32,7 @@ from citygen.themes.planning import PlanContext
 
 ROWS_PER_TASK = 10_000
 # The share of a part that must lie in its outline. A building that is tagged as a part too must lie well inside.
-LEAST_INSIDE, LEAST_INSIDE_FOR_BOTH = 0.5, 0.8
+MIN_INSIDE, MIN_INSIDE_FOR_BOTH = 0.5, 0.8
 
 
 @dataclass(frozen=True)
@@ -70,7 +70,7 @@ def group_parts(context: PlanContext) -> Partition:
     }
     tags = list(dict.fromkeys(tag for layer in layers for tag in layer.tags))
     rules = PartRules(objects, same_source, tags, layers[0].projections(context.region), found.spills, context.store)
-    totals = CellTotals(*picked(found.totals, ~is_ungrouped))
+    totals = CellTotals(*take_rows(found.totals, ~is_ungrouped))
     grouped = replace(found, totals=totals, files=list(found.files), counts=found.counts.copy())
     for moved in context.workers.map(_group, list(_tasks(rules, found.totals))):
         grouped.add(moved)
@@ -165,8 +165,8 @@ def _find_outlines(parts: pa.RecordBatch, outlines: pa.RecordBatch, rules: PartR
     part, is_both = seeking[part], outlines.column("role").to_numpy()[outline] & ROLE == BuildingRole.BOTH
     fits = np.where(
         roles[part] == BuildingRole.BOTH,
-        (share >= LEAST_INSIDE_FOR_BOTH) & (~is_both | (outline_area > area + 0.01)),
-        (share >= LEAST_INSIDE) & (roles[part] == BuildingRole.PART),
+        (share >= MIN_INSIDE_FOR_BOTH) & (~is_both | (outline_area > area + 0.01)),
+        (share >= MIN_INSIDE) & (roles[part] == BuildingRole.PART),
     )
     is_named = (
         pc.equal(names.take(part), outlines.column("id").take(outline)).fill_null(False).to_numpy(zero_copy_only=False)

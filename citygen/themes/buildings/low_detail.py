@@ -4,9 +4,9 @@ from collections import defaultdict
 from dataclasses import dataclass
 from functools import cached_property
 
-from citygen.baking import Plain, bake
 from citygen.baking.atlas import NoRoomError
-from citygen.baking.pictures import picture_of
+from citygen.baking.low_detail import PlainVolumes, bake
+from citygen.baking.thumbnails import thumbnail_of
 from citygen.config.objects import LowDetail
 from citygen.dataset.contents import TileContents
 from citygen.dataset.manifest import POSTFIXES
@@ -18,16 +18,16 @@ from citygen.themes.buildings.parameters import BuildingParameters
 
 
 @dataclass(frozen=True)
-class Baker:
+class LowDetailBaker:
     """Bakes the low detail of one batch of cells, a tile at a time."""
 
-    meshes: tuple[list[Mesh], ...]  # as `Plain` groups them
+    meshes: tuple[list[Mesh], ...]  # as `PlainVolumes` groups them
     tiler: BuildingParameters
     settings: LowDetail
 
     @cached_property
-    def _plain(self) -> dict[int, Plain]:
-        tiles = defaultdict[int, Plain](lambda: Plain([], [], []))
+    def _plain(self) -> dict[int, PlainVolumes]:
+        tiles = defaultdict[int, PlainVolumes](lambda: PlainVolumes([], [], []))
         for group, meshes in enumerate(self.meshes):
             for tile, primitive in (found for mesh in meshes for found in primitives_of(mesh)):
                 tiles[tile][group].append(primitive)
@@ -39,7 +39,11 @@ class Baker:
             return Scene(name, translation, [], [])
         try:
             node, material = bake(
-                name, plain, contents, lambda index: picture_of(materials[index], self.tiler.image_files), self.settings
+                name,
+                plain,
+                contents,
+                lambda index: thumbnail_of(materials[index], self.tiler.image_files),
+                self.settings,
             )
         except NoRoomError as error:
             raise InputError(

@@ -13,7 +13,7 @@ from typing import NamedTuple, cast
 import numpy as np
 
 from citygen.arrays import Floats, Ints
-from citygen.geometry.covers import Volumes
+from citygen.geometry.adjacency import Volumes
 from citygen.partition.cells import object_of
 from citygen.partition.extents import Extents
 from citygen.themes.buildings.features import columns_for, read_features

@@ -9,15 +9,15 @@ from typing import Any
 from citygen.config.loading import is_default
 from citygen.config.models import Config
 from citygen.config.objects import OwnSource
-from citygen.errors import InputError, some
-from citygen.sources.areas import Area
-from citygen.sources.crs import name_of
+from citygen.errors import InputError, short_list
+from citygen.sources.areas import AreaOfInterest
+from citygen.sources.crs import canonical_crs
 from citygen.sources.database import Database
-from citygen.sources.paths import expand
+from citygen.sources.paths import expand_source
 from citygen.sources.readers.frames import open_frame
 from citygen.sources.readers.layer import Layer, OpenRequest
 from citygen.sources.readers.opening import open_file
-from citygen.sources.readers.part_lines import PartLines, lines_beside
+from citygen.sources.readers.part_lines import PartLines, open_part_lines
 from citygen.sources.tags import PACKED
 from citygen.themes.buildings.advice import assumptions
 from citygen.themes.buildings.scanning import FootprintLayer
@@ -29,7 +29,7 @@ def open_footprints(source: Any, context: ScanContext) -> list[FootprintLayer]:
     """One for each layer that an object reads."""
 
     @cache
-    def areas_in(crs: str) -> list[Area | None]:
+    def areas_in(crs: str) -> list[AreaOfInterest | None]:
         return [area and area.to_crs(crs) for area in context.areas]
 
     config, where, opened = context.config, context.config._document.where, dict[object, FootprintLayer]()
@@ -74,7 +74,7 @@ def _layers(source: Any, context: ScanContext) -> Iterator[tuple[int, Path | Non
         own, place = _source_of(config, number)
         wanted.append([])
         given = own.path or source
-        for path in (paths := expand(given, config._area_files) if isinstance(given, Path) else []):
+        for path in (paths := expand_source(given, config._area_files) if isinstance(given, Path) else []):
             folder = context.scratch / f"source-{len(openings)}"
             opening = OpenRequest(
                 path, path.absolute(), folder, own.layer, place["layer"], own.engine, own.encoding, len(paths) > 1
@@ -82,13 +82,15 @@ def _layers(source: Any, context: ScanContext) -> Iterator[tuple[int, Path | Non
             wanted[-1].append(openings.setdefault((path, own.layer, own.engine, own.encoding), opening))
     opened = dict(context.workers.map(_open, list(openings.values())))
     if passed := sorted({str(opening.path) for opening, layers in opened.items() if not layers}):
-        context.warnings.append(f"passed over {some(passed)}, with no layer of polygons.")
+        context.warnings.append(f"passed over {short_list(passed)}, with no layer of polygons.")
     for number, files in enumerate(wanted):
         if files and not any(opened[opening] for opening in files):
-            raise InputError(f"{some(passed)}: none has a layer of polygons. Give a source of building footprints.")
+            raise InputError(
+                f"{short_list(passed)}: none has a layer of polygons. Give a source of building footprints."
+            )
         yield from ((number, opening.path, layer) for opening in files for layer in opened[opening])
         if config.objects[number].part_tag:
-            beside = ((one.path, lines_beside(layer, one)) for one in files for layer in opened[one])
+            beside = ((one.path, open_part_lines(layer, one)) for one in files for layer in opened[one])
             yield from ((number, path, lines) for path, lines in beside if lines)
         if not files and isinstance(source, Database):
             from citygen.sources.readers.postgis import open_postgis
@@ -116,7 +118,7 @@ def _source_of(config: Config, number: int) -> tuple[OwnSource, dict[str, str]]:
 
 def _crs_of(layer: Layer, setting: str | None, where: str) -> str:
     try:
-        return name_of(setting or layer.crs or "")
+        return canonical_crs(setting or layer.crs or "")
     except ValueError as error:
         if setting:
             raise InputError(f"{where}: {error}") from None

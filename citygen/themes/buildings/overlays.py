@@ -9,13 +9,13 @@ from citygen.arrays import Floats, widened
 from citygen.config.models import Config
 from citygen.dataset.tables import TAG
 from citygen.errors import InputError, suggest
-from citygen.facades.naming import STREET_REACH
+from citygen.facades.wall_names import STREET_REACH
 from citygen.partition.cells import cell_boxes
 from citygen.partition.extents import Extents
 from citygen.partition.features import FeatureQuery
 from citygen.partition.spill import CellRows, boxes_of, each_spill, read_rows
 from citygen.sources.tags import first_value
-from citygen.themes.buildings.massing.places import OverlayFeatures
+from citygen.themes.buildings.massing.placement import OverlayFeatures
 from citygen.themes.planning import PlanContext
 
 SPLIT_LENGTH = 250.0  # shorter than a cell of buildings, so that an edited street makes few of those stale

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from citygen.config.buildings import Override
 from citygen.config.objects import Object
-from citygen.config.shaping import Override
 from citygen.digests import cache_key
 from citygen.facades.catalogue import Catalogue
 from citygen.materials.material import Material

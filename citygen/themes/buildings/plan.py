@@ -9,9 +9,9 @@ import numpy as np
 import pyarrow as pa
 
 from citygen.arrays import widened
-from citygen.config.shaping import Override
+from citygen.config.buildings import Override
 from citygen.dataset.manifest import Manifest
-from citygen.errors import InputError, plural, some
+from citygen.errors import InputError, plural, short_list
 from citygen.facades.catalogue import Catalogue
 from citygen.facades.panels.dishes import SIGHT
 from citygen.hashing import hash_text
@@ -48,7 +48,7 @@ class BuildingPlan(ThemePlan):
                 )
             count = plural(sum(table.features + table.parts for table in tables), "selected feature")
             raise InputError(
-                f"{self.source}: nothing can be built from {count} ({some(reasons)}). "
+                f"{self.source}: nothing can be built from {count} ({short_list(reasons)}). "
                 "Check that the layer holds polygons, and that source.crs is right."
             )
         loose = self.points - sum(table.attached for table in city.tables)
@@ -115,7 +115,7 @@ def _overrides_by_cell(context: PlanContext) -> dict[int, dict[str, Override]]:
         by_key[key][name] = overrides[name]
     if unmatched := sorted(set(names).difference(*by_key.values())):
         where = context.config._document.where("overrides")
-        context.warnings.append(f"{where}: no selected feature has the id {some(unmatched)}.")
+        context.warnings.append(f"{where}: no selected feature has the id {short_list(unmatched)}.")
     return by_key
 
 

@@ -7,7 +7,7 @@ import pyarrow.compute as pc
 from citygen.arrays import Bools, Floats, Hashes, Ints
 from citygen.config.objects import Z_TAG
 from citygen.dataset.tables import TAG
-from citygen.geometry.covers import AGAINST
+from citygen.geometry.adjacency import FACING_DISTANCE
 from citygen.geometry.footprints import Footprints
 from citygen.hashing import hash_text, mix
 from citygen.partition.cells import UNGROUPED, UNPLACED, WHOLE, cell_keys, cells_at, with_objects
@@ -118,7 +118,9 @@ class FootprintLayer(FootprintSelection):
             first, last = (np.floor((centres + side * reach) / lengths) for side in (-1, 1))
             wraps = bounds[:, 2] - bounds[:, 0] > 180  # in degrees, its corners are those of the whole globe
             doubtful = np.flatnonzero(is_split & ((first != last).any(axis=0) | wraps) & ~np.isnan(bounds[:, 0]))
-            boxes = np.where(placed, [*(centres - (reach + AGAINST)), *(centres + (reach + AGAINST))], np.nan)
+            boxes = np.where(
+                placed, [*(centres - (reach + FACING_DISTANCE)), *(centres + (reach + FACING_DISTANCE))], np.nan
+            )
         found.spread = found.spread.merge(spread)
         found.counts[MISFITS, str(self.layer)] += int(
             np.isfinite(bounds[wanted]).all(axis=1).sum() - 2 * spread.counts.sum()

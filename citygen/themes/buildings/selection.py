@@ -11,24 +11,26 @@ import pyarrow.compute as pc
 
 from citygen.arrays import Bools, Hashes, Ints, equal_pairs
 from citygen.config.objects import Z_TAG, Object
-from citygen.geometry.covers import AGAINST
+from citygen.geometry.adjacency import FACING_DISTANCE
 from citygen.geometry.footprints import Footprints
 from citygen.partition.extents import narrow_boxes
 from citygen.partition.results import EXCLUDED_ID, Partition
 from citygen.partition.scan import Region, SourceLayer
 from citygen.partition.spill import BOX, read_cells
-from citygen.sources.areas import Area
+from citygen.sources.areas import AreaOfInterest
 from citygen.sources.columns import match_columns
 from citygen.sources.crs import Projection, is_geographic
 from citygen.sources.ids import ID_COLUMNS, SUFFIX_MARK, with_suffix
-from citygen.sources.readers.layer import Box
+from citygen.sources.readers.layer import BoundingBox
 from citygen.sources.tags import PACKED, Tags, first_value
 from citygen.sources.values import are_selected
 from citygen.themes.planning import PlanContext
 
 FOOTPRINTS = "buildings"  # the name of their partition
 ROW = ["id", "shape", "contents", "projection", "wkb"]  # the columns of every spilled row, besides its key and tags
-WIDEST = 2 * (1500.0 + AGAINST)  # a wider footprint is a slip, and would make a whole city one cell's neighbours
+WIDEST = 2 * (
+    1500.0 + FACING_DISTANCE
+)  # a wider footprint is a slip, and would make a whole city one cell's neighbours
 SELECTING = ("vector_tag", "part_tag", "parent_tag")
 # The reader's filter looks at outlines, so it must reach well past the area to catch all that it holds.
 MARGIN_DEGREES, MARGIN_UNITS = 0.001, 100.0
@@ -55,8 +57,8 @@ class FootprintSelection(SourceLayer):
     id_tags: list[str]
     objects: dict[int, Object]  # by their number in the config
     keep_tags: list[str]
-    area: Area | None  # both areas are in the layer's CRS
-    excluded_area: Area | None
+    area: AreaOfInterest | None  # both areas are in the layer's CRS
+    excluded_area: AreaOfInterest | None
     excluded_ids: list[str]
     has_only_parts: bool
     has_places: bool  # whether later steps must know where each row lies
@@ -116,7 +118,7 @@ class FootprintSelection(SourceLayer):
         return {tag: column for tag, column in found.items() if tag == column or tag in steady or column not in tags}
 
     @property
-    def box(self) -> Box | None:
+    def box(self) -> BoundingBox | None:
         if self.area is None:
             return None
         margin = MARGIN_DEGREES if is_geographic(self.crs) else MARGIN_UNITS

@@ -5,7 +5,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from citygen.arrays import Ints, expand, starts_of
-from citygen.dataset.tables import EXTRAS, TAG, make_table, multipolygons
+from citygen.dataset.tables import OPTIONAL_COLUMNS, TAG, make_table, multipolygons
 from citygen.geometry.roofing import SHAPES
 from citygen.sources.elevation import HeightSource
 from citygen.sources.tags import first_value
@@ -22,7 +22,7 @@ GUESSED = ["", "floors", "roof_shape", "floors, roof_shape"]
 def tabulate(
     ground: HeightSource | None,
     features: MassedFeatures,
-    looks: MaterialAssignment,
+    assigned: MaterialAssignment,
     feature: Ints,
     triangles: Ints,
     tiler: BuildingParameters,
@@ -30,14 +30,14 @@ def tabulate(
     rows, buildings, settings = features.rows, features.buildings, tiler.settings
     own = {
         "feature": pa.array(feature, pa.int32()),
-        "material": pa.array(tiler.palette.bases).take(looks.family),
+        "material": pa.array(tiler.palette.bases).take(assigned.family),
         "floors": pa.array(buildings.heights.floors, pa.int32()),
         "height": pa.array(buildings.heights.top),
         "base_z": pa.array(buildings.ground.level + 0.0),
         "triangles": pa.array(triangles, pa.int32()),
         "category": buildings.category,
     }
-    own |= _shaping(features, looks, tiler) if tiler.is_shaped else {}
+    own |= _shaping(features, assigned, tiler) if tiler.is_shaped else {}
     if facades := tiler.catalogue.facades.values():
         own["ruleset"] = pa.array([one.name for one in facades]).take(
             pa.array(buildings.ruleset, mask=buildings.ruleset < 0)
@@ -61,24 +61,24 @@ def without_unused(rows: pa.RecordBatch, tiler: BuildingParameters) -> pa.Record
     return rows.drop_columns(unused) if unused else rows
 
 
-def _shaping(features: MassedFeatures, looks: MaterialAssignment, tiler: BuildingParameters) -> dict[str, pa.Array]:
+def _shaping(features: MassedFeatures, assigned: MaterialAssignment, tiler: BuildingParameters) -> dict[str, pa.Array]:
     buildings = features.buildings
-    facts, heights = buildings.facts, buildings.heights
+    attributes, heights = buildings.attributes, buildings.heights
     has_guessed_roof = buildings.has_guessed_roof & bool(tiler.settings.roof.guesses)
-    guessed = buildings.stated.is_guessed + 2 * has_guessed_roof
+    guessed = buildings.tagged.is_guessed + 2 * has_guessed_roof
     return {
-        "parent": features.rows.column("id").take(pa.array(features.built[facts.root], mask=~facts.is_part)),
+        "parent": features.rows.column("id").take(pa.array(features.built[attributes.root], mask=~attributes.is_part)),
         "min_height": pa.array(heights.bottom + 0.0),
         "roof_shape": pa.array(SHAPES).take(buildings.roofs.shape),
         "roof_height": pa.array(buildings.roofs.rise),
-        "roof_material": pa.array([material.name for material in tiler.palette.materials]).take(looks.roof),
+        "roof_material": pa.array([material.name for material in tiler.palette.materials]).take(assigned.roof),
         "guessed": pa.array(GUESSED).take(pa.array(guessed, mask=guessed == 0)),
     }
 
 
 def _volumes(buildings: Buildings) -> dict[str, pa.Array]:
-    facts, blocks = buildings.facts, buildings.blocks
-    has_parts = np.bincount(facts.root[facts.is_part], minlength=len(facts)) > 0
+    attributes, blocks = buildings.attributes, buildings.blocks
+    has_parts = np.bincount(attributes.root[attributes.is_part], minlength=len(attributes)) > 0
     return {
         "eave": pa.array(buildings.plain_eave),
         "roof_direction": pa.array(blocks.direction, mask=np.isnan(blocks.direction)),
@@ -106,4 +106,4 @@ def _soil(buildings: Buildings, ground: HeightSource | None, origin: tuple[float
         height = np.where(np.isnan(terrain), height, terrain)
     samples = np.stack([x - origin[0], y - origin[1], height], axis=1)
     samples = pa.FixedSizeListArray.from_arrays(pa.array(samples.astype(np.float32).ravel()), 3)
-    return pa.ListArray.from_arrays(starts_of(counts).astype(np.int32), samples).cast(EXTRAS["soil"])
+    return pa.ListArray.from_arrays(starts_of(counts).astype(np.int32), samples).cast(OPTIONAL_COLUMNS["soil"])

@@ -39,7 +39,7 @@ class BuildingTheme(Theme):
         finally:
             yield from opened
         images = (image for one in palettes for material in one.materials for image in material.maps.values())
-        yield from (image.path for image in images if not image.drawing)
+        yield from (image.path for image in images if not image.job)
 
     def fingerprint(self) -> object:
         return [one.identity for one in self._catalogues]

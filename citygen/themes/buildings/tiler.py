@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from citygen.geometry.covers import Volumes
+from citygen.geometry.adjacency import Volumes
 from citygen.themes.buildings.construction import build_cells
 from citygen.themes.buildings.features import read_cell_rows
 from citygen.themes.buildings.neighbours import NearbyBuildings
@@ -13,7 +13,7 @@ from citygen.themes.tiling import BuiltCell, CellTask, in_batches
 
 MODELLED_COST = 4  # of a footprint's point in an object with rulesets, against one without
 HUGE = 4e9  # bytes of tiles, from which a build with rulesets is announced
-LEAST_FEATURES = 200  # fewer cannot be worth a trial
+MIN_FEATURES = 200  # fewer cannot be worth a trial
 SAMPLES, SAMPLE_ROWS = 5, 40  # a trial's cells, and its buildings from each
 
 
@@ -30,7 +30,7 @@ class BuildingTiler(BuildingParameters):
     def forecast(self, tasks: Sequence[CellTask]) -> str | None:
         """Warns of a huge build, from a trial on a few buildings of some large cells, as if they stood alone."""
         count = sum(task.rows.features for task in tasks)
-        if not self.catalogue.facades or count < LEAST_FEATURES:
+        if not self.catalogue.facades or count < MIN_FEATURES:
             return None
         step, size, sampled = -(-len(tasks) // SAMPLES), 0, 0
         for first in range(0, len(tasks), step):

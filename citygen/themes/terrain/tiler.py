@@ -15,7 +15,7 @@ from citygen.materials.material import Material
 from citygen.materials.palette import Palette
 from citygen.partition.cells import cell_of
 from citygen.themes.buildings.neighbours import NearbyBuildings
-from citygen.themes.terrain.surface.cover import Kind
+from citygen.themes.terrain.surface.cover import CoverKind
 from citygen.themes.tiling import BuiltCell, CellTask, Tiler
 
 
@@ -58,7 +58,7 @@ class TerrainTiler(Tiler):
     def _collision(self, contents: TileContents, translation: list[float]) -> Scene:
         """The ground as it is, without the water. It cannot be in convex pieces."""
         name = contents.name + POSTFIXES["collision"]
-        dry = [one for one in contents.primitives if one.material != Kind.WATER]
+        dry = [one for one in contents.primitives if one.material != CoverKind.WATER]
         bare = [Primitive(NO_MATERIAL, {"POSITION": one.attributes["POSITION"]}, one.triangles) for one in dry]
         label = contents.name + GODOT if self.collision == "godot" else name
         return Scene(name, translation, [Node(label, [joined(bare)])] if bare else [], [])

@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from citygen.arrays import Floats, Hashes, Ints, starts_of
-from citygen.config.planting import Growth
+from citygen.config.trees import TreeGrowthKeys
 from citygen.digests import field_values
 from citygen.errors import InputError
 from citygen.geometry.instances import Instances
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 SIZES, STREET_SIZES = (0.7, 1.1), (0.5, 0.8)  # shares of a species' own height: in a wood, and alone or in a row
 CRAMPING, OVERHANG = 12.0, 1.0  # metres within which a wall matters, and by which a crown may pass it
-LEAST_CRAMPED = 0.3  # a share of a species' own height
+MIN_CRAMPED = 0.3  # a share of a species' own height
 GROVE, MIXING = 150.0, 0.35  # metres across a patch of one species, and the share of its trees that are strays
 
 TreeSalt = IntEnum("TreeSalt", ["SPECIES", "VARIANT", "SIZE", "TURN", "MIXED", "TREE_LINE"], start=0)
@@ -55,7 +55,7 @@ class TreeInstancer:
 
     species: "list[Species]"
     choices: list[list[int]]  # into `species`
-    growths: list[Growth]
+    growths: list[TreeGrowthKeys]
     variants: int
     seed: int
 
@@ -93,7 +93,7 @@ class TreeInstancer:
 
         natural, crown = np.array([[one.high.height, one.high.radius] for one in self.grown])[variant].T
         shares = np.where(trees["is_in_wood"].to_numpy(), *np.array([SIZES, STREET_SIZES])[..., None])
-        shares = np.minimum(shares, np.maximum((room + OVERHANG) / crown, LEAST_CRAMPED))
+        shares = np.minimum(shares, np.maximum((room + OVERHANG) / crown, MIN_CRAMPED))
         ranges = np.array([one.height or [np.nan] * 2 for one in self.growths])[trees["growth"].to_numpy()].T
         low, high = np.where(np.isnan(ranges), shares * natural, ranges)
         tagged = trees["height"].to_numpy()

@@ -5,7 +5,7 @@ import pyarrow.compute as pc
 import shapely
 
 from citygen.arrays import Floats, Ints, expand, widened
-from citygen.config.planting import Growth, Trees
+from citygen.config.trees import TreeGrowthKeys, Trees
 from citygen.errors import InputError, plural
 from citygen.partition.cells import cell_boxes, cell_keys, cells_at
 from citygen.partition.clipping import clip_to_cells
@@ -87,7 +87,10 @@ def _tiler(context: PlanContext, settings: Trees, query: TreeQuery, used: set[in
         raise InputError(f"{query.where}: two species have one name, among {', '.join(names)}. Rename one's file.")
     choices = [[names.index(name) for name in one] if at in used else [0] for at, one in enumerate(query.choices)]
     forest = settings.forest and settings.forest.model_copy(update={"species": None})
-    growths = [*(Growth(height=one.height, spacing=one.spacing) for one in settings._sources), *filter(None, [forest])]
+    growths = [
+        *(TreeGrowthKeys(height=one.height, spacing=one.spacing) for one in settings._sources),
+        *filter(None, [forest]),
+    ]
     return TreeTiler(
         name=query.name,
         settings=settings.model_copy(update={"sources": [], "species_names": {}, "forest": forest}),

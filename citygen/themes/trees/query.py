@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 import shapely
 
 from citygen.arrays import Floats, Shapes
-from citygen.config.planting import BROADLEAVED, TALLEST, Trees, TreeSource
+from citygen.config.trees import BROADLEAVED, MAX_TREE_HEIGHT, Trees, TreeSource
 from citygen.dataset.tables import TAG
 from citygen.errors import InputError, suggest
 from citygen.partition.features import FeatureLayer, FeatureQuery
@@ -20,7 +20,7 @@ from citygen.sources.values import read_heights
 from citygen.themes.trees.sites import along
 
 MIXED_WOOD = ["pine", "pine", "birch", "oak"]
-MOST_TREES, MOST_IN_CELL, MOST_CELLS = 20_000_000, 1_000_000, 200_000
+MAX_TREES, MAX_IN_CELL, MAX_CELLS = 20_000_000, 1_000_000, 200_000
 SMALL_WOOD = 3  # square spacings. A lattice could miss a smaller polygon, which gets one tree in its middle.
 SINGLE, WOOD = -1, -2  # in the column `step`, which otherwise numbers the trees of a row
 
@@ -73,15 +73,15 @@ class TreeQuery(FeatureQuery):
         """Adds some woods to the counts, and refuses those if they call for too many trees or cells."""
         counts["trees in woods",] += (shapely.area(woods) / spacing**2).sum()
         counts["cells",] += shapely.area(shapely.envelope(woods)).sum() / self.split_length**2
-        if (count := max(counts["trees in rows",], counts["trees in woods",])) > MOST_TREES:
+        if (count := max(counts["trees in rows",], counts["trees in woods",])) > MAX_TREES:
             raise InputError(
                 f"{self.where}: has room for {count / 1e6:,.0f} million trees, and the limit is "
-                f"{MOST_TREES // 10**6} million. Use a wider `spacing`, or build an `area`."
+                f"{MAX_TREES // 10**6} million. Use a wider `spacing`, or build an `area`."
             )
-        if ((self.split_length / spacing[shapely.area(woods) > 0]) ** 2 > MOST_IN_CELL).any():
-            raise InputError(f"{self.where}: a cell would hold over {MOST_IN_CELL:,} trees. Shorten split_length.")
-        if counts["cells",] > MOST_CELLS:
-            raise InputError(f"{self.where}: makes over {MOST_CELLS:,} cells. Raise split_length, or build an `area`.")
+        if ((self.split_length / spacing[shapely.area(woods) > 0]) ** 2 > MAX_IN_CELL).any():
+            raise InputError(f"{self.where}: a cell would hold over {MAX_IN_CELL:,} trees. Shorten split_length.")
+        if counts["cells",] > MAX_CELLS:
+            raise InputError(f"{self.where}: makes over {MAX_CELLS:,} cells. Raise split_length, or build an `area`.")
 
     def absent_tags(self, opened: FeatureLayer) -> Iterator[str]:
         """A warning for each key that the user set for a file of trees, and that names none of its columns."""
@@ -110,7 +110,7 @@ class TreeQuery(FeatureQuery):
             own = named[values.indices.fill_null(-1).to_numpy()]
             choice = np.where(own >= 0, own, choice)
         typed = first_value(tags, source.height_tag, len(rows))
-        heights = read_heights(typed, least=0.2, most=TALLEST)
+        heights = read_heights(typed, least=0.2, most=MAX_TREE_HEIGHT)
         columns = {name: rows[name] for name in ("id", "shape", "occurrence")} | {"growth": rows["selection"]}
         columns |= {"choice": choice, "height": heights.values, "is_surveyed": dimension == 0}
         columns |= {"category": first_value(tags, source.species_tag, len(rows)), "is_in_wood": dimension == 2}

@@ -7,8 +7,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import shapely
 
-from citygen.arrays import Bools, Floats, picked, widened
-from citygen.config.planting import Forest, Growth
+from citygen.arrays import Bools, Floats, take_rows, widened
+from citygen.config.trees import Forest, TreeGrowthKeys
 from citygen.themes.trees.sites import LatticePoints, are_within, lattice, patches
 
 CLEARING = 420.0  # metres across a forest's patches
@@ -33,7 +33,7 @@ MAPPED = pa.schema(
 class Planter:
     """Sows woods on a lattice, so that a tree's place does not depend on the cell that it is in."""
 
-    growths: list[Growth]  # the sources, and then the forest if there is one
+    growths: list[TreeGrowthKeys]  # the sources, and then the forest if there is one
     seed: int
 
     @property
@@ -60,7 +60,7 @@ class Planter:
     def _wooded(self, nodes: LatticePoints, cover: float) -> LatticePoints:
         """The nodes outside a forest's clearings, which have ragged edges."""
         ragged = EDGE * ((nodes.column * 7 + nodes.row * 13) % 17 / 16 - 0.5) * (cover < 1)
-        return LatticePoints(*picked(nodes, patches(nodes.x, nodes.y, CLEARING, self.seed) + ragged < cover))
+        return LatticePoints(*take_rows(nodes, patches(nodes.x, nodes.y, CLEARING, self.seed) + ragged < cover))
 
 
 def places(trees: pa.Table) -> tuple[Floats, Floats]:
@@ -74,7 +74,7 @@ def _woods(nodes: LatticePoints, woods: pa.Table) -> pa.Table:
     wood = np.full(len(nodes.x), -1)
     for number in reversed(range(len(shapes))):
         wood[shapely.intersects_xy(shapes[number], nodes.x, nodes.y)] = number
-    nodes, rows = LatticePoints(*picked(nodes, wood >= 0)), woods.select(MAPPED.names).take(wood[wood >= 0])
+    nodes, rows = LatticePoints(*take_rows(nodes, wood >= 0)), woods.select(MAPPED.names).take(wood[wood >= 0])
     rows = rows.set_column(0, "id", pc.binary_join_element_wise(rows["id"], nodes.labels, "/"))
     return rows.append_column("x", pa.array(nodes.x)).append_column("y", pa.array(nodes.y))
 

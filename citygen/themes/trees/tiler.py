@@ -10,8 +10,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import shapely
 
-from citygen.arrays import Bools, Floats, Hashes, picked, starts_of, widened
-from citygen.config.planting import Trees
+from citygen.arrays import Bools, Floats, Hashes, starts_of, take_rows, widened
+from citygen.config.trees import Trees
 from citygen.dataset.contents import TileContents
 from citygen.dataset.manifest import POSTFIXES, SidecarKind
 from citygen.dataset.scene import Scene
@@ -120,7 +120,7 @@ class TreeTiler(Tiler):
         }
         is_planted = ~np.any([*faults.values(), self._are_unsuited(trees, ground, z, seeds)], axis=0)
         listed = is_planted | is_surveyed  # a sown tree that does not fit was never there
-        feet, seeds, room, is_planted = picked((np.stack([x, y, z], axis=1), seeds, room, is_planted), listed)
+        feet, seeds, room, is_planted = take_rows((np.stack([x, y, z], axis=1), seeds, room, is_planted), listed)
         trees, problems, is_left = trees.filter(listed), Problems(len(feet)), ~is_planted
         problems.places = feet[:, :2]
         for reason, at_fault in faults.items():
@@ -130,7 +130,7 @@ class TreeTiler(Tiler):
         problems.add(bad, "defaulted", "its height cannot be used", trees["bad_height"].take(bad).combine_chunks())
 
         placed = instancer.place(trees, feet, seeds, room)
-        planted, translation = PlacedTrees(*picked(placed, is_planted)), self.translation(box)
+        planted, translation = PlacedTrees(*take_rows(placed, is_planted)), self.translation(box)
         contents = TileContents(task.stem, [], instancer.instances(planted, box), self.settings.instancing)
         (west, _, north), (east, _, south) = contents.extent if len(planted.variant) else np.zeros((2, 3))
         extent = np.tile((box[:2] + box[2:]) / 2, 2) + widened([west, -south, east, -north], OVERREACH)

@@ -3,12 +3,12 @@
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
 
-from ..box import Box
 from ..canvas import Canvas, Paint
 from ..layout import Band, Bay
 from ..openings.doors import shop_front
 from ..openings.interiors import UNLIT
 from ..openings.windows import DARK_METAL, Joinery, pair, window
+from ..rect import Rect
 from ..roofs import RoofCovering
 from ..spec import FOUNDATION
 from ..surfaces import Masonry, masonry
@@ -31,11 +31,11 @@ class FacadeStyle(ABC):
         """Cover the canvas with the surface that both bands share."""
 
     @abstractmethod
-    def ground_floor(self, canvas: Canvas, storey: Box) -> None:
+    def ground_floor(self, canvas: Canvas, storey: Rect) -> None:
         """Add the plinth under the ground floor, and the string course at its top."""
 
     @abstractmethod
-    def upper_floor(self, canvas: Canvas, storey: Box) -> None:
+    def upper_floor(self, canvas: Canvas, storey: Rect) -> None:
         """Add what runs along an upper floor. Its top may be the eaves."""
 
     @abstractmethod
@@ -51,7 +51,7 @@ class FacadeStyle(ABC):
         self.upper_window(canvas, bay)
         cellar_window(canvas, bay)
 
-    def portal(self, canvas: Canvas, bay: Bay, width: float, head: float = 0.55) -> Box:
+    def portal(self, canvas: Canvas, bay: Bay, width: float, head: float = 0.55) -> Rect:
         """Place an opening at street level, and draw a window over it if the wall there has room."""
         portal = bay.portal(width, head)
         above = bay.box.down_to(max(bay.box.bottom, portal.top + PORTAL_SURROUND))
@@ -63,7 +63,7 @@ class FacadeStyle(ABC):
         shop_front(canvas, self.portal(canvas, bay, 2.5, head=0.42), paint)
 
 
-def plinth(canvas: Canvas, storey: Box, kind: Masonry) -> Box:
+def plinth(canvas: Canvas, storey: Rect, kind: Masonry) -> Rect:
     """Face the foundation and the pedestal, or a low skirting if there is none. Returns the face."""
     face = canvas.box.foot(max(storey.bottom, FOUNDATION + 0.2))
     cast_shadow(canvas, face, 0.02)
@@ -71,7 +71,7 @@ def plinth(canvas: Canvas, storey: Box, kind: Masonry) -> Box:
     return face
 
 
-def string_course(storey: Box, height: float) -> Box:
+def string_course(storey: Rect, height: float) -> Rect:
     """The strip along the top of a storey, thinner if the storey is low."""
     return storey.head(min(height, height * (storey.height / 3) ** 2))
 

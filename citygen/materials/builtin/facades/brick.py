@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass, replace
 
-from ..box import Box
 from ..canvas import Canvas, Paint, rgb
 from ..layout import Band, Bay
 from ..openings.doors import panelled_door
 from ..openings.interiors import home_view
 from ..openings.windows import WHITE_PAINT, Joinery, cross, sashes, window
+from ..rect import Rect
 from ..roofs import Rolls, Tiles
 from ..surfaces import GREY_GRANITE, Masonry, masonry
 from ..trim import block, cast_shadow, dentils, moulding, sill, voussoirs
@@ -39,7 +39,7 @@ class Brick(FacadeStyle):
     def wall(self, canvas: Canvas, band: Band) -> None:
         masonry(canvas, canvas.box, self.facing)
 
-    def ground_floor(self, canvas: Canvas, storey: Box) -> None:
+    def ground_floor(self, canvas: Canvas, storey: Rect) -> None:
         plinth(canvas, storey, GREY_GRANITE)
         cornice = string_course(storey, 0.15)
         corbels = cornice.below(cornice.height / 2)
@@ -47,7 +47,7 @@ class Brick(FacadeStyle):
         dentils(canvas, corbels, LENGTH)
         moulding(canvas, cornice, SANDSTONE, 0.1)
 
-    def upper_floor(self, canvas: Canvas, storey: Box) -> None:
+    def upper_floor(self, canvas: Canvas, storey: Rect) -> None:
         band = string_course(storey, 2 * COURSE)
         run_off(canvas, band, 0.3 * storey.height, 0.13)
         cast_shadow(canvas, band, 0.03)
@@ -71,7 +71,7 @@ class Brick(FacadeStyle):
             block(canvas, jamb, SANDSTONE, 0.02, base=0.04)
         panelled_door(canvas, portal, self.door)
 
-    def _arch(self, canvas: Canvas, bay: Bay, opening: Box) -> Box:
+    def _arch(self, canvas: Canvas, bay: Bay, opening: Rect) -> Rect:
         opening = opening.arched(self.rise * opening.width)
         voussoirs(canvas, opening, self.trim, 0.25 * bay.scale, COURSE)
         return opening

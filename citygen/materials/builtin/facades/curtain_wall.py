@@ -3,13 +3,13 @@
 from dataclasses import dataclass
 
 from ..bond import Bond
-from ..box import Box
 from ..canvas import Canvas, Paint, mix, rgb
 from ..layout import BAY_WIDTH, Band, Bay
 from ..openings.doors import glazed_door
 from ..openings.glass import LAMPS, Glass, WindowView, glaze
 from ..openings.interiors import lobby, work_view
 from ..openings.windows import Joinery, pair, window
+from ..rect import Rect
 from ..roofs import Pavers
 from ..surfaces import Masonry
 from ..trim import block, sink
@@ -46,11 +46,11 @@ class CurtainWall(FacadeStyle):
             canvas.shade(mask * canvas.lines(mask.x, pitch, width + 0.03, blur=0.03), 0.35)
             canvas.paint(mask * canvas.lines(mask.x, pitch, width), ALUMINIUM, bump=0.6 * width)
 
-    def ground_floor(self, canvas: Canvas, storey: Box) -> None:
+    def ground_floor(self, canvas: Canvas, storey: Rect) -> None:
         plinth(canvas, storey, BASALT)
         block(canvas, string_course(storey, FASCIA), ALUMINIUM, 0.1)
 
-    def upper_floor(self, canvas: Canvas, storey: Box) -> None:
+    def upper_floor(self, canvas: Canvas, storey: Rect) -> None:
         """The grid is all there is."""
 
     def upper_window(self, canvas: Canvas, bay: Bay) -> None:
@@ -69,12 +69,12 @@ class CurtainWall(FacadeStyle):
             window(canvas, side_light, Joinery(FRAMES, sash=0.01, reveal=0.1), LOBBY)
         glazed_door(canvas, doors, FRAMES, LOBBY, reveal=0.1)
 
-    def _portal(self, canvas: Canvas, bay: Bay) -> Box:
+    def _portal(self, canvas: Canvas, bay: Bay) -> Rect:
         """The whole width between two piers, up to the fascia."""
         return self.portal(canvas, bay, BAY_WIDTH - PIER, head=FASCIA)
 
 
-def _vision(storey: Box) -> Box:
+def _vision(storey: Rect) -> Rect:
     """The part of a storey under the spandrel that hides its ceiling."""
     return storey.between(storey.bottom + 0.01, storey.top - min(0.27 * storey.height, 1.2))
 

@@ -2,13 +2,13 @@
 
 from dataclasses import dataclass
 
-from ..box import Box
 from ..canvas import Canvas, Paint, rgb
 from ..layout import Band, Bay
 from ..openings.doors import sectional_door
 from ..openings.glass import CLEAR
 from ..openings.interiors import work_view
 from ..openings.windows import ZINC, Joinery, ribbon, window
+from ..rect import Rect
 from ..roofs import Corrugated
 from ..surfaces import CAST_CONCRETE, Masonry, masonry
 from ..trim import block, sill, vent
@@ -29,14 +29,14 @@ class Garage(FacadeStyle):
     def wall(self, canvas: Canvas, band: Band) -> None:
         masonry(canvas, canvas.box, BLOCKS)
 
-    def ground_floor(self, canvas: Canvas, storey: Box) -> None:
+    def ground_floor(self, canvas: Canvas, storey: Rect) -> None:
         plinth(canvas, storey, CAST_CONCRETE)
         fascia = string_course(storey, 0.22)
         run_off(canvas, fascia, 1.3, 0.22)
         block(canvas, fascia, FASCIA, 0.1)
         block(canvas, fascia.head(0.05), ZINC, 0.02, base=0.1)
 
-    def upper_floor(self, canvas: Canvas, storey: Box) -> None:
+    def upper_floor(self, canvas: Canvas, storey: Rect) -> None:
         beam = string_course(storey, 0.2)
         run_off(canvas, beam, 0.35 * storey.height, 0.16)
         block(canvas, beam, LINTEL, 0.02)

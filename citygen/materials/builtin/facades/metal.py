@@ -2,13 +2,13 @@
 
 from dataclasses import dataclass
 
-from ..box import Box
 from ..canvas import Canvas, Paint, rgb
 from ..layout import DOOR_HEIGHT, Band, Bay
 from ..openings.doors import sectional_door, steel_door
 from ..openings.glass import CLEAR
 from ..openings.interiors import work_view
 from ..openings.windows import ZINC, Joinery, ribbon, window
+from ..rect import Rect
 from ..roofs import Corrugated
 from ..surfaces import CAST_CONCRETE, profiled_sheet
 from ..trim import block, sill, vent
@@ -27,7 +27,7 @@ class Metal(FacadeStyle):
     def wall(self, canvas: Canvas, band: Band) -> None:
         profiled_sheet(canvas, canvas.box, SHEET)
 
-    def ground_floor(self, canvas: Canvas, storey: Box) -> None:
+    def ground_floor(self, canvas: Canvas, storey: Rect) -> None:
         upstand = plinth(canvas, storey, CAST_CONCRETE)
         run_off(canvas, upstand.above(0), 0.6, 0.2)
         block(canvas, upstand.above(0.05), FLASHING, 0.05)
@@ -35,7 +35,7 @@ class Metal(FacadeStyle):
         run_off(canvas, fascia, 1.2, 0.15)
         block(canvas, fascia, FLASHING, 0.07)
 
-    def upper_floor(self, canvas: Canvas, storey: Box) -> None:
+    def upper_floor(self, canvas: Canvas, storey: Rect) -> None:
         lap = string_course(storey, 0.06)
         run_off(canvas, lap, 0.4 * storey.height, 0.12)
         block(canvas, lap, SHEET, 0.03)
@@ -60,7 +60,7 @@ class Metal(FacadeStyle):
         for guard in portal.foot(0.9 * bay.scale).widened(0.1).sides(0.11):
             block(canvas, guard, BOLLARD, 0.03, base=0.07)
 
-    def _window(self, canvas: Canvas, bay: Bay, opening: Box) -> None:
+    def _window(self, canvas: Canvas, bay: Bay, opening: Rect) -> None:
         block(canvas, opening.grown(0.04), FLASHING, 0.02)
         sill(canvas, opening, FLASHING, thickness=0.04, horns=0.06)
         window(canvas, opening, WINDOWS, work_view(bay, CLEAR))

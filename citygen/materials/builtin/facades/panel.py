@@ -3,12 +3,12 @@
 from dataclasses import dataclass, replace
 
 from ..bond import Bond
-from ..box import Box
 from ..canvas import Canvas, Paint, rgb
 from ..layout import Band, Bay
 from ..openings.doors import glazed_door
 from ..openings.interiors import HALL, home_view
 from ..openings.windows import DARK_METAL, WHITE_PAINT, ZINC, Joinery, fit_window, picture, window
+from ..rect import Rect
 from ..roofs import Gravel
 from ..surfaces import CAST_CONCRETE, profiled_sheet, stucco
 from ..trim import block, sill, sink, vent
@@ -36,13 +36,13 @@ class Panel(FacadeStyle):
         canvas.shade(panels.mask, 0.48 * panels.joints(JOINT))
         canvas.emboss(panels.mask, -0.012 * panels.joints(JOINT, blur=0.015))
 
-    def ground_floor(self, canvas: Canvas, storey: Box) -> None:
+    def ground_floor(self, canvas: Canvas, storey: Rect) -> None:
         plinth(canvas, storey, CAST_CONCRETE)
         edge = string_course(storey, 0.18)
         run_off(canvas, edge, 1.1, 0.16)
         block(canvas, edge, SMOOTH, 0.06)
 
-    def upper_floor(self, canvas: Canvas, storey: Box) -> None:
+    def upper_floor(self, canvas: Canvas, storey: Rect) -> None:
         run_off(canvas, storey.above(0), 0.4 * storey.height, 0.12)
 
     def upper_window(self, canvas: Canvas, bay: Bay) -> None:

@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 
 from ..bond import Bond
-from ..box import Box
 from ..canvas import Canvas, Paint, rgb
 from ..layout import Band, Bay
 from ..openings.doors import panelled_door
 from ..openings.interiors import home_view
 from ..openings.windows import WHITE_PAINT, Joinery, cross, pair, shutters, tee, window
+from ..rect import Rect
 from ..roofs import Rolls, StandingSeam, Tiles
 from ..surfaces import GRANITE, GREY_GRANITE, Masonry, channel, stucco
 from ..trim import architrave, block, moulding, railing, sill, sink
@@ -36,7 +36,7 @@ class Plaster(FacadeStyle):
     def wall(self, canvas: Canvas, band: Band) -> None:
         stucco(canvas, canvas.box, self.render)
 
-    def ground_floor(self, canvas: Canvas, storey: Box) -> None:
+    def ground_floor(self, canvas: Canvas, storey: Rect) -> None:
         cornice = string_course(storey, 0.26)
         if self.banded:
             courses = Bond(canvas, storey.between(storey.bottom, cornice.bottom), storey.width, 0.39)
@@ -45,7 +45,7 @@ class Plaster(FacadeStyle):
         run_off(canvas, cornice, 0.9, 0.13)
         moulding(canvas, cornice, self.trim, 0.14)
 
-    def upper_floor(self, canvas: Canvas, storey: Box) -> None:
+    def upper_floor(self, canvas: Canvas, storey: Rect) -> None:
         band = string_course(storey, 0.11)
         run_off(canvas, band, 0.4 * storey.height, 0.12)
         block(canvas, band, self.trim, 0.055)
@@ -70,7 +70,7 @@ class Plaster(FacadeStyle):
         architrave(canvas, portal, self.trim, 0.17 * bay.scale)
         panelled_door(canvas, portal, self.door)
 
-    def _window(self, canvas: Canvas, bay: Bay, opening: Box, hood: bool) -> None:
+    def _window(self, canvas: Canvas, bay: Bay, opening: Rect, hood: bool) -> None:
         surround = (0.08 if self.shutter else 0.13) * bay.scale
         if self.shutter is not None:
             shutters(canvas, opening.widened(surround / 2), self.shutter)

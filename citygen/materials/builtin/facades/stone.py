@@ -4,12 +4,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..box import Box
 from ..canvas import Canvas, Paint, ramp, rgb
 from ..layout import Band, Bay
 from ..openings.doors import panelled_door
 from ..openings.interiors import SHOP, home_view
 from ..openings.windows import Joinery, cross, window
+from ..rect import Rect
 from ..roofs import StandingSeam
 from ..surfaces import GRANITE, Masonry, channel, masonry
 from ..trim import architrave, block, dentils, moulding, sill, sink, voussoirs
@@ -33,7 +33,7 @@ class Stone(FacadeStyle):
     def wall(self, canvas: Canvas, band: Band) -> None:
         masonry(canvas, canvas.box, ASHLAR)
 
-    def ground_floor(self, canvas: Canvas, storey: Box) -> None:
+    def ground_floor(self, canvas: Canvas, storey: Rect) -> None:
         cornice = string_course(storey, 0.2)
         frieze = cornice.below(cornice.height / 2)
         channel(masonry(canvas, storey.between(storey.bottom, frieze.bottom), RUSTIC), 0.04, 0.3)
@@ -43,7 +43,7 @@ class Stone(FacadeStyle):
         dentils(canvas, frieze.head(0.8 * frieze.height), 0.15)
         moulding(canvas, cornice, CARVED, 0.12)
 
-    def upper_floor(self, canvas: Canvas, storey: Box) -> None:
+    def upper_floor(self, canvas: Canvas, storey: Rect) -> None:
         band = string_course(storey, 0.14)
         run_off(canvas, band, 0.33 * storey.height, 0.15)
         moulding(canvas, band, CARVED, 0.07)
@@ -69,7 +69,7 @@ class Stone(FacadeStyle):
     def entrance(self, canvas: Canvas, bay: Bay) -> None:
         panelled_door(canvas, self._arch(canvas, bay), OAK, reveal=0.24)
 
-    def _arch(self, canvas: Canvas, bay: Bay) -> Box:
+    def _arch(self, canvas: Canvas, bay: Bay) -> Rect:
         """One arch of the arcade: round where there is headroom, and flatter where not."""
         portal = self.portal(canvas, bay, 1.7, head=0.7)
         portal = portal.arched(min(portal.width / 2, max(portal.height - 2.3, 0.15)))
@@ -78,7 +78,7 @@ class Stone(FacadeStyle):
         block(canvas, portal.above(depth + 0.03).upright(portal.centre, 0.26), CARVED, 0.05)
         return portal
 
-    def _balustrade(self, canvas: Canvas, apron: Box) -> None:
+    def _balustrade(self, canvas: Canvas, apron: Rect) -> None:
         """Turned balusters in a sunk panel under a window."""
         block(canvas, apron, CARVED, 0.025)
         panel = apron.widened(-0.16).down_to(apron.bottom + 0.06)

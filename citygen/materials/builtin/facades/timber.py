@@ -3,12 +3,12 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from ..box import Box
 from ..canvas import Canvas, Paint, rgb
 from ..layout import DOOR_HEIGHT, Band, Bay
 from ..openings.doors import panelled_door, steps
 from ..openings.interiors import home_view
 from ..openings.windows import WHITE_PAINT, Joinery, pair, tee, window
+from ..rect import Rect
 from ..roofs import Tiles
 from ..spec import FOUNDATION
 from ..surfaces import Masonry, battens, clapboard
@@ -24,7 +24,7 @@ HIGHEST_STOOP = 1.4  # over a taller pedestal, the door opens at street level
 
 @dataclass(frozen=True, kw_only=True)
 class Timber(FacadeStyle):
-    cladding: Callable[[Canvas, Box, Paint], None]
+    cladding: Callable[[Canvas, Rect, Paint], None]
     paint: Paint
     joinery: Joinery
     door: Paint
@@ -32,7 +32,7 @@ class Timber(FacadeStyle):
     def wall(self, canvas: Canvas, band: Band) -> None:
         self.cladding(canvas, canvas.box, self.paint)
 
-    def ground_floor(self, canvas: Canvas, storey: Box) -> None:
+    def ground_floor(self, canvas: Canvas, storey: Rect) -> None:
         footing = plinth(canvas, storey, FOOTING)
         block(canvas, footing.above(0.12), CASING, 0.05)
         fascia = string_course(storey, 0.22)
@@ -40,7 +40,7 @@ class Timber(FacadeStyle):
         block(canvas, fascia, CASING, 0.08)
         block(canvas, fascia.head(0.05), CASING, 0.025, base=0.08)
 
-    def upper_floor(self, canvas: Canvas, storey: Box) -> None:
+    def upper_floor(self, canvas: Canvas, storey: Rect) -> None:
         belt = string_course(storey, 0.14)
         run_off(canvas, belt, 0.25 * storey.height, 0.1)
         block(canvas, belt, CASING, 0.05)
@@ -61,7 +61,7 @@ class Timber(FacadeStyle):
         if stoop > 0.05:
             steps(canvas, ground.widened(0.14))
 
-    def _casing(self, canvas: Canvas, opening: Box, scale: float) -> None:
+    def _casing(self, canvas: Canvas, opening: Rect, scale: float) -> None:
         """Flat boards round an opening, under a drip cap."""
         boards = opening.grown(0.12 * scale).down_to(opening.bottom)
         block(canvas, boards, CASING, 0.035)

@@ -2,9 +2,9 @@
 
 from dataclasses import replace
 
-from ..box import Box, fit
 from ..canvas import Canvas, Paint, rgb
 from ..layout import DOOR_HEIGHT
+from ..rect import Rect, fit
 from ..trim import block, moulding, sink, slats
 from .glass import WindowView
 from .interiors import HALL, SHOP, UNLIT
@@ -20,7 +20,7 @@ LOWEST_FANLIGHT = 0.35
 WIDEST_LEAF = 1.15
 
 
-def panelled_door(canvas: Canvas, opening: Box, paint: Paint, reveal: float = 0.2) -> None:
+def panelled_door(canvas: Canvas, opening: Rect, paint: Paint, reveal: float = 0.2) -> None:
     """A timber door on a stone threshold, of one leaf or two, under a fanlight if there is room."""
     canvas.paint(canvas.mask(opening), paint, 0.85, bump=0.0)
     threshold = opening.foot(0.1)
@@ -39,7 +39,7 @@ def panelled_door(canvas: Canvas, opening: Box, paint: Paint, reveal: float = 0.
     sink(canvas, opening, reveal)
 
 
-def glazed_door(canvas: Canvas, opening: Box, paint: Paint, view: WindowView, reveal: float) -> None:
+def glazed_door(canvas: Canvas, opening: Rect, paint: Paint, view: WindowView, reveal: float) -> None:
     """A pair of glass doors in metal frames."""
     canvas.paint(canvas.mask(opening), paint, bump=0.0)
     doorway = _under_fanlight(canvas, opening, Joinery(paint, frame=0.03), view)
@@ -52,7 +52,7 @@ def glazed_door(canvas: Canvas, opening: Box, paint: Paint, view: WindowView, re
     sink(canvas, opening, reveal)
 
 
-def steel_door(canvas: Canvas, opening: Box, paint: Paint) -> None:
+def steel_door(canvas: Canvas, opening: Rect, paint: Paint) -> None:
     """A flush door with a small light and a kick plate."""
     block(canvas, opening.grown(0.05).down_to(opening.bottom), paint, 0.02)
     light = opening.upright(opening.centre, 0.35 * opening.width).rows(6, 3, 1)[1]
@@ -62,7 +62,7 @@ def steel_door(canvas: Canvas, opening: Box, paint: Paint) -> None:
     sink(canvas, opening, 0.04)
 
 
-def sectional_door(canvas: Canvas, opening: Box, paint: Paint, glazed: bool) -> None:
+def sectional_door(canvas: Canvas, opening: Rect, paint: Paint, glazed: bool) -> None:
     """An overhead door for vehicles, of ribbed sections, with or without a row of lights."""
     mask = canvas.mask(opening)
     tone = 1 + 0.015 * canvas.noise.streaks[mask.area] + 0.015 * canvas.noise.mottle[mask.area]
@@ -77,7 +77,7 @@ def sectional_door(canvas: Canvas, opening: Box, paint: Paint, glazed: bool) -> 
     sink(canvas, opening, 0.14)
 
 
-def shop_front(canvas: Canvas, outline: Box, paint: Paint) -> None:
+def shop_front(canvas: Canvas, outline: Rect, paint: Paint) -> None:
     """A painted timber front: a panelled riser, a display window between pilasters, and a fascia."""
     fascia = outline.head(min(0.42, 0.14 * outline.height))
     front = outline.between(outline.bottom, fascia.bottom)
@@ -99,7 +99,7 @@ def shop_front(canvas: Canvas, outline: Box, paint: Paint) -> None:
     moulding(canvas, fascia.head(0.07), paint, 0.06, flare=0.03)
 
 
-def steps(canvas: Canvas, flight: Box) -> None:
+def steps(canvas: Canvas, flight: Rect) -> None:
     """A flight seen from the front, widening towards the ground."""
     count = fit(flight.height, RISER)
     for index, step in reversed(list(enumerate(flight.grid(1, count)))):
@@ -108,7 +108,7 @@ def steps(canvas: Canvas, flight: Box) -> None:
         block(canvas, step.head(0.045).widened(0.015), STEP._replace(colour=STEP.colour * 1.12), 0.035, base)
 
 
-def _under_fanlight(canvas: Canvas, opening: Box, joinery: Joinery, view: WindowView) -> Box:
+def _under_fanlight(canvas: Canvas, opening: Rect, joinery: Joinery, view: WindowView) -> Rect:
     """Glaze the top of a tall opening, and return what is left for the door."""
     transom = min(opening.bottom + DOOR_HEIGHT + 0.1, opening.spring)
     if opening.top - transom < LOWEST_FANLIGHT:
@@ -119,6 +119,6 @@ def _under_fanlight(canvas: Canvas, opening: Box, joinery: Joinery, view: Window
     return opening.between(opening.bottom, transom - 0.08)
 
 
-def _handle(canvas: Canvas, leaf: Box, paint: Paint, length: float) -> None:
+def _handle(canvas: Canvas, leaf: Rect, paint: Paint, length: float) -> None:
     grip = leaf.upright(leaf.right - 0.055, 0.03).foot(length)
     block(canvas, grip.moved(0, 0.47 * leaf.height - length / 2), paint, 0.02)

@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 
-from ..box import Box
 from ..canvas import Canvas, Mask, mix, ramp, rgb
 from ..layout import Bay
+from ..rect import Rect
 from ..spec import FOUNDATION, FloatArray
 from .glass import DISPLAY, LAMPS, TUBES, Glass, WindowView
 
@@ -117,7 +117,7 @@ def _folds(canvas: Canvas, mask: Mask) -> FloatArray:
     return 0.8 + 0.16 * min(1.0, 0.02 / canvas.pixel) * np.sin(phase)
 
 
-def _goods(canvas: Canvas, mask: Mask, colours: FloatArray, shelf: Box, light: float) -> FloatArray:
+def _goods(canvas: Canvas, mask: Mask, colours: FloatArray, shelf: Rect, light: float) -> FloatArray:
     """Stand things of different sizes and colours along a shelf."""
     rng, count = canvas.rng, 24
     edges = shelf.left + shelf.width * (np.arange(count - 1) + rng.uniform(0, 0.9, count - 1)) / (count - 1)

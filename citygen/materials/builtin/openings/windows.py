@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..box import Box, fit
 from ..canvas import Canvas, Mask, Paint, rgb
+from ..rect import Rect, fit
 from ..spec import FloatArray
 from ..trim import block, sink, slats
 from .glass import WindowView, glaze
@@ -17,37 +17,37 @@ ZINC = Paint(rgb("#8a8e90"), 0.5, 0.2)
 
 GLAZING_BAR = 0.024
 
-Pattern = Callable[[Box], list[Box]]  # divides a window into its lights
+Pattern = Callable[[Rect], list[Rect]]  # divides a window into its lights
 
 
-def single(box: Box) -> list[Box]:
+def single(box: Rect) -> list[Rect]:
     return [box]
 
 
-def pair(box: Box) -> list[Box]:
+def pair(box: Rect) -> list[Rect]:
     return box.grid(2)
 
 
-def sashes(box: Box) -> list[Box]:
+def sashes(box: Rect) -> list[Rect]:
     return box.grid(1, 2)
 
 
-def tee(box: Box) -> list[Box]:
+def tee(box: Rect) -> list[Rect]:
     """Two casements under one top light."""
     casements, top_light = box.rows(7, 3)
     return [*casements.grid(2), top_light]
 
 
-def cross(box: Box) -> list[Box]:
+def cross(box: Rect) -> list[Rect]:
     return [light for row in box.rows(7, 3) for light in row.grid(2)]
 
 
-def picture(box: Box) -> list[Box]:
+def picture(box: Rect) -> list[Rect]:
     """A wide fixed light, and a narrow one that opens."""
     return box.columns(7, 3)
 
 
-def ribbon(box: Box) -> list[Box]:
+def ribbon(box: Rect) -> list[Rect]:
     return box.grid(fit(box.width, 0.8))
 
 
@@ -65,13 +65,13 @@ class Joinery:
     reveal: float = 0.13
 
 
-def window(canvas: Canvas, opening: Box, joinery: Joinery, view: WindowView) -> None:
+def window(canvas: Canvas, opening: Rect, joinery: Joinery, view: WindowView) -> None:
     """A framed window, set back in its opening."""
     fit_window(canvas, opening, joinery, view)
     sink(canvas, opening, joinery.reveal)
 
 
-def fit_window(canvas: Canvas, opening: Box, joinery: Joinery, view: WindowView) -> None:
+def fit_window(canvas: Canvas, opening: Rect, joinery: Joinery, view: WindowView) -> None:
     """A framed window, flush with the wall."""
     mask = canvas.mask(opening)
     inner = opening.grown(-joinery.frame)
@@ -89,7 +89,7 @@ def fit_window(canvas: Canvas, opening: Box, joinery: Joinery, view: WindowView)
     canvas.shade(mask * (glazed * (1 - clear)), 0.55)
 
 
-def shutters(canvas: Canvas, opening: Box, paint: Paint) -> None:
+def shutters(canvas: Canvas, opening: Rect, paint: Paint) -> None:
     """Louvred shutters, folded back against the wall."""
     width = 0.38 * opening.width
     for leaf in opening.widened(width + 0.03).sides(width):
@@ -98,14 +98,14 @@ def shutters(canvas: Canvas, opening: Box, paint: Paint) -> None:
             slats(canvas, louvres.grown(-0.03), 0.06, 0.45)
 
 
-def _panes(light: Box, joinery: Joinery) -> list[Box]:
+def _panes(light: Rect, joinery: Joinery) -> list[Rect]:
     if joinery.pane is None:
         return [light]
     cells = light.grown(GLAZING_BAR / 2).grid(fit(light.width, joinery.pane[0]), fit(light.height, joinery.pane[1]))
     return [cell.grown(-GLAZING_BAR / 2) for cell in cells]
 
 
-def _joint_coverage(canvas: Canvas, mask: Mask, boxes: list[Box], blur: float = 0.0) -> FloatArray:
+def _joint_coverage(canvas: Canvas, mask: Mask, boxes: list[Rect], blur: float = 0.0) -> FloatArray:
     """The joint cover of boxes that do not overlap, over the area of a mask."""
     total = np.zeros((mask.y.size, mask.x.size), np.float32)
     for box in boxes:

@@ -11,10 +11,10 @@ from citygen.config.colours import read_colour
 from citygen.config.entries import MaterialEntry
 from citygen.geometry.roofing import SHAPES
 from citygen.hashing import uniform
+from citygen.materials.images import to_linear
 from citygen.materials.material import Role
 from citygen.materials.palette import Palette
-from citygen.materials.pictures import to_linear
-from citygen.sources.values import Categories, read_words
+from citygen.sources.values import CategoryColumn, read_words
 from citygen.themes.buildings.massing import matching as salts
 from citygen.themes.buildings.massing.attributes import AttributeResolver
 from citygen.themes.buildings.massing.matching import first_match, in_category, in_range, pick
@@ -41,7 +41,7 @@ class MatchKeys(NamedTuple):
     A part has its outline's seed and area, and the most floors of its group, so that a group picks alike.
     """
 
-    categories: Categories
+    categories: CategoryColumn
     floors: Floats
     areas: Floats
     roof_shape: Ints
@@ -73,13 +73,13 @@ def assign_materials(attributes: AttributeResolver, keys: MatchKeys, palette: Pa
 
 
 def choose_entries(
-    attributes: AttributeResolver, categories: Categories, floors: Floats
+    attributes: AttributeResolver, categories: CategoryColumn, floors: Floats
 ) -> tuple[Ints, list[MaterialEntry]]:
     """Each building's first matching material entry, as an index into the returned list, which ends in the default."""
     settings = attributes.settings
     default = next((entry for entry in settings._entries if entry.default), settings._entries[0])
     entries = [entry for entry in settings._entries if entry._has_condition]
-    made_of = Categories(attributes.inherited(attributes.text(None, settings.material_tag)))
+    made_of = CategoryColumn(attributes.inherited(attributes.text(None, settings.material_tag)))
     matches = [
         in_category(categories, entry.category) & in_range(floors, entry.floors) & in_category(made_of, entry.material)
         for entry in entries
@@ -87,16 +87,18 @@ def choose_entries(
     return first_match(matches, len(attributes)), [*entries, default]
 
 
-def choose_rulesets(attributes: AttributeResolver, categories: Categories, floors: Floats, names: list[str]) -> Ints:
+def choose_rulesets(
+    attributes: AttributeResolver, categories: CategoryColumn, floors: Floats, names: list[str]
+) -> Ints:
     """Each building's ruleset, as an index into `names` or -1. A part whose entry names none has its outline's."""
     if not names:
         return np.full(len(attributes), -1)
     numbers = {name: number for number, name in enumerate(names)}
     chosen, entries = choose_entries(attributes, categories, floors)
-    own = np.array([numbers.get(entry._front or "", -1) for entry in entries])[chosen]
-    is_named = np.array([bool(entry._front) for entry in entries])[chosen]
+    own = np.array([numbers.get(entry._facade or "", -1) for entry in entries])[chosen]
+    is_named = np.array([bool(entry._facade) for entry in entries])[chosen]
     inherited = np.where(is_named, own, own[attributes.root])
-    return attributes.setting("_front", inherited, lambda name: numbers.get(name, -1))
+    return attributes.setting("_facade", inherited, lambda name: numbers.get(name, -1))
 
 
 def _choose_walls(attributes: AttributeResolver, keys: MatchKeys, palette: Palette) -> tuple[Ints, Ints]:
@@ -111,7 +113,7 @@ def _choose_walls(attributes: AttributeResolver, keys: MatchKeys, palette: Palet
 def _choose_roofs(attributes: AttributeResolver, keys: MatchKeys, palette: Palette, own: Ints) -> tuple[Ints, Ints]:
     """Each roof's material and colour code. A roof that matches no entry takes `own`, that of its walls' family."""
     roof, index_of = attributes.settings.roof, palette.roof_indices.__getitem__
-    made_of = Categories(attributes.inherited(attributes.text(None, roof.material_tag)))
+    made_of = CategoryColumn(attributes.inherited(attributes.text(None, roof.material_tag)))
     matches = [
         in_category(keys.categories, entry.category)
         & in_range(keys.areas, entry.footprint)

@@ -10,8 +10,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from citygen.arrays import Bools, Floats, Ints
+from citygen.config.buildings import Override
 from citygen.config.objects import Object
-from citygen.config.shaping import Override
 from citygen.problems import Action, Problems
 from citygen.sources.tags import Tags, first_value
 from citygen.sources.values import Readings, are_selected

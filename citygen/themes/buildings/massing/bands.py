@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from citygen.arrays import Bools, Floats, Ints, expand, picked, stacked
+from citygen.arrays import Bools, Floats, Ints, expand, stacked, take_rows
 from citygen.config.objects import Object
-from citygen.geometry.shells import TOLERANCE, Bands, Finish
+from citygen.geometry.shells import TOLERANCE, BandMaterial, Bands
 from citygen.materials.material import POSTFIXES, ROOF_WIDTH, Role
 from citygen.materials.palette import Palette
 from citygen.themes.buildings.massing.buildings import Buildings
@@ -53,22 +53,22 @@ def stack_bands(buildings: Buildings, family: Ints, scales: TextureScales) -> Ba
     is_raised, is_modelled = buildings.heights.bottom > 0, buildings.ruleset >= 0
     spans = _grounded(buildings)
     if is_raised.any() or is_modelled.any() or (buildings.ground.foot < -UNDERGROUND).any():
-        grounded = picked(spans, ~(is_raised | is_modelled)[spans.building])
+        grounded = take_rows(spans, ~(is_raised | is_modelled)[spans.building])
         foundations = _foundations(buildings, ~is_raised, is_modelled)
         spans = _BandSpans(*stacked(foundations, grounded, _raised(buildings, is_raised & ~is_modelled)))
-        spans = _BandSpans(*picked(spans, np.argsort(spans.building, kind="stable")))
+        spans = _BandSpans(*take_rows(spans, np.argsort(spans.building, kind="stable")))
     building, is_upper = spans.building, spans.is_upper
 
     # Textures are drawn to the object's floors. They keep their proportions on a building that has its own.
-    settings, storeys = buildings.facts.settings, buildings.storeys
+    settings, storeys = buildings.attributes.settings, buildings.storeys
     lower_zoom = (UNDERGROUND + storeys.lower) / (UNDERGROUND + lower_band_top(settings))
     zoom = np.where(is_upper, (storeys.upper / settings.floor_height)[building], lower_zoom[building])
 
-    def finish(lower: Role, upper: Role) -> Finish:
+    def finish(lower: Role, upper: Role) -> BandMaterial:
         material = family[building] * len(Role) + np.where(is_upper, upper, lower)
         floors = scales.floors[material]
         v_bottom, v_top = (np.where(is_upper, 1 - at / floors, at) for at in (spans.start, spans.end))
-        return Finish(material, scales.width[material] * zoom, v_bottom, v_top)
+        return BandMaterial(material, scales.width[material] * zoom, v_bottom, v_top)
 
     level = buildings.ground.level[building]
     openings, blank = finish(Role.LOWER, Role.UPPER), finish(Role.LOWER_BLANK, Role.UPPER_BLANK)
@@ -83,7 +83,7 @@ def whole_bands(buildings: Buildings, family: Ints, scales: TextureScales) -> Ba
     material = family[building] * len(Role) + Role.UPPER_BLANK
     bottom, top = buildings.bottom[building], (ground.level + heights.eave)[building]
     width = scales.width[material]
-    finish = Finish(material, width, (top - bottom) / width, 0 * top)
+    finish = BandMaterial(material, width, (top - bottom) / width, 0 * top)
     return Bands(building, bottom, top, 0 * top, finish, finish)
 
 

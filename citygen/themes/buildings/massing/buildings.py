@@ -8,14 +8,14 @@ import pyarrow.compute as pc
 
 from citygen.arrays import Bools, Floats, Hashes, Ints
 from citygen.facades.catalogue import Catalogue
-from citygen.geometry.covers import Volumes
+from citygen.geometry.adjacency import Volumes
 from citygen.geometry.footprints import Footprints
-from citygen.geometry.solids.closing import Blocks
+from citygen.geometry.solids.closing import SolidSpec
 from citygen.sources.elevation import HeightSource
-from citygen.sources.values import Categories
+from citygen.sources.values import CategoryColumn
 from citygen.themes.buildings.massing.assignment import MatchKeys, choose_rulesets
 from citygen.themes.buildings.massing.attributes import AttributeResolver
-from citygen.themes.buildings.massing.ground import GroundLevels, find_ground
+from citygen.themes.buildings.massing.ground import Foundations, find_ground
 from citygen.themes.buildings.massing.heights import (
     BuildingHeights,
     Storeys,
@@ -41,31 +41,31 @@ UNSPECIFIC = ["yes"]  # a part of this category takes its outline's
 class Buildings:
     """The result of massing. Every array is (buildings,), and a building part counts as a building."""
 
-    facts: AttributeResolver
+    attributes: AttributeResolver
     footprints: Footprints
     outlines: Footprints  # what is built of each footprint; nothing, if parts replace it
     seeds: Hashes
     category: pa.Array
     is_canopy: Bools
-    stated: TaggedHeights
+    tagged: TaggedHeights
     heights: BuildingHeights
     plain_eave: Floats  # where the walls would end with no ruleset, whose own parapet may move that
     roofs: Roofs
     has_guessed_roof: Bools
-    ground: GroundLevels
+    ground: Foundations
     ruleset: Ints  # into the catalogue's facades, or -1
     crs: str
 
     @property
     def storeys(self) -> Storeys:
-        return self.stated.storeys
+        return self.tagged.storeys
 
     @property
-    def traits(self) -> MatchKeys:
+    def match_keys(self) -> MatchKeys:
         """What material entries match on."""
-        root = self.facts.root
+        root = self.attributes.root
         floors, areas = group_maximum(self.heights.floors.astype(float), root), self.footprints.areas[root]
-        return MatchKeys(Categories(self.category), floors, areas, self.roofs.shape, self.seeds[root])
+        return MatchKeys(CategoryColumn(self.category), floors, areas, self.roofs.shape, self.seeds[root])
 
     @property
     def bottom(self) -> Floats:
@@ -73,10 +73,10 @@ class Buildings:
         return self.ground.level + np.where(self.heights.bottom > 0, self.heights.bottom, self.ground.foot)
 
     @property
-    def blocks(self) -> Blocks:
+    def blocks(self) -> SolidSpec:
         """Each building's plain volume, for collision and solids. No ruleset changes it."""
         roofs, is_pitched = self.roofs, self.roofs.shape != FLAT
-        return Blocks(
+        return SolidSpec(
             outlines=self.outlines,
             bottom=self.bottom,
             eave=self.ground.level + self.plain_eave,
@@ -116,7 +116,7 @@ class Buildings:
         )
 
 
-def mass(
+def mass_buildings(
     attributes: AttributeResolver,
     footprints: Footprints,
     seeds: Hashes,
@@ -132,9 +132,9 @@ def mass(
     settings, root = attributes.settings, attributes.root
     category = attributes.text("category", settings.category_tag)
     if attributes.is_part.any():
-        is_unspecific = Categories(category).are_any_of(UNSPECIFIC) & attributes.is_part
+        is_unspecific = CategoryColumn(category).are_any_of(UNSPECIFIC) & attributes.is_part
         category = attributes.inherited(pc.if_else(is_unspecific, None, category))
-    categories = Categories(category)
+    categories = CategoryColumn(category)
     tagged = read_tagged_heights(attributes, guess_floors(categories, footprints.areas, seeds, settings))
     tagged = extend_guessed_parts(footprints, root, tagged)
 

@@ -8,23 +8,23 @@ from typing import NamedTuple
 import numpy as np
 import shapely
 
-from citygen.arrays import Bools, Bytes, Floats, Ints, equal_pairs, picked, stacked
+from citygen.arrays import Bools, Bytes, Floats, Ints, equal_pairs, stacked, take_rows
 from citygen.config.colours import read_colour
 from citygen.digests import digest_bytes
 from citygen.facades import filling, kit
+from citygen.facades.bevels import bevelled, caps, match_corners
 from citygen.facades.catalogue import Catalogue
 from citygen.facades.filling import MaterialBindings, MaterialSlot, Placements
-from citygen.facades.loading import Facade
+from citygen.facades.loading import LoadedFacade
 from citygen.facades.model import PLINTH, ROOF, WALL, Model
-from citygen.facades.naming import Streets
 from citygen.facades.occlusion import CLEAR
-from citygen.facades.plotting import UP, lay_plot, lid_scopes, wall_scopes
-from citygen.facades.rounding import bevelled, caps, settle_corners
 from citygen.facades.running import run
-from citygen.facades.scattering import Spots, heights_on, place, scatter
+from citygen.facades.scattering import RoofSpots, heights_on, place, scatter
 from citygen.facades.schema import Quad
-from citygen.facades.scopes import MOST_SCOPES, Filled, Measures, Plot, Scopes
-from citygen.geometry.covers import Covers, Volumes
+from citygen.facades.scopes import MAX_SCOPES, BuildingMeasures, FilledScopes, RuleContext, Scopes
+from citygen.facades.start_scopes import UP, flat_face_scopes, rule_context, wall_scopes
+from citygen.facades.wall_names import StreetLines
+from citygen.geometry.adjacency import Adjacency, Volumes
 from citygen.geometry.faces import Faces
 from citygen.geometry.footprints import Footprints
 from citygen.geometry.instances import Instances
@@ -36,20 +36,20 @@ from citygen.themes.buildings.massing.bands import TextureScales
 from citygen.themes.buildings.massing.buildings import Buildings
 from citygen.themes.buildings.massing.ground import UNDERGROUND
 from citygen.themes.buildings.massing.parts import group_maximum
-from citygen.themes.buildings.massing.places import OverlayFeatures, Places
+from citygen.themes.buildings.massing.placement import OverlayFeatures, TilePlacement
 from citygen.themes.buildings.massing.roofs import FLAT
 
 CLEARANCE = 0.02  # metres between a rule's output and a flat roof or underside that stays, so that they do not flicker
 
 
-AttachmentSpots = tuple[Model, bool, Spots]  # a model, whether it is solid, and where it stands
+AttachmentSpots = tuple[Model, bool, RoofSpots]  # a model, whether it is solid, and where it stands
 
 
 class RuleOutput(NamedTuple):
     """What rulesets made of some buildings, in the build's CRS. Masks and outlines have one entry a building."""
 
-    plot: Plot
-    filled: list[Filled]
+    plot: RuleContext
+    filled: list[FilledScopes]
     unmodelled: Bools  # its ruleset made too many scopes, so that nothing of it is in `filled`
     replaces_roof: Bools  # rules cover the whole flat roof, which then needs no polygon
     top: Footprints  # the outline at the eaves, with the corners cut off that rules rounded
@@ -59,18 +59,18 @@ class RuleOutput(NamedTuple):
 
 
 def run_rules(
-    buildings: Buildings, catalogue: Catalogue, overlays: OverlayFeatures, volumes: Volumes, covers: Covers
+    buildings: Buildings, catalogue: Catalogue, overlays: OverlayFeatures, volumes: Volumes, covers: Adjacency
 ) -> RuleOutput:
     """Runs each building's ruleset on its walls, and then on its flat roof and underside."""
-    plot, outlines, filled = _plot(buildings, overlays, volumes, covers), buildings.outlines, list[Filled]()
+    plot, outlines, filled = _plot(buildings, overlays, volumes, covers), buildings.outlines, list[FilledScopes]()
     facades = [(one, buildings.ruleset == number) for number, one in enumerate(catalogue.facades.values())]
     facades = [(facade, wanted) for facade, wanted in facades if wanted.any()]
     member, roof_level = _roof_levels(buildings)
     for facade, wanted in facades:
         is_cut = wanted[member] & facade.settings.split_at_roof_levels
         filled += run(facade, {"walls": wall_scopes(plot, wanted, (member[is_cut], roof_level[is_cut]))}, plot)
-    corners = settle_corners(plot, plot.spent <= MOST_SCOPES)[0]
-    plot.occluders = replace(plot.occluders, lids=bevelled(outlines, corners, plot.measures.eave)[0])
+    corners = match_corners(plot, plot.scope_counts <= MAX_SCOPES)[0]
+    plot.occluders = replace(plot.occluders, bevelled=bevelled(outlines, corners, plot.measures.eave)[0])
     replaced = {name: np.zeros(len(outlines), bool) for name in ("roof", "underside")}
     for facade, wanted in facades:
         starts = {}
@@ -79,10 +79,10 @@ def run_rules(
             replaced[name][plot.buildings_of(starts[name])] = is_replaced
         filled += run(facade, starts, plot)
 
-    unmodelled = plot.spent > MOST_SCOPES
+    unmodelled = plot.scope_counts > MAX_SCOPES
     is_modelled = (buildings.ruleset >= 0) & ~unmodelled
-    corners, patches = settle_corners(plot, is_modelled)
-    filled.append(Filled(patches, Quad.model_validate({})))
+    corners, patches = match_corners(plot, is_modelled)
+    filled.append(FilledScopes(patches, Quad.model_validate({})))
     filled = [one._replace(scopes=one.scopes.take(is_modelled[plot.buildings_of(one.scopes)])) for one in filled]
     top, is_bevelled = bevelled(outlines, corners, plot.measures.eave)
     has_underside = (buildings.heights.bottom > 0) & ~(replaced["underside"] & is_modelled)
@@ -91,60 +91,64 @@ def run_rules(
     return RuleOutput(plot, filled, unmodelled, replaces_roof, top, is_bevelled, underside, corner_caps)
 
 
-def _plot(buildings: Buildings, overlays: OverlayFeatures, volumes: Volumes, covers: Covers) -> Plot:
+def _plot(buildings: Buildings, overlays: OverlayFeatures, volumes: Volumes, covers: Adjacency) -> RuleContext:
     """The walls, heights, neighbours and streets that rules may ask about."""
     outlines, heights, storeys, level = buildings.outlines, buildings.heights, buildings.storeys, buildings.ground.level
-    (floors, band_height), root, eave = buildings.upper_band, buildings.facts.root, level + heights.eave
+    (floors, band_height), root, eave = buildings.upper_band, buildings.attributes.root, level + heights.eave
     floor = np.where(floors > 0, band_height / np.maximum(floors, 1), storeys.upper)
     top = group_maximum(np.where(outlines.polygon_counts > 0, eave, np.nan), root)
     bottom, seeds, is_flat = level + heights.bottom, buildings.seeds, buildings.roofs.shape == FLAT
-    measures = Measures(floor, storeys.lower, level, bottom, eave, top, seeds[root], heights.floors, is_flat)
-    streets = Streets(shapely.from_wkb(overlays.streets), overlays.street_names)
-    wall_names = buildings.facts.inheriting("faces")
-    return lay_plot(outlines, measures, seeds, volumes, covers, streets, wall_names, buildings.crs)
+    measures = BuildingMeasures(floor, storeys.lower, level, bottom, eave, top, seeds[root], heights.floors, is_flat)
+    streets = StreetLines(shapely.from_wkb(overlays.streets), overlays.street_names)
+    wall_names = buildings.attributes.inheriting("faces")
+    return rule_context(outlines, measures, seeds, volumes, covers, streets, wall_names, buildings.crs)
 
 
 def _roof_levels(buildings: Buildings) -> tuple[Ints, Floats]:
     """Pairs of a building in a group with parts, and the level of the eaves of each member of that group."""
-    root, eave = buildings.facts.root, buildings.ground.level + buildings.heights.eave
-    members = np.flatnonzero(np.isin(root, root[buildings.facts.is_part]) & (buildings.outlines.polygon_counts > 0))
+    root, eave = buildings.attributes.root, buildings.ground.level + buildings.heights.eave
+    members = np.flatnonzero(
+        np.isin(root, root[buildings.attributes.is_part]) & (buildings.outlines.polygon_counts > 0)
+    )
     members = members[np.argsort(root[members], kind="stable")]
     one, other = equal_pairs(root[members], root[members])
     return members[one], eave[members[other]]
 
 
-def _level_scopes(name: str, facade: Facade, wanted: Bools, buildings: Buildings, plot: Plot) -> tuple[Scopes, Bools]:
+def _level_scopes(
+    name: str, facade: LoadedFacade, wanted: Bools, buildings: Buildings, plot: RuleContext
+) -> tuple[Scopes, Bools]:
     """The scopes of the wanted buildings' "roof" or "underside", and whether each replaces the plain polygon.
 
     A scope replaces the polygon only if it can cover all of it. Any other scope's frame is moved just clear of it.
     """
     if name == "roof":
-        scopes = lid_scopes(plot, wanted & (buildings.roofs.shape == FLAT), plot.measures.eave, facing := 1)
+        scopes = flat_face_scopes(plot, wanted & (buildings.roofs.shape == FLAT), plot.measures.eave, facing := 1)
     else:
-        scopes = lid_scopes(plot, wanted & (buildings.heights.bottom > 0), plot.measures.bottom, facing := -1)
-    is_replaced = (plot.states(scopes) == CLEAR) & (not getattr(facade.settings, name).keep)
+        scopes = flat_face_scopes(plot, wanted & (buildings.heights.bottom > 0), plot.measures.bottom, facing := -1)
+    is_replaced = (plot.occlusion(scopes) == CLEAR) & (not getattr(facade.settings, name).keep)
     plot.frames.origin[scopes.frame, 2] += facing * CLEARANCE * ~is_replaced
     return scopes, is_replaced
 
 
 def scattered_attachments(
-    plot: Plot, buildings: Buildings, catalogue: Catalogue, covers: Covers
+    plot: RuleContext, buildings: Buildings, catalogue: Catalogue, covers: Adjacency
 ) -> Iterator[AttachmentSpots]:
     """The attachments that rulesets scatter on roofs, less those under a higher building."""
     for number, facade in enumerate(catalogue.facades.values()):
         for model, is_solid, spots in scatter(facade, plot, buildings.ruleset == number, buildings.roofs.shape == FLAT):
-            yield model, is_solid, Spots(*picked(spots, ~_are_overbuilt(spots, plot.volumes, covers)))
+            yield model, is_solid, RoofSpots(*take_rows(spots, ~_are_overbuilt(spots, plot.volumes, covers)))
 
 
-def mapped_attachments(plot: Plot, catalogue: Catalogue, overlays: OverlayFeatures) -> list[AttachmentSpots]:
+def mapped_attachments(plot: RuleContext, catalogue: Catalogue, overlays: OverlayFeatures) -> list[AttachmentSpots]:
     """The attachments at the points of each layer of attachments that lie on a building."""
     layers = zip(catalogue.placed, overlays.points, strict=True)
     return [(model, is_solid, place(points, plot, plot.volumes)) for model, (is_solid, points) in layers]
 
 
-def _are_overbuilt(spots: Spots, volumes: Volumes, covers: Covers) -> Bools:
+def _are_overbuilt(spots: RoofSpots, volumes: Volumes, covers: Adjacency) -> Bools:
     """(spots,) Whether a higher building stands over each spot."""
-    pairs = covers.overlaps[volumes.beat(*covers.overlaps.T[::-1])]
+    pairs = covers.overlaps[volumes.outranks(*covers.overlaps.T[::-1])]
     spot, pair = equal_pairs(pairs[:, 0], spots.building)
     others, which = np.unique(pairs[pair, 1], return_inverse=True)
     within = shapely.intersects_xy(volumes.outlines.take(others).to_shapely()[which], *spots.place[spot].T)
@@ -179,8 +183,8 @@ def mesh_facades(
     (mesh, triangles), instances = filling.mesh_quads(quads, bindings), list[Instances]()
     for (key, is_mitred, is_solid), tables in placements.items():
         placed = Placements(*stacked(*tables))
-        instances += filling.copies_of(models[key], placed, is_mitred, is_solid, bindings)
-        each = sum(len(piece.triangles) for piece in models[key].pieces)
+        instances += filling.instances_of(models[key], placed, is_mitred, is_solid, bindings)
+        each = sum(len(piece.triangles) for piece in models[key].submeshes)
         triangles += each * np.bincount(placed.building, minlength=len(triangles))
     return mesh, triangles, instances
 
@@ -189,12 +193,12 @@ def bind_materials(
     buildings: Buildings,
     assignment: MaterialAssignment,
     scales: TextureScales,
-    places: Places,
+    places: TilePlacement,
     catalogue: Catalogue,
-    plot: Plot,
+    plot: RuleContext,
 ) -> MaterialBindings:
     """What the names of materials and colours in rulesets and models mean on each building."""
-    level, storeys, settings = buildings.ground.level, buildings.storeys, buildings.facts.settings
+    level, storeys, settings = buildings.ground.level, buildings.storeys, buildings.attributes.settings
     family, roof, wall_colour, roof_colour, has_wall_colour, has_roof_colour = assignment
     upper, lower = (family * len(Role) + role for role in (Role.UPPER_BLANK, Role.LOWER_BLANK))
     foot = level + np.where(buildings.heights.bottom > 0, buildings.heights.bottom, storeys.lower)
@@ -219,13 +223,13 @@ class _Colours(dict[str, Bytes]):
 
     def __missing__(self, name: str) -> Bytes:
         buildings = self.buildings
-        colours = np.tile(_linear([kit.COLOURS.get(name, name)]), (len(buildings.facts), 1))
-        draws = uniform(buildings.seeds[buildings.facts.root], int(digest_bytes(name.encode()), 16) >> 2)
+        colours = np.tile(_linear([kit.COLOURS.get(name, name)]), (len(buildings.attributes), 1))
+        draws = uniform(buildings.seeds[buildings.attributes.root], int(digest_bytes(name.encode()), 16) >> 2)
         for number, facade in enumerate(self.catalogue.facades.values()):
             if options := facade.colours.get(name):
                 own = buildings.ruleset == number
                 colours[own] = _linear(options)[(draws[own] * len(options)).astype(np.int64)]
-        for building, given in buildings.facts.inheriting("colours").items():
+        for building, given in buildings.attributes.inheriting("colours").items():
             colours[building] = _linear([given[name]]) if name in given else colours[building]
         return self.setdefault(name, colours)
 

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from citygen.arrays import Bools, Floats
+from citygen.config.buildings import HIGHEST_GROUND, LOWEST_GROUND
 from citygen.config.objects import Z_TAG
-from citygen.config.shaping import HIGHEST_GROUND, LOWEST_GROUND
 from citygen.geometry.footprints import Footprints
 from citygen.sources.elevation import HeightSource
 from citygen.sources.values import read_levels
@@ -21,7 +21,7 @@ MIN_EXPOSED = 0.6  # metres of a small part's wall that stay above the terrain, 
 RULES = ["auto", "lowest", "mean", "highest"]
 
 
-class GroundLevels(NamedTuple):
+class Foundations(NamedTuple):
     """Where each building meets the ground. Both are (buildings,), in metres."""
 
     level: Floats  # the elevation that the building's heights count from
@@ -35,7 +35,7 @@ def find_ground(
     storeys: Storeys,
     heights: BuildingHeights,
     dem: HeightSource | None,
-) -> GroundLevels:
+) -> Foundations:
     """Each building's level: from its override, else its tags, else the terrain under it, else 0.
 
     Parts take their outline's level. `is_built` is false for an outline that its parts replace.
@@ -55,7 +55,7 @@ def find_ground(
         if settings.ground_tag or settings.ground == "z":
             is_missing = np.isnan(level) & ~attributes.is_part
             attributes.note(is_missing, "defaulted", "it has no ground level, so it stands at 0")
-        return GroundLevels(np.nan_to_num(level)[root], np.full(len(attributes), -UNDERGROUND))
+        return Foundations(np.nan_to_num(level)[root], np.full(len(attributes), -UNDERGROUND))
 
     terrain = dem.levels(footprints)
     is_wanted = np.isnan(level)[root]
@@ -69,4 +69,4 @@ def find_ground(
     auto = np.fmax(np.minimum(terrain.highest, terrain.lowest + UNDERGROUND), clear)
     found = np.choose(rule, [auto, terrain.lowest, terrain.mean, terrain.highest])
     level = np.nan_to_num(np.where(np.isnan(level), found, level))[root]
-    return GroundLevels(level, np.fmin(terrain.lowest - level, -UNDERGROUND))
+    return Foundations(level, np.fmin(terrain.lowest - level, -UNDERGROUND))

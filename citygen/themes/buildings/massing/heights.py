@@ -9,7 +9,7 @@ import pyarrow as pa
 from citygen.arrays import Bools, Floats, Hashes, Ints
 from citygen.config.entries import MAX_FLOORS
 from citygen.config.objects import Object
-from citygen.sources.values import Categories, read_floors, read_heights
+from citygen.sources.values import CategoryColumn, read_floors, read_heights
 from citygen.themes.buildings.massing.attributes import AttributeResolver
 from citygen.themes.buildings.massing.matching import FLOORS, first_match, in_category, in_range, pick
 
@@ -71,7 +71,7 @@ def _storey_heights(attributes: AttributeResolver) -> Storeys:
     return Storeys(attributes.setting("ground_floor_offset", settings.ground_floor_offset) + ground_floor, upper)
 
 
-def guess_floors(categories: Categories, areas: Floats, seeds: Hashes, settings: Object) -> Ints:
+def guess_floors(categories: CategoryColumn, areas: Floats, seeds: Hashes, settings: Object) -> Ints:
     """The floors that each building gets if its tags give neither floors nor a height."""
     guesses = settings.guesses
     matches = [in_category(categories, guess.category) & in_range(areas, guess.footprint) for guess in guesses]

@@ -7,7 +7,7 @@ import numpy as np
 from citygen.arrays import Bools, Floats, Hashes, Ints
 from citygen.config.entries import Range
 from citygen.hashing import uniform
-from citygen.sources.values import Categories
+from citygen.sources.values import CategoryColumn
 
 # Salts, so that one id gives an independent number for each purpose. Changing one changes users' buildings.
 BASE, SHADE, WARMTH, FLOORS, ROOF_SHAPE, ROOF_BASE, COLOUR, ROOF_COLOUR = range(1, 9)
@@ -21,7 +21,7 @@ def in_range(values: Floats | Ints, span: Range | None) -> Bools:
     return (values >= low) & (values < high)
 
 
-def in_category(categories: Categories, wanted: Sequence[str | Range]) -> Bools:
+def in_category(categories: CategoryColumn, wanted: Sequence[str | Range]) -> Bools:
     """Whether each category is one of the wanted names, or a number in a wanted range. An empty list matches all."""
     matches = categories.are_any_of([name for name in wanted if isinstance(name, str)]) | (not wanted)
     for span in (span for span in wanted if isinstance(span, Range)):

@@ -4,37 +4,37 @@ from typing import NamedTuple
 
 import numpy as np
 
-from citygen.arrays import Bools, Bytes, Ints, picked
+from citygen.arrays import Bools, Bytes, Ints, take_rows
 from citygen.facades.catalogue import Catalogue
-from citygen.geometry.coplanar import coplanar_pairs, give_way, inflate_roofs
-from citygen.geometry.covers import Covers, Volumes, find_covers
-from citygen.geometry.dressing import SurfaceMaterials, mesh_faces
-from citygen.geometry.faces import Faces, Surface
+from citygen.geometry.adjacency import Adjacency, Volumes, find_adjacency
+from citygen.geometry.coplanar import coplanar_pairs, inflate_roofs, subtract_overlaps
+from citygen.geometry.face_mesh import SurfaceMaterials, mesh_faces
+from citygen.geometry.faces import Faces, FaceType
+from citygen.geometry.flat_roofs import FlatRoofs, mesh_roofs
 from citygen.geometry.footprints import Footprints
 from citygen.geometry.instances import Instances
-from citygen.geometry.mesh import Mesh, Paint
-from citygen.geometry.party_walls import cover_shells
+from citygen.geometry.mesh import Mesh, VertexAttributes
+from citygen.geometry.party_walls import apply_party_walls
 from citygen.geometry.quads import mesh_shells
-from citygen.geometry.roofing import Pitch, plan_roofs
-from citygen.geometry.roofs import FlatRoofs, mesh_roofs
+from citygen.geometry.roofing import RoofSpec, plan_roofs
 from citygen.geometry.shells import ALIGNMENTS, Bands, split_walls
 from citygen.geometry.undersides import posts, undersides
 from citygen.geometry.walls import find_walls
 from citygen.themes.buildings.massing.assignment import MaterialAssignment
 from citygen.themes.buildings.massing.bands import stack_bands, texture_scales, whole_bands
 from citygen.themes.buildings.massing.buildings import Buildings
-from citygen.themes.buildings.massing.places import OverlayFeatures, Places
+from citygen.themes.buildings.massing.placement import OverlayFeatures, TilePlacement
 from citygen.themes.buildings.massing.roofs import FLAT
 from citygen.themes.buildings.massing.surfaces import surface_materials, walls_by_bearing
 
 HIGHEST_ON_POSTS = 12.0  # metres; a canopy that is tagged to start higher hangs from something
 
 
-class Meshes(NamedTuple):
+class BuildingMeshes(NamedTuple):
     """The geometry of some buildings, with positions relative to their tiles' pivots."""
 
     meshes: list[Mesh]
-    copies: list[Instances]
+    instances: list[Instances]
     triangles: Ints  # (buildings,)
     attached: Ints  # for each point of a layer of attachments that lies on a building, that building
     unmodelled: Bools  # (buildings,) its ruleset made too many scopes, so that it was meshed without one
@@ -60,15 +60,15 @@ def mesh_buildings(
     buildings: Buildings,
     assignment: MaterialAssignment,
     catalogue: Catalogue,
-    places: Places,
+    places: TilePlacement,
     volumes: Volumes | None,
     overlays: OverlayFeatures,
-) -> Meshes:
+) -> BuildingMeshes:
     """The buildings in full detail. `volumes` are their own and then their neighbours', or None to ignore both.
 
-    No argument is changed. The caller passes `Meshes.unmodelled` to `Buildings.without_rulesets`.
+    No argument is changed. The caller passes `BuildingMeshes.unmodelled` to `Buildings.without_rulesets`.
     """
-    scales, covers = texture_scales(catalogue.palette, buildings.facts.settings), _covers(buildings, volumes)
+    scales, covers = texture_scales(catalogue.palette, buildings.attributes.settings), _covers(buildings, volumes)
     caps, rules, unmodelled = _Caps.of(buildings), None, np.zeros(len(buildings.outlines), bool)
     if volumes and covers and (catalogue.facades or catalogue.placed):
         from citygen.themes.buildings.massing import facades
@@ -87,7 +87,7 @@ def mesh_buildings(
     faces = Faces.join([roofs, *([rules.corner_caps] if rules else []), *_supports(buildings, caps)])
     if len(faces.building):
         if rules:
-            is_replaced = rules.replaces_roof[faces.building] & (faces.surface == Surface.COVER)
+            is_replaced = rules.replaces_roof[faces.building] & (faces.surface == FaceType.ROOF)
             faces = walls_by_bearing(faces.only(~is_replaced))
         meshes.append(mesh_faces(faces, materials, *places))
     instances, attached = list[Instances](), np.empty(0, np.int64)
@@ -99,19 +99,23 @@ def mesh_buildings(
         meshes.append((quads, triangles))
         attached = np.concatenate([attached, *(spots.building for _, _, spots in mapped)])
     triangles = np.sum([counts for _, counts in meshes], axis=0)
-    return Meshes([mesh for mesh, _ in meshes], instances, triangles, attached, unmodelled)
+    return BuildingMeshes([mesh for mesh, _ in meshes], instances, triangles, attached, unmodelled)
 
 
-def mesh_volumes(
-    buildings: Buildings, assignment: MaterialAssignment, catalogue: Catalogue, places: Places, volumes: Volumes | None
+def mesh_plain_buildings(
+    buildings: Buildings,
+    assignment: MaterialAssignment,
+    catalogue: Catalogue,
+    places: TilePlacement,
+    volumes: Volumes | None,
 ) -> tuple[list[Mesh], list[Mesh], list[Mesh]]:
     """The buildings with blank walls and no ruleset, for low detail: their walls, their roofs, and other faces."""
-    scales, covers = texture_scales(catalogue.palette, buildings.facts.settings), _covers(buildings, volumes)
+    scales, covers = texture_scales(catalogue.palette, buildings.attributes.settings), _covers(buildings, volumes)
     caps = _without_coplanar(_Caps.of(buildings), buildings, volumes, covers)
     materials = surface_materials(buildings, assignment, scales, catalogue)
     faces = Faces.join([_shaped_roofs(buildings, caps, volumes, covers), *_supports(buildings, caps)])
-    faces = walls_by_bearing(faces) if materials.material.shape[1] > Surface.NORTH else faces
-    is_cover = faces.surface == Surface.COVER
+    faces = walls_by_bearing(faces) if materials.material.shape[1] > FaceType.NORTH else faces
+    is_cover = faces.surface == FaceType.ROOF
     slopes, trim = (
         [mesh_faces(faces.only(own), materials, *places)[0]] if own.any() else [] for own in (is_cover, ~is_cover)
     )
@@ -120,59 +124,68 @@ def mesh_volumes(
     return [walls], [_flat_roofs(buildings, caps, materials, places)[0], *slopes], trim
 
 
-def _covers(buildings: Buildings, volumes: Volumes | None) -> Covers | None:
+def _covers(buildings: Buildings, volumes: Volumes | None) -> Adjacency | None:
     """What neighbours hide of the buildings that have party walls or a ruleset."""
-    is_wanted = buildings.facts.setting("party_walls", buildings.facts.settings.party_walls) | (buildings.ruleset >= 0)
-    return volumes and find_covers(volumes, is_wanted)
+    is_wanted = buildings.attributes.setting("party_walls", buildings.attributes.settings.party_walls) | (
+        buildings.ruleset >= 0
+    )
+    return volumes and find_adjacency(volumes, is_wanted)
 
 
-def _relative(outlines: Footprints, places: Places) -> Footprints:
+def _relative(outlines: Footprints, places: TilePlacement) -> Footprints:
     """The outlines, relative to their tiles' pivots."""
     east, north = (np.repeat(axis, np.diff(outlines.feature_point_starts)) for axis in places.pivot.T)
     return outlines.moved(outlines.x - east, outlines.y - north)
 
 
 def _walls(
-    buildings: Buildings, colours: Bytes, bands: Bands, places: Places, volumes: Volumes | None, covers: Covers | None
+    buildings: Buildings,
+    colours: Bytes,
+    bands: Bands,
+    places: TilePlacement,
+    volumes: Volumes | None,
+    covers: Adjacency | None,
 ) -> tuple[Mesh, Ints]:
     """The mesh of the textured walls, and each building's number of triangles in it."""
-    attributes, settings = buildings.facts, buildings.facts.settings
+    attributes, settings = buildings.attributes, buildings.attributes.settings
     walls = find_walls(_relative(buildings.outlines, places), attributes.setting("corner_angle", settings.corner_angle))
     shells = split_walls(walls, bands, attributes.setting("align", ALIGNMENTS.index(settings.align), ALIGNMENTS.index))
     if volumes and covers:
-        shells = cover_shells(walls, bands, shells, volumes, covers)
-    return mesh_shells(walls, shells, Paint(places.tile, places.feature, colours))
+        shells = apply_party_walls(walls, bands, shells, volumes, covers)
+    return mesh_shells(walls, shells, VertexAttributes(places.tile, places.feature, colours))
 
 
-def _without_coplanar(caps: _Caps, buildings: Buildings, volumes: Volumes | None, covers: Covers | None) -> _Caps:
+def _without_coplanar(caps: _Caps, buildings: Buildings, volumes: Volumes | None, covers: Adjacency | None) -> _Caps:
     """The caps, less what lies in the plane of an overlapping building's roof or underside and would flicker."""
     if not (volumes and covers and len(covers.overlaps)):
         return caps
     pairs = coplanar_pairs(volumes, covers.overlaps, volumes.eave)
     pairs = pairs[volumes.roof[pairs[:, 0]] == volumes.roof[pairs[:, 1]]]
-    flat, is_shaped = give_way(caps.flat, volumes, pairs), caps.is_shaped.copy()
+    flat, is_shaped = subtract_overlaps(caps.flat, volumes, pairs), caps.is_shaped.copy()
     # A flat roof that is cut loses its parapet. A pitched roof is dropped only if nothing is left of its outline.
     is_shaped[pairs[buildings.roofs.shape[pairs[:, 0]] == FLAT, 0]] = False
     pairs = coplanar_pairs(volumes, covers.overlaps, volumes.bottom)
-    under = give_way(caps.under, volumes, pairs[caps.under.polygon_counts[pairs[:, 0]] > 0])
+    under = subtract_overlaps(caps.under, volumes, pairs[caps.under.polygon_counts[pairs[:, 0]] > 0])
     return caps._replace(flat=flat, is_shaped=is_shaped & (flat.polygon_counts > 0), under=under)
 
 
-def _flat_roofs(buildings: Buildings, caps: _Caps, materials: SurfaceMaterials, places: Places) -> tuple[Mesh, Ints]:
+def _flat_roofs(
+    buildings: Buildings, caps: _Caps, materials: SurfaceMaterials, places: TilePlacement
+) -> tuple[Mesh, Ints]:
     flat = FlatRoofs(buildings.ground.level + buildings.heights.eave, materials.material[:, 0], materials.width[:, 0])
-    paint = Paint(places.tile, places.feature, materials.color[:, 0].copy())
+    paint = VertexAttributes(places.tile, places.feature, materials.color[:, 0].copy())
     return mesh_roofs(_relative(caps.flat.only(~caps.is_shaped), places), flat, paint)
 
 
-def _shaped_roofs(buildings: Buildings, caps: _Caps, volumes: Volumes | None, covers: Covers | None) -> Faces:
+def _shaped_roofs(buildings: Buildings, caps: _Caps, volumes: Volumes | None, covers: Adjacency | None) -> Faces:
     """The faces of pitched roofs and of flat roofs with parapets."""
-    roofs, attributes, faces = buildings.roofs, buildings.facts, list[Faces]()
+    roofs, attributes, faces = buildings.roofs, buildings.attributes, list[Faces]()
     if not (roofs.plan and roofs.pitch):
         return Faces.join(faces)
     eaves = attributes.setting("eaves", attributes.settings.roof.eaves) * (~covers.is_attached if covers else 1)
     plans, is_left = [(roofs.planned, roofs.plan)], caps.is_shaped.copy()
     if len(again := np.flatnonzero(caps.is_shaped & caps.is_bevelled)):
-        pitch = Pitch(*picked(roofs.pitch._replace(rise=roofs.rise), again))
+        pitch = RoofSpec(*take_rows(roofs.pitch._replace(rise=roofs.rise), again))
         plans.insert(0, (again, plan_roofs(caps.top.take(again), pitch)))
     for planned, plan in plans:
         shaped = plan.faces(eaves[planned])
@@ -190,6 +203,6 @@ def _supports(buildings: Buildings, caps: _Caps) -> list[Faces]:
     """The undersides of raised buildings, and the posts of canopies."""
     level, heights = buildings.ground.level, buildings.heights
     faces = [undersides(caps.under, level + heights.bottom)] if len(caps.under.x) else []
-    if (on_posts := buildings.is_canopy & (heights.bottom > 0) & (buildings.stated.bottom < HIGHEST_ON_POSTS)).any():
+    if (on_posts := buildings.is_canopy & (heights.bottom > 0) & (buildings.tagged.bottom < HIGHEST_ON_POSTS)).any():
         faces.append(posts(buildings.outlines.only(on_posts), level + buildings.ground.foot, level + heights.bottom))
     return faces

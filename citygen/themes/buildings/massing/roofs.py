@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from citygen.arrays import Bools, Floats, Hashes, Ints, picked
+from citygen.arrays import Bools, Floats, Hashes, Ints, take_rows
 from citygen.geometry.footprints import Footprints
-from citygen.geometry.roofing import SHAPES, Pitch, RoofPlan, plan_roofs
+from citygen.geometry.roofing import SHAPES, RoofPlan, RoofSpec, plan_roofs
 from citygen.sources.crs import true_north
-from citygen.sources.values import Categories, read_bearings, read_heights, read_numbers, read_words
+from citygen.sources.values import CategoryColumn, read_bearings, read_heights, read_numbers, read_words
 from citygen.themes.buildings.massing.attributes import AttributeResolver
 from citygen.themes.buildings.massing.heights import LOWEST_FLOOR, TaggedHeights
 from citygen.themes.buildings.massing.matching import ROOF_SHAPE, first_match, in_category, in_range, pick
@@ -50,12 +50,12 @@ class Roofs(NamedTuple):
     rise: Floats  # (buildings,) over the top of the walls; a flat roof's is its parapet
     planned: Ints  # the buildings of `plan`. The others' roofs are bare and flat.
     plan: RoofPlan | None
-    pitch: Pitch | None = None  # (buildings,) what the plan was made from
+    pitch: RoofSpec | None = None  # (buildings,) what the plan was made from
 
 
 def choose_shapes(
     attributes: AttributeResolver,
-    categories: Categories,
+    categories: CategoryColumn,
     areas: Floats,
     seeds: Hashes,
     tagged: TaggedHeights,
@@ -123,7 +123,7 @@ def plan_building_roofs(
 
     pitch = _read_pitch(attributes, outlines, shapes, tagged, crs)
     pitch = pitch._replace(rise=np.where(has_parapet, parapet, pitch.rise))
-    plan = plan_roofs(outlines.take(planned), Pitch(*picked(pitch, planned)))
+    plan = plan_roofs(outlines.take(planned), RoofSpec(*take_rows(pitch, planned)))
     rise[planned] = np.where(plan.failed, 0, plan.rise)
     failed = np.isin(np.arange(len(shape)), planned[plan.failed])
     for number in np.unique(shape[failed & (shape != FLAT)]):
@@ -135,7 +135,7 @@ def plan_building_roofs(
 
 def _read_pitch(
     attributes: AttributeResolver, outlines: Footprints, shapes: RoofChoices, tagged: TaggedHeights, crs: str
-) -> Pitch:
+) -> RoofSpec:
     """Each roof's rise, angle and direction from its override and tags, limited so that the walls keep their floors."""
     settings, roof, storeys = attributes.settings, attributes.settings.roof, tagged.storeys
     rise = attributes.number("roof_height", roof.height_tag, partial(read_heights, unit=settings.height_unit, least=0))
@@ -158,7 +158,7 @@ def _read_pitch(
     aimed = np.flatnonzero(~np.isnan(direction) & (outlines.polygon_counts > 0))
     direction[aimed] += true_north(crs, *outlines.centres[aimed].T)
     is_across = partial(read_words, meaning=lambda text: {"along": 0, "across": 1}.get(text.lower()))
-    return Pitch(
+    return RoofSpec(
         shape=shapes.shape,
         rise=np.where(rise > span, span, rise),
         angle=np.where(np.isnan(angle) & ~np.isin(shapes.shape, POINTED), shapes.angle, angle),

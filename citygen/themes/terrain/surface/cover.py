@@ -10,7 +10,7 @@ from citygen.arrays import Singles
 from citygen.config.colours import read_colour
 from citygen.config.terrain import Terrain
 from citygen.materials.builtin.noise import Noise, seeded
-from citygen.materials.pictures import to_linear
+from citygen.materials.images import to_linear
 from citygen.themes.terrain.surface.heightfield import TerrainMesh
 from citygen.themes.terrain.surface.noise import blend, ramp
 
@@ -26,7 +26,7 @@ DEEP = 20.0  # metres at which the bed has the water's colour
 CAVE_LIGHT = 0.55  # of the colour under a roof, since most viewers let the sky's light in
 
 
-class Kind(IntEnum):
+class CoverKind(IntEnum):
     """A kind of ground cover, which is also an index into the terrain's materials."""
 
     SAND = 0
@@ -49,18 +49,20 @@ class Cover:
         """The share of each kind but water (5, points), and the linear colour (3, points)."""
         patches, flecks, beds = self._mottles(mesh)
         shares = self._shares(mesh, 0.6 * patches + 0.5 * flecks)
-        paving = mesh.paving * (shares[Kind.SAND] + shares[Kind.GRASS])
-        shares[: Kind.ROCK] *= 1 - mesh.paving
+        paving = mesh.paving * (shares[CoverKind.SAND] + shares[CoverKind.GRASS])
+        shares[: CoverKind.ROCK] *= 1 - mesh.paving
         shares = np.vstack([shares, paving])
         lushness = np.clip(0.25 * patches + 0.07 * flecks + 2.5 * mesh.hollows, -1, 1)
         bedding = np.clip(beds * (0.55 if self.settings.terraces else 0.12) + 0.1 * flecks, -1, 1)
         grit = 1 + 0.03 * flecks
         tints: tuple = grit, _tint(lushness, DRY_GRASS, LUSH_GRASS), _tint(bedding, PALE_BED, DARK_BED), 1, grit
-        layers = [self._colour(kind) * tint * share for kind, tint, share in zip(Kind, tints, shares, strict=False)]
+        layers = [
+            self._colour(kind) * tint * share for kind, tint, share in zip(CoverKind, tints, shares, strict=False)
+        ]
         colours: np.ndarray = np.add.reduce(layers)
-        shade = (1 - 0.45 * mesh.hollows * shares[Kind.ROCK]) * _lighting(mesh.daylight)
+        shade = (1 - 0.45 * mesh.hollows * shares[CoverKind.ROCK]) * _lighting(mesh.daylight)
         if self.sea_level is not None:  # a deep bed has the water's colour, for it shows at the edge of the land
-            colours = blend(colours, self._colour(Kind.WATER), ramp(self.sea_level - mesh.heights, 0, DEEP))
+            colours = blend(colours, self._colour(CoverKind.WATER), ramp(self.sea_level - mesh.heights, 0, DEEP))
         return shares, colours * shade
 
     def water(self, depths: Singles, daylight: np.ndarray | float = 1.0) -> Singles:
@@ -70,7 +72,7 @@ class Cover:
         """
         scaled = np.maximum(depths, 0) / SHALLOW_DEPTH
         shallowness = self.settings._is_generated / (1 + scaled * (1 + scaled) / 2)
-        return self._colour(Kind.WATER) * _tint(shallowness, SHALLOWS, SHALLOWS) * _lighting(daylight) ** 2
+        return self._colour(CoverKind.WATER) * _tint(shallowness, SHALLOWS, SHALLOWS) * _lighting(daylight) ** 2
 
     def _shares(self, mesh: TerrainMesh, wobble: Singles) -> Singles:
         """(4, points) The shares of sand, grass, rock and ice. `wobble` roughens the borders between them."""
@@ -102,7 +104,7 @@ class Cover:
         beds = np.interp(levels * 0.6 + 0.12 * broad, np.arange(len(flecks)), flecks[0], period=len(flecks))
         return broad, fine, beds.astype(np.float32)
 
-    def _colour(self, kind: Kind) -> Singles:
+    def _colour(self, kind: CoverKind) -> Singles:
         colour = read_colour(getattr(self.settings, f"{kind.name.lower()}_colour"))
         return to_linear(np.array(colour)).astype(np.float32)[:, None]
 

@@ -58,7 +58,7 @@ class Heightfield:
                 heights[part] = self.source.heights(x[part], y[part])
         return heights.reshape(columns.shape)
 
-    def skins(self, window: Window) -> tuple[TerrainMesh, TerrainMesh]:
+    def meshes(self, window: Window) -> tuple[TerrainMesh, TerrainMesh]:
         """The meshes of the ground and of the seabed, which in a heightfield are the same."""
         mesh = self.mesh(window)
         return mesh, mesh

@@ -8,7 +8,7 @@ import numpy as np
 from citygen.arrays import Bools, Ints
 
 Box = tuple[float, float, float, float]  # west, south, east, north
-Cell = tuple[int, int]
+CellIndex = tuple[int, int]
 
 
 class Window(NamedTuple):
@@ -60,7 +60,7 @@ class Lattice(NamedTuple):
     def step(self) -> float:
         return self.cell_length / self.per_cell
 
-    def window(self, cell: Cell) -> Window:
+    def window(self, cell: CellIndex) -> Window:
         """The points of a cell, less those beyond generated land."""
         (column, row), side = cell, self.per_cell
         return Window(column * side, row * side, (column + 1) * side, (row + 1) * side).within(self.land)

@@ -10,7 +10,7 @@ import shapely
 
 from citygen.arrays import Floats, Ints, expand, stacked
 from citygen.geometry.footprints import Footprints
-from citygen.sources.elevation import Levels
+from citygen.sources.elevation import GroundLevels
 from citygen.sources.elevation.peaks import batches
 from citygen.sources.elevation.reader import OUTSIDE
 from citygen.themes.terrain.surface.heightfield import Facets
@@ -21,20 +21,20 @@ SHORTEST_SEGMENT = 1e-7  # metres
 FacetsAt = Callable[[Floats, Floats], Facets]
 
 
-def levels_on(facets: FacetsAt, step: float, footprints: Footprints) -> Levels:
+def levels_on(facets: FacetsAt, step: float, footprints: Footprints) -> GroundLevels:
     """The lowest, highest and mean terrain along each outline, and the highest within it.
 
     `step` is the side of the squares whose two triangles `facets` describes.
     """
     if not len(footprints):
-        return Levels(*np.empty((4, 0)), *np.empty((2, 0), bool))
+        return GroundLevels(*np.empty((4, 0)), *np.empty((2, 0), bool))
     costs = np.add.reduceat(2 * footprints.edge_lengths / step + 1, footprints.feature_point_starts[:-1])
     features = np.arange(len(footprints))
     parts = (footprints.take(features[part]) for part in batches(costs, POINTS_AT_ONCE))
-    return Levels(*stacked(*(_levels(facets, step, part) for part in parts)))
+    return GroundLevels(*stacked(*(_levels(facets, step, part) for part in parts)))
 
 
-def _levels(facets: FacetsAt, step: float, footprints: Footprints) -> Levels:
+def _levels(facets: FacetsAt, step: float, footprints: Footprints) -> GroundLevels:
     count, (dx, dy) = len(footprints), footprints.edges
     edge, start, end = _segments(footprints, step)
     middle, half = (start + end) / 2, (end - start) / 2
@@ -51,7 +51,7 @@ def _levels(facets: FacetsAt, step: float, footprints: Footprints) -> Levels:
     length, area = (np.bincount(feature, part, count) for part in (lengths, lengths * heights))
     mean = np.clip(area / np.where(length > 0, length, 1), lowest, highest)
     peak = np.maximum(highest, np.fmax(highest, _inner_peaks(facets, step, footprints)))
-    return Levels(lowest, highest, mean, peak, outside, nodata)
+    return GroundLevels(lowest, highest, mean, peak, outside, nodata)
 
 
 def _segments(footprints: Footprints, step: float) -> tuple[Ints, Floats, Floats]:

@@ -4,9 +4,9 @@ import numpy as np
 
 from citygen.arrays import Bytes, Singles, compacted
 from citygen.dataset.nodes import ATTRIBUTES, Primitive, by_material
-from citygen.themes.terrain.surface.cover import Cover, Kind
+from citygen.themes.terrain.surface.cover import Cover, CoverKind
 from citygen.themes.terrain.surface.heightfield import TerrainMesh
-from citygen.themes.terrain.surface.lattice import Cell, Lattice
+from citygen.themes.terrain.surface.lattice import CellIndex, Lattice
 from citygen.themes.terrain.surface.textures import BRIGHTNESS, WIDTHS
 
 # A texture is projected along the axis that a triangle faces most. These of glTF's axes then give u and v.
@@ -14,7 +14,9 @@ PROJECTIONS = {1: ((0, 2), (1, 1)), 0: ((2, 1), (1, -1)), 2: ((0, 1), (1, -1))}
 AWASH = 0.02  # metres; ground that is all this near to sea level would flicker with the water, which replaces it
 
 
-def dressed(mesh: TerrainMesh, seabed: TerrainMesh, cover: Cover, lattice: Lattice, cell: Cell) -> list[Primitive]:
+def tile_primitives(
+    mesh: TerrainMesh, seabed: TerrainMesh, cover: Cover, lattice: Lattice, cell: CellIndex
+) -> list[Primitive]:
     """A cell's primitives, relative to its centre. Water lies wherever the heightfield `seabed` is under sea level."""
     ground, water = mesh.triangles, seabed.triangles[:0]
     if cover.sea_level is not None and (seabed.heights <= cover.sea_level + AWASH).any():
@@ -29,7 +31,7 @@ def dressed(mesh: TerrainMesh, seabed: TerrainMesh, cover: Cover, lattice: Latti
         colours = _vertex_colours(cover.water(cover.sea_level - positions[:, 1], daylight))
         positions[:, 1] = cover.sea_level
         normals = np.tile(np.array([0, 1, 0], np.float32), (len(used), 1))
-        primitives.append(_primitive(Kind.WATER, 1, (positions, normals, colours), water, lattice))
+        primitives.append(_primitive(CoverKind.WATER, 1, (positions, normals, colours), water, lattice))
     return primitives
 
 
@@ -40,7 +42,7 @@ def _flickers(over_sea: Singles, triangles: np.ndarray) -> np.ndarray:
     return hangs | _all_corners(abs(over_sea) <= AWASH, triangles)
 
 
-def _ground(mesh: TerrainMesh, cover: Cover, lattice: Lattice, cell: Cell) -> list[Primitive]:
+def _ground(mesh: TerrainMesh, cover: Cover, lattice: Lattice, cell: CellIndex) -> list[Primitive]:
     """One primitive for each kind of cover. A triangle takes the kind that most of its corners have."""
     shares, colours = cover.ground(mesh._replace(heights=np.nan_to_num(mesh.heights)))
     east, north, up = mesh.normals
@@ -54,11 +56,11 @@ def _ground(mesh: TerrainMesh, cover: Cover, lattice: Lattice, cell: Cell) -> li
     for group in np.flatnonzero(np.bincount(groups)).tolist():
         used, triangles = compacted(mesh.triangles[groups == group], len(up))
         own = tuple(array.take(used, axis=0) for array in vertices)
-        primitives.append(_primitive(Kind(group // 3), group % 3, own, triangles, lattice))
+        primitives.append(_primitive(CoverKind(group // 3), group % 3, own, triangles, lattice))
     return by_material(primitives)
 
 
-def _primitive(kind: Kind, axis: int, vertices: tuple, triangles: np.ndarray, lattice: Lattice) -> Primitive:
+def _primitive(kind: CoverKind, axis: int, vertices: tuple, triangles: np.ndarray, lattice: Lattice) -> Primitive:
     """A primitive whose texture is projected along glTF's `axis`. `vertices` are positions, normals and colours."""
     positions, normals, colours = vertices
     repeats = 2 * max(round(lattice.cell_length / WIDTHS[kind] / 2), 1)  # whole, so that it runs on into the next tile
@@ -69,7 +71,7 @@ def _primitive(kind: Kind, axis: int, vertices: tuple, triangles: np.ndarray, la
     return Primitive(kind.value, attributes, triangles.astype(np.uint32), known_features=1)
 
 
-def _positions(mesh: TerrainMesh, lattice: Lattice, cell: Cell) -> Singles:
+def _positions(mesh: TerrainMesh, lattice: Lattice, cell: CellIndex) -> Singles:
     """(points, 3) In glTF's axes, from the centre of the cell."""
     middle_column, middle_row = (np.array(cell) + 0.5) * lattice.per_cell
     east, north = (mesh.columns - middle_column) * lattice.step, (mesh.rows - middle_row) * lattice.step

@@ -14,23 +14,23 @@ from citygen.digests import digest_values
 from citygen.errors import InputError, missing_extra
 from citygen.geometry.footprints import Footprints
 from citygen.materials.material import Material
-from citygen.sources.elevation import Dem, Levels
+from citygen.sources.elevation import Dem, GroundLevels
 from citygen.themes.terrain.surface.cover import Cover
 from citygen.themes.terrain.surface.heightfield import HALO, Facets, Heightfield
 from citygen.themes.terrain.surface.landforms import Landform
-from citygen.themes.terrain.surface.lattice import Box, Cell, Lattice, Window
+from citygen.themes.terrain.surface.lattice import Box, CellIndex, Lattice, Window
 from citygen.themes.terrain.surface.levels import levels_on
-from citygen.themes.terrain.surface.meshing import dressed
-from citygen.themes.terrain.surface.paving import paved
+from citygen.themes.terrain.surface.meshing import tile_primitives
+from citygen.themes.terrain.surface.paving import paving_share
 from citygen.themes.terrain.surface.rasters import as_geotiff, spacing_of
 from citygen.themes.terrain.surface.textures import terrain_materials
-from citygen.themes.terrain.surface.voids import reach
-from citygen.themes.terrain.surface.volume import Volume
+from citygen.themes.terrain.surface.voids import bridging_reach
+from citygen.themes.terrain.surface.volume import DensityVolume
 
-MOST_PER_CELL = 2048  # squares along a tile's side; such a tile is 250 MB
+MAX_PER_CELL = 2048  # squares along a tile's side; such a tile is 250 MB
 # In all, which makes about 3 GB of tiles, and in one tile; for lattices of two and of three dimensions.
-MOST_POINTS = {2: (50_000_000, MOST_PER_CELL**2), 3: (500_000_000, 25_000_000)}
-MOST_CELLS = 100_000
+MAX_POINTS = {2: (50_000_000, MAX_PER_CELL**2), 3: (500_000_000, 25_000_000)}
+MAX_CELLS = 100_000
 SQUARES_ACROSS = {"heightfield": 500, "volume": 250}  # of generated land, unless `spacing` is set
 VOLUME_SAMPLES = 4  # to a step, along an outline: a volume's triangles have no regular edges to cut it at
 FLAT_SPACING = 10.0  # fine enough to show where paving ends
@@ -42,7 +42,7 @@ class TerrainSurface:
     """Holds no heights: each call works out what it needs. Coordinates are in the build's CRS."""
 
     settings: Terrain
-    surface: Heightfield | Volume
+    surface: Heightfield | DensityVolume
     origin: tuple[float, float]
     sea_level: float | None
     texture_size: int
@@ -60,27 +60,27 @@ class TerrainSurface:
     def cover(self) -> Cover:
         return Cover(self.settings, self.sea_level, self.surface.lattice.step)
 
-    def cells(self, box: Box | None = None) -> list[Cell]:
+    def cells(self, box: Box | None = None) -> list[CellIndex]:
         """All those of generated land; else those that meet the box."""
         columns, rows = self.surface.lattice.cell_ranges(box)
         self._check_size(len(columns) * len(rows))
         return list(product(columns, rows))
 
-    def bounds(self, cell: Cell) -> Box:
+    def bounds(self, cell: CellIndex) -> Box:
         """The cell, less what lies beyond generated land."""
         return self.surface.lattice.box(self.surface.lattice.window(cell))
 
-    def tile(self, cell: Cell, buildings: Footprints | None = None) -> list[Primitive]:
+    def tile(self, cell: CellIndex, buildings: Footprints | None = None) -> list[Primitive]:
         """Relative to the centre of the whole cell. It is paved where the `buildings` stand close."""
         lattice = self.surface.lattice
         if (window := lattice.window(cell)).is_empty:
             return []
-        skin, sea = self.surface.skins(window)
+        mesh, seabed = self.surface.meshes(window)
         if buildings is not None and len(buildings.x):
-            skin = skin._replace(
-                paving=paved(skin.columns * lattice.step, skin.rows * lattice.step, buildings, self.bounds(cell))
+            mesh = mesh._replace(
+                paving=paving_share(mesh.columns * lattice.step, mesh.rows * lattice.step, buildings, self.bounds(cell))
             )
-        return dressed(skin, sea, self.cover, lattice, cell)
+        return tile_primitives(mesh, seabed, self.cover, lattice, cell)
 
     def heights(self, x: Floats, y: Floats) -> Floats:
         """Of the topmost triangles; NaN where there is no ground."""
@@ -91,7 +91,7 @@ class TerrainSurface:
         _, east, north = self._facets(x, y)
         return np.degrees(np.arctan(np.hypot(east, north)))
 
-    def levels(self, footprints: Footprints) -> Levels:
+    def levels(self, footprints: Footprints) -> GroundLevels:
         return levels_on(
             self.surface.facets, self.surface.lattice.step / (VOLUME_SAMPLES if self.is_volume else 1), footprints
         )
@@ -102,7 +102,7 @@ class TerrainSurface:
         own = digest_values(self.settings.model_dump(exclude={"preset"}), lattice, self.origin, self.sea_level)
         if isinstance(dem := self.surface.source, Dem):
             low, high = np.floor(boxes[:, :2] / lattice.step) - HALO, np.ceil(boxes[:, 2:] / lattice.step) + HALO
-            read = np.hstack([low * lattice.step - reach(dem), high * lattice.step + reach(dem)])
+            read = np.hstack([low * lattice.step - bridging_reach(dem), high * lattice.step + bridging_reach(dem)])
             return [digest_values(own, part) for part in dem.digests(read)]
         west, south, east, north = lattice.box(lattice.land) if lattice.land else np.array([-1, -1, 1, 1]) * np.inf
         meets = (boxes[:, :2] <= (east, north)).all(axis=1) & (boxes[:, 2:] >= (west, south)).all(axis=1)
@@ -111,7 +111,7 @@ class TerrainSurface:
     def geotiff(self, crs: str) -> bytes:
         """A generated heightfield as an elevation model."""
         lattice = self.surface.lattice
-        if isinstance(self.surface, Volume) or not lattice.land:
+        if isinstance(self.surface, DensityVolume) or not lattice.land:
             raise InputError(f"{self.where}: only a generated heightfield can be saved as a GeoTIFF.")
         return as_geotiff(self.surface.at(*lattice.land.points()), lattice.land, lattice, crs)
 
@@ -124,11 +124,11 @@ class TerrainSurface:
     def _check_size(self, cells: int) -> None:
         lattice = self.surface.lattice
         across = lattice.land.shape[0] - 1 if lattice.land else math.inf
-        layers, axes = (len(self.surface.layers), 3) if isinstance(self.surface, Volume) else (1, 2)
+        layers, axes = (len(self.surface.layers), 3) if isinstance(self.surface, DensityVolume) else (1, 2)
         whole = (across**2 if lattice.land else cells * lattice.per_cell**2) * layers
         each, less = min(across, lattice.per_cell) ** 2 * layers, "size" if lattice.land else "the area"
         for points, most, what, other in zip(
-            (whole, each), MOST_POINTS[axes], ("the ground", "one tile"), (less, "split_length"), strict=True
+            (whole, each), MAX_POINTS[axes], ("the ground", "one tile"), (less, "split_length"), strict=True
         ):
             if points > most:
                 enough = lattice.step * (points / most) ** (1 / axes) * 1.15
@@ -136,9 +136,9 @@ class TerrainSurface:
                     f"{self.where}: {what} would have {points:,} points, over the limit of {most:,}. "
                     f"Raise spacing to {float(f'{enough:.2g}'):g}, or reduce {other}."
                 )
-        if cells > MOST_CELLS:
+        if cells > MAX_CELLS:
             raise InputError(
-                f"{self.where}: the ground would have {cells:,} tiles, over the limit of {MOST_CELLS:,}. "
+                f"{self.where}: the ground would have {cells:,} tiles, over the limit of {MAX_CELLS:,}. "
                 f"Raise split_length, or reduce {less}."
             )
 
@@ -151,20 +151,20 @@ def open_surface(
     if settings._is_generated:
         surface = _generated(settings, origin, where)
     else:
-        usual = max(spacing_of(dem), length / MOST_PER_CELL) if dem else FLAT_SPACING
+        usual = max(spacing_of(dem), length / MAX_PER_CELL) if dem else FLAT_SPACING
         surface = Heightfield(Lattice.near(length, settings.spacing or usual), dem)
-    relief = TerrainSurface(
+    terrain = TerrainSurface(
         settings, surface, origin, settings.sea_level if surface.source else None, texture_size, where
     )
-    relief.cells()  # refuses an oversized grid now
-    return relief
+    terrain.cells()  # refuses an oversized grid now
+    return terrain
 
 
-def _generated(settings: Terrain, origin: tuple[float, float], where: str) -> Heightfield | Volume:
+def _generated(settings: Terrain, origin: tuple[float, float], where: str) -> Heightfield | DensityVolume:
     if not all(map(find_spec, ["pyfastnoiselite", "skimage"])):
         raise missing_extra(f"{where}: generated land", "terrain")
     lattice = Lattice.near(settings.split_length, settings.spacing or settings.size / SQUARES_ACROSS[settings.mode])
     squares = max(round(settings.size / lattice.step), 2)
     west, south = (round(centre / lattice.step - squares / 2) for centre in origin)
     lattice = lattice._replace(land=Window(west, south, west + squares, south + squares))
-    return (Volume if settings.mode == "volume" else Heightfield)(lattice, Landform(settings, origin))
+    return (DensityVolume if settings.mode == "volume" else Heightfield)(lattice, Landform(settings, origin))

@@ -12,7 +12,7 @@ REACH = PIXEL * (BLUR + 2)  # metres within which a building counts
 SPARSE, DENSE = 0.17, 0.25  # shares of the ground that are built on, between which grass turns to paving
 
 
-def paved(x: Floats, y: Floats, buildings: Footprints, box: Box) -> Singles:
+def paving_share(x: Floats, y: Floats, buildings: Footprints, box: Box) -> Singles:
     """How paved the ground is at points in the box, from 0 to 1.
 
     The built-on share is counted in whole pixels from the CRS's 0, 0, so that neighbouring tiles agree exactly.

@@ -5,11 +5,11 @@ import math
 import numpy as np
 
 from citygen.arrays import Bytes
-from citygen.materials.pictures import to_srgb
+from citygen.materials.images import to_srgb
 from citygen.themes.terrain.surface.heightfield import Heightfield, mesh_of_grid
 from citygen.themes.terrain.surface.lattice import Lattice, Window
 from citygen.themes.terrain.surface.model import TerrainSurface
-from citygen.themes.terrain.surface.volume import Volume
+from citygen.themes.terrain.surface.volume import DensityVolume
 
 SUN = np.array([-0.6, 0.5, 0.62])  # from the north-west, as on maps
 SKYLIGHT = 0.3
@@ -24,8 +24,8 @@ def shaded_map(terrain: TerrainSurface, side: int) -> Bytes:
     east, north = (math.floor(axis / lattice.step) for axis in terrain.origin)
     window, source = Window(east, north, east, north).grown(half), terrain.surface.source
     mesh, shade = Heightfield(lattice, source).mesh(window), np.ones(1)
-    if isinstance(terrain.surface, Volume):
-        tops, is_hollow = Volume(lattice, terrain.surface.source).tops(window.grown(1))
+    if isinstance(terrain.surface, DensityVolume):
+        tops, is_hollow = DensityVolume(lattice, terrain.surface.source).tops(window.grown(1))
         mesh, shade = mesh_of_grid(tops, window, lattice.step), np.where(is_hollow[1:-1, 1:-1].ravel(), ROOFED, 1)
     cover = terrain.cover
     colours = cover.ground(mesh)[1] * (SKYLIGHT + 1.1 * np.maximum(SUN @ mesh.normals, 0)) * shade

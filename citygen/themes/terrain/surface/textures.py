@@ -12,16 +12,23 @@ from citygen.arrays import Bytes
 from citygen.config.colours import read_colour
 from citygen.digests import digest_code, digest_values
 from citygen.materials.builtin.noise import Noise, seeded
-from citygen.materials.drawings import cached_image
+from citygen.materials.images import to_linear, to_srgb
 from citygen.materials.material import MapKind, Material, image_name
-from citygen.materials.pictures import to_linear, to_srgb
-from citygen.themes.terrain.surface.cover import Kind
+from citygen.materials.texture_cache import cached_image
+from citygen.themes.terrain.surface.cover import CoverKind
 from citygen.themes.terrain.surface.noise import ramp
 
 BRIGHTNESS = 0.68  # the mean of every albedo, in linear light
 # Metres to one texture, roughly.
-WIDTHS = {Kind.SAND: 8.0, Kind.GRASS: 10.0, Kind.ROCK: 24.0, Kind.ICE: 16.0, Kind.PAVING: 8.0, Kind.WATER: 60.0}
-ROUGHNESS = {Kind.ICE: 0.7, Kind.WATER: 0.25}
+WIDTHS = {
+    CoverKind.SAND: 8.0,
+    CoverKind.GRASS: 10.0,
+    CoverKind.ROCK: 24.0,
+    CoverKind.ICE: 16.0,
+    CoverKind.PAVING: 8.0,
+    CoverKind.WATER: 60.0,
+}
+ROUGHNESS = {CoverKind.ICE: 0.7, CoverKind.WATER: 0.25}
 MAPS: tuple[MapKind, ...] = ("albedo", "normal")
 
 TextureDetail = tuple[np.ndarray, np.ndarray]  # brightness about 1, grey or in colour; and height in metres
@@ -31,7 +38,7 @@ def terrain_materials(size: int) -> list[Material]:
     """One material for each kind of cover, with images of `size` pixels."""
     identity = digest_values(size, digest_code("themes/terrain/surface"), digest_code("materials/builtin"))
     materials = []
-    for kind in Kind:
+    for kind in CoverKind:
         name, draw = _name(kind), cache(partial(_maps, kind, size))
         maps = {
             key: cached_image(image_name(name, key, ".jpg"), identity, lambda: draw()[key])  # noqa: B023 (called now)
@@ -41,17 +48,17 @@ def terrain_materials(size: int) -> list[Material]:
     return materials
 
 
-def usual_tints(settings: Mapping[str, Any]) -> dict[str, Bytes]:
+def base_colours(settings: Mapping[str, Any]) -> dict[str, Bytes]:
     """The vertex colour (3,) of each kind of cover before mottling and shade, by its material's name."""
-    colours = to_linear(np.array([read_colour(settings[f"{kind.name.lower()}_colour"]) for kind in Kind]))
-    return dict(zip(map(_name, Kind), np.minimum(colours * 255 / BRIGHTNESS, 255).astype(np.uint8), strict=True))
+    colours = to_linear(np.array([read_colour(settings[f"{kind.name.lower()}_colour"]) for kind in CoverKind]))
+    return dict(zip(map(_name, CoverKind), np.minimum(colours * 255 / BRIGHTNESS, 255).astype(np.uint8), strict=True))
 
 
-def _name(kind: Kind) -> str:
+def _name(kind: CoverKind) -> str:
     return f"terrain_{kind.name.lower()}"
 
 
-def _maps(kind: Kind, size: int) -> dict[MapKind, Bytes]:
+def _maps(kind: CoverKind, size: int) -> dict[MapKind, Bytes]:
     light, bump = DRAWINGS[kind](Noise(seeded(kind.name), WIDTHS[kind], size))
     light = np.broadcast_to(np.atleast_3d(light), (size, size, 3))
     down, across = ((np.roll(bump, -1, axis) - np.roll(bump, 1, axis)) * size / WIDTHS[kind] / 2 for axis in (0, 1))
@@ -121,4 +128,4 @@ def _water(noise: Noise) -> TextureDetail:
     return 1 + 0.025 * waves, 0.035 * waves
 
 
-DRAWINGS = dict(zip(Kind, (_sand, _grass, _rock, _ice, _paving, _water), strict=True))
+DRAWINGS = dict(zip(CoverKind, (_sand, _grass, _rock, _ice, _paving, _water), strict=True))

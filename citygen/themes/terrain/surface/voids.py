@@ -8,7 +8,7 @@ from citygen.sources.elevation import Dem
 STEPS = 6  # pixels from a void's edge, within which it is bridged
 
 
-def reach(dem: Dem) -> float:
+def bridging_reach(dem: Dem) -> float:
     """Metres from a point to the furthest that `bridged` reads."""
     return STEPS * dem.grids[0].pixel
 

@@ -25,7 +25,7 @@ ON_EDGE = 1e-4  # of a triangle
 
 
 @dataclass(frozen=True)
-class Volume:
+class DensityVolume:
     """Generated land with overhangs and caves, meshed by marching cubes."""
 
     lattice: Lattice
@@ -38,7 +38,7 @@ class Volume:
         low, high = -0.1 * settings.amplitude - settings.overhang, settings.amplitude + settings.overhang
         return range(math.floor(low / step) - 2, math.ceil(high / step))
 
-    def skins(self, window: Window) -> tuple[TerrainMesh, TerrainMesh]:
+    def meshes(self, window: Window) -> tuple[TerrainMesh, TerrainMesh]:
         """The meshes of the ground and of the seabed. The water is as deep as the nearest rock is far."""
         density = self._grid(window.grown(HALO))
         places, triangles = _marching_cubes(density[HALO:-HALO, HALO:-HALO])

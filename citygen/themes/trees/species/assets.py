@@ -5,9 +5,9 @@ from pathlib import Path
 
 from citygen.digests import digest_file, digest_values
 from citygen.facades.mesh_files import files_of_mesh, load_model
-from citygen.geometry.instances import Part
-from citygen.materials.drawings import cache_folder
+from citygen.geometry.instances import MeshPart
 from citygen.materials.material import Material
+from citygen.materials.texture_cache import cache_folder
 from citygen.themes.trees.species import materials
 from citygen.themes.trees.species.leaves import card
 from citygen.themes.trees.species.loading import SpeciesDefinition
@@ -23,7 +23,7 @@ class SpeciesAssets:
     is_built_in: bool
     materials: list[Material] = field(default_factory=list)
     barks: dict[str, tuple[int, float]] = field(default_factory=dict)  # with the metres that the image covers
-    leaves: dict[str, list[Part]] = field(default_factory=dict)  # the mesh of one leaf
+    leaves: dict[str, list[MeshPart]] = field(default_factory=dict)  # the mesh of one leaf
     clumps: dict[str, int] = field(default_factory=dict)  # the material of the low-detail cards
     files: list[Path] = field(default_factory=list)
     indices: dict[str, int] = field(default_factory=dict)  # by the digest of a material's settings and images
@@ -62,14 +62,14 @@ class SpeciesAssets:
             self.files += materials.files_of(given).values()
         return self.indices[digest]
 
-    def _mesh(self, tree: SpeciesDefinition, component: str, path: Path) -> list[Part]:
+    def _mesh(self, tree: SpeciesDefinition, component: str, path: Path) -> list[MeshPart]:
         """A leaf from a mesh file, in the component's material or else in the file's own."""
         files = files_of_mesh(path)
         self.files += files
         contents = digest_values([digest_file(file) for file in files if file.is_file()])
         model = load_model(path, contents, (1, 1), cache_folder(), tree.where(component, "mesh"))
         parts = []
-        for piece in model.pieces:
+        for piece in model.submeshes:
             if tree.components[component].material:
                 number = self._material_of(tree, component)
             else:
@@ -77,5 +77,5 @@ class SpeciesAssets:
                 own = own if isinstance(own, Material) else Material(f"{own}_mesh_{contents[:8]}")
                 cutout = materials.CLUMP_CUTOUT if "albedo" in own.maps else None
                 number = self._index(replace(own, cutout=cutout, double_sided=True))
-            parts.append(Part(number, piece.positions, piece.normals, piece.uvs, piece.colors, piece.triangles))
+            parts.append(MeshPart(number, piece.positions, piece.normals, piece.uvs, piece.colors, piece.triangles))
         return parts

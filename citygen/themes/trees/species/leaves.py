@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from citygen.arrays import Floats, stacked
-from citygen.geometry.instances import Instances, Part
+from citygen.geometry.instances import Instances, MeshPart
 from citygen.themes.trees.species.crown import Crown
 from citygen.themes.trees.species.schema import Leaves
 from citygen.themes.trees.species.stems import RandomSource, Stems, sites_on
@@ -25,11 +25,11 @@ class Foliage(NamedTuple):
     middles: Floats  # (leaves, 3)
     size: float  # their mean length in metres
 
-    def merged(self) -> list[Part]:
+    def merged(self) -> list[MeshPart]:
         """All the leaves as plain meshes, one for each part of a leaf, with the crown's shade in their colours."""
         return [self._merged(part) for part in self.instances.parts]
 
-    def _merged(self, leaf: Part) -> Part:
+    def _merged(self, leaf: MeshPart) -> MeshPart:
         count, vertices = len(self.tints), len(leaf.positions)
         positions, normals = (one.astype(float) for one in self.instances.placed(leaf))
         if not self.settings.mesh:
@@ -45,7 +45,7 @@ class Foliage(NamedTuple):
         return 1 - self.settings.shade * (1 - np.clip(1.5 * self.crown.light(points) - 0.25, 0, 1))
 
 
-def card(settings: Leaves, material: int) -> Part:
+def card(settings: Leaves, material: int) -> MeshPart:
     """One leaf card, 1 m long, from its stalk at the origin up y, with its front to z."""
     rows, across = np.linspace(0, 1, settings.segments + 1), np.linspace(-0.5, 0.5, 3 if settings.fold else 2)
     curl = np.radians(settings.bend) * rows**1.5
@@ -61,7 +61,7 @@ def card(settings: Leaves, material: int) -> Part:
 
 
 def scatter(
-    name: str, settings: Leaves, leaf: list[Part], parents: dict[str, Stems], random: RandomSource
+    name: str, settings: Leaves, leaf: list[MeshPart], parents: dict[str, Stems], random: RandomSource
 ) -> Foliage | None:
     """Instances of `leaf` on the stems of `parents`, or None if no leaf grew."""
     drawn = [_random_leaves(settings, stems, random.for_parent(parent)) for parent, stems in parents.items()]

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from citygen.arrays import Floats, Ints
-from citygen.geometry.instances import Part
+from citygen.geometry.instances import MeshPart
 from citygen.themes.trees.species.leaves import Foliage, card
 from citygen.themes.trees.species.schema import Leaves
 from citygen.themes.trees.species.sprays import CLUMP_UVS
@@ -30,8 +30,8 @@ def is_frond(settings: Leaves) -> bool:
 
 
 def low_wood(
-    wood: dict[str, Stems], ground_trunks: list[str], bark: Callable[[str, Stems, int], Part], budget: int
-) -> list[Part]:
+    wood: dict[str, Stems], ground_trunks: list[str], bark: Callable[[str, Stems, int], MeshPart], budget: int
+) -> list[MeshPart]:
     """Meshes of the trunks on the ground and then of the stems with the most bark, within `budget` triangles.
 
     `bark` meshes a component's stems with a given number of sides.
@@ -58,7 +58,7 @@ def _straightened(stems: Stems, stem: int, segments: int) -> Stems:
     return Stems(points[None], radii[None] * THICKENING, along)
 
 
-def low_leaves(foliage: dict[str, Foliage], clumps: dict[str, int], budget: int) -> list[Part]:
+def low_leaves(foliage: dict[str, Foliage], clumps: dict[str, int], budget: int) -> list[MeshPart]:
     """Low-detail leaves. Components share `budget` triangles by their leaves' areas.
 
     `clumps` has the material for each component that is not fronds.
@@ -74,7 +74,7 @@ def low_leaves(foliage: dict[str, Foliage], clumps: dict[str, int], budget: int)
     return parts
 
 
-def _fronds(foliage: Foliage, most: int) -> list[Part]:
+def _fronds(foliage: Foliage, most: int) -> list[MeshPart]:
     """At most `most` of the fronds, simplified, and widened to make up for the others."""
     instances, settings, total = foliage.instances, foliage.settings, len(foliage.tints)
     count = min(total, most)
@@ -88,7 +88,7 @@ def _fronds(foliage: Foliage, most: int) -> list[Part]:
     return foliage._replace(instances=fewer, tints=foliage.tints[kept]).merged()
 
 
-def _clumps(foliage: Foliage, material: int, most: int) -> Part:
+def _clumps(foliage: Foliage, material: int, most: int) -> MeshPart:
     """Two crossed triangles for each of at most `most` clusters of leaves."""
     kept = slice(None, None, -(-len(foliage.tints) // MAX_SAMPLES))
     middles = foliage.middles[kept]

@@ -15,9 +15,9 @@ from citygen.arrays import Bytes
 from citygen.config.document import Document, missing_file
 from citygen.digests import digest_code, digest_file, digest_values
 from citygen.errors import InputError
-from citygen.materials import pictures
-from citygen.materials.drawings import cached_image
+from citygen.materials import images
 from citygen.materials.material import WHITE, Image, MapKind, Material, image_name
+from citygen.materials.texture_cache import cached_image
 from citygen.themes.trees.species.barks import BARKS, draw_bark
 from citygen.themes.trees.species.schema import TreeMaterial, srgb
 from citygen.themes.trees.species.sprays import draw_clump, draw_spray
@@ -36,8 +36,8 @@ def _user_image(name: str, kind: MapKind, path: Path, where: str) -> Image:
     if not path.is_file():
         raise InputError(f"{where}: {path}: {missing_file(path)}")
     try:
-        pictures.read_pixels(path, 1)
-        return Image(image_name(name, kind, pictures.true_suffix(path)), path, digest_file(path))
+        images.read_pixels(path, 1)
+        return Image(image_name(name, kind, images.true_suffix(path)), path, digest_file(path))
     except InputError as error:
         raise InputError(f"{where}: {error}") from None
 
@@ -79,7 +79,7 @@ def make_material(name: str, settings: TreeMaterial, place: Document, on_leaves:
         maps[kind] = _user_image(name, kind, path, place.where(f"{kind}_map"))
     color = WHITE
     if "albedo" not in maps:
-        color = tuple(pictures.to_linear(srgb(settings.colours)[-1]).round(5).tolist())
+        color = tuple(images.to_linear(srgb(settings.colours)[-1]).round(5).tolist())
     cutout = settings.cutout if on_leaves and "albedo" in maps else None
     return Material(name, maps, color, settings.roughness, cutout=cutout, double_sided=on_leaves)
 
@@ -92,7 +92,7 @@ def clump_material(leaves: Material, is_card: bool) -> Material:
         if albedo and is_card:
             with Pillow.open(io.BytesIO(albedo.read())) as image:
                 return draw_clump(image)
-        colour = pictures.to_srgb(pictures.mean_color(albedo.path)) if albedo else np.full(3, 255.0)
+        colour = images.to_srgb(images.mean_color(albedo.path)) if albedo else np.full(3, 255.0)
         return draw_clump(Pillow.fromarray(draw_spray("heart", 0.85 * colour, colour)))
 
     image = _cached(name, "albedo", ".png", (albedo and albedo.identity, is_card), draw)

@@ -8,8 +8,18 @@ from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from citygen.arrays import Floats
 from citygen.config.colours import Colours, read_colour
-from citygen.config.fields import Name, NameOrPath, Number, RelativePath, Settings, Text, Texts, Whole, listed
-from citygen.config.terrain import ZeroToOne
+from citygen.config.fields import (
+    Name,
+    NameOrPath,
+    Number,
+    RelativePath,
+    Settings,
+    Text,
+    Texts,
+    UnitInterval,
+    Whole,
+    listed,
+)
 
 Bark = Literal["furrowed", "papery", "plated", "ringed"]
 Leaf = Literal["lobed", "toothed", "heart", "needles", "frond"]
@@ -48,7 +58,7 @@ SegmentCount = Annotated[Whole, Field(ge=1, le=64, description="Straight pieces 
 SEVERAL = (Field(min_length=1), BeforeValidator(listed))
 RANGE = (*SEVERAL, AfterValidator(_as_range))
 Counts = Annotated[list[Annotated[Whole, Field(ge=0, le=1_000_000)]], *RANGE]
-Shares = Annotated[list[ZeroToOne], *RANGE]
+Shares = Annotated[list[UnitInterval], *RANGE]
 Lengths = Annotated[list[TreeMetres], *RANGE]
 Angles = Annotated[list[Degrees], *RANGE]
 
@@ -70,8 +80,8 @@ class TreeMaterial(Reusable):
     colours: Colours = Field(default_factory=list, description="The pattern's dark and light, or one plain colour.")
     albedo_map: RelativePath | None = Field(None, description="A PNG or JPEG, in place of the pattern.")
     normal_map: RelativePath | None = Field(None, description="A PNG or JPEG, with green up.")
-    roughness: ZeroToOne = Field(1.0, description="0 is a mirror.")
-    cutout: ZeroToOne = Field(0.3, description="On leaves, the alpha below which there is a hole.")
+    roughness: UnitInterval = Field(1.0, description="0 is a mirror.")
+    cutout: UnitInterval = Field(0.3, description="On leaves, the alpha below which there is a hole.")
     width: TreeMetres = Field(1.0, description="On bark, about how many metres the image covers.")
 
     @model_validator(mode="after")
@@ -104,7 +114,9 @@ class Spawned(Component):
     angle: Angles = Field([40.0, 60.0], description="Degrees away from the parent.")
     closing: Degrees = Field(0.0, description="Degrees that the angle has lost by the end of the span.")
     profile: Annotated[list[Factor], *SEVERAL] = Field([1.0], description="Factors of the length, along the span.")
-    follow: ZeroToOne = Field(0.0, description="1 gives a shorter parent proportionally fewer, and shorter branches.")
+    follow: UnitInterval = Field(
+        0.0, description="1 gives a shorter parent proportionally fewer, and shorter branches."
+    )
 
 
 class Trunk(Wood):
@@ -129,7 +141,7 @@ class Branches(Wood, Spawned):
     length: Lengths = Field([2.0, 3.0], description="Metres.")
     bend: Angles = Field([0.0, 0.0], description="Degrees that each turns upwards. Less than 0 droops.")
     wander: Annotated[Number, Field(ge=0, le=90)] = Field(0.0, description="Degrees of kink at each joint.")
-    level: ZeroToOne = Field(0.0, description="1 starts them all horizontally, which makes flat sprays.")
+    level: UnitInterval = Field(0.0, description="1 starts them all horizontally, which makes flat sprays.")
     thickness: Annotated[list[Annotated[Number, Field(ge=0.01, le=1)]], *RANGE] = Field(
         [0.5, 0.5], description="Its radius, as a share of the parent's there."
     )
@@ -152,7 +164,7 @@ class Leaves(Spawned):
     bend: Degrees = Field(0.0, description="Degrees that a card curls towards its front. Less than 0 arches it.")
     fold: Annotated[Number, Field(ge=-80, le=80)] = Field(0.0, description="Degrees that a card's halves are raised.")
     segments: SegmentCount = 1
-    shade: ZeroToOne = Field(0.6, description="How much darker the inside of the crown is.")
+    shade: UnitInterval = Field(0.6, description="How much darker the inside of the crown is.")
 
 
 AnyComponent = Trunk | Branches | Leaves

@@ -8,7 +8,7 @@ import numpy as np
 
 from citygen.digests import digest_code, digest_file, digest_values
 from citygen.errors import InputError
-from citygen.geometry.instances import Instances, Part
+from citygen.geometry.instances import Instances, MeshPart
 from citygen.materials.material import Material
 from citygen.themes.trees.species.assets import SpeciesAssets
 from citygen.themes.trees.species.leaves import Foliage, scatter
@@ -27,7 +27,7 @@ BREAST_HEIGHT = 1.3  # metres, where foresters measure a trunk
 class Tree(NamedTuple):
     """One grown tree, with its foot at the origin and y up. The sizes are those of its full form, in metres."""
 
-    parts: list[Part]  # one for each material
+    parts: list[MeshPart]  # one for each material
     height: float
     radius: float  # of the crown, from the foot
     trunk_radius: float
@@ -68,7 +68,7 @@ class Species:
         parts = join_by_material(self._low(growth)) if low else parts
         return Tree(parts, float(y.max()), float(np.hypot(x, z).max()), float(girth))
 
-    def grow_components(self, seed: int) -> dict[str, list[Part] | Instances]:
+    def grow_components(self, seed: int) -> dict[str, list[MeshPart] | Instances]:
         """One tree's meshes by component. Leaves that are `instanced` come as instances."""
         growth = self._growth(seed)
         instanced = {name: one.instances for name, one in growth.foliage.items() if one.settings.instanced}
@@ -90,16 +90,16 @@ class Species:
                 growth.stems[name] = joined(trunks or [grow_trunks(settings, None, random)])
         return growth
 
-    def _bark(self, name: str, stems: Stems, sides: int | None = None) -> Part:
+    def _bark(self, name: str, stems: Stems, sides: int | None = None) -> MeshPart:
         settings = self.components[name]
         assert not isinstance(settings, Leaves)
         return tubes(stems, settings, *self.assets.barks[name], sides or settings.sides)
 
-    def _parts(self, growth: GrownComponents) -> dict[str, list[Part]]:
+    def _parts(self, growth: GrownComponents) -> dict[str, list[MeshPart]]:
         wood = {name: [self._bark(name, growth.stems[name])] for name in self.assets.barks}
         return wood | {name: foliage.merged() for name, foliage in growth.foliage.items()}
 
-    def _low(self, growth: GrownComponents) -> list[Part]:
+    def _low(self, growth: GrownComponents) -> list[MeshPart]:
         wood = {name: growth.stems[name] for name in self.assets.barks}
         parts = low_wood(wood, self._ground_trunks, self._bark, WOOD_TRIANGLES if growth.foliage else LOW_TRIANGLES)
         budget = LOW_TRIANGLES - sum(len(part.triangles) for part in parts)

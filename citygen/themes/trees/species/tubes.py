@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from citygen.geometry.instances import Part
-from citygen.materials.pictures import to_linear
+from citygen.geometry.instances import MeshPart
+from citygen.materials.images import to_linear
 from citygen.themes.trees.species.schema import Wood, srgb
 from citygen.themes.trees.species.stems import Stems, interpolate
 from citygen.themes.trees.species.vectors import OBLIQUE, UP, grid_triangles, make_part, perpendicular, rotated, unit
@@ -12,7 +12,7 @@ UNDERGROUND = 0.5  # metres, so that a trunk meets a slope
 OPEN_TIP = 0.04  # metres of radius. A wider tip is closed.
 
 
-def tubes(stems: Stems, settings: Wood, material: int, width: float, sides: int) -> Part:
+def tubes(stems: Stems, settings: Wood, material: int, width: float, sides: int) -> MeshPart:
     """A tube with `sides` faces round each stem. `width` is the metres that the material's image covers."""
     points, radii, along = stems
     axes = unit(np.gradient(points, axis=1))

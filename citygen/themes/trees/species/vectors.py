@@ -3,7 +3,7 @@
 import numpy as np
 
 from citygen.arrays import Floats, Ints, starts_of
-from citygen.geometry.instances import Part
+from citygen.geometry.instances import MeshPart
 
 UP = np.array([0.0, 1.0, 0.0])
 OBLIQUE = np.array([0.8, 0.36, 0.48])  # stands in where a direction is undefined
@@ -43,17 +43,19 @@ def grid_triangles(count: int, rows: int, columns: int) -> Ints:
     return (corner + np.array([0, 1, columns + 1, 0, columns + 1, columns])).reshape(-1, 3)
 
 
-def make_part(material: int, positions: Floats, normals: Floats, uvs: Floats, colours: Floats, triangles: Ints) -> Part:
+def make_part(
+    material: int, positions: Floats, normals: Floats, uvs: Floats, colours: Floats, triangles: Ints
+) -> MeshPart:
     """A mesh part from `positions` (..., 3), to whose shape `uvs` and linear `colours` from 0 to 1 are broadcast."""
     shape = positions.shape[:-1]
     rgba = np.full((*shape, 4), 255, np.uint8)
     rgba[..., :3] = np.round(255 * np.clip(colours, 0, 1))
     vertices = positions, normals, np.broadcast_to(uvs, (*shape, 2))
     flat_positions, flat_normals, flat_uvs = (one.reshape(-1, one.shape[-1]).astype(np.float32) for one in vertices)
-    return Part(material, flat_positions, flat_normals, flat_uvs, rgba.reshape(-1, 4), triangles.astype(np.uint32))
+    return MeshPart(material, flat_positions, flat_normals, flat_uvs, rgba.reshape(-1, 4), triangles.astype(np.uint32))
 
 
-def join_by_material(parts: list[Part]) -> list[Part]:
+def join_by_material(parts: list[MeshPart]) -> list[MeshPart]:
     """The parts, joined into one for each material."""
     joined = []
     for material in sorted({part.material for part in parts if len(part.triangles)}):
@@ -61,5 +63,5 @@ def join_by_material(parts: list[Part]) -> list[Part]:
         firsts = starts_of(np.array([len(part.positions) for part in alike])).astype(np.uint32)
         positions, normals, uvs, colors = map(np.concatenate, zip(*(part[1:5] for part in alike), strict=True))
         triangles = np.concatenate([part.triangles + first for part, first in zip(alike, firsts, strict=False)])
-        joined.append(Part(material, positions, normals, uvs, colors, triangles))
+        joined.append(MeshPart(material, positions, normals, uvs, colors, triangles))
     return joined

@@ -2,12 +2,10 @@
 
 from typing import NamedTuple
 
-import numpy as np
-
 from citygen.arrays import Floats, Ints
 
 
-class Places(NamedTuple):
+class TilePlacement(NamedTuple):
     """Each building's place in the output. Every array is (buildings, ...)."""
 
     tile: Ints  # among the tiles that are built together
@@ -21,14 +19,3 @@ class OverlayFeatures(NamedTuple):
     streets: list[bytes]  # as WKB
     street_names: list[str]
     points: list[tuple[bool, Floats]]  # for each layer of attachments: whether they are solid, and where (n, 2)
-
-    @classmethod
-    def join(cls, sets: "list[OverlayFeatures]") -> "OverlayFeatures":
-        """The union of several sets, with each street and point once."""
-        streets = sorted({pair for one in sets for pair in zip(one.streets, one.street_names, strict=True)})
-        layers = zip(*(one.points for one in sets), strict=True)
-        points = [(layer[0][0], np.unique(np.concatenate([xy for _, xy in layer]), axis=0)) for layer in layers]
-        return cls([line for line, _ in streets], [name for _, name in streets], points)
-
-
-NO_OVERLAYS = OverlayFeatures([], [], [])

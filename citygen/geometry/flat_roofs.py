@@ -6,7 +6,7 @@ import numpy as np
 
 from citygen.arrays import Floats, Ints, run_starts, stable_order
 from citygen.geometry.footprints import Footprints
-from citygen.geometry.mesh import Mesh, Paint, extents_of
+from citygen.geometry.mesh import Mesh, VertexAttributes, extents_of
 from citygen.geometry.triangulation import triangulate
 
 
@@ -18,7 +18,7 @@ class FlatRoofs(NamedTuple):
     texture_width: Floats
 
 
-def mesh_roofs(footprints: Footprints, roofs: FlatRoofs, attributes: Paint) -> tuple[Mesh, Ints]:
+def mesh_roofs(footprints: Footprints, roofs: FlatRoofs, attributes: VertexAttributes) -> tuple[Mesh, Ints]:
     """The roofs as a mesh, and the number of triangles (buildings,) of each building."""
     materials = int(roofs.material.max(initial=0)) + 1
     part_of_building = attributes.tile * materials + roofs.material

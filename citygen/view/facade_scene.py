@@ -9,7 +9,7 @@ from typing import Any
 
 from citygen.config.loading import load_config
 from citygen.errors import InputError, suggest
-from citygen.facades.loading import AssetLoader, Facade, built_in_rulesets, load_ruleset
+from citygen.facades.loading import AssetLoader, LoadedFacade, built_in_rulesets, load_ruleset
 from citygen.facades.panels.loading import built_in_designs, is_panels, load_panels, read_panels
 from citygen.materials.builtin import FAMILIES
 from citygen.materials.library import Library
@@ -32,7 +32,7 @@ STREET: Offsets = [(-20, -6), (220, -6)]
 
 
 @dataclass(frozen=True)
-class Block:
+class FacadeTestScene:
     """A small test scene for a ruleset or panel file: a block with a tower and a neighbour, or a plain box."""
 
     folder: Path  # for the scene's source files and its build
@@ -47,7 +47,7 @@ class Block:
         if self.base not in FAMILIES:
             raise InputError(f'--base: no material "{self.base}".{suggest(self.base, FAMILIES, listing="Choose from")}')
 
-    def fitted(self) -> "Block":
+    def fitted(self) -> "FacadeTestScene":
         """For a panel file, the scene as a box whose sides snap to whole groups of panels. Else the scene as it is."""
         if not self.has_panels:
             return self
@@ -59,7 +59,7 @@ class Block:
     def has_panels(self) -> bool:
         return is_panels(self._reference)
 
-    def facade(self) -> Facade:
+    def facade(self) -> LoadedFacade:
         """The ruleset as it is saved now."""
         config = load_config({"objects": [{"name": SUBJECT}]})
         load = load_panels if self.has_panels else load_ruleset
@@ -80,7 +80,9 @@ class Block:
         ]
         config = {"crs": CRS, "origin": [EAST, NORTH], "streets": {"path": str(streets)}}
         source = _save(self.folder / "block.json", self._footprints())
-        return BuildRequest(source, config | {"objects": objects[: 1 if self.size else 2]}, self.folder / "city", jobs=1)
+        return BuildRequest(
+            source, config | {"objects": objects[: 1 if self.size else 2]}, self.folder / "city", jobs=1
+        )
 
     @property
     def shot(self) -> Shot:
@@ -116,7 +118,7 @@ class Block:
         ]
 
 
-def parse_plan(text: str) -> tuple[float, float]:
+def parse_box_size(text: str) -> tuple[float, float]:
     """A box's width and depth in metres, from text such as "20x12"."""
     match = re.fullmatch(r"(\d+(?:\.\d+)?)x(\d+(?:\.\d+)?)", text.lower())
     if not match or not all(SIDES[0] <= float(side) <= SIDES[1] for side in match.groups()):

@@ -31,7 +31,7 @@ class ManifestSnapshot:
         self.tables = {table.path for table in manifest.tables}
 
 
-class Site:
+class BuildRoutes:
     """Answers the viewer's routes from a build folder, and follows the folder's later builds."""
 
     def __init__(self, folder: Path) -> None:
@@ -147,11 +147,11 @@ def describe(folder: Path, manifest: Manifest, version: str) -> dict[str, Any]:
 def _bays(settings: dict[str, Any]) -> dict[str, tuple[int, int]]:
     """How many rooms the built-in lower and upper textures show across and up, so that each room can be lit alone."""
     from citygen.materials.builtin.layout import Band
-    from citygen.materials.builtin.spec import Storeys
+    from citygen.materials.builtin.spec import StoreyHeights
 
     floor = settings.get("floor_height", 3.0)
     ground_floor = settings.get("ground_floor_height") or floor
-    storeys = Storeys(
+    storeys = StoreyHeights(
         settings.get("ground_floor_offset", 1.0), ground_floor, floor, settings.get("floors_per_texture", 1)
     )
     bands = {"lower": Band.lower(storeys), "upper": Band.upper(storeys)}

@@ -7,11 +7,11 @@ from pydantic import BeforeValidator, Discriminator, Field, Tag
 from citygen.config.colours import Colour, NoneOrColour
 from citygen.config.entries import FacadeChoice, Floors, RoofAngle, RoofGuess, RoofMaterialEntry, RoofShape
 from citygen.config.fields import (
+    LayerSelection,
     Name,
     NameOrPath,
     Number,
     RelativePath,
-    Selections,
     Settings,
     Text,
     Texts,
@@ -78,13 +78,10 @@ class Surfaces(Settings):
     west: Text | None = None
 
 
-class Overlay(Settings):
+class Overlay(LayerSelection):
     """A layer that is read besides the footprints."""
 
     path: RelativePath
-    layer: Text | None = None
-    crs: Text | None = None
-    vector_tag: Selections = Field(default_factory=list)
 
 
 class Streets(Overlay):

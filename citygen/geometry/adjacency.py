@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 import shapely
 
-from citygen.arrays import Bools, Floats, Hashes, Ints, expand, picked, stacked, widened
+from citygen.arrays import Bools, Floats, Hashes, Ints, expand, stacked, take_rows, widened
 from citygen.geometry.footprints import Footprints
 
-AGAINST = 0.5  # metres from a wall within which a neighbour leaves no room for windows
+FACING_DISTANCE = 0.5  # metres from a wall within which a neighbour leaves no room for windows
 TOUCH_DISTANCE = 0.02  # metres within which no gap shows between two walls. Outlines move by half this.
 MIN_SPAN = 0.05  # metres; a shorter span is only a neighbour's corner
 EAVES_DROP = 0.5  # how far eaves hang below the top of their wall
@@ -40,12 +40,12 @@ class Volumes(NamedTuple):
         return cls(outlines, flags, flags, heights, heights, heights, numbers, numbers, np.empty(0, np.uint64))
 
     def take(self, volumes: Ints) -> "Volumes":
-        return Volumes(self.outlines.take(volumes), *picked(self[1:], volumes))
+        return Volumes(self.outlines.take(volumes), *take_rows(self[1:], volumes))
 
     def joined(self, others: "Volumes") -> "Volumes":
         return Volumes(self.outlines.joined(others.outlines), *stacked(self[1:], others[1:]))
 
-    def beat(self, one: Ints, other: Ints) -> Bools:
+    def outranks(self, one: Ints, other: Ints) -> Bools:
         """(pairs,) Whether `one` keeps a face that it shares with `other`.
 
         The higher eave wins, then the smaller footprint, then the greater seed, then the later object.
@@ -56,7 +56,7 @@ class Volumes(NamedTuple):
         return wins
 
 
-class Spans(NamedTuple):
+class EdgeSpans(NamedTuple):
     """The stretches of outline edges that lie next to another volume. Every array is (spans,)."""
 
     edge: Ints  # into the edges of `Volumes.outlines`
@@ -64,20 +64,20 @@ class Spans(NamedTuple):
     start: Floats  # metres along the edge
     end: Floats
 
-    def where(self, mask: Bools) -> "Spans":
-        return Spans(*picked(self, mask))
+    def where(self, mask: Bools) -> "EdgeSpans":
+        return EdgeSpans(*take_rows(self, mask))
 
 
-class Covers(NamedTuple):
+class Adjacency(NamedTuple):
     """How the walls of some volumes meet their neighbours."""
 
-    faced: Spans  # a neighbour stands in front of the wall, so the wall has no windows there
-    hidden: Spans  # the wall is left out, up to the neighbour's eave
+    faced: EdgeSpans  # a neighbour stands in front of the wall, so the wall has no windows there
+    hidden: EdgeSpans  # the wall is left out, up to the neighbour's eave
     overlaps: Ints  # (pairs, 2) volumes that share ground, both ways round
     is_attached: Bools  # (volumes,) eaves would run into a neighbour
 
 
-def find_covers(volumes: Volumes, wanted: Bools) -> Covers:
+def find_adjacency(volumes: Volumes, wanted: Bools) -> Adjacency:
     """Compare volumes with their neighbours.
 
     `wanted` is a mask over the first volumes, and selects those that get spans. Later volumes are only neighbours.
@@ -88,30 +88,30 @@ def find_covers(volumes: Volumes, wanted: Bools) -> Covers:
     sizes = np.diff(outlines.feature_point_starts)[other]
     cuts = np.searchsorted(np.cumsum(sizes), np.arange(MAX_PAIRS, sizes.sum(), MAX_PAIRS))
     pieces = [_probe(outlines, edge[first:end], other[first:end]) for first, end in pairwise([0, *cuts, len(edge)])]
-    faced, touched, behind = (Spans(*stacked(*spans)) for spans in zip(*pieces, strict=True))
+    faced, touched, behind = (EdgeSpans(*stacked(*spans)) for spans in zip(*pieces, strict=True))
 
-    def is_same_object(spans: Spans) -> Bools:
+    def is_same_object(spans: EdgeSpans) -> Bools:
         return volumes.owner[volume_of_edge[spans.edge]] == volumes.owner[spans.other]
 
     # A wall with the neighbour behind it but not in front is coplanar with the neighbour's wall, and would z-fight.
     is_inside = np.isin(behind.edge * len(outlines) + behind.other, touched.edge * len(outlines) + touched.other)
-    yields = volumes.beat(behind.other, volume_of_edge[behind.edge]) & (is_same_object(behind) | ~is_inside)
+    yields = volumes.outranks(behind.other, volume_of_edge[behind.edge]) & (is_same_object(behind) | ~is_inside)
     yields &= ~(volumes.is_canopy[behind.other] & is_inside)
     faced, touched = (spans.where(~volumes.is_canopy[spans.other]) for spans in (faced, touched))
-    hidden = Spans(*stacked(touched.where(is_same_object(touched)), behind.where(yields)))
-    faced = Spans(*stacked(faced, touched))
+    hidden = EdgeSpans(*stacked(touched.where(is_same_object(touched)), behind.where(yields)))
+    faced = EdgeSpans(*stacked(faced, touched))
     pairs = np.stack([volume_of_edge[behind.edge], behind.other], axis=1)
     pairs = np.unique(np.concatenate([pairs, pairs[:, ::-1]]), axis=0)
     wanted = np.append(wanted, np.zeros(len(outlines) - count, bool))
     faced, hidden = (spans.where(wanted[volume_of_edge[spans.edge]]) for spans in (faced, hidden))
     one = volume_of_edge[faced.edge]
     is_attached = np.isin(np.arange(count), one[volumes.top[faced.other] > volumes.eave[one] - EAVES_DROP])
-    return Covers(faced, hidden, pairs[wanted[pairs[:, 0]]], is_attached)
+    return Adjacency(faced, hidden, pairs[wanted[pairs[:, 0]]], is_attached)
 
 
 def _nearby(outlines: Footprints, is_solid: Bools, count: int) -> tuple[Ints, Ints]:
     """The pairs of an edge and another volume whose bounding box is near that edge, as two columns."""
-    bounds = widened(outlines.bounds, AGAINST / 2)
+    bounds = widened(outlines.bounds, FACING_DISTANCE / 2)
     boxes = np.where(is_solid, shapely.box(*bounds.T), None)
     one, other = shapely.STRtree(boxes).query(boxes)
     wanted = (one != other) & (np.minimum(one, other) < count)
@@ -120,16 +120,16 @@ def _nearby(outlines: Footprints, is_solid: Bools, count: int) -> tuple[Ints, In
     other = other[pair]
     for axis, values in enumerate((outlines.x, outlines.y)):
         ends = values, values[outlines.next_point]
-        low, high = np.minimum(*ends) - AGAINST / 2, np.maximum(*ends) + AGAINST / 2
+        low, high = np.minimum(*ends) - FACING_DISTANCE / 2, np.maximum(*ends) + FACING_DISTANCE / 2
         near = np.flatnonzero((low[edge] <= bounds[:, 2 + axis][other]) & (high[edge] >= bounds[:, axis][other]))
         edge, other = edge[near], other[near]
     return edge, other
 
 
-def _probe(outlines: Footprints, edge: Ints, other: Ints) -> list[Spans]:
+def _probe(outlines: Footprints, edge: Ints, other: Ints) -> list[EdgeSpans]:
     """The spans inside the other volume of three lines parallel to each edge.
 
-    The lines lie `AGAINST` in front of the edge, `TOUCH_DISTANCE` in front, and `TOUCH_DISTANCE` behind.
+    The lines lie `FACING_DISTANCE` in front of the edge, `TOUCH_DISTANCE` in front, and `TOUCH_DISTANCE` behind.
     """
     lengths = outlines.edge_lengths[edge]
     along_x, along_y = (axis[edge] / lengths for axis in outlines.edges)
@@ -138,7 +138,7 @@ def _probe(outlines: Footprints, edge: Ints, other: Ints) -> list[Spans]:
     before = x * along_y[pair] - y * along_x[pair]  # (points of the others,) metres out from the edge
     following = np.arange(len(point)) + (outlines.next_point[point] - point)
     spans = []
-    for offset in (AGAINST, TOUCH_DISTANCE, -TOUCH_DISTANCE):
+    for offset in (FACING_DISTANCE, TOUCH_DISTANCE, -TOUCH_DISTANCE):
         is_beyond = before > offset
         first = np.flatnonzero(is_beyond != is_beyond[following])
         second, crossed = following[first], pair[first]
@@ -149,5 +149,5 @@ def _probe(outlines: Footprints, edge: Ints, other: Ints) -> list[Spans]:
         at = at[np.lexsort([at, crossed])]  # a line crosses a ring in and out, so these pair up
         start, end, crossed = at[::2], at[1::2], crossed[::2]
         is_long = end - start >= np.minimum(MIN_SPAN, lengths[crossed])
-        spans.append(Spans(edge[crossed], other[crossed], start, end).where(is_long))
+        spans.append(EdgeSpans(edge[crossed], other[crossed], start, end).where(is_long))
     return spans

@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from citygen.arrays import Bools, Floats, Ints, picked, stacked
-from citygen.geometry.covers import MIN_SPAN, TOUCH_DISTANCE
+from citygen.arrays import Bools, Floats, Ints, stacked, take_rows
+from citygen.geometry.adjacency import MIN_SPAN, TOUCH_DISTANCE
 
 
-class Boxes(NamedTuple):
+class WallRects(NamedTuple):
     """Rectangles on walls, in metres along the wall and up. Every array is (rectangles,)."""
 
     on: Ints  # the wall, edge or shell that the rectangle lies on
@@ -18,13 +18,13 @@ class Boxes(NamedTuple):
     bottom: Floats
     top: Floats
 
-    def take(self, boxes: Ints | Bools) -> "Boxes":
-        return Boxes(*picked(self, boxes))
+    def take(self, boxes: Ints | Bools) -> "WallRects":
+        return WallRects(*take_rows(self, boxes))
 
 
 def subtract(
-    rects: Boxes, wall: Ints, cuts: Boxes, grow: Callable[[Boxes], Boxes] | None = None
-) -> tuple[Boxes, Boxes]:
+    rects: WallRects, wall: Ints, cuts: WallRects, grow: Callable[[WallRects], WallRects] | None = None
+) -> tuple[WallRects, WallRects]:
     """Subtract `cuts` from `rects`. Returns the rectangles that remain, and the rectangles that were removed.
 
     A cut lies on the wall `cuts.on`, and a rectangle on the wall `wall[rects.on]`. `grow` may adjust each cut to its
@@ -41,10 +41,10 @@ def subtract(
         cut = cuts.take(firsts[wall[rects.on]] + step)._replace(on=rects.on)
         rects, inside = _cut(rects, grow(cut) if grow else cut)
         taken.append(inside)
-    return Boxes(*stacked(*left_over)), Boxes(*stacked(*taken))
+    return WallRects(*stacked(*left_over)), WallRects(*stacked(*taken))
 
 
-def _cut(rects: Boxes, cut: Boxes) -> tuple[Boxes, Boxes]:
+def _cut(rects: WallRects, cut: WallRects) -> tuple[WallRects, WallRects]:
     """Make one cut in each rectangle. Returns the up to four rectangles around each cut, and the one inside.
 
     A cut that would leave a thin strip is extended to the rectangle's edge.
@@ -58,10 +58,10 @@ def _cut(rects: Boxes, cut: Boxes) -> tuple[Boxes, Boxes]:
     hits &= inner_top - inner_bottom >= np.minimum(TOUCH_DISTANCE, top - bottom)
     around = [
         (rects, ~hits),
-        (Boxes(on, left, right, bottom, inner_bottom), hits & (inner_bottom > bottom)),
-        (Boxes(on, left, right, inner_top, top), hits & (inner_top < top)),
-        (Boxes(on, left, inner_left, inner_bottom, inner_top), hits & (inner_left > left)),
-        (Boxes(on, inner_right, right, inner_bottom, inner_top), hits & (inner_right < right)),
+        (WallRects(on, left, right, bottom, inner_bottom), hits & (inner_bottom > bottom)),
+        (WallRects(on, left, right, inner_top, top), hits & (inner_top < top)),
+        (WallRects(on, left, inner_left, inner_bottom, inner_top), hits & (inner_left > left)),
+        (WallRects(on, inner_right, right, inner_bottom, inner_top), hits & (inner_right < right)),
     ]
-    inside = Boxes(on, inner_left, inner_right, inner_bottom, inner_top).take(hits)
-    return Boxes(*stacked(*(boxes.take(np.flatnonzero(exists)) for boxes, exists in around))), inside
+    inside = WallRects(on, inner_left, inner_right, inner_bottom, inner_top).take(hits)
+    return WallRects(*stacked(*(boxes.take(np.flatnonzero(exists)) for boxes, exists in around))), inside

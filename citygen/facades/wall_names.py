@@ -7,7 +7,7 @@ import numpy as np
 import shapely
 
 from citygen.arrays import Bools, Floats, Ints, Shapes, first_in_groups, reduce_groups
-from citygen.config.shaping import WALL_NAMES
+from citygen.config.buildings import WALL_NAMES
 from citygen.geometry.footprints import Footprints
 
 COMPASS = ["north", "east", "south", "west"]
@@ -16,7 +16,7 @@ STREET_REACH = 30.0  # metres within which a wall faces a street
 MIN_FRONT = 4.0  # metres; a shorter wall is the front only for want of a longer
 
 
-class Streets(NamedTuple):
+class StreetLines(NamedTuple):
     """The streets near some buildings: a LineString and a name for each."""
 
     lines: Shapes
@@ -29,7 +29,7 @@ def compass_points(east: Floats, north: Floats) -> Ints:
 
 
 def name_walls(
-    outlines: Footprints, is_party: Bools, streets: Streets | None, renamed: Mapping[int, Mapping[str, str]]
+    outlines: Footprints, is_party: Bools, streets: StreetLines | None, renamed: Mapping[int, Mapping[str, str]]
 ) -> tuple[Ints, list[str]]:
     """Each wall's names (edges, 7) as indices into a vocabulary, and that vocabulary. Index 0 is no name.
 
@@ -61,7 +61,9 @@ def name_walls(
     return names, list(words)
 
 
-def _nearest_streets(outlines: Footprints, outward: Floats, walls: Ints, streets: Streets) -> tuple[Ints, Ints, Floats]:
+def _nearest_streets(
+    outlines: Footprints, outward: Floats, walls: Ints, streets: StreetLines
+) -> tuple[Ints, Ints, Floats]:
     """The `walls` that face a street within STREET_REACH, the index of the nearest street, and its distance."""
     middles = (np.stack([outlines.x, outlines.y], axis=1) + np.stack(outlines.edges, axis=1) / 2)[walls]
     rays = shapely.linestrings(np.stack([middles, middles + STREET_REACH * outward[walls]], axis=1))

@@ -4,8 +4,8 @@ import numpy as np
 
 from citygen.arrays import Bools, Floats, Hashes, stacked, starts_of
 from citygen.facades.rules.corners import arcs
-from citygen.facades.scopes import Plot, Rounding, Scopes
-from citygen.geometry.faces import Faces, Surface
+from citygen.facades.scopes import CutCorners, RuleContext, Scopes
+from citygen.geometry.faces import Faces, FaceType
 from citygen.geometry.footprints import Footprints
 from citygen.hashing import mix
 
@@ -13,13 +13,13 @@ SAME_HEIGHT = 0.05
 BELOW_GROUND = 0.02  # so that level ground hides the cap on a foundation
 
 
-def settle_corners(context: Plot, is_live: Bools) -> tuple[Rounding, Scopes]:
+def match_corners(context: RuleContext, is_live: Bools) -> tuple[CutCorners, Scopes]:
     """Pairs each drawn corner with the room that the wall before it left, on the buildings of `is_live`.
 
     Returns the paired corners that are cut off, and scopes to fill with plain wall where the two walls disagree.
     """
     none = (np.empty(0, np.int64), *np.empty((4, 0)), np.empty(0, np.int64))
-    corners, gaps = (Rounding(*stacked(none, *listed)) for listed in (context.corners, context.gaps))
+    corners, gaps = (CutCorners(*stacked(none, *listed)) for listed in (context.corners, context.gaps))
     corners, gaps = (one.take(is_live[context.frames.building[one.edge]]) for one in (corners, gaps))
     drawn, room = (_corner_keys(one.edge, one.bottom, one.top) for one in (corners, gaps))
     is_met = np.isin(drawn, room)
@@ -32,7 +32,7 @@ def settle_corners(context: Plot, is_live: Bools) -> tuple[Rounding, Scopes]:
     return corners.take(is_met & (corners.steps > 0)), patches
 
 
-def bevelled(outlines: Footprints, corners: Rounding, height: Floats) -> tuple[Footprints, Bools]:
+def bevelled(outlines: Footprints, corners: CutCorners, height: Floats) -> tuple[Footprints, Bools]:
     """The outlines with the corners cut off that reach each building's `height`, and which buildings changed."""
     building = outlines.feature_of_ring[outlines.ring_of_point][corners.edge]
     level = height[building]
@@ -47,7 +47,7 @@ def bevelled(outlines: Footprints, corners: Rounding, height: Floats) -> tuple[F
     return Footprints(x, y, ring_starts, outlines.polygon_starts, outlines.feature_starts), changed
 
 
-def caps(outlines: Footprints, corners: Rounding, context: Plot) -> Faces:
+def caps(outlines: Footprints, corners: CutCorners, context: RuleContext) -> Faces:
     """Horizontal faces that close a cut corner, where the wall above or below it is square."""
     building, measures = context.frames.building[corners.edge], context.measures
     tops, bottoms = _corner_keys(corners.edge, corners.top), _corner_keys(corners.edge, corners.bottom)
@@ -72,12 +72,12 @@ def caps(outlines: Footprints, corners: Rounding, context: Plot) -> Faces:
         normals=np.where(faces_up[vertex, None], 1.0, -1.0) * [0, 0, 1],
         uvs=(plan - plan[:, 1:2]).reshape(-1, 2),
         building=building[chosen][vertex],
-        surface=np.full(len(vertex), Surface.WALL),
+        surface=np.full(len(vertex), FaceType.WALL),
         triangles=np.arange(len(vertex)).reshape(-1, 3),
     )
 
 
-def _arc_points(outlines: Footprints, cut: Rounding) -> tuple[np.ndarray, Floats]:
+def _arc_points(outlines: Footprints, cut: CutCorners) -> tuple[np.ndarray, Floats]:
     """The points of the cut corners' arcs, both ends included: the corner of each, and its position (points, 2)."""
     corner, start, _, _ = arcs(cut.size, cut.turn, cut.steps)
     corner = np.append(corner, np.arange(len(cut.edge)))

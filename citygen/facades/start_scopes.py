@@ -4,13 +4,13 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from citygen.arrays import Bools, Floats, Hashes, Ints, expand, first_in_groups, picked, reduce_groups, stacked
-from citygen.facades.naming import Streets, name_walls
+from citygen.arrays import Bools, Floats, Hashes, Ints, expand, first_in_groups, reduce_groups, stacked, take_rows
 from citygen.facades.occlusion import Occluders
-from citygen.facades.scopes import NO_EDGE, Frames, Measures, Plot, Scopes
-from citygen.geometry.boxes import Boxes
-from citygen.geometry.covers import Covers, Spans, Volumes
+from citygen.facades.scopes import NO_EDGE, BuildingMeasures, Frames, RuleContext, Scopes
+from citygen.facades.wall_names import StreetLines, name_walls
+from citygen.geometry.adjacency import Adjacency, EdgeSpans, Volumes
 from citygen.geometry.footprints import Footprints
+from citygen.geometry.wall_rects import WallRects
 from citygen.hashing import mix
 
 MIN_CUT = 0.3  # metres of wall above and below a roof level, for it to be cut there
@@ -18,20 +18,20 @@ PARTY_SHARE = 0.5  # of a wall, that neighbours must face
 UP = np.array([0.0, 0.0, 1.0])
 
 
-def lay_plot(
+def rule_context(
     outlines: Footprints,
-    measures: Measures,
+    measures: BuildingMeasures,
     seeds: Hashes,
     volumes: Volumes,
-    covers: Covers,
-    streets: Streets | None,
+    covers: Adjacency,
+    streets: StreetLines | None,
     renamed: Mapping[int, Mapping[str, str]],
     crs: str,
-) -> Plot:
+) -> RuleContext:
     """The context for running rules on some buildings. Its first frames are the outlines' edges, in order."""
     building, lengths = outlines.feature_of_ring[outlines.ring_of_point], outlines.edge_lengths
     hidden = _boxes(covers.hidden, volumes.bottom, volumes.eave)
-    faced = _boxes(Spans(*stacked(covers.faced, covers.hidden)), volumes.bottom, volumes.top)
+    faced = _boxes(EdgeSpans(*stacked(covers.faced, covers.hidden)), volumes.bottom, volumes.top)
     bottom, eave = measures.bottom[building], measures.eave[building]
     shared = _boxes(_party_spans(covers, building, measures), volumes.bottom, volumes.top)
     tall = np.minimum(shared.top, eave[shared.on]) - np.maximum(shared.bottom, bottom[shared.on])
@@ -51,10 +51,12 @@ def lay_plot(
         names=names,
         seed=mix(seeds[building] + rank.astype(np.uint64)),
     )
-    return Plot(frames, measures, Occluders(outlines, faced, hidden), volumes, crs, vocabulary, np.zeros(len(outlines)))
+    return RuleContext(
+        frames, measures, Occluders(outlines, faced, hidden), volumes, crs, vocabulary, np.zeros(len(outlines))
+    )
 
 
-def wall_scopes(context: Plot, wanted: Bools, levels: tuple[Ints, Floats]) -> Scopes:
+def wall_scopes(context: RuleContext, wanted: Bools, levels: tuple[Ints, Floats]) -> Scopes:
     """The walls of the `wanted` buildings. `levels` are two arrays: buildings, and heights to cut their walls at."""
     outlines, measures = context.occluders.outlines, context.measures
     owner, height = levels
@@ -65,7 +67,7 @@ def wall_scopes(context: Plot, wanted: Bools, levels: tuple[Ints, Floats]) -> Sc
     is_distinct = (np.diff(owner, prepend=-1) > 0) | (np.diff(bottom, prepend=0) > MIN_CUT)
     owner, bottom = owner[is_distinct & wanted[owner]], bottom[is_distinct & wanted[owner]]
     top = np.where(np.diff(owner, append=-1) == 0, np.roll(bottom, -1), measures.eave[owner])
-    owner, bottom, top = picked((owner, bottom, top), top - bottom > 0.001)
+    owner, bottom, top = take_rows((owner, bottom, top), top - bottom > 0.001)
 
     starts = outlines.feature_point_starts
     slab, edge = expand(starts[owner], np.diff(starts)[owner])
@@ -77,7 +79,7 @@ def wall_scopes(context: Plot, wanted: Bools, levels: tuple[Ints, Floats]) -> Sc
     return Scopes(edge, np.zeros(len(edge)), bottom[slab], width, height, *sides, seeds)
 
 
-def lid_scopes(context: Plot, wanted: Bools, height: Floats, facing: int) -> Scopes:
+def flat_face_scopes(context: RuleContext, wanted: Bools, height: Floats, facing: int) -> Scopes:
     """A horizontal scope at `height` round each `wanted` outline, aligned with the outline's longest edge.
 
     `facing` is 1 for a roof and -1 for an underside.
@@ -105,17 +107,17 @@ def lid_scopes(context: Plot, wanted: Bools, height: Floats, facing: int) -> Sco
     return Scopes(context.add_frames(added), zeros, zeros, added.width, added.height, none, none, seeds)
 
 
-def _party_spans(covers: Covers, building: Ints, measures: Measures) -> Spans:
+def _party_spans(covers: Adjacency, building: Ints, measures: BuildingMeasures) -> EdgeSpans:
     """The spans of wall that face a neighbour. A lower part of the same group is no neighbour, so that a tower
     has windows above its podium.
     """
-    spans = Spans(*stacked(covers.faced, covers.hidden))
+    spans = EdgeSpans(*stacked(covers.faced, covers.hidden))
     own = building[spans.edge]
     other = np.where(spans.other < len(measures.seed), spans.other, own)
     return spans.where((measures.seed[other] != measures.seed[own]) | (measures.eave[other] >= measures.eave[own]))
 
 
-def _boxes(spans: Spans, bottom: Floats, top: Floats) -> Boxes:
+def _boxes(spans: EdgeSpans, bottom: Floats, top: Floats) -> WallRects:
     """Spans as rectangles on their walls, as high as the neighbour of each, sorted by edge."""
-    boxes = Boxes(spans.edge, spans.start, spans.end, bottom[spans.other], top[spans.other])
+    boxes = WallRects(spans.edge, spans.start, spans.end, bottom[spans.other], top[spans.other])
     return boxes.take(np.argsort(boxes.on, kind="stable"))

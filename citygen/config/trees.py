@@ -5,10 +5,9 @@ from typing import Annotated, Any
 from pydantic import AfterValidator, BeforeValidator, Field
 
 from citygen.config.fields import (
+    LayerSelection,
     NameOrPath,
     Number,
-    RelativePath,
-    Selections,
     Settings,
     Text,
     Texts,
@@ -18,7 +17,7 @@ from citygen.config.fields import (
     listed,
 )
 
-TALLEST = 130.0  # metres
+MAX_TREE_HEIGHT = 130.0  # metres
 OSM_TREE_SELECTIONS = ["natural=tree|tree_row|wood", "landuse=forest"]
 BROADLEAVED = ["oak", "oak", "birch"]
 GENERA_OF_SPECIES = {  # each built-in species, and the first words of the tags that it stands for
@@ -58,11 +57,11 @@ def _range(ends: list[float]) -> list[float]:
 
 SpeciesNames = Annotated[list[NameOrPath], BeforeValidator(listed), Field(min_length=1)]
 HeightRange = Annotated[
-    list[Annotated[Number, Field(ge=0.2, le=TALLEST)]], BeforeValidator(listed), AfterValidator(_range)
+    list[Annotated[Number, Field(ge=0.2, le=MAX_TREE_HEIGHT)]], BeforeValidator(listed), AfterValidator(_range)
 ]
 
 
-class Growth(Settings):
+class TreeGrowthKeys(Settings):
     """The keys that tree sources and forests share."""
 
     species: SpeciesNames | None = None  # a stable pick for each tree
@@ -70,18 +69,14 @@ class Growth(Settings):
     spacing: Annotated[Number, Field(ge=1, le=1000)] = 9.0
 
 
-class TreeSource(Growth):
+class TreeSource(LayerSelection, TreeGrowthKeys):
     """Each point is a tree, each line a row and each polygon a wood."""
 
-    path: RelativePath | None = None
-    layer: Text | None = None
-    crs: Text | None = None
-    vector_tag: Selections = Field(default_factory=list)
     species_tag: Texts = Field(default_factory=lambda: ["genus", "species", "taxon", "leaf_type"])
     height_tag: Texts = Field(default_factory=lambda: ["height"])
 
 
-class Forest(Growth):
+class Forest(TreeGrowthKeys):
     """Trees wherever the terrain suits them."""
 
     cover: Annotated[Number, Field(gt=0, le=1)] = 0.5

@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 
 from citygen.arrays import Floats, Ints, Singles, starts_of
+from citygen.materials.images import read_pixels, to_linear
 from citygen.materials.material import POSTFIXES, Material, Role
-from citygen.materials.pictures import read_pixels, to_linear
 
 SIDE = 48  # of a thumbnail. A texture of 6 m keeps 12 cm, which is finer than a texel.
 ROUGHNESS, METALNESS, WINDOW, COVERAGE, DEPTH = range(3, 8)  # channels, after linear red, green and blue
@@ -19,7 +19,7 @@ FINE = 4  # pixels read from a map for each thumbnail pixel, since blending is r
 SAMPLES = 4  # of a blurred thumbnail, to the width of its blur
 
 
-def picture_of(material: Material, files: Mapping[str, Path]) -> Singles:
+def thumbnail_of(material: Material, files: Mapping[str, Path]) -> Singles:
     """A material's thumbnail (SIDE, SIDE, CHANNELS), in linear light. `files` has each image's path by name."""
     images = material.maps.get("albedo"), material.maps.get("roughness")
     albedo, rough = (image and (files[image.name], image.identity) for image in images)
