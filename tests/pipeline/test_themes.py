@@ -74,8 +74,8 @@ def test_its_key_is_checked_like_any_other():
 def test_stats_and_the_exports_have_it():
     city = build()
     assert city.stats().set_index("object").triangles["fences"] == 2 * 4
-    for name in ("glb", "obj"):
-        assert trimesh.load_scene(city.export(name, only="fences")).to_mesh().area == pytest.approx(460)
+    for name, sides in ("glb", 1), ("obj", 2):  # OBJ has no double-sided material
+        assert trimesh.load_scene(city.export(name, only="fences")).to_mesh().area == pytest.approx(460 * sides)
     assert faces(citygen.open(city.export("tiles").parent))["fence_paint"].area == pytest.approx(460)
     tileset = city.export("3dtiles")
     assert json.loads(tileset.read_text())["root"] and len(list(tileset.parent.rglob("fences_385*.glb"))) >= 4
