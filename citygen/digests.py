@@ -47,7 +47,7 @@ def _contents(value: Any) -> object:
     if is_dataclass(value):
         return field_values(value)
     if hasattr(value, "model_dump"):
-        return value.model_dump(mode="json")
+        return value.model_dump()
     if hasattr(value, "tolist"):
         return value.tolist()
     if isinstance(value, bytes):

@@ -147,3 +147,7 @@ class LayerSelection(Settings):
     layer: Text | None = None
     crs: Text | None = None
     vector_tag: Selections = Field(default_factory=list)
+
+    def __cache_key__(self) -> object:
+        """Without the `path`: what a cell takes from that file is in its rows."""
+        return self.model_dump(exclude={"path"})

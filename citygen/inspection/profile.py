@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from citygen.hashing import hash_text
-from citygen.partition.spread import Spread
+from citygen.partition.spread import LocationHistogram
 from citygen.problems import Problems
 from citygen.sources.columns import match_columns, with_tag_names
 from citygen.sources.crs import Projection, first_true_crs
@@ -55,7 +55,7 @@ class LayerProfile:
     crs: str | None
     features: int = 0
     extent: list[float] | None = None  # west, south, east, north in the layer's CRS
-    spread: Spread = field(default_factory=Spread.empty)
+    spread: LocationHistogram = field(default_factory=LocationHistogram.empty)
     true_crs: str | None = None  # in which `spread` has its extents
     geometry: Counter[str] = field(default_factory=Counter)
     tags: dict[str, TagCounts] = field(default_factory=dict)
@@ -110,7 +110,7 @@ def _add_geometry(profile: LayerProfile, batch: pa.RecordBatch, layer: Layer) ->
     if crs and profile.true_crs:
         projection = Projection(crs, profile.true_crs)
         corners = projection.corners(bounds)
-        profile.spread = profile.spread.merge(Spread.of(bounds, corners, are_placed(corners), crs))
+        profile.spread = profile.spread.merge(LocationHistogram.of(bounds, corners, are_placed(corners), crs))
 
     problems, ids = Problems(len(batch)), read_ids(batch, [], layer.name, hash_shapes(footprints, wkb))
     load_footprints(wkb, [projection], np.zeros(len(batch), np.int64), problems)

@@ -29,7 +29,7 @@ from citygen.dataset.tables import TAG
 from citygen.digests import field_values
 from citygen.errors import InputError, plural, short_list, suggest
 from citygen.hashing import hash_text, mix
-from citygen.partition.cells import NO_CELL
+from citygen.partition.cells import NO_CELL, cell_keys, cells_at
 from citygen.partition.clipping import clip_to_cells
 from citygen.partition.results import EXCLUDED_ID, Partition
 from citygen.partition.scan import Region, SourceLayer
@@ -54,7 +54,9 @@ FARTHEST = 1e8  # metres from the CRS's 0, 0, beyond which a coordinate is broke
 class FeatureQuery:
     """What a theme takes from vector layers, and how it is divided among cells."""
 
-    is_built: ClassVar[bool] = True  # if not, its features only inform others: they stay whole, and ignore `area`
+    # If not built, its features only inform others. Each then stays whole in one cell, whatever the `area`.
+    is_built: ClassVar[bool] = True
+    no_source_advice: ClassVar[str] = "Give each source a `path`"
     name: str  # of its partition
     where: str  # its place in the config, for messages
     selections: Sequence[Any]  # each a LayerSelection. The first to select a row takes it.
@@ -82,7 +84,11 @@ class FeatureQuery:
                     layers.setdefault((str(layer), crs), (layer, []))[1].append(number)
         except InputError as error:
             raise InputError(f"{self.where}: {error}") from None
-        shared: dict[str, Any] = {"query": self.name, "split_keys": {0: f"{self.where}: split_length"}, "request": self}
+        shared: dict[str, Any] = {
+            "partition": self.name,
+            "split_keys": {0: f"{self.where}: split_length"},
+            "query": self,
+        }
         shared["excluded_ids"] = config.exclude.ids if self.is_built else []
         opened = (FeatureLayer(layer=one, crs=crs, numbers=own, **shared) for (_, crs), (one, own) in layers.items())
         return [layer for layer in opened if layer.can_select]
@@ -101,7 +107,7 @@ class FeatureQuery:
 
     def _layers(self, selection: Any, source: Any, config: Config, scratch: Path) -> Iterator[Layer]:
         if (source := selection.path or source) is None:
-            raise InputError("there is no SOURCE to read from. Give each source a `path`.")
+            raise InputError(f"there is no SOURCE to read {self.name} from. {self.no_source_advice}.")
         if not (selection.path or selection.layer or selection.vector_tag):
             raise InputError("a source would take every feature of SOURCE. Give it a `vector_tag`, `layer` or `path`.")
         if isinstance(source, Database):
@@ -142,7 +148,7 @@ class FeatureQuery:
 class FeatureLayer(SourceLayer):
     """A layer that some selections of a FeatureQuery read."""
 
-    request: FeatureQuery
+    query: FeatureQuery
     numbers: list[int]  # of those selections
     excluded_ids: list[str]
 
@@ -151,17 +157,15 @@ class FeatureLayer(SourceLayer):
 
     @property
     def matches(self) -> dict[str, str]:
-        return match_columns(
-            [*sorted({*self._selecting, *self.request.tags}), *ID_COLUMNS, *PACKED], self.layer.columns
-        )
+        return match_columns([*sorted({*self._selecting, *self.query.tags}), *ID_COLUMNS, *PACKED], self.layer.columns)
 
     @property
     def is_built(self) -> bool:
-        return self.request.is_built
+        return self.query.is_built
 
     @property
     def _selections(self) -> list[Any]:
-        return [self.request.selections[number] for number in self.numbers]
+        return [self.query.selections[number] for number in self.numbers]
 
     @property
     def can_select(self) -> bool:
@@ -173,13 +177,17 @@ class FeatureLayer(SourceLayer):
         return next(((self._projection(DEGREES).source, one) for one in found if np.isfinite(one).any()), None)
 
     def scan(self, batch: pa.RecordBatch, region: Region, found: Partition) -> pa.RecordBatch | None:
-        query, counts, (rows, shapes) = self.request, found.counts, self._select(batch)
+        query, counts, (rows, shapes) = self.query, found.counts, self._select(batch)
         if not len(rows):
             return None
         parts, shapes = self._parts(rows, shapes, region.crs, counts)
         rows, shapes, margins = query.prepare(parts, shapes, region, counts)
-        owner, keys, pieces = clip_to_cells(shapes, query.split_length, margins, query.where)
-        rows, pieces = rows.take(owner), pieces if query.is_built else shapes[owner]
+        if query.is_built:
+            owner, keys, pieces = clip_to_cells(shapes, query.split_length, margins, query.where)
+        else:
+            owner, pieces = np.arange(len(rows)), shapes
+            keys = cell_keys(cells_at(shapely.bounds(shapes)[:, :2], query.split_length))
+        rows = rows.take(owner)
         columns = {name: rows[name].combine_chunks() for name in rows.column_names}
         columns |= {"wkb": pa.array(shapely.to_wkb(pieces), pa.large_binary())}
         columns |= dict(zip(BOX, map(pa.array, shapely.bounds(shapes)[owner].T), strict=True))
@@ -203,13 +211,13 @@ class FeatureLayer(SourceLayer):
             return Projection(canonical_crs(self.crs), target)
         except ValueError as error:
             unknown = f"the CRS of {self.layer} is unknown. Set `crs`, such as EPSG:4326."
-            raise InputError(f"{self.request.where}: {f'crs: {error}' if self.crs else unknown}") from None
+            raise InputError(f"{self.query.where}: {f'crs: {error}' if self.crs else unknown}") from None
 
     def _select(self, batch: pa.RecordBatch) -> tuple[pa.Table, Shapes]:
         """The selected features of a batch, with their shapes in the layer's CRS."""
         tags, selection = {tag: read_tag(batch, tag) for tag in self._selecting}, np.full(len(batch), -1)
         for number in reversed(self.numbers):
-            selectors = self.request.selections[number].vector_tag
+            selectors = self.query.selections[number].vector_tag
             selection[are_selected(selectors, tags, len(batch)) | (not selectors)] = number
         batch, name = batch.filter(selection >= 0), self.layer.name
         shapes = shapely.force_2d(shapely.from_wkb(batch.column(WKB).to_numpy(zero_copy_only=False), on_invalid="fix"))
@@ -217,7 +225,7 @@ class FeatureLayer(SourceLayer):
         if "osm_id" in batch.schema.names and name in OSM_TYPES:
             ids = pc.binary_join_element_wise(OSM_TYPES[name], ids, "")
         columns = {"id": ids, "selection": selection[selection >= 0], "dimension": shapely.get_dimensions(shapes)}
-        return pa.table(columns | {TAG + tag: read_tag(batch, tag) for tag in self.request.tags}), shapes
+        return pa.table(columns | {TAG + tag: read_tag(batch, tag) for tag in self.query.tags}), shapes
 
     def _parts(self, rows: pa.Table, shapes: Shapes, crs: str, counts: Counter) -> tuple[pa.Table, Shapes]:
         """One row for each valid point, line and polygon of the features that are not excluded, projected."""
@@ -230,13 +238,13 @@ class FeatureLayer(SourceLayer):
         parts, owner = parts[~shapely.is_empty(parts)], outer[inner][~shapely.is_empty(parts)]
         if len(lost := np.setdiff1d(np.flatnonzero(~is_excluded), owner)):
             counts["lost", pc.min(rows["id"].take(lost)).as_py()] += len(lost)
-        if self.request.dimension is not None:
-            is_wanted = shapely.get_dimensions(parts) == self.request.dimension
+        if self.query.dimension is not None:
+            is_wanted = shapely.get_dimensions(parts) == self.query.dimension
             parts, owner = parts[is_wanted], owner[is_wanted]
-        counted = rows["selection"].take(owner) if self.request.dimension is not None else rows["selection"]
+        counted = rows["selection"].take(owner) if self.query.dimension is not None else rows["selection"]
         counts.update({("selected", one["values"]): one["counts"] for one in pc.value_counts(counted).to_pylist()})
         rows, hashes = rows.take(owner), hash_text(pa.array(shapely.to_wkb(parts), pa.large_binary()))
-        counts.update({("tag", tag): len(rows) - rows[TAG + tag].null_count for tag in self.request.tags})
+        counts.update({("tag", tag): len(rows) - rows[TAG + tag].null_count for tag in self.query.tags})
         batch_hash = hashes.sum(keepdims=True) + hash_text(pa.array([str(self.layer)]))
         occurrences = mix(np.arange(len(rows), dtype=np.uint64) + batch_hash)
         return rows.append_column("shape", [hashes]).append_column("occurrence", [occurrences]), parts

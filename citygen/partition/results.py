@@ -15,7 +15,7 @@ from citygen.digests import digest_file
 from citygen.parallel.workers import Workers
 from citygen.partition.cells import NO_CELL
 from citygen.partition.spill import CellRows, CellTotals, find_repeats, write_spill
-from citygen.partition.spread import Spread
+from citygen.partition.spread import LocationHistogram
 
 IDS_PER_SHARE = 1_000_000  # that one task searches for repeats
 EXCLUDED = ("excluded",)  # in `counts`: the features that the config's `exclude` leaves out
@@ -29,7 +29,7 @@ class Partition:
 
     files: list[Path] = field(default_factory=list)  # the spills, and the saved sums beside them
     totals: CellTotals = field(default_factory=CellTotals.empty)
-    spread: Spread = field(default_factory=Spread.empty)  # of the features that place the city
+    spread: LocationHistogram = field(default_factory=LocationHistogram.empty)  # of the features that place the city
     counts: Counter[tuple[Any, ...]] = field(default_factory=Counter)  # of whatever the query wants to warn about
 
     @property
@@ -80,7 +80,7 @@ class Partition:
             return cls(
                 files=[*map(path.with_name, content["files"]), path],
                 totals=CellTotals(*_arrays(content["totals"], CellTotals.empty())),
-                spread=Spread(*_arrays(content["spread"], Spread.empty())),
+                spread=LocationHistogram(*_arrays(content["spread"], LocationHistogram.empty())),
                 counts=Counter({tuple(key): count for *key, count in content["counts"]}),
             )
         except (OSError, ValueError, KeyError, TypeError):

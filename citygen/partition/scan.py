@@ -60,7 +60,7 @@ class SourceLayer:
     """
 
     places_city: ClassVar[bool] = False  # whether its features choose the build's CRS and origin
-    query: str  # the name of the partition that its rows go to
+    partition: str  # the name of the one that its rows go to
     layer: Layer
     crs: str
     split_keys: Mapping[int, str]  # by object number, where the config sets the cells' size; for messages
@@ -115,7 +115,7 @@ class SpillStore:
 @dataclass(frozen=True)
 class ScanTask:
     piece: Layer
-    readers: list[SourceLayer]  # all of the layer that the piece is from
+    readers: list[SourceLayer]  # the layer that the piece is from, as each query opened it
     region: Region
     store: SpillStore
 
@@ -136,7 +136,7 @@ def scan_layers(
         for query, found in results.items():
             partitions[query].add(found)
             if len(keys := partitions[query].totals.keys) > MAX_CELLS:
-                places = {at: key for one in layers if one.query == query for at, key in one.split_keys.items()}
+                places = {at: key for one in layers if one.partition == query for at, key in one.split_keys.items()}
                 where = places[object_of(int(keys[len(keys) // 2]))]
                 raise InputError(f"{where}: makes over {MAX_CELLS:,} cells. Use a longer one, or build an `area`.")
         progress("Reading", done, len(tasks))
@@ -157,7 +157,7 @@ def _scan_piece(task: ScanTask) -> dict[str, Partition]:
                 found = Partition()
                 scanned = (reader.scan(batch, task.region, found) for batch in batches)
                 found.save(task.store.scratch / name, list(filter(None, scanned)))
-            results[reader.query].add(found)
+            results[reader.partition].add(found)
     return results
 
 

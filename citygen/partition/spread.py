@@ -15,7 +15,7 @@ STRAY = 1_000_000.0  # metres from the bulk of the data, beyond which a feature 
 SUMS = np.minimum, np.add, np.minimum, np.maximum  # for the columns of a Spread
 
 
-class Spread(NamedTuple):
+class LocationHistogram(NamedTuple):
     """Where the features lie, as a coarse histogram. Every array is (patches, ...)."""
 
     places: Floats  # (patches, 2) longitude and latitude
@@ -24,11 +24,11 @@ class Spread(NamedTuple):
     high: Floats
 
     @classmethod
-    def empty(cls) -> "Spread":
+    def empty(cls) -> "LocationHistogram":
         return cls(np.empty((0, 2)), np.empty(0, np.int64), np.empty((0, 2)), np.empty((0, 2)))
 
     @classmethod
-    def of(cls, bounds: Floats, corners: Floats, placed: Bools, crs: str) -> "Spread":
+    def of(cls, bounds: Floats, corners: Floats, placed: Bools, crs: str) -> "LocationHistogram":
         """From source `bounds` (features, 4) and two projected `corners` (2, 2, features) of each.
 
         Features whose coordinates cannot be in their CRS are left out.
@@ -45,16 +45,16 @@ class Spread(NamedTuple):
         """The median longitude and latitude, which a few strays cannot move."""
         return _median(self.places[:, 0], self.counts), _median(self.places[:, 1], self.counts)
 
-    def take(self, patches: Ints) -> "Spread":
-        return Spread(*(np.take(column, patches, axis=0) for column in list[NDArray](self)))
+    def take(self, patches: Ints) -> "LocationHistogram":
+        return LocationHistogram(*(np.take(column, patches, axis=0) for column in list[NDArray](self)))
 
-    def merge(self, other: "Spread") -> "Spread":
-        return Spread(*stacked(self, other)).summed()
+    def merge(self, other: "LocationHistogram") -> "LocationHistogram":
+        return LocationHistogram(*stacked(self, other)).summed()
 
-    def summed(self) -> "Spread":
+    def summed(self) -> "LocationHistogram":
         ordered = self.take(np.argsort(self.places[:, 0] * 1e6 + self.places[:, 1]))  # brings equal places together
         starts = np.union1d(*map(run_starts, ordered.places.T))
-        return Spread(*(reduce_groups(*pair, starts) for pair in zip(SUMS, ordered, strict=True)))
+        return LocationHistogram(*(reduce_groups(*pair, starts) for pair in zip(SUMS, ordered, strict=True)))
 
 
 def _median(values: Floats, counts: Ints) -> float:
@@ -62,7 +62,7 @@ def _median(values: Floats, counts: Ints) -> float:
     return float(values[order[np.searchsorted(np.cumsum(counts[order]), counts.sum() / 2)]])
 
 
-def centre_of(spread: Spread) -> tuple[float, float]:
+def centre_of(spread: LocationHistogram) -> tuple[float, float]:
     """Rounded, and without strays."""
     counts, low, high = spread.counts, spread.low, spread.high
     placed = np.isfinite(low).all(axis=1)

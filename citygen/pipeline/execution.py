@@ -15,6 +15,7 @@ from citygen.errors import InputError
 from citygen.parallel.workers import Workers
 from citygen.partition.results import EXCLUDED
 from citygen.pipeline.changes import Comparison
+from citygen.pipeline.differences import settings_between
 from citygen.pipeline.jobs import CellFiles, Job, run_job, too_large
 from citygen.pipeline.planning import BuildPlan
 from citygen.pipeline.problem_map import PROBLEM_MAP, has_problems, problem_map
@@ -125,7 +126,7 @@ class Execution:
             if (worst := max(own, key=lambda task: task.rows.points)).rows.points * BYTES_PER_POINT > MAX_BYTES:
                 raise too_large(worst, worst.rows.points * BYTES_PER_POINT)
             folder = self._compare_with if self.plan.city.traits(tiler.kind).selectable else None
-            has_same_settings = self.previous.objects.get(name) == tiler.description
+            has_same_settings = not settings_between(self.previous.objects.get(name), tiler.description)
             for batch in in_batches(own, min(largest, max(tiling.BATCH_COST, share))):
                 paths = (path for task in batch for path in (task.table_path, *map(task.tile_path, (None, *POSTFIXES))))
                 digests = {path: existing[path] for path in paths if path in existing}

@@ -4,6 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Sequence
 from itertools import chain
+from operator import methodcaller
 
 import numpy as np
 
@@ -13,7 +14,7 @@ from citygen.errors import InputError
 from citygen.parallel.workers import Progress
 from citygen.partition.results import MISFITS, Partition
 from citygen.partition.scan import Region, SourceLayer, scan_layers
-from citygen.partition.spread import Spread, centre_of, round_origin
+from citygen.partition.spread import LocationHistogram, centre_of, round_origin
 from citygen.sources import crs as systems
 from citygen.sources.crs import DEGREES, Projection
 from citygen.themes.base import Theme
@@ -50,14 +51,14 @@ def scan_in_place(
         )
     first = None if fixed else _median_place(placing[0])
     region, partitions = scan(fixed or (systems.true_crs(*first) if first else ANY_CRS))
-    found = partitions[placing[0].query]
+    found = partitions[placing[0].partition]
     for one in (one for one in placing if found.counts[MISFITS, str(one.layer)] > 0):
         advice = "Set source.crs in a config to their real CRS."
         raise InputError(f"{one.layer}: its coordinates cannot be in {one.crs[:40]}. {advice}")
     if len(found.spread.counts) and not fixed:
         better = systems.true_crs(placing[0].crs, *found.spread.median_lonlat)
         region, partitions = (region, partitions) if better == region.crs else scan(better)
-    if len((spread := partitions[placing[0].query].spread).counts):
+    if len((spread := partitions[placing[0].partition].spread).counts):
         context.warnings.extend(_scale_warnings(region.crs, spread, config))
     return region, _origin(config, region.crs, previous, centre_of(spread)), partitions
 
@@ -79,6 +80,8 @@ def _place_without_footprints(
         return area.crs, middle.x, middle.y
     for place in filter(None, chain(map(_median_place, layers), (theme.default_place() for theme in themes))):
         return place
+    for layer in filter(methodcaller("sample"), layers):
+        raise InputError(f"{layer.layer}: its coordinates cannot be in {layer.crs[:40]}. Set `crs` to their real CRS.")
     fault = f"{context.config._document.name}: nothing says where to build. {themes[0].placing_advice}."
     empty = [warning for theme in themes for query in theme.queries for warning in query.warnings(Partition())]
     raise InputError("\n".join([*context.warnings, *empty, fault]))
@@ -100,7 +103,7 @@ def _fixed_crs(config: Config, previous: Manifest | None) -> str | None:
     return name
 
 
-def _scale_warnings(crs: str, spread: Spread, config: Config) -> list[str]:
+def _scale_warnings(crs: str, spread: LocationHistogram, config: Config) -> list[str]:
     error = systems.scale_error(crs, *spread.median_lonlat)
     if error <= systems.SCALE_TOLERANCE:
         return _width_warnings(crs, spread)
@@ -110,7 +113,7 @@ def _scale_warnings(crs: str, spread: Spread, config: Config) -> list[str]:
     return [f"the folder keeps its CRS, {crs[:40]}, which is {fault} here. Set crs, or use a new folder."]
 
 
-def _width_warnings(crs: str, spread: Spread) -> list[str]:
+def _width_warnings(crs: str, spread: LocationHistogram) -> list[str]:
     edges = spread.places[[*spread.low.argmin(axis=0), *spread.high.argmax(axis=0), spread.low[:, 0].argmax()]]
     error, (longitude, latitude) = max((systems.scale_error(crs, *place), place) for place in edges.tolist())
     if error <= systems.SCALE_TOLERANCE:

@@ -62,7 +62,7 @@ class PlanContext(ScanContext):
         return TileSettings(self.region.crs, self.origin, self.config.textures.embed, notice)
 
     def layers_of(self, query: str) -> list[Any]:
-        return [layer for layer in self.layers if layer.query == query]
+        return [layer for layer in self.layers if layer.partition == query]
 
     def credit(self, query: str) -> str:
         """The credit that a query's layers call for."""

@@ -1,11 +1,12 @@
 """Handing points, lines and polygons to cells, in one reading of their layer."""
 
 from itertools import product
+from pathlib import Path
 
 import numpy as np
 import pytest
 import shapely
-from helpers import box, config, frame
+from helpers import box, build, config, frame, manifest
 
 import citygen
 from citygen.partition.cells import cell_of
@@ -34,6 +35,26 @@ def test_each_cell_gets_all_of_each_shape_within_its_margin(seed):
 def test_a_long_diagonal_line_reaches_only_the_cells_along_it():
     line = np.array([shapely.LineString([(1, 3), (1e5 - 3, 1e5 - 1)])])
     assert len(clip_to_cells(line, 10, np.zeros(1), "test")[0]) == 2 * 10_000 - 1
+
+
+def test_a_long_street_is_spilled_once():
+    frame(shapely.LineString(np.linspace((0, 90), (40_000, 90), 5000))).to_file("streets.gpkg")
+    build(box(), {"streets": {"path": "streets.gpkg"}}, out="city")
+    assert sum(file.stat().st_size for file in Path("city/.citygen/spills").iterdir()) < 2 * 5000 * 16
+
+
+def test_a_new_species_leaves_the_other_cells_alone():
+    def inputs(first):
+        source = frame([shapely.Point(x, 5) for x in (5, 505)], genus=[first, "Betula"])
+        city = citygen.build(source, {"trees": {"variants": 1, "sources": {"vector_tag": "genus"}}}, jobs=1)
+        return np.array([table["inputs"] for table in manifest(city)["tables"]])
+
+    assert (inputs("Betula") == inputs("Populus")).tolist() == [False, True]
+
+
+def test_trees_in_the_wrong_crs_are_told_so():
+    with pytest.raises(citygen.CitygenError, match="cannot be in EPSG:4326"):
+        citygen.build(frame(shapely.Point(5, 5), n=["1"]), {"trees": [{"vector_tag": "n", "crs": "EPSG:4326"}]})
 
 
 def test_a_layer_is_read_once_for_buildings_and_trees(monkeypatch):

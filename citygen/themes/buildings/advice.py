@@ -15,12 +15,12 @@ from citygen.partition.cells import object_of
 from citygen.partition.results import EXCLUDED, Partition
 from citygen.sources.columns import candidate_columns
 from citygen.sources.tags import PACKED, as_text, read_tag, unpack_all
-from citygen.themes.buildings.selection import FootprintSelection
+from citygen.themes.buildings.selection import FootprintLayerBase
 
 SAMPLE_BATCHES = 3  # of a layer, read again only to find names to suggest
 
 
-def assumptions(config: Config, sources: Sequence[FootprintSelection]) -> list[str]:
+def assumptions(config: Config, sources: Sequence[FootprintLayerBase]) -> list[str]:
     """What was taken for granted in reading the sources. Of many alike files, the first speaks for all."""
     notes: dict[str, str] = {}
     if lacking := [source.layer.label for source in sources if len(sources) > 1 and not _can_select(source)]:
@@ -49,13 +49,13 @@ def assumptions(config: Config, sources: Sequence[FootprintSelection]) -> list[s
     return list(notes.values())
 
 
-def _can_select(source: FootprintSelection) -> bool:
+def _can_select(source: FootprintLayerBase) -> bool:
     takes_all = any(not settings.vector_tag for settings in source.objects.values())
     return takes_all or bool(source.matches.keys() & {*source.selecting_tags, *PACKED})
 
 
 def check_selection(
-    config: Config, sources: Sequence[FootprintSelection], found: Partition, selected: set[str]
+    config: Config, sources: Sequence[FootprintLayerBase], found: Partition, selected: set[str]
 ) -> list[str]:
     """Warnings about names that match nothing. Raises if the objects being built select no feature."""
     filled = {object_of(key) for key in found.totals.keys.tolist()}
@@ -84,7 +84,7 @@ class _Diagnosis:
     """Finds out why a layer does not have what the config names."""
 
     config: Config
-    source: FootprintSelection
+    source: FootprintLayerBase
     found: Partition
 
     def absent_tags(self, numbers: list[int]) -> list[str]:

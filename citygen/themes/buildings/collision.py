@@ -18,7 +18,7 @@ from citygen.geometry.solids.closing import PER_METRE, Solids, close_volumes
 from citygen.geometry.solids.convex import convex_pieces, hull_of
 from citygen.themes.buildings.features import MassedFeatures
 from citygen.themes.buildings.massing.placement import TilePlacement
-from citygen.themes.buildings.parameters import BuildingParameters
+from citygen.themes.buildings.tiler_base import BuildingTilerBase
 
 FeatureMesh = tuple[int, Primitive]
 
@@ -29,7 +29,7 @@ class Colliders:
 
     features: MassedFeatures
     places: TilePlacement
-    tiler: BuildingParameters
+    tiler: BuildingTilerBase
 
     def scene(self, tile: int, contents: TileContents, translation: list[float]) -> Scene:
         first, end = np.searchsorted(self.places.tile, [tile, tile + 1]).tolist()

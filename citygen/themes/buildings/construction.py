@@ -26,8 +26,8 @@ from citygen.themes.buildings.massing.buildings import Buildings
 from citygen.themes.buildings.massing.meshing import mesh_buildings, mesh_plain_buildings
 from citygen.themes.buildings.massing.placement import TilePlacement
 from citygen.themes.buildings.overlays import read_overlays
-from citygen.themes.buildings.parameters import BuildingParameters
 from citygen.themes.buildings.tabulation import tabulate, without_unused
+from citygen.themes.buildings.tiler_base import BuildingTilerBase
 from citygen.themes.tiling import BuiltCell, CellTask
 
 FLOAT32_REACH = 8000.0  # metres from the pivot within which float32 keeps half a millimetre
@@ -35,7 +35,7 @@ PIVOT_STEP = 1000.0
 
 
 def build_cells(
-    rows: pa.RecordBatch, tasks: Sequence[CellTask], neighbours: Volumes | None, tiler: BuildingParameters
+    rows: pa.RecordBatch, tasks: Sequence[CellTask], neighbours: Volumes | None, tiler: BuildingTilerBase
 ) -> Iterator[BuiltCell]:
     """Each task's cell, from their spilled rows. `neighbours` is None where no building looks for them."""
     features, overlays = read_features(rows, tasks, tiler), read_overlays([task.payload.overlays for task in tasks])
@@ -105,7 +105,7 @@ def build_cells(
         )
 
 
-def _pivots(keys: list[int], low: Floats, high: Floats, tiler: BuildingParameters) -> Floats:
+def _pivots(keys: list[int], low: Floats, high: Floats, tiler: BuildingTilerBase) -> Floats:
     """(cells, 2) The point that a tile's vertices are relative to.
 
     It is the cell's centre, or the origin for a single mesh, so that edits do not move it. Only
@@ -118,7 +118,7 @@ def _pivots(keys: list[int], low: Floats, high: Floats, tiler: BuildingParameter
     return np.where(reach <= FLOAT32_REACH, steady, np.rint((low + high) / 2 / PIVOT_STEP) * PIVOT_STEP)
 
 
-def _with_details(assigned: MaterialAssignment, buildings: Buildings, tiler: BuildingParameters) -> MaterialAssignment:
+def _with_details(assigned: MaterialAssignment, buildings: Buildings, tiler: BuildingTilerBase) -> MaterialAssignment:
     """A roof's detail takes the place of its tint, unless it has a colour of its own."""
     places, colours = buildings.footprints.centres[buildings.attributes.root], assigned.roof_colour.copy()
     for index in np.unique(assigned.roof).tolist():

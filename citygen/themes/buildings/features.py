@@ -22,8 +22,8 @@ from citygen.sources.repair import load_footprints
 from citygen.sources.values import without_codes
 from citygen.themes.buildings.massing.attributes import AttributeResolver
 from citygen.themes.buildings.massing.buildings import Buildings, mass_buildings
-from citygen.themes.buildings.parameters import BuildingParameters
 from citygen.themes.buildings.selection import ROW, WIDEST, BuildingRole
+from citygen.themes.buildings.tiler_base import BuildingTilerBase
 from citygen.themes.tiling import CellTask
 
 
@@ -40,7 +40,7 @@ class MassedFeatures(NamedTuple):
     def is_part(self) -> Bools:
         """(rows,) Which are building parts, and so are counted apart from the features."""
         roles, has_parent = _column(self.rows, "role"), _column(self.rows, "parent") != 0
-        return (roles == BuildingRole.PART) | ((roles == BuildingRole.NAMING) & has_parent)
+        return (roles == BuildingRole.PART) | ((roles == BuildingRole.NAMES_PARENT) & has_parent)
 
     def volumes(self, object_name: str) -> Volumes:
         """The buildings as their neighbours see them."""
@@ -48,13 +48,13 @@ class MassedFeatures(NamedTuple):
         return self.buildings.volumes(owner, ~np.isnan(narrow_boxes(self.rows, WIDEST)[self.built, 0]))
 
 
-def columns_for(tiler: BuildingParameters, has_neighbours: bool) -> list[str]:
+def columns_for(tiler: BuildingTilerBase, has_neighbours: bool) -> list[str]:
     """The spilled columns that an object's cells need."""
     more = [*(BOX if has_neighbours else []), *(["role", "parent"] if tiler.settings._has_parts else [])]
     return [*ROW, *more, *(TAG + tag for tag in tiler.tags)]
 
 
-def read_cell_rows(tasks: Sequence[CellTask], tiler: BuildingParameters, has_neighbours: bool) -> pa.RecordBatch:
+def read_cell_rows(tasks: Sequence[CellTask], tiler: BuildingTilerBase, has_neighbours: bool) -> pa.RecordBatch:
     return read_rows([task.rows for task in tasks], columns_for(tiler, has_neighbours))
 
 
@@ -63,7 +63,7 @@ def ground_of(tasks: Sequence[CellTask]) -> HeightSource | None:
     return next((task.payload.ground.value for task in tasks if task.payload.ground), None)
 
 
-def read_features(rows: pa.RecordBatch, tasks: Sequence[CellTask], tiler: BuildingParameters) -> MassedFeatures:
+def read_features(rows: pa.RecordBatch, tasks: Sequence[CellTask], tiler: BuildingTilerBase) -> MassedFeatures:
     """Name, repair and mass some rows of the tasks' cells."""
     settings, overrides = tiler.settings, {name: one for task in tasks for name, one in task.payload.overrides.items()}
     repeated = np.array([name for task in tasks for name in task.rows.repeated_ids], np.uint64)
@@ -85,7 +85,7 @@ def read_features(rows: pa.RecordBatch, tasks: Sequence[CellTask], tiler: Buildi
     tags = tags if len(built) == len(rows) else {name: tag.take(built) for name, tag in tags.items()}
     root = _roots(contents[built], _column(rows, "parent")[built])
     attributes = AttributeResolver(settings, tags, _overrides(ids, overrides), root, built, problems)
-    is_whole = _column(rows, "role")[built] == BuildingRole.BOTH
+    is_whole = _column(rows, "role")[built] == BuildingRole.BUILDING_OR_PART
     return MassedFeatures(
         rows,
         problems,

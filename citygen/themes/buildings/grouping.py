@@ -149,7 +149,7 @@ def _find_outlines(parts: pa.RecordBatch, outlines: pa.RecordBatch, rules: PartR
         names = pc.if_else(_objects_of(parts) == number, own, names)
     names = pc.if_else(pc.equal(names, parts.column("id")), None, names)
     names_one = pc.is_in(names, outlines.column("id")).to_numpy(zero_copy_only=False)
-    seeking = np.flatnonzero(names_one | np.isin(roles, [BuildingRole.PART, BuildingRole.BOTH]))
+    seeking = np.flatnonzero(names_one | np.isin(roles, [BuildingRole.PART, BuildingRole.BUILDING_OR_PART]))
     if not (len(seeking) and len(outlines)):
         return seeking[:0], seeking[:0]
 
@@ -162,9 +162,9 @@ def _find_outlines(parts: pa.RecordBatch, outlines: pa.RecordBatch, rules: PartR
     part, outline = shapely.STRtree(large).query(small, "intersects")
     area, outline_area = shapely.area(small)[part], shapely.area(large)[outline]
     share = shapely.area(shapely.intersection(small[part], large[outline])) / area
-    part, is_both = seeking[part], outlines.column("role").to_numpy()[outline] & ROLE == BuildingRole.BOTH
+    part, is_both = seeking[part], outlines.column("role").to_numpy()[outline] & ROLE == BuildingRole.BUILDING_OR_PART
     fits = np.where(
-        roles[part] == BuildingRole.BOTH,
+        roles[part] == BuildingRole.BUILDING_OR_PART,
         (share >= MIN_INSIDE_FOR_BOTH) & (~is_both | (outline_area > area + 0.01)),
         (share >= MIN_INSIDE) & (roles[part] == BuildingRole.PART),
     )

@@ -14,7 +14,7 @@ from citygen.dataset.nodes import primitives_of
 from citygen.dataset.scene import Scene
 from citygen.errors import InputError
 from citygen.geometry.mesh import Mesh
-from citygen.themes.buildings.parameters import BuildingParameters
+from citygen.themes.buildings.tiler_base import BuildingTilerBase
 
 
 @dataclass(frozen=True)
@@ -22,7 +22,7 @@ class LowDetailBaker:
     """Bakes the low detail of one batch of cells, a tile at a time."""
 
     meshes: tuple[list[Mesh], ...]  # as `PlainVolumes` groups them
-    tiler: BuildingParameters
+    tiler: BuildingTilerBase
     settings: LowDetail
 
     @cached_property

@@ -17,8 +17,8 @@ from citygen.geometry.adjacency import Volumes
 from citygen.partition.cells import object_of
 from citygen.partition.extents import Extents
 from citygen.themes.buildings.features import columns_for, read_features
-from citygen.themes.buildings.parameters import BuildingParameters, Neighbours
 from citygen.themes.buildings.selection import read_near
+from citygen.themes.buildings.tiler_base import BuildingTilerBase, NearbyCells
 from citygen.themes.tiling import CellTask
 
 
@@ -34,10 +34,10 @@ class BuildingIndex:
     def extents(self) -> Extents:
         return Extents.of(self.spills, self.widest).take(list(self.tasks))
 
-    def near(self, boxes: Floats) -> list[Neighbours]:
+    def near(self, boxes: Floats) -> list[NearbyCells]:
         """For each box (n, 4). A box of NaN has none."""
         found = zip(boxes.tolist(), self.extents.meeting(boxes) if len(boxes) else [], strict=True)
-        return [Neighbours(box, [self.tasks[key] for key in keys]) for box, keys in found]
+        return [NearbyCells(box, [self.tasks[key] for key in keys]) for box, keys in found]
 
 
 NO_BUILDINGS = BuildingIndex({}, [], 0)
@@ -50,12 +50,12 @@ class NearbyBuildings(NamedTuple):
     keys: Ints
 
     @classmethod
-    def read(cls, wanted: Sequence[Neighbours]) -> "NearbyBuildings":
+    def read(cls, wanted: Sequence[NearbyCells]) -> "NearbyBuildings":
         volumes, keys = Volumes.none(), [np.empty(0, np.int64)]
         tasks = {task.key: task for one in wanted for task in one.tasks}
         for number, group in groupby(sorted(tasks), object_of):
             own = [tasks[key] for key in group]
-            tiler = cast(BuildingParameters, own[0].tiler)
+            tiler = cast(BuildingTilerBase, own[0].tiler)
             around = [[task.key for task in one.tasks if object_of(task.key) == number] for one in wanted]
             if rows := read_near(own[0].rows.spills, [one.box for one in wanted], around, columns_for(tiler, True)):
                 features = read_features(rows, own, tiler)
@@ -63,7 +63,7 @@ class NearbyBuildings(NamedTuple):
                 keys.append(features.rows["key"].to_numpy()[features.built])
         return cls(volumes, np.concatenate(keys))
 
-    def within(self, wanted: Iterable[Neighbours], without: Iterable[CellTask] = ()) -> Volumes:
+    def within(self, wanted: Iterable[NearbyCells], without: Iterable[CellTask] = ()) -> Volumes:
         """Those in the cells that `wanted` names, less the buildings of some tasks."""
         reached = {task.key for one in wanted for task in one.tasks} - {task.key for task in without}
         return self.volumes.take(np.flatnonzero(np.isin(self.keys, list(reached))))

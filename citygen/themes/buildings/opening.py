@@ -39,7 +39,7 @@ def open_footprints(source: Any, context: ScanContext) -> list[FootprintLayer]:
         if key not in opened:
             context.warnings.extend(layer.assumptions(crs_is_set=bool(own.crs)))
             opened[key] = FootprintLayer(
-                query=FOOTPRINTS,
+                partition=FOOTPRINTS,
                 layer=layer,
                 crs=crs,
                 split_keys={},

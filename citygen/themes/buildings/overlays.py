@@ -10,7 +10,6 @@ from citygen.config.models import Config
 from citygen.dataset.tables import TAG
 from citygen.errors import InputError, suggest
 from citygen.facades.wall_names import STREET_REACH
-from citygen.partition.cells import cell_boxes
 from citygen.partition.extents import Extents
 from citygen.partition.features import FeatureQuery
 from citygen.partition.spill import CellRows, boxes_of, each_spill, read_rows
@@ -22,6 +21,8 @@ SPLIT_LENGTH = 250.0  # shorter than a cell of buildings, so that an edited stre
 
 
 class OverlayQuery(FeatureQuery):
+    """For the streets, or for one layer of attachments."""
+
     is_built = False
 
 
@@ -86,6 +87,5 @@ def _cells_near(query: OverlayQuery, boxes: Floats, context: PlanContext) -> lis
     if query.tags and not any(found.counts["tag", tag] for tag in query.tags):
         hint = suggest(query.tags[0], layers[0].layer.columns)
         raise InputError(f'{query.where}: no selected line has the tag "{query.tags[0]}".{hint}')
-    keys = np.array(list(cells))
-    near = Extents(keys, cell_boxes(keys, SPLIT_LENGTH)).meeting(widened(boxes, STREET_REACH if query.dimension else 0))
+    near = Extents.of(found.spills).meeting(widened(boxes, STREET_REACH if query.dimension else 0))
     return [[cells[key] for key in own] for own in near]

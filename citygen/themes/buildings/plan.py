@@ -23,9 +23,9 @@ from citygen.sources.ids import SUFFIX_MARK
 from citygen.themes.buildings.advice import check_selection
 from citygen.themes.buildings.neighbours import BuildingIndex
 from citygen.themes.buildings.overlays import OverlayRows, count_points, overlays_near
-from citygen.themes.buildings.parameters import BuildingCell
 from citygen.themes.buildings.selection import FOOTPRINTS, WIDEST, footprint_layers
 from citygen.themes.buildings.tiler import MODELLED_COST, BuildingTiler
+from citygen.themes.buildings.tiler_base import BuildingPayload
 from citygen.themes.planning import PlanContext, ThemePlan
 from citygen.themes.tiling import CellTask
 
@@ -33,7 +33,9 @@ SHAPING = ("roof_", "min_", "canopy", "parapet")  # how the keys of an override 
 
 
 @dataclass(frozen=True, kw_only=True)
-class BuildingPlan(ThemePlan):
+class BuildingThemePlan(ThemePlan):
+    """The tasks of all objects of buildings."""
+
     index: BuildingIndex  # for the themes whose cells depend on the buildings near them
     points: int  # in the layers of attachments
     source: str  # for messages
@@ -57,7 +59,7 @@ class BuildingPlan(ThemePlan):
         )
 
 
-def plan_buildings(context: PlanContext, catalogues: list[Catalogue], source: Any) -> BuildingPlan:
+def plan_buildings(context: PlanContext, catalogues: list[Catalogue], source: Any) -> BuildingThemePlan:
     found, tilers = context.partitions[FOOTPRINTS], _tilers(context, catalogues)
     if context.selected & {tiler.name for tiler in tilers.values()}:
         context.warnings.extend(check_selection(context.config, footprint_layers(context), found, context.selected))
@@ -68,11 +70,11 @@ def plan_buildings(context: PlanContext, catalogues: list[Catalogue], source: An
         ground = dict(zip(keys[is_placed].tolist(), context.heights_under(boxes[is_placed]), strict=True))
     tasks = []
     for rows in cells:
-        tiler, payload = tilers[object_of(rows.key)], BuildingCell(overrides.get(rows.key, {}), ground.get(rows.key))
+        tiler, payload = tilers[object_of(rows.key)], BuildingPayload(overrides.get(rows.key, {}), ground.get(rows.key))
         cost = rows.points * (MODELLED_COST if tiler.catalogue.facades else 1)
         tasks.append(CellTask(tiler, rows.key, rows, payload, cost))
     index = BuildingIndex({task.key: task for task in tasks}, found.spills, WIDEST)
-    return BuildingPlan(
+    return BuildingThemePlan(
         list(tilers.values()),
         _with_surroundings(index, tilers, context),
         index=index,

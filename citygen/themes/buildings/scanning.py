@@ -14,7 +14,7 @@ from citygen.partition.cells import UNGROUPED, UNPLACED, WHOLE, cell_keys, cells
 from citygen.partition.results import EXCLUDED, MISFITS, Partition
 from citygen.partition.scan import Region
 from citygen.partition.spill import BOX
-from citygen.partition.spread import Spread
+from citygen.partition.spread import LocationHistogram
 from citygen.problems import Problems
 from citygen.sources.crs import Projection
 from citygen.sources.ids import hash_shapes, read_ids
@@ -23,14 +23,16 @@ from citygen.sources.readers.part_lines import as_areas
 from citygen.sources.repair import FARTHEST, are_placed, is_plainly_valid, load_footprints
 from citygen.sources.tags import count_cut, read_tag
 from citygen.sources.wkb import UNREAD, lowest_z, read_with_remarks, read_wkb
-from citygen.themes.buildings.selection import ROLE, BuildingRole, FootprintSelection, count_excluded
+from citygen.themes.buildings.selection import ROLE, BuildingRole, FootprintLayerBase, count_excluded
 
 SAMPLE_ROWS = 500
 # A footprint lies within this share of its diagonal from its centre: a half, with room for a grid's shear.
 REACH = 0.6
 
 
-class FootprintLayer(FootprintSelection):
+class FootprintLayer(FootprintLayerBase):
+    """A layer of footprints, with the scan of its rows."""
+
     def sample(self) -> tuple[str, Floats] | None:
         batches = self.layer.batches([], self.box, SAMPLE_ROWS)
         return next(((self.crs, read_wkb(batch.column(WKB)).bounds) for batch in batches), None)
@@ -112,7 +114,7 @@ class FootprintLayer(FootprintSelection):
             centres = corners.mean(axis=0)  # (2, features)
             reach = REACH * np.sqrt(((corners[1] - corners[0]) ** 2).sum(axis=0))
             placed = are_placed(corners)
-            spread = Spread.of(bounds, corners, placed & wanted, self.crs)
+            spread = LocationHistogram.of(bounds, corners, placed & wanted, self.crs)
             lengths = np.array([by_object.get(number) or np.inf for number in range(max(by_object) + 1)])[objects]
             is_split = np.isfinite(lengths)
             first, last = (np.floor((centres + side * reach) / lengths) for side in (-1, 1))

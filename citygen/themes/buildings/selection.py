@@ -40,8 +40,8 @@ PARTS_REACH = 10  # times as far, for the parts of a building in the area
 class BuildingRole(IntEnum):
     BUILDING = 0
     PART = 1
-    BOTH = 2  # a part if it lies in a larger building
-    NAMING = 3  # a part if its `parent_tag` is another building's id
+    BUILDING_OR_PART = 2  # a part if it lies in a larger building
+    NAMES_PARENT = 3  # a part if its `parent_tag` is another building's id
 
 
 # Marks on a role. A marked row is not built for its own sake, but a part goes wherever its outline does.
@@ -50,7 +50,7 @@ ROLE = 3  # the bits under those marks
 
 
 @dataclass(frozen=True, kw_only=True)
-class FootprintSelection(SourceLayer):
+class FootprintLayerBase(SourceLayer):
     """A layer of footprints, the objects that read it, and the tags that each of those stores."""
 
     places_city = True
@@ -137,7 +137,9 @@ class FootprintSelection(SourceLayer):
             names_one = first_value(tags, settings.parent_tag, count).is_valid().to_numpy(zero_copy_only=False)
             objects[taken] = number
             roles[taken] = np.select(
-                [parts[number], names_one], [BuildingRole.BOTH, BuildingRole.NAMING], BuildingRole.BUILDING
+                [parts[number], names_one],
+                [BuildingRole.BUILDING_OR_PART, BuildingRole.NAMES_PARENT],
+                BuildingRole.BUILDING,
             )[taken]
         return objects, roles
 
@@ -165,7 +167,7 @@ class FootprintSelection(SourceLayer):
         return is_near & np.isin(objects, numbers)
 
 
-def footprint_layers(context: PlanContext) -> list[FootprintSelection]:
+def footprint_layers(context: PlanContext) -> list[FootprintLayerBase]:
     return context.layers_of(FOOTPRINTS)
 
 

@@ -13,7 +13,7 @@ from citygen.sources.values import without_codes
 from citygen.themes.buildings.features import MassedFeatures
 from citygen.themes.buildings.massing.assignment import MaterialAssignment
 from citygen.themes.buildings.massing.buildings import Buildings
-from citygen.themes.buildings.parameters import BuildingParameters
+from citygen.themes.buildings.tiler_base import BuildingTilerBase
 
 SOIL_SPACING = 12  # metres
 GUESSED = ["", "floors", "roof_shape", "floors, roof_shape"]
@@ -25,7 +25,7 @@ def tabulate(
     assigned: MaterialAssignment,
     feature: Ints,
     triangles: Ints,
-    tiler: BuildingParameters,
+    tiler: BuildingTilerBase,
 ) -> pa.RecordBatch:
     rows, buildings, settings = features.rows, features.buildings, tiler.settings
     own = {
@@ -55,13 +55,13 @@ def tabulate(
     return make_table(columns, stored, features.footprints, tiler.output.crs)
 
 
-def without_unused(rows: pa.RecordBatch, tiler: BuildingParameters) -> pa.RecordBatch:
+def without_unused(rows: pa.RecordBatch, tiler: BuildingTilerBase) -> pa.RecordBatch:
     """One cell's table, without the optional tags that none of its features has."""
     unused = [TAG + tag for tag in tiler.optional_tags if rows.column(TAG + tag).null_count == len(rows)]
     return rows.drop_columns(unused) if unused else rows
 
 
-def _shaping(features: MassedFeatures, assigned: MaterialAssignment, tiler: BuildingParameters) -> dict[str, pa.Array]:
+def _shaping(features: MassedFeatures, assigned: MaterialAssignment, tiler: BuildingTilerBase) -> dict[str, pa.Array]:
     buildings = features.buildings
     attributes, heights = buildings.attributes, buildings.heights
     has_guessed_roof = buildings.has_guessed_roof & bool(tiler.settings.roof.guesses)

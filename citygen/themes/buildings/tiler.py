@@ -8,7 +8,7 @@ from citygen.geometry.adjacency import Volumes
 from citygen.themes.buildings.construction import build_cells
 from citygen.themes.buildings.features import read_cell_rows
 from citygen.themes.buildings.neighbours import NearbyBuildings
-from citygen.themes.buildings.parameters import BuildingParameters
+from citygen.themes.buildings.tiler_base import BuildingTilerBase
 from citygen.themes.tiling import BuiltCell, CellTask, in_batches
 
 MODELLED_COST = 4  # of a footprint's point in an object with rulesets, against one without
@@ -17,7 +17,9 @@ MIN_FEATURES = 200  # fewer cannot be worth a trial
 SAMPLES, SAMPLE_ROWS = 5, 40  # a trial's cells, and its buildings from each
 
 
-class BuildingTiler(BuildingParameters):
+class BuildingTiler(BuildingTilerBase):
+    """Builds the cells of one object."""
+
     def build(self, tasks: Sequence[CellTask]) -> Iterator[BuiltCell]:
         seeking = [task.payload.neighbours for task in tasks if task.payload.neighbours]
         rows, nearby = read_cell_rows(tasks, self, bool(seeking)), NearbyBuildings.read(seeking)

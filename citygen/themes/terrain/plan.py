@@ -13,7 +13,7 @@ from citygen.partition.extents import Extents
 from citygen.partition.spread import are_strays
 from citygen.sources.elevation import Dem
 from citygen.themes.buildings.neighbours import NO_BUILDINGS
-from citygen.themes.buildings.plan import BuildingPlan
+from citygen.themes.buildings.plan import BuildingThemePlan
 from citygen.themes.planning import PlanContext, ThemePlan
 from citygen.themes.terrain.surface.model import TerrainSurface, open_surface
 from citygen.themes.terrain.surface.paving import REACH
@@ -26,7 +26,9 @@ HEIGHTS = "terrain.tif"
 
 
 @dataclass(frozen=True, kw_only=True)
-class TerrainPlan(ThemePlan):
+class TerrainThemePlan(ThemePlan):
+    """The terrain's tasks, with the surface and the land for the themes that stand on them."""
+
     surface: TerrainSurface
     land: shapely.Geometry  # what its cells cover
 
@@ -44,7 +46,7 @@ def surface_of(context: PlanContext) -> TerrainSurface:
     return open_surface(config.terrain, ground, context.origin, config._document.where("terrain"), config.textures.size)
 
 
-def plan_terrain(context: PlanContext, buildings: BuildingPlan | None) -> TerrainPlan:
+def plan_terrain(context: PlanContext, buildings: BuildingThemePlan | None) -> TerrainThemePlan:
     surface, index = surface_of(context), buildings.index if buildings else NO_BUILDINGS
     settings = surface.settings
     tiler = TerrainTiler(
@@ -71,7 +73,7 @@ def plan_terrain(context: PlanContext, buildings: BuildingPlan | None) -> Terrai
             f"Set its size to {math.ceil(reach / 50) * 100} or more, or move `origin`."
         )
     has_geotiff = settings._is_generated and not surface.is_volume
-    return TerrainPlan(
+    return TerrainThemePlan(
         [tiler],
         [CellTask(tiler, key, payload=one, cost=COST) for key, one in zip(keys.tolist(), payloads, strict=True)],
         {HEIGHTS: (tiler.name, lambda: [surface.geotiff(context.region.crs)])} if has_geotiff else {},
@@ -85,7 +87,7 @@ def _extent(context: PlanContext, buildings: Floats) -> tuple[float, float, floa
     if context.region.area:
         boxes = np.array([context.region.area.bounds])
     else:
-        others = {layer.query for layer in context.layers if layer.is_built and not layer.places_city}
+        others = {layer.partition for layer in context.layers if layer.is_built and not layer.places_city}
         boxes = np.vstack([buildings, *(Extents.of(context.partitions[query].spills).boxes for query in others)])
     boxes = boxes[~are_strays(boxes, context.origin)]
     boxes = boxes if len(boxes) else np.tile(context.origin, (1, 2))

@@ -60,8 +60,8 @@ class TreeInstancer:
     seed: int
 
     def __cache_key__(self) -> object:
-        """The species count by name: they are the tiler's `resources`."""
-        return field_values(self) | {"species": [one.name for one in self.species]}
+        """Without the species, which are the tiler's `resources`, and their numbers, which no cell shows."""
+        return field_values(self) | {"species": None, "choices": None}
 
     @cached_property
     def grown(self) -> list[TreeVariant]:

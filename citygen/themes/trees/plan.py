@@ -1,5 +1,7 @@
 """Which cells have trees, which species grow there, and a task for each cell."""
 
+from pathlib import Path
+
 import numpy as np
 import pyarrow.compute as pc
 import shapely
@@ -12,19 +14,19 @@ from citygen.partition.clipping import clip_to_cells
 from citygen.partition.spill import BOX, NO_ROWS, boxes_of, each_spill
 from citygen.partition.spread import STRAY, are_strays
 from citygen.themes.buildings.neighbours import NO_BUILDINGS
-from citygen.themes.buildings.plan import BuildingPlan
+from citygen.themes.buildings.plan import BuildingThemePlan
 from citygen.themes.planning import PlanContext, ThemePlan
-from citygen.themes.terrain.plan import TerrainPlan
+from citygen.themes.terrain.plan import TerrainThemePlan
 from citygen.themes.tiling import CellTask
 from citygen.themes.trees.instancing import TreeInstancer
 from citygen.themes.trees.query import MIXED_WOOD, WOOD, TreeQuery
 from citygen.themes.trees.species import load_species
 from citygen.themes.trees.stands import Planter
-from citygen.themes.trees.tiler import TreeCell, TreeTiler
+from citygen.themes.trees.tiler import TreePayload, TreeTiler
 
 
 def plan_trees(
-    context: PlanContext, query: TreeQuery, buildings: BuildingPlan | None, terrain: TerrainPlan | None
+    context: PlanContext, query: TreeQuery, buildings: BuildingThemePlan | None, terrain: TerrainThemePlan | None
 ) -> ThemePlan:
     found, settings = context.partitions[query.name], context.config.trees
     assert settings
@@ -43,7 +45,7 @@ def plan_trees(
     neighbours = (buildings.index if buildings else NO_BUILDINGS).near(widened(boxes, tiler.reach))
     forests = dict(zip(wooded.tolist(), shapely.to_wkb(pieces), strict=True))
     tasks = [
-        CellTask(tiler, key, rows.get(key, NO_ROWS), TreeCell(ground, near, forests.get(key)))
+        CellTask(tiler, key, rows.get(key, NO_ROWS), TreePayload(ground, near, forests.get(key)))
         for key, ground, near in zip(keys.tolist(), grounds, neighbours, strict=True)
     ]
     return ThemePlan([tiler], tasks)
@@ -52,7 +54,7 @@ def plan_trees(
 def _planted_cells(context: PlanContext, query: TreeQuery, wooded: Ints, forest: Floats) -> tuple[Ints, set[int]]:
     """The keys of the cells that a tree or a wood comes near and that some feature's box meets, and the choices of
     species that occur. `wooded` are the cells that the forest comes near, and `forest` its box (0 or 1, 4)."""
-    length, choices, strays = query.split_length, set[int](), set[str]()
+    length, choices, strays = query.split_length, set[int](), set[tuple[str, int]]()
     near, met = [wooded], [_keys_within(forest, length)]
     for rows in each_spill(context.partitions[query.name].spills):
         rows = rows.select(["key", "id", "step", "choice", *BOX]).filter(rows["is_wanted"])
@@ -62,11 +64,12 @@ def _planted_cells(context: PlanContext, query: TreeQuery, wooded: Ints, forest:
         near.append(np.unique(keys[is_near]))
         met.append(_keys_within(np.unique(boxes, axis=0), length))
         choices.update(pc.unique(rows["choice"]).to_pylist())
-        strays.update(rows["id"].filter(are_strays(boxes, context.origin) & (steps != WOOD)).to_pylist())
+        far = rows.filter(are_strays(boxes, context.origin) & (steps != WOOD))
+        strays.update(zip(far["id"].to_pylist(), far["step"].to_pylist(), strict=True))
     if strays:  # a register of trees often has 0, 0 for a place that is not known
         context.warnings.append(
             f"trees: found {plural(len(strays), 'tree')} over {STRAY / 1000:,.0f} km from the origin, such as "
-            f"{min(strays)}. Check their coordinates, or set `area`."
+            f"{min(strays)[0]}. Check their coordinates, or set `area`."
         )
     return np.intersect1d(np.concatenate(near), np.concatenate(met)), choices
 
@@ -98,6 +101,7 @@ def _tiler(context: PlanContext, settings: Trees, query: TreeQuery, used: set[in
         output=context.tile_settings(context.credit(query.name)),
         planter=Planter(growths, settings.seed),
         instancer=TreeInstancer(species, choices, growths, settings.variants, settings.seed),
+        choices=[[Path(name).stem for name in one] for one in query.choices],
         forest_choice=forest_choice,
         collision=context.config.collision,
     )

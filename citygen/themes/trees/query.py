@@ -29,6 +29,7 @@ SINGLE, WOOD = -1, -2  # in the column `step`, which otherwise numbers the trees
 class TreeQuery(FeatureQuery):
     """Its rows have the columns of stands.MAPPED, with `step`, and `is_wanted`: whether they lie in the `area`."""
 
+    no_source_advice = "Give each source a `path`, or set `forest: true`"
     names: dict[str, list[str]]  # the species that stand for a tag's value
     choices: list[list[str]]  # every list of species that a tree may pick from
 

@@ -22,7 +22,7 @@ from citygen.partition.spill import read_rows
 from citygen.problems import Problems
 from citygen.sources.ids import with_suffix
 from citygen.themes.buildings.neighbours import NearbyBuildings
-from citygen.themes.buildings.parameters import Neighbours
+from citygen.themes.buildings.tiler_base import NearbyCells
 from citygen.themes.planning import Handle
 from citygen.themes.terrain.surface.model import TerrainSurface
 from citygen.themes.tiling import BuiltCell, CellTask, Tiler
@@ -39,11 +39,11 @@ SPILLED = pa.schema(  # the columns that a cell reads
 )
 
 
-class TreeCell(NamedTuple):
+class TreePayload(NamedTuple):
     """The payload of a cell of trees."""
 
     ground: Handle | None
-    buildings: Neighbours
+    buildings: NearbyCells
     forest: bytes | None  # the WKB of the generated forest's land in the cell
 
 
@@ -54,6 +54,7 @@ class TreeTiler(Tiler):
     settings: Trees
     planter: Planter
     instancer: TreeInstancer
+    choices: list[list[str]]  # the names of the species that each value of the column `choice` stands for
     forest_choice: int
     collision: str | None
 

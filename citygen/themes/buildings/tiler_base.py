@@ -20,25 +20,25 @@ from citygen.themes.tiling import CellTask, Tiler
 SELECTION_KEYS = {"name", "enabled", "source", "vector_tag"}
 
 
-class Neighbours(NamedTuple):
+class NearbyCells(NamedTuple):
     """The cells of buildings whose features may reach into a box."""
 
     box: list[float]
     tasks: list[CellTask]
 
 
-class BuildingCell(NamedTuple):
+class BuildingPayload(NamedTuple):
     """The payload of a cell of buildings."""
 
     overrides: dict[str, Override]  # by id
     ground: Handle[HeightSource] | None
-    neighbours: Neighbours | None = None  # None where no building looks for them
+    neighbours: NearbyCells | None = None  # None where no building looks for them
     overlays: OverlayRows = OverlayRows()
 
 
 @dataclass(frozen=True, kw_only=True)
-class BuildingParameters(Tiler):
-    """What all cells of one object share. `BuildingTiler` builds them."""
+class BuildingTilerBase(Tiler):
+    """The fields of `BuildingTiler`, apart from its code so that the steps of a build can import them."""
 
     kind = "buildings"
     change_reason = "its features, their overrides or their neighbours changed"
