@@ -26,7 +26,7 @@ class Content:
             for primitive in self.document["meshes"][node["mesh"]]["primitives"]:
                 columns = {name: self.array(index) for name, index in primitive["attributes"].items()}
                 count = len(columns["POSITION"])
-                for matrix, shift, feature in self.instances(node):
+                for matrix, shift, feature in self.copies(node):
                     points = columns["POSITION"] @ matrix.T + shift + node["translation"]
                     features = columns.get("_FEATURE_ID_0", np.full((count, 1), feature))[:, 0].astype(int)
                     normals = columns["NORMAL"] @ np.linalg.inv(matrix)

@@ -329,7 +329,7 @@ class Landscape(Hillside):
 
     def scale_a_number(self, path, key):
         text, count = re.subn(
-            rf"\b{key}: ([\d.]+)", lambda found: f"{key}: {float(found[1]) * 1.1}", Path(path).read_text()
+            rf"\b({key}: \[?)([\d.]+)", lambda found: f"{found[1]}{float(found[2]) * 1.1}", Path(path).read_text()
         )
         assert count
         Path(path).write_text(text)
