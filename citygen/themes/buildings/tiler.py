@@ -1,5 +1,6 @@
 """The tiler of buildings: reads a job's rows and neighbours once, and builds its cells in batches."""
 
+import math
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -14,7 +15,8 @@ from citygen.themes.tiling import BuiltCell, CellTask, in_batches
 MODELLED_COST = 4  # of a footprint's point in an object with rulesets, against one without
 HUGE = 4e9  # bytes of tiles, from which a build with rulesets is announced
 MIN_FEATURES = 200  # fewer cannot be worth a trial
-SAMPLES, SAMPLE_ROWS = 5, 40  # a trial's cells, and its buildings from each
+SAMPLES, SAMPLE_ROWS = 5, 40  # a trial's cells at most, and its buildings from each
+FEATURES_PER_SAMPLE = 1000  # which keeps the trial a small part of the build
 
 
 class BuildingTiler(BuildingTilerBase):
@@ -34,7 +36,7 @@ class BuildingTiler(BuildingTilerBase):
         count = sum(task.rows.features for task in tasks)
         if not self.catalogue.facades or count < MIN_FEATURES:
             return None
-        step, size, sampled = -(-len(tasks) // SAMPLES), 0, 0
+        step, size, sampled = math.ceil(len(tasks) / min(SAMPLES, math.ceil(count / FEATURES_PER_SAMPLE))), 0, 0
         for first in range(0, len(tasks), step):
             task = max(tasks[first : first + step], key=lambda task: task.rows.features)
             rows = read_cell_rows([task], self, True)
