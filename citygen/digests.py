@@ -1,6 +1,7 @@
 """Digests of files and values, by which a build knows what has changed."""
 
 import json
+import os
 from collections.abc import Iterable
 from dataclasses import fields, is_dataclass
 from functools import cache
@@ -80,8 +81,8 @@ def digest_code(package: str = "") -> str:
 @cache
 def _package_files(folder: Path) -> tuple[str, list[Path]]:
     """The digest of a folder's Python files, and its other files but the viewer's bundle, which no build reads."""
-    found = (file for file in folder.rglob("[!.]*.*") if file.parent.name not in ("__pycache__", "static"))
-    files = sorted(filter(Path.is_file, found), key=Path.as_posix)
+    walked = (pair for pair in os.walk(folder) if not pair[0].endswith(("__pycache__", "static")))
+    files = [Path(root, name) for root, _, names in sorted(walked) for name in sorted(names) if name[0] != "."]
     code = [_digest_text(file) for file in files if file.suffix == ".py"]
     return digest_values(code), [file for file in files if file.suffix != ".py"]
 

@@ -64,7 +64,8 @@ class Folder:
         """The operating system holds the lock, so it ends with the process."""
         from filelock import FileLock, Timeout
 
-        read_manifest(self.path)  # refuse a folder that is not ours before anything is written to it
+        if self._journal.exists() or not self._memo.exists():
+            read_manifest(self.path)  # refuse a folder that is not ours before anything is written to it
         created = [folder for folder in (self.private, self.path, *self.path.parents) if not folder.exists()]
         try:
             self.private.mkdir(parents=True, exist_ok=True)

@@ -46,13 +46,14 @@ def _run(request: BuildRequest) -> Report:
     with ExitStack() as stack:
         modules = ["citygen.pipeline.execution", *(name for theme in themes for name in theme.modules)]
         local = stack.enter_context(closing(LocalWorkers(request.jobs, modules)))
-        is_new = request.force or not inputs or inputs != folder.memo().request
+        memo = folder.memo()  # if another build replaces it before the lock is taken, its manifest's digest differs
+        is_new = request.force or not inputs or inputs != memo.request
         size = sum(file.stat().st_size for path in data or [] for file in files_of(path))
         if is_new and not request.scheduler and size > WORTH_SHARING:
             local.warm()
         if not request.dry_run:
             stack.enter_context(folder.locked())
-        previous, memo = read_manifest(folder.path), folder.memo()
+        previous = read_manifest(folder.path)
         intact = folder.intact(previous, memo) if previous else {}
         same = (inputs, folder.manifest_digest(), intact) == (memo.request, memo.manifest, memo.modified)
         if previous and same and not is_new and folder.is_settled:
