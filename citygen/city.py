@@ -87,9 +87,8 @@ class City:
 
         rows = self._read("trees")
         rows = rows.filter(rows["feature"].is_valid())
-        frame = rows.select(["id", "tile", "feature", "material", "height", "base_z"]).rename_columns(
-            {"material": "species"}
-        )
+        columns = ["id", "tile", "feature", "material", "height", "base_z"]
+        frame = rows.select(columns).rename_columns({"material": "species"})
         places = shapely.points(footprints_of(rows).centres)
         return geopandas.GeoDataFrame(frame.to_pandas(), geometry=places, crs=self._report.manifest.crs)
 
@@ -103,12 +102,8 @@ class City:
         rows = pyarrow.concat_tables(one.select(["id", "problems"]) for one in tables)
         listed = rows["problems"].combine_chunks()
         ids = rows["id"].take(pyarrow.compute.list_parent_indices(listed))
-        return (
-            pyarrow.Table.from_struct_array(listed.flatten())
-            .add_column(0, "id", ids)
-            .select(PROBLEM_COLUMNS)
-            .to_pandas()
-        )
+        table = pyarrow.Table.from_struct_array(listed.flatten())
+        return table.add_column(0, "id", ids).select(PROBLEM_COLUMNS).to_pandas()
 
     def building(self, id: str) -> "Building":
         """One building as its tile holds it, with `tags`, `shells`, `to_trimesh()` and `to_svg()`."""

@@ -15,7 +15,7 @@ class TextEncoding(NamedTuple):
     """A codec's name, and what it is known from."""
 
     name: str
-    is_stated: bool = False  # by a byte-order mark, or by the user
+    is_stated: bool = False  # by a byte-order mark or the user; a stated Windows-1252 is unequal to GUESSED
 
 
 PLAIN_UTF8, GUESSED = TextEncoding("utf-8"), TextEncoding("windows-1252")

@@ -142,9 +142,8 @@ class _Drawing:
             own = unrolled.wall == wall
             along, points = unrolled.along[own].ravel(), corners[own].reshape(-1, 2)
             order, half = np.argsort(along), along.max() / 2
-            before, after = np.array(
-                [np.interp([0.98 * half, 1.02 * half], along[order], z) for z in points[order].T]
-            ).T
+            near_middle = [0.98 * half, 1.02 * half]
+            before, after = np.array([np.interp(near_middle, along[order], z) for z in points[order].T]).T
             dx, dy = (after - before) / max(float(np.linalg.norm(after - before)), 1e-9)
             spot = (before + after) / 2 + 9 * np.array([-dy, dx])
             if all((np.abs(spot - other) > [16, 11]).any() for other in taken):  # the rest follow from their order

@@ -51,9 +51,8 @@ def overview(folder: Path, manifest: Manifest) -> str:
         corners = np.array([tile.bounds for tile in tiles]).reshape(-1, 2)
         low, high = corners.min(axis=0), corners.max(axis=0)
         unit, metres = ("km", 1000) if (high - low).min() >= 10_000 else ("m", 1)
-        figures["Extent"] = (
-            " \N{MULTIPLICATION SIGN} ".join(f"{side / metres:,.0f}" for side in high - low) + f" {unit}"
-        )
+        sides = " \N{MULTIPLICATION SIGN} ".join(f"{side / metres:,.0f}" for side in high - low)
+        figures["Extent"] = sides + f" {unit}"
         try:
             picture = _picture(folder, manifest)
         except InputError as error:  # a notebook would show it as a traceback

@@ -107,9 +107,8 @@ def _by_number(ax: Axes, numbers: np.ndarray, label: str) -> tuple[Ints, list[An
     if low == high:
         low, high = (known.min(), known.max()) if np.ptp(known) else (low - 1, high + 1)
     extend = ("neither", "max", "min", "both")[int(known.max() > high) + 2 * int(known.min() < low)]
-    bar = ax.figure.colorbar(
-        ScalarMappable(Normalize(low, high), RAMP), cax=ax.inset_axes((1.03, 0.2, 0.03, 0.6)), extend=extend
-    )
+    scale = ScalarMappable(Normalize(low, high), RAMP)
+    bar = ax.figure.colorbar(scale, cax=ax.inset_axes((1.03, 0.2, 0.03, 0.6)), extend=extend)
     bar.set_label(label, color=INK, parse_math=False)
     bar.set_ticks(MaxNLocator(6, integer=bool((known % 1 == 0).all())))
     bar.ax.tick_params(colors=INK, labelsize=8, length=0)

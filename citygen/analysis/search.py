@@ -43,11 +43,8 @@ def find_building(folder: Path, manifest: Manifest, name: str) -> SearchHit:
     """The row of a building that was built, or an error that says why there is none."""
     found = search(folder, manifest, name, most=5)
     if not found or found[0].id != name:
-        near = (
-            f"Did you mean {short_list([one.id for one in found])}?"
-            if found
-            else "The city's `buildings` lists the ids."
-        )
+        suggestions = short_list([one.id for one in found])
+        near = f"Did you mean {suggestions}?" if found else "The city's `buildings` lists the ids."
         raise InputError(f'{folder}: has no building "{name}". {near}')
     if not found[0].row["feature"][0].is_valid:
         reasons = [one["reason"] for one in found[0].row["problems"][0].as_py() if one["action"] == "skipped"]

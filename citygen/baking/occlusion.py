@@ -24,9 +24,8 @@ class RoofHeights:
         self.corner, self.size = low - self.cell, (span / self.cell).astype(np.int64) + 3
         fragments = Fragments((roofs[..., ::2] - self.corner) / self.cell, np.tile(self.size, (len(roofs), 1)))
         self.heights = np.full(self.size.prod(), LOW, np.float32)
-        np.maximum.at(
-            self.heights, fragments.texels(np.zeros(len(roofs), np.int64)), fragments.interpolate(roofs[..., 1])
-        )
+        roof_heights = fragments.interpolate(roofs[..., 1])
+        np.maximum.at(self.heights, fragments.texels(np.zeros(len(roofs), np.int64)), roof_heights)
 
     def at(self, x: Floats, z: Floats) -> Singles:
         column, row = (

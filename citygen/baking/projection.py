@@ -57,9 +57,8 @@ def project_on_walls(triangles: Triangles, walls: FaceCharts) -> ProjectedTriang
     item, wall = near_walls(walls, triangles.feature[upright], triangles.points[upright])
     facing = dot(normals[upright[item]], walls.normal[wall]) > FACING
     projected = triangles.project(walls, upright[item[facing]], wall[facing])
-    return ProjectedTriangles(
-        *take_rows(projected, are_on_walls(walls, projected.patch, projected.corners, projected.depths))
-    )
+    is_on_wall = are_on_walls(walls, projected.patch, projected.corners, projected.depths)
+    return ProjectedTriangles(*take_rows(projected, is_on_wall))
 
 
 def project_on_roofs(triangles: Triangles, roofs: FaceCharts, trim: list[int]) -> ProjectedTriangles:

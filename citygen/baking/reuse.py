@@ -18,9 +18,8 @@ def group_alike(lengths: Floats, projected: ProjectedTriangles, decals: Decals, 
     sums = _hashed(step)
     uvs = projected.uvs - np.floor(projected.uvs[:, :1] + NUDGE)
     corners, depths = projected.corners * texels[projected.patch, None], projected.depths / DEPTH_STEP
-    np.add.at(
-        sums, projected.patch, _hashed(corners, uvs / UV_STEP, projected.tint / TINT_STEP, projected.thumbnail, depths)
-    )
+    hashes = _hashed(corners, uvs / UV_STEP, projected.tint / TINT_STEP, projected.thumbnail, depths)
+    np.add.at(sums, projected.patch, hashes)
     scale = texels[decals.patch]
     np.add.at(sums, decals.patch, _hashed(decals.origin * scale, decals.sides * scale[:, None], decals.sprite))
     _, first, kind = np.unique(sums, return_index=True, return_inverse=True)

@@ -50,9 +50,8 @@ def build(
     with progress_display() as progress:
         flags = {"force": force, "dry_run": dry_run, "explain": dry_run or watch, "jobs": jobs, "scheduler": scheduler}
         data, config = _source_and_config(source, config)
-        request = BuildRequest.of(
-            data, config, out, only, progress=progress, alert=partial(print_message, "warning"), **flags
-        )
+        warn = partial(print_message, "warning")
+        request = BuildRequest.of(data, config, out, only, progress=progress, alert=warn, **flags)
         if watch:
             return _watch(request, as_json)
         report = run(request)

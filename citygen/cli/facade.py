@@ -41,9 +41,8 @@ def facade(
     from citygen.view.facade_scene import FacadeTestScene, parse_box_size
 
     with TemporaryDirectory(prefix="citygen-", ignore_cleanup_errors=True) as folder:
-        block = FacadeTestScene(
-            Path(folder), ruleset, None if size is None else parse_box_size(size), floors, base
-        ).fitted()
+        box_size = None if size is None else parse_box_size(size)
+        block = FacadeTestScene(Path(folder), ruleset, box_size, floors, base).fitted()
         if block.has_panels and block.size:
             fitted = f"{block.size[0]:g} x {block.size[1]:g} m and {plural(block.floors or 0, 'floor')}"
             print(f"The panels fit a box of {fitted}", file=sys.stderr, flush=True)
@@ -117,10 +116,8 @@ def _show(block: "FacadeTestScene", port: int, browser: bool) -> None:
         server.show_ruleset(shown.name, draw_graph(shown), block.aim)
         Thread(target=server.serve_forever, args=[0.1], daemon=True).start()
         try:
-            print(
-                escape_controls(f"Showing {block.ruleset} at {server.url} (each save rebuilds it; Ctrl+C stops)"),
-                flush=True,
-            )
+            message = f"Showing {block.ruleset} at {server.url} (each save rebuilds it; Ctrl+C stops)"
+            print(escape_controls(message), flush=True)
             if browser:
                 Thread(target=webbrowser.open, args=[server.url], daemon=True).start()
             for result in builds:

@@ -40,12 +40,8 @@ def inspect(
 def _overview(found: dict[str, Any]) -> list[str]:
     kinds = ", ".join(f"{count:,} {kind}" for kind, count in found["geometry"].items())
     extent = ", ".join(f"{edge:.10g}" for edge in found["extent"] or [])
-    return [
-        "",
-        f"Features  {found['features']:,} ({kinds})",
-        f"CRS       {(found['crs'] or 'none')[:90]}",
-        f"Extent    {extent or 'none'}",
-    ]
+    crs = (found["crs"] or "none")[:90]
+    return ["", f"Features  {found['features']:,} ({kinds})", f"CRS       {crs}", f"Extent    {extent or 'none'}"]
 
 
 def _tags(tags: dict[str, Any], most: int | None) -> list[str]:

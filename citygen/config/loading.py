@@ -22,7 +22,7 @@ DEFAULT_DOCUMENT = Document("the default config")
 def load_config(
     given: ConfigLike, more_faults: Callable[[Any, Document], list[str]] | None = None, model: type[Config] = Config
 ) -> Config:
-    """`more_faults` looks over a config that has failed, so that one run reports all that is wrong."""
+    """Read and check a config. If that fails, `more_faults` adds its messages, so one run reports every fault."""
     if isinstance(given, Config):
         return given
     if given is None:
@@ -42,7 +42,7 @@ def load_config(
 
 
 def landscape_config(given: TerrainLike, seed: int | None, forest: bool) -> Config:
-    """From a terrain's preset, file or keys; or from a config that has `terrain`, and no objects."""
+    """The config of a landscape, from a terrain's preset, file or keys, or a config with `terrain` and no objects."""
     content = read_yaml(Path(given))[0] if isinstance(given, str | PathLike) and Path(given).is_file() else given
     if isinstance(content, Mapping) and content.keys() & {"terrain", "trees", "objects"}:
         config = load_config(given)  # type: ignore[arg-type]
@@ -61,7 +61,7 @@ def landscape_config(given: TerrainLike, seed: int | None, forest: bool) -> Conf
 
 
 def is_default(config: Config) -> bool:
-    """Whether its objects are the packaged ones, which name many tags in the hope of a few."""
+    """Whether the config's objects are the packaged ones, which name many tags in the hope of a few."""
     plain = [one.model_copy(update={"lod": None, "collision": None}) for one in config.objects]
     return [one.model_dump() for one in plain] == _default_objects()
 

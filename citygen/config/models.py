@@ -16,12 +16,7 @@ from pydantic import (
     model_validator,
 )
 
-from citygen.config.buildings import (
-    Attachments,
-    Elevation,
-    Override,
-    Streets,
-)
+from citygen.config.buildings import Attachments, Elevation, Override, Streets
 from citygen.config.document import Document, read_yaml
 from citygen.config.entries import NO_RULESET
 from citygen.config.fields import (
@@ -81,7 +76,7 @@ class Textures(Settings):
 
 
 def default_by_name(value: Any) -> Any:
-    """`objects: default` stands for those of the packaged config."""
+    """`objects: default` stands for the packaged config's objects."""
     if isinstance(value, str) and value != "default":
         raise ValueError(f'expected a list or the word default, not "{value}".')
     return read_yaml(DEFAULT_CONFIG)[0]["objects"] if isinstance(value, str) else value
@@ -142,12 +137,11 @@ class Config(Settings):
     @field_validator("objects")
     @classmethod
     def _distinct_names(cls, objects: list[Object], info: ValidationInfo) -> list[Object]:
-        scenery = [
-            key for key in cls._theme_keys() if info.data.get(key, True)
-        ]  # a key that has failed is missing there
-        if not (objects or scenery) or len(objects) > MAX_OBJECTS:
+        # A key that has failed is missing from info.data.
+        theme_keys = [key for key in cls._theme_keys() if info.data.get(key, True)]
+        if not (objects or theme_keys) or len(objects) > MAX_OBJECTS:
             raise ValueError(f"expected 1 to {MAX_OBJECTS} `objects`, such as `- {{name: buildings}}`.")
-        seen = {key: f"the key `{key}`" for key in scenery}
+        seen = {key: f"the key `{key}`" for key in theme_keys}
         for name in (entry.name for entry in objects):
             if (folded := fold(name)) in seen:
                 raise ValueError(f'{seen[folded]} and "{name}" would share their files. Rename one.')
@@ -178,16 +172,10 @@ class Config(Settings):
     @property
     def _needs_places(self) -> bool:
         """Whether a cell may depend on what lies under it or beside it."""
-        has_party_walls = any(one.party_walls for one in self.objects) or any(
-            one.party_walls for one in self.overrides.values()
-        )
+        has_ground = bool(self.elevation or any(getattr(self, key) for key in self._theme_keys()))
         is_modelled = bool(self.attachments or any(map(self._rulesets_of, self.objects)))
-        return (
-            bool(self.elevation or any(getattr(self, key) for key in self._theme_keys()))
-            or is_modelled
-            or has_party_walls
-            or any(settings._has_parts for settings in self.objects)
-        )
+        has_party_walls = any(one.party_walls for group in (self.objects, self.overrides.values()) for one in group)
+        return has_ground or is_modelled or has_party_walls or any(one._has_parts for one in self.objects)
 
     def _rulesets_of(self, settings: Object) -> set[str]:
         """The names and paths of the rulesets that an object's buildings may get."""

@@ -32,9 +32,8 @@ class TileContents(NamedTuple):
     @property
     def materials(self) -> list[int]:
         """The index of every material that the tile uses, with repeats."""
-        return [one.material for one in self.primitives] + [
-            part.material for one in self.instances for part in one.parts
-        ]
+        instanced = [part.material for one in self.instances for part in one.parts]
+        return [one.material for one in self.primitives] + instanced
 
     @property
     def triangles(self) -> int:

@@ -14,6 +14,7 @@ WRITE_BUFFER = 1 << 20  # a tile's many small arrays take the kernel half as lon
 
 @cache
 def adapter(kind: Any) -> TypeAdapter[Any]:
+    """The pydantic validator of a type, made once."""
     return TypeAdapter(kind)
 
 

@@ -30,6 +30,8 @@ RunName = Annotated[str, Field(pattern=r"^run-[0-9a-f]+$")]
 
 @dataclass(frozen=True)
 class Journal:
+    """The moves and removals of a commit, written before the first of them is made."""
+
     manifest: RunName  # the run that holds the new manifest
     moves: dict[OwnPath, RunName]
     removals: list[OwnPath]
@@ -51,6 +53,8 @@ def _folders(paths: Iterable[str]) -> set[str]:
 
 
 class Folder:
+    """A build folder, with its lock, its staging folders (runs) and its commit journal."""
+
     def __init__(self, path: Path) -> None:
         self.path = path
         self.private = path / PRIVATE
@@ -61,7 +65,7 @@ class Folder:
 
     @contextmanager
     def locked(self) -> Iterator[None]:
-        """The operating system holds the lock, so it ends with the process."""
+        """Lock the folder against other builds. The operating system holds the lock, so it ends with the process."""
         from filelock import FileLock, Timeout
 
         if self._journal.exists() or not self._memo.exists():
@@ -125,7 +129,7 @@ class Folder:
         return digest_file(self.path / MANIFEST) if (self.path / MANIFEST).exists() else ""
 
     def refuse_to_overwrite(self, files: list[File], previous: Manifest) -> None:
-        """Raise if one of these would replace a file that citygen did not write."""
+        """Raise if one of `files` would replace a file that citygen did not write."""
         journal = read_record(self._journal, Journal)
         known = (file.path for file in previous.files())
         ours = {fold(path) for path in (*known, *self.memo().modified, *(journal.moves if journal else ()))}
@@ -136,16 +140,15 @@ class Folder:
                 raise InputError(
                     f"{path}: is in the way, and citygen did not write it. Move it, or use another folder."
                 )
-        for parent in {
-            above for folder in _folders(file.path for file in files) for above in Path(folder, "*").parents
-        }:
+        folders = _folders(file.path for file in files)
+        for parent in {above for folder in folders for above in Path(folder, "*").parents}:
             if (self.path / parent).exists() and not (self.path / parent).is_dir():
                 raise InputError(
                     f"{self.path / parent}: is a file where a folder must go. Move it, or use another folder."
                 )
 
     def keep_spills(self, files: list[Path]) -> None:
-        """Keep these for the next build, and no others."""
+        """Keep these spill files for the next build, and remove all others."""
         self.spills.mkdir(exist_ok=True)
         (self.spills / ".gitignore").write_text("*\n")
         for file in set(self.spills.glob("[!.]*")) - set(files):
@@ -173,7 +176,7 @@ class Folder:
         return not self._journal.exists() and not self.runs()
 
     def _finish_commit(self) -> None:
-        """Each step may be done twice. The manifest moves after what it names, and before any removal."""
+        """Carry out the journal; each step is safe to repeat. The manifest moves after its files, before removals."""
         journal: Journal | None = read_record(self._journal, Journal)
         if not journal:
             return

@@ -214,11 +214,8 @@ class GltfWriter:
         if material.double_sided:
             entry["doubleSided"] = True
         if detail := material.maps.get("detail"):
-            entry["extras"] = {
-                "detail": detail.name,
-                "detail_uri": self.material_set.uri(detail),
-                "detail_width": material.detail_width,
-            }
+            uri = self.material_set.uri(detail)
+            entry["extras"] = {"detail": detail.name, "detail_uri": uri, "detail_width": material.detail_width}
         self.materials.append(entry)
         return len(self.materials) - 1
 

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import chain
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -18,9 +19,8 @@ MANIFEST = "manifest.json"
 
 # A manifest decides which files a build replaces and removes, so its paths must stay inside the folder.
 _NAME = r"[^./\\:\x00][^/\\:\x00]*"
-OwnPath = Annotated[
-    str, Field(pattern=rf"^(tiles|tables|textures/{_NAME})/{_NAME}$|^(problems\.geojson|terrain\.tif)$")
-]
+_OWN_PATH = rf"^(tiles|tables|textures/{_NAME})/{_NAME}$|^(problems\.geojson|terrain\.tif)$"
+OwnPath = Annotated[str, Field(pattern=_OWN_PATH)]
 Cell = tuple[int, int] | None
 SidecarKind = Literal["lod", "collision"]
 POSTFIXES: dict[SidecarKind, str] = {"lod": "_LOD", "collision": "_collision"}  # to a tile's name
@@ -30,6 +30,8 @@ UNREAL = "UCX_"  # before a mesh's name, for one of its convex pieces
 
 @dataclass(frozen=True)
 class File:
+    """A file of a build: its object's name, its path in the folder, its size and its digest."""
+
     object: str
     path: OwnPath
     bytes: int
@@ -38,6 +40,8 @@ class File:
 
 @dataclass(frozen=True)
 class Tile(File):
+    """The GLB file of one object in one cell."""
+
     cell: Cell
     bounds: tuple[float, float, float, float]
     triangles: int
@@ -63,7 +67,7 @@ class TileSidecar(File):
 
 @dataclass(frozen=True)
 class Table(File):
-    """One for each cell that holds a feature, even if none of them could be built."""
+    """The table of a cell's features. A cell with features has one, even if no feature could be built."""
 
     cell: Cell
     tile: OwnPath | None
@@ -88,6 +92,8 @@ class Texture(File):
 
 @dataclass(frozen=True)
 class Manifest:
+    """Where a build lies on Earth, the settings that made it, and every file that it has."""
+
     format: int
     crs: str
     origin: tuple[float, float]
@@ -105,11 +111,7 @@ class Manifest:
     export: dict[str, bool] = field(default_factory=dict)  # its options, if citygen export wrote this folder
 
     def files(self) -> Iterator[File]:
-        yield from self.tiles
-        yield from self.companions
-        yield from self.tables
-        yield from self.textures
-        yield from self.reports
+        return chain(self.tiles, self.companions, self.tables, self.textures, self.reports)
 
     def traits(self, kind: str) -> Traits:
         """The traits of a kind of object, or the defaults if the manifest does not describe it."""
@@ -148,7 +150,7 @@ def open_manifest(folder: Path) -> tuple[Path, Manifest]:
 
 
 def refuse_compressed(folder: Path, manifest: Manifest) -> None:
-    """For what reads the tiles' meshes."""
+    """Raise if the folder's meshes are compressed. Code that reads the tiles' meshes calls this first."""
     if manifest.export.get("compress"):
         raise InputError(
             f"{folder}: was exported with --compress, and citygen reads only plain meshes. "

@@ -84,9 +84,8 @@ def read_table(path: Path, *, with_volumes: bool = False) -> pa.Table:
         table.validate(full=True)
     except (OSError, pa.ArrowException):
         raise InputError(f"{path}: missing or damaged. Run citygen build again to restore it.") from None
-    return (
-        table if with_volumes else table.drop_columns([name for name in VOLUME_COLUMNS if name in table.column_names])
-    )
+    volume_columns = [name for name in VOLUME_COLUMNS if name in table.column_names]
+    return table if with_volumes else table.drop_columns(volume_columns)
 
 
 def footprints_of(table: pa.Table, column: str = "geometry") -> Footprints:

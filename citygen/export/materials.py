@@ -32,13 +32,13 @@ class MaterialRegistry:
 
     def number(self, material: Material, owner: str) -> int:
         """The material's index in `materials`, where it is added if new. `owner` is its object's name."""
-        if (look := _digest(material := self.shared(material))) not in self._numbers:
+        if (digest := _digest(material := self.shared(material))) not in self._numbers:
             name, taken = material.name, {one.name for one in self.materials}
             while name in taken:
                 name += f"_{owner}"
-            self._numbers[look] = len(self.materials)
+            self._numbers[digest] = len(self.materials)
             self.materials.append(replace(material, name=name))
-        return self._numbers[look]
+        return self._numbers[digest]
 
 
 def _digest(material: Material) -> str:

@@ -19,9 +19,8 @@ def merged(scene: Scene) -> Scene:
         return scene
     found: dict[bool, list[Primitive]] = {False: [], True: []}
     for node in scene.nodes:
-        found[_is_collider(node)] += [
-            _expanded(one, node.instances) if node.instances else one for one in node.primitives
-        ]
+        meshes = [_expanded(one, node.instances) if node.instances else one for one in node.primitives]
+        found[_is_collider(node)] += meshes
     return scene._replace(nodes=merged_nodes(scene.name, found))
 
 

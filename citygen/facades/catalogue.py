@@ -22,6 +22,8 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Catalogue:
+    """One object's loaded materials, rulesets, panel files and attachment meshes."""
+
     palette: Palette
     facades: "dict[str, LoadedFacade]" = field(default_factory=dict)  # by the name or path in the config
     placed: list[Model] = field(default_factory=list)  # the mesh of each layer of attachments
@@ -30,7 +32,7 @@ class Catalogue:
 
     @property
     def designs(self) -> "dict[int, PanelDesign]":
-        """Of the facades that are panels, by their number."""
+        """The design of each facade that is a panel file, by its index in `facades`."""
         return {number: one.design for number, one in enumerate(self.facades.values()) if one.design}
 
     @property
@@ -45,12 +47,12 @@ class Catalogue:
 
     @property
     def identity(self) -> list[object]:
-        """All that was loaded, down to each image."""
+        """Values that identify everything in the catalogue, down to each image."""
         return [self.palette, [facade.digest for facade in self.facades.values()], self.placed_digest]
 
 
 def open_catalogues(config: Config, library: Library, read: list[Path] | None = None) -> list[Catalogue]:
-    """Each object's. `read` gains each ruleset and mesh file as it is opened."""
+    """A catalogue for each of the config's objects. `read` gains each ruleset and mesh file as it is opened."""
     palettes = library.palettes()
     if not (config.attachments or any(map(config._rulesets_of, config.objects))):
         catalogues = [Catalogue(palette) for palette in palettes]
@@ -72,17 +74,16 @@ def _check_overrides(config: Config, facades: "list[LoadedFacade]") -> None:
             raise InputError(f'{where("colours")}: no ruleset has the colour "{colour}".{hint}')
         for face in () if config.streets and config.streets.name_tag else one.faces:
             if face.casefold() not in WALL_NAMES:
-                raise InputError(
-                    f'{where("faces")}: no wall is named "{face}".{suggest(face, WALL_NAMES, listing="Use")}'
-                )
+                hint = suggest(face, WALL_NAMES, listing="Use")
+                raise InputError(f'{where("faces")}: no wall is named "{face}".{hint}')
 
 
-def load_front(name: str, stock: "AssetLoader", where: str = "", read: list[Path] | None = None) -> "LoadedFacade":
-    """A ruleset, or panels if the name has their mark."""
+def load_facade(name: str, loader: "AssetLoader", where: str = "", read: list[Path] | None = None) -> "LoadedFacade":
+    """Load a ruleset, or a panel file if the name starts with PANELS."""
     from citygen.facades.loading import load_ruleset
     from citygen.facades.panels.loading import load_panels
 
-    return (load_panels if name.startswith(PANELS) else load_ruleset)(name.removeprefix(PANELS), stock, where, read)
+    return (load_panels if name.startswith(PANELS) else load_ruleset)(name.removeprefix(PANELS), loader, where, read)
 
 
 def _open(config: Config, library: Library, number: int, palette: Palette, read: list[Path]) -> Catalogue:
@@ -90,7 +91,9 @@ def _open(config: Config, library: Library, number: int, palette: Palette, read:
     from citygen.facades.mesh_files import files_of_mesh
 
     settings, where = config.objects[number], config._document.where
-    stock = AssetLoader(config.textures.size, config.textures.lit_windows, partial(library.material, settings=settings))
+    loader = AssetLoader(
+        config.textures.size, config.textures.lit_windows, partial(library.material, settings=settings)
+    )
     uses = [
         (one._facade, where("objects", number, "materials", at, "panels" if one.panels else "ruleset"))
         for at, one in enumerate(settings.materials)
@@ -100,7 +103,7 @@ def _open(config: Config, library: Library, number: int, palette: Palette, read:
         for name, one in config.overrides.items()
     ]
     places = {name: place for name, place in reversed(uses) if name and name != NO_RULESET}
-    facades = {name: load_front(name, stock, place, read) for name, place in sorted(places.items())}
+    facades = {name: load_facade(name, loader, place, read) for name, place in sorted(places.items())}
 
     for name, facade in facades.items():  # a cell depends on which entries give it, too
         entries = [at for at, (used, _) in enumerate(uses[: len(settings.materials)]) if used == name]
@@ -114,13 +117,12 @@ def _open(config: Config, library: Library, number: int, palette: Palette, read:
     for name, one in config.overrides.items() if facades else []:
         for key, named in one.surfaces:
             if named and named not in OWN:
-                keep_material(others, stock.material(named, place := where("overrides", name, "surfaces", key)), place)
+                keep_material(others, loader.material(named, place := where("overrides", name, "surfaces", key)), place)
 
-    files = [
-        file for one in config.attachments if Path(one.mesh).is_absolute() for file in files_of_mesh(Path(one.mesh))
-    ]
+    meshes = [Path(one.mesh) for one in config.attachments]
+    files = [file for mesh in meshes if mesh.is_absolute() for file in files_of_mesh(mesh)]
     read += files
-    placed = [stock.model(one.mesh, where("attachments", at, "mesh"), []) for at, one in enumerate(config.attachments)]
+    placed = [loader.model(one.mesh, where("attachments", at, "mesh"), []) for at, one in enumerate(config.attachments)]
     for piece in (piece for model in placed for piece in model.submeshes):
         if isinstance(piece.material, Material):
             keep_material(others, piece.material, where("attachments"))
@@ -128,6 +130,5 @@ def _open(config: Config, library: Library, number: int, palette: Palette, read:
         keep_material(extras, material, where("objects", number))
     digest = digest_values([model.name for model in placed], [digest_file(file) for file in files if file.is_file()])
     added = sorted(extras.keys() - {material.name for material in palette.materials})
-    return Catalogue(
-        replace(palette, extras=[extras[name] for name in added]), facades, placed, digest, list(others.values())
-    )
+    extended = replace(palette, extras=[extras[name] for name in added])
+    return Catalogue(extended, facades, placed, digest, list(others.values()))

@@ -85,9 +85,8 @@ def quads_of(scopes: Scopes, rule: Quad, context: RuleContext, bindings: Materia
     boxes = WallRects(np.arange(len(scopes.x)), scopes.x, scopes.x + scopes.width, scopes.z, scopes.z + scopes.height)
     if len(context.occluders.hidden.on):
         edges = frames.edge[scopes.frame]
-        boxes = subtract(
-            boxes, np.where(edges < 0, len(context.occluders.outlines.x), edges), context.occluders.hidden
-        )[0]
+        edge_or_none = np.where(edges < 0, len(context.occluders.outlines.x), edges)
+        boxes = subtract(boxes, edge_or_none, context.occluders.hidden)[0]
         boxes = boxes.take(np.lexsort([boxes.left, boxes.bottom, boxes.on]))
     thickness = np.minimum(boxes.right - boxes.left, boxes.top - boxes.bottom)
     scope, left, right, bottom, top = boxes.take(thickness > THINNEST)
@@ -164,9 +163,8 @@ def instances_of(
     for submesh in model.submeshes:
         name = submesh.material if isinstance(submesh.material, str) else submesh.material.name
         materials.append(bindings.slot(name).material)
-        colours.append(
-            bindings.colours[submesh.colour] if submesh.colour else bindings.untinted.get(name, bindings.white)
-        )
+        default_colour = bindings.untinted.get(name, bindings.white)
+        colours.append(bindings.colours[submesh.colour] if submesh.colour else default_colour)
     packed_colours = (np.ascontiguousarray(colour).view("<u4")[:, 0] for colour in colours)
     traits = np.stack([bindings.tile, *materials, *packed_colours], axis=1)
     users = np.unique(placed.building)
@@ -183,11 +181,8 @@ def instances_of(
         parts = []
         for submesh, material, colour in zip(model.submeshes, materials, colours, strict=True):
             colors = _multiplied(submesh.colors, colour[first])
-            parts.append(
-                MeshPart(
-                    int(material[first]), submesh.positions, submesh.normals, submesh.uvs, colors, submesh.triangles
-                )
-            )
+            vertices = submesh.positions, submesh.normals, submesh.uvs, colors
+            parts.append(MeshPart(int(material[first]), *vertices, submesh.triangles))
         arrays = bindings.feature[placed.building[span]], origin[span], axes[span], scale[span]
         mitres = placed.mitres[span] if is_mitred else None
         yield Instances(model.name, parts, int(bindings.tile[first]), is_solid, *arrays, mitres, model.size[0])

@@ -60,20 +60,16 @@ def scatter(
         starts = run_starts(around.frame)
         around = around.take(np.arange(len(around.frame)) - np.repeat(starts[:-1], np.diff(starts)) < entry.most)
         places = context.corners_of(around)[:, ::2, :2].sum(axis=1) / 2
-        yield (
-            model,
-            entry.collision,
-            RoofSpots(context.buildings_of(around), places, context.frames.right[around.frame]),
-        )
+        spots = RoofSpots(context.buildings_of(around), places, context.frames.right[around.frame])
+        yield (model, entry.collision, spots)
 
 
 def place(points: Floats, context: RuleContext, volumes: Volumes) -> RoofSpots:
     """Puts each point (n, 2) on the highest building under it. A point is dropped if that building is a neighbour."""
     outlines, tops = context.occluders.outlines, volumes.top
     point, building = shapely.STRtree(volumes.outlines.to_shapely()).query(shapely.points(points), "intersects")
-    order = np.lexsort(
-        [volumes.owner[building], volumes.seed[building], -tops[building], points[point, 1], points[point, 0]]
-    )
+    sort_keys = [volumes.owner[building], volumes.seed[building], -tops[building], points[point, 1], points[point, 0]]
+    order = np.lexsort(sort_keys)
     order = order[np.sort(np.unique(point[order], return_index=True)[1])]
     point, building = take_rows((point, building), order[building[order] < len(outlines)])
     roofs = flat_face_scopes(context, np.isin(np.arange(len(outlines)), building), tops, 1)

@@ -58,12 +58,9 @@ class Scopes(NamedTuple):
         whole = whole._replace(seed=mix(whole.seed + np.asarray(number, np.uint64), axis == "x"))
         if axis == "z":
             return whole._replace(z=whole.z + start, height=end - start)
-        return whole._replace(
-            x=whole.x + start,
-            width=end - start,
-            left_turn=np.where(start < EPSILON, whole.left_turn, np.nan),
-            right_turn=np.where(end > whole.width - EPSILON, whole.right_turn, np.nan),
-        )
+        left_turn = np.where(start < EPSILON, whole.left_turn, np.nan)
+        right_turn = np.where(end > whole.width - EPSILON, whole.right_turn, np.nan)
+        return whole._replace(x=whole.x + start, width=end - start, left_turn=left_turn, right_turn=right_turn)
 
     @classmethod
     def join(cls, tables: "list[Scopes]") -> "Scopes":

@@ -23,17 +23,17 @@ def rule_context(
     measures: BuildingMeasures,
     seeds: Hashes,
     volumes: Volumes,
-    covers: Adjacency,
+    adjacency: Adjacency,
     streets: StreetLines | None,
     renamed: Mapping[int, Mapping[str, str]],
     crs: str,
 ) -> RuleContext:
     """The context for running rules on some buildings. Its first frames are the outlines' edges, in order."""
     building, lengths = outlines.feature_of_ring[outlines.ring_of_point], outlines.edge_lengths
-    hidden = _boxes(covers.hidden, volumes.bottom, volumes.eave)
-    faced = _boxes(EdgeSpans(*stacked(covers.faced, covers.hidden)), volumes.bottom, volumes.top)
+    hidden = _boxes(adjacency.hidden, volumes.bottom, volumes.eave)
+    faced = _boxes(EdgeSpans(*stacked(adjacency.faced, adjacency.hidden)), volumes.bottom, volumes.top)
     bottom, eave = measures.bottom[building], measures.eave[building]
-    shared = _boxes(_party_spans(covers, building, measures), volumes.bottom, volumes.top)
+    shared = _boxes(_party_spans(adjacency, building, measures), volumes.bottom, volumes.top)
     tall = np.minimum(shared.top, eave[shared.on]) - np.maximum(shared.bottom, bottom[shared.on])
     covered = np.zeros(len(lengths))
     np.maximum.at(covered, shared.on, (shared.right - shared.left) * tall)
@@ -51,9 +51,8 @@ def rule_context(
         names=names,
         seed=mix(seeds[building] + rank.astype(np.uint64)),
     )
-    return RuleContext(
-        frames, measures, Occluders(outlines, faced, hidden), volumes, crs, vocabulary, np.zeros(len(outlines))
-    )
+    occluders = Occluders(outlines, faced, hidden)
+    return RuleContext(frames, measures, occluders, volumes, crs, vocabulary, np.zeros(len(outlines)))
 
 
 def wall_scopes(context: RuleContext, wanted: Bools, levels: tuple[Ints, Floats]) -> Scopes:
@@ -107,11 +106,11 @@ def flat_face_scopes(context: RuleContext, wanted: Bools, height: Floats, facing
     return Scopes(context.add_frames(added), zeros, zeros, added.width, added.height, none, none, seeds)
 
 
-def _party_spans(covers: Adjacency, building: Ints, measures: BuildingMeasures) -> EdgeSpans:
+def _party_spans(adjacency: Adjacency, building: Ints, measures: BuildingMeasures) -> EdgeSpans:
     """The spans of wall that face a neighbour. A lower part of the same group is no neighbour, so that a tower
     has windows above its podium.
     """
-    spans = EdgeSpans(*stacked(covers.faced, covers.hidden))
+    spans = EdgeSpans(*stacked(adjacency.faced, adjacency.hidden))
     own = building[spans.edge]
     other = np.where(spans.other < len(measures.seed), spans.other, own)
     return spans.where((measures.seed[other] != measures.seed[own]) | (measures.eave[other] >= measures.eave[own]))

@@ -41,10 +41,8 @@ def mesh_faces(
     east, north, up = faces.normals.take(order, axis=0).T
     normals[:, 0], normals[:, 1], normals[:, 2] = east + 0.0, up + 0.0, 0 - north
     across, up = faces.uvs.take(order, axis=0).T
-    uvs[:, 0], uvs[:, 1] = (
-        across / bindings.width.ravel()[slot],
-        bindings.v.ravel()[slot] - up / bindings.height.ravel()[slot],
-    )
+    uvs[:, 0] = across / bindings.width.ravel()[slot]
+    uvs[:, 1] = bindings.v.ravel()[slot] - up / bindings.height.ravel()[slot]
 
     place = np.empty(len(order), np.int64)
     place[order] = np.arange(len(order))

@@ -12,17 +12,16 @@ from citygen.geometry.walls import Walls
 SIDE_MARGIN, FLOOR_MARGIN = 0.06, 0.2  # shares of a texture's width, and of a floor's height
 
 
-def apply_party_walls(walls: Walls, bands: Bands, shells: Shells, volumes: Volumes, covers: Adjacency) -> Shells:
+def apply_party_walls(walls: Walls, bands: Bands, shells: Shells, volumes: Volumes, adjacency: Adjacency) -> Shells:
     """The shells with their party walls blanked or removed.
 
     Openings keep their places, and are removed by whole textures and floors, so that no window is cut.
     """
-    hidden = _on_walls(walls, covers.hidden, volumes.bottom, volumes.eave)
-    faced = WallRects(*stacked(_on_walls(walls, covers.faced, volumes.bottom, volumes.top), hidden))
+    hidden = _on_walls(walls, adjacency.hidden, volumes.bottom, volumes.eave)
+    faced = WallRects(*stacked(_on_walls(walls, adjacency.faced, volumes.bottom, volumes.top), hidden))
     rects = WallRects(np.arange(len(shells.wall)), shells.left, shells.right, shells.bottom, shells.top)
-    opened, blanked = subtract(
-        rects.take(shells.is_open), shells.wall, faced, lambda cut: _snapped_to_openings(cut, shells, bands)
-    )
+    open_rects = rects.take(shells.is_open)
+    opened, blanked = subtract(open_rects, shells.wall, faced, lambda cut: _snapped_to_openings(cut, shells, bands))
     blank, _ = subtract(WallRects(*stacked(rects.take(~shells.is_open), blanked)), shells.wall, hidden)
 
     rects = WallRects(*stacked(opened, blank))

@@ -153,9 +153,8 @@ def _best(tags: dict[str, TagCounts], patterns: list[str], read: Callable[[pa.Ar
         usable, is_code = ~np.isnan(values), np.isin(texts, list(UNKNOWN_CODES))
         if not NOT_THE_WHOLE.search(name) and counts[usable & ~is_code].sum() > counts[~is_code].sum() / 2:
             median = np.median(np.repeat(values[usable], counts[usable]))
-            return TagGuess(
-                name, round(float(median), 1), round(tags[name].count * counts[usable].sum() / counts.sum())
-            )
+            usable_count = round(tags[name].count * counts[usable].sum() / counts.sum())
+            return TagGuess(name, round(float(median), 1), usable_count)
     return None
 
 

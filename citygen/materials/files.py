@@ -137,9 +137,8 @@ class MaterialFolders:
         if not name.endswith("_roof"):
             maps["detail"] = None
         found = file or maps["albedo"]
-        return MaterialDefinition(
-            name, settings, {kind: path for kind, path in maps.items() if path}, found and found.parent
-        )
+        present_maps = {kind: path for kind, path in maps.items() if path}
+        return MaterialDefinition(name, settings, present_maps, found and found.parent)
 
     def _find(self, stem: str, suffixes: tuple[str, ...]) -> Path | None:
         names = (f"{stem}{suffix}".lower() for suffix in suffixes)

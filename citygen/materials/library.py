@@ -94,11 +94,8 @@ class Library:
 
     def _family(self, base: str, settings: Object) -> Family:
         folders = self._folders
-        if (
-            folders
-            and base not in self._user_families
-            and (base not in BUILT_IN_WALLS or folders.define(base).has_base_color)
-        ):
+        is_new = base not in self._user_families
+        if folders and is_new and (base not in BUILT_IN_WALLS or folders.define(base).has_base_color):
             self._user_families[base] = self._user_family(base, folders)
         if base in self._user_families:
             return self._user_families[base]

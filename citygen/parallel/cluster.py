@@ -21,6 +21,8 @@ TASKS_PER_THREAD = 3  # handed to the scheduler at a time
 
 
 class ClusterWorkers:
+    """The `Workers` of a Dask scheduler."""
+
     def __init__(self, address: str, shared: Path) -> None:
         """`shared` is a folder that every worker must be able to see."""
         try:
@@ -42,7 +44,7 @@ class ClusterWorkers:
             raise
 
     def map(self, function: Callable[[Task], Result], tasks: Sequence[Task]) -> Iterator[Result]:
-        """The scheduler hands a lost worker's task to another. Tasks only stage files, so twice is harmless."""
+        """The results, as they finish. A lost worker's task runs again, which is harmless: tasks only stage files."""
         from distributed import KilledWorker
 
         # Pickled here, or Dask would search every field of every task for futures.

@@ -27,6 +27,8 @@ def no_progress(stage: str, done: int, total: int) -> None:
 
 
 class Workers(Protocol):
+    """A pool that runs a function on each of many tasks, `count` at a time."""
+
     @property
     def count(self) -> int: ...
 
@@ -71,9 +73,8 @@ class LocalWorkers:
         if len(tasks) > 1:
             self.warm()
             for started in self._started:
-                threading.Thread(
-                    target=self._keep_busy, args=(started, function, waiting, finished), daemon=True
-                ).start()
+                arguments = (started, function, waiting, finished)
+                threading.Thread(target=self._keep_busy, args=arguments, daemon=True).start()
         try:
             for _ in tasks:
                 own = _take(waiting) if finished.empty() else []

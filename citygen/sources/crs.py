@@ -21,7 +21,7 @@ PROBE = 100.0  # metres over which scale is measured
 
 @dataclass(frozen=True)
 class Projection:
-    """From one CRS to another, both by `name_of`. Coordinates are always east first."""
+    """From one CRS to another, both named by `canonical_crs`. Coordinates are always east first."""
 
     source: str
     target: str

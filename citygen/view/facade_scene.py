@@ -80,9 +80,8 @@ class FacadeTestScene:
         ]
         config = {"crs": CRS, "origin": [EAST, NORTH], "streets": {"path": str(streets)}}
         source = _save(self.folder / "block.json", self._footprints())
-        return BuildRequest(
-            source, config | {"objects": objects[: 1 if self.size else 2]}, self.folder / "city", jobs=1
-        )
+        shown = objects[: 1 if self.size else 2]
+        return BuildRequest(source, config | {"objects": shown}, self.folder / "city", jobs=1)
 
     @property
     def shot(self) -> Shot:

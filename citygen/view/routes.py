@@ -151,8 +151,7 @@ def _bays(settings: dict[str, Any]) -> dict[str, tuple[int, int]]:
 
     floor = settings.get("floor_height", 3.0)
     ground_floor = settings.get("ground_floor_height") or floor
-    storeys = StoreyHeights(
-        settings.get("ground_floor_offset", 1.0), ground_floor, floor, settings.get("floors_per_texture", 1)
-    )
+    offset = settings.get("ground_floor_offset", 1.0)
+    storeys = StoreyHeights(offset, ground_floor, floor, settings.get("floors_per_texture", 1))
     bands = {"lower": Band.lower(storeys), "upper": Band.upper(storeys)}
     return {name: (band.columns, len(band.storeys)) for name, band in bands.items()}

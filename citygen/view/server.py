@@ -88,7 +88,7 @@ class ViewServer(socketserver.ThreadingTCPServer):
         return f"http://{LOOPBACK}:{self.server_address[1]}/"
 
     def show_ruleset(self, title: str, graph: str, aim: dict[str, Any]) -> None:
-        """Link the page to a ruleset's SVG `graph`, and open it with the camera of `Block.aim`."""
+        """Link the page to a ruleset's SVG `graph`, and open it with the camera of `FacadeTestScene.aim`."""
         self.graph, self.page = graph, html_page(title, SCRIPT, citygen="served", graph=GRAPH, aim=json.dumps(aim))
 
     def handle_error(self, request: Any, client_address: Any) -> None:

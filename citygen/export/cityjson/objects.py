@@ -55,9 +55,8 @@ def geometries_of(
     starts = np.searchsorted(body, np.arange(len(solids.building) + 1))
     surfaces = _nested(_nested(vertices.tolist(), polygons.ring_starts), polygons.polygon_starts)
     found: list[list[Json]] = [[] for _ in attributes]
-    for building, shell, own in zip(
-        solids.building.tolist(), _nested(surfaces, starts), _nested(sides, starts), strict=True
-    ):
+    shells = _nested(surfaces, starts)
+    for building, shell, own in zip(solids.building.tolist(), shells, _nested(sides, starts), strict=True):
         wall = attributes[building]["material"]
         names = {SolidSide.WALL: wall, SolidSide.ROOF: attributes[building].get("roof_material", f"{wall}_roof")}
         used = [materials.setdefault(names[side], len(materials)) if side in names else None for side in SolidSide]

@@ -35,10 +35,8 @@ def _encode_blocks(blocks: Bytes) -> bytes:
     groups, in_row = np.ascontiguousarray(blocks.transpose(0, 2, 1)).reshape(-1, GROUP), blocks.shape[1] // GROUP
     is_live = _count(groups > 0) > 0
     live = groups[is_live]
-    ways = np.stack(
-        [4 + _count(live >= SENTINELS[0]), 8 + _count(live >= SENTINELS[1]), np.full(len(live), GROUP, np.uint8)],
-        axis=1,
-    )
+    uncompressed = np.full(len(live), GROUP, np.uint8)
+    ways = np.stack([4 + _count(live >= SENTINELS[0]), 8 + _count(live >= SENTINELS[1]), uncompressed], axis=1)
     way = ways.argmin(axis=1)
     data = np.hstack([_packed(np.minimum(live, 3), 2), _packed(np.minimum(live, 15), 4), live])
     kept = np.hstack([SHORT_BYTES[way], live >= SENTINELS[way, None]])

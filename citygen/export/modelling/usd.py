@@ -35,9 +35,8 @@ def write(export: Export, ledger: Ledger) -> None:
     layers = []
     for chosen in export.tiles:
         names, path = textures.names[chosen.name], f"{textures.folder}/{safe_name(chosen.name)}.usdc"
-        layers.append(
-            OutputFile(path, digest_values(export.inputs(chosen), names), partial(_tile, worker_export, chosen, names))
-        )
+        cache_key = digest_values(export.inputs(chosen), names)
+        layers.append(OutputFile(path, cache_key, partial(_tile, worker_export, chosen, names)))
     stage = _stage()
     Usd.ModelAPI(UsdGeom.Xform.Define(stage, CITY)).SetKind(Kind.Tokens.assembly)
     UsdGeom.Scope.Define(stage, MATERIALS)
@@ -46,11 +45,8 @@ def write(export: Export, ledger: Ledger) -> None:
     root, manifest = Sdf.Layer.CreateAnonymous(), export.manifest
     root.TransferContent(stage.GetRootLayer())  # out of the stage, which would look for the tiles at once
     root.subLayerPaths = [f"./{layer.path}" for layer in layers]
-    root.customLayerData = {
-        "copyright": manifest.attribution,
-        "crs": manifest.crs,
-        "origin": Gf.Vec2d(*manifest.origin),
-    }
+    origin = Gf.Vec2d(*manifest.origin)
+    root.customLayerData = {"copyright": manifest.attribution, "crs": manifest.crs, "origin": origin}
     ledger.write([*textures.images.values(), *layers])
     inputs = digest_values(root.ExportToString())
     ledger.write([OutputFile(export.out.name, inputs, partial(_saved, root, export.out, export.out.suffix.lower()))])

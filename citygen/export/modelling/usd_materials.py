@@ -36,9 +36,8 @@ def define_material(stage: Usd.Stage, path: str, textures: TextureExporter, name
             scale=(Types.Float4, Gf.Vec4f(*scale, 1)),
             bias=(Types.Float4, Gf.Vec4f(bias, bias, bias, 0)),
         )
-        connect(
-            made, "st", Types.Float2, shader("uv", "UsdPrimvarReader_float2", varname=(Types.String, "st")), "result"
-        )
+        uv_reader = shader("uv", "UsdPrimvarReader_float2", varname=(Types.String, "st"))
+        connect(made, "st", Types.Float2, uv_reader, "result")
         return made
 
     surface = shader("surface", "UsdPreviewSurface")

@@ -63,12 +63,8 @@ def mesh_prisms(name: str, table: pa.Table, origin: tuple[float, float]) -> Scen
     roofs = high, np.broadcast_to([0, 1, 0], high.shape), colours[:, 1], feature
     positions, normals, tints, features = stacked(roofs, walls)
     quads = len(high) + 4 * np.arange(len(high))[:, None, None] + QUAD
-    attributes = {
-        "POSITION": positions,
-        "NORMAL": normals,
-        "COLOR_0": np.pad(tints, [(0, 0), (0, 1)], constant_values=255),
-        FEATURE: features.astype(np.float32),
-    }
+    colours = np.pad(tints, [(0, 0), (0, 1)], constant_values=255)
+    attributes = {"POSITION": positions, "NORMAL": normals, "COLOR_0": colours, FEATURE: features.astype(np.float32)}
     triangles = np.concatenate([triangulate(outlines)[0], quads.reshape(-1, 3)]).astype(np.uint32)
     return Scene(name, [0.0, 0.0, 0.0], [Node(name, [Primitive(0, attributes, triangles)])], [MATERIAL])
 

@@ -11,11 +11,8 @@ from citygen.materials.material import Material
 
 __all__ = ["COLOURS", "MODELS", "materials", "model"]
 
-_MESHES = {
-    name: entry
-    for module in (windows, entrances, mouldings, shopfronts, offices, warehouses, rooftop)
-    for name, entry in module.MESHES.items()
-}
+_MODULES = (windows, entrances, mouldings, shopfronts, offices, warehouses, rooftop)
+_MESHES = {name: entry for module in _MODULES for name, entry in module.MESHES.items()}
 MODELS: dict[str, str] = {name: entry.description for name, entry in _MESHES.items()}  # a description of each
 
 

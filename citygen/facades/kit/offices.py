@@ -60,9 +60,8 @@ def _lobby_frame(width: float) -> tuple[ShapeBuilder, Rect]:
     for pier in shape.scope.sides(0.22):
         shape.box(GRANITE, pier, -LOBBY_DEPTH, 0.2, "flrt")
     opening = shape.scope.widened(-0.22)
-    shape.sweep(
-        METAL, [(-LOBBY_DEPTH, LOBBY_HEIGHT, 0.6), (0, LOBBY_HEIGHT, 0.9)], opening.left, opening.right, caps=False
-    )
+    soffit = [(-LOBBY_DEPTH, LOBBY_HEIGHT, 0.6), (0, LOBBY_HEIGHT, 0.9)]
+    shape.sweep(METAL, soffit, opening.left, opening.right, caps=False)
     return shape, opening
 
 
@@ -81,9 +80,8 @@ def lobby_entrance() -> ShapeBuilder:
     for index, leaf in enumerate(opening.between(0.06, 2.6).grid(4)):
         light(shape, ZINC if index in (1, 2) else METAL, leaf, -LOBBY_DEPTH, 0.07, "lobby", opening)
     for side in (-0.12, 0.12):
-        shape.box(
-            ZINC, opening.upright(opening.centre + side, 0.035).between(0.7, 1.9), -LOBBY_DEPTH, -LOBBY_DEPTH + 0.08
-        )
+        handle = opening.upright(opening.centre + side, 0.035).between(0.7, 1.9)
+        shape.box(ZINC, handle, -LOBBY_DEPTH, -LOBBY_DEPTH + 0.08)
     light(shape, METAL, opening.down_to(2.6), -LOBBY_DEPTH, 0.05, "lobby", opening)
     canopy = opening.between(2.72, 2.92)
     shape.box(METAL, canopy, -LOBBY_DEPTH, 1.9)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from itertools import pairwise
 
 from citygen.facades.kit.builder import KitMesh, Point3, ShapeBuilder, arc
 from citygen.facades.kit.finishes import FRAME, IRON, TRIM
@@ -22,12 +23,8 @@ def architrave(shape: ShapeBuilder) -> None:
 def brackets(shape: ShapeBuilder, box: Rect, width: float, out: float) -> None:
     """A bracket at each end of a box, as tall as the box, that stands `out` metres from the wall."""
     for side in box.sides(width):
-        shape.sweep(
-            TRIM,
-            [(0, box.bottom, 0.7), (0.4 * out, box.bottom, 0.9), (out, box.top, 0.75), (0, box.top, 0.7)],
-            side.left,
-            side.right,
-        )
+        profile = [(0, box.bottom, 0.7), (0.4 * out, box.bottom, 0.9), (out, box.top, 0.75), (0, box.top, 0.7)]
+        shape.sweep(TRIM, profile, side.left, side.right)
 
 
 def hood(shape: ShapeBuilder, box: Rect) -> None:
@@ -148,11 +145,8 @@ def balcony() -> ShapeBuilder:
     shape.sweep(TRIM, [(0, 0.01, 0.85), (-DEPTH, 0.01, 0.6)], scope.left, scope.right, caps=False)
     brackets(shape, slab.widened(-0.05).between(-0.48, -0.16), 0.13, 0.55)
     left, right, front = slab.left + 0.05, slab.right - 0.05, out - 0.06
-    for (x0, z0), (x1, z1), count in (
-        ((left, 0), (left, front), 5),
-        ((left, front), (right, front), 15),
-        ((right, front), (right, 0), 5),
-    ):
+    corner_points = [(left, 0), (left, front), (right, front), (right, 0)]
+    for ((x0, z0), (x1, z1)), count in zip(pairwise(corner_points), (5, 15, 5), strict=True):
         for y, thickness in ((0.1, 0.03), (0.84, 0.025), (1.0, 0.055)):
             shape.rod(IRON, (x0, y, z0), (x1, y, z1), thickness)
         for step in range(count):

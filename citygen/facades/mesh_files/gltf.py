@@ -39,10 +39,8 @@ def read_glb(path: Path) -> tuple[list[FileMaterial], list[FilePrimitive]]:
         raise InputError("its geometry is outside the GLB. Export it again as one binary file.")
     if not header.get("meshes"):
         return [], []
-    materials = [
-        *(_read_material(path, header, binary[8:], entry) for entry in header.get("materials", [])),
-        FileMaterial(),
-    ]
+    entries = header.get("materials", [])
+    materials = [*(_read_material(path, header, binary[8:], entry) for entry in entries), FileMaterial()]
 
     # trimesh gets materials that hold nothing but their number. Without one, a primitive would lose its UVs.
     header.pop("images", None)

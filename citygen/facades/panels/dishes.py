@@ -39,9 +39,8 @@ def can_see(starts: Floats, directions: Floats, volumes: Volumes) -> Bools:
     """Whether each ray, of two arrays (n, 3), passes over every building. A building is as high as its ridge."""
     level = np.maximum(np.hypot(directions[:, 0], directions[:, 1]), 1e-6)
     slope = directions[:, 2] / level
-    lines = shapely.linestrings(
-        np.stack([starts[:, :2], starts[:, :2] + SIGHT * directions[:, :2] / level[:, None]], axis=1)
-    )
+    ends = starts[:, :2] + SIGHT * directions[:, :2] / level[:, None]
+    lines = shapely.linestrings(np.stack([starts[:, :2], ends], axis=1))
     shapes = volumes.outlines.only(volumes.is_solid).to_shapely()
     line, volume = shapely.STRtree(shapes).query(lines, "intersects")
     line, volume = (pairs[starts[line, 2] < volumes.top[volume]] for pairs in (line, volume))

@@ -69,9 +69,8 @@ class _Parser:
         if not sides[0]:
             raise self.fault("the front has no panel. Start with a layout's number, such as 0", -self.at)
         sides += [()] * (len(SIDES) - len(sides))
-        return Grammar(
-            tuple(side or sides[(number + 2) % 4] or sides[0] for number, side in enumerate(sides)), replacements
-        )
+        all_sides = tuple(side or sides[(number + 2) % 4] or sides[0] for number, side in enumerate(sides))
+        return Grammar(all_sides, replacements)
 
     def side(self) -> tuple[GrammarItem, ...]:
         items = []

@@ -40,9 +40,8 @@ def fill_panels(design: PanelDesign, walls: Scopes, context: RuleContext) -> Ite
         own = np.flatnonzero(high - low > EPSILON)
         yield FilledScopes(walls.slices("z", own, low[own], high[own], 0), Quad.model_validate(rule))
     if design.roof_edge:
-        edges = walls._replace(z=top, height=0 * top + design.roof_edge.size[1]).take(
-            context.measures.is_flat[building]
-        )
+        edge_height = 0 * top + design.roof_edge.size[1]
+        edges = walls._replace(z=top, height=edge_height).take(context.measures.is_flat[building])
         yield FilledScopes(edges.take(context.occlusion(edges) != BLOCKED), MITRED, design.roof_edge)
 
     pieces = walls.slices("x", fitted.wall, fitted.x, fitted.x + fitted.width, np.rint(fitted.x * 100).astype(np.int64))
@@ -100,9 +99,8 @@ def _aimed(design: PanelDesign, model: Model, hung: Scopes, context: RuleContext
         return
     outward = np.cross(context.frames.right[hung.frame], UP)
     pivots = context.corners_of(hung)[:, 0] + DISH_REACH * outward
-    directions = aims(
-        design.settings.satellite, context.crs, context.occluders.outlines.centres[context.buildings_of(hung)]
-    )
+    centres = context.occluders.outlines.centres[context.buildings_of(hung)]
+    directions = aims(design.settings.satellite, context.crs, centres)
     facing = np.flatnonzero((directions * outward).sum(axis=1) > 0)
     seeing = facing[can_see(pivots[facing], directions[facing], context.volumes)]
     hung, pivots, directions = hung.take(seeing), pivots[seeing], directions[seeing]

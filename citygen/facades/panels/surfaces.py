@@ -28,9 +28,8 @@ def inside_seams(scope: Rect, window: list[float]) -> Rect:
     """An opening, cut back where it would run into a joint."""
     left, bottom, width, height = window
     room = scope.grown(-SEAM - 0.02)
-    return Rect(
-        max(left, room.left), max(bottom, room.bottom), min(left + width, room.right), min(bottom + height, room.top)
-    )
+    right, top = min(left + width, room.right), min(bottom + height, room.top)
+    return Rect(max(left, room.left), max(bottom, room.bottom), right, top)
 
 
 def shade_at(shape: ShapeBuilder, y: float) -> float:

@@ -79,9 +79,8 @@ def _across(scopes: Scopes, turn: Floats, steps: Ints, context: RuleContext) -> 
     origin = point + direction * start[:, :1] + rotated(direction, 0 * bend + np.pi / 2) * start[:, 1:]
     faces = context.new_walls(faces, origin, heading, width)
     is_first = np.diff(corner, prepend=-1) > 0
-    return faces._replace(
-        left_turn=np.where(is_first, bend / 2, bend), right_turn=np.where(np.roll(is_first, -1), bend / 2, bend)
-    )
+    is_last = np.roll(is_first, -1)
+    return faces._replace(left_turn=np.where(is_first, bend / 2, bend), right_turn=np.where(is_last, bend / 2, bend))
 
 
 def _nearest(rule: Corner, turn: Floats, shortest: Floats, width: Floats) -> tuple[Ints, Floats, Ints]:

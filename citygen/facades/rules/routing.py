@@ -38,9 +38,8 @@ def variation(rule: dict[str, object], scopes: Scopes, context: RuleContext, sal
     default = next((name for name in rule if name.casefold() == DEFAULT), DEFAULT)
     outputs = [*(name for name in rule if name != default), default]
     numbers = {name.casefold(): number for number, name in enumerate(outputs[:-1])}
-    listed = np.array([numbers.get(name.casefold(), -1) for name in context.vocabulary])[
-        context.frames.names[scopes.frame]
-    ]
+    output_of_name = np.array([numbers.get(name.casefold(), -1) for name in context.vocabulary])
+    listed = output_of_name[context.frames.names[scopes.frame]]
     chosen = listed[np.arange(len(listed)), np.argmax(listed >= 0, axis=1)] % len(outputs)
     for number, name in enumerate(outputs):
         yield name, scopes.take(chosen == number)

@@ -86,9 +86,8 @@ def _try_hips(outlines: Footprints, attempt: Tolerances) -> tuple[HippedRoofs, B
     each = np.arange(np.count_nonzero(sizes) + 1)
     corners, _ = triangulate(Footprints(xy[0, node], xy[1, node], starts_of(sizes[sizes > 0]), each, each))
     rim = np.stack([edges, outlines.next_point], axis=1)
-    mesh = RoofMesh(
-        at(xy, merged), z[merged], skeleton.polygon, normals, node[corners], facet[corners[:, 0]], rim, edges
-    )
+    triangle_facets = facet[corners[:, 0]]
+    mesh = RoofMesh(at(xy, merged), z[merged], skeleton.polygon, normals, node[corners], triangle_facets, rim, edges)
     is_valid &= np.abs(mesh.areas(len(outlines)) - outlines.areas) < AREA_TOLERANCE * outlines.areas
     arcs = np.flatnonzero(merged[skeleton.birth] != merged[skeleton.death])
     summits = at(np.vstack([xy, z]), skeleton.death[arcs])

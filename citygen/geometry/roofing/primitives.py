@@ -44,9 +44,8 @@ def wall_faces(left: Floats, right: Floats, left_top: Floats, right_top: Floats,
     normals = np.tile([along[1], -along[0], zero], 4)
     start, end = dot(left, along), dot(right, along)
     uvs = np.array([np.concatenate([start, end, end, start]), z])
-    return make_faces(
-        np.vstack([xy, z]), normals, uvs, np.tile(polygon, 4), FaceType.WALL, quad_triangles(len(polygon))
-    )
+    triangles = quad_triangles(len(polygon))
+    return make_faces(np.vstack([xy, z]), normals, uvs, np.tile(polygon, 4), FaceType.WALL, triangles)
 
 
 def normalised(vectors: Floats) -> Floats:

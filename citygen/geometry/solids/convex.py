@@ -32,9 +32,8 @@ def convex_pieces(solids: Solids) -> Iterator[tuple[int, Ints, Ints]]:
     within, point = shapely.STRtree(shapely.points(plan)).query(shapes, "dwithin", ON_EDGE)
     is_own = body[within] == mesh.body[point]
     diagonal, crossings = _crossings(solids, diagonals)
-    cell, points = stacked(
-        (within[is_own], mesh.points[point[is_own]]), (beside[diagonal].ravel(), crossings.repeat(2, axis=0))
-    )
+    on_diagonals = (beside[diagonal].ravel(), crossings.repeat(2, axis=0))
+    cell, points = stacked((within[is_own], mesh.points[point[is_own]]), on_diagonals)
     order = np.lexsort([*points.T, cell])
     groups = np.split(points[order], run_starts(cell[order])[1:-1])
     for building, group in zip(solids.building[body].tolist(), groups, strict=True):

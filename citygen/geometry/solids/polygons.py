@@ -69,9 +69,8 @@ def _without_collinear(points: Ints, corners: Ints, starts: Ints) -> Ints:
     each = np.arange(len(starts))
     rings = Footprints(np.empty(len(corners)), np.empty(len(corners)), starts, each, each)
     before, after = (points[corners[step]] - points[corners] for step in (rings.previous_point, rings.next_point))
-    is_straight = np.linalg.norm(np.cross(before, after), axis=1) <= MAX_DEVIATION * np.linalg.norm(
-        after - before, axis=1
-    )
+    chord = np.linalg.norm(after - before, axis=1)
+    is_straight = np.linalg.norm(np.cross(before, after), axis=1) <= MAX_DEVIATION * chord
     is_spare = np.bincount(corners, minlength=len(points)) == 2
     is_spare[corners[~is_straight | ((before * after).sum(axis=1) > 0)]] = False
     is_spare[corners[(count_groups(~is_spare[corners], starts) < 3)[rings.ring_of_point]]] = False

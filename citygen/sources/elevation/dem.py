@@ -87,9 +87,8 @@ class Dem:
     def _levels(self, footprints: "Footprints", reader: WindowReader) -> GroundLevels:
         footprints, count = _with_short_edges(footprints), len(footprints)
         ends = np.array([(axis, axis[footprints.next_point]) for axis in (footprints.x, footprints.y)])
-        left = OutlineSegments(
-            footprints.feature_of_ring[footprints.ring_of_point], ends, np.zeros(ends.shape[2], bool)
-        )
+        feature_of_point = footprints.feature_of_ring[footprints.ring_of_point]
+        left = OutlineSegments(feature_of_point, ends, np.zeros(ends.shape[2], bool))
         profiles = []
         for grid in self.grids:
             profile, left = profile_along(left, grid, reader)

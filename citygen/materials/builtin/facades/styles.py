@@ -3,13 +3,5 @@
 from . import brick, curtain_wall, garage, metal, panel, plaster, stone, timber
 from .base import FacadeStyle
 
-STYLES: dict[str, FacadeStyle] = {
-    **plaster.STYLES,
-    **brick.STYLES,
-    **stone.STYLES,
-    **panel.STYLES,
-    **curtain_wall.STYLES,
-    **timber.STYLES,
-    **metal.STYLES,
-    **garage.STYLES,
-}
+_MODULES = (plaster, brick, stone, panel, curtain_wall, timber, metal, garage)
+STYLES: dict[str, FacadeStyle] = {name: style for module in _MODULES for name, style in module.STYLES.items()}

@@ -48,7 +48,7 @@ AttachmentSpots = tuple[Model, bool, RoofSpots]  # a model, whether it is solid,
 class RuleOutput(NamedTuple):
     """What rulesets made of some buildings, in the build's CRS. Masks and outlines have one entry a building."""
 
-    plot: RuleContext
+    context: RuleContext
     filled: list[FilledScopes]
     unmodelled: Bools  # its ruleset made too many scopes, so that nothing of it is in `filled`
     replaces_roof: Bools  # rules cover the whole flat roof, which then needs no polygon
@@ -59,39 +59,43 @@ class RuleOutput(NamedTuple):
 
 
 def run_rules(
-    buildings: Buildings, catalogue: Catalogue, overlays: OverlayFeatures, volumes: Volumes, covers: Adjacency
+    buildings: Buildings, catalogue: Catalogue, overlays: OverlayFeatures, volumes: Volumes, adjacency: Adjacency
 ) -> RuleOutput:
     """Runs each building's ruleset on its walls, and then on its flat roof and underside."""
-    plot, outlines, filled = _plot(buildings, overlays, volumes, covers), buildings.outlines, list[FilledScopes]()
+    context, outlines, filled = (
+        _context(buildings, overlays, volumes, adjacency),
+        buildings.outlines,
+        list[FilledScopes](),
+    )
     facades = [(one, buildings.ruleset == number) for number, one in enumerate(catalogue.facades.values())]
     facades = [(facade, wanted) for facade, wanted in facades if wanted.any()]
     member, roof_level = _roof_levels(buildings)
     for facade, wanted in facades:
         is_cut = wanted[member] & facade.settings.split_at_roof_levels
-        filled += run(facade, {"walls": wall_scopes(plot, wanted, (member[is_cut], roof_level[is_cut]))}, plot)
-    corners = match_corners(plot, plot.scope_counts <= MAX_SCOPES)[0]
-    plot.occluders = replace(plot.occluders, bevelled=bevelled(outlines, corners, plot.measures.eave)[0])
+        filled += run(facade, {"walls": wall_scopes(context, wanted, (member[is_cut], roof_level[is_cut]))}, context)
+    corners = match_corners(context, context.scope_counts <= MAX_SCOPES)[0]
+    context.occluders = replace(context.occluders, bevelled=bevelled(outlines, corners, context.measures.eave)[0])
     replaced = {name: np.zeros(len(outlines), bool) for name in ("roof", "underside")}
     for facade, wanted in facades:
         starts = {}
         for name in (name for name in replaced if name in facade.starts):
-            starts[name], is_replaced = _level_scopes(name, facade, wanted, buildings, plot)
-            replaced[name][plot.buildings_of(starts[name])] = is_replaced
-        filled += run(facade, starts, plot)
+            starts[name], is_replaced = _level_scopes(name, facade, wanted, buildings, context)
+            replaced[name][context.buildings_of(starts[name])] = is_replaced
+        filled += run(facade, starts, context)
 
-    unmodelled = plot.scope_counts > MAX_SCOPES
+    unmodelled = context.scope_counts > MAX_SCOPES
     is_modelled = (buildings.ruleset >= 0) & ~unmodelled
-    corners, patches = match_corners(plot, is_modelled)
+    corners, patches = match_corners(context, is_modelled)
     filled.append(FilledScopes(patches, Quad.model_validate({})))
-    filled = [one._replace(scopes=one.scopes.take(is_modelled[plot.buildings_of(one.scopes)])) for one in filled]
-    top, is_bevelled = bevelled(outlines, corners, plot.measures.eave)
+    filled = [one._replace(scopes=one.scopes.take(is_modelled[context.buildings_of(one.scopes)])) for one in filled]
+    top, is_bevelled = bevelled(outlines, corners, context.measures.eave)
     has_underside = (buildings.heights.bottom > 0) & ~(replaced["underside"] & is_modelled)
-    underside = bevelled(outlines, corners, plot.measures.bottom)[0].only(has_underside)
-    replaces_roof, corner_caps = replaced["roof"] & is_modelled, caps(outlines, corners, plot)
-    return RuleOutput(plot, filled, unmodelled, replaces_roof, top, is_bevelled, underside, corner_caps)
+    underside = bevelled(outlines, corners, context.measures.bottom)[0].only(has_underside)
+    replaces_roof, corner_caps = replaced["roof"] & is_modelled, caps(outlines, corners, context)
+    return RuleOutput(context, filled, unmodelled, replaces_roof, top, is_bevelled, underside, corner_caps)
 
 
-def _plot(buildings: Buildings, overlays: OverlayFeatures, volumes: Volumes, covers: Adjacency) -> RuleContext:
+def _context(buildings: Buildings, overlays: OverlayFeatures, volumes: Volumes, adjacency: Adjacency) -> RuleContext:
     """The walls, heights, neighbours and streets that rules may ask about."""
     outlines, heights, storeys, level = buildings.outlines, buildings.heights, buildings.storeys, buildings.ground.level
     (floors, band_height), root, eave = buildings.upper_band, buildings.attributes.root, level + heights.eave
@@ -101,54 +105,57 @@ def _plot(buildings: Buildings, overlays: OverlayFeatures, volumes: Volumes, cov
     measures = BuildingMeasures(floor, storeys.lower, level, bottom, eave, top, seeds[root], heights.floors, is_flat)
     streets = StreetLines(shapely.from_wkb(overlays.streets), overlays.street_names)
     wall_names = buildings.attributes.inheriting("faces")
-    return rule_context(outlines, measures, seeds, volumes, covers, streets, wall_names, buildings.crs)
+    return rule_context(outlines, measures, seeds, volumes, adjacency, streets, wall_names, buildings.crs)
 
 
 def _roof_levels(buildings: Buildings) -> tuple[Ints, Floats]:
     """Pairs of a building in a group with parts, and the level of the eaves of each member of that group."""
     root, eave = buildings.attributes.root, buildings.ground.level + buildings.heights.eave
-    members = np.flatnonzero(
-        np.isin(root, root[buildings.attributes.is_part]) & (buildings.outlines.polygon_counts > 0)
-    )
+    has_parts = np.isin(root, root[buildings.attributes.is_part])
+    members = np.flatnonzero(has_parts & (buildings.outlines.polygon_counts > 0))
     members = members[np.argsort(root[members], kind="stable")]
     one, other = equal_pairs(root[members], root[members])
     return members[one], eave[members[other]]
 
 
 def _level_scopes(
-    name: str, facade: LoadedFacade, wanted: Bools, buildings: Buildings, plot: RuleContext
+    name: str, facade: LoadedFacade, wanted: Bools, buildings: Buildings, context: RuleContext
 ) -> tuple[Scopes, Bools]:
     """The scopes of the wanted buildings' "roof" or "underside", and whether each replaces the plain polygon.
 
     A scope replaces the polygon only if it can cover all of it. Any other scope's frame is moved just clear of it.
     """
     if name == "roof":
-        scopes = flat_face_scopes(plot, wanted & (buildings.roofs.shape == FLAT), plot.measures.eave, facing := 1)
+        scopes = flat_face_scopes(context, wanted & (buildings.roofs.shape == FLAT), context.measures.eave, facing := 1)
     else:
-        scopes = flat_face_scopes(plot, wanted & (buildings.heights.bottom > 0), plot.measures.bottom, facing := -1)
-    is_replaced = (plot.occlusion(scopes) == CLEAR) & (not getattr(facade.settings, name).keep)
-    plot.frames.origin[scopes.frame, 2] += facing * CLEARANCE * ~is_replaced
+        scopes = flat_face_scopes(
+            context, wanted & (buildings.heights.bottom > 0), context.measures.bottom, facing := -1
+        )
+    is_replaced = (context.occlusion(scopes) == CLEAR) & (not getattr(facade.settings, name).keep)
+    context.frames.origin[scopes.frame, 2] += facing * CLEARANCE * ~is_replaced
     return scopes, is_replaced
 
 
 def scattered_attachments(
-    plot: RuleContext, buildings: Buildings, catalogue: Catalogue, covers: Adjacency
+    context: RuleContext, buildings: Buildings, catalogue: Catalogue, adjacency: Adjacency
 ) -> Iterator[AttachmentSpots]:
     """The attachments that rulesets scatter on roofs, less those under a higher building."""
     for number, facade in enumerate(catalogue.facades.values()):
-        for model, is_solid, spots in scatter(facade, plot, buildings.ruleset == number, buildings.roofs.shape == FLAT):
-            yield model, is_solid, RoofSpots(*take_rows(spots, ~_are_overbuilt(spots, plot.volumes, covers)))
+        for model, is_solid, spots in scatter(
+            facade, context, buildings.ruleset == number, buildings.roofs.shape == FLAT
+        ):
+            yield model, is_solid, RoofSpots(*take_rows(spots, ~_are_overbuilt(spots, context.volumes, adjacency)))
 
 
-def mapped_attachments(plot: RuleContext, catalogue: Catalogue, overlays: OverlayFeatures) -> list[AttachmentSpots]:
+def mapped_attachments(context: RuleContext, catalogue: Catalogue, overlays: OverlayFeatures) -> list[AttachmentSpots]:
     """The attachments at the points of each layer of attachments that lie on a building."""
     layers = zip(catalogue.placed, overlays.points, strict=True)
-    return [(model, is_solid, place(points, plot, plot.volumes)) for model, (is_solid, points) in layers]
+    return [(model, is_solid, place(points, context, context.volumes)) for model, (is_solid, points) in layers]
 
 
-def _are_overbuilt(spots: RoofSpots, volumes: Volumes, covers: Adjacency) -> Bools:
+def _are_overbuilt(spots: RoofSpots, volumes: Volumes, adjacency: Adjacency) -> Bools:
     """(spots,) Whether a higher building stands over each spot."""
-    pairs = covers.overlaps[volumes.outranks(*covers.overlaps.T[::-1])]
+    pairs = adjacency.overlaps[volumes.outranks(*adjacency.overlaps.T[::-1])]
     spot, pair = equal_pairs(pairs[:, 0], spots.building)
     others, which = np.unique(pairs[pair, 1], return_inverse=True)
     within = shapely.intersects_xy(volumes.outlines.take(others).to_shapely()[which], *spots.place[spot].T)
@@ -162,22 +169,24 @@ def mesh_facades(
 
     Positions are relative to `pivots` (buildings, 2). An attachment stands on `roofs`, or else at the eaves.
     """
-    frames, shift = rules.plot.frames, np.column_stack([pivots, np.zeros(len(pivots))])
-    plot = replace(rules.plot, frames=frames._replace(origin=frames.origin - shift[frames.building]), pivots=shift)
+    frames, shift = rules.context.frames, np.column_stack([pivots, np.zeros(len(pivots))])
+    context = replace(
+        rules.context, frames=frames._replace(origin=frames.origin - shift[frames.building]), pivots=shift
+    )
     placements = defaultdict[tuple[int, bool, bool], list[Placements]](list)  # by model, mitring and solidity
     models, quads = dict[int, Model](), []
     for model, is_solid, spots in attachments:
-        origin = np.column_stack([spots.place, heights_on(roofs, spots, plot.measures.eave[spots.building])])
+        origin = np.column_stack([spots.place, heights_on(roofs, spots, context.measures.eave[spots.building])])
         origin, ones = origin - shift[spots.building], np.ones((len(origin), 2))
         models[id(model)] = model
         upright = Placements(spots.building, origin, spots.right, ones[:, :1] * UP, ones, 0 * ones)
         placements[id(model), False, is_solid].append(upright)
     for scopes, rule, chosen in rules.filled:
         if isinstance(rule, Quad):
-            quads.append(filling.quads_of(scopes, rule, plot, bindings))
+            quads.append(filling.quads_of(scopes, rule, context, bindings))
         elif chosen:
             models[id(chosen)] = chosen
-            fitted = filling.placements_of(scopes, chosen, rule.mitre, plot)
+            fitted = filling.placements_of(scopes, chosen, rule.mitre, context)
             placements[id(chosen), rule.mitre, rule.collision].append(fitted)
 
     (mesh, triangles), instances = filling.mesh_quads(quads, bindings), list[Instances]()
@@ -195,7 +204,7 @@ def bind_materials(
     scales: TextureScales,
     places: TilePlacement,
     catalogue: Catalogue,
-    plot: RuleContext,
+    context: RuleContext,
 ) -> MaterialBindings:
     """What the names of materials and colours in rulesets and models mean on each building."""
     level, storeys, settings = buildings.ground.level, buildings.storeys, buildings.attributes.settings
@@ -204,7 +213,7 @@ def bind_materials(
     foot = level + np.where(buildings.heights.bottom > 0, buildings.heights.bottom, storeys.lower)
     width, roof_width = scales.width[upper] * storeys.upper / settings.floor_height, scales.width[roof]
     own = {
-        WALL: MaterialSlot(upper, wall_colour, width, plot.measures.floor * scales.floors[upper], foot),
+        WALL: MaterialSlot(upper, wall_colour, width, context.measures.floor * scales.floors[upper], foot),
         PLINTH: MaterialSlot(lower, wall_colour, scales.width[lower], UNDERGROUND + storeys.lower, level - UNDERGROUND),
         ROOF: MaterialSlot(roof, roof_colour, roof_width, roof_width, level),
     }

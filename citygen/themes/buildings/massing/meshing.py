@@ -68,22 +68,22 @@ def mesh_buildings(
 
     No argument is changed. The caller passes `BuildingMeshes.unmodelled` to `Buildings.without_rulesets`.
     """
-    scales, covers = texture_scales(catalogue.palette, buildings.attributes.settings), _covers(buildings, volumes)
+    scales, adjacency = texture_scales(catalogue.palette, buildings.attributes.settings), _adjacency(buildings, volumes)
     caps, rules, unmodelled = _Caps.of(buildings), None, np.zeros(len(buildings.outlines), bool)
-    if volumes and covers and (catalogue.facades or catalogue.placed):
+    if volumes and adjacency and (catalogue.facades or catalogue.placed):
         from citygen.themes.buildings.massing import facades
 
-        rules = facades.run_rules(buildings, catalogue, overlays, volumes, covers)
+        rules = facades.run_rules(buildings, catalogue, overlays, volumes, adjacency)
         buildings, unmodelled = buildings.without_rulesets(rules.unmodelled), rules.unmodelled
         flat = rules.top.only(~rules.replaces_roof | caps.is_shaped)
         caps = _Caps(rules.top, rules.is_bevelled, flat, caps.is_shaped, rules.underside)
-    caps = _without_coplanar(caps, buildings, volumes, covers)
+    caps = _without_coplanar(caps, buildings, volumes, adjacency)
 
     materials = surface_materials(buildings, assignment, scales, catalogue)
     bands = stack_bands(buildings, assignment.family, scales)
-    walls = _walls(buildings, assignment.wall_colour, bands, places, volumes, covers)
+    walls = _walls(buildings, assignment.wall_colour, bands, places, volumes, adjacency)
     meshes = [walls, _flat_roofs(buildings, caps, materials, places)]
-    roofs = _shaped_roofs(buildings, caps, volumes, covers)
+    roofs = _shaped_roofs(buildings, caps, volumes, adjacency)
     faces = Faces.join([roofs, *([rules.corner_caps] if rules else []), *_supports(buildings, caps)])
     if len(faces.building):
         if rules:
@@ -91,10 +91,10 @@ def mesh_buildings(
             faces = walls_by_bearing(faces.only(~is_replaced))
         meshes.append(mesh_faces(faces, materials, *places))
     instances, attached = list[Instances](), np.empty(0, np.int64)
-    if rules and covers:
-        mapped = facades.mapped_attachments(rules.plot, catalogue, overlays)
-        attachments = [*facades.scattered_attachments(rules.plot, buildings, catalogue, covers), *mapped]
-        bindings = facades.bind_materials(buildings, assignment, scales, places, catalogue, rules.plot)
+    if rules and adjacency:
+        mapped = facades.mapped_attachments(rules.context, catalogue, overlays)
+        attachments = [*facades.scattered_attachments(rules.context, buildings, catalogue, adjacency), *mapped]
+        bindings = facades.bind_materials(buildings, assignment, scales, places, catalogue, rules.context)
         quads, triangles, instances = facades.mesh_facades(rules, attachments, bindings, places.pivot, roofs)
         meshes.append((quads, triangles))
         attached = np.concatenate([attached, *(spots.building for _, _, spots in mapped)])
@@ -110,26 +110,24 @@ def mesh_plain_buildings(
     volumes: Volumes | None,
 ) -> tuple[list[Mesh], list[Mesh], list[Mesh]]:
     """The buildings with blank walls and no ruleset, for low detail: their walls, their roofs, and other faces."""
-    scales, covers = texture_scales(catalogue.palette, buildings.attributes.settings), _covers(buildings, volumes)
-    caps = _without_coplanar(_Caps.of(buildings), buildings, volumes, covers)
+    scales, adjacency = texture_scales(catalogue.palette, buildings.attributes.settings), _adjacency(buildings, volumes)
+    caps = _without_coplanar(_Caps.of(buildings), buildings, volumes, adjacency)
     materials = surface_materials(buildings, assignment, scales, catalogue)
-    faces = Faces.join([_shaped_roofs(buildings, caps, volumes, covers), *_supports(buildings, caps)])
+    faces = Faces.join([_shaped_roofs(buildings, caps, volumes, adjacency), *_supports(buildings, caps)])
     faces = walls_by_bearing(faces) if materials.material.shape[1] > FaceType.NORTH else faces
     is_cover = faces.surface == FaceType.ROOF
     slopes, trim = (
         [mesh_faces(faces.only(own), materials, *places)[0]] if own.any() else [] for own in (is_cover, ~is_cover)
     )
     bands = whole_bands(buildings, assignment.family, scales)
-    walls, _ = _walls(buildings, assignment.wall_colour, bands, places, volumes, covers)
+    walls, _ = _walls(buildings, assignment.wall_colour, bands, places, volumes, adjacency)
     return [walls], [_flat_roofs(buildings, caps, materials, places)[0], *slopes], trim
 
 
-def _covers(buildings: Buildings, volumes: Volumes | None) -> Adjacency | None:
+def _adjacency(buildings: Buildings, volumes: Volumes | None) -> Adjacency | None:
     """What neighbours hide of the buildings that have party walls or a ruleset."""
-    is_wanted = buildings.attributes.setting("party_walls", buildings.attributes.settings.party_walls) | (
-        buildings.ruleset >= 0
-    )
-    return volumes and find_adjacency(volumes, is_wanted)
+    has_party_walls = buildings.attributes.setting("party_walls", buildings.attributes.settings.party_walls)
+    return volumes and find_adjacency(volumes, has_party_walls | (buildings.ruleset >= 0))
 
 
 def _relative(outlines: Footprints, places: TilePlacement) -> Footprints:
@@ -144,27 +142,27 @@ def _walls(
     bands: Bands,
     places: TilePlacement,
     volumes: Volumes | None,
-    covers: Adjacency | None,
+    adjacency: Adjacency | None,
 ) -> tuple[Mesh, Ints]:
     """The mesh of the textured walls, and each building's number of triangles in it."""
     attributes, settings = buildings.attributes, buildings.attributes.settings
     walls = find_walls(_relative(buildings.outlines, places), attributes.setting("corner_angle", settings.corner_angle))
     shells = split_walls(walls, bands, attributes.setting("align", ALIGNMENTS.index(settings.align), ALIGNMENTS.index))
-    if volumes and covers:
-        shells = apply_party_walls(walls, bands, shells, volumes, covers)
+    if volumes and adjacency:
+        shells = apply_party_walls(walls, bands, shells, volumes, adjacency)
     return mesh_shells(walls, shells, VertexAttributes(places.tile, places.feature, colours))
 
 
-def _without_coplanar(caps: _Caps, buildings: Buildings, volumes: Volumes | None, covers: Adjacency | None) -> _Caps:
+def _without_coplanar(caps: _Caps, buildings: Buildings, volumes: Volumes | None, adjacency: Adjacency | None) -> _Caps:
     """The caps, less what lies in the plane of an overlapping building's roof or underside and would flicker."""
-    if not (volumes and covers and len(covers.overlaps)):
+    if not (volumes and adjacency and len(adjacency.overlaps)):
         return caps
-    pairs = coplanar_pairs(volumes, covers.overlaps, volumes.eave)
+    pairs = coplanar_pairs(volumes, adjacency.overlaps, volumes.eave)
     pairs = pairs[volumes.roof[pairs[:, 0]] == volumes.roof[pairs[:, 1]]]
     flat, is_shaped = subtract_overlaps(caps.flat, volumes, pairs), caps.is_shaped.copy()
     # A flat roof that is cut loses its parapet. A pitched roof is dropped only if nothing is left of its outline.
     is_shaped[pairs[buildings.roofs.shape[pairs[:, 0]] == FLAT, 0]] = False
-    pairs = coplanar_pairs(volumes, covers.overlaps, volumes.bottom)
+    pairs = coplanar_pairs(volumes, adjacency.overlaps, volumes.bottom)
     under = subtract_overlaps(caps.under, volumes, pairs[caps.under.polygon_counts[pairs[:, 0]] > 0])
     return caps._replace(flat=flat, is_shaped=is_shaped & (flat.polygon_counts > 0), under=under)
 
@@ -177,12 +175,12 @@ def _flat_roofs(
     return mesh_roofs(_relative(caps.flat.only(~caps.is_shaped), places), flat, paint)
 
 
-def _shaped_roofs(buildings: Buildings, caps: _Caps, volumes: Volumes | None, covers: Adjacency | None) -> Faces:
+def _shaped_roofs(buildings: Buildings, caps: _Caps, volumes: Volumes | None, adjacency: Adjacency | None) -> Faces:
     """The faces of pitched roofs and of flat roofs with parapets."""
     roofs, attributes, faces = buildings.roofs, buildings.attributes, list[Faces]()
     if not (roofs.plan and roofs.pitch):
         return Faces.join(faces)
-    eaves = attributes.setting("eaves", attributes.settings.roof.eaves) * (~covers.is_attached if covers else 1)
+    eaves = attributes.setting("eaves", attributes.settings.roof.eaves) * (~adjacency.is_attached if adjacency else 1)
     plans, is_left = [(roofs.planned, roofs.plan)], caps.is_shaped.copy()
     if len(again := np.flatnonzero(caps.is_shaped & caps.is_bevelled)):
         pitch = RoofSpec(*take_rows(roofs.pitch._replace(rise=roofs.rise), again))
@@ -194,8 +192,8 @@ def _shaped_roofs(buildings: Buildings, caps: _Caps, volumes: Volumes | None, co
         faces.append(shaped._replace(building=building).only(is_left[building]))
         is_left[planned[~plan.failed]] = False
     whole = Faces.join(faces)
-    if volumes and covers and len(covers.overlaps):
-        inflate_roofs(whole, volumes, covers.overlaps)
+    if volumes and adjacency and len(adjacency.overlaps):
+        inflate_roofs(whole, volumes, adjacency.overlaps)
     return whole
 
 

@@ -39,7 +39,7 @@ BEYOND_EARTH = 1e8  # metres from the CRS's 0, 0
 
 @dataclass(frozen=True)
 class TerrainSurface:
-    """Holds no heights: each call works out what it needs. Coordinates are in the build's CRS."""
+    """The terrain of a build. It stores no heights: each call computes them. Coordinates are in the build's CRS."""
 
     settings: Terrain
     surface: Heightfield | DensityVolume
@@ -61,40 +61,38 @@ class TerrainSurface:
         return Cover(self.settings, self.sea_level, self.surface.lattice.step)
 
     def cells(self, box: Box | None = None) -> list[CellIndex]:
-        """All those of generated land; else those that meet the box."""
+        """Every cell of generated land; for other ground, the cells that meet the box."""
         columns, rows = self.surface.lattice.cell_ranges(box)
         self._check_size(len(columns) * len(rows))
         return list(product(columns, rows))
 
     def bounds(self, cell: CellIndex) -> Box:
-        """The cell, less what lies beyond generated land."""
+        """The cell's bounds, less what lies beyond generated land."""
         return self.surface.lattice.box(self.surface.lattice.window(cell))
 
     def tile(self, cell: CellIndex, buildings: Footprints | None = None) -> list[Primitive]:
-        """Relative to the centre of the whole cell. It is paved where the `buildings` stand close."""
+        """A cell's meshes, relative to the centre of the whole cell, and paved where `buildings` stand close."""
         lattice = self.surface.lattice
         if (window := lattice.window(cell)).is_empty:
             return []
         mesh, seabed = self.surface.meshes(window)
         if buildings is not None and len(buildings.x):
-            mesh = mesh._replace(
-                paving=paving_share(mesh.columns * lattice.step, mesh.rows * lattice.step, buildings, self.bounds(cell))
-            )
+            paving = paving_share(mesh.columns * lattice.step, mesh.rows * lattice.step, buildings, self.bounds(cell))
+            mesh = mesh._replace(paving=paving)
         return tile_primitives(mesh, seabed, self.cover, lattice, cell)
 
     def heights(self, x: Floats, y: Floats) -> Floats:
-        """Of the topmost triangles; NaN where there is no ground."""
+        """The height of the topmost triangle at each point, in metres; NaN where there is no ground."""
         return self._facets(x, y).heights
 
     def slopes(self, x: Floats, y: Floats) -> Floats:
-        """In degrees."""
+        """The slope of the ground at each point, in degrees."""
         _, east, north = self._facets(x, y)
         return np.degrees(np.arctan(np.hypot(east, north)))
 
     def levels(self, footprints: Footprints) -> GroundLevels:
-        return levels_on(
-            self.surface.facets, self.surface.lattice.step / (VOLUME_SAMPLES if self.is_volume else 1), footprints
-        )
+        step = self.surface.lattice.step / (VOLUME_SAMPLES if self.is_volume else 1)
+        return levels_on(self.surface.facets, step, footprints)
 
     def digests(self, boxes: Floats) -> list[str]:
         """For each box, a digest of all that `tile`, `heights` and `levels` could read within it."""
@@ -146,16 +144,15 @@ class TerrainSurface:
 def open_surface(
     settings: Terrain, dem: Dem | None, origin: tuple[float, float], where: str, texture_size: int = 1024
 ) -> TerrainSurface:
-    """Generated land if the settings ask for it; else the elevation model's; else flat ground with no water."""
+    """The terrain: generated if the settings ask for that, else from the elevation model, else flat and dry."""
     origin, length = (float(origin[0]), float(origin[1])), settings.split_length
     if settings._is_generated:
         surface = _generated(settings, origin, where)
     else:
         usual = max(spacing_of(dem), length / MAX_PER_CELL) if dem else FLAT_SPACING
         surface = Heightfield(Lattice.near(length, settings.spacing or usual), dem)
-    terrain = TerrainSurface(
-        settings, surface, origin, settings.sea_level if surface.source else None, texture_size, where
-    )
+    sea_level = settings.sea_level if surface.source else None
+    terrain = TerrainSurface(settings, surface, origin, sea_level, texture_size, where)
     terrain.cells()  # refuses an oversized grid now
     return terrain
 
