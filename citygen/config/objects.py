@@ -29,6 +29,7 @@ from citygen.config.fields import (
 SELECTIONS = ("vector_tag", "part_tag", "canopy_tag", "underground_tag")
 BASIC_TAGS = ("vector_tag", "floor_number_tag", "height_tag", "category_tag")
 Z_TAG = "geometry:z"  # stands for the lowest Z of a footprint
+HEIGHT_TAG = "geometry:height"  # stands for the height of a solid, from its lowest Z
 
 
 class Source(Settings):
@@ -67,6 +68,8 @@ class Object(Settings):
     vector_tag: Selections = Field(default_factory=list)
     floor_number_tag: Texts = Field(default_factory=list)
     height_tag: Texts = Field(default_factory=list)
+    roof_level_tag: Texts = Field(default_factory=list)
+    eave_level_tag: Texts = Field(default_factory=list)
     height_unit: Literal["m", "ft"] = "m"
     category_tag: Texts = Field(default_factory=list)
     missing_values: Texts = Field(default_factory=list)

@@ -92,7 +92,14 @@ def read_features(rows: pa.RecordBatch, tasks: Sequence[CellTask], tiler: Buildi
         footprints,
         built,
         mass_buildings(
-            attributes, standing, hash_text(ids), is_whole, tiler.catalogue, tiler.output.crs, ground_of(tasks)
+            attributes,
+            standing,
+            hash_text(ids),
+            is_whole,
+            tiler.catalogue,
+            tiler.output.crs,
+            ground_of(tasks),
+            tiler.ground_kind,
         ),
     )
 

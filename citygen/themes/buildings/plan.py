@@ -85,9 +85,9 @@ def plan_buildings(context: PlanContext, catalogues: list[Catalogue], source: An
 
 def _tilers(context: PlanContext, catalogues: list[Catalogue]) -> dict[int, BuildingTiler]:
     """Each object's, by its number in the config."""
-    layers = footprint_layers(context)
+    config, layers = context.config, footprint_layers(context)
     credits = {number: one.credit for one in sorted(layers, key=lambda one: one.credit) for number in one.objects}
-    overridden = {key for one in context.config.overrides.values() for key in one.model_fields_set}
+    overridden = {key for one in config.overrides.values() for key in one.model_fields_set}
     tilers = {
         number: BuildingTiler(
             name=settings.name,
@@ -100,6 +100,7 @@ def _tilers(context: PlanContext, catalogues: list[Catalogue]) -> dict[int, Buil
             projections=layer.projections(context.region),
             is_shaped=not settings._is_plain or any(key.startswith(SHAPING) for key in overridden),
             has_levels=bool(context.ground or settings.ground_tag or settings.ground == "z" or "ground" in overridden),
+            ground_kind="measured" if config.elevation else "invented" if config.terrain or config.trees else "none",
         )
         for layer in layers
         for number, settings in layer.objects.items()

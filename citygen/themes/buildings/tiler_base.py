@@ -12,6 +12,7 @@ from citygen.materials.material import Material
 from citygen.materials.palette import Palette
 from citygen.sources.crs import Projection
 from citygen.sources.elevation import HeightSource
+from citygen.themes.buildings.massing.ground import GroundKind
 from citygen.themes.buildings.overlays import OverlayRows
 from citygen.themes.planning import Handle
 from citygen.themes.tiling import CellTask, Tiler
@@ -49,6 +50,7 @@ class BuildingTilerBase(Tiler):
     projections: list[Projection]  # from each source's CRS; a spilled row says which it needs
     is_shaped: bool  # whether its tables tell of parts, roofs and guesses
     has_levels: bool  # whether its buildings may stand at other levels than 0
+    ground_kind: GroundKind
 
     @property
     def palette(self) -> Palette:
@@ -76,6 +78,7 @@ class BuildingTilerBase(Tiler):
             "stored tags": self.tags,
             "shaped": self.is_shaped,
             "levels": self.has_levels,
+            "ground": self.ground_kind,
             **{f"material {family[0].name}": self._digest(list(family)) for family in families},
         }
 

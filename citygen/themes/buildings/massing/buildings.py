@@ -15,7 +15,7 @@ from citygen.sources.elevation import HeightSource
 from citygen.sources.values import CategoryColumn
 from citygen.themes.buildings.massing.assignment import MatchKeys, choose_rulesets
 from citygen.themes.buildings.massing.attributes import AttributeResolver
-from citygen.themes.buildings.massing.ground import Foundations, find_ground
+from citygen.themes.buildings.massing.ground import Foundations, GroundKind, find_ground, find_sites
 from citygen.themes.buildings.massing.heights import (
     BuildingHeights,
     Storeys,
@@ -32,6 +32,7 @@ from citygen.themes.buildings.massing.parts import (
 )
 from citygen.themes.buildings.massing.prefabs import with_panels
 from citygen.themes.buildings.massing.roofs import FLAT, Roofs, choose_shapes, find_parapets, plan_building_roofs
+from citygen.themes.buildings.massing.surveys import read_roof_levels, read_solids
 
 HANGING = ["bridge", "skybridge"]  # categories whose raised parts need nothing under them
 UNSPECIFIC = ["yes"]  # a part of this category takes its outline's
@@ -124,6 +125,7 @@ def mass_buildings(
     catalogue: Catalogue,
     crs: str,
     dem: HeightSource | None,
+    ground_kind: GroundKind,
 ) -> Buildings:
     """Each building's outline, heights, roof, ground level and ruleset.
 
@@ -135,11 +137,19 @@ def mass_buildings(
         is_unspecific = CategoryColumn(category).are_any_of(UNSPECIFIC) & attributes.is_part
         category = attributes.inherited(pc.if_else(is_unspecific, None, category))
     categories = CategoryColumn(category)
-    tagged = read_tagged_heights(attributes, guess_floors(categories, footprints.areas, seeds, settings))
+    solids = read_solids(attributes)
+    sites = find_sites(attributes, footprints, solids, dem, ground_kind)
+    levels = read_roof_levels(attributes, sites.level, sites.has_datum)
+    if settings.roof_level_tag or settings.eave_level_tag:  # lifting a building would take its roof off its level
+        sites = sites._replace(
+            may_lift=sites.may_lift & np.isnan(group_maximum(np.fmax(levels.top, levels.eave), root))
+        )
+    guessed = guess_floors(categories, footprints.areas, seeds, settings)
+    tagged = read_tagged_heights(attributes, guessed, solids, levels)
     tagged = extend_guessed_parts(footprints, root, tagged)
 
     is_canopy = attributes.flag("canopy", settings.canopy_tag)
-    may_hang = is_whole | is_canopy | categories.are_any_of(HANGING)
+    may_hang = is_whole | is_canopy | categories.are_any_of(HANGING) | ~np.isnan(solids.base)
     tagged, rests = support_raised_parts(footprints, root, tagged, may_hang)
     is_plain = is_canopy | (tagged.bottom > 0) | np.isin(root, root[attributes.is_part])
     floors = group_maximum(tagged.floor_counts, root)
@@ -157,7 +167,7 @@ def mass_buildings(
         plain_parapets = find_parapets(attributes, outlines, shapes, tagged, is_plain)
         plain_eave = np.where(is_moved, tagged.top - plain_parapets, plain_eave)
     is_built = outlines.polygon_counts > 0
-    ground = find_ground(attributes, footprints, is_built, tagged.storeys, heights._replace(eave=plain_eave), dem)
+    ground = find_ground(attributes, footprints, sites, is_built, tagged.storeys, heights._replace(eave=plain_eave))
     return Buildings(
         attributes,
         footprints,

@@ -1,7 +1,7 @@
 """Finds each building's ground level, and how far down its walls must go to reach the terrain."""
 
 from functools import partial
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -9,16 +9,30 @@ from citygen.arrays import Bools, Floats
 from citygen.config.buildings import HIGHEST_GROUND, LOWEST_GROUND
 from citygen.config.objects import Z_TAG
 from citygen.geometry.footprints import Footprints
-from citygen.sources.elevation import HeightSource
+from citygen.sources.elevation import GroundLevels, HeightSource
 from citygen.sources.values import read_levels
 from citygen.themes.buildings.massing.attributes import AttributeResolver
 from citygen.themes.buildings.massing.heights import LOWEST_FLOOR, BuildingHeights, Storeys
 from citygen.themes.buildings.massing.parts import group_maximum
+from citygen.themes.buildings.massing.surveys import Solids
 
 UNDERGROUND = 2.0  # metres: the underground pedestal's depth
 SMALL_PART = 0.25  # a part with less than this share of its outline's area is small
 MIN_EXPOSED = 0.6  # metres of a small part's wall that stay above the terrain, which is more than eaves hang down
+DEEPEST_BASE = 10.0  # metres that a solid may reach below the terrain, with its basements
 RULES = ["auto", "lowest", "mean", "highest"]
+
+# What a city stands on: nothing; a plane or generated terrain, which has no datum; or an elevation raster.
+GroundKind = Literal["none", "invented", "measured"]
+
+
+class Sites(NamedTuple):
+    """The ground at each building, as far as it is known before the building's height. Arrays are (buildings,)."""
+
+    level: Floats  # in metres; a part has its outline's
+    has_datum: Bools  # whether `level` is a real elevation, from which the level of a roof can be counted
+    may_lift: Bools  # whether `ground: auto` decides it
+    terrain: GroundLevels | None
 
 
 class Foundations(NamedTuple):
@@ -28,18 +42,10 @@ class Foundations(NamedTuple):
     foot: Floats  # where walls that stand on the ground start, from that level
 
 
-def find_ground(
-    attributes: AttributeResolver,
-    footprints: Footprints,
-    is_built: Bools,
-    storeys: Storeys,
-    heights: BuildingHeights,
-    dem: HeightSource | None,
-) -> Foundations:
-    """Each building's level: from its override, else its tags, else the terrain under it, else 0.
-
-    Parts take their outline's level. `is_built` is false for an outline that its parts replace.
-    """
+def find_sites(
+    attributes: AttributeResolver, footprints: Footprints, solids: Solids, dem: HeightSource | None, kind: GroundKind
+) -> Sites:
+    """Each building's level: from its override, else its tags, else its solid, else the terrain under it, else 0."""
     settings, root = attributes.settings, attributes.root
     level, has_rule = np.full(len(attributes), np.nan), np.zeros(len(attributes), bool)
     rule = np.full(len(attributes), RULES.index(settings.ground.replace("z", "auto")))
@@ -49,24 +55,61 @@ def find_ground(
         else:
             level[building] = value
     metres = partial(read_levels, unit=settings.height_unit, least=LOWEST_GROUND, most=HIGHEST_GROUND)
-    attributes.fill(level, settings.ground_tag + [Z_TAG] * (settings.ground == "z"), metres)
+    attributes.fill(level, settings.ground_tag, metres)
+    if settings.ground == "z":
+        level = attributes.fill(np.where(np.isnan(level), solids.base, level), [Z_TAG], metres)
     level[has_rule] = np.nan
-    if dem is None:
+    is_auto, terrain = rule == RULES.index("auto"), dem and dem.levels(footprints)
+    if kind != "invented":
+        is_open = np.isnan(level) & is_auto
+        level = np.where(is_open, _solid_bases(attributes, solids, terrain, is_open), level)
+    is_given = ~np.isnan(level)[root]
+    if terrain is None:
         if settings.ground_tag or settings.ground == "z":
-            is_missing = np.isnan(level) & ~attributes.is_part
-            attributes.note(is_missing, "defaulted", "it has no ground level, so it stands at 0")
-        return Foundations(np.nan_to_num(level)[root], np.full(len(attributes), -UNDERGROUND))
+            attributes.note(~is_given & ~attributes.is_part, "defaulted", "it has no ground level, so it stands at 0")
+        return Sites(np.nan_to_num(level)[root], is_given, np.zeros_like(is_given), None)
 
-    terrain = dem.levels(footprints)
-    is_wanted = np.isnan(level)[root]
     for is_unknown, where in ((terrain.outside, "outside"), (terrain.nodata, "on nodata in")):
-        attributes.note(is_wanted & is_unknown, "defaulted", f"it lies wholly or partly {where} the elevation raster")
+        attributes.note(~is_given & is_unknown, "defaulted", f"it lies wholly or partly {where} the elevation raster")
+    auto = np.minimum(terrain.highest, terrain.lowest + UNDERGROUND)
+    found = np.choose(rule, [auto, terrain.lowest, terrain.mean, terrain.highest])
+    level = np.where(np.isnan(level), found, level)[root]
+    has_datum = is_given | (~np.isnan(level) & (kind == "measured"))
+    return Sites(level, has_datum, ~is_given & is_auto[root], terrain)
+
+
+def _solid_bases(attributes: AttributeResolver, solids: Solids, terrain: GroundLevels | None, is_open: Bools) -> Floats:
+    """Each solid's own base, or NaN where it would hang over the terrain or be buried in it."""
+    if terrain is None:
+        return solids.base
+    top = solids.base + group_maximum(solids.top, attributes.root)
+    is_off = (solids.base > terrain.highest + UNDERGROUND) | (solids.base < terrain.lowest - DEEPEST_BASE)
+    is_off |= top < terrain.mean + MIN_EXPOSED
+    is_relative = solids.base == 0  # models that are drawn on a plane
+    is_moved = is_off & ~is_relative & is_open & ~attributes.is_part
+    attributes.note(is_moved, "repaired", "its Z does not meet the elevation raster, so it stands on the raster")
+    return np.where(is_off | is_relative, np.nan, solids.base)
+
+
+def find_ground(
+    attributes: AttributeResolver,
+    footprints: Footprints,
+    sites: Sites,
+    is_built: Bools,
+    storeys: Storeys,
+    heights: BuildingHeights,
+) -> Foundations:
+    """The sites' levels, lifted where `ground: auto` would leave a building hidden in the hill.
+
+    `is_built` is false for an outline that its parts replace.
+    """
+    root, terrain = attributes.root, sites.terrain
+    if terrain is None:
+        return Foundations(sites.level, np.full(len(attributes), -UNDERGROUND))
     # One storey shows on the uphill side. A small part need only keep its roof out of the hill, and a step not that.
     is_small = attributes.is_part & (footprints.areas < SMALL_PART * footprints.areas[root])
     shows = np.minimum(np.where(is_small, MIN_EXPOSED, storeys.upper), heights.eave)
     counts = is_built & ~(is_small & (heights.eave < LOWEST_FLOOR * storeys.upper))
     clear = group_maximum(np.where(counts, terrain.peak + shows - heights.eave, np.nan), root)
-    auto = np.fmax(np.minimum(terrain.highest, terrain.lowest + UNDERGROUND), clear)
-    found = np.choose(rule, [auto, terrain.lowest, terrain.mean, terrain.highest])
-    level = np.nan_to_num(np.where(np.isnan(level), found, level))[root]
+    level = np.nan_to_num(np.where(sites.may_lift, np.fmax(sites.level, clear), sites.level))
     return Foundations(level, np.fmin(terrain.lowest - level, -UNDERGROUND))

@@ -12,10 +12,13 @@ from citygen.config.objects import Object
 from citygen.sources.values import CategoryColumn, read_floors, read_heights
 from citygen.themes.buildings.massing.attributes import AttributeResolver
 from citygen.themes.buildings.massing.matching import FLOORS, first_match, in_category, in_range, pick
+from citygen.themes.buildings.massing.surveys import RoofLevels, Solids, roof_rise
 
 LOWEST_FLOOR, TALLEST_FLOOR = 2 / 3, 2.0  # shares of `floor_height` that tagged floors may come to
 EPSILON = 1e-9  # keeps a value that lies exactly on a limit on the side that the rule names
 SLAB = 0.3  # metres: a canopy's thickness
+LOWEST_SURVEYED = 2.2  # metres a floor, over the whole height, from which tagged floors are believed
+HEIGHT_SOURCES = ["override", "tag", "geometry", "floors", "guess"]
 
 
 class Storeys(NamedTuple):
@@ -41,8 +44,14 @@ class TaggedHeights(NamedTuple):
     top: Floats  # the height, or else the top of the walls
     bottom: Floats  # 0 unless it is raised
     min_floor: Floats  # NaN where it is not tagged
-    is_guessed: Bools  # neither floors nor a height is known
+    rise: Floats  # the roof's height, where the level of its eaves is tagged; else NaN
+    source: Ints  # into HEIGHT_SOURCES: what `top` comes from
     storeys: Storeys
+
+    @property
+    def is_guessed(self) -> Bools:
+        """Whether neither floors nor a height is known."""
+        return self.source == HEIGHT_SOURCES.index("guess")
 
     @property
     def floor_counts(self) -> Floats:
@@ -79,21 +88,29 @@ def guess_floors(categories: CategoryColumn, areas: Floats, seeds: Hashes, setti
     return pick(first_match(matches, len(seeds)), options, seeds, FLOORS)
 
 
-def read_tagged_heights(attributes: AttributeResolver, guessed: Ints) -> TaggedHeights:
-    """Each building's floors, height and underside from its override and tags. `guessed` floors fill the gaps.
+def read_tagged_heights(
+    attributes: AttributeResolver, guessed: Ints, solids: Solids, levels: RoofLevels
+) -> TaggedHeights:
+    """Each building's floors, height and underside from its override, tags and solid, or else `guessed` floors.
 
     Parts stack. If a podium has 4 floors and is 18 m tall, a tower with `building:min_level=4` starts at 18 m.
     """
     settings, root, storeys = attributes.settings, attributes.root, _storey_heights(attributes)
     metres = partial(read_heights, unit=settings.height_unit)
     floors = attributes.number("floors", settings.floor_number_tag, read_floors)
+    has_floors, has_height = attributes.is_overridden("floors"), attributes.is_overridden("height")
     height = attributes.number("height", settings.height_tag, metres)
-    if attributes.overrides:  # a tag must not undo an override of the other
-        has_floors, has_height = attributes.is_overridden("floors"), attributes.is_overridden("height")
-        height[has_floors & ~has_height], floors[has_height & ~has_floors] = np.nan, np.nan
+    height += np.nan_to_num(solids.bottom) * ~has_height  # a solid's tagged height counts from its own base
+    height = np.where(np.isnan(levels.top), height, levels.top)
+    is_solid = np.isnan(height) & ~np.isnan(solids.top)
+    height = np.where(is_solid, solids.top, height)
+    height[has_floors & ~has_height], floors[has_height & ~has_floors] = np.nan, np.nan  # a tag must not undo either
+    rise = np.where(np.isnan(levels.rise), roof_rise(height, levels.eave), levels.rise)
     min_floor = attributes.number("min_floor", settings.min_floor_tag, partial(read_floors, least=0))
     min_height = attributes.number("min_height", settings.min_height_tag, partial(metres, least=0))
     min_height[attributes.is_overridden("min_floor") & ~attributes.is_overridden("min_height")] = np.nan
+    # A solid that starts less than a floor above its building's base stands on a slope, and is not raised.
+    min_height = np.where(np.isnan(min_height) & (solids.bottom >= LOWEST_SURVEYED), solids.bottom, min_height)
 
     # Low floors stay low under a raised building. Tall ones do not lift it clear of the part that it stands on.
     squeeze = np.fmin(1, np.maximum(height, EPSILON) / storeys.top_of(floors))
@@ -109,17 +126,22 @@ def read_tagged_heights(attributes: AttributeResolver, guessed: Ints) -> TaggedH
     # A part with neither floors nor a height takes its outline's, unless it starts above the outline's top.
     outline_top = np.where(np.isnan(height), storeys.top_of(np.nan_to_num(floors)), height)[root]
     follows = attributes.is_part & np.isnan(floors) & np.isnan(height) & ((outline_top > bottom) | (bottom == 0))
-    floors, height, guessed = (np.where(follows, values[root], values) for values in (floors, height, guessed))
-    is_guessed = np.isnan(floors) & np.isnan(height)
-    top = np.where(np.isnan(height), storeys.top_of(np.where(is_guessed, guessed, floors)), height)
+    follows &= np.isnan(levels.eave)
+    known = [has_height, ~is_solid & ~np.isnan(np.fmax(height, levels.eave)), ~np.isnan(height), ~np.isnan(floors)]
+    source = np.select(known, range(len(known)), len(known))
+    floors, height, eave, guessed, source = (
+        np.where(follows, values[root], values) for values in (floors, height, levels.eave, guessed, source)
+    )
+    is_guessed, top = source == len(known), np.where(np.isnan(height), eave, height)
+    top = np.where(np.isnan(top), storeys.top_of(np.where(is_guessed, guessed, floors)), top)
     is_short = np.isnan(height) & (bottom > 0) & ((top <= bottom) | (is_guessed & attributes.is_part))
     is_short |= is_guessed & (bottom > 0) & (top < bottom + storeys.upper)
     # Floors that would end below the underside, or that start on another part's top, count from there.
-    is_stacked = np.isnan(height) & ~is_guessed & (is_short | stands_on_one)
+    is_stacked = np.isnan(height) & ~is_guessed & (is_short | (stands_on_one & np.isnan(eave)))
     own_floors = np.where(is_stacked, np.maximum(1, floors - np.nan_to_num(min_floor)), 1)
     top = np.where(is_short | is_stacked, bottom + own_floors * storeys.upper, top)
     floors = np.where(is_short | is_stacked, np.nan, floors)
-    return TaggedHeights(floors, height, top, bottom, min_floor, is_guessed, storeys)
+    return TaggedHeights(floors, height, top, bottom, min_floor, rise, source, storeys)
 
 
 def _top_of_floors(root: Ints, floors: Floats, height: Floats, wanted: Floats) -> Floats:

@@ -79,6 +79,7 @@ def choose_shapes(
     angle = angles[np.where(is_guessed, entry, -1)]
     if roof.guesses:  # a guess keeps to what the other tags say
         rise = read_heights(attributes.text(None, roof.height_tag), least=0).values
+        rise = np.where(np.isnan(tagged.rise), rise, tagged.rise)
         attics = read_numbers(attributes.text(None, roof.floor_number_tag), 0, 90).values
         slope = read_numbers(attributes.text(None, roof.angle_tag), 0, 90).values
         guessed[(guessed == FLAT) & ~stays_flat & ((rise >= MIN_PITCHED_RISE) | (slope > 0))] = SHAPES.index("hipped")
@@ -139,6 +140,7 @@ def _read_pitch(
     """Each roof's rise, angle and direction from its override and tags, limited so that the walls keep their floors."""
     settings, roof, storeys = attributes.settings, attributes.settings.roof, tagged.storeys
     rise = attributes.number("roof_height", roof.height_tag, partial(read_heights, unit=settings.height_unit, least=0))
+    rise = np.where(np.isnan(tagged.rise) | attributes.is_overridden("roof_height"), rise, tagged.rise)
     rise[rise < MIN_RISE] = np.nan
     angle = attributes.number("roof_angle", roof.angle_tag, partial(read_numbers, least=1, most=85))
     attics = attributes.fill(np.full(len(rise), np.nan), roof.floor_number_tag, partial(read_numbers, least=0, most=50))
