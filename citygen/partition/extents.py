@@ -20,7 +20,7 @@ class Extents(NamedTuple):
 
     @classmethod
     def of(cls, spills: Sequence[Path], widest: float = np.inf) -> "Extents":
-        """From the spills' BOX columns, without the features whose box is over `widest` metres wide."""
+        """From the spills' BOX columns, without the features whose box is over `widest` metres across."""
         pieces = [cls(rows["key"].to_numpy(), narrow_boxes(rows, widest))._merged() for rows in each_spill(spills)]
         keys, boxes = stacked(cls(np.empty(0, np.int64), np.empty((0, 4))), *pieces)
         order = np.argsort(keys)
@@ -44,7 +44,7 @@ class Extents(NamedTuple):
 
 
 def narrow_boxes(rows: pa.RecordBatch, widest: float) -> Floats:
-    """(rows, 4) The rows' boxes, with NaN for those that are over `widest` metres wide."""
+    """(rows, 4) The rows' boxes, with NaN for those that are over `widest` metres across."""
     boxes = boxes_of(rows)
-    boxes[boxes[:, 2] - boxes[:, 0] > widest] = np.nan
+    boxes[(boxes[:, 2:] - boxes[:, :2]).max(axis=1) > widest] = np.nan
     return boxes

@@ -8,6 +8,7 @@ Their spilled rows have these columns, and any that `FeatureQuery.prepare` adds:
     shape       a hash of the whole part
     wkb         the part, or its piece in the cell: valid, flat, and in the build's CRS
     west...     the box round the whole part
+    fault       null, but for a feature that is skipped: it has the key SKIPPED, and a point for its `wkb`
     tag:NAME    each of the query's tags, as text
 """
 
@@ -31,6 +32,7 @@ from citygen.errors import InputError, plural, short_list, suggest
 from citygen.hashing import hash_text, mix
 from citygen.partition.cells import NO_CELL, cell_keys, cells_at
 from citygen.partition.clipping import clip_to_cells
+from citygen.partition.faults import find_faults, skipped_rows
 from citygen.partition.results import EXCLUDED_ID, Partition
 from citygen.partition.scan import Region, SourceLayer
 from citygen.partition.spill import BOX
@@ -42,12 +44,12 @@ from citygen.sources.paths import expand_source
 from citygen.sources.readers.frames import open_frame
 from citygen.sources.readers.layer import WKB, Layer, OpenRequest
 from citygen.sources.readers.opening import list_entries
+from citygen.sources.repair import WIDEST
 from citygen.sources.tags import PACKED, read_tag
 from citygen.sources.values import are_selected
 
 OSM_TYPES = {"points": "node/", "lines": "way/"}  # by GDAL's layer
 GEOMETRY_TYPES = ["Point", "Line", "Polygon"]  # by dimension
-FARTHEST = 1e8  # metres from the CRS's 0, 0, beyond which a coordinate is broken
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -99,10 +101,10 @@ class FeatureQuery:
             if not found.counts["selected", number]:
                 what = f"{' or '.join(one.vector_tag) or 'a source'} selects nothing in {one.path or 'the source'}"
                 yield f"{self.where}: {what}. Check its `path`, `layer` and `vector_tag`."
-        if lost := {key[1]: count for key, count in found.counts.items() if key[0] == "lost"}:
+        if lost := {key[1:]: count for key, count in found.counts.items() if key[0] == "lost"}:
             yield (
                 f"{self.where}: left out {plural(sum(lost.values()), 'feature')} whose geometry is missing or broken, "
-                f"such as {min(lost)}. Mend them{', or list them in exclude.ids' * self.is_built}."
+                f"such as {' ('.join(min(lost))}). Mend them{', or list them in exclude.ids' * self.is_built}."
             )
 
     def _layers(self, selection: Any, source: Any, config: Config, scratch: Path) -> Iterator[Layer]:
@@ -180,7 +182,7 @@ class FeatureLayer(SourceLayer):
         query, counts, (rows, shapes) = self.query, found.counts, self._select(batch)
         if not len(rows):
             return None
-        parts, shapes = self._parts(rows, shapes, region.crs, counts)
+        parts, shapes, skipped = self._parts(rows, shapes, region, counts)
         rows, shapes, margins = query.prepare(parts, shapes, region, counts)
         if query.is_built:
             owner, keys, pieces = clip_to_cells(shapes, query.split_length, margins, query.where)
@@ -200,7 +202,9 @@ class FeatureLayer(SourceLayer):
         for name, value in ("key", np.int64(NO_CELL)), ("digest", np.uint64(0)), ("points", np.int32(0)):
             rest = rest.append_column(name, pa.array(np.full(len(rest), value)))
         rows = pa.concat_tables([placed, rest], promote_options="default").combine_chunks()
-        return rows.append_column("id_hash", [hash_text(rows["id"].chunk(0))]).to_batches()[0] if len(rows) else None
+        rows = rows.append_column("id_hash", [hash_text(rows["id"].combine_chunks())])
+        rows = pa.concat_tables([rows, skipped[: None if query.is_built else 0]], promote_options="default")
+        return rows.combine_chunks().to_batches()[0] if len(rows) else None
 
     @property
     def _selecting(self) -> set[str]:
@@ -227,17 +231,25 @@ class FeatureLayer(SourceLayer):
         columns = {"id": ids, "selection": selection[selection >= 0], "dimension": shapely.get_dimensions(shapes)}
         return pa.table(columns | {TAG + tag: read_tag(batch, tag) for tag in self.query.tags}), shapes
 
-    def _parts(self, rows: pa.Table, shapes: Shapes, crs: str, counts: Counter) -> tuple[pa.Table, Shapes]:
-        """One row for each valid point, line and polygon of the features that are not excluded, projected."""
+    def _parts(
+        self, rows: pa.Table, shapes: Shapes, region: Region, counts: Counter
+    ) -> tuple[pa.Table, Shapes, pa.Table]:
+        """One row and one projected shape for each valid point, line and polygon of the features that are not
+        excluded. The features that have none come third, as rows to spill."""
         is_excluded = pc.is_in(rows["id"], pa.array(self.excluded_ids, pa.string())).to_numpy()
         counts.update((EXCLUDED_ID, name) for name in rows["id"].filter(is_excluded).to_pylist())
-        shapes = shapely.transform(shapes, self._projection(crs).apply, interleaved=False)
-        shapes[is_excluded | ~(np.abs(shapely.bounds(shapes)) < FARTHEST).all(axis=1)] = None
-        parts, outer = shapely.get_parts(shapely.make_valid(shapes, method="structure"), return_index=True)
+        shapes = shapely.transform(shapes, self._projection(region.crs).apply, interleaved=False)
+        faults = find_faults(shapes, WIDEST if self.query.is_built else np.inf)
+        usable = np.where(is_excluded | (faults != ""), None, shapes)
+        parts, outer = shapely.get_parts(shapely.make_valid(usable, method="structure"), return_index=True)
         parts, inner = shapely.get_parts(parts, return_index=True)
         parts, owner = parts[~shapely.is_empty(parts)], outer[inner][~shapely.is_empty(parts)]
-        if len(lost := np.setdiff1d(np.flatnonzero(~is_excluded), owner)):
-            counts["lost", pc.min(rows["id"].take(lost)).as_py()] += len(lost)
+        lost = np.setdiff1d(np.flatnonzero(~is_excluded), owner)
+        if region.area and self.query.is_built:
+            lost = lost[shapely.intersects(shapely.envelope(shapes[lost]), region.area)]
+        skipped = skipped_rows(rows["id"].take(lost), shapes[lost], faults[lost])
+        for first in skipped.sort_by("id")[:1].to_pylist():
+            counts["lost", first["id"], first["fault"]] += len(lost)
         if self.query.dimension is not None:
             is_wanted = shapely.get_dimensions(parts) == self.query.dimension
             parts, owner = parts[is_wanted], owner[is_wanted]
@@ -247,4 +259,4 @@ class FeatureLayer(SourceLayer):
         counts.update({("tag", tag): len(rows) - rows[TAG + tag].null_count for tag in self.query.tags})
         batch_hash = hashes.sum(keepdims=True) + hash_text(pa.array([str(self.layer)]))
         occurrences = mix(np.arange(len(rows), dtype=np.uint64) + batch_hash)
-        return rows.append_column("shape", [hashes]).append_column("occurrence", [occurrences]), parts
+        return rows.append_column("shape", [hashes]).append_column("occurrence", [occurrences]), parts, skipped

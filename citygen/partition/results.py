@@ -13,8 +13,7 @@ import pyarrow as pa
 from citygen.dataset.files import write_whole
 from citygen.digests import digest_file
 from citygen.parallel.workers import Workers
-from citygen.partition.cells import NO_CELL
-from citygen.partition.spill import CellRows, CellTotals, find_repeats, write_spill
+from citygen.partition.spill import NO_ROWS, CellRows, CellTotals, find_repeats, write_spill
 from citygen.partition.spread import LocationHistogram
 
 IDS_PER_SHARE = 1_000_000  # that one task searches for repeats
@@ -50,7 +49,12 @@ class Partition:
             for key, name in zip(keys.tolist(), hashes.tolist(), strict=True):
                 repeated[key].add(name)
         totals = zip(*map(np.ndarray.tolist, self.totals), strict=True)
-        return [CellRows(spills, sorted(repeated.get(key, ())), key, *sums) for key, *sums in totals if key != NO_CELL]
+        return [CellRows(spills, sorted(repeated.get(key, ())), key, *sums) for key, *sums in totals if key >= 0]
+
+    def rows_of(self, key: int) -> CellRows:
+        """A handle to the rows with one key, which need not be a cell's."""
+        at = np.flatnonzero(self.totals.keys == key)
+        return CellRows(self.spills, (), *(column[at[0]].item() for column in self.totals)) if len(at) else NO_ROWS
 
     def save(self, path: Path, batches: list[pa.RecordBatch]) -> None:
         """Spill the rows, and save the sums at `path`. Besides those that `write_spill` needs, the batches have the

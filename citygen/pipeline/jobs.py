@@ -19,6 +19,7 @@ from citygen.digests import digest_buffers
 from citygen.errors import InputError
 from citygen.partition.cells import cell_of
 from citygen.pipeline.differences import Edit, edits_between, old_rows
+from citygen.pipeline.skipped import SkippedTask
 from citygen.themes.tiling import BuiltCell, CellTask, Tiler, in_batches
 
 
@@ -50,7 +51,9 @@ class Job:
 def run_job(job: Job) -> list[CellFiles]:
     """A checkpoint after each batch lets a later build take over what this one had finished."""
     keep_freed_memory()
-    finished, cells = list[CellFiles](), job.tiler.build(job.tasks)
+    finished = list[CellFiles]()
+    built = job.tiler.build([task for task in job.tasks if not isinstance(task, SkippedTask)])
+    cells = (task.build() if isinstance(task, SkippedTask) else next(built) for task in job.tasks)
     for batch in in_batches(job.tasks):
         try:
             done = [_stage(task, next(cells), job) for task in batch]

@@ -14,6 +14,7 @@ from citygen.parallel.workers import Progress, Workers
 from citygen.partition.results import EXCLUDED_ID, Partition
 from citygen.partition.scan import SpillStore
 from citygen.pipeline.placement import empty_city, scan_in_place
+from citygen.pipeline.skipped import with_skipped
 from citygen.sources.areas import load_area
 from citygen.sources.elevation import Dem, dem_files, open_dem
 from citygen.themes.base import Theme
@@ -63,7 +64,8 @@ def plan_build(themes: list[Theme], scan: ScanContext, previous: Manifest | None
     plans: dict[str, ThemePlan] = {}
     for theme in themes:
         scan.warnings.extend(warning for query in theme.queries for warning in query.warnings(partitions[query.name]))
-        plans[theme.kind] = theme.plan(context, {kind: plans[kind] for kind in theme.requires if kind in plans})
+        plan = theme.plan(context, {kind: plans[kind] for kind in theme.requires if kind in plans})
+        plans[theme.kind] = with_skipped(plan, {query.name: partitions[query.name] for query in theme.queries})
     scanned = Partition()
     for found in partitions.values():
         scanned.add(Partition(found.files, counts=found.counts))

@@ -130,12 +130,13 @@ class Tiler:
         return [float(east) + 0.0, 0.0, 0.0 - float(north)]
 
     def table(self, boxes: Floats, problems: Problems | None = None, **columns: Any) -> pa.RecordBatch:
-        """A table whose footprints are the boxes (rows, 4). The columns of SCHEMA that are not given are null."""
+        """A table whose footprints are the boxes (rows, 4), or empty for NaN. Columns not given are null."""
         each, columns["problems"] = np.arange(len(boxes) + 1), (problems or Problems(len(boxes))).by_row()
         arrays = {one.name: pa.nulls(len(boxes), one.type) for one in SCHEMA}
         arrays |= {name: pa.array(column, arrays[name].type) for name, column in columns.items()}
         corners = boxes[:, [0, 2, 2, 0]].ravel(), boxes[:, [1, 1, 3, 3]].ravel()
-        return make_table(arrays, {}, Footprints(*corners, 4 * each, each, each), self.output.crs)
+        footprints = Footprints(*corners, 4 * each, each, each).keep_rings(~np.isnan(boxes[:, 0]))
+        return make_table(arrays, {}, footprints, self.output.crs)
 
 
 @dataclass(frozen=True)

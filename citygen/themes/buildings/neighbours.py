@@ -28,7 +28,7 @@ class BuildingIndex:
 
     tasks: dict[int, CellTask]  # by key, without neighbours of their own
     spills: list[Path]
-    widest: float
+    widest: float = np.inf  # metres across, beyond which a building is not looked for
 
     @cached_property
     def extents(self) -> Extents:
@@ -40,7 +40,7 @@ class BuildingIndex:
         return [NearbyCells(box, [self.tasks[key] for key in keys]) for box, keys in found]
 
 
-NO_BUILDINGS = BuildingIndex({}, [], 0)
+NO_BUILDINGS = BuildingIndex({}, [])
 
 
 class NearbyBuildings(NamedTuple):

@@ -73,10 +73,10 @@ def plan_buildings(context: PlanContext, catalogues: list[Catalogue], source: An
         tiler, payload = tilers[object_of(rows.key)], BuildingPayload(overrides.get(rows.key, {}), ground.get(rows.key))
         cost = rows.points * (MODELLED_COST if tiler.catalogue.facades else 1)
         tasks.append(CellTask(tiler, rows.key, rows, payload, cost))
-    index = BuildingIndex({task.key: task for task in tasks}, found.spills, WIDEST)
+    index = BuildingIndex({task.key: task for task in tasks}, found.spills)
     return BuildingThemePlan(
         list(tilers.values()),
-        _with_surroundings(index, tilers, context),
+        _with_surroundings(replace(index, widest=WIDEST), tilers, context),
         index=index,
         points=count_points(context),
         source=str(source) if isinstance(source, Path | Database) else "the GeoDataFrame",

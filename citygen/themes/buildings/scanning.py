@@ -4,7 +4,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from citygen.arrays import Bools, Floats, Hashes, Ints
+from citygen.arrays import Bools, Floats, Hashes, Ints, widened
 from citygen.config.objects import Z_TAG
 from citygen.dataset.tables import TAG
 from citygen.geometry.adjacency import FACING_DISTANCE
@@ -16,6 +16,7 @@ from citygen.partition.scan import Region
 from citygen.partition.spill import BOX
 from citygen.partition.spread import LocationHistogram
 from citygen.problems import Problems
+from citygen.sources import repair
 from citygen.sources.crs import Projection
 from citygen.sources.ids import hash_shapes, read_ids
 from citygen.sources.readers.layer import WKB
@@ -23,7 +24,7 @@ from citygen.sources.readers.part_lines import as_areas
 from citygen.sources.repair import FARTHEST, are_placed, is_plainly_valid, load_footprints
 from citygen.sources.tags import count_cut, read_tag
 from citygen.sources.wkb import UNREAD, lowest_z, read_with_remarks, read_wkb
-from citygen.themes.buildings.selection import ROLE, BuildingRole, FootprintLayerBase, count_excluded
+from citygen.themes.buildings.selection import ROLE, WIDEST, BuildingRole, FootprintLayerBase, count_excluded
 
 SAMPLE_ROWS = 500
 # A footprint lies within this share of its diagonal from its centre: a half, with room for a grid's shear.
@@ -104,7 +105,7 @@ class FootprintLayer(FootprintLayerBase):
     def _place(
         self, wkb: pa.Array, footprints: Footprints, objects: Ints, wanted: Bools, region: Region, found: Partition
     ) -> tuple[Ints, Floats]:
-        """Each feature's key, and a square (4, features) that surely holds it. The `wanted` ones place the city.
+        """Each feature's key, and a box (4, features) that surely holds it. The `wanted` ones place the city.
 
         Two corners settle most keys. Only features near a border are projected whole.
         """
@@ -123,6 +124,8 @@ class FootprintLayer(FootprintLayerBase):
             boxes = np.where(
                 placed, [*(centres - (reach + FACING_DISTANCE)), *(centres + (reach + FACING_DISTANCE))], np.nan
             )
+            wide = np.flatnonzero(boxes[2] - boxes[0] > WIDEST)
+            boxes[:, wide] = _exact_boxes(footprints.take(wide), projection).T
         found.spread = found.spread.merge(spread)
         found.counts[MISFITS, str(self.layer)] += int(
             np.isfinite(bounds[wanted]).all(axis=1).sum() - 2 * spread.counts.sum()
@@ -143,6 +146,13 @@ def spilled_columns(keys: Ints, id_hashes: Hashes, contents: Hashes, footprints:
 
 def _read(batch: pa.RecordBatch, tag: str) -> pa.Array:
     return lowest_z(batch.column(WKB)) if tag == Z_TAG else read_tag(batch, tag)
+
+
+def _exact_boxes(footprints: Footprints, projection: Projection) -> Floats:
+    """(features, 4) Tight boxes for very large footprints; NaN for those that are too large to be built."""
+    boxes = widened(footprints.moved(*projection.apply(footprints.x, footprints.y)).bounds, FACING_DISTANCE)
+    sides = boxes[:, 2:] - boxes[:, :2] - 2 * FACING_DISTANCE
+    return np.where(sides.max(axis=1, keepdims=True) <= repair.WIDEST, boxes, np.nan)
 
 
 def _exact_centres(wkb: pa.Array, footprints: Footprints, rows: Ints, projection: Projection) -> Floats:

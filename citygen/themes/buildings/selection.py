@@ -13,10 +13,9 @@ from citygen.arrays import Bools, Hashes, Ints, equal_pairs
 from citygen.config.objects import Z_TAG, Object
 from citygen.geometry.adjacency import FACING_DISTANCE
 from citygen.geometry.footprints import Footprints
-from citygen.partition.extents import narrow_boxes
 from citygen.partition.results import EXCLUDED_ID, Partition
 from citygen.partition.scan import Region, SourceLayer
-from citygen.partition.spill import BOX, read_cells
+from citygen.partition.spill import BOX, boxes_of, read_cells
 from citygen.sources.areas import AreaOfInterest
 from citygen.sources.columns import match_columns
 from citygen.sources.crs import Projection, is_geographic
@@ -28,9 +27,8 @@ from citygen.themes.planning import PlanContext
 
 FOOTPRINTS = "buildings"  # the name of their partition
 ROW = ["id", "shape", "contents", "projection", "wkb"]  # the columns of every spilled row, besides its key and tags
-WIDEST = 2 * (
-    1500.0 + FACING_DISTANCE
-)  # a wider footprint is a slip, and would make a whole city one cell's neighbours
+# Metres across. A wider footprint has no party walls or parts, since a whole city could be its cell's neighbours.
+WIDEST = 2 * (1500.0 + FACING_DISTANCE)
 SELECTING = ("vector_tag", "part_tag", "parent_tag")
 # The reader's filter looks at outlines, so it must reach well past the area to catch all that it holds.
 MARGIN_DEGREES, MARGIN_UNITS = 0.001, 100.0
@@ -189,7 +187,7 @@ def read_near(
     reach = np.repeat(np.reshape(boxes, (-1, 4)), list(map(len, around)), axis=0)  # (pairs of box and cell, 4)
     places = read_cells(spills, np.unique(cells), [*BOX, "contents", "parent"])
     keys, contents, parents = (places[name].to_numpy() for name in ("key", "contents", "parent"))
-    (pair, row), squares = equal_pairs(keys, cells), narrow_boxes(places, WIDEST)
+    (pair, row), squares = equal_pairs(keys, cells), boxes_of(places)
     for low, high in (0, 2), (1, 3):
         near = (squares[:, low][row] <= reach[:, high][pair]) & (squares[:, high][row] >= reach[:, low][pair])
         pair, row = pair[near], row[near]

@@ -8,8 +8,10 @@ import shapely
 
 from citygen.arrays import Floats, widened
 from citygen.dataset.manifest import Manifest
+from citygen.errors import InputError, plural, short_list
 from citygen.partition.cells import cell_boxes, cell_keys
 from citygen.partition.extents import Extents
+from citygen.partition.outliers import LEAST, find_outliers
 from citygen.partition.spread import are_strays
 from citygen.sources.elevation import Dem
 from citygen.themes.buildings.neighbours import NO_BUILDINGS
@@ -58,7 +60,7 @@ def plan_terrain(context: PlanContext, buildings: BuildingThemePlan | None) -> T
         collision=context.config.collision,
         has_levels=bool(context.ground),
     )
-    cells = surface.cells(_extent(context, index.extents.boxes))
+    cells = _cells(context, surface, index.extents.boxes)
     keys = np.sort(cell_keys(np.array(cells)))
     boxes = cell_boxes(keys, settings.split_length)
     payloads = zip(
@@ -80,6 +82,27 @@ def plan_terrain(context: PlanContext, buildings: BuildingThemePlan | None) -> T
         surface=surface,
         land=shapely.box(*surface.bounds(min(cells))[:2], *np.subtract(surface.bounds(max(cells))[2:], 1e-3)),
     )
+
+
+def _cells(context: PlanContext, surface: TerrainSurface, buildings: Floats) -> list[tuple[int, int]]:
+    """The terrain's cells. A few outlying features that stretch it are named, in the error if it is too large."""
+    extent, outliers = _extent(context, buildings), []
+    if not (context.region.area or surface.settings._is_generated) and math.dist(extent[:2], extent[2:]) > LEAST:
+        queries = sorted({layer.partition for layer in context.layers if layer.is_built})
+        outliers = find_outliers([one for query in queries for one in context.partitions[query].spills], context.origin)
+    if not outliers:
+        return surface.cells(extent)
+    (west, south, east, north), names = extent, short_list([name for name, _ in outliers])
+    message = (
+        f"{surface.where}: the ground is stretched to {(east - west) / 1000:,.0f} by {(north - south) / 1000:,.0f} km "
+        f"by {plural(len(outliers), 'feature')} up to {outliers[0][1] / 1000:,.0f} km from the rest: {names}. "
+        "Mend the coordinates, list the ids in exclude.ids, or set `area`."
+    )
+    context.warnings.append(message)
+    try:
+        return surface.cells(extent)
+    except InputError:
+        raise InputError(message) from None
 
 
 def _extent(context: PlanContext, buildings: Floats) -> tuple[float, float, float, float]:
