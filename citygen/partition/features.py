@@ -240,7 +240,8 @@ class FeatureLayer(SourceLayer):
         counts.update((EXCLUDED_ID, name) for name in rows["id"].filter(is_excluded).to_pylist())
         shapes = shapely.transform(shapes, self._projection(region.crs).apply, interleaved=False)
         faults = find_faults(shapes, WIDEST if self.query.is_built else np.inf)
-        usable = np.where(is_excluded | (faults != ""), None, shapes)
+        usable = shapes.copy()
+        usable[is_excluded | (faults != "")] = None
         parts, outer = shapely.get_parts(shapely.make_valid(usable, method="structure"), return_index=True)
         parts, inner = shapely.get_parts(parts, return_index=True)
         parts, owner = parts[~shapely.is_empty(parts)], outer[inner][~shapely.is_empty(parts)]
