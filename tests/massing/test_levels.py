@@ -27,9 +27,9 @@ def test_parts_count_from_their_outlines_ground():
     assert (built.base_z + built.height).tolist() == [110, 140]
 
 
-@pytest.mark.parametrize(("top", "height"), [(410.5, 10.5), (None, 6 + 5)])
+@pytest.mark.parametrize(("top", "height"), [(410.5, 10.5), (None, 6 + 4)])
 def test_the_walls_end_at_the_eave_level(top, height):
-    source = frame([box(20, 10), box(x=200)], top=[top, 420], eave=406.0, base=400.0)
+    source = frame([box(20, 8), box(x=200)], top=[top, 420], eave=406.0, base=400.0)
     row = build(source, ground_tag="base", roof={"shape": "gabled", "angle": 45}, **LEVELS).buildings.iloc[0]
     assert (row.height, row.height - row.roof_height) == pytest.approx((height, 6))
 
