@@ -17,7 +17,7 @@ Bases = Annotated[list[Name], BeforeValidator(listed), Field(min_length=1)]
 RoofAngle = Annotated[Number, Field(ge=1, le=85)]
 RoofShape = Literal[
     "flat", "gabled", "hipped", "half-hipped", "pyramidal", "skillion", "saltbox", "gambrel", "mansard",
-    "round", "dome", "onion", "cone",
+    "round", "dome", "onion", "cone", "sawtooth", "butterfly",
 ]  # fmt: skip
 RoofShapes = Annotated[list[RoofShape], BeforeValidator(listed)]
 

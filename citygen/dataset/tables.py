@@ -43,6 +43,7 @@ VOLUME_COLUMNS = {
     "eave": pa.float64(),  # the top of its walls, above `base_z`
     "roof_direction": pa.float64(),  # downslope, in radians clockwise from grid north; null to follow the outline
     "roof_across": pa.bool_(),
+    "roof_tooth_width": pa.float64(),  # of a sawtooth roof; null for the usual width
     "outline": SCHEMA.field("geometry").type,  # what its parts leave of its footprint; null if it has none
 }
 

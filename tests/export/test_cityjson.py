@@ -119,6 +119,13 @@ def test_roofs_are_whole_polygons_and_keep_their_direction():
     assert not {"eave", "outline", "roof_across", "roof_direction"} & set(city.buildings)
 
 
+def test_a_sawtooth_roof_keeps_the_teeth_that_its_height_and_angle_give():
+    source = frame([box(30, 12)], height=8, rise=2, roof="sawtooth", angle=45)
+    document = Document(build(source, roof=ROOF | {"angle_tag": "angle"}))
+    assert document.volumes["b0"] == pytest.approx(360 * 7, abs=0.5)
+    assert len(np.unique(document.points[document.points[:, 2] > 7.99, 1])) == 12 / 2
+
+
 def test_every_roof_makes_valid_solids():
     outlines = [box(12, 6), box(20, 6) | box(6, 20), YARD, box(20, 9) - box(1, 1, x=109, y=102)]
     shapes = [shapely.affinity.rotate(one, 7 * turn) for turn in range(len(SHAPES)) for one in outlines]

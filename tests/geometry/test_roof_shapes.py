@@ -37,7 +37,7 @@ class Roofs:
         footprints = footprints.keep_rings(np.abs(footprints.ring_areas) > np.maximum(0.01, 0.002 * perimeters))
         self.outlines = shapely.transform(footprints.to_shapely(), lambda xy: xy - place)
         values = {"shape": [SHAPES.index(name) for name in np.atleast_1d(shape)], "across": False, "most": np.inf}
-        values = {"rise": np.nan, "angle": np.nan, "direction": np.nan} | values | given
+        values = {"rise": np.nan, "angle": np.nan, "direction": np.nan, "tooth_width": np.nan} | values | given
         kinds = {"shape": np.int64, "across": bool}
         pitch = {key: np.full(len(outlines), value, kinds.get(key, float)) for key, value in values.items()}
         self.plan = plan_roofs(footprints, RoofSpec(**pitch))
@@ -136,6 +136,8 @@ def assorted():
         ("mansard", 2.1 / 6 * (160 + 4 * 19.2 * 7.2 + 18.4 * 6.4) + 0.9 / 6 * (18.4 * 6.4 + 4 * 15.2 * 3.2)),
         ("round", 20 * 12 * (4 * 3 * math.sin(math.pi / 12) / 2)),  # twelve sectors of half an ellipse
         ("cone", 480 / 3),
+        ("sawtooth", 480 / 2),
+        ("butterfly", 480 / 2),
     ],
 )
 def test_height_and_volume_on_a_rectangle(shape, volume):
@@ -213,6 +215,10 @@ def test_direction_is_downslope():
         ("gabled", {}, 4 * tan(35)),
         ("hipped", {}, 4 * tan(30)),
         ("skillion", {}, 8 * tan(12)),
+        ("butterfly", {}, 4 * tan(15)),
+        ("butterfly", {"angle": 45, "across": True}, 10),
+        ("sawtooth", {}, 8 * 0.98 / 1.98 * tan(25)),  # two slopes, and one face of 2% between them
+        ("sawtooth", {"angle": 45, "across": True}, 20 * 0.98 / 2.98),
         ("hipped", {"angle": 45}, 4),
         ("pyramidal", {"angle": 60}, 4 * tan(60)),
         ("gabled", {"angle": 90, "most": 2}, 2),
@@ -222,6 +228,41 @@ def test_direction_is_downslope():
 def test_the_rise_is_given_or_comes_from_the_angle(shape, given, rise):
     roof = Roofs(RECTANGLE, shape, **given)
     assert (roof.plan.rise[0], roof.tops[0]) == close_to((rise, rise))
+
+
+@pytest.mark.parametrize("outline", [RECTANGLE, L, U, COURTYARD, TOUCHING])
+@pytest.mark.parametrize("bearing", [0, 90, 200])
+def test_valleys_run_straight_across_any_footprint(outline, bearing):
+    down = np.array([math.sin(math.radians(bearing)), math.cos(math.radians(bearing))])
+    reach = shapely.get_coordinates(outline) @ down
+    butterfly, saw = (
+        Roofs(outline, shape, rise=3, direction=math.radians(bearing), tooth_width=np.ptp(reach) / 5)
+        for shape in ("butterfly", "sawtooth")
+    )
+    share = (reach.max() - butterfly.corners[..., :2] @ down) / np.ptp(reach)
+    assert butterfly.corners[~butterfly.is_wall, :, 2] == pytest.approx(
+        6 * abs(share[~butterfly.is_wall] - 0.5), abs=0.01
+    )
+
+    slopes = saw.corners[~saw.is_wall]
+    teeth = 4.98 * (reach.max() - slopes[..., :2] @ down) / np.ptp(reach)
+    tooth = np.floor(teeth.mean(axis=1, keepdims=True))
+    assert set(tooth.ravel()) == {0, 1, 2, 3, 4}
+    assert slopes[..., 2] == pytest.approx(3 * (teeth - tooth) / 0.98, abs=0.01)
+    between = saw.is_wall & (saw.vectors[:, 2] > 1e-3 * saw.areas)
+    assert between.any()
+    assert (saw.normals[between][..., :2] @ down).max() < -0.99
+
+
+@pytest.mark.parametrize("bearing", [-11, 3, 349, 371])
+def test_a_direction_that_is_nearly_square_to_the_walls_is_made_square(bearing):
+    assert Roofs(RECTANGLE, "sawtooth", direction=math.radians(bearing)).ridge == close_to([0, 0, 20, 8 / 1.98])
+
+
+@pytest.mark.parametrize(("width", "teeth"), [(1, 2), (17, 2), (17.5, 3), (70, 10), (2000, 64)])
+def test_a_sawtooth_roof_has_a_tooth_for_every_seven_metres(width, teeth):
+    roof = Roofs(box(0, 0, 10, width), "sawtooth", rise=3, direction=0)
+    assert len(np.unique(roof.corners[roof.corners[..., 2] > 2.999][:, 1].round(2))) == teeth
 
 
 def test_polygons_of_one_building_share_a_slope():
@@ -279,6 +320,8 @@ def test_any_footprint_is_closed_and_covered(shape):
     assert roofs.are_closed().all()
     assert shape == "onion" or roofs.are_covered().all()  # an onion's belly hangs over its foot
     upright = roofs.is_wall & (shape != "flat")
+    if shape == "sawtooth":  # the faces of its teeth cross the roof, and lean a little
+        upright &= roofs.vectors[:, 2] < 1e-3 * roofs.areas
     walls = shapely.boundary(roofs.outlines)[roofs.building[upright]]
     assert (shapely.distance(shapely.points(roofs.corners[upright].mean(axis=1)[:, :2]), walls) < 1e-6).all()
 

@@ -29,7 +29,8 @@ TOUCHING = {
 def blocks(shapes, shape="flat", bottom=0.0, eave=5.0, rise=3.0, direction=np.nan):
     placed = shapely.transform(np.array(shapes, object), lambda xy: xy + np.array([EAST, NORTH]))
     numbers = [SHAPES.index(name) for name in np.atleast_1d(shape)]
-    columns = (np.broadcast_to(column, len(shapes)) for column in (bottom, eave, numbers, rise, direction, False))
+    values = bottom, eave, numbers, rise, direction, False, np.nan
+    columns = (np.broadcast_to(column, len(shapes)) for column in values)
     return SolidSpec(cleaned(placed), *columns)
 
 
@@ -63,6 +64,8 @@ def random_outlines(seed, count):
         ("gabled", 72 * 3 / 2),
         ("skillion", 72 * 3 / 2),
         ("saltbox", 72 * 3 / 2),
+        ("sawtooth", 72 * 3 / 2),
+        ("butterfly", 72 * 3 / 2),
         ("hipped", 6 * 6 * 3 / 2 + 36 * 3 / 3),
         ("half-hipped", 72 * 3 / 2 - 2 * (2.4 * 1.2 / 2) * 1.2 / 3),
         ("pyramidal", 72 * 3 / 3),
@@ -76,6 +79,17 @@ def test_a_roof_adds_the_volume_of_its_shape(shape, attic):
     [mesh] = meshes(close_volumes(blocks([PLAIN], shape, bottom=1.0)))
     assert mesh.is_volume
     assert mesh.volume == pytest.approx(72 * 4 + attic, abs=0.05)
+
+
+@pytest.mark.parametrize("shape", ["sawtooth", "butterfly"])
+@pytest.mark.parametrize("eave", [0.0, 0.5, 5.0])
+def test_no_wall_reaches_across_a_valley(shape, eave):
+    """A triangle that did would face inwards, and add to the area without adding to the volume."""
+    solids = close_volumes(blocks([shapely.box(0, 0, 40, 35)], shape, eave=eave, direction=0.0))
+    [mesh] = meshes(solids)
+    ends = np.abs(mesh.face_normals[:, 0]) > 0.99
+    assert mesh.is_volume
+    assert mesh.area_faces[ends].sum() == pytest.approx(2 * 35 * (max(eave, 0.01) + 3 / 2), abs=0.05)
 
 
 def test_a_dome_on_a_circle_is_half_a_ball():

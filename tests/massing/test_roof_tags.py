@@ -27,6 +27,23 @@ def house(roof=None, **tags):
     return build(frame(box(12, 8), **{name: [str(value)] for name, value in tags.items()}), roof=ROOF | (roof or {}))
 
 
+@pytest.mark.parametrize(
+    ("tags", "axis", "ridges"),
+    [
+        ({"shape": "butterfly", "rise": 2}, 1, [0, 8]),
+        ({"shape": "butterfly", "rise": 2, "way": "across"}, 0, [0, 12]),
+        ({"shape": "sawtooth", "rise": 2, "down": "W"}, 0, [12 * 0.98 / 1.98, 12]),
+        ({"shape": "saw_tooth", "rise": 2, "down": "E"}, 0, [0, 12 / 1.98]),
+        ({"shape": "sawtooth", "rise": 2, "angle": 45, "down": "N"}, 1, 8 * np.arange(4) / 3.98),
+    ],
+)
+def test_tags_place_the_ridges_of_roofs_with_valleys(tags, axis, ridges):
+    points = faces(house(floors=2, **tags))["plaster_roof"].points.reshape(-1, 3)
+    highest = points[points[:, 2] > 8.999, axis] - points[:, axis].min()
+    apart = np.abs(highest[:, None] - ridges)
+    assert max(apart.min(axis=0).max(), apart.min(axis=1).max()) < 0.05
+
+
 def test_the_config_knows_every_shape():
     assert get_args(RoofShape) == SHAPES
 

@@ -26,6 +26,7 @@ def blocks_of(rows: pa.Table) -> SolidSpec:
         rise=rise,
         direction=_numbers(rows, "roof_direction", np.nan),
         across=_numbers(rows, "roof_across", 0) > 0,
+        tooth_width=_numbers(rows, "roof_tooth_width", np.nan),
     )
 
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from citygen.arrays import Bools, Floats, Ints, reduce_groups
+from citygen.arrays import Bools, Floats, Ints, reduce_groups, starts_of
 from citygen.geometry.faces import Faces
 from citygen.geometry.footprints import Footprints
 from citygen.geometry.roofing.layouts import lay_out
@@ -18,7 +18,7 @@ from citygen.geometry.roofing.parapets import parapet_faces
 from citygen.geometry.roofing.peaks import centroids_of, revolved_faces
 from citygen.geometry.roofing.plane import at, points_of
 from citygen.geometry.roofing.roof_mesh import RoofMesh
-from citygen.geometry.roofing.shapes import BULB, PROFILES, SHAPES, RoofProfile, RoofSpec
+from citygen.geometry.roofing.shapes import BULB, PROFILES, SHAPES, RoofProfile, RoofSpec, count_teeth, sawtooth_profile
 from citygen.geometry.roofing.slopes import Slopes, raised, slope_faces
 from citygen.geometry.roofing.welded import WeldedRoof, weld_mesh, weld_revolved
 
@@ -117,12 +117,17 @@ def plan_roofs(footprints: Footprints, pitch: RoofSpec) -> RoofPlan:
         direction, across = pitch.direction[building[polygons]], pitch.across[building[polygons]]
         mesh = lay_out(outlines.take_polygons(polygons), shape, direction, across)
         runs[polygons] = mesh.tops(len(polygons))
-        groups.append(_RoofGroup(shape, polygons, PROFILES[shape], mesh))
+        if shape == "sawtooth":
+            groups += _by_teeth(polygons, mesh, count_teeth(runs[polygons], pitch.tooth_width[building[polygons]]))
+        else:
+            groups.append(_RoofGroup(shape, polygons, PROFILES[shape], mesh))
 
     steepness = np.tan(np.radians(pitch.angle.clip(*ANGLES)))[building]
     for group in groups:
-        own = group.profile.steepness if group.profile else 1
-        steepness[group.polygons] = np.nan_to_num(steepness[group.polygons], nan=own)
+        profile = group.profile or RoofProfile(1)
+        steepness[group.polygons] = (
+            np.nan_to_num(steepness[group.polygons], nan=profile.steepness) * profile.slope_share
+        )
     natural = runs * steepness  # (polygons,)
     highest = reduce_groups(np.maximum, natural, footprints.feature_starts)
     rise = np.where(np.isnan(pitch.rise), np.fmin(highest, pitch.most), pitch.rise)
@@ -130,3 +135,10 @@ def plan_roofs(footprints: Footprints, pitch: RoofSpec) -> RoofPlan:
     # A building's polygons share one slope, so the widest reaches the full rise.
     rises = rise[building] * np.divide(natural, highest[building], out=np.ones_like(natural), where=natural > 0)
     return RoofPlan(rise, failed, outlines, origins, building, runs, rises, groups)
+
+
+def _by_teeth(polygons: Ints, mesh: RoofMesh, teeth: Ints) -> Iterator[_RoofGroup]:
+    """A group of sawtooth roofs for each number of `teeth` (polygons,), since each number has its own profile."""
+    for count in np.unique(teeth).tolist():
+        own = teeth == count
+        yield _RoofGroup("sawtooth", polygons[own], sawtooth_profile(count), mesh.only(own).renumbered(starts_of(own)))

@@ -8,9 +8,16 @@ from citygen.geometry.roofing.gables import with_gables
 from citygen.geometry.roofing.hips import hipped_roofs
 from citygen.geometry.roofing.peaks import centroids_of, pyramids
 from citygen.geometry.roofing.plane import at, dot, left_of
-from citygen.geometry.roofing.ridges import OrientedBoxes, has_courtyard, is_one_wing, oriented_boxes, ridged
+from citygen.geometry.roofing.ridges import (
+    OrientedBoxes,
+    has_courtyard,
+    is_one_wing,
+    oriented_boxes,
+    ridged,
+    squared_to_walls,
+)
 from citygen.geometry.roofing.roof_mesh import RoofMesh, join
-from citygen.geometry.roofing.shapes import SALTBOX_SHIFT
+from citygen.geometry.roofing.shapes import SALTBOX_SHIFT, WITH_VALLEYS
 
 WITH_RIDGE = ("gabled", "half-hipped", "saltbox", "gambrel", "round", "skillion")
 # A footprint with no wing to put a gable on takes one ridge if it fills this share of its box, and else stays hipped.
@@ -25,6 +32,8 @@ def lay_out(outlines: Footprints, shape: str, direction: Floats, across: Bools) 
     """
     if shape in WITH_RIDGE:
         mesh = _with_ridges(outlines, shape, direction, across)
+    elif shape in WITH_VALLEYS:
+        mesh = _with_ridges(outlines, "skillion", squared_to_walls(outlines, direction), across)
     elif shape == "pyramidal":
         is_clear = centroids_of(outlines).is_clear
         clear, others = np.flatnonzero(is_clear), np.flatnonzero(~is_clear)

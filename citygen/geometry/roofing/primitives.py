@@ -12,7 +12,7 @@ THINNEST = 0.0002
 
 
 def make_faces(
-    positions: Floats, normals: Floats, uvs: Floats, polygon: Ints, surface: FaceType, triangles: Ints
+    positions: Floats, normals: Floats, uvs: Floats, polygon: Ints, surface: FaceType | Ints, triangles: Ints
 ) -> Faces:
     """Faces without slivers, from vertex arrays of shape (3, vertices) and (2, vertices)."""
     a, b, c = (positions.take(corner, axis=1) for corner in triangles.T)
@@ -26,9 +26,10 @@ def make_faces(
     if not is_valid.all():
         triangles = triangles[is_valid]
     used, triangles = compacted(triangles, len(polygon))
+    surfaces = np.full(len(polygon), surface, np.int64)[used]
     if len(used) < len(polygon):
         positions, normals, uvs, polygon = at(positions, used), at(normals, used), at(uvs, used), polygon[used]
-    return Faces(positions.T, normals.T, uvs.T, polygon, np.full(len(polygon), surface.value), triangles)
+    return Faces(positions.T, normals.T, uvs.T, polygon, surfaces, triangles)
 
 
 def quad_triangles(quads: int) -> Ints:

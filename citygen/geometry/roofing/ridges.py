@@ -14,6 +14,7 @@ from citygen.geometry.triangulation import triangulate
 # A notch is a mere jog up to this share of the box's width, or this many metres; a deeper one makes wings.
 JOG_SHARE, JOG = 0.2, 1.0
 LIGHT_WELL = 0.03  # holes up to this share of the box are not courtyards
+NEARLY_SQUARE = np.radians(12)  # a little over the rounding of a compass of sixteen points
 
 
 class OrientedBoxes(NamedTuple):
@@ -34,6 +35,13 @@ def oriented_boxes(outlines: Footprints, direction: Floats, across: Bools) -> Or
     width, length = np.diff(_boxes(outlines, outward)[1:], axis=0)[0]
     down = np.where((width > length + TIE) != across, left_of(outward), outward)
     return _boxes(outlines, np.where(np.isnan(direction), down, [np.sin(direction), np.cos(direction)]))
+
+
+def squared_to_walls(outlines: Footprints, direction: Floats) -> Floats:
+    """Each direction (polygons,), turned square to the longest edge if it is within `NEARLY_SQUARE` of that."""
+    quarter, square = np.pi / 2, np.arctan2(*at(inward_normals(outlines), longest_edges(outlines)))
+    skew = (direction - square + quarter / 2) % quarter - quarter / 2
+    return np.asarray(direction - skew * (np.abs(skew) < NEARLY_SQUARE))
 
 
 def _boxes(outlines: Footprints, down: Floats) -> OrientedBoxes:

@@ -21,7 +21,10 @@ SHAPES = (
     "dome",
     "onion",
     "cone",
+    "sawtooth",
+    "butterfly",
 )
+WITH_VALLEYS = ("sawtooth", "butterfly")  # their profiles rise and fall, once across the whole footprint
 
 
 class RoofSpec(NamedTuple):
@@ -33,19 +36,28 @@ class RoofSpec(NamedTuple):
     most: Floats  # a cap on a rise that is not given
     direction: Floats  # downslope, in radians clockwise from grid north, or NaN to follow the footprint
     across: Bools  # whether the ridge runs across the longer side
+    tooth_width: Floats  # of a sawtooth roof, roughly, or NaN for the usual width
 
 
 HALF_HIP = 0.6  # the share of the rise at which a half-hipped roof's gable ends
 SALTBOX_SHIFT = 1 / 3  # of half the width, which puts the ridge a third of the way across
+TOOTH_WIDTH = 7.0  # metres, the usual bay of a sawtooth roof
+TEETH = (2, 64)  # the fewest and the most on one polygon
+TOOTH_FACE = 0.02  # the share of a tooth's width under its upright face, which leans so that heights stay single
 
 
 class RoofProfile(NamedTuple):
-    """A roof's cross-section, as knots from the eaves (0, 0) to the top (1, 1)."""
+    """A roof's cross-section, as knots from the eaves (0, 0) to the top (1, 1).
+
+    A profile with valleys runs from one side of the footprint to the other, and may start at the top.
+    """
 
     steepness: float  # the natural ratio of rise to run
     run: tuple[float, ...] = (0, 1)
     rise: tuple[float, ...] = (0, 1)
     is_curved: bool = False
+    slope_share: float = 1  # of the run, that one slope takes to reach the full rise
+    upright: tuple[int, ...] = ()  # the bands between knots that are wall, and not covering
 
     def tangents(self) -> Floats:
         """(2, knots) The direction of the curve at each knot, as run and rise."""
@@ -76,7 +88,21 @@ PROFILES = {
     "dome": _quarter_circle(8),
     "onion": RoofProfile(1.4, (0, 0.04, 0.16, 0.38, 0.66, 0.87, 1), (0, 0.16, 0.34, 0.5, 0.64, 0.8, 1), is_curved=True),
     "cone": RoofProfile(_slope(50), is_curved=True),
+    "butterfly": RoofProfile(_slope(15), (0, 0.5, 1), (1, 0, 1), slope_share=0.5),
 }
+
+
+def count_teeth(widths: Floats, tooth_widths: Floats) -> Ints:
+    """How many teeth a sawtooth roof has on each width. A half counts as a whole, whatever the rounding."""
+    return np.floor(widths / np.nan_to_num(tooth_widths, nan=TOOTH_WIDTH) + 0.501).clip(*TEETH).astype(np.int64)
+
+
+def sawtooth_profile(teeth: int) -> RoofProfile:
+    """Equal slopes, each of which starts at the foot of the last one's face. The wall is the last tooth's face."""
+    knots = (np.arange(teeth)[:, None] + [0, 1 - TOOTH_FACE]).ravel()
+    run, faces = tuple(knots / knots[-1]), tuple(range(1, 2 * teeth - 1, 2))
+    return RoofProfile(_slope(25), run, (0, 1) * teeth, slope_share=run[1], upright=faces)
+
 
 # An onion with a centre to turn about draws in to a neck, then swells to the width of its walls.
 BULB = RoofProfile(

@@ -4,12 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from citygen.arrays import Floats, Ints
+from citygen.arrays import Bools, Floats, Ints
 from citygen.geometry.faces import Faces, FaceType
 from citygen.geometry.roofing.eaves import overhang, undersides
 from citygen.geometry.roofing.plane import at, cross, norm
 from citygen.geometry.roofing.primitives import THINNEST, make_faces, normalised, wall_faces
-from citygen.geometry.roofing.roof_mesh import RoofMesh, cut
+from citygen.geometry.roofing.roof_mesh import SNAP, RoofMesh, cut
 from citygen.geometry.roofing.shapes import RoofProfile
 
 
@@ -20,6 +20,7 @@ class Slopes(NamedTuple):
     rise: Floats  # (polygons,)
     v_offset: Floats  # (facets,) which makes the texture run on from one band of a profile to the next
     steepness: Floats | None  # (nodes,) of a curved profile, for smooth shading
+    is_upright: Bools  # (facets,) the face of a sawtooth roof's tooth, which is wall
 
 
 def raised(mesh: RoofMesh, profile: RoofProfile, run: Floats, rise: Floats) -> Slopes:
@@ -31,6 +32,10 @@ def raised(mesh: RoofMesh, profile: RoofProfile, run: Floats, rise: Floats) -> S
         mesh, _ = cut(mesh, mesh.z - level * run[mesh.node_polygon], np.ones(mesh.slope.shape[1], bool))
     share = mesh.z / run[mesh.node_polygon]
     bands = len(profile.run) - 1
+    if profile.slope_share < 1:  # beside an upright face, a node that a cut passed through must be at the cut's height
+        knots = np.array(profile.run)
+        nearest = knots[np.searchsorted((knots[1:] + knots[:-1]) / 2, share)]
+        share = np.where(np.abs(share - nearest) * run[mesh.node_polygon] < SNAP, nearest, share)
 
     def banded(nodes: Ints, facet: Ints) -> Ints:
         if bands == 1:
@@ -53,7 +58,8 @@ def raised(mesh: RoofMesh, profile: RoofProfile, run: Floats, rise: Floats) -> S
         rim_facet=banded(mesh.rim, mesh.rim_facet),
     )
     v_offset = lengths.cumsum(axis=1) - lengths / np.diff(profile.rise) * profile.rise[1:]
-    return Slopes(bent, rise, v_offset.ravel(), steepness)
+    is_upright = np.tile(np.isin(np.arange(bands), profile.upright), len(polygon))
+    return Slopes(bent, rise, np.where(is_upright, 0, v_offset.ravel()), steepness, is_upright)
 
 
 def _middle_first(levels: tuple[float, ...]) -> list[float]:
@@ -85,4 +91,5 @@ def _covering(slopes: Slopes) -> Faces:
     uvs = np.array([cross(xy, uphill), z * np.sqrt(1 + steepness * steepness) / steepness + slopes.v_offset[facet]])
     shaded = slope if slopes.steepness is None else uphill * slopes.steepness[node]
     normals = normalised(np.vstack([-shaded, np.ones(len(z))]))
-    return make_faces(np.vstack([xy, z]), normals, uvs, mesh.node_polygon[node], FaceType.ROOF, corners.reshape(-1, 3))
+    surface = np.where(slopes.is_upright[facet], FaceType.WALL.value, FaceType.ROOF.value)
+    return make_faces(np.vstack([xy, z]), normals, uvs, mesh.node_polygon[node], surface, corners.reshape(-1, 3))

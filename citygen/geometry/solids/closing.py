@@ -15,6 +15,7 @@ from citygen.geometry.roofing import SHAPES, RoofSpec, plan_roofs
 from citygen.geometry.roofing.plane import points_of
 from citygen.geometry.roofing.welded import WeldedRoof
 from citygen.geometry.solids.clearance import bounding_rectangles, with_clearance
+from citygen.geometry.solids.notched_walls import notched_walls
 from citygen.geometry.solids.topology import GridMesh, are_closed, welded, without_cracks
 from citygen.geometry.triangulation import triangulate
 
@@ -40,8 +41,9 @@ class SolidSpec(NamedTuple):
     eave: Floats
     shape: Ints  # into SHAPES
     rise: Floats  # of a pitched roof
-    direction: Floats  # these two as in `RoofSpec`
+    direction: Floats  # these three as in `RoofSpec`
     across: Bools
+    tooth_width: Floats
 
     def take(self, buildings: Ints) -> "SolidSpec":
         return SolidSpec(self.outlines.take(buildings), *take_rows(self[1:], buildings))
@@ -129,17 +131,22 @@ def _bodies(blocks: SolidSpec) -> GridMesh:
     for roof in (flat, *_pitched(blocks)):
         shift, tops = sum(map(len, points)), _on_grid(roof.xy, roof.z + eave[roof.polygon])
         edge = first[roof.polygon[roof.rim[:, 0]]] + roof.rim_edge
-        left, right = (roof.rim + shift).T
-        is_last = ~np.isin(roof.rim[:, 1] * len(edges) + edge, roof.rim[:, 0] * len(edges) + edge)
+        is_notched, notched, notched_edge = notched_walls(outlines, roof, edge, (eave - bottom)[polygon[edge]], shift)
+        edge, (left, right) = edge[~is_notched], (roof.rim[~is_notched] + shift).T
+        is_last = ~np.isin(right * len(edges) + edge, left * len(edges) + edge)
         last = edge[is_last]
         points.append(tops)
         bodies.append(roof.polygon)
         triangles += [
             roof.triangles + shift,
-            np.stack([edge, right, left], axis=1),  # a wall is a fan from its lower left corner
+            np.stack([edge, right, left], axis=1),  # any other wall is a fan from its lower left corner
             np.stack([last, outlines.next_point[last], right[is_last]], axis=1),
+            notched,
         ]
-        faces += [_faces(roof.facet, SolidSide.ROOF), _faces(edge, SolidSide.WALL), _faces(last, SolidSide.WALL)]
+        faces += [
+            _faces(roof.facet, SolidSide.ROOF),
+            _faces(np.concatenate([edge, last, notched_edge]), SolidSide.WALL),
+        ]
     return without_cracks(welded(GridMesh(*map(np.concatenate, (points, bodies, triangles, faces)))))
 
 
@@ -150,7 +157,8 @@ def _pitched(blocks: SolidSpec) -> list[WeldedRoof]:
     some = blocks.take(np.flatnonzero(is_pitched))
     polygons = np.flatnonzero(is_pitched[blocks.outlines.feature_of_polygon])
     unknown = np.full(len(some.rise), np.nan)
-    plan = plan_roofs(some.outlines, RoofSpec(some.shape, some.rise, unknown, unknown, some.direction, some.across))
+    pitch = RoofSpec(some.shape, some.rise, unknown, unknown, some.direction, some.across, some.tooth_width)
+    plan = plan_roofs(some.outlines, pitch)
     return [roof._replace(polygon=polygons[roof.polygon]) for roof in plan.welded_roofs()]
 
 

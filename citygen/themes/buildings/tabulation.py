@@ -83,6 +83,7 @@ def _volumes(buildings: Buildings) -> dict[str, pa.Array]:
         "eave": pa.array(buildings.plain_eave),
         "roof_direction": pa.array(blocks.direction, mask=np.isnan(blocks.direction)),
         "roof_across": pa.array(blocks.across),
+        "roof_tooth_width": pa.array(blocks.tooth_width, mask=np.isnan(blocks.tooth_width)),
         "outline": multipolygons(blocks.outlines.only(has_parts), ~has_parts),
     }
 

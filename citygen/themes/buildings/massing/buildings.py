@@ -85,6 +85,7 @@ class Buildings:
             rise=roofs.rise,
             direction=np.where(is_pitched, roofs.pitch.direction if roofs.pitch else np.nan, np.nan),
             across=is_pitched & (roofs.pitch.across if roofs.pitch else False),
+            tooth_width=np.where(is_pitched, roofs.pitch.tooth_width if roofs.pitch else np.nan, np.nan),
         )
 
     @property

@@ -15,7 +15,7 @@ from citygen.themes.buildings.massing.attributes import AttributeResolver
 from citygen.themes.buildings.massing.heights import LOWEST_FLOOR, TaggedHeights
 from citygen.themes.buildings.massing.matching import ROOF_SHAPE, first_match, in_category, in_range, pick
 
-FLAT = SHAPES.index("flat")
+FLAT, SAWTOOTH = SHAPES.index("flat"), SHAPES.index("sawtooth")
 POINTED = [SHAPES.index(name) for name in ("pyramidal", "dome", "onion", "cone")]
 OTHER_NAMES = {
     **dict.fromkeys(["gable", "pitched", "crosspitched", "cross-gabled"], "gabled"),
@@ -24,7 +24,7 @@ OTHER_NAMES = {
     **dict.fromkeys(["shed", "lean-to", "monopitch"], "skillion"),
     **dict.fromkeys(["double-saltbox", "quadruple-saltbox"], "mansard"),
     **dict.fromkeys(["arched", "barrel"], "round"),
-    **{"pyramid": "pyramidal", "conical": "cone", "spherical": "dome"},
+    **{"pyramid": "pyramidal", "conical": "cone", "spherical": "dome", "saw-tooth": "sawtooth"},
 }
 # Metres that a roof of unknown height may rise, if its shape is guessed or tagged.
 HIGHEST_GUESSED, HIGHEST_SLOPED = 4.5, 8.0
@@ -167,6 +167,7 @@ def _read_pitch(
         most=np.fmin(most, np.where(np.isnan(angle), cap, np.inf)),
         direction=direction,
         across=attributes.number("roof_orientation", roof.orientation_tag, is_across) == 1,
+        tooth_width=np.where(shapes.shape == SAWTOOTH, rise / np.tan(np.radians(angle)), np.nan),
     )
 
 
