@@ -79,9 +79,12 @@ def _entries(location: Path, request: OpenRequest) -> dict[str, LayerEntry]:
         layer = (open_parquet if kind == "parquet" else _open_table)(location, request)
         return {location.stem: LayerEntry(MIXED, lambda: replace(layer, notes=notes + layer.notes))}
     if kind == "osm":
-        from citygen.sources.readers.osm import open_osm, sorted_file
+        from citygen.sources.readers.osm.layers import GEOMETRY_TYPES
+        from citygen.sources.readers.osm.opening import open_osm
 
-        opener, location = open_osm, sorted_file(location, request)
+        return {
+            name: LayerEntry(one, partial(open_osm, location, name, request)) for name, one in GEOMETRY_TYPES.items()
+        }
     if kind == "shapefile":
         shapefile.check_complete(location, request)
         opener = shapefile.open_shapefile

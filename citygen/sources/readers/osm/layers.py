@@ -1,0 +1,204 @@
+"""The five layers of an OpenStreetMap file. Each block of the store is parsed by the worker that scans it."""
+
+import struct
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import shapely
+
+from citygen.arrays import Bools, Ints, ranges, starts_of
+from citygen.sources.readers.layer import BATCH_ROWS, WKB, BoundingBox, Layer
+from citygen.sources.readers.osm import opl
+from citygen.sources.readers.osm.relations import AREA_KEYS, AREA_TYPES, BUILDING, LINE_TYPES, NODES_MISSING
+from citygen.sources.readers.osm.rings import as_lines
+from citygen.sources.readers.osm.store import Store, read_block
+from citygen.sources.wkb import MULTIPOLYGON, POLYGON, placeholder_wkb
+
+# A list for each way: the id of each point of its geometry. It is no tag, so it is not among a layer's `columns`.
+NODE_IDS = "osm_node_ids"
+AREAS = "multipolygons"
+GEOMETRY_TYPES = {
+    "points": "Point",
+    "lines": "LineString",
+    "multilinestrings": "MultiLineString",
+    AREAS: "MultiPolygon",
+    "other_relations": "GeometryCollection",
+}
+LINE_HEADER, RING_HEADER = struct.pack("<BI", 1, 2), struct.pack("<BIIBII", 1, MULTIPOLYGON, 1, 1, POLYGON, 1)
+AREA_TAG = f"area=yes|(?:{'|'.join(AREA_KEYS)})=[^,]*"
+
+NOT_CLOSED = placeholder_wkb("the way does not end at its first node, as where an extract cuts it")
+NO_AREA = placeholder_wkb("the way is tagged area=no")
+TOO_FEW_NODES = placeholder_wkb("the way has fewer than three corners")
+REPLACED = placeholder_wkb("the way is an outer ring of a relation, which is built in its place")
+
+
+class Features(NamedTuple):
+    """Some objects of the store, with their geometry."""
+
+    rows: pa.RecordBatch
+    wkb: pa.Array  # null for a row that is not in the layer
+    node_ids: pa.Array | None = None  # of ways
+
+
+@dataclass(frozen=True, kw_only=True)
+class OsmLayer(Layer):
+    """A layer, or the part of it that some blocks of the store hold."""
+
+    store: Store
+    blocks: tuple[tuple[str, Path], ...]  # each with its table
+
+    def split(self, rows: int) -> list[Layer]:
+        ways = [block for block in self.blocks if block[0] == "ways"]  # other objects are few, or quickly read
+        groups = [ways[start : start + 4] for start in range(0, len(ways), 4)]
+        groups.insert(0, [block for block in self.blocks if block[0] != "ways"])
+        return [replace(self, blocks=tuple(group)) for group in groups if group] or [self]
+
+    def batches(self, columns: list[str], box: BoundingBox | None, size: int = BATCH_ROWS) -> Iterator[pa.RecordBatch]:
+        for table, path in self.blocks:
+            block = read_block(path)
+            for start in range(0, len(block), size):
+                rows, wkb, node_ids = READERS[self.name][table](block.slice(start, size), self.store)
+                if wkb.null_count < len(wkb):
+                    rows = rows.select(["id", "tags"]).append_column(WKB, wkb)
+                    rows = rows.append_column(NODE_IDS, node_ids or pa.nulls(len(wkb), pa.list_(pa.int64())))
+                    rows = rows.filter(wkb.is_valid())
+                    yield pa.record_batch(
+                        [self._column(name, rows, table) for name in [*columns, WKB]], [*columns, WKB]
+                    )
+
+    def _column(self, name: str, rows: pa.RecordBatch, table: str) -> pa.Array:
+        if name in (WKB, NODE_IDS):
+            return rows[name]
+        if name in ("osm_id", "osm_way_id"):
+            own = "osm_way_id" if (self.name, table) == (AREAS, "ways") else "osm_id"
+            return rows["id"].cast(pa.string()) if name == own else pa.nulls(len(rows), pa.string())
+        if name != "other_tags":
+            return opl.tag_values(rows["tags"], name)
+        if self.name != AREAS:
+            return opl.as_hstore(rows["tags"], ("name",))
+        return opl.as_hstore(
+            _with_outlines(rows, table, self.store), ("name", "building", "area", "created_by", "source")
+        )
+
+
+def open_layer(store: Store, name: str, label: str) -> OsmLayer:
+    columns = ("osm_id", "osm_way_id", "name", "building") if name == AREAS else ("osm_id", "name")
+    blocks = tuple((table, path) for table in READERS[name] for path in store.blocks(table))
+    return OsmLayer(
+        label=label, name=name, crs="EPSG:4326", columns=(*columns, "other_tags"), store=store, blocks=blocks
+    )
+
+
+def _with_outlines(rows: pa.RecordBatch, table: str, store: Store) -> pa.Array:
+    """The rows' tags, with `building_id` for each part of a building relation. A mapper's own comes first, and wins."""
+    if not (blocks := list(store.read("parents"))):
+        return rows["tags"]
+    parents = pa.concat_batches(blocks)
+    parents = parents.filter(pc.equal(parents["kind"], "w" if table == "ways" else "r"))
+    outlines = parents["outline"].take(pc.index_in(rows["id"], parents["id"]))
+    return pc.coalesce(pc.binary_join_element_wise(rows["tags"], outlines, ",building_id="), rows["tags"])
+
+
+def _points(rows: pa.RecordBatch, store: Store) -> Features:
+    rows = rows.filter(~opl.has_tag(rows["tags"], "^(?:(?:created_by|source)=[^,]*,?)+$"))
+    points = opl.read_points(rows["body"])
+    counts = np.diff(points.starts)
+    return Features(rows, _wkb(points, counts, counts > 0, struct.pack("<BI", 1, 1), has_count=False))
+
+
+def _lines(rows: pa.RecordBatch, store: Store) -> Features:
+    rows = rows.filter(pc.not_equal(rows["tags"], ""))
+    points = opl.read_points(rows["body"])
+    counts = np.diff(points.starts)
+    is_line = (counts > 1) & ~(points.is_closed & _has_area_tags(rows["tags"]))
+    return Features(rows, _wkb(points, counts, is_line, LINE_HEADER), _node_ids(points, counts))
+
+
+def _closed_ways(rows: pa.RecordBatch, store: Store) -> Features:
+    """A ring that lacks nodes is left open, so that its repair is listed. Unusable buildings get placeholders."""
+    rows = rows.filter(opl.has_tag(rows["tags"], AREA_TAG))
+    points, is_building = opl.read_points(rows["body"]), opl.has_tag(rows["tags"], BUILDING)
+    counts, ids = np.diff(points.starts), np.append(points.ids, 0)
+    corners = counts - ((counts > 1) & (ids[points.starts[:-1]] == ids[points.starts[1:] - 1]))
+    replaced = [block["id"].to_numpy() for block in store.read("replaced")]
+    faults = {
+        NOT_CLOSED: ~points.is_closed,
+        NO_AREA: ~_has_area_tags(rows["tags"]),
+        REPLACED: np.isin(rows["id"].to_numpy(), np.concatenate(replaced or [[]])),
+        NODES_MISSING: (corners < 3) & points.is_cut,
+        TOO_FEW_NODES: corners < 3,
+    }
+    fault = np.select(list(faults.values()), range(len(faults)), -1)
+    counts = np.where(points.is_cut, corners, counts) * (fault < 0)
+    placeholders = pa.array(list(faults)).take(pa.array(fault, mask=(fault < 0) | ~is_building))
+    wkb = pc.coalesce(_wkb(points, counts, fault < 0, RING_HEADER), placeholders)
+    return Features(rows, wkb, _node_ids(points, counts))
+
+
+def _multipolygons(rows: pa.RecordBatch, store: Store) -> Features:
+    return Features(rows, rows["wkb"])
+
+
+def _routes(rows: pa.RecordBatch, store: Store) -> Features:
+    return _collections(rows.filter(opl.has_tag(rows["tags"], LINE_TYPES)), store, only_lines=True)
+
+
+def _other_relations(rows: pa.RecordBatch, store: Store) -> Features:
+    return _collections(rows.filter(~opl.has_tag(rows["tags"], f"{AREA_TYPES}|{LINE_TYPES}")), store, only_lines=False)
+
+
+def _collections(rows: pa.RecordBatch, store: Store, only_lines: bool) -> Features:
+    """Each relation as those of its ways and nodes that are in the file."""
+    members = opl.read_members(rows["body"])
+    shapes, collections = np.full(len(members.ids), None, object), np.full(len(rows), None, object)
+    at = np.flatnonzero((members.kind == "w") & (members.role != "subarea"))
+    distinct, which = np.unique(members.ids[at], return_inverse=True)
+    ways = store.take("ways", distinct)
+    lines = as_lines(points := opl.read_points(ways["body"].fill_null("")))
+    if not only_lines:
+        is_area = points.is_closed & (np.diff(points.starts) > 3) & _has_area_tags(ways["tags"].fill_null(""))
+        lines[is_area] = [shapely.Polygon(line) for line in lines[is_area]]
+        nodes = np.flatnonzero(members.kind == "n")
+        points = opl.read_points(store.take("member_nodes", members.ids[nodes])["body"].fill_null(""))
+        shapes[nodes[np.diff(points.starts) > 0]] = shapely.points(points.places)
+    shapes[at] = lines[which]
+    if (is_there := ~shapely.is_missing(shapes)).any():
+        collect = shapely.multilinestrings if only_lines else shapely.geometrycollections
+        collect(shapes[is_there], indices=members.relation[is_there], out=collections)
+    return Features(rows, pa.array(shapely.to_wkb(collections), pa.binary()))
+
+
+def _has_area_tags(tags: pa.Array) -> Bools:
+    return opl.has_tag(tags, AREA_TAG) & ~opl.has_tag(tags, "area=no")
+
+
+def _node_ids(points: opl.Points, counts: Ints) -> pa.Array:
+    return pa.ListArray.from_arrays(starts_of(counts), points.ids[ranges(points.starts[:-1], counts)])
+
+
+def _wkb(points: opl.Points, counts: Ints, is_wanted: Bools, header: bytes, has_count: bool = True) -> pa.Array:
+    """For each wanted way: the header, its count, and so many of its points. The others are null."""
+
+    def as_binary(values: np.ndarray, offsets: Ints) -> pa.Array:
+        buffers = [None, pa.py_buffer(offsets.astype(np.int32)), pa.py_buffer(values.tobytes())]
+        return pa.Array.from_buffers(pa.binary(), len(counts), buffers)
+
+    sizes = as_binary(counts.astype("<u4"), 4 * has_count * np.arange(len(counts) + 1))
+    places = as_binary(points.places.take(ranges(points.starts[:-1], counts), axis=0), 16 * starts_of(counts))
+    return pc.binary_join_element_wise(pc.if_else(is_wanted, header, None), sizes, places, b"")
+
+
+# For each layer, the tables of the store that it is read from, and how.
+READERS: dict[str, dict[str, Callable[[pa.RecordBatch, Store], Features]]] = {
+    "points": {"nodes": _points},
+    "lines": {"ways": _lines},
+    "multilinestrings": {"relations": _routes},
+    AREAS: {"areas": _multipolygons, "ways": _closed_ways},
+    "other_relations": {"relations": _other_relations},
+}
