@@ -70,7 +70,7 @@ class Object(Settings):
     height_tag: Texts = Field(default_factory=list)
     roof_level_tag: Texts = Field(default_factory=list)
     eave_level_tag: Texts = Field(default_factory=list)
-    height_unit: Literal["m", "ft"] = "m"
+    height_unit: Literal["m", "ft", "dm", "cm"] = "m"
     category_tag: Texts = Field(default_factory=list)
     missing_values: Texts = Field(default_factory=list)
     default_floors: Floors = 1

@@ -18,6 +18,7 @@ from citygen.config.fields import Selector
 
 MIN_HEIGHT = 0.001
 FOOT, INCH = 0.3048, 0.0254
+UNITS = {"m": 1.0, "ft": FOOT, "dm": 0.1, "cm": 0.01}  # in metres
 
 PLAIN = r"^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d{1,3})?$"
 NUMBER = r"(?:\d{1,9}(?:[.,]\d{0,20})?|[.,]\d{1,20})"
@@ -47,7 +48,7 @@ def read_floors(texts: pa.Array, least: int = 1) -> Readings:
 
 def read_heights(texts: pa.Array, unit: str = "m", least: float = MIN_HEIGHT, most: float = MAX_HEIGHT) -> Readings:
     """Heights in metres, from text such as "12 m" or "40 ft". `unit` applies to bare numbers."""
-    scale = FOOT if unit == "ft" else 1.0
+    scale = UNITS[unit]
     return _within(texts, *_read(texts, partial(_metres, scale=scale), scale), least, most)
 
 
