@@ -3,6 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Sequence
+from contextlib import suppress
 from itertools import chain
 from operator import methodcaller
 
@@ -10,17 +11,20 @@ import numpy as np
 
 from citygen.config.models import Config
 from citygen.dataset.manifest import FORMAT, Manifest
-from citygen.errors import InputError
+from citygen.errors import InputError, short_list
 from citygen.parallel.workers import Progress
 from citygen.partition.results import MISFITS, Partition
 from citygen.partition.scan import Region, SourceLayer, scan_layers
 from citygen.partition.spread import LocationHistogram, centre_of, round_origin
 from citygen.sources import crs as systems
 from citygen.sources.crs import DEGREES, Projection
+from citygen.sources.datums import shift_warning
+from citygen.sources.elevation import Dem
 from citygen.themes.base import Theme
-from citygen.themes.planning import ScanContext
+from citygen.themes.planning import PlanContext, ScanContext
 
 ANY_CRS = "EPSG:32631"  # for a first scan of features that have no place
+AREA_TOLERANCE = 20.0  # metres by which the edge of an `area` may be off without a warning
 
 
 def scan_in_place(
@@ -123,6 +127,25 @@ def _width_warnings(crs: str, spread: LocationHistogram) -> list[str]:
         f"the data is too wide for one projection: {crs[:40]} {fault} near longitude {longitude:.1f}, "
         f"latitude {latitude:.1f}. Build it in regions with `area`, each into its own folder."
     ]
+
+
+def datum_warnings(context: PlanContext) -> list[str]:
+    """A warning for each CRS of the layers, rasters and areas that PROJ shifts only roughly to the build's."""
+    crs, where, names = context.region.crs, context.config._document.where, defaultdict[str, list[str]](list)
+    for layer in context.layers:
+        if context.partitions[layer.partition].spills:
+            with suppress(ValueError):  # the scan refuses an unknown CRS if it selects anything from the layer
+                names[systems.canonical_crs(layer.crs)].append(str(layer.layer))
+    if isinstance(dem := context.ground, Dem):
+        for grid in dem.grids:
+            names[grid.lattice.crs].append(dem.where)
+    spreads = (found.spread for found in context.partitions.values() if len(found.spread.counts))
+    place = next((spread.median_lonlat for spread in spreads), None) or Projection(crs, DEGREES).point(*context.origin)
+    found = [(short_list(list(dict.fromkeys(names[one]))), shift_warning(one, crs, *place)) for one in names]
+    for area, keys in zip(context.areas, (["area"], ["exclude", "area"]), strict=True):
+        if area and area.crs not in names:
+            found.append((where(*keys), shift_warning(area.crs, crs, *place, tolerance=AREA_TOLERANCE)))
+    return [f"{name}: {warning}" for name, warning in found if warning]
 
 
 def _origin(config: Config, crs: str, previous: Manifest | None, centre: tuple[float, float]) -> tuple[float, float]:

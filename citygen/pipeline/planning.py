@@ -13,7 +13,7 @@ from citygen.errors import short_list
 from citygen.parallel.workers import Progress, Workers
 from citygen.partition.results import EXCLUDED_ID, Partition
 from citygen.partition.scan import SpillStore
-from citygen.pipeline.placement import empty_city, scan_in_place
+from citygen.pipeline.placement import datum_warnings, empty_city, scan_in_place
 from citygen.pipeline.skipped import with_skipped
 from citygen.sources.areas import load_area
 from citygen.sources.elevation import Dem, dem_files, open_dem
@@ -58,6 +58,7 @@ def plan_build(themes: list[Theme], scan: ScanContext, previous: Manifest | None
     city = replace(empty_city(region.crs, origin, config), kinds={theme.kind: theme.traits for theme in themes})
     placed: dict[str, Any] = {"region": region, "origin": origin, "layers": layers, "partitions": partitions}
     context = PlanContext(**field_values(scan), **placed, ground=_open_elevation(scan, region.crs))
+    scan.warnings.extend(datum_warnings(context))
     for theme in themes:
         partitions = defaultdict(Partition, {**partitions, **theme.regroup(context)})
         context = replace(context, partitions=partitions, ground=theme.shape_ground(context))
@@ -79,4 +80,7 @@ def _open_elevation(scan: ScanContext, crs: str) -> Dem | None:
     if not (elevation := scan.config.elevation):
         return None
     where = scan.config._document.where("elevation", "dem")
-    return open_dem(dem_files(elevation.dem, where), crs, **elevation.model_dump(exclude={"dem"}), where=where)
+    files, overrides = dem_files(elevation.dem, where), elevation.model_dump(exclude={"dem"})
+    dem = open_dem(files, crs, where=where, scratch=scan.scratch / "dem", **overrides)
+    scan.warnings.extend(dem.warnings)
+    return dem.with_voids_filled()

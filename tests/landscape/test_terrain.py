@@ -26,7 +26,7 @@ both_modes = pytest.mark.parametrize("keys", MODES.values(), ids=MODES)
 
 
 def relief_of(keys, raster=None):
-    dem = raster and open_dem([Path(raster)], CRS, where="dem")
+    dem = raster and open_dem([Path(raster)], CRS, where="dem", scratch=Path("scratch")).with_voids_filled()
     return open_surface(load_terrain(keys), dem, (EAST, NORTH), "terrain", 16)
 
 
@@ -157,17 +157,18 @@ def test_a_mesh_matches_its_raster():
     assert corners[..., 2] == pytest.approx(saddle(corners[..., 0], corners[..., 1]), abs=1e-4)
 
 
-def test_a_small_void_is_bridged():
-    relief = on_raster(lambda x, y: np.where((abs(x - 100) < 20) & (abs(y - 100) < 20), -99, 9 + x / 10), -99)
-    corners = triangles(relief, cells_in(relief, 0, 0, 200, 200))
-    assert shapely.area(shapely.polygons(corners[..., :2])).sum() == 200 * 200
-    assert corners[..., 2] == pytest.approx(9 + corners[..., 0] / 10, abs=0.51)  # half a pixel's rise at its rim
+@pytest.mark.parametrize("half", [20, 170])
+def test_a_void_is_closed(half):
+    relief = on_raster(lambda x, y: np.where((abs(x - 200) < half) & (abs(y - 200) < half), -99, 9 + x / 10), -99)
+    corners = triangles(relief, cells_in(relief, 0, 0, 400, 400))
+    assert shapely.area(shapely.polygons(corners[..., :2])).sum() == 400 * 400
+    assert corners[..., 2] == pytest.approx(9 + corners[..., 0] / 10, abs=1e-4)
 
 
-def test_a_large_void_leaves_a_hole_and_nothing_lies_beyond_the_raster():
-    relief = on_raster(lambda x, y: np.where((abs(x - 100) < 70) & (abs(y - 100) < 70), -99, 5), -99)
+def test_an_open_sea_of_nodata_is_a_hole_and_nothing_lies_beyond_the_raster():
+    relief = on_raster(lambda x, y: np.where(x > 50, -99, 5), -99)
     flat = shapely.union_all(shapely.polygons(triangles(relief, cells_in(relief, 0, 0, 200, 200))[..., :2]))
-    assert shapely.Polygon(flat.interiors[0]).bounds == (30, 30, 170, 170)
+    assert flat.bounds == (0, 0, 60, 200)  # the shore is carried on for 10 m
     assert relief.heights(EAST + np.array([100, 29]), NORTH + 100) == pytest.approx([np.nan, 5], nan_ok=True)
     assert relief.tile(cells_in(relief, -900, 0, -800, 100)[0]) == []
     levels = relief.levels(Footprints.from_shapely(np.array([shapely.box(EAST, NORTH, EAST + 90, NORTH + 90)])))

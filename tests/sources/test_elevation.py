@@ -15,67 +15,14 @@ from helpers import EAST, NORTH, shared
 from pyproj import CRS, Transformer
 from rasterio.transform import Affine
 from rasterio.vrt import WarpedVRT
+from rasters import BUILD, HOUSE, ON_PLANE, WHERE, digests, heights, levels, north_up, opened, plane, sampled, write
 
 from citygen.errors import InputError
-from citygen.geometry.footprints import Footprints
-from citygen.sources.elevation import dem_files, dem_inputs, open_dem
-
-BUILD = "EPSG:3067"
-WHERE = "config.yaml:3: elevation.dem"
-HOUSE = shapely.box(23, 31, 47, 43)
-ON_PLANE = [100 + 2.3 + 6.2, 100 + 4.7 + 8.6, 100 + 3.5 + 7.4]  # its lowest, highest and mean
+from citygen.sources.elevation import dem_files, dem_inputs
 
 pytestmark = pytest.mark.filterwarnings(
     "error::RuntimeWarning", "ignore::rasterio.errors.NotGeoreferencedWarning", "ignore:Use `@` matmul"
 )
-
-
-def plane(x, y):
-    return 100 + 0.1 * x + 0.2 * y
-
-
-def north_up(pixel=10, west=0, north=100):
-    return Affine(pixel, 0, EAST + west, 0, -pixel, NORTH + north)
-
-
-def sampled(surface, transform=None, shape=(10, 10), crs=BUILD):
-    """A function of metres from EAST, NORTH, at the centres of a raster's pixels."""
-    rows, columns = np.indices(shape) + 0.5
-    x, y = Transformer.from_crs(crs, BUILD, always_xy=True).transform(*(transform or north_up()) * (columns, rows))
-    return surface(x - EAST, y - NORTH)
-
-
-def write(values, path="dem.tif", transform=None, crs=BUILD, nodata=None, mask=None, **attributes):
-    bands = values.reshape(-1, *values.shape[-2:])
-    count, height, width = bands.shape
-    Path(path).parent.mkdir(exist_ok=True)
-    with rasterio.open(
-        path, "w", "GTiff", width, height, count, crs, transform or north_up(), bands.dtype, nodata
-    ) as file:
-        file.write(bands)
-        if mask is not None:
-            file.write_mask(mask)
-        for name, value in attributes.items():
-            setattr(file, name, [value])
-    return Path(path)
-
-
-def opened(*files, build=BUILD, **settings):
-    return open_dem([Path(file) for file in files], build, where=WHERE, **settings)
-
-
-def levels(dem, *shapes, origin=(EAST, NORTH)):
-    placed = shapely.transform(np.array(shapes, object), lambda xy: xy + origin)
-    return dem.levels(Footprints.from_shapely(placed))
-
-
-def heights(dem, shape=HOUSE, **options):
-    """The lowest, highest and mean, to compare within a millimetre."""
-    return pytest.approx([column[0] for column in levels(dem, shape, **options)[:3]], abs=1e-3)
-
-
-def digests(dem, *boxes):
-    return dem.digests(np.array(boxes, float) + np.array([EAST, NORTH] * 2))
 
 
 def test_a_plane():
@@ -309,8 +256,8 @@ def test_files_folders_and_globs():
         Path(name).touch()
     found = dem_files([Path("b/**/*"), Path("a"), Path("a/2.TIF")], WHERE)
     assert [file.as_posix() for file in found] == ["a/1.tiff", "a/2.TIF", "a/N43E007.hgt.zip", "b/c/3.hgt"]
-    faults = {"b": "holds no", "b/*.tif": "no .* matches", "a/1.tif": "no such file. Did you", "a/all.vrt": "a VRT"}
-    for path, fault in (faults | {"a/1.tfw": "is not a GeoTIFF"}).items():
+    faults = {"b": "holds no", "b/*.tif": "no .* matches", "a/1.tif": "no such file. Did you"}
+    for path, fault in faults.items():
         with pytest.raises(InputError, match=f"^{WHERE}: .*: {fault}"):
             dem_files([Path("a"), Path(path)], WHERE)
 

@@ -15,6 +15,8 @@ from citygen.export.tileset.globe import Globe
 from citygen.export.tileset.images import image_outputs
 from citygen.export.tileset.levels import TilesetBuilder
 from citygen.export.tileset.quadtree import build_quadtrees
+from citygen.sources.crs import DEGREES
+from citygen.sources.datums import shift_warning
 
 NO_GEOID = (
     "the city's heights were taken as above the ellipsoid. If they are above sea level, it will miss the globe's "
@@ -31,6 +33,8 @@ def write(export: Export, ledger: Ledger) -> None:
     leaves = [leaf for tree in trees for leaf in tree.tiles]
     if export.options.geoid is None and any(summary.has_elevations for _, summary in leaves):
         export.warnings.append(NO_GEOID)
+    if warning := shift_warning(manifest.crs, DEGREES, manifest.longitude, manifest.latitude):
+        export.warnings.append(f"the city's place on the globe: {warning}")
 
     builder = TilesetBuilder(export, globe, shared)
     root = builder.root(trees)

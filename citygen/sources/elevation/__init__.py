@@ -1,7 +1,8 @@
-"""The height of the terrain under footprints, from GeoTIFF and SRTM files.
+"""The height of the terrain under footprints, from local rasters.
 
-`files` finds them, `geotiff` and `srtm` read them, and `grids` joins tiles that share a lattice of pixels.
-`sampling` and `peaks` measure the surface for `dem`. Importing this loads none of rasterio, shapely and pyproj.
+`files` finds them, `staging` unpacks them and checks each `vrt`, `gdal` and `srtm` read them, and `grids` joins tiles
+that share a lattice of pixels. `reader` gives windows of a grid, in which `voids` can fill nodata. `sampling` and
+`peaks` measure the surface for `dem`. Importing this loads none of rasterio, shapely and pyproj.
 """
 
 from citygen.sources.elevation.dem import Dem, GroundLevels, HeightSource, open_dem

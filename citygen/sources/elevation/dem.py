@@ -52,6 +52,12 @@ class Dem:
 
     grids: tuple[RasterGrid, ...]  # the finest first; it counts wherever it has data
     where: str
+    warnings: tuple[str, ...] = ()
+
+    def with_voids_filled(self) -> "Dem":
+        """This model with its nodata interpolated from the ground around, where no other grid has a height."""
+        measured = self.grids if len(self.grids) > 1 else ()
+        return replace(self, grids=(*measured, *(replace(grid, fills_voids=True) for grid in self.grids)))
 
     def levels(self, footprints: "Footprints") -> GroundLevels:
         """The terrain under each footprint. A footprint's result does not depend on the other footprints."""
@@ -106,15 +112,22 @@ class Dem:
         return GroundLevels(lowest, highest, mean, peak, outside, nodata)
 
 
-def open_dem(files: list[Path], build_crs: str, *, where: str, **overrides: Any) -> Dem:
+def open_dem(files: list[Path], build_crs: str, *, where: str, scratch: Path, **overrides: Any) -> Dem:
     """Read the files' headers. `where` starts error messages.
+
+    `scratch` is a folder for this model's unpacked and converted files. It must outlive the model, and every worker
+    must reach it.
 
     `overrides` are the config's `crs`, `unit`, `scale`, `offset` and `nodata`, which replace what the headers say.
     A height is `stored * scale + offset` in `unit`.
     """
     from citygen.sources.elevation.headers import HeaderOverrides, read_grids
+    from citygen.sources.elevation.staging import RasterStager
 
-    return Dem(read_grids(files, build_crs, HeaderOverrides(**overrides), where), where)
+    stager = RasterStager(scratch, where)
+    rasters = [raster for file in files for raster in stager.stage(file)]
+    grids, warnings = read_grids(rasters, build_crs, HeaderOverrides(**overrides), where)
+    return Dem(grids, where, warnings)
 
 
 def _with_short_edges(footprints: "Footprints") -> "Footprints":

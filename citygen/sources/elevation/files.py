@@ -1,58 +1,90 @@
-"""The files that `elevation.dem` stands for, found without opening them."""
+"""The files that `elevation.dem` stands for, found without GDAL."""
 
 import glob
+import zipfile
 from pathlib import Path
 
 from citygen.config.document import missing_file
 from citygen.errors import InputError
+from citygen.sources.elevation.vrt import is_vrt, sources_of
 
-# Formats that hold their own heights. Others, such as VRT, can name any file or address.
 GEOTIFF = (".tif", ".tiff")
 SRTM = (".hgt", ".hgt.zip")
-ADDED_SUFFIXES = (".aux.xml", ".msk")
-SWAPPED_SUFFIXES = (".tfw", ".tifw", ".tiffw", ".wld", ".prj")
+ARCINFO = "hdr.adf"  # stands for the grid that its folder holds
+# What counts as a raster in a folder, a glob or a zip. A file that is named outright may have any suffix.
+RASTERS = (*GEOTIFF, *SRTM, ARCINFO, ".asc", ".xyz", ".img", ".bil", ".bip", ".bsq", ".flt", ".dem", ".dt0", ".dt1")
+RASTERS += (".dt2", ".grd", ".sdat", ".rst", ".bt", ".hf2", ".nc", ".bag")
+ADDED_SUFFIXES = (".aux.xml", ".aux", ".msk", ".hdr")
+SWAPPED_SUFFIXES = (".prj", ".hdr", ".aux", ".ige", ".sgrd", ".rdc", ".ref", ".gri", ".wld")
 
 
 def dem_files(paths: list[Path], where: str) -> list[Path]:
-    """The rasters of some files, folders or globs, in order."""
+    """The rasters and archives of some files, folders or globs, in order."""
     if not paths:
-        raise InputError(f"{where}: names no file. Give a GeoTIFF or SRTM file, a folder or a glob.")
+        raise InputError(f"{where}: names no file. Give a raster such as a GeoTIFF, a folder or a glob.")
     return sorted({file for path in paths for file in _expand(path, where)})
 
 
 def dem_inputs(files: list[Path]) -> list[Path]:
-    """The rasters, and the files beside them that affect their heights."""
-    suffixes = ADDED_SUFFIXES + SWAPPED_SUFFIXES
-    return sorted({*files, *(found for file in files if not is_srtm(file) for found in sidecars(file, *suffixes))})
+    """The rasters, those that VRT files name, and the files beside them that affect their heights."""
+    found, pending = set[Path](), list(files)
+    while pending:
+        if (file := pending.pop()) not in found:
+            found.add(file)
+            pending += sources_of(file) if is_vrt(file) else []
+    return sorted(found.union(*map(companions, found)))
 
 
 def is_srtm(path: Path) -> bool:
     return path.name.lower().endswith(SRTM)
 
 
+def is_raster(name: str) -> bool:
+    """Whether a file's name is that of a raster that is not hidden."""
+    return name.lower().endswith(RASTERS) and not Path(name).name.startswith(".")
+
+
+def companions(path: Path) -> list[Path]:
+    """The files beside a raster that hold its header, place, CRS or mask. For dem.asc.gz, those of dem.asc."""
+    path = path.with_suffix("") if path.suffix.lower() == ".gz" else path
+    if is_srtm(path) or path.suffix.lower() == ".zip":
+        return []
+    if path.suffix.lower() == ".adf":
+        return [*path.parent.glob("*.[aA][dD][fF]"), *sidecars(path.absolute().parent, ".aux.xml")]
+    suffix = path.suffix.lower() or ".wld"
+    world_files = f".{suffix[1]}{suffix[-1]}w", f"{suffix}w"  # .tfw and .tifw for .tif
+    return sidecars(path, *ADDED_SUFFIXES) + sidecars(path.with_suffix(""), *SWAPPED_SUFFIXES, *world_files)
+
+
 def sidecars(path: Path, *suffixes: str) -> list[Path]:
-    """The files beside a raster that have these suffixes."""
-    names = [(path.stem if suffix in SWAPPED_SUFFIXES else path.name, suffix) for suffix in suffixes]
-    candidates = (path.with_name(stem + spelling) for stem, suffix in names for spelling in (suffix, suffix.upper()))
+    """The files whose names are this path's with one of the suffixes added."""
+    candidates = (Path(f"{path}{spelling}") for suffix in suffixes for spelling in (suffix, suffix.upper()))
     return [candidate for candidate in candidates if candidate.is_file()]
 
 
 def _expand(path: Path, where: str) -> list[Path]:
+    if path.is_file():
+        return [path]
     if path.is_dir():
         candidates = list(path.iterdir())
-        fault = "holds no .tif, .hgt or .hgt.zip file. For the folders within it, use a glob such as folder/**/*.tif."
-    elif path.exists():
-        candidates = [path]
-        if path.suffix.lower() == ".vrt":
-            fault = "a VRT is not read, as it can name any file or address. Give its tiles' folder or a glob instead."
-        else:
-            fault = "is not a GeoTIFF (.tif) or an SRTM tile (.hgt, .hgt.zip). Convert it: gdal_translate IN OUT.tif"
+        fault = "holds no raster, such as a .tif or .asc file. For the folders in it, use a glob: folder/**/*.tif."
     elif glob.has_magic(str(path)):
         candidates = [Path(match) for match in glob.glob(str(path), recursive=True)]  # noqa: PTH207 (it is absolute)
-        fault = "no .tif, .hgt or .hgt.zip file matches. Check the pattern."
+        fault = "no raster matches. Check the pattern."
     else:
         candidates, fault = [], missing_file(path)
-    visible = (file for file in candidates if file == path or not file.name.startswith("."))
-    if found := [file for file in visible if file.name.lower().endswith(GEOTIFF + SRTM) and file.is_file()]:
+    files = [file for file in candidates if not file.name.startswith(".") and file.is_file()]
+    names_suffix = path.suffix and not glob.has_magic(path.suffix) and not path.is_dir()  # as tiles/*.txt does
+    if found := list(filter(_holds_raster, files)) or (files if names_suffix else []):
         return found
     raise InputError(f"{where}: {path}: {fault}")
+
+
+def _holds_raster(file: Path) -> bool:
+    if file.suffix.lower() != ".zip" or is_srtm(file):
+        return is_raster(file.name.lower().removesuffix(".gz"))
+    try:
+        with zipfile.ZipFile(file) as archive:
+            return any(map(is_raster, archive.namelist()))
+    except (OSError, zipfile.BadZipFile):
+        return True  # perhaps a damaged tile, which must not be passed over in silence

@@ -3,18 +3,18 @@
 import math
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 from citygen.arrays import Bools, Floats, Ints
+from citygen.sources.elevation.raster import RasterFile
 
 
 class RasterTile(NamedTuple):
     """A raster file: its place on the grid in pixels, and the scale and offset that turn its numbers into metres."""
 
-    path: Path
+    file: RasterFile
     left: int
     top: int
     right: int
@@ -54,6 +54,7 @@ class RasterGrid:
     build_crs: str
     pixel: float  # metres
     is_geographic: bool
+    fills_voids: bool = False  # whether nodata is interpolated from the heights around it
 
     @cached_property
     def boxes(self) -> Ints:

@@ -3,17 +3,16 @@
 import math
 from contextlib import closing
 from functools import lru_cache
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 from pyproj import CRS, Geod
 
 from citygen.arrays import Floats
-from citygen.errors import InputError
+from citygen.errors import InputError, short_list
 from citygen.sources.crs import DEGREES, Projection, canonical_crs, is_geographic
 from citygen.sources.elevation.grids import PixelLattice, RasterGrid, RasterTile
-from citygen.sources.elevation.raster import RasterError, RasterHeader
+from citygen.sources.elevation.raster import RasterError, RasterFile, RasterHeader
 from citygen.sources.elevation.reader import open_raster
 
 MISFIT = 1e-3  # of a pixel: how far a tile may lie off a lattice and still join it
@@ -39,12 +38,15 @@ class HeaderOverrides(NamedTuple):
     nodata: float | None = None
 
 
-def read_grids(files: list[Path], build_crs: str, overrides: HeaderOverrides, where: str) -> tuple[RasterGrid, ...]:
-    """The grids that the files make, the finest first."""
+def read_grids(
+    files: list[RasterFile], build_crs: str, overrides: HeaderOverrides, where: str
+) -> tuple[tuple[RasterGrid, ...], tuple[str, ...]]:
+    """The grids that the files make, the finest first, and warnings about them."""
+    perhaps_feet = []
     found: dict[PixelLattice, tuple[float, list[RasterTile]]] = {}
-    for path in files:
+    for file in files:
         try:
-            with closing(open_raster(path)) as raster:
+            with closing(open_raster(file)) as raster:
                 header = raster.header()
             crs, vertical_unit = _read_crs(overrides.crs or header.crs)
             corners = _corner_pixels(header)
@@ -54,13 +56,25 @@ def read_grids(files: list[Path], build_crs: str, overrides: HeaderOverrides, wh
                 found[lattice] = _pixel_size(lattice, corners, build_crs), []
             left, top = (round(float(part[0])) for part in lattice.to_pixels(*corners))
             box = left, top, left + header.columns, top + header.rows
-            found[lattice][1].append(RasterTile(path.absolute(), *box, *_numbers(header, overrides, vertical_unit)))
+            unit = _unit(header, overrides, vertical_unit)
+            found[lattice][1].append(RasterTile(file, *box, *_numbers(header, overrides, unit or 1)))
+            if unit is None and overrides.scale is None and _is_in_feet(crs):
+                perhaps_feet.append(file.name)
         except RasterError as error:
-            raise InputError(f"{where}: {path}: {error}") from None
+            raise InputError(f"{where}: {file.name}: {error}") from None
     grids = (
         RasterGrid(one, tuple(tiles), build_crs, size, is_geographic(one.crs)) for one, (size, tiles) in found.items()
     )
-    return tuple(sorted(grids, key=lambda grid: grid.pixel))
+    warning = (
+        f"{where}: {short_list(perhaps_feet)}: the grid is in feet and the heights have no unit. They are read as "
+        "metres, which makes them 3.3 times too high if they are feet. Set elevation.unit to ft or m."
+    )
+    return tuple(sorted(grids, key=lambda grid: grid.pixel)), (warning,) if perhaps_feet else ()
+
+
+@lru_cache(maxsize=32)
+def _is_in_feet(crs: str) -> bool:
+    return math.isclose(CRS(crs).axis_info[0].unit_conversion_factor, UNITS["ft"], rel_tol=1e-3)  # any country's foot
 
 
 @lru_cache(maxsize=32)
@@ -76,17 +90,20 @@ def _read_crs(text: str | None) -> tuple[str, float | None]:
     return horizontal, next((axis.unit_conversion_factor for axis in CRS(text).axis_info[2:]), None)
 
 
-def _numbers(
-    header: RasterHeader, overrides: HeaderOverrides, vertical_unit: float | None
-) -> tuple[float, float, float | None]:
-    """The scale and offset that give metres, and the stored number that means no height."""
+def _unit(header: RasterHeader, overrides: HeaderOverrides, vertical_unit: float | None) -> float | None:
+    """The metres in a unit of height, if the config, the band or the CRS states one."""
     name = (overrides.unit or header.unit or "").strip().lower()
     unit = UNITS.get(name) or vertical_unit
     if unit is None and name not in ("", "unknown", "unspecified", "none"):
         raise RasterError(f'its values are in "{header.unit}". If they are heights, set elevation.unit to m or ft.')
+    return unit
+
+
+def _numbers(header: RasterHeader, overrides: HeaderOverrides, unit: float) -> tuple[float, float, float | None]:
+    """The scale and offset that give metres, and the stored number that means no height."""
     scale = header.scale if overrides.scale is None else overrides.scale
     offset = header.offset if overrides.offset is None else overrides.offset
-    return scale * (unit or 1), offset * (unit or 1), header.nodata if overrides.nodata is None else overrides.nodata
+    return scale * unit, offset * unit, header.nodata if overrides.nodata is None else overrides.nodata
 
 
 def _corner_pixels(header: RasterHeader) -> Floats:

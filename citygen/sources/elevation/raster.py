@@ -1,5 +1,6 @@
-"""The interface that the GeoTIFF and SRTM readers share."""
+"""The interface that the GDAL and SRTM readers share."""
 
+from pathlib import Path
 from typing import NamedTuple, Protocol
 
 from numpy.typing import NDArray
@@ -9,6 +10,15 @@ from citygen.arrays import Bools
 
 class RasterError(Exception):
     """What is wrong with a file and how to mend it. The caller adds which file."""
+
+
+class RasterFile(NamedTuple):
+    """A raster that is ready to be opened."""
+
+    name: str  # for messages: the user's file, with the member if that is a zip
+    path: Path
+    tiled_copy: Path | None = None  # where to keep a GeoTIFF of it, if its format is slow to read in windows
+    is_checked_vrt: bool = False
 
 
 class RasterHeader(NamedTuple):

@@ -1,8 +1,9 @@
 """Heights from the pixels of grids, a window at a time."""
 
 from collections.abc import Iterator
+from contextlib import closing
+from functools import partial
 from itertools import pairwise
-from pathlib import Path
 
 import numpy as np
 
@@ -10,8 +11,9 @@ from citygen.arrays import Floats, Ints, run_starts, stable_order
 from citygen.errors import InputError
 from citygen.sources.elevation.files import is_srtm
 from citygen.sources.elevation.grids import RasterGrid, RasterTile
-from citygen.sources.elevation.raster import Raster, RasterError
+from citygen.sources.elevation.raster import Raster, RasterError, RasterFile
 from citygen.sources.elevation.srtm import Srtm
+from citygen.sources.elevation.voids import filled_window
 
 BLOCK = 512  # pixels along the side of the largest window
 OPEN_FILES = 16
@@ -19,12 +21,21 @@ OUTSIDE = np.inf  # the height where there is no tile. On nodata it is NaN.
 BEYOND_EARTH = 9999.0  # metres up or down. From here on, a number is a nodata value that its file does not declare.
 
 
-def open_raster(path: Path) -> Raster:
-    if is_srtm(path):
-        return Srtm(path)
-    from citygen.sources.elevation.geotiff import GeoTiff  # rasterio is slow to import
+def open_raster(file: RasterFile, for_windows: bool = False) -> Raster:
+    """With `for_windows`, a slow format such as text is converted once, and its tiled copy is opened."""
+    if is_srtm(file.path):
+        return Srtm(file.path)
+    from citygen.sources.elevation.gdal import SLOW_DRIVERS, GdalRaster  # rasterio is slow to import
 
-    return GeoTiff(path)
+    if not (for_windows and (copy := file.tiled_copy)):
+        return GdalRaster(file)
+    if not copy.exists():
+        raster = GdalRaster(file)
+        if raster.driver not in SLOW_DRIVERS:
+            return raster
+        with closing(raster):
+            raster.copy_to(copy)
+    return GdalRaster(RasterFile(file.name, copy))
 
 
 class WindowReader:
@@ -32,7 +43,7 @@ class WindowReader:
 
     def __init__(self, where: str) -> None:
         self._where = where
-        self._open: dict[Path, Raster] = {}
+        self._open: dict[RasterFile, Raster] = {}
 
     def close(self) -> None:
         while self._open:
@@ -40,6 +51,11 @@ class WindowReader:
 
     def window(self, grid: RasterGrid, left: int, top: int, right: int, bottom: int) -> Floats:
         """(rows, columns) Heights in metres: NaN on nodata, and OUTSIDE where there is no tile."""
+        if grid.fills_voids:
+            return filled_window(partial(self._measured, grid), grid.pixel, left, top, right, bottom)
+        return self._measured(grid, left, top, right, bottom)
+
+    def _measured(self, grid: RasterGrid, left: int, top: int, right: int, bottom: int) -> Floats:
         heights = np.full((bottom - top, right - left), OUTSIDE)
         for tile in grid.tiles_in(left, top, right, bottom):
             rows = max(top, tile.top), min(bottom, tile.bottom)
@@ -64,15 +80,15 @@ class WindowReader:
 
     def _read(self, tile: RasterTile, rows: slice, columns: slice) -> Floats:
         try:
-            if tile.path not in self._open:
+            if tile.file not in self._open:
                 if len(self._open) == OPEN_FILES:
                     self._open.pop(next(iter(self._open))).close()
-                self._open[tile.path] = open_raster(tile.path)
-            stored, hidden = self._open[tile.path].read(rows, columns)
+                self._open[tile.file] = open_raster(tile.file, for_windows=True)
+            stored, hidden = self._open[tile.file].read(rows, columns)
             if stored.shape != (rows.stop - rows.start, columns.stop - columns.start):
                 raise RasterError("changed while it was being read. Build again.")
         except RasterError as error:
-            raise InputError(f"{self._where}: {tile.path}: {error}") from None
+            raise InputError(f"{self._where}: {tile.file.name}: {error}") from None
         with np.errstate(over="ignore", invalid="ignore"):
             heights = stored.astype(np.float64) * tile.scale + tile.offset
             missing = ~(np.abs(heights) < BEYOND_EARTH)

@@ -10,7 +10,6 @@ from citygen.sources.elevation import Dem
 from citygen.sources.elevation.reader import OUTSIDE
 from citygen.themes.terrain.surface.landforms import Landform
 from citygen.themes.terrain.surface.lattice import Lattice, Window
-from citygen.themes.terrain.surface.voids import bridged
 
 HALO = 1  # points beyond a tile that shape its normals
 POINTS_AT_ONCE = 1 << 16  # so that the arrays stay in the processor's cache
@@ -53,7 +52,7 @@ class Heightfield:
         for start in range(0, len(x) if self.source else 0, POINTS_AT_ONCE):
             part = slice(start, start + POINTS_AT_ONCE)
             if isinstance(self.source, Dem):
-                heights[part] = bridged(self.source, x[part], y[part])
+                heights[part] = self.source.sample(x[part], y[part])
             elif self.source:
                 heights[part] = self.source.heights(x[part], y[part])
         return heights.reshape(columns.shape)

@@ -24,7 +24,6 @@ from citygen.themes.terrain.surface.meshing import tile_primitives
 from citygen.themes.terrain.surface.paving import paving_share
 from citygen.themes.terrain.surface.rasters import as_geotiff, spacing_of
 from citygen.themes.terrain.surface.textures import terrain_materials
-from citygen.themes.terrain.surface.voids import bridging_reach
 from citygen.themes.terrain.surface.volume import DensityVolume
 
 MAX_PER_CELL = 2048  # squares along a tile's side; such a tile is 250 MB
@@ -100,8 +99,7 @@ class TerrainSurface:
         own = digest_values(self.settings.model_dump(exclude={"preset"}), lattice, self.origin, self.sea_level)
         if isinstance(dem := self.surface.source, Dem):
             low, high = np.floor(boxes[:, :2] / lattice.step) - HALO, np.ceil(boxes[:, 2:] / lattice.step) + HALO
-            read = np.hstack([low * lattice.step - bridging_reach(dem), high * lattice.step + bridging_reach(dem)])
-            return [digest_values(own, part) for part in dem.digests(read)]
+            return [digest_values(own, part) for part in dem.digests(np.hstack([low, high]) * lattice.step)]
         west, south, east, north = lattice.box(lattice.land) if lattice.land else np.array([-1, -1, 1, 1]) * np.inf
         meets = (boxes[:, :2] <= (east, north)).all(axis=1) & (boxes[:, 2:] >= (west, south)).all(axis=1)
         return np.where(meets, own, digest_values()).tolist()
