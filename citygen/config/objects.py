@@ -30,6 +30,8 @@ SELECTIONS = ("vector_tag", "part_tag", "canopy_tag", "underground_tag")
 BASIC_TAGS = ("vector_tag", "floor_number_tag", "height_tag", "category_tag")
 Z_TAG = "geometry:z"  # stands for the lowest Z of a footprint
 HEIGHT_TAG = "geometry:height"  # stands for the height of a solid, from its lowest Z
+TOP_TAG = "geometry:top"  # stands for the level of a roof whose geometry says nothing of the ground
+PARENT_TAG = "geometry:parent"  # stands for the id of the building that a city model gives a part to
 
 
 class Source(Settings):

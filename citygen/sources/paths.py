@@ -1,4 +1,4 @@
-"""The files that a SOURCE stands for, found without opening them."""
+"""The files that a SOURCE stands for."""
 
 import glob
 from collections.abc import Collection
@@ -11,6 +11,7 @@ from citygen.errors import InputError
 SUFFIXES = {
     *(".gpkg", ".sqlite", ".shp", ".fgb", ".gdb", ".parquet", ".geoparquet", ".pbf", ".osm", ".kml", ".gml"),
     *(".geojson", ".geojsonl", ".geojsons", ".json", ".jsonl", ".ndjson", ".csv", ".tsv"),
+    *(".citygml", ".cityjson", ".cityjsonl"),
 }
 ARCHIVES = {".zip", ".kmz", ".gz", ".bz2", ".xz"}
 OWN_FILES = {"manifest.json", "problems.geojson"}  # in a build folder, which may lie among the sources
@@ -36,8 +37,16 @@ def expand_source(source: Path, other_uses: Collection[Path] = ()) -> list[Path]
 
 
 def is_data(path: Path) -> bool:
-    """Whether a file in a folder counts as a data set or an archive, by its name."""
-    return path.suffix.lower() in SUFFIXES | ARCHIVES and not path.name.startswith(".")
+    """Whether a file in a folder counts as a data set or an archive."""
+    return is_data_set(path) or (path.suffix.lower() in ARCHIVES and not path.name.startswith("."))
+
+
+def is_data_set(path: Path) -> bool:
+    """Whether a file counts as a data set, by its name. An .xml file is most often metadata, so its start decides."""
+    if path.suffix.lower() == ".xml" and path.is_file():
+        with path.open("rb") as file:
+            return b"CityModel" in file.read(4096)
+    return path.suffix.lower() in SUFFIXES and not path.name.startswith(".")
 
 
 def files_of(path: Path) -> list[Path]:

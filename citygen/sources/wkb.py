@@ -4,7 +4,7 @@ import numpy as np
 import pyarrow as pa
 import shapely
 
-from citygen.arrays import Bools, Bytes, Ints, Shapes, expand, reduce_groups, starts_of
+from citygen.arrays import Bools, Bytes, Floats, Ints, Shapes, expand, reduce_groups, starts_of
 from citygen.geometry.footprints import Footprints
 from citygen.hashing import raw_bytes
 
@@ -63,12 +63,11 @@ def read_shapes(column: pa.Array) -> Shapes:
     return np.array([_read_any(blob) for blob in blobs], object)
 
 
-def lowest_z(column: pa.Array) -> pa.Array:
-    """Each geometry's lowest Z, as text; null where it has no Z."""
+def lowest_z(column: pa.Array) -> Floats:
+    """Each geometry's lowest Z; NaN where it has no Z."""
     shapes = read_shapes(column)
     heights = shapely.get_coordinates(shapes, include_z=True)[:, 2]
-    lowest = reduce_groups(np.fmin, heights, starts_of(shapely.get_num_coordinates(shapes)), np.nan)
-    return pa.array(lowest.round(3), mask=np.isnan(lowest)).cast(pa.string())
+    return reduce_groups(np.fmin, heights, starts_of(shapely.get_num_coordinates(shapes)), np.nan)
 
 
 def _enclosed(line: shapely.Geometry) -> shapely.Geometry | None:
@@ -87,7 +86,7 @@ def geometry_types(column: pa.Array) -> Ints:
     types = np.zeros(len(column), np.int64)
     rows = np.flatnonzero(np.diff(starts) >= HEADER)
     little = data[starts[rows]] == LITTLE_ENDIAN
-    codes = np.where(little, _view(data, "<u4")[starts[rows] + 1], _view(data, ">u4")[starts[rows] + 1])
+    codes = np.where(little, view_bytes(data, "<u4")[starts[rows] + 1], view_bytes(data, ">u4")[starts[rows] + 1])
     types[rows] = (codes & 0xFFFF) % 1000
     return types * (types < len(TYPE_NAMES))
 
@@ -101,7 +100,7 @@ def _read_any(blob: bytes | None) -> shapely.Geometry | None:
     return shape
 
 
-def _view(data: Bytes, dtype: str) -> np.ndarray:
+def view_bytes(data: Bytes, dtype: str) -> np.ndarray:
     """The value that starts at each byte."""
     count = max(len(data) - np.dtype(dtype).itemsize + 1, 0)
     return np.ndarray((count,), dtype, data, strides=(1,))
@@ -111,7 +110,7 @@ class _Cursors:
     """A reading position in every geometry at once. A cursor that meets unexpected bytes is marked and stops."""
 
     def __init__(self, data: Bytes, starts: Ints) -> None:
-        self.data, self.words = data, _view(data, "<u4")
+        self.data, self.words = data, view_bytes(data, "<u4")
         self.at, self.end = starts[:-1].copy(), starts[1:]
         self.is_valid = np.ones(len(self.at), bool)
 
@@ -173,7 +172,7 @@ def _gather(
     data: Bytes, count: int, feature: Ints, at: Ints, sizes: Ints, step: Ints, outline: Ints
 ) -> tuple[Footprints, Ints]:
     """Copy out the rings' points. All arrays but `data` are (rings,)."""
-    points = _view(data, "<c16")  # x and y in one read
+    points = view_bytes(data, "<c16")  # x and y in one read
     is_closed = points[at] == points[at + (sizes - 1) * step]
     sizes = sizes - (is_closed & (sizes > 1))
     ring, number = expand(np.zeros_like(sizes), sizes)

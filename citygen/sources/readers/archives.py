@@ -11,7 +11,7 @@ from typing import Any
 
 from citygen.decoding import BLOCK_BYTES
 from citygen.errors import InputError
-from citygen.sources.paths import SUFFIXES
+from citygen.sources.paths import is_data_set
 from citygen.sources.readers.layer import NoFootprintsError, OpenRequest, reading
 from citygen.sources.readers.text import head_of
 
@@ -48,7 +48,7 @@ def _extracted(request: OpenRequest, budget: int) -> dict[str, Path]:
     with zipfile.ZipFile(request.location) as archive:
         _refuse_beyond(sum(member.file_size for member in archive.infolist()), budget, request)
         archive.extractall(folder := request.new_file("archive"))  # it drops ".." and drives from the names
-    found = [path for path in sorted(folder.rglob("*")) if path.suffix.lower() in SUFFIXES and path.name[0] != "."]
+    found = [path for path in sorted(folder.rglob("*")) if is_data_set(path)]
     if not found:
         raise NoFootprintsError(f"{request.path}: holds no GIS file. Give a file of building footprints.")
     distinct = len({path.stem for path in found}) == len(found)

@@ -13,6 +13,8 @@ from citygen.errors import InputError, missing_extra, short_list
 from citygen.sources.readers.layer import WKB, Layer, reading
 from citygen.sources.wkb import TYPE_NAMES
 
+POLYGON_Z = 1003
+
 
 def read_with_fiona(
     layer: Layer, opening: dict[str, Any], selection: dict[str, Any], columns: list[str], fid: str | None, size: int
@@ -68,6 +70,8 @@ def _wkb(geometry: Any) -> bytes:
 def _encode(kind: str, coordinates: Any) -> bytes:
     if kind.startswith("Multi"):
         return _nest(kind, [_encode(kind.removeprefix("Multi"), part) for part in coordinates])
+    if kind == "Polygon" and coordinates and all(len(point) > 2 for ring in coordinates for point in ring):
+        return struct.pack("<BII", 1, POLYGON_Z, len(coordinates)) + b"".join(_points(ring, 3) for ring in coordinates)
     if kind == "Polygon":
         return _nest(kind, [_points(ring) for ring in coordinates])
     header = struct.pack("<BI", 1, TYPE_NAMES.index(kind))
@@ -75,8 +79,9 @@ def _encode(kind: str, coordinates: Any) -> bytes:
 
 
 def _nest(kind: str, parts: list[bytes]) -> bytes:
-    return struct.pack("<BII", 1, TYPE_NAMES.index(kind), len(parts)) + b"".join(parts)
+    has_z = kind == "MultiPolygon" and bool(parts) and parts[0][1:5] == struct.pack("<I", POLYGON_Z)
+    return struct.pack("<BII", 1, TYPE_NAMES.index(kind) + 1000 * has_z, len(parts)) + b"".join(parts)
 
 
-def _points(points: Any) -> bytes:
-    return struct.pack("<I", len(points)) + np.array([point[:2] for point in points], "<f8").tobytes()
+def _points(points: Any, axes: int = 2) -> bytes:
+    return struct.pack("<I", len(points)) + np.array([point[:axes] for point in points], "<f8").tobytes()

@@ -7,10 +7,11 @@ from typing import Literal
 
 from citygen.decoding import decode_text
 from citygen.sources.readers.layer import OpenRequest, reading
+from citygen.sources.readers.models.opening import is_cityjson
 from citygen.sources.readers.shapefile import sibling_file
 from citygen.sources.readers.text import head_of
 
-SourceFormat = Literal["parquet", "osm", "table", "json", "shapefile", "other"]
+SourceFormat = Literal["parquet", "osm", "table", "json", "citygml", "cityjson", "shapefile", "other"]
 
 TABLE_SUFFIXES = {".csv", ".tsv", ".txt", ".wkt", ""}
 
@@ -31,7 +32,9 @@ def detect_format(location: Path, request: OpenRequest) -> tuple[SourceFormat, P
             return "shapefile", sibling_file(location, ".shp")
         text = decode_text(start, request.encoding)[0].lstrip()
         if text.startswith(("{", "[", "\x1e")) and not (text[0] == "[" and suffix in TABLE_SUFFIXES):
-            return "json", location
+            return "cityjson" if is_cityjson(location) else "json", location
+        if re.match(r"(<\?[^>]*>\s*|<!--.*?-->\s*)*+<([\w.-]+:)?CityModel[\s>]", text, re.DOTALL):
+            return "citygml", location
         if re.match(r"(<[?!][^>]*>\s*)*<osm[\s>]", text):
             return "osm", file_with_suffix(location, ".osm", request)
         if suffix in TABLE_SUFFIXES and "\0" not in text[:20] and not text.startswith("<"):

@@ -11,6 +11,7 @@ from pathlib import Path
 
 import pyarrow as pa
 import pyogrio
+from pyogrio._geometry import GEOMETRY_TYPES
 from pyogrio.errors import DataLayerError, DataSourceError
 
 from citygen.sources.paths import files_of
@@ -18,6 +19,10 @@ from citygen.sources.readers.layer import BATCH_ROWS, WKB, BoundingBox, Layer, O
 
 URL_MARKS = re.compile("[!;?]")
 COUNT_MAY_BE_STALE = {"ESRI Shapefile", "GPKG", "SQLite"}  # their stored counts can include deleted rows
+
+# pyogrio reads these geometries, but refuses to open a layer that declares them, for lack of their names.
+for code, mesh in {15: "PolyhedralSurface", 16: "TIN", 17: "Triangle Surface"}.items():
+    GEOMETRY_TYPES.update({code + 1000 * extra: mesh + " Z" * (extra % 2) for extra in range(4)})
 
 
 @dataclass(frozen=True, kw_only=True)

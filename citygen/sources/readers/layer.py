@@ -97,7 +97,7 @@ def choose_layer(label: str, types: dict[str, str], wanted: str | None, setting:
     def of_type(*words: str) -> list[str]:
         return [name for name, kind in types.items() if any(word in kind.lower() for word in words)]
 
-    polygons = of_type("polygon", "surface")
+    polygons = of_type("polygon", "surface", "solid", "tin")
     usable = polygons + of_type("unknown", "geometry") or of_type("line", "curve")  # closed lines can be outlines
     named = [name for name in usable if "building" in name.lower()]
     whole = [name for name in named if "part" not in name.lower()]

@@ -15,6 +15,7 @@ from citygen.sources.readers.archives import unpacked
 from citygen.sources.readers.formats import detect_format
 from citygen.sources.readers.gdal import list_layers, open_gdal
 from citygen.sources.readers.layer import Layer, NoFootprintsError, OpenRequest, choose_layer, reading
+from citygen.sources.readers.models.opening import check_has_buildings, open_kml, open_model
 from citygen.sources.readers.text import in_utf8
 
 MIXED = "Unknown"  # the geometry type of a format that does not state one
@@ -25,7 +26,7 @@ class LayerEntry(NamedTuple):
 
     geometry_type: str
     open: Callable[[], Layer]
-    is_folder: bool = False  # of a KML file, where folders sort the features and do not tell them apart
+    is_folder: bool = False  # a KML folder or a city model's tile, which is read together with its like
 
 
 def open_file(request: OpenRequest) -> list[Layer]:
@@ -40,7 +41,7 @@ def open_file(request: OpenRequest) -> list[Layer]:
 
 
 def choose_layers(entries: dict[str, LayerEntry], request: OpenRequest, label: str) -> list[str]:
-    """The names of the layers to read: one layer, or all the folders of a KML file."""
+    """The names of the layers to read: one layer, all the folders of a KML file, or all the tiles of a city model."""
     if entries and request.layer is None and all(entry.is_folder for entry in entries.values()):
         return list(entries)
     types = {name: entry.geometry_type for name, entry in entries.items()}
@@ -68,11 +69,14 @@ def _entries(location: Path, request: OpenRequest) -> dict[str, LayerEntry]:
     kind, location = detect_format(location, request)
     opener: Callable[[Path, str, OpenRequest], Layer] = open_gdal
     with reading(request.path):
-        location, notes = in_utf8(location, request) if kind in ("table", "json") else (location, ())
+        location, notes = in_utf8(location, request) if kind in ("table", "json", "cityjson") else (location, ())
         if kind == "json":
             location = geojson.as_geojson(location, request)
             opener = geojson.open_lines if location.suffix == ".geojsonl" else geojson.open_collection
 
+    if kind in ("citygml", "cityjson"):
+        check_has_buildings(location, request)
+        return {location.stem: LayerEntry("Solid", partial(open_model, location, kind, notes, request), is_folder=True)}
     if kind in ("parquet", "table"):
         from citygen.sources.readers.parquet import open_parquet
 
@@ -91,6 +95,7 @@ def _entries(location: Path, request: OpenRequest) -> dict[str, LayerEntry]:
 
     def open_layer(name: str) -> Layer:
         layer = opener(location, name, request)
+        layer = open_kml(layer, location, request) if is_kml else layer
         return replace(layer, notes=notes + layer.notes)
 
     types, is_kml = list_layers(location, request.path), location.suffix.lower() == ".kml"

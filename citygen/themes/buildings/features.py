@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 
 from citygen.arrays import Bools, Hashes, Ints
 from citygen.config.buildings import Override
+from citygen.config.objects import HEIGHT_TAG
 from citygen.dataset.tables import TAG
 from citygen.geometry.adjacency import Volumes
 from citygen.geometry.footprints import Footprints
@@ -19,6 +20,7 @@ from citygen.problems import Problems
 from citygen.sources.elevation import HeightSource
 from citygen.sources.ids import make_unique
 from citygen.sources.repair import load_footprints
+from citygen.sources.solids.flattening import GEOMETRY_TAGS
 from citygen.sources.values import without_codes
 from citygen.themes.buildings.massing.attributes import AttributeResolver
 from citygen.themes.buildings.massing.buildings import Buildings, mass_buildings
@@ -74,6 +76,7 @@ def read_features(rows: pa.RecordBatch, tasks: Sequence[CellTask], tiler: Buildi
     footprints = _skip(footprints, is_twin, "the same feature twice", problems)
 
     tags = {name: without_codes(rows.column(TAG + name), settings.missing_values) for name in settings._tags}
+    tags |= {name: rows.column(TAG + name) for name in GEOMETRY_TAGS if HEIGHT_TAG in tiler.tags and name in tiler.tags}
     everyone = np.arange(len(rows))
     attributes = AttributeResolver(
         settings, tags, _overrides(rows.column("id"), overrides), everyone, everyone, problems

@@ -68,7 +68,8 @@ def group_parts(context: PlanContext) -> Partition:
         number: sorted({other for one in layers if number in one.objects for other in one.objects} & objects.keys())
         for number in objects
     }
-    tags = list(dict.fromkeys(tag for layer in layers for tag in layer.tags))
+    tags = [*(tag for layer in layers for tag in layer.tags), *selection.geometry_tags(found, objects)]
+    tags = list(dict.fromkeys(tags))
     rules = PartRules(objects, same_source, tags, layers[0].projections(context.region), found.spills, context.store)
     totals = CellTotals(*take_rows(found.totals, ~is_ungrouped))
     grouped = replace(found, totals=totals, files=list(found.files), counts=found.counts.copy())

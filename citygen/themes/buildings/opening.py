@@ -18,10 +18,12 @@ from citygen.sources.readers.frames import open_frame
 from citygen.sources.readers.layer import Layer, OpenRequest
 from citygen.sources.readers.opening import open_file
 from citygen.sources.readers.part_lines import PartLines, open_part_lines
+from citygen.sources.solids.units import units_of
 from citygen.sources.tags import PACKED
 from citygen.themes.buildings.advice import assumptions
 from citygen.themes.buildings.scanning import FootprintLayer
 from citygen.themes.buildings.selection import FOOTPRINTS
+from citygen.themes.buildings.solids import with_model_keys
 from citygen.themes.planning import ScanContext
 
 
@@ -51,6 +53,7 @@ def open_footprints(source: Any, context: ScanContext) -> list[FootprintLayer]:
                 excluded_ids=config.exclude.ids,
                 has_only_parts=isinstance(layer, PartLines),
                 has_places=config._needs_places,
+                units=units_of(own.crs, layer.crs),
             )
         if (crs, own.id_tag) != ((one := opened[key]).crs, one.id_tags):
             fault = f"an earlier object reads {layer} with another crs or id_tag"
@@ -61,6 +64,7 @@ def open_footprints(source: Any, context: ScanContext) -> list[FootprintLayer]:
     if is_default(config) and not any({"building", *PACKED} & one.matches.keys() for one in opened.values()):
         shared["objects"] = {0: config.objects[0].model_copy(update={"vector_tag": []})}
     layers = [replace(one, **shared) for one in opened.values()]
+    layers = with_model_keys(layers)
     context.warnings.extend(assumptions(config, layers))
     return layers
 

@@ -10,6 +10,7 @@ import pyarrow as pa
 
 from citygen.arrays import widened
 from citygen.config.buildings import Override
+from citygen.config.objects import HEIGHT_TAG
 from citygen.dataset.manifest import Manifest
 from citygen.errors import InputError, plural, short_list
 from citygen.facades.catalogue import Catalogue
@@ -23,7 +24,8 @@ from citygen.sources.ids import SUFFIX_MARK
 from citygen.themes.buildings.advice import check_selection
 from citygen.themes.buildings.neighbours import BuildingIndex
 from citygen.themes.buildings.overlays import OverlayRows, count_points, overlays_near
-from citygen.themes.buildings.selection import FOOTPRINTS, WIDEST, footprint_layers
+from citygen.themes.buildings.selection import FOOTPRINTS, WIDEST, footprint_layers, geometry_tags
+from citygen.themes.buildings.solids import unit_warnings
 from citygen.themes.buildings.tiler import MODELLED_COST, BuildingTiler
 from citygen.themes.buildings.tiler_base import BuildingPayload
 from citygen.themes.planning import PlanContext, ThemePlan
@@ -63,6 +65,7 @@ def plan_buildings(context: PlanContext, catalogues: list[Catalogue], source: An
     found, tilers = context.partitions[FOOTPRINTS], _tilers(context, catalogues)
     if context.selected & {tiler.name for tiler in tilers.values()}:
         context.warnings.extend(check_selection(context.config, footprint_layers(context), found, context.selected))
+    context.warnings.extend(unit_warnings(footprint_layers(context), found))
     cells, overrides, ground = found.cells(context.workers), _overrides_by_cell(context), {}
     if context.ground:
         keys, boxes = Extents.of(found.spills).take(found.totals.keys)
@@ -88,18 +91,20 @@ def _tilers(context: PlanContext, catalogues: list[Catalogue]) -> dict[int, Buil
     config, layers = context.config, footprint_layers(context)
     credits = {number: one.credit for one in sorted(layers, key=lambda one: one.credit) for number in one.objects}
     overridden = {key for one in config.overrides.values() for key in one.model_fields_set}
+    from_solids = {number: geometry_tags(context.partitions[FOOTPRINTS], [number]) for number in credits}
     tilers = {
         number: BuildingTiler(
             name=settings.name,
             settings=settings,
             split_length=layer.split_lengths(context.region)[number],
             output=context.tile_settings(credits[number]),
-            tags=layer.tags_of(settings),
-            optional_tags=layer.optional_tags_of(settings),
+            tags=list(dict.fromkeys([*layer.tags_of(settings), *from_solids[number]])),
+            optional_tags=layer.optional_tags_of(settings, from_solids[number]),
             catalogue=catalogues[number],
             projections=layer.projections(context.region),
             is_shaped=not settings._is_plain or any(key.startswith(SHAPING) for key in overridden),
-            has_levels=bool(context.ground or settings.ground_tag or settings.ground == "z" or "ground" in overridden),
+            has_levels=bool(context.ground or settings.ground_tag or settings.ground == "z" or "ground" in overridden)
+            or HEIGHT_TAG in from_solids[number],
             ground_kind="measured" if config.elevation else "invented" if config.terrain or config.trees else "none",
         )
         for layer in layers

@@ -5,7 +5,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from citygen.arrays import Bools, Floats, Hashes, Ints, widened
-from citygen.config.objects import Z_TAG
+from citygen.config.objects import TOP_TAG, Z_TAG
 from citygen.dataset.tables import TAG
 from citygen.geometry.adjacency import FACING_DISTANCE
 from citygen.geometry.footprints import Footprints
@@ -22,8 +22,9 @@ from citygen.sources.ids import hash_shapes, read_ids
 from citygen.sources.readers.layer import WKB
 from citygen.sources.readers.part_lines import as_areas
 from citygen.sources.repair import FARTHEST, are_placed, is_plainly_valid, load_footprints
+from citygen.sources.solids.flattening import LENGTH_TAGS, flatten_solids, with_unit
 from citygen.sources.tags import count_cut, read_tag
-from citygen.sources.wkb import UNREAD, lowest_z, read_with_remarks, read_wkb
+from citygen.sources.wkb import UNREAD, read_with_remarks, read_wkb
 from citygen.themes.buildings.selection import ROLE, WIDEST, BuildingRole, FootprintLayerBase, count_excluded
 
 SAMPLE_ROWS = 500
@@ -36,7 +37,8 @@ class FootprintLayer(FootprintLayerBase):
 
     def sample(self) -> tuple[str, Floats] | None:
         batches = self.layer.batches([], self.box, SAMPLE_ROWS)
-        return next(((self.crs, read_wkb(batch.column(WKB)).bounds) for batch in batches), None)
+        flat = (flatten_solids(batch, self.units).column(WKB) for batch in batches)
+        return next(((self.crs, read_wkb(wkb).bounds) for wkb in flat), None)
 
     def scan(self, batch: pa.RecordBatch, region: Region, found: Partition) -> pa.RecordBatch | None:
         selecting, count = {tag: read_tag(batch, tag) for tag in sorted(self.selecting_tags)}, len(batch)
@@ -49,6 +51,7 @@ class FootprintLayer(FootprintLayerBase):
             batch, objects, roles = batch.filter(is_taken), objects[is_taken], roles[is_taken]
         if self.has_only_parts:
             batch = batch.set_column(batch.schema.get_field_index(WKB), WKB, as_areas(batch.column(WKB)))
+        batch = flatten_solids(batch, self.units, with_all_z=Z_TAG in self.tags)
         footprints, remarks = read_with_remarks(batch.column(WKB))
         shapes = hash_shapes(footprints, batch.column(WKB))
         ids = read_ids(batch, self.id_tags, self.layer.name, shapes)
@@ -65,7 +68,8 @@ class FootprintLayer(FootprintLayerBase):
 
         found.counts["cut tags",] += count_cut(batch)
         known = selecting if len(batch) == count else {}
-        values = {tag: known[tag] if tag in known else _read(batch, tag) for tag in self.readable_tags}
+        values = {tag: known[tag] if tag in known else read_tag(batch, tag) for tag in self.readable_tags}
+        values |= {tag: self._lengths(batch, tag) for tag in LENGTH_TAGS if tag in batch.schema.names}
         self._count_tags(values | {tag: read_tag(batch, tag) for tag in self.id_tags}, found)
         wkb, id_hashes = batch.column(WKB).cast(pa.large_binary()), hash_text(ids)
         keys, boxes = self._place(wkb, footprints, objects, roles <= ROLE, region, found)
@@ -77,6 +81,11 @@ class FootprintLayer(FootprintLayerBase):
         if self.has_places:
             columns |= {"role": roles, "parent": np.zeros_like(shapes)} | dict(zip(BOX, boxes, strict=True))
         return pa.record_batch(columns | {TAG + tag: column for tag, column in values.items()})
+
+    def _lengths(self, batch: pa.RecordBatch, tag: str) -> pa.Array:
+        """A tag from the geometry. Where the CRS has settled its unit, `height_unit` must not apply as well."""
+        is_settled = tag == TOP_TAG or (tag == Z_TAG and (self.units.is_declared or self.units.is_assumed))
+        return with_unit(read_tag(batch, tag)) if is_settled and self.counts_feet else read_tag(batch, tag)
 
     def _count_tags(self, tags: dict[str, pa.Array], found: Partition) -> None:
         for tag, values in tags.items():
@@ -95,6 +104,7 @@ class FootprintLayer(FootprintLayerBase):
                 contents[rows] = mix(contents[rows] + hashes[tag][rows])
         for tag, column in values.items():
             users = [number for number, settings in self.objects.items() if tag in self.optional_tags_of(settings)]
+            users = list(self.objects) if tag in LENGTH_TAGS else users
             if (users or is_ungrouped.any()) and column.null_count < len(column):
                 rows = np.flatnonzero(
                     column.is_valid().to_numpy(zero_copy_only=False) & (np.isin(objects, users) | is_ungrouped)
@@ -142,10 +152,6 @@ def spilled_columns(keys: Ints, id_hashes: Hashes, contents: Hashes, footprints:
     """The columns that a partition needs. Two rows are one occurrence of an id if they are equal and share a cell."""
     counted = {"occurrence": contents + mix(keys.view(np.uint64)), "points": np.diff(footprints.feature_point_starts)}
     return {"key": keys, "id_hash": id_hashes, "contents": contents, "digest": contents} | counted
-
-
-def _read(batch: pa.RecordBatch, tag: str) -> pa.Array:
-    return lowest_z(batch.column(WKB)) if tag == Z_TAG else read_tag(batch, tag)
 
 
 def _exact_boxes(footprints: Footprints, projection: Projection) -> Floats:

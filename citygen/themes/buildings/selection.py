@@ -1,6 +1,6 @@
 """Which object takes each row of a layer, whether as a building or a part, and whether it is wanted."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 from pathlib import Path
@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from citygen.arrays import Bools, Hashes, Ints, equal_pairs
-from citygen.config.objects import Z_TAG, Object
+from citygen.config.objects import PARENT_TAG, Z_TAG, Object
 from citygen.geometry.adjacency import FACING_DISTANCE
 from citygen.geometry.footprints import Footprints
 from citygen.partition.results import EXCLUDED_ID, Partition
@@ -21,6 +21,8 @@ from citygen.sources.columns import match_columns
 from citygen.sources.crs import Projection, is_geographic
 from citygen.sources.ids import ID_COLUMNS, SUFFIX_MARK, with_suffix
 from citygen.sources.readers.layer import BoundingBox
+from citygen.sources.solids.flattening import GEOMETRY_TAGS
+from citygen.sources.solids.units import AxisUnits
 from citygen.sources.tags import PACKED, Tags, first_value
 from citygen.sources.values import are_selected
 from citygen.themes.planning import PlanContext
@@ -60,6 +62,7 @@ class FootprintLayerBase(SourceLayer):
     excluded_ids: list[str]
     has_only_parts: bool
     has_places: bool  # whether later steps must know where each row lies
+    units: AxisUnits
     source_crss: Sequence[str] = ()  # of all layers of footprints, in order
 
     def __cache_key__(self) -> object:
@@ -68,8 +71,13 @@ class FootprintLayerBase(SourceLayer):
             for number, one in self.objects.items()
         ]
         areas = [area and area.shape.wkb for area in (self.area, self.excluded_area)]
-        flags = self.has_only_parts, self.has_places
+        flags = self.has_only_parts, self.has_places, tuple(self.units), self.counts_feet
         return str(self.layer), self.crs, self.source_crss, self.id_tags, objects, areas, self.excluded_ids, flags
+
+    @property
+    def counts_feet(self) -> bool:
+        """Whether one of the objects takes a bare number for feet."""
+        return any(settings.height_unit == "ft" for settings in self.objects.values())
 
     def projections(self, region: Region) -> list[Projection]:
         return [Projection(source, region.crs) for source in self.source_crss]
@@ -84,10 +92,10 @@ class FootprintLayerBase(SourceLayer):
         """The tags that every table of an object stores."""
         return list(dict.fromkeys([*settings._basic_tags, *self.keep_tags]))
 
-    def optional_tags_of(self, settings: Object) -> list[str]:
+    def optional_tags_of(self, settings: Object, more: Sequence[str] = ()) -> list[str]:
         """The tags that a table stores only if one of its features has them."""
         steady = self.steady_tags_of(settings)
-        return [tag for tag in settings._tags if tag not in steady]
+        return [tag for tag in dict.fromkeys([*settings._tags, *more]) if tag not in steady]
 
     def tags_of(self, settings: Object) -> list[str]:
         return self.steady_tags_of(settings) + self.optional_tags_of(settings)
@@ -111,6 +119,7 @@ class FootprintLayerBase(SourceLayer):
     def matches(self) -> dict[str, str]:
         tags = self.tags
         found = match_columns([*tags, *self.id_tags, *ID_COLUMNS, *PACKED], self.layer.columns)
+        found |= {tag: tag for tag in GEOMETRY_TAGS if tag in self.layer.columns}
         steady = {*self.id_tags, *(tag for one in self.objects.values() for tag in self.steady_tags_of(one))}
         # Of two optional spellings, such as roof:shape and roof_shape, only the column's own reads it.
         return {tag: column for tag, column in found.items() if tag == column or tag in steady or column not in tags}
@@ -139,6 +148,8 @@ class FootprintLayerBase(SourceLayer):
                 [BuildingRole.BUILDING_OR_PART, BuildingRole.NAMES_PARENT],
                 BuildingRole.BUILDING,
             )[taken]
+        if PARENT_TAG in tags:  # a part of a city model finds its outline even where `id_tag` has renamed that
+            roles[tags[PARENT_TAG].is_valid().to_numpy(zero_copy_only=False)] = BuildingRole.PART
         return objects, roles
 
     def mark_unwanted(self, footprints: Footprints, ids: pa.Array, shapes: Hashes, found: Partition) -> np.ndarray:
@@ -167,6 +178,13 @@ class FootprintLayerBase(SourceLayer):
 
 def footprint_layers(context: PlanContext) -> list[FootprintLayerBase]:
     return context.layers_of(FOOTPRINTS)
+
+
+def geometry_tags(found: Partition, numbers: Iterable[int]) -> list[str]:
+    """The tags that solids gave to the rows of some objects' layers. Flat footprints give none."""
+    numbers = list(numbers)
+    given = [tag for tag in GEOMETRY_TAGS if any(found.counts["tag", number, tag] for number in numbers)]
+    return list(dict.fromkeys([Z_TAG, *given])) if given else []
 
 
 def count_excluded(marks: np.ndarray) -> int:
