@@ -15,6 +15,8 @@ from citygen.sources.crs import Projection, first_true_crs
 from citygen.sources.ids import ID_COLUMNS, hash_shapes, read_ids
 from citygen.sources.readers.layer import WKB, Layer
 from citygen.sources.repair import are_placed, load_footprints
+from citygen.sources.solids.flattening import flatten_solids
+from citygen.sources.solids.units import units_of
 from citygen.sources.tags import PACKED, as_text, unpack_all
 from citygen.sources.wkb import TYPE_NAMES, geometry_types, read_wkb
 
@@ -71,6 +73,7 @@ def profile_of(layers: list[Layer], crs: str | None, target: str | None = None) 
             if name.lower() not in PACKED:
                 profile.tags.setdefault(name, TagCounts())
         for batch in layer.batches(list(layer.columns), None):
+            batch = flatten_solids(batch, units_of(crs, layer.crs))
             _add_tags(profile, batch)
             id_columns = with_tag_names(batch, match_columns(ID_COLUMNS, layer.columns))
             ids.append(hash_text(_add_geometry(profile, id_columns, layer)))

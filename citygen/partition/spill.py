@@ -68,7 +68,8 @@ def write_spill(path: Path, batches: list[pa.RecordBatch]) -> None:
 
     Rows with one id and one `occurrence` are the same feature. Rows with one id and several are a repeated id.
     """
-    rows = pa.concat_batches(batches)
+    widest = pa.unify_schemas([batch.schema for batch in batches])  # only a batch with solids has their tags
+    rows = pa.concat_batches([_with_columns(batch, widest) for batch in batches])
     batches.clear()
     index = [rows.column(name).to_numpy() for name in ("id_hash", "key", "occurrence")]
     by_id = np.argsort(index[0])
@@ -77,6 +78,11 @@ def write_spill(path: Path, batches: list[pa.RecordBatch]) -> None:
         rows = rows.append_column(name, pa.array(column[by_id]))
     with whole_file(path) as file, pa.ipc.new_file(file, rows.schema) as writer:
         writer.write_batch(rows)
+
+
+def _with_columns(batch: pa.RecordBatch, schema: pa.Schema) -> pa.RecordBatch:
+    own = dict(zip(batch.schema.names, batch.columns, strict=True))
+    return pa.record_batch([own.get(one.name, pa.nulls(len(batch), one.type)) for one in schema], schema)
 
 
 def read_cells(
