@@ -130,11 +130,16 @@ class GltfWriter:
     def pack(self, content: Json) -> list[Any]:
         """The GLB's buffers, with `content` as its JSON chunk."""
         text = to_json(content)  # several times as fast as the json module
-        text += b" " * (-(HEADER.size + len(text)) % self.alignment)
-        if (length := HEADER.size + len(text) + CHUNK_HEADER.size + self.size) > MAX_BYTES:
+        header, footer = self.around_json(len(text))
+        return [header + text + footer, *self.buffers]
+
+    def around_json(self, size: int) -> tuple[bytes, bytes]:
+        """The GLB's bytes before a JSON text of this size, and those between that text and the binary data."""
+        padding = -(HEADER.size + size) % self.alignment
+        if (length := HEADER.size + size + padding + CHUNK_HEADER.size + self.size) > MAX_BYTES:
             raise TooLargeError(length)
-        header = HEADER.pack(b"glTF", 2, length, len(text), b"JSON")
-        return [header + text + CHUNK_HEADER.pack(self.size, b"BIN\0"), *self.buffers]
+        header = HEADER.pack(b"glTF", 2, length, size + padding, b"JSON")
+        return header, b" " * padding + CHUNK_HEADER.pack(self.size, b"BIN\0")
 
     def mesh(self, node: Node) -> Json:
         return {"name": node.name, "primitives": list(map(self.primitive, node.primitives))}

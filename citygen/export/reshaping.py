@@ -12,6 +12,8 @@ from citygen.dataset.nodes import FEATURE, Node, Primitive
 from citygen.dataset.scene import Scene
 from citygen.geometry.rotations import matrices_of, unit
 
+SOLID = "_solid"  # ends the name of a node whose meshes collide
+
 
 def merged(scene: Scene) -> Scene:
     """The scene with its instances merged into meshes, as a build with `instancing: false` has it."""
@@ -20,11 +22,11 @@ def merged(scene: Scene) -> Scene:
     found: dict[bool, list[Primitive]] = {False: [], True: []}
     for node in scene.nodes:
         meshes = [_expanded(one, node.instances) if node.instances else one for one in node.primitives]
-        found[_is_collider(node)] += meshes
+        found[is_collider(node)] += meshes
     return scene._replace(nodes=merged_nodes(scene.name, found))
 
 
-def _is_collider(node: Node) -> bool:
+def is_collider(node: Node) -> bool:
     return bool(node.extras and node.extras.get("collision"))
 
 
@@ -55,7 +57,7 @@ def node_per_feature(scene: Scene, ids: list[str]) -> Scene:
             found[feature].append(own)
         for feature in sorted(found):
             extras = (node.extras or {}) | {"id": ids[feature], "feature": feature}
-            nodes.append(Node(ids[feature] + "_solid" * _is_collider(node), found[feature], extras=extras))
+            nodes.append(Node(ids[feature] + SOLID * is_collider(node), found[feature], extras=extras))
     return scene._replace(nodes=nodes)
 
 

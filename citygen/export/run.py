@@ -1,9 +1,8 @@
 """One export, from what the user asked for to its files."""
 
-import errno
 import os
 from collections.abc import Callable, Iterable
-from contextlib import closing
+from contextlib import ExitStack, closing
 from importlib import import_module
 from os import PathLike
 from pathlib import Path
@@ -11,12 +10,12 @@ from typing import NamedTuple
 from warnings import warn
 
 from citygen.dataset.folder import PRIVATE
-from citygen.dataset.glb_reader import damaged
 from citygen.dataset.manifest import open_manifest, read_manifest
-from citygen.errors import CitygenError, InputError, suggest
-from citygen.export.ledger import Ledger
+from citygen.errors import InputError, suggest
+from citygen.export.failures import explained
+from citygen.export.ledger import Ledger, record_path
 from citygen.export.request import ChosenTile, Export, ExportOptions
-from citygen.export.scratch import clear_scratch
+from citygen.export.scratch import clear_scratch, locked
 from citygen.export.selection import AreaLike, choose
 from citygen.export.textures import with_textures_as_found
 from citygen.parallel.workers import LocalWorkers, Progress, no_progress
@@ -68,35 +67,45 @@ def run_export(
 ) -> ExportResult:
     """Export the build in `folder` in the format `name`. `alert` gets the warnings that cannot wait for the end."""
     spec = _format(name, options)
-    folder, manifest = open_manifest(folder)
+    with explained(folder, Path(out or folder)):
+        folder, manifest = open_manifest(folder)
     target = Path(out or folder.resolve().name + (spec.suffixes[0] if spec.suffixes else f"_{name}"))
-    tiles = choose(folder, manifest, area, only)
-    instanced = [chosen for chosen in tiles if chosen.traits.instanced and (spec.merges or options.merges)]
+    with explained(folder, target):
+        tiles = choose(folder, manifest, area, only)
+        _warn_of_merging([one for one in tiles if one.traits.instanced and (spec.merges or options.merges)], alert)
+        target = _checked(Path(os.path.expanduser(target)), name)  # noqa: PTH111 (which raises for an unknown user)
+        if spec.has_textures:
+            manifest = with_textures_as_found(folder.absolute(), manifest, {chosen.tile.object for chosen in tiles})
+        export = Export(folder.absolute(), manifest, target.absolute(), options, tiles)
+        return ExportResult(target / spec.entry, _write(export, spec, target, progress), export.warnings)
+
+
+def _write(export: Export, spec: ExportFormat, target: Path, progress: Progress) -> dict[str, int]:
+    """Write the export under its lock, and count its files. `target` is its place as the user gave it."""
+    folder, named = (export.out.parent, export.out.name) if spec.suffixes else (export.out, None)
+    workers = LocalWorkers(None if sum(chosen.tile.bytes for chosen in export.tiles) > WORTH_SHARING else 1)
+    with ExitStack() as stack:
+        stack.enter_context(locked(record_path(folder, named), target))
+        clear_scratch(export.out)
+        entries = [named] if named else [other.entry for other in FORMATS.values() if other.entry]
+        ledger = Ledger(folder, named, workers, progress, replaces=any((folder / one).exists() for one in entries))
+        stack.callback(clear_scratch, export.out)  # of workers that were stopped
+        stack.enter_context(closing(ledger))
+        stack.enter_context(closing(workers))  # they stop before their files are removed
+        if spec.entry:
+            ledger.claim(spec.entry)
+        import_module(f"citygen.export.{spec.module}").write(export, ledger)
+        ledger.commit()
+    return dict(ledger.counts)
+
+
+def _warn_of_merging(instanced: list[ChosenTile], alert: Callable[[str], None]) -> None:
     if (triangles := sum(map(_triangles, instanced))) > MANY_MERGED:
         alert(
             f"each {instanced[0].traits.noun} becomes a mesh of its own, which makes about {triangles / 1e6:,.0f} "
             "million triangles. For less, stop now and choose with --area or --only, "
             "or keep the instances with plain glb, tiles or usd."
         )
-    is_large = sum(chosen.tile.bytes for chosen in tiles) > WORTH_SHARING
-    try:
-        target = _checked(Path(os.path.expanduser(target)), name)  # noqa: PTH111 (which raises for an unknown user)
-        if spec.has_textures:
-            manifest = with_textures_as_found(folder.absolute(), manifest, {chosen.tile.object for chosen in tiles})
-        export = Export(folder.absolute(), manifest, target.absolute(), options, tiles)
-        out_folder, named = (export.out.parent, target.name) if spec.suffixes else (export.out, None)
-        with (
-            closing(LocalWorkers(None if is_large else 1)) as workers,
-            closing(Ledger(out_folder, named, workers, progress)) as ledger,
-        ):
-            clear_scratch(export.out)
-            if spec.entry:
-                ledger.claim(spec.entry)
-            import_module(f"citygen.export.{spec.module}").write(export, ledger)
-            ledger.remove_stale()
-    except OSError as error:
-        raise _explained(error, folder, target) from error
-    return ExportResult(target / spec.entry, dict(ledger.counts), export.warnings)
 
 
 def _triangles(chosen: ChosenTile) -> float:
@@ -139,13 +148,3 @@ def _is_build(folder: Path) -> bool:
     except InputError:  # another program's
         return False
     return manifest is not None and not manifest.export
-
-
-def _explained(error: OSError, folder: Path, target: Path) -> CitygenError:
-    """The error to show for a failure to read the build or write the export."""
-    path, reason = Path(error.filename or target), error.strerror or error
-    if Path(os.path.realpath(path)).is_relative_to(folder.resolve() / "textures"):
-        return damaged(path)
-    if error.errno in (errno.EACCES, errno.EPERM, errno.EROFS, errno.ENAMETOOLONG):
-        return InputError(f"{target}: cannot be written: {reason}. Name another place with -o.")
-    return CitygenError(f"{target if path.suffix == '.partial' else path}: {reason}. Mend that and export again.")

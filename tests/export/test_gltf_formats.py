@@ -86,6 +86,21 @@ def test_one_glb_is_streamed(monkeypatch):
     assert peak < size / 3
 
 
+def test_a_node_for_each_building_takes_the_memory_of_one_tile(monkeypatch):
+    def peak(tiles):
+        city = build(frame([box(x=1000 * tile + 20 * step) for tile in range(tiles) for step in range(30)]))
+        tracemalloc.start()
+        path = city.export("glb", node_per_building=True)
+        most = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        assert read_glb(path)[0]["scenes"][0]["nodes"] == list(range(30 * tiles))
+        return most
+
+    monkeypatch.setattr("citygen.export.scratch.BLOCK", 1 << 16)
+    _, small, large = map(peak, (1, 3, 12))  # the first takes the imports
+    assert large < 1.3 * small
+
+
 @pytest.mark.parametrize("short_by", [1, 10_000])
 def test_a_city_too_large_for_a_glb_keeps_the_last_export(monkeypatch, short_by):
     city = build(street())

@@ -16,8 +16,9 @@ from citygen.digests import digest_file, digest_values
 from citygen.errors import InputError
 from citygen.export.gltf.compression import open_writer
 from citygen.export.ledger import Ledger, OutputFile
+from citygen.export.names import colliders_apart
 from citygen.export.request import ChosenTile, Export, ExportOptions, TileFileKind
-from citygen.export.reshaping import merged
+from citygen.export.reshaping import is_collider, merged
 from citygen.export.scratch import chunks_of
 
 ListedFile = TypeVar("ListedFile", bound=File)
@@ -36,7 +37,7 @@ def write(export: Export, ledger: Ledger) -> None:
     outputs += [OutputFile(file.path, file.digest, partial(chunks_of, export.folder / file.path)) for file in textures]
     ledger.write(outputs)
     inputs = digest_values([(one.path, one.inputs) for one in outputs], export.manifest.objects, export.manifest.kinds)
-    ledger.write([OutputFile(MANIFEST, inputs, partial(_manifest, export, tiles, textures))])
+    ledger.write([OutputFile(MANIFEST, inputs, partial(_manifest, export, ledger, tiles, textures))])
 
 
 def _without_empty(export: Export, chosen: ChosenTile) -> ChosenTile:
@@ -62,7 +63,8 @@ def _glb(export: Export, chosen: ChosenTile, kind: TileFileKind, file: File) -> 
     scene = export.scene(chosen, kind)
     material_set = MaterialSet(scene.materials, f"../textures/{file.object}", None, export.manifest.attribution)
     writer = open_writer(material_set, export.options.compress and kind != "collision")  # rounding would dent it
-    writer.add(scene.nodes, scene.translation)
+    taken = {node.name for node in scene.nodes if export.options.node_per_building and not is_collider(node)}
+    writer.add(colliders_apart(scene.nodes, taken), scene.translation)
     try:
         return writer.to_buffers(scene.name)
     except TooLargeError:
@@ -74,9 +76,9 @@ def _table(export: Export, chosen: ChosenTile) -> list[Any]:
     return [write_table(pa.concat_batches(export.rows(chosen).to_batches()))]
 
 
-def _manifest(export: Export, tiles: list[ChosenTile], textures: list[Texture]) -> list[bytes]:
+def _manifest(export: Export, ledger: Ledger, tiles: list[ChosenTile], textures: list[Texture]) -> list[bytes]:
     def measured(file: ListedFile) -> ListedFile:
-        path = export.out / file.path
+        path = ledger.location(file.path)
         return replace(file, bytes=path.stat().st_size, digest=digest_file(path))
 
     objects = {chosen.tile.object for chosen in tiles}

@@ -1,6 +1,9 @@
 """Binary FBX, which the assimp program converts from a GLB that is made to suit it."""
 
+import errno
+import os
 import shutil
+import signal
 import subprocess
 from dataclasses import replace
 from functools import partial
@@ -16,13 +19,16 @@ from citygen.export.ledger import Ledger, OutputFile
 from citygen.export.modelling.fbx_repair import repaired
 from citygen.export.modelling.flattening import flat_scene
 from citygen.export.modelling.texture_exporter import TextureExporter
+from citygen.export.names import NodeNames, with_digest
 from citygen.export.request import Export
 from citygen.export.scratch import scratch_beside
 from citygen.materials.images import to_srgb
 from citygen.materials.material import WHITE, Image, MapKind, Material
 
 CENTIMETRES = 100  # FBX's own unit, and the one that assimp declares
-MAX_NAME_CHARACTERS = 250  # assimp holds 1,023 bytes
+MAX_NAME_BYTES = 990  # assimp holds 1,023, and a name may gain an ending
+MAX_CREDIT_CHARACTERS = 250  # of up to 4 bytes each
+NEARLY_FULL = 1 << 20  # free bytes
 PASSED_MAPS: tuple[MapKind, ...] = ("normal", "emissive")  # as they are; assimp has no place for roughness
 
 
@@ -36,12 +42,18 @@ def write(export: Export, ledger: Ledger) -> None:
     textures = TextureExporter(export, ledger)
     materials = [_for_assimp(textures, name) for name in textures.materials]
     ledger.write(list(textures.images.values()))
-    inputs = digest_values(export.inputs(*export.tiles), export.manifest.attribution, textures.names, materials)
+    names = NodeNames(export, _spelled)
+    inputs = digest_values(export.inputs(*export.tiles), names.owners, textures.names, materials)
     with scratch_beside(export.out) as scratch:
         if not ledger.is_current(export.out.name, inputs):
-            _write_glb(export, textures, materials, scratch / "city.glb")
+            _write_glb(export, textures, materials, names, scratch / "city.glb")
             _convert(program, scratch)
         ledger.write([OutputFile(export.out.name, inputs, partial(repaired, scratch / "city.fbx"))])
+
+
+def _spelled(name: str) -> str:
+    """A name that assimp passes on whole. It would cut a name at a NUL, and drop one that is too long."""
+    return name.replace("\0", "_").encode()[:MAX_NAME_BYTES].decode(errors="ignore")
 
 
 def _for_assimp(textures: TextureExporter, name: str) -> Material:
@@ -59,16 +71,23 @@ def _for_assimp(textures: TextureExporter, name: str) -> Material:
     )
 
 
-def _write_glb(export: Export, textures: TextureExporter, materials: list[Material], path: Path) -> None:
+def _write_glb(
+    export: Export, textures: TextureExporter, materials: list[Material], names: NodeNames, path: Path
+) -> None:
     writer = GltfWriter(MaterialSet(materials, textures.folder, None, ""))
     numbers = {name: number for number, name in enumerate(textures.materials)}
     for chosen in export.tiles:
         scene = flat_scene(export, chosen)
         used = [numbers[textures.names[chosen.name][material.name]] for material in scene.materials]
-        nodes = scene.map_primitives(partial(_in_centimetres, used)).nodes
+        nodes = names.named(scene.map_primitives(partial(_in_centimetres, used)).nodes, chosen)
         writer.add(nodes, [CENTIMETRES * metres for metres in scene.translation])
+    taken = {node["name"] for node in writer.nodes}
+    for mesh in writer.meshes:  # assimp gives a mesh of several materials a node for each: "12-0", "12-1" and so on
+        count = len(mesh["primitives"])
+        if count > 1 and any(f"{mesh['name']}-{number}" in taken for number in range(count)):
+            mesh["name"] = with_digest(mesh["name"], mesh["name"])
     # assimp writes no metadata, so an empty node carries the credit. Without it, a lone tile would lose its place.
-    writer.nodes.append({"name": " ".join(export.manifest.attribution.split())[:MAX_NAME_CHARACTERS] or "citygen"})
+    writer.nodes.append({"name": " ".join(export.manifest.attribution.split())[:MAX_CREDIT_CHARACTERS] or "citygen"})
     try:
         buffers = writer.to_buffers(export.out.stem)
     except TooLargeError:
@@ -90,7 +109,11 @@ def _in_centimetres(materials: list[int], primitive: Primitive) -> Primitive:
 def _convert(program: str, scratch: Path) -> None:
     command = [program, "export", "city.glb", "city.fbx"]
     result = subprocess.run(command, cwd=scratch, capture_output=True, text=True, errors="replace")
+    if os.name == "posix" and result.returncode == -signal.SIGXFSZ:
+        raise OSError(errno.EFBIG, os.strerror(errno.EFBIG))
     if result.returncode or not (scratch / "city.fbx").is_file():
+        if shutil.disk_usage(scratch).free < NEARLY_FULL:  # assimp then aborts with no word of the cause
+            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
         said = " ".join((result.stdout + result.stderr).strip().splitlines()[-2:])
         raise CitygenError(
             f"assimp wrote no FBX (status {result.returncode}): {said} "

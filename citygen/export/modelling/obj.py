@@ -14,6 +14,7 @@ from citygen.digests import digest_values
 from citygen.export.ledger import Ledger, OutputFile, text_output
 from citygen.export.modelling.flattening import flat_scene
 from citygen.export.modelling.texture_exporter import TextureExporter, safe_name
+from citygen.export.names import NodeNames, distinct_names
 from citygen.export.request import Export
 from citygen.materials.images import to_srgb
 
@@ -24,13 +25,17 @@ ROUGHNESS, METALNESS = 1, 2  # their channels in glTF's packed map
 def write(export: Export, ledger: Ledger) -> None:
     textures, library = TextureExporter(export, ledger), f"{safe_name(export.out.stem)}.mtl"
     heading = f"# Made with citygen. {_text(export.manifest.attribution)}\n"
-    materials = heading + "".join(f"\n{line}" for name in textures.materials for line in _material(textures, name))
+    titles = distinct_names(textures.materials, _text)
+    lines = (line for name, title in titles.items() for line in _material(textures, name, title))
+    materials = heading + "".join(f"\n{line}" for line in lines)
     east, north = export.manifest.origin
     heading += f"# Metres from {east}, {north} in {_text(export.manifest.crs)}. x is east, y up and z south.\n"
     heading += f"mtllib {library}\n"
     ledger.write([*textures.images.values(), text_output(library, materials)])
-    inputs = digest_values(export.inputs(*export.tiles), heading, textures.names)
-    ledger.write([OutputFile(export.out.name, inputs, partial(_file, export, heading, textures.names))])
+    nodes = NodeNames(export, _text)
+    used = {tile: {own: titles[name] for own, name in names.items()} for tile, names in textures.names.items()}
+    inputs = digest_values(export.inputs(*export.tiles), heading, used, nodes.owners)
+    ledger.write([OutputFile(export.out.name, inputs, partial(_file, export, heading, nodes, used))])
 
 
 def _text(text: str) -> str:
@@ -38,10 +43,10 @@ def _text(text: str) -> str:
     return re.sub(r"[\\#]", "_", " ".join(text.split()))
 
 
-def _material(textures: TextureExporter, name: str) -> Iterator[str]:
+def _material(textures: TextureExporter, name: str, title: str) -> Iterator[str]:
     material = textures.materials[name]
     maps = material.maps
-    yield f"newmtl {_text(name)}"
+    yield f"newmtl {title}"
     yield "Kd {:.4f} {:.4f} {:.4f}".format(*((1, 1, 1) if "albedo" in maps else material.color))
     yield "Ka 0 0 0"
     yield "Ks 0.5 0.5 0.5" if material.roughness < 1 or "roughness" in maps else "Ks 0 0 0"
@@ -66,16 +71,16 @@ def _material(textures: TextureExporter, name: str) -> Iterator[str]:
     yield ""
 
 
-def _file(export: Export, heading: str, names: dict[str, dict[str, str]]) -> Iterator[Any]:
+def _file(export: Export, heading: str, nodes: NodeNames, materials: dict[str, dict[str, str]]) -> Iterator[Any]:
     yield heading.encode()
     counts = {"v": 0, "vt": 0, "vn": 0}
     for chosen in export.tiles:
         scene = flat_scene(export, chosen)
-        for node in scene.nodes:
-            yield f"o {_text(node.name)}\ns 1\n".encode()
+        for node in nodes.named(scene.nodes, chosen):
+            yield f"o {node.name}\ns 1\n".encode()
             for primitive in node.primitives:
-                name = names[chosen.name][scene.materials[primitive.material].name]
-                yield from _primitive(primitive, scene.translation, _text(name), counts)
+                name = materials[chosen.name][scene.materials[primitive.material].name]
+                yield from _primitive(primitive, scene.translation, name, counts)
 
 
 def _primitive(primitive: Primitive, translation: list[float], material: str, counts: dict[str, int]) -> Iterator[Any]:

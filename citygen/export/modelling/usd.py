@@ -10,18 +10,20 @@ import numpy as np
 
 from citygen.dataset.nodes import FEATURE, Node, joined
 from citygen.digests import digest_values
-from citygen.errors import CitygenError, missing_extra
+from citygen.errors import missing_extra
+from citygen.export.failures import library_error
 from citygen.export.ledger import Ledger, OutputFile
 from citygen.export.modelling.shades import shaded_tile
 from citygen.export.modelling.texture_exporter import TextureExporter, safe_name
+from citygen.export.modelling.usd_package import write_package
 from citygen.export.request import ChosenTile, Export
 from citygen.export.scratch import chunks_of, scratch_beside
 
 try:
-    from pxr import Gf, Kind, Sdf, Usd, UsdGeom, UsdShade, UsdUtils, Vt
+    from pxr import Gf, Kind, Sdf, Tf, Usd, UsdGeom, UsdShade, Vt
 
     from citygen.export.modelling.usd_materials import define_material
-except ImportError:
+except ModuleNotFoundError:
     raise missing_extra("--format usd", "usd") from None
 
 CITY, MATERIALS = "/City", "/City/Materials"
@@ -57,8 +59,8 @@ def _write_package(export: Export, ledger: Ledger) -> None:
     with scratch_beside(export.out) as scratch:
         if not ledger.is_current(export.out.name, inputs):
             write(replace(export, out=scratch / "city.usdc"), Ledger(scratch, "", ledger.workers, ledger.progress))
-            if not UsdUtils.CreateNewUsdzPackage(str(scratch / "city.usdc"), str(scratch / "city.usdz")):
-                raise CitygenError(f"{export.out}: USD could not make the package. Export as .usda instead.")
+            others = sorted(file.relative_to(scratch).as_posix() for file in scratch.glob("*/[!.]*"))
+            write_package(scratch, ["city.usdc", *others], scratch / "city.usdz")
         ledger.write([OutputFile(export.out.name, inputs, partial(chunks_of, scratch / "city.usdz"))])
 
 
@@ -72,8 +74,12 @@ def _stage() -> Usd.Stage:
 
 def _saved(layer: Sdf.Layer, out: Path, suffix: str) -> Iterator[bytes]:
     with scratch_beside(out) as scratch:
-        if not layer.Export(str(file := scratch / f"layer{suffix}")):
-            raise CitygenError(f"{out}: USD could not write a layer. Is the disk full?")
+        try:
+            is_written, said = layer.Export(str(file := scratch / f"layer{suffix}")), ""
+        except Tf.ErrorException as error:
+            is_written, said = False, str(error)
+        if not is_written:
+            raise library_error(said, "USD could not write a layer")
         yield from chunks_of(file)
 
 

@@ -15,7 +15,7 @@ from citygen.export.tileset.boxes import OrientedBox, joined_boxes
 from citygen.export.tileset.content import content, tile_content
 from citygen.export.tileset.globe import Globe
 from citygen.export.tileset.prisms import PRISM, mesh_prisms
-from citygen.export.tileset.quadtree import QuadNode, summary_path
+from citygen.export.tileset.quadtree import QuadNode
 from citygen.export.tileset.summaries import TileSummary, read_prisms
 
 # Clients refine where an error covers 16 pixels, unless told otherwise.
@@ -47,7 +47,7 @@ class TilesetBuilder:
         tile = _tile(summary.box, _error(summary), children)
         if not summary.prisms:
             return tile
-        make = partial(_far_content, self.worker_export, node.name, self.globe)
+        make = partial(_far_content, self.worker_export, node.name, node.file, self.globe)
         return self._with_content(tile, f"far/{node.name}.glb", summary.digest, make)
 
     def cell(self, chosen: ChosenTile, summary: TileSummary) -> Json:
@@ -80,7 +80,7 @@ def _tile(box: OrientedBox, error: float, children: list[Json]) -> Json:
     return {"boundingVolume": box.to_json(), "geometricError": error} | ({"children": children} if children else {})
 
 
-def _far_content(export: Export, name: str, globe: Globe) -> list[Any]:
-    table = read_prisms(export.out / summary_path(name))
+def _far_content(export: Export, name: str, summary: Path, globe: Globe) -> list[Any]:
+    table = read_prisms(summary)
     scene = mesh_prisms(Path(name).name, table, export.manifest.origin)
     return content(scene, table.drop_columns(PRISM), export, globe)

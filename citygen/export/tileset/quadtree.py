@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from functools import partial
+from pathlib import Path
 from typing import NamedTuple
 
 from citygen.digests import digest_file, digest_values
@@ -17,6 +18,7 @@ class QuadNode(NamedTuple):
     """A node of an object's quadtree: one tile, or up to four smaller nodes."""
 
     name: str
+    file: Path  # of its summary
     summary: TileSummary
     quarters: list["QuadNode"]
     chosen: ChosenTile | None = None  # if it is one tile
@@ -42,7 +44,7 @@ def build_quadtrees(export: Export, ledger: Ledger, globe: Globe, shared: str) -
         names = {key: "{}/{}_{}_{}".format(key[0], height, *key[1:]) for key in groups if len(groups[key]) > 1}
         outputs = []
         for key, name in names.items():
-            files = [ledger.folder / summary_path(one.name) for one in groups[key]]
+            files = [one.file for one in groups[key]]
             inputs = digest_values(shared, list(map(digest_file, files)))
             outputs.append(OutputFile(summary_path(name), inputs, partial(summarise_node, files, globe)))
         ledger.write(outputs)
@@ -69,7 +71,8 @@ def _tiles(export: Export, ledger: Ledger, globe: Globe, shared: str) -> dict[Qu
 
 
 def _node(ledger: Ledger, name: str, quarters: list[QuadNode], chosen: ChosenTile | None = None) -> QuadNode:
-    return QuadNode(name, read_summary(ledger.folder / summary_path(name)), quarters, chosen)
+    file = ledger.location(summary_path(name))
+    return QuadNode(name, file, read_summary(file), quarters, chosen)
 
 
 def _gathered(level: dict[QuadKey, QuadNode]) -> dict[QuadKey, list[QuadNode]]:
