@@ -30,7 +30,7 @@ FEWEST_FACES = 3
 
 
 @dataclass(frozen=True)
-class Faces:
+class SolidFaces:
     """Features hold rings, and rings hold points. A face is an outer ring and the holes that follow it."""
 
     points: Floats  # (points, 3); a ring may or may not repeat its first point
@@ -83,7 +83,7 @@ def may_be_solids(column: pa.Array) -> Ints:
     return rows[(has_z & is_several) | np.isin(kind, MESHES)]
 
 
-def read_faces(blobs: Sequence[bytes]) -> tuple[Faces, Bools]:
+def read_faces(blobs: Sequence[bytes]) -> tuple[SolidFaces, Bools]:
     """The faces of each geometry, and whether it holds a mesh. One that is damaged, or not all faces, gets none."""
     found: list[tuple[int, ...]] = []
     counts, is_mesh, offset = np.zeros(len(blobs), np.int64), np.zeros(len(blobs), bool), 0
@@ -100,7 +100,7 @@ def read_faces(blobs: Sequence[bytes]) -> tuple[Faces, Bools]:
     points = view_bytes(data, "<f8")[places]
     points[is_little[ring] == 0] = points[is_little[ring] == 0].byteswap()
     points[has_z[ring] == 0, 2] = 0
-    return Faces(points, starts_of(sizes), is_hole > 0, starts_of(counts)), is_mesh
+    return SolidFaces(points, starts_of(sizes), is_hole > 0, starts_of(counts)), is_mesh
 
 
 def _find_rings(blob: bytes, offset: int) -> tuple[list[tuple[int, ...]], bool]:

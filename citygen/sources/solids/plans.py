@@ -9,7 +9,7 @@ import shapely
 
 from citygen.arrays import Bools, Floats, Ints, Shapes, count_groups, expand, ranges, reduce_groups, starts_of
 from citygen.geometry.footprints import Footprints
-from citygen.sources.solids.faces import FEWEST_FACES, Faces
+from citygen.sources.solids.faces import FEWEST_FACES, SolidFaces
 from citygen.sources.solids.units import DEGREE, AxisUnits
 
 GRID = 0.001  # metres, to which faces are snapped before they are joined
@@ -31,7 +31,9 @@ class Plans(NamedTuple):
     has_walls: Bools
 
 
-def find_plans(faces: Faces, units: AxisUnits, is_ground: Bools | None = None, wanted: Bools | None = None) -> Plans:
+def find_plans(
+    faces: SolidFaces, units: AxisUnits, is_ground: Bools | None = None, wanted: Bools | None = None
+) -> Plans:
     """Each feature's footprint, and whether it is a solid.
 
     `is_ground` (rings,) marks the faces that the file itself calls ground. With `wanted` (features,), a feature that
@@ -63,7 +65,7 @@ def find_plans(faces: Faces, units: AxisUnits, is_ground: Bools | None = None, w
 class _PlanView:
     """Faces in metres from each feature's lowest corner, as seen from above. Masks are (rings,)."""
 
-    def __init__(self, faces: Faces) -> None:
+    def __init__(self, faces: SolidFaces) -> None:
         self.faces, feature = faces, faces.feature_of_ring
         areas, plan_areas = np.linalg.norm(faces.area_vectors, axis=1), np.abs(faces.area_vectors[:, 2])
         (low, high), half = faces.ring_levels, faces.levels[1][feature] / 2

@@ -15,7 +15,7 @@ from citygen.config.objects import HEIGHT_TAG, PARENT_TAG, Z_TAG
 from citygen.errors import short_list
 from citygen.sources.readers.layer import GIVE_FOOTPRINTS, WKB, Layer, NoFootprintsError, OpenRequest
 from citygen.sources.readers.models.table import save_rows
-from citygen.sources.solids.faces import Faces
+from citygen.sources.solids.faces import SolidFaces
 from citygen.sources.solids.flattening import NO_FOOTPRINT
 from citygen.sources.solids.plans import LEAST_HEIGHT, find_plans
 from citygen.sources.solids.units import DEGREE, AxisUnits, units_of
@@ -59,7 +59,7 @@ class ModelHeader:
     others: Counter[str] = field(default_factory=Counter)  # the city objects that are not buildings, by type
 
 
-class _Row(NamedTuple):
+class _ObjectRow(NamedTuple):
     tags: dict[str, str | None]
     footprint: shapely.Geometry
     low: float
@@ -95,7 +95,7 @@ def _simplified(building: CityObject) -> CityObject:
 def _table(buildings: list[CityObject], crs: str | None) -> pa.Table:
     objects = [one for building in buildings for one in (building, *building.parts)]
     rings = [ring for one in objects for ring in one.rings]
-    faces = Faces(
+    faces = SolidFaces(
         np.concatenate([np.empty((0, 3)), *(ring.points for ring in rings)]),
         starts_of(np.array([len(ring.points) for ring in rings], np.int64)),
         np.array([ring.is_hole for ring in rings], bool),
@@ -108,7 +108,7 @@ def _table(buildings: list[CityObject], crs: str | None) -> pa.Table:
     high = np.where((is_solid | has_ground) & (lods >= 1) & (high - low >= LEAST_HEIGHT), high, np.nan)
     low = np.where([one.has_base for one in objects], low, np.nan)
     found = (
-        _Row({"building": "yes"} | one.words | one.numbers | _ids(one), *values, _fault(one))
+        _ObjectRow({"building": "yes"} | one.words | one.numbers | _ids(one), *values, _fault(one))
         for one, *values in zip(objects, footprints, low, high, strict=True)
     )
     return _as_table([row for one in buildings for row in _grouped(one, next(found), islice(found, len(one.parts)))])
@@ -122,13 +122,13 @@ def _fault(one: CityObject) -> bytes:
     return NO_FOOTPRINT if one.rings else placeholder_wkb(one.fault)
 
 
-def _likely_units(faces: Faces) -> AxisUnits:
+def _likely_units(faces: SolidFaces) -> AxisUnits:
     """For a file that names no CRS: degrees, if a face is typically far under a unit across."""
     is_tiny = len(faces.points) and np.median(np.abs(np.diff(faces.points[:, :2], axis=0)).max(axis=1)) < 0.005
     return AxisUnits(DEGREE) if is_tiny and (np.abs(faces.points[:, :2]) <= 360).all() else AxisUnits()
 
 
-def _grouped(building: CityObject, own: _Row, part_rows: Iterable[_Row]) -> list[_Row]:
+def _grouped(building: CityObject, own: _ObjectRow, part_rows: Iterable[_ObjectRow]) -> list[_ObjectRow]:
     """A building's outline, which holds all its parts, and then those parts."""
     if not (parts := list(part_rows)):
         return [own]
@@ -138,7 +138,7 @@ def _grouped(building: CityObject, own: _Row, part_rows: Iterable[_Row]) -> list
     if building.rings and outline.area - covered.area < LEAST_OWN * outline.area:
         parts.append(own._replace(tags=own.tags | {"id": f"{name}~0"}))
     base, top = np.fmin.reduce([row.low for row in (own, *parts)]), np.fmax.reduce([row.high for row in parts])
-    rows = [_Row(own.tags | {"id": name}, outline, base, top if np.isnan(own.high) else own.high)]
+    rows = [_ObjectRow(own.tags | {"id": name}, outline, base, top if np.isnan(own.high) else own.high)]
     shapes, lows = (
         shapely.make_valid([row.footprint for row in (own, *parts)]),
         np.array([row.low for row in (own, *parts)]),
@@ -154,7 +154,7 @@ def _grouped(building: CityObject, own: _Row, part_rows: Iterable[_Row]) -> list
     return rows
 
 
-def _as_table(rows: list[_Row]) -> pa.Table:
+def _as_table(rows: list[_ObjectRow]) -> pa.Table:
     names = dict.fromkeys(["id", *(name for row in rows for name in row.tags)])
     columns = {name: pa.array([row.tags.get(name) for row in rows], pa.string()) for name in names}
     low, high = np.array([(row.low, row.high) for row in rows]).T
