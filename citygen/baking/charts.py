@@ -3,10 +3,10 @@
 from typing import NamedTuple
 
 import numpy as np
-import shapely
 
-from citygen.arrays import Floats, Ints, Singles, first_in_groups, parents_of, reduce_groups, run_starts
+from citygen.arrays import Floats, Ints, Singles, first_in_groups, parents_of, reduce_groups, run_starts, widened
 from citygen.dataset.nodes import FEATURE, Primitive
+from citygen.geometry.boxes import boxes_around, meeting_in_groups
 
 UP = np.array([0.0, 1.0, 0.0])
 REACH = 2.5  # metres from a wall, within which things belong to it
@@ -62,12 +62,6 @@ def roof_charts(roofs: Primitive, walls: FaceCharts) -> tuple[FaceCharts, Ints]:
 
 def near_walls(walls: FaceCharts, feature: Ints, points: Singles | Floats) -> tuple[Ints, Ints]:
     """Index pairs of an item and a nearby wall of its building. `points` (items, k, 3) bound the items."""
-
-    def boxes(corners: np.ndarray, reach: float) -> np.ndarray:
-        plan = corners[..., ::2]
-        return shapely.box(*(plan.min(axis=1) - reach).T, *(plan.max(axis=1) + reach).T)
-
     ends = np.stack([walls.origin, walls.origin + walls.right * walls.size[:, :1]], axis=1)
-    item, wall = shapely.STRtree(boxes(ends, REACH)).query(boxes(points, 0))
-    own = np.flatnonzero(feature[item] == walls.feature[wall])
-    return item[own], wall[own]
+    reach = widened(boxes_around(ends[..., ::2]), REACH)
+    return meeting_in_groups(boxes_around(points[..., ::2]), feature, reach, walls.feature)

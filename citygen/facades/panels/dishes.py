@@ -9,6 +9,7 @@ from citygen.geometry.adjacency import Volumes
 from citygen.sources.crs import DEGREES, Projection, true_north
 
 SIGHT = 200.0  # metres within which a building can block a dish
+FIRST_SAMPLE, SAMPLE_GROWTH = 16, 8  # buildings that rays are tried against, and the factor from one try to the next
 EARTH_IN_ORBITS = 6378.137 / 42164.17  # the equator's radius over the geostationary orbit's
 
 
@@ -37,11 +38,22 @@ def aims(satellite: Satellite, crs: str, places: Floats) -> Floats:
 
 def can_see(starts: Floats, directions: Floats, volumes: Volumes) -> Bools:
     """Whether each ray, of two arrays (n, 3), passes over every building. A building is as high as its ridge."""
+    is_clear, first = directions[:, 2] > 0, 0
+    solid = np.flatnonzero(volumes.is_solid)
+    solid = solid[np.argsort(volumes.seed[solid])]
+    # A ray into a stack of outlines is stopped by one of a small sample, and is not tried against the rest.
+    while first < len(solid):
+        end, rays = max(FIRST_SAMPLE, SAMPLE_GROWTH * first), np.flatnonzero(is_clear)
+        is_clear[rays], first = ~_are_blocked(starts[rays], directions[rays], volumes.take(solid[first:end])), end
+    return np.asarray(is_clear)
+
+
+def _are_blocked(starts: Floats, directions: Floats, volumes: Volumes) -> Bools:
     level = np.maximum(np.hypot(directions[:, 0], directions[:, 1]), 1e-6)
     slope = directions[:, 2] / level
     ends = starts[:, :2] + SIGHT * directions[:, :2] / level[:, None]
     lines = shapely.linestrings(np.stack([starts[:, :2], ends], axis=1))
-    shapes = volumes.outlines.only(volumes.is_solid).to_shapely()
+    shapes = volumes.outlines.to_shapely()
     line, volume = shapely.STRtree(shapes).query(lines, "intersects")
     line, volume = (pairs[starts[line, 2] < volumes.top[volume]] for pairs in (line, volume))
     crossings, pair = shapely.get_parts(shapely.intersection(lines[line], shapes[volume]), return_index=True)
@@ -49,4 +61,4 @@ def can_see(starts: Floats, directions: Floats, volumes: Volumes) -> Bools:
     near, far = np.sort(np.abs(bounds.reshape(-1, 2, 2) - starts[line, None, :2]), axis=1).transpose(1, 2, 0)
     enters, leaves = (starts[line, 2] + slope[line] * np.hypot(*apart) for apart in (near, far))
     is_blocked = (enters < volumes.top[volume]) & (leaves > volumes.bottom[volume])
-    return (directions[:, 2] > 0) & (np.bincount(line[is_blocked], minlength=len(starts)) == 0)
+    return np.bincount(line[is_blocked], minlength=len(starts)) > 0

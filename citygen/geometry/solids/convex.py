@@ -8,7 +8,7 @@ import shapely
 from citygen.arrays import Bools, Floats, Ints, compacted, run_starts, stacked
 from citygen.geometry.roofing.plane import cross
 from citygen.geometry.solids.closing import Solids, SolidSide
-from citygen.geometry.solids.topology import edges_of, regions_of, twins_of
+from citygen.geometry.solids.topology import GridMesh, edges_of, regions_of, twins_of
 
 ON_EDGE = 1.5  # grid steps; a roof's rim is rounded, so it may lie this far outside its cell
 THINNEST = 0.01  # metres; a flat mesh's hull is given this depth
@@ -27,18 +27,25 @@ def convex_pieces(solids: Solids) -> Iterator[tuple[int, Ints, Ints]]:
     body = np.zeros(cell.max() + 1, np.int64)
     body[cell] = mesh.body[ground[:, 0]]
 
-    plan, order = mesh.points[:, :2].astype(float), np.argsort(cell, kind="stable")
+    plan, order = _side_by_side(mesh), np.argsort(cell, kind="stable")
     shapes = shapely.convex_hull(shapely.multipoints(plan[ground[order].ravel()], indices=cell[order].repeat(3)))
     within, point = shapely.STRtree(shapely.points(plan)).query(shapes, "dwithin", ON_EDGE)
-    is_own = body[within] == mesh.body[point]
-    diagonal, crossings = _crossings(solids, diagonals)
+    diagonal, crossings = _crossings(solids, plan, diagonals)
     on_diagonals = (beside[diagonal].ravel(), crossings.repeat(2, axis=0))
-    cell, points = stacked((within[is_own], mesh.points[point[is_own]]), on_diagonals)
+    cell, points = stacked((within, mesh.points[point]), on_diagonals)
     order = np.lexsort([*points.T, cell])
     groups = np.split(points[order], run_starts(cell[order])[1:-1])
     for building, group in zip(solids.building[body].tolist(), groups, strict=True):
         corners, triangles = _hull((group - group[0]).astype(float))
         yield building, group[corners], triangles
+
+
+def _side_by_side(mesh: GridMesh) -> Floats:
+    """(points, 2) The points in plan, with the bodies moved into a row, so that a search finds only a body's own."""
+    starts = run_starts(mesh.body)
+    plan = mesh.points[:, :2] - np.repeat(mesh.points[starts[:-1], :2], np.diff(starts), axis=0)
+    plan[:, 0] += mesh.body * (np.ptp(plan[:, 0]) + int(2 * ON_EDGE))
+    return plan.astype(float)
 
 
 def hull_of(points: Floats) -> tuple[Floats, Ints]:
@@ -92,14 +99,13 @@ def _cells(points: Ints, triangles: Ints) -> tuple[Ints, Ints, Ints]:
     return cell, np.stack([tail[kept], head[kept]], axis=1), cell[np.stack([kept, twins[kept]], axis=1) // 3]
 
 
-def _crossings(solids: Solids, diagonals: Ints) -> tuple[Ints, Ints]:
+def _crossings(solids: Solids, plan: Floats, diagonals: Ints) -> tuple[Ints, Ints]:
     """Where the creases of roofs cross the diagonals in plan: the diagonal (n,) and the point on the crease (n, 3)."""
     mesh, twins = solids.mesh, twins_of(solids.mesh.triangles)
     face, is_roof = mesh.face.repeat(3), (solids.side == SolidSide.ROOF).repeat(3)
     folds = np.stack(edges_of(mesh.triangles), axis=1)[is_roof & is_roof[twins] & (face < face[twins])]
-    lines = [shapely.linestrings(mesh.points[ends, :2].astype(float)) for ends in (folds, diagonals)]
+    lines = [shapely.linestrings(plan[ends]) for ends in (folds, diagonals)]
     diagonal, fold = shapely.STRtree(lines[0]).query(lines[1], "crosses")
-    is_own = mesh.body[diagonals[diagonal, 0]] == mesh.body[folds[fold, 0]]
-    (start, end), (tail, head) = (mesh.points[ends[is_own].T] for ends in (diagonals[diagonal], folds[fold]))
+    (start, end), (tail, head) = (mesh.points[ends.T] for ends in (diagonals[diagonal], folds[fold]))
     share = cross((end - start).T, (start - tail).T) / cross((end - start).T, (head - tail).T)
-    return diagonal[is_own], tail + np.rint(share[:, None] * (head - tail)).astype(np.int64)
+    return diagonal, tail + np.rint(share[:, None] * (head - tail)).astype(np.int64)

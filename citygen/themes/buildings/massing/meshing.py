@@ -68,7 +68,8 @@ def mesh_buildings(
 
     No argument is changed. The caller passes `BuildingMeshes.unmodelled` to `Buildings.without_rulesets`.
     """
-    scales, adjacency = texture_scales(catalogue.palette, buildings.attributes.settings), _adjacency(buildings, volumes)
+    scales = texture_scales(catalogue.palette, buildings.attributes.settings)
+    adjacency = _adjacency(buildings, volumes, places)
     caps, rules, unmodelled = _Caps.of(buildings), None, np.zeros(len(buildings.outlines), bool)
     if volumes and adjacency and (catalogue.facades or catalogue.placed):
         from citygen.themes.buildings.massing import facades
@@ -110,7 +111,8 @@ def mesh_plain_buildings(
     volumes: Volumes | None,
 ) -> tuple[list[Mesh], list[Mesh], list[Mesh]]:
     """The buildings with blank walls and no ruleset, for low detail: their walls, their roofs, and other faces."""
-    scales, adjacency = texture_scales(catalogue.palette, buildings.attributes.settings), _adjacency(buildings, volumes)
+    scales = texture_scales(catalogue.palette, buildings.attributes.settings)
+    adjacency = _adjacency(buildings, volumes, places)
     caps = _without_coplanar(_Caps.of(buildings), buildings, volumes, adjacency)
     materials = surface_materials(buildings, assignment, scales, catalogue)
     faces = Faces.join([_shaped_roofs(buildings, caps, volumes, adjacency), *_supports(buildings, caps)])
@@ -124,10 +126,10 @@ def mesh_plain_buildings(
     return [walls], [_flat_roofs(buildings, caps, materials, places)[0], *slopes], trim
 
 
-def _adjacency(buildings: Buildings, volumes: Volumes | None) -> Adjacency | None:
+def _adjacency(buildings: Buildings, volumes: Volumes | None, places: TilePlacement) -> Adjacency | None:
     """What neighbours hide of the buildings that have party walls or a ruleset."""
     has_party_walls = buildings.attributes.setting("party_walls", buildings.attributes.settings.party_walls)
-    return volumes and find_adjacency(volumes, has_party_walls | (buildings.ruleset >= 0))
+    return volumes and find_adjacency(volumes, has_party_walls | (buildings.ruleset >= 0), places.tile)
 
 
 def _relative(outlines: Footprints, places: TilePlacement) -> Footprints:
