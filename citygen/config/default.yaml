@@ -5,8 +5,9 @@ objects:
   - name: buildings
     vector_tag: building
     floor_number_tag: ["building:levels", num_floors, floors]
-    height_tag: height
+    height_tag: [height, "building:height", est_height]
     category_tag: [building, class, subtype, type]
+    broad_category_tag: subtype
     material_tag: ["building:material", facade_material]
     colour_tag: ["building:colour", facade_color]
     # Mappers who write "brown" mean a building's brown, not CSS's, which is a strong red.
@@ -14,17 +15,22 @@ objects:
                    blue: "#4f719f", black: "#2b2c2e"}
     part_tag: building:part
     parent_tag: building_id
-    min_height_tag: min_height
+    min_height_tag: [min_height, "building:min_height"]
     min_floor_tag: ["building:min_level", min_floor]
     canopy_tag: [building=roof|carport, "building:part=roof", class=roof|carport]
     underground_tag: [location=underground, is_underground]
+    basement_tag:
+      - building:levels=0|-1|-2|-3
+      - parking=underground and layer=-1|-2|-3|-4|-5
+      - parking=underground and building=parking|garage|garages
+      - building=basement|underground
     party_walls: true
     missing_values: [-1]  # Microsoft's unknown height
     guesses:
       - category: [garage, garages, carport, shed, hut, kiosk, cabin, bungalow, roof, service, outbuilding,
                    greenhouse, barn, cowshed, stable, farm_auxiliary, agricultural, supermarket]
         floors: 1
-      - {category: [industrial, warehouse, manufacture, hangar], floors: [1, 2]}
+      - {category: [industrial, warehouse, manufacture, factory, hangar], floors: [1, 2]}
       - {footprint: {max: 70}, floors: 1}
       - {category: [house, detached, semidetached_house, farm, terrace], floors: 2}
       - {category: [church, cathedral, mosque, synagogue, temple, religious], floors: 3}
@@ -63,7 +69,7 @@ objects:
         base: [brick, plaster_ochre, stone]
       - category: [public, civic, government, museum, theatre, train_station, transportation, entertainment]
         base: stone
-      - category: [industrial, warehouse, manufacture, hangar, storage_tank, silo, roof]
+      - category: [industrial, warehouse, manufacture, factory, hangar, storage_tank, silo, roof]
         base: metal
       - category: [barn, cabin, cowshed, farm_auxiliary, hut, kiosk, shed, stable, agricultural]
         base: [timber, timber_red]
@@ -87,8 +93,8 @@ objects:
         - {floors: {min: 8}, shape: flat}
         - {category: [office, commercial, retail, supermarket, parking, hospital, storage_tank, silo], shape: flat}
         - {category: [garage, garages, service, kiosk], shape: [flat, skillion], angle: 6}
-        - {category: [industrial, warehouse, manufacture, hangar], footprint: {max: 1500}, shape: [gabled, flat], angle: 10}
-        - {category: [industrial, warehouse, manufacture, hangar], shape: flat}
+        - {category: [industrial, warehouse, manufacture, factory, hangar], footprint: {max: 1500}, shape: [gabled, flat], angle: 10}
+        - {category: [industrial, warehouse, manufacture, factory, hangar], shape: flat}
         - {category: [barn, cowshed, stable, farm_auxiliary, agricultural, greenhouse], shape: gabled, angle: 24}
         - {category: [house, detached, semidetached_house, farm, bungalow, cabin, terrace], floors: {max: 5},
            shape: [gabled, gabled, gabled, hipped]}
@@ -113,7 +119,7 @@ objects:
         - {category: [greenhouse, conservatory, glasshouse], base: glazing}
         - {shape: flat, base: [concrete, gravel, gravel, bitumen]}
         - {shape: [dome, onion], base: copper}
-        - {category: [industrial, warehouse, manufacture, hangar, garage, garages], base: sheet}
+        - {category: [industrial, warehouse, manufacture, factory, hangar, garage, garages], base: sheet}
         - {footprint: {max: 45}, base: [sheet, shingles, tiles_dark]}
         - {footprint: {max: 500}, base: [tiles, tiles, tiles_dark, tiles_dark, slate]}
         - {base: [sheet, sheet, slate, copper, tiles]}

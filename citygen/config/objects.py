@@ -27,6 +27,7 @@ from citygen.config.fields import (
 )
 
 SELECTIONS = ("vector_tag", "part_tag", "canopy_tag", "underground_tag")
+AND = " and "  # joins selections that must all hold, in `basement_tag`
 BASIC_TAGS = ("vector_tag", "floor_number_tag", "height_tag", "category_tag")
 Z_TAG = "geometry:z"  # stands for the lowest Z of a footprint
 HEIGHT_TAG = "geometry:height"  # stands for the height of a solid, from its lowest Z
@@ -74,6 +75,7 @@ class Object(Settings):
     eave_level_tag: Texts = Field(default_factory=list)
     height_unit: Literal["m", "ft", "dm", "cm"] = "m"
     category_tag: Texts = Field(default_factory=list)
+    broad_category_tag: Texts = Field(default_factory=list)
     missing_values: Texts = Field(default_factory=list)
     default_floors: Floors = 1
     guesses: Annotated[list[Guess], BeforeValidator(listed)] = Field(default_factory=list)
@@ -94,6 +96,7 @@ class Object(Settings):
     min_floor_tag: Texts = Field(default_factory=list)
     canopy_tag: Selections = Field(default_factory=list)
     underground_tag: Selections = Field(default_factory=list)
+    basement_tag: Selections = Field(default_factory=list)
     ground: Literal["auto", "lowest", "mean", "highest", "z"] = "auto"
     ground_tag: Texts = Field(default_factory=list)
     roof: Annotated[Roof, BeforeValidator(empty_block)] = Field(default_factory=Roof)
@@ -113,6 +116,11 @@ class Object(Settings):
                 raise ValueError(f"entry {index} is never used. Give it a category, or `default: true`.")
         return entries
 
+    @field_validator("basement_tag")
+    @classmethod
+    def _all_selections(cls, entries: list[str]) -> list[str]:
+        return [entry for entry in entries if all(map(Selector.parse, entry.split(AND)))]
+
     @property
     def _is_plain(self) -> bool:
         """Whether the object makes nothing but flat-roofed prisms on the ground, from tagged or default floors."""
@@ -131,6 +139,7 @@ class Object(Settings):
             for key in (key for key in type(block).model_fields if key.endswith("_tag")):
                 texts = getattr(block, key)
                 named[*path, key] = [Selector.parse(text).key for text in texts] if key in SELECTIONS else texts
+        named["basement_tag",] = [Selector.parse(one).key for text in self.basement_tag for one in text.split(AND)]
         return named
 
     @property

@@ -21,6 +21,8 @@ HINTS = {
     "attachments": "Layers of points, each of which puts a mesh on the roof beneath it.",
     "attribution": "A credit for the manifest and the tiles.",
     "base": "A base material, or several to pick from by id.",
+    "basement_tag": "Selects features that are skipped unless they have floors or a height. Join conditions with and.",
+    "broad_category_tag": "The tag that is matched on where no entry names a building's category.",
     "canopy": "A roof on posts.",
     "canopy_tag": "Selects roofs that have no walls.",
     "category": "Values of the category tag, or a numeric range.",

@@ -1,7 +1,8 @@
 """The rules for floors and height. G, the top of the lower band, is 4."""
 
+import numpy as np
 import pytest
-from helpers import areas, box, build, faces, frame, problems
+from helpers import areas, box, build, faces, frame, join, problems
 from pytest import approx
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*feature has the tag")
@@ -24,7 +25,9 @@ def one(floors=None, height=None, **settings):
         (None, "9", (3, 9), False),
         (None, "25", (8, 25), False),
         ("3", "8", (3, 8), False),  # 2 m each: exactly two thirds
-        ("3", "7.9", (2, 7.9), True),
+        ("3", "7.9", (3, 7.9), False),
+        ("3", "6.6", (3, 6.6), False),  # 2.2 m each, with no pedestal
+        ("3", "6.5", (2, 6.5), True),
         ("3", "16", (3, 16), False),  # 6 m each: exactly twice
         ("3", "16.1", (5, 16.1), True),
         ("4", "3", (1, 3), True),
@@ -36,6 +39,51 @@ def test_floors_and_top(floors, height, built, replaced):
     assert (city.buildings.floors[0], city.buildings.height[0]) == built
     assert faces(city)["plaster_roof"].span(2) == approx((built[1], built[1]))
     assert [(action, value) for _, action, _, value in problems(city)] == [("repaired", floors)] * replaced
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"floor_height": 4.5, "ground_floor_offset": 2},
+        {"roof": {"parapet": 1, "guesses": [{"shape": ["gabled", "hipped", "flat"]}]}},
+        {"roof": {"shape": "gabled", "height_tag": "rise"}},
+        {"materials": [{"ruleset": "office"}]},
+        {"materials": [{"panels": "khrushchyovka"}]},
+        {"part_tag": "rise", "min_floor_tag": "one", "floor_height": 4},
+    ],
+)
+def test_surveyed_floors_stand(settings):
+    floors = [2, 2, 2, 3, 3, 4, 7, 12]
+    heights = [4.4, 5, 5.9, 6.6, 7.9, 9.5, 15.4, 27]
+    source = frame([box(12, 9, x=30 * step) for step in range(8)], floors=floors, height=heights, rise=3, one=1)
+    city = build(source, **settings)
+    assert (city.buildings.floors.tolist(), city.buildings.height.tolist()) == (floors, heights)
+    assert not any("do not fit" in reason for _, _, reason, _ in problems(city))
+
+
+def test_low_floors_share_the_walls_and_the_pedestal_gives_way():
+    found = faces(one(3, 7.8))  # 1.2 m more than three floors of 2.2 m, of which the pedestal keeps half
+    lower, upper = found["plaster"], found["plaster_level_2_complex"]
+    assert (lower.span(2), upper.span(2)) == (approx((-2, 0.6 + 2.4)), approx((3, 7.8)))
+    assert upper.uv_at(2, 3) - upper.uv_at(2, 7.8) == approx(2)
+    assert lower[lower.points[..., 2].max(axis=1) > 0].uv_at(2, 0) == approx((3 + 0.6) / 6)
+    assert sum(one.area for one in found.values()) == approx(30 * 9.8 + 50)
+
+
+def test_a_guessed_roof_leaves_low_floors_their_room():
+    source = frame([box(12, 9), box(12, 9, x=200)], floors=2, height=[4.6, 5.6])
+    built = build(source, roof={"parapet": 0.6, "guesses": [{"shape": "gabled"}]}).buildings
+    assert built.roof_shape.tolist() == ["flat", "gabled"]
+    assert (built.height - built.roof_height >= 4.4).all()
+
+
+@pytest.mark.parametrize("ruleset", ["townhouse", "shops", "office"])
+def test_a_ruleset_gives_each_low_floor_its_windows(ruleset):
+    found = faces(build(frame(box(12, 9), floors=[3], height=[6.6]), materials=[{"ruleset": ruleset}]))
+    glass = join(one for name, one in found.items() if "glass" in name or "window" in name)
+    low, high = (end(glass.points[..., 2], axis=1) for end in (np.min, np.max))
+    assert {*(low // 2.2)} >= {0, 1, 2}
+    assert (high - low).max() <= 2.2
 
 
 def test_default_floors_serve_only_without_a_height():

@@ -47,7 +47,7 @@ rules:
   ground_floor:
     size:
       axis: z
-      limit: 2.6
+      limit: 2.1
       less: plinth
       greater_or_equal:
         split:

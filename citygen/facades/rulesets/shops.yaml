@@ -66,7 +66,7 @@ rules:
   parade:                                     # shops, where no neighbour stands in their way
     size:
       axis: z
-      limit: 2.7
+      limit: 2.1
       less: plinth
       greater_or_equal:
         split: {axis: z, pieces: [{expand: 1, then: by_width}, {size: 0.28, then: plinth}]}

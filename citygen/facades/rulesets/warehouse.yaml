@@ -40,9 +40,9 @@ rules:
 
   bay:                                        # `bottom` is cut only where the wall stands on the ground
     top_bottom:
-      bottom: {size: ground_floor, then: {size: {axis: z, limit: 2.6, less: plinth, greater_or_equal: ground_bay}}}
+      bottom: {size: ground_floor, then: {size: {axis: z, limit: 2.1, less: plinth, greater_or_equal: ground_bay}}}
       mid:
-        size: {axis: z, limit: 4.5, less: floor, greater_or_equal: {repeat: {axis: z, max: floor, each: floor}}}
+        size: {axis: z, limit: 4.2, less: floor, greater_or_equal: {repeat: {axis: z, max: floor, each: floor}}}
 
   ground_bay:
     variation:

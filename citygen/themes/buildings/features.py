@@ -23,6 +23,7 @@ from citygen.sources.repair import load_footprints
 from citygen.sources.solids.flattening import GEOMETRY_TAGS
 from citygen.sources.values import without_codes
 from citygen.themes.buildings.massing.attributes import AttributeResolver
+from citygen.themes.buildings.massing.basements import find_basements
 from citygen.themes.buildings.massing.buildings import Buildings, mass_buildings
 from citygen.themes.buildings.selection import ROW, WIDEST, BuildingRole
 from citygen.themes.buildings.tiler_base import BuildingTilerBase
@@ -82,6 +83,10 @@ def read_features(rows: pa.RecordBatch, tasks: Sequence[CellTask], tiler: Buildi
         settings, tags, _overrides(rows.column("id"), overrides), everyone, everyone, problems
     )
     footprints = _skip(footprints, attributes.flag("underground", settings.underground_tag), "underground", problems)
+    if settings.basement_tag:
+        entries = find_basements(attributes, {name: rows.column(TAG + name) for name in settings._tags})
+        is_basement = entries.is_valid().to_numpy(zero_copy_only=False)
+        footprints = _skip(footprints, is_basement, "it has no floors above the ground", problems, entries)
 
     built = np.flatnonzero(footprints.polygon_counts)
     ids, standing = rows.column("id").take(built), footprints if len(built) == len(rows) else footprints.take(built)
@@ -126,11 +131,13 @@ def _in_id_order(rows: pa.RecordBatch, repeated_ids: Hashes) -> tuple[pa.RecordB
     return rows.take(order), problems
 
 
-def _skip(footprints: Footprints, unwanted: Bools, reason: str, problems: Problems) -> Footprints:
+def _skip(
+    footprints: Footprints, unwanted: Bools, reason: str, problems: Problems, values: pa.Array | None = None
+) -> Footprints:
     unwanted = unwanted & (footprints.polygon_counts > 0)
     if unwanted.any():
         problems.forget(unwanted)
-        problems.add(np.flatnonzero(unwanted), "skipped", reason)
+        problems.add(np.flatnonzero(unwanted), "skipped", reason, values and values.filter(unwanted))
     return footprints.only(~unwanted)
 
 

@@ -10,7 +10,7 @@ rules:
   window: {mesh: [plain, plain_curtains, plain_blind, plain_nets]}
 
   ground_floor:
-    size: {axis: z, limit: 2.6, less: plinth, greater_or_equal: door_if_long}
+    size: {axis: z, limit: 2.1, less: plinth, greater_or_equal: door_if_long}
   door_if_long:
     size:
       axis: x
@@ -39,14 +39,14 @@ rules:
       b: {max: 1.9, then: plinth}
 
   floors:
-    size: {axis: z, limit: 2.2, less: wall, greater_or_equal: floors_if_wide}
+    size: {axis: z, limit: 1.9, less: wall, greater_or_equal: floors_if_wide}
   floors_if_wide:
     size:
       axis: x
       limit: 2.2
       less: wall
       greater_or_equal:
-        size: {axis: z, limit: 4.5, less: floor, greater_or_equal: {repeat: {axis: z, max: floor, each: floor}}}
+        size: {axis: z, limit: 4.2, less: floor, greater_or_equal: {repeat: {axis: z, max: floor, each: floor}}}
   floor:
     split:
       axis: z

@@ -11,7 +11,7 @@ rules:
   door:
     size:
       axis: z
-      limit: 2.6
+      limit: 2.1
       less: plinth
       greater_or_equal:
         split:

@@ -8,7 +8,7 @@ rules:
   by_height:
     size:
       axis: z
-      limit: 4.5
+      limit: 4.2
       less: floor
       greater_or_equal:
         split:

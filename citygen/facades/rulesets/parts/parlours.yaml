@@ -8,7 +8,7 @@ rules:
   if_tall:
     size:
       axis: z
-      limit: 2.6
+      limit: 2.1
       less: plinth
       greater_or_equal:
         split:

@@ -97,25 +97,27 @@ def _grounded(buildings: Buildings) -> _BandSpans:
     """One or two bands for each building, as if it stood on the ground.
 
     A building taller than its lower band has that and an upper band. A slightly lower one has the lower band squeezed,
-    in two pieces, since the underground piece keeps its scale. A much lower one has it cropped.
+    in two pieces, since the underground piece keeps its scale. A much lower one has it cropped. One with low floors has
+    both: a squeezed lower band, whose pedestal may be cut short, and an upper band.
     """
-    floors, top, base = buildings.heights.floors, buildings.heights.eave, buildings.storeys.lower
-    ground_v = base / (UNDERGROUND + base)
-    cropped = top < MIN_SQUEEZE * base - EPSILON
-    squeezed = ~cropped & (top < base - TOLERANCE)
-    taller = top > base + TOLERANCE
-    seam = np.select([squeezed, taller], [0.0, base], top)  # where the first band ends
+    heights, base = buildings.heights, buildings.storeys.lower
+    floors, top, lower = heights.wall_floors, heights.eave, np.minimum(heights.lower, heights.eave)
+    cropped = (top < MIN_SQUEEZE * base - EPSILON) & (heights.lower == base)
+    squeezed = ~cropped & (lower < base - TOLERANCE)
+    taller = top > heights.lower + TOLERANCE
+    ground_v, sunk_v = base / (UNDERGROUND + base), (base - heights.sunk) / (UNDERGROUND + base)
+    seam = np.select([squeezed, taller], [0.0, heights.lower], top)  # where the first band ends
     seam_v = np.select([cropped, squeezed], [ground_v * (1 - top / base), ground_v], 0.0)
 
-    building, level = np.nonzero(np.stack([np.ones_like(taller), squeezed | taller], axis=1))  # (bands,)
-    is_first, is_upper = level == 0, (level == 1) & taller[building]
+    building, level = np.nonzero(np.stack([np.ones_like(taller), squeezed, taller], axis=1))  # (bands,)
+    is_first, is_upper = level == 0, level == 2
     return _BandSpans(
         building=building,
-        bottom=np.where(is_first, -UNDERGROUND, seam[building]),
-        top=np.where(is_first, seam[building], top[building]),
+        bottom=np.select([is_first, is_upper], [-UNDERGROUND, lower[building]], 0.0),
+        top=np.select([is_first, is_upper | ~taller[building]], [seam[building], top[building]], lower[building]),
         is_upper=is_upper,
         floors=np.where(is_upper, floors[building] - 1.0, ~cropped[building]),
-        start=np.select([is_first, is_upper], [1.0, 0.0], ground_v[building]),
+        start=np.select([is_first, is_upper], [1.0, 0.0], sunk_v[building]),
         end=np.select([is_first, is_upper], [seam_v[building], upper_floors(buildings)[building]], 0.0),
     )
 
@@ -125,7 +127,7 @@ def _raised(buildings: Buildings, is_raised: Bools) -> _BandSpans:
     heights = buildings.heights
     building = np.flatnonzero(is_raised & (heights.eave > heights.bottom + TOLERANCE))
     bottom, top, zeros = heights.bottom[building], heights.eave[building], np.zeros(len(building))
-    floors, end = heights.raised_floors[building], upper_floors(buildings)[building]
+    floors, end = heights.wall_floors[building], upper_floors(buildings)[building]
     return _BandSpans(building, bottom, top, zeros == 0, floors, zeros, end)
 
 

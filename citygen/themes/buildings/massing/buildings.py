@@ -4,7 +4,6 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from citygen.arrays import Bools, Floats, Hashes, Ints
 from citygen.facades.catalogue import Catalogue
@@ -15,6 +14,7 @@ from citygen.sources.elevation import HeightSource
 from citygen.sources.values import CategoryColumn
 from citygen.themes.buildings.massing.assignment import MatchKeys, choose_rulesets
 from citygen.themes.buildings.massing.attributes import AttributeResolver
+from citygen.themes.buildings.massing.categories import read_categories
 from citygen.themes.buildings.massing.ground import Foundations, GroundKind, find_ground, find_sites
 from citygen.themes.buildings.massing.heights import (
     BuildingHeights,
@@ -27,15 +27,16 @@ from citygen.themes.buildings.massing.heights import (
 from citygen.themes.buildings.massing.parts import (
     extend_guessed_parts,
     group_maximum,
+    lower_outlines,
     support_raised_parts,
     uncovered_outlines,
 )
 from citygen.themes.buildings.massing.prefabs import with_panels
+from citygen.themes.buildings.massing.roof_room import are_too_low, fit_roof_parts
 from citygen.themes.buildings.massing.roofs import FLAT, Roofs, choose_shapes, find_parapets, plan_building_roofs
 from citygen.themes.buildings.massing.surveys import read_roof_levels, read_solids
 
 HANGING = ["bridge", "skybridge"]  # categories whose raised parts need nothing under them
-UNSPECIFIC = ["yes"]  # a part of this category takes its outline's
 
 
 @dataclass(frozen=True)
@@ -47,7 +48,9 @@ class Buildings:
     outlines: Footprints  # what is built of each footprint; nothing, if parts replace it
     seeds: Hashes
     category: pa.Array
+    categories: CategoryColumn  # what the config's entries match on
     is_canopy: Bools
+    is_slab: Bools  # a canopy that is a slab on posts, and not the roof of other parts
     tagged: TaggedHeights
     heights: BuildingHeights
     plain_eave: Floats  # where the walls would end with no ruleset, whose own parapet may move that
@@ -66,7 +69,7 @@ class Buildings:
         """What material entries match on."""
         root = self.attributes.root
         floors, areas = group_maximum(self.heights.floors.astype(float), root), self.footprints.areas[root]
-        return MatchKeys(CategoryColumn(self.category), floors, areas, self.roofs.shape, self.seeds[root])
+        return MatchKeys(self.categories, floors, areas, self.roofs.shape, self.seeds[root])
 
     @property
     def bottom(self) -> Floats:
@@ -92,8 +95,8 @@ class Buildings:
     def upper_band(self) -> tuple[np.ndarray, Floats]:
         """The number of floors in the upper band, and that band's height in metres."""
         heights, is_raised = self.heights, self.heights.bottom > 0
-        floors = np.where(is_raised, heights.raised_floors, heights.floors - 1)
-        return floors, heights.eave - np.where(is_raised, heights.bottom, self.storeys.lower)
+        floors = heights.wall_floors - ~is_raised
+        return floors, heights.eave - np.where(is_raised, heights.bottom, heights.lower)
 
     def without_rulesets(self, unmodelled: Bools) -> "Buildings":
         """A copy in which the `unmodelled` buildings have no ruleset. Their heights and roofs stay."""
@@ -133,11 +136,7 @@ def mass_buildings(
     An outline that `is_whole` is built in full, whatever parts it has.
     """
     settings, root = attributes.settings, attributes.root
-    category = attributes.text("category", settings.category_tag)
-    if attributes.is_part.any():
-        is_unspecific = CategoryColumn(category).are_any_of(UNSPECIFIC) & attributes.is_part
-        category = attributes.inherited(pc.if_else(is_unspecific, None, category))
-    categories = CategoryColumn(category)
+    category, categories = read_categories(attributes)
     solids = read_solids(attributes)
     sites = find_sites(attributes, footprints, solids, dem, ground_kind)
     levels = read_roof_levels(attributes, sites.level, sites.has_datum)
@@ -147,22 +146,29 @@ def mass_buildings(
         )
     guessed = guess_floors(categories, footprints.areas, seeds, settings)
     tagged = read_tagged_heights(attributes, guessed, solids, levels)
-    tagged = extend_guessed_parts(footprints, root, tagged)
-
     is_canopy = attributes.flag("canopy", settings.canopy_tag)
+    tagged, is_roof_part = fit_roof_parts(attributes, tagged, is_canopy)
+    tagged, is_slab = extend_guessed_parts(footprints, root, tagged), is_canopy & ~is_roof_part
+
     may_hang = is_whole | is_canopy | categories.are_any_of(HANGING) | ~np.isnan(solids.base)
     tagged, rests = support_raised_parts(footprints, root, tagged, may_hang)
+    may_cover = ~(is_whole | is_canopy)[root] & ~rests
+    tagged = lower_outlines(attributes, footprints, tagged, guessed, rests, may_cover)
     is_plain = is_canopy | (tagged.bottom > 0) | np.isin(root, root[attributes.is_part])
+    is_plain |= are_too_low(attributes, tagged)
     floors = group_maximum(tagged.floor_counts, root)
     ruleset = np.where(is_canopy, -1, choose_rulesets(attributes, categories, floors, list(catalogue.facades)))
+    surveyed = np.where(tagged.has_room, tagged.floors, np.nan)
     tagged, has_panels = with_panels(tagged, ruleset, catalogue)
     shapes = choose_shapes(attributes, categories, footprints.areas, seeds, tagged, is_plain | has_panels)
     parapets = np.array([*(facade.settings.parapet for facade in catalogue.facades.values()), None], float)[ruleset]
     with_parapets = shapes._replace(parapet=np.where(np.isnan(parapets), shapes.parapet, parapets))
-    may_cover = ~(is_whole | is_canopy)[root] & ~rests
     outlines = uncovered_outlines(footprints, root, tagged, may_cover, shapes.shape != FLAT)
     roofs = plan_building_roofs(attributes, outlines, with_parapets, tagged, is_plain, crs)
-    heights = find_heights(attributes, tagged, roofs.rise, is_canopy)
+    heights = find_heights(attributes, tagged, roofs.rise, is_slab, is_canopy)
+    if (is_short := has_panels & (surveyed > tagged.floors)).any():  # panels cannot be squeezed
+        attributes.note(is_short, "repaired", "its height holds fewer floors of panels than it has")
+        heights = heights._replace(floors=np.where(is_short, surveyed, heights.floors).astype(np.int64))
     plain_eave = heights.eave
     if (is_moved := ~np.isnan(parapets + tagged.height) & (shapes.shape == FLAT) & ~has_panels).any():
         plain_parapets = find_parapets(attributes, outlines, shapes, tagged, is_plain)
@@ -175,7 +181,9 @@ def mass_buildings(
         outlines,
         seeds,
         category,
+        categories,
         is_canopy,
+        is_slab,
         tagged,
         heights,
         plain_eave,

@@ -102,7 +102,7 @@ def _context(buildings: Buildings, overlays: OverlayFeatures, volumes: Volumes, 
     floor = np.where(floors > 0, band_height / np.maximum(floors, 1), storeys.upper)
     top = group_maximum(np.where(outlines.polygon_counts > 0, eave, np.nan), root)
     bottom, seeds, is_flat = level + heights.bottom, buildings.seeds, buildings.roofs.shape == FLAT
-    measures = BuildingMeasures(floor, storeys.lower, level, bottom, eave, top, seeds[root], heights.floors, is_flat)
+    measures = BuildingMeasures(floor, heights.lower, level, bottom, eave, top, seeds[root], heights.floors, is_flat)
     streets = StreetLines(shapely.from_wkb(overlays.streets), overlays.street_names)
     wall_names = buildings.attributes.inheriting("faces")
     return rule_context(outlines, measures, seeds, volumes, adjacency, streets, wall_names, buildings.crs)
@@ -113,9 +113,9 @@ def _roof_levels(buildings: Buildings) -> tuple[Ints, Floats]:
     root, eave = buildings.attributes.root, buildings.ground.level + buildings.heights.eave
     has_parts = np.isin(root, root[buildings.attributes.is_part])
     members = np.flatnonzero(has_parts & (buildings.outlines.polygon_counts > 0))
-    members = members[np.argsort(root[members], kind="stable")]
-    one, other = equal_pairs(root[members], root[members])
-    return members[one], eave[members[other]]
+    group, level = np.unique([root[members], eave[members]], axis=1)  # each level of a group once
+    member, position = equal_pairs(group, root[members])
+    return members[member], level[position]
 
 
 def _level_scopes(
@@ -210,7 +210,7 @@ def bind_materials(
     level, storeys, settings = buildings.ground.level, buildings.storeys, buildings.attributes.settings
     family, roof, wall_colour, roof_colour, has_wall_colour, has_roof_colour = assignment
     upper, lower = (family * len(Role) + role for role in (Role.UPPER_BLANK, Role.LOWER_BLANK))
-    foot = level + np.where(buildings.heights.bottom > 0, buildings.heights.bottom, storeys.lower)
+    foot = level + np.where(buildings.heights.bottom > 0, buildings.heights.bottom, buildings.heights.lower)
     width, roof_width = scales.width[upper] * storeys.upper / settings.floor_height, scales.width[roof]
     own = {
         WALL: MaterialSlot(upper, wall_colour, width, context.measures.floor * scales.floors[upper], foot),

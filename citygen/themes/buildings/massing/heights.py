@@ -18,6 +18,7 @@ LOWEST_FLOOR, TALLEST_FLOOR = 2 / 3, 2.0  # shares of `floor_height` that tagged
 EPSILON = 1e-9  # keeps a value that lies exactly on a limit on the side that the rule names
 SLAB = 0.3  # metres: a canopy's thickness
 LOWEST_SURVEYED = 2.2  # metres a floor, over the whole height, from which tagged floors are believed
+LOWEST_SHOWN = 2.0  # metres a floor that such floors may come to under a roof
 HEIGHT_SOURCES = ["override", "tag", "geometry", "floors", "guess"]
 
 
@@ -46,7 +47,13 @@ class TaggedHeights(NamedTuple):
     min_floor: Floats  # NaN where it is not tagged
     rise: Floats  # the roof's height, where the level of its eaves is tagged; else NaN
     source: Ints  # into HEIGHT_SOURCES: what `top` comes from
+    is_inherited: Bools  # a part that has its outline's floors and height
     storeys: Storeys
+
+    @property
+    def has_room(self) -> Bools:
+        """Whether the tagged floors are high enough to be believed, whatever the object's floors are like."""
+        return self.top >= LOWEST_SURVEYED * self.floors - EPSILON
 
     @property
     def is_guessed(self) -> Bools:
@@ -63,8 +70,10 @@ class BuildingHeights(NamedTuple):
     """Each building's heights as built. Every array is (buildings,), in metres above the ground."""
 
     floors: Ints  # with the ground floor, and any that are left out under a raised building
-    raised_floors: Floats  # the floors of a raised building's walls; 0 if they are blank
+    wall_floors: Floats  # the floors that its walls show; 0 if a raised building's are blank
     bottom: Floats
+    lower: Floats  # the top of the lower band
+    sunk: Floats  # how much of the pedestal gives way to low floors
     eave: Floats  # the top of the walls
     top: Floats
 
@@ -141,7 +150,7 @@ def read_tagged_heights(
     own_floors = np.where(is_stacked, np.maximum(1, floors - np.nan_to_num(min_floor)), 1)
     top = np.where(is_short | is_stacked, bottom + own_floors * storeys.upper, top)
     floors = np.where(is_short | is_stacked, np.nan, floors)
-    return TaggedHeights(floors, height, top, bottom, min_floor, rise, source, storeys)
+    return TaggedHeights(floors, height, top, bottom, min_floor, rise, source, follows, storeys)
 
 
 def _top_of_floors(root: Ints, floors: Floats, height: Floats, wanted: Floats) -> Floats:
@@ -157,21 +166,34 @@ def _top_of_floors(root: Ints, floors: Floats, height: Floats, wanted: Floats) -
 
 
 def find_heights(
-    attributes: AttributeResolver, tagged: TaggedHeights, rise: Floats, is_canopy: Bools
+    attributes: AttributeResolver, tagged: TaggedHeights, rise: Floats, is_slab: Bools, is_blank: Bools
 ) -> BuildingHeights:
-    """Settles floors and eaves. The roof's `rise` is taken out of a tagged height, and added to any other."""
+    """Settles floors and eaves. The roof's `rise` is taken out of a tagged height, and added to any other.
+
+    A building that `is_slab` has only a thin slab under its roof. A raised one that `is_blank` has no floors.
+    """
     storeys, has_height = tagged.storeys, ~np.isnan(tagged.height)
     eave = np.where(has_height, tagged.top - rise, tagged.top)
     room, upper = (eave - storeys.lower) / storeys.upper, tagged.floors - 1
-    misfit = (upper > 0) & ((room < LOWEST_FLOOR * upper - EPSILON) | (room > TALLEST_FLOOR * upper + EPSILON))
+    is_low = (upper > 0) & (room < LOWEST_FLOOR * upper - EPSILON)
+    misfit = (is_low & ~tagged.has_room) | ((upper > 0) & (room > TALLEST_FLOOR * upper + EPSILON))
     if misfit.any():
         texts = pa.array(np.nan_to_num(tagged.floors).astype(np.int64)).cast(pa.string())
         attributes.note(misfit, "repaired", "floors do not fit the height, so they come from the height", texts)
     floors = np.where(np.isnan(tagged.floors) | misfit, storeys.floors_in(eave), tagged.floors)
 
-    bottom = np.where(is_canopy, np.maximum(eave - SLAB, tagged.bottom * (eave - SLAB < tagged.bottom)), tagged.bottom)
+    # Low floors share the walls evenly, and the pedestal gives way. Floors that the walls cannot hold lie in the roof.
+    is_shared = is_low & ~misfit & (eave >= LOWEST_SHOWN * floors - EPSILON)
+    wall_floors = np.where(is_low & ~is_shared, np.minimum(floors, storeys.floors_in(eave)), floors)
+    pedestal = attributes.setting("ground_floor_offset", attributes.settings.ground_floor_offset)
+    kept = np.where(is_shared, np.clip((eave - LOWEST_SURVEYED * floors) / 2, 0, pedestal), pedestal)
+    lower = np.where(is_shared, np.minimum(storeys.lower, kept + (eave - kept) / floors), storeys.lower)
+
+    bottom = np.where(is_slab, np.maximum(eave - SLAB, tagged.bottom * (eave - SLAB < tagged.bottom)), tagged.bottom)
     room, tagged_floors = (eave - bottom) / storeys.upper, floors - tagged.min_floor
-    fits = (room >= LOWEST_FLOOR * tagged_floors - EPSILON) & (room <= TALLEST_FLOOR * tagged_floors + EPSILON)
-    raised_floors = np.where(fits, tagged_floors, np.floor(room + 1 / 3 + EPSILON))
+    lowest = np.minimum(LOWEST_FLOOR, LOWEST_SURVEYED / storeys.upper)
+    fits = (room >= lowest * tagged_floors - EPSILON) & (room <= TALLEST_FLOOR * tagged_floors + EPSILON)
+    raised_floors = np.where(fits, tagged_floors, np.floor(room + 1 / 3 + EPSILON)) * ~is_blank
+    wall_floors = np.where(bottom > 0, raised_floors, wall_floors)
     top = np.where(has_height, tagged.top, eave + rise)
-    return BuildingHeights(floors.astype(np.int64), raised_floors, bottom, eave, top)
+    return BuildingHeights(floors.astype(np.int64), wall_floors, bottom, lower, pedestal - kept, eave, top)

@@ -203,6 +203,6 @@ def _supports(buildings: Buildings, caps: _Caps) -> list[Faces]:
     """The undersides of raised buildings, and the posts of canopies."""
     level, heights = buildings.ground.level, buildings.heights
     faces = [undersides(caps.under, level + heights.bottom)] if len(caps.under.x) else []
-    if (on_posts := buildings.is_canopy & (heights.bottom > 0) & (buildings.tagged.bottom < HIGHEST_ON_POSTS)).any():
+    if (on_posts := buildings.is_slab & (heights.bottom > 0) & (buildings.tagged.bottom < HIGHEST_ON_POSTS)).any():
         faces.append(posts(buildings.outlines.only(on_posts), level + buildings.ground.foot, level + heights.bottom))
     return faces

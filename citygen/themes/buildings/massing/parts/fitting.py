@@ -3,10 +3,11 @@
 import numpy as np
 import shapely
 
-from citygen.arrays import Bools, Floats, Ints, Shapes, equal_pairs, run_starts
+from citygen.arrays import Bools, Floats, Ints, Shapes, run_starts
 from citygen.geometry.footprints import Footprints
 from citygen.geometry.outlines import cleaned
 from citygen.themes.buildings.massing.heights import TaggedHeights
+from citygen.themes.buildings.massing.parts.stacking import MOST_COMPARED, nearby_siblings, shared_areas
 
 MAX_UNCOVERED = 0.1  # the share of an outline that its parts may leave, and still replace it
 SLIVER = 0.15  # metres: half the width of a strip that parts leave by being drawn a little inside their outline
@@ -18,15 +19,19 @@ MAX_HANGING = 0.35  # the share of an outline that passages and overhangs may ta
 def extend_guessed_parts(footprints: Footprints, root: Ints, tagged: TaggedHeights) -> TaggedHeights:
     """Extends a raised part with no height to the top of any part that it starts inside, as a dome in a tower."""
     is_part = root != np.arange(len(root))
-    unsure = np.flatnonzero(is_part & tagged.is_guessed & (tagged.bottom > 0))
-    if not len(unsure):
+    is_open = is_part & tagged.is_guessed & (tagged.bottom > 0)
+    if not is_open.any():
         return tagged
-    which, other = _siblings(root, unsure, np.flatnonzero(is_part & ~tagged.is_guessed))
-    part = unsure[which]
-    around = shapely.contains_xy(footprints.take(other).to_shapely(), *footprints.centres[part].T)
-    around &= tagged.bottom[other] <= tagged.bottom[part]
-    top = tagged.top.copy()
-    np.maximum.at(top, part[around], tagged.top[other[around]])
+    shapes, top, compared = footprints.to_shapely(), tagged.top.copy(), np.zeros(len(root))
+    highest_start = group_maximum(np.where(is_open, tagged.bottom, np.nan), root)
+    known = np.flatnonzero(is_part & ~tagged.is_guessed & (tagged.bottom <= highest_start))
+    shapely.prepare(shapes[known])
+    for part, other in nearby_siblings(shapes, root, is_open, known, [-tagged.top]):
+        part, other = np.array([part, other])[:, tagged.bottom[other] <= tagged.bottom[part]]
+        around = shapely.contains_xy(shapes[other], *footprints.centres[part].T)
+        np.maximum.at(top, part[around], tagged.top[other[around]])
+        np.add.at(compared, part, 1)
+        is_open[part[around | (compared[part] >= MOST_COMPARED)]] = False
     return tagged._replace(top=top)
 
 
@@ -43,15 +48,14 @@ def support_raised_parts(
     raised = np.flatnonzero(is_part & (tagged.bottom > tagged.bottom[root]) & ~may_hang[root])
     if not len(raised):
         return tagged, rests
-    which, other = _siblings(root, raised, np.flatnonzero(is_part))
-    is_under = tagged.bottom[other] < tagged.bottom[raised[which]]
     shapes, areas = footprints.to_shapely(), footprints.areas
-    held = shapely.area(shapely.intersection(shapes[raised[which[is_under]]], shapes[other[is_under]]))
-    loose = raised[np.bincount(which[is_under], held, len(raised)) < MIN_SUPPORTED * areas[raised]]
-    outline = shapes[root[loose]]
-    hanging = np.bincount(root[loose], shapely.area(shapely.intersection(shapes[loose], outline)), len(root))
-    is_large = hanging > MAX_HANGING * areas
-    rests[loose] = is_large[root[loose]] | ~shapely.dwithin(shapes[loose], shapely.boundary(outline), SAME_LEVEL)
+    loose = _unsupported(shapes, areas, root, tagged.bottom, raised)
+    within = shared_areas(shapes[loose], shapes[root[loose]])
+    is_large = np.bincount(root[loose], within, len(root)) > MAX_HANGING * areas
+    outlines, outline = np.unique(root[loose], return_inverse=True)
+    shapely.prepare(rims := shapely.boundary(shapes[outlines]))
+    is_inner = ~shapely.dwithin(rims[outline], shapes[loose], SAME_LEVEL)
+    rests[loose] = (is_large[root[loose]] | is_inner) & (within >= MIN_SUPPORTED * areas[loose])
 
     # An outline's own height is often the whole group's. It then ends where its top parts start.
     part, whole = np.flatnonzero(rests), root[rests]
@@ -67,11 +71,16 @@ def support_raised_parts(
     return tagged._replace(floors=np.where(is_met, np.nan, tagged.floors), height=height, top=top), rests
 
 
-def _siblings(root: Ints, parts: Ints, among: Ints) -> tuple[Ints, Ints]:
-    """Pairs of a position in `parts`, and one of `among` in the same group."""
-    among = among[np.argsort(root[among], kind="stable")]
-    which, position = equal_pairs(root[among], root[parts])
-    return which, among[position]
+def _unsupported(shapes: Shapes, areas: Floats, root: Ints, bottom: Floats, raised: Ints) -> Ints:
+    """The `raised` parts that have too little of their building's lower parts under them."""
+    is_open, (held, compared) = np.isin(np.arange(len(root)), raised), np.zeros((2, len(root)))
+    is_lower = (root != np.arange(len(root))) & (bottom < group_maximum(np.where(is_open, bottom, np.nan), root))
+    for part, other in nearby_siblings(shapes, root, is_open, np.flatnonzero(is_lower), [-areas, bottom]):
+        part, other = np.array([part, other])[:, bottom[other] < bottom[part]]
+        np.add.at(held, part, shared_areas(shapes[part], shapes[other]))
+        np.add.at(compared, part, 1)
+        is_open &= (held < MIN_SUPPORTED * areas) & (compared < MOST_COMPARED)
+    return np.flatnonzero(is_open)
 
 
 def uncovered_outlines(
