@@ -113,7 +113,7 @@ def test_two_objects_keep_their_tiles_apart(kind):
 @pytest.mark.parametrize("kind", ["obj", "fbx"])
 def test_a_tree_does_not_take_a_buildings_name(kind):
     frame(shapely.Point(150, 150), id=["7"], natural=["tree"]).to_file("trees.gpkg")
-    city = build(frame(box(), id=["7"]), {"trees": {"path": "trees.gpkg"}})
+    city = build(frame(box(), id=["7"]), {"trees": {"sources": [{"path": "trees.gpkg"}]}})
     assert city.trees.id.tolist() == city.buildings.id.tolist()
     names = names_in(city, kind, node_per_building=True)
     assert (len(set(names)), "7" in names) == (len(names), True)
