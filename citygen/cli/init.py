@@ -1,7 +1,7 @@
 """citygen init"""
 
 from citygen.cli.options import Crs, LayerName, NewFile, SourceArgument
-from citygen.cli.terminal import print_or_save
+from citygen.cli.terminal import print_message, print_or_save
 
 
 def init(source: SourceArgument, out: NewFile = None, layer: LayerName = None, crs: Crs = None) -> None:
@@ -9,5 +9,8 @@ def init(source: SourceArgument, out: NewFile = None, layer: LayerName = None, c
     from citygen.inspection.draft import draft_config
     from citygen.inspection.source import inspect_source
 
-    draft = draft_config(inspect_source(source, layer, crs), crs_given=bool(crs)).encode()
+    inspection = inspect_source(source, layer, crs)
+    draft = draft_config(inspection, crs_given=bool(crs)).encode()
+    for note in (*inspection.notes, *(inspection.judgement.doubts if inspection.judgement else [])):
+        print_message("note", note)
     print_or_save(draft, out, "Check the lines marked GUESS, then give it to `citygen build`.")

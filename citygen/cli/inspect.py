@@ -33,6 +33,7 @@ def inspect(
         lines.append(f"  {'*' if one['name'] == found['layer'] else ' '} {one['name']} ({one['geometry']})")
     if "features" in found:
         lines += [*_overview(found), *_tags(found["tags"], None if every_tag else TAGS_SHOWN), *_faults(found)]
+        lines += _measures(found["measures"])
         lines += ["", "Next: `citygen init` drafts a config from this."]
     print("\n".join(map(escape_controls, lines)))
 
@@ -52,6 +53,12 @@ def _tags(tags: dict[str, Any], most: int | None) -> list[str]:
         values = ", ".join(f"{value[:VALUE_WIDTH]} ({count:,})" for value, count in list(tag["values"].items())[:4])
         lines.append(f"  {name:<{width}} {tag['coverage']:>6.1%}  {values}")
     return lines + ([f"  and {len(tags) - len(shown):,} more; --all shows them"] if len(shown) < len(tags) else [])
+
+
+def _measures(measures: dict[str, Any]) -> list[str]:
+    lines = [f"  {key}: {', '.join(one['value'])} ({one['evidence']})" for key, one in measures["keys"].items()]
+    lines += [f"  In doubt: {doubt}" for doubt in measures["doubts"]]
+    return ["", "Floors and heights, as far as the values tell", *lines] if lines else []
 
 
 def _faults(found: dict[str, Any]) -> list[str]:

@@ -3,7 +3,7 @@
 import tempfile
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -11,11 +11,14 @@ from citygen.errors import InputError
 from citygen.inspection.profile import LayerProfile, profile_of
 from citygen.sources.crs import canonical_crs, true_crs
 from citygen.sources.database import Database, parse_database
+from citygen.sources.meanings.judgement import ColumnJudgement, judge_columns
+from citygen.sources.meanings.sample import ColumnSample, has_standard_tags, sample_columns
 from citygen.sources.paths import expand_source
 from citygen.sources.readers.layer import Layer, OpenRequest
 from citygen.sources.readers.opening import MIXED, LayerEntry, choose_layers, list_entries, open_file
 
 COMMONEST = 5
+SAMPLE_ROWS = 100_000
 
 
 @dataclass(frozen=True)
@@ -27,6 +30,11 @@ class Inspection:
     layer: str | None  # None if the user must choose
     profile: LayerProfile | None
     notes: list[str]
+    sample: ColumnSample | None = None  # None if the tags are OpenStreetMap's or Overture's, or the CRS is unknown
+
+    @cached_property
+    def judgement(self) -> ColumnJudgement | None:
+        return judge_columns(self.sample) if self.sample else None
 
     def to_dict(self) -> dict[str, Any]:
         layers = [{"name": name, "geometry": kind} for name, kind in self.layers.items()]
@@ -52,7 +60,15 @@ class Inspection:
                 for (action, reason), fault in sorted(profile.faults.items())
             ],
             "repeated_ids": profile.repeated_ids,
+            "measures": self._measures(),
         }
+
+    def _measures(self) -> dict[str, Any]:
+        """The config keys that seem to give floors and heights, each with its evidence, and what stays in doubt."""
+        found = self.judgement or ColumnJudgement()
+        keys = {key: {"value": names, "evidence": found.evidence[key]} for key, names in found.tags.items()}
+        unit = {"height_unit": {"value": [found.unit.name], "evidence": found.unit.reason}} if found.unit else {}
+        return {"keys": keys | unit, "doubts": found.doubts}
 
 
 def inspect_source(source: str, layer: str | None, crs: str | None) -> Inspection:
@@ -81,7 +97,8 @@ def inspect_source(source: str, layer: str | None, crs: str | None) -> Inspectio
             raise InputError(f"{label}: no file has a layer of polygons. Give a source of building footprints.")
         types = types or {str(one): MIXED for one in opened}
         profile, notes = _profile(opened, crs)
-    return Inspection(label, types, names[0] if len(names) == 1 else layer, profile, notes)
+        sample = _sample(opened, profile)
+    return Inspection(label, types, names[0] if len(names) == 1 else layer, profile, notes, sample)
 
 
 def _tables(database: Database) -> dict[str, LayerEntry]:
@@ -109,6 +126,13 @@ def _profile(layers: list[Layer], setting: str | None) -> tuple[LayerProfile, li
     elif profile.extent:
         notes.append(f"its coordinates cannot be in {crs[:40]}. Give their real CRS as source.crs, or --crs here.")
     return profile, notes
+
+
+def _sample(layers: list[Layer], profile: LayerProfile) -> ColumnSample | None:
+    columns = profile.layer.columns
+    if has_standard_tags(columns) or not (profile.crs and profile.true_crs):
+        return None
+    return sample_columns([layer for layer in layers if layer.columns == columns], profile.crs, SAMPLE_ROWS)
 
 
 def _own_crs(layer: Layer) -> str | None:

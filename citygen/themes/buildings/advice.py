@@ -15,12 +15,12 @@ from citygen.partition.cells import object_of
 from citygen.partition.results import EXCLUDED, Partition
 from citygen.sources.columns import candidate_columns
 from citygen.sources.tags import PACKED, as_text, read_tag, unpack_all
-from citygen.themes.buildings.selection import FootprintLayerBase
+from citygen.themes.buildings.selection import UNSELECTED, FootprintLayerBase
 
 SAMPLE_BATCHES = 3  # of a layer, read again only to find names to suggest
 
 
-def assumptions(config: Config, sources: Sequence[FootprintLayerBase]) -> list[str]:
+def assumptions(sources: Sequence[FootprintLayerBase]) -> list[str]:
     """What was taken for granted in reading the sources. Of many alike files, the first speaks for all."""
     notes: dict[str, str] = {}
     if lacking := [source.layer.label for source in sources if len(sources) > 1 and not _can_select(source)]:
@@ -35,17 +35,6 @@ def assumptions(config: Config, sources: Sequence[FootprintLayerBase]) -> list[s
                 )
             elif options and options != [tag] and tag in matches:
                 notes.setdefault(f"{tag} {options}", f'{source.layer}: "{tag}" is read from the column "{options[0]}".')
-    if is_default(config) and not (settings := sources[0].objects[0]).vector_tag:
-        read = [
-            f'"{sources[0].matches[tag]}"'
-            for tag in (*settings.floor_number_tag, *settings.height_tag)
-            if tag in sources[0].matches
-        ]
-        heights = f"heights from {' and '.join(read)} or else guessed" if read else "heights guessed from their size"
-        notes[""] = (
-            f'{sources[0].layer} has no "building" tag, so all its polygons are built, with {heights}. '
-            "`citygen init` drafts a config to change that."
-        )
     return list(notes.values())
 
 
@@ -71,6 +60,11 @@ def check_selection(
         absent += diagnosis.absent_tags(numbers) if numbers and not is_default(config) else []
     if not built:
         raise InputError("\n".join(empty))
+    if (left := found.counts[UNSELECTED]) and is_default(config):
+        absent.append(
+            f'{sources[0].layer}: left out {plural(left, "polygon")} whose "building" tag is empty or says no. '
+            "To build them all, draft a config with `citygen init` and remove its vector_tag."
+        )
     if cut := found.counts["cut tags",]:
         absent.append(
             f"the other_tags of {plural(cut, 'feature')} break off, as a Shapefile cuts them, "

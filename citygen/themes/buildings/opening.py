@@ -19,8 +19,8 @@ from citygen.sources.readers.layer import Layer, OpenRequest
 from citygen.sources.readers.opening import open_file
 from citygen.sources.readers.part_lines import PartLines, open_part_lines
 from citygen.sources.solids.units import units_of
-from citygen.sources.tags import PACKED
 from citygen.themes.buildings.advice import assumptions
+from citygen.themes.buildings.default_object import fit_default
 from citygen.themes.buildings.scanning import FootprintLayer
 from citygen.themes.buildings.selection import FOOTPRINTS
 from citygen.themes.buildings.solids import with_model_keys
@@ -61,11 +61,13 @@ def open_footprints(source: Any, context: ScanContext) -> list[FootprintLayer]:
         split_keys = {**one.split_keys, number: where("objects", number, "split_length")}
         opened[key] = replace(one, objects=one.objects | {number: config.objects[number]}, split_keys=split_keys)
     shared: dict[str, Any] = {"source_crss": sorted({one.crs for one in opened.values()})}
-    if is_default(config) and not any({"building", *PACKED} & one.matches.keys() for one in opened.values()):
-        shared["objects"] = {0: config.objects[0].model_copy(update={"vector_tag": []})}
+    if is_default(config):
+        fitted, notes = fit_default(config.objects[0], list(opened.values()))
+        shared["objects"] = {0: fitted}
+        context.warnings.extend(notes)
     layers = [replace(one, **shared) for one in opened.values()]
     layers = with_model_keys(layers)
-    context.warnings.extend(assumptions(config, layers))
+    context.warnings.extend(assumptions(layers))
     return layers
 
 

@@ -24,10 +24,18 @@ from citygen.sources.readers.part_lines import as_areas
 from citygen.sources.repair import FARTHEST, are_placed, is_plainly_valid, load_footprints
 from citygen.sources.solids.flattening import LENGTH_TAGS, flatten_solids, with_unit
 from citygen.sources.tags import count_cut, read_tag
-from citygen.sources.wkb import UNREAD, read_with_remarks, read_wkb
-from citygen.themes.buildings.selection import ROLE, WIDEST, BuildingRole, FootprintLayerBase, count_excluded
+from citygen.sources.wkb import TYPE_NAMES, UNREAD, geometry_types, read_with_remarks, read_wkb
+from citygen.themes.buildings.selection import (
+    ROLE,
+    UNSELECTED,
+    WIDEST,
+    BuildingRole,
+    FootprintLayerBase,
+    count_excluded,
+)
 
 SAMPLE_ROWS = 500
+POLYGONS = [index for index, name in enumerate(TYPE_NAMES) if "Polygon" in name or "Surface" in name]
 # A footprint lies within this share of its diagonal from its centre: a half, with room for a grid's shear.
 REACH = 0.6
 
@@ -48,6 +56,9 @@ class FootprintLayer(FootprintLayerBase):
         if not self.has_only_parts:
             objects[unread] = min(self.objects)  # they have no tags to be selected by, and must be counted
         if not (is_taken := objects >= 0).all():
+            if not self.credit:  # OpenStreetMap's other polygons are parks and lakes, which nobody misses
+                types = geometry_types(batch.column(WKB).filter(~is_taken))
+                found.counts[UNSELECTED] += int(np.isin(types, POLYGONS).sum())
             batch, objects, roles = batch.filter(is_taken), objects[is_taken], roles[is_taken]
         if self.has_only_parts:
             batch = batch.set_column(batch.schema.get_field_index(WKB), WKB, as_areas(batch.column(WKB)))

@@ -28,6 +28,7 @@ from citygen.sources.values import are_selected
 from citygen.themes.planning import PlanContext
 
 FOOTPRINTS = "buildings"  # the name of their partition
+UNSELECTED = ("unselected",)  # in its `counts`: the polygons that no object takes, unless they are OpenStreetMap's
 ROW = ["id", "shape", "contents", "projection", "wkb"]  # the columns of every spilled row, besides its key and tags
 # Metres across. A wider footprint has no party walls or parts, since a whole city could be its cell's neighbours.
 WIDEST = 2 * (1500.0 + FACING_DISTANCE)

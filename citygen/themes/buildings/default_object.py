@@ -1,0 +1,112 @@
+"""Fitting the packaged object to a source that does not have OpenStreetMap's or Overture's tags."""
+
+from collections.abc import Collection, Sequence
+from typing import Any
+
+from citygen.config.objects import HEIGHT_TAG, Object
+from citygen.errors import short_list
+from citygen.sources.columns import match_columns
+from citygen.sources.meanings.judgement import ColumnJudgement, judge_columns
+from citygen.sources.meanings.names import other_measures, read_name
+from citygen.sources.meanings.sample import has_standard_tags, sample_columns
+from citygen.sources.tags import PACKED
+from citygen.themes.buildings.selection import FootprintLayerBase
+
+SAMPLE_ROWS = 5000
+INIT = "`citygen init` drafts a config to change that."
+READ_AS = {
+    "floor_number_tag": "floors",
+    "height_tag": "heights",
+    "roof_level_tag": "roof levels",
+    "eave_level_tag": "eave levels",
+    "ground_tag": "ground levels",
+    "min_height_tag": "undersides",
+}
+
+
+def fit_default(settings: Object, sources: Sequence[FootprintLayerBase]) -> tuple[Object, list[str]]:
+    """The packaged object as it suits the sources' columns, and warnings that say what was assumed.
+
+    The judgement rests on the first rows alone, whatever the `area`, so a rebuild and a clean build agree.
+    """
+    fullest = max(sources, key=lambda one: len(_measures(one)))
+    columns, changes, notes = fullest.layer.columns, dict[str, Any](), list[str]()
+    selects = any({"building", *PACKED} & one.matches.keys() for one in sources)
+    are_standard = [has_standard_tags(one.layer.columns) for one in sources]
+    if not any(are_standard) and all(_measures(one) <= _measures(fullest) for one in sources):
+        alike = [one.layer for one in sources if one.layer.columns == columns]
+        sample = sample_columns(alike, fullest.crs, SAMPLE_ROWS)
+        selects &= sample.building_is_a_tag or "building" not in fullest.matches
+        found = judge_columns(sample)
+        changes = _changes(settings, found, columns)
+        notes = [] if HEIGHT_TAG in columns else _remarks(settings, changes, found, columns)
+    elif unused := sorted({name for one in sources for name in other_measures(one.layer.columns, settings._tags)}):
+        why = "" if all(are_standard) else " The files differ in their columns, so no values or units were judged."
+        notes = [_unused(unused) + why]
+    fitted = settings.model_copy(update=changes | ({} if selects else {"vector_tag": []}))
+    if not selects:
+        start = f'{fullest.layer} has no "building" tag, so all its polygons are built, with'
+    elif notes or changes.keys() - {"missing_values"}:
+        start = f"{fullest.layer} is built with"
+    else:
+        return fitted, []
+    return fitted, [" ".join([f"{start} {_reading(fitted, columns)}.", *notes, INIT])]
+
+
+def _measures(source: FootprintLayerBase) -> set[str]:
+    return {name for name in source.layer.columns if read_name(name).kind in ("floors", "top")}
+
+
+def _changes(settings: Object, found: ColumnJudgement, columns: Collection[str]) -> dict[str, Any]:
+    """The keys in which the judgement differs from the packaged object. A source of solids keeps its own heights."""
+    changes: dict[str, Any] = {}
+    for key in ("height_tag", "min_height_tag"):
+        if (kept := _without_misled(getattr(settings, key), found, columns)) != getattr(settings, key):
+            changes[key] = kept
+    if (kept := _without_misled(settings.roof.height_tag, found, columns)) != settings.roof.height_tag:
+        changes["roof"] = settings.roof.model_copy(update={"height_tag": kept})
+    adopted = set()
+    for key, names in found.tags.items():
+        own = match_columns(changes.get(key, getattr(settings, key)), columns)
+        if set(names) - set(own.values()) and (key == "floor_number_tag" or HEIGHT_TAG not in columns):
+            changes[key] = names + [tag for tag, name in own.items() if name not in names]
+            adopted.add(key)
+    # A column that the packaged object names stays in metres while its unit is in doubt.
+    is_settled = found.unit and (adopted & {"height_tag", "roof_level_tag"} or not found.unit.other)
+    if found.unit and found.unit.name != "m" and is_settled:
+        changes["height_unit"] = found.unit.name
+    if codes := [str(code) for code in found.codes if code > 0 or adopted]:
+        changes["missing_values"] = list(dict.fromkeys([*settings.missing_values, *codes]))
+    return changes
+
+
+def _without_misled(tags: list[str], found: ColumnJudgement, columns: Collection[str]) -> list[str]:
+    matches = match_columns(tags, columns)
+    return [tag for tag in tags if matches.get(tag) not in found.misleading]
+
+
+def _remarks(settings: Object, changes: dict[str, Any], found: ColumnJudgement, columns: Collection[str]) -> list[str]:
+    """Sentences on the unit, on the columns that are not read as their names suggest, and on each doubt."""
+    notes, fitted = [], settings.model_copy(update=changes)
+    if found.unit and "height_unit" in changes:
+        notes.append(f"Heights are read in {found.unit.name}: {found.unit.reason}.")
+    elif found.unit and found.unit.other:
+        notes.append("Heights are read in m.")
+    named = match_columns(settings._tags, columns).values()
+    notes += [f'"{name}" {why}.' for name, why in found.misleading.items() if name in named]
+    read = match_columns(fitted._tags, columns).values()
+    unused = [name for name in found.unused if name not in read and name not in named]
+    return notes + found.doubts + ([_unused(unused)] if unused else [])
+
+
+def _unused(names: list[str]) -> str:
+    quoted = [f'"{name}"' for name in names]
+    return f"Not used, though it may hold floors or heights: {short_list(quoted)}."
+
+
+def _reading(settings: Object, columns: Collection[str]) -> str:
+    """Where floors and heights come from, as the end of a sentence."""
+    found = {what: match_columns(getattr(settings, key), columns).values() for key, what in READ_AS.items()}
+    parts = [f'{what} from "{next(iter(names))}"' for what, names in found.items() if names]
+    parts += ["heights from the 3D shapes"] if HEIGHT_TAG in columns else []
+    return f"{', '.join(parts)}, or else guessed" if parts else "heights guessed from their size"
