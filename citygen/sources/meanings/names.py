@@ -61,7 +61,8 @@ BELOW = _any_of(
 ABOUT = _any_of(
     "source method accura precis confid quality error uncert status reference date year type limit allow permit "
     "zoning ceiling tree flood water parapet chimney antenna lod_\\d.*(vol|rmse) 高校 高速",
-    "id src acc prec conf err rmse std(_?dev)? sd var ref code class cat units? uom has is count sum range diff than flag",
+    "id src acc prec conf err rmse std(_?dev)? sd var ref code class cat units? uom has is count sum range diff "
+    "than flag",
 )
 LEAST = _any_of("minim lowest", "min mi$ (h|z|relative|absolute|height)min")
 MOST = _any_of("max highest peak")
