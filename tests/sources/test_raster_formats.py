@@ -103,6 +103,11 @@ def test_a_folder_of_mixed_formats_is_one_surface():
     assert dem_files([Path("t*/*.txt")], WHERE) == [text]
 
 
+def test_a_geotiff_stands_for_the_files_that_it_was_made_from():
+    save("tiles/a.1.tif"), save("tiles/a.1.asc"), gzipped(save("tiles/a.1.xyz")), save("tiles/a.2.asc")
+    assert [file.name for file in dem_files([Path("tiles")], WHERE)] == ["a.1.tif", "a.2.asc"]
+
+
 def test_a_vrt_of_local_files():
     values = sampled(plane)
     save("tiles/a.tif", values[:, :5]), save("tiles/b.asc", values[:, 5:])

@@ -75,9 +75,18 @@ def _expand(path: Path, where: str) -> list[Path]:
         candidates, fault = [], missing_file(path)
     files = [file for file in candidates if not file.name.startswith(".") and file.is_file()]
     names_suffix = path.suffix and not glob.has_magic(path.suffix) and not path.is_dir()  # as tiles/*.txt does
-    if found := list(filter(_holds_raster, files)) or (files if names_suffix else []):
+    if found := list(filter(_holds_raster, _without_originals(files))) or (files if names_suffix else []):
         return found
     raise InputError(f"{where}: {path}: {fault}")
+
+
+def _without_originals(files: list[Path]) -> list[Path]:
+    """Leaves out files such as a.asc and a.zip where a.tif or a.hgt lies beside them, as it was made from them."""
+    direct = {file for file in files if file.name.lower().endswith(GEOTIFF + SRTM)}
+    stems = {file.with_suffix("") for file in direct}
+    return [
+        file for file in files if file in direct or Path(str(file).removesuffix(".gz")).with_suffix("") not in stems
+    ]
 
 
 def _holds_raster(file: Path) -> bool:
