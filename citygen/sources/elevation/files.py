@@ -12,8 +12,8 @@ GEOTIFF = (".tif", ".tiff")
 SRTM = (".hgt", ".hgt.zip")
 ARCINFO = "hdr.adf"  # stands for the grid that its folder holds
 # What counts as a raster in a folder, a glob or a zip. A file that is named outright may have any suffix.
-RASTERS = (*GEOTIFF, *SRTM, ARCINFO, ".asc", ".xyz", ".img", ".bil", ".bip", ".bsq", ".flt", ".dem", ".dt0", ".dt1")
-RASTERS += (".dt2", ".grd", ".sdat", ".rst", ".bt", ".hf2", ".nc", ".bag")
+RASTERS: tuple[str, ...] = (*GEOTIFF, *SRTM, ARCINFO, ".asc", ".xyz", ".img", ".bil", ".bip", ".bsq", ".flt", ".dem")
+RASTERS += (".dt0", ".dt1", ".dt2", ".grd", ".sdat", ".rst", ".bt", ".hf2", ".nc", ".bag")
 ADDED_SUFFIXES = (".aux.xml", ".aux", ".msk", ".hdr")
 SWAPPED_SUFFIXES = (".prj", ".hdr", ".aux", ".ige", ".sgrd", ".rdc", ".ref", ".gri", ".wld")
 

@@ -79,7 +79,7 @@ def _interpolate(distances: Floats, ends: Floats, reach: int, fringe: float) -> 
     weights = (before + after <= reach) / (before * after)
     with np.errstate(invalid="ignore"):
         linear = ends[:, 0] + (ends[:, 1] - ends[:, 0]) * np.where(weights > 0, before / (before + after), 0)
-        heights = sum(weights * linear) / sum(weights)
+        heights = (weights * linear).sum(axis=0) / weights.sum(axis=0)
         is_open = np.isnan(heights)
         distances, ends = distances[..., is_open].reshape(4, -1), ends[..., is_open].reshape(4, -1)
         weights = (distances <= fringe) / distances**2
