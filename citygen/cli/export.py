@@ -32,8 +32,11 @@ def export(
     no_instancing: Annotated[bool, Option("--no-instancing", help="Merge instances into meshes.")] = False,
 ) -> None:
     """Write a city in another format."""
-    from citygen.export.request import ExportOptions
-    from citygen.export.run import run_export
+    from citygen.export.failures import explained
+
+    with explained(folder, out or folder):  # even the libraries may not fit in memory
+        from citygen.export.request import ExportOptions
+        from citygen.export.run import run_export
 
     options = ExportOptions(compress, geoid, tangents, lightmap_uvs, node_per_building, not no_instancing)
     with progress_display() as progress:

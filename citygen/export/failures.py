@@ -1,12 +1,13 @@
 """Clear errors for an export that runs out of space or memory, or may not write."""
 
 import errno
+import mmap
 import os
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from citygen.dataset.glb_reader import damaged
 from citygen.errors import CitygenError, InputError
 
 FORBIDDEN = (errno.EACCES, errno.EPERM, errno.EROFS, errno.ENAMETOOLONG)
@@ -51,9 +52,20 @@ def library_error(said: str, failure: str) -> OSError:
     return OSError(errno.ENOSPC, f"{failure}, probably because the disk is full")
 
 
+def need_address_space(gigabytes: float, what: str) -> None:
+    """Raise unless the process may reserve this much more, as the library `what` does. It would crash otherwise."""
+    if sys.platform != "win32":
+        try:
+            mmap.mmap(-1, int(gigabytes * 2**30), flags=mmap.MAP_PRIVATE, prot=0).close()
+        except OSError:
+            raise CitygenError(
+                f"out of memory: {what} needs {gigabytes} GB of address space. Raise the limit (ulimit -v)."
+            ) from None
+
+
 def _is_out_of_memory(error: BaseException | None) -> bool:
     """Whether memory is the cause of this error, even if a reader took it for a damaged file."""
-    if error is None:
+    if error is None or (isinstance(error, CitygenError) and "out of memory" in str(error)):  # already explained
         return False
     if isinstance(error, MemoryError) or (isinstance(error, OSError) and error.errno == errno.ENOMEM):
         return True
@@ -62,6 +74,8 @@ def _is_out_of_memory(error: BaseException | None) -> bool:
 
 
 def _file_error(error: OSError, folder: Path, target: Path) -> CitygenError:
+    from citygen.dataset.glb_reader import damaged
+
     path, reason = Path(error.filename2 or error.filename or target), error.strerror or error
     if Path(os.path.realpath(path)).is_relative_to(folder.resolve() / "textures"):
         return damaged(path)

@@ -146,6 +146,19 @@ def test_a_worker_without_memory_is_explained(monkeypatch, failure, message):
     assert everything() == before
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="needs a limit on address space")
+def test_usd_does_not_crash_under_a_limit_on_address_space():
+    script = """
+import psutil, resource, citygen.cli.main, citygen.export.run
+resource.setrlimit(resource.RLIMIT_AS, (psutil.Process().memory_info().vms + 400 * 2**20, -1))
+citygen.cli.main.main()
+"""
+    command = [sys.executable, "-c", script, "export", town(2).path, "-f", "usd"]
+    result = subprocess.run(command, capture_output=True, text=True)
+    assert (result.returncode, result.stderr.count("\n")) == (1, 1)
+    assert "out of memory: USD needs" in result.stderr
+
+
 @pytest.mark.parametrize("code", [errno.EACCES, errno.EROFS])
 def test_a_read_only_folder_is_named(monkeypatch, code):
     city, real = town(2), os.open

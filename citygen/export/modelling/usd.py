@@ -1,5 +1,6 @@
 """USD: a root layer with the materials, over one layer for each tile."""
 
+import sys
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
@@ -11,7 +12,7 @@ import numpy as np
 from citygen.dataset.nodes import FEATURE, Node, joined
 from citygen.digests import digest_values
 from citygen.errors import missing_extra
-from citygen.export.failures import library_error
+from citygen.export.failures import library_error, need_address_space
 from citygen.export.ledger import Ledger, OutputFile
 from citygen.export.modelling.shades import shaded_tile
 from citygen.export.modelling.texture_exporter import TextureExporter, safe_name
@@ -19,6 +20,8 @@ from citygen.export.modelling.usd_package import write_package
 from citygen.export.request import ChosenTile, Export
 from citygen.export.scratch import chunks_of, scratch_beside
 
+if "pxr" not in sys.modules:
+    need_address_space(1.1, "USD")  # for its pools of paths, of which it touches little
 try:
     from pxr import Gf, Kind, Sdf, Tf, Usd, UsdGeom, UsdShade, Vt
 
