@@ -11,6 +11,7 @@ from urllib.parse import quote
 
 import pytest
 from helpers import build, need, run, same_buildings, sample_footprints
+from solid_files import prism, wkb
 
 from citygen.errors import InputError
 from citygen.sources.database import parse_database
@@ -76,6 +77,8 @@ def fill(url):
             "USING ST_GeomFromWKB(geometry, 4326)"
         )
         cursor.execute("CREATE SCHEMA other")
+        cursor.execute("CREATE TABLE other.solids (shape geometry(PolyhedralSurfaceZ, 3067))")
+        cursor.execute(f"INSERT INTO other.solids VALUES (ST_GeomFromWKB('\\x{wkb(prism()).hex()}'::bytea, 3067))")
         odd = ODD.replace('"', '""')
         cursor.execute(
             f'CREATE VIEW other."{odd}" AS SELECT 2.5::numeric AS "{odd}", '
@@ -91,6 +94,11 @@ def test_the_sample_and_no_password_in_the_build(server):
 def test_names_stay_names_and_a_view_needs_no_declared_crs(server):
     url = f"postgres://gis@{server}?password={quote(PASSWORD, safe='')}&table={quote('other.' + ODD)}"
     assert list(build(url, floor_number_tag=ODD).buildings.floors) == [3, 3, 3]
+
+
+def test_a_polyhedral_surface_is_a_solid(server):
+    built = build(f"postgresql://gis:{PASSWORD}@{server}?table=other.solids").buildings
+    assert [*built.height, *built.base_z, *built.area] == [40, 100, 200]
 
 
 def test_area_gives_the_same_buildings_as_from_a_frame(server):

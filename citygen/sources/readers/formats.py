@@ -33,7 +33,7 @@ def detect_format(location: Path, request: OpenRequest) -> tuple[SourceFormat, P
         text = decode_text(start, request.encoding)[0].lstrip()
         if text.startswith(("{", "[", "\x1e")) and not (text[0] == "[" and suffix in TABLE_SUFFIXES):
             return "cityjson" if is_cityjson(location) else "json", location
-        if re.match(r"(<\?[^>]*>\s*|<!--.*?-->\s*)*+<([\w.-]+:)?CityModel[\s>]", text, re.DOTALL):
+        if re.match(r"(<!--.*?-->|<[?!][^>]*>|[^<])*+<([\w.-]+:)?CityModel[\s>]", text, re.DOTALL):
             return "citygml", location
         if re.match(r"(<[?!][^>]*>\s*)*<osm[\s>]", text):
             return "osm", file_with_suffix(location, ".osm", request)

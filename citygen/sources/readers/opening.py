@@ -15,7 +15,7 @@ from citygen.sources.readers.archives import unpacked
 from citygen.sources.readers.formats import detect_format
 from citygen.sources.readers.gdal import list_layers, open_gdal
 from citygen.sources.readers.layer import Layer, NoFootprintsError, OpenRequest, choose_layer, reading
-from citygen.sources.readers.models.opening import check_has_buildings, open_kml, open_model
+from citygen.sources.readers.models.opening import check_has_buildings, open_kml, open_model, without_labels
 from citygen.sources.readers.text import in_utf8
 
 MIXED = "Unknown"  # the geometry type of a format that does not state one
@@ -98,7 +98,9 @@ def _entries(location: Path, request: OpenRequest) -> dict[str, LayerEntry]:
         layer = open_kml(layer, location, request) if is_kml else layer
         return replace(layer, notes=notes + layer.notes)
 
-    types, is_kml = list_layers(location, request.path), location.suffix.lower() == ".kml"
+    if is_kml := location.suffix.lower() == ".kml":
+        location = without_labels(location, request)
+    types = list_layers(location, request.path)
     return {name: LayerEntry(types[name], partial(open_layer, name), is_kml) for name in types}
 
 

@@ -26,7 +26,6 @@ from citygen.sources.wkb import (
 MULTISURFACE, POLYHEDRAL_SURFACE, TIN, TRIANGLE = 12, 15, 16, 17
 CONTAINERS = MULTIPOLYGON, COLLECTION, MULTISURFACE, POLYHEDRAL_SURFACE, TIN
 MESHES = POLYHEDRAL_SURFACE, TIN, TRIANGLE  # which GEOS cannot read
-FEWEST_FACES = 3
 
 
 @dataclass(frozen=True)
@@ -79,7 +78,10 @@ def may_be_solids(column: pa.Array) -> Ints:
     code, count = (np.where(is_little, *(view_bytes(data, f"{o}u4")[at + step] for o in "<>")) for step in (1, 5))
     dimensions, kind = np.divmod(code & 0xFFFF, 1000)
     has_z = (dimensions % 2 == 1) | (code & Z_FLAG > 0)
-    is_several = (np.isin(kind, (POLYGON, *CONTAINERS)) & (count >= FEWEST_FACES)) | (kind == COLLECTION)
+    # A Shapefile's solid comes as one or two polygons, with its other faces as their holes.
+    first_rings = data[np.minimum(at + HEADER + 5, len(data) - 1)]
+    is_several = np.isin(kind, (POLYGON, *CONTAINERS)) & (count > 1)
+    is_several |= (kind == COLLECTION) | ((kind == MULTIPOLYGON) & (first_rings != 1))
     return rows[(has_z & is_several) | np.isin(kind, MESHES)]
 
 

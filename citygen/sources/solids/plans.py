@@ -9,12 +9,13 @@ import shapely
 
 from citygen.arrays import Bools, Floats, Ints, Shapes, count_groups, expand, ranges, reduce_groups, starts_of
 from citygen.geometry.footprints import Footprints
-from citygen.sources.solids.faces import FEWEST_FACES, SolidFaces
+from citygen.sources.solids.faces import SolidFaces
 from citygen.sources.solids.units import DEGREE, AxisUnits
 
 GRID = 0.001  # metres, to which faces are snapped before they are joined
-STEEP = 0.1  # a wall's plan is under this share of its area
+STEEP, THIN = 0.1, 0.25  # a wall's plan is under this share of its area, and under this many metres wide
 LEAST_WALL, LEAST_HOLE = 0.25, 0.1  # square metres
+FEWEST_FACES = 3
 LEAST_HEIGHT = 0.1  # metres
 NEAR_BASE = 1.0  # metres above the lowest point, within which a ground face starts
 WIDEST_EAVE = 3.0  # metres
@@ -69,7 +70,10 @@ class _PlanView:
         self.faces, feature = faces, faces.feature_of_ring
         areas, plan_areas = np.linalg.norm(faces.area_vectors, axis=1), np.abs(faces.area_vectors[:, 2])
         (low, high), half = faces.ring_levels, faces.levels[1][feature] / 2
-        self.is_steep = plan_areas <= STEEP * areas
+        xy, starts = faces.points[:, :2], faces.ring_starts
+        lengths = np.hypot(*(reduce_groups(np.maximum, xy, starts) - reduce_groups(np.minimum, xy, starts)).T)
+        self.is_steep = plan_areas <= np.minimum(STEEP * areas, THIN * lengths)
+        self.is_cover = ~self.is_steep  # a roof, a floor or the ground
         self.is_wall = self.is_steep & (areas >= LEAST_WALL)
         self.has_walls = count_groups(self.is_wall, faces.feature_starts) >= 2
         self.is_low_wall = self.is_steep & (low <= half)
@@ -77,7 +81,9 @@ class _PlanView:
         self.is_at_base = self.is_low & (low <= NEAR_BASE)
         self.is_hole = faces.is_hole & ~(self._is_own_face() & self.has_walls[feature])
         self.is_hole[faces.feature_starts[:-1][np.diff(faces.feature_starts) > 0]] = False
-        self.covered = np.bincount(feature, plan_areas * np.where(self.is_hole, -1, 1), len(faces))  # (features,)
+        self.covered = np.bincount(
+            feature, plan_areas * np.select([self.is_steep, self.is_hole], [0, -1], 1), len(faces)
+        )  # (features,)
 
     def _is_own_face(self) -> Bools:
         """Whether a ring leaves the levels of its outer ring. A Shapefile makes holes of a solid's faces."""
@@ -97,6 +103,11 @@ class _PlanView:
         )
         invalid = np.flatnonzero(~shapely.is_valid(polygons) & ~shapely.is_missing(polygons))
         polygons[invalid] = shapely.make_valid(polygons[invalid], method="structure", keep_collapsed=False)
+        for stray in np.flatnonzero(faces.is_hole & ~self.is_hole & ~self.is_steep):  # a hole in another face?
+            others = np.arange(*faces.feature_starts[faces.feature_of_ring[stray] + np.arange(2)])
+            others = others[np.abs(faces.ring_levels[0][others] - faces.ring_levels[0][stray]) < LEAST_HEIGHT]
+            if len(around := others[shapely.contains_properly(polygons[others], polygons[stray])]):
+                polygons[around], polygons[stray] = polygons[around] - polygons[stray], None
         return polygons
 
     def _rings(self, row: int, mask: Bools) -> Ints:
@@ -105,9 +116,7 @@ class _PlanView:
 
     def joined(self, row: int, mask: Bools | None = None) -> shapely.Geometry:
         """The ground that some of a feature's faces cover, or all of them."""
-        polygons = self._polygons[
-            slice(*self.faces.feature_starts[row : row + 2]) if mask is None else self._rings(row, mask)
-        ]
+        polygons = self._polygons[self._rings(row, self.is_cover if mask is None else mask)]
         if len(polygons) == 1 and polygons[0]:
             return polygons[0]
         return shapely.union_all(polygons, grid_size=GRID)
@@ -117,7 +126,7 @@ class _PlanView:
         if is_ground is not None and (ground := self.joined(row, is_ground)).area:
             return ground
         ground = self.joined(row, self.is_at_base)
-        if len(self._rings(row, self.is_low)) > len(self._rings(row, self.is_at_base)):  # as where the ground steps
+        if len(self._rings(row, self.is_low)) > len(self._rings(row, self.is_at_base)) > 0:  # the ground may step
             ground = _with_wide_rest(ground, self.joined(row, self.is_low))
         if ground.area > 0.3 * self.covered[row]:  # a closed solid covers its outline twice
             return ground

@@ -5,7 +5,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from citygen.arrays import Bools, Floats, Hashes, Ints, widened
-from citygen.config.objects import TOP_TAG, Z_TAG
+from citygen.config.objects import PARENT_TAG, TOP_TAG, Z_TAG
 from citygen.dataset.tables import TAG
 from citygen.geometry.adjacency import FACING_DISTANCE
 from citygen.geometry.footprints import Footprints
@@ -66,6 +66,8 @@ class FootprintLayer(FootprintLayerBase):
         footprints, remarks = read_with_remarks(batch.column(WKB))
         shapes = hash_shapes(footprints, batch.column(WKB))
         ids = read_ids(batch, self.id_tags, self.layer.name, shapes)
+        if self.id_tags and PARENT_TAG in batch.schema.names:  # a part has inherited its building's `id_tag`
+            ids = pc.if_else(batch.column(PARENT_TAG).is_valid(), read_ids(batch, [], self.layer.name, shapes), ids)
         marks = self.mark_unwanted(footprints, ids, shapes, found)
         wanted, roles = marks == 0, roles | marks
         if marks.any():

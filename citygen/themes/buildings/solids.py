@@ -26,7 +26,7 @@ def with_model_keys(layers: list[AnyLayer]) -> list[AnyLayer]:
         return layers
 
     def extended(number: int, settings: Object) -> Object:
-        keys = {key: [*getattr(settings, key), tag] for key, tag in KEYS.items() if (number, key) in given}
+        keys = {key: [tag, *getattr(settings, key)] for key, tag in KEYS.items() if (number, key) in given}
         return settings.model_copy(update=keys)
 
     return [

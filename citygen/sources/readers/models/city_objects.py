@@ -12,8 +12,10 @@ import shapely
 
 from citygen.arrays import Floats, starts_of
 from citygen.config.objects import HEIGHT_TAG, PARENT_TAG, Z_TAG
+from citygen.digests import digest_bytes
 from citygen.errors import short_list
 from citygen.sources.readers.layer import GIVE_FOOTPRINTS, WKB, Layer, NoFootprintsError, OpenRequest
+from citygen.sources.readers.models.attributes import usual_tags
 from citygen.sources.readers.models.table import save_rows
 from citygen.sources.solids.faces import SolidFaces
 from citygen.sources.solids.flattening import NO_FOOTPRINT
@@ -56,6 +58,7 @@ class ModelHeader:
     crs: str | None = None
     srs_name: str | None = None  # as the file has it
     is_north_first: bool | None = None  # None until a point has been seen
+    doubts: list[str] = field(default_factory=list)
     others: Counter[str] = field(default_factory=Counter)  # the city objects that are not buildings, by type
 
 
@@ -75,8 +78,8 @@ def as_layer(buildings: Iterator[CityObject], header: ModelHeader, name: str, re
     others = short_list([f"{count:,} {kind}" for kind, count in header.others.most_common()], 20)
     if not tables:
         raise NoFootprintsError(f"{request.path}: has no Building{others and ', only '}{others}. {GIVE_FOOTPRINTS}")
-    notes = [f"{request.path}: only its buildings are read, and not its {others}."] if others else []
-    return save_rows(tables, request, name=name, crs=header.crs or header.srs_name, notes=tuple(notes))
+    notes = [*header.doubts, *([f"only its buildings are read, and not its {others}."] if others else [])]
+    return save_rows(tables, request, name=name, crs=header.crs, notes=tuple(f"{request.path}: {one}" for one in notes))
 
 
 def _simplified(building: CityObject) -> CityObject:
@@ -108,14 +111,15 @@ def _table(buildings: list[CityObject], crs: str | None) -> pa.Table:
     high = np.where((is_solid | has_ground) & (lods >= 1) & (high - low >= LEAST_HEIGHT), high, np.nan)
     low = np.where([one.has_base for one in objects], low, np.nan)
     found = (
-        _ObjectRow({"building": "yes"} | one.words | one.numbers | _ids(one), *values, _fault(one))
+        _ObjectRow(_tags(one, not np.isnan(values[2])), *values, _fault(one))
         for one, *values in zip(objects, footprints, low, high, strict=True)
     )
     return _as_table([row for one in buildings for row in _grouped(one, next(found), islice(found, len(one.parts)))])
 
 
-def _ids(one: CityObject) -> dict[str, str | None]:
-    return {"id": one.id or one.words.get("id")}
+def _tags(one: CityObject, is_solid: bool) -> dict[str, str | None]:
+    attributes = one.words | one.numbers
+    return {**usual_tags(attributes, is_solid), **attributes, "id": one.id or attributes.get("id")}
 
 
 def _fault(one: CityObject) -> bytes:
@@ -134,7 +138,7 @@ def _grouped(building: CityObject, own: _ObjectRow, part_rows: Iterable[_ObjectR
         return [own]
     covered = shapely.union_all(shapely.make_valid([part.footprint for part in parts]))
     outline = covered | shapely.make_valid(own.footprint)
-    name = own.tags["id"] or parts[0].tags["id"] or f"{outline.centroid.wkt}"
+    name = own.tags["id"] or parts[0].tags["id"] or digest_bytes(outline.wkb)[:16]
     if building.rings and outline.area - covered.area < LEAST_OWN * outline.area:
         parts.append(own._replace(tags=own.tags | {"id": f"{name}~0"}))
     base, top = np.fmin.reduce([row.low for row in (own, *parts)]), np.fmax.reduce([row.high for row in parts])

@@ -21,14 +21,20 @@ GEOMETRY = re.compile(r"lod(\d)(Solid|MultiSurface|FootPrint|RoofEdge)")
 FACES = {"Polygon", "Triangle", "Rectangle", "PolygonPatch"}
 PARTS, BOUNDARIES = {"consistsOfBuildingPart", "buildingPart"}, {"boundedBy", "boundary"}
 NUMBERS = re.compile(r"measuredHeight|storey.*|(double|int|measure)Attribute", re.IGNORECASE)
-NOT_ATTRIBUTES = re.compile(r"lod\d.*|appearance|address|.*(Installation|Room|Subdivision|Furniture|Element)")
+NOT_ATTRIBUTES = re.compile(
+    r"lod\d.*|appearance|address|externalReference|.*(Installation|Room|Subdivision|Furniture|Element)"
+)
 FEET = {"ft", "foot", "feet", "urn:ogc:def:uom:EPSG::9002", "urn:ogc:def:uom:EPSG::9003"}
+AXIS_DOUBT = (
+    "its srsName {} does not settle the order of its axes, so east is read first. "
+    "If the city lies in the wrong place, spell that name as urn:ogc:def:crs:EPSG::CODE."
+)
 LOD_ORDER = 2, 1, 3, 4, 0  # LoD 3 and 4 add only openings, fittings and rooms
 
 
 def open_citygml(location: Path, name: str, request: OpenRequest) -> Layer:
     header = ModelHeader()
-    with reading(request.path, ParseError, RecursionError, LookupError):
+    with reading(request.path, ParseError, RecursionError, LookupError, ValueError):
         return as_layer(_buildings(location, header), header, name, request)
 
 
@@ -46,12 +52,22 @@ def _members(location: Path, header: ModelHeader) -> Iterator[Element]:
     """The file's city objects, each of which is forgotten once the next is asked for."""
     with location.open("rb") as file:
         for _, element in iterparse(file):
-            if not header.crs and (srs_name := element.get("srsName")):
-                header.srs_name, header.crs = srs_name, crs_named(srs_name)
-            if (name := _name(element.tag)) in MEMBERS:
+            name = _name(element.tag)
+            if (srs_name := element.get("srsName")) and srs_name != header.srs_name:
+                _take_crs(srs_name, name.endswith(("Solid", "Surface", "Polygon")), header)
+            if name in MEMBERS:
                 yield from element
             if name in MEMBERS or name == "appearanceMember":
                 element.clear()
+
+
+def _take_crs(srs_name: str, is_of_faces: bool, header: ModelHeader) -> None:
+    """The CRS of the faces wins over that of an envelope. Raises ValueError if it changes once points are read."""
+    crs = crs_named(srs_name)
+    if not header.crs or (crs and is_of_faces and crs.split("+")[0] != header.crs.split("+")[0]):
+        if header.is_north_first is not None:
+            raise ValueError(f"it mixes {header.srs_name} and {srs_name}, and must have one CRS")
+        header.srs_name, header.crs = srs_name, crs
 
 
 def _buildings(location: Path, header: ModelHeader) -> Iterator[CityObject]:
@@ -164,9 +180,14 @@ class _MemberReader:
         return points[:, [1, 0, 2]] if self._is_north_first(points[0]) else points
 
     def _is_north_first(self, point: Floats) -> bool:
-        if self.header.is_north_first is None and self.header.crs:
-            self.header.is_north_first = is_north_first(self.header.crs, *point[:2])
-        return bool(self.header.is_north_first)
+        """Settled by the file's first point. Where both orders fit, the short name `EPSG:4326` means east first."""
+        header = self.header
+        if header.is_north_first is None and header.crs:
+            header.is_north_first = is_north_first(header.crs, *point[:2])
+            if header.is_north_first is None:
+                header.is_north_first = not str(header.srs_name).upper().startswith("EPSG:")
+                header.doubts += [AXIS_DOUBT.format(header.srs_name)] * (not header.is_north_first)
+        return bool(header.is_north_first)
 
 
 def _add_attribute(element: Element, found: CityObject) -> None:

@@ -11,6 +11,7 @@ from citygen.sources.readers.text import head_of
 JSON_KEYS = re.compile(rb'"(?:(CityObjects|CityJSON|CityJSONFeature)|features|coordinates)"')
 BUILDING = re.compile(rb'Building(?:Part)?[\s>"]|B\0u\0i\0l\0d\0i\0n\0g')  # also in UTF-16
 EXTRUDED = re.compile(rb"extrude>\s*(?:1|true)")
+LABEL = re.compile(rb"<(Point|LineString)\b(?:[^<]|<(?!/?\1\b))*+</\1>")
 
 
 def _search(pattern: re.Pattern[bytes], location: Path) -> tuple[bytes, ...] | None:
@@ -38,6 +39,16 @@ def open_model(location: Path, kind: str, notes: tuple[str, ...], request: OpenR
 
     layer = (open_citygml if kind == "citygml" else open_cityjson)(location, location.stem, request)
     return replace(layer, notes=notes + layer.notes)
+
+
+def without_labels(location: Path, request: OpenRequest) -> Path:
+    """A KML file, or a copy with no points and lines beside its extruded polygons, for which GDAL hides `extrude`."""
+    if _search(EXTRUDED, location) is None or _search(LABEL, location) is None:
+        return location
+    placemarks = location.read_bytes().split(b"</Placemark>")
+    kept = (LABEL.sub(b"", one) if b"<Polygon" in one and EXTRUDED.search(one) else one for one in placemarks)
+    (copy := request.new_file(location.name)).write_bytes(b"</Placemark>".join(kept))
+    return copy
 
 
 def open_kml(layer: Layer, location: Path, request: OpenRequest) -> Layer:

@@ -2,6 +2,7 @@
 
 import math
 import re
+from functools import lru_cache
 
 from pyproj import CRS
 from pyproj.exceptions import CRSError
@@ -15,6 +16,7 @@ ADV_ZONE_0 = {"DHDN": 31464, "RD-83": 3394, "PD-83": 3393, "42-83": 2395}  # add
 NAMED = {"DE_DHDN_Soldner-Berlin": "EPSG:3068", "DE_Soldner-Berlin": "EPSG:3068", "CRS84": "OGC:CRS84"}
 
 
+@lru_cache(maxsize=32)
 def crs_named(name: str) -> str | None:
     """The CRS of an srsName, with its vertical part if it has one; None if the name is not understood."""
     codes = EPSG_CODE.findall(name)
@@ -23,7 +25,7 @@ def crs_named(name: str) -> str | None:
         options.append(f"EPSG:258{zone[1]}")
     if zone := ADV_GAUSS_KRUEGER.search(name):
         options.append(f"EPSG:{ADV_ZONE_0[zone[1]] + int(zone[2])}")
-    options += [code for words, code in NAMED.items() if words in name]
+    options += [code for words, code in NAMED.items() if words in name] + [name] * (":" in name)
     for option in options:
         try:
             CRS(option)
@@ -33,11 +35,11 @@ def crs_named(name: str) -> str | None:
     return None
 
 
-def is_north_first(crs: str, first: float, second: float) -> bool:
+def is_north_first(crs: str, first: float, second: float) -> bool | None:
     """Whether a GML file with this point gives northings or latitudes first.
 
     GML follows the CRS's own order of axes, but many files put east first whatever the CRS says. The order that puts
-    the point nearer to the CRS's region wins, and the CRS's own if both lie in it.
+    the point nearer to the CRS's region wins. The result is None if both put it inside.
     """
     parsed = CRS(crs)
     if [axis.direction for axis in parsed.axis_info[:2]] != ["north", "east"]:
@@ -50,4 +52,5 @@ def is_north_first(crs: str, first: float, second: float) -> bool:
         off_east = 0 if west > east else max(west - longitude, longitude - east, 0)
         return off_east + max(south - latitude, latitude - north, 0) if math.isfinite(latitude) else math.inf
 
-    return distance(second, first) <= distance(first, second)
+    swapped, as_given = distance(second, first), distance(first, second)
+    return None if swapped == as_given else swapped < as_given
