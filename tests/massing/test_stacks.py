@@ -42,6 +42,20 @@ def test_four_times_the_footprints_make_about_four_times_the_pairs(kind):
     assert 0 < many < 5 * few
 
 
+def test_a_heap_of_all_sizes_is_thinned_and_a_hall_keeps_every_kiosk():
+    random = np.random.default_rng(5)
+    corners, sizes = random.uniform(0, 10, (2, 600)), random.uniform(10, 60, (2, 600))
+    x, y = 1000 + 5 * np.indices((20, 20)).reshape(2, -1)
+    shapes = [
+        shapely.box(1000, 1000, 1100, 1100),
+        *shapely.box(x, y, x + 3, y + 3),
+        *shapely.box(*corners, *corners + sizes),
+    ]
+    counts = np.bincount(compared_pairs(volumes_of(shapes), np.zeros(len(shapes), int))[0])
+    assert counts[:401].tolist() == [400] + [1] * 400
+    assert 0 < counts[401:].mean() < 50
+
+
 @pytest.mark.parametrize("x", [100, 980], ids=["in one cell", "across cells"])
 def test_two_stacks_of_copies_look_like_two_buildings(x):
     source = frame([box(20, 10, x=x)] * 100 + [box(20, 10, x=x + 20)] * 100, floors=3)

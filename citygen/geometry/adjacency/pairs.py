@@ -16,6 +16,8 @@ from citygen.hashing import mix
 MAX_STACK = 32  # outlines on one spot that are all compared with each other
 HIGHEST = 8  # of a larger stack, which stand for it among its neighbours
 MOST_ALIKE = 12  # that each volume of such a stack is compared with too
+MAX_OVERLAPS = 100  # wide overlaps, with outlines of any size, beyond which a volume is treated as one of a stack
+WIDE_OVERLAP = 0.03  # a share of the larger of two boxes
 
 
 def compared_pairs(volumes: Volumes, tile: Ints) -> tuple[Ints, Ints]:
@@ -39,7 +41,34 @@ def compared_pairs(volumes: Volumes, tile: Ints) -> tuple[Ints, Ints]:
                 is_plain[some] = False
                 pairs += _among_stacks(volumes, boxes, spots, own[some], around)
     one, other = stacked(_near(boxes, own[is_plain], solid), *pairs)
-    return one[one != other], other[one != other]
+    return _thinned(volumes, boxes, one[one != other], other[one != other])
+
+
+def _thinned(volumes: Volumes, boxes: Floats, one: Ints, other: Ints) -> tuple[Ints, Ints]:
+    """The pairs, less most of those that overlap widely where a volume has very many: a heap of stacks of all sizes."""
+    busy = np.flatnonzero((np.bincount(one) > MAX_OVERLAPS)[one])
+    if not len(busy):
+        return one, other
+    areas, shared = (boxes[:, 2:] - boxes[:, :2]).prod(axis=1), np.ones(len(busy))
+    for low, high in boxes.T[::2], boxes.T[1::2]:
+        shared *= (np.minimum(high[one[busy]], high[other[busy]]) - np.maximum(low[one[busy]], low[other[busy]])).clip(
+            0
+        )
+    share = shared / np.maximum(areas[one[busy]], areas[other[busy]])
+    is_wide = share > WIDE_OVERLAP
+    is_wide &= np.bincount(one[busy], is_wide)[one[busy]] > MAX_OVERLAPS
+    wide, rank = busy[is_wide], np.argsort(np.lexsort([*boxes.T, *volumes.ranks]))
+    is_kept = np.ones(len(one), bool)
+    is_kept[wide] = False
+    for most, first_by in (HIGHEST, []), (MOST_ALIKE, [-share[is_wide]]):
+        order = wide[np.lexsort([-rank[other[wide]], *first_by, one[wide]])]
+        is_kept[order[_places_in_runs(one[order]) < most]] = True
+    return one[is_kept], other[is_kept]
+
+
+def _places_in_runs(ascending: np.ndarray) -> Ints:
+    """[7, 7, 9] -> [0, 1, 0]"""
+    return np.arange(len(ascending)) - np.searchsorted(ascending, ascending)
 
 
 def _among_stacks(volumes: Volumes, boxes: Floats, spots: Hashes, own: Ints, around: Ints) -> list[tuple[Ints, Ints]]:
@@ -57,7 +86,7 @@ def _among_stacks(volumes: Volumes, boxes: Floats, spots: Hashes, own: Ints, aro
     distinct = distinct[np.argsort(spots[members[distinct]], kind="stable")]
     spot = spots[members[distinct]]
     is_crowded = _are_stacked(spot)
-    is_seen = ~is_crowded | (np.arange(len(spot)) - np.searchsorted(spot, spot) < HIGHEST)
+    is_seen = ~is_crowded | (_places_in_runs(spot) < HIGHEST)
     pairs = [_near(boxes, own, np.append(single, members[distinct[is_seen]]))]
     if is_crowded.any():
         from scipy.spatial import KDTree
