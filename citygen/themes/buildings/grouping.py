@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import shapely
 
-from citygen.arrays import Bools, Ints, run_starts, take_rows
+from citygen.arrays import Bools, Ints, run_starts, stacked, take_rows, widened
 from citygen.config.objects import Object
 from citygen.dataset.tables import TAG
 from citygen.digests import cache_key, generator
@@ -26,6 +26,7 @@ from citygen.sources.tags import first_value
 from citygen.sources.values import are_selected
 from citygen.sources.wkb import read_wkb
 from citygen.themes.buildings import selection
+from citygen.themes.buildings.overlaps import box_gaps, candidate_pairs, named_pairs, shares_inside
 from citygen.themes.buildings.scanning import spilled_columns
 from citygen.themes.buildings.selection import EXCLUDED_BY_ID, FOOTPRINTS, ROLE, ROW, BuildingRole
 from citygen.themes.planning import PlanContext
@@ -33,6 +34,7 @@ from citygen.themes.planning import PlanContext
 ROWS_PER_TASK = 10_000
 # The share of a part that must lie in its outline. A building that is tagged as a part too must lie well inside.
 MIN_INSIDE, MIN_INSIDE_FOR_BOTH = 0.5, 0.8
+NAMED_REACH = 100.0  # metres; how far from the outline that it names a part may lie, as a wing or a bridge does
 
 
 @dataclass(frozen=True)
@@ -81,6 +83,7 @@ def group_parts(context: PlanContext) -> Partition:
 def _tasks(rules: PartRules, totals: CellTotals) -> Iterator[GroupTask]:
     extents, is_ungrouped = Extents.of(rules.spills, selection.WIDEST), totals.keys >= UNGROUPED
     keys, boxes = extents.take(totals.keys[is_ungrouped])
+    boxes = widened(boxes, NAMED_REACH)
     contents = dict(zip(totals.keys.tolist(), totals.contents.tolist(), strict=True))
     around = [
         [other for other in sorted({key, *near}) if object_of(other) in rules.same_source[object_of(key)]]
@@ -142,8 +145,8 @@ def _may_hold_parts(rows: pa.RecordBatch, rules: PartRules) -> Bools:
 
 
 def _find_outlines(parts: pa.RecordBatch, outlines: pa.RecordBatch, rules: PartRules) -> tuple[Ints, Ints]:
-    """The parts that have an outline, and which. One that a part names and overlaps wins, then a building that is no
-    part itself, then the one that holds most of it, then the smallest."""
+    """The parts that have an outline, and which. One that a part names wins, then a building that is no part
+    itself, then the one that holds most of it, then the smallest."""
     names, roles = pa.nulls(len(parts), pa.string()), parts.column("role").to_numpy() & ROLE
     for number, settings in rules.objects.items():
         own = first_value(_tags_of(parts, rules), settings.parent_tag, len(parts))
@@ -160,25 +163,32 @@ def _find_outlines(parts: pa.RecordBatch, outlines: pa.RecordBatch, rules: PartR
         ).to_shapely()
         for rows in (parts.take(seeking), outlines)
     )
-    part, outline = shapely.STRtree(large).query(small, "intersects")
-    area, outline_area = shapely.area(small)[part], shapely.area(large)[outline]
-    share = shapely.area(shapely.intersection(small[part], large[outline])) / area
-    part, is_both = seeking[part], outlines.column("role").to_numpy()[outline] & ROLE == BuildingRole.BUILDING_OR_PART
-    fits = np.where(
-        roles[part] == BuildingRole.BUILDING_OR_PART,
-        (share >= MIN_INSIDE_FOR_BOTH) & (~is_both | (outline_area > area + 0.01)),
-        (share >= MIN_INSIDE) & (roles[part] == BuildingRole.PART),
+    areas, outline_areas, roles, names = shapely.area(small), shapely.area(large), roles[seeking], names.take(seeking)
+    are_both = outlines.column("role").to_numpy() & ROLE == BuildingRole.BUILDING_OR_PART
+    sizes = np.round(np.where(are_both, -outline_areas, outline_areas), 2)  # of nested parts, the outermost is best
+    ranked = np.lexsort([outlines.column("contents").to_numpy(), sizes, are_both])
+    part, rank = candidate_pairs(small, large[ranked], MIN_INSIDE)
+    wanted, ids = hash_text(names), hash_text(outlines.column("id"))[ranked]
+    part, rank = np.unique(stacked((part, rank), named_pairs(wanted, ids)), axis=1)
+    outline = ranked[rank]
+
+    gaps = box_gaps(shapely.bounds(small)[part], shapely.bounds(large)[outline]).max(axis=1)
+    is_named = (wanted[part] == ids[rank]) & (gaps <= NAMED_REACH)
+    least = np.select(  # the share of the part that must lie inside
+        [
+            is_named,
+            roles[part] == BuildingRole.PART,
+            (roles[part] == BuildingRole.BUILDING_OR_PART)
+            & (~are_both[outline] | (outline_areas[outline] > areas[part] + 0.01)),
+        ],
+        [np.where(roles[part] == BuildingRole.NAMES_PARENT, 0.01, 0), MIN_INSIDE, MIN_INSIDE_FOR_BOTH],
+        np.inf,
     )
-    is_named = (
-        pc.equal(names.take(part), outlines.column("id").take(outline)).fill_null(False).to_numpy(zero_copy_only=False)
-    )
-    fits |= is_named & (share > 0.01)
     pairs = [number * 2**16 + other for number, others in rules.same_source.items() for other in others]
-    fits &= np.isin(_objects_of(parts)[part] * 2**16 + _objects_of(outlines)[outline], pairs)
-    size = np.round(np.where(is_both, -outline_area, outline_area), 2)  # of nested parts, the outermost is the outline
-    order = np.lexsort(
-        [outlines.column("contents").to_numpy()[outline], size, -np.round(share, 1), is_both, ~is_named, part]
-    )
-    order = order[fits[order]]
+    may_fit = np.isin(_objects_of(parts)[seeking[part]] * 2**16 + _objects_of(outlines)[outline], pairs) & (least < 1)
+    part, rank, outline, is_named, least = take_rows([part, rank, outline, is_named, least], may_fit)
+    share = shares_inside(small, large, part, outline)
+    order = np.lexsort([rank, -np.round(share, 1), are_both[outline], ~is_named, part])
+    order = order[(share >= least)[order]]
     best = order[np.unique(part[order], return_index=True)[1]]
-    return part[best], outline[best]
+    return seeking[part[best]], outline[best]

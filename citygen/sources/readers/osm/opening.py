@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 from filelock import FileLock
 from osmium.osm import NODE, RELATION, WAY
 
+from citygen.arrays import keep_freed_memory
 from citygen.digests import digest_file
 from citygen.sources.readers.layer import Layer, OpenRequest, reading
 from citygen.sources.readers.osm import opl
@@ -50,6 +51,7 @@ def _new_store(location: Path, request: OpenRequest) -> Store:
 
 def _read(location: Path, request: OpenRequest) -> Store:
     """All nodes are read before any way, so the file may be in any order."""
+    keep_freed_memory()
     text, index = request.new_file("objects.opl"), request.new_file("locations")
     store = Store(text.parent)
     on_disk = location.stat().st_size > LARGE_FILE and "," not in str(index)  # libosmium would cut the path at a comma
@@ -59,8 +61,8 @@ def _read(location: Path, request: OpenRequest) -> Store:
     for kinds, fields in (NODE, 4), (WAY | RELATION, 3):
         _write_text(location, kinds, text, locator, osmium.filter.EmptyTagFilter().enable_for(NODE))
         for letters, rows in opl.read_objects(text, fields):
-            for letter, table in TABLES.items():
-                store.add(table, _by_id(rows.filter(pc.equal(letters, letter))))
+            for letter in (present := letters.unique().to_pylist()):
+                store.add(TABLES[letter], _by_id(rows.filter(pc.equal(letters, letter)) if present[1:] else rows))
     _locate_members(store, locations)
     del locator, locations
     index.write_bytes(b"")  # frees the space, though libosmium keeps the file open

@@ -16,6 +16,7 @@ from citygen.arrays import Bools, Floats, Ints, count_groups, starts_of
 from citygen.hashing import raw_bytes
 
 BLOCK_BYTES = 4 << 20
+POINT_COLUMNS = pa.schema({"id": pa.int64(), "x": pa.float64(), "y": pa.float64()})
 POINTS_AS_TABLE = bytes.maketrans(b"nxy", b"\n  ")
 
 
@@ -45,18 +46,28 @@ def read_objects(path: Path, fields: int) -> Iterator[tuple[pa.Array, pa.RecordB
     """
     with path.open("rb") as file:
         while block := file.read(BLOCK_BYTES) + file.readline():
-            name, tags, *rest = _columns(block, dict.fromkeys("abcd"[:fields], pa.string()))
-            body = _after_letter(rest[0]) if len(rest) == 1 else pc.binary_join_element_wise(name, *rest, "")
-            columns = {"id": _after_letter(name).cast(pa.int64()), "tags": _after_letter(tags), "body": body}
-            yield pc.utf8_slice_codeunits(name, 0, 1), pa.record_batch(columns)
+            ends = np.flatnonzero(np.frombuffer(block, np.uint8) <= ord(" "))  # of each field
+            starts = np.append(0, ends[:-1] + 1)
+            offsets = np.stack([starts, starts + 1, ends], axis=1).astype(np.int32)  # its letter, its text, a space
+            pieces = pa.StringArray.from_buffers(offsets.size - 1, pa.py_buffer(offsets), pa.py_buffer(block))
+            lines = np.arange(0, offsets.size, 3 * fields)
+            letters, ids, tags, body = (pieces.take(lines + piece) for piece in (0, 1, 4, 7))
+            if fields == 4:
+                body = pc.binary_join_element_wise("n", ids, "x", body, "y", pieces.take(lines + 10), "")
+            yield letters, pa.record_batch({"id": ids.cast(pa.int64()), "tags": tags, "body": body})
 
 
 def read_points(bodies: pa.Array) -> Points:
     data, offsets = raw_bytes(bodies)
     starts = np.searchsorted(np.flatnonzero(data == ord("n")), offsets)
     text = b"\n" + data.tobytes().translate(POINTS_AS_TABLE, b",")
-    columns = _columns(text, {"id": pa.int64(), "x": pa.float64(), "y": pa.float64()})
-    ids, x, y = (column.to_numpy(zero_copy_only=False) for column in columns)
+    table = csv.read_csv(
+        pa.BufferReader(text),
+        csv.ReadOptions(column_names=POINT_COLUMNS.names, use_threads=False),
+        csv.ParseOptions(delimiter=" ", quote_char=False),
+        csv.ConvertOptions(column_types=POINT_COLUMNS, null_values=[""]),
+    )
+    ids, x, y = (column.to_numpy() for column in table.columns)
     is_closed, has_two, is_there = np.zeros(len(bodies), bool), np.diff(starts) > 1, ~np.isnan(x)
     is_closed[has_two] = ids[starts[:-1][has_two]] == ids[starts[1:][has_two] - 1]
     counts, places = count_groups(is_there, starts), np.stack([x[is_there], y[is_there]], axis=1)
@@ -71,7 +82,7 @@ def read_members(bodies: pa.Array) -> Members:
     return Members(
         pc.list_parent_indices(lists).to_numpy(),
         data[starts[:-1]].astype(np.uint32).view("U1"),
-        _after_letter(names).cast(pa.int64()).to_numpy(),
+        pc.binary_replace_slice(names, 0, 1, "").cast(pa.int64()).to_numpy(),
         np.array(roles.dictionary.to_pylist(), object)[roles.indices.to_numpy()],
     )
 
@@ -115,18 +126,3 @@ def _unescaped(texts: pa.Array) -> pa.Array:
     letters = [chr(min(int(code, 16), 0x10FFFF)).encode(errors="replace") for code in codes.dictionary.to_pylist()]
     pieces = pc.replace_with_mask(pieces, is_code, pa.array(letters, pa.string()).take(codes.indices))
     return pc.binary_join(pa.ListArray.from_arrays(starts, pieces), "")
-
-
-def _after_letter(texts: pa.Array) -> pa.Array:
-    return pc.binary_replace_slice(texts, 0, 1, "")
-
-
-def _columns(text: bytes, types: dict[str, pa.DataType]) -> list[pa.Array]:
-    """The columns of lines whose fields are separated by spaces."""
-    table = csv.read_csv(
-        pa.BufferReader(text),
-        csv.ReadOptions(column_names=list(types), use_threads=False, block_size=len(text) + 1),
-        csv.ParseOptions(delimiter=" ", quote_char=False),
-        csv.ConvertOptions(column_types=types, check_utf8=False, null_values=[""]),
-    )
-    return [column.combine_chunks() for column in table.columns]

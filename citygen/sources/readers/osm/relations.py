@@ -27,7 +27,7 @@ RELATIONS_AT_ONCE = 2000  # the ways of so many are in memory together
 WAYS_MISSING = placeholder_wkb("some of the relation's ways are not in the file, as at an extract's edge")
 NODES_MISSING = placeholder_wkb("too many of the outline's nodes are not in the file, as at an extract's edge")
 NO_RING = placeholder_wkb("the relation's ways do not make a ring")
-NO_MULTIPOLYGON = placeholder_wkb("the relation is not a multipolygon, and none of its ways is a building")
+NO_MULTIPOLYGON = placeholder_wkb("the relation is not a multipolygon, so it has no outline of its own")
 
 
 def resolve_relations(store: Store) -> None:
@@ -89,13 +89,14 @@ def _repeats(way: dict[str, str], relation: dict[str, str]) -> bool:
 
 
 def _add_shapeless(store: Store, rows: pa.RecordBatch) -> None:
-    """Placeholders for relations that are tagged as buildings, unless their members stand for them."""
+    """Placeholders for relations that are tagged as buildings, but for a `type=building` whose members stand for it."""
     members = opl.read_members(rows["body"])
     stands_for_it = np.zeros(len(members.ids), bool)
     for kind, table in ("w", "ways"), ("r", "relations"):
         tags = store.take(table, members.ids[members.kind == kind])["tags"]
         stands_for_it[members.kind == kind] = opl.has_tag(tags.fill_null(""), BUILDING)
-    rows = rows.filter(~_any_member(members.relation, stands_for_it, len(rows)))
+    has_members = _any_member(members.relation, stands_for_it, len(rows))
+    rows = rows.filter(~(has_members & opl.has_tag(rows["tags"], "type=building")))
     store.add("areas", rows.select(["id", "tags"]).append_column("wkb", pa.repeat(NO_MULTIPOLYGON, len(rows))))
 
 
