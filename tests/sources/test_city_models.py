@@ -162,6 +162,24 @@ def test_a_building_keeps_its_own_solid_beside_its_part(own):
     assert (built.id[built.parent.isna()].tolist(), set(built.parent.dropna())) == (["r"], {"r"})
 
 
+def test_an_awning_hangs_and_a_shed_up_the_hill_does_not():
+    awning, shed = gml_solid([level(moved(BLOCK, 20), 106)], 2), gml_surfaces(prism(moved(BLOCK, -20), 106, 109))
+    rows = read(citygml({"a": gml_solid(prism()) + gml_part("awning", awning) + gml_part("shed", shed)}))[1]
+    assert [measures(rows[name]) for name in ("a", "awning", "shed")] == [
+        [100, 40, 600],
+        [106, 0.3, 200],
+        [100, 9, 200],
+    ]
+
+
+def test_a_tagged_underside_and_height_count_from_the_ground():
+    tower = {"type": "BuildingPart", "parents": ["a"], "attributes": {"min_height": 10, "height": 60}}
+    canopy = {"attributes": {"min_height": 4}, "lods": {2: prism(moved(BLOCK, 50), 104, 105)}}
+    objects = {"a": {"lods": {2: PARTS["podium"]}}, "b": canopy, "t": tower | {"lods": {2: PARTS["tower"]}}}
+    built = build(cityjson(objects), height_tag="height", min_height_tag="min_height").buildings.sort_values("id")
+    assert [*built.height, *built.min_height, *built.base_z] == approx([10, 5, 60, 0, 4, 10, 100, 100, 100])
+
+
 def test_a_building_of_3dbag_is_one_row_at_its_best_lod_and_other_objects_are_counted():
     lods = {1.2: prism(high=135), 2.2: prism(), 1.3: prism(high=137)}
     building = {"children": ["a-0"], "lods": {0: [level(COURT, 0)]}, "attributes": {"year": 1965, "gone": None}}

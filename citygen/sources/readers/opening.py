@@ -76,7 +76,7 @@ def _entries(location: Path, request: OpenRequest) -> dict[str, LayerEntry]:
 
     if kind in ("citygml", "cityjson"):
         check_has_buildings(location, request)
-        return {location.stem: LayerEntry("Solid", partial(open_model, location, kind, notes, request), is_folder=True)}
+        return {"Building": LayerEntry("Solid", partial(open_model, location, kind, notes, request), is_folder=True)}
     if kind in ("parquet", "table"):
         from citygen.sources.readers.parquet import open_parquet
 

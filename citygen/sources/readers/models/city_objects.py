@@ -26,6 +26,7 @@ from citygen.sources.wkb import placeholder_wkb
 BUILDINGS_AT_ONCE = 500
 LEAST_SUPPORT = 0.1  # the share of a part that must lie over a lower one, for it to be raised
 LEAST_OWN = 0.12  # an outline is replaced by parts that leave less than about this share of it
+THINNEST = 0.3  # metres, for a part that is only a roof
 NO_FACES = "it has no surfaces"
 
 
@@ -87,12 +88,20 @@ def _simplified(building: CityObject) -> CityObject:
     if not building.parts:
         return building
     parts = [part for part in building.parts if part.rings or part.fault != NO_FACES]
-    if int(building.lod) < max((int(part.lod) for part in parts), default=-1) or (parts and building.lod < 1):
+    is_coarser = int(building.lod) < max((int(part.lod) for part in parts), default=-1)
+    if (parts and building.lod < 1) or (building.rings and is_coarser and _lies_among(building, parts)):
         building = replace(building, rings=[])
     if len(parts) == 1 and not building.rings:
         words, numbers = parts[0].words | building.words, parts[0].numbers | building.numbers
         return replace(parts[0], id=building.id or parts[0].id, words=words, numbers=numbers)
     return replace(building, parts=parts)
+
+
+def _lies_among(building: CityObject, parts: list[CityObject]) -> bool:
+    """Whether over half of a building's own shape lies in its parts, each taken as its convex hull."""
+    points = (np.concatenate([ring.points[:, :2] for ring in one.rings]) for one in (building, *parts) if one.rings)
+    own, *others = (shapely.multipoints(xy[np.isfinite(xy).all(axis=1)]).convex_hull for xy in points)
+    return bool((own & shapely.union_all(others)).area > own.area / 2)
 
 
 def _table(buildings: list[CityObject], crs: str | None) -> pa.Table:
@@ -109,6 +118,9 @@ def _table(buildings: list[CityObject], crs: str | None) -> pa.Table:
     (low, high), lods = faces.levels, np.array([one.lod for one in objects])
     has_ground = np.bincount(faces.feature_of_ring, is_ground, len(faces)) > 0
     high = np.where((is_solid | has_ground) & (lods >= 1) & (high - low >= LEAST_HEIGHT), high, np.nan)
+    is_part = np.array([at > 0 for building in buildings for at in range(1 + len(building.parts))])
+    is_roof = is_part & np.isnan(high) & ~has_ground & (lods >= 2)  # such as a dormer or an awning
+    high = np.where(is_roof, np.maximum(faces.levels[1], low + THINNEST), high)
     low = np.where([one.has_base for one in objects], low, np.nan)
     found = (
         _ObjectRow(_tags(one, not np.isnan(values[2])), *values, _fault(one))
@@ -148,11 +160,12 @@ def _grouped(building: CityObject, own: _ObjectRow, part_rows: Iterable[_ObjectR
         np.array([row.low for row in (own, *parts)]),
     )
     tree = shapely.STRtree(shapes)
-    for part, shape in zip(parts, shapes[1:], strict=True):
+    for source, part, shape in zip([*building.parts, building], parts, shapes[1:], strict=False):
         # A part that starts higher only because the ground does must not float.
         near = tree.query(shape)
         held = shapely.area(shapes[near[lows[near] < part.low]] & shape).sum() if part.low > base else 0
-        is_raised = held > LEAST_SUPPORT * shape.area or part.low - base > part.high - part.low
+        hangs = part.low - base > part.high - part.low and not any(ring.is_ground for ring in source.rings)
+        is_raised = hangs or held > LEAST_SUPPORT * shape.area
         tags = building.words | part.tags | {PARENT_TAG: name}
         rows.append(part._replace(tags=tags, low=part.low if is_raised else base))
     return rows

@@ -37,7 +37,9 @@ def open_model(location: Path, kind: str, notes: tuple[str, ...], request: OpenR
     from citygen.sources.readers.models.citygml import open_citygml
     from citygen.sources.readers.models.cityjson import open_cityjson
 
-    layer = (open_citygml if kind == "citygml" else open_cityjson)(location, location.stem, request)
+    is_unpacked = location != request.location  # an archive's tiles are told apart by their names
+    name = "/".join(location.relative_to(request.scratch).parts[2:]) if is_unpacked else ""
+    layer = (open_citygml if kind == "citygml" else open_cityjson)(location, name, request)
     return replace(layer, notes=notes + layer.notes)
 
 

@@ -109,14 +109,15 @@ def read_tagged_heights(
     floors = attributes.number("floors", settings.floor_number_tag, read_floors)
     has_floors, has_height = attributes.is_overridden("floors"), attributes.is_overridden("height")
     height = attributes.number("height", settings.height_tag, metres)
-    height += np.nan_to_num(solids.bottom) * ~has_height  # a solid's tagged height counts from its own base
+    min_height = attributes.number("min_height", settings.min_height_tag, partial(metres, least=0))
+    # A solid's tagged height counts from its own base, unless its underside is tagged too.
+    height += np.nan_to_num(solids.bottom) * (~has_height & np.isnan(min_height))
     height = np.where(np.isnan(levels.top), height, levels.top)
     is_solid = np.isnan(height) & ~np.isnan(solids.top)
     height = np.where(is_solid, solids.top, height)
     height[has_floors & ~has_height], floors[has_height & ~has_floors] = np.nan, np.nan  # a tag must not undo either
     rise = np.where(np.isnan(levels.rise), roof_rise(height, levels.eave), levels.rise)
     min_floor = attributes.number("min_floor", settings.min_floor_tag, partial(read_floors, least=0))
-    min_height = attributes.number("min_height", settings.min_height_tag, partial(metres, least=0))
     min_height[attributes.is_overridden("min_floor") & ~attributes.is_overridden("min_height")] = np.nan
     # A solid that starts less than a floor above its building's base stands on a slope, and is not raised.
     min_height = np.where(np.isnan(min_height) & (solids.bottom >= LOWEST_SURVEYED), solids.bottom, min_height)

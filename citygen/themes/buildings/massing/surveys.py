@@ -8,6 +8,7 @@ import numpy as np
 from citygen.arrays import Bools, Floats
 from citygen.config.buildings import HIGHEST_GROUND, LOWEST_GROUND, MAX_HEIGHT
 from citygen.config.objects import HEIGHT_TAG, Z_TAG
+from citygen.sources.tags import first_value
 from citygen.sources.values import MIN_HEIGHT, read_heights, read_levels
 from citygen.themes.buildings.massing.attributes import AttributeResolver
 
@@ -39,7 +40,9 @@ def read_solids(attributes: AttributeResolver) -> Solids:
     attributes.fill(height, [HEIGHT_TAG], read_heights)
     z = read_levels(attributes.tags[Z_TAG], "m", LOWEST_GROUND, HIGHEST_GROUND).values
     z[np.isnan(height)] = np.nan
-    base = z.copy()
+    undersides = first_value(attributes.tags, attributes.settings.min_height_tag, len(attributes))
+    lifts = read_heights(undersides, attributes.settings.height_unit, least=0).values
+    base = z - np.nan_to_num(lifts) * ~attributes.is_part  # a tagged underside says how far below the ground is
     np.fmin.at(base, attributes.root, z)
     base = base[attributes.root]
     bottom = np.where(np.isnan(height), np.nan, np.nan_to_num(z - base))
