@@ -15,7 +15,9 @@ from citygen.inspection.profile import LayerProfile, TagCounts
 from citygen.inspection.source import Inspection
 from citygen.partition.spread import centre_of
 from citygen.sources.columns import match_columns, normalised_name
+from citygen.sources.ids import is_openstreetmap
 from citygen.sources.meanings.judgement import ColumnJudgement
+from citygen.sources.meanings.names import read_name
 from citygen.sources.meanings.sample import ColumnSample
 
 # Matched against a tag's name without case and separators, the likeliest first.
@@ -58,11 +60,14 @@ def _object(profile: LayerProfile, sample: ColumnSample | None, found: ColumnJud
     default, misleading = read_yaml(DEFAULT_CONFIG)[0]["objects"][0], found.misleading if found else {}
     tags = {name: tag for name, tag in _present(profile).items() if name not in misleading}
     selecting = match_columns(["building"], tags).get("building")
-    if selecting and (not sample or sample.building_is_a_tag):
-        yield line("vector_tag", selecting, f"{share(tags[selecting].count, profile)} have it", 4)
+    if selecting and (sample.building_is_a_tag if sample else True) and not _others_are_measured(selecting, profile):
+        left_out = f"{profile.features - tags[selecting].count:,} do"
+        yield line("vector_tag", selecting, f"{share(tags[selecting].count, profile)} have it, and {left_out} not", 4)
     else:
-        tags.pop(selecting or "", None)
-        yield comment('No "building" tag, so every polygon is built. To choose, write vector_tag: key=a|b', 4)
+        lack = f'"{selecting}" does not mark the buildings' if selecting else 'No "building" tag'
+        yield comment(f"{lack}, so every polygon is built. To choose, write vector_tag: key=a|b", 4)
+        if sample and not sample.building_is_a_tag:
+            tags.pop(selecting or "", None)
     yield from measure_lines(profile, found, default)
 
     category = next(_named(tags, CATEGORY, lambda tag: tag.is_complete and len(tag.values) <= MAX_CATEGORIES), None)
@@ -92,6 +97,14 @@ def _object(profile: LayerProfile, sample: ColumnSample | None, found: ColumnJud
     yield from (f"  {entry}" for entry in _entries(roof["guesses"], known))
     yield "      materials:"
     yield from (f"  {entry}" for entry in _entries(roof["materials"], known, _has_any(roof["material_tag"], tags)))
+
+
+def _others_are_measured(selecting: str, profile: LayerProfile) -> bool:
+    """Whether far more features have floors than have the tag that would select them, in a layer of buildings alone."""
+    if is_openstreetmap(profile.layer.columns) or match_columns(["building:part"], profile.tags):
+        return False
+    floors = (tag.count for name, tag in profile.tags.items() if read_name(name).kind == "floors")
+    return max(floors, default=0) > 2 * profile.tags[selecting].count
 
 
 def _has_any(names: str | list[str], tags: dict[str, TagCounts]) -> bool:

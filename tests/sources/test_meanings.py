@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pytest
 import yaml
-from helpers import box, contents, frame
+from helpers import box, contents, frame, run
 
 import citygen
 from citygen.inspection.draft import draft_config
@@ -119,6 +119,7 @@ DENVER, TORONTO, NEW_YORK = (32613, 500_000, 4_400_000), (32617, 630_000, 4_835_
         (None, {"hgt": HEIGHTS * 100, "stories": FLOORS}, "cm", None),
         (None, {"hgt": HEIGHTS * 100}, "cm", None),
         (None, {"hgt": HEIGHTS * 10}, "m", "dm"),
+        (None, {"hgt_stdcm": 180, "hgt_maxcm": HEIGHTS * 20}, "cm", None),
         (None, {"HeightFt": FEET}, "ft", None),
         (None, {"hgt": FEET, "Shape_Area": 50 / 0.3048**2}, "ft", None),
         (None, {"hgt": HEIGHTS, "Shape_Area": 50.0}, "m", None),
@@ -197,6 +198,18 @@ def test_the_default_counts_what_it_leaves_out_and_names_an_unused_height():
         assert len(citygen.build(source, DEFAULT).buildings) == 9
     unused, left_out = (str(one.message) for one in caught)
     assert "h_lidar" in unused and "citygen init" in unused and "3 polygons" in left_out
+
+
+def test_init_selects_by_no_tag_that_most_buildings_lack():
+    town(building=["house"] * 3 + [None] * 9, **{"building:levels": FLOORS}).to_file("in.gpkg")
+    assert "vector_tag" not in yaml.safe_load(draft_config(inspect_source("in.gpkg", None, None), False))["objects"][0]
+
+
+@pytest.mark.parametrize("page", ["gbk", "cp932"])
+def test_a_shapefile_with_no_code_page_gets_a_hint_from_inspect_and_init(page):
+    town(name="市役所").to_file("in.shp", encoding=page)
+    Path("in.cpg").unlink()
+    assert "source.encoding" in run("init" if page == "gbk" else "inspect", "in.shp").stderr
 
 
 @pytest.mark.parametrize(

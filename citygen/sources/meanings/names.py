@@ -62,7 +62,7 @@ ABOUT = _any_of(
     "source method accura precis confid quality error uncert status reference date year type limit allow permit "
     "zoning ceiling tree flood water parapet chimney antenna lod_\\d.*(vol|rmse) 高校 高速",
     "id src acc prec conf err rmse std(_?dev)? sd var ref code class cat units? uom has is count sum range diff "
-    "than flag",
+    "than flag cells pixels points variety majority minority",
 )
 LEAST = _any_of("minim lowest", "min mi$ (h|z|relative|absolute|height)min")
 MOST = _any_of("max highest peak")
@@ -71,7 +71,7 @@ AREA = _any_of("area fl(ae|a)che superf oppervl surface sq_f shape_st_ar")
 PLAIN_NAMES = re.compile(r"(building |bldg? |measured )?height|building l\w*|num(ber of)? floors|floors")
 STANDARD = re.compile(r"ele|levels?|floors?|(min|max|est|roof|building)_?(height|floor|levels?|ele)")
 UNIT_WORDS = {
-    "ft": _any_of("feet", "ft (height|hgt)ft"),
+    "ft": _any_of("feet", "ft"),
     "cm": _any_of("centimet", "cm"),
     "dm": _any_of("decimet", "dm"),
     "m": _any_of("meter metre", "m$"),
@@ -119,7 +119,8 @@ class ColumnName(NamedTuple):
 def words_of(name: str) -> str:
     """A name as lower-case words: `RelHMax` gives "rel h max", and `b3_h_dak_70p` "b 3 h dak 70 p"."""
     parted = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})|(?<=\d)(?=\D)|(?<=\D)(?=\d)", " ", _folded(name))
-    return " ".join(re.findall(r"[^\W_]+", _folded(parted.lower())))
+    parted = re.sub(r"(?<=[a-z]{3})(?=(cm|ft)$)", " ", _folded(parted.lower()))
+    return " ".join(re.findall(r"[^\W_]+", parted))
 
 
 def other_measures(columns: Iterable[str], read: Collection[str]) -> list[str]:

@@ -98,7 +98,7 @@ def _by_file(sample: ColumnSample, column: str, known: Floats) -> HeightUnit:
         return HeightUnit("m", "nothing says otherwise, but no building is low", "dm")
     if area := _area_in(sample, 1.0):
         return HeightUnit("m", f'"{area}" is in square metres')
-    return HeightUnit("m", "the usual unit there")
+    return HeightUnit("m", f"the usual unit there; in ft, the median would be {np.median(known) * FOOT:.1f} m")
 
 
 def _area_in(sample: ColumnSample, unit: float) -> str | None:
