@@ -1,8 +1,13 @@
-"""Roofs and eaves that are tagged with their level above a datum."""
+"""Levels above a datum: those of roofs and eaves in tags, and the Z of solids."""
 
+from itertools import pairwise
+
+import numpy as np
 import pytest
-from helpers import box, build, faces, frame, join, save_terrain
+import shapely
+from helpers import EAST, NORTH, box, build, faces, frame, join, save_terrain
 
+SHIFT = np.array([EAST, NORTH, 0])
 DEM = {"elevation": {"dem": "dem.tif"}}
 LEVELS = {"roof_level_tag": "top", "eave_level_tag": "eave"}
 
@@ -62,6 +67,38 @@ def test_an_override_wins_over_a_level():
     overrides = {"overrides": {"b0": {"height": 5}, "b1": {"floors": 2}}}
     city = build(frame([box(), box(x=200)], top=430, eave=425, base=400), overrides, ground_tag="base", **LEVELS)
     assert city.buildings.height.tolist() == [5, 7]
+
+
+def solid(bottom, top):
+    plan = box(20, 10)
+    corners = shapely.get_coordinates(plan)
+    walls = [[(*a, bottom), (*b, bottom), (*b, top), (*a, top)] for a, b in pairwise(corners)]
+    faces = [*map(shapely.Polygon, walls), shapely.force_3d(plan, bottom), shapely.force_3d(plan, top)]
+    source = frame(plan)
+    return source.set_geometry(
+        [shapely.transform(shapely.MultiPolygon(faces), lambda at: at + SHIFT, include_z=True)], crs=source.crs
+    )
+
+
+@pytest.mark.parametrize(
+    ("z", "top", "rule", "level", "is_listed"),
+    [
+        (100, {}, "auto", 100, False),
+        (100, {}, "lowest", 0, False),
+        (100, {"terrain": True}, "auto", 0, False),
+        (49, DEM, "auto", 49, False),
+        (49, DEM, "mean", 50, False),
+        (0, DEM, "auto", 50, False),
+        (97, DEM, "auto", 50, True),  # as above another datum
+        (20, DEM, "auto", 50, True),
+        (97, DEM, "z", 97, False),
+    ],
+)
+def test_where_a_solid_stands(z, top, rule, level, is_listed):
+    save_terrain(lambda x, y: 50 + 0 * x)
+    city = build(solid(z, z + 40), top, ground=rule)
+    assert (city.buildings.base_z[0], city.buildings.height[0]) == pytest.approx((level, 40))
+    assert len(city.problems) == is_listed
 
 
 def _listed(city):

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 import shapely
 
+from citygen.themes.buildings.massing.parts.slivers import without_slivers
 from citygen.themes.buildings.massing.parts.stacking import nearby_siblings, shared_areas
 
 
@@ -32,3 +33,11 @@ def test_shared_areas(points):
     )
     for first, second in (outline, parts), (parts, outline):
         assert shared_areas(first, second) == pytest.approx([100, 150, 0], rel=0.06)
+
+
+@pytest.mark.parametrize("count", [4, 26])
+def test_strips_between_parts_are_removed_however_many_there_are(count):
+    x, y = np.indices((count, count)).reshape(2, -1) * 10.0 + 2
+    pairs = shapely.union_all([shapely.box(x, y, x + 2, y + 5), shapely.box(x + 2.2, y, x + 4, y + 5)])
+    rest = without_slivers(np.array([shapely.box(0, 0, 10 * count, 10 * count) - pairs, None]))
+    assert (rest[0].area, len(rest[0].interiors), rest[1]) == (pytest.approx(80 * count**2), count**2, None)

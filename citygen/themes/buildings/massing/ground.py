@@ -14,7 +14,7 @@ from citygen.sources.values import read_levels
 from citygen.themes.buildings.massing.attributes import AttributeResolver
 from citygen.themes.buildings.massing.heights import LOWEST_FLOOR, BuildingHeights, Storeys
 from citygen.themes.buildings.massing.parts import group_maximum
-from citygen.themes.buildings.massing.surveys import Solids
+from citygen.themes.buildings.massing.surveys import SolidSpans
 
 UNDERGROUND = 2.0  # metres: the underground pedestal's depth
 SMALL_PART = 0.25  # a part with less than this share of its outline's area is small
@@ -43,7 +43,11 @@ class Foundations(NamedTuple):
 
 
 def find_sites(
-    attributes: AttributeResolver, footprints: Footprints, solids: Solids, dem: HeightSource | None, kind: GroundKind
+    attributes: AttributeResolver,
+    footprints: Footprints,
+    solids: SolidSpans,
+    dem: HeightSource | None,
+    kind: GroundKind,
 ) -> Sites:
     """Each building's level: from its override, else its tags, else its solid, else the terrain under it, else 0."""
     settings, root = attributes.settings, attributes.root
@@ -78,7 +82,9 @@ def find_sites(
     return Sites(level, has_datum, ~is_given & is_auto[root], terrain)
 
 
-def _solid_bases(attributes: AttributeResolver, solids: Solids, terrain: GroundLevels | None, is_open: Bools) -> Floats:
+def _solid_bases(
+    attributes: AttributeResolver, solids: SolidSpans, terrain: GroundLevels | None, is_open: Bools
+) -> Floats:
     """Each solid's own base, or NaN where it would hang over the terrain or be buried in it."""
     if terrain is None:
         return solids.base

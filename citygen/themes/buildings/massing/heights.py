@@ -12,7 +12,7 @@ from citygen.config.objects import Object
 from citygen.sources.values import CategoryColumn, read_floors, read_heights
 from citygen.themes.buildings.massing.attributes import AttributeResolver
 from citygen.themes.buildings.massing.matching import FLOORS, first_match, in_category, in_range, pick
-from citygen.themes.buildings.massing.surveys import RoofLevels, Solids, roof_rise
+from citygen.themes.buildings.massing.surveys import RoofLevels, SolidSpans, roof_rise
 
 LOWEST_FLOOR, TALLEST_FLOOR = 2 / 3, 2.0  # shares of `floor_height` that tagged floors may come to
 EPSILON = 1e-9  # keeps a value that lies exactly on a limit on the side that the rule names
@@ -98,7 +98,7 @@ def guess_floors(categories: CategoryColumn, areas: Floats, seeds: Hashes, setti
 
 
 def read_tagged_heights(
-    attributes: AttributeResolver, guessed: Ints, solids: Solids, levels: RoofLevels
+    attributes: AttributeResolver, guessed: Ints, solids: SolidSpans, levels: RoofLevels
 ) -> TaggedHeights:
     """Each building's floors, height and underside from its override, tags and solid, or else `guessed` floors.
 

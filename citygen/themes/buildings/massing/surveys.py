@@ -16,7 +16,7 @@ LEVEL_ROOF = 0.5  # metres between eaves and top, under which a surveyed roof is
 NO_DATUM = "cannot be used, since its ground level is not known. Set ground_tag or elevation"
 
 
-class Solids(NamedTuple):
+class SolidSpans(NamedTuple):
     """The buildings that come in 3D. Every array is (buildings,), in metres, and NaN for a flat footprint."""
 
     base: Floats  # the lowest Z of the building and all its parts
@@ -32,11 +32,11 @@ class RoofLevels(NamedTuple):
     rise: Floats  # from the eaves to the top, which needs no ground
 
 
-def read_solids(attributes: AttributeResolver) -> Solids:
+def read_solids(attributes: AttributeResolver) -> SolidSpans:
     """Each solid's extent in Z. For example, a tower from 110 to 140 on a podium from 100 has bottom 10 and top 40."""
     z, height = np.full((2, len(attributes)), np.nan)
     if HEIGHT_TAG not in attributes.tags or attributes.tags[HEIGHT_TAG].null_count == len(attributes):
-        return Solids(z, z, z)
+        return SolidSpans(z, z, z)
     attributes.fill(height, [HEIGHT_TAG], read_heights)
     z = read_levels(attributes.tags[Z_TAG], "m", LOWEST_GROUND, HIGHEST_GROUND).values
     z[np.isnan(height)] = np.nan
@@ -46,7 +46,7 @@ def read_solids(attributes: AttributeResolver) -> Solids:
     np.fmin.at(base, attributes.root, z)
     base = base[attributes.root]
     bottom = np.where(np.isnan(height), np.nan, np.nan_to_num(z - base))
-    return Solids(base, bottom, bottom + height)
+    return SolidSpans(base, bottom, bottom + height)
 
 
 def read_roof_levels(attributes: AttributeResolver, ground: Floats, has_datum: Bools) -> RoofLevels:

@@ -1,5 +1,5 @@
-"""Building parts and their outline: `fitting` joins them, `stacking` finds what lies over what, and `towers` lowers
-an outline that has its tower's height."""
+"""Building parts and their outline: `fitting` joins them, with the help of `stacking` and `slivers`, and `towers`
+lowers an outline that has its tower's height."""
 
 from citygen.themes.buildings.massing.parts.fitting import (
     extend_guessed_parts,

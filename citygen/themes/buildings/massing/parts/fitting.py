@@ -7,10 +7,10 @@ from citygen.arrays import Bools, Floats, Ints, Shapes, run_starts
 from citygen.geometry.footprints import Footprints
 from citygen.geometry.outlines import cleaned
 from citygen.themes.buildings.massing.heights import TaggedHeights
+from citygen.themes.buildings.massing.parts.slivers import without_slivers
 from citygen.themes.buildings.massing.parts.stacking import MOST_COMPARED, nearby_siblings, shared_areas
 
 MAX_UNCOVERED = 0.1  # the share of an outline that its parts may leave, and still replace it
-SLIVER = 0.15  # metres: half the width of a strip that parts leave by being drawn a little inside their outline
 SAME_LEVEL = 0.5  # metres within which two heights, or two edges, count as one
 MIN_SUPPORTED = 0.1  # the share of a raised part that lower parts must lie under, to hold it up
 MAX_HANGING = 0.35  # the share of an outline that passages and overhangs may take
@@ -107,9 +107,8 @@ def uncovered_outlines(
     if rises_through.any():
         shapes[rises_through] = None
         rest = _without(wholes, shapes, starts)
-    rest = shapely.buffer(shapely.buffer(rest, -SLIVER, join_style="mitre"), SLIVER, join_style="mitre") & rest
     rest[is_replaced] = None
-    return footprints.replace_features(outlines, cleaned(rest))
+    return footprints.replace_features(outlines, cleaned(without_slivers(rest)))
 
 
 def _without(wholes: Shapes, parts: Shapes, starts: Ints) -> Shapes:
