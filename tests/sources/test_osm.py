@@ -100,6 +100,26 @@ def test_tags_keep_every_character():
     assert read_tag(rows, "name").to_pylist() == read_tag(rows, "ref").to_pylist() == texts
 
 
+def rewritten(source, options, *handlers):
+    with osmium.SimpleWriter(osmium.io.File("copy.pbf", f"pbf,{options}"), overwrite=True) as writer:
+        osmium.apply(source, *handlers, writer)
+    return Path("copy.pbf")
+
+
+@pytest.mark.parametrize("name", [b"Caf\xe9", b"B\xfcro", b"\xc4 B."])
+def test_a_name_that_is_not_utf8_stops_nothing(name):
+    source = rewritten(write(way(1, "building=yes,name=QQQQ", *ring())), "pbf_compression=none")
+    source.write_bytes(source.read_bytes().replace(b"QQQQ", name))
+    assert read(source, "multipolygons")["name"].to_pylist() == [name.decode(errors="replace")]
+    assert outcome(source) == ({"way/1": 1}, {})
+
+
+def test_ways_may_carry_their_own_locations():
+    handlers = osmium.NodeLocationsForWays(osmium.index.create_map("flex_mem")), osmium.filter.EmptyTagFilter()
+    source = rewritten(write(way(1, "building=yes", *ring())), "locations_on_ways=true", *handlers)
+    assert outcome(source) == ({"way/1": 1}, {})
+
+
 def test_the_result_is_the_same_in_small_blocks_and_with_locations_on_disk(monkeypatch):
     ways = [way(20 - x, "building=yes" * (x % 2), *ring(x, 0, x + 1, x + 1)) for x in range(8)]
     source = write(*ways, "r1 Ttype=multipolygon,building=yes Mw20@outer,w14@outer", "r2 Ttype=route Mw18@")

@@ -34,7 +34,7 @@ def candidate_pairs(parts: Shapes, outlines: Shapes, share: float) -> tuple[Ints
         is_kept = spent[:-1] - np.repeat(spent[starts[:-1]], np.diff(starts)) < left[part]
         found.append(take_rows([part, outline], is_kept & (shared >= needed[part])))
         np.subtract.at(left, part, costs)
-        if (wasted := wasted + np.count_nonzero(~is_kept)) > len(seeking):
+        if (wasted := wasted + int(np.count_nonzero(~is_kept))) > len(seeking):
             seeking = np.flatnonzero(left > 0)
             tree, wasted = shapely.STRtree(parts[seeking]), 0
     part, outline = stacked(*found)

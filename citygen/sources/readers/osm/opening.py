@@ -13,8 +13,9 @@ from osmium.osm import NODE, RELATION, WAY
 
 from citygen.arrays import keep_freed_memory
 from citygen.digests import digest_file
-from citygen.sources.readers.layer import Layer, OpenRequest, reading
+from citygen.sources.readers.layer import Layer, OpenRequest, reading, unreadable
 from citygen.sources.readers.osm import opl
+from citygen.sources.readers.osm.copies import mended, merged, writing
 from citygen.sources.readers.osm.layers import open_layer
 from citygen.sources.readers.osm.relations import AREA_TYPES, LINE_TYPES, resolve_relations
 from citygen.sources.readers.osm.store import OBJECTS, Store, read_block, write_block
@@ -27,24 +28,29 @@ LARGE_FILE = 16 << 20  # bytes; a larger file's node locations, of 16 bytes each
 
 def open_osm(location: Path, layer: str, request: OpenRequest) -> Layer:
     """Open one of `layers.GEOMETRY_TYPES`. Requests whose scratch folders lie side by side share the store."""
-    with reading(request.path, *PARSE_ERRORS):
+    with reading(request.path):
         store = Store(request.scratch.with_name(f"osm-{digest_file(location)}"))
+    try:
         with FileLock(store.folder.with_suffix(".lock")):
             if not store.folder.exists():
                 _new_store(location, request).folder.rename(store.folder)
+    except PARSE_ERRORS as error:  # an OSError, as from a full disk, is no fault of the file
+        raise unreadable(request.path, error) from None
     return open_layer(store, layer, str(request.path))
 
 
 def _new_store(location: Path, request: OpenRequest) -> Store:
     if location.suffix == ".osm":
-        location = _merged(standard_xml(location, request), request)
+        location = merged(standard_xml(location, request), request)
     try:
         store = _read(location, request)
-    except osmium.InvalidLocationError:
-        store = _read(location := _without_impossible_nodes(location, request), request)
+    except PARSE_ERRORS as error:
+        if not (isinstance(error, osmium.InvalidLocationError | UnicodeError) or "Unicode" in str(error)):
+            raise
+        store = _read(location := mended(location, request), request)
     if any(_has_repeats(store, table) for table in TABLES.values()):
         shutil.rmtree(store.folder)
-        store = _read(_merged(location, request), request)
+        store = _read(merged(location, request), request)
     resolve_relations(store)
     return store
 
@@ -58,8 +64,9 @@ def _read(location: Path, request: OpenRequest) -> Store:
     locations = osmium.index.create_map(f"sparse_file_array,{index}" if on_disk else "flex_mem")
     locator = osmium.NodeLocationsForWays(locations)
     locator.ignore_errors()
-    for kinds, fields in (NODE, 4), (WAY | RELATION, 3):
-        _write_text(location, kinds, text, locator, osmium.filter.EmptyTagFilter().enable_for(NODE))
+    locator.apply_nodes_to_ways = not _has_locations_on_ways(location)
+    for kinds, filters, fields in (NODE, [osmium.filter.EmptyTagFilter()], 4), (WAY | RELATION, [], 3):
+        _write_text(location, kinds, text, locator, *filters)
         for letters, rows in opl.read_objects(text, fields):
             for letter in (present := letters.unique().to_pylist()):
                 store.add(TABLES[letter], _by_id(rows.filter(pc.equal(letters, letter)) if present[1:] else rows))
@@ -73,8 +80,14 @@ def _read(location: Path, request: OpenRequest) -> Store:
 
 def _write_text(location: Path, kinds: osmium.osm.osm_entity_bits, text: Path, *handlers: object) -> None:
     target = osmium.io.File(str(text), "opl,add_metadata=false,locations_on_ways=true")
-    with osmium.io.Reader(str(location), kinds) as reader, osmium.SimpleWriter(target, overwrite=True) as writer:
+    with osmium.io.Reader(str(location), kinds) as reader, writing(target) as writer:
         osmium.apply(reader, *handlers, writer)
+
+
+def _has_locations_on_ways(location: Path) -> bool:
+    """Whether `osmium add-locations-to-ways` made the file, which then lacks most nodes."""
+    with osmium.io.Reader(str(location), osmium.osm.NOTHING) as reader:
+        return any(reader.header().get(f"pbf_optional_feature_{n}") == "LocationsOnWays" for n in range(4))
 
 
 def _by_id(rows: pa.RecordBatch) -> pa.RecordBatch:
@@ -120,21 +133,3 @@ def _has_repeats(store: Store, table: str) -> bool:
     ids = np.concatenate([np.empty(0, np.int64), *(rows["id"].to_numpy().copy() for rows in store.read(table))])
     ids.sort(kind="stable")
     return bool((ids[1:] == ids[:-1]).any())
-
-
-def _merged(location: Path, request: OpenRequest) -> Path:
-    """A copy with only the newest version of each object. It is made in memory."""
-    copy, merger = request.new_file("merged.osm.pbf"), osmium.MergeInputReader()
-    merger.add_file(str(location))
-    with osmium.SimpleWriter(str(copy)) as writer:
-        merger.apply(writer, simplify=True)
-    return copy
-
-
-def _without_impossible_nodes(location: Path, request: OpenRequest) -> Path:
-    """A copy without the nodes that lie beyond 180° or 90°, which libosmium refuses to write in a way."""
-    with osmium.SimpleWriter(str(copy := request.new_file("possible.osm.pbf"))) as writer:
-        for item in osmium.FileProcessor(str(location)):
-            if not isinstance(item, osmium.osm.Node) or item.location.valid():
-                writer.add(item)
-    return copy

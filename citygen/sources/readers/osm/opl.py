@@ -46,6 +46,7 @@ def read_objects(path: Path, fields: int) -> Iterator[tuple[pa.Array, pa.RecordB
     """
     with path.open("rb") as file:
         while block := file.read(BLOCK_BYTES) + file.readline():
+            block.decode()  # libosmium lets some faulty text through, and then its separators too
             ends = np.flatnonzero(np.frombuffer(block, np.uint8) <= ord(" "))  # of each field
             starts = np.append(0, ends[:-1] + 1)
             offsets = np.stack([starts, starts + 1, ends], axis=1).astype(np.int32)  # its letter, its text, a space
