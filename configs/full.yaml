@@ -58,8 +58,11 @@ objects:                       # a feature belongs to the first object that sele
     vector_tag: building       # key, key=a|b, key!=a|b, or a list of them; omitted: every polygon
     floor_number_tag: building:levels   # any *_tag may be a list: the first with a value counts
     height_tag: height         # from the ground to the top; it wins over the floors
+    # roof_level_tag: z_roof   # the roof's top above the sea; it needs ground_tag or elevation
+    # eave_level_tag: z_eaves  # the top of the walls, likewise
     height_unit: m             # or ft, for values that name no unit
     category_tag: building
+    # broad_category_tag: subtype   # matched on where no entry names the category
     missing_values: [-1, unknown]   # codes that only mean unknown
     guesses:                   # floors where the tags give neither floors nor a height
       - {footprint: {max: 100}, floors: 1}          # square metres
@@ -82,6 +85,7 @@ objects:                       # a feature belongs to the first object that sele
     min_floor_tag: building:min_level   # or the floors that are left out under it
     canopy_tag: building=roof  # selects roofs on posts
     # underground_tag: location=underground   # selects features to skip
+    # basement_tag: building:levels=0   # skipped too, unless they have floors or a height
     ground: auto               # or lowest, mean or highest of the terrain, or z for the footprint's own
     # ground_tag: ele          # a tagged ground level, which wins over that
     material_tag: building:material   # what `material` below matches on

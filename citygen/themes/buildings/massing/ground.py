@@ -63,7 +63,7 @@ def find_sites(
     if settings.ground == "z":
         level = attributes.fill(np.where(np.isnan(level), solids.base, level), [Z_TAG], metres)
     level[has_rule] = np.nan
-    is_auto, terrain = rule == RULES.index("auto"), dem and dem.levels(footprints)
+    is_auto, terrain = rule == RULES.index("auto"), dem.levels(footprints) if dem else None
     if kind != "invented":
         is_open = np.isnan(level) & is_auto
         level = np.where(is_open, _solid_bases(attributes, solids, terrain, is_open), level)
