@@ -73,7 +73,7 @@ class Object(Settings):
     height_tag: Texts = Field(default_factory=list)
     roof_level_tag: Texts = Field(default_factory=list)
     eave_level_tag: Texts = Field(default_factory=list)
-    height_unit: Literal["m", "ft", "dm", "cm"] = "m"
+    height_unit: Literal["m", "ft", "dm", "cm", "mm"] = "m"
     category_tag: Texts = Field(default_factory=list)
     broad_category_tag: Texts = Field(default_factory=list)
     missing_values: Texts = Field(default_factory=list)

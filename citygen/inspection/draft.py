@@ -8,6 +8,7 @@ from typing import Any
 from citygen.config.document import read_yaml
 from citygen.config.fields import Selector, listed
 from citygen.config.models import DEFAULT_CONFIG
+from citygen.config.objects import AND
 from citygen.errors import InputError, short_list
 from citygen.inspection.lines import comment, line, share
 from citygen.inspection.measures import measure_lines
@@ -77,7 +78,8 @@ def _object(profile: LayerProfile, sample: ColumnSample | None, found: ColumnJud
     yield line("floors_per_texture", 2, "", 4)
     yield line("align", "stretch", "start, center or stretch", 4)
     yield line("split_length", 1000, "a tile's side in metres, or none", 4)
-    known = {value.lower() for value in values}
+    broad = match_columns(listed(default["broad_category_tag"]), tags).values()
+    known = {value.lower() for value in (*values, *(value for name in broad for value in tags[name].values))}
     yield "    guesses:  # GUESS: floors where the tags give neither floors nor a height"
     yield from _entries(default["guesses"], known)
     yield "    materials:  # the first match wins; `citygen materials` lists the bases"
@@ -108,7 +110,9 @@ def _others_are_measured(selecting: str, profile: LayerProfile) -> bool:
 
 
 def _has_any(names: str | list[str], tags: dict[str, TagCounts]) -> bool:
-    return bool(match_columns([Selector.parse(name).key for name in listed(names)], tags))
+    """Whether the source has the tag of any of these selections; of one that joins several, all their tags."""
+    keys = ({Selector.parse(part).key for part in name.split(AND)} for name in listed(names))
+    return any(len(match_columns(joined, tags)) == len(joined) for joined in keys)
 
 
 def _tag_lines(keys: dict[str, Any], tags: dict[str, TagCounts], indent: int) -> Iterator[str]:

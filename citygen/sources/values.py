@@ -18,7 +18,7 @@ from citygen.config.fields import Selector
 
 MIN_HEIGHT = 0.001
 FOOT, INCH = 0.3048, 0.0254
-UNITS = {"m": 1.0, "ft": FOOT, "dm": 0.1, "cm": 0.01}  # in metres
+UNITS = {"m": 1.0, "ft": FOOT, "dm": 0.1, "cm": 0.01, "mm": 0.001}  # in metres
 
 PLAIN = r"^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d{1,3})?$"
 NUMBER = r"(?:\d{1,9}(?:[.,]\d{0,20})?|[.,]\d{1,20})"

@@ -66,6 +66,7 @@ def test_names_of_public_schemas_and_major_languages(kind):
     [
         ({"AbsHMin": HILL, "AbsHMax": HILL + HEIGHTS, "RelH2": HEIGHTS - 1, "RelHMax": HEIGHTS}, "RelHMax"),
         ({"height": HILL + HEIGHTS, "ground": HILL, "bldg_hgt": HEIGHTS}, "bldg_hgt"),
+        ({"MAXHEIGHT": HEIGHTS + 2, "MINHEIGHT": HEIGHTS - 2, "AVGHEIGHT": HEIGHTS}, "AVGHEIGHT"),
         ({"height_bg": 3.0, "storey_height": 3.0, "height_ag": HEIGHTS}, "height_ag"),
         ({"Z_MIN_SOL": HILL, "Z_MIN_TOIT": HILL + HEIGHTS, "HAUTEUR": HEIGHTS}, "HAUTEUR"),
         ({"GROUND_ELEV": SHORE + 2, "ROOF_HEIGHT": HEIGHTS}, "ROOF_HEIGHT"),
@@ -84,6 +85,9 @@ def test_the_height_is_the_column_that_counts_from_the_foot(columns, expected):
     [
         ({"AbsHMin": HILL, "AbsH2": HILL + HEIGHTS - 1, "AbsHMax": HILL + HEIGHTS}, "AbsHMin", "AbsHMax", ["AbsH2"]),
         ({"b3_h_maaiveld": SHORE, "b3_h_dak_70p": SHORE + HEIGHTS}, "b3_h_maaiveld", "b3_h_dak_70p", None),
+        ({"GROUNDZ": HILL, "ROOFZ": HILL + HEIGHTS}, "GROUNDZ", "ROOFZ", None),
+        ({"ELEVATION": HILL, "HEIGHT": HILL + HEIGHTS}, "ELEVATION", "HEIGHT", None),
+        ({"T_KOTE": HILL - 1, "HOEHE_DGM": HILL, "O_KOTE": HILL + HEIGHTS}, "HOEHE_DGM", "O_KOTE", None),
         ({"Z_Min": HILL, "Z_Max": HILL + HEIGHTS}, "Z_Min", "Z_Max", None),
         ({"ground_height": HILL, "height": HILL + HEIGHTS}, "ground_height", "height", None),
         (
@@ -108,6 +112,18 @@ def test_a_level_with_no_ground_is_not_used_and_both_readings_are_shown(column):
     assert all(words in found.doubts[0] for words in (column, "roof_level_tag", "height_tag"))
 
 
+@pytest.mark.parametrize(("ground", "key", "other"), [(40, "roof_level_tag", "10.0"), (20, "height_tag", "30.0")])
+def test_a_column_that_may_be_a_height_or_a_level_shows_both_readings(ground, key, other):
+    found = judged(ground=ground, height=50)
+    assert found.tags[key] == ["height"]
+    assert "50.0 m" in found.doubts[0] and f"{other} m" in found.doubts[0]
+
+
+def test_an_estate_of_towers_keeps_its_heights():
+    source = frame([box(30, 30, x=60 * step) for step in range(12)], HEIGHT=100 + HEIGHTS)
+    assert judge_columns(sample_columns([open_frame(source)], "EPSG:3067", 100)).tags == {"height_tag": ["HEIGHT"]}
+
+
 DENVER, TORONTO, NEW_YORK = (32613, 500_000, 4_400_000), (32617, 630_000, 4_835_000), (2263, 990_000, 200_000)
 
 
@@ -120,6 +136,7 @@ DENVER, TORONTO, NEW_YORK = (32613, 500_000, 4_400_000), (32617, 630_000, 4_835_
         (None, {"hgt": HEIGHTS * 100}, "cm", None),
         (None, {"hgt": HEIGHTS * 10}, "m", "dm"),
         (None, {"hgt_stdcm": 180, "hgt_maxcm": HEIGHTS * 20}, "cm", None),
+        (None, {"hgt": HEIGHTS * 1000}, "mm", None),
         (None, {"HeightFt": FEET}, "ft", None),
         (None, {"hgt": FEET, "Shape_Area": 50 / 0.3048**2}, "ft", None),
         (None, {"hgt": HEIGHTS, "Shape_Area": 50.0}, "m", None),
@@ -198,6 +215,13 @@ def test_the_default_counts_what_it_leaves_out_and_names_an_unused_height():
         assert len(citygen.build(source, DEFAULT).buildings) == 9
     unused, left_out = (str(one.message) for one in caught)
     assert "h_lidar" in unused and "citygen init" in unused and "3 polygons" in left_out
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+def test_init_falls_back_from_overtures_class_to_its_subtype():
+    frame(box(48, 30), subtype="industrial", num_floors=[None], **{"class": "brewery"}).to_parquet("in.parquet")
+    config = yaml.safe_load(draft_config(inspect_source("in.parquet", None, None), crs_given=False))
+    assert citygen.build("in.parquet", config | {"textures": {"size": 16}}).buildings.floors[0] <= 2
 
 
 def test_init_selects_by_no_tag_that_most_buildings_lack():

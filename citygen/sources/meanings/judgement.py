@@ -37,7 +37,7 @@ def judge_columns(sample: ColumnSample) -> ColumnJudgement:
         _choose(found, sample, "floor_number_tag", _fullest(sample, counts))
     floors = sample.numbers[found.tags["floor_number_tag"][0]] if counts else None
     tops = _tops(found, sample, floors)
-    found.ground = _ground(sample, tops)
+    found.ground = _ground(sample, tops, floors)
     ground = sample.numbers[found.ground] if found.ground else None
     tops = [name for name in tops if name != found.ground]
     levels = [name for name in tops if is_level(sample, name, ground, floors)]
@@ -90,15 +90,15 @@ def _tops(found: ColumnJudgement, sample: ColumnSample, floors: Floats | None) -
     return tops
 
 
-def _ground(sample: ColumnSample, tops: list[str]) -> str | None:
+def _ground(sample: ColumnSample, tops: list[str], floors: Floats | None) -> str | None:
     """A column named for the ground, the lowest first; else a level such as `z_min`, a storey under another column."""
     if named := sorted(sample.of_kind("ground"), key=lambda name: read_name(name).has(MOST)):
         return _fullest(sample, named)[-1]
     for name in tops:
         said, values = read_name(name), sample.numbers[name]
         if said.is_level and not (said.has(ROOF) or said.has(EAVE) or said.has(MOST)):
-            others = [other for other in tops if read_name(other).is_level]
-            if any(lies_above(sample.numbers[other], values + 2) for other in others):
+            above = (other for other in tops if lies_above(sample.numbers[other], values + 2))
+            if any(is_level(sample, other, values, floors) for other in above):
                 return name
     return None
 
@@ -151,7 +151,14 @@ def _use_levels(
     _choose(found, sample, "ground_tag", [ground])
     heights = top - sample.numbers[ground]
     found.evidence["roof_level_tag"] += f", which is {np.nanmedian(heights):.3g} above the ground"
-    _set_unit(found, judge_unit(sample, roof[0], heights, floors), roof[0], heights)
+    unit = judge_unit(sample, roof[0], heights, floors)
+    _set_unit(found, unit, roof[0], heights)
+    level, rise = (np.nanmedian(one) * UNITS[unit.name] for one in (top, heights))
+    if not read_name(roof[0]).is_level and floors is None and level < HEIGHTS[1] / 2:
+        found.doubts.append(
+            f'"{roof[0]}" is read as a level over "{ground}", so a typical building is {rise:.1f} m tall. '
+            f"If it is a height, that is {level:.1f} m: name it in height_tag, in place of roof_level_tag."
+        )
 
 
 def _set_unit(found: ColumnJudgement, unit: HeightUnit, column: str, heights: Floats) -> None:

@@ -8,6 +8,7 @@ from citygen.sources.meanings.sample import ColumnSample
 from citygen.sources.meanings.units import FEW, MANY, per_floor, unit_by_floors
 
 NEARLY_ALL = 0.9
+TOWER_AREA = 300.0  # square metres; few towers stand on less
 
 
 def lies_above(top: Floats, bottom: Floats) -> bool:
@@ -18,13 +19,13 @@ def lies_above(top: Floats, bottom: Floats) -> bool:
 def is_level(sample: ColumnSample, column: str, ground: Floats | None, floors: Floats | None) -> bool:
     """Whether a column counts from a datum, such as the sea, and not from the building's foot."""
     name, values = read_name(column), sample.numbers[column]
-    if name.has(RELATIVE):
+    if name.has(RELATIVE) or (column == "height" and "building" in sample.columns and sample.count(column) < MANY):
         return False
+    is_named_level = name.is_level and unit_by_floors(values, floors) not in ("m", "ft")
     if ground is None or not np.isfinite(values - ground).any():
-        fits_floors = unit_by_floors(values, floors)
-        return fits_floors not in ("m", "ft") if name.is_level else _starts_high(values, floors)
+        return is_named_level or _starts_high(values, floors, sample.areas)
     if not lies_above(values, ground):
-        return False
+        return is_named_level
     rise, both = values - ground, np.isfinite(values - ground)
     others = (sample.numbers[other] for other in sample.of_kind("top") if other != column)
     if name.is_level or any(_holds(np.abs(rise - other) < 0.2, both & (ground != 0) & (other > 0)) for other in others):
@@ -36,13 +37,17 @@ def is_level(sample: ColumnSample, column: str, ground: Floats | None, floors: F
     return bool(follows_ground or np.median(ground[both] / values[both]) > 0.6)
 
 
-def _starts_high(values: Floats, floors: Floats | None) -> bool:
-    """Whether the values lie in a narrow range far above 0, as the roofs of a town on a plateau do."""
+def _starts_high(values: Floats, floors: Floats | None, areas: Floats) -> bool:
+    """Whether the values lie in a narrow range far above 0, as the roofs of a town on a plateau do.
+
+    So do the heights of an estate of towers, but those have large footprints.
+    """
     known = values[np.isfinite(values)]
     low, high = np.percentile(known, [5, 95])
     if len(ratios := per_floor(values, floors)) >= FEW and unit_by_floors(values, floors):
         return bool(low > 0.7 * high and ratios.max() > 1.6 * ratios.min() and np.median(ratios) > 7)
-    return bool(len(known) >= FEW and low > (50 if len(known) >= MANY else 100) and 0.7 * high < low < high)
+    are_houses = len(known) >= MANY and (areas < TOWER_AREA).mean() > 0.5
+    return bool(len(known) >= FEW and low > (50 if are_houses else 150) and 0.7 * high < low < high)
 
 
 def is_underside(sample: ColumnSample, column: str) -> bool:

@@ -43,11 +43,11 @@ HEIGHT = _any_of(
 LEVEL = _any_of(
     "elev altit absol abs_h sea_level datum quota 标高 標高 高程 海拔 отметк b_3_h h_dak h_maaiveld roof_0_\\d "
     "ground_0_\\d (roof|ground|eaves?|ridge|top|base)_(level|lvl)",
-    "z z_(min|max|mean) (min|max)_z abs a?msl asl ahd nap nh?n ngf navd aod cota kote ele? dsm dtm dem maaiveld",
+    "z z_(min|max|mean) (min|max)_z abs a?msl asl ahd nap nh?n ngf navd aod cota kote ele? dsm dtm dem dgm maaiveld",
 )
 RELATIVE = _any_of("relativ rel_h above_?gr oberird measured_h height_a\\b", "rel ag agl ndsm ndom")
 GROUND = _any_of(
-    "ground grnd terrain maaiveld boden gel(ae|a)nde suelo terreno suolo piede absolute?_min abs_h_min 地面 地盤 земл",
+    "ground grnd grund_h terrain maaiveld boden gel(ae|a)nde suelo terreno suolo piede absolute?_min abs_h_min 地面 地盤 земл",
     "gnd grd sol base dtm dem dgm mnt surf grade mv",
 )
 ROOF = _any_of("roof toit dach cubierta tetto ridge first faite colmo крыш 屋", "dak top nok peak dsm")
@@ -70,8 +70,11 @@ TYPICAL = _any_of("mean avg average median moyen mittel gemiddeld", "med p_\\d\\
 AREA = _any_of("area fl(ae|a)che superf oppervl surface sq_f shape_st_ar")
 PLAIN_NAMES = re.compile(r"(building |bldg? |measured )?height|building l\w*|num(ber of)? floors|floors")
 STANDARD = re.compile(r"ele|levels?|floors?|(min|max|est|roof|building)_?(height|floor|levels?|ele)")
+# Where a name in one letter case falls into words, as MINHEIGHT, GROUNDZ and hgt_maxcm do.
+JOINTS = re.compile(r"(?<=[a-z]{3})(?=height|hgt|elev|(cm|mm|ft)$)|(?<=height)|(?<=ound|roof|eave|base)(?=z$)")
 UNIT_WORDS = {
     "ft": _any_of("feet", "ft"),
+    "mm": _any_of("millimet", "mm"),
     "cm": _any_of("centimet", "cm"),
     "dm": _any_of("decimet", "dm"),
     "m": _any_of("meter metre", "m$"),
@@ -119,7 +122,7 @@ class ColumnName(NamedTuple):
 def words_of(name: str) -> str:
     """A name as lower-case words: `RelHMax` gives "rel h max", and `b3_h_dak_70p` "b 3 h dak 70 p"."""
     parted = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})|(?<=\d)(?=\D)|(?<=\D)(?=\d)", " ", _folded(name))
-    parted = re.sub(r"(?<=[a-z]{3})(?=(cm|ft)$)", " ", _folded(parted.lower()))
+    parted = JOINTS.sub(" ", _folded(parted.lower()))
     return " ".join(re.findall(r"[^\W_]+", parted))
 
 

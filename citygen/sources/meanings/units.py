@@ -11,7 +11,7 @@ from citygen.sources.meanings.names import read_name
 from citygen.sources.meanings.sample import ColumnSample
 from citygen.sources.values import FOOT
 
-PER_FLOOR = {"m": (1.8, 7.0), "ft": (7.0, 21.0), "dm": (21.0, 70.0), "cm": (180.0, 700.0)}
+PER_FLOOR = {"m": (1.8, 7.0), "ft": (7.0, 21.0), "dm": (21.0, 70.0), "cm": (180.0, 700.0), "mm": (1800.0, 7000.0)}
 FEW, MANY = 3, 10  # rows: fewer than FEW prove nothing, and a spread takes MANY
 LOWEST_IN_FEET = 7.5  # a tenth of a town's buildings are not lower than this
 TOWER = 400.0  # metres; a twentieth of a town's buildings are not taller than this
@@ -65,14 +65,15 @@ def _by_floors(heights: Floats, floors: Floats | None) -> HeightUnit | None:
     ratios = per_floor(heights, floors)
     if unit != "m" and not (floors[heights > 0] >= 2).any():
         return None
-    is_open = unit != "m" and len(ratios) < FEW
+    # Levels of some tens of metres can pass for decimetres, unless they grow with the floors.
+    is_open = unit != "m" and (len(ratios) < FEW or (unit == "dm" and np.nanstd(floors) == 0))
     return HeightUnit(unit, f"{np.median(ratios):.1f} for each floor", "m" if is_open else None)
 
 
 def _by_size(known: Floats) -> HeightUnit | None:
     low, median = np.percentile(known, [10, 50])
     if low >= 150 and median > TOWER:
-        return HeightUnit("cm", f"a median of {median:g} is too tall for any other unit")
+        return HeightUnit("mm" if low >= 1500 and median > 3000 else "cm", f"the median is {median:g}")
     if median < LOWEST_IN_FEET + 1 or (low < LOWEST_IN_FEET - 1 and median < 12):
         return HeightUnit("m", f"heights of {low:.3g} would be too low in feet")
     return None
