@@ -52,7 +52,7 @@ NAMES = {
     "Bodenhöhe BASE_ELEV ground_level DTM",
     "": "numberOfFloorsBelowGround storeysBelowGround floors_bg height_bg Untergeschosse 地下階数 floor_area "
     "Geschossfläche floor_height heightAboveGround_accuracy height_source precision_altimetrique maxheight level "
-    "roof:height min_floor weight FIRST_FLOOR_ELEV more_than_3_floors history storage",
+    "roof:height min_floor weight FIRST_FLOOR_ELEV more_than_3_floors history storage z_order ZINDEX",
 }
 
 

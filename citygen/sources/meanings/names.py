@@ -47,7 +47,8 @@ LEVEL = _any_of(
 )
 RELATIVE = _any_of("relativ rel_h above_?gr oberird measured_h height_a\\b", "rel ag agl ndsm ndom")
 GROUND = _any_of(
-    "ground grnd grund_h terrain maaiveld boden gel(ae|a)nde suelo terreno suolo piede absolute?_min abs_h_min 地面 地盤 земл",
+    "ground grnd grund_h terrain maaiveld boden gel(ae|a)nde suelo terreno suolo piede absolute?_min "
+    "abs_h_min 地面 地盤 земл",
     "gnd grd sol base dtm dem dgm mnt surf grade mv",
 )
 ROOF = _any_of("roof toit dach cubierta tetto ridge first faite colmo крыш 屋", "dak top nok peak dsm")
@@ -62,14 +63,14 @@ ABOUT = _any_of(
     "source method accura precis confid quality error uncert status reference date year type limit allow permit "
     "zoning ceiling tree flood water parapet chimney antenna lod_\\d.*(vol|rmse) 高校 高速",
     "id src acc prec conf err rmse std(_?dev)? sd var ref code class cat units? uom has is count sum range diff "
-    "than flag cells pixels points variety majority minority",
+    "order index than flag cells pixels points variety majority minority",
 )
 LEAST = _any_of("minim lowest", "min mi$ (h|z|relative|absolute|height)min")
 MOST = _any_of("max highest peak")
 TYPICAL = _any_of("mean avg average median moyen mittel gemiddeld", "med p_\\d\\d \\d\\d_p 0_\\d\\d")
 AREA = _any_of("area fl(ae|a)che superf oppervl surface sq_f shape_st_ar")
 PLAIN_NAMES = re.compile(r"(building |bldg? |measured )?height|building l\w*|num(ber of)? floors|floors")
-STANDARD = re.compile(r"ele|levels?|floors?|(min|max|est|roof|building)_?(height|floor|levels?|ele)")
+STANDARD = re.compile(r"ele|levels?|floors?|(min|max|est|roof|eave|building)_?(height|floor|levels?|ele)")
 # Where a name in one letter case falls into words, as MINHEIGHT, GROUNDZ and hgt_maxcm do.
 JOINTS = re.compile(r"(?<=[a-z]{3})(?=height|hgt|elev|(cm|mm|ft)$)|(?<=height)|(?<=ound|roof|eave|base)(?=z$)")
 UNIT_WORDS = {
