@@ -254,14 +254,6 @@ def test_all_that_osmium_exports_is_built_and_the_rest_is_listed(place):
     city = build(source, **PARTS)
     built = city.buildings.set_index("id").geometry.to_crs(4326)
     skipped = city.problems.query("action == 'skipped'").set_index("id").reason
-    print(
-        place,
-        len(exported),
-        len(tagged),
-        len(built),
-        skipped.value_counts().to_dict(),
-        len(skipped.index.intersection(list(exported))),
-    )
     assert tagged <= {*built.index, *skipped.index}
     for name in exported.keys() - set(built.index):
         is_speck = exported[name].area / STEP**2 * SQUARE < 0.05
