@@ -51,10 +51,10 @@ def find_plans(
 
     is_solid, footprints = view.has_walls.copy(), np.full(len(faces), shapely.Polygon())
     is_tall = (view.faces.levels[1] >= LEAST_HEIGHT) & (np.diff(faces.feature_starts) >= FEWEST_FACES)
-    for row in np.flatnonzero(~is_solid & (is_tall | (True if wanted is None else wanted))):
+    for row in np.flatnonzero(~is_solid & (is_tall | (True if wanted is None else wanted))).tolist():
         footprints[row] = view.joined(row)
         is_solid[row] = is_tall[row] and view.covered[row] > STACKED * footprints[row].area > 0
-    for row in np.flatnonzero(is_solid):
+    for row in np.flatnonzero(is_solid).tolist():
         footprints[row] = view.footprint(row, is_ground)
 
     footprints = _without_gaps(footprints)

@@ -123,8 +123,8 @@ def _table(buildings: list[CityObject], crs: str | None) -> pa.Table:
     high = np.where(is_roof, np.maximum(faces.levels[1], low + THINNEST), high)
     low = np.where([one.has_base for one in objects], low, np.nan)
     found = (
-        _ObjectRow(_tags(one, not np.isnan(values[2])), *values, _fault(one))
-        for one, *values in zip(objects, footprints, low, high, strict=True)
+        _ObjectRow(_tags(one, not np.isnan(top)), footprint, base, top, _fault(one))
+        for one, footprint, base, top in zip(objects, footprints, low, high, strict=True)
     )
     return _as_table([row for one in buildings for row in _grouped(one, next(found), islice(found, len(one.parts)))])
 

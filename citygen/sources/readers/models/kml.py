@@ -42,7 +42,7 @@ def _extruded(batch: pa.RecordBatch) -> pa.Table:
     faces = read_faces(wkb.take(doubtful).to_pylist())[0]
     is_extruded[doubtful[find_plans(faces, units_of("EPSG:4326")).has_walls]] = False
 
-    polygons, row = shapely.get_parts(np.where(is_extruded, read_shapes(wkb), None), return_index=True)
+    polygons, row = shapely.get_parts(read_shapes(pc.if_else(is_extruded, wkb, None)), return_index=True)
     while (shapely.get_type_id(polygons) >= shapely.GeometryType.MULTIPOINT).any():
         polygons, inner = shapely.get_parts(polygons, return_index=True)
         row = row[inner]
