@@ -208,6 +208,13 @@ def test_a_file_that_is_cut_off_is_refused_by_name(write):
         read(source)
 
 
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_cityjson_as_windows_saves_it(encoding):
+    source = cityjson({"a": {"lods": {1: prism()}}})
+    source.write_text(source.read_text(), encoding=encoding)
+    assert measures(read(source)[1]["a"]) == [100, 40, 200]
+
+
 def test_a_file_with_no_crs_needs_one_and_a_file_with_two_is_refused():
     source = citygml({"a": gml_solid(prism())}, srs=None)
     with pytest.raises(InputError, match=r"source\.crs"):

@@ -20,6 +20,7 @@ from hypothesis import strategies as st
 from pytest import approx
 from solid_files import BLOCK, COURT, in_triangles, level, moved, multipolygon, prism, wkb
 
+import citygen
 from citygen.sources.readers.layer import BATCH_ROWS, WKB
 from citygen.sources.solids.flattening import flatten_solids
 from citygen.sources.solids.units import AxisUnits
@@ -140,6 +141,13 @@ def test_tins_and_multipatches_are_built_within_an_area(path, driver, options):
     area = geopandas.GeoSeries([BLOCK.buffer(50)], crs=3067).to_crs(4326).total_bounds.tolist()
     built = build(Path(path), {"area": area}).buildings
     assert [*built.height, *built.base_z, *built.area] == approx([40, 100, 200], abs=0.05)
+
+
+def test_with_no_config_a_solid_keeps_its_height_beside_a_column_of_levels():
+    solids(prism(), Z_Max=[140.0], hauteur=[35.0]).to_file("a.gpkg")
+    with pytest.warns(UserWarning, match="heights from the 3D shapes"):
+        built = citygen.build("a.gpkg", {"objects": "default", "textures": {"size": 16}}, jobs=1).buildings
+    assert [*built.height, *built.base_z] == [40, 100]
 
 
 def test_solids_in_degrees():

@@ -7,7 +7,6 @@ from typing import Literal
 
 from citygen.decoding import decode_text
 from citygen.sources.readers.layer import OpenRequest, reading
-from citygen.sources.readers.models.opening import is_cityjson
 from citygen.sources.readers.shapefile import sibling_file
 from citygen.sources.readers.text import head_of
 
@@ -32,7 +31,7 @@ def detect_format(location: Path, request: OpenRequest) -> tuple[SourceFormat, P
             return "shapefile", sibling_file(location, ".shp")
         text = decode_text(start, request.encoding)[0].lstrip()
         if text.startswith(("{", "[", "\x1e")) and not (text[0] == "[" and suffix in TABLE_SUFFIXES):
-            return "cityjson" if is_cityjson(location) else "json", location
+            return "json", location
         if re.match(r"(<!--.*?-->|<[?!][^>]*>|[^<])*+<([\w.-]+:)?CityModel[\s>]", text, re.DOTALL):
             return "citygml", location
         if re.match(r"(<[?!][^>]*>\s*)*<osm[\s>]", text):

@@ -100,12 +100,14 @@ def open_gdal(
     with _safe_path(location) as plain, _reading(request.path):
         info = pyogrio.read_info(plain, layer=layer, encoding=encoding, **options)
     fid = info["fid_column"] if info["fid_column"] and info["fid_column"] not in info["fields"] else None
+    kind = str(info["geometry_type"])
     return GdalLayer(
         label=str(request.path),
         name=layer,
         crs=info["crs"],
         columns=(*info["fields"], *([fid] if fid else [])),
         rows=info["features"],
+        may_have_z="Z" in kind or "3D" in kind or (kind == "Unknown" and "JSON" not in info["driver"]),
         location=location,
         layer=layer,
         engine=request.engine,

@@ -32,6 +32,7 @@ class Layer:
     crs: str | None
     columns: tuple[str, ...]
     rows: int = -1  # negative if counting would mean reading
+    may_have_z: bool = True  # false where the header rules out solids
     crs_is_guessed: bool = False
     notes: tuple[str, ...] = ()  # warnings about guesses, such as the text encoding
 

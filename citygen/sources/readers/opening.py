@@ -15,7 +15,13 @@ from citygen.sources.readers.archives import unpacked
 from citygen.sources.readers.formats import detect_format
 from citygen.sources.readers.gdal import list_layers, open_gdal
 from citygen.sources.readers.layer import Layer, NoFootprintsError, OpenRequest, choose_layer, reading
-from citygen.sources.readers.models.opening import check_has_buildings, open_kml, open_model, without_labels
+from citygen.sources.readers.models.opening import (
+    check_has_buildings,
+    is_cityjson,
+    open_kml,
+    open_model,
+    without_labels,
+)
 from citygen.sources.readers.text import in_utf8
 
 MIXED = "Unknown"  # the geometry type of a format that does not state one
@@ -69,7 +75,8 @@ def _entries(location: Path, request: OpenRequest) -> dict[str, LayerEntry]:
     kind, location = detect_format(location, request)
     opener: Callable[[Path, str, OpenRequest], Layer] = open_gdal
     with reading(request.path):
-        location, notes = in_utf8(location, request) if kind in ("table", "json", "cityjson") else (location, ())
+        location, notes = in_utf8(location, request) if kind in ("table", "json") else (location, ())
+        kind = "cityjson" if kind == "json" and is_cityjson(location) else kind
         if kind == "json":
             location = geojson.as_geojson(location, request)
             opener = geojson.open_lines if location.suffix == ".geojsonl" else geojson.open_collection

@@ -11,6 +11,7 @@ from citygen.sources.meanings.names import other_measures, read_name
 from citygen.sources.meanings.sample import has_standard_tags, sample_columns
 from citygen.sources.tags import PACKED
 from citygen.themes.buildings.selection import FootprintLayerBase
+from citygen.themes.buildings.solids import starts_with_solids
 
 SAMPLE_ROWS = 5000
 INIT = "`citygen init` drafts a config to change that."
@@ -38,11 +39,12 @@ def fit_default(settings: Object, sources: Sequence[FootprintLayerBase]) -> tupl
         sample = sample_columns(alike, fullest.crs, SAMPLE_ROWS)
         selects &= sample.building_is_a_tag or "building" not in fullest.matches
         found = judge_columns(sample)
+        columns = (*columns, HEIGHT_TAG) if starts_with_solids(fullest) else columns
         changes = _changes(settings, found, columns)
         notes = [] if HEIGHT_TAG in columns else _remarks(settings, changes, found, columns)
     elif unused := sorted({name for one in sources for name in other_measures(one.layer.columns, settings._tags)}):
         why = "" if all(are_standard) else " The files differ in their columns, so no values or units were judged."
-        notes = [_unused(unused) + why]
+        notes = [] if HEIGHT_TAG in columns else [_unused(unused) + why]
     fitted = settings.model_copy(update=changes | ({} if selects else {"vector_tag": []}))
     if not selects:
         start = f'{fullest.layer} has no "building" tag, so all its polygons are built, with'

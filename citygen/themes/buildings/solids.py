@@ -4,10 +4,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import TypeVar
 
-from citygen.config.objects import PARENT_TAG, TOP_TAG, Object
+from citygen.config.objects import HEIGHT_TAG, PARENT_TAG, TOP_TAG, Object
 from citygen.partition.results import Partition
+from citygen.sources.solids.flattening import flatten_solids
 from citygen.themes.buildings.selection import FootprintLayerBase, geometry_tags
 
+FIRST_ROWS = 20
 KEYS = {"parent_tag": PARENT_TAG, "roof_level_tag": TOP_TAG}  # the key that reads each of a reader's tags
 
 AnyLayer = TypeVar("AnyLayer", bound=FootprintLayerBase)
@@ -33,6 +35,13 @@ def with_model_keys(layers: list[AnyLayer]) -> list[AnyLayer]:
         replace(one, has_places=True, objects={number: extended(number, old) for number, old in one.objects.items()})
         for one in layers
     ]
+
+
+def starts_with_solids(source: FootprintLayerBase) -> bool:
+    """Whether most of a layer's first rows are solids."""
+    first = next(source.layer.batches([], None, FIRST_ROWS), None) if source.layer.may_have_z else None
+    flat = first and flatten_solids(first, source.units)
+    return bool(flat and HEIGHT_TAG in flat.schema.names and flat.column(HEIGHT_TAG).null_count < len(flat) / 2)
 
 
 def unit_warnings(layers: Sequence[FootprintLayerBase], found: Partition) -> list[str]:
