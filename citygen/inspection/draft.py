@@ -94,7 +94,7 @@ def _object(profile: LayerProfile, sample: ColumnSample | None, found: ColumnJud
     yield "    roof:"
     roof = default["roof"]
     yield from _tag_lines({key: names for key, names in roof.items() if key.endswith("_tag")}, tags, 6)
-    yield from (line(key, roof[key], "metres", 6) for key in ("eaves", "parapet"))
+    yield from (line(key, float(roof[key]), "metres", 6) for key in ("eaves", "parapet"))
     yield "      guesses:  # GUESS: shapes where the tags give none; remove these for flat roofs"
     yield from (f"  {entry}" for entry in _entries(roof["guesses"], known))
     yield "      materials:"

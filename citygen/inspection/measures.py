@@ -13,7 +13,6 @@ from citygen.sources.meanings.judgement import ColumnJudgement
 from citygen.sources.meanings.names import other_measures
 
 KEYS = "floor_number_tag", "height_tag"
-NEARLY_ALL = 0.9
 
 
 def measure_lines(profile: LayerProfile, found: ColumnJudgement | None, default: dict[str, Any]) -> Iterator[str]:
@@ -21,16 +20,14 @@ def measure_lines(profile: LayerProfile, found: ColumnJudgement | None, default:
     if found is None:
         yield from _standard_lines(profile, default)
         return
-    is_solid = HEIGHT_TAG in profile.tags and profile.tags[HEIGHT_TAG].count >= NEARLY_ALL * profile.features
-    tags = {key: names for key, names in found.tags.items() if key == "floor_number_tag" or not is_solid}
-    if "floor_number_tag" not in tags:
+    is_solid = HEIGHT_TAG in profile.tags and profile.tags[HEIGHT_TAG].count > profile.features / 2
+    if "floor_number_tag" not in (tags := found.tags):
         yield comment("floor_number_tag: no column seems to hold floors", 4)
     for key, names in tags.items():
         yield line(key, names if len(names) > 1 else names[0], f"GUESS: {found.evidence[key]}", 4)
-    if is_solid:
+    if is_solid and not found.unit:
         yield comment("Heights come from the 3D shapes.", 4)
-        return
-    if found.unit:
+    elif found.unit:
         yield line("height_unit", found.unit.name, f"GUESS: {found.unit.reason}", 4)
     else:
         yield comment("height_tag: no column seems to hold heights", 4)
@@ -39,7 +36,7 @@ def measure_lines(profile: LayerProfile, found: ColumnJudgement | None, default:
     yield from (comment(f"GUESS: {doubt}", 4) for doubt in found.doubts)
     if found.unused:
         yield comment(f"Also likely to hold floors or heights: {short_list(found.unused, 8)}", 4)
-    if found.ground and "ground_tag" not in tags:
+    if found.ground and "ground_tag" not in tags and not is_solid:
         yield comment(line("ground_tag", found.ground, "stands each building at its level"), 4)
 
 

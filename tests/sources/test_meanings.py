@@ -1,11 +1,14 @@
 """Columns are judged by their names and values. Every town here has the heights HEIGHTS, however it stores them."""
 
 import json
+from itertools import pairwise
 from pathlib import Path
 
+import geopandas
 import numpy as np
 import pyarrow as pa
 import pytest
+import shapely
 import yaml
 from helpers import box, contents, frame, run
 
@@ -117,6 +120,15 @@ def test_a_column_that_may_be_a_height_or_a_level_shows_both_readings(ground, ke
     found = judged(ground=ground, height=50)
     assert found.tags[key] == ["height"]
     assert "50.0 m" in found.doubts[0] and f"{other} m" in found.doubts[0]
+
+
+def test_solids_keep_the_heights_of_their_shapes():
+    corners = box().exterior.coords[:]
+    walls = [[(*a, 0), (*b, 0), (*b, 9), (*a, 9)] for a, b in pairwise(corners)]
+    solid = shapely.MultiPolygon([*map(shapely.Polygon, walls), *(shapely.force_3d(box(), z) for z in (0, 9))])
+    source = geopandas.GeoDataFrame({"height": [29.5] * 3, "stories": 3, "h_mean": 7.0}, geometry=[solid] * 3, crs=3067)
+    found = judge_columns(sample_columns([open_frame(source)], "EPSG:3067", 100))
+    assert (found.tags, list(found.misleading)) == ({"floor_number_tag": ["stories"]}, ["height"])
 
 
 def test_an_estate_of_towers_keeps_its_heights():

@@ -44,7 +44,11 @@ def judge_columns(sample: ColumnSample) -> ColumnJudgement:
     heights = [name for name in tops if name not in levels and _are_heights(sample, name, floors)]
     roofs = [name for name in levels if ground is not None and lies_above(sample.numbers[name], ground)]
     reaches_roof = any(not read_name(name).is_below_top for name in roofs)
-    if heights and not (read_name(heights[0]).is_below_top and reaches_roof):
+    if sample.are_solids:
+        others = (name for name in heights if judge_unit(sample, name, sample.numbers[name], floors).name != "m")
+        found.misleading |= dict.fromkeys(others, "seems not to be in metres, so the 3D shapes give the heights")
+        heights, roofs = [], []
+    elif heights and not (read_name(heights[0]).is_below_top and reaches_roof):
         _use_heights(found, sample, _fullest(sample, heights), floors)
     elif roofs and found.ground:
         _use_levels(found, sample, roofs, found.ground, floors)

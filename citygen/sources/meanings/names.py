@@ -70,7 +70,10 @@ MOST = _any_of("max highest peak")
 TYPICAL = _any_of("mean avg average median moyen mittel gemiddeld", "med p_\\d\\d \\d\\d_p 0_\\d\\d")
 AREA = _any_of("area fl(ae|a)che superf oppervl surface sq_f shape_st_ar")
 PLAIN_NAMES = re.compile(r"(building |bldg? |measured )?height|building l\w*|num(ber of)? floors|floors")
-STANDARD = re.compile(r"ele|levels?|floors?|(min|max|est|roof|eave|building)_?(height|floor|levels?|ele)")
+STANDARD = re.compile(
+    r"ele|levels?|floors?|(min|max|est|roof|eave|building)_?(height|floor|levels?|ele)"
+    r"|measuredHeight|storeysAboveGround"  # the readers of city models copy these to OpenStreetMap's tags
+)
 # Where a name in one letter case falls into words, as MINHEIGHT, GROUNDZ and hgt_maxcm do.
 JOINTS = re.compile(r"(?<=[a-z]{3})(?=height|hgt|elev|(cm|mm|ft)$)|(?<=height)|(?<=ound|roof|eave|base)(?=z$)")
 UNIT_WORDS = {

@@ -10,10 +10,13 @@ import shapely
 from pyproj import CRS, Geod
 
 from citygen.arrays import Floats
+from citygen.config.objects import HEIGHT_TAG
 from citygen.sources.columns import match_columns
 from citygen.sources.crs import Projection
 from citygen.sources.meanings.names import read_name
 from citygen.sources.readers.layer import BATCH_ROWS, WKB, Layer
+from citygen.sources.solids.flattening import flatten_solids
+from citygen.sources.solids.units import units_of
 from citygen.sources.tags import PACKED, as_text
 from citygen.sources.values import FOOT, read_levels, without_codes
 from citygen.sources.wkb import read_shapes
@@ -35,6 +38,7 @@ class ColumnSample:
     areas: Floats  # square metres, of the first few rows
     place: tuple[float, float]  # longitude and latitude
     crs_in_feet: bool
+    are_solids: bool  # whether most of the first few rows are 3D shapes, which have heights of their own
 
     def of_kind(self, kind: str) -> list[str]:
         """The columns of a kind that hold numbers in most of their filled rows, the likeliest first."""
@@ -88,12 +92,18 @@ def sample_columns(layers: Sequence[Layer], crs: str, most: int) -> ColumnSample
     }
     areas, place = _measure(read[0].column(WKB)[:MEASURED_ROWS], crs) if read else (np.empty(0), (np.nan, np.nan))
     in_feet = abs(CRS(crs).axis_info[0].unit_conversion_factor - FOOT) < 0.001
+    are_solids = HEIGHT_TAG in columns or bool(read and _are_solids(read[0].select([WKB])[:MEASURED_ROWS], crs))
     numbers = {name: _numbers(name, texts[name]) for name in wanted}
-    return ColumnSample(rows, rows < most, columns, texts, numbers, areas, place, in_feet)
+    return ColumnSample(rows, rows < most, columns, texts, numbers, areas, place, in_feet, are_solids)
 
 
 def _batches(layer: Layer, columns: list[str], most: int) -> Iterator[pa.RecordBatch]:
     return layer.batches(columns, None, min(most, BATCH_ROWS))
+
+
+def _are_solids(rows: pa.RecordBatch, crs: str) -> bool:
+    flat = flatten_solids(rows, units_of(crs, crs))
+    return HEIGHT_TAG in flat.schema.names and flat.column(HEIGHT_TAG).null_count < len(flat) / 2
 
 
 def _numbers(name: str, texts: pa.Array) -> Floats:

@@ -41,7 +41,8 @@ def fit_default(settings: Object, sources: Sequence[FootprintLayerBase]) -> tupl
         found = judge_columns(sample)
         columns = (*columns, HEIGHT_TAG) if starts_with_solids(fullest) else columns
         changes = _changes(settings, found, columns)
-        notes = [] if HEIGHT_TAG in columns else _remarks(settings, changes, found, columns)
+        notes = _remarks(settings, changes, found, columns)
+        columns = (*columns, HEIGHT_TAG) if sample.are_solids else columns
     elif unused := sorted({name for one in sources for name in other_measures(one.layer.columns, settings._tags)}):
         why = "" if all(are_standard) else " The files differ in their columns, so no values or units were judged."
         notes = [] if HEIGHT_TAG in columns else [_unused(unused) + why]
@@ -60,7 +61,7 @@ def _measures(source: FootprintLayerBase) -> set[str]:
 
 
 def _changes(settings: Object, found: ColumnJudgement, columns: Collection[str]) -> dict[str, Any]:
-    """The keys in which the judgement differs from the packaged object. A source of solids keeps its own heights."""
+    """The keys in which the judgement differs from the packaged object."""
     changes: dict[str, Any] = {}
     for key in ("height_tag", "min_height_tag"):
         if (kept := _without_misled(getattr(settings, key), found, columns)) != getattr(settings, key):
@@ -70,7 +71,7 @@ def _changes(settings: Object, found: ColumnJudgement, columns: Collection[str])
     adopted = set()
     for key, names in found.tags.items():
         own = match_columns(changes.get(key, getattr(settings, key)), columns)
-        if set(names) - set(own.values()) and (key == "floor_number_tag" or HEIGHT_TAG not in columns):
+        if set(names) - set(own.values()):
             changes[key] = names + [tag for tag, name in own.items() if name not in names]
             adopted.add(key)
     # A column that the packaged object names stays in metres while its unit is in doubt.
