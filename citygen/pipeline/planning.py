@@ -57,7 +57,7 @@ def plan_build(themes: list[Theme], scan: ScanContext, previous: Manifest | None
     region, origin, partitions = scan_in_place(layers, themes, scan, previous, progress)
     city = replace(empty_city(region.crs, origin, config), kinds={theme.kind: theme.traits for theme in themes})
     placed: dict[str, Any] = {"region": region, "origin": origin, "layers": layers, "partitions": partitions}
-    context = PlanContext(**field_values(scan), **placed, ground=_open_elevation(scan, region.crs))
+    context = PlanContext(**field_values(scan), **placed, progress=progress, ground=_open_elevation(scan, region.crs))
     scan.warnings.extend(datum_warnings(context))
     for theme in themes:
         partitions = defaultdict(Partition, {**partitions, **theme.regroup(context)})
@@ -67,7 +67,7 @@ def plan_build(themes: list[Theme], scan: ScanContext, previous: Manifest | None
         scan.warnings.extend(warning for query in theme.queries for warning in query.warnings(partitions[query.name]))
         plan = theme.plan(context, {kind: plans[kind] for kind in theme.requires if kind in plans})
         plans[theme.kind] = with_skipped(plan, {query.name: partitions[query.name] for query in theme.queries})
-    scanned = Partition()
+    scanned = Partition(list(context.derived_files))
     for found in partitions.values():
         scanned.add(Partition(found.files, counts=found.counts))
     if unmatched := [name for name in config.exclude.ids if not scanned.counts[EXCLUDED_ID, name]]:

@@ -8,7 +8,8 @@ from typing import Any, Generic, TypeVar
 from citygen.arrays import Floats
 from citygen.config.models import Config
 from citygen.dataset.manifest import Manifest
-from citygen.parallel.workers import Workers
+from citygen.parallel.workers import Progress, Workers
+from citygen.partition.derived import DerivedTable, DerivingStep, derive
 from citygen.partition.results import Partition
 from citygen.partition.scan import Region, SourceLayer, SpillStore
 from citygen.sources.areas import AreaOfInterest
@@ -55,6 +56,8 @@ class PlanContext(ScanContext):
     layers: list[SourceLayer]
     partitions: Mapping[str, Partition]  # by query; empty for a query that found no layer
     ground: HeightSource | None  # None for a plane at 0
+    progress: Progress
+    derived_files: list[Path] = field(default_factory=list)  # which the folder keeps for the next build
 
     def tile_settings(self, *credits: str) -> TileSettings:
         """For a tiler whose data calls for these credits."""
@@ -67,6 +70,12 @@ class PlanContext(ScanContext):
     def credit(self, query: str) -> str:
         """The credit that a query's layers call for."""
         return max((layer.credit for layer in self.layers_of(query)), default="")
+
+    def derive(self, steps: Mapping[int, DerivingStep], label: str) -> dict[int, DerivedTable]:
+        """The table of each step, by the key of its cell. `label` names the work in the progress display."""
+        tables = derive(steps, self.store, self.workers, self.progress, label)
+        self.derived_files.extend(table.path for table in tables.values())
+        return tables
 
     def heights_under(self, boxes: Floats, source: HeightSource | None = None) -> list[Handle | None]:
         """For each box (n, 4), a handle to the ground (or to `source`) within it; None where that is a plane."""

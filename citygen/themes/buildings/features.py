@@ -14,6 +14,7 @@ from citygen.dataset.tables import TAG
 from citygen.geometry.adjacency import Volumes
 from citygen.geometry.footprints import Footprints
 from citygen.hashing import hash_text
+from citygen.partition.derived import derived_columns
 from citygen.partition.extents import narrow_boxes
 from citygen.partition.spill import BOX, read_rows
 from citygen.problems import Problems
@@ -91,8 +92,9 @@ def read_features(rows: pa.RecordBatch, tasks: Sequence[CellTask], tiler: Buildi
     built = np.flatnonzero(footprints.polygon_counts)
     ids, standing = rows.column("id").take(built), footprints if len(built) == len(rows) else footprints.take(built)
     tags = tags if len(built) == len(rows) else {name: tag.take(built) for name, tag in tags.items()}
+    derived = derived_columns([table for task in tasks for table in task.payload.derived], contents[built])
     root = _roots(contents[built], _column(rows, "parent")[built])
-    attributes = AttributeResolver(settings, tags, _overrides(ids, overrides), root, built, problems)
+    attributes = AttributeResolver(settings, tags, _overrides(ids, overrides), root, built, problems, derived)
     is_whole = _column(rows, "role")[built] == BuildingRole.BUILDING_OR_PART
     return MassedFeatures(
         rows,

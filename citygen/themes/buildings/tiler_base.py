@@ -1,6 +1,7 @@
 """All that a cell of buildings is made from, besides its rows: its object's parameters, and its task's payload."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -10,6 +11,7 @@ from citygen.digests import cache_key
 from citygen.facades.catalogue import Catalogue
 from citygen.materials.material import Material
 from citygen.materials.palette import Palette
+from citygen.partition.derived import DerivedTable
 from citygen.sources.crs import Projection
 from citygen.sources.elevation import HeightSource
 from citygen.themes.buildings.massing.ground import GroundKind
@@ -35,6 +37,13 @@ class BuildingPayload(NamedTuple):
     ground: Handle[HeightSource] | None
     neighbours: NearbyCells | None = None  # None where no building looks for them
     overlays: OverlayRows = OverlayRows()
+    derived: tuple[DerivedTable, ...] = ()  # more columns for its rows
+
+
+def with_derived(tasks: list[CellTask], tables: Mapping[int, DerivedTable]) -> list[CellTask]:
+    """The tasks, each with its cell's table added to its payload, if it has one."""
+    added = ((task, (*task.payload.derived, tables[task.key]) if task.key in tables else None) for task in tasks)
+    return [replace(task, payload=task.payload._replace(derived=own)) if own else task for task, own in added]
 
 
 @dataclass(frozen=True, kw_only=True)

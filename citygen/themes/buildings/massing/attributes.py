@@ -1,7 +1,7 @@
 """Resolves each building's attributes: from its override, else its tags, else the object's settings."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -27,6 +27,7 @@ class AttributeResolver:
     root: Ints  # a part's outline; for any other building, itself
     rows: Ints  # in `problems`
     problems: Problems
+    derived: Mapping[str, pa.Array] = field(default_factory=dict)  # the columns of the derived tables
 
     def __len__(self) -> int:
         return len(self.rows)
