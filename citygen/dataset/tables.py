@@ -36,6 +36,7 @@ OPTIONAL_COLUMNS = {  # only where the settings call for them; null for a skippe
     "roof_material": pa.string(),
     "guessed": pa.string(),
     "ruleset": pa.string(),
+    "height_source": pa.string(),  # in every table of buildings, but for older builds
     "soil": pa.list_(pa.list_(pa.float32(), 3)),  # points of terrain: east and north of the origin, and height
 }
 # What else it takes to make a building's volume again, unless it is a plain prism. Not in older builds.

@@ -13,6 +13,7 @@ from citygen.sources.values import without_codes
 from citygen.themes.buildings.features import MassedFeatures
 from citygen.themes.buildings.massing.assignment import MaterialAssignment
 from citygen.themes.buildings.massing.buildings import Buildings
+from citygen.themes.buildings.massing.heights import HEIGHT_SOURCES
 from citygen.themes.buildings.tiler_base import BuildingTilerBase
 
 SOIL_SPACING = 12  # metres
@@ -36,6 +37,7 @@ def tabulate(
         "base_z": pa.array(buildings.ground.level + 0.0),
         "triangles": pa.array(triangles, pa.int32()),
         "category": buildings.category,
+        "height_source": pa.array(HEIGHT_SOURCES).take(buildings.tagged.source),
     }
     own |= _shaping(features, assigned, tiler) if tiler.is_shaped else {}
     if facades := tiler.catalogue.facades.values():
