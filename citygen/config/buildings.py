@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal
 
-from pydantic import BeforeValidator, Discriminator, Field, Tag
+from pydantic import BeforeValidator, Discriminator, Field, Tag, model_validator
 
 from citygen.config.colours import Colour, NoneOrColour
 from citygen.config.entries import FacadeChoice, Floors, RoofAngle, RoofGuess, RoofMaterialEntry, RoofShape
@@ -29,6 +29,7 @@ FloorHeight = Annotated[Number, Field(ge=1, le=30)]
 Pedestal = Annotated[Number, Field(ge=0, le=30)]
 Trim = Annotated[Number, Field(ge=0, le=3)]
 Height = Annotated[Number, Field(ge=0.001, le=MAX_HEIGHT)]
+Paths = Annotated[list[RelativePath], BeforeValidator(listed)]
 GroundRule = Literal["auto", "lowest", "mean", "highest"]
 GroundOrLevel = Annotated[
     Annotated[GroundRule, Tag("text")] | Annotated[Number, Field(ge=LOWEST_GROUND, le=HIGHEST_GROUND), Tag("number")],
@@ -37,14 +38,22 @@ GroundOrLevel = Annotated[
 
 
 class Elevation(Settings):
-    """The rasters of ground heights, and settings that replace their headers'."""
+    """The rasters and point clouds of heights, and settings that replace their headers'."""
 
-    dem: Annotated[list[RelativePath], BeforeValidator(listed), Field(min_length=1)]
+    dem: Paths = Field(default_factory=list)
+    dsm: Paths = Field(default_factory=list)
+    points: Paths = Field(default_factory=list)
     crs: Text | None = None
     unit: Literal["m", "ft"] | None = None
     scale: Annotated[Number, Field(gt=0)] | None = None
     offset: Number | None = None
     nodata: Number | None = None
+
+    @model_validator(mode="after")
+    def _names_files(self) -> "Elevation":
+        if not (self.dem or self.dsm or self.points):
+            raise ValueError("names no file. Set dem (the ground), dsm (a surface model) or points (LAS or LAZ).")
+        return self
 
 
 class Roof(Settings):

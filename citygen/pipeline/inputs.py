@@ -30,7 +30,10 @@ def raster_files(config: Config) -> list[Path]:
         return []
     from citygen.sources.elevation import dem_files, dem_inputs
 
-    return dem_inputs(dem_files(config.elevation.dem, config._document.where("elevation", "dem")))
+    given = {key: paths for key in ("dem", "dsm") if (paths := getattr(config.elevation, key))}
+    return [
+        file for key in given for file in dem_inputs(dem_files(given[key], config._document.where("elevation", key)))
+    ]
 
 
 def digest_inputs(data: list[Path] | None, config: Config, themes: list[Theme], choice: object) -> str | None:

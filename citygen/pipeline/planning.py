@@ -13,10 +13,10 @@ from citygen.errors import short_list
 from citygen.parallel.workers import Progress, Workers
 from citygen.partition.results import EXCLUDED_ID, Partition
 from citygen.partition.scan import SpillStore
+from citygen.pipeline.elevation import with_elevation
 from citygen.pipeline.placement import datum_warnings, empty_city, scan_in_place
 from citygen.pipeline.skipped import with_skipped
 from citygen.sources.areas import load_area
-from citygen.sources.elevation import Dem, dem_files, open_dem
 from citygen.themes.base import Theme
 from citygen.themes.planning import PlanContext, ScanContext, ThemePlan
 from citygen.themes.tiling import CellTask, Tiler
@@ -57,7 +57,7 @@ def plan_build(themes: list[Theme], scan: ScanContext, previous: Manifest | None
     region, origin, partitions = scan_in_place(layers, themes, scan, previous, progress)
     city = replace(empty_city(region.crs, origin, config), kinds={theme.kind: theme.traits for theme in themes})
     placed: dict[str, Any] = {"region": region, "origin": origin, "layers": layers, "partitions": partitions}
-    context = PlanContext(**field_values(scan), **placed, progress=progress, ground=_open_elevation(scan, region.crs))
+    context = with_elevation(PlanContext(**field_values(scan), **placed, progress=progress, ground=None))
     scan.warnings.extend(datum_warnings(context))
     for theme in themes:
         partitions = defaultdict(Partition, {**partitions, **theme.regroup(context)})
@@ -74,13 +74,3 @@ def plan_build(themes: list[Theme], scan: ScanContext, previous: Manifest | None
         where = config._document.where("exclude", "ids")
         scan.warnings.append(f"{where}: no selected feature has the id {short_list(unmatched)}.")
     return BuildPlan(city, list(plans.values()), scanned, scan.warnings)
-
-
-def _open_elevation(scan: ScanContext, crs: str) -> Dem | None:
-    if not (elevation := scan.config.elevation):
-        return None
-    where = scan.config._document.where("elevation", "dem")
-    files, overrides = dem_files(elevation.dem, where), elevation.model_dump(exclude={"dem"})
-    dem = open_dem(files, crs, where=where, scratch=scan.scratch / "dem", **overrides)
-    scan.warnings.extend(dem.warnings)
-    return dem.with_voids_filled()

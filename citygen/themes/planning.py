@@ -13,7 +13,7 @@ from citygen.partition.derived import DerivedTable, DerivingStep, derive
 from citygen.partition.results import Partition
 from citygen.partition.scan import Region, SourceLayer, SpillStore
 from citygen.sources.areas import AreaOfInterest
-from citygen.sources.elevation import HeightSource
+from citygen.sources.elevation import HeightSource, SurfaceSource
 from citygen.themes.tiling import CellTask, Tiler, TileSettings
 
 BOXES_PER_TASK = 64
@@ -56,6 +56,7 @@ class PlanContext(ScanContext):
     layers: list[SourceLayer]
     partitions: Mapping[str, Partition]  # by query; empty for a query that found no layer
     ground: HeightSource | None  # None for a plane at 0
+    surface: SurfaceSource | None = None  # the surface model or point cloud that roofs are measured from
     progress: Progress
     derived_files: list[Path] = field(default_factory=list)  # which the folder keeps for the next build
 
@@ -77,7 +78,7 @@ class PlanContext(ScanContext):
         self.derived_files.extend(table.path for table in tables.values())
         return tables
 
-    def heights_under(self, boxes: Floats, source: HeightSource | None = None) -> list[Handle | None]:
+    def heights_under(self, boxes: Floats, source: HeightSource | SurfaceSource | None = None) -> list[Handle | None]:
         """For each box (n, 4), a handle to the ground (or to `source`) within it; None where that is a plane."""
         if not (source := source or self.ground):
             return [None] * len(boxes)
@@ -87,7 +88,7 @@ class PlanContext(ScanContext):
         ]
 
 
-def _digest_heights(task: tuple[HeightSource, int, Floats]) -> tuple[int, list[str]]:
+def _digest_heights(task: tuple[HeightSource | SurfaceSource, int, Floats]) -> tuple[int, list[str]]:
     source, first, boxes = task
     return first, source.digests(boxes)
 

@@ -7,5 +7,16 @@ that share a lattice of pixels. `reader` gives windows of a grid, in which `void
 
 from citygen.sources.elevation.dem import Dem, GroundLevels, HeightSource, open_dem
 from citygen.sources.elevation.files import dem_files, dem_inputs
+from citygen.sources.elevation.surface import Dsm, SurfaceSamples, SurfaceSource
 
-__all__ = ["Dem", "GroundLevels", "HeightSource", "dem_files", "dem_inputs", "open_dem"]
+__all__ = [
+    "Dem",
+    "Dsm",
+    "GroundLevels",
+    "HeightSource",
+    "SurfaceSamples",
+    "SurfaceSource",
+    "dem_files",
+    "dem_inputs",
+    "open_dem",
+]

@@ -83,7 +83,7 @@ class Dem:
         hashers = [xxhash.xxh3_64() for _ in boxes]
         with closing(WindowReader(self.where)) as reader:
             for grid in self.grids:
-                for index, window in _windows(np.reshape(boxes, (-1, 4)), grid):
+                for index, window in windows_within(np.reshape(boxes, (-1, 4)), grid):
                     heights = reader.window(grid, *window)
                     if (heights != OUTSIDE).any():
                         hashers[index].update(repr((grid.build_crs, tuple(grid.lattice), window)).encode())
@@ -138,7 +138,7 @@ def _with_short_edges(footprints: "Footprints") -> "Footprints":
     return replace(footprints, x=x, y=y, ring_starts=starts_of(counts)[footprints.ring_starts])
 
 
-def _windows(boxes: Floats, grid: RasterGrid) -> Iterator[tuple[int, tuple[int, int, int, int]]]:
+def windows_within(boxes: Floats, grid: RasterGrid) -> Iterator[tuple[int, tuple[int, int, int, int]]]:
     """The pixels that the surface within each box depends on, in blocks, each with the index of its box."""
     steps = np.linspace(0, 1, BOX_STEPS + 1)
     sides = np.zeros_like(steps), np.ones_like(steps)
