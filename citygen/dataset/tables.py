@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from citygen.arrays import Bools
+from citygen.dataset.origins import ORIGINS
 from citygen.errors import InputError
 from citygen.geometry.footprints import Footprints
 from citygen.problems import PROBLEM
@@ -66,6 +67,7 @@ def make_table(
     metadata = {"ARROW:extension:name": "geoarrow.multipolygon", "ARROW:extension:metadata": json.dumps({"crs": crs})}
     fields = [field.with_metadata(metadata) if field.name == "geometry" else field for field in SCHEMA]
     fields += [pa.field(name, kind) for name, kind in (OPTIONAL_COLUMNS | VOLUME_COLUMNS).items() if name in columns]
+    fields += [pa.field(ORIGINS, columns[ORIGINS].type)] if ORIGINS in columns else []
     fields += [pa.field(TAG + name, pa.string()) for name in tags]
     columns = columns | {"geometry": multipolygons(footprints)} | {TAG + name: values for name, values in tags.items()}
     return pa.record_batch([columns[field.name] for field in fields], pa.schema(fields))
@@ -79,15 +81,15 @@ def write_table(rows: pa.RecordBatch) -> pa.Buffer:
     return sink.getvalue()
 
 
-def read_table(path: Path, *, with_volumes: bool = False) -> pa.Table:
-    """Read and validate a table. The columns of VOLUME_COLUMNS are dropped unless `with_volumes` is set."""
+def read_table(path: Path, *, with_volumes: bool = False, with_origins: bool = False) -> pa.Table:
+    """Read and validate a table. The columns of VOLUME_COLUMNS, and the origins, are dropped unless asked for."""
     try:
         table = pa.ipc.open_file(pa.py_buffer(path.read_bytes())).read_all()
         table.validate(full=True)
     except (OSError, pa.ArrowException):
         raise InputError(f"{path}: missing or damaged. Run citygen build again to restore it.") from None
-    volume_columns = [name for name in VOLUME_COLUMNS if name in table.column_names]
-    return table if with_volumes else table.drop_columns(volume_columns)
+    unwanted = [*([] if with_volumes else VOLUME_COLUMNS), *([] if with_origins else [ORIGINS])]
+    return table.drop_columns([name for name in unwanted if name in table.column_names])
 
 
 def footprints_of(table: pa.Table, column: str = "geometry") -> Footprints:

@@ -5,13 +5,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from citygen.arrays import Ints, expand, starts_of
+from citygen.dataset.origins import EVIDENCE, ORIGINS, compacted
 from citygen.dataset.tables import OPTIONAL_COLUMNS, TAG, make_table, multipolygons
 from citygen.geometry.roofing import SHAPES
 from citygen.sources.elevation import HeightSource
 from citygen.sources.tags import first_value
 from citygen.sources.values import without_codes
 from citygen.themes.buildings.features import MassedFeatures
-from citygen.themes.buildings.massing.assignment import MaterialAssignment
+from citygen.themes.buildings.massing.assignment import NO_COLOUR, MaterialAssignment
 from citygen.themes.buildings.massing.buildings import Buildings
 from citygen.themes.buildings.massing.heights import HEIGHT_SOURCES
 from citygen.themes.buildings.tiler_base import BuildingTilerBase
@@ -46,6 +47,7 @@ def tabulate(
         )
     own |= _volumes(buildings) if tiler.is_shaped or facades else {}
     own |= {"soil": _soil(buildings, ground, tiler.output.origin)} if tiler.has_levels else {}
+    own[ORIGINS] = _origins(buildings, assigned, tiler)
     is_built = features.footprints.polygon_counts > 0
     to_rows = pa.array(starts_of(is_built)[:-1], mask=~is_built)
     columns = {name: column.take(to_rows) for name, column in own.items()}
@@ -58,9 +60,21 @@ def tabulate(
 
 
 def without_unused(rows: pa.RecordBatch, tiler: BuildingTilerBase) -> pa.RecordBatch:
-    """One cell's table, without the optional tags that none of its features has."""
+    """One cell's table, without the optional tags and the origins that none of its features has."""
+    rows = rows.set_column(rows.schema.get_field_index(ORIGINS), ORIGINS, compacted(rows.column(ORIGINS)))
     unused = [TAG + tag for tag in tiler.optional_tags if rows.column(TAG + tag).null_count == len(rows)]
     return rows.drop_columns(unused) if unused else rows
+
+
+def _origins(buildings: Buildings, assigned: MaterialAssignment, tiler: BuildingTilerBase) -> pa.Array:
+    """The recorded origins, with their evidence, and the values that have no column."""
+    derived = buildings.attributes.derived
+    facts = {name: derived[name] for name in EVIDENCE if name in derived}
+    for name, codes in (("colour", assigned.wall_code), ("roof_colour", assigned.roof_code)):
+        facts[name] = pa.array(codes, mask=codes == NO_COLOUR)
+    if not tiler.is_shaped:
+        facts["roof_material"] = pa.array([one.name for one in tiler.palette.materials]).take(assigned.roof)
+    return buildings.attributes.origins.column(facts)
 
 
 def _shaping(features: MassedFeatures, assigned: MaterialAssignment, tiler: BuildingTilerBase) -> dict[str, pa.Array]:

@@ -9,6 +9,7 @@ import numpy as np
 from citygen.arrays import Bools, Bytes, Floats, Hashes, Ints
 from citygen.config.colours import read_colour
 from citygen.config.entries import MaterialEntry
+from citygen.dataset.origins import EVERYONE
 from citygen.geometry.roofing import SHAPES
 from citygen.hashing import uniform
 from citygen.materials.images import to_linear
@@ -17,11 +18,12 @@ from citygen.materials.palette import Palette
 from citygen.sources.values import CategoryColumn, read_words
 from citygen.themes.buildings.massing import matching as salts
 from citygen.themes.buildings.massing.attributes import AttributeResolver
-from citygen.themes.buildings.massing.matching import first_match, in_category, in_range, pick
+from citygen.themes.buildings.massing.matching import entry_origins, first_match, in_category, in_range, pick
 
 SHADE_SHARE = 0.6  # the share of a tint that only darkens; the rest shifts the colour between warm and cool
 LINEAR = np.rint(to_linear(np.arange(256)) * 255).astype(np.uint8)  # by sRGB byte
 NO_COLOUR = -1  # otherwise a colour is 0xRRGGBB, in sRGB
+PALE = "its pale version, so that the colour shows"
 
 
 class MaterialAssignment(NamedTuple):
@@ -31,8 +33,16 @@ class MaterialAssignment(NamedTuple):
     roof: Ints  # into the palette's materials
     wall_colour: Bytes  # (buildings, 4) linear
     roof_colour: Bytes
-    has_wall_colour: Bools  # an entry, a tag or an override gave the colour; otherwise it is a random tint
-    has_roof_colour: Bools  # likewise; otherwise the roof's detail map may replace the tint
+    wall_code: Ints  # the colour that an entry, a tag or an override gave, or NO_COLOUR for a random tint
+    roof_code: Ints  # likewise; the roof's detail map may replace a tint
+
+    @property
+    def has_wall_colour(self) -> Bools:
+        return self.wall_code != NO_COLOUR
+
+    @property
+    def has_roof_colour(self) -> Bools:
+        return self.roof_code != NO_COLOUR
 
 
 class MatchKeys(NamedTuple):
@@ -59,32 +69,41 @@ def assign_materials(attributes: AttributeResolver, keys: MatchKeys, palette: Pa
 
     numbers = {base: number for number, base in enumerate(palette.bases)}
     pale = np.array([numbers.get(palette.pale.get(base, base), number) for base, number in numbers.items()])
+    attributes.origins.note("base", (colour != NO_COLOUR) & (pale[family] != family), PALE)
     family = np.where(colour == NO_COLOUR, family, pale[family])
     pale, albedo = np.arange(len(palette.materials)), np.ones(len(palette.materials))
     for base, index in palette.roof_indices.items():
         pale[index] = palette.roof_indices.get(palette.pale.get(base, base), index)
         albedo[index] = palette.albedo.get(base, 1)
+    attributes.origins.note("roof_base", (roof_colour != NO_COLOUR) & (pale[roof] != roof), PALE)
     roof = np.where(roof_colour == NO_COLOUR, roof, pale[roof])
 
     strengths = np.array([material.tint for material in palette.materials])
     walls = _coloured(tints(keys.seeds, strengths[family * len(Role)]), colour, albedo[own_roofs[family]])
     roofs = _coloured(tints(keys.seeds, strengths[roof]), roof_colour, albedo[roof])
-    return MaterialAssignment(family, roof, walls, roofs, colour != NO_COLOUR, roof_colour != NO_COLOUR)
+    return MaterialAssignment(family, roof, walls, roofs, colour, roof_colour)
 
 
 def choose_entries(
-    attributes: AttributeResolver, categories: CategoryColumn, floors: Floats
+    attributes: AttributeResolver, categories: CategoryColumn, floors: Floats, key: str
 ) -> tuple[Ints, list[MaterialEntry]]:
-    """Each building's first matching material entry, as an index into the returned list, which ends in the default."""
+    """Each building's first matching material entry, as an index into the returned list, which ends in the default.
+
+    The entry is recorded as the origin of the value `key`.
+    """
     settings = attributes.settings
-    default = next((entry for entry in settings._entries if entry.default), settings._entries[0])
-    entries = [entry for entry in settings._entries if entry._has_condition]
+    default = next((number for number, entry in enumerate(settings._entries) if entry.default), 0)
+    numbers = [number for number, entry in enumerate(settings._entries) if entry._has_condition]
+    entries = [settings._entries[number] for number in numbers]
     made_of = CategoryColumn(attributes.inherited(attributes.text(None, settings.material_tag)))
     matches = [
         in_category(categories, entry.category) & in_range(floors, entry.floors) & in_category(made_of, entry.material)
         for entry in entries
     ]
-    return first_match(matches, len(attributes)), [*entries, default]
+    chosen, origins = first_match(matches, len(attributes)), entry_origins("materials", settings.materials)
+    otherwise = f"key:materials.{default}" if settings.materials else "key:materials"
+    attributes.origins.record_choice(key, EVERYONE, [*(origins[number] for number in numbers), otherwise], chosen)
+    return chosen, [*entries, settings._entries[default]]
 
 
 def choose_rulesets(
@@ -94,16 +113,18 @@ def choose_rulesets(
     if not names:
         return np.full(len(attributes), -1)
     numbers = {name: number for number, name in enumerate(names)}
-    chosen, entries = choose_entries(attributes, categories, floors)
+    chosen, entries = choose_entries(attributes, categories, floors, "_facade")
     own = np.array([numbers.get(entry._facade or "", -1) for entry in entries])[chosen]
     is_named = np.array([bool(entry._facade) for entry in entries])[chosen]
     inherited = np.where(is_named, own, own[attributes.root])
+    attributes.origins.record("_facade", ~is_named & attributes.is_part, "outline")
     return attributes.setting("_facade", inherited, lambda name: numbers.get(name, -1))
 
 
 def _choose_walls(attributes: AttributeResolver, keys: MatchKeys, palette: Palette) -> tuple[Ints, Ints]:
     """Each building's family of wall materials, and its colour code."""
-    chosen, entries = choose_entries(attributes, keys.categories, keys.floors)
+    chosen, entries = choose_entries(attributes, keys.categories, keys.floors, "base")
+    attributes.origins.copy("colour", EVERYONE, "base")
     family = pick(chosen, [list(map(palette.bases.index, entry.base)) for entry in entries], keys.seeds, salts.BASE)
     colour = pick(chosen, [_rgb_codes(entry.colours) for entry in entries], keys.seeds, salts.COLOUR)
     family = attributes.setting("base", family, palette.bases.index)
@@ -126,6 +147,9 @@ def _choose_roofs(attributes: AttributeResolver, keys: MatchKeys, palette: Palet
     colours = [_rgb_codes(entry.colours) for entry in roof.materials]
     listed = pick(chosen, [*bases, [-1]], keys.seeds, salts.ROOF_BASE)
     colour = pick(chosen, [*colours, [NO_COLOUR]], keys.seeds, salts.ROOF_COLOUR)
+    origins = entry_origins("roof.materials", roof.materials)
+    attributes.origins.record_choice("roof_base", EVERYONE, [*origins, "value:material"], chosen)
+    attributes.origins.copy("roof_colour", EVERYONE, "roof_base")
     material = attributes.setting("roof_base", np.where(listed < 0, own, listed), index_of)
     return material, _tagged_colour(attributes, "roof_", roof.colour_tag, colour)
 
@@ -136,10 +160,15 @@ def _tagged_colour(attributes: AttributeResolver, prefix: str, names: list[str],
     An override that sets a base but no colour gives NO_COLOUR, so that the base shows its own colour.
     """
     words = {word.casefold(): code for word, code in attributes.settings.colour_names.items()}
-    colour = attributes.number(f"{prefix}colour", [], partial(read_words, meaning=_rgb_code))
+    key, origins = f"{prefix}colour", attributes.origins
+    origins.record(key, otherwise == NO_COLOUR, "")
+    colour = attributes.number(key, [], partial(read_words, meaning=_rgb_code))
     read_named = partial(read_words, meaning=lambda text: _rgb_code(words.get(text.casefold()) or text))
-    attributes.fill(colour, names, read_named)
-    colour[attributes.is_overridden(f"{prefix}base") & ~attributes.is_overridden(f"{prefix}colour")] = NO_COLOUR
+    attributes.fill(colour, names, read_named, key)
+    is_bare = attributes.is_overridden(f"{prefix}base") & ~attributes.is_overridden(key)
+    colour[is_bare] = NO_COLOUR
+    origins.record(key, is_bare, f"override:{prefix}base")
+    origins.record(key, np.isnan(colour) & ~np.isnan(colour[attributes.root]), "outline")
     colour = np.where(np.isnan(colour), colour[attributes.root], colour)
     return np.where(np.isnan(colour), otherwise, colour).astype(np.int64)
 

@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 from citygen.arrays import Bools, Floats, Ints
 from citygen.config.buildings import Override
 from citygen.config.objects import Object
+from citygen.dataset.origins import Origins
 from citygen.problems import Action, Problems
 from citygen.sources.tags import Tags, first_value
 from citygen.sources.values import Readings, are_selected
@@ -19,7 +20,10 @@ from citygen.sources.values import Readings, are_selected
 
 @dataclass(frozen=True)
 class AttributeResolver:
-    """Reads attributes for some buildings, and lists unusable tags in `problems`. Every array is (buildings,)."""
+    """Reads attributes for some buildings, and lists unusable tags in `problems`. Every array is (buildings,).
+
+    What is read for a `key` gets its override or tag recorded in `origins`, under that key.
+    """
 
     settings: Object
     tags: Tags
@@ -35,6 +39,10 @@ class AttributeResolver:
     @cached_property
     def is_part(self) -> Bools:
         return self.root != np.arange(len(self))
+
+    @cached_property
+    def origins(self) -> Origins:
+        return Origins(len(self))
 
     def overridden(self, key: str) -> dict[int, Any]:
         """The values that overrides give to `key`, by building."""
@@ -57,6 +65,8 @@ class AttributeResolver:
             values[list(given)] = [convert(value) for value in given.values()]
             follows = self.is_overridden(key)[self.root] & ~self.is_overridden(key)
             values[follows] = values[self.root[follows]]
+            self.origins.record(key, list(given), f"override:{key.lstrip('_')}")
+            self.origins.record(key, follows, "outline")
         return values
 
     def flag(self, key: str, selections: list[str]) -> Bools:
@@ -70,14 +80,17 @@ class AttributeResolver:
             texts = pa.array(map(str, given.values()))
             numbers = all(isinstance(value, int | float) for value in given.values())
             values[list(given)] = list(given.values()) if numbers else read(texts).values
-        return self.fill(values, names, read)
+            self.origins.record(key, ~np.isnan(values), f"override:{key}")
+        return self.fill(values, names, read, key)
 
-    def fill(self, values: Floats, names: list[str], read: Callable[[pa.Array], Readings]) -> Floats:
+    def fill(self, values: Floats, names: list[str], read: Callable[[pa.Array], Readings], key: str = "") -> Floats:
         """Replaces each NaN of `values`, in place, by the first usable value of the tags `names`."""
         for name in (name for name in names if self.tags[name].null_count < len(self)):
             texts, wanted = self.tags[name], np.isnan(values)
             readings = read(texts)
             values[wanted] = readings.values[wanted]
+            if key:
+                self.origins.record(key, wanted & ~np.isnan(values), f"tag:{name}")
             self.note(wanted & readings.unusable, "defaulted", f"{name} cannot be used", texts)
             self.note(wanted & readings.guessed, "repaired", f"{name} is not one plain value", texts)
         return values
@@ -85,7 +98,11 @@ class AttributeResolver:
     def text(self, key: str | None, names: list[str]) -> pa.Array:
         """The override of `key`, else the first value of the tags `names`, else null."""
         texts = first_value(self.tags, names, len(self))
+        for name in (name for name in reversed(names) if key and self.tags[name].null_count < len(self)):
+            has_value = first_value(self.tags, [name], len(self)).is_valid().to_numpy(zero_copy_only=False)
+            self.origins.record(key or "", has_value, f"tag:{name}")
         if key and (given := self.overridden(key)):
+            self.origins.record(key, list(given), f"override:{key}")
             texts = pc.replace_with_mask(texts, self.is_overridden(key), pa.array(given[row] for row in sorted(given)))
         return texts
 

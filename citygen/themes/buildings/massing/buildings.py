@@ -121,6 +121,13 @@ class Buildings:
         )
 
 
+def _record_moved(attributes: AttributeResolver, before: TaggedHeights, after: TaggedHeights, rule: str) -> None:
+    """Records `rule` as the origin of each top that differs between `before` and `after`."""
+    is_moved = before.top != after.top
+    attributes.origins.record("height", is_moved, f"rule:{rule}")
+    attributes.origins.record("floors", is_moved, "value:height")
+
+
 def mass_buildings(
     attributes: AttributeResolver,
     footprints: Footprints,
@@ -144,14 +151,16 @@ def mass_buildings(
         sites = sites._replace(
             may_lift=sites.may_lift & np.isnan(group_maximum(np.fmax(levels.top, levels.eave), root))
         )
-    guessed = guess_floors(categories, footprints.areas, seeds, settings)
+    guessed = guess_floors(attributes, categories, footprints.areas, seeds)
     tagged = read_tagged_heights(attributes, guessed, solids, levels)
     is_canopy = attributes.flag("canopy", settings.canopy_tag)
     tagged, is_roof_part = fit_roof_parts(attributes, tagged, is_canopy)
-    tagged, is_slab = extend_guessed_parts(footprints, root, tagged), is_canopy & ~is_roof_part
+    extended, is_slab = extend_guessed_parts(footprints, root, tagged), is_canopy & ~is_roof_part
+    _record_moved(attributes, tagged, extended, "it reaches the top of the part that it starts inside")
 
     may_hang = is_whole | is_canopy | categories.are_any_of(HANGING) | ~np.isnan(solids.base)
-    tagged, rests = support_raised_parts(footprints, root, tagged, may_hang)
+    tagged, rests = support_raised_parts(footprints, root, extended, may_hang)
+    _record_moved(attributes, extended, tagged, "it ends where the parts that rest on it start")
     may_cover = ~(is_whole | is_canopy)[root] & ~rests
     tagged = lower_outlines(attributes, footprints, tagged, guessed, rests, may_cover)
     is_plain = is_canopy | (tagged.bottom > 0) | np.isin(root, root[attributes.is_part])
@@ -159,10 +168,16 @@ def mass_buildings(
     floors = group_maximum(tagged.floor_counts, root)
     ruleset = np.where(is_canopy, -1, choose_rulesets(attributes, categories, floors, list(catalogue.facades)))
     surveyed = np.where(tagged.has_room, tagged.floors, np.nan)
+    is_open = tagged.is_guessed & np.isnan(tagged.floors) & np.isnan(tagged.height)
     tagged, has_panels = with_panels(tagged, ruleset, catalogue)
+    for name in ("floors", "height"):
+        attributes.origins.record(name, has_panels & is_open, "rule:the `floors` of its panels")
+    attributes.origins.record("floor_height", has_panels, "rule:that of its panels")
     shapes = choose_shapes(attributes, categories, footprints.areas, seeds, tagged, is_plain | has_panels)
     parapets = np.array([*(facade.settings.parapet for facade in catalogue.facades.values()), None], float)[ruleset]
     with_parapets = shapes._replace(parapet=np.where(np.isnan(parapets), shapes.parapet, parapets))
+    attributes.origins.record("parapet", np.isnan(parapets), "key:roof.parapet")
+    attributes.origins.record("parapet", ~np.isnan(parapets), "value:ruleset")
     outlines = uncovered_outlines(footprints, root, tagged, may_cover, shapes.shape != FLAT)
     roofs = plan_building_roofs(attributes, outlines, with_parapets, tagged, is_plain, crs)
     heights = find_heights(attributes, tagged, roofs.rise, is_slab, is_canopy)

@@ -1,5 +1,6 @@
 """Each building's category, and the value that the config's entries are matched on."""
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -16,7 +17,9 @@ def read_categories(attributes: AttributeResolver) -> tuple[pa.Array, CategoryCo
     category = attributes.text("category", settings.category_tag)
     if attributes.is_part.any():
         is_unspecific = CategoryColumn(category).are_any_of(UNSPECIFIC) & attributes.is_part
-        category = attributes.inherited(pc.if_else(is_unspecific, None, category))
+        own = pc.if_else(is_unspecific, None, category)
+        attributes.origins.record("category", attributes.is_part & np.asarray(own.is_null()), "outline")
+        category = attributes.inherited(own)
     categories, broad = CategoryColumn(category), attributes.text(None, settings.broad_category_tag)
     lists = settings.guesses, settings.materials, settings.roof.guesses, settings.roof.materials
     if broad.null_count == len(broad):

@@ -208,7 +208,8 @@ def bind_materials(
 ) -> MaterialBindings:
     """What the names of materials and colours in rulesets and models mean on each building."""
     level, storeys, settings = buildings.ground.level, buildings.storeys, buildings.attributes.settings
-    family, roof, wall_colour, roof_colour, has_wall_colour, has_roof_colour = assignment
+    family, roof, wall_colour, roof_colour = assignment[:4]
+    has_wall_colour, has_roof_colour = assignment.has_wall_colour, assignment.has_roof_colour
     upper, lower = (family * len(Role) + role for role in (Role.UPPER_BLANK, Role.LOWER_BLANK))
     foot = level + np.where(buildings.heights.bottom > 0, buildings.heights.bottom, buildings.heights.lower)
     width, roof_width = scales.width[upper] * storeys.upper / settings.floor_height, scales.width[roof]

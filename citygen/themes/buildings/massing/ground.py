@@ -53,13 +53,15 @@ def find_sites(
     settings, root = attributes.settings, attributes.root
     level, has_rule = np.full(len(attributes), np.nan), np.zeros(len(attributes), bool)
     rule = np.full(len(attributes), RULES.index(settings.ground.replace("z", "auto")))
+    origins = attributes.origins
     for building, value in attributes.overridden("ground").items():
         if isinstance(value, str):
             rule[building], has_rule[building] = RULES.index(value), True
         else:
             level[building] = value
     metres = partial(read_levels, unit=settings.height_unit, least=LOWEST_GROUND, most=HIGHEST_GROUND)
-    attributes.fill(level, settings.ground_tag, metres)
+    attributes.fill(level, settings.ground_tag, metres, "ground")
+    is_untagged = np.isnan(level)
     if settings.ground == "z":
         level = attributes.fill(np.where(np.isnan(level), solids.base, level), [Z_TAG], metres)
     level[has_rule] = np.nan
@@ -68,6 +70,10 @@ def find_sites(
         is_open = np.isnan(level) & is_auto
         level = np.where(is_open, _solid_bases(attributes, solids, terrain, is_open), level)
     is_given = ~np.isnan(level)[root]
+    origins.record_choice("ground", ~is_given, [f"terrain:{rule}" if terrain else "" for rule in RULES], rule)
+    origins.record("ground", is_given & is_untagged, "geometry")
+    origins.record("ground", attributes.is_overridden("ground") & (is_given | bool(terrain)), "override:ground")
+    origins.record("ground", attributes.is_part, "outline")
     if terrain is None:
         if settings.ground_tag or settings.ground == "z":
             attributes.note(~is_given & ~attributes.is_part, "defaulted", "it has no ground level, so it stands at 0")
@@ -118,4 +124,5 @@ def find_ground(
     counts = is_built & ~(is_small & (heights.eave < LOWEST_FLOOR * storeys.upper))
     clear = group_maximum(np.where(counts, terrain.peak + shows - heights.eave, np.nan), root)
     level = np.nan_to_num(np.where(sites.may_lift, np.fmax(sites.level, clear), sites.level))
+    attributes.origins.note("ground", level > sites.level, "lifted, so that the slope does not hide the building")
     return Foundations(level, np.fmin(terrain.lowest - level, -UNDERGROUND))

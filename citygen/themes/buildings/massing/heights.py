@@ -9,9 +9,10 @@ import pyarrow as pa
 from citygen.arrays import Bools, Floats, Hashes, Ints
 from citygen.config.entries import MAX_FLOORS
 from citygen.config.objects import Object
+from citygen.dataset.origins import EVERYONE
 from citygen.sources.values import CategoryColumn, read_floors, read_heights
 from citygen.themes.buildings.massing.attributes import AttributeResolver
-from citygen.themes.buildings.massing.matching import FLOORS, first_match, in_category, in_range, pick
+from citygen.themes.buildings.massing.matching import FLOORS, entry_origins, first_match, in_category, in_range, pick
 from citygen.themes.buildings.massing.surveys import RoofLevels, SolidSpans, roof_rise
 
 LOWEST_FLOOR, TALLEST_FLOOR = 2 / 3, 2.0  # shares of `floor_height` that tagged floors may come to
@@ -19,6 +20,7 @@ EPSILON = 1e-9  # keeps a value that lies exactly on a limit on the side that th
 SLAB = 0.3  # metres: a canopy's thickness
 LOWEST_SURVEYED = 2.2  # metres a floor, over the whole height, from which tagged floors are believed
 LOWEST_SHOWN = 2.0  # metres a floor that such floors may come to under a roof
+COUNTED = "the height of its floors and its roof"
 HEIGHT_SOURCES = ["override", "tag", "geometry", "floors", "guess"]
 
 
@@ -84,17 +86,20 @@ def lower_band_top(settings: Object) -> float:
 
 def _storey_heights(attributes: AttributeResolver) -> Storeys:
     settings = attributes.settings
+    attributes.origins.record("floor_height", EVERYONE, "key:floor_height")
     upper = attributes.setting("floor_height", settings.floor_height)
     ground_floor = attributes.setting("ground_floor_height", settings.ground_floor_height or upper)
     return Storeys(attributes.setting("ground_floor_offset", settings.ground_floor_offset) + ground_floor, upper)
 
 
-def guess_floors(categories: CategoryColumn, areas: Floats, seeds: Hashes, settings: Object) -> Ints:
+def guess_floors(attributes: AttributeResolver, categories: CategoryColumn, areas: Floats, seeds: Hashes) -> Ints:
     """The floors that each building gets if its tags give neither floors nor a height."""
-    guesses = settings.guesses
+    settings, guesses = attributes.settings, attributes.settings.guesses
     matches = [in_category(categories, guess.category) & in_range(areas, guess.footprint) for guess in guesses]
     options = [*(guess.floors for guess in guesses), [settings.default_floors]]
-    return pick(first_match(matches, len(seeds)), options, seeds, FLOORS)
+    entry, origins = first_match(matches, len(seeds)), [*entry_origins("guesses", guesses), "key:default_floors"]
+    attributes.origins.record_choice("guess", EVERYONE, origins, entry)
+    return pick(entry, options, seeds, FLOORS)
 
 
 def read_tagged_heights(
@@ -105,7 +110,7 @@ def read_tagged_heights(
     Parts stack. If a podium has 4 floors and is 18 m tall, a tower with `building:min_level=4` starts at 18 m.
     """
     settings, root, storeys = attributes.settings, attributes.root, _storey_heights(attributes)
-    metres = partial(read_heights, unit=settings.height_unit)
+    metres, origins = partial(read_heights, unit=settings.height_unit), attributes.origins
     floors = attributes.number("floors", settings.floor_number_tag, read_floors)
     has_floors, has_height = attributes.is_overridden("floors"), attributes.is_overridden("height")
     height = attributes.number("height", settings.height_tag, metres)
@@ -115,12 +120,18 @@ def read_tagged_heights(
     height = np.where(np.isnan(levels.top), height, levels.top)
     is_solid = np.isnan(height) & ~np.isnan(solids.top)
     height = np.where(is_solid, solids.top, height)
+    origins.copy("height", ~np.isnan(levels.top), "roof_level")
+    origins.record("height", is_solid, "geometry")
     height[has_floors & ~has_height], floors[has_height & ~has_floors] = np.nan, np.nan  # a tag must not undo either
     rise = np.where(np.isnan(levels.rise), roof_rise(height, levels.eave), levels.rise)
+    origins.copy("rise", EVERYONE, "eave_level")
     min_floor = attributes.number("min_floor", settings.min_floor_tag, partial(read_floors, least=0))
     min_height[attributes.is_overridden("min_floor") & ~attributes.is_overridden("min_height")] = np.nan
     # A solid that starts less than a floor above its building's base stands on a slope, and is not raised.
-    min_height = np.where(np.isnan(min_height) & (solids.bottom >= LOWEST_SURVEYED), solids.bottom, min_height)
+    is_raised_solid = np.isnan(min_height) & (solids.bottom >= LOWEST_SURVEYED)
+    min_height = np.where(is_raised_solid, solids.bottom, min_height)
+    origins.record("min_height", is_raised_solid, "geometry")
+    origins.copy("min_height", np.isnan(min_height), "min_floor")
 
     # Low floors stay low under a raised building. Tall ones do not lift it clear of the part that it stands on.
     squeeze = np.fmin(1, np.maximum(height, EPSILON) / storeys.top_of(floors))
@@ -128,10 +139,13 @@ def read_tagged_heights(
     under = _top_of_floors(root, floors, height, min_floor)
     stands_on_one = np.isnan(min_height) & attributes.is_part & ~np.isnan(under) & ~(height <= under)
     bottom = np.where(stands_on_one, under, bottom)
+    origins.note("min_height", stands_on_one, "it starts on the top of the part that has so many floors")
     upside_down = height <= bottom
     attributes.note(upside_down, "repaired", "the height is not above the underside, so it counts from there")
     height = np.where(upside_down, bottom + height, height)
-    floors = np.where(np.isnan(height) & (floors <= min_floor), floors + min_floor, floors)
+    is_counted_up = np.isnan(height) & (floors <= min_floor)
+    floors = np.where(is_counted_up, floors + min_floor, floors)
+    origins.note("floors", is_counted_up, "with the floors that are left out under it")
 
     # A part with neither floors nor a height takes its outline's, unless it starts above the outline's top.
     outline_top = np.where(np.isnan(height), storeys.top_of(np.nan_to_num(floors)), height)[root]
@@ -151,6 +165,16 @@ def read_tagged_heights(
     own_floors = np.where(is_stacked, np.maximum(1, floors - np.nan_to_num(min_floor)), 1)
     top = np.where(is_short | is_stacked, bottom + own_floors * storeys.upper, top)
     floors = np.where(is_short | is_stacked, np.nan, floors)
+
+    is_counted = np.isnan(height) & np.isnan(eave)
+    origins.copy("floors", is_guessed, "guess")
+    origins.copy("height", np.isnan(height), "eave_level")
+    origins.copy("height", is_counted, "floors")
+    origins.note("height", is_counted, COUNTED)
+    origins.record("floors", np.isnan(floors) & (~is_guessed | is_short), "value:height")
+    origins.record("height", follows, "outline")
+    origins.record("floors", follows, "outline")
+    origins.note("height", is_short | is_stacked, "counted from its underside")
     return TaggedHeights(floors, height, top, bottom, min_floor, rise, source, follows, storeys)
 
 
@@ -182,6 +206,7 @@ def find_heights(
         texts = pa.array(np.nan_to_num(tagged.floors).astype(np.int64)).cast(pa.string())
         attributes.note(misfit, "repaired", "floors do not fit the height, so they come from the height", texts)
     floors = np.where(np.isnan(tagged.floors) | misfit, storeys.floors_in(eave), tagged.floors)
+    attributes.origins.record("floors", misfit, "value:height")
 
     # Low floors share the walls evenly, and the pedestal gives way. Floors that the walls cannot hold lie in the roof.
     is_shared = is_low & ~misfit & (eave >= LOWEST_SHOWN * floors - EPSILON)
@@ -191,6 +216,7 @@ def find_heights(
     lower = np.where(is_shared, np.minimum(storeys.lower, kept + (eave - kept) / floors), storeys.lower)
 
     bottom = np.where(is_slab, np.maximum(eave - SLAB, tagged.bottom * (eave - SLAB < tagged.bottom)), tagged.bottom)
+    attributes.origins.record("min_height", bottom != tagged.bottom, "rule:a canopy is a thin slab under its roof")
     room, tagged_floors = (eave - bottom) / storeys.upper, floors - tagged.min_floor
     lowest = np.minimum(LOWEST_FLOOR, LOWEST_SURVEYED / storeys.upper)
     fits = (room >= lowest * tagged_floors - EPSILON) & (room <= TALLEST_FLOOR * tagged_floors + EPSILON)

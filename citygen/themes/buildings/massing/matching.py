@@ -1,6 +1,6 @@
 """Matches buildings against a config's list of entries, and picks one of the matching entry's options."""
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Sized
 
 import numpy as np
 
@@ -32,6 +32,11 @@ def in_category(categories: CategoryColumn, wanted: Sequence[str | Range]) -> Bo
 def first_match(matches: Sequence[Bools], count: int) -> Ints:
     """For each building, the first entry that it matches, or the number of entries."""
     return np.argmax([*matches, np.ones(count, bool)], axis=0)
+
+
+def entry_origins(path: str, entries: Sized) -> list[str]:
+    """The origin that stands for each entry of the config's list at `path`, such as "entry:roof.guesses.2"."""
+    return [f"entry:{path}.{number}" for number in range(len(entries))]
 
 
 def pick(entry: Ints, options: Sequence[Sequence[int]], seeds: Hashes, salt: int) -> Ints:

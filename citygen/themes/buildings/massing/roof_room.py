@@ -27,6 +27,11 @@ def fit_roof_parts(
     is_roof &= bottom > 0
     has_pitch = attributes.text(None, roof.angle_tag).is_valid().to_numpy(zero_copy_only=False)
     has_pitch |= ~np.isnan(np.fmax(rise, tagged.rise))
+    origins, fills = attributes.origins, "rule:a part that is a roof fills the space from its underside to its top"
+    origins.record("min_height", starts_at_eaves, "rule:a part that is a roof starts at its eaves")
+    origins.record("height", is_roof & tagged.is_guessed, "rule:a part that is a roof lies on its underside")
+    origins.record("floors", is_roof & tagged.is_guessed, "value:height")
+    origins.record("rise", is_roof & ~has_pitch, fills)
     return tagged._replace(
         bottom=bottom,
         top=np.where(is_roof & tagged.is_guessed, bottom + SLAB, tagged.top),

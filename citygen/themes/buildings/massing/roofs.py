@@ -7,13 +7,21 @@ from typing import NamedTuple
 import numpy as np
 
 from citygen.arrays import Bools, Floats, Hashes, Ints, take_rows
+from citygen.dataset.origins import EVERYONE
 from citygen.geometry.footprints import Footprints
 from citygen.geometry.roofing import SHAPES, RoofPlan, RoofSpec, plan_roofs
 from citygen.sources.crs import true_north
 from citygen.sources.values import CategoryColumn, read_bearings, read_heights, read_numbers, read_words
 from citygen.themes.buildings.massing.attributes import AttributeResolver
 from citygen.themes.buildings.massing.heights import LOWEST_FLOOR, TaggedHeights
-from citygen.themes.buildings.massing.matching import ROOF_SHAPE, first_match, in_category, in_range, pick
+from citygen.themes.buildings.massing.matching import (
+    ROOF_SHAPE,
+    entry_origins,
+    first_match,
+    in_category,
+    in_range,
+    pick,
+)
 
 FLAT, SAWTOOTH = SHAPES.index("flat"), SHAPES.index("sawtooth")
 POINTED = [SHAPES.index(name) for name in ("pyramidal", "dome", "onion", "cone")]
@@ -32,6 +40,10 @@ MIN_PARAPET_AREA = 40.0  # square metres; a smaller flat roof has no parapet
 MIN_RISE = 0.01  # metres
 MIN_PITCHED_RISE = 1.5  # metres; a lower roof height may be a parapet's
 WITHOUT_ATTIC = 15.0  # degrees, for a guessed roof that is tagged with no floors in it
+
+STAYS_FLAT = (
+    "rule:no pitch is guessed for canopies, parts and their outlines, panels, or raised or low-floored buildings"
+)
 
 
 class RoofChoices(NamedTuple):
@@ -77,6 +89,12 @@ def choose_shapes(
     angles = np.array([*(guess.angle or roof.angle for guess in roof.guesses), roof.angle], float)
     guessed, is_guessed = np.where(stays_flat, FLAT, pick(entry, options, seeds, ROOF_SHAPE)), np.isnan(named)
     angle = angles[np.where(is_guessed, entry, -1)]
+    origins, listed, picked = attributes.origins, entry_origins("roof.guesses", roof.guesses), guessed.copy()
+    origins.record_choice("roof_shape", is_guessed, [*listed, "key:roof.shape"], entry)
+    origins.record("roof_shape", is_guessed & stays_flat & (bool(roof.guesses) or roof.shape != "flat"), STAYS_FLAT)
+    unset = "key:roof.angle" if roof.angle else ""
+    slopes = [origin if guess.angle else unset for origin, guess in zip(listed, roof.guesses, strict=True)]
+    origins.record_choice("usual_angle", EVERYONE, [*slopes, unset], np.where(is_guessed, entry, -1))
     if roof.guesses:  # a guess keeps to what the other tags say
         rise = read_heights(attributes.text(None, roof.height_tag), least=0).values
         rise = np.where(np.isnan(tagged.rise), rise, tagged.rise)
@@ -85,6 +103,10 @@ def choose_shapes(
         guessed[(guessed == FLAT) & ~stays_flat & ((rise >= MIN_PITCHED_RISE) | (slope > 0))] = SHAPES.index("hipped")
         guessed[rise < MIN_RISE] = FLAT
         angle[is_guessed & (attics == 0)] = WITHOUT_ATTIC
+        origins.record(
+            "roof_shape", is_guessed & (guessed != picked), "rule:a guess that suits the roof's given height or angle"
+        )
+        origins.record("usual_angle", is_guessed & (attics == 0), "rule:a low pitch, since it is tagged with no floors")
     shape = np.where(is_guessed, guessed, named).astype(np.int64)
     return RoofChoices(shape, angle, is_guessed, np.full(len(angle), roof.parapet))
 
@@ -119,6 +141,8 @@ def plan_building_roofs(
     has_parapet = parapet > 0
     planned = np.flatnonzero((shape != FLAT) | has_parapet)
     rise = np.zeros(len(shape))
+    origins = attributes.origins
+    origins.record("roof_shape", shape != shapes.shape, "rule:its parts replace it, so it has no roof of its own")
     if not len(planned):
         return Roofs(shape, rise, planned, None)
 
@@ -130,7 +154,15 @@ def plan_building_roofs(
     for number in np.unique(shape[failed & (shape != FLAT)]):
         reason = f"a {SHAPES[number]} roof cannot be made, so it is flat"
         attributes.note(failed & (shape == number), "defaulted", reason)
+    origins.record("roof_shape", failed & (shape != FLAT), "rule:the roof that was chosen cannot be made")
+    origins.note(
+        "roof_height", np.isnan(pitch.rise) & (rise == pitch.most), "limited, so that the roof suits the walls"
+    )
     shape[failed] = FLAT
+    for name in ("roof_height", "roof_direction"):
+        origins.record(name, shape == FLAT, "")
+    origins.copy("roof_height", has_parapet & ~failed, "parapet")
+    origins.note("roof_height", has_parapet & ~failed, "the height of its parapet")
     return Roofs(shape, rise, planned, plan, pitch)
 
 
@@ -141,11 +173,22 @@ def _read_pitch(
     settings, roof, storeys = attributes.settings, attributes.settings.roof, tagged.storeys
     rise = attributes.number("roof_height", roof.height_tag, partial(read_heights, unit=settings.height_unit, least=0))
     rise = np.where(np.isnan(tagged.rise) | attributes.is_overridden("roof_height"), rise, tagged.rise)
+    origins = attributes.origins
+    origins.copy("roof_height", ~np.isnan(tagged.rise) & ~attributes.is_overridden("roof_height"), "rise")
     rise[rise < MIN_RISE] = np.nan
     angle = attributes.number("roof_angle", roof.angle_tag, partial(read_numbers, least=1, most=85))
-    attics = attributes.fill(np.full(len(rise), np.nan), roof.floor_number_tag, partial(read_numbers, least=0, most=50))
-    rise = np.where(np.isnan(rise) & np.isnan(angle) & (attics >= MIN_RISE), attics * storeys.upper, rise)
+    read_attics = partial(read_numbers, least=0, most=50)
+    attics = attributes.fill(np.full(len(rise), np.nan), roof.floor_number_tag, read_attics, "attics")
+    is_attics = np.isnan(rise) & np.isnan(angle) & (attics >= MIN_RISE)
+    rise = np.where(is_attics, attics * storeys.upper, rise)
+    origins.copy("roof_height", is_attics, "attics")
     rise[attributes.is_overridden("roof_angle") & ~attributes.is_overridden("roof_height")] = np.nan
+    is_usual = np.isnan(angle) & ~np.isin(shapes.shape, POINTED)
+    origins.copy("roof_angle", is_usual, "usual_angle")
+    origins.copy("roof_height", np.isnan(rise), "roof_angle")
+    angle_used = np.where(is_usual, shapes.angle, angle)
+    origins.note("roof_height", np.isnan(rise), "from that slope and the footprint's width")
+    origins.record("roof_height", np.isnan(rise) & np.isnan(angle_used), "rule:the usual proportions of that shape")
 
     span = tagged.height - tagged.bottom  # NaN where the roof may rise as it likes
     is_too_high = (shapes.shape != FLAT) & (rise > span + MIN_RISE)
@@ -160,13 +203,17 @@ def _read_pitch(
     aimed = np.flatnonzero(~np.isnan(direction) & (outlines.polygon_counts > 0))
     direction[aimed] += true_north(crs, *outlines.centres[aimed].T)
     is_across = partial(read_words, meaning=lambda text: {"along": 0, "across": 1}.get(text.lower()))
+    across = attributes.number("roof_orientation", roof.orientation_tag, is_across)
+    origins.copy("roof_direction", np.isnan(direction), "roof_orientation")
+    origins.record("roof_direction", np.isnan(direction) & np.isnan(across), "rule:it follows the footprint")
+    origins.note("roof_height", is_too_high, "lowered to fit the building's height")
     return RoofSpec(
         shape=shapes.shape,
         rise=np.where(rise > span, span, rise),
-        angle=np.where(np.isnan(angle) & ~np.isin(shapes.shape, POINTED), shapes.angle, angle),
+        angle=angle_used,
         most=np.fmin(most, np.where(np.isnan(angle), cap, np.inf)),
         direction=direction,
-        across=attributes.number("roof_orientation", roof.orientation_tag, is_across) == 1,
+        across=across == 1,
         tooth_width=np.where(shapes.shape == SAWTOOTH, rise / np.tan(np.radians(angle)), np.nan),
     )
 

@@ -56,7 +56,7 @@ def read_roof_levels(attributes: AttributeResolver, ground: Floats, has_datum: B
     is_overridden = attributes.is_overridden("height") | attributes.is_overridden("floors")
     levels = []
     for what, names in (("roof", settings.roof_level_tag), ("eave", settings.eave_level_tag)):
-        level = attributes.fill(np.full(len(ground), np.nan), names, metres)
+        level = attributes.fill(np.full(len(ground), np.nan), names, metres, f"{what}_level")
         if names:
             texts, is_wanted = attributes.text(None, names), ~np.isnan(level) & ~is_overridden
             attributes.note(is_wanted & ~has_datum, "defaulted", f"the {what} level {NO_DATUM}", texts)

@@ -59,6 +59,13 @@ def lower_outlines(
     attributes.note(is_lowered, "defaulted", "its height is that of its tower, so the rest of it is built lower")
     keeps_floors = has_few_floors & np.isnan(underside)
     source = np.where(keeps_floors, HEIGHT_SOURCES.index("floors"), HEIGHT_SOURCES.index("guess"))
+    origins, reasons = attributes.origins, ["rule:it ends under its tower", "", "rule:that of its largest low part", ""]
+    used = np.argmax(evidence, axis=0)
+    origins.record_choice("height", is_lowered, reasons, used)
+    origins.copy("height", is_lowered & keeps_floors, "floors")
+    origins.copy("height", is_lowered & (used == len(evidence) - 1), "guess")
+    origins.note("height", is_lowered, "the height that it is given is that of its tower")
+    origins.record("floors", is_lowered & ~keeps_floors, "value:height")
     return tagged._replace(
         floors=np.where(is_lowered & ~keeps_floors, np.nan, tagged.floors),
         height=np.where(is_lowered, np.nan, tagged.height),
