@@ -55,6 +55,7 @@ objects:                       # a feature belongs to the first object that sele
       - base: garage
 
   - name: blocks               # names its tiles: blocks_385_6672.glb
+    # extends: default         # start from the packaged object, and give only the keys to change
     enabled: true              # false leaves its tiles as they are
     # source: {path: other.gpkg, layer: blocks}   # read this object from somewhere else
     vector_tag: building       # key, key=a|b, key!=a|b, or a list of them; omitted: every polygon

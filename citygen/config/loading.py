@@ -1,13 +1,13 @@
 """From whatever the user gave as a config to a checked `Config`."""
 
 from collections.abc import Callable, Mapping
-from functools import cache
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
 from citygen.config.document import Document, read_yaml
-from citygen.config.models import DEFAULT_CONFIG, Config, default_by_name
+from citygen.config.extending import DEFAULT_NAME
+from citygen.config.models import Config
 from citygen.config.objects import Object
 from citygen.config.terrain import TerrainLike, load_terrain
 from citygen.config.trees import Forest, Trees
@@ -16,8 +16,6 @@ from citygen.errors import InputError
 
 ConfigLike = str | PathLike[str] | Mapping[str, Any] | Config | None
 
-DEFAULT_DOCUMENT = Document("the default config")
-
 
 def load_config(
     given: ConfigLike, more_faults: Callable[[Any, Document], list[str]] | None = None, model: type[Config] = Config
@@ -25,8 +23,9 @@ def load_config(
     """Read and check a config. If that fails, `more_faults` adds its messages, so one run reports every fault."""
     if isinstance(given, Config):
         return given
+    content: Any
     if given is None:
-        content, document = read_yaml(DEFAULT_CONFIG)[0], DEFAULT_DOCUMENT
+        content, document = {"objects": "default"}, Document(DEFAULT_NAME)
     elif isinstance(given, Mapping):
         content, document = dict(given), Document()
     elif isinstance(given, str | PathLike):
@@ -60,12 +59,14 @@ def landscape_config(given: TerrainLike, seed: int | None, forest: bool) -> Conf
     return config.model_copy(update={"trees": (config.trees or Trees()).model_copy(update={"forest": Forest()})})
 
 
-def is_default(config: Config) -> bool:
-    """Whether the config's objects are the packaged ones, which name many tags in the hope of a few."""
-    plain = [one.model_copy(update={"lod": None, "collision": None}) for one in config.objects]
-    return [one.model_dump() for one in plain] == _default_objects()
+def is_packaged(settings: Object) -> bool:
+    """Whether an object extends the packaged one or copies it, and so names many tags in the hope of a few."""
+    if settings.extends:
+        return True
+    plain = settings.model_copy(update={"lod": None, "collision": None})
+    return plain.model_dump() == Object.model_validate({"extends": "default"}).model_dump()
 
 
-@cache
-def _default_objects() -> list[dict[str, Any]]:
-    return [Object(**settings).model_dump() for settings in default_by_name("default")]
+def is_inherited(settings: Object, *key: str) -> bool:
+    """Whether an object's key, such as ("roof", "shape_tag"), is the packaged object's and not the user's choice."""
+    return settings._inherits(*key) if settings.extends else is_packaged(settings)

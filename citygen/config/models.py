@@ -17,8 +17,9 @@ from pydantic import (
 )
 
 from citygen.config.buildings import Attachments, Elevation, Override, Streets
-from citygen.config.document import Document, read_yaml
+from citygen.config.document import Document
 from citygen.config.entries import NO_RULESET
+from citygen.config.extending import packaged_config, packaged_location
 from citygen.config.fields import (
     Number,
     RelativePath,
@@ -37,7 +38,6 @@ from citygen.config.validation import explained
 
 MAX_OBJECTS = 1000  # an object's number takes 10 bits of a cell's key
 
-DEFAULT_CONFIG = Path(__file__).with_name("default.yaml")
 THEME_KEYS = ("terrain", "trees")  # keys that each make an object of their name
 
 
@@ -79,7 +79,14 @@ def default_by_name(value: Any) -> Any:
     """`objects: default` stands for the packaged config's objects."""
     if isinstance(value, str) and value != "default":
         raise ValueError(f'expected a list or the word default, not "{value}".')
-    return read_yaml(DEFAULT_CONFIG)[0]["objects"] if isinstance(value, str) else value
+    return [{"extends": "default"}] if isinstance(value, str) else value
+
+
+def _is_packaged(given: Any) -> bool:
+    """Whether `objects`, or one of its entries, stands for the packaged object or extends it."""
+    if isinstance(given, str):
+        return given == "default"
+    return bool(given.get("extends") if isinstance(given, dict) else getattr(given, "extends", None))
 
 
 class Config(Settings):
@@ -123,8 +130,8 @@ class Config(Settings):
         """The packaged objects come with the tags that the packaged config keeps."""
         if isinstance(keys, dict) and any(map(keys.get, cls._theme_keys())):
             keys = {"objects": []} | keys  # they also work alone
-        is_default = isinstance(keys, dict) and isinstance(keys.get("objects"), str) and keys["objects"] == "default"
-        return {"keep_tags": read_yaml(DEFAULT_CONFIG)[0]["keep_tags"]} | keys if is_default else keys
+        objects = listed(keys.get("objects")) if isinstance(keys, dict) else []
+        return {"keep_tags": packaged_config()[0]["keep_tags"]} | keys if any(map(_is_packaged, objects)) else keys
 
     @field_validator("objects")
     @classmethod
@@ -176,6 +183,15 @@ class Config(Settings):
         is_modelled = bool(self.attachments or any(map(self._rulesets_of, self.objects)))
         has_party_walls = any(one.party_walls for group in (self.objects, self.overrides.values()) for one in group)
         return has_ground or is_modelled or has_party_walls or any(one._has_parts for one in self.objects)
+
+    def _line_of(self, number: int, *key: str | int) -> tuple[str, int | None]:
+        """The file and line that set an object's key, such as ("materials", 3). It may be the packaged config."""
+        settings = self.objects[number]
+        if settings.extends and (location := packaged_location(settings._own_keys, key)):
+            document = packaged_config()[1]
+        else:
+            document, location = self._document, ("objects", number, *key)
+        return document.name, document.lines.get(location)
 
     def _rulesets_of(self, settings: Object) -> set[str]:
         """The names and paths of the rulesets that an object's buildings may get."""

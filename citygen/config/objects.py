@@ -1,12 +1,14 @@
 """The keys of an object, with their defaults and ranges."""
 
-from typing import Annotated, Literal
+from collections.abc import Callable, Mapping
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, field_validator
+from pydantic import BeforeValidator, Field, PrivateAttr, field_validator, model_validator
 
 from citygen.config.buildings import Align, CornerAngle, FloorHeight, Pedestal, Roof
 from citygen.config.colours import Colour
 from citygen.config.entries import DEFAULT_BASE, Floors, Guess, MaterialEntry
+from citygen.config.extending import OwnKeys, extended, packaged_location
 from citygen.config.fields import (
     Encoding,
     FloorsPerTexture,
@@ -66,6 +68,7 @@ class Object(Settings):
     """A set of features that are built alike, into tiles of their own."""
 
     name: Name
+    extends: Literal["default"] | None = Field(None, exclude=True)  # a dump has every key, so it extends nothing
     enabled: bool = True
     source: OwnSource | None = None
     vector_tag: Selections = Field(default_factory=list)
@@ -105,6 +108,18 @@ class Object(Settings):
     lod: Lod = None
     collision: Collision = None
 
+    _own_keys: OwnKeys = PrivateAttr(default_factory=dict)  # of an object that extends the default
+
+    @model_validator(mode="wrap")
+    @classmethod
+    def _with_inherited_keys(cls, given: Any, check: Callable[[Any], Self]) -> Self:
+        if not (isinstance(given, Mapping) and given.get("extends")):
+            return check(given)
+        keys, own_keys = extended(given)
+        settings = check(keys)
+        settings._own_keys = own_keys
+        return settings
+
     @field_validator("materials")
     @classmethod
     def _all_reachable(cls, entries: list[MaterialEntry]) -> list[MaterialEntry]:
@@ -120,6 +135,10 @@ class Object(Settings):
     @classmethod
     def _all_selections(cls, entries: list[str]) -> list[str]:
         return [entry for entry in entries if all(map(Selector.parse, entry.split(AND)))]
+
+    def _inherits(self, *location: str | int) -> bool:
+        """Whether a key, such as ("roof", "shape_tag"), has its value from the packaged object."""
+        return bool(self.extends and packaged_location(self._own_keys, location))
 
     @property
     def _is_plain(self) -> bool:

@@ -7,6 +7,7 @@ from pydantic.json_schema import GenerateJsonSchema
 from citygen.config import terrain
 from citygen.config import trees as planting
 from citygen.config.colours import colour_list
+from citygen.config.extending import packaged_config
 from citygen.config.fields import as_text, block_or_switch, engine_or_switch, listed, none_by_name
 from citygen.config.models import THEME_KEYS, Config, default_by_name
 
@@ -48,6 +49,7 @@ HINTS = {
     "encoding": "The text encoding, if the file's own is missing or wrong.",
     "engine": "The library that reads GDAL's formats.",
     "exclude": "Features to leave out.",
+    "extends": "Start from the packaged object, and change only the keys given here.",
     "faces": "New names for walls, by a name that they have.",
     "fill": "The material of gables and parapets.",
     "floor": "The material of the underside.",
@@ -166,12 +168,24 @@ class ShorthandSchemaGenerator(GenerateJsonSchema):
         return False
 
 
+def _allow_extending(blocks: dict[str, Schema]) -> None:
+    """With `extends`, an object needs no name, and any key that it inherits may be switched off."""
+    inherited, own = packaged_config()[0]["objects"][0], blocks["Object"]
+    own["anyOf"] = [{"required": [key]} for key in (*own.pop("required"), "extends")]
+    for block, keys in (own, inherited.keys() - {"name"}), (blocks["Roof"], inherited["roof"]):
+        for key in keys:
+            field = block["properties"][key]
+            notes = {note: field.pop(note) for note in ("description", "default") if note in field}
+            block["properties"][key] = {"anyOf": [field, {"enum": ["none", False, None]}], **notes}
+
+
 def config_schema() -> Schema:
     schema = Config.model_json_schema(schema_generator=ShorthandSchemaGenerator)
     for block in (schema, *schema["$defs"].values()):
         block.pop("description", None)
         for key, field in block["properties"].items():
             field["description"] = OWN_HINTS.get(block["title"], {}).get(key) or HINTS[key]
+    _allow_extending(schema["$defs"])
     schema["properties"]["terrain"]["anyOf"].append({"enum": list(terrain.PRESETS)})
     schema["anyOf"] = [{"required": [key]} for key in (*schema.pop("required"), *THEME_KEYS)]
     return {"$schema": ShorthandSchemaGenerator.schema_dialect, **schema, "title": "citygen config"}

@@ -5,9 +5,8 @@ import re
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from citygen.config.document import read_yaml
+from citygen.config.extending import packaged_config
 from citygen.config.fields import Selector, listed
-from citygen.config.models import DEFAULT_CONFIG
 from citygen.config.objects import AND
 from citygen.errors import InputError, short_list
 from citygen.inspection.lines import comment, line, share
@@ -58,7 +57,7 @@ def draft_config(inspection: Inspection, crs_given: bool) -> str:
 
 
 def _object(profile: LayerProfile, sample: ColumnSample | None, found: ColumnJudgement | None) -> Iterator[str]:
-    default, misleading = read_yaml(DEFAULT_CONFIG)[0]["objects"][0], found.misleading if found else {}
+    default, misleading = packaged_config()[0]["objects"][0], found.misleading if found else {}
     tags = {name: tag for name, tag in _present(profile).items() if name not in misleading}
     selecting = match_columns(["building"], tags).get("building")
     if selecting and (sample.building_is_a_tag if sample else True) and not _others_are_measured(selecting, profile):

@@ -10,8 +10,9 @@ import citygen
 from citygen import CitygenError, Config
 from citygen.config.buildings import Elevation, Override, Roof
 from citygen.config.entries import Guess, MaterialEntry, RoofGuess, RoofMaterialEntry
+from citygen.config.extending import DEFAULT_CONFIG
 from citygen.config.loading import load_config
-from citygen.config.models import DEFAULT_CONFIG, Exclude, Textures
+from citygen.config.models import Exclude, Textures
 from citygen.config.objects import Object, Source
 from citygen.config.schema import config_schema
 from citygen.errors import InputError

@@ -11,8 +11,8 @@ from helpers import ROOT, SAMPLE, box, build, contents, documents, faces, frame,
 
 import citygen
 from citygen import CitygenError
+from citygen.config.extending import DEFAULT_CONFIG
 from citygen.config.loading import load_config
-from citygen.config.models import DEFAULT_CONFIG
 
 ERROR, WARNING = 0, 1
 

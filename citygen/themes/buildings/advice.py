@@ -7,7 +7,8 @@ from itertools import islice
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from citygen.config.loading import is_default
+from citygen.config.extending import packaged_config
+from citygen.config.loading import is_inherited, is_packaged
 from citygen.config.models import Config
 from citygen.config.objects import Object
 from citygen.errors import InputError, plural, short_list, suggest
@@ -57,10 +58,10 @@ def check_selection(
         empty += [diagnosis.why_empty(number) for number in numbers if number not in filled]
         numbers = [number for number in numbers if number in filled]
         built += len(numbers)
-        absent += diagnosis.absent_tags(numbers) if numbers and not is_default(config) else []
+        absent += diagnosis.absent_tags(numbers) if numbers else []
     if not built:
         raise InputError("\n".join(empty))
-    if (left := found.counts[UNSELECTED]) and is_default(config):
+    if (left := found.counts[UNSELECTED]) and all(is_inherited(one, "vector_tag") for one in config.objects):
         absent.append(
             f'{sources[0].layer}: left out {plural(left, "polygon")} whose "building" tag is empty or says no. '
             "To build them all, draft a config with `citygen init` and remove its vector_tag."
@@ -70,7 +71,16 @@ def check_selection(
             f"the other_tags of {plural(cut, 'feature')} break off, as a Shapefile cuts them, "
             "so their later tags are lost. Export a GeoPackage instead."
         )
-    return empty + absent
+    return empty + absent + list(_hidden_fallbacks(config))
+
+
+def _hidden_fallbacks(config: Config) -> Iterator[str]:
+    """Warnings about own keys that serve only where no guess matches, beside guesses that are inherited."""
+    for number, settings in enumerate(config.objects):
+        for *block, key in [("default_floors",), ("roof", "shape")]:
+            if settings._inherits(*block, "guesses") and not settings._inherits(*block, key):
+                where = config._document.where("objects", number, *block, key)
+                yield f"{where}: the default's guesses come first. To use it instead, put `guesses: none` beside it."
 
 
 @dataclass(frozen=True)
@@ -82,11 +92,15 @@ class _Diagnosis:
     found: Partition
 
     def absent_tags(self, numbers: list[int]) -> list[str]:
-        named = {("keep_tags",): self.config.keep_tags, ("source", "id_tag"): self.source.id_tags}
+        hoped_for = packaged_config()[0]["keep_tags"] if any(map(is_packaged, self.config.objects)) else []
+        kept = [tag for tag in self.config.keep_tags if tag not in hoped_for]
+        named = {("keep_tags",): kept, ("source", "id_tag"): self.source.id_tags}
         uses: list[tuple[tuple[str | int, ...], str]] = [(key, tag) for key, tags in named.items() for tag in tags]
         for number in numbers:
-            settings = self.source.objects[number]
-            uses += [(("objects", number, *key), tag) for key, tags in settings._named_tags.items() for tag in tags]
+            settings = self.config.objects[number]
+            is_copy = not settings.extends and is_packaged(settings)
+            own = {key: tags for key, tags in settings._named_tags.items() if not (is_copy or settings._inherits(*key))}
+            uses += [(("objects", number, *key), tag) for key, tags in own.items() for tag in tags]
         missing = [(location, tag) for location, tag in uses if not self._has(tag)]
         known = self._known_tags() if missing else set()
         return [

@@ -1,8 +1,10 @@
 """Fitting the packaged object to a source that does not have OpenStreetMap's or Overture's tags."""
 
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 from typing import Any
 
+from citygen.config.loading import is_inherited, is_packaged
 from citygen.config.objects import HEIGHT_TAG, Object
 from citygen.errors import short_list
 from citygen.sources.columns import match_columns
@@ -11,7 +13,7 @@ from citygen.sources.meanings.names import other_measures, read_name
 from citygen.sources.meanings.sample import has_standard_tags, sample_columns
 from citygen.sources.tags import PACKED
 from citygen.themes.buildings.selection import FootprintLayerBase
-from citygen.themes.buildings.solids import starts_with_solids
+from citygen.themes.buildings.solids import AnyLayer, starts_with_solids
 
 SAMPLE_ROWS = 5000
 INIT = "`citygen init` drafts a config to change that."
@@ -23,6 +25,19 @@ READ_AS = {
     "ground_tag": "ground levels",
     "min_height_tag": "undersides",
 }
+# Keys that are judged together. If an object names one of these tags itself, all are taken at their word.
+HEIGHT_KEYS = ("height_tag", "roof_level_tag", "eave_level_tag")
+
+
+def with_fitted_objects(layers: list[AnyLayer], warnings: list[str]) -> list[AnyLayer]:
+    """The layers, with each object that is or extends the packaged one fitted to the layers that it reads."""
+    objects = {number: settings for one in layers for number, settings in one.objects.items()}
+    for number, settings in objects.items():
+        if is_packaged(settings):
+            own = [replace(one, objects={number: settings}) for one in layers if number in one.objects]
+            objects[number], notes = fit_default(settings, own)
+            warnings.extend(note for note in notes if note not in warnings)
+    return [replace(one, objects={number: objects[number] for number in one.objects}) for one in layers]
 
 
 def fit_default(settings: Object, sources: Sequence[FootprintLayerBase]) -> tuple[Object, list[str]]:
@@ -33,19 +48,21 @@ def fit_default(settings: Object, sources: Sequence[FootprintLayerBase]) -> tupl
     fullest = max(sources, key=lambda one: len(_measures(one)))
     columns, changes, notes = fullest.layer.columns, dict[str, Any](), list[str]()
     selects = any({"building", *PACKED} & one.matches.keys() for one in sources)
+    own = {key for key in Object.model_fields if settings.extends and not settings._inherits(key)}
     are_standard = [has_standard_tags(one.layer.columns) for one in sources]
     if not any(are_standard) and all(_measures(one) <= _measures(fullest) for one in sources):
         alike = [one.layer for one in sources if one.layer.columns == columns]
         sample = sample_columns(alike, fullest.crs, SAMPLE_ROWS)
         selects &= sample.building_is_a_tag or "building" not in fullest.matches
-        found = judge_columns(sample)
+        found = _without_own(judge_columns(sample), own)
         columns = (*columns, HEIGHT_TAG) if starts_with_solids(fullest) else columns
-        changes = _changes(settings, found, columns)
+        changes = {key: value for key, value in _changes(settings, found, columns).items() if key not in own}
         notes = _remarks(settings, changes, found, columns)
         columns = (*columns, HEIGHT_TAG) if sample.are_solids else columns
     elif unused := sorted({name for one in sources for name in other_measures(one.layer.columns, settings._tags)}):
         why = "" if all(are_standard) else " The files differ in their columns, so no values or units were judged."
         notes = [] if HEIGHT_TAG in columns else [_unused(unused) + why]
+    selects |= "vector_tag" in own
     fitted = settings.model_copy(update=changes | ({} if selects else {"vector_tag": []}))
     if not selects:
         start = f'{fullest.layer} has no "building" tag, so all its polygons are built, with'
@@ -54,6 +71,16 @@ def fit_default(settings: Object, sources: Sequence[FootprintLayerBase]) -> tupl
     else:
         return fitted, []
     return fitted, [" ".join([f"{start} {_reading(fitted, columns)}.", *notes, INIT])]
+
+
+def _without_own(found: ColumnJudgement, own: set[str]) -> ColumnJudgement:
+    """The judgement, less what the keys that an object sets itself have settled."""
+    if own.intersection(HEIGHT_KEYS):
+        floors = {key: names for key, names in found.tags.items() if key == "floor_number_tag"}
+        found = replace(found, tags=floors, unit=None, doubts=[], unused=[])
+    if "height_unit" in own:
+        found = replace(found, unit=None, doubts=[doubt for doubt in found.doubts if "height_unit" not in doubt])
+    return replace(found, tags={key: names for key, names in found.tags.items() if key not in own})
 
 
 def _measures(source: FootprintLayerBase) -> set[str]:
@@ -66,7 +93,8 @@ def _changes(settings: Object, found: ColumnJudgement, columns: Collection[str])
     for key in ("height_tag", "min_height_tag"):
         if (kept := _without_misled(getattr(settings, key), found, columns)) != getattr(settings, key):
             changes[key] = kept
-    if (kept := _without_misled(settings.roof.height_tag, found, columns)) != settings.roof.height_tag:
+    kept = _without_misled(settings.roof.height_tag, found, columns)
+    if kept != settings.roof.height_tag and is_inherited(settings, "roof", "height_tag"):
         changes["roof"] = settings.roof.model_copy(update={"height_tag": kept})
     adopted = set()
     for key, names in found.tags.items():
@@ -95,9 +123,8 @@ def _remarks(settings: Object, changes: dict[str, Any], found: ColumnJudgement, 
         notes.append(f"Heights are read in {found.unit.name}: {found.unit.reason}.")
     elif found.unit and found.unit.other:
         notes.append("Heights are read in m.")
-    named = match_columns(settings._tags, columns).values()
+    named, read = (match_columns(one._tags, columns).values() for one in (settings, fitted))
     notes += [f'"{name}" {why}.' for name, why in found.misleading.items() if name in named]
-    read = match_columns(fitted._tags, columns).values()
     unused = [name for name in found.unused if name not in read and name not in named]
     return notes + found.doubts + ([_unused(unused)] if unused else [])
 

@@ -6,7 +6,6 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from citygen.config.loading import is_default
 from citygen.config.models import Config
 from citygen.config.objects import OwnSource
 from citygen.errors import InputError, short_list
@@ -20,7 +19,7 @@ from citygen.sources.readers.opening import open_file
 from citygen.sources.readers.part_lines import PartLines, open_part_lines
 from citygen.sources.solids.units import units_of
 from citygen.themes.buildings.advice import assumptions
-from citygen.themes.buildings.default_object import fit_default
+from citygen.themes.buildings.default_object import with_fitted_objects
 from citygen.themes.buildings.scanning import FootprintLayer
 from citygen.themes.buildings.selection import FOOTPRINTS
 from citygen.themes.buildings.solids import with_model_keys
@@ -60,13 +59,9 @@ def open_footprints(source: Any, context: ScanContext) -> list[FootprintLayer]:
             raise InputError(f"{where('objects', number, 'source')}: {fault}. Make them agree.")
         split_keys = {**one.split_keys, number: where("objects", number, "split_length")}
         opened[key] = replace(one, objects=one.objects | {number: config.objects[number]}, split_keys=split_keys)
-    shared: dict[str, Any] = {"source_crss": sorted({one.crs for one in opened.values()})}
-    if is_default(config):
-        fitted, notes = fit_default(config.objects[0], list(opened.values()))
-        shared["objects"] = {0: fitted}
-        context.warnings.extend(notes)
-    layers = [replace(one, **shared) for one in opened.values()]
-    layers = with_model_keys(layers)
+    source_crss = sorted({one.crs for one in opened.values()})
+    layers = [replace(one, source_crss=source_crss) for one in opened.values()]
+    layers = with_model_keys(with_fitted_objects(layers, context.warnings))
     context.warnings.extend(assumptions(layers))
     return layers
 

@@ -42,7 +42,9 @@ class BuildingTheme(Theme):
         yield from (image.path for image in images if not image.job)
 
     def fingerprint(self) -> object:
-        return [one.identity for one in self._catalogues]
+        # A key that an object sets itself is never fitted to the source, even if it has the packaged value.
+        own_keys = [list(one._own_keys) for one in self.config.objects]
+        return [one.identity for one in self._catalogues], own_keys
 
     def load_warnings(self) -> list[str]:
         return self._library.warnings

@@ -1,0 +1,75 @@
+"""`extends: default`: an object's own keys laid over those of the packaged object."""
+
+from collections.abc import Mapping
+from copy import deepcopy
+from dataclasses import replace
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+from citygen.config.document import Document, Location, read_yaml
+from citygen.config.fields import listed
+
+DEFAULT_CONFIG = Path(__file__).with_name("default.yaml")
+DEFAULT_NAME = "the default config"  # in messages
+ENTRY_LISTS = ("guesses", "materials")  # in which the first entry that matches wins
+WALL_CONDITIONS = ("category", "floors", "material")
+OFF = ("none", "false")
+
+OwnKeys = dict[Location, int]  # the keys that an object sets itself, each with the number of its own values
+
+
+def packaged_config() -> tuple[dict[str, Any], Document]:
+    """The packaged config's content, and its lines."""
+    content, document = _read_packaged(DEFAULT_CONFIG.stat().st_mtime_ns)
+    return deepcopy(content), document
+
+
+@lru_cache(maxsize=1)
+def _read_packaged(modified: int) -> tuple[dict[str, Any], Document]:
+    content, document = read_yaml(DEFAULT_CONFIG)
+    return content, replace(document, name=DEFAULT_NAME)
+
+
+def extended(own: Mapping[str, Any]) -> tuple[dict[str, Any], OwnKeys]:
+    """The packaged object with an object's own keys, and which keys those are."""
+    own_keys: OwnKeys = {}
+    return _merged(packaged_config()[0]["objects"][0], own, (), own_keys), own_keys
+
+
+def _merged(inherited: dict[str, Any], own: Mapping[str, Any], path: Location, own_keys: OwnKeys) -> dict[str, Any]:
+    merged = dict(inherited)
+    for key, value in own.items():
+        location, before = (*path, key), inherited.get(key)
+        if isinstance(before, dict) and (value is None or isinstance(value, Mapping)):
+            merged[key] = _merged(before, value or {}, location, own_keys)
+            continue
+        own_keys[location] = len(values := listed(value))
+        if before is not None and key != "name" and (not values or str(value).strip().lower() in OFF):
+            del merged[key]
+        elif key in ENTRY_LISTS and isinstance(before, list) and not _has_fallback(location, values):
+            merged[key] = [*values, *before]
+        else:
+            merged[key] = value
+    return merged
+
+
+def _has_fallback(location: Location, entries: list[Any]) -> bool:
+    """Whether these are the walls' `materials`, and one of them serves every building that no other matches."""
+    blocks = [dict(entry) for entry in entries if isinstance(entry, Mapping) or hasattr(entry, "model_dump")]
+    return location == ("materials",) and any(
+        str(block.get("default")).lower() in ("true", "yes", "on", "1") or not any(map(block.get, WALL_CONDITIONS))
+        for block in blocks
+    )
+
+
+def packaged_location(own_keys: OwnKeys, location: Location) -> Location | None:
+    """Where the packaged config has the value at an extending object's `location`; None if the object sets it."""
+    for depth, key in enumerate(location, 1):
+        if (count := own_keys.get(location[:depth])) is None:
+            continue
+        index = location[depth] if depth < len(location) else None
+        if key not in ENTRY_LISTS or not isinstance(index, int) or index < count:
+            return None
+        return "objects", 0, *location[:depth], index - count, *location[depth + 1 :]
+    return "objects", 0, *location
