@@ -3,7 +3,7 @@
 import warnings
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -20,7 +20,6 @@ if TYPE_CHECKING:
     from citygen.analysis.building import Building
     from citygen.view.widget import Viewer
 
-COLUMNS = ["id", "object", "tile", "feature", "category", "material", "floors", "height", "base_z", "triangles"]
 PROBLEM_COLUMNS = ["id", "action", "reason", "value"]
 
 
@@ -59,23 +58,24 @@ class City:
     def buildings(self) -> "geopandas.GeoDataFrame":
         """One row for each building, with its footprint in the build's CRS and its stored tags.
 
-        A tag that shares its name with another column, such as `height`, is called `tag:height`.
+        `footprint_area`, `floor_area` and `volume` count no part twice, so they can be summed. A tag of one of those
+        names keeps it, and the measure is `citygen:volume`. A tag named like another column is called `tag:height`.
         """
         import geopandas
         import shapely
 
-        from citygen.dataset.tables import OPTIONAL_COLUMNS, TAG, footprints_of
+        from citygen.analysis.building_table import GEOMETRY, attributes_of, column_names
+        from citygen.dataset.tables import footprints_of
 
-        rows = self._rows.filter(self._rows["feature"].is_valid())
+        rows = self._read(None, measured=True)
+        rows = rows.filter(rows["feature"].is_valid())
         shapes = footprints_of(rows).to_shapely()
         single = shapely.get_num_geometries(shapes) == 1
         shapes[single] = shapely.get_geometry(shapes[single], 0)
-        columns = COLUMNS + [name for name in OPTIONAL_COLUMNS if name in rows.column_names and name != "soil"]
-        frame = geopandas.GeoDataFrame(rows.select(columns).to_pandas(), geometry=shapes, crs=self._report.manifest.crs)
-        for name in (name for name in rows.column_names if name.startswith(TAG)):
-            tag = name.removeprefix(TAG)
-            frame[name if tag in frame.columns else tag] = rows[name].to_pandas()
-        return frame
+        names = column_names(rows.column_names)
+        frame = attributes_of(rows, names).to_pandas()
+        frame.insert(list(names).index(GEOMETRY), GEOMETRY, shapes)
+        return geopandas.GeoDataFrame(frame, geometry=GEOMETRY, crs=self._report.manifest.crs)
 
     @cached_property
     def trees(self) -> "geopandas.GeoDataFrame":
@@ -98,7 +98,7 @@ class City:
         import pyarrow
         import pyarrow.compute
 
-        tables = (self._rows, *map(self._read, self._report.other_kinds))
+        tables = map(self._read, (None, *self._report.other_kinds))
         rows = pyarrow.concat_tables(one.select(["id", "problems"]) for one in tables)
         listed = rows["problems"].combine_chunks()
         ids = rows["id"].take(pyarrow.compute.list_parent_indices(listed))
@@ -163,6 +163,7 @@ class City:
     ) -> Path:
         """Write the city as "3dtiles", "glb", "tiles", "obj", "fbx", "usd" or "cityjson", and return the file to open.
 
+        The formats "gpkg", "parquet" and "csv" hold the table `buildings`.
         The keywords are the flags of `citygen export`. `area` is (west, south, east, north) in degrees, or a file.
         """
         from citygen.export.request import ExportOptions
@@ -174,24 +175,18 @@ class City:
             warnings.warn(message, stacklevel=2)
         return result.path
 
-    @cached_property
-    def _rows(self) -> "pyarrow.Table":
-        return self._read(None)
-
-    def _read(self, kind: str | None) -> "pyarrow.Table":
+    def _read(self, kind: str | None, *, measured: bool = False) -> "pyarrow.Table":
         """The rows of one kind of object, or of all solid kinds, with their object and tile."""
         import pyarrow
 
+        from citygen.analysis.building_table import labelled
+        from citygen.analysis.measures import read_measured
         from citygen.dataset.tables import SCHEMA, read_table
 
-        def labelled(rows: "pyarrow.Table", name: str, tile: str | None) -> "pyarrow.Table":
-            for column, text in (("object", name), ("tile", tile)):
-                rows = rows.append_column(column, pyarrow.repeat(pyarrow.scalar(text, pyarrow.string()), len(rows)))
-            return rows
-
         manifest = self._report.manifest
+        read = partial(read_measured, origin=manifest.origin) if measured else read_table
         tables = [
-            labelled(read_table(self._path / one.path), one.object, one.tile)
+            labelled(read(self._path / one.path), one.object, one.tile)
             for one in Report(manifest, manifest.objects.keys()).tables(kind)
         ]
         return pyarrow.concat_tables(tables or [labelled(SCHEMA.empty_table(), "", None)], promote_options="default")

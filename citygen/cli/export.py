@@ -12,7 +12,10 @@ from citygen.cli.terminal import escape_controls, print_message, progress_displa
 
 def export(
     format: Annotated[
-        str, Option("--format", "-f", metavar="F", help="3dtiles, glb, tiles, obj, fbx, usd or cityjson.")
+        str,
+        Option(
+            "--format", "-f", metavar="F", help="3dtiles, glb, tiles, obj, fbx, usd, cityjson, gpkg, parquet or csv."
+        ),
     ],
     folder: CityFolder = Path("city"),
     out: Annotated[

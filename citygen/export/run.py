@@ -46,6 +46,9 @@ FORMATS = {
     "fbx": ExportFormat("modelling.fbx", (".fbx",), ("lightmap_uvs", *NODES), merges=True),
     "usd": ExportFormat("modelling.usd", (".usda", ".usd", ".usdc", ".usdz"), ("lightmap_uvs", *NODES)),
     "cityjson": ExportFormat("cityjson", (".city.json", ".json"), (), has_textures=False),
+    "gpkg": ExportFormat("tables.geopackage", (".gpkg",), (), has_textures=False),
+    "parquet": ExportFormat("tables.geoparquet", (".parquet", ".geoparquet"), (), has_textures=False),
+    "csv": ExportFormat("tables.delimited", (".csv",), (), has_textures=False),
 }
 
 

@@ -3,19 +3,18 @@
 import tempfile
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
 import shapely
 
-from citygen.arrays import Ints
+from citygen.dataset.blocks import outline_rows
 from citygen.dataset.manifest import Manifest
 from citygen.dataset.tables import footprints_of, read_table
 from citygen.errors import InputError, suggest
-from citygen.export.request import ChosenTile
+from citygen.export.request import ChosenTile, Export
 from citygen.sources.areas import AreaOfInterest, box_in_degrees, load_area
 
 AreaLike = Sequence[float] | str | PathLike[str] | None
@@ -46,6 +45,18 @@ def choose(folder: Path, manifest: Manifest, area: AreaLike, only: str | Iterabl
     return tiles
 
 
+def only_solids(export: Export, format_name: str) -> Export:
+    """The export without the objects that have no volumes, so that those do not change the buildings' keys."""
+    not_solid = {table.object for table in export.manifest.tables if not export.manifest.traits(table.kind).solid}
+    tiles = [chosen for chosen in export.tiles if chosen.tile.object not in not_solid]
+    if not tiles:
+        raise InputError(f"{format_name}: holds only buildings, and none is chosen. Export as glb or 3dtiles instead.")
+    if left_out := sorted(not_solid & {chosen.tile.object for chosen in export.tiles}):
+        export.warnings.append(f"{export.out.name}: holds only the buildings, without {' and '.join(left_out)}.")
+    objects = {name: settings for name, settings in export.manifest.objects.items() if name not in not_solid}
+    return replace(export, manifest=replace(export.manifest, objects=objects), tiles=tiles)
+
+
 def _open_area(area: Sequence[float] | str | PathLike[str]) -> AreaOfInterest:
     is_box = isinstance(area, str) and "," in area and not Path(area).exists()
     if isinstance(area, str | PathLike) and not is_box:
@@ -65,15 +76,6 @@ def _within(folder: Path, tiles: list[ChosenTile], area: AreaOfInterest) -> Iter
         elif area.shape.intersects(box):
             rows = read_table(folder / chosen.table.path)
             rows = rows.filter(rows["feature"].is_valid())
-            inside = area.holds(footprints_of(rows))[_outlines(rows)]
+            inside = area.holds(footprints_of(rows))[outline_rows(rows)]
             if rows["triangles"].to_numpy()[inside].any():
                 yield chosen if inside.all() else chosen._replace(features=np.flatnonzero(inside).tolist())
-
-
-def _outlines(rows: pa.Table) -> Ints:
-    """(rows,) The row whose footprint decides for each row: a part's outline, or else the row itself."""
-    own = np.arange(len(rows))
-    if "parent" not in rows.column_names:
-        return own
-    found = pc.index_in(rows["parent"], rows["id"]).fill_null(-1).to_numpy()
-    return np.where(found < 0, own, found)

@@ -176,7 +176,7 @@ def test_a_solid_reaches_down_to_the_lowest_terrain_or_its_raised_underside():
 
 def test_a_roof_that_will_not_close_is_reported(monkeypatch):
     city = build(frame(box(), height=8, rise=3, roof=["gabled"]), roof=ROOF)
-    monkeypatch.setattr(closing, "_pitched", lambda blocks: [])
+    monkeypatch.setattr(closing, "pitched_roofs", lambda blocks: [])
     with pytest.warns(UserWarning, match="would not close, so it is flat: b0"):
         document = Document(city)
     assert document.volumes == pytest.approx({"b0": 50 * 6.5})

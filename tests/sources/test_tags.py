@@ -85,6 +85,6 @@ def test_stored_tags_are_those_used_or_kept():
     buildings = build(source, {"keep_tags": ["name"]}).buildings
     assert list(buildings.columns) == [
         *["id", "object", "tile", "feature", "category", "material", "floors", "height", "base_z"],
-        *["triangles", "geometry", "tag:height", "name"],
+        *["triangles", "footprint_area", "floor_area", "volume", "height_source", "geometry", "tag:height", "name"],
     ]
     assert list(buildings.loc[0, ["height", "tag:height", "name"]]) == [9, "9 m", "Hall"]

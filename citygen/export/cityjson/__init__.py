@@ -3,7 +3,6 @@
 import tempfile
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -11,14 +10,15 @@ import pyproj
 from pydantic_core import to_json
 
 from citygen.arrays import Ints, stacked
+from citygen.dataset.blocks import blocks_of
 from citygen.dataset.glb import Json
 from citygen.digests import digest_values
-from citygen.errors import InputError, plural, short_list
-from citygen.export.cityjson.blocks import blocks_of
+from citygen.errors import plural, short_list
 from citygen.export.cityjson.objects import attributes_of, geometries_of, objects_of
 from citygen.export.ledger import Ledger, OutputFile
 from citygen.export.request import ChosenTile, Export
 from citygen.export.scratch import replayed
+from citygen.export.selection import only_solids
 from citygen.geometry.solids.closing import PER_METRE, close_volumes
 from citygen.geometry.solids.polygons import polygons_of
 
@@ -26,7 +26,7 @@ MARGIN = 0.02  # metres by which parting and rounding may move a point out of it
 
 
 def write(export: Export, ledger: Ledger) -> None:
-    export = _only_solids(export)
+    export = only_solids(export, "cityjson")
     manifest = export.manifest
     if not _reference_system(manifest.crs):
         export.warnings.append(
@@ -35,18 +35,6 @@ def write(export: Export, ledger: Ledger) -> None:
         )
     inputs = digest_values(export.inputs(*export.tiles), manifest.attribution, list(manifest.objects))
     ledger.write([OutputFile(export.out.name, inputs, partial(_document, export))])
-
-
-def _only_solids(export: Export) -> Export:
-    """The export without the objects that have no volumes, so that those do not change the buildings' keys."""
-    not_solid = {table.object for table in export.manifest.tables if not export.manifest.traits(table.kind).solid}
-    tiles = [chosen for chosen in export.tiles if chosen.tile.object not in not_solid]
-    if not tiles:
-        raise InputError("cityjson: holds only buildings, and none is chosen. Export as glb or 3dtiles instead.")
-    if left_out := sorted(not_solid & {chosen.tile.object for chosen in export.tiles}):
-        export.warnings.append(f"{export.out.name}: holds only the buildings, without {' and '.join(left_out)}.")
-    objects = {name: settings for name, settings in export.manifest.objects.items() if name not in not_solid}
-    return replace(export, manifest=replace(export.manifest, objects=objects), tiles=tiles)
 
 
 def _document(export: Export) -> Iterator[bytes]:

@@ -14,8 +14,8 @@ from citygen.dataset.tables import OPTIONAL_COLUMNS, SCHEMA, TAG
 EXTENSION, CLASS = "EXT_structural_metadata", "feature"
 ALIGNMENT = 8
 NO_NUMBER = -(2**31)
-PRIVATE = {"feature", "shape", "triangles"}
-RESERVED = {"object", *SCHEMA.names, *OPTIONAL_COLUMNS}
+PRIVATE = {"feature", "shape", "triangles", "height_source"}
+RESERVED = {"object", *SCHEMA.names, *OPTIONAL_COLUMNS} - {"height_source"}
 
 
 def properties_of(rows: pa.Table, object_name: str) -> pa.Table:

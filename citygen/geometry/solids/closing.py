@@ -128,7 +128,7 @@ def _bodies(blocks: SolidSpec) -> GridMesh:
 
     # The ground's points come first, so walls can refer to them by the number of their edge.
     points, bodies, triangles, faces = [base], [polygon], [cap[:, ::-1]], [_faces(0 * cap_polygon, SolidSide.GROUND)]
-    for roof in (flat, *_pitched(blocks)):
+    for roof in (flat, *pitched_roofs(blocks)):
         shift, tops = sum(map(len, points)), _on_grid(roof.xy, roof.z + eave[roof.polygon])
         edge = first[roof.polygon[roof.rim[:, 0]]] + roof.rim_edge
         is_notched, notched, notched_edge = notched_walls(outlines, roof, edge, (eave - bottom)[polygon[edge]], shift)
@@ -150,7 +150,8 @@ def _bodies(blocks: SolidSpec) -> GridMesh:
     return without_cracks(welded(GridMesh(*map(np.concatenate, (points, bodies, triangles, faces)))))
 
 
-def _pitched(blocks: SolidSpec) -> list[WeldedRoof]:
+def pitched_roofs(blocks: SolidSpec) -> list[WeldedRoof]:
+    """The roofs that are not flat, over the polygons of `blocks.outlines`, with heights above the eaves."""
     is_pitched = (blocks.shape != FLAT) & (blocks.outlines.polygon_counts > 0)
     if not is_pitched.any():
         return []

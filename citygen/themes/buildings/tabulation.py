@@ -95,7 +95,10 @@ def _shaping(features: MassedFeatures, assigned: MaterialAssignment, tiler: Buil
 def _volumes(buildings: Buildings) -> dict[str, pa.Array]:
     attributes, blocks = buildings.attributes, buildings.blocks
     has_parts = np.bincount(attributes.root[attributes.is_part], minlength=len(attributes)) > 0
+    heights = buildings.heights
+    own_floors = np.where(heights.bottom > 0, heights.wall_floors, heights.floors) * ~buildings.is_canopy
     return {
+        "own_floors": pa.array(own_floors.astype(np.int32)),
         "eave": pa.array(buildings.plain_eave),
         "roof_direction": pa.array(blocks.direction, mask=np.isnan(blocks.direction)),
         "roof_across": pa.array(blocks.across),
