@@ -28,9 +28,9 @@ collision: false
 
 # elevation:                   # the ground that buildings stand on
 #   dem: heights.tif           # GeoTIFF or SRTM: a file, a folder, a glob or a list of them
-#   dsm: surface.tif                # a surface model, to measure roofs from
-#   points: lidar/*.laz             # a point cloud, for roofs and the ground
-#   crs: EPSG:3067             # these five are only needed if the raster's own are missing or wrong
+#   dsm: surface.tif           # a surface model, to measure roofs from
+#   points: lidar/*.laz        # a point cloud, for roofs and the ground
+#   crs: EPSG:3067             # these five are only needed if the files' own are missing or wrong
 #   unit: m
 #   scale: 1
 #   offset: 0

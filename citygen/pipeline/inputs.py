@@ -1,6 +1,8 @@
 """The files that a build reads, known without opening them, and the digest that lets a rebuild end early."""
 
+from functools import partial
 from importlib.util import find_spec
+from itertools import chain
 from pathlib import Path
 
 from citygen.config.models import Config
@@ -11,6 +13,7 @@ from citygen.themes.base import Theme
 
 # Those that read the inputs, or whose results end up in tiles.
 LIBRARIES = ["mapbox_earcut", "numpy", "osmium", "PIL", "pyarrow", "pyogrio", "pyproj", "rasterio", "scipy", "shapely"]
+LIBRARIES += ["laspy", "lazrs"]
 
 
 def data_sets(config: Config, themes: list[Theme]) -> list[Path] | None:
@@ -25,20 +28,21 @@ def data_sets(config: Config, themes: list[Theme]) -> list[Path] | None:
     return list(dict.fromkeys(found)) if are_files else None
 
 
-def raster_files(config: Config) -> list[Path]:
-    if not config.elevation:
+def elevation_files(config: Config) -> list[Path]:
+    """The rasters, with the files that belong to them, and the point clouds."""
+    if not (elevation := config.elevation):
         return []
     from citygen.sources.elevation import dem_files, dem_inputs
+    from citygen.sources.lidar.files import point_files
 
-    given = {key: paths for key in ("dem", "dsm") if (paths := getattr(config.elevation, key))}
-    return [
-        file for key in given for file in dem_inputs(dem_files(given[key], config._document.where("elevation", key)))
-    ]
+    where = partial(config._document.where, "elevation")
+    rasters = (dem_files(paths, where(key)) for key in ("dem", "dsm") if (paths := getattr(elevation, key)))
+    return [*chain.from_iterable(map(dem_inputs, rasters)), *point_files(elevation.points, where("points"))]
 
 
 def digest_inputs(data: list[Path] | None, config: Config, themes: list[Theme], choice: object) -> str | None:
     """A digest of all that a build depends on, or None if that cannot be known without reading the source."""
-    rasters, loaded = raster_files(config), [theme.fingerprint() for theme in themes]
+    rasters, loaded = elevation_files(config), [theme.fingerprint() for theme in themes]
     if data is None or not all(map(is_data, data)):
         return None
     try:

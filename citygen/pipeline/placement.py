@@ -139,6 +139,9 @@ def datum_warnings(context: PlanContext) -> list[str]:
     if isinstance(dem := context.ground, Dem):
         for grid in dem.grids:
             names[grid.lattice.crs].append(dem.where)
+    if surface := context.surface:
+        for system in surface.systems:
+            names[system].append(surface.where)
     spreads = (found.spread for found in context.partitions.values() if len(found.spread.counts))
     place = next((spread.median_lonlat for spread in spreads), None) or Projection(crs, DEGREES).point(*context.origin)
     found = [(short_list(list(dict.fromkeys(names[one]))), shift_warning(one, crs, *place)) for one in names]

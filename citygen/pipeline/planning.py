@@ -13,7 +13,7 @@ from citygen.errors import short_list
 from citygen.parallel.workers import Progress, Workers
 from citygen.partition.results import EXCLUDED_ID, Partition
 from citygen.partition.scan import SpillStore
-from citygen.pipeline.elevation import with_elevation
+from citygen.pipeline.elevation import cached_files, with_elevation
 from citygen.pipeline.placement import datum_warnings, empty_city, scan_in_place
 from citygen.pipeline.skipped import with_skipped
 from citygen.sources.areas import load_area
@@ -67,7 +67,7 @@ def plan_build(themes: list[Theme], scan: ScanContext, previous: Manifest | None
         scan.warnings.extend(warning for query in theme.queries for warning in query.warnings(partitions[query.name]))
         plan = theme.plan(context, {kind: plans[kind] for kind in theme.requires if kind in plans})
         plans[theme.kind] = with_skipped(plan, {query.name: partitions[query.name] for query in theme.queries})
-    scanned = Partition(list(context.derived_files))
+    scanned = Partition([*context.derived_files, *cached_files(context)])
     for found in partitions.values():
         scanned.add(Partition(found.files, counts=found.counts))
     if unmatched := [name for name in config.exclude.ids if not scanned.counts[EXCLUDED_ID, name]]:

@@ -8,7 +8,7 @@ from os import PathLike
 from pathlib import Path
 
 from citygen.errors import CitygenError
-from citygen.pipeline.inputs import raster_files
+from citygen.pipeline.inputs import elevation_files
 from citygen.pipeline.report import BuildRequest, Report
 from citygen.pipeline.run import run
 from citygen.sources.paths import OWN_FILES, expand_source, files_of
@@ -42,12 +42,14 @@ def _watched(request: BuildRequest) -> set[Path]:
     paths = {Path(given) for given in (request.source, request.config) if isinstance(given, str | PathLike)}
     with suppress(CitygenError, OSError):
         config, themes = open_themes(request.config, request.source)
-        paths.update(config._area_files, config.material_dirs, config.elevation.dem if config.elevation else [])
+        paths.update(config._area_files, config.material_dirs)
+        if elevation := config.elevation:
+            paths.update(elevation.dem, elevation.dsm, elevation.points)
         paths.update(given for theme in themes for given, _ in theme.sources() if isinstance(given, Path))
         for theme in themes:
             with suppress(CitygenError, OSError):  # the files that came before the error are kept
                 paths.update(theme.files())
-        paths.update(raster_files(config))
+        paths.update(elevation_files(config))
     return paths
 
 

@@ -39,6 +39,12 @@ class Projection:
         """Project two opposite corners of each box. (boxes, 4) -> (corner, east and north, boxes)"""
         return np.array([self.apply(*bounds[:, corner].T) for corner in (slice(0, 2), slice(2, 4))])
 
+    def box(self, bounds: Floats) -> Floats:
+        """(4,) The box round a projected box, or NaN if part of it cannot be projected."""
+        x, y = np.meshgrid(*np.linspace(bounds[:2], bounds[2:], 9).T)
+        places = np.array(self.apply(x.ravel(), y.ravel()))
+        return np.hstack([places.min(axis=1), places.max(axis=1)]) if np.isfinite(places).all() else np.full(4, np.nan)
+
     def point(self, x: float, y: float) -> tuple[float, float]:
         return _transformer(self.source, self.target).transform(float(x), float(y))
 

@@ -39,7 +39,7 @@ class PixelLattice(NamedTuple):
         area = a * e - b * d
         return (e * x - b * y) / area - self.phase[0], (a * y - d * x) / area - self.phase[1]
 
-    def from_pixels(self, u: Ints, v: Ints) -> tuple[Floats, Floats]:
+    def from_pixels(self, u: Ints | Floats, v: Ints | Floats) -> tuple[Floats, Floats]:
         a, b, d, e = self.steps
         across, down = u + self.phase[0], v + self.phase[1]
         return a * across + b * down, d * across + e * down

@@ -48,7 +48,7 @@ def read_grids(
         try:
             with closing(open_raster(file)) as raster:
                 header = raster.header()
-            crs, vertical_unit = _read_crs(overrides.crs or header.crs)
+            crs, vertical_unit = read_crs(overrides.crs or header.crs)
             corners = _corner_pixels(header)
             lattice = next((one for one in found if one.crs == crs and _fits(one, header, corners)), None)
             if lattice is None:
@@ -78,7 +78,7 @@ def _is_in_feet(crs: str) -> bool:
 
 
 @lru_cache(maxsize=32)
-def _read_crs(text: str | None) -> tuple[str, float | None]:
+def read_crs(text: str | None) -> tuple[str, float | None]:
     """The horizontal CRS, and the metres in a unit of the vertical one."""
     advice = "Set elevation.crs, such as EPSG:3067."
     if not text:

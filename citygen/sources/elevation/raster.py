@@ -19,6 +19,7 @@ class RasterFile(NamedTuple):
     path: Path
     tiled_copy: Path | None = None  # where to keep a GeoTIFF of it, if its format is slow to read in windows
     is_checked_vrt: bool = False
+    pixels: "PixelSource | None" = None  # what is read in place of `path`, for a raster that is worked out
 
 
 class RasterHeader(NamedTuple):
@@ -34,12 +35,16 @@ class RasterHeader(NamedTuple):
     nodata: float | None
 
 
-class Raster(Protocol):
-    """An open raster file."""
-
-    def header(self) -> RasterHeader: ...
+class PixelSource(Protocol):
+    """Pixels that can be read in windows."""
 
     def read(self, rows: slice, columns: slice) -> tuple[NDArray, Bools | None]:
         """The stored numbers, and which of them a mask hides."""
 
     def close(self) -> None: ...
+
+
+class Raster(PixelSource, Protocol):
+    """An open raster file."""
+
+    def header(self) -> RasterHeader: ...

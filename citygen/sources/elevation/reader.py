@@ -11,7 +11,7 @@ from citygen.arrays import Floats, Ints, run_starts, stable_order
 from citygen.errors import InputError
 from citygen.sources.elevation.files import is_srtm
 from citygen.sources.elevation.grids import RasterGrid, RasterTile
-from citygen.sources.elevation.raster import Raster, RasterError, RasterFile
+from citygen.sources.elevation.raster import PixelSource, Raster, RasterError, RasterFile
 from citygen.sources.elevation.srtm import Srtm
 from citygen.sources.elevation.voids import filled_window
 
@@ -43,7 +43,7 @@ class WindowReader:
 
     def __init__(self, where: str) -> None:
         self._where = where
-        self._open: dict[RasterFile, Raster] = {}
+        self._open: dict[RasterFile, PixelSource] = {}
 
     def close(self) -> None:
         while self._open:
@@ -83,7 +83,7 @@ class WindowReader:
             if tile.file not in self._open:
                 if len(self._open) == OPEN_FILES:
                     self._open.pop(next(iter(self._open))).close()
-                self._open[tile.file] = open_raster(tile.file, for_windows=True)
+                self._open[tile.file] = tile.file.pixels or open_raster(tile.file, for_windows=True)
             stored, hidden = self._open[tile.file].read(rows, columns)
             if stored.shape != (rows.stop - rows.start, columns.stop - columns.start):
                 raise RasterError("changed while it was being read. Build again.")

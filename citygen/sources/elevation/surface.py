@@ -7,12 +7,13 @@ from typing import NamedTuple, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from citygen.arrays import Bools, Floats, stacked
-from citygen.sources.elevation.dem import Dem, windows_within
+from citygen.arrays import Bools, Floats, stacked, widened
+from citygen.sources.elevation.dem import Dem, HeightSource, windows_within
 from citygen.sources.elevation.reader import WindowReader
 from citygen.sources.elevation.sampling import heights_at
 
 UNCLASSIFIED, GROUND, BUILDING, WATER = 1, 2, 6, 9  # ASPRS classes
+PROBES, PROBE_REACH = 5, 50.0  # how many squares two sources are compared in, and half their side in metres
 FINEST_SPACING = 0.25  # metres; denser data is thinned, so that memory follows the area
 
 
@@ -44,6 +45,21 @@ class SurfaceSource(Protocol):
     def spacing(self) -> float:
         """The usual distance between samples, in metres."""
 
+    @property
+    def where(self) -> str:
+        """The config's key, to start messages with."""
+
+    @property
+    def boxes(self) -> Floats:
+        """(files, 4) The box round each file."""
+
+    @property
+    def systems(self) -> list[str]:
+        """The CRSs that the files are in."""
+
+    def has_ground_class(self, box: Floats) -> bool:
+        """Whether every file with samples in the box tells the ground from what stands on it."""
+
     def samples(self, box: Floats) -> SurfaceSamples:
         """The samples in a box. Any two of them come in the same order whatever the box."""
 
@@ -61,6 +77,29 @@ class Dsm:
     def spacing(self) -> float:
         pixel = self.rasters.grids[0].pixel
         return pixel * _stride(pixel)
+
+    @property
+    def where(self) -> str:
+        return self.rasters.where
+
+    @property
+    def boxes(self) -> Floats:
+        from citygen.sources.crs import Projection
+
+        found = []
+        for grid in self.rasters.grids:
+            x, y = grid.lattice.from_pixels(grid.boxes[[0, 0, 2, 2]] - 0.5, grid.boxes[[1, 3, 1, 3]] - 0.5)
+            own = np.transpose([x.min(axis=0), y.min(axis=0), x.max(axis=0), y.max(axis=0)])
+            found += map(Projection(grid.lattice.crs, grid.build_crs).box, own)
+        boxes = np.array(found)
+        return boxes[np.isfinite(boxes[:, 0])] if np.isfinite(boxes).any() else boxes
+
+    @property
+    def systems(self) -> list[str]:
+        return list(dict.fromkeys(grid.lattice.crs for grid in self.rasters.grids))
+
+    def has_ground_class(self, box: Floats) -> bool:
+        return False
 
     def samples(self, box: Floats) -> SurfaceSamples:
         grids, found = self.rasters.grids, [SurfaceSamples.empty()]
@@ -82,6 +121,19 @@ class Dsm:
 
     def digests(self, boxes: Floats) -> list[str]:
         return self.rasters.digests(boxes)
+
+
+def offset_from(ground: HeightSource, surface: SurfaceSource, cells: Floats) -> float:
+    """How far the surface's own ground lies above `ground`, in a few of the boxes `cells`. 0 if they do not meet."""
+    offsets = []
+    for cell in cells[:: len(cells) // PROBES + 1]:
+        samples = surface.samples(widened(np.tile((cell[:2] + cell[2:]) / 2, 2), PROBE_REACH))
+        is_ground = samples.classes == GROUND
+        samples = samples.take(is_ground) if is_ground.any() else samples
+        differences = samples.z - ground.heights(samples.x, samples.y)
+        if np.isfinite(differences).any():
+            offsets.append(np.nanpercentile(differences, 50 if is_ground.any() else 5))
+    return float(min(offsets, key=abs, default=0.0))
 
 
 def _stride(pixel: float) -> int:
