@@ -17,7 +17,6 @@ from citygen.sources.elevation.dem import Dem
 from citygen.sources.elevation.grids import PixelLattice, RasterGrid, RasterTile
 from citygen.sources.elevation.raster import RasterFile
 from citygen.sources.elevation.surface import GROUND, SurfaceSource
-from citygen.sources.elevation.voids import FRINGE
 
 BLOCK = 512  # pixels along the side of a block
 FILTER_MARGIN = 256  # pixels round a block that the filter sees, and so the width of the widest hall that it finds
@@ -80,8 +79,8 @@ class DerivedGround:
 
     @cached_property
     def _extent(self) -> tuple[int, int, int, int]:
-        boxes = widened(self.surface.boxes, FRINGE) / self.pixel
-        (west, south), (east, north) = np.floor(boxes[:, :2].min(axis=0)), np.ceil(boxes[:, 2:].max(axis=0))
+        boxes = self.surface.boxes / self.pixel
+        (west, south), (east, north) = np.floor(boxes[:, :2].min(axis=0)), np.floor(boxes[:, 2:].max(axis=0)) + 1
         return int(west), int(south), int(east), int(north)
 
     def _margin(self, box: Floats) -> int:
