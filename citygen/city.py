@@ -8,6 +8,7 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from citygen.dataset.manifest import count_heights
 from citygen.errors import plural
 from citygen.pipeline.report import Report
 
@@ -106,7 +107,7 @@ class City:
         return table.add_column(0, "id", ids).select(PROBLEM_COLUMNS).to_pandas()
 
     def building(self, id: str) -> "Building":
-        """One building as its tile holds it, with `tags`, `shells`, `to_trimesh()` and `to_svg()`."""
+        """One building as its tile holds it, with `tags`, `shells`, `explain()`, `to_trimesh()` and `to_svg()`."""
         from citygen.analysis.building import Building
 
         return Building(self._path, self._report.manifest, str(id))
@@ -115,13 +116,14 @@ class City:
         """Triangles, draw calls, instances, bytes and texture memory by "object", "tile", "material" or "building".
 
         The rows with most triangles come first. What is shared counts in each row that uses it, and once in
-        the city's totals, which are in `attrs["total"]`.
+        the city's totals, which are in `attrs["total"]`. `attrs["heights"]` counts the heights by their source.
         """
         from citygen.analysis.costs import measure
 
         rows, total = measure(self._path, self._report.manifest, by)
         frame = rows.to_pandas()
         frame.attrs["total"] = total
+        frame.attrs["heights"] = count_heights(self._report.manifest.tables)
         return frame
 
     def plot(self, column: str | None = None, *, ax: "Axes | None" = None) -> "Axes":

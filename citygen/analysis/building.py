@@ -7,6 +7,8 @@ import numpy as np
 import pandas
 import shapely
 
+from citygen.analysis import tracing
+from citygen.analysis.explanation import Explanation
 from citygen.analysis.faces import TileMaterial, read_faces
 from citygen.analysis.search import find_building
 from citygen.analysis.text import number_text
@@ -27,6 +29,7 @@ class Building:
         table, row = find_building(folder, manifest, name)
         if not (traits := manifest.traits(table.kind)).solid:
             raise InputError(f'{folder}: "{name}" is a {traits.noun}, and has no walls. Give an id from `buildings`.')
+        self._folder, self._manifest = folder, manifest
         self._row = row.drop_columns("geometry").to_pylist()[0]
         self._faces, self._materials = read_faces(folder, table.tile, self._row["feature"])
         self._footprint = shapely.transform(footprints_of(row).to_shapely()[0], lambda xy: xy - manifest.origin)
@@ -57,6 +60,10 @@ class Building:
     def shells(self) -> pandas.DataFrame:
         """One row for each shell: its wall, band and material, its place and size in metres, and its UV range."""
         return shell_table(self._unrolled, [one.name for one in self._materials])
+
+    def explain(self) -> Explanation:
+        """Each value and where it came from, as `citygen explain` gives it: a dict that prints as a table."""
+        return tracing.explain(self._folder, self._manifest, self.id)
 
     def to_svg(self) -> str:
         """A drawing of its plan and its walls unrolled, with every shell, material and UV range marked."""

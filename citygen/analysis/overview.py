@@ -9,9 +9,9 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, ImageDraw
 
-from citygen.analysis.text import markup_text, size_text
+from citygen.analysis.text import markup_text, shares_text, size_text
 from citygen.arrays import Floats
-from citygen.dataset.manifest import Manifest, Tile
+from citygen.dataset.manifest import Manifest, Tile, count_heights
 from citygen.dataset.tables import footprints_of, read_table
 from citygen.errors import InputError, short_list
 from citygen.geometry.footprints import Footprints
@@ -39,6 +39,7 @@ def overview(folder: Path, manifest: Manifest) -> str:
             counts[tile.kind] += tile.features
     figures = {
         **{kind.capitalize(): f"{count:,}" for kind, count in counts.items()},
+        **({"Heights": shares_text(heights)} if (heights := count_heights(tables)) else {}),
         "Problems": f"{skipped:,} skipped, {repaired:,} repaired, {defaulted:,} defaulted",
         "Objects": short_list(list(manifest.objects)),
         "Tiles": f"{len(tiles):,}",

@@ -12,6 +12,10 @@ from citygen.dataset.tables import TAG, read_table
 from citygen.errors import InputError, short_list
 
 NAME = TAG + "name"
+NOT_SELECTED = (
+    "The city's `buildings` lists the ids. "
+    "If the source has this one, no object's `vector_tag` selects it, or `area` or `exclude` leaves it out."
+)
 
 
 class SearchHit(NamedTuple):
@@ -39,19 +43,25 @@ def search(folder: Path, manifest: Manifest, text: str, most: int) -> list[Searc
     return list({found.id: found for found in near}.values())
 
 
-def find_building(folder: Path, manifest: Manifest, name: str) -> SearchHit:
-    """The row of a building that was built, or an error that says why there is none."""
+def find_feature(folder: Path, manifest: Manifest, name: str) -> SearchHit:
+    """The row of a feature, built or skipped, or an error that suggests other ids."""
     found = search(folder, manifest, name, most=5)
     if not found or found[0].id != name:
         suggestions = short_list([one.id for one in found])
-        near = f"Did you mean {suggestions}?" if found else "The city's `buildings` lists the ids."
+        near = f"Did you mean {suggestions}?" if found else NOT_SELECTED
         raise InputError(f'{folder}: has no building "{name}". {near}')
-    if not found[0].row["feature"][0].is_valid:
-        reasons = [one["reason"] for one in found[0].row["problems"][0].as_py() if one["action"] == "skipped"]
+    return found[0]
+
+
+def find_building(folder: Path, manifest: Manifest, name: str) -> SearchHit:
+    """The row of a building that was built, or an error that says why there is none."""
+    found = find_feature(folder, manifest, name)
+    if not found.row["feature"][0].is_valid:
+        reasons = [one["reason"] for one in found.row["problems"][0].as_py() if one["action"] == "skipped"]
         raise InputError(
             f'{folder}: "{name}" was skipped ({short_list(reasons)}). Mend it in the source and build again.'
         )
-    return found[0]
+    return found
 
 
 def _rows_where(table: Table, rows: pa.Table, mask: pa.ChunkedArray, most: int) -> Iterator[SearchHit]:

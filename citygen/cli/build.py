@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
+from citygen.analysis.text import shares_text
 from citygen.cli.options import SOURCE_HELP
 from citygen.cli.terminal import escape_controls, print_message, progress_display
 from citygen.errors import CitygenError, InputError, plural
@@ -119,6 +120,7 @@ def _summary(report: "Report", out: Path) -> list[str]:
         {
             "built": f"{summary['built']:,} of {plural(summary['features'], 'feature')}",
             "parts": ", ".join(f"{count:,} {what}" for what, count in summary.get("parts", {}).items()),
+            "heights": shares_text(summary.get("heights", {})),
             "repaired": f"{report.total('repaired'):,}",
             "defaulted": f"{report.total('defaulted'):,}" if report.total("defaulted") else "",
             "skipped": f"{summary['skipped']:,}" + f" ({reasons[None]})" * bool(reasons[None]),

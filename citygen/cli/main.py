@@ -12,6 +12,7 @@ import typer
 
 import citygen
 from citygen.cli.build import build
+from citygen.cli.explain import explain
 from citygen.cli.export import export
 from citygen.cli.facade import facade
 from citygen.cli.init import init
@@ -36,8 +37,24 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (build, inspect, init, stats, view, preview, export, script, terrain, tree, materials, facade, schema):
-    app.command()(command)
+for command in (
+    build,
+    inspect,
+    init,
+    stats,
+    explain,
+    view,
+    preview,
+    export,
+    script,
+    terrain,
+    tree,
+    materials,
+    facade,
+    schema,
+):
+    # An id may start with a minus sign, as those that OpenStreetMap's editors give to new features do.
+    app.command(context_settings={"ignore_unknown_options": command is explain})(command)
 
 
 def _show_version(wanted: bool) -> None:

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 from typer import Option
 
-from citygen.analysis.text import size_text
+from citygen.analysis.text import shares_text, size_text
 from citygen.cli.options import CityFolder
 from citygen.cli.terminal import escape_controls
 from citygen.errors import plural
@@ -45,14 +45,16 @@ def stats(
     from citygen.analysis.costs import LOW, measure
     from citygen.analysis.spreadsheet import write_csv
     from citygen.api import open as open_city
+    from citygen.dataset.manifest import count_heights
 
     city = open_city(folder)
     rows, total = measure(city.path, city._report.manifest, by.value, sort.value)
-    chosen = rows.slice(0, top)
+    chosen, heights = rows.slice(0, top), count_heights(city._report.manifest.tables)
     if csv:
         write_csv(chosen, csv)
     if as_json:
-        print(json.dumps({"by": by.value, "count": len(rows), "total": total, "rows": chosen.to_pylist()}))
+        figures = {"by": by.value, "count": len(rows), "total": total, "heights": heights}
+        print(json.dumps(figures | {"rows": chosen.to_pylist()}))
         return
     shown = rows.slice(0, top or ROWS_SHOWN).to_pylist()
     labels = [name for name in rows.column_names if name not in total][:2]
@@ -63,6 +65,8 @@ def stats(
     lines += ["", "bytes: in tile files. texture_bytes: GPU memory, with mipmaps."]
     if by != RowGrouping.OBJECT:
         lines += ["What is shared counts in each row that uses it, and once in the total."]
+    if heights:
+        lines += [f"Heights by source: {shares_text(heights)}."]
     if len(shown) < len(rows):
         lines += [f"{len(rows) - len(shown):,} more rows; --top N shows them."]
     print("\n".join(map(escape_controls, lines + ([f"Wrote {csv}"] if csv else []))))

@@ -1,7 +1,8 @@
 """manifest.json: every file of a city, and what it was made from."""
 
 import json
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import chain
 from pathlib import Path
@@ -83,6 +84,15 @@ class Table(File):
     rulesets: list[str] = field(default_factory=list)  # the digests of the tiler's resources that it used
     attached: int = 0  # points of the layers of attachments that lie on its roofs
     kind: str = "buildings"
+    heights: dict[str, int] = field(default_factory=dict)  # its built features and parts, by their `height_source`
+
+
+def count_heights(tables: Iterable[Table]) -> dict[str, int]:
+    """How many heights come from each source, the commonest first. Tables of older builds count none."""
+    counts = Counter[str]()
+    for table in tables:
+        counts.update(table.heights)
+    return dict(sorted(counts.items(), key=lambda pair: (-pair[1], pair[0])))
 
 
 @dataclass(frozen=True)

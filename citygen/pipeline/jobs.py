@@ -116,10 +116,13 @@ def _stage(task: CellTask, cell: BuiltCell, job: Job) -> CellFiles:
 
 
 def _counts(cell: BuiltCell) -> dict[str, Any]:
-    """A table's features and parts, and how many of its rows have each kind of problem."""
+    """A table's features and parts, and how many of its rows have each source of height and each kind of problem."""
     is_part = np.zeros(len(cell.rows), bool) if cell.is_part is None else cell.is_part
     parts, problems = int(is_part.sum()), cell.rows["problems"].flatten()
     counts = {"features": len(is_part) - parts, "parts": parts, "repaired": 0, "defaulted": 0, "skipped": {}}
+    if "height_source" in cell.rows.schema.names:
+        sources = pc.value_counts(cell.rows["height_source"].drop_null()).flatten()
+        counts["heights"] = dict(sorted(zip(*(one.to_pylist() for one in sources), strict=True)))
     if len(problems):
         row, action = pc.list_parent_indices(cell.rows["problems"]).to_numpy(), np.array(problems.field("action"))
         counts |= {name: len(np.unique(row[action == name])) for name in ("repaired", "defaulted")}

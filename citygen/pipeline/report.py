@@ -11,7 +11,7 @@ from warnings import warn
 
 from citygen.config.loading import ConfigLike
 from citygen.dataset.kinds import Traits
-from citygen.dataset.manifest import Cell, Manifest, Table
+from citygen.dataset.manifest import Cell, Manifest, Table, count_heights
 from citygen.errors import CitygenError, InputError, plural, short_list
 from citygen.parallel.workers import Progress, no_progress
 from citygen.sources.database import parse_database
@@ -135,6 +135,7 @@ class Report:
             "built": features - skipped,
             "skipped": skipped,
             **({"parts": {"built": parts - lost, "skipped": lost}} if parts else {}),
+            **({"heights": heights} if (heights := count_heights(self.tables())) else {}),
             **others,
             "tiles": {"written": tiles["write"], "unchanged": unchanged, "removed": tiles["remove"]},
             "seconds": round(self.seconds, 2),

@@ -10,6 +10,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from citygen.config.models import Config
+from citygen.dataset.config_lines import write_config_lines
 from citygen.dataset.folder import CHECKPOINTS, SCRATCH, BuildMemo, Folder
 from citygen.dataset.manifest import MANIFEST, read_manifest
 from citygen.errors import CitygenError, InputError, suggest
@@ -57,6 +58,8 @@ def _run(request: BuildRequest) -> Report:
         intact = folder.intact(previous, memo) if previous else {}
         same = (inputs, folder.manifest_digest(), intact) == (memo.request, memo.manifest, memo.modified)
         if previous and same and not is_new and folder.is_settled:
+            if not request.dry_run:
+                write_config_lines(folder.path, previous, config, selected)
             return Report(previous, selected, [], loading + memo.warnings, memo.excluded)
 
         run, scratch = stack.enter_context(_workspace(folder, request.dry_run))
@@ -83,6 +86,7 @@ def _run(request: BuildRequest) -> Report:
             whole = [one.path for one in report.manifest.files() if one.object in (*selected, "") or one.path in intact]
             memo = BuildMemo(inputs, folder.manifest_digest(), report.warnings, report.excluded, folder.times(whole))
             folder.remember(memo)
+            write_config_lines(folder.path, report.manifest, config, selected)
         return replace(report, warnings=loading + report.warnings)
 
 

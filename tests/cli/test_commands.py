@@ -21,6 +21,7 @@ def test_json_is_one_object_and_nothing_else():
     result = run("build", "in.gpkg", "c.yaml", "--json")
     summary = json.loads(result.stdout)
     assert summary.pop("seconds") > 0
+    assert summary.pop("heights") == {"guess": 1}
     assert summary == {"features": 2, "built": 1, "skipped": 1, "tiles": {"written": 1, "unchanged": 0, "removed": 0}}
     assert (result.returncode, citygen.open("city").summary["built"]) == (0, 1)
 

@@ -113,4 +113,5 @@ def _sidecar(export: Export, chosen: ChosenTile, file: TileSidecar) -> TileSidec
 def _table_entry(chosen: ChosenTile) -> Table:
     """The table's entry in the manifest. It has no cache key, so that no build takes these tiles for its own."""
     count = chosen.tile.features if chosen.features is None else len(chosen.features)
-    return replace(chosen.table, features=count, skipped={}, parts=0, skipped_parts=0, inputs="", members="")
+    table = chosen.table if chosen.features is None else replace(chosen.table, heights={})
+    return replace(table, features=count, skipped={}, parts=0, skipped_parts=0, inputs="", members="")

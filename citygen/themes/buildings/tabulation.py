@@ -72,6 +72,8 @@ def _origins(buildings: Buildings, assigned: MaterialAssignment, tiler: Building
     facts = {name: derived[name] for name in EVIDENCE if name in derived}
     for name, codes in (("colour", assigned.wall_code), ("roof_colour", assigned.roof_code)):
         facts[name] = pa.array(codes, mask=codes == NO_COLOUR)
+    upper = buildings.storeys.upper
+    facts["floor_height"] = pa.array(upper, mask=upper == tiler.settings.floor_height)
     if not tiler.is_shaped:
         facts["roof_material"] = pa.array([one.name for one in tiler.palette.materials]).take(assigned.roof)
     return buildings.attributes.origins.column(facts)

@@ -1,0 +1,207 @@
+"""Traces each value of a building to its origin, from what the build recorded. No rule of massing is repeated here."""
+
+import json
+import math
+from collections import defaultdict
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+import yaml
+
+from citygen.analysis.explanation import Explanation
+from citygen.analysis.search import NAME, find_feature
+from citygen.dataset.config_lines import ConfigLines, FileLine, read_config_lines
+from citygen.dataset.manifest import Manifest, Table
+from citygen.dataset.origins import EXPLAINED, ORIGINS
+from citygen.dataset.tables import TAG, footprints_of, read_table
+from citygen.errors import InputError, plural
+from citygen.sources.crs import true_north
+
+GUESSING_KEYS = ("guesses.", "default_floors", "roof.guesses.")  # how the paths of the keys that guess start
+PLAIN = {"min_height": 0.0, "roof_shape": "flat", "roof_height": 0.0}  # what a table without these columns means
+UNSET = {  # why a value has no origin
+    "category": "no tag or override gives one",
+    "min_height": "it stands on the ground",
+    "base_z": "no elevation, tag or override gives a level",
+    "roof_height": "the roof is flat and bare",
+    "roof_direction": "the roof is flat",
+    "colour": "nothing gives one, so the material keeps its own, tinted by the id",
+    "roof_colour": "nothing gives one, so the material keeps its own, varied by the id or the place",
+    "ruleset": "its walls are textured, not modelled",
+}
+NOT_RECORDED = (
+    "This folder has no origins: it is an export, or an earlier citygen built it. "
+    "Run citygen build again, and explain the folder that it writes."
+)
+NO_LINES = "The config's lines are not in this folder. Run citygen build again to store them."
+Details = dict[str, Any]  # a value's `source` and `origin`, and what they name
+
+
+def explain(folder: Path, manifest: Manifest, name: str) -> Explanation:
+    """Each value of the building with this id and its origin, or why the feature is not built."""
+    table = find_feature(folder, manifest, name).table
+    rows = read_table(folder / table.path, with_volumes=True, with_origins=True)
+    building = _TracedBuilding(rows, name, table, manifest, lines := read_config_lines(folder, manifest))
+    row, traits = building.row, manifest.traits(table.kind)
+    if (is_built := row["feature"] is not None) and not traits.solid:
+        raise InputError(f'{folder}: "{name}" is a {traits.noun}, not a building. Give an id from `buildings`.')
+    values = {one: {"value": building.value(one)} | building.trace(one) for one in EXPLAINED if is_built}
+    if values and row.get("height_source"):
+        values["height"]["source"] = row["height_source"]
+    notes = [NOT_RECORDED] if ORIGINS not in row else [NO_LINES] if table.object not in lines.objects else []
+    return Explanation(
+        id=name,
+        name=row.get(NAME),
+        object=table.object,
+        tile=table.tile if is_built else None,
+        built=is_built,
+        parent=row.get("parent"),
+        parts=rows["id"].filter(pc.equal(rows["parent"], name)).to_pylist() if "parent" in row else [],
+        values=values,
+        problems=[{key: one[key] for key in ("action", "reason", "value")} for one in row["problems"]],
+        notes=notes if is_built else [],
+    )
+
+
+class _TracedBuilding:
+    """One row of a table, with its recorded origins, and the settings and lines that they refer to."""
+
+    def __init__(self, rows: pa.Table, name: str, table: Table, manifest: Manifest, lines: ConfigLines) -> None:
+        self._rows, self._table, self._manifest, self._lines = rows, table, manifest, lines
+        self._own = rows.filter(pc.equal(rows["id"], name))
+        self.row = self._own.drop_columns("geometry").to_pylist()[0]
+        self._origins: dict[str, tuple[str, str]] = {}
+        self._notes, self._facts = defaultdict[str, list[str]](list), defaultdict[str, list[str]](list)
+        for text in self.row.get(ORIGINS) or []:
+            value, _, origin = text.partition("=")
+            kind, _, detail = origin.partition(":")
+            if kind in ("note", "fact"):
+                (self._notes if kind == "note" else self._facts)[value].append(detail)
+            else:
+                self._origins[value] = kind, detail
+
+    def value(self, name: str) -> Any:
+        fact = next(iter(self._facts[name]), None)
+        if name.endswith("colour"):
+            return fact and f"#{int(fact):06x}"
+        if name == "floor_height":
+            return float(fact) if fact else self._setting(name)
+        if name == "roof_direction":
+            return self._direction()
+        value = self.row.get(name, fact or PLAIN.get(name))
+        return round(value, 6) if isinstance(value, float) else value
+
+    def trace(self, name: str) -> Details:
+        """The value's source, a sentence on its origin, and the names and numbers in that sentence."""
+        if ORIGINS not in self.row:
+            return {"source": None, "origin": "not recorded"}
+        details = self._origin(name, *self._origins.get(name, ("", "")))
+        return details | {"origin": "; ".join([details["origin"], *self._notes[name]])}
+
+    def _origin(self, name: str, kind: str, detail: str) -> Details:
+        match kind:
+            case "tag":
+                return self._tag(detail)
+            case "override":
+                line = self._lines.overrides.get(self.row["id"], {}).get(detail)
+                line = line or (
+                    self._lines.overrides.get(self.row["id"], {}).get("panels") if name == "ruleset" else None
+                )
+                return {"source": kind, "origin": f"its override's `{detail}`{_at(line)}", "key": detail} | _place(line)
+            case "entry" | "key":
+                return self._key(detail, is_match=kind == "entry")
+            case "outline":
+                others = self._table, self._manifest, self._lines
+                details = _TracedBuilding(self._rows, self.row["parent"], *others).trace(name)
+                origin = f"as its outline {self.row['parent']}: {details['origin']}"
+                return details | {"origin": origin, "outline": self.row["parent"]}
+            case "value":
+                return {"source": self.trace(detail)["source"], "origin": f"follows from its {detail}", "from": detail}
+            case "geometry":
+                return {"source": kind, "origin": "its 3D shape"}
+            case "lidar":
+                points = int(next(iter(self._facts["lidar:points"]), 0))
+                return {
+                    "source": kind,
+                    "origin": f"measured by lidar, from {plural(points, 'point')}",
+                    "points": points,
+                }
+            case "context":
+                return self._context(name)
+            case "terrain":
+                found = self._key("ground", is_match=False)
+                return found | {"source": kind, "origin": f"the ground under it, by {found['origin']}"}
+            case "rule":
+                return {"source": kind, "origin": detail}
+        return {"source": "default", "origin": UNSET.get(name, "nothing sets it")}
+
+    def _tag(self, tag: str) -> Details:
+        if tag.startswith("geometry:"):
+            return {"source": "geometry", "origin": "its 3D shape"}
+        text, table = self.row.get(TAG + tag), json.loads(next(iter(self._facts["joined"]), "{}")).get(tag)
+        origin = f'{tag}="{text}", joined from {table}' if table else f'the tag {tag}="{text}"'
+        return {"source": "tag", "origin": origin, "tag": tag, "text": text} | ({"table": table} if table else {})
+
+    def _context(self, name: str) -> Details:
+        reason, neighbours = next(iter(self._facts["guess:reason"]), None), self._facts["guess:neighbours"]
+        if name == "category":
+            return {"source": "guess", "origin": f"guessed from {reason}", "reason": reason}
+        origin = "guessed from its use, size and surroundings"
+        origin += (
+            f", and from the neighbours {', '.join(neighbours)}" if neighbours else "; no neighbour's height is near"
+        )
+        return {"source": "guess", "origin": origin, "neighbours": neighbours}
+
+    def _key(self, path: str, is_match: bool) -> Details:
+        """A key of the object, or an entry of one of its lists, such as "roof.guesses.2"."""
+        known, setting = self._lines.objects.get(self._table.object), self._setting(path)
+        line, is_default = (known or {}).get(path), known is not None and path not in known
+        parent, _, last = path.rpartition(".")
+        key, where = f"{parent}[{last}]" if last.isdigit() else path, " (the default)" if is_default else _at(line)
+        if last.isdigit():
+            origin = f"{key}{where}{'' if is_match else ', since no other entry matches'}: {_flow(setting)}"
+        else:
+            origin = f"`{key}: {_flow(setting)}`{where}"
+        is_guess = path.startswith(GUESSING_KEYS)
+        source = "guess" if is_guess else "default" if is_default else "config"
+        origin = f"guessed by {origin}" if is_guess else origin
+        return {"source": source, "origin": origin, "key": key, "setting": setting} | _place(line)
+
+    def _setting(self, path: str) -> Any:
+        """The value that the object was built with."""
+        setting: Any = self._manifest.objects.get(self._table.object, {})
+        for key in path.split("."):
+            setting = setting[int(key)] if isinstance(setting, list) else (setting or {}).get(key)
+        return _as_typed(setting)
+
+    def _direction(self) -> float | str | None:
+        """The compass bearing that the roof slopes down to, or how its ridge lies to the footprint's longest side."""
+        if (radians := self.row.get("roof_direction")) is not None:
+            north = true_north(self._manifest.crs, *footprints_of(self._own).centres.T)
+            return round(math.degrees(radians - float(north[0])), 1) % 360
+        return None if self.value("roof_shape") == "flat" else "across" if self.row.get("roof_across") else "along"
+
+
+def _as_typed(setting: Any) -> Any:
+    """A setting much as it was typed: without the keys that are empty or off, and with 3 for 3.0."""
+    if isinstance(setting, float) and setting.is_integer():
+        return int(setting)
+    if not isinstance(setting, dict):
+        return list(map(_as_typed, setting)) if isinstance(setting, list) else setting
+    return {key: _as_typed(one) for key, one in setting.items() if one not in (None, []) and one is not False}
+
+
+def _flow(setting: Any) -> str:
+    """A setting as one line of YAML."""
+    text = yaml.safe_dump([setting], default_flow_style=True, sort_keys=False, width=math.inf, allow_unicode=True)
+    return text.strip()[1:-1]
+
+
+def _at(line: FileLine) -> str:
+    return f" at {line[0]}:{line[1]}" if line else ""
+
+
+def _place(line: FileLine) -> Details:
+    return {"file": line[0], "line": line[1]} if line else {}
