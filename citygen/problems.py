@@ -52,6 +52,13 @@ class Problems:
             keep = ~unwanted[rows]
             self.add(rows[keep], action, reasons.filter(keep), values.filter(keep), places[keep])
 
+    def spread(self, rows: Ints, source: Ints) -> "Problems":
+        """The problems of a longer table, in which these rows lie at `rows`, and each row has its `source`'s place."""
+        longer = Problems(len(source))
+        longer.places = self.places[source]
+        longer._entries = [entries._replace(rows=rows[entries.rows]) for entries in self._entries]
+        return longer
+
     def by_row(self) -> pa.ListArray:
         """Each row's list of problems, in the order they were found."""
         rows = np.concatenate([np.empty(0, np.int64), *(entries.rows for entries in self._entries)])

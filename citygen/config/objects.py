@@ -60,6 +60,14 @@ class LowDetail(Settings):
     texel: Annotated[Number, Field(ge=0.05, le=10)] = 0.25
 
 
+class Lidar(Settings):
+    """The `lidar` block: what an object takes from `elevation.dsm` or `elevation.points`."""
+
+    over_tags: bool = False
+    roofs: bool = True
+    parts: bool = True
+
+
 Lod = Annotated[LowDetail | None, BeforeValidator(block_or_switch)]
 Collision = Annotated[Literal["godot", "unreal"] | None, BeforeValidator(engine_or_switch)]
 
@@ -103,6 +111,7 @@ class Object(Settings):
     ground: Literal["auto", "lowest", "mean", "highest", "z"] = "auto"
     ground_tag: Texts = Field(default_factory=list)
     roof: Annotated[Roof, BeforeValidator(empty_block)] = Field(default_factory=Roof)
+    lidar: Annotated[Lidar | None, BeforeValidator(block_or_switch)] = Field(default_factory=Lidar)
     party_walls: bool = False
     instancing: bool = False
     lod: Lod = None

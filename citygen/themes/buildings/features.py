@@ -27,6 +27,7 @@ from citygen.themes.buildings.massing.attributes import AttributeResolver
 from citygen.themes.buildings.massing.basements import find_basements
 from citygen.themes.buildings.massing.buildings import Buildings, mass_buildings
 from citygen.themes.buildings.selection import ROW, WIDEST, BuildingRole
+from citygen.themes.buildings.survey.parts import with_survey
 from citygen.themes.buildings.tiler_base import BuildingTilerBase
 from citygen.themes.tiling import CellTask
 
@@ -80,8 +81,9 @@ def read_features(rows: pa.RecordBatch, tasks: Sequence[CellTask], tiler: Buildi
     tags = {name: without_codes(rows.column(TAG + name), settings.missing_values) for name in settings._tags}
     tags |= {name: rows.column(TAG + name) for name in GEOMETRY_TAGS if HEIGHT_TAG in tiler.tags and name in tiler.tags}
     everyone = np.arange(len(rows))
+    derived = derived_columns([table for task in tasks for table in task.payload.derived], contents)
     attributes = AttributeResolver(
-        settings, tags, _overrides(rows.column("id"), overrides), everyone, everyone, problems
+        settings, tags, _overrides(rows.column("id"), overrides), everyone, everyone, problems, derived
     )
     footprints = _skip(footprints, attributes.flag("underground", settings.underground_tag), "underground", problems)
     if settings.basement_tag:
@@ -89,11 +91,14 @@ def read_features(rows: pa.RecordBatch, tasks: Sequence[CellTask], tiler: Buildi
         is_basement = entries.is_valid().to_numpy(zero_copy_only=False)
         footprints = _skip(footprints, is_basement, "it has no floors above the ground", problems, entries)
 
+    if "lidar:top" in derived:
+        rows, footprints, tags, derived, problems = with_survey(rows, footprints, attributes)
+
     built = np.flatnonzero(footprints.polygon_counts)
     ids, standing = rows.column("id").take(built), footprints if len(built) == len(rows) else footprints.take(built)
     tags = tags if len(built) == len(rows) else {name: tag.take(built) for name, tag in tags.items()}
-    derived = derived_columns([table for task in tasks for table in task.payload.derived], contents[built])
-    root = _roots(contents[built], _column(rows, "parent")[built])
+    derived = {name: column.take(built) for name, column in derived.items()}
+    root = _roots(rows.column("contents").to_numpy()[built], _column(rows, "parent")[built])
     attributes = AttributeResolver(settings, tags, _overrides(ids, overrides), root, built, problems, derived)
     is_whole = _column(rows, "role")[built] == BuildingRole.BUILDING_OR_PART
     return MassedFeatures(

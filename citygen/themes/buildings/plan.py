@@ -26,8 +26,9 @@ from citygen.themes.buildings.neighbours import BuildingIndex
 from citygen.themes.buildings.overlays import OverlayRows, count_points, overlays_near
 from citygen.themes.buildings.selection import FOOTPRINTS, WIDEST, footprint_layers, geometry_tags
 from citygen.themes.buildings.solids import unit_warnings
+from citygen.themes.buildings.survey.step import survey_tables
 from citygen.themes.buildings.tiler import MODELLED_COST, BuildingTiler
-from citygen.themes.buildings.tiler_base import BuildingPayload
+from citygen.themes.buildings.tiler_base import BuildingPayload, with_derived
 from citygen.themes.planning import PlanContext, ThemePlan
 from citygen.themes.tiling import CellTask
 
@@ -76,6 +77,8 @@ def plan_buildings(context: PlanContext, catalogues: list[Catalogue], source: An
         tiler, payload = tilers[object_of(rows.key)], BuildingPayload(overrides.get(rows.key, {}), ground.get(rows.key))
         cost = rows.points * (MODELLED_COST if tiler.catalogue.facades else 1)
         tasks.append(CellTask(tiler, rows.key, rows, payload, cost))
+    surveys = survey_tables(context, tasks)
+    tasks = with_derived(tasks, surveys)
     index = BuildingIndex({task.key: task for task in tasks}, found.spills)
     return BuildingThemePlan(
         list(tilers.values()),
@@ -102,7 +105,9 @@ def _tilers(context: PlanContext, catalogues: list[Catalogue]) -> dict[int, Buil
             optional_tags=layer.optional_tags_of(settings, from_solids[number]),
             catalogue=catalogues[number],
             projections=layer.projections(context.region),
-            is_shaped=not settings._is_plain or any(key.startswith(SHAPING) for key in overridden),
+            is_shaped=not settings._is_plain
+            or bool(context.surface and settings.lidar)
+            or any(key.startswith(SHAPING) for key in overridden),
             has_levels=bool(context.ground or settings.ground_tag or settings.ground == "z" or "ground" in overridden)
             or HEIGHT_TAG in from_solids[number],
             ground_kind="measured" if config.elevation else "invented" if config.terrain or config.trees else "none",

@@ -34,7 +34,7 @@ from citygen.themes.buildings.massing.parts import (
 from citygen.themes.buildings.massing.prefabs import with_panels
 from citygen.themes.buildings.massing.roof_room import are_too_low, fit_roof_parts
 from citygen.themes.buildings.massing.roofs import FLAT, Roofs, choose_shapes, find_parapets, plan_building_roofs
-from citygen.themes.buildings.massing.surveys import read_roof_levels, read_solids
+from citygen.themes.buildings.massing.surveys import measured, read_lidar_heights, read_roof_levels, read_solids
 
 HANGING = ["bridge", "skybridge"]  # categories whose raised parts need nothing under them
 
@@ -147,12 +147,11 @@ def mass_buildings(
     solids = read_solids(attributes)
     sites = find_sites(attributes, footprints, solids, dem, ground_kind)
     levels = read_roof_levels(attributes, sites.level, sites.has_datum)
-    if settings.roof_level_tag or settings.eave_level_tag:  # lifting a building would take its roof off its level
-        sites = sites._replace(
-            may_lift=sites.may_lift & np.isnan(group_maximum(np.fmax(levels.top, levels.eave), root))
-        )
+    lidar = read_lidar_heights(attributes, sites.level, sites.has_datum)
+    is_free = np.isnan(group_maximum(np.fmax(np.fmax(levels.top, levels.eave), lidar), root))
+    sites = sites._replace(may_lift=sites.may_lift & is_free)  # lifting a building would take its roof off its level
     guessed = guess_floors(attributes, categories, footprints.areas, seeds)
-    tagged = read_tagged_heights(attributes, guessed, solids, levels)
+    tagged = read_tagged_heights(attributes, guessed, solids, levels, lidar)
     is_canopy = attributes.flag("canopy", settings.canopy_tag)
     tagged, is_roof_part = fit_roof_parts(attributes, tagged, is_canopy)
     extended, is_slab = extend_guessed_parts(footprints, root, tagged), is_canopy & ~is_roof_part
@@ -184,6 +183,11 @@ def mass_buildings(
     if (is_short := has_panels & (surveyed > tagged.floors)).any():  # panels cannot be squeezed
         attributes.note(is_short, "repaired", "its height holds fewer floors of panels than it has")
         heights = heights._replace(floors=np.where(is_short, surveyed, heights.floors).astype(np.int64))
+    if (is_divided := measured(attributes.derived, "divided") == 1).any():  # its own height takes in a part's roof
+        most = group_maximum(np.where(attributes.is_part, heights.floors, 1.0), root)
+        heights = heights._replace(
+            floors=np.where(is_divided & ~attributes.is_part, most, heights.floors).astype(np.int64)
+        )
     plain_eave = heights.eave
     if (is_moved := ~np.isnan(parapets + tagged.height) & (shapes.shape == FLAT) & ~has_panels).any():
         plain_parapets = find_parapets(attributes, outlines, shapes, tagged, is_plain)

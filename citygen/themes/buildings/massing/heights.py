@@ -21,7 +21,7 @@ SLAB = 0.3  # metres: a canopy's thickness
 LOWEST_SURVEYED = 2.2  # metres a floor, over the whole height, from which tagged floors are believed
 LOWEST_SHOWN = 2.0  # metres a floor that such floors may come to under a roof
 COUNTED = "the height of its floors and its roof"
-HEIGHT_SOURCES = ["override", "tag", "geometry", "floors", "guess"]
+HEIGHT_SOURCES = ["override", "tag", "geometry", "lidar", "floors", "guess"]
 
 
 class Storeys(NamedTuple):
@@ -61,6 +61,11 @@ class TaggedHeights(NamedTuple):
     def is_guessed(self) -> Bools:
         """Whether neither floors nor a height is known."""
         return self.source == HEIGHT_SOURCES.index("guess")
+
+    @property
+    def is_measured(self) -> Bools:
+        """Whether the height comes from lidar."""
+        return self.source == HEIGHT_SOURCES.index("lidar")
 
     @property
     def floor_counts(self) -> Floats:
@@ -103,9 +108,9 @@ def guess_floors(attributes: AttributeResolver, categories: CategoryColumn, area
 
 
 def read_tagged_heights(
-    attributes: AttributeResolver, guessed: Ints, solids: SolidSpans, levels: RoofLevels
+    attributes: AttributeResolver, guessed: Ints, solids: SolidSpans, levels: RoofLevels, lidar: Floats
 ) -> TaggedHeights:
-    """Each building's floors, height and underside from its override, tags and solid, or else `guessed` floors.
+    """Each building's floors, height and underside from its override, tags, solid and `lidar`, else `guessed`.
 
     Parts stack. If a podium has 4 floors and is 18 m tall, a tower with `building:min_level=4` starts at 18 m.
     """
@@ -140,6 +145,9 @@ def read_tagged_heights(
     stands_on_one = np.isnan(min_height) & attributes.is_part & ~np.isnan(under) & ~(height <= under)
     bottom = np.where(stands_on_one, under, bottom)
     origins.note("min_height", stands_on_one, "it starts on the top of the part that has so many floors")
+    is_measured = np.isnan(height) & (lidar > bottom)
+    height = np.where(is_measured, lidar, height)
+    origins.record("height", is_measured, "lidar")
     upside_down = height <= bottom
     attributes.note(upside_down, "repaired", "the height is not above the underside, so it counts from there")
     height = np.where(upside_down, bottom + height, height)
@@ -151,7 +159,8 @@ def read_tagged_heights(
     outline_top = np.where(np.isnan(height), storeys.top_of(np.nan_to_num(floors)), height)[root]
     follows = attributes.is_part & np.isnan(floors) & np.isnan(height) & ((outline_top > bottom) | (bottom == 0))
     follows &= np.isnan(levels.eave)
-    known = [has_height, ~is_solid & ~np.isnan(np.fmax(height, levels.eave)), ~np.isnan(height), ~np.isnan(floors)]
+    is_tagged = ~is_solid & ~is_measured & ~np.isnan(np.fmax(height, levels.eave))
+    known = [has_height, is_tagged, ~is_measured & ~np.isnan(height), is_measured, ~np.isnan(floors)]
     source = np.select(known, range(len(known)), len(known))
     floors, height, eave, guessed, source = (
         np.where(follows, values[root], values) for values in (floors, height, levels.eave, guessed, source)
@@ -202,11 +211,15 @@ def find_heights(
     room, upper = (eave - storeys.lower) / storeys.upper, tagged.floors - 1
     is_low = (upper > 0) & (room < LOWEST_FLOOR * upper - EPSILON)
     misfit = (is_low & ~tagged.has_room) | ((upper > 0) & (room > TALLEST_FLOOR * upper + EPSILON))
+    lidar = attributes.settings.lidar
+    outranks = misfit & tagged.is_measured & bool(lidar and not lidar.over_tags)  # the floors count, but do not show
     if misfit.any():
         texts = pa.array(np.nan_to_num(tagged.floors).astype(np.int64)).cast(pa.string())
-        attributes.note(misfit, "repaired", "floors do not fit the height, so they come from the height", texts)
+        reason = "floors do not fit the height, so they come from the height"
+        attributes.note(misfit & ~outranks, "repaired", reason, texts)
+        attributes.note(outranks, "repaired", "floors do not fit the lidar's height, so its walls show others", texts)
     floors = np.where(np.isnan(tagged.floors) | misfit, storeys.floors_in(eave), tagged.floors)
-    attributes.origins.record("floors", misfit, "value:height")
+    attributes.origins.record("floors", misfit & ~outranks, "value:height")
 
     # Low floors share the walls evenly, and the pedestal gives way. Floors that the walls cannot hold lie in the roof.
     is_shared = is_low & ~misfit & (eave >= LOWEST_SHOWN * floors - EPSILON)
@@ -223,4 +236,5 @@ def find_heights(
     raised_floors = np.where(fits, tagged_floors, np.floor(room + 1 / 3 + EPSILON)) * ~is_blank
     wall_floors = np.where(bottom > 0, raised_floors, wall_floors)
     top = np.where(has_height, tagged.top, eave + rise)
+    floors = np.where(outranks, tagged.floors, floors)
     return BuildingHeights(floors.astype(np.int64), wall_floors, bottom, lower, pedestal - kept, eave, top)

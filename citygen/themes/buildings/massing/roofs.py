@@ -22,6 +22,7 @@ from citygen.themes.buildings.massing.matching import (
     in_range,
     pick,
 )
+from citygen.themes.buildings.massing.surveys import measured
 
 FLAT, SAWTOOTH = SHAPES.index("flat"), SHAPES.index("sawtooth")
 POINTED = [SHAPES.index(name) for name in ("pyramidal", "dome", "onion", "cone")]
@@ -38,6 +39,7 @@ OTHER_NAMES = {
 HIGHEST_GUESSED, HIGHEST_SLOPED = 4.5, 8.0
 MIN_PARAPET_AREA = 40.0  # square metres; a smaller flat roof has no parapet
 MIN_RISE = 0.01  # metres
+LOWEST_MEASURED_EAVES = 1.0  # metres of wall that stay under a measured roof
 MIN_PITCHED_RISE = 1.5  # metres; a lower roof height may be a parapet's
 WITHOUT_ATTIC = 15.0  # degrees, for a guessed roof that is tagged with no floors in it
 
@@ -73,10 +75,12 @@ def choose_shapes(
     tagged: TaggedHeights,
     stays_flat: Bools,
 ) -> RoofChoices:
-    """Each roof's shape: from an override or a tag, else a guess. No pitch is guessed where `stays_flat` is set."""
+    """Each roof's shape: from an override, a tag or lidar, else a guess, which is flat where `stays_flat` is set."""
     roof = attributes.settings.roof
     named = attributes.number("roof_shape", roof.shape_tag, partial(read_words, meaning=_shape_named))
-    floors = tagged.floor_counts
+    seen = measured(attributes.derived, "shape")
+    attributes.origins.record("roof_shape", np.isnan(named) & ~np.isnan(seen), "lidar")
+    named, floors = np.where(np.isnan(named), seen, named), tagged.floor_counts
     matches = [
         in_category(categories, guess.category)
         & in_range(areas, guess.footprint)
@@ -108,7 +112,8 @@ def choose_shapes(
         )
         origins.record("usual_angle", is_guessed & (attics == 0), "rule:a low pitch, since it is tagged with no floors")
     shape = np.where(is_guessed, guessed, named).astype(np.int64)
-    return RoofChoices(shape, angle, is_guessed, np.full(len(angle), roof.parapet))
+    # A parapet would put either the deck or the top of a measured roof off its level.
+    return RoofChoices(shape, angle, is_guessed, np.where(tagged.is_measured, 0.0, roof.parapet))
 
 
 def find_parapets(
@@ -177,6 +182,10 @@ def _read_pitch(
     origins.copy("roof_height", ~np.isnan(tagged.rise) & ~attributes.is_overridden("roof_height"), "rise")
     rise[rise < MIN_RISE] = np.nan
     angle = attributes.number("roof_angle", roof.angle_tag, partial(read_numbers, least=1, most=85))
+    span, seen = tagged.height - tagged.bottom, measured(attributes.derived, "rise")  # a span of NaN sets no limit
+    is_seen = np.isnan(rise) & np.isnan(angle) & (seen >= MIN_RISE)
+    rise = np.where(is_seen, np.fmin(seen, span - np.minimum(LOWEST_MEASURED_EAVES, span / 2)), rise)
+    origins.record("roof_height", is_seen, "lidar")
     read_attics = partial(read_numbers, least=0, most=50)
     attics = attributes.fill(np.full(len(rise), np.nan), roof.floor_number_tag, read_attics, "attics")
     is_attics = np.isnan(rise) & np.isnan(angle) & (attics >= MIN_RISE)
@@ -190,7 +199,6 @@ def _read_pitch(
     origins.note("roof_height", np.isnan(rise), "from that slope and the footprint's width")
     origins.record("roof_height", np.isnan(rise) & np.isnan(angle_used), "rule:the usual proportions of that shape")
 
-    span = tagged.height - tagged.bottom  # NaN where the roof may rise as it likes
     is_too_high = (shapes.shape != FLAT) & (rise > span + MIN_RISE)
     attributes.note(is_too_high, "repaired", "the roof is lowered to fit the height")
     lowest_eave = storeys.lower + LOWEST_FLOOR * storeys.upper * (tagged.floors - 1)
@@ -206,6 +214,10 @@ def _read_pitch(
     across = attributes.number("roof_orientation", roof.orientation_tag, is_across)
     origins.copy("roof_direction", np.isnan(direction), "roof_orientation")
     origins.record("roof_direction", np.isnan(direction) & np.isnan(across), "rule:it follows the footprint")
+    seen = measured(attributes.derived, "direction")
+    is_seen = np.isnan(direction) & np.isnan(across) & ~np.isnan(seen)
+    direction = np.where(is_seen, seen, direction)
+    origins.record("roof_direction", is_seen, "lidar")
     origins.note("roof_height", is_too_high, "lowered to fit the building's height")
     return RoofSpec(
         shape=shapes.shape,

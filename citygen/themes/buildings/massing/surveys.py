@@ -1,9 +1,11 @@
-"""Heights that come as levels above a datum: from the Z of a solid, and from the tags for roof and eave levels."""
+"""Heights that come as levels above a datum: from the Z of a solid, the tags for roof and eave levels, and lidar."""
 
+from collections.abc import Mapping
 from functools import partial
 from typing import NamedTuple
 
 import numpy as np
+import pyarrow as pa
 
 from citygen.arrays import Bools, Floats
 from citygen.config.buildings import HIGHEST_GROUND, LOWEST_GROUND, MAX_HEIGHT
@@ -76,3 +78,18 @@ def read_roof_levels(attributes: AttributeResolver, ground: Floats, has_datum: B
 def roof_rise(top: Floats, eave: Floats) -> Floats:
     """The height of each roof between two surveyed levels; 0 if they are nearly the same."""
     return np.where(top - eave < LEVEL_ROOF, 0, top - eave)
+
+
+def measured(derived: Mapping[str, pa.Array], name: str) -> Floats:
+    """A column of the lidar survey, with NaN for a null. Without a survey it is one NaN, which broadcasts."""
+    column = derived.get(f"lidar:{name}", pa.nulls(1))
+    return np.asarray(column.cast(pa.float64()).to_numpy(zero_copy_only=False))
+
+
+def read_lidar_heights(attributes: AttributeResolver, ground: Floats, has_datum: Bools) -> Floats:
+    """The height of each measured roof over its `ground` level, or NaN. One that gives no possible height is listed."""
+    top = measured(attributes.derived, "top")
+    heights = np.where(attributes.is_part, np.maximum(top - ground, MIN_HEIGHT), top - ground)
+    is_off = ~np.isnan(top) & ~(has_datum & (heights >= MIN_HEIGHT) & (heights <= MAX_HEIGHT))
+    attributes.note(is_off, "defaulted", f"the lidar's roof is not between its ground and {MAX_HEIGHT:,.0f} m above it")
+    return np.where(is_off, np.nan, heights)

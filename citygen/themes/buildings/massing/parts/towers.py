@@ -33,7 +33,7 @@ def lower_outlines(
     is_own = attributes.is_part & ~tagged.is_guessed & ~tagged.is_inherited
     tallest = group_maximum(np.where(is_own, top, np.nan), root)
     has_tower = may_cover & ~attributes.is_part & ~tagged.is_guessed & (np.abs(tallest - top) <= SAME_TOP * top)
-    has_tower &= ~attributes.is_overridden("height") & ~attributes.is_overridden("floors")
+    has_tower &= ~attributes.is_overridden("height") & ~attributes.is_overridden("floors") & ~tagged.is_measured
     if not has_tower.any():
         return tagged
     is_grounded, is_tall = is_own & (tagged.bottom <= tagged.bottom[root]), top > top[root] / 2
