@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 import rasters
 import shapely
-from helpers import EAST, NORTH, build, contents, faces, frame, join, problems
+from helpers import build, faces, frame, join, problems
 from shapely import affinity
 
 GROUND = 40.0
@@ -80,7 +80,7 @@ def by_id(city):
 def built_heights(city, plot, number, u, v):
     """The level of the built roofs, above GROUND, at points of a plot."""
     points = affinity.rotate(shapely.multipoints(np.stack([u, v], axis=1)), plot.turn, (0, 0))
-    xy = shapely.get_coordinates(points) + [(number + 0.5) * PLOT + plot.slip[0], PLOT / 2 + plot.slip[1]]
+    xy = shapely.get_coordinates(points) + np.array([(number + 0.5) * PLOT + plot.slip[0], PLOT / 2 + plot.slip[1]])
     roofs = join(faces(city).values())
     roofs = roofs[roofs.vectors[:, 2] > 1e-6]
     point, face = shapely.STRtree(shapely.polygons(roofs.points[..., :2])).query(shapely.points(xy), "intersects")

@@ -19,7 +19,7 @@ GROWTH = 2  # rings of samples that a facet takes in along its edges, where loca
 APART = 1e6  # metres between footprints in the search for neighbours
 
 
-class Facets(NamedTuple):
+class SampleFacets(NamedTuple):
     """What the surface is like at each sample. Every array is (samples,)."""
 
     facet: Ints  # -1 for a sample on none
@@ -36,7 +36,7 @@ def quantiles(values: Floats, group: Ints, count: int, share: float) -> Floats:
     )
 
 
-def find_facets(samples: FootprintSamples, sample_areas: Floats) -> Facets:
+def find_facets(samples: FootprintSamples, sample_areas: Floats) -> SampleFacets:
     """`sample_areas` (footprints,) are the square metres that one sample of each footprint stands for."""
     owner, count = samples.owner, len(samples.owner)
     nudge = samples.shuffle * 1e-3  # so that no two pixels are equally near
@@ -69,7 +69,7 @@ def find_facets(samples: FootprintSamples, sample_areas: Floats) -> Facets:
         joins = (facet < 0) & (facet[near[rows, best]] >= 0) & (misses[rows, best] < 2 * limit)
         facet[joins], plane[:, joins] = facet[near[rows, best][joins]], plane[:, near[rows, best][joins]]
         plane[2, joins] = 0
-    return Facets(facet, np.hypot(plane[0], plane[1]), noise)
+    return SampleFacets(facet, np.hypot(plane[0], plane[1]), noise)
 
 
 def _local_planes(dx: Floats, dy: Floats, dz: Floats) -> tuple[Floats, Floats, Floats, Floats]:

@@ -15,7 +15,7 @@ from citygen.geometry.footprints import Footprints
 from citygen.geometry.roofing import SHAPES
 from citygen.geometry.roofing.ridges import is_one_wing, oriented_boxes
 from citygen.themes.buildings.massing.surveys import LEVEL_ROOF
-from citygen.themes.buildings.survey.facets import Facets
+from citygen.themes.buildings.survey.facets import SampleFacets
 from citygen.themes.buildings.survey.forms import RARE, SIMPLE, WINGED, RoofForm, relief_of_wings
 from citygen.themes.buildings.survey.sampling import FootprintSamples
 
@@ -59,7 +59,7 @@ class _Patches(NamedTuple):
         return _Patches(*(column[rows] for column in self))
 
 
-def fit_roofs(polygons: Footprints, samples: FootprintSamples, facets: Facets) -> FittedRoofs:
+def fit_roofs(polygons: Footprints, samples: FootprintSamples, facets: SampleFacets) -> FittedRoofs:
     """The roof of each polygon. Every polygon needs a sample."""
     count, origins = len(polygons), polygons.centres
     outlines = polygons.moved(*(np.array([polygons.x, polygons.y]) - origins.T[:, polygons.polygon_of_point]))

@@ -9,7 +9,7 @@ from citygen.geometry.footprints import Footprints
 from citygen.geometry.outlines import cleaned
 from citygen.sources.elevation import HeightSource
 from citygen.themes.buildings.survey.columns import COLUMNS, PART
-from citygen.themes.buildings.survey.facets import Facets, find_facets, quantiles
+from citygen.themes.buildings.survey.facets import SampleFacets, find_facets, quantiles
 from citygen.themes.buildings.survey.fitting import fit_roofs
 from citygen.themes.buildings.survey.levels import divide, find_levels
 from citygen.themes.buildings.survey.sampling import ROOF, UNKNOWN, FootprintSamples, pitches_of
@@ -78,7 +78,7 @@ def measure(footprints: Footprints, samples: FootprintSamples, ground: HeightSou
 
 
 def _fit_pieces(
-    footprints: Footprints, parts: Shapes, divided: Ints, samples: FootprintSamples, facets: Facets
+    footprints: Footprints, parts: Shapes, divided: Ints, samples: FootprintSamples, facets: SampleFacets
 ) -> tuple[pa.RecordBatch, Ints, Floats]:
     """A row of PART for each part, and one with no `wkb` for each whole footprint; their footprints; their misfits."""
     outlines = cleaned(parts)
@@ -103,7 +103,7 @@ def _fit_pieces(
     if not len(building):
         return pa.RecordBatch.from_pylist([], pa.schema(PART)), building, np.empty(0)
 
-    samples, facets = samples.take(sample)._replace(owner=piece), Facets(*take_rows(facets, sample))
+    samples, facets = samples.take(sample)._replace(owner=piece), SampleFacets(*take_rows(facets, sample))
     roofs, points = fit_roofs(pieces, samples, facets), np.bincount(piece)
     has_no_shape = points < FEWEST_FOR_SHAPE
     top = np.where(has_no_shape, quantiles(samples.z, piece, len(points), 0.7), roofs.top)
