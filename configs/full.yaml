@@ -16,6 +16,12 @@ source:
   # encoding: CP1251           # of a Shapefile or CSV whose own is missing or wrong
   engine: pyogrio              # or fiona
 
+# join:                        # tables whose columns become tags
+#   - path: floors.xlsx        # a CSV file, a spreadsheet or any layer
+#     key: building_id         # its column of keys
+#     match: id                # the tag that they are matched against; default: the building's id
+#     layer: Sheet1            # default: the sheet or layer that has the key; `encoding` is as above
+
 material_dirs: [materials]     # searched before the built-in materials
 textures:
   size: 1024                   # pixels across a built-in texture

@@ -21,6 +21,7 @@ from citygen.config.document import Document
 from citygen.config.entries import NO_RULESET
 from citygen.config.extending import packaged_config, packaged_location
 from citygen.config.fields import (
+    Encoding,
     Number,
     RelativePath,
     Settings,
@@ -69,6 +70,21 @@ class Exclude(Settings):
     area: Area | None = None
 
 
+class Join(Settings):
+    """A table whose columns become tags of the features that its keys match."""
+
+    path: RelativePath
+    key: Text
+    match: Text = "id"
+    layer: Text | None = None
+    encoding: Encoding | None = None
+
+    @property
+    def _tag(self) -> str | None:
+        """The tag that the keys are matched against; None for the building's id."""
+        return None if self.match == "id" else self.match
+
+
 class Textures(Settings):
     size: Annotated[Whole, Field(ge=16, le=4096)] = 1024
     embed: bool = False
@@ -101,6 +117,7 @@ class Config(Settings):
     area: Area | None = None
     exclude: Annotated[Exclude, BeforeValidator(empty_block)] = Field(default_factory=Exclude)
     source: Annotated[Source, BeforeValidator(empty_block)] = Field(default_factory=Source)
+    join: Annotated[list[Join], BeforeValidator(listed)] = Field(default_factory=list)
     material_dirs: Annotated[list[RelativePath], BeforeValidator(listed)] = Field(default_factory=list)
     textures: Annotated[Textures, BeforeValidator(empty_block)] = Field(default_factory=Textures)
     keep_tags: Texts = Field(default_factory=list)
@@ -128,6 +145,8 @@ class Config(Settings):
     @classmethod
     def _with_default_tags(cls, keys: Any) -> Any:
         """The packaged objects come with the tags that the packaged config keeps."""
+        if isinstance(keys, dict) and keys.get("join"):
+            keys = {"objects": "default"} | keys
         if isinstance(keys, dict) and any(map(keys.get, cls._theme_keys())):
             keys = {"objects": []} | keys  # they also work alone
         objects = listed(keys.get("objects")) if isinstance(keys, dict) else []
@@ -137,6 +156,8 @@ class Config(Settings):
     @classmethod
     def _with_shared_keys(cls, objects: list[Object], info: ValidationInfo) -> list[Object]:
         shared = {key: info.data[key] for key in ("lod", "collision") if info.data.get(key)}
+        if info.data.get("join") and not objects:
+            raise ValueError("is empty, and `join` adds tags to buildings. Remove one of the two.")
         return [
             one.model_copy(update={key: shared[key] for key in shared.keys() - one.model_fields_set}) for one in objects
         ]

@@ -69,11 +69,14 @@ HINTS = {
     "id_tag": "The tag that identifies a building.",
     "ids": "Building ids.",
     "instancing": "Write meshes as EXT_mesh_gpu_instancing, instead of merging them.",
+    "join": "Tables whose columns become tags, by key.",
     "keep_tags": "Tags to store for inspection.",
-    "layer": "The layer or table to read.",
+    "key": "The table's column of keys.",
+    "layer": "The layer, table or sheet to read.",
     "lidar": "What is measured from elevation.dsm or elevation.points; false for nothing.",
     "lit_windows": "Add lit windows as emissive maps.",
     "lod": "Write a baked low-detail form beside each tile.",
+    "match": "The tag that the keys are matched against, or id for the building's id.",
     "material": "Values of the material tag.",
     "material_dirs": "Folders of your own materials.",
     "material_tag": "The tag that says what it is made of.",
@@ -191,5 +194,5 @@ def config_schema() -> Schema:
             field["description"] = OWN_HINTS.get(block["title"], {}).get(key) or HINTS[key]
     _allow_extending(schema["$defs"])
     schema["properties"]["terrain"]["anyOf"].append({"enum": list(terrain.PRESETS)})
-    schema["anyOf"] = [{"required": [key]} for key in (*schema.pop("required"), *THEME_KEYS)]
+    schema["anyOf"] = [{"required": [key]} for key in (*schema.pop("required"), "join", *THEME_KEYS)]
     return {"$schema": ShorthandSchemaGenerator.schema_dialect, **schema, "title": "citygen config"}

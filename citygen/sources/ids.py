@@ -7,6 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from citygen.arrays import Bools, Hashes, reduce_groups, run_starts, starts_of
+from citygen.config.objects import PARENT_TAG
 from citygen.geometry.footprints import Footprints
 from citygen.hashing import hash_text, hexadecimal, mix
 from citygen.sources.tags import as_text, read_tag
@@ -37,9 +38,17 @@ def hash_shapes(footprints: Footprints, wkb: pa.Array) -> Hashes:
 
 def read_ids(batch: pa.RecordBatch, id_tags: list[str], layer: str, shapes: Hashes) -> pa.Array:
     """For each row: an id tag, else the OpenStreetMap id, else the column `id`, else the shape's hash."""
-    options = [read_tag(batch, tag) for tag in id_tags] + _column_ids(batch, layer)
-    ids = pc.coalesce(*options) if options else pa.nulls(len(batch), pa.string())
+    ids = given_ids(batch, id_tags, layer)
     return pc.coalesce(ids, hexadecimal(shapes, 16)) if ids.null_count else ids
+
+
+def given_ids(batch: pa.RecordBatch, id_tags: list[str], layer: str) -> pa.Array:
+    """The ids that the rows' tags give; null where only the shape can name a row."""
+    tagged = [read_tag(batch, tag) for tag in id_tags]
+    if PARENT_TAG in batch.schema.names:  # a part has inherited its building's `id_tag`
+        tagged = [pc.if_else(batch.column(PARENT_TAG).is_valid(), None, ids) for ids in tagged]
+    options = tagged + _column_ids(batch, layer)
+    return pc.coalesce(*options) if options else pa.nulls(len(batch), pa.string())
 
 
 def with_suffix(ids: pa.Array, shapes: Hashes) -> pa.Array:

@@ -2,7 +2,7 @@
 
 import csv
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import islice, pairwise, zip_longest
@@ -76,12 +76,18 @@ class DelimitedLayer(Layer):
 
     def _holds_a_feature(self, row: list[str], line: int) -> bool:
         """False for a blank row or a repeated header. Raises if the row is wider than the header."""
-        if any(cell.strip() for cell in row[len(self.header) :]):
-            raise InputError(
-                f"{self.label}:{line}: has {len(row)} cells under {len(self.header)} column names. "
-                f"Put quotes round any cell that holds {self.delimiter!r}."
-            )
+        refuse_if_wider(row, self.header, self.delimiter, self.label, line)
         return any(map(str.strip, row)) and tuple(map(str.strip, row)) != self.header
+
+
+def refuse_if_wider(row: list[str], header: Sequence[str], delimiter: str, label: object, line: int) -> list[str]:
+    """The row, unless it has a filled cell beyond the header."""
+    if any(cell.strip() for cell in row[len(header) :]):
+        raise InputError(
+            f"{label}:{line}: has {len(row)} cells under {len(header)} column names. "
+            f"Put quotes round any cell that holds {delimiter!r}."
+        )
+    return row
 
 
 def open_delimited(location: Path, request: OpenRequest) -> DelimitedLayer:

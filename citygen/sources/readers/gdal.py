@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 import pyarrow as pa
 import pyogrio
@@ -99,8 +100,7 @@ def open_gdal(
     """Read a layer's header. `options` are the open options of GDAL's driver."""
     with _safe_path(location) as plain, _reading(request.path):
         info = pyogrio.read_info(plain, layer=layer, encoding=encoding, **options)
-    fid = info["fid_column"] if info["fid_column"] and info["fid_column"] not in info["fields"] else None
-    kind = str(info["geometry_type"])
+    fid, kind = _row_id(info), str(info["geometry_type"])
     return GdalLayer(
         label=str(request.path),
         name=layer,
@@ -117,6 +117,31 @@ def open_gdal(
         encoding=encoding,
         options=options,
     )
+
+
+def attribute_columns(location: Path, request: OpenRequest) -> dict[str, list[str]]:
+    """The columns of each layer or sheet, with or without geometry, by its name."""
+    with _safe_path(location) as plain, _reading(request.path):
+        infos = {name: pyogrio.read_info(plain, layer=name) for name, _ in pyogrio.list_layers(plain)}
+    return {name: [*info["fields"], *filter(None, [_row_id(info)])] for name, info in infos.items()}
+
+
+def read_attributes(location: Path, layer: str, request: OpenRequest, **options: str) -> pa.Table:
+    """A whole layer or sheet without its geometry. `options` are the open options of GDAL's driver."""
+    choice: dict[str, Any] = {
+        "layer": layer,
+        "encoding": request.encoding if location.suffix.lower() == ".dbf" else None,
+    }
+    with _safe_path(location) as plain, _reading(request.path):
+        info = pyogrio.read_info(plain, **choice, **options)
+        if not len(info["fields"]):
+            return pa.table({})
+        return pyogrio.read_arrow(plain, read_geometry=False, return_fids=bool(_row_id(info)), **choice, **options)[1]
+
+
+def _row_id(info: dict[str, Any]) -> str | None:
+    """The name of the row id, if it has one and is not a column as well."""
+    return info["fid_column"] if info["fid_column"] and info["fid_column"] not in info["fields"] else None
 
 
 @contextmanager

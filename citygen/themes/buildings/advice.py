@@ -16,6 +16,7 @@ from citygen.partition.cells import object_of
 from citygen.partition.results import EXCLUDED, Partition
 from citygen.sources.columns import candidate_columns
 from citygen.sources.tags import PACKED, as_text, read_tag, unpack_all
+from citygen.themes.buildings.joining.report import join_warnings
 from citygen.themes.buildings.selection import UNSELECTED, FootprintLayerBase
 
 SAMPLE_BATCHES = 3  # of a layer, read again only to find names to suggest
@@ -71,7 +72,7 @@ def check_selection(
             f"the other_tags of {plural(cut, 'feature')} break off, as a Shapefile cuts them, "
             "so their later tags are lost. Export a GeoPackage instead."
         )
-    return empty + absent + list(_hidden_fallbacks(config))
+    return [*empty, *absent, *_hidden_fallbacks(config), *join_warnings(config, sources, found)]
 
 
 def _hidden_fallbacks(config: Config) -> Iterator[str]:
@@ -143,7 +144,7 @@ class _Diagnosis:
             *self.source.matches,
             *(name for texts in packed for name in unpack_all(texts)),
         }
-        return names - set(PACKED)
+        return {name for name in names - set(PACKED) if not name.startswith("\0")}
 
     def _values(self, tag: str) -> set[str]:
         return {value for batch in self._sample() for value in pc.unique(read_tag(batch, tag)).drop_null().to_pylist()}

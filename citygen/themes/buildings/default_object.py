@@ -5,9 +5,10 @@ from dataclasses import replace
 from typing import Any
 
 from citygen.config.loading import is_inherited, is_packaged
-from citygen.config.objects import HEIGHT_TAG, Object
+from citygen.config.objects import HEIGHT_TAG, SELECTIONS, Object
 from citygen.errors import short_list
 from citygen.sources.columns import match_columns
+from citygen.sources.joining.layer import joins_of
 from citygen.sources.meanings.judgement import ColumnJudgement, judge_columns
 from citygen.sources.meanings.names import other_measures, read_name
 from citygen.sources.meanings.sample import has_standard_tags, sample_columns
@@ -43,8 +44,11 @@ def with_fitted_objects(layers: list[AnyLayer], warnings: list[str]) -> list[Any
 def fit_default(settings: Object, sources: Sequence[FootprintLayerBase]) -> tuple[Object, list[str]]:
     """The packaged object as it suits the sources' columns, and warnings that say what was assumed.
 
-    The judgement rests on the first rows alone, whatever the `area`, so a rebuild and a clean build agree.
+    The judgement rests on the first rows alone, whatever the `area`, so a rebuild and a clean build agree. It leaves
+    joined columns out, so that an edit to a table cannot change how the other buildings are read.
     """
+    joined = {name for one in sources for join in joins_of(one.layer) for name in join.joined}
+    sources = [replace(one, layer=joins[0].base) if (joins := joins_of(one.layer)) else one for one in sources]
     fullest = max(sources, key=lambda one: len(_measures(one)))
     columns, changes, notes = fullest.layer.columns, dict[str, Any](), list[str]()
     selects = any({"building", *PACKED} & one.matches.keys() for one in sources)
@@ -64,13 +68,24 @@ def fit_default(settings: Object, sources: Sequence[FootprintLayerBase]) -> tupl
         notes = [] if HEIGHT_TAG in columns else [_unused(unused) + why]
     selects |= "vector_tag" in own
     fitted = settings.model_copy(update=changes | ({} if selects else {"vector_tag": []}))
+    fitted = _with_joined_first(fitted, settings, joined)
     if not selects:
         start = f'{fullest.layer} has no "building" tag, so all its polygons are built, with'
     elif notes or changes.keys() - {"missing_values"}:
         start = f"{fullest.layer} is built with"
     else:
         return fitted, []
-    return fitted, [" ".join([f"{start} {_reading(fitted, columns)}.", *notes, INIT])]
+    return fitted, [" ".join([f"{start} {_reading(fitted, {*columns, *joined})}.", *notes, INIT])]
+
+
+def _with_joined_first(fitted: Object, settings: Object, joined: Collection[str]) -> Object:
+    """The fitted object, in whose inherited lists of tags a joined column comes first: `floors` before `num_floors`."""
+    changes: dict[tuple[str, ...], dict[str, Any]] = {(): {}, ("roof",): {}}
+    for (*block, key), tags in settings._named_tags.items():
+        first = list(match_columns(tags, joined))
+        if first and key not in (*SELECTIONS, "basement_tag") and is_inherited(settings, *block, key):
+            changes[*block,][key] = list(dict.fromkeys([*first, *fitted._named_tags[*block, key]]))
+    return fitted.model_copy(update=changes[()] | {"roof": fitted.roof.model_copy(update=changes["roof",])})
 
 
 def _without_own(found: ColumnJudgement, own: set[str]) -> ColumnJudgement:

@@ -102,7 +102,7 @@ def _group(task: GroupTask) -> Partition:
     rules = task.rules
     if earlier := rules.store.earlier(task.name):
         return earlier
-    columns = [*ROW, *BOX, "role", *(TAG + tag for tag in rules.tags)]
+    columns = [*ROW, *BOX, "role", selection.JOINED, *(TAG + tag for tag in rules.tags)]
     rows = read_cells(rules.spills, task.keys, columns)
     keys, parents = rows.column("key").to_numpy().copy(), np.zeros(len(rows), np.uint64)
     roles = rows.column("role").to_numpy()

@@ -20,6 +20,7 @@ from citygen.sources.readers.part_lines import PartLines, open_part_lines
 from citygen.sources.solids.units import units_of
 from citygen.themes.buildings.advice import assumptions
 from citygen.themes.buildings.default_object import with_fitted_objects
+from citygen.themes.buildings.joining.opening import with_joins
 from citygen.themes.buildings.scanning import FootprintLayer
 from citygen.themes.buildings.selection import FOOTPRINTS
 from citygen.themes.buildings.solids import with_model_keys
@@ -61,7 +62,7 @@ def open_footprints(source: Any, context: ScanContext) -> list[FootprintLayer]:
         opened[key] = replace(one, objects=one.objects | {number: config.objects[number]}, split_keys=split_keys)
     source_crss = sorted({one.crs for one in opened.values()})
     layers = [replace(one, source_crss=source_crss) for one in opened.values()]
-    layers = with_model_keys(with_fitted_objects(layers, context.warnings))
+    layers = with_model_keys(with_fitted_objects(with_joins(layers, context), context.warnings))
     context.warnings.extend(assumptions(layers))
     return layers
 
@@ -82,8 +83,10 @@ def _layers(source: Any, context: ScanContext) -> Iterator[tuple[int, Path | Non
             )
             wanted[-1].append(openings.setdefault((path, own.layer, own.engine, own.encoding), opening))
     opened = dict(context.workers.map(_open, list(openings.values())))
-    if passed := sorted({str(opening.path) for opening, layers in opened.items() if not layers}):
-        context.warnings.append(f"passed over {short_list(passed)}, with no layer of polygons.")
+    passed = sorted({str(opening.path) for opening, layers in opened.items() if not layers})
+    joined = {join.path.resolve() for join in config.join}
+    if unused := [path for path in passed if Path(path).resolve() not in joined]:
+        context.warnings.append(f"passed over {short_list(unused)}, with no layer of polygons.")
     for number, files in enumerate(wanted):
         if files and not any(opened[opening] for opening in files):
             raise InputError(

@@ -5,7 +5,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from citygen.arrays import Bools, Floats, Hashes, Ints, widened
-from citygen.config.objects import PARENT_TAG, TOP_TAG, Z_TAG
+from citygen.config.objects import TOP_TAG, Z_TAG
 from citygen.dataset.tables import TAG
 from citygen.geometry.adjacency import FACING_DISTANCE
 from citygen.geometry.footprints import Footprints
@@ -19,13 +19,16 @@ from citygen.problems import Problems
 from citygen.sources import repair
 from citygen.sources.crs import Projection
 from citygen.sources.ids import hash_shapes, read_ids
+from citygen.sources.joining.layer import joins_of
 from citygen.sources.readers.layer import WKB
 from citygen.sources.readers.part_lines import as_areas
 from citygen.sources.repair import FARTHEST, are_placed, is_plainly_valid, load_footprints
 from citygen.sources.solids.flattening import LENGTH_TAGS, flatten_solids, with_unit
 from citygen.sources.tags import count_cut, read_tag
 from citygen.sources.wkb import TYPE_NAMES, UNREAD, geometry_types, read_with_remarks, read_wkb
+from citygen.themes.buildings.joining.scanning import count_rows, joined_tags
 from citygen.themes.buildings.selection import (
+    JOINED,
     ROLE,
     UNSELECTED,
     WIDEST,
@@ -66,8 +69,6 @@ class FootprintLayer(FootprintLayerBase):
         footprints, remarks = read_with_remarks(batch.column(WKB))
         shapes = hash_shapes(footprints, batch.column(WKB))
         ids = read_ids(batch, self.id_tags, self.layer.name, shapes)
-        if self.id_tags and PARENT_TAG in batch.schema.names:  # a part has inherited its building's `id_tag`
-            ids = pc.if_else(batch.column(PARENT_TAG).is_valid(), read_ids(batch, [], self.layer.name, shapes), ids)
         marks = self.mark_unwanted(footprints, ids, shapes, found)
         wanted, roles = marks == 0, roles | marks
         if marks.any():
@@ -89,11 +90,19 @@ class FootprintLayer(FootprintLayerBase):
         keys |= UNGROUPED * (roles != BuildingRole.BUILDING)
         contents = mix(mix(id_hashes + hash_text(pa.array([self.crs]))) + mix(shapes + remarks.astype(np.uint64)))
         contents = self._with_tags(contents, values, objects, roles)
+        origins = {}
+        if joins := joins_of(self.layer):
+            count_rows(joins, batch, ids, (roles <= ROLE) & (roles != BuildingRole.PART), found)
+            origins[JOINED] = joined_tags(
+                joins, batch, {tag: one for tag, one in self.matches.items() if tag in values}
+            )
+            is_joined = origins[JOINED].is_valid().to_numpy(zero_copy_only=False)
+            contents = np.where(is_joined, mix(contents + hash_text(origins[JOINED])), contents)
         columns = spilled_columns(keys, id_hashes, contents, footprints) | {"id": ids, "shape": shapes, "wkb": wkb}
         columns["projection"] = np.full(len(keys), self.source_crss.index(self.crs), np.int16)
         if self.has_places:
             columns |= {"role": roles, "parent": np.zeros_like(shapes)} | dict(zip(BOX, boxes, strict=True))
-        return pa.record_batch(columns | {TAG + tag: column for tag, column in values.items()})
+        return pa.record_batch(columns | origins | {TAG + tag: column for tag, column in values.items()})
 
     def _lengths(self, batch: pa.RecordBatch, tag: str) -> pa.Array:
         """A tag from the geometry. Where the CRS has settled its unit, `height_unit` must not apply as well."""

@@ -20,6 +20,7 @@ from citygen.sources.areas import AreaOfInterest
 from citygen.sources.columns import match_columns
 from citygen.sources.crs import Projection, is_geographic
 from citygen.sources.ids import ID_COLUMNS, SUFFIX_MARK, with_suffix
+from citygen.sources.joining.layer import joins_of
 from citygen.sources.readers.layer import BoundingBox
 from citygen.sources.solids.flattening import GEOMETRY_TAGS
 from citygen.sources.solids.units import AxisUnits
@@ -30,6 +31,7 @@ from citygen.themes.planning import PlanContext
 FOOTPRINTS = "buildings"  # the name of their partition
 UNSELECTED = ("unselected",)  # in its `counts`: the polygons that no object takes, unless they are OpenStreetMap's
 ROW = ["id", "shape", "contents", "projection", "wkb"]  # the columns of every spilled row, besides its key and tags
+JOINED = "joined"  # a column of spilled rows: JSON with the name of the table that each joined tag came from
 # Metres across. A wider footprint has no party walls or parts, since a whole city could be its cell's neighbours.
 WIDEST = 2 * (1500.0 + FACING_DISTANCE)
 SELECTING = ("vector_tag", "part_tag", "parent_tag")
@@ -121,6 +123,7 @@ class FootprintLayerBase(SourceLayer):
         tags = self.tags
         found = match_columns([*tags, *self.id_tags, *ID_COLUMNS, *PACKED], self.layer.columns)
         found |= {tag: tag for tag in GEOMETRY_TAGS if tag in self.layer.columns}
+        found |= {join.marker: join.marker for join in joins_of(self.layer)}
         steady = {*self.id_tags, *(tag for one in self.objects.values() for tag in self.steady_tags_of(one))}
         # Of two optional spellings, such as roof:shape and roof_shape, only the column's own reads it.
         return {tag: column for tag, column in found.items() if tag == column or tag in steady or column not in tags}

@@ -6,8 +6,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from citygen.dataset.kinds import BUILDINGS
+from citygen.digests import digest_file
 from citygen.facades.catalogue import Catalogue, open_catalogues
 from citygen.materials.library import Library
+from citygen.sources.paths import files_of
 from citygen.themes.base import Theme
 
 if TYPE_CHECKING:
@@ -33,6 +35,7 @@ class BuildingTheme(Theme):
         yield from ((one.path, where("attachments", number)) for number, one in enumerate(self.config.attachments))
 
     def files(self) -> Iterator[Path]:
+        yield from (join.path for join in self.config.join)
         opened: list[Path] = []
         try:
             palettes = [one.palette for one in open_catalogues(self.config, self._library, opened)]
@@ -44,7 +47,8 @@ class BuildingTheme(Theme):
     def fingerprint(self) -> object:
         # A key that an object sets itself is never fitted to the source, even if it has the packaged value.
         own_keys = [list(one._own_keys) for one in self.config.objects]
-        return [one.identity for one in self._catalogues], own_keys
+        tables = [(file, digest_file(file)) for join in self.config.join for file in files_of(join.path)]
+        return [one.identity for one in self._catalogues], own_keys, tables
 
     def load_warnings(self) -> list[str]:
         return self._library.warnings

@@ -1,0 +1,1 @@
+"""The config's `join`: tables whose columns become tags of the footprints."""
