@@ -44,10 +44,10 @@ def _standard_lines(profile: LayerProfile, default: dict[str, Any]) -> Iterator[
     present = [name for name, tag in profile.tags.items() if tag.count]
     for key in KEYS:
         if names := list(dict.fromkeys(match_columns(listed(default[key]), present).values())):
-            note = f"GUESS: {share(profile.tags[names[0]].count, profile)} have {names[0]}"
-            yield line(key, names if len(names) > 1 else names[0], note, 4)
+            note = f"as in the default; {share(profile.tags[names[0]].count, profile)} have {names[0]}"
+            yield comment(line(key, names if len(names) > 1 else names[0], note), 4)
         else:
             yield comment(f"{key}: no feature has one", 4)
     read = match_columns([tag for key in KEYS for tag in listed(default[key])], present).values()
     if unused := other_measures(set(profile.layer.columns) & set(present), read):
-        yield comment(f"GUESS: {short_list(sorted(unused), 8)} may hold floors or heights. Add them above if so.", 4)
+        yield comment(f"GUESS: {short_list(sorted(unused), 8)} may hold floors or heights. If so, name them above.", 4)

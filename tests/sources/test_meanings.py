@@ -238,7 +238,8 @@ def test_init_falls_back_from_overtures_class_to_its_subtype():
 
 def test_init_selects_by_no_tag_that_most_buildings_lack():
     town(building=["house"] * 3 + [None] * 9, **{"building:levels": FLOORS}).to_file("in.gpkg")
-    assert "vector_tag" not in yaml.safe_load(draft_config(inspect_source("in.gpkg", None, None), False))["objects"][0]
+    drafted = yaml.safe_load(draft_config(inspect_source("in.gpkg", None, None), False))
+    assert len(citygen.build("in.gpkg", drafted | {"textures": {"size": 16}}).buildings) == 12
 
 
 @pytest.mark.parametrize("page", ["gbk", "cp932"])

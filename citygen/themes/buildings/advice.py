@@ -65,7 +65,7 @@ def check_selection(
     if (left := found.counts[UNSELECTED]) and all(is_inherited(one, "vector_tag") for one in config.objects):
         absent.append(
             f'{sources[0].layer}: left out {plural(left, "polygon")} whose "building" tag is empty or says no. '
-            "To build them all, draft a config with `citygen init` and remove its vector_tag."
+            "To build them all, draft a config with `citygen init` and set its vector_tag to none."
         )
     if cut := found.counts["cut tags",]:
         absent.append(

@@ -65,7 +65,7 @@ def fit_default(settings: Object, sources: Sequence[FootprintLayerBase]) -> tupl
         columns = (*columns, HEIGHT_TAG) if sample.are_solids else columns
     elif unused := sorted({name for one in sources for name in other_measures(one.layer.columns, settings._tags)}):
         why = "" if all(are_standard) else " The files differ in their columns, so no values or units were judged."
-        notes = [] if HEIGHT_TAG in columns else [_unused(unused) + why]
+        notes = [] if HEIGHT_TAG in columns or own.intersection(HEIGHT_KEYS) else [_unused(unused) + why]
     selects |= "vector_tag" in own
     fitted = settings.model_copy(update=changes | ({} if selects else {"vector_tag": []}))
     fitted = _with_joined_first(fitted, settings, joined)
@@ -93,6 +93,8 @@ def _without_own(found: ColumnJudgement, own: set[str]) -> ColumnJudgement:
     if own.intersection(HEIGHT_KEYS):
         floors = {key: names for key, names in found.tags.items() if key == "floor_number_tag"}
         found = replace(found, tags=floors, unit=None, doubts=[], unused=[])
+    if "floor_number_tag" in own:
+        found = replace(found, unused=[name for name in found.unused if read_name(name).kind != "floors"])
     if "height_unit" in own:
         found = replace(found, unit=None, doubts=[doubt for doubt in found.doubts if "height_unit" not in doubt])
     return replace(found, tags={key: names for key, names in found.tags.items() if key not in own})
@@ -139,7 +141,9 @@ def _remarks(settings: Object, changes: dict[str, Any], found: ColumnJudgement, 
     elif found.unit and found.unit.other:
         notes.append("Heights are read in m.")
     named, read = (match_columns(one._tags, columns).values() for one in (settings, fitted))
-    notes += [f'"{name}" {why}.' for name, why in found.misleading.items() if name in named]
+    inherited = (tag for key, tags in settings._named_tags.items() if is_inherited(settings, *key) for tag in tags)
+    suggested = match_columns(inherited, columns).values()
+    notes += [f'"{name}" {why}.' for name, why in found.misleading.items() if name in suggested]
     unused = [name for name in found.unused if name not in read and name not in named]
     return notes + found.doubts + ([_unused(unused)] if unused else [])
 
