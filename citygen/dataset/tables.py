@@ -46,6 +46,7 @@ VOLUME_COLUMNS = {
     "roof_direction": pa.float64(),  # downslope, in radians clockwise from grid north; null to follow the outline
     "roof_across": pa.bool_(),
     "roof_tooth_width": pa.float64(),  # of a sawtooth roof; null for the usual width
+    "roof_volume": pa.float64(),  # between its eaves and a pitched roof, so that measuring need not lay that out
     "own_floors": pa.int32(),  # without those left out under a raised building; 0 for a canopy
     "outline": SCHEMA.field("geometry").type,  # what its parts leave of its footprint; null if it has none
 }

@@ -28,7 +28,7 @@ class ManifestSnapshot:
     def __init__(self, manifest: Manifest, version: str) -> None:
         self.manifest, self.version = manifest, version
         self.files = {file.path for file in (*manifest.tiles, *manifest.lods, *manifest.textures)}
-        self.tables = {table.path for table in manifest.tables}
+        self.tables = {table.path: table for table in manifest.tables}
 
 
 class BuildRoutes:
@@ -69,7 +69,7 @@ class BuildRoutes:
             except OSError:
                 raise InputError(f"{rest} is missing. Run citygen build again to restore it.") from None
         if prefix == "rows" and rest in snapshot.tables:
-            return to_json(_columns(self._inside(rest)), inf_nan_mode="null")
+            return to_json(_columns(self._inside(rest), snapshot.manifest, snapshot.tables[rest]), inf_nan_mode="null")
         if prefix == "find":
             return to_json(self._find(snapshot.manifest, rest))
         raise InputError("This city has no such file.")
@@ -89,13 +89,15 @@ class BuildRoutes:
         ]
 
 
-def _columns(path: Path) -> dict[str, list[Any]]:
+def _columns(path: Path, manifest: Manifest, entry: Table) -> dict[str, list[Any]]:
     """A table's columns by name. `soil` becomes one flat list of east, north and height, in metres."""
     import numpy as np
 
+    from citygen.analysis.measures import read_measured
     from citygen.dataset.tables import read_table
 
-    table = read_table(path).drop_columns(HIDDEN_COLUMNS)
+    table = read_measured(path, manifest.origin) if manifest.traits(entry.kind).solid else read_table(path)
+    table = table.drop_columns(HIDDEN_COLUMNS)
     if "soil" not in table.column_names:
         return table.to_pydict()
     samples = table["soil"].combine_chunks().flatten().flatten().to_numpy(zero_copy_only=False).reshape(-1, 3)

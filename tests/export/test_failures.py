@@ -32,6 +32,9 @@ PLACES = [
     ("usd", "out/c.usda"),
     ("usd", "out/c.usdz"),
     ("cityjson", "out/c.json"),
+    ("gpkg", "out/c.gpkg"),
+    ("parquet", "out/c.parquet"),
+    ("csv", "out/c.csv"),
 ]
 every_format = pytest.mark.parametrize(("kind", "out"), PLACES)
 

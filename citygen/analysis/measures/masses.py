@@ -27,6 +27,7 @@ class Masses:
     is_raised: Bools
     start: Floats  # the level of its lowest floor
     floors: Floats  # between its underside and its top
+    roof_volumes: Floats  # above the eaves
     ground: Floats  # (5, rows) a plane: the x, y and z of a point in it, and its slopes along x and y
 
     @classmethod
@@ -35,8 +36,16 @@ class Masses:
         floors = numbers_in(rows, "own_floors", np.nan)
         walled = 1 - raised / np.maximum(blocks.eave - level, np.maximum(raised, 1e-9))  # for tables that do not say
         floors = np.where(np.isnan(floors), np.rint(numbers_in(rows, "floors", 0) * walled), floors)
-        ground = _planes(rows, origin)
-        return cls(footprints_of(rows), blocks, outline_rows(rows), raised > 0, level + raised, floors, ground)
+        return cls(
+            footprints=footprints_of(rows),
+            blocks=blocks,
+            root=outline_rows(rows),
+            is_raised=raised > 0,
+            start=level + raised,
+            floors=floors,
+            roof_volumes=_roof_volumes(rows, blocks),
+            ground=_planes(rows, origin),
+        )
 
     @cached_property
     def has_parts(self) -> Bools:
@@ -64,10 +73,8 @@ class Masses:
 
     def top(self, row: Ints, x: Floats, y: Floats) -> Floats:
         """The level of these rows' roofs at these points."""
-        corners, owner = self._roofs
-        areas, rise = _plan_areas(corners), np.zeros(len(row))
-        wanted = np.flatnonzero(np.isin(owner, row) & (areas > 0))
-        asking = np.flatnonzero(np.isin(row, owner))
+        corners, areas, owner = self._roofs_of(np.unique(row))
+        wanted, asking, rise = np.flatnonzero(areas > 0), np.flatnonzero(np.isin(row, owner)), np.zeros(len(row))
         tree = shapely.STRtree(shapely.polygons(corners[wanted, :, :2]))
         point, triangle = tree.query(shapely.points(x[asking], y[asking]))
         point, triangle = asking[point], wanted[triangle]
@@ -79,31 +86,26 @@ class Masses:
         np.maximum.at(rise, point[is_under], (weights * corners[triangle, :, 2].T).sum(axis=0)[is_under])
         return self.blocks.eave[row] + rise
 
-    @property
-    def roof_volumes(self) -> Floats:
-        """What each pitched roof encloses above the eaves. Faces that look down, as under an onion, subtract."""
-        corners, owner = self._roofs
-        return np.bincount(owner, _plan_areas(corners) * corners[..., 2].mean(axis=1), len(self.root))
-
-    @cached_property
-    def _roofs(self) -> list[np.ndarray]:
-        """The corners (triangles, 3, 3) of the pitched roofs, with z above the eaves, and each triangle's row."""
-        owner = self.blocks.outlines.feature_of_polygon
+    def _roofs_of(self, rows: Ints) -> list[np.ndarray]:
+        """The triangles of these rows' pitched roofs: corners (n, 3, 3) with z above the eaves, plan areas and rows."""
+        blocks = self.blocks.take(rows)
+        owner = rows[blocks.outlines.feature_of_polygon]
         pieces = [
-            (np.column_stack([*roof.xy, roof.z])[roof.triangles], owner[roof.polygon[roof.triangles[:, 0]]])
-            for roof in pitched_roofs(self.blocks)
+            (np.column_stack([*one.xy, one.z])[one.triangles], one.plan_areas, owner[one.polygon[one.triangles[:, 0]]])
+            for one in pitched_roofs(blocks)
         ]
-        return stacked((np.empty((0, 3, 3)), owner[:0]), *pieces)
+        return stacked((np.empty((0, 3, 3)), np.empty(0), owner[:0]), *pieces)
 
     def _ground_at(self, row: Ints, x: Floats, y: Floats) -> Floats:
         east, north, level, east_slope, north_slope = self.ground[:, row]
         return level + east_slope * (x - east) + north_slope * (y - north)
 
 
-def _plan_areas(corners: Floats) -> Floats:
-    """(triangles,) Areas as seen from above; negative for a triangle that faces down."""
-    first, second = corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0]
-    return (first[:, 0] * second[:, 1] - first[:, 1] * second[:, 0]) / 2
+def _roof_volumes(rows: pa.Table, blocks: SolidSpec) -> Floats:
+    if "roof_volume" in rows.column_names:
+        return numbers_in(rows, "roof_volume", 0)
+    owner = blocks.outlines.feature_of_polygon
+    return sum((roof.volumes(owner, len(rows)) for roof in pitched_roofs(blocks)), np.zeros(len(rows)))
 
 
 def _planes(rows: pa.Table, origin: tuple[float, float]) -> Floats:

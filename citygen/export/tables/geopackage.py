@@ -1,7 +1,8 @@
 """The table of buildings as a GeoPackage with one layer, written by GDAL."""
 
+import sqlite3
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from functools import partial
 from pathlib import Path
 
@@ -18,6 +19,7 @@ from citygen.export.tables.rows import BuildingRows
 
 LAYER = "buildings"
 VERSION = "1.2"  # older readers warn of later versions, which add nothing that is used here
+PROBE_BYTES = 4 << 20  # more than SQLite takes back when a write fails
 GDAL_OPTIONS = {
     "OGR_CURRENT_DATE": "2000-01-01T00:00:00.000Z",  # in place of the time of writing, for the same bytes in each run
     "OGR_GPKG_ALLOW_THREADED_RTREE": "NO",
@@ -60,8 +62,19 @@ def _write_layer(batches: pa.RecordBatchReader, path: Path, geometry: str, rows:
                 dataset_options={"VERSION": VERSION},
                 layer_options=options | ({"DESCRIPTION": manifest.attribution} if manifest.attribution else {}),
             )
-    except (DataSourceError, DataLayerError) as error:
+        _check_finished(path, geometry)
+    except (DataSourceError, DataLayerError, sqlite3.Error) as error:
+        with path.open("ab") as file:  # SQLite does not say why a write failed, and this raises the system's reason
+            file.write(bytes(PROBE_BYTES))
         raise library_error(str(error), "GDAL could not write the GeoPackage") from error
+
+
+def _check_finished(path: Path, geometry: str) -> None:
+    """Raise unless the index and the extent are whole. GDAL writes them on closing, where it reports no failure."""
+    with closing(sqlite3.connect(path)) as database:
+        indexed = f"(SELECT count(*) FROM rtree_{LAYER}_{geometry}) = (SELECT count(*) FROM {LAYER})"
+        if not database.execute(f"SELECT 1 FROM gpkg_contents WHERE min_x IS NOT NULL AND {indexed}").fetchone():
+            raise DataLayerError("its spatial index is not whole")
 
 
 @contextmanager

@@ -23,6 +23,17 @@ class WeldedRoof(NamedTuple):
     rim: Ints  # (segments, 2) the nodes along the outline, which has the roof on its left
     rim_edge: Ints  # (segments,) the edge that each lies over, counted from its polygon's first
 
+    @property
+    def plan_areas(self) -> Floats:
+        """(triangles,) Areas as seen from above; negative for a triangle that faces down, as under an onion."""
+        x, y = at(self.xy, self.triangles.T)  # (3, triangles)
+        return ((x[1] - x[0]) * (y[2] - y[0]) - (y[1] - y[0]) * (x[2] - x[0])) / 2
+
+    def volumes(self, owner: Ints, count: int) -> Floats:
+        """(count,) The space under the roofs and above z = 0, summed by each polygon's `owner`."""
+        heights = self.z[self.triangles.T].sum(axis=0) / 3
+        return np.bincount(owner[self.polygon[self.triangles[:, 0]]], self.plan_areas * heights, count)
+
 
 def weld_mesh(outlines: Footprints, mesh: RoofMesh) -> WeldedRoof:
     """A raised mesh as a welded roof. In every `RoofMesh`, a polygon's first nodes are its own points."""

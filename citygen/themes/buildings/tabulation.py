@@ -4,7 +4,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from citygen.arrays import Ints, expand, starts_of
+from citygen.arrays import Floats, Ints, expand, starts_of
 from citygen.dataset.origins import EVIDENCE, ORIGINS, compacted
 from citygen.dataset.tables import OPTIONAL_COLUMNS, TAG, make_table, multipolygons
 from citygen.geometry.roofing import SHAPES
@@ -100,6 +100,7 @@ def _volumes(buildings: Buildings) -> dict[str, pa.Array]:
     heights = buildings.heights
     own_floors = np.where(heights.bottom > 0, heights.wall_floors, heights.floors) * ~buildings.is_canopy
     return {
+        "roof_volume": pa.array(_roof_volumes(buildings)),
         "own_floors": pa.array(own_floors.astype(np.int32)),
         "eave": pa.array(buildings.plain_eave),
         "roof_direction": pa.array(blocks.direction, mask=np.isnan(blocks.direction)),
@@ -107,6 +108,14 @@ def _volumes(buildings: Buildings) -> dict[str, pa.Array]:
         "roof_tooth_width": pa.array(blocks.tooth_width, mask=np.isnan(blocks.tooth_width)),
         "outline": multipolygons(blocks.outlines.only(has_parts), ~has_parts),
     }
+
+
+def _roof_volumes(buildings: Buildings) -> Floats:
+    roofs, volumes = buildings.roofs, np.zeros(len(buildings.outlines))
+    owner = roofs.planned.repeat(buildings.outlines.polygon_counts[roofs.planned])
+    for roof in roofs.plan.welded_roofs() if roofs.plan else ():
+        volumes += roof.volumes(owner, len(volumes))
+    return volumes.round(4)
 
 
 def _soil(buildings: Buildings, ground: HeightSource | None, origin: tuple[float, float]) -> pa.Array:

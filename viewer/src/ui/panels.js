@@ -12,6 +12,7 @@ const SCALE_PIXELS = 130; // at most
 const TAG = "tag:";
 const UNLISTED = new Set(["id", "feature", "problems"]);
 const LENGTHS = new Set(["height", "base_z", "min_height", "roof_height"]);
+const MEASURE_UNITS = new Map([["footprint_area", "m²"], ["floor_area", "m²"], ["volume", "m³"]]);
 
 export class Panels {
   canvas = element("canvas", { tabindex: 0, "aria-label": "The city" });
@@ -93,7 +94,9 @@ export class Panels {
   showCard(record, cell) {
     if (!record) return this.#card.replaceChildren();
     const known = Object.entries(record).filter(([column, value]) => value !== null && !UNLISTED.has(column) && !(column === "guessed" && !value.length));
-    const shown = (column, value) => (LENGTHS.has(column) ? `${Number(value.toFixed(2))} m` : [value].flat().join(", "));
+    const shown = (column, value) => (LENGTHS.has(column) ? `${Number(value.toFixed(2))} m`
+      : MEASURE_UNITS.has(column) ? `${Math.round(value).toLocaleString("en")} ${MEASURE_UNITS.get(column)}`
+      : [value].flat().join(", "));
     const own = known.filter(([column]) => !column.startsWith(TAG))
       .map(([column, value]) => [column === "material" ? cell.traits.material_label : column, shown(column, value)]);
     const tags = known.filter(([column]) => column.startsWith(TAG)).map(([column, value]) => [column.slice(TAG.length), value]);
