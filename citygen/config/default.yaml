@@ -24,6 +24,7 @@ objects:
       - parking=underground and layer=-1|-2|-3|-4|-5
       - parking=underground and building=parking|garage|garages
       - building=basement|underground
+      - building:levels:underground and layer=-1|-2|-3|-4|-5
     party_walls: true
     missing_values: [-1]  # Microsoft's unknown height
     guesses:

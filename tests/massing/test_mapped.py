@@ -112,3 +112,9 @@ def test_an_outline_that_has_its_towers_height(whole, parts, rest):
 def test_a_named_part_beside_its_outline_does_not_cut_the_outline_down():
     bridge = PART | {"building_id": "b0", "min_height": 15, "height": 20}
     assert mapped((box(20, 10), {"height": 20}), (box(20, 10, x=119.5), bridge)).buildings.height.tolist() == [20, 20]
+
+
+def test_a_building_with_only_underground_floors_on_a_lower_layer_is_not_built():
+    cellar = {"building:levels:underground": 2}
+    city = in_a_row(cellar | {"layer": -1}, cellar, cellar | {"layer": -1, "building:levels": 3})
+    assert set(city.buildings.id) == {"b1", "b2"}

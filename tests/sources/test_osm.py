@@ -224,6 +224,21 @@ def test_a_building_relation_ties_its_parts_to_its_outline(outline, parent):
 
 
 @pytest.mark.parametrize(
+    ("own", "relation", "parent"),
+    [
+        ("building=yes", "Ttype=building Mw1@,w2@", "way/1"),
+        ("building=yes", "Ttype=building Mw1@outline,w2@", "way/1"),
+        ("", "Ttype=building,building=yes Mw1@outline,w2@part", "relation/1"),
+    ],
+)
+def test_a_building_relation_with_no_roles_or_with_the_outlines_tags(own, relation, parent):
+    source = write(way(1, own, *ring(0, 0, 2, 2)), way(2, "building:part=yes", *ring(2, 0, 3, 1)), f"r1 {relation}")
+    built = build(source, **PARTS).buildings.set_index("id")
+    assert built.parent.fillna("").to_dict() == {parent: "", "way/2": parent}
+    assert built.area[parent] == pytest.approx(4 * SQUARE, rel=0.01)
+
+
+@pytest.mark.parametrize(
     "place", ["columbus", "geneva", "liechtenstein", "manhattan", "monaco", "monaco-tagged", "singapore"]
 )
 def test_all_that_osmium_exports_is_built_and_the_rest_is_listed(place):

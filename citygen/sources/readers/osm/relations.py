@@ -1,6 +1,6 @@
 """What relations mean for the layer of areas. Three tables are added to the store:
 
-areas       the `id`, `tags` and `wkb` of each multipolygon, and of each building relation that gives no outline
+areas       the `id`, `tags` and `wkb` of each multipolygon, and of each relation that is itself the building
 replaced    the `id` of each way that only repeats the multipolygon whose outer ring it is
 parents     the `kind` and `id` of each part of a `type=building` relation, and its `outline`, as `way/7`
 """
@@ -36,13 +36,16 @@ def resolve_relations(store: Store) -> None:
         areas = rows.filter(is_area)
         for start in range(0, len(areas), RELATIONS_AT_ONCE):
             _add_areas(store, areas.slice(start, RELATIONS_AT_ONCE))
-        _add_shapeless(store, rows.filter(~is_area & opl.has_tag(rows["tags"], BUILDING)))
-        _add_parents(store, rows.filter(opl.has_tag(rows["tags"], "type=building")))
+        is_group, is_listed = opl.has_tag(rows["tags"], "type=building"), opl.has_tag(rows["tags"], BUILDING) & ~is_area
+        is_listed[is_group] &= ~_add_groups(store, rows.filter(is_group))
+        shapeless = rows.filter(is_listed).select(["id", "tags"])
+        store.add("areas", shapeless.append_column("wkb", pa.repeat(NO_MULTIPOLYGON, len(shapeless))))
 
 
-def _add_areas(store: Store, rows: pa.RecordBatch) -> None:
+def _add_areas(store: Store, rows: pa.RecordBatch, only_outlines: bool = False) -> None:
     members = opl.read_members(rows["body"])
-    members = opl.Members(*take_rows(members, (members.kind == "w") & (members.role != "subarea")))
+    is_ring = members.role == "outline" if only_outlines else members.role != "subarea"
+    members = opl.Members(*take_rows(members, (members.kind == "w") & is_ring))
     once = np.unique(np.stack([members.relation, members.ids], axis=1), axis=0, return_index=True)[1]
     members = opl.Members(*take_rows(members, np.sort(once)))  # a way that is listed twice would cancel itself
     ways = store.take("ways", members.ids)
@@ -88,29 +91,38 @@ def _repeats(way: dict[str, str], relation: dict[str, str]) -> bool:
     return all(relation.get(key) == way[key] for key in AREA_KEYS if key in way)
 
 
-def _add_shapeless(store: Store, rows: pa.RecordBatch) -> None:
-    """Placeholders for relations that are tagged as buildings, but for a `type=building` whose members stand for it."""
+def _add_groups(store: Store, rows: pa.RecordBatch) -> Bools:
+    """Ties the parts of `type=building` relations to their outlines, and says which relations give something to build.
+
+    A member with no role has the one that its tags imply. A relation that is tagged as the building, where its outline
+    is not, is itself the outline. The parts of one with no outline, or with several, find theirs by where they lie.
+    """
     members = opl.read_members(rows["body"])
-    stands_for_it = np.zeros(len(members.ids), bool)
+    is_whole, is_part = np.zeros((2, len(members.ids)), bool)
     for kind, table in ("w", "ways"), ("r", "relations"):
-        tags = store.take(table, members.ids[members.kind == kind])["tags"]
-        stands_for_it[members.kind == kind] = opl.has_tag(tags.fill_null(""), BUILDING)
-    has_members = _any_member(members.relation, stands_for_it, len(rows))
-    rows = rows.filter(~(has_members & opl.has_tag(rows["tags"], "type=building")))
-    store.add("areas", rows.select(["id", "tags"]).append_column("wkb", pa.repeat(NO_MULTIPOLYGON, len(rows))))
+        own = members.kind == kind
+        tags = store.take(table, members.ids[own])["tags"].fill_null("")
+        is_whole[own], is_part[own] = (opl.has_tag(tags, f"{key}=[^,]*") for key in ("building", "building:part"))
 
+    def in_any(is_so: Bools) -> Bools:
+        return _any_member(members.relation, is_so, len(rows))
 
-def _add_parents(store: Store, rows: pa.RecordBatch) -> None:
-    """The parts of a relation with no outline, or with several, are left to find theirs by where they lie."""
-    members = opl.read_members(rows["body"])
-    outlines = np.flatnonzero((members.role == "outline") & (members.kind != "n"))
+    is_outline, has_no_role = (members.role == "outline") & (members.kind != "n"), members.role == ""
+    stands_in = opl.has_tag(rows["tags"], "building=[^,]*") & in_any(is_outline & (members.kind == "w"))
+    stands_in &= ~in_any(is_whole | (is_outline & is_part))
+    if stands_in.any():
+        _add_areas(store, rows.filter(stands_in), only_outlines=True)
+    outlines = np.flatnonzero(is_outline | (has_no_role & is_whole & ~is_part & ~in_any(is_outline)[members.relation]))
     names = np.full(len(rows), None, object)
     names[members.relation[outlines]] = [
         f"{'way' if members.kind[at] == 'w' else 'relation'}/{members.ids[at]}" for at in outlines
     ]
-    has_one = np.bincount(members.relation[outlines], minlength=len(rows)) == 1
-    relation, kind, ids, _ = take_rows(members, (members.role == "part") & has_one[members.relation])
+    names[stands_in] = [f"relation/{number}" for number in rows["id"].filter(stands_in).to_pylist()]
+    has_one = stands_in | (np.bincount(members.relation[outlines], minlength=len(rows)) == 1)
+    is_tied = ((members.role == "part") | (has_no_role & is_part)) & has_one[members.relation]
+    relation, kind, ids, _ = take_rows(members, is_tied)
     store.add("parents", pa.record_batch({"kind": kind, "id": ids, "outline": pa.array(names[relation], pa.string())}))
+    return stands_in | in_any(is_whole | is_part)
 
 
 def _any_member(relation: Ints, is_so: Bools, count: int) -> Bools:
