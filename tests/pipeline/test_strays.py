@@ -89,3 +89,9 @@ def test_a_footprint_that_is_too_wide_to_build_does_not_widen_the_terrain():
     city = build([box(), shapely.Polygon([(0, 0), (9, 0), (60_000, 60_000)])], [None] * 2, {"terrain": True})
     assert problems(city) == [("b1", "skipped", "over 50 km across", None)]
     assert max(tile["bounds"][2] for tile in manifest(city)["tiles"]) <= EAST + 1000
+
+
+def test_a_piece_of_a_wood_that_lies_far_away_is_named():
+    wood = shapely.MultiPolygon([box(20, 20, 0, 200), box(20, 20, 0, -2_000_000)])
+    with pytest.warns(UserWarning, match="1 wood over 1,000 km from the origin, such as b2"):
+        build([box(), box(x=200), wood], [None, None, "wood"], TREES)

@@ -1,5 +1,6 @@
 """Which cells have trees, which species grow there, and a task for each cell."""
 
+from collections import Counter
 from pathlib import Path
 
 import numpy as np
@@ -58,17 +59,19 @@ def _planted_cells(context: PlanContext, query: TreeQuery, wooded: Ints, forest:
     near, met = [wooded], [_keys_within(forest, length)]
     for rows in each_spill(context.partitions[query.name].spills):
         rows = rows.select(["key", "id", "step", "choice", *BOX]).filter(rows["is_wanted"])
-        keys, steps, boxes = rows["key"].to_numpy(), rows["step"].to_numpy(), boxes_of(rows)
+        keys, boxes = rows["key"].to_numpy(), boxes_of(rows)
         wide = widened(cell_boxes(keys, length), query.margin)
         is_near = ((boxes[:, 2:] >= wide[:, :2]) & (boxes[:, :2] <= wide[:, 2:])).all(axis=1)
         near.append(np.unique(keys[is_near]))
         met.append(_keys_within(np.unique(boxes, axis=0), length))
         choices.update(pc.unique(rows["choice"]).to_pylist())
-        far = rows.filter(are_strays(boxes, context.origin) & (steps != WOOD))
+        far = rows.filter(are_strays(boxes, context.origin))
         strays.update(zip(far["id"].to_pylist(), far["step"].to_pylist(), strict=True))
     if strays:  # a register of trees often has 0, 0 for a place that is not known
+        counts = Counter("wood" if step == WOOD else "tree" for _, step in sorted(strays))
+        found = " and ".join(plural(count, kind) for kind, count in counts.items())
         context.warnings.append(
-            f"trees: found {plural(len(strays), 'tree')} over {STRAY / 1000:,.0f} km from the origin, such as "
+            f"trees: found {found} over {STRAY / 1000:,.0f} km from the origin, such as "
             f"{min(strays)[0]}. Check their coordinates, or set `area`."
         )
     return np.intersect1d(np.concatenate(near), np.concatenate(met)), choices
