@@ -2,6 +2,7 @@
 
 import re
 import sys
+import unicodedata
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple
 
@@ -128,7 +129,7 @@ def _selection(text: str) -> str:
 
 Text = Annotated[str, BeforeValidator(as_text), AfterValidator(_not_blank)]
 Texts = Annotated[list[Text], BeforeValidator(listed)]
-Name = Annotated[Text, AfterValidator(safe_name)]
+Name = Annotated[Text, AfterValidator(lambda name: safe_name(unicodedata.normalize("NFC", name)))]
 Encoding = Annotated[Text, AfterValidator(_known_encoding)]
 Selection = Annotated[Text, AfterValidator(_selection)]
 Selections = Annotated[list[Selection], BeforeValidator(listed)]

@@ -173,3 +173,7 @@ def test_schema_is_current_accepts_the_shipped_configs_and_catches_slips():
         {"split_length": 1},
     ):
         assert not checker.is_valid({"objects": [{"name": "a"} | slip]})
+
+
+def test_a_name_whose_accents_are_separate_characters_is_the_same_name():
+    assert load("objects:\n  - name: Ha\u0308user\n").objects[0].name == "H\u00e4user"
