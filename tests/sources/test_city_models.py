@@ -247,11 +247,15 @@ def test_tiles_in_a_folder_or_a_zip_are_built_together():
     assert contents(build(Path(shutil.make_archive("tiles", "zip", "tiles")))) == contents(city)
 
 
+@pytest.mark.filterwarnings("error::UserWarning")
 def test_init_drafts_a_config_that_keeps_the_heights():
-    source = cityjson({"a": {"lods": {2: prism()}, "attributes": {"storeysAboveGround": 11}}})
-    settings = yaml.safe_load(run("init", source).stdout) | {"textures": {"size": 16}}
-    built = citygen.build(source, settings, jobs=1).buildings
-    assert [*built.height, *built.floors, *built.base_z] == [40, 11, 100]
+    attributes = {"storeysAboveGround": 11, "roofType": "1000", "buildingID": "x1"}
+    source = cityjson({"a": {"lods": {2: prism()}, "attributes": attributes}})
+    draft = run("init", source).stdout
+    assert "Heights come from the 3D shapes" in draft
+    for settings in (yaml.safe_load(draft) | {"textures": {"size": 16}}, DEFAULT):  # a warning would fail the test
+        built = citygen.build(source, settings, jobs=1).buildings
+        assert [*built.height, *built.floors, *built.base_z] == [40, 11, 100]
 
 
 def test_an_exported_city_is_read_back():

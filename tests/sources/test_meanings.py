@@ -88,6 +88,8 @@ def test_the_height_is_the_column_that_counts_from_the_foot(columns, expected):
     [
         ({"AbsHMin": HILL, "AbsH2": HILL + HEIGHTS - 1, "AbsHMax": HILL + HEIGHTS}, "AbsHMin", "AbsHMax", ["AbsH2"]),
         ({"b3_h_maaiveld": SHORE, "b3_h_dak_70p": SHORE + HEIGHTS}, "b3_h_maaiveld", "b3_h_dak_70p", None),
+        ({"ground-0.00": HILL, "roof-0.25": HILL + 3, "roof-0.75": HILL + HEIGHTS}, "ground-0.00", "roof-0.75", None),
+        ({"GELAENDE": HILL, "DACH_MIN": HILL + 3, "DACH_MAX": HILL + HEIGHTS}, "GELAENDE", "DACH_MAX", ["DACH_MIN"]),
         ({"GROUNDZ": HILL, "ROOFZ": HILL + HEIGHTS}, "GROUNDZ", "ROOFZ", None),
         ({"ELEVATION": HILL, "HEIGHT": HILL + HEIGHTS}, "ELEVATION", "HEIGHT", None),
         ({"T_KOTE": HILL - 1, "HOEHE_DGM": HILL, "O_KOTE": HILL + HEIGHTS}, "HOEHE_DGM", "O_KOTE", None),
@@ -152,6 +154,11 @@ DENVER, TORONTO, NEW_YORK = (32613, 500_000, 4_400_000), (32617, 630_000, 4_835_
         (None, {"HeightFt": FEET}, "ft", None),
         (None, {"hgt": FEET, "Shape_Area": 50 / 0.3048**2}, "ft", None),
         (None, {"hgt": HEIGHTS, "Shape_Area": 50.0}, "m", None),
+        (None, {"HEIGHT": HEIGHTS, "sq_ft_area": 50 / 0.3048**2, "area": 50.0}, "m", None),
+        (None, {"height": FEET, "height_unit": "ft"}, "ft", None),
+        (None, {"heightAboveGround_value": FEET, "heightAboveGround_uom": "Foot"}, "ft", None),
+        (None, {"height": HEIGHTS, "height_units": ["m"] * 9 + ["feet"] * 3}, "m", "ft"),
+        (NEW_YORK, {"hgt": HEIGHTS * 2, "hgt_uom": "metres", "elevation_unit": "ft"}, "m", None),
         (None, {"hgt": 9.0, "stories": 1}, "m", None),  # halls
         (NEW_YORK, {"hgt": FEET}, "ft", None),
         (NEW_YORK, {"hgt_m": HEIGHTS * 2}, "m", None),
@@ -272,3 +279,19 @@ def test_overtures_name(path):
     drafted = yaml.safe_load(draft_config(inspect_source(path, None, None), crs_given=False))
     assert drafted["keep_tags"] == ["name"]
     assert citygen.build(path, DEFAULT).buildings.set_index("id").name["b0"] == "Mühle"
+
+
+@pytest.mark.filterwarnings("error::UserWarning")
+def test_a_registers_own_building_id_names_no_parent():
+    """The small building lies in the large one, whose id happens to be its BUILDING_ID."""
+    source = frame([box(30, 30), box()], building="yes", BUILDING_ID=["7", "b0"], height=[9, 20])
+    built = citygen.build(source, DEFAULT).buildings
+    assert (len(built), built.parent.notna().sum()) == (2, 0)
+
+
+@pytest.mark.filterwarnings("error::UserWarning")
+def test_the_draft_for_an_openstreetmap_file_builds_with_no_warning():
+    tags = ['"roof:shape"=>"flat"', '"parking"=>"underground","layer"=>"-1"']
+    frame([box(), box(x=200)], building=["yes", None], other_tags=tags).to_file("in.gpkg")
+    config = yaml.safe_load(draft_config(inspect_source("in.gpkg", None, None), crs_given=False))
+    assert len(citygen.build("in.gpkg", config | {"textures": {"size": 16}}).buildings) == 1

@@ -42,7 +42,7 @@ HEIGHT = _any_of(
 )
 LEVEL = _any_of(
     "elev altit absol abs_h sea_level datum quota 标高 標高 高程 海拔 отметк b_3_h h_dak h_maaiveld roof_0_\\d "
-    "ground_0_\\d (roof|ground|eaves?|ridge|top|base)_(level|lvl)",
+    "ground_0_\\d (roof|ground|eaves?|ridge|top|base)_(level|lvl) ^(dach|roof)_(min|max)$",
     "z z_(min|max|mean) (min|max)_z abs a?msl asl ahd nap nh?n ngf navd aod cota kote ele? dsm dtm dem dgm maaiveld",
 )
 RELATIVE = _any_of("relativ rel_h above_?gr oberird measured_h height_a\\b", "rel ag agl ndsm ndom")
@@ -69,6 +69,8 @@ LEAST = _any_of("minim lowest", "min mi$ (h|z|relative|absolute|height)min")
 MOST = _any_of("max highest peak")
 TYPICAL = _any_of("mean avg average median moyen mittel gemiddeld", "med p_\\d\\d \\d\\d_p 0_\\d\\d")
 AREA = _any_of("area fl(ae|a)che superf oppervl surface sq_f shape_st_ar")
+PERCENTILE = re.compile(r"\b(?:[p0] (\d\d)|(\d\d) p)\b")
+UNIT_OF = re.compile(r"(.+) (units?|uom)")  # a column that gives another's unit, as INSPIRE's do
 PLAIN_NAMES = re.compile(r"(building |bldg? |measured )?height|building l\w*|num(ber of)? floors|floors")
 STANDARD = re.compile(
     r"ele|levels?|floors?|(min|max|est|roof|eave|building)_?(height|floor|levels?|ele)"
@@ -77,7 +79,7 @@ STANDARD = re.compile(
 # Where a name in one letter case falls into words, as MINHEIGHT, GROUNDZ and hgt_maxcm do.
 JOINTS = re.compile(r"(?<=[a-z]{3})(?=height|hgt|elev|(cm|mm|ft)$)|(?<=height)|(?<=ound|roof|eave|base)(?=z$)")
 UNIT_WORDS = {
-    "ft": _any_of("feet", "ft"),
+    "ft": _any_of("feet", "ft foot$"),
     "mm": _any_of("millimet", "mm"),
     "cm": _any_of("centimet", "cm"),
     "dm": _any_of("decimet", "dm"),
@@ -86,7 +88,7 @@ UNIT_WORDS = {
 
 
 class ColumnName(NamedTuple):
-    """What a name says. `kind` is "floors", "top" for a height or a roof's level, "ground", "area", or empty."""
+    """What a name says. `kind` is floors, top (a height or a roof's level), ground, area, unit, or empty."""
 
     kind: str
     words: str
@@ -113,14 +115,15 @@ class ColumnName(NamedTuple):
         return next((unit for unit, pattern in UNIT_WORDS.items() if self.has(pattern)), None)
 
     @property
-    def rank(self) -> tuple[bool, ...]:
+    def rank(self) -> tuple[int, ...]:
         """Sorts first the name that is likeliest to be the whole building's.
 
-        A mean or a percentile comes before the highest point, which may be a chimney or a tree.
+        The percentile nearest the 70th, or a mean, comes before the highest point, which may be a chimney or a tree.
         """
         is_plain = bool(PLAIN_NAMES.fullmatch(self.words))
         is_above = self.kind == "floors" and self.has(RELATIVE)
-        return self.is_below_top, not is_above, not is_plain, self.has(MOST), "70" not in self.words, self.has(ROOF)
+        percentile = int(found[1] or found[2]) if (found := PERCENTILE.search(self.words)) else 50
+        return self.is_below_top, not is_above, not is_plain, self.has(MOST), abs(percentile - 70), self.has(ROOF)
 
 
 def words_of(name: str) -> str:
@@ -143,6 +146,8 @@ def read_name(name: str) -> ColumnName:
     is_floors = FLOORS.search(words) and not re.search("(roof|ground|sea|base) levels", words)
     if name.startswith(("geometry:", "roof:")) or name == "maxheight" or BELOW.search(words):
         kind = ""
+    elif is_vertical and UNIT_OF.fullmatch(words):
+        kind = "unit"
     elif AREA.search(words) and not is_vertical:
         kind = "" if is_floors else "area"
     elif ABOUT.search(re.sub(r"\bcount\b", "", words) if is_floors else words):

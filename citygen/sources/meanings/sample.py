@@ -79,7 +79,7 @@ def sample_columns(layers: Sequence[Layer], crs: str, most: int) -> ColumnSample
     """Read about `most` rows from layers that have the same columns. Nothing is read if no name suggests a measure."""
     columns = layers[0].columns
     wanted = [name for name in columns if read_name(name).kind]
-    wanted = wanted if any(read_name(name).kind != "area" for name in wanted) else []
+    wanted = wanted if any(read_name(name).kind not in ("area", "unit") for name in wanted) else []
     selecting = [name for name in match_columns(["building"], columns).values() if name != "building"]
     read, rows = list[pa.RecordBatch](), 0
     for batch in (one for layer in layers if wanted or selecting for one in _batches(layer, wanted + selecting, most)):

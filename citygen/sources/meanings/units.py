@@ -7,7 +7,7 @@ import pyarrow.compute as pc
 import shapely
 
 from citygen.arrays import Floats
-from citygen.sources.meanings.names import read_name
+from citygen.sources.meanings.names import UNIT_OF, read_name
 from citygen.sources.meanings.sample import ColumnSample
 from citygen.sources.values import FOOT
 
@@ -54,9 +54,24 @@ def judge_unit(sample: ColumnSample, column: str, heights: Floats, floors: Float
         return HeightUnit(named, "the column's name says so")
     if pc.mean(pc.match_substring_regex(sample.texts[column], r"\d\s*(m|ft|feet|')")).as_py() > 0.5:
         return HeightUnit("m", "the values name their own unit")
+    if stated := _by_unit_column(sample, column):
+        return stated
     known = heights[heights > 0]
     unit = _by_floors(heights, floors) or _by_size(known) or _by_file(sample, column, known)
     return unit._replace(other="m") if unit.name != "m" and len(known) < FEW else unit
+
+
+def _by_unit_column(sample: ColumnSample, column: str) -> HeightUnit | None:
+    """The commonest unit in a column such as `height_uom`. If its rows name a second, that is left open."""
+    for name, texts in sample.texts.items():
+        subject = UNIT_OF.fullmatch(read_name(name).words)
+        if subject and subject[1] in read_name(column).words:
+            counts = sorted(pc.value_counts(texts.drop_null()).to_pylist(), key=lambda one: -one["counts"])
+            units = dict.fromkeys(unit for one in counts[:MANY] if (unit := read_name(one["values"]).unit))
+            if units:
+                first, *others = units
+                return HeightUnit(first, f'"{name}" says so', others[0] if others else None)
+    return None
 
 
 def _by_floors(heights: Floats, floors: Floats | None) -> HeightUnit | None:
@@ -83,7 +98,7 @@ def _by_file(sample: ColumnSample, column: str, known: Floats) -> HeightUnit:
     """With nothing to set the heights against, the unit that the file's other measures have."""
     low, high = np.percentile(known, [10, 95])
     is_american = bool(shapely.contains_xy(UNITED_STATES, *sample.place))
-    if area := _area_in(sample, FOOT**2):
+    if (area := _area_in(sample, FOOT**2)) and not _area_in(sample, 1.0):
         return HeightUnit("ft", f'"{area}" is in square feet', "m" if low < LOWEST_IN_FEET else None)
     if sample.crs_in_feet:
         return HeightUnit("ft", "the CRS is in feet", "m" if low < LOWEST_IN_FEET else None)

@@ -35,7 +35,7 @@ def assumptions(sources: Sequence[FootprintLayerBase]) -> list[str]:
                 notes.setdefault(
                     tag, f'{source.layer}: "{tag}" could be any of {short_list(options)}, so none is read. Name one.'
                 )
-            elif options and options != [tag] and tag in matches:
+            elif options and options != [tag] and tag in matches and tag != "name":  # KML spells it "Name"
                 notes.setdefault(f"{tag} {options}", f'{source.layer}: "{tag}" is read from the column "{options[0]}".')
     return list(notes.values())
 

@@ -17,6 +17,7 @@ from citygen.themes.buildings.selection import FootprintLayerBase
 from citygen.themes.buildings.solids import AnyLayer, starts_with_solids
 
 SAMPLE_ROWS = 5000
+PARENT = "building_id"
 INIT = "`citygen init` drafts a config to change that."
 READ_AS = {
     "floor_number_tag": "floors",
@@ -69,6 +70,8 @@ def fit_default(settings: Object, sources: Sequence[FootprintLayerBase]) -> tupl
     selects |= "vector_tag" in own
     fitted = settings.model_copy(update=changes | ({} if selects else {"vector_tag": []}))
     fitted = _with_joined_first(fitted, settings, joined)
+    if not ("parent_tag" in own or PARENT in joined or any(map(_may_name_parents, sources))):
+        fitted = fitted.model_copy(update={"parent_tag": [tag for tag in fitted.parent_tag if tag != PARENT]})
     if not selects:
         start = f'{fullest.layer} has no "building" tag, so all its polygons are built, with'
     elif notes or changes.keys() - {"missing_values"}:
@@ -98,6 +101,11 @@ def _without_own(found: ColumnJudgement, own: set[str]) -> ColumnJudgement:
     if "height_unit" in own:
         found = replace(found, unit=None, doubts=[doubt for doubt in found.doubts if "height_unit" not in doubt])
     return replace(found, tags={key: names for key, names in found.tags.items() if key not in own})
+
+
+def _may_name_parents(source: FootprintLayerBase) -> bool:
+    """Whether a layer may have parts that name their outline. A register's `BUILDING_ID` is the feature's own id."""
+    return PARENT in source.layer.columns or bool({"num_floors", "building:part", *PACKED} & source.matches.keys())
 
 
 def _measures(source: FootprintLayerBase) -> set[str]:
