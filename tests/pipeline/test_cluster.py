@@ -71,8 +71,9 @@ def test_a_cluster_that_loses_a_worker_gives_the_tiles_of_a_local_build(monkeypa
     from distributed import Client
 
     shapes = [box(12, 7, x=30 * (step % 200), y=30 * (step // 200)) for step in range(30_000)]
-    frame(shapes, floors=[step % 7 + 1 for step in range(len(shapes))]).to_file("in.gpkg")
-    settings = config(floor_number_tag="floors", split_length=500)
+    frame(shapes).to_file("in.gpkg")
+    Path("t.csv").write_text("id,floors\n" + "".join(f"b{step},{step % 7 + 1}\n" for step in range(len(shapes))))
+    settings = config({"join": {"path": "t.csv", "key": "id"}}, floor_number_tag="floors", split_length=500)
     monkeypatch.setattr("citygen.themes.tiling.BATCH_COST", 1000)
     monkeypatch.setattr("citygen.pipeline.execution.JOB_COST", 1000)
     local = citygen.build("in.gpkg", settings, out="local", jobs=1)
@@ -104,7 +105,7 @@ def test_a_cluster_that_loses_a_worker_gives_the_tiles_of_a_local_build(monkeypa
         city = citygen.build("in.gpkg", settings, scheduler=address)
         killer.join()
     assert 10 <= staged_at_kill[0] < city.summary["tiles"]["written"]
-    assert contents(city) == contents(local)
+    assert contents(city) == contents(local) and set(city.buildings.floors) == set(range(1, 8))
 
 
 @pytest.mark.usefixtures("_dask")
