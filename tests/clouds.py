@@ -1,11 +1,17 @@
 """Made point clouds. Places are in metres from EAST, NORTH."""
 
+import tempfile
 from pathlib import Path
 
 import laspy
 import numpy as np
 from helpers import EAST, NORTH
 from pyproj import CRS, Transformer
+
+from citygen.sources.elevation.cache import FileCache
+from citygen.sources.lidar.cloud import PointCloud
+from citygen.sources.lidar.las import read_header
+from citygen.sources.lidar.placing import PlacingRules, place_files
 
 
 def scattered(bounds=(80, 80, 140, 130), density=4, seed=0):
@@ -32,3 +38,14 @@ def write_cloud(path, x, y, z, classes=1, crs=3067, stated=True, version="1.4", 
     Path(path).parent.mkdir(exist_ok=True)
     cloud.write(path, laz_backend=laspy.LazBackend.Lazrs)
     return Path(path)
+
+
+def open_cloud(*paths):
+    """The files as one cloud, for a city in EPSG:3067."""
+    rules = PlacingRules("EPSG:3067", None, False, None, [], lambda boxes: np.ones(len(boxes), bool))
+    files, _ = place_files([read_header((Path(path), "points")) for path in paths], rules, "points")
+    return PointCloud(tuple(files), new_cache(), "points")
+
+
+def new_cache():
+    return FileCache(Path(tempfile.mkdtemp(dir=".")).resolve(), None, "")

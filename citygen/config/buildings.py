@@ -53,6 +53,8 @@ class Elevation(Settings):
     def _names_files(self) -> "Elevation":
         if not (self.dem or self.dsm or self.points):
             raise ValueError("names no file. Set dem (the ground), dsm (a surface model) or points (LAS or LAZ).")
+        if not (self.dem or self.dsm) and (self.scale, self.offset, self.nodata) != (None, None, None):
+            raise ValueError("scale, offset and nodata are for rasters, and there are only points. Remove them.")
         return self
 
 

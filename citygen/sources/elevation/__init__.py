@@ -1,8 +1,9 @@
-"""The height of the terrain under footprints, from local rasters.
+"""The heights of the ground and of what stands on it, from local rasters.
 
 `files` finds them, `staging` unpacks them and checks each `vrt`, `gdal` and `srtm` read them, and `grids` joins tiles
 that share a lattice of pixels. `reader` gives windows of a grid, in which `voids` can fill nodata. `sampling` and
-`peaks` measure the surface for `dem`. Importing this loads none of rasterio, shapely and pyproj.
+`peaks` measure the ground for `dem`. `surface` gives samples of the roofs too, from which `ground` and `filtering` work
+out a raster of the ground, kept by `cache`. Importing this loads none of rasterio, shapely and pyproj.
 """
 
 from citygen.sources.elevation.dem import Dem, GroundLevels, HeightSource, open_dem

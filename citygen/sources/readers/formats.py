@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Literal
 
 from citygen.decoding import decode_text
+from citygen.errors import InputError
 from citygen.sources.readers.layer import OpenRequest, reading
 from citygen.sources.readers.shapefile import sibling_file
 from citygen.sources.readers.text import head_of
@@ -23,6 +24,9 @@ def detect_format(location: Path, request: OpenRequest) -> tuple[SourceFormat, P
         start, suffix = head_of(location), location.suffix.lower()
         if start.startswith(b"PAR1"):
             return "parquet", location
+        if start.startswith(b"LASF") and b"\0" in start:
+            advice = "Give footprints as the source, and name this file under elevation.points in a config."
+            raise InputError(f"{request.path}: is a point cloud. {advice}")
         if b"OSMHeader" in start[:20]:
             return "osm", file_with_suffix(location, ".pbf", request)
         if start.startswith(b"SQLite format"):
