@@ -35,8 +35,7 @@ def with_elevation(context: PlanContext) -> PlanContext:
     dem = _open_rasters(context, elevation, "dem").with_voids_filled() if elevation.dem else None
     if not (elevation.dsm or elevation.points):
         return replace(context, ground=dem)
-    cells = Extents.of(_spills(context)).boxes
-    cells, surfaces = cells[np.isfinite(cells).all(axis=1)], list[SurfaceSource]()
+    cells, surfaces = _cell_boxes(context), list[SurfaceSource]()
     if elevation.dsm:
         surfaces.append(Dsm(_open_rasters(context, elevation, "dsm")))
         _check_cover(context, surfaces[0])
@@ -91,7 +90,8 @@ def _open_points(context: PlanContext, elevation: Elevation, cells: Floats) -> S
         canonical_crs(elevation.crs or context.region.crs)
     except ValueError as error:
         raise InputError(f"{_where(context, 'crs')}: {error}") from None
-    headers = sorted(context.workers.map(read_header, [(path, where) for path in point_files(elevation.points, where)]))
+    paths = [path.absolute() for path in point_files(elevation.points, where)]  # a cluster's workers run elsewhere
+    headers = sorted(context.workers.map(read_header, [(path, where) for path in paths]))
     has_rasters, meet = bool(elevation.dem or elevation.dsm), partial(_meet_features, context)
     rules = PlacingRules(
         context.region.crs, elevation.crs, has_rasters, elevation.unit, _feature_systems(context), meet
@@ -133,6 +133,13 @@ def _spills(context: PlanContext) -> list[Path]:
     """Those of the footprints, or else of whatever is built."""
     layers = [one for one in context.layers if one.places_city] or [one for one in context.layers if one.is_built]
     return [spill for name in sorted({one.partition for one in layers}) for spill in context.partitions[name].spills]
+
+
+def _cell_boxes(context: PlanContext) -> Floats:
+    """(cells, 4) The box round each cell's features, or else round the `area` of a build that has no features."""
+    boxes = Extents.of(_spills(context)).boxes
+    boxes = boxes[np.isfinite(boxes).all(axis=1)]
+    return boxes if len(boxes) or not context.region.area else np.array([context.region.area.bounds])
 
 
 def _meet_features(context: PlanContext, boxes: Floats) -> Bools:

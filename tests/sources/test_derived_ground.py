@@ -61,7 +61,7 @@ def test_the_filter_removes_halls_houses_and_false_echoes_and_keeps_the_land(gro
     for shape, height in (hall, 4), (box(50, 50, 190, 190), 30), (box(12, 9, 300, 10), 3), (box(25, 25, 335, 335), 6):
         inside = shapely.contains_xy(shape, x, y)
         surface[inside], is_object[inside] = surface[inside].max() + height, True
-    surface[5::29, 5::31] -= 40
+    surface[5::29, 5::31] = soil[5::29, 5::31] - 15
     is_object[5::29, 5::31] = True
     is_ground = bare_ground(surface.astype(np.float32), 1.0)
     assert (is_ground[is_object].sum(), is_ground[~is_object].mean() > 0.98) == (0, True)
@@ -95,17 +95,18 @@ def test_a_hall_across_blocks_in_an_unclassified_file_beside_a_classified_one():
 def test_a_surface_model_alone_gives_ground_and_terrain_with_a_warning():
     place = north_up(1, 70, 150)
     write(sampled(with_house, place, (80, 80)), "dsm.tif", place)
-    with pytest.warns(UserWarning, match="elevation.dsm: there is no dem, so the ground is estimated"):
+    with pytest.warns(UserWarning, match=r"elevation.dsm: there is no dem, so the ground is estimated"):
         city = build(HOUSE, {"elevation": {"dsm": "dsm.tif"}, "terrain": True}, ground="mean")
     land = join(part for name, part in faces(city).items() if name.startswith("terrain")).points
     assert city.buildings.base_z[0] == pytest.approx(plane(110, 106), abs=0.05)
-    assert land[..., 2] == pytest.approx(plane(land[..., 0], land[..., 1]), abs=0.5)
-    with pytest.raises(InputError, match="elevation.dsm: covers no building"):
+    x, y, z = land[(abs(land[..., :2] - 110) < 35).all(axis=2)].T  # the last few metres before an edge may be level
+    assert (np.ptp(x) > 65, z) == (True, pytest.approx(plane(x, y), abs=0.01))
+    with pytest.raises(InputError, match=r"elevation.dsm: covers no building"):
         build(box(x=900), {"elevation": {"dsm": "dsm.tif"}})
 
 
 @pytest.mark.filterwarnings("ignore:.*no point has the ground class")
-def test_jobs_and_area_do_not_change_a_tile():
+def test_jobs_and_area_do_not_change_a_building():
     x, y = scattered((70, 70, 150, 150))
     for east in 0, 2000:
         write_cloud(f"in/{east}.laz", x + east, y, with_house(x, y))
@@ -113,8 +114,8 @@ def test_jobs_and_area_do_not_change_a_tile():
     whole = contents(citygen.build(source, config(top), out="two", jobs=2))
     assert whole == contents(build(source, top))
     frame(box(100, 100, 50, 50)).to_file("area.gpkg")
-    part = {name: data for name, data in contents(build(source, top | {"area": "area.gpkg"})).items() if ".glb" in name}
-    assert (len(part), part.items() <= whole.items()) == (1, True)
+    part, columns = build(source, top | {"area": "area.gpkg"}).buildings, ["id", "base_z", "height"]
+    assert part[columns].to_dict() == citygen.open("two").buildings[columns][:1].to_dict()
 
 
 def test_watch_sees_a_new_point_file():

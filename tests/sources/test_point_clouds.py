@@ -67,7 +67,9 @@ def test_samples_do_not_depend_on_files_order_overlap_chunks_or_the_box(monkeypa
 
 def test_a_dense_cloud_is_thinned():
     x, y = scattered((0, 0, 5, 5), density=1000)
-    assert len(open_cloud(write_cloud("a.las", x, y, 3)).samples(ALL + [0, 0, -995, -995]).x) == 20 * 20
+    assert (
+        len(open_cloud(write_cloud("a.las", x, y, 3)).samples(ALL[[0, 1, 0, 1]] + np.array([0, 0, 5, 5])).x) == 20 * 20
+    )
 
 
 def test_a_digest_changes_only_near_an_edit():
@@ -159,7 +161,7 @@ def test_a_cloud_that_cannot_be_used_is_refused(east, file, settings, message):
 
 
 def test_a_cloud_given_as_the_source_is_explained():
-    with pytest.raises(InputError, match="is a point cloud.*elevation.points"):
+    with pytest.raises(InputError, match=r"is a point cloud.*elevation.points"):
         build(write_cloud("a.laz", X, Y, 30))
 
 
