@@ -8,7 +8,7 @@ from citygen.geometry.outlines import NEGLIGIBLE
 
 SLIVER = 0.15  # metres: half the width of a strip that parts leave by being drawn a little inside their outline
 SLIVER_REACH = 10 * SLIVER  # metres from a sliver within which the shape decides it: two mitres at their limit
-CLEARANCE = NEGLIGIBLE / 2  # metres; an overlay of edges that nearly coincide is many times slower
+CLEARANCE = 1e-5  # metres; an overlay of edges that nearly coincide is many times slower
 MOST_POINTS = 2000  # that are buffered at once, since a buffer costs a polygon's points times its holes
 
 
