@@ -13,6 +13,7 @@ from pathlib import Path
 import pandas
 import pytest
 from helpers import box, build, config, contents, frame, need
+from solid_files import citygml, cityjson, gml_surfaces, prism
 
 import citygen
 from citygen.errors import InputError
@@ -106,6 +107,22 @@ def test_a_cluster_that_loses_a_worker_gives_the_tiles_of_a_local_build(monkeypa
         killer.join()
     assert 10 <= staged_at_kill[0] < city.summary["tiles"]["written"]
     assert contents(city) == contents(local) and set(city.buildings.floors) == set(range(1, 8))
+
+
+@pytest.mark.usefixtures("_dask")
+def test_a_cluster_reads_openstreetmap_and_city_models():
+    from distributed import LocalCluster
+
+    corners = enumerate([(9, 50), (9.0002, 50), (9, 50.0001)], 1)
+    nodes = "".join(f'<node id="{number}" lon="{x}" lat="{y}"/>' for number, (x, y) in corners)
+    ring = "".join(f'<nd ref="{number}"/>' for number in (1, 2, 3, 1))
+    Path("in.osm").write_text(f'<osm version="0.6">{nodes}<way id="1">{ring}<tag k="building" v="yes"/></way></osm>')
+    sources = ["in.osm", citygml({"a": gml_surfaces(prism())}), cityjson({"a": {"lods": {2: prism()}}})]
+    with LocalCluster(n_workers=1, threads_per_worker=1, host="127.0.0.1", dashboard_address=None) as cluster:
+        for number, source in enumerate(sources):
+            city = citygen.build(source, config(), out=f"remote{number}", scheduler=cluster.scheduler_address)
+            assert len(city.buildings) == 1
+            assert contents(city) == contents(build(source))
 
 
 @pytest.mark.usefixtures("_dask")
