@@ -130,7 +130,10 @@ def _width_warnings(crs: str, spread: LocationHistogram) -> list[str]:
 
 
 def datum_warnings(context: PlanContext) -> list[str]:
-    """A warning for each CRS of the layers, rasters and areas that PROJ shifts only roughly to the build's."""
+    """A warning for each CRS of the layers, rasters and areas that PROJ shifts only roughly to the build's.
+
+    If there is none, the build's own CRS may still be shifted only roughly to WGS 84.
+    """
     crs, where, names = context.region.crs, context.config._document.where, defaultdict[str, list[str]](list)
     for layer in context.layers:
         if context.partitions[layer.partition].spills:
@@ -148,6 +151,8 @@ def datum_warnings(context: PlanContext) -> list[str]:
     for area, keys in zip(context.areas, (["area"], ["exclude", "area"]), strict=True):
         if area and area.crs not in names:
             found.append((where(*keys), shift_warning(area.crs, crs, *place, tolerance=AREA_TOLERANCE)))
+    if names and not any(warning for _, warning in found):
+        found = [("the manifest's longitude and latitude, not the tiles", shift_warning(crs, DEGREES, *place))]
     return [f"{name}: {warning}" for name, warning in found if warning]
 
 

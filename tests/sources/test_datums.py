@@ -69,7 +69,8 @@ def test_a_build_warns_of_each_input_that_is_shifted():
     source = house(27700, LONDON)
     write(np.ones((9, 9)), transform=Affine(0.01, 0, -0.15, 0, -0.01, 51.55), crs="EPSG:4326")
     geopandas.GeoDataFrame({"natural": ["tree"]}, geometry=[shapely.Point(-0.1005, 51.5)], crs=4326).to_file("t.gpkg")
-    assert shifts(lambda: build(source, {"area": [-0.2, 51.4, 0, 51.6]})) == []
+    (warning,) = shifts(lambda: build(source, {"area": [-0.2, 51.4, 0, 51.6]}))
+    assert "longitude and latitude" in warning and "OSTN15" in warning
     for top, name in [
         ({"crs": "EPSG:32630"}, "EPSG:27700 to EPSG:32630"),
         ({"elevation": {"dem": "dem.tif"}}, "elevation.dem"),
@@ -83,5 +84,13 @@ def test_a_ballpark_is_warned_of_for_an_area_and_on_the_globe():
     source = house(2383, WUHAN)
     (warning,) = shifts(lambda: build(source, {"area": [114.2, 30.5, 114.4, 30.7]}))
     assert "area" in warning and "ballpark" in warning
-    (warning,) = shifts(lambda: build(source).export("3dtiles", "globe"))
-    assert "globe" in warning and "ballpark" in warning
+    built, exported = shifts(lambda: build(source).export("3dtiles", "globe"))
+    assert "manifest" in built and "ballpark" in built and "globe" in exported and "ballpark" in exported
+
+
+@pytest.mark.parametrize(("crs", "place"), [(25832, (9, 49)), (28992, (4.4, 52)), (2263, NEW_YORK), (4326, WUHAN)])
+def test_a_build_in_a_well_known_datum_does_not_warn(crs, place):
+    x, y = Transformer.from_crs(4326, crs, always_xy=True).transform(*place)
+    size = 2e-4 if crs == 4326 else 20
+    source = geopandas.GeoDataFrame(geometry=[shapely.box(x, y, x + size, y + size)], crs=crs)
+    assert shifts(lambda: build(source)) == []
