@@ -7,6 +7,7 @@ from pydantic import BeforeValidator, Discriminator, Field, Tag, model_validator
 from citygen.config.colours import Colour, NoneOrColour
 from citygen.config.entries import FacadeChoice, Floors, RoofAngle, RoofGuess, RoofMaterialEntry, RoofShape
 from citygen.config.fields import (
+    Encoding,
     LayerSelection,
     Name,
     NameOrPath,
@@ -106,6 +107,21 @@ class Attachments(Overlay):
 
     mesh: NameOrPath
     collision: bool = False
+
+
+class Join(Settings):
+    """A table whose columns become tags of the features that its keys match."""
+
+    path: RelativePath
+    key: Text
+    match: Text = "id"
+    layer: Text | None = None
+    encoding: Encoding | None = None
+
+    @property
+    def _tag(self) -> str | None:
+        """The tag that the keys are matched against; None for the building's id."""
+        return None if self.match == "id" else self.match
 
 
 class Override(FacadeChoice):

@@ -16,12 +16,11 @@ from pydantic import (
     model_validator,
 )
 
-from citygen.config.buildings import Attachments, Elevation, Override, Streets
+from citygen.config.buildings import Attachments, Elevation, Join, Override, Streets
 from citygen.config.document import Document
 from citygen.config.entries import NO_RULESET
 from citygen.config.extending import packaged_config, packaged_location
 from citygen.config.fields import (
-    Encoding,
     Number,
     RelativePath,
     Settings,
@@ -68,21 +67,6 @@ Area = Annotated[
 class Exclude(Settings):
     ids: Texts = Field(default_factory=list)
     area: Area | None = None
-
-
-class Join(Settings):
-    """A table whose columns become tags of the features that its keys match."""
-
-    path: RelativePath
-    key: Text
-    match: Text = "id"
-    layer: Text | None = None
-    encoding: Encoding | None = None
-
-    @property
-    def _tag(self) -> str | None:
-        """The tag that the keys are matched against; None for the building's id."""
-        return None if self.match == "id" else self.match
 
 
 class Textures(Settings):

@@ -240,6 +240,12 @@ def test_the_default_reads_joined_floors_and_heights_before_the_sources():
     assert '"1" as "way/1"' in said and 'nothing reads "storeys"' in said
 
 
+def test_the_unit_found_for_the_source_is_only_that_of_its_own_column():
+    source, settings = town(HEIGHT_FT=[20, 30, 40, 50]), {"join": JOIN, "textures": {"size": 16}}
+    rows = built(source, "ref,height,HEIGHT_FT\nb0,25,\nb1,,100\n", settings)[0]
+    assert list(rows.height) == pytest.approx([25, 30.48, 12.192, 15.24])
+
+
 @pytest.mark.parametrize("ids", [None, ["7"] * 4], ids=["hashed", "repeated"])
 def test_the_ids_of_a_build_join_back(ids):
     names = built(town(id=ids), settings=config(), out="first")[0].id

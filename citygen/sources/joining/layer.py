@@ -15,7 +15,7 @@ from citygen.sources.columns import with_tag_names
 from citygen.sources.ids import given_ids, hash_shapes, read_ids, with_suffix
 from citygen.sources.readers.layer import BATCH_ROWS, WKB, BoundingBox, Layer
 from citygen.sources.readers.part_lines import as_areas
-from citygen.sources.solids.flattening import flatten_solids
+from citygen.sources.solids.flattening import flatten_solids, with_unit
 from citygen.sources.solids.units import AxisUnits
 from citygen.sources.tags import as_text, read_tag
 from citygen.sources.wkb import read_wkb
@@ -80,6 +80,7 @@ class JoinedLayer(Layer):
     reader: KeyReader
     location: Path  # of what `write_joined_rows` wrote
     joined: dict[str, str]  # the table's name for each column that it gives
+    in_metres: tuple[str, ...] = ()  # the columns whose bare numbers get that unit
     number: int  # in the config's `join`
     table_name: str
 
@@ -98,6 +99,7 @@ class JoinedLayer(Layer):
             for batch in self.base.batches(list(own), box, size):
                 rows = pc.coalesce(*(_find_rows(table, keys) for keys in self.reader.read(batch)))
                 cells = {name: table[self.joined[name]].take(rows) for name in columns if name in self.joined}
+                cells |= {name: _in_metres(cells[name]) for name in self.in_metres if name in cells}
                 filled = {KEY_HASH: rows.is_valid()} | {name: one.is_valid() for name, one in cells.items()}
                 cells |= {name: pc.coalesce(cells[name], as_text(batch[name])) for name in cells if name in own}
                 cells[self.marker] = pa.StructArray.from_arrays(filled.values(), list(filled), mask=rows.is_null())
@@ -108,6 +110,10 @@ class JoinedLayer(Layer):
 def joins_of(layer: Layer) -> list[JoinedLayer]:
     """The joins that a layer has, in the config's order."""
     return [*joins_of(layer.base), layer] if isinstance(layer, JoinedLayer) else []
+
+
+def _in_metres(lengths: pa.Array) -> pa.Array:
+    return pc.if_else(pc.match_substring_regex(lengths, r"^[\d.,]+$"), with_unit(lengths), lengths)
 
 
 def _find_rows(table: pa.RecordBatch, keys: pa.Array) -> pa.Array:

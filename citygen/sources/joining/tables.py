@@ -35,9 +35,11 @@ class KeyedTable(NamedTuple):
 def read_keyed_table(request: OpenRequest, key: str) -> KeyedTable:
     """The sheet or layer that the request names, else the only one with the column `key`."""
     notes: list[str] = []
-    with reading(request.path):
-        entry = _chosen(_entries(key, request, notes), key, request)
-        table = entry.read()
+    try:
+        with reading(request.path):
+            table = _chosen(_entries(key, request, notes), key, request).read()
+    except InputError as error:
+        raise InputError(str(error).replace("GIS vector file", "CSV file, workbook or GIS file")) from None
     key = match_columns([key], table.column_names)[key]
     columns = {name: text_column(table[name]) for name in table.column_names}
     keys = columns.pop(key).combine_chunks()

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from citygen.config.loading import is_inherited, is_packaged
-from citygen.config.objects import HEIGHT_TAG, SELECTIONS, Object
+from citygen.config.objects import HEIGHT_TAG, Object
 from citygen.errors import short_list
 from citygen.sources.columns import match_columns
 from citygen.sources.joining.layer import joins_of
@@ -13,6 +13,7 @@ from citygen.sources.meanings.judgement import ColumnJudgement, judge_columns
 from citygen.sources.meanings.names import other_measures, read_name
 from citygen.sources.meanings.sample import has_standard_tags, sample_columns
 from citygen.sources.tags import PACKED
+from citygen.themes.buildings.joining.default import with_joined_first, with_lengths_in_metres
 from citygen.themes.buildings.selection import FootprintLayerBase
 from citygen.themes.buildings.solids import AnyLayer, starts_with_solids
 
@@ -39,6 +40,8 @@ def with_fitted_objects(layers: list[AnyLayer], warnings: list[str]) -> list[Any
             own = [replace(one, objects={number: settings}) for one in layers if number in one.objects]
             objects[number], notes = fit_default(settings, own)
             warnings.extend(note for note in notes if note not in warnings)
+            if objects[number].height_unit != settings.height_unit:
+                layers = [replace(one, layer=with_lengths_in_metres(one.layer, settings)) for one in layers]
     return [replace(one, objects={number: objects[number] for number in one.objects}) for one in layers]
 
 
@@ -69,7 +72,7 @@ def fit_default(settings: Object, sources: Sequence[FootprintLayerBase]) -> tupl
         notes = [] if HEIGHT_TAG in columns or own.intersection(HEIGHT_KEYS) else [_unused(unused) + why]
     selects |= "vector_tag" in own
     fitted = settings.model_copy(update=changes | ({} if selects else {"vector_tag": []}))
-    fitted = _with_joined_first(fitted, settings, joined)
+    fitted = with_joined_first(fitted, settings, joined, columns)
     if not ("parent_tag" in own or PARENT in joined or any(map(_may_name_parents, sources))):
         fitted = fitted.model_copy(update={"parent_tag": [tag for tag in fitted.parent_tag if tag != PARENT]})
     if not selects:
@@ -78,17 +81,7 @@ def fit_default(settings: Object, sources: Sequence[FootprintLayerBase]) -> tupl
         start = f"{fullest.layer} is built with"
     else:
         return fitted, []
-    return fitted, [" ".join([f"{start} {_reading(fitted, {*columns, *joined})}.", *notes, INIT])]
-
-
-def _with_joined_first(fitted: Object, settings: Object, joined: Collection[str]) -> Object:
-    """The fitted object, in whose inherited lists of tags a joined column comes first: `floors` before `num_floors`."""
-    changes: dict[tuple[str, ...], dict[str, Any]] = {(): {}, ("roof",): {}}
-    for (*block, key), tags in settings._named_tags.items():
-        first = list(match_columns(tags, joined))
-        if first and key not in (*SELECTIONS, "basement_tag") and is_inherited(settings, *block, key):
-            changes[*block,][key] = list(dict.fromkeys([*first, *fitted._named_tags[*block, key]]))
-    return fitted.model_copy(update=changes[()] | {"roof": fitted.roof.model_copy(update=changes["roof",])})
+    return fitted, [" ".join([f"{start} {_reading(fitted, columns, joined)}.", *notes, INIT])]
 
 
 def _without_own(found: ColumnJudgement, own: set[str]) -> ColumnJudgement:
@@ -161,9 +154,10 @@ def _unused(names: list[str]) -> str:
     return f"Not used, though it may hold floors or heights: {short_list(quoted)}."
 
 
-def _reading(settings: Object, columns: Collection[str]) -> str:
+def _reading(settings: Object, columns: Collection[str], joined: Collection[str]) -> str:
     """Where floors and heights come from, as the end of a sentence."""
     found = {what: match_columns(getattr(settings, key), columns).values() for key, what in READ_AS.items()}
+    found |= {f"joined {what}": match_columns(getattr(settings, key), joined).values() for key, what in READ_AS.items()}
     parts = [f'{what} from "{next(iter(names))}"' for what, names in found.items() if names]
     parts += ["heights from the 3D shapes"] if HEIGHT_TAG in columns else []
     return f"{', '.join(parts)}, or else guessed" if parts else "heights guessed from their size"

@@ -59,8 +59,8 @@ def _with_join(layers: list[AnyLayer], number: int, context: ScanContext) -> lis
         names = _joined_names(table, one)
         header = {name: value for name, value in field_values(one.layer).items() if name in Layer.__dataclass_fields__}
         header["columns"] = tuple(dict.fromkeys([*one.layer.columns, *names]))
-        own = {"base": one.layer, "reader": reader, "location": location, "joined": names}
-        joined.append(replace(one, layer=JoinedLayer(**header | own, number=number, table_name=join.path.name)))
+        header |= {"base": one.layer, "reader": reader, "location": location, "joined": names}
+        joined.append(replace(one, layer=JoinedLayer(**header, number=number, table_name=join.path.name)))
     return joined
 
 

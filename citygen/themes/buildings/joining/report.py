@@ -7,8 +7,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from citygen.arrays import Ints
+from citygen.config.buildings import Join
 from citygen.config.loading import is_packaged
-from citygen.config.models import Config, Join
+from citygen.config.models import Config
 from citygen.errors import plural, short_list
 from citygen.partition.results import Partition
 from citygen.sources.joining.keys import KeyMatches, has_exponent, unmatched
@@ -68,7 +69,8 @@ def key_warnings(join: Join, keys: pa.Array, features: pa.Array, found: KeyMatch
             some = ", ".join(map(_quoted, features.take(pc.bottom_k_unstable(features, 3)).to_pylist()))
             hint += f' Check `key` and `match`: the features\' "{join.match}" has values such as {some}.'
         place = "feature" if is_whole else "feature in the `area`"
-        yield f"no {place} matches {len(left):,} of the {plural(len(keys), 'key')} of {name}: {_examples(left)}.{hint}"
+        share = "any key" if len(left) == len(keys) else f"{len(left):,} of the {len(keys):,} keys"
+        yield f"no {place} matches {share} of {name}: {_examples(left)}.{hint}"
 
 
 def join_warnings(config: Config, sources: Sequence[FootprintLayerBase], found: Partition) -> Iterator[str]:
