@@ -21,6 +21,7 @@ SLAB = 0.3  # metres: a canopy's thickness
 LOWEST_SURVEYED = 2.2  # metres a floor, over the whole height, from which tagged floors are believed
 LOWEST_SHOWN = 2.0  # metres a floor that such floors may come to under a roof
 COUNTED = "the height of its floors and its roof"
+TWO_FLOORS = 5 / 3  # times `floor_height`: measured eaves from which a building has an upper floor
 HEIGHT_SOURCES = ["override", "tag", "geometry", "lidar", "floors", "guess"]
 
 
@@ -220,6 +221,9 @@ def find_heights(
         attributes.note(outranks, "repaired", "floors do not fit the lidar's height, so its walls show others", texts)
     floors = np.where(np.isnan(tagged.floors) | misfit, storeys.floors_in(eave), tagged.floors)
     attributes.origins.record("floors", misfit & ~outranks, "value:height")
+    # Many measured houses have two floors under eaves that, with a pedestal, would hold one and a blank band.
+    has_two = tagged.is_measured & (floors == 1) & (tagged.floors != 1) & (eave >= TWO_FLOORS * storeys.upper)
+    floors, is_low, misfit = floors + has_two, is_low | has_two, misfit & ~has_two
 
     # Low floors share the walls evenly, and the pedestal gives way. Floors that the walls cannot hold lie in the roof.
     is_shared = is_low & ~misfit & (eave >= LOWEST_SHOWN * floors - EPSILON)

@@ -32,13 +32,14 @@ Surface = Callable[[Floats], Floats]  # from slides (polygons, 2) to heights and
 
 
 class FittedRoofs(NamedTuple):
-    """Every array is (polygons,)."""
+    """Every array but `misses` is (polygons,)."""
 
     misfit: Floats  # from 0, if all samples lie on the roof, to about 1
     shape: Ints  # into SHAPES
     top: Floats  # a level
     eave: Floats  # a level
     direction: Floats  # downslope, in radians clockwise from grid north; NaN where the footprint decides it
+    misses: Floats  # (samples,) metres above the roof; NaN for a sample that is not used
 
 
 class _Patches(NamedTuple):
@@ -82,13 +83,21 @@ def fit_roofs(polygons: Footprints, samples: FootprintSamples, facets: SampleFac
     near = weight * (np.abs(patches.z - level) < patches.close)
     level = (near * patches.z).sum(axis=1) / near.sum(axis=1)
     flat = np.full(count, SHAPES.index("flat"))
-    best = FittedRoofs(_misfit(patches.z - level[:, None], patches), flat, level, level.copy(), np.full(count, np.nan))
+    best = FittedRoofs(
+        _misfit(patches.z - level[:, None], patches),
+        flat,
+        level,
+        level.copy(),
+        np.full(count, np.nan),
+        patches.z - level[:, None],
+    )
 
     def attempt(rows: Ints, surface: Surface, shape: str, handicap: float, direction: Floats | float) -> None:
-        misfit, top, eave = _fit(patches.take(rows), surface)
+        misfit, top, eave, misses = _fit(patches.take(rows), surface)
         wins = misfit + handicap < best.misfit[rows]
-        for column, values in zip(best, (misfit + handicap, SHAPES.index(shape), top, eave, direction), strict=True):
-            column[rows[wins]] = np.broadcast_to(values, len(rows))[wins]
+        found = misfit + handicap, SHAPES.index(shape), top, eave, direction, misses
+        for column, values in zip(best, found, strict=True):
+            column[rows[wins]] = values[wins] if np.ndim(values) else values
 
     has_wings = ~is_one_wing(outlines, boxes)
     for forms in (SIMPLE, RARE):
@@ -101,7 +110,9 @@ def fit_roofs(polygons: Footprints, samples: FootprintSamples, facets: SampleFac
             for shape, handicap in WINGED.items():
                 relief = relief_of_wings(outlines.take(rows), shape, x[rows], y[rows])
                 attempt(rows, partial(_slid, relief), shape, handicap, np.nan)
-    return best
+    misses = np.full(len(samples.z), np.nan)
+    misses[chosen] = best.misses
+    return best._replace(misses=misses)
 
 
 def _turned(forms: tuple[RoofForm, ...]) -> Iterator[tuple[RoofForm, int]]:
@@ -124,8 +135,8 @@ def _slid(relief: Floats, slide: Floats) -> Floats:
     return np.array([relief[0] - relief[1] * slide[:, :1] - relief[2] * slide[:, 1:], relief[1], relief[2]])
 
 
-def _fit(patches: _Patches, surface: Surface) -> tuple[Floats, Floats, Floats]:
-    """Each polygon's misfit, top and eaves for one form. The misfit is infinite where the form comes out flat."""
+def _fit(patches: _Patches, surface: Surface) -> tuple[Floats, Floats, Floats, Floats]:
+    """Each polygon's misfit, top, eaves and misses for one form. The misfit is infinite if it comes out flat."""
     z, slide = patches.z, np.zeros((len(patches.z), 2))
     relief, most = surface(slide), np.minimum(SLIDE, patches.half_width / 2)
     steepness = np.maximum((np.hypot(relief[1], relief[2]) * patches.weight).sum(axis=1, keepdims=True), 1e-6)
@@ -144,7 +155,7 @@ def _fit(patches: _Patches, surface: Surface) -> tuple[Floats, Floats, Floats]:
     # A ridge lies no higher over the samples than their spacing allows: steep sides may end in a flat top.
     top = np.minimum(eave + rise, np.minimum(z, roof).max(axis=1, keepdims=True) + rise * steepness * patches.gap)
     is_pitched = (top - eave >= LEVEL_ROOF) & (rise * steepness >= GENTLEST)
-    return np.where(is_pitched[:, 0], _misfit(z - roof, patches), np.inf), top[:, 0], eave[:, 0]
+    return np.where(is_pitched[:, 0], _misfit(z - roof, patches), np.inf), top[:, 0], eave[:, 0], z - roof
 
 
 def _misfit(misses: Floats, patches: _Patches) -> Floats:

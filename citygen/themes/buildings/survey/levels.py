@@ -6,7 +6,7 @@ import shapely
 from citygen.arrays import Floats, Ints, Shapes, run_starts
 from citygen.geometry.footprints import Footprints
 from citygen.themes.buildings.survey.cutting import cut_by_level
-from citygen.themes.buildings.survey.facets import quantiles
+from citygen.themes.buildings.survey.facets import SampleFacets, quantiles
 from citygen.themes.buildings.survey.sampling import FootprintSamples
 
 STEP = 2.0  # metres between the tops of two levels
@@ -21,15 +21,17 @@ def smallest_parts(areas: Floats) -> Floats:
     return np.clip(SMALLEST_SHARE * areas, SMALLEST_PART, ALWAYS_A_PART)
 
 
-def find_levels(samples: FootprintSamples, facet: Ints, sample_areas: Floats, areas: Floats) -> Ints:
+def find_levels(samples: FootprintSamples, facets: SampleFacets, sample_areas: Floats, areas: Floats) -> Ints:
     """Each sample's level, from 0 for the highest of its footprint, or -1.
 
     A level is the facets whose tops lie within STEP of each other. So both slopes of a gabled roof are one level.
     """
+    facet = facets.facet
     on = np.flatnonzero(facet >= 0)
     _, first, own, sizes = np.unique(facet[on], return_index=True, return_inverse=True, return_counts=True)
     owner, tops = samples.owner[on[first]], quantiles(samples.z[on], own, len(first), 0.95)
     is_large = sizes * sample_areas[owner] >= smallest_parts(areas)[owner] / 2
+    is_large &= facets.is_clear[on[first]]
     level = np.full(len(first), -1)
     for number in range(MOST_LEVELS):
         highest = np.full(len(areas), -np.inf)
