@@ -16,6 +16,7 @@ from citygen.sources.tags import PACKED
 from citygen.themes.buildings.joining.default import with_joined_first, with_lengths_in_metres
 from citygen.themes.buildings.selection import FootprintLayerBase
 from citygen.themes.buildings.solids import AnyLayer, starts_with_solids
+from citygen.themes.planning import ScanContext
 
 SAMPLE_ROWS = 5000
 PARENT = "building_id"
@@ -32,20 +33,22 @@ READ_AS = {
 HEIGHT_KEYS = ("height_tag", "roof_level_tag", "eave_level_tag")
 
 
-def with_fitted_objects(layers: list[AnyLayer], warnings: list[str]) -> list[AnyLayer]:
+def with_fitted_objects(layers: list[AnyLayer], context: ScanContext) -> list[AnyLayer]:
     """The layers, with each object that is or extends the packaged one fitted to the layers that it reads."""
     objects = {number: settings for one in layers for number, settings in one.objects.items()}
+    elevation, warnings = context.config.elevation, context.warnings
+    has_surface = bool(elevation and (elevation.dsm or elevation.points))
     for number, settings in objects.items():
         if is_packaged(settings):
             own = [replace(one, objects={number: settings}) for one in layers if number in one.objects]
-            objects[number], notes = fit_default(settings, own)
+            objects[number], notes = fit_default(settings, own, has_surface and bool(settings.lidar))
             warnings.extend(note for note in notes if note not in warnings)
             if objects[number].height_unit != settings.height_unit:
                 layers = [replace(one, layer=with_lengths_in_metres(one.layer, settings)) for one in layers]
     return [replace(one, objects={number: objects[number] for number in one.objects}) for one in layers]
 
 
-def fit_default(settings: Object, sources: Sequence[FootprintLayerBase]) -> tuple[Object, list[str]]:
+def fit_default(settings: Object, sources: Sequence[FootprintLayerBase], has_lidar: bool) -> tuple[Object, list[str]]:
     """The packaged object as it suits the sources' columns, and warnings that say what was assumed.
 
     The judgement rests on the first rows alone, whatever the `area`, so a rebuild and a clean build agree. It leaves
@@ -81,7 +84,7 @@ def fit_default(settings: Object, sources: Sequence[FootprintLayerBase]) -> tupl
         start = f"{fullest.layer} is built with"
     else:
         return fitted, []
-    return fitted, [" ".join([f"{start} {_reading(fitted, columns, joined)}.", *notes, INIT])]
+    return fitted, [" ".join([f"{start} {_reading(fitted, columns, joined, has_lidar)}.", *notes, INIT])]
 
 
 def _without_own(found: ColumnJudgement, own: set[str]) -> ColumnJudgement:
@@ -154,10 +157,11 @@ def _unused(names: list[str]) -> str:
     return f"Not used, though it may hold floors or heights: {short_list(quoted)}."
 
 
-def _reading(settings: Object, columns: Collection[str], joined: Collection[str]) -> str:
+def _reading(settings: Object, columns: Collection[str], joined: Collection[str], has_lidar: bool) -> str:
     """Where floors and heights come from, as the end of a sentence."""
     found = {what: match_columns(getattr(settings, key), columns).values() for key, what in READ_AS.items()}
     found |= {f"joined {what}": match_columns(getattr(settings, key), joined).values() for key, what in READ_AS.items()}
     parts = [f'{what} from "{next(iter(names))}"' for what, names in found.items() if names]
     parts += ["heights from the 3D shapes"] if HEIGHT_TAG in columns else []
-    return f"{', '.join(parts)}, or else guessed" if parts else "heights guessed from their size"
+    parts += ["heights from the lidar"] if has_lidar else []
+    return f"{', '.join(parts)}, or else guessed" if parts else "guessed heights"

@@ -62,7 +62,7 @@ def open_footprints(source: Any, context: ScanContext) -> list[FootprintLayer]:
         opened[key] = replace(one, objects=one.objects | {number: config.objects[number]}, split_keys=split_keys)
     source_crss = sorted({one.crs for one in opened.values()})
     layers = [replace(one, source_crss=source_crss) for one in opened.values()]
-    layers = with_model_keys(with_fitted_objects(with_joins(layers, context), context.warnings))
+    layers = with_model_keys(with_fitted_objects(with_joins(layers, context), context))
     context.warnings.extend(assumptions(layers))
     return layers
 
