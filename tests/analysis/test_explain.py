@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import rasters
 import yaml
 from helpers import box, build, contents, frame, run, stamps, touched
 
@@ -232,3 +233,25 @@ def test_origins_agree_with_the_values_in_a_real_town():
                 continue
             checked.add(key)
     assert checked == {"material", "roof_material", "roof_shape", "floors"}
+
+
+def test_a_joined_value_names_its_table_and_the_sources_own_does_not():
+    Path("survey.csv").write_text("ref,floors\na,7\nb,\n")
+    rows = frame([box(), box(x=150)], id=["a", "b"], floors=["2", "3"])
+    city = build(rows, {"join": {"path": str(Path("survey.csv").absolute()), "key": "ref"}})
+    joined, own = (values(city, name)["floors"] for name in "ab")
+    assert [joined[key] for key in ("value", "tag", "text", "table")] == [7, "floors", "7", "survey.csv"]
+    assert (own["value"], own["source"], own.get("table")) == (3, "tag", None)
+
+
+def test_a_measured_height_counts_its_points():
+    heights = np.full((40, 40), 50.0)
+    rasters.write(heights, "dem.tif", place := rasters.north_up(1, 0, 40))
+    heights[10:30, 10:30] = 62
+    rasters.write(heights, "dsm.tif", place)
+    city = build(frame([box(20, 20, 10, 10)], id=["a"]), {"elevation": {"dem": "dem.tif", "dsm": "dsm.tif"}})
+    found = values(city, "a")
+    assert [found[key]["source"] for key in ("height", "floors", "roof_shape")] == ["lidar"] * 3
+    assert 16 * 16 <= found["height"]["points"] <= 20 * 20  # one for each square metre, less a rim
+    assert [found["base_z"][key] for key in ("value", "source")] == [50, "terrain"]
+    assert city.summary["heights"] == {"lidar": 1}

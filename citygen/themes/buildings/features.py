@@ -26,7 +26,7 @@ from citygen.sources.values import without_codes
 from citygen.themes.buildings.massing.attributes import AttributeResolver
 from citygen.themes.buildings.massing.basements import find_basements
 from citygen.themes.buildings.massing.buildings import Buildings, mass_buildings
-from citygen.themes.buildings.selection import ROW, WIDEST, BuildingRole
+from citygen.themes.buildings.selection import JOINED, ROW, WIDEST, BuildingRole
 from citygen.themes.buildings.survey.parts import with_survey
 from citygen.themes.buildings.tiler_base import BuildingTilerBase
 from citygen.themes.tiling import CellTask
@@ -56,7 +56,7 @@ class MassedFeatures(NamedTuple):
 def columns_for(tiler: BuildingTilerBase, has_neighbours: bool) -> list[str]:
     """The spilled columns that an object's cells need."""
     more = [*(BOX if has_neighbours else []), *(["role", "parent"] if tiler.settings._has_parts else [])]
-    return [*ROW, *more, *(TAG + tag for tag in tiler.tags)]
+    return [*ROW, *more, JOINED, *(TAG + tag for tag in tiler.tags)]
 
 
 def read_cell_rows(tasks: Sequence[CellTask], tiler: BuildingTilerBase, has_neighbours: bool) -> pa.RecordBatch:

@@ -15,6 +15,7 @@ from citygen.themes.buildings.features import MassedFeatures
 from citygen.themes.buildings.massing.assignment import NO_COLOUR, MaterialAssignment
 from citygen.themes.buildings.massing.buildings import Buildings
 from citygen.themes.buildings.massing.heights import HEIGHT_SOURCES
+from citygen.themes.buildings.selection import JOINED
 from citygen.themes.buildings.tiler_base import BuildingTilerBase
 
 SOIL_SPACING = 12  # metres
@@ -47,7 +48,7 @@ def tabulate(
         )
     own |= _volumes(buildings) if tiler.is_shaped or facades else {}
     own |= {"soil": _soil(buildings, ground, tiler.output.origin)} if tiler.has_levels else {}
-    own[ORIGINS] = _origins(buildings, assigned, tiler)
+    own[ORIGINS] = _origins(features, assigned, tiler)
     is_built = features.footprints.polygon_counts > 0
     to_rows = pa.array(starts_of(is_built)[:-1], mask=~is_built)
     columns = {name: column.take(to_rows) for name, column in own.items()}
@@ -66,10 +67,12 @@ def without_unused(rows: pa.RecordBatch, tiler: BuildingTilerBase) -> pa.RecordB
     return rows.drop_columns(unused) if unused else rows
 
 
-def _origins(buildings: Buildings, assigned: MaterialAssignment, tiler: BuildingTilerBase) -> pa.Array:
+def _origins(features: MassedFeatures, assigned: MaterialAssignment, tiler: BuildingTilerBase) -> pa.Array:
     """The recorded origins, with their evidence, and the values that have no column."""
+    buildings, joined = features.buildings, features.rows.column(JOINED)
     derived = buildings.attributes.derived
     facts = {name: derived[name] for name in EVIDENCE if name in derived}
+    facts |= {"joined": joined.take(features.built)} if joined.null_count < len(joined) else {}
     for name, codes in (("colour", assigned.wall_code), ("roof_colour", assigned.roof_code)):
         facts[name] = pa.array(codes, mask=codes == NO_COLOUR)
     upper = buildings.storeys.upper

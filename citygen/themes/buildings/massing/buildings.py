@@ -188,6 +188,8 @@ def mass_buildings(
         heights = heights._replace(
             floors=np.where(is_divided & ~attributes.is_part, most, heights.floors).astype(np.int64)
         )
+        attributes.origins.record("floors", is_divided & ~attributes.is_part, "lidar")
+        attributes.origins.note("floors", is_divided & ~attributes.is_part, "those of its highest part")
     plain_eave = heights.eave
     if (is_moved := ~np.isnan(parapets + tagged.height) & (shapes.shape == FLAT) & ~has_panels).any():
         plain_parapets = find_parapets(attributes, outlines, shapes, tagged, is_plain)
