@@ -105,11 +105,10 @@ class _TracedBuilding:
             case "tag":
                 return self._tag(detail)
             case "override":
-                line = self._lines.overrides.get(self.row["id"], {}).get(detail)
-                line = line or (
-                    self._lines.overrides.get(self.row["id"], {}).get("panels") if name == "ruleset" else None
-                )
-                return {"source": kind, "origin": f"its override's `{detail}`{_at(line)}", "key": detail} | _place(line)
+                lines = self._lines.overrides.get(self.row["id"], {})
+                key = detail if name != "ruleset" else "panels" if "panels" in lines else "ruleset"
+                line = lines.get(key)
+                return {"source": kind, "origin": f"its override's `{key}`{_at(line)}", "key": key} | _place(line)
             case "entry" | "key":
                 return self._key(detail, is_match=kind == "entry")
             case "outline":
@@ -131,8 +130,9 @@ class _TracedBuilding:
             case "context":
                 return self._context(name)
             case "terrain":
-                found = self._key("ground", is_match=False)
-                return found | {"source": kind, "origin": f"the ground under it, by {found['origin']}"}
+                line = self._lines.objects.get(self._table.object, {}).get("ground")
+                origin = f"the ground under it, by `ground: {detail}`{_at(line)}"
+                return {"source": kind, "origin": origin, "key": "ground", "setting": detail} | _place(line)
             case "rule":
                 return {"source": kind, "origin": detail}
         return {"source": "default", "origin": UNSET.get(name, "nothing sets it")}

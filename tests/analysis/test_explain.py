@@ -7,8 +7,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 import rasters
+import shapely
 import yaml
-from helpers import box, build, contents, frame, run, stamps, touched
+from helpers import EAST, NORTH, box, build, contents, frame, run, stamps, touched
+from shapely import affinity
 
 import citygen
 from citygen.analysis.text import shares_text
@@ -253,5 +255,26 @@ def test_a_measured_height_counts_its_points():
     found = values(city, "a")
     assert [found[key]["source"] for key in ("height", "floors", "roof_shape")] == ["lidar"] * 3
     assert 16 * 16 <= found["height"]["points"] <= 20 * 20  # one for each square metre, less a rim
-    assert [found["base_z"][key] for key in ("value", "source")] == [50, "terrain"]
+    assert [found["base_z"][key] for key in ("value", "source", "setting")] == [50, "terrain", "auto"]
     assert city.summary["heights"] == {"lidar": 1}
+
+
+def test_a_ruleset_comes_from_its_entry_or_its_override():
+    rows = frame([box(), box(x=150)], id=["a", "b"])
+    city = build(rows, {"overrides": {"b": {"ruleset": "none"}}}, materials=[{"ruleset": "shops"}])
+    chosen, overridden = (values(city, name)["ruleset"] for name in "ab")
+    assert (chosen["value"], chosen["key"]) == ("shops", "materials[0]")
+    assert (overridden["value"], overridden["source"], overridden["key"]) == (None, "override", "ruleset")
+
+
+def test_a_solid_gives_its_height_and_level():
+    corners = [(100, 100), (110, 100), (110, 106), (100, 106)]
+    faces = [[(*one, z) for one in corners] for z in (30, 39)]
+    faces += [[(*a, 30), (*b, 30), (*b, 39), (*a, 39)] for a, b in zip(corners, corners[1:] + corners[:1], strict=True)]
+    rows = frame([box()], id=["a"])
+    rows.geometry = [affinity.translate(shapely.MultiPolygon(list(map(shapely.Polygon, faces))), EAST, NORTH)]
+    found = values(build(rows.set_crs(3067)), "a")
+    assert [(found[key]["value"], found[key]["source"]) for key in ("height", "base_z")] == [
+        (9, "geometry"),
+        (30, "geometry"),
+    ]

@@ -65,7 +65,7 @@ class AttributeResolver:
             values[list(given)] = [convert(value) for value in given.values()]
             follows = self.is_overridden(key)[self.root] & ~self.is_overridden(key)
             values[follows] = values[self.root[follows]]
-            self.origins.record(key, list(given), f"override:{key.lstrip('_')}")
+            self.origins.record(key, list(given), f"override:{key}")
             self.origins.record(key, follows, "outline")
         return values
 

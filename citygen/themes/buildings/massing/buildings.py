@@ -100,6 +100,7 @@ class Buildings:
 
     def without_rulesets(self, unmodelled: Bools) -> "Buildings":
         """A copy in which the `unmodelled` buildings have no ruleset. Their heights and roofs stay."""
+        self.attributes.origins.record("_facade", unmodelled, "rule:its ruleset makes too many scopes")
         return replace(self, ruleset=np.where(unmodelled, -1, self.ruleset))
 
     def volumes(self, owner: int, is_near: Bools) -> Volumes:
@@ -166,6 +167,7 @@ def mass_buildings(
     is_plain |= are_too_low(attributes, tagged)
     floors = group_maximum(tagged.floor_counts, root)
     ruleset = np.where(is_canopy, -1, choose_rulesets(attributes, categories, floors, list(catalogue.facades)))
+    attributes.origins.record("_facade", is_canopy, "rule:a canopy has no walls")
     surveyed = np.where(tagged.has_room, tagged.floors, np.nan)
     is_open = tagged.is_guessed & np.isnan(tagged.floors) & np.isnan(tagged.height)
     tagged, has_panels = with_panels(tagged, ruleset, catalogue)

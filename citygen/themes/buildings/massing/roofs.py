@@ -147,7 +147,7 @@ def plan_building_roofs(
     planned = np.flatnonzero((shape != FLAT) | has_parapet)
     rise = np.zeros(len(shape))
     origins = attributes.origins
-    origins.record("roof_shape", shape != shapes.shape, "rule:its parts replace it, so it has no roof of its own")
+    origins.record("roof_shape", outlines.polygon_counts == 0, "rule:its parts replace it, so it has no roof")
     if not len(planned):
         return Roofs(shape, rise, planned, None)
 
