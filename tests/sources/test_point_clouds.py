@@ -149,6 +149,7 @@ def test_a_damaged_file_is_named(name, damage, message):
         (0, {"crs": 3879, "stated": False}, {}, "no CRS is stated.*Set elevation.crs"),
         (0, {"classes": 7}, {}, "holds no points, or only noise"),
         (0, {}, {"crs": "EPSG:0"}, "elevation.crs: unknown CRS"),
+        (0, {}, {"dsm": "a.laz"}, "elevation.dsm: .*a.laz: is a point cloud"),
         (0, {}, {"offset": 3}, "are for rasters"),
         (0, {}, {"points": "*.las"}, "no .las or .laz file matches"),
         (0, {}, {"points": []}, "names no file"),

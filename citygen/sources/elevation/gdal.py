@@ -64,6 +64,8 @@ class GdalRaster:
 
     def __init__(self, file: RasterFile) -> None:
         self._path, suffix = file.path, file.path.suffix.lower()
+        if suffix in (".las", ".laz"):
+            raise RasterError("is a point cloud. Name it under elevation.points.")
         kind, drivers = ("a GeoTIFF", ["GTiff"]) if suffix in GEOTIFF else ("a raster", BINARY_DRIVERS + SLOW_DRIVERS)
         with _gdal(f"cannot be read as {kind}. {HINTS.get(suffix, '')}{UNREADABLE}"):
             self._dataset = _open_self_contained(file.path, ["VRT"] if file.is_checked_vrt else drivers)

@@ -86,9 +86,10 @@ class Dsm:
     def boxes(self) -> Floats:
         from citygen.sources.crs import Projection
 
-        found = []
+        found: list[Floats] = []
         for grid in self.rasters.grids:
-            x, y = grid.lattice.from_pixels(grid.boxes[[0, 0, 2, 2]] - 0.5, grid.boxes[[1, 3, 1, 3]] - 0.5)
+            sides = np.asarray(grid.boxes - 0.5, np.float64)
+            x, y = grid.lattice.from_pixels(sides[[0, 0, 2, 2]], sides[[1, 3, 1, 3]])
             own = np.transpose([x.min(axis=0), y.min(axis=0), x.max(axis=0), y.max(axis=0)])
             found += map(Projection(grid.lattice.crs, grid.build_crs).box, own)
         boxes = np.array(found)

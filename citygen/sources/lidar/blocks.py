@@ -99,5 +99,5 @@ def _packed(within: Ints, chunk: SurfaceSamples) -> Ints:
     (column, row), (east, north) = np.divmod(within, 1 << BITS["east"])
     z, points = np.rint(chunk.z * 1000).astype(np.int64) + Z_ZERO, np.zeros(len(column), np.int64)
     for field, bits in zip((row, column, chunk.classes, chunk.is_last, z, north, east), BITS.values(), strict=True):
-        points = points << bits | field
+        points = points << bits | np.asarray(field, np.int64)
     return points

@@ -75,7 +75,9 @@ class PointCloud:
 
     def _decompress(self, file: PointFile, target: BinaryIO) -> None:
         chunks = (
-            SurfaceSamples(*file.projection.apply(x * file.scale, y * file.scale), z * file.vertical_unit, *rest)
-            for x, y, z, *rest in read_points(file.header.path, self.where)
+            SurfaceSamples(
+                *file.projection.apply(x * file.scale, y * file.scale), z * file.vertical_unit, classes, is_last
+            )
+            for x, y, z, classes, is_last in read_points(file.header.path, self.where)
         )
         write_blocks(chunks, target)

@@ -6,7 +6,7 @@ from itertools import pairwise
 import numpy as np
 import pyarrow as pa
 
-from citygen.arrays import run_starts, starts_of
+from citygen.arrays import run_starts, starts_of, widened
 from citygen.partition.derived import DerivedTable
 from citygen.partition.extents import Extents
 from citygen.partition.spill import CellRows, read_rows
@@ -66,7 +66,7 @@ def survey_tables(context: PlanContext, tasks: list[CellTask]) -> dict[int, Deri
         if isinstance(task.tiler, BuildingTilerBase) and task.tiler.settings.lidar and task.payload.ground
     }
     keys, boxes = Extents.of(context.partitions[FOOTPRINTS].spills).take(list(wanted))
-    steps = {}
+    steps, boxes = {}, widened(boxes, 1.0)  # samples are thinned in squares that reach past an outline
     for key, surface in zip(keys.tolist(), context.heights_under(boxes, context.surface), strict=True):
         task, tiler = wanted[key]
         assert surface
