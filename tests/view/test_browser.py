@@ -87,6 +87,7 @@ def test_a_rebuild_brings_only_the_changed_tile_and_keeps_the_selection(tab, ser
     city = build(pair(levels=[2, 2]), SMALL, floor_number_tag="levels")
     tab.open(serve(city.path).url).find("b1")
     assert re.search(r"height\s+7 m", tab.text(".card"))
+    assert re.search(r"volume\s+[\d,]+ m³", tab.text(".card"))
     before, version = tab.pixels(), tab.host.get_attribute("data-version")
     tab.requests.clear()
 

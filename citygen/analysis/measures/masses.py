@@ -75,10 +75,13 @@ class Masses:
         """The level of these rows' roofs at these points."""
         corners, areas, owner = self._roofs_of(np.unique(row))
         wanted, asking, rise = np.flatnonzero(areas > 0), np.flatnonzero(np.isin(row, owner)), np.zeros(len(row))
-        tree = shapely.STRtree(shapely.polygons(corners[wanted, :, :2]))
-        point, triangle = tree.query(shapely.points(x[asking], y[asking]))
+
+        # For the search, the roofs are laid side by side, so that a point meets only its own row's triangles.
+        west, _, east, _ = self.footprints.bounds.T
+        shift = np.outer(np.cumsum(east - west + 1) - east, [1, 0])
+        tree = shapely.STRtree(shapely.polygons(corners[wanted, :, :2] + shift[owner[wanted], None]))
+        point, triangle = tree.query(shapely.points(np.column_stack([x, y])[asking] + shift[row[asking]]))
         point, triangle = asking[point], wanted[triangle]
-        point, triangle = np.array([point, triangle])[:, row[point] == owner[triangle]]
         dx, dy = corners[triangle, :, 0].T - x[point], corners[triangle, :, 1].T - y[point]  # (3, pairs)
         after, last = [1, 2, 0], [2, 0, 1]
         weights = (dx[after] * dy[last] - dy[after] * dx[last]) / (2 * areas[triangle])  # barycentric

@@ -6,14 +6,16 @@ import numpy as np
 import shapely
 
 from citygen.analysis.measures.masses import Masses
-from citygen.arrays import Floats, Ints, expand, reduce_groups, run_starts, stable_order, stacked
+from citygen.arrays import Bools, Floats, Ints, expand, reduce_groups, run_starts, stable_order, stacked
 from citygen.geometry.footprints import Footprints
 from citygen.geometry.outlines import canonical
 from citygen.geometry.solids.closing import FLAT
 from citygen.geometry.triangulation import triangulate
 
-MOST_OVERLAID = 150  # rows of one building; the overlay of more could take time that grows with their cube
-PER_ROW = 400  # probes, on average, in the grid that such a building gets instead
+# The time that an overlay takes can grow with the cube of a building's rows. So it has a limit on their number, and
+# one on the sum of squares of how many rows each one meets: 30 parts in one heap stay within that.
+MOST_OVERLAID, MOST_CROWDED = 150, 30_000
+PER_ROW = 400  # probes, on average, in the grid that a building beyond those limits gets instead
 FINEST, MOST_CUTS = 0.25, 16  # under a pitched roof: square metres for a probe, and cuts along a triangle's side
 
 
@@ -29,9 +31,19 @@ class Probes(NamedTuple):
 def probes_of(masses: Masses, rows: Ints) -> Probes:
     """Probes over the buildings that these rows make up."""
     rows = rows[stable_order(masses.root[rows])]
-    is_many = np.bincount(masses.root)[masses.root[rows]] > MOST_OVERLAID
+    is_many = _are_crowded(masses, rows)
     kinds = ((_in_overlay, rows[~is_many]), (_in_grid, rows[is_many]))
     return Probes(*stacked(*(make(masses, own) for make, own in kinds if len(own))))
+
+
+def _are_crowded(masses: Masses, rows: Ints) -> Bools:
+    """(rows,) Whether each row's building is beyond the limits of an overlay. `rows` are in order of building."""
+    starts, bounds = run_starts(masses.root[rows]), masses.footprints.bounds[rows]
+    sizes = np.diff(starts)
+    row, other = expand(starts[:-1].repeat(sizes), (sizes * (sizes <= MOST_OVERLAID)).repeat(sizes))
+    meets = ((bounds[row, :2] < bounds[other, 2:]) & (bounds[other, :2] < bounds[row, 2:])).all(axis=1)
+    crowding = reduce_groups(np.add, np.bincount(row[meets], minlength=len(rows)) ** 2, starts)
+    return ((sizes > MOST_OVERLAID) | (crowding > MOST_CROWDED)).repeat(sizes)
 
 
 def _in_overlay(masses: Masses, rows: Ints) -> Probes:
