@@ -47,7 +47,8 @@ def explain(folder: Path, manifest: Manifest, name: str) -> Explanation:
     row, traits = building.row, manifest.traits(table.kind)
     if (is_built := row["feature"] is not None) and not traits.solid:
         raise InputError(f'{folder}: "{name}" is a {traits.noun}, not a building. Give an id from `buildings`.')
-    values = {one: {"value": building.value(one)} | building.trace(one) for one in EXPLAINED if is_built}
+    known = [one for one in EXPLAINED if is_built and (ORIGINS in row or one in row)]
+    values = {one: {"value": building.value(one)} | building.trace(one) for one in known}
     if values and row.get("height_source"):
         values["height"]["source"] = row["height_source"]
     notes = [NOT_RECORDED] if ORIGINS not in row else [NO_LINES] if table.object not in lines.objects else []

@@ -214,6 +214,7 @@ def test_a_folder_without_origins_gives_the_values_and_says_what_to_do(town):
     explanation = explain(*open_manifest(Path("exported")), "tagged")
     assert explanation["values"]["height"]["value"] == 12
     assert explanation["values"]["material"]["origin"] == "not recorded"
+    assert "colour" not in explanation["values"]  # it has one, which this folder does not tell
     assert "Run citygen build again" in str(explanation)
 
 
