@@ -20,8 +20,8 @@ def kept_shares(masses: Masses, rows: Ints) -> Floats:
     probe, row = _covering(masses, rows, probes)
 
     def share(kept: Floats | Bools, whole: Floats | int) -> Floats:
-        kept, whole = (np.bincount(row, probes.area[probe] * values, count) for values in (kept, whole))
-        return np.divide(kept, whole, out=np.ones(count), where=whole > 0)
+        own, total = (np.bincount(row, probes.area[probe] * values, count) for values in (kept, whole))
+        return np.divide(own, total, out=np.ones(count), where=total > 0)
 
     is_outline = row == masses.root[row]
     is_first = np.diff(probe, prepend=-1) > 0

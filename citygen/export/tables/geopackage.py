@@ -40,8 +40,8 @@ def _file(rows: BuildingRows) -> Iterator[bytes]:
         with waiting.open("wb") as file, pa.ipc.new_stream(file, rows.schema(geometry)) as writer:
             for attributes, shapes in rows:
                 writer.write_table(attributes.append_column(geometry, pa.array(shapely.to_wkb(shapes), pa.binary())))
-        with waiting.open("rb") as file:
-            _write_layer(pa.ipc.open_stream(file), path, geometry, rows)
+        with waiting.open("rb") as written:
+            _write_layer(pa.ipc.open_stream(written), path, geometry, rows)
         waiting.unlink()
         yield from chunks_of(path)
 

@@ -32,7 +32,7 @@ class WeldedRoof(NamedTuple):
     def volumes(self, owner: Ints, count: int) -> Floats:
         """(count,) The space under the roofs and above z = 0, summed by each polygon's `owner`."""
         heights = self.z[self.triangles.T].sum(axis=0) / 3
-        return np.bincount(owner[self.polygon[self.triangles[:, 0]]], self.plan_areas * heights, count)
+        return np.bincount(owner[self.polygon[self.triangles[:, 0]]], self.plan_areas * heights, count).astype(float)
 
 
 def weld_mesh(outlines: Footprints, mesh: RoofMesh) -> WeldedRoof:
