@@ -82,9 +82,9 @@ class Export:
             scene = scene._replace(nodes=list(map(with_lightmap_uvs, scene.nodes)))
         return scene
 
-    def rows(self, chosen: ChosenTile, *, with_volumes: bool = False, with_origins: bool = False) -> pa.Table:
+    def rows(self, chosen: ChosenTile, *, with_volumes: bool = False) -> pa.Table:
         """The rows of a tile's built features within the area, in feature order."""
-        rows = read_table(self.folder / chosen.table.path, with_volumes=with_volumes, with_origins=with_origins)
+        rows = read_table(self.folder / chosen.table.path, with_volumes=with_volumes)
         if chosen.features is None:
             return rows.filter(rows["feature"].is_valid())
         return rows.filter(pc.is_in(rows["feature"], pa.array(chosen.features, pa.int32())))

@@ -6,6 +6,7 @@ import tracemalloc
 from pathlib import Path
 
 import numpy as np
+import pyarrow as pa
 import pytest
 import three
 import trimesh
@@ -13,6 +14,7 @@ from helpers import EAST, NORTH, ROOT, box, build, config, contents, frame, mani
 from PIL import Image
 
 import citygen
+from citygen.dataset.tables import ORIGINS
 from citygen.errors import InputError
 
 
@@ -123,6 +125,9 @@ def test_tiles_with_no_option_are_the_builds():
     city = build(street(), lod=True, collision=True)
     folder = city.export("tiles").parent
     ours, theirs = ({path: data for path, data in contents(one).items() if "/" in path} for one in (folder, city))
+    for path in [path for path in theirs if path.startswith("tables/")]:  # an export does not say why a value is so
+        exported, built = (pa.ipc.open_file(files.pop(path)).read_all() for files in (ours, theirs))
+        assert exported.equals(built.drop_columns(ORIGINS), check_metadata=True)
     assert ours == theirs
     for key in ("tiles", "companions", "textures", "crs", "origin", "attribution"):
         assert manifest(folder)[key] == manifest(city)[key]

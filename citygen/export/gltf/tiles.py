@@ -73,7 +73,7 @@ def _glb(export: Export, chosen: ChosenTile, kind: TileFileKind, file: File) -> 
 
 
 def _table(export: Export, chosen: ChosenTile) -> list[Any]:
-    return [write_table(pa.concat_batches(export.rows(chosen, with_volumes=True, with_origins=True).to_batches()))]
+    return [write_table(pa.concat_batches(export.rows(chosen, with_volumes=True).to_batches()))]
 
 
 def _manifest(export: Export, ledger: Ledger, tiles: list[ChosenTile], textures: list[Texture]) -> list[bytes]:
