@@ -76,6 +76,7 @@ objects:                       # a feature belongs to the first object that sele
     guesses:                   # floors where the tags give neither floors nor a height
       - {footprint: {max: 100}, floors: 1}          # square metres
       - {footprint: {min: 500}, floors: [4, 5, 6]}  # a stable pick for each building
+    guess_from_context: false  # true: where no guess matches, floors come from size, use, density and neighbours
     default_floors: 3          # where no guess matches
     floor_height: 3            # metres
     ground_floor_offset: 1     # the pedestal's height

@@ -27,17 +27,12 @@ objects:
       - building:levels:underground and layer=-1|-2|-3|-4|-5
     party_walls: true
     missing_values: [-1]  # Microsoft's unknown height
-    guesses:
+    guess_from_context: true
+    guesses:  # these win over the context
       - category: [garage, garages, carport, shed, hut, kiosk, cabin, bungalow, roof, service, outbuilding,
                    greenhouse, barn, cowshed, stable, farm_auxiliary, agricultural, supermarket]
         floors: 1
-      - {category: [industrial, warehouse, manufacture, factory, hangar], floors: [1, 2]}
-      - {footprint: {max: 70}, floors: 1}
-      - {category: [house, detached, semidetached_house, farm, terrace], floors: 2}
-      - {category: [church, cathedral, mosque, synagogue, temple, religious], floors: 3}
-      - {footprint: {max: 300}, floors: 2}
-      - {footprint: {max: 600}, floors: [2, 3, 4]}
-      - {floors: [4, 5, 5, 6]}
+      - {category: [church, cathedral, mosque, synagogue, temple, religious], footprint: {min: 70}, floors: 3}
     floors_per_texture: 2
     align: stretch
     materials:

@@ -31,6 +31,7 @@ from citygen.config.fields import (
 SELECTIONS = ("vector_tag", "part_tag", "canopy_tag", "underground_tag")
 AND = " and "  # joins selections that must all hold, in `basement_tag`
 BASIC_TAGS = ("vector_tag", "floor_number_tag", "height_tag", "category_tag")
+USE_TAGS = ("amenity", "shop", "office", "tourism", "leisure", "man_made", "industrial", "power", "building:use")
 Z_TAG = "geometry:z"  # stands for the lowest Z of a footprint
 HEIGHT_TAG = "geometry:height"  # stands for the height of a solid, from its lowest Z
 TOP_TAG = "geometry:top"  # stands for the level of a roof whose geometry says nothing of the ground
@@ -90,6 +91,7 @@ class Object(Settings):
     missing_values: Texts = Field(default_factory=list)
     default_floors: Floors = 1
     guesses: Annotated[list[Guess], BeforeValidator(listed)] = Field(default_factory=list)
+    guess_from_context: bool = False
     floor_height: FloorHeight = 3.0
     ground_floor_offset: Pedestal = 1.0
     ground_floor_height: FloorHeight | None = None
@@ -153,7 +155,7 @@ class Object(Settings):
     def _is_plain(self) -> bool:
         """Whether the object makes nothing but flat-roofed prisms on the ground, from tagged or default floors."""
         tags = (self.part_tag, self.parent_tag, self.min_height_tag, self.min_floor_tag, self.canopy_tag)
-        return not (any(tags) or self.guesses or self.roof != Roof())
+        return not (any(tags) or self.guesses or self.guess_from_context or self.roof != Roof())
 
     @property
     def _selectors(self) -> list[Selector]:
@@ -179,12 +181,18 @@ class Object(Settings):
     @property
     def _tags(self) -> list[str]:
         """The tags that this object uses, each once."""
-        others = (tag for tags in self._named_tags.values() for tag in tags)
+        others = [tag for tags in self._named_tags.values() for tag in tags]
+        others += USE_TAGS if self.guess_from_context else []
         return list(dict.fromkeys([*self._basic_tags, *others, *([Z_TAG] if self.ground == "z" else [])]))
 
     @property
     def _has_parts(self) -> bool:
         return bool(self.part_tag or self.parent_tag)
+
+    @property
+    def _looks_round(self) -> bool:
+        """Whether what becomes of a row may depend on the rows near it, even on those that are not built."""
+        return self._has_parts or self.guess_from_context
 
     @property
     def _entries(self) -> list[MaterialEntry]:

@@ -104,6 +104,7 @@ HINTS = {
     "parent_tag": "The tag that holds the id of a part's building.",
     "part_tag": "Selects building parts.",
     "parts": "Divide a footprint with clearly different levels into parts.",
+    "guess_from_context": "Guess a missing use and missing floors from size, land use, density and neighbours.",
     "party_walls": "Blank or drop walls where a neighbour stands against them.",
     "path": "The file to read.",
     "points": "LAS or LAZ point clouds, for roofs and the ground: files, folders or globs.",

@@ -59,7 +59,8 @@ def test_a_class_that_no_entry_names_takes_its_subtype():
     built = citygen.build(source, config({"objects": "default"})).buildings
     assert built.category.tolist() == ["brewery", "garage", "odd"]
     assert built.material.tolist()[:2] == ["metal", "garage"]
-    assert (built.floors <= 2).tolist() == [True, True, False]
+    assert built.material[2] not in ("metal", "garage")
+    assert built.floors[0] <= 2 and built.floors[1] == 1
 
 
 @pytest.mark.parametrize(
@@ -87,7 +88,7 @@ TOWER = box(10, 10, 115, 115)
     ("whole", "parts", "rest"),
     [
         ({"height": 300}, [(TOWER, {"height": 300}), (box(40, 12), {"height": 8})], [8]),
-        ({"height": 300}, [(TOWER, {"height": 295})], [13, 16, 19]),  # guessed from its area
+        ({"height": 300}, [(TOWER, {"height": 295})], [7, 10, 13]),  # guessed: a podium of two to four floors
         ({"height": 300}, [(TOWER, {"height": 300, "min_height": 20})], [20]),
         ({"building:levels": 40}, [(TOWER, {"building:levels": 40}), (box(40, 12), {"building:levels": 3})], [10]),
         (

@@ -41,7 +41,7 @@ NAMED_REACH = 100.0  # metres; how far from the outline that it names a part may
 class PartRules:
     """What all tasks that group parts share."""
 
-    objects: dict[int, Object]  # those that have parts, by number
+    objects: dict[int, Object]  # those that may have ungrouped rows, by number
     same_source: dict[int, list[int]]  # for each of them, the numbers of those that read the same layer
     tags: list[str]
     projections: list[Projection]
@@ -65,9 +65,10 @@ def group_parts(context: PlanContext) -> Partition:
     found, layers = context.partitions[FOOTPRINTS], selection.footprint_layers(context)
     if not (is_ungrouped := found.totals.keys >= UNGROUPED).any():
         return found
-    objects = {number: one for layer in layers for number, one in layer.objects.items() if one._has_parts}
+    objects = {number: one for layer in layers for number, one in layer.objects.items() if one._looks_round}
+    with_parts = {number for number, one in objects.items() if one._has_parts}
     same_source = {
-        number: sorted({other for one in layers if number in one.objects for other in one.objects} & objects.keys())
+        number: sorted({other for one in layers if number in one.objects for other in one.objects} & with_parts)
         for number in objects
     }
     tags = [*(tag for layer in layers for tag in layer.tags), *selection.geometry_tags(found, objects)]

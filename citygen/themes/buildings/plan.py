@@ -22,6 +22,7 @@ from citygen.partition.spill import find_ids
 from citygen.sources.database import Database
 from citygen.sources.ids import SUFFIX_MARK
 from citygen.themes.buildings.advice import check_selection
+from citygen.themes.buildings.guessing.plan import guess_tables
 from citygen.themes.buildings.neighbours import BuildingIndex
 from citygen.themes.buildings.overlays import OverlayRows, count_points, overlays_near
 from citygen.themes.buildings.selection import FOOTPRINTS, WIDEST, footprint_layers, geometry_tags
@@ -79,6 +80,7 @@ def plan_buildings(context: PlanContext, catalogues: list[Catalogue], source: An
         tasks.append(CellTask(tiler, rows.key, rows, payload, cost))
     surveys = survey_tables(context, tasks)
     tasks = with_derived(tasks, surveys)
+    tasks = with_derived(tasks, guess_tables(context, tasks))
     index = BuildingIndex({task.key: task for task in tasks}, found.spills)
     return BuildingThemePlan(
         list(tilers.values()),

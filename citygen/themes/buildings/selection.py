@@ -133,7 +133,7 @@ class FootprintLayerBase(SourceLayer):
         if self.area is None:
             return None
         margin = MARGIN_DEGREES if is_geographic(self.crs) else MARGIN_UNITS
-        margin *= PARTS_REACH if any(settings._has_parts for settings in self.objects.values()) else 1
+        margin *= PARTS_REACH if any(settings._looks_round for settings in self.objects.values()) else 1
         west, south, east, north = self.area.shape.bounds
         return west - margin, south - margin, east + margin, north + margin
 
@@ -170,11 +170,11 @@ class FootprintLayerBase(SourceLayer):
         return (OUTSIDE * ~inside + IN_EXCLUDED_AREA * excluded + EXCLUDED_BY_ID * named).astype(np.int8)
 
     def may_be_grouped(self, footprints: Footprints, objects: Ints) -> Bools:
-        """Whether each feature, though unwanted itself, may be the outline or a part of one that is wanted."""
+        """Whether each feature, though unwanted itself, may be the outline, a part or a neighbour of a wanted one."""
         west, south, east, north = self.box or (-np.inf, -np.inf, np.inf, np.inf)
         bounds, numbers = (
             footprints.bounds,
-            [number for number, settings in self.objects.items() if settings._has_parts],
+            [number for number, settings in self.objects.items() if settings._looks_round],
         )
         is_near = (bounds[:, 0] <= east) & (bounds[:, 2] >= west) & (bounds[:, 1] <= north) & (bounds[:, 3] >= south)
         return is_near & np.isin(objects, numbers)

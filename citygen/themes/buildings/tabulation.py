@@ -14,12 +14,14 @@ from citygen.sources.values import without_codes
 from citygen.themes.buildings.features import MassedFeatures
 from citygen.themes.buildings.massing.assignment import NO_COLOUR, MaterialAssignment
 from citygen.themes.buildings.massing.buildings import Buildings
+from citygen.themes.buildings.massing.categories import guessed_uses
 from citygen.themes.buildings.massing.heights import HEIGHT_SOURCES
 from citygen.themes.buildings.selection import JOINED
 from citygen.themes.buildings.tiler_base import BuildingTilerBase
 
 SOIL_SPACING = 12  # metres
 GUESSED = ["", "floors", "roof_shape", "floors, roof_shape"]
+GUESSED += [f"{names}, category".removeprefix(", ") for names in GUESSED]
 
 
 def tabulate(
@@ -86,7 +88,7 @@ def _shaping(features: MassedFeatures, assigned: MaterialAssignment, tiler: Buil
     buildings = features.buildings
     attributes, heights = buildings.attributes, buildings.heights
     has_guessed_roof = buildings.has_guessed_roof & bool(tiler.settings.roof.guesses)
-    guessed = buildings.tagged.is_guessed + 2 * has_guessed_roof
+    guessed = buildings.tagged.is_guessed + 2 * has_guessed_roof + 4 * np.asarray(guessed_uses(attributes).is_valid())
     return {
         "parent": features.rows.column("id").take(pa.array(features.built[attributes.root], mask=~attributes.is_part)),
         "min_height": pa.array(heights.bottom + 0.0),

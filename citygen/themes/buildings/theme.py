@@ -60,9 +60,11 @@ class BuildingTheme(Theme):
         return overlay_queries(self.config)
 
     def open(self, context: "ScanContext") -> "Sequence[SourceLayer]":
+        from citygen.themes.buildings.guessing.places import open_places
         from citygen.themes.buildings.opening import open_footprints
 
-        return [*open_footprints(self.source, context), *super().open(context)]
+        footprints = open_footprints(self.source, context)
+        return [*footprints, *open_places(footprints, context.scratch), *super().open(context)]
 
     def regroup(self, context: "PlanContext") -> "Mapping[str, Partition]":
         from citygen.themes.buildings.grouping import group_parts

@@ -4,6 +4,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from citygen.config.entries import Range
+from citygen.config.objects import Object
+from citygen.sources.tags import first_value
 from citygen.sources.values import CategoryColumn
 from citygen.themes.buildings.massing.attributes import AttributeResolver
 from citygen.themes.buildings.massing.matching import in_category
@@ -14,15 +17,36 @@ UNSPECIFIC = ["yes"]  # a part of this category takes its outline's
 def read_categories(attributes: AttributeResolver) -> tuple[pa.Array, CategoryColumn]:
     """Each building's category, and the same with its broad category in place of one that no entry names."""
     settings = attributes.settings
-    category = attributes.text("category", settings.category_tag)
+    category, use = attributes.text("category", settings.category_tag), guessed_uses(attributes)
+    attributes.origins.record("category", np.asarray(use.is_valid()), "context")
+    category = pc.coalesce(use, category)
     if attributes.is_part.any():
         is_unspecific = CategoryColumn(category).are_any_of(UNSPECIFIC) & attributes.is_part
         own = pc.if_else(is_unspecific, None, category)
         attributes.origins.record("category", attributes.is_part & np.asarray(own.is_null()), "outline")
         category = attributes.inherited(own)
     categories, broad = CategoryColumn(category), attributes.text(None, settings.broad_category_tag)
-    lists = settings.guesses, settings.materials, settings.roof.guesses, settings.roof.materials
     if broad.null_count == len(broad):
         return category, categories
-    is_named = in_category(categories, [name for entries in lists for entry in entries for name in entry.category])
+    is_named = in_category(categories, _names(settings))
     return category, CategoryColumn(pc.if_else(is_named, category, pc.coalesce(attributes.inherited(broad), category)))
+
+
+def guessed_uses(attributes: AttributeResolver) -> pa.Array:
+    """The category that is guessed from each building's context, or null.
+
+    A building keeps a category that an entry names, even `yes`. A part has its outline's guess unless it has a use.
+    """
+    if "guess:use" not in attributes.derived:
+        return pa.nulls(len(attributes), pa.string())
+    given = CategoryColumn(first_value(attributes.tags, attributes.settings.category_tag, len(attributes)))
+    names = [name for name in _names(attributes.settings) if isinstance(name, str)]
+    is_kept = given.are_any_of(names)[attributes.root] | attributes.is_overridden("category")
+    is_kept |= attributes.is_part & given.are_present() & ~given.are_any_of(UNSPECIFIC)
+    return pc.if_else(is_kept, None, attributes.derived["guess:use"].take(attributes.root))
+
+
+def _names(settings: Object) -> list[str | Range]:
+    """The categories that an object's entries name."""
+    lists = settings.guesses, settings.materials, settings.roof.guesses, settings.roof.materials
+    return [name for entries in lists for entry in entries for name in entry.category]

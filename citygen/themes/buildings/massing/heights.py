@@ -105,7 +105,13 @@ def guess_floors(attributes: AttributeResolver, categories: CategoryColumn, area
     options = [*(guess.floors for guess in guesses), [settings.default_floors]]
     entry, origins = first_match(matches, len(seeds)), [*entry_origins("guesses", guesses), "key:default_floors"]
     attributes.origins.record_choice("guess", EVERYONE, origins, entry)
-    return pick(entry, options, seeds, FLOORS)
+    floors = pick(entry, options, seeds, FLOORS)
+    if "guess:floors" in attributes.derived:  # the context comes after `guesses`, and before `default_floors`
+        from_context = attributes.derived["guess:floors"].fill_null(0).to_numpy()[attributes.root]
+        is_taken = (entry == len(guesses)) & (from_context > 0)
+        attributes.origins.record("guess", is_taken, "context")
+        floors = np.where(is_taken, from_context, floors)
+    return floors
 
 
 def read_tagged_heights(

@@ -1,0 +1,93 @@
+"""Floors for the buildings that have none: the model's, corrected by known neighbours and evened out along terraces."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import numpy as np
+
+from citygen.arrays import Floats, Ints
+from citygen.config.entries import MAX_FLOORS
+from citygen.hashing import uniform
+from citygen.themes.buildings.guessing import model
+from citygen.themes.buildings.guessing.nearby import Neighbourhood, nearest
+
+VOTERS, VOTER_REACH = 32, 300.0  # the nearest buildings of known floors, and the metres within which they lie
+# A neighbour's vote counts half at this many metres, and at these differences of logarithms: between its area and the
+# building's, between their usual floors, and by which it is taller than the model expects.
+HALF_DISTANCE, HALF_AREA, HALF_USUAL, HALF_TALLER = 60.0, 0.8, 0.5, 1.3
+OTHER_GROUP, MODEL_VOTE = 0.4, 0.4  # the weight of a neighbour of another use, and that of the model
+SCALING = 0.5  # the share of the difference in usual floors by which a neighbour's vote is moved
+MIDDLE = 0.35, 0.65  # the quantiles of the votes between which their mean is taken
+TERRACED, TERRACE_HOUSES, TERRACE_STEP, TERRACE_ROUNDS = 0.15, 10, 40.0, 2
+LIKE_AREA = 2.5  # the ratio of areas within which two houses of a terrace are alike
+VARIETY, VARIETY_SALT = 0.1, 2  # the share of a terrace that is a floor off, where no neighbour says otherwise
+FLOORS_REACH = TERRACE_ROUNDS * TERRACE_STEP + VOTER_REACH + model.MODEL_REACH
+NAMED, LEAST_NAMED = 5, 0.02  # the most voters that are listed, and the least share of the vote for that
+
+
+class GuessedFloors(NamedTuple):
+    """The guesses for some buildings."""
+
+    floors: Ints  # (buildings,)
+    voters: Ints  # (buildings, NAMED) the rows that counted most, weightiest first, and then -1
+
+
+def guess_floors(town: Neighbourhood, rows: Ints, weights: Mapping[str, float] | None = None) -> GuessedFloors:
+    """The floors of some own rows, whatever their own tags say. `weights` replace the model's packaged ones."""
+    is_terraced = (town["attached"] > TERRACED) & np.isnan(town["floors"])
+    mates = np.flatnonzero(is_terraced & town.are_within(TERRACE_ROUNDS * TERRACE_STEP))
+    asking = np.union1d(rows, mates if is_terraced[rows].any() else rows)
+    levels, voters, shares = _vote(town, asking, weights)
+    terraced = np.flatnonzero(is_terraced[asking])
+    levels[terraced] = _evened(town, asking[terraced], levels[terraced])
+    own = np.searchsorted(asking, rows)
+    exact, voters, shares = np.exp(levels[own]), voters[own], shares[own]
+
+    floors = np.rint(exact)
+    agreeing = (shares * (np.rint(town["floors"][voters]) == floors[:, None])).sum(axis=1)
+    differs = is_terraced[rows] & (floors > 1) & (uniform(town["seed"][rows], VARIETY_SALT) < VARIETY * (1 - agreeing))
+    floors += differs * np.where((exact < floors) & (floors > 2), -1, 1)
+    best = np.argsort(-shares, axis=1, kind="stable")[:, :NAMED]
+    voters, shares = (np.take_along_axis(values, best, axis=1) for values in (voters, shares))
+    return GuessedFloors(floors.clip(1, MAX_FLOORS).astype(np.int64), np.where(shares >= LEAST_NAMED, voters, -1))
+
+
+def _vote(town: Neighbourhood, rows: Ints, weights: Mapping[str, float] | None) -> tuple[Floats, Ints, Floats]:
+    """The logarithm of each row's floors; and its voters with their shares of the vote, both (rows, VOTERS)."""
+    known = np.flatnonzero(~np.isnan(town["floors"]))
+    distance, near = nearest(town.centres[known], town.centres[rows], VOTERS, VOTER_REACH)
+    voters = np.where(np.isfinite(distance), known[near] if len(known) else 0, rows[:, None])
+    needed = np.flatnonzero(np.bincount(np.append(voters, rows)))
+    measures, (fitted, usual) = model.measures(town, needed), np.zeros((2, len(town.centres)))
+    fitted[needed] = model.fitted_floors(measures, weights)
+    usual[needed] = np.log(model.usual_floors(measures, fitted[needed]))
+
+    level, size, group = np.log(np.nan_to_num(town["floors"], nan=1)), np.log(town["area"]), town["group"]
+    taller = np.maximum(0, level - np.log(fitted.clip(1)))  # a lone tower says little about the houses round it
+    apart = usual[rows, None] - usual[voters]
+    weight = np.where(group[rows, None] == group[voters], 1, OTHER_GROUP) * (voters != rows[:, None])
+    weight /= (1 + distance / HALF_DISTANCE) * (1 + (taller / HALF_TALLER) ** 4)[voters]
+    weight /= (1 + ((size[rows, None] - size[voters]) / HALF_AREA) ** 2) * (1 + (apart / HALF_USUAL) ** 2)
+    votes = np.column_stack([level[voters] + SCALING * apart, usual[rows]])
+    shares = np.column_stack([weight, np.full(len(rows), MODEL_VOTE)])
+    shares /= shares.sum(axis=1, keepdims=True)
+    return _middle_mean(votes, shares), voters, shares[:, :-1]
+
+
+def _middle_mean(votes: Floats, shares: Floats) -> Floats:
+    """The weighted mean of each row's votes between the quantiles MIDDLE: as robust as a median, but smooth."""
+    order = np.argsort(votes, axis=1, kind="stable")
+    reached = np.take_along_axis(shares, order, axis=1).cumsum(axis=1).clip(*MIDDLE)
+    counted = np.diff(reached, axis=1, prepend=MIDDLE[0]) / (MIDDLE[1] - MIDDLE[0])
+    return (np.take_along_axis(votes, order, axis=1) * counted).sum(axis=1)
+
+
+def _evened(town: Neighbourhood, rows: Ints, levels: Floats) -> Floats:
+    """The levels of terraced rows, each averaged with those of the nearest that are of its size and group."""
+    distance, near = nearest(town.centres[rows], town.centres[rows], TERRACE_HOUSES, TERRACE_STEP)
+    size, group = np.log(town["area"][rows]), town["group"][rows]
+    is_alike = np.isfinite(distance) & (np.abs(size[near] - size[:, None]) < np.log(LIKE_AREA))
+    is_alike &= group[near] == group[:, None]
+    for _ in range(TERRACE_ROUNDS):
+        levels = (levels[near] * is_alike).sum(axis=1) / is_alike.sum(axis=1)
+    return levels

@@ -1,0 +1,110 @@
+"""Which use each tag of OpenStreetMap stands for, and the groups of uses that are alike in height."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from citygen.arrays import Ints
+from citygen.sources.tags import Tags
+from citygen.sources.values import CategoryColumn
+
+UNSPECIFIC = ["yes", "true", "1", "building", "unknown", "unclassified"]  # categories that name no use
+GROUPS = {
+    "other": "",
+    "minor": "garage garages carport shed hut kiosk cabin roof service outbuilding greenhouse conservatory glasshouse "
+    "toilets shelter container guardhouse transformer_tower allotment_house boathouse static_caravan bungalow",
+    "house": "house detached semidetached_house terrace farm villa",
+    "apartments": "apartments dormitory hotel",
+    "office": "office commercial government hospital medical",
+    "public": "school university college education public civic museum theatre parking church cathedral mosque "
+    "synagogue temple religious",
+    "retail": "retail supermarket kindergarten fire_station sports_hall sports_centre train_station transportation "
+    "chapel",
+    "hall": "industrial warehouse manufacture factory hangar barn cowshed stable farm_auxiliary agricultural",
+}
+OTHER, MINOR, HOUSE, APARTMENTS, OFFICE, PUBLIC, RETAIL, HALL = range(len(GROUPS))
+
+
+class UseRule(NamedTuple):
+    """A tag's values, and the use that they stand for."""
+
+    tag: str
+    values: str  # separated by spaces; empty for any value but "no"
+    use: str
+    is_tenant: bool = False  # whether it may be one of several in its building, as a shop under flats is
+    least_area: float = 0.0  # square metres; in grounds of this use, a smaller building is something else
+
+
+# For a building's own tags and for the points inside it. The first match wins.
+BUILDING_RULES = [
+    UseRule("amenity", "place_of_worship monastery", "religious"),
+    UseRule("amenity", "school college university", "school"),
+    UseRule("amenity", "hospital", "hospital"),
+    UseRule("amenity", "townhall courthouse", "civic"),
+    UseRule("amenity", "fire_station", "fire_station"),
+    UseRule("tourism", "hotel hostel", "hotel"),
+    UseRule("shop", "mall doityourself garden_centre wholesale", "retail"),
+    UseRule("man_made", "works", "industrial"),
+    UseRule("industrial", "", "industrial"),
+    UseRule("leisure", "sports_hall ice_rink", "sports_hall"),
+    UseRule("building:use", "industrial", "industrial"),
+    UseRule("building:use", "office commercial", "office"),
+    UseRule("shop", "supermarket", "supermarket", True),
+    UseRule("amenity", "kindergarten childcare", "kindergarten", True),
+    UseRule("amenity", "library theatre cinema police community_centre arts_centre", "civic", True),
+    UseRule("tourism", "museum", "museum", True),
+    UseRule("leisure", "sports_centre", "sports_hall", True),
+    UseRule("shop", "", "retail", True),
+    UseRule("amenity", "restaurant fast_food cafe pub bar bank pharmacy post_office", "retail", True),
+    UseRule("building:use", "retail", "retail", True),
+    UseRule("office", "", "office", True),
+]
+# For a building's own tags alone: a point with one of these may be a room, or a cellar, of any building.
+WHOLE_RULES = [
+    UseRule("amenity", "parking", "parking"),
+    UseRule("amenity", "toilets shelter fuel car_wash", "service"),
+    UseRule("power", "substation transformer", "service"),
+]
+# For the polygons that a building stands in.
+GROUNDS_RULES = [
+    UseRule("amenity", "school college university", "school", least_area=200),
+    UseRule("amenity", "kindergarten", "kindergarten", least_area=100),
+    UseRule("amenity", "hospital", "hospital", least_area=300),
+    UseRule("landuse", "industrial port depot railway quarry", "industrial", least_area=45),
+    UseRule("man_made", "works wastewater_plant water_works", "industrial", least_area=45),
+    UseRule("landuse", "farmyard", "barn", least_area=250),
+    UseRule("landuse", "greenhouse_horticulture", "greenhouse", least_area=200),
+    UseRule("landuse", "garages", "garages"),
+    UseRule("landuse", "allotments", "shed"),
+    UseRule("landuse", "retail", "retail", True, 150),
+    UseRule("landuse", "commercial", "commercial", True, 300),
+    UseRule("landuse", "residential", ""),  # which only keeps a larger polygon's use off its buildings
+]
+RULES = [*BUILDING_RULES, *WHOLE_RULES, *GROUNDS_RULES]  # a spilled row names its rule by its place here
+
+
+def match_rules(rules: list[UseRule], tags: Tags, count: int) -> tuple[Ints, pa.Array]:
+    """For each row, the place in RULES of the first of `rules` that it matches, or -1; and that tag as `key=value`."""
+    found, reasons = np.full(count, -1), pa.nulls(count, pa.string())
+    present = {rule.tag for rule in rules if rule.tag in tags and tags[rule.tag].null_count < count}
+    columns: Mapping[str, CategoryColumn] = {tag: CategoryColumn(tags[tag]) for tag in present}
+    for rule in (rule for rule in rules if rule.tag in present):
+        column = columns[rule.tag]
+        matches = column.are_any_of(rule.values.split() or ["no"])
+        matches = (matches if rule.values else column.are_present() & ~matches) & (found < 0)
+        if matches.any():
+            found[matches] = RULES.index(rule)
+            reasons = pc.if_else(matches, pc.binary_join_element_wise(rule.tag, tags[rule.tag], "="), reasons)
+    return found, reasons
+
+
+def groups_of(categories: pa.Array) -> Ints:
+    """The number of each category's group in GROUPS."""
+    column = CategoryColumn(categories)
+    return np.argmax([np.zeros(len(categories), bool), *map(column.are_any_of, _MEMBERS)], axis=0)
+
+
+_MEMBERS = [names.split() for names in GROUPS.values()][1:]
