@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from citygen.arrays import Floats, Ints
+from citygen.arrays import Floats, Ints, reduce_groups, starts_of
 from citygen.config.entries import MAX_FLOORS
 from citygen.hashing import uniform
 from citygen.themes.buildings.guessing import model
@@ -14,14 +14,16 @@ from citygen.themes.buildings.guessing.nearby import Neighbourhood, nearest
 VOTERS, VOTER_REACH = 32, 300.0  # the nearest buildings of known floors, and the metres within which they lie
 # A neighbour's vote counts half at this many metres, and at these differences of logarithms: between its area and the
 # building's, between their usual floors, and by which it is taller than the model expects.
-HALF_DISTANCE, HALF_AREA, HALF_USUAL, HALF_TALLER = 60.0, 0.8, 0.5, 1.3
+HALF_DISTANCE, HALF_AREA, HALF_USUAL, HALF_TALLER = 60.0, 1.0, 0.5, 1.3
 OTHER_GROUP, MODEL_VOTE = 0.4, 0.4  # the weight of a neighbour of another use, and that of the model
 SCALING = 0.5  # the share of the difference in usual floors by which a neighbour's vote is moved
 MIDDLE = 0.35, 0.65  # the quantiles of the votes between which their mean is taken
-TERRACED, TERRACE_HOUSES, TERRACE_STEP, TERRACE_ROUNDS = 0.15, 10, 40.0, 2
+TERRACED = 0.15  # the share of its walls that a house in a terrace has in common with others
+TERRACE_HOUSES, TERRACE_STEP, TERRACE_ROUNDS = 10, 50.0, 3  # the nearest that are averaged, their metres, how often
+TERRACE_SPAN = TERRACE_ROUNDS * TERRACE_STEP  # metres across, up to which a terrace has one level throughout
 LIKE_AREA = 2.5  # the ratio of areas within which two houses of a terrace are alike
-VARIETY, VARIETY_SALT = 0.1, 2  # the share of a terrace that is a floor off, where no neighbour says otherwise
-FLOORS_REACH = TERRACE_ROUNDS * TERRACE_STEP + VOTER_REACH + model.MODEL_REACH
+VARIETY, VARIETY_SALT = 0.08, 2  # the share of a terrace that is a floor off, where no neighbour says otherwise
+FLOORS_REACH = TERRACE_SPAN + VOTER_REACH + model.MODEL_REACH
 NAMED, LEAST_NAMED = 5, 0.02  # the most voters that are listed, and the least share of the vote for that
 
 
@@ -35,13 +37,14 @@ class GuessedFloors(NamedTuple):
 def guess_floors(town: Neighbourhood, rows: Ints, weights: Mapping[str, float] | None = None) -> GuessedFloors:
     """The floors of some own rows, whatever their own tags say. `weights` replace the model's packaged ones."""
     is_terraced = (town["attached"] > TERRACED) & np.isnan(town["floors"])
-    mates = np.flatnonzero(is_terraced & town.are_within(TERRACE_ROUNDS * TERRACE_STEP))
-    asking = np.union1d(rows, mates if is_terraced[rows].any() else rows)
-    levels, voters, shares = _vote(town, asking, weights)
-    terraced = np.flatnonzero(is_terraced[asking])
-    levels[terraced] = _evened(town, asking[terraced], levels[terraced])
+    asking = np.union1d(rows, np.flatnonzero(is_terraced & town.are_within(TERRACE_SPAN)))
+    levels = np.zeros(len(is_terraced))
+    levels[asking], voters, shares = _vote(town, asking, weights)
+    # Those further off need no level: they only show that a terrace goes on.
+    if len(terraced := np.flatnonzero(is_terraced & town.are_within(TERRACE_SPAN + 2 * TERRACE_STEP))):
+        levels[terraced] = _evened(town, terraced, levels[terraced])
     own = np.searchsorted(asking, rows)
-    exact, voters, shares = np.exp(levels[own]), voters[own], shares[own]
+    exact, voters, shares = np.exp(levels[rows]), voters[own], shares[own]
 
     floors = np.rint(exact)
     agreeing = (shares * (np.rint(town["floors"][voters]) == floors[:, None])).sum(axis=1)
@@ -67,7 +70,7 @@ def _vote(town: Neighbourhood, rows: Ints, weights: Mapping[str, float] | None) 
     apart = usual[rows, None] - usual[voters]
     weight = np.where(group[rows, None] == group[voters], 1, OTHER_GROUP) * (voters != rows[:, None])
     weight /= (1 + distance / HALF_DISTANCE) * (1 + (taller / HALF_TALLER) ** 4)[voters]
-    weight /= (1 + ((size[rows, None] - size[voters]) / HALF_AREA) ** 2) * (1 + (apart / HALF_USUAL) ** 2)
+    weight /= 2 ** (((size[rows, None] - size[voters]) / HALF_AREA) ** 2).clip(max=99) * (1 + (apart / HALF_USUAL) ** 2)
     votes = np.column_stack([level[voters] + SCALING * apart, usual[rows]])
     shares = np.column_stack([weight, np.full(len(rows), MODEL_VOTE)])
     shares /= shares.sum(axis=1, keepdims=True)
@@ -83,11 +86,25 @@ def _middle_mean(votes: Floats, shares: Floats) -> Floats:
 
 
 def _evened(town: Neighbourhood, rows: Ints, levels: Floats) -> Floats:
-    """The levels of terraced rows, each averaged with those of the nearest that are of its size and group."""
-    distance, near = nearest(town.centres[rows], town.centres[rows], TERRACE_HOUSES, TERRACE_STEP)
-    size, group = np.log(town["area"][rows]), town["group"][rows]
+    """The levels of terraced rows: the mean of each terrace, or a running mean along one that is over TERRACE_SPAN.
+
+    A terrace is a chain of buildings that share walls, and are alike in size and group.
+    """
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+
+    centres, size, group = town.centres[rows], np.log(town["area"][rows]), town["group"][rows]
+    distance, near = nearest(centres, centres, TERRACE_HOUSES, TERRACE_STEP)
     is_alike = np.isfinite(distance) & (np.abs(size[near] - size[:, None]) < np.log(LIKE_AREA))
     is_alike &= group[near] == group[:, None]
+    house, other = np.nonzero(is_alike)[0], near[is_alike]
+    touch = town.shared_walls(rows[house], rows[other]) > 0
+    walls = coo_array((touch[touch], (house[touch], other[touch])), (len(rows), len(rows)))
+    terrace = connected_components(walls, directed=False)[1]
+
+    order, starts = np.argsort(terrace), starts_of(np.bincount(terrace))
+    low, high = (reduce_groups(end, centres[order], starts) for end in (np.minimum, np.maximum))
+    means = np.bincount(terrace, np.rint(levels * 2**20)) / np.diff(starts) / 2**20  # whole numbers add up in any order
     for _ in range(TERRACE_ROUNDS):
         levels = (levels[near] * is_alike).sum(axis=1) / is_alike.sum(axis=1)
-    return levels
+    return np.where(np.hypot(*(high - low).T)[terrace] <= TERRACE_SPAN, means[terrace], levels)

@@ -41,7 +41,7 @@ def terms(of: Measures) -> dict[str, Floats]:
     may_be_tall = 1 - is_in["minor"] - is_in["retail"] - is_in["hall"]
     blocks, attached = _ramp(of["blocks"], 0, 0.25), _ramp(of["attached"], 0, 0.4)
     town, size = _ramp(of["far"], 0.05, 0.25), np.log(of["area"])
-    large = _ramp(size, *np.log([200, 600]))
+    no_shed, large = _ramp(size, *np.log([20, 70])), _ramp(size, *np.log([200, 600]))
     growing = {
         "area from 70 to 200": _ramp(size, *np.log([70, 200])),
         "area from 200 to 600, in a town": large * town,
@@ -55,7 +55,7 @@ def terms(of: Measures) -> dict[str, Floats]:
         "area under 70, in a dense street": (1 - _ramp(size, *np.log([45, 90]))) * _ramp(of["near"], 0.15, 0.3),
     }
     return (
-        {"constant": np.ones(len(size)), "area from 20 to 70": _ramp(size, *np.log([20, 70])), "blocks": blocks}
+        {"constant": np.ones(len(size)), "area from 20 to 70": no_shed, "blocks": blocks * no_shed}
         | {name: values * may_be_tall for name, values in growing.items()}
         | {name: values for name, values in is_in.items() if name != "other"}
         | {f"{name} among blocks": is_in[name] * blocks for name in ("house", "apartments", "office")}
