@@ -108,7 +108,10 @@ def test_only_own_keys_give_warnings():
     load("colour_tag: paint", "default_floors: 4")
     paint, floors = built(town(building="yes", **{"building:levels": "2"}))[1]
     assert paint.startswith('c.yaml:4: objects[0].colour_tag: no feature has the tag "paint"')
-    assert floors.startswith("c.yaml:5: objects[0].default_floors") and "guesses: none" in floors
+    assert floors.startswith("c.yaml:5: objects[0].default_floors") and "guess_from_context: false" in floors
+    load("default_floors: 4", "guesses: false", "guess_from_context: false")
+    city, said = built(town(building="yes", **{"building:levels": None}))
+    assert (set(city.buildings.floors), said) == ({4}, [])
 
 
 def test_inherited_keys_are_fitted_to_the_source_and_own_keys_are_not():

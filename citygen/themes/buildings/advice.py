@@ -20,6 +20,8 @@ from citygen.themes.buildings.joining.report import join_warnings
 from citygen.themes.buildings.selection import UNSELECTED, FootprintLayerBase
 
 SAMPLE_BATCHES = 3  # of a layer, read again only to find names to suggest
+# Keys that serve only where nothing is guessed, each with the keys beside it that guess.
+FALLBACKS = {("default_floors",): ("guesses", "guess_from_context"), ("roof", "shape"): ("guesses",)}
 
 
 def assumptions(sources: Sequence[FootprintLayerBase]) -> list[str]:
@@ -78,10 +80,11 @@ def check_selection(
 def _hidden_fallbacks(config: Config) -> Iterator[str]:
     """Warnings about own keys that serve only where no guess matches, beside guesses that are inherited."""
     for number, settings in enumerate(config.objects):
-        for *block, key in [("default_floors",), ("roof", "shape")]:
-            if settings._inherits(*block, "guesses") and not settings._inherits(*block, key):
+        for (*block, key), guessing in FALLBACKS.items():
+            first = [f"`{one}: false`" for one in guessing if settings._inherits(*block, one)]
+            if first and not settings._inherits(*block, key):
                 where = config._document.where("objects", number, *block, key)
-                yield f"{where}: the default's guesses come first. To use it instead, put `guesses: none` beside it."
+                yield f"{where}: the default's guesses come first. To use it instead, add {' and '.join(first)}."
 
 
 @dataclass(frozen=True)
