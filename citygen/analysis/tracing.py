@@ -151,7 +151,9 @@ class _TracedBuilding:
             return {"source": "guess", "origin": f"guessed from {reason}", "reason": reason}
         origin = "guessed from its use, size and surroundings"
         origin += (
-            f", and from the neighbours {', '.join(neighbours)}" if neighbours else "; no neighbour's height is near"
+            f", and from the neighbours {', '.join(neighbours)}"
+            if neighbours
+            else "; no neighbour with a known height counts"
         )
         return {"source": "guess", "origin": origin, "neighbours": neighbours}
 

@@ -30,7 +30,6 @@ EXPLAINED = {
     **{"material": "base", "colour": "colour", "roof_material": "roof_base", "roof_colour": "roof_colour"},
     "ruleset": "_facade",
 }
-EVIDENCE = ["lidar:points", "guess:neighbours", "guess:reason"]  # the derived columns that are stored as facts
 Where = Bools | Ints | list[int] | slice  # some of the buildings
 EVERYONE = slice(None)
 

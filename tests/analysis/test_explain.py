@@ -279,3 +279,14 @@ def test_a_solid_gives_its_height_and_level():
         (9, "geometry"),
         (30, "geometry"),
     ]
+
+
+def test_a_guess_from_context_names_the_neighbours_whose_floors_are_known():
+    shapes = [*(box(15, 15, x=100 + 15 * n) for n in range(4)), box(5, 5, x=146, y=101)]
+    names, floors = ["a", "b", "c", "open", "wing"], ["6", "6", "6", None, None]
+    rows = frame(shapes, id=names, floors=floors, part=[None] * 4 + ["yes"], kind=["yes"] * 5)
+    city = build(rows, guess_from_context=True, part_tag="part")
+    for name in ("open", "wing"):
+        found = values(city, name)["floors"]
+        assert (found["source"], sorted(found["neighbours"])) == ("guess", ["a", "b", "c"])
+    assert "neighbours" not in values(city, "a")["floors"]

@@ -5,7 +5,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from citygen.arrays import Floats, Ints, expand, starts_of
-from citygen.dataset.origins import EVIDENCE, ORIGINS, compacted
+from citygen.dataset.origins import ORIGINS, compacted
 from citygen.dataset.tables import OPTIONAL_COLUMNS, TAG, make_table, multipolygons
 from citygen.geometry.roofing import SHAPES
 from citygen.sources.elevation import HeightSource
@@ -19,6 +19,8 @@ from citygen.themes.buildings.massing.heights import HEIGHT_SOURCES
 from citygen.themes.buildings.selection import JOINED
 from citygen.themes.buildings.tiler_base import BuildingTilerBase
 
+# The derived columns that are kept as evidence. A part is guessed with its outline, and measured by itself.
+MEASURED_FROM, GUESSED_FROM = ["lidar:points"], ["guess:neighbours", "guess:reason"]
 SOIL_SPACING = 12  # metres
 GUESSED = ["", "floors", "roof_shape", "floors, roof_shape"]
 GUESSED += [f"{names}, category".removeprefix(", ") for names in GUESSED]
@@ -73,7 +75,8 @@ def _origins(features: MassedFeatures, assigned: MaterialAssignment, tiler: Buil
     """The recorded origins, with their evidence, and the values that have no column."""
     buildings, joined = features.buildings, features.rows.column(JOINED)
     derived = buildings.attributes.derived
-    facts = {name: derived[name] for name in EVIDENCE if name in derived}
+    facts = {name: derived[name] for name in MEASURED_FROM if name in derived}
+    facts |= {name: derived[name].take(buildings.attributes.root) for name in GUESSED_FROM if name in derived}
     facts |= {"joined": joined.take(features.built)} if joined.null_count < len(joined) else {}
     for name, codes in (("colour", assigned.wall_code), ("roof_colour", assigned.roof_code)):
         facts[name] = pa.array(codes, mask=codes == NO_COLOUR)

@@ -29,6 +29,8 @@ def read_categories(attributes: AttributeResolver) -> tuple[pa.Array, CategoryCo
     if broad.null_count == len(broad):
         return category, categories
     is_named = in_category(categories, _names(settings))
+    is_broad = ~is_named & np.asarray(pc.not_equal(attributes.inherited(broad), category).fill_null(False))
+    attributes.origins.note("category", is_broad, "no entry names it, so entries match on its `broad_category_tag`")
     return category, CategoryColumn(pc.if_else(is_named, category, pc.coalesce(attributes.inherited(broad), category)))
 
 
