@@ -2,6 +2,7 @@
 
 import csv
 import shutil
+import statistics
 import subprocess
 import sys
 from pathlib import Path
@@ -78,3 +79,14 @@ def test_every_row_of_the_shared_spellings_holds():
         city = build(frame(box(), **{kind: [value]}), default_floors=77)
         wanted = {"floors": 77, "height": 1 + 3 * 77}[kind] if result == "missing" else float(result)
         assert (city.buildings[kind][0], len(city.problems)) == (pytest.approx(wanted), listed == "yes"), value
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")  # the files state no CRS, and the footprints have no tags
+def test_delft_from_its_lidar_agrees_with_3dfier():
+    settings = {"source": {"id_tag": "gml_id"}, "elevation": {"points": shared("data/delft")}, "textures": {"size": 16}}
+    table = citygen.build(shared("data/delft.sqlite"), settings | {"objects": "default"}, jobs=1).buildings
+    tops = dict(zip(table["id"], table.base_z + table.height, strict=True))
+    with shared("data/delft/3dfier_heights.csv").open() as file:
+        differences = [abs(tops[row["gml_id"]] - float(row["roof"])) for row in csv.DictReader(file)]
+    assert statistics.median(differences) < 0.6
+    assert (table.height_source != "lidar").sum() <= 1  # one shed's roof returned no points

@@ -141,6 +141,17 @@ def test_a_ridge_may_run_across_a_house_or_along_each_wing():
         assert built_heights(city, plot, number, u, v) == pytest.approx(plot.roof(u, v), abs=0.3)
 
 
+def test_rarer_roofs_are_found_where_they_fit():
+    plots = {
+        "gambrel": Plot(rectangle(16, 12), lambda u, v: 5 + np.interp(abs(v), [0, 4, 6], [6, 4, 0])),
+        "saltbox": Plot(rectangle(18, 15), lambda u, v: 5 + np.interp(v, [-7.5, 2.5, 7.5], [0, 6, 0])),
+        "round": Plot(rectangle(24, 14), lambda u, v: 5 + np.sqrt(abs(49 - v**2)) * 6 / 7),
+    }
+    table = by_id(survey(list(plots.values())))
+    assert list(table.roof_shape) == list(plots)
+    assert list(table.height) == pytest.approx([11] * 3, abs=0.3)
+
+
 def tower(**more):
     """A podium of 30 by 20 m and 8 m high, with a tower of 10 by 8 m and 30 m high."""
     return Plot(rectangle(30, 20), lambda u, v: np.where((abs(u - 3) < 5) & (abs(v) < 4), 30.0, 8.0), **more)
@@ -292,3 +303,39 @@ def test_neither_windows_nor_batches_nor_cells_change_the_result(monkeypatch):
     assert contents(survey(plots).path) == contents(whole.path)
     columns = ["height", "roof_height", "roof_shape", "geometry"]
     assert by_id(survey(plots, split_length=50))[columns].sort_index().equals(by_id(whole)[columns].sort_index())
+
+
+def test_a_courtyard_block_and_a_footprint_of_two_polygons():
+    ring = rectangle(30, 26) - rectangle(14, 10)
+    block = Plot(ring, lambda u, v: 16 - 0.75 * abs(np.minimum(15 - abs(u), 13 - abs(v)) - 4), turn=15)
+    pair = Plot(rectangle(10, 8, -8) | rectangle(8, 6, 8), lambda u, v: np.where(u < 0, 9.0, 4.0))
+    twins = Plot(pair.outline, lambda u, v: 0 * u + 6)
+    table = by_id(survey([block, pair, twins]))
+    assert list(table.index) == ["b0", "b1", "b1#part1", "b1#part2", "b2"]
+    assert list(table.height) == pytest.approx([16, 9, 9, 4, 6], abs=0.2)
+    assert list(table.roof_height) == pytest.approx([3, 0, 0, 0, 0], abs=0.2)
+    assert list(table.area[["b1#part1", "b1#part2"]]) == pytest.approx([80, 48], abs=0.01)
+
+
+def test_cells_with_nothing_to_measure_are_built():
+    survey([Plot.of("flat")])
+    shapes = [rectangle(16, 10, PLOT / 2, PLOT / 2), rectangle(10, 8, 1500, 20), shapely.Point(2500, 20), None]
+    city = build(frame(shapes), {"elevation": {"dem": "dem.tif", "dsm": "dsm.tif"}})
+    assert list(by_id(city).height_source) == ["lidar", "guess"]
+
+
+def test_a_coarse_surface_gives_a_height_and_leaves_the_roof_to_the_object():
+    table = by_id(survey([Plot(rectangle(12, 8), lambda u, v: 0 * u + 9)], pixel=4, roof={"shape": "hipped"}))
+    assert (table.roof_shape.item(), table.height.item()) == ("hipped", pytest.approx(9, abs=0.2))
+
+
+def test_the_default_builds_measured_roofs_and_says_why():
+    city = survey(
+        [Plot.of("flat"), house_with_annex()], columns={"building": ["house"] * 2}, top={"objects": "default"}
+    )
+    table = by_id(city).loc[["b0", "b1#part1", "b1#part2"]]
+    assert list(table.roof_shape) == ["flat", "gabled", "flat"]
+    assert list(table.roof_height) == pytest.approx([0, 3, 0], abs=0.1)
+    assert table.guessed.isna().all()
+    assert list(table.volume) == pytest.approx([160 * 9, 96 * 8.5, 30 * 3], rel=0.03)
+    assert str(city.building("b1#part1").explain()).count("lidar") >= 4  # height, and the roof's shape, rise and way

@@ -27,11 +27,15 @@ def cut_by_level(
     for remaining in reversed(range(ROUNDS + 1)):
         counts = np.bincount(piece * width + level, minlength=len(pieces) * width).reshape(-1, width)
         normals = np.stack([np.cos(angles[:, owner]), np.sin(angles[:, owner])], axis=2)  # (4, pieces, 2)
-        cuts = [_best_cuts((xy * normal[piece]).sum(axis=1), piece, level, counts) for normal in normals]
-        gains, offsets = np.array(cuts).transpose(1, 0, 2)
+        is_mixed = ((counts.sum(axis=1) - counts.max(axis=1)) * sample_areas[owner] >= MIXED) & (remaining > 0)
+        gains, offsets = np.zeros((2, *normals.shape[:2]))
+        for way, normal in enumerate(normals):
+            is_tried = is_mixed & ((way < 2) | (angles[2] != angles[0])[owner])
+            if (own := is_tried[piece]).any():
+                along = (xy[own] * normal[piece[own]]).sum(axis=1)
+                gains[way], offsets[way] = _best_cuts(along, piece[own], level[own], counts * is_tried[:, None])
         best = (gains * np.array([1, 1, SKEW_WORTH, SKEW_WORTH])[:, None]).argmax(axis=0), np.arange(len(pieces))
-        is_cut = ((counts.sum(axis=1) - counts.max(axis=1)) * sample_areas[owner] >= MIXED) & (gains[best] > 0)
-        is_cut &= remaining > 0
+        is_cut = gains[best] > 0
         done.append((pieces[~is_cut], owner[~is_cut], counts.argmax(axis=1)[~is_cut]))
         if not is_cut.any():
             break

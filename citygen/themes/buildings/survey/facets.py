@@ -46,7 +46,7 @@ def quantiles(values: Floats, group: Ints, count: int, share: float) -> Floats:
 class _Neighbours(NamedTuple):
     """The samples nearest to each sample, itself included, and where they lie from it. (samples, NEIGHBOURS)"""
 
-    index: Ints
+    sample: Ints
     dx: Floats
     dy: Floats
     dz: Floats
@@ -61,12 +61,12 @@ class _Neighbours(NamedTuple):
 
     def misses(self, planes: Floats) -> Floats:
         """How far each sample lies from each neighbour's plane, of `_local_planes`."""
-        east, north, lift = planes[:, self.index]
+        east, north, lift = planes[:, self.sample]
         return np.asarray(np.abs(self.dz - east * self.dx - north * self.dy + lift))
 
     def groups(self, is_linked: Bools) -> Ints:
         """(samples,) A number that is the same for all samples that are linked, directly or not."""
-        links, count = (np.nonzero(is_linked)[0], self.index[is_linked]), len(self.index)
+        links, count = (np.nonzero(is_linked)[0], self.sample[is_linked]), len(self.sample)
         graph = coo_array((np.ones(len(links[0]), bool), links), (count, count))
         return np.asarray(connected_components(graph, directed=False)[1], np.int64)
 
@@ -80,21 +80,21 @@ def find_facets(samples: FootprintSamples, sample_areas: Floats) -> SampleFacets
     facet, is_round = _smooth_patches(near, planes, roughness < limit, limit)
     facet[_are_small(facet, areas, FEWEST_SMOOTH) | (is_round & ~is_classified)] = -1
     for _ in range(GROWTH):
-        misses = np.where(facet[near.index] >= 0, near.misses(planes), np.inf)
+        misses = np.where(facet[near.sample] >= 0, near.misses(planes), np.inf)
         joins = (facet < 0) & (misses.min(axis=1) < 2 * limit)
-        nearest = near.index[rows, misses.argmin(axis=1)][joins]
+        nearest = near.sample[rows, misses.argmin(axis=1)][joins]
         facet[joins], planes[:2, joins], planes[2, joins] = facet[nearest], planes[:2, nearest], 0
 
     # Sparse samples leave a small roof no whole patch. It still shows as level samples, or as classified ones.
     steps = np.where(is_classified[:, None], np.minimum(LEVEL + np.hypot(near.dx, near.dy), LOWEST_STEP), LEVEL)
-    is_linked = (facet < 0)[:, None] & (facet[near.index] < 0) & (np.abs(near.dz) < steps)
+    is_linked = (facet < 0)[:, None] & (facet[near.sample] < 0) & (np.abs(near.dz) < steps)
     is_inner = is_linked.sum(axis=1) >= FEWEST_LINKS
-    rest = near.groups(is_linked & is_inner[:, None] & is_inner[near.index])
+    rest = near.groups(is_linked & is_inner[:, None] & is_inner[near.sample])
     highest, lowest = (quantiles(samples.z, rest, len(rest), share)[rest] for share in (0.9, 0.1))
     is_found = ~_are_small(rest, areas, FEWEST_LEVEL) & (is_classified | (highest - lowest < 1.5 * LEVEL))
     facet[is_found], planes[:, is_found & ~is_classified] = len(facet) + rest[is_found], 0
 
-    fades = ((facet[near.index] < 0) & (np.abs(near.dz) < FADING_REACH)).mean(axis=1)
+    fades = ((facet[near.sample] < 0) & (np.abs(near.dz) < FADING_REACH)).mean(axis=1)
     is_clear = (np.bincount(facet + 1, fades) < MOST_FADING * np.bincount(facet + 1))[facet + 1] | is_classified
     facet[is_found & ~is_clear] = -1
     return SampleFacets(facet, is_clear, np.hypot(planes[0], planes[1]), noise)
@@ -103,9 +103,9 @@ def find_facets(samples: FootprintSamples, sample_areas: Floats) -> SampleFacets
 def _smooth_patches(near: _Neighbours, planes: Floats, is_smooth: Bools, limit: Floats) -> tuple[Ints, Bools]:
     """A number for each run of smooth samples that lie on each other's planes, and whether it bulges like a crown."""
     slope, squares = np.hypot(planes[0], planes[1]), near.dx**2 + near.dy**2
-    turn_east, turn_north = planes[:2, near.index] - planes[:2, :, None]
+    turn_east, turn_north = planes[:2, near.sample] - planes[:2, :, None]
     is_smooth = is_smooth & (slope < STEEPEST)
-    is_linked = is_smooth[:, None] & is_smooth[near.index] & (near.misses(planes) < 2 * limit[:, None]) & (squares > 0)
+    is_linked = is_smooth[:, None] & is_smooth[near.sample] & (near.misses(planes) < 2 * limit[:, None]) & (squares > 0)
     is_linked &= np.hypot(turn_east, turn_north) < (TURN * (1 + slope) + limit)[:, None]
     patch = near.groups(is_linked)
     bends = (turn_east * near.dx + turn_north * near.dy)[is_linked] / squares[is_linked]

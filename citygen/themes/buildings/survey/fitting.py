@@ -25,6 +25,9 @@ CLOSE, NEAR = 0.3, 1.2  # metres from a roof within which a sample lies on it, a
 REACHES = (2.5, 1.8, 1.2, 0.8, 0.6)  # metres beyond which a sample has no weight, round by round
 SLIDE = 1.3  # metres that a roof may lie from its footprint, on each axis
 GOOD_FIT = 0.08  # the misfit under which no rare form is tried
+# What is added to a poor misfit, as a share of it. A roof with a hip at only one end then gets gables, which meet the
+# next house of a terrace, and a curve is not taken for the average of several slopes.
+DOUBTS = {"hipped": 0.4, "half-hipped": 0.4, "pyramidal": 0.4, "round": 2, "dome": 2, "cone": 2}
 GENTLEST = 0.035  # rise over run: a roof under 2 degrees is flat
 NUDGE = 0.01  # metres, for gradients
 
@@ -94,10 +97,11 @@ def fit_roofs(polygons: Footprints, samples: FootprintSamples, facets: SampleFac
 
     def attempt(rows: Ints, surface: Surface, shape: str, handicap: float, direction: Floats | float) -> None:
         misfit, top, eave, misses = _fit(patches.take(rows), surface)
+        misfit += DOUBTS.get(shape, 0) * np.clip(misfit - 2 * GOOD_FIT, 0, 1)
         wins = misfit + handicap < best.misfit[rows]
         found = misfit + handicap, SHAPES.index(shape), top, eave, direction, misses
         for column, values in zip(best, found, strict=True):
-            column[rows[wins]] = values[wins] if np.ndim(values) else values
+            column[rows[wins]] = values[wins] if isinstance(values, np.ndarray) else values
 
     has_wings = ~is_one_wing(outlines, boxes)
     for forms in (SIMPLE, RARE):

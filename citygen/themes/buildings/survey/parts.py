@@ -14,7 +14,6 @@ from citygen.geometry.outlines import cleaned
 from citygen.hashing import hash_text
 from citygen.problems import Problems
 from citygen.sources.ids import SUFFIX_MARK
-from citygen.sources.tags import Tags
 from citygen.themes.buildings.massing.attributes import AttributeResolver
 from citygen.themes.buildings.selection import BuildingRole
 from citygen.themes.buildings.survey.columns import ROOF_FIELDS
@@ -26,7 +25,7 @@ class SurveyedRows(NamedTuple):
 
     rows: pa.RecordBatch
     footprints: Footprints
-    tags: Tags
+    tags: dict[str, pa.Array]
     derived: dict[str, pa.Array]
     problems: Problems
 

@@ -13,7 +13,6 @@ from citygen.arrays import Bools, first_in_groups
 from citygen.config.buildings import HIGHEST_GROUND, LOWEST_GROUND
 from citygen.config.objects import HEIGHT_TAG, Lidar, Object
 from citygen.problems import Problems
-from citygen.sources.tags import Tags
 from citygen.sources.values import read_floors, read_heights, read_levels, read_numbers
 from citygen.themes.buildings.massing.attributes import AttributeResolver
 from citygen.themes.buildings.massing.heights import LOWEST_SHOWN
@@ -28,7 +27,7 @@ TOO_LOW = "the lidar shows it too low for its floors, so the height comes from t
 class UsedSurvey(NamedTuple):
     """The survey of some rows, as far as it is used."""
 
-    tags: Tags  # without those that lidar replaces
+    tags: dict[str, pa.Array]  # without those that lidar replaces
     columns: dict[str, pa.Array]  # the derived columns, with a null for each value that must not be used
     is_divided: Bools  # whether `lidar:parts` replace the footprint
 
@@ -49,7 +48,7 @@ def settle_survey(attributes: AttributeResolver, is_built: Bools, is_part: Bools
     Mapped parts may lie on top of each other, where lidar cannot tell them apart. So in a building that `has_parts`,
     it gives a height only to what has neither a height nor floors.
     """
-    settings, columns, tags = attributes.settings, dict(attributes.derived), attributes.tags
+    settings, columns, tags = attributes.settings, dict(attributes.derived), dict(attributes.tags)
     lidar = settings.lidar or Lidar()
     top, in_group = measured(columns, "top"), is_part | has_parts
     is_fixed = attributes.is_overridden("height") | attributes.is_overridden("floors") | ~is_built

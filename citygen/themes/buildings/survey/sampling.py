@@ -24,8 +24,8 @@ class FootprintSamples(NamedTuple):
     z: Floats
     kind: Ints  # ROOF, UNKNOWN or OTHER
 
-    def take(self, chosen: Bools | Ints | slice) -> "FootprintSamples":
-        return FootprintSamples(*(column[chosen] for column in self))
+    def take(self, chosen: Bools | Ints) -> "FootprintSamples":
+        return FootprintSamples(*take_rows(self, chosen))
 
     @property
     def shuffle(self) -> Floats:
@@ -47,7 +47,8 @@ def gather_samples(shapes: Shapes, groups: Hashes, surface: SurfaceSource) -> Fo
     shapely.prepare(inner)
     bounds, pitches = shapely.bounds(shapes), pitches_of(areas)
     group = np.unique(groups, return_inverse=True)[1]
-    found = [FootprintSamples(np.empty(0, np.int64), *np.empty((3, 0)), np.empty(0, np.int64))]
+    none = np.empty(0, np.int64)
+    found = [FootprintSamples(none, np.empty(0), np.empty(0), np.empty(0), none)]
     for corner, near in _windows(bounds):
         low = np.maximum(corner, np.floor(bounds[near, :2].min(axis=0)))
         high = np.minimum(corner + WINDOW, np.ceil(bounds[near, 2:].max(axis=0)))

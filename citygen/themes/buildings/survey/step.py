@@ -50,7 +50,7 @@ class SurveyStep:
         counts = np.bincount(samples.owner, minlength=len(built))
         starts, batch = starts_of(counts), np.cumsum(np.maximum(counts, LEAST_COST)) // SAMPLES_AT_ONCE
         for first, end in pairwise(run_starts(batch)):
-            own = samples.take(slice(starts[first], starts[end]))
+            own = samples.take(np.arange(starts[first], starts[end]))
             own = own._replace(owner=own.owner - first)
             tables.append(measure(footprints.take(np.arange(first, end)), own, self.ground.value, surface.spacing))
         return pa.concat_tables(tables).append_column("contents", pa.array(contents))
