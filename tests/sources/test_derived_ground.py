@@ -137,7 +137,7 @@ def test_delft_has_the_same_ground_without_its_classes():
         cloud.write(f"{file.stem}.las")
     with warnings.catch_warnings(action="ignore"):
         classified, stripped = (
-            build(shared("data/delft.sqlite"), {"elevation": {"points": str(folder)}}, ground="mean").buildings.base_z
+            build(shared("data/delft.sqlite"), {"elevation": {"points": str(folder)}}, ground="mean", lidar=False)
             for folder in (shared("data/delft"), Path())
         )
-    assert abs(classified - stripped).max() < 0.3
+    assert abs(classified.buildings.base_z - stripped.buildings.base_z).max() < 0.3
