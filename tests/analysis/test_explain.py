@@ -290,3 +290,16 @@ def test_a_guess_from_context_names_the_neighbours_whose_floors_are_known():
         found = values(city, name)["floors"]
         assert (found["source"], sorted(found["neighbours"])) == ("guess", ["a", "b", "c"])
     assert "neighbours" not in values(city, "a")["floors"]
+
+
+@pytest.mark.parametrize("join", [[], {"path": "t.csv", "key": "ref"}])
+def test_a_guessed_use_names_the_tag_of_the_point_inside_with_or_without_a_join(join):
+    places = [(24.94, 60.17), (24.9404, 60.17), (24.9404, 60.1702), (24.94, 60.1702)]
+    nodes = "".join(f'<node id="{n}" lon="{x}" lat="{y}"/>' for n, (x, y) in enumerate(places, 1))
+    nodes += '<node id="5" lon="24.9402" lat="60.1701"><tag k="tourism" v="hotel"/></node>'
+    way = "".join(f'<nd ref="{n}"/>' for n in (1, 2, 3, 4, 1)) + '<tag k="building" v="yes"/>'
+    Path("in.osm").write_text(f'<osm version="0.6">{nodes}<way id="1">{way}</way></osm>')
+    Path("t.csv").write_text("ref,floors\nway/1,4\n")
+    city = citygen.build("in.osm", {"objects": "default", "textures": {"size": 16}, "join": join}, jobs=1)
+    found = values(city, "way/1")["category"]
+    assert (found["value"], found["source"], found["reason"]) == ("hotel", "guess", "tourism=hotel")

@@ -15,6 +15,7 @@ from citygen.partition.scan import Region, SourceLayer
 from citygen.partition.spill import BOX
 from citygen.sources.columns import match_columns
 from citygen.sources.crs import Projection
+from citygen.sources.joining.layer import JoinedLayer
 from citygen.sources.readers.gdal import GdalLayer, list_layers, open_gdal
 from citygen.sources.readers.layer import WKB, BoundingBox, Layer, OpenRequest
 from citygen.sources.repair import FARTHEST
@@ -95,7 +96,9 @@ def open_places(footprints: Sequence[FootprintLayerBase], scratch: Path) -> list
 
 
 def _points_beside(layer: Layer, scratch: Path) -> Iterator[Layer]:
-    if type(layer) is GdalLayer:
+    if isinstance(layer, JoinedLayer):
+        yield from _points_beside(layer.base, scratch)
+    elif type(layer) is GdalLayer:
         if layer.layer == AREAS and POINTS in list_layers(layer.location, layer.label):
             request = OpenRequest(Path(layer.label), layer.location, scratch, engine=layer.engine)
             yield open_gdal(layer.location, POINTS, request, layer.encoding)
