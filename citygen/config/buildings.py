@@ -34,7 +34,7 @@ Paths = Annotated[list[RelativePath], BeforeValidator(listed)]
 GroundRule = Literal["auto", "lowest", "mean", "highest"]
 GroundOrLevel = Annotated[
     Annotated[GroundRule, Tag("text")] | Annotated[Number, Field(ge=LOWEST_GROUND, le=HIGHEST_GROUND), Tag("number")],
-    Discriminator(lambda value: "text" if isinstance(value, str) else "number"),
+    Discriminator(lambda value: "text" if isinstance(value, str) and value[:1].isalpha() else "number"),
 ]
 
 

@@ -1,4 +1,5 @@
 import zipfile
+from pathlib import Path
 
 import numpy as np
 import pyproj
@@ -126,3 +127,9 @@ def test_monaco_neither_floats_nor_sinks():
                 checked += 1
     assert checked > 1150
     assert city.buildings.base_z.max() > 150
+
+
+@pytest.mark.parametrize("level", ["7", "-2.5", "+1e2", '"12"'])
+def test_a_config_file_can_override_the_ground_with_a_level(level):
+    Path("c.yaml").write_text(f"objects: [{{name: b}}]\ntextures: {{size: 16}}\noverrides: {{b0: {{ground: {level}}}}}")
+    assert citygen.build(frame(box()), "c.yaml").buildings.base_z.tolist() == [float(level.strip('"'))]
