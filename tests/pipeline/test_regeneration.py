@@ -12,6 +12,7 @@ from pathlib import Path
 import numpy as np
 import pandas.testing
 import pytest
+import rasters
 import shapely
 import yaml
 from helpers import POSTFIXES, ROOT, box, config, contents, frame, paint, paint_family, save_terrain, stamps, touched
@@ -201,8 +202,11 @@ class Hillside(Town):
             self.add_part()
 
     def settings(self):
-        save_terrain(lambda x, y: sum(h * np.maximum(0, 1 - np.hypot(x - a, y - b) / 35) for a, b, h in self.hills))
+        save_terrain(self.ground)
         return super().settings() | {"elevation": {"dem": "dem.tif"}, "overrides": self.overrides}
+
+    def ground(self, x, y):
+        return sum(h * np.maximum(0, 1 - np.hypot(x - a, y - b) / 35) for a, b, h in self.hills)
 
     def somewhere(self):
         width, depth, x, y = (8 * self.random.randint(*span) for span in [(1, 3), (1, 3), (120, 128), (120, 128)])
@@ -342,6 +346,73 @@ class Landscape(Hillside):
         self.terrain["spacing"] = self.random.uniform(20, 50)
 
 
+class Surveyed(Hillside):
+    """The hillside with few tagged floors. The rest come from a joined table, from a surface model of its western
+    half, or are guessed from the neighbours."""
+
+    def __init__(self, seed):
+        self.table, self.standing = {}, []
+        super().__init__(seed)
+        self.objects = [
+            {"extends": "default", "name": name, "vector_tag": tag, "category_tag": "kind", "part_tag": "part"}
+            for name, tag in {"homes": "kind=house", "rest": "id"}.items()
+        ]
+        self.objects[1]["split_length"] = 50
+        for row in self.rows[3:]:
+            row["floors"] = None
+        for _ in range(6):
+            self.erect()
+        self.join_floors()
+
+    def somewhere(self):
+        return shapely.affinity.translate(super().somewhere(), self.random.choice([0, 0, 90, 400]))
+
+    def settings(self):
+        settings, place = super().settings(), rasters.north_up(1, 940, 1060)
+        y, x = np.meshgrid(1059.5 - np.arange(120), 940.5 + np.arange(70), indexing="ij")
+        heights = self.ground(x, y)
+        for shape, top, slope in self.standing:
+            heights = np.where(shapely.contains_xy(shape, x, y), top - slope * abs(y - shape.centroid.y), heights)
+        rasters.write(heights, "dsm.tif", place)
+        Path("floors.csv").write_text(
+            "\n".join(f"{key},{floors}" for key, floors in [("ref", "floors"), *self.table.items()])
+        )
+        return settings | {
+            "elevation": {"dem": "dem.tif", "dsm": "dsm.tif"},
+            "join": {"path": "floors.csv", "key": "ref"},
+        }
+
+    def erect(self):
+        shape = self.random.choice(
+            [row["shape"] for row in self.rows if row["shape"].area and row["shape"].bounds[0] < 1000]
+        )
+        self.standing.append((shape, self.random.uniform(20, 35), self.random.choice([0, 0.6])))
+
+    def demolish(self):
+        self.standing.pop(0)
+
+    def tag_a_neighbour(self):
+        self.change(floors=str(self.random.randint(8, 14)))
+
+    def untag(self):
+        self.random.choice([row for row in self.rows if row["floors"]] or self.rows)["floors"] = None
+
+    def join_floors(self):
+        self.table[self.random.choice(self.rows)["id"]] = self.random.randint(1, 12)
+
+    def edit_joined_floors(self):
+        self.table[self.random.choice(list(self.table))] += 1
+
+    def resort_table(self):
+        self.table = dict(reversed(self.table.items()))
+        return set()
+
+    def prefer_lidar(self):
+        self.objects[1]["lidar"] = {
+            "over_tags": "lidar" not in self.objects[1] or not self.objects[1]["lidar"]["over_tags"]
+        }
+
+
 def unpredicted(edit):
     """With neighbours, only a clean build can tell which tiles an edit changes."""
 
@@ -374,16 +445,26 @@ LANDSCAPE_EDITS = [
     *map(unpredicted, [Town.add, Town.remove, Town.move, Town.repaint, Town.embed, Town.damage]),
     Town.upgrade_geos,
 ]
-EDITS_OF = {Town: EDITS, Hillside: HILLSIDE_EDITS, Landscape: LANDSCAPE_EDITS}
+SURVEYED_EDITS = [
+    *(Surveyed.erect, Surveyed.demolish, Surveyed.tag_a_neighbour, Surveyed.untag, Surveyed.prefer_lidar),
+    *(Surveyed.join_floors, Surveyed.edit_joined_floors, Surveyed.resort_table),
+    *(Hillside.dig, Hillside.add_part, Hillside.override, Town.resort, Town.add_comment, Town.kept_tag),
+    *map(unpredicted, [Town.add, Town.remove, Town.move, Town.change_category, Town.repeat_id, Town.damage]),
+]
+EDITS_OF = {Town: EDITS, Hillside: HILLSIDE_EDITS, Landscape: LANDSCAPE_EDITS, Surveyed: SURVEYED_EDITS}
 
 
-@pytest.mark.parametrize(("kind", "seed"), [*((Town, seed) for seed in range(3)), (Hillside, 0), (Landscape, 0)])
+@pytest.mark.parametrize(
+    ("kind", "seed"), [*((Town, seed) for seed in range(3)), (Hillside, 0), (Landscape, 0), (Surveyed, 0)]
+)
 def test_random_edits(kind, seed, monkeypatch):
     town, edits = kind(seed), EDITS_OF[kind]
     town.patch = monkeypatch
     town.install()
     town.save()
     citygen.build("in.gpkg", "c.yaml", jobs=1)
+    if kind is Surveyed:
+        assert set(citygen.open("city").buildings.height_source) == {"floors", "lidar", "guess"}
     Path("city/tiles/mine.glb").write_text("the user's own")
     edits = edits + town.random.choices(edits, k=STEPS - len(edits))
 
