@@ -50,9 +50,9 @@ def derive(
 ) -> dict[int, DerivedTable]:
     """Each step's table, by the step's key. Only the steps that the last build did not have are run."""
     earlier = {path.name.split(".")[0]: path for path in store.previous.glob(f"*{SUFFIX}")} if store.previous else {}
-    found, missing = {}, []
+    found, missing, code = {}, [], generator()
     for key, step in steps.items():
-        path = earlier.get(name := cache_key(type(step).__name__, step, generator()))
+        path = earlier.get(name := cache_key(type(step).__name__, step, code))
         if path and path.name == f"{name}.{digest_file(path)}{SUFFIX}":
             found[key] = DerivedTable(path)
         else:

@@ -5,11 +5,13 @@ import osmium
 import pyogrio
 import pyproj
 import pytest
+import rasters
 import shapely
 from helpers import EAST, NORTH, box, build, config, contents, frame, stamps, touched
 from shapely import affinity
 
 import citygen
+from citygen.themes.buildings.guessing import plan
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 TO_DEGREES = pyproj.Transformer.from_crs(3067, 4326, always_xy=True).transform
@@ -169,8 +171,10 @@ def test_an_entry_of_guesses_wins_and_keeps_the_category_that_it_names():
     assert built.category.tolist() == ["yes", "yes", "house", "villa"]
 
 
-def test_cells_order_and_area_do_not_change_a_guess():
-    shapes = [affinity.translate(one, 800, 800) for one in city_blocks(5) + terrace(60, y=-30)]
+def test_cells_order_and_area_do_not_change_a_guess(monkeypatch):
+    monkeypatch.setattr(plan, "BLOCK_ROWS", 10)
+    monkeypatch.setattr(plan, "SMALLEST_BLOCK", 100)
+    shapes = [affinity.translate(one, 800, 800) for one in city_blocks(5) + terrace(200, x=-500, y=-30)]
     source, columns = frame(shapes, floors=some_floors(len(shapes))), ["floors", "category"]
     whole = guessed(source, split_length="none")[columns].sort_index()
     for length in 1000, 170:
@@ -192,6 +196,16 @@ def test_an_edited_tag_rewrites_only_the_tiles_within_reach(column, value, reach
     assert columns and all(abs(100 * column + 50 - EAST - 1507.5) <= reach + 50 for column in columns)
     assert (city.buildings.set_index("id").floors != before).sum() >= (3 if column == "floors" else 1)
     assert contents(city) == contents(build(source, out="clean", **settings))
+
+
+def test_heights_from_lidar_count_as_known():
+    rows, columns = np.indices((80, 240)) + 0.5
+    houses, place = [box(12, 10, 10 + 35 * step, 15) for step in range(5)], rasters.north_up(0.5, 0, 40)
+    rasters.write(np.zeros(rows.shape), "dem.tif", place)
+    rasters.write(13.0 * shapely.contains_xy(shapely.union_all(houses), columns / 2, 40 - rows / 2), "dsm.tif", place)
+    built = guessed(frame(houses), {"elevation": {"dem": "dem.tif", "dsm": "dsm.tif"}})
+    assert built.height_source.tolist() == ["lidar"] * 3 + ["guess"] * 2  # the raster ends after the third
+    assert set(built.floors) == {4}
 
 
 def test_stacked_and_broken_footprints_are_guessed_or_listed():

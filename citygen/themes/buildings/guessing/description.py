@@ -42,7 +42,7 @@ POINTS_TRIED = 6  # the points of interest nearest to a building's centre
 class DescribeStep:
     """Describes the buildings of some cells of one object, without their parts.
 
-    The table has `id`, `seed`, the columns of `measure`, and:
+    The table has `key`, `id`, `seed`, the columns of `measure`, and:
 
         floors      tagged, or what a tagged or measured height holds; NaN if unknown
         group       into `uses.GROUPS`, by the category
@@ -77,7 +77,7 @@ class DescribeStep:
         }
         columns |= self._uses(attributes, footprints, sizes)
         table = pa.table(
-            {name: rows[name] for name in ("contents", "id", "has_parts")} | {"seed": seeds} | sizes | columns
+            {name: rows[name] for name in ("key", "contents", "id", "has_parts")} | {"seed": seeds} | sizes | columns
         )
         return table.filter((sizes["area"] > 0) & ~attributes.flag("underground", self.settings.underground_tag))
 

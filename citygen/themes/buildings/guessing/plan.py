@@ -1,6 +1,6 @@
 """Runs the steps that guess from context. Each works on a block of cells, and reads the last step's tables round it."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
@@ -8,7 +8,7 @@ import numpy as np
 
 from citygen.arrays import widened
 from citygen.config.objects import Object
-from citygen.partition.cells import UNGROUPED, cell_keys, cell_of, object_of, with_objects
+from citygen.partition.cells import cell_of, object_of
 from citygen.partition.derived import DerivedTable
 from citygen.partition.extents import Extents
 from citygen.partition.spill import CellRows, CellTotals, each_spill
@@ -21,7 +21,8 @@ from citygen.themes.buildings.selection import FOOTPRINTS, ROLE, WIDEST, footpri
 from citygen.themes.planning import PlanContext
 from citygen.themes.tiling import CellTask
 
-BLOCK = 1000.0  # metres. Smaller cells are taken together up to this size, since each would read many others.
+# Cells are taken together, since a step takes some time however few its rows are. No result depends on the blocks.
+SMALLEST_BLOCK, LARGEST_BLOCK, BLOCK_ROWS = 1000.0, 16_000.0, 10_000  # metres, metres and rows
 LABEL = "Guessing"
 
 
@@ -29,23 +30,19 @@ def guess_tables(context: PlanContext, tasks: Sequence[CellTask]) -> dict[int, D
     """The `guess:` columns of each cell whose object has `guess_from_context`, by its key."""
     layers = footprint_layers(context)
     objects = {number: settings for layer in layers for number, settings in layer.objects.items()}
-    if not (asking := [task.rows for task in tasks if objects[object_of(task.key)].guess_from_context]):
+    if not (asking := [task.key for task in tasks if objects[object_of(task.key)].guess_from_context]):
         return {}
     lengths = {number: length for one in layers for number, length in one.split_lengths(context.region).items()}
-    blocks, block_of = defaultdict[int, list[CellRows]](list), dict[int, int]()
-    for rows in (*(task.rows for task in tasks), *_unbuilt_cells(context)):
-        block_of[rows.key] = _block_of(rows.key, lengths[object_of(rows.key)])
-        blocks[block_of[rows.key]].append(rows)
+    blocks = dict(_blocks([*(task.rows for task in tasks), *_unbuilt_cells(context)], lengths, LARGEST_BLOCK))
     extents = _extents(context, blocks)
 
     described = context.derive(dict(_describing(context, objects, tasks, blocks, extents)), LABEL)
     around = _with_others(described, extents, STREET_REACH)
     placed = context.derive({block: StreetStep(*tables) for block, tables in around.items()}, LABEL)
-    around, counts = _with_others(placed, extents, FLOORS_REACH), Counter(block_of[rows.key] for rows in asking)
-    guessed = context.derive({block: GuessStep(*around[block]) for block in counts}, LABEL)
-    tables = {rows.key: guessed[block_of[rows.key]] for rows in asking}
-    sharing = (rows for rows in asking if counts[block_of[rows.key]] > 1)
-    return tables | context.derive({rows.key: CellStep(tables[rows.key], rows) for rows in sharing}, LABEL)
+    around = _with_others(placed, extents, FLOORS_REACH)
+    block_of = {rows.key: block for block, cells in blocks.items() for rows in cells}
+    guessed = context.derive({block_of[key]: GuessStep(*around[block_of[key]]) for key in asking}, LABEL)
+    return context.derive({key: CellStep(guessed[block_of[key]], key) for key in asking}, LABEL)
 
 
 def _describing(
@@ -70,11 +67,19 @@ def _describing(
         yield block, DescribeStep(cells, settings[object_of(block)], overrides, projections, surveys, near_places)
 
 
-def _block_of(key: int, length: float | None) -> int:
-    """The key of the block that a cell is in. A block holds the cells of one object."""
-    if not (length and (cell := cell_of(key))):
-        return key & UNGROUPED - 1
-    return int(with_objects(np.array(object_of(key)), cell_keys(np.array([cell]) // max(1, int(BLOCK // length))))[0])
+def _blocks(
+    cells: list[CellRows], lengths: Mapping[int, float | None], side: float
+) -> Iterator[tuple[int, list[CellRows]]]:
+    """The cells in square blocks of one object each, by their first key. A crowded block is split in four."""
+    squares = defaultdict[tuple[float, ...], list[CellRows]](list)
+    for rows in cells:
+        number = object_of(rows.key)
+        squares[number, *(step * (lengths[number] or 0) // side for step in cell_of(rows.key) or ())].append(rows)
+    for own in squares.values():
+        if side > SMALLEST_BLOCK and sum(rows.features for rows in own) > BLOCK_ROWS:
+            yield from _blocks(own, lengths, side / 2)
+        else:
+            yield own[0].key, own
 
 
 def _cells(spills: list[Path], totals: CellTotals) -> list[CellRows]:

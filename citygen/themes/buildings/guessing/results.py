@@ -9,7 +9,6 @@ import pyarrow.compute as pc
 
 from citygen.arrays import Floats, starts_of
 from citygen.partition.derived import DerivedTable
-from citygen.partition.spill import CellRows, read_rows
 from citygen.themes.buildings.guessing import model, uses
 from citygen.themes.buildings.guessing.floors import FLOORS_REACH, NAMED, guess_floors
 from citygen.themes.buildings.guessing.nearby import Neighbourhood
@@ -46,6 +45,7 @@ class GuessStep:
         names = town.texts("id", voters[voters >= 0]).cast(pa.string())
         use, reason = _uses(town, np.where(np.isnan(known), floors, np.rint(known)))
         columns = {
+            "key": town["key"][town.own],
             "contents": town["contents"][town.own],
             "guess:floors": pa.array(floors, pa.int32(), mask=~is_asking),
             "guess:neighbours": pa.ListArray.from_arrays(starts_of(counts), names, mask=pa.array(counts == 0)),
@@ -60,11 +60,11 @@ class CellStep:
     """One cell's rows of a block's table, so that the cell is stale only when those change."""
 
     block: DerivedTable
-    cell: CellRows
+    key: int
 
     def run(self) -> pa.Table:
         table = self.block.read()
-        return table.filter(pc.is_in(table["contents"], read_rows([self.cell], ["contents"])["contents"]))
+        return table.filter(pc.equal(table["key"], self.key)).drop_columns("key")
 
 
 def _uses(town: Neighbourhood, floors: Floats) -> tuple[pa.Array, pa.Array]:
