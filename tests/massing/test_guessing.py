@@ -199,7 +199,7 @@ def test_an_edited_tag_rewrites_only_the_tiles_within_reach(column, value, reach
 
 
 def test_heights_from_lidar_count_as_known():
-    rows, columns = np.indices((80, 240)) + 0.5
+    rows, columns = np.indices((80, 210)) + 0.5
     houses, place = [box(12, 10, 10 + 35 * step, 15) for step in range(5)], rasters.north_up(0.5, 0, 40)
     rasters.write(np.zeros(rows.shape), "dem.tif", place)
     rasters.write(13.0 * shapely.contains_xy(shapely.union_all(houses), columns / 2, 40 - rows / 2), "dsm.tif", place)
