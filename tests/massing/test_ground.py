@@ -5,7 +5,7 @@ import numpy as np
 import pyproj
 import pytest
 import shapely
-from helpers import box, build, faces, frame, join, manifest, problems, save_terrain, shared
+from helpers import box, build, config, faces, frame, join, manifest, problems, save_terrain, shared
 
 import citygen
 
@@ -133,3 +133,11 @@ def test_monaco_neither_floats_nor_sinks():
 def test_a_config_file_can_override_the_ground_with_a_level(level):
     Path("c.yaml").write_text(f"objects: [{{name: b}}]\ntextures: {{size: 16}}\noverrides: {{b0: {{ground: {level}}}}}")
     assert citygen.build(frame(box()), "c.yaml").buildings.base_z.tolist() == [float(level.strip('"'))]
+
+
+def test_a_dry_run_names_a_changed_ground_rule():
+    source = frame(box())
+    save_terrain(lambda x, y: 0.1 * x)
+    citygen.build(source, config(DEM, ground="lowest"))
+    [change] = citygen.plan(source, config(DEM, ground="highest"))
+    assert change.reasons[0] == "ground lowest -> highest"

@@ -87,7 +87,7 @@ class BuildingTilerBase(Tiler):
             "stored tags": self.tags,
             "shaped": self.is_shaped,
             "levels": self.has_levels,
-            "ground": self.ground_kind,
+            "kind of terrain": self.ground_kind,
             **{f"material {family[0].name}": self._digest(list(family)) for family in families},
         }
 
