@@ -27,8 +27,7 @@ from citygen.themes.buildings.guessing.floors import guess_floors
 from citygen.themes.buildings.guessing.nearby import Neighbourhood
 
 CREDIT = (
-    "Fitted on data © OpenStreetMap contributors (ODbL), IGN's BD TOPO (Licence Ouverte), "
-    "and the Dutch BGT and AHN3 (CC0)."
+    "Fitted on data © OpenStreetMap contributors (ODbL), IGN's BD TOPO (Licence Ouverte), and the Dutch BGT and AHN3."
 )
 MOST_BUILDINGS = 400  # a town with more known buildings counts as if it had this many
 LOW_TOWNS_FIRST = 0.75  # a town's errors are divided by its mean floors to this power

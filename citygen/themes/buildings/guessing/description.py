@@ -35,7 +35,7 @@ READ_KEYS = (
     "underground_tag", "floor_height", "ground_floor_offset", "ground_floor_height", "guess_from_context",
 )  # fmt: skip
 JITTER = 0.01  # metres by which centres move, so that no two neighbours are equally far and their order is settled
-POINTS_TRIED = 6  # the points of interest nearest to a building's centre
+POINTS_TRIED, POINT_REACH = 6, 200.0  # the points of interest nearest to a building's centre, within so many metres
 
 
 @dataclass(frozen=True)
@@ -166,7 +166,7 @@ def _point_in(footprints: Footprints, sizes: dict[str, Floats], shapes: np.ndarr
     """For each building, the point inside it that has the earliest rule, as a place in `shapes`; or -1."""
     points = np.flatnonzero(shapely.get_dimensions(shapes) == 0)
     xy, centres = shapely.get_coordinates(shapes[points]), np.stack([sizes["x"], sizes["y"]], axis=1)
-    distance, near = nearest(xy, centres, POINTS_TRIED)
+    distance, near = nearest(xy, centres, POINTS_TRIED, POINT_REACH)
     building, rank = np.nonzero(distance < np.hypot(sizes["length"], sizes["width"])[:, None] / 2)
     point, (tried, which) = near[building, rank], np.unique(building, return_inverse=True)
     is_inside = shapely.contains_xy(footprints.take(tried).to_shapely()[which], *xy[point].T)
@@ -175,11 +175,15 @@ def _point_in(footprints: Footprints, sizes: dict[str, Floats], shapes: np.ndarr
 
 def _grounds_round(sizes: dict[str, Floats], shapes: np.ndarray, rules: Ints) -> Ints:
     """For each building, the smallest polygon round its centre, as a place in `shapes`; -1 if that gives it no use."""
-    grounds = np.flatnonzero(shapely.get_dimensions(shapes) == 2)
-    polygon, building = shapely.STRtree(shapely.points(sizes["x"], sizes["y"])).query(shapes[grounds])
+    areas, centres = shapely.area(shapes), shapely.points(sizes["x"], sizes["y"])
+    grounds, found = np.argsort(areas, kind="stable")[np.count_nonzero(areas == 0) :], np.full(len(centres), -1)
     shapely.prepare(shapes[grounds])
-    is_inside = shapely.contains_xy(shapes[grounds[polygon]], sizes["x"][building], sizes["y"][building])
-    found = _first(len(sizes["x"]), building[is_inside], grounds[polygon[is_inside]], shapely.area(shapes))
+    # Smallest first, in growing batches, so that polygons that lie on each other do not all meet every building.
+    for batch in filter(len, np.split(grounds, 4 ** np.arange(2, 12))):
+        seeking = np.flatnonzero(found < 0)
+        polygon, at = shapely.STRtree(centres[seeking]).query(shapes[batch])
+        is_inside = shapely.contains_xy(shapes[batch[polygon]], sizes["x"][seeking[at]], sizes["y"][seeking[at]])
+        found[seeking] = _first(len(seeking), at[is_inside], batch[polygon[is_inside]], areas)
     least_area = np.array([rule.least_area if rule.use else np.inf for rule in uses.RULES])
     return np.where(sizes["area"] >= least_area[rules[found]], found, -1)
 

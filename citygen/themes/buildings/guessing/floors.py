@@ -51,8 +51,8 @@ def guess_floors(town: Neighbourhood, rows: Ints, weights: Mapping[str, float] |
     differs = is_terraced[rows] & (floors > 1) & (uniform(town["seed"][rows], VARIETY_SALT) < VARIETY * (1 - agreeing))
     floors += differs * np.where((exact < floors) & (floors > 2), -1, 1)
     best = np.argsort(-shares, axis=1, kind="stable")[:, :NAMED]
-    voters, shares = (np.take_along_axis(values, best, axis=1) for values in (voters, shares))
-    return GuessedFloors(floors.clip(1, MAX_FLOORS).astype(np.int64), np.where(shares >= LEAST_NAMED, voters, -1))
+    named = np.take_along_axis(np.where(shares >= LEAST_NAMED, voters, -1), best, axis=1)
+    return GuessedFloors(floors.clip(1, MAX_FLOORS).astype(np.int64), named)
 
 
 def _vote(town: Neighbourhood, rows: Ints, weights: Mapping[str, float] | None) -> tuple[Floats, Ints, Floats]:

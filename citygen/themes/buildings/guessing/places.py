@@ -76,7 +76,7 @@ class PlaceLayer(SourceLayer):
         shapes, taken = shapes[is_placed], taken[is_placed]
         bounds, wkb, reason = shapely.bounds(shapes), pa.array(shapely.to_wkb(shapes), pa.binary()), reason.take(taken)
         contents = mix(hash_text(wkb) + mix(hash_text(reason)))
-        columns = dict.fromkeys(["id_hash", "occurrence", "digest", "contents"], contents)
+        columns: dict[str, object] = dict.fromkeys(["id_hash", "occurrence", "digest", "contents"], contents)
         columns |= {"key": cell_keys(cells_at(bounds[:, :2], CELL)), "points": shapely.get_num_coordinates(shapes)}
         return pa.record_batch(
             columns | {"rule": rule[taken], "reason": reason, "wkb": wkb} | dict(zip(BOX, bounds.T, strict=True))

@@ -12,7 +12,7 @@ from citygen.partition.cells import cell_of, object_of
 from citygen.partition.derived import DerivedTable
 from citygen.partition.extents import Extents
 from citygen.partition.spill import CellRows, CellTotals, each_spill
-from citygen.themes.buildings.guessing.description import READ_KEYS, DescribeStep
+from citygen.themes.buildings.guessing.description import POINT_REACH, READ_KEYS, DescribeStep
 from citygen.themes.buildings.guessing.floors import FLOORS_REACH
 from citygen.themes.buildings.guessing.places import PLACES
 from citygen.themes.buildings.guessing.results import CellStep, GuessStep
@@ -60,7 +60,8 @@ def _describing(
         for number, one in objects.items()
     }
     projections = footprint_layers(context)[0].projections(context.region)
-    for (block, cells), near in zip(blocks.items(), Extents.of(places.spills).meeting(extents.boxes), strict=True):
+    around = Extents.of(places.spills).meeting(widened(extents.boxes, POINT_REACH))
+    for (block, cells), near in zip(blocks.items(), around, strict=True):
         own = [payloads[rows.key] for rows in cells if rows.key in payloads]
         overrides = {name: one for payload in own for name, one in payload.overrides.items()}
         surveys, near_places = [one for payload in own for one in payload.derived], [place_cells[key] for key in near]
