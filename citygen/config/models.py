@@ -133,6 +133,8 @@ class Config(Settings):
             keys = {"objects": "default"} | keys
         if isinstance(keys, dict) and any(map(keys.get, cls._theme_keys())):
             keys = {"objects": []} | keys  # they also work alone
+        if isinstance(keys, dict) and keys.get("elevation"):
+            keys = {"objects": "default"} | keys
         objects = listed(keys.get("objects")) if isinstance(keys, dict) else []
         return {"keep_tags": packaged_config()[0]["keep_tags"]} | keys if any(map(_is_packaged, objects)) else keys
 
@@ -174,6 +176,15 @@ class Config(Settings):
     def _one_ground(cls, terrain: Terrain | None, info: ValidationInfo) -> Terrain | None:
         if terrain and terrain._is_generated and info.data.get("elevation"):
             raise ValueError("has a preset or noise, and `elevation` gives other heights. Remove one of them.")
+        return terrain
+
+    @field_validator("terrain")
+    @classmethod
+    def _dry_under_lidar(cls, terrain: Terrain | None, info: ValidationInfo) -> Terrain | None:
+        """Ground from lidar has no sea by default: water returns no points, and dry land may lie under the datum."""
+        elevation = info.data.get("elevation")
+        if terrain and elevation and not elevation.dem and "sea_level" not in terrain.model_fields_set:
+            return terrain.model_copy(update={"sea_level": None})
         return terrain
 
     @classmethod

@@ -195,5 +195,5 @@ def config_schema() -> Schema:
             field["description"] = OWN_HINTS.get(block["title"], {}).get(key) or HINTS[key]
     _allow_extending(schema["$defs"])
     schema["properties"]["terrain"]["anyOf"].append({"enum": list(terrain.PRESETS)})
-    schema["anyOf"] = [{"required": [key]} for key in (*schema.pop("required"), "join", *THEME_KEYS)]
+    schema["anyOf"] = [{"required": [key]} for key in (*schema.pop("required"), "join", "elevation", *THEME_KEYS)]
     return {"$schema": ShorthandSchemaGenerator.schema_dialect, **schema, "title": "citygen config"}

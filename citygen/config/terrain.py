@@ -44,7 +44,7 @@ NOISE_HINTS = {
     "cave_frequency": "Bulges and caves to the metre.",
 }
 HINTS = NOISE_HINTS | {
-    "sea_level": "The height of the water, or none.",
+    "sea_level": "The height of the water, or none. Ground from lidar has none unless this is set.",
     "spacing": "Metres between the mesh's points.",
     "split_length": "A cell's side in metres.",
     "sand_height": "Sand reaches this many metres above the water.",

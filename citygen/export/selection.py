@@ -45,13 +45,13 @@ def choose(folder: Path, manifest: Manifest, area: AreaLike, only: str | Iterabl
     return tiles
 
 
-def only_solids(export: Export, format_name: str) -> Export:
+def only_solids(export: Export, format_name: str, *, warn: bool = True) -> Export:
     """The export without the objects that have no volumes, so that those do not change the buildings' keys."""
     not_solid = {table.object for table in export.manifest.tables if not export.manifest.traits(table.kind).solid}
     tiles = [chosen for chosen in export.tiles if chosen.tile.object not in not_solid]
     if not tiles:
         raise InputError(f"{format_name}: holds only buildings, and none is chosen. Export as glb or 3dtiles instead.")
-    if left_out := sorted(not_solid & {chosen.tile.object for chosen in export.tiles}):
+    if warn and (left_out := sorted(not_solid & {chosen.tile.object for chosen in export.tiles})):
         export.warnings.append(f"{export.out.name}: holds only the buildings, without {' and '.join(left_out)}.")
     objects = {name: settings for name, settings in export.manifest.objects.items() if name not in not_solid}
     return replace(export, manifest=replace(export.manifest, objects=objects), tiles=tiles)

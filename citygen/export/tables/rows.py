@@ -22,7 +22,7 @@ class BuildingRows:
 
     @classmethod
     def of(cls, export: Export, format_name: str) -> "BuildingRows":
-        export = only_solids(export, format_name)
+        export = only_solids(export, format_name, warn=False)  # nobody expects terrain in a table of buildings
         stored = (read_table(export.folder / chosen.table.path).column_names for chosen in export.tiles)
         kinds = list(dict.fromkeys(map(tuple, stored)))
         if any("height_source" not in columns for columns in kinds):

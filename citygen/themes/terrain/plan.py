@@ -17,6 +17,7 @@ from citygen.sources.elevation import Dem
 from citygen.themes.buildings.neighbours import NO_BUILDINGS
 from citygen.themes.buildings.plan import BuildingThemePlan
 from citygen.themes.planning import PlanContext, ThemePlan
+from citygen.themes.terrain.flooding import flood_warnings
 from citygen.themes.terrain.surface.model import TerrainSurface, open_surface
 from citygen.themes.terrain.surface.paving import REACH
 from citygen.themes.terrain.tiler import TerrainTiler
@@ -74,6 +75,7 @@ def plan_terrain(context: PlanContext, buildings: BuildingThemePlan | None) -> T
             f"{surface.where}: the land is centred on the origin, and may not reach all the buildings. "
             f"Set its size to {math.ceil(reach / 50) * 100} or more, or move `origin`."
         )
+    context.warnings.extend(flood_warnings(context, surface, index))
     has_geotiff = settings._is_generated and not surface.is_volume
     return TerrainThemePlan(
         [tiler],
