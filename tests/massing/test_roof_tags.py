@@ -9,7 +9,7 @@ from helpers import EAST, NORTH, areas, box, build, faces, frame, join, problems
 
 from citygen.config.entries import RoofShape
 from citygen.geometry.roofing import SHAPES
-from citygen.themes.buildings.massing import roofs
+from citygen.themes.buildings.massing.roofs import planning
 
 TAGS = {
     "shape": "shape",
@@ -109,12 +109,12 @@ def test_faults_are_listed():
 
 
 def test_a_roof_that_cannot_be_made_is_flat_and_listed(monkeypatch):
-    def hopeless(footprints, pitch, plan=roofs.plan_roofs):
+    def hopeless(footprints, pitch, plan=planning.plan_roofs):
         made = plan(footprints, pitch)
         made.failed[:] = True
         return made
 
-    monkeypatch.setattr(roofs, "plan_roofs", hopeless)
+    monkeypatch.setattr(planning, "plan_roofs", hopeless)
     city = house(shape="hipped", height=10)
     assert (city.buildings.roof_shape[0], volume(city)) == ("flat", pytest.approx(96 * 12))
     assert problems(city) == [("b0", "defaulted", "a hipped roof cannot be made, so it is flat", None)]

@@ -25,7 +25,8 @@ from citygen.sources.solids.flattening import GEOMETRY_TAGS
 from citygen.sources.values import without_codes
 from citygen.themes.buildings.massing.attributes import AttributeResolver
 from citygen.themes.buildings.massing.basements import find_basements
-from citygen.themes.buildings.massing.buildings import Buildings, mass_buildings
+from citygen.themes.buildings.massing.buildings import Buildings
+from citygen.themes.buildings.massing.steps import mass_buildings
 from citygen.themes.buildings.selection import JOINED, ROW, WIDEST, BuildingRole
 from citygen.themes.buildings.survey.parts import with_survey
 from citygen.themes.buildings.tiler_base import BuildingTilerBase

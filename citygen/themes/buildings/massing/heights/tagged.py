@@ -1,43 +1,25 @@
-"""How many floors a building has, and where its walls start and end."""
+"""Each building's floors, height and underside as its sources give them, before it has a roof."""
 
 from functools import partial
 from typing import NamedTuple
 
 import numpy as np
-import pyarrow as pa
 
-from citygen.arrays import Bools, Floats, Hashes, Ints
+from citygen.arrays import Bools, Floats, Ints
 from citygen.config.entries import MAX_FLOORS
-from citygen.config.objects import Object
 from citygen.dataset.origins import EVERYONE
-from citygen.sources.values import CategoryColumn, read_floors, read_heights
+from citygen.sources.values import read_floors, read_heights
 from citygen.themes.buildings.massing.attributes import AttributeResolver
-from citygen.themes.buildings.massing.matching import FLOORS, entry_origins, first_match, in_category, in_range, pick
+from citygen.themes.buildings.massing.heights.storeys import (
+    EPSILON,
+    LOWEST_SURVEYED,
+    Storeys,
+    storey_heights,
+)
 from citygen.themes.buildings.massing.surveys import RoofLevels, SolidSpans, roof_rise
 
-LOWEST_FLOOR, TALLEST_FLOOR = 2 / 3, 2.0  # shares of `floor_height` that tagged floors may come to
-EPSILON = 1e-9  # keeps a value that lies exactly on a limit on the side that the rule names
-SLAB = 0.3  # metres: a canopy's thickness
-LOWEST_SURVEYED = 2.2  # metres a floor, over the whole height, from which tagged floors are believed
-LOWEST_SHOWN = 2.0  # metres a floor that such floors may come to under a roof
 COUNTED = "the height of its floors and its roof"
-TWO_FLOORS = 5 / 3  # times `floor_height`: measured eaves from which a building has an upper floor
 HEIGHT_SOURCES = ["override", "tag", "geometry", "lidar", "floors", "guess"]
-
-
-class Storeys(NamedTuple):
-    """How high each building's floors are. Both are (buildings,), in metres."""
-
-    lower: Floats  # the top of the lower band
-    upper: Floats  # the height of an upper floor
-
-    def top_of(self, floors: Floats | Ints) -> Floats:
-        """The height above the ground of the top of so many floors."""
-        return self.lower + (floors - 1) * self.upper
-
-    def floors_in(self, height: Floats) -> Floats:
-        """How many floors fit in a height: at least 1, and two thirds of a floor count as one."""
-        return np.maximum(1, np.floor((height - self.lower) / self.upper + 1 / 3 + EPSILON) + 1)
 
 
 class TaggedHeights(NamedTuple):
@@ -74,46 +56,6 @@ class TaggedHeights(NamedTuple):
         return np.where(np.isnan(self.floors), self.storeys.floors_in(self.top), self.floors)
 
 
-class BuildingHeights(NamedTuple):
-    """Each building's heights as built. Every array is (buildings,), in metres above the ground."""
-
-    floors: Ints  # with the ground floor, and any that are left out under a raised building
-    wall_floors: Floats  # the floors that its walls show; 0 if a raised building's are blank
-    bottom: Floats
-    lower: Floats  # the top of the lower band
-    sunk: Floats  # how much of the pedestal gives way to low floors
-    eave: Floats  # the top of the walls
-    top: Floats
-
-
-def lower_band_top(settings: Object) -> float:
-    return settings.ground_floor_offset + settings._ground_floor
-
-
-def _storey_heights(attributes: AttributeResolver) -> Storeys:
-    settings = attributes.settings
-    attributes.origins.record("floor_height", EVERYONE, "key:floor_height")
-    upper = attributes.setting("floor_height", settings.floor_height)
-    ground_floor = attributes.setting("ground_floor_height", settings.ground_floor_height or upper)
-    return Storeys(attributes.setting("ground_floor_offset", settings.ground_floor_offset) + ground_floor, upper)
-
-
-def guess_floors(attributes: AttributeResolver, categories: CategoryColumn, areas: Floats, seeds: Hashes) -> Ints:
-    """The floors that each building gets if its tags give neither floors nor a height."""
-    settings, guesses = attributes.settings, attributes.settings.guesses
-    matches = [in_category(categories, guess.category) & in_range(areas, guess.footprint) for guess in guesses]
-    options = [*(guess.floors for guess in guesses), [settings.default_floors]]
-    entry, origins = first_match(matches, len(seeds)), [*entry_origins("guesses", guesses), "key:default_floors"]
-    attributes.origins.record_choice("guess", EVERYONE, origins, entry)
-    floors = pick(entry, options, seeds, FLOORS)
-    if "guess:floors" in attributes.derived:  # the context comes after `guesses`, and before `default_floors`
-        from_context = attributes.derived["guess:floors"].fill_null(0).to_numpy()[attributes.root]
-        is_taken = (entry == len(guesses)) & (from_context > 0)
-        attributes.origins.record("guess", is_taken, "context")
-        floors = np.where(is_taken, from_context, floors)
-    return floors
-
-
 def read_tagged_heights(
     attributes: AttributeResolver, guessed: Ints, solids: SolidSpans, levels: RoofLevels, lidar: Floats
 ) -> TaggedHeights:
@@ -121,7 +63,7 @@ def read_tagged_heights(
 
     Parts stack. If a podium has 4 floors and is 18 m tall, a tower with `building:min_level=4` starts at 18 m.
     """
-    settings, root, storeys = attributes.settings, attributes.root, _storey_heights(attributes)
+    settings, root, storeys = attributes.settings, attributes.root, storey_heights(attributes)
     metres, origins = partial(read_heights, unit=settings.height_unit), attributes.origins
     floors = attributes.number("floors", settings.floor_number_tag, read_floors)
     has_floors, has_height = attributes.is_overridden("floors"), attributes.is_overridden("height")
@@ -204,47 +146,3 @@ def _top_of_floors(root: Ints, floors: Floats, height: Floats, wanted: Floats) -
         nearest = known[np.searchsorted(keys[known], asked).clip(max=len(known) - 1)]
         found[asking] = np.where(keys[nearest] == asked, height[nearest], np.nan)
     return found
-
-
-def find_heights(
-    attributes: AttributeResolver, tagged: TaggedHeights, rise: Floats, is_slab: Bools, is_blank: Bools
-) -> BuildingHeights:
-    """Settles floors and eaves. The roof's `rise` is taken out of a tagged height, and added to any other.
-
-    A building that `is_slab` has only a thin slab under its roof. A raised one that `is_blank` has no floors.
-    """
-    storeys, has_height = tagged.storeys, ~np.isnan(tagged.height)
-    eave = np.where(has_height, tagged.top - rise, tagged.top)
-    room, upper = (eave - storeys.lower) / storeys.upper, tagged.floors - 1
-    is_low = (upper > 0) & (room < LOWEST_FLOOR * upper - EPSILON)
-    misfit = (is_low & ~tagged.has_room) | ((upper > 0) & (room > TALLEST_FLOOR * upper + EPSILON))
-    lidar = attributes.settings.lidar
-    outranks = misfit & tagged.is_measured & bool(lidar and not lidar.over_tags)  # the floors count, but do not show
-    if misfit.any():
-        texts = pa.array(np.nan_to_num(tagged.floors).astype(np.int64)).cast(pa.string())
-        reason = "floors do not fit the height, so they come from the height"
-        attributes.note(misfit & ~outranks, "repaired", reason, texts)
-        attributes.note(outranks, "repaired", "floors do not fit the lidar's height, so its walls show others", texts)
-    floors = np.where(np.isnan(tagged.floors) | misfit, storeys.floors_in(eave), tagged.floors)
-    attributes.origins.record("floors", misfit & ~outranks, "value:height")
-    # Many measured houses have two floors under eaves that, with a pedestal, would hold one and a blank band.
-    has_two = tagged.is_measured & (floors == 1) & (tagged.floors != 1) & (eave >= TWO_FLOORS * storeys.upper)
-    floors, is_low, misfit = floors + has_two, is_low | has_two, misfit & ~has_two
-
-    # Low floors share the walls evenly, and the pedestal gives way. Floors that the walls cannot hold lie in the roof.
-    is_shared = is_low & ~misfit & (eave >= LOWEST_SHOWN * floors - EPSILON)
-    wall_floors = np.where(is_low & ~is_shared, np.minimum(floors, storeys.floors_in(eave)), floors)
-    pedestal = attributes.setting("ground_floor_offset", attributes.settings.ground_floor_offset)
-    kept = np.where(is_shared, np.clip((eave - LOWEST_SURVEYED * floors) / 2, 0, pedestal), pedestal)
-    lower = np.where(is_shared, np.minimum(storeys.lower, kept + (eave - kept) / floors), storeys.lower)
-
-    bottom = np.where(is_slab, np.maximum(eave - SLAB, tagged.bottom * (eave - SLAB < tagged.bottom)), tagged.bottom)
-    attributes.origins.record("min_height", bottom != tagged.bottom, "rule:a canopy is a thin slab under its roof")
-    room, tagged_floors = (eave - bottom) / storeys.upper, floors - tagged.min_floor
-    lowest = np.minimum(LOWEST_FLOOR, LOWEST_SURVEYED / storeys.upper)
-    fits = (room >= lowest * tagged_floors - EPSILON) & (room <= TALLEST_FLOOR * tagged_floors + EPSILON)
-    raised_floors = np.where(fits, tagged_floors, np.floor(room + 1 / 3 + EPSILON)) * ~is_blank
-    wall_floors = np.where(bottom > 0, raised_floors, wall_floors)
-    top = np.where(has_height, tagged.top, eave + rise)
-    floors = np.where(outranks, tagged.floors, floors)
-    return BuildingHeights(floors.astype(np.int64), wall_floors, bottom, lower, pedestal - kept, eave, top)
