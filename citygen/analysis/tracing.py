@@ -102,6 +102,8 @@ class _TracedBuilding:
         return details | {"origin": "; ".join([details["origin"], *self._notes[name]])}
 
     def _origin(self, name: str, kind: str, detail: str) -> Details:
+        if kind == "tag" and self.row.get("parent") and self.row.get(TAG + detail, "") is None:
+            return self._inherited(self._outline()._tag(detail))  # a measured part has no tags of its own
         match kind:
             case "tag":
                 return self._tag(detail)
@@ -113,10 +115,7 @@ class _TracedBuilding:
             case "entry" | "key":
                 return self._key(detail, is_match=kind == "entry")
             case "outline":
-                others = self._table, self._manifest, self._lines
-                details = _TracedBuilding(self._rows, self.row["parent"], *others).trace(name)
-                origin = f"as its outline {self.row['parent']}: {details['origin']}"
-                return details | {"origin": origin, "outline": self.row["parent"]}
+                return self._inherited(self._outline().trace(name))
             case "value":
                 return {"source": self.trace(detail)["source"], "origin": f"follows from its {detail}", "from": detail}
             case "geometry":
@@ -137,6 +136,14 @@ class _TracedBuilding:
             case "rule":
                 return {"source": kind, "origin": detail}
         return {"source": "default", "origin": UNSET.get(name, "nothing sets it")}
+
+    def _outline(self) -> "_TracedBuilding":
+        return _TracedBuilding(self._rows, self.row["parent"], self._table, self._manifest, self._lines)
+
+    def _inherited(self, details: Details) -> Details:
+        """An origin of the outline, as that of its part."""
+        outline = self.row["parent"]
+        return details | {"origin": f"as its outline {outline}: {details['origin']}", "outline": outline}
 
     def _tag(self, tag: str) -> Details:
         if tag.startswith("geometry:"):

@@ -339,3 +339,13 @@ def test_the_default_builds_measured_roofs_and_says_why():
     assert table.guessed.isna().all()
     assert list(table.volume) == pytest.approx([160 * 9, 96 * 8.5, 30 * 3], rel=0.03)
     assert str(city.building("b1#part1").explain()).count("lidar") >= 4  # height, and the roof's shape, rise and way
+
+
+def test_a_measured_part_is_explained_by_its_outlines_tags():
+    stepped = Plot(rectangle(30, 14), lambda u, v: np.where(u < 0, 7.0, 19.0))
+    city = survey([stepped], columns={"floors": ["5"], "top": ["gabled"]}, roof={"shape_tag": "top"})
+    outline, highest, lowest = (city.building(one).explain()["values"] for one in ("b0", "b0#part1", "b0#part2"))
+    assert outline["floors"]["origin"] == 'the tag floors="5"'
+    assert highest["floors"]["origin"] == 'as its outline b0: the tag floors="5"'
+    assert (highest["roof_shape"]["text"], highest["roof_shape"]["outline"]) == ("gabled", "b0")
+    assert lowest["floors"]["source"] == "lidar"

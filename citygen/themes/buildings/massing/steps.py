@@ -40,13 +40,16 @@ def _record_moved(attributes: AttributeResolver, before: TaggedHeights, after: T
     attributes.origins.record("floors", is_moved, "value:height")
 
 
-def _with_floors_of_parts(attributes: AttributeResolver, heights: BuildingHeights) -> BuildingHeights:
+def _with_floors_of_parts(
+    attributes: AttributeResolver, tagged: TaggedHeights, heights: BuildingHeights
+) -> BuildingHeights:
     """Gives each footprint that lidar divides the floors of its highest part, since its own height takes in a roof."""
     if not (is_divided := (measured(attributes.derived, "divided") == 1) & ~attributes.is_part).any():
         return heights
     most = group_maximum(np.where(attributes.is_part, heights.floors, 1.0), attributes.root)
-    attributes.origins.record("floors", is_divided, "lidar")
-    attributes.origins.note("floors", is_divided, "those of its highest part")
+    is_counted = is_divided & (most != tagged.floors)
+    attributes.origins.record("floors", is_counted, "lidar")
+    attributes.origins.note("floors", is_counted, "those of its highest part")
     return heights._replace(floors=np.where(is_divided, most, heights.floors).astype(np.int64))
 
 
@@ -106,7 +109,7 @@ def mass_buildings(
     if (is_short := has_panels & (surveyed > tagged.floors)).any():  # panels cannot be squeezed
         attributes.note(is_short, "repaired", "its height holds fewer floors of panels than it has")
         heights = heights._replace(floors=np.where(is_short, surveyed, heights.floors).astype(np.int64))
-    heights = _with_floors_of_parts(attributes, heights)
+    heights = _with_floors_of_parts(attributes, tagged, heights)
     plain_eave = heights.eave
     if (is_moved := ~np.isnan(parapets + tagged.height) & (shapes.shape == FLAT) & ~has_panels).any():
         plain_parapets = find_parapets(attributes, outlines, shapes, tagged, is_plain)
