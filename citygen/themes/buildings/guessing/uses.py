@@ -93,7 +93,7 @@ def match_rules(rules: list[UseRule], tags: Tags, count: int) -> tuple[Ints, pa.
     columns: Mapping[str, CategoryColumn] = {tag: CategoryColumn(tags[tag]) for tag in present}
     for rule in (rule for rule in rules if rule.tag in present):
         column = columns[rule.tag]
-        matches = column.are_any_of(rule.values.split() or ["no"])
+        matches = column.are_any_of(rule.values.split() or ["no", "false", "0"])
         matches = (matches if rule.values else column.are_present() & ~matches) & (found < 0)
         if matches.any():
             found[matches] = RULES.index(rule)
