@@ -135,3 +135,10 @@ def test_the_schema_accepts_it():
     checker.validate({"objects": [{"extends": "default", "guesses": "none", "roof": {"guesses": False}}]})
     assert not checker.is_valid({"objects": [{"floor_height": 3}]})
     assert not checker.is_valid({"objects": [{"extends": "other"}]})
+
+
+def test_a_column_that_an_own_key_reads_is_not_fitted_to_another():
+    source = frame([box(), box(x=150)], building=["yes"] * 2, lvl=[47.0, 44.0], foot=[40.0, 40.0])
+    own = {"extends": "default", "roof_level_tag": "lvl", "ground_tag": "foot"}
+    city = citygen.build(source, {"objects": [own], "textures": {"size": 16}}, jobs=1)
+    assert (city.buildings.height.tolist(), len(city.problems)) == ([7, 4], 0)  # and not 47 and 44 floors

@@ -349,3 +349,15 @@ def test_a_measured_part_is_explained_by_its_outlines_tags():
     assert highest["floors"]["origin"] == 'as its outline b0: the tag floors="5"'
     assert (highest["roof_shape"]["text"], highest["roof_shape"]["outline"]) == ("gabled", "b0")
     assert lowest["floors"]["source"] == "lidar"
+
+
+def test_a_part_under_its_outlines_ground_level_is_listed():
+    stepped = Plot(rectangle(14, 30), lambda u, v: np.where(v > 0, 1.5, 12.0))  # the low half lies downhill
+    assert problems(survey([stepped], slope=0.2)) == []
+    [(name, action, reason, _)] = problems(survey([stepped], slope=0.2, ground="highest"))
+    assert (name, action, "under its outline's ground" in reason) == ("b0#part2", "repaired", True)
+
+
+def test_a_surface_model_that_measures_nothing_is_warned_of():
+    with pytest.warns(UserWarning, match="elevation.dsm: no building can be measured.*nothing standing"):
+        survey([Plot(rectangle(12, 8), lambda u, v: 0 * u)])

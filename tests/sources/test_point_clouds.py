@@ -25,6 +25,7 @@ IN_FEET = "+proj=utm +zone=35 +ellps=GRS80 +units=ft"
 def built(points="a.laz", source=None, out=None, **elevation):
     """A city on a cloud, and its warnings."""
     with warnings.catch_warnings(record=True, action="always") as caught:
+        warnings.filterwarnings("ignore", ".*no building can be measured")  # these clouds are bare ground
         city = build(box() if source is None else source, {"elevation": {"points": points} | elevation}, out)
     return city, "\n".join(str(one.message) for one in caught if "elevation" in str(one.message))
 

@@ -62,18 +62,23 @@ def sidecars(path: Path, *suffixes: str) -> list[Path]:
     return [candidate for candidate in candidates if candidate.is_file()]
 
 
+def files_under(path: Path, empty_folder: str, no_match: str) -> tuple[list[Path], str]:
+    """The visible files of a folder or a glob, and the fault to report if none of them will do."""
+    if path.is_dir():
+        candidates, fault = list(path.iterdir()), empty_folder
+    elif glob.has_magic(str(path)):
+        candidates = [Path(match) for match in glob.glob(str(path), recursive=True)]  # noqa: PTH207 (it is absolute)
+        fault = f"{no_match} Check the pattern."
+    else:
+        candidates, fault = [], missing_file(path)
+    return [file for file in candidates if not file.name.startswith(".") and file.is_file()], fault
+
+
 def _expand(path: Path, where: str) -> list[Path]:
     if path.is_file():
         return [path]
-    if path.is_dir():
-        candidates = list(path.iterdir())
-        fault = "holds no raster, such as a .tif or .asc file. For the folders in it, use a glob: folder/**/*.tif."
-    elif glob.has_magic(str(path)):
-        candidates = [Path(match) for match in glob.glob(str(path), recursive=True)]  # noqa: PTH207 (it is absolute)
-        fault = "no raster matches. Check the pattern."
-    else:
-        candidates, fault = [], missing_file(path)
-    files = [file for file in candidates if not file.name.startswith(".") and file.is_file()]
+    empty = "holds no raster, such as a .tif or .asc file. For the folders in it, use a glob: folder/**/*.tif."
+    files, fault = files_under(path, empty, "no raster matches.")
     names_suffix = path.suffix and not glob.has_magic(path.suffix) and not path.is_dir()  # as tiles/*.txt does
     if found := list(filter(_holds_raster, _without_originals(files))) or (files if names_suffix else []):
         return found

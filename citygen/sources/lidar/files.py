@@ -1,10 +1,9 @@
 """The files that `elevation.points` stands for, found without laspy."""
 
-import glob
 from pathlib import Path
 
-from citygen.config.document import missing_file
 from citygen.errors import InputError
+from citygen.sources.elevation.files import files_under
 
 SUFFIXES = (".las", ".laz")  # in a folder or a glob. A file that is named outright may have any suffix.
 
@@ -17,14 +16,8 @@ def point_files(paths: list[Path], where: str) -> list[Path]:
 def _expand(path: Path, where: str) -> list[Path]:
     if path.is_file():
         return [path]
-    if path.is_dir():
-        candidates = list(path.iterdir())
-        fault = "holds no .las or .laz file. Unpack any archives. For the folders in it, use a glob: folder/**/*.laz."
-    elif glob.has_magic(str(path)):
-        candidates = [Path(match) for match in glob.glob(str(path), recursive=True)]  # noqa: PTH207 (it is absolute)
-        fault = "no .las or .laz file matches. Check the pattern."
-    else:
-        candidates, fault = [], missing_file(path)
-    if found := [one for one in candidates if one.suffix.lower() in SUFFIXES and one.name[0] != "." and one.is_file()]:
+    empty = "holds no .las or .laz file. Unpack any archives. For the folders in it, use a glob: folder/**/*.laz."
+    files, fault = files_under(path, empty, "no .las or .laz file matches.")
+    if found := [one for one in files if one.suffix.lower() in SUFFIXES]:
         return found
     raise InputError(f"{where}: {path}: {fault}")

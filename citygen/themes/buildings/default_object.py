@@ -65,7 +65,7 @@ def fit_default(settings: Object, sources: Sequence[FootprintLayerBase], has_lid
         alike = [one.layer for one in sources if one.layer.columns == columns]
         sample = sample_columns(alike, fullest.crs, SAMPLE_ROWS)
         selects &= sample.building_is_a_tag or "building" not in fullest.matches
-        found = _without_own(judge_columns(sample), own)
+        found = _without_own(judge_columns(sample), own, _own_columns(settings, own, columns))
         columns = (*columns, HEIGHT_TAG) if starts_with_solids(fullest) else columns
         changes = {key: value for key, value in _changes(settings, found, columns).items() if key not in own}
         notes = _remarks(settings, changes, found, columns)
@@ -87,8 +87,13 @@ def fit_default(settings: Object, sources: Sequence[FootprintLayerBase], has_lid
     return fitted, [" ".join([f"{start} {_reading(fitted, columns, joined, has_lidar)}.", *notes, INIT])]
 
 
-def _without_own(found: ColumnJudgement, own: set[str]) -> ColumnJudgement:
-    """The judgement, less what the keys that an object sets itself have settled."""
+def _own_columns(settings: Object, own: set[str], columns: Collection[str]) -> set[str]:
+    """The columns that an object's `own` keys read as floors, heights or levels."""
+    return {name for key in own & READ_AS.keys() for name in match_columns(getattr(settings, key), columns).values()}
+
+
+def _without_own(found: ColumnJudgement, own: set[str], taken: set[str]) -> ColumnJudgement:
+    """The judgement, less what the keys that an object sets itself have settled, and the columns they have `taken`."""
     if own.intersection(HEIGHT_KEYS):
         floors = {key: names for key, names in found.tags.items() if key == "floor_number_tag"}
         found = replace(found, tags=floors, unit=None, doubts=[], unused=[])
@@ -96,7 +101,8 @@ def _without_own(found: ColumnJudgement, own: set[str]) -> ColumnJudgement:
         found = replace(found, unused=[name for name in found.unused if read_name(name).kind != "floors"])
     if "height_unit" in own:
         found = replace(found, unit=None, doubts=[doubt for doubt in found.doubts if "height_unit" not in doubt])
-    return replace(found, tags={key: names for key, names in found.tags.items() if key not in own})
+    tags = {key: [name for name in names if name not in taken] for key, names in found.tags.items() if key not in own}
+    return replace(found, tags={key: names for key, names in tags.items() if names})
 
 
 def _may_name_parents(source: FootprintLayerBase) -> bool:

@@ -90,6 +90,10 @@ def read_lidar_heights(attributes: AttributeResolver, ground: Floats, has_datum:
     """The height of each measured roof over its `ground` level, or NaN. One that gives no possible height is listed."""
     top = measured(attributes.derived, "top")
     heights = np.where(attributes.is_part, np.maximum(top - ground, MIN_HEIGHT), top - ground)
+    is_sunk = attributes.is_part & has_datum & (top < ground)
+    attributes.note(
+        is_sunk, "repaired", "the lidar's roof is under its outline's ground level, so it is raised to that"
+    )
     is_off = ~np.isnan(top) & ~(has_datum & (heights >= MIN_HEIGHT) & (heights <= MAX_HEIGHT))
     attributes.note(is_off, "defaulted", f"the lidar's roof is not between its ground and {MAX_HEIGHT:,.0f} m above it")
     return np.where(is_off, np.nan, heights)

@@ -1,5 +1,7 @@
 """The step of a plan that surveys one cell of buildings."""
 
+from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -71,4 +73,20 @@ def survey_tables(context: PlanContext, tasks: list[CellTask]) -> dict[int, Deri
         task, tiler = wanted[key]
         assert surface
         steps[key] = SurveyStep(task.rows, tiler.projections, tiler.settings._has_parts, surface, task.payload.ground)
-    return context.derive(steps, "Measuring buildings")
+    tables = context.derive(steps, "Measuring buildings")
+    if fault := _fault_of_all(tables.values()):
+        context.warnings.append(
+            f"{context.surface.where}: no building can be measured. For most, {fault}. "
+            "If it is meant only for the ground, set `lidar: false` on the objects."
+        )
+    return tables
+
+
+def _fault_of_all(tables: Iterable[DerivedTable]) -> str | None:
+    """The commonest reason why a footprint is not measured, if none at all is."""
+    faults = Counter[str]()
+    for column in (table.read()["lidar:fault"] for table in tables):
+        if column.null_count:
+            return None
+        faults.update({one["values"]: one["counts"] for one in column.value_counts().to_pylist()})
+    return max(sorted(faults), key=faults.__getitem__, default=None)
