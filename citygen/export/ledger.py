@@ -77,6 +77,10 @@ class Ledger:
             for leftover in parent.glob(UNOWNED_PARTIAL):
                 leftover.unlink()
 
+    def spare_named(self) -> None:
+        """Treat the named file like any other: replace it only if an earlier export wrote it."""
+        self._named = None
+
     def location(self, path: str) -> Path:
         """Where to read a file that `write` was given, until the commit."""
         return _working_file(self.folder, self._prefix, path) if path in self._staged else self.folder / path

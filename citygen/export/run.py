@@ -36,6 +36,7 @@ class ExportFormat(NamedTuple):
     entry: str = ""  # the file to open, in a folder
     has_textures: bool = True
     merges: bool = False  # it cannot hold instances
+    is_table: bool = False  # a file of its name may be the user's own data, such as the build's source
 
 
 FORMATS = {
@@ -46,9 +47,9 @@ FORMATS = {
     "fbx": ExportFormat("modelling.fbx", (".fbx",), ("lightmap_uvs", *NODES), merges=True),
     "usd": ExportFormat("modelling.usd", (".usda", ".usd", ".usdc", ".usdz"), ("lightmap_uvs", *NODES)),
     "cityjson": ExportFormat("cityjson", (".city.json", ".json"), (), has_textures=False),
-    "gpkg": ExportFormat("tables.geopackage", (".gpkg",), (), has_textures=False),
-    "parquet": ExportFormat("tables.geoparquet", (".parquet", ".geoparquet"), (), has_textures=False),
-    "csv": ExportFormat("tables.delimited", (".csv",), (), has_textures=False),
+    "gpkg": ExportFormat("tables.geopackage", (".gpkg",), (), has_textures=False, is_table=True),
+    "parquet": ExportFormat("tables.geoparquet", (".parquet", ".geoparquet"), (), has_textures=False, is_table=True),
+    "csv": ExportFormat("tables.delimited", (".csv",), (), has_textures=False, is_table=True),
 }
 
 
@@ -95,6 +96,8 @@ def _write(export: Export, spec: ExportFormat, target: Path, progress: Progress)
         stack.callback(clear_scratch, export.out)  # of workers that were stopped
         stack.enter_context(closing(ledger))
         stack.enter_context(closing(workers))  # they stop before their files are removed
+        if spec.is_table and export.out.is_file() and export.out.stat().st_size:
+            ledger.spare_named()
         if spec.entry:
             ledger.claim(spec.entry)
         import_module(f"citygen.export.{spec.module}").write(export, ledger)

@@ -17,6 +17,7 @@ import shapely
 from helpers import EAST, NORTH, ROOT, box, build, frame, stamps, touched
 
 import citygen
+from citygen.errors import InputError
 from citygen.export.tables import geoparquet
 
 every_format = pytest.mark.parametrize("kind", ["gpkg", "parquet", "csv"])
@@ -145,3 +146,19 @@ def test_a_csv_does_not_replace_the_prj_of_a_shapefile():
     with pytest.raises(citygen.CitygenError, match=r"town\.prj: is in the way"):
         town().export("csv", "town.csv")
     assert Path("town.prj").read_text() == "mine"
+
+
+@every_format
+def test_a_users_file_is_never_replaced_but_an_earlier_export_is(kind):
+    city, own = build(box(), out="city"), Path(f"city.{kind}")
+    own.write_bytes(b"the source, which has the name that the export takes by default")
+    before = own.read_bytes()
+    for out in (None, own):
+        with pytest.raises(InputError, match=rf"city.{kind}: is in the way"):
+            city.export(kind, out)
+    assert (own.read_bytes(), list(Path().glob("city.*"))) == (before, [own])
+    own.write_bytes(b"")  # as a temporary file is
+    city.export(kind)
+    first = own.read_bytes()
+    build(box(20, 20), out="city").export(kind)
+    assert own.read_bytes() not in (b"", first)
