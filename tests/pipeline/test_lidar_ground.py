@@ -72,3 +72,14 @@ def test_elevation_alone_builds_the_default_objects():
         pytest.approx(8, abs=0.01),
     )
     assert citygen.Config(**settings, terrain=True).objects == []
+
+
+@pytest.mark.parametrize(("level", "is_named"), [(-0.3, False), (-1.5, True)])
+def test_one_building_of_many_is_named_only_in_deep_water(level, is_named):
+    heights = np.full((30, 30), 2.0)
+    heights[:8, :8] = level  # the north-west corner
+    elevation = {"dem": str(write(heights, transform=north_up(10, 0, 300)))}
+    town = [box(x=30, y=260), *(box(5, 5, x, y) for x in range(100, 210, 10) for y in range(50, 150, 10))]
+    with warnings.catch_warnings(record=True, action="always") as caught:
+        build(town, {"elevation": elevation, "terrain": True})
+    assert any("1 building, such as b0" in str(one.message) for one in caught) == is_named

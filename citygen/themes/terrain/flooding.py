@@ -12,10 +12,12 @@ from citygen.themes.planning import PlanContext
 from citygen.themes.terrain.surface.model import TerrainSurface
 
 FLOODED = 0.05  # metres of water at a building's middle; a pier on a raster's level sea has none
+# A coarse raster puts a few buildings on quays slightly under water. That is no flood within both of these limits.
+SHALLOW, FEW = 1.0, 0.01  # metres of water, and a share of the buildings
 
 
 def flood_warnings(context: PlanContext, surface: TerrainSurface, buildings: BuildingIndex) -> list[str]:
-    """A warning if any building stands under water, unless the config itself sets `sea_level`."""
+    """A warning if buildings stand under water, unless the config itself sets `sea_level`."""
     if surface.sea_level is None or surface.settings._is_generated or "sea_level" in surface.settings.model_fields_set:
         return []
     keys = np.array(list(buildings.tasks), np.int64)
@@ -23,6 +25,9 @@ def flood_warnings(context: PlanContext, surface: TerrainSurface, buildings: Bui
     if not (count := sum(count for count, _ in found)):
         return []
     level, name = min(lowest for _, some in found for lowest in some)
+    total = sum(task.rows.features for task in buildings.tasks.values())
+    if level > surface.sea_level - SHALLOW and count < FEW * total:
+        return []
     return [
         f"{surface.where}: the water at {surface.sea_level:g} m covers the ground of {plural(count, 'building')}, such "
         f"as {name} at {level:.1f} m. Set terrain.sea_level to none for dry land, or to the water's real level."
