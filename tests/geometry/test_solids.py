@@ -139,12 +139,12 @@ def test_each_face_says_which_side_it_is():
 
 
 def test_a_roof_that_will_not_close_becomes_flat_half_way_up(monkeypatch):
-    whole = closing._pitched
+    whole = closing.pitched_roofs
 
     def torn(blocks):
         return [skin._replace(triangles=skin.triangles[1:], facet=skin.facet[1:]) for skin in whole(blocks)]
 
-    monkeypatch.setattr(closing, "_pitched", torn)
+    monkeypatch.setattr(closing, "pitched_roofs", torn)
     solids = close_volumes(blocks([PLAIN, ELL, shapely.Polygon()], ["hipped", "flat", "flat"]))
     assert solids.is_simplified.tolist() == [True, False, False]
     assert solids.building.tolist() == [0, 1]

@@ -91,7 +91,7 @@ def test_flagged_meshes_are_merged_in(engine, instancing):
 
 
 def test_a_volume_whose_roof_will_not_close_says_so(monkeypatch):
-    monkeypatch.setattr("citygen.geometry.solids.closing._pitched", lambda blocks: [])
+    monkeypatch.setattr("citygen.geometry.solids.closing.pitched_roofs", lambda blocks: [])
     city = build(box(), collision=True, roof={"shape": "gabled"})
     assert read_glb(paths(city)[0])[0]["nodes"][0]["extras"] == {"feature": 0, "id": "b0", "simplified": True}
 
