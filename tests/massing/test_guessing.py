@@ -208,6 +208,12 @@ def test_heights_from_lidar_count_as_known():
     assert set(built.floors) == {4}
 
 
+def test_a_small_building_that_is_known_to_be_high_is_no_garage():
+    built = guessed(frame([box(6, 5, 40 * step) for step in range(2)], height=[3.0, 5.2]))
+    assert built.floors.tolist() == [1, 1]
+    assert (built.category == "garage").tolist() == [True, False]
+
+
 def test_stacked_and_broken_footprints_are_guessed_or_listed():
     broken = [shapely.Polygon([(0, 0), (9, 9), (9, 0), (0, 9)]), shapely.Point(5, 5), shapely.Polygon()]
     city = build(frame([box(12, 10)] * 300 + broken, floors=[3, None, None] * 101), guess_from_context=True)

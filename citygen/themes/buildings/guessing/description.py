@@ -45,6 +45,7 @@ class DescribeStep:
     The table has `key`, `id`, `seed`, the columns of `measure`, and:
 
         floors      tagged, or what a tagged or measured height holds; NaN if unknown
+        top         the tagged or measured height, with the roof; NaN if unknown
         group       into `uses.GROUPS`, by the category
         is_open     whether the category names no use
         rule        into `uses.RULES`, or -1: what the tags, points or land use say, with that tag as the `reason`
@@ -70,7 +71,7 @@ class DescribeStep:
         category, broad = attributes.text("category", self.settings.category_tag), self.settings.broad_category_tag
         group, column = uses.groups_of(category), CategoryColumn(category)
         columns = {
-            "floors": self._floors(attributes),
+            **self._heights(attributes),
             "group": np.where(group == uses.OTHER, uses.groups_of(attributes.text(None, broad)), group),
             "is_open": (~column.are_present() | column.are_any_of(uses.UNSPECIFIC))
             & ~attributes.is_overridden("category"),
@@ -103,17 +104,17 @@ class DescribeStep:
         derived = derived_columns(self.surveys, rows["contents"].to_numpy())
         return AttributeResolver(settings, tags, overrides, everyone, everyone, Problems(len(rows)), derived)
 
-    def _floors(self, attributes: AttributeResolver) -> Floats:
+    def _heights(self, attributes: AttributeResolver) -> dict[str, Floats]:
         settings, derived = self.settings, attributes.derived
         floors = attributes.number("floors", settings.floor_number_tag, read_floors)
         floors[attributes.is_overridden("height") & ~attributes.is_overridden("floors")] = np.nan
         metres = partial(read_heights, unit=settings.height_unit)
-        height = attributes.number("height", [*settings.height_tag, HEIGHT_TAG], metres)
+        height = top = attributes.number("height", [*settings.height_tag, HEIGHT_TAG], metres)
         if "lidar:eave" in derived:
-            walls = pc.subtract(derived["lidar:eave"], derived["lidar:ground"]).to_numpy(zero_copy_only=False)
-            height = np.where(np.isnan(height), walls, height)
+            eave, ridge, ground = (np.asarray(derived[f"lidar:{name}"]) for name in ("eave", "top", "ground"))
+            height, top = (np.where(np.isnan(height), level - ground, height) for level in (eave, ridge))
         upper_floors = (height - settings.ground_floor_offset - settings._ground_floor) / settings.floor_height
-        return np.where(np.isnan(floors), 1 + np.maximum(0, upper_floors), floors)
+        return {"floors": np.where(np.isnan(floors), 1 + np.maximum(0, upper_floors), floors), "top": top}
 
     def _uses(self, attributes: AttributeResolver, footprints: Footprints, sizes: dict[str, Floats]) -> dict:
         """A building's own tags win over the points in it, and those over land use. A tenant gives way to all."""

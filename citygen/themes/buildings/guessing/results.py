@@ -16,6 +16,7 @@ from citygen.themes.buildings.guessing.streets import FREE_STANDING
 
 ROWS_AT_ONCE = 50_000  # each takes a few kilobytes while its neighbours vote
 BY_SHAPE = "its size and shape"
+HIGHEST_SHED = 4.5  # metres, with the roof; a small building that is known to be higher is no shed or garage
 HIGHEST_HALL = 4  # floors; a taller building is no factory or supermarket, whatever lies round it or in it
 
 
@@ -76,9 +77,10 @@ def _uses(town: Neighbourhood, floors: Floats) -> tuple[pa.Array, pa.Array]:
     is_hall = np.zeros(len(rule), bool)
     if len(large := np.flatnonzero(is_open & (area > 400) & (floors <= 2))):
         is_hall[large] = model.hall_likeness(model.measures(town, large)) > 0.5
+    is_low = (floors == 1) & ~(town["top"][town.own] > HIGHEST_SHED)
     by_shape = {
-        "shed": (floors == 1) & (area < 18),
-        "garage": (floors == 1) & (area < 45),
+        "shed": is_low & (area < 18),
+        "garage": is_low & (area < 45),
         "house": (floors <= 3) & (area >= 45) & (area < 300) & ((attached < FREE_STANDING) | (floors == 2)),
         "warehouse": is_hall,
         "apartments": (floors >= 4) & (floors <= 10) & (area >= 80) & (2 * area < 15 * town["perimeter"][town.own]),
