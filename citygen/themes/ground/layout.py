@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, fields
 from enum import IntEnum
-from typing import Any, Self
+from typing import Annotated, Any, Self, get_args
 
 import numpy as np
 
@@ -31,8 +31,13 @@ class Rank(IntEnum):
     BRIDGE = 1000  # added to the rank of what lies on a bridge, once for each `layer`
 
 
-def _column(dtype: Any, default: Any, *shape: int) -> Any:
-    return field(default=default, metadata={"dtype": dtype, "shape": shape})
+# The types of columns: each one's dtype, then the shape of one row.
+Geometry = Annotated[Any, object]
+Integer = Annotated[Any, np.int64]
+Real = Annotated[Any, np.float64]
+Flag = Annotated[Any, np.bool_]
+Colour = Annotated[Any, np.float32, 3]
+Quad = Annotated[Any, np.float64, 4, 2]
 
 
 @dataclass(frozen=True)
@@ -40,12 +45,13 @@ class Columns:
     """A table of arrays. The first gives the number of rows, and any other may be one value for all."""
 
     def __post_init__(self) -> None:
-        first, *others = fields(self)
-        rows = np.asarray(getattr(self, first.name), first.metadata["dtype"]).reshape(-1, *first.metadata["shape"])
-        object.__setattr__(self, first.name, rows)
-        for one in others:
-            values = np.asarray(getattr(self, one.name), one.metadata["dtype"])
-            object.__setattr__(self, one.name, np.broadcast_to(values, (len(rows), *one.metadata["shape"])))
+        count = None
+        for column in fields(self):
+            _, dtype, *shape = get_args(column.type)
+            values = np.asarray(getattr(self, column.name), dtype)
+            values = values.reshape(-1, *shape) if count is None else np.broadcast_to(values, (count, *shape))
+            object.__setattr__(self, column.name, values)
+            count = len(values)
 
     def __len__(self) -> int:
         return len(getattr(self, fields(self)[0].name))
@@ -65,18 +71,18 @@ class Surfaces(Columns):
     Of two with one rank, the later row wins. Where two that meet differ in height, an upright face joins them.
     """
 
-    shapes: Any = _column(object, ())
-    feature: Any = _column(np.int64, NO_FEATURE)  # as `Features.feature` numbers them
-    finish: Any = _column(np.int64, NATURAL)
-    rank: Any = _column(np.float64, Rank.LAND)
-    lift: Any = _column(np.float64, 0.0)  # metres above the terrain: -KERB for a carriageway
-    level: Any = _column(np.float64, np.nan)  # a height that it keeps whatever the terrain does, as the sea has
-    is_sloped: Any = _column(np.bool_, False)  # it runs down to a lower neighbour with no step, as a bank does
-    side: Any = _column(np.int64, Finish.PATH_KERB)  # the finish of the upright faces that rise from it
-    axis: Any = _column(object, None)  # a line along which its texture's u runs, with v = 0.5 on the line
-    start: Any = _column(np.float64, 0.0)  # metres of u at the axis's first point
-    angle: Any = _column(np.float64, 0.0)  # with no axis, the direction of u, in radians anticlockwise from east
-    tint: Any = _column(np.float32, WHITE, 3)  # linear factors from 0 to 1
+    shapes: Geometry = ()
+    feature: Integer = NO_FEATURE  # as `Features.feature` numbers them
+    finish: Integer = NATURAL
+    rank: Real = Rank.LAND
+    lift: Real = 0.0  # metres above the terrain: -KERB for a carriageway
+    level: Real = np.nan  # a height that it keeps whatever the terrain does, as the sea has
+    is_sloped: Flag = False  # it runs down to a lower neighbour with no step, as a bank does
+    side: Integer = Finish.PATH_KERB  # the finish of the upright faces that rise from it
+    axis: Geometry = None  # a line along which its texture's u runs, with v = 0.5 on the line
+    start: Real = 0.0  # metres of u at the axis's first point
+    angle: Real = 0.0  # with no axis, the direction of u, in radians anticlockwise from east
+    tint: Colour = WHITE  # linear factors from 0 to 1
 
 
 @dataclass(frozen=True)
@@ -86,14 +92,14 @@ class Decals(Columns):
     Each is cut to the surfaces whose rank is from `lowest` up to, but not including, `highest`.
     """
 
-    corners: Any = _column(np.float64, (), 4, 2)  # in either turning direction
-    feature: Any = _column(np.int64, NO_FEATURE)
-    finish: Any = _column(np.int64, Finish.MARKING_PAINT)
-    lowest: Any = _column(np.float64, Rank.ROAD)
-    highest: Any = _column(np.float64, Rank.ISLAND)
-    thickness: Any = _column(np.float64, 0.0)  # metres. Over 0, edges 0-1 and 2-3 get upright sides, as a rail has
-    uvs: Any = _column(np.float64, np.nan, 4, 2)  # metres, with v = 0 in the texture's middle; NaN for east and north
-    tint: Any = _column(np.float32, WHITE, 3)
+    corners: Quad = ()  # in either turning direction
+    feature: Integer = NO_FEATURE
+    finish: Integer = Finish.MARKING_PAINT
+    lowest: Real = Rank.ROAD
+    highest: Real = Rank.ISLAND
+    thickness: Real = 0.0  # metres. Over 0, edges 0-1 and 2-3 get upright sides, as a rail has
+    uvs: Quad = np.nan  # metres, with v = 0 in the texture's middle; NaN for east and north
+    tint: Colour = WHITE
 
 
 @dataclass(frozen=True)
