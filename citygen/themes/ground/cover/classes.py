@@ -101,7 +101,7 @@ CLASSES = {
     for key, groups in _GROUPS.items()
 }
 
-SELECTORS = [f"{key}={','.join(values)}" for key, values in CLASSES.items()]
+SELECTORS = [f"{key}={'|'.join(values)}" for key, values in CLASSES.items()]
 TAGS = [
     *CLASSES,
     "surface",
