@@ -26,11 +26,15 @@ def preview(
     folder: CityFolder = Path("city"),
     out: Annotated[Path, Option("--out", "-o", metavar="FILE", help="A .png or .jpg file.")] = Path("city.png"),
     camera: Annotated[CameraPreset, Option(help="Where to look from.")] = CameraPreset.AIR,
-    building: Annotated[str | None, Option(metavar="ID", help="Look at this building.")] = None,
+    building: Annotated[str | None, Option(metavar="ID", help="Look at this building or street.")] = None,
+    at: Annotated[
+        str | None, Option(metavar="LON,LAT", help="Look at this place. The street camera stands on it.")
+    ] = None,
     bearing: Annotated[
         float | None, Option(metavar="DEGREES", help="The way to look, clockwise from true north.")
     ] = None,
     distance: Annotated[float | None, Option(metavar="METRES", help="How far back to stand.")] = None,
+    pitch: Annotated[float | None, Option(metavar="DEGREES", help="How far to look down from the horizon.")] = None,
     size: Annotated[str, Option(metavar="WxH", help="In pixels.")] = "1600x900",
     night: Annotated[bool, Option("--night", help="By night, with lit windows.")] = False,
     detail: Annotated[
@@ -38,8 +42,9 @@ def preview(
     ] = DetailLevel.AUTO,
 ) -> None:
     """Take a picture of a city. Needs Chromium, Chrome or Edge, but no display or GPU."""
-    from citygen.view.preview import Shot, parse_size, take_picture
+    from citygen.view.preview import Shot, parse_place, parse_size, take_picture
 
-    shot = Shot(camera.value, building, bearing, distance, *parse_size(size), night, detail=detail.value)
+    place = None if at is None else parse_place(at)
+    shot = Shot(camera.value, building, bearing, distance, *parse_size(size), night, pitch, detail.value, place)
     take_picture(folder, out, shot)
     print(escape_controls(f"Wrote {out}"))

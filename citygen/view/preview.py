@@ -8,6 +8,7 @@ import re
 import secrets
 import threading
 import time
+from contextlib import suppress
 from dataclasses import asdict, dataclass
 from http import HTTPStatus
 from pathlib import Path
@@ -15,6 +16,7 @@ from pathlib import Path
 from PIL import Image
 
 from citygen.dataset.files import whole_file
+from citygen.dataset.manifest import Manifest
 from citygen.errors import CitygenError, InputError
 from citygen.view.browser import BROWSER_ENV, find_browser, headless
 from citygen.view.bundle import html_page
@@ -24,6 +26,8 @@ from citygen.view.server import SCRIPT, ViewHandler, ViewServer
 FORMATS = {".png": "PNG", ".jpg": "JPEG", ".jpeg": "JPEG"}
 SIDES = range(16, 4097)  # pixels; a software renderer draws no larger
 MAX_DISTANCE = 400_000
+PITCHES = {False: (2, 90), True: (-75, 75)}  # the limits in degrees, by whether the camera is in the street
+NEAR = 1000.0  # metres from a tile, within which a place may be looked at
 TIMEOUT = 900  # seconds
 
 
@@ -38,8 +42,9 @@ class Shot:
     width: int  # pixels
     height: int
     night: bool
-    pitch: float | None = None  # degrees that the air camera looks down
+    pitch: float | None = None  # degrees that the camera looks down
     detail: str = "auto"  # or "high" or "low" at every distance
+    at: tuple[float, float] | None = None  # the longitude and latitude to look at, or to stand on in the street
 
     def __post_init__(self) -> None:
         if self.bearing is not None and not math.isfinite(self.bearing):
@@ -50,6 +55,36 @@ class Shot:
             )
         if self.distance is not None and self.camera == "street" and self.building is None:
             raise InputError("--distance: in the street, it is from a building. Add --building ID.")
+        if self.at is not None and self.building is not None:
+            raise InputError("--at and --building: each says where to look. Give one of them.")
+        if self.pitch is not None and self.camera == "top":
+            raise InputError("--pitch: the top camera looks straight down. Leave it out, or use --camera air.")
+        lowest, highest = PITCHES[self.camera == "street"]
+        if self.pitch is not None and not lowest <= self.pitch <= highest:
+            raise InputError(f"--pitch {self.pitch:g}: is out of range. Write degrees, from {lowest} to {highest}.")
+
+
+def parse_place(text: str) -> tuple[float, float]:
+    """A longitude and a latitude, from text such as "24.94,60.17"."""
+    with suppress(ValueError):
+        longitude, latitude = map(float, text.split(","))
+        if abs(longitude) <= 180 and abs(latitude) <= 90:
+            return longitude, latitude
+    raise InputError(f"--at {text}: write LONGITUDE,LATITUDE in degrees, such as 24.94,60.17.")
+
+
+def _east_and_north(at: tuple[float, float], folder: Path, manifest: Manifest) -> tuple[float, float]:
+    """A longitude and latitude in the build's CRS, or an error if no tile is near."""
+    import pyproj
+
+    east, north = pyproj.Transformer.from_crs("EPSG:4326", manifest.crs, always_xy=True).transform(*at)
+    for left, bottom, right, top in (tile.bounds for tile in manifest.tiles):
+        if left - NEAR <= east <= right + NEAR and bottom - NEAR <= north <= top + NEAR:
+            return east, north
+    raise InputError(
+        f"--at {at[0]},{at[1]}: {folder} has nothing there. Write the longitude first: "
+        f"the city's origin is at {manifest.longitude:.4f},{manifest.latitude:.4f}."
+    )
 
 
 def parse_size(text: str) -> tuple[int, int]:
@@ -80,10 +115,11 @@ class _PictureServer(ViewServer):
     handler = _PictureHandler
 
     def __init__(self, site: BuildRoutes, shot: Shot, table: str | None) -> None:
+        place = shot.at and _east_and_north(shot.at, site.folder, site.snapshot.manifest)
         super().__init__(site)
         self.upload_path = f"/{secrets.token_urlsafe()}"
         self.results = queue.SimpleQueue[bytes | str]()  # a picture, or what went wrong
-        options = json.dumps(asdict(shot) | {"table": table, "answer": self.upload_path})
+        options = json.dumps(asdict(shot) | {"at": place, "table": table, "answer": self.upload_path})
         self.page = html_page(site.folder.name, SCRIPT, citygen="picture", shot=options)
 
 

@@ -1,6 +1,6 @@
 // For `citygen preview`: draws one picture and posts it, or what went wrong, to the server.
 import * as THREE from "three";
-import { frame, initialArea } from "./camera/framing.js";
+import { areaRound, frame, initialArea } from "./camera/framing.js";
 import { CityScene } from "./scene.js";
 
 export async function takePicture(host, source) {
@@ -24,7 +24,8 @@ async function draw(source, shot) {
   if (shot.building !== null) await cityScene.select(cityScene.tiles.cells.get(shot.table), "id", shot.building);
   cityScene.selection.group.visible = false;
   const aim = {
-    area: initialArea(cityScene.city),
+    area: shot.at ? areaRound(cityScene.city, shot.at) : initialArea(cityScene.city),
+    isExact: Boolean(shot.at),
     subject: cityScene.selection.box.isEmpty() ? undefined : cityScene.selection,
     bearing: shot.bearing === null ? undefined : cityScene.north + THREE.MathUtils.degToRad(shot.bearing),
     distance: shot.distance ?? undefined,
@@ -32,7 +33,7 @@ async function draw(source, shot) {
   };
   // The viewpoint depends on what is loaded, and the other way round, so frame twice.
   for (const mode of ["orbit", shot.camera === "air" ? "orbit" : shot.camera]) {
-    frame(cityScene, mode, aim);
+    frame(cityScene, mode, mode === "orbit" && shot.camera === "street" ? { ...aim, pitch: undefined } : aim);
     for (cityScene.stream(); cityScene.tiles.pending; cityScene.stream()) await new Promise((resolve) => (wake = resolve));
   }
   if (cityScene.tiles.failure) throw new Error(cityScene.tiles.failure);

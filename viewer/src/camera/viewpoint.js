@@ -12,26 +12,29 @@ const MAX_SLOPE = 0.45; // ground that rises this steeply from the eye ends the 
 
 /**
  * The best viewpoint near `middle`, as x, z and a bearing. A `subject` (a selection) is seen from about `distance` metres.
- * Given a `bearing`, only the position is chosen. `sun` is the sun's bearing: lit facades are preferred.
+ * Given a `bearing`, only the position is chosen, and with `isExact` only the bearing.
+ * `sun` is the sun's bearing: lit facades are preferred.
  */
-export function findViewpoint(cells, ground, middle, { subject, bearing, distance, sun }) {
-  if (ground.terrain && !subject) middle = nearestDry(ground.terrain, middle);
+export function findViewpoint(cells, ground, middle, { subject, bearing, distance, sun, isExact }) {
+  if (isExact && bearing !== undefined) return { x: middle.x, z: middle.z, bearing };
+  if (ground.terrain && !subject && !isExact) middle = nearestDry(ground.terrain, middle);
   const occupancy = drawOccupancy(cells, middle, subject);
   const heights = ground.hasLevels ? drawHeights(ground, middle) : null;
   const bearings = Array.from({ length: DIRECTIONS }, (_, direction) => (bearing ?? 0) + (2 * Math.PI * direction) / DIRECTIONS);
-  const range = subject ? Math.min(1.3 * distance + 20, SIDE / 2 - 10) : 120;
+  const range = isExact ? 0 : subject ? Math.min(1.3 * distance + 20, SIDE / 2 - 10) : 120;
+  const step = range / 22 || 1;
   let best = { score: -Infinity, x: middle.x, z: middle.z + range, bearing: bearing ?? 0 };
-  for (let z = -range; z <= range; z += range / 22) {
-    for (let x = -range; x <= range; x += range / 22) {
+  for (let z = -range; z <= range; z += step) {
+    for (let x = -range; x <= range; x += step) {
       const here = occupancy[pixelAt(x, z)];
       if (here === OTHER || here === SUBJECT) continue;
       const rays = bearings.map((direction) => castRay(occupancy, heights, x, z, direction, subject ? 2 * range : RAY_LENGTH));
       const isWet = ground.terrain?.isDry({ x: middle.x + x, z: middle.z + z }) === false;
       const penalty = CRAMPED_PENALTY * rays.some(({ metres }) => metres < CLEARANCE) + CROWN_PENALTY * (here === CROWN) + WATER_PENALTY * isWet;
-      const steepness = heights ? Math.hypot(...[1, SIDE].map((step) => heights[pixelAt(x, z) + step] - heights[pixelAt(x, z)])) : 0;
+      const steepness = heights ? Math.hypot(...[1, SIDE].map((next) => heights[pixelAt(x, z) + next] - heights[pixelAt(x, z)])) : 0;
       const toward = Math.atan2(-x, z);
       for (let direction = 0; direction < (bearing === undefined ? DIRECTIONS : 1); direction++) {
-        const fan = Array.from({ length: 2 * FAN + 1 }, (_, step) => rays[(direction + step - FAN + DIRECTIONS) % DIRECTIONS]);
+        const fan = Array.from({ length: 2 * FAN + 1 }, (_, ray) => rays[(direction + ray - FAN + DIRECTIONS) % DIRECTIONS]);
         const viewScore = subject
           ? subjectScore(fan) + 4 * Math.cos(bearings[direction] - toward) - 2 * Math.abs(Math.log(Math.hypot(x, z) / distance))
           : streetScore(fan) - Math.hypot(x, z) / 200;

@@ -8,7 +8,7 @@ const RINGS = [0, 100, 400, 1600, 6400, 25e3, 1e5, 4e5, 3e6]; // metres from the
 const STRATA = `diffuseColor.rgb *= 0.8 + 0.25 * smoothNoise(vec2(0.002 * (vWorld.x + vWorld.z), vWorld.y / 9.0))
   + 0.15 * smoothNoise(vec2(0.01 * (vWorld.x + vWorld.z), vWorld.y / 1.7));`;
 
-export const isWater = (mesh) => mesh.userData.tileMaterial.name.endsWith("water");
+export const isWater = (mesh) => /^water_|water$/.test(mesh.userData.tileMaterial.name);
 
 export class TerrainSkirt {
   /** `surface` and `sides` are the meshes to fill: with the plain or sea, and with the cut sides. */

@@ -4,6 +4,8 @@ import { patchMaterial } from "./lighting.js";
 
 const HALVED_FROM = 1024; // pixels; normal and roughness maps this large are held at half size, which halves a city's memory
 const ANISOTROPY = 8;
+// Paint lies 2 cm over the road, which the depth buffer cannot tell from a few hundred metres away.
+export const OVER_GROUND = { polygonOffset: true, polygonOffsetFactor: -0.5, polygonOffsetUnits: -4 };
 
 /** A reference-counted cache of materials and textures. */
 export class MaterialCache {
@@ -48,7 +50,7 @@ export class MaterialCache {
     const { baseColorFactor = [1, 1, 1], metallicFactor = 1, roughnessFactor = 1 } = surface;
     const { bays, fades, traits } = city.objects.find(({ name }) => name === owner.object);
     const cutoff = definition.alphaMode === "MASK" ? (definition.alphaCutoff ?? 0.5) : 0;
-    const properties = [definition.name, baseColorFactor, metallicFactor, roughnessFactor, bays, fades, traits.facades, traits.foliage, cutoff, definition.doubleSided];
+    const properties = [definition.name, baseColorFactor, metallicFactor, roughnessFactor, bays, fades, traits.facades, traits.foliage, traits.ground, cutoff, definition.doubleSided];
     return this.#share(owner, JSON.stringify([properties, images.map((image) => image?.key)]), async () => {
       const [map = null, emissiveMap = null, normalMap = null, roughnessMap = null] = await Promise.all(textures);
       const material = new THREE.MeshStandardMaterial({
@@ -63,6 +65,7 @@ export class MaterialCache {
         alphaTest: cutoff,
         side: definition.doubleSided ? THREE.DoubleSide : THREE.FrontSide,
       });
+      if (traits.ground && isDecal(definition.name)) Object.assign(material, OVER_GROUND);
       if (!traits.facades) material.defines.NO_LAMPS = "";
       if (traits.foliage && definition.doubleSided) material.defines.FOLIAGE = "";
       if (isGlazing(definition.name)) material.defines.GLAZING = "";
@@ -102,6 +105,9 @@ export const SHELL_TYPES = {
 
 /** Whether a material is the kit's, an atlas, or from a user's mesh: those end in a digest (citygen/facades/mesh_files). */
 export const isModelled = (materialName) => /^kit_|_mesh_[0-9a-f]{8}$|_LOD$/.test(materialName);
+
+/** Whether a material of the ground is paint or track, which lies on another surface. */
+export const isDecal = (materialName) => /^(marking|track)_/.test(materialName);
 
 export const isGlazing = (materialName) => isModelled(materialName) && /glass(?!.*_LOD$)/i.test(materialName);
 

@@ -1,7 +1,7 @@
 // Keeps the tiles near the camera loaded, and frees the rest.
 import * as THREE from "three";
 import { GLTFLoader } from "three/addons/loaders/GLTFLoader.js";
-import { isGlazing } from "../shading/materials.js";
+import { isDecal, isGlazing } from "../shading/materials.js";
 import { OCCLUDER_LAYER } from "../shading/occlusion.js";
 import { numberWindows } from "../shading/windows.js";
 import { chooseLevels } from "./budgets.js";
@@ -183,7 +183,8 @@ export class Tiles {
     for (const mesh of scene.getObjectsByProperty("isMesh", true)) {
       mesh.material = materials[mesh.material.name];
       mesh.userData = { cell: cell.detailed ?? cell, tileMaterial: mesh.material, tileColours: mesh.geometry.attributes.color };
-      mesh.castShadow = mesh.receiveShadow = true;
+      mesh.receiveShadow = true;
+      mesh.castShadow = !(cell.traits.ground && isDecal(mesh.material.name));
       if (!cell.traits.foliage) mesh.layers.enable(OCCLUDER_LAYER);
       if (mesh.isInstancedMesh) normaliseFeatureIds(mesh);
       else if (isGlazing(mesh.material.name)) numberWindows(mesh);
