@@ -1,0 +1,13 @@
+"""Driven streets: their network, and the surfaces of their carriageways."""
+
+from citygen.themes.ground import tags
+from citygen.themes.ground.streets import classes
+from citygen.themes.ground.streets.building import street_network
+from citygen.themes.ground.streets.classes import UNPAVED, Order, are_driven
+from citygen.themes.ground.streets.network import Network
+from citygen.themes.ground.streets.surfaces import carriageways
+
+SELECTORS = tuple(f"{key}={'|'.join(classes.CLASSES)}" for key in ("highway", "area:highway"))
+TAGS = (*tags.TAGS, *classes.TAGS)
+
+__all__ = ["SELECTORS", "TAGS", "UNPAVED", "Network", "Order", "are_driven", "carriageways", "street_network"]

@@ -1,0 +1,70 @@
+"""The tags that streets, paths and rails have in common: surface, width, and whether they are on the ground."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from citygen.arrays import Bools, Floats, Ints
+from citygen.sources.values import read_heights, read_numbers
+from citygen.themes.ground.layout import Rank
+from citygen.themes.ground.site import Features
+
+TAGS = ("surface", "width", "est_width", "bridge", "tunnel", "layer", "indoor", "location")
+
+_SURFACES = {
+    "asphalt": "asphalt paved chipseal tarmac tartan rubber acrylic",
+    "concrete": "concrete concrete:plates concrete:lanes cement metal metal_grid",
+    "setts": "sett setts cobblestone unhewn_cobblestone cobblestone:flattened stone",
+    "paving": "paving paving_stones paving_stones:lanes brick bricks tiles grass_paver",
+    "gravel": "gravel fine_gravel compacted pebblestone unpaved shells rock",
+    "earth": "earth dirt ground mud sand grass clay soil woodchips",
+    "wood": "wood boardwalk",
+}
+MATERIALS = {value: material for material, values in _SURFACES.items() for value in values.split()}
+
+
+def finishes(features: Features, table: Mapping[str, int], default: Ints | int) -> Ints:
+    """The finish for each `surface` tag. `table` has one for each material, such as "setts", that may be used."""
+    found = features.lookup("surface", {value: table[one] for value, one in MATERIALS.items() if one in table}, -1)
+    features.report((found < 0) & features.has("surface"), "defaulted", "unknown surface", "surface")
+    return np.where(found < 0, default, found)
+
+
+def metres(features: Features, tag: str, least: float, most: float) -> Floats:
+    """A tag such as "7.5" or "24 ft" in metres, with NaN where it is missing. Unusable values are listed."""
+    if (text := features.text(tag)).null_count == len(text):
+        return np.full(len(text), np.nan)
+    values, _, unusable = read_heights(text, "m", least, most)
+    features.report(unusable, "defaulted", f"{tag} is not a length from {least:g} to {most:g} m", tag)
+    return values
+
+
+def numbers(features: Features, tag: str, least: float, most: float) -> Floats:
+    """A tag's numbers, with NaN where it is missing. Unusable values are listed."""
+    if (text := features.text(tag)).null_count == len(text):
+        return np.full(len(text), np.nan)
+    values, _, unusable = read_numbers(text, least, most)
+    features.report(unusable, "defaulted", f"{tag} is not a number from {least:g} to {most:g}", tag)
+    return values
+
+
+def widths(features: Features, least: float, most: float) -> Floats:
+    """Metres from `width`, else from `est_width`, else NaN."""
+    tagged = metres(features, "width", least, most)
+    return np.where(np.isnan(tagged), metres(features, "est_width", least, most), tagged)
+
+
+def are_hidden(features: Features) -> Bools:
+    """Whether each is in a tunnel, indoors or underground. A passage through a building is not."""
+    in_tunnel = features.has("tunnel") & ~np.isin(features.words("tunnel"), ["building_passage", "covered"])
+    return in_tunnel | features.has("indoor") | np.isin(features.words("location"), ["underground", "indoor"])
+
+
+def decks(features: Features) -> Ints:
+    """0 for what lies on the ground, and for a bridge its `layer`, from 1 to 9."""
+    return features.has("bridge") * features.lookup("layer", {str(layer): layer for layer in range(1, 10)}, 1)
+
+
+def rank_offsets(features: Features) -> Ints:
+    """What to add to the ranks of each one's surfaces and decals."""
+    return decks(features) * int(Rank.BRIDGE)
