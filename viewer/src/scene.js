@@ -83,10 +83,11 @@ export class CityScene {
     this.tiles.pinned = cell;
     if (cell) this.tiles.hidden.delete(cell.object);
     const [rows] = cell ? await Promise.all([cell.rows(), cell.tile && this.tiles.load(cell)]) : [];
-    if (selectionCount !== this.#selectionCount) return false;
     const row = rows?.[column].indexOf(value) ?? -1;
+    const pieces = row >= 0 && cell.traits.ground && cell.tile ? await Selection.piecesOf(rows.id[row], cell, this.tiles.cells.values()) : [];
+    if (selectionCount !== this.#selectionCount) return false;
     if (row < 0) this.selection.set();
-    else this.selection.set(cell, rows, row);
+    else this.selection.set(cell, rows, row, pieces);
     this.changed();
     return true;
   }
@@ -112,6 +113,7 @@ export class CityScene {
     this.ground.update(controller.focus, controller.distance, controller.viewRange, tiles);
     controller.advance(seconds);
     tiles.blendLevels(this.colouring.mode === "textures", controller.camera.position, this.#instanceRadius);
+    this.selection.highlight();
     this.sky.fit(controller.distance, controller.distance + controller.viewRange);
     const revision = `${tiles.revision} ${this.city.version} ${[...tiles.hidden]}`;
     if (this.#placeholderRevision !== (this.#placeholderRevision = revision)) this.ground.showPlaceholders(tiles.unloaded.map((cell) => cell.box));

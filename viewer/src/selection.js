@@ -1,8 +1,10 @@
 // The selected feature: picking it under the pointer, and highlighting it.
 import * as THREE from "three";
+import { isDecal } from "./shading/materials.js";
 import { eachTriangle, featureOf } from "./tiles/features.js";
 
 const COLOUR = "#ff8a1e";
+const MAX_PIECES = 48; // cells in which one feature is highlighted; a sea may lie in thousands
 
 export class Selection {
   group = new THREE.Group();
@@ -10,9 +12,11 @@ export class Selection {
   features = new Set(); // feature ids in the tile: the selected feature's, and its parts'
   cell = null;
   record = null; // its row of the table
+  #pieces = new Map(); // the feature ids in each cell that holds some of it
+  #highlighted = ""; // which of those cells were loaded when it was last highlighted
 
   constructor() {
-    const nearer = { polygonOffset: true, polygonOffsetFactor: -2, polygonOffsetUnits: -4, depthWrite: false };
+    const nearer = { polygonOffset: true, polygonOffsetFactor: -2, polygonOffsetUnits: -8, depthWrite: false };
     const style = { color: COLOUR, transparent: true, toneMapped: false, fog: false };
     this.faces = new THREE.Mesh(undefined, new THREE.MeshBasicMaterial({ ...style, ...nearer, opacity: 0.3 }));
     this.edges = new THREE.LineSegments(undefined, new THREE.LineBasicMaterial({ ...style, depthWrite: false }));
@@ -31,16 +35,43 @@ export class Selection {
     return hit?.object.userData.cell.traits.selectable ? { cell: hit.object.userData.cell, feature: featureOf(hit) } : null;
   }
 
-  /** Selects a `row` of a cell's table, whose columns are `rows`. With no arguments, selects nothing. */
-  set(cell = null, rows = null, row = -1) {
+  /** The feature ids, by cell, of a feature that goes on from `start` into the cells round it, as a street does. */
+  static async piecesOf(id, start, cells) {
+    const pieces = new Map();
+    const unseen = new Set([...cells].filter(({ object, tile }) => object === start.object && tile));
+    for (let ring = [start]; ring.length && pieces.size < MAX_PIECES; ) {
+      ring.forEach((cell) => unseen.delete(cell));
+      const tables = await Promise.all(ring.map((cell) => cell.rows()));
+      const found = ring.map((cell, at) => [cell, new Set(tables[at].feature.filter((feature, row) => feature !== null && tables[at].id[row] === id))]);
+      const holding = found.filter(([cell, features]) => features.size && pieces.set(cell, features)).map(([cell]) => cell);
+      ring = [...unseen].filter(({ box }) => holding.some((cell) => cell.box.intersectsBox(box)));
+    }
+    return pieces;
+  }
+
+  /** Selects a `row` of a cell's table, whose columns are `rows`, with any `pieces` in other cells. With no arguments, selects nothing. */
+  set(cell = null, rows = null, row = -1, pieces = []) {
     this.cell = cell;
     const { soil, ...columns } = rows ?? {};
     this.record = rows && Object.fromEntries(Object.entries(columns).map(([column, values]) => [column, values[row]]));
     this.features = new Set(rows?.feature.filter((_, other) => other === row || rows.parent?.[other] === this.id));
-    const corners = [];
-    for (const mesh of cell?.meshes ?? []) {
-      eachTriangle(mesh, (a, b, c) => corners.push(a.clone(), b.clone(), c.clone()), (feature) => this.features.has(feature));
+    this.#pieces = new Map(cell ? [[cell, this.features], ...pieces] : []);
+    this.#highlighted = null;
+    this.highlight();
+  }
+
+  /** Highlights the pieces that are loaded, unless they are the same as last time. */
+  highlight() {
+    if (this.#highlighted === (this.#highlighted = `${[...this.#pieces.keys()].map(({ group }) => group?.id)}`)) return;
+    const { cell } = this;
+    const [surface, decals] = [[], []];
+    for (const [{ meshes, traits }, features] of this.#pieces) {
+      for (const mesh of meshes) {
+        const list = traits.ground && isDecal(mesh.userData.tileMaterial.name) ? decals : surface;
+        eachTriangle(mesh, (a, b, c) => list.push(a.clone(), b.clone(), c.clone()), (feature) => features.has(feature));
+      }
     }
+    const corners = surface.length ? surface : decals; // a tramway has only its rails
     this.box.setFromPoints(corners);
     this.group.position.copy(corners[0] ?? this.group.position); // small coordinates keep their precision
     this.group.children.forEach((child) => child.geometry.dispose());

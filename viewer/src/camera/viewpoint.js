@@ -8,6 +8,7 @@ const FAN = 5; // directions on each side of the middle that a picture takes in
 const CLEARANCE = 3.5;
 const HIDDEN = 2; // a wall is out of sight if a crest hides this many metres of its foot
 const [CRAMPED_PENALTY, CROWN_PENALTY, WATER_PENALTY] = [20, 40, 80]; // so large that such a place wins only if all others have one too
+const ROAD_BONUS = 1; // a view from the carriageway wins over a slightly better one from a yard
 const MAX_SLOPE = 0.45; // ground that rises this steeply from the eye ends the view
 
 /**
@@ -29,7 +30,9 @@ export function findViewpoint(cells, ground, middle, { subject, bearing, distanc
       const here = occupancy[pixelAt(x, z)];
       if (here === OTHER || here === SUBJECT) continue;
       const rays = bearings.map((direction) => castRay(occupancy, heights, x, z, direction, subject ? 2 * range : RAY_LENGTH));
-      const isWet = ground.terrain?.isDry({ x: middle.x + x, z: middle.z + z }) === false;
+      const place = { x: middle.x + x, z: middle.z + z };
+      const isWet = ground.terrain?.isDry(place) === false;
+      const bonus = !subject && ground.terrain?.materialAt(place).startsWith("road_") ? ROAD_BONUS : 0;
       const penalty = CRAMPED_PENALTY * rays.some(({ metres }) => metres < CLEARANCE) + CROWN_PENALTY * (here === CROWN) + WATER_PENALTY * isWet;
       const steepness = heights ? Math.hypot(...[1, SIDE].map((next) => heights[pixelAt(x, z) + next] - heights[pixelAt(x, z)])) : 0;
       const toward = Math.atan2(-x, z);
@@ -38,8 +41,8 @@ export function findViewpoint(cells, ground, middle, { subject, bearing, distanc
         const viewScore = subject
           ? subjectScore(fan) + 4 * Math.cos(bearings[direction] - toward) - 2 * Math.abs(Math.log(Math.hypot(x, z) / distance))
           : streetScore(fan) - Math.hypot(x, z) / 200;
-        const score = viewScore - penalty - 4 * steepness - 0.2 * Math.cos(bearings[direction] - sun);
-        if (score > best.score) best = { score, x: middle.x + x, z: middle.z + z, bearing: subject ? (bearing ?? toward) : bearings[direction] };
+        const score = viewScore + bonus - penalty - 4 * steepness - 0.2 * Math.cos(bearings[direction] - sun);
+        if (score > best.score) best = { score, ...place, bearing: subject ? (bearing ?? toward) : bearings[direction] };
       }
     }
   }

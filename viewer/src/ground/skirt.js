@@ -8,7 +8,7 @@ const RINGS = [0, 100, 400, 1600, 6400, 25e3, 1e5, 4e5, 3e6]; // metres from the
 const STRATA = `diffuseColor.rgb *= 0.8 + 0.25 * smoothNoise(vec2(0.002 * (vWorld.x + vWorld.z), vWorld.y / 9.0))
   + 0.15 * smoothNoise(vec2(0.01 * (vWorld.x + vWorld.z), vWorld.y / 1.7));`;
 
-export const isWater = (mesh) => /^water_|water$/.test(mesh.userData.tileMaterial.name);
+const isSeaWater = (mesh) => /^water_sea$|water$/.test(mesh.userData.tileMaterial.name);
 
 export class TerrainSkirt {
   /** `surface` and `sides` are the meshes to fill: with the plain or sea, and with the cut sides. */
@@ -21,7 +21,7 @@ export class TerrainSkirt {
   /** Rebuilds the skirt round the terrain's `box`, from its outer `meshes`. The plain also covers the `gaps`: the boxes of unloaded tiles. */
   update(box, meshes, gaps, lowest) {
     const edges = meshes.flatMap((mesh) => edgesOn(box, mesh));
-    const wet = edges.filter(({ mesh }) => isWater(mesh));
+    const wet = edges.filter(({ mesh }) => isSeaWater(mesh));
     const level = wet[0]?.from.y ?? edges.reduce((least, { from }) => Math.min(least, from.y), edges[0]?.from.y ?? lowest);
     const foot = (point) => point.clone().setY(level);
     const walls = edges.filter(({ from, to }) => Math.max(from.y, to.y) > level).flatMap(({ from, to }) => [to, from, foot(from), to, foot(from), foot(to)]);

@@ -1,9 +1,14 @@
 // A build's own terrain as the ground: its height at a place, read from the loaded tiles' triangles.
 import * as THREE from "three";
-import { TerrainSkirt, isWater } from "./skirt.js";
+import { isDecal } from "../shading/materials.js";
+import { TerrainSkirt } from "./skirt.js";
 
+const WATER = /^water_|water$/; // its materials' names
 const PER_BUCKET = 8; // triangles, on average
 const EDGE = 0.01; // metres inside the terrain's edge at which heights are read for places beyond it
+
+/** The meshes of a cell, without the paint and track that lie on them. */
+const surfacesOf = ({ meshes }) => meshes.filter((mesh) => !isDecal(mesh.userData.tileMaterial.name));
 
 export class TerrainGround {
   highest = 0;
@@ -30,7 +35,7 @@ export class TerrainGround {
     [this.#lowest, this.highest] = bounds.isEmpty() ? [0, 0] : [bounds.min.y, bounds.max.y];
     const outer = this.#cells.filter(({ box }) => !this.box.containsBox(box.clone().expandByScalar(1)));
     const gaps = cells.filter(({ group }) => !group).map(({ box }) => box);
-    if (cells.length) this.skirt.update(this.box, outer.flatMap((cell) => cell.meshes), gaps, this.#lowest);
+    if (cells.length) this.skirt.update(this.box, outer.flatMap(surfacesOf), gaps, this.#lowest);
   }
 
   /** Metres from a place to the terrain's farthest corner. */
@@ -48,7 +53,12 @@ export class TerrainGround {
 
   /** Whether a place is on the terrain, and not under water. */
   isDry(place) {
-    return this.box.containsPoint(new THREE.Vector2(place.x, place.z)) && !this.#crossings(place).at(-1)?.isWater;
+    return this.box.containsPoint(new THREE.Vector2(place.x, place.z)) && !WATER.test(this.materialAt(place));
+  }
+
+  /** The name of the topmost surface's material at a place; empty where no tile is loaded. */
+  materialAt(place) {
+    return this.#crossings(place).at(-1)?.material ?? "";
   }
 
   /** Whether a point has rock overhead. */
@@ -63,7 +73,7 @@ export class TerrainGround {
     if (!this.#last?.box.containsPoint(here)) this.#last = this.#cells.find(({ box }) => box.containsPoint(here));
     const cell = this.#last;
     if (!cell?.group) return [];
-    cell.group.userData.triangleGrids ??= cell.meshes.map((mesh) => new TriangleGrid(mesh, cell.box));
+    cell.group.userData.triangleGrids ??= surfacesOf(cell).map((mesh) => new TriangleGrid(mesh, cell.box));
     return cell.group.userData.triangleGrids.flatMap((one) => one.crossings(here.x, here.y)).sort((a, b) => a.y - b.y);
   }
 }
@@ -73,7 +83,7 @@ class TriangleGrid {
   constructor(mesh, box) {
     const { index, attributes: { position } } = mesh.geometry;
     const shift = mesh.getWorldPosition(new THREE.Vector3());
-    Object.assign(this, { index, position, shift, isWater: isWater(mesh) });
+    Object.assign(this, { index, position, shift, material: mesh.userData.tileMaterial.name });
     const side = Math.ceil(Math.sqrt(index.count / 3 / PER_BUCKET));
     const along = (from, to) => (at) => THREE.MathUtils.clamp(Math.floor(((at - from) / (to - from)) * side), 0, side - 1);
     const [column, row] = [along(box.min.x - shift.x, box.max.x - shift.x), along(box.min.y - shift.z, box.max.y - shift.z)];
@@ -98,7 +108,7 @@ class TriangleGrid {
       const [u, v, w] = [cross(b, c), cross(c, a), cross(a, b)];
       if (u + v + w === 0 || (Math.min(u, v, w) < 0 && Math.max(u, v, w) > 0)) continue;
       const y = shift.y + (u * position.getY(a) + v * position.getY(b) + w * position.getY(c)) / (u + v + w);
-      found.push({ y, isFloor: u + v + w > 0, isWater: this.isWater });
+      found.push({ y, isFloor: u + v + w > 0, material: this.material });
     }
     return found;
   }

@@ -1,7 +1,7 @@
 // Shows tiles by their data instead of their textures.
 import * as THREE from "three";
 import { patchMaterial } from "./lighting.js";
-import { SHELL_TYPES, shellType } from "./materials.js";
+import { OVER_GROUND, SHELL_TYPES, isDecal, shellType } from "./materials.js";
 
 export const MODES = {
   textures: "Textures",
@@ -31,6 +31,7 @@ export class Colouring {
   constructor(sharedUniforms) {
     const matte = (this.matte = (more, colour) => patchMaterial(new THREE.MeshStandardMaterial({ roughness: 0.9, ...more }), sharedUniforms, undefined, colour));
     this.plain = matte({ vertexColors: true, color: "#d6d6d6" });
+    this.plainDecal = matte({ vertexColors: true, color: this.plain.color, ...OVER_GROUND });
     this.checkerMaterial = matte({ map: checker() });
     this.clay = matte({ color: "#d9d9d6", polygonOffset: true, polygonOffsetFactor: 1, polygonOffsetUnits: 1 });
   }
@@ -47,7 +48,7 @@ export class Colouring {
       rows.feature.forEach((feature, row) => {
         if (feature === null) return;
         const value = rows[mode]?.[row] ?? null;
-        counts.set(value, (counts.get(value) ?? 0) + 1);
+        counts.set(value, (counts.get(value) ?? 0) + !cell.traits.ground); // a street has a row in each of its cells
         byFeature[feature] = bytesOf(this.#colour(value));
       });
     }
@@ -58,7 +59,8 @@ export class Colouring {
       const bytes = uniformColour && bytesOf(uniformColour);
       mesh.geometry.dispose(); // frees the colours that are replaced
       mesh.geometry.setAttribute("color", byRow || uniformColour ? coloursOf(mesh, (feature) => bytes || byFeature[feature]) : tileColours);
-      mesh.material = { textures: tileMaterial, uv: this.checkerMaterial, wireframe: this.clay }[mode] ?? (tileMaterial.alphaTest ? this.#cutOut(tileMaterial) : this.plain);
+      const plain = cell.traits.ground && isDecal(tileMaterial.name) ? this.plainDecal : this.plain;
+      mesh.material = { textures: tileMaterial, uv: this.checkerMaterial, wireframe: this.clay }[mode] ?? (tileMaterial.alphaTest ? this.#cutOut(tileMaterial) : plain);
       mesh.clear();
       if (mode === "wireframe") mesh.add(cloneWithMaterial(mesh, this.#wireframeMaterial));
     }
@@ -78,7 +80,7 @@ export class Colouring {
       for (const [value, count] of group.userData.counts) totals.set(value, (totals.get(value) ?? 0) + count);
     }
     const ranked = [...totals].sort(([, a], [, b]) => b - a);
-    const listed = ranked.slice(0, MAX_LISTED).map(([value, count]) => [this.#colour(value), `${value ?? "(none)"} (${count})`]);
+    const listed = ranked.slice(0, MAX_LISTED).map(([value, count]) => [this.#colour(value), `${value ?? "(none)"}${count ? ` (${count})` : ""}`]);
     return ranked.length > MAX_LISTED ? [...listed, ["transparent", `${ranked.length - MAX_LISTED} more`]] : listed;
   }
 

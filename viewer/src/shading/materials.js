@@ -3,7 +3,7 @@ import * as THREE from "three";
 import { patchMaterial } from "./lighting.js";
 
 const HALVED_FROM = 1024; // pixels; normal and roughness maps this large are held at half size, which halves a city's memory
-const ANISOTROPY = 8;
+const [ANISOTROPY, GROUND_ANISOTROPY] = [8, 16]; // a driver sees the road at a few degrees
 // Paint lies 2 cm over the road, which the depth buffer cannot tell from a few hundred metres away.
 export const OVER_GROUND = { polygonOffset: true, polygonOffsetFactor: -0.5, polygonOffsetUnits: -4 };
 
@@ -46,9 +46,9 @@ export class MaterialCache {
     const surface = definition.pbrMetallicRoughness ?? {};
     const slots = [surface.baseColorTexture, definition.emissiveTexture, definition.normalTexture, surface.metallicRoughnessTexture];
     const images = slots.map(imageOf);
-    const textures = images.map((image, slot) => image && this.#texture(owner, image, slot < 2));
     const { baseColorFactor = [1, 1, 1], metallicFactor = 1, roughnessFactor = 1 } = surface;
     const { bays, fades, traits } = city.objects.find(({ name }) => name === owner.object);
+    const textures = images.map((image, slot) => image && this.#texture(owner, image, slot < 2, traits.ground ? GROUND_ANISOTROPY : ANISOTROPY));
     const cutoff = definition.alphaMode === "MASK" ? (definition.alphaCutoff ?? 0.5) : 0;
     const properties = [definition.name, baseColorFactor, metallicFactor, roughnessFactor, bays, fades, traits.facades, traits.foliage, traits.ground, cutoff, definition.doubleSided];
     return this.#share(owner, JSON.stringify([properties, images.map((image) => image?.key)]), async () => {
@@ -66,7 +66,7 @@ export class MaterialCache {
         side: definition.doubleSided ? THREE.DoubleSide : THREE.FrontSide,
       });
       if (traits.ground && isDecal(definition.name)) Object.assign(material, OVER_GROUND);
-      if (!traits.facades) material.defines.NO_LAMPS = "";
+      if (!traits.facades && !(traits.ground && isLampLit(definition.name))) material.defines.NO_LAMPS = "";
       if (traits.foliage && definition.doubleSided) material.defines.FOLIAGE = "";
       if (isGlazing(definition.name)) material.defines.GLAZING = "";
       if (fades) material.defines[owner.atlas ? "LOD_ATLAS" : "FADES_TO_LOD"] = "";
@@ -75,7 +75,7 @@ export class MaterialCache {
     });
   }
 
-  #texture(owner, { key, read }, isColour) {
+  #texture(owner, { key, read }, isColour, anisotropy) {
     return this.#share(owner, `${key} ${isColour}`, async () => {
       const raw = { premultiplyAlpha: "none", colorSpaceConversion: "none" };
       const whole = await createImageBitmap(new Blob([await read()]), raw);
@@ -87,7 +87,7 @@ export class MaterialCache {
         wrapS: THREE.RepeatWrapping,
         wrapT: THREE.RepeatWrapping,
         colorSpace: isColour ? THREE.SRGBColorSpace : THREE.NoColorSpace,
-        anisotropy: isColour ? ANISOTROPY : 1,
+        anisotropy: isColour ? anisotropy : 1,
         needsUpdate: true,
       });
     });
@@ -108,6 +108,9 @@ export const isModelled = (materialName) => /^kit_|_mesh_[0-9a-f]{8}$|_LOD$/.tes
 
 /** Whether a material of the ground is paint or track, which lies on another surface. */
 export const isDecal = (materialName) => /^(marking|track)_/.test(materialName);
+
+/** Whether a material of the ground catches the street light at night. */
+const isLampLit = (materialName) => /^(road|path|marking|rail|track|cover|wall)_|_paving$/.test(materialName);
 
 export const isGlazing = (materialName) => isModelled(materialName) && /glass(?!.*_LOD$)/i.test(materialName);
 
