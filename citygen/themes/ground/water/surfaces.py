@@ -1,10 +1,93 @@
-"""The water of one cell."""
+"""The water of one cell: areas, and streams from lines."""
 
+import numpy as np
+import shapely
+
+from citygen.arrays import Bools, Shapes, widened
 from citygen.themes.ground.finishes import Finish
 from citygen.themes.ground.layout import Layout, Rank, Surfaces
-from citygen.themes.ground.site import Site
+from citygen.themes.ground.site import MARGIN, Features, Site
+from citygen.themes.ground.water import kinds
+from citygen.themes.ground.water.banks import BANK, banks
+from citygen.themes.ground.water.strips import strips
+
+# In metres:
+DEPTH = 1.0  # by which water lies below the land. All waters that can touch share it, so that no step parts them.
+SHALLOW = 0.25  # the same for pools, and for small ponds that touch no other water
+SMALL = 40.0  # the most that such a pond is across
+NARROW_BANK = 1.2  # the width of a ditch's bank
+TOUCHING = 0.1
+STRAY = 60.0  # a river's line that leaves its area for less than this is only drawn badly
+
+RANKS = {Finish.WATER_SEA: 1, Finish.WATER_RIVER: 2, Finish.WATER_LAKE: 3, Finish.WATER_POOL: 4}  # above lines
 
 
 def waters(site: Site) -> Layout:
-    areas = site.water.take(site.water.dimensions == 2)
-    return Layout(Surfaces(areas.shapes, areas.feature, Finish.WATER_LAKE, Rank.WATER, -1.0, side=Finish.WALL_STONE))
+    """The cell's water, with its banks. The sea, and lakes that an extract cuts, come as areas from `outlines`."""
+    if not len(site.water):
+        return Layout()
+    water = site.water.take(kinds.are_open(site.water) & ~kinds.are_shores(site.water))
+    water.report(water.dimensions == 0, "skipped", "the water is mapped as a point, so it has no outline")
+    water.report(is_dry := kinds.are_dry(water), "skipped", "the basin is dry except in storms", "basin")
+    areas, lines = (water.take((water.dimensions == dimension) & ~is_dry) for dimension in (2, 1))
+    return Layout(Surfaces.joined([*_streams(site, lines, areas), *_areas(site, areas, lines)]))
+
+
+def _areas(site: Site, areas: Features, lines: Features) -> list[Surfaces]:
+    if not len(areas):
+        return []
+    finish, bounds = kinds.finishes(areas), shapely.bounds(areas.shapes)
+    is_small = (bounds[:, 2:] - bounds[:, :2]).max(axis=1) <= SMALL
+    is_alone = _touch_counts(areas.shapes, np.concatenate([areas.shapes, lines.shapes])) == 1
+    is_shallow = is_alone & (finish != Finish.WATER_SEA) & is_small
+    is_shallow |= (finish == Finish.WATER_POOL) & ~_are_in(areas.shapes, areas.shapes[finish != Finish.WATER_POOL])
+    rank = np.select([finish == one for one in RANKS], list(RANKS.values()))
+    level = np.where(finish == Finish.WATER_SEA, np.nan if site.sea_level is None else site.sea_level, np.nan)
+    surfaces = Surfaces(
+        areas.shapes,
+        areas.feature,
+        finish,
+        rank + np.where(is_shallow, Rank.PATH - 10, Rank.WATER),  # a fountain shows in its square
+        np.select([np.isfinite(level), is_shallow], [0, -SHALLOW], -DEPTH),
+        level,
+        side=np.where(finish == Finish.WATER_POOL, Finish.WALL_CONCRETE, Finish.WALL_STONE),
+    )
+    return [surfaces, banks(site, areas.take(~kinds.are_walled(areas) & ~is_shallow))]
+
+
+def _streams(site: Site, lines: Features, areas: Features) -> list[Surfaces]:
+    """The stretches of lines that no area of water covers."""
+    if not len(lines):
+        return []
+    half, mapped = kinds.widths(lines) / 2, areas.shapes[kinds.finishes(areas) != Finish.WATER_POOL]
+    near = shapely.intersection(lines.shapes, shapely.box(*widened(site.box, MARGIN)))
+    crosses = _touch_counts(near, mapped) > 0
+    if crosses.any():
+        near[crosses] = shapely.difference(near[crosses], shapely.union_all(mapped))
+    pieces, line = shapely.get_parts(shapely.line_merge(near, directed=True), return_index=True)
+    ends = shapely.get_point(pieces[:, None], [0, -1])
+    is_mouth = _touch_counts(ends.ravel(), mapped).reshape(-1, 2) > 0
+    is_stray = is_mouth.all(axis=1) & (shapely.length(pieces) < STRAY) & (lines.words("waterway")[line] == "river")
+    is_joint = is_mouth | (_touch_counts(ends.ravel(), lines.shapes).reshape(-1, 2) > 1)
+    pieces, line, ends, is_joint = (one[~is_stray] for one in (pieces, line, ends, is_joint))
+
+    def widen(rows: Bools, by: np.ndarray) -> Shapes:
+        """Pieces as areas. They are round where they meet other water, and flat at a spring or a culvert."""
+        discs = np.where(is_joint[rows], shapely.buffer(ends[rows], by[rows, None], quad_segs=2), None)
+        return shapely.union_all(np.column_stack([strips(pieces[rows], by[rows], by[rows]), discs]), axis=1)
+
+    half, feature, has_bank = half[line], lines.feature[line], ~kinds.are_walled(lines)[line]
+    water = widen(np.ones(len(line), bool), half)
+    sloped = widen(has_bank, half + np.clip(half, NARROW_BANK, BANK))
+    return [
+        Surfaces(water, feature, Finish.WATER_RIVER, Rank.WATER, -DEPTH, side=Finish.WALL_STONE, axis=lines.shapes[line]),
+        Surfaces(sloped, feature[has_bank], Finish.TERRAIN_BANK, Rank.BANK, is_sloped=True),
+    ]
+
+
+def _touch_counts(shapes: Shapes, others: Shapes) -> np.ndarray:
+    return np.bincount(shapely.STRtree(others).query(shapes, "dwithin", TOUCHING)[0], minlength=len(shapes))
+
+
+def _are_in(shapes: Shapes, others: Shapes) -> Bools:
+    return np.bincount(shapely.STRtree(others).query(shapes, "within")[0], minlength=len(shapes)) > 0
