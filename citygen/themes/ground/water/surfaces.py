@@ -47,7 +47,7 @@ def _areas(site: Site, areas: Features, lines: Features) -> list[Surfaces]:
         areas.shapes,
         areas.feature,
         finish,
-        rank + np.where(is_shallow, Rank.PATH - 10, Rank.WATER),  # a fountain shows in its square
+        rank + np.where(is_shallow, Rank.PATH - 5, Rank.WATER),  # a fountain shows in its square
         np.select([np.isfinite(level), is_shallow], [0, -SHALLOW], -DEPTH),
         level,
         side=np.where(finish == Finish.WATER_POOL, Finish.WALL_CONCRETE, Finish.WALL_STONE),
