@@ -1,0 +1,89 @@
+"""Paves the courtyards and gaps of densely built quarters, which maps seldom show.
+
+Points on buildings and streets are joined into Delaunay triangles. A triangle is paved if the circle through its
+corners is small, and the ground around the circle's centre is densely built. So the paving ends at walls and streets,
+or runs straight from one to the next, and a point depends only on what lies within the margin.
+"""
+
+import numpy as np
+import shapely
+
+from citygen.arrays import Bools, Floats, Ints, Shapes, widened
+from citygen.themes.ground.cover.areas import COURTYARDS
+from citygen.themes.ground.cover.paint import as_coordinates, as_points
+from citygen.themes.ground.finishes import Finish
+from citygen.themes.ground.layout import Surfaces
+from citygen.themes.ground.site import MARGIN, Site
+
+GAP = 27.3  # metres: the radius of the largest open space that is paved
+PIXEL, BLUR = 6.0, 7  # metres; and the radius in pixels within which buildings count. With GAP, they fill the margin.
+SPACING, THINNING = 20.0, 8.0  # metres between points along an outline at most; and across a square that keeps one
+DENSE = 0.17  # the share of the ground that is built on
+HOUSE, HOUSE_WEIGHT = 250.0, 0.45  # square metres under which a building may well have a garden; and how much it counts
+SHIFT = 0.1371  # metres. It keeps the pixels' edges off round coordinates, where rounding would decide the pixel.
+
+
+def courtyards(site: Site) -> Surfaces:
+    """The paved ground among the site's buildings."""
+    from scipy.spatial import Delaunay, QhullError
+
+    box = widened(site.box, MARGIN)
+    walls, building = shapely.get_coordinates(shapely.segmentize(site.buildings, SPACING), return_index=True)
+    areas = shapely.area(site.buildings)
+    weights = areas * np.where(areas < HOUSE, HOUSE_WEIGHT, 1) / np.maximum(np.bincount(building, None, len(areas)), 1)
+    is_dense = _dense_pixels(walls, weights[building], box)
+    if not is_dense.any():
+        return Surfaces()
+    roads = site.roads
+    streets = roads.shapes[(roads.dimensions == 1) & ~roads.has("tunnel") & (roads.words("highway") != "footway")]
+    points = np.vstack([walls, shapely.get_coordinates(shapely.segmentize(streets, SPACING))])
+    points = _thinned(points[_is_within(points, widened(site.box, 2 * GAP + THINNING + 2))])
+    try:
+        mesh = Delaunay(points - box[:2])
+    except (QhullError, ValueError):  # fewer than three points, or all in a line
+        return Surfaces()
+    corners = as_points(points)[mesh.simplices]
+    second, third = (corners[:, 1:] - corners[:, :1]).T
+    with np.errstate(divide="ignore", invalid="ignore"):
+        to_centre = (abs(second) ** 2 * third - abs(third) ** 2 * second) / (2j * (second.conjugate() * third).imag)
+    centres = as_coordinates(corners[:, 0] + to_centre)
+    is_paved = (abs(to_centre) < GAP) & _is_within(centres, widened(site.box, GAP + 2))
+    is_paved[is_paved] = is_dense[_pixels(centres[is_paved], box)]
+    shapes = _merged(points[mesh.simplices], mesh.neighbors, is_paved)
+    return Surfaces(shapes, finish=Finish.COVER_PAVING, rank=COURTYARDS)
+
+
+def _is_within(points: Floats, box: Floats) -> Bools:
+    return np.asarray(((points > box[:2]) & (points < box[2:])).all(axis=1))
+
+
+def _pixels(points: Floats, box: Floats) -> tuple[Ints, ...]:
+    """The column and row of points in the box. Pixels are counted from the CRS's 0, 0, so that cells agree."""
+    return tuple(((points + SHIFT) // PIXEL - (box[:2] + SHIFT) // PIXEL).astype(np.int64).T)
+
+
+def _dense_pixels(points: Floats, areas: Floats, box: Floats) -> Bools:
+    """(columns, rows) Where the box is densely built, if each point stands for some square metres of building."""
+    from scipy.ndimage import convolve
+
+    built = np.zeros([int(last[0]) + 1 for last in _pixels(box[None, 2:], box)], np.int32)
+    is_inside = _is_within(points, box)
+    np.add.at(built, _pixels(points[is_inside], box), np.minimum(areas[is_inside], 1e4).round().astype(np.int32))
+    disc = np.hypot(*np.indices((2 * BLUR + 1,) * 2) - BLUR) <= BLUR
+    return np.asarray(convolve(built, disc.astype(np.int32), mode="constant") > DENSE * disc.sum() * PIXEL**2)
+
+
+def _thinned(points: Floats) -> Floats:
+    """The westernmost point in each square of a grid."""
+    squares = as_points(points // THINNING)
+    order = np.lexsort(points.T[::-1])
+    return points[order[np.unique(squares[order], return_index=True)[1]]]
+
+
+def _merged(triangles: Floats, neighbours: Ints, is_chosen: Bools) -> Shapes:
+    """The polygons that the chosen triangles (triangles, 3, 2) make. A neighbour lies opposite each corner, or is -1."""
+    triangle, corner = np.nonzero(is_chosen[:, None] & ~np.append(is_chosen, False)[neighbours])
+    edges = np.stack([triangles[triangle, (corner + turn) % 3] for turn in (1, 2)], axis=1)
+    faces = shapely.get_parts(shapely.polygonize(shapely.linestrings(edges)))
+    insides = shapely.STRtree(shapely.points(triangles[triangle].mean(axis=1)))
+    return faces[np.unique(insides.query(faces, "contains")[0])]
