@@ -1,0 +1,40 @@
+"""How densely the land round a point is built on."""
+
+import numpy as np
+
+from citygen.arrays import Floats, expand, widened
+from citygen.themes.ground.paths.outline import rings_of
+from citygen.themes.ground.paths.rays import segments_of
+from citygen.themes.ground.site import MARGIN, Site
+
+PITCH = 4.0  # metres between the points that are tested. They lie at multiples of it, so that cells agree.
+RADIUS = 11  # points to each side that are counted: 44 m
+
+
+class Coverage:
+    """The share of the ground that lies under buildings, in a square round any point of a site."""
+
+    def __init__(self, site: Site) -> None:
+        corners = np.floor(widened(site.box, MARGIN) / PITCH).astype(np.int64)
+        self._first, size = corners[:2], corners[2:] - corners[:2] + 1
+        rings, _ = rings_of(site.buildings)
+        starts, ends, _ = segments_of(rings)
+        starts, ends = starts / PITCH - self._first, ends / PITCH - self._first
+
+        # Each wall adds 1 or -1 where it crosses a row of points, so that sums along the row count the buildings.
+        low, high = np.clip(np.ceil(np.sort([starts[:, 1], ends[:, 1]], axis=0)), 0, size[1]).astype(np.int64)
+        wall, row = expand(low, high - low)
+        step = ends[wall] - starts[wall]
+        east = starts[wall, 0] + (row - starts[wall, 1]) * step[:, 0] / step[:, 1]
+        changes = np.zeros((size[0] + 1, size[1]), np.int64)
+        np.add.at(changes, (np.clip(np.ceil(east), 0, size[0]).astype(np.int64), row), np.where(step[:, 1] < 0, 1, -1))
+        is_built = changes.cumsum(axis=0)[:-1] > 0
+        self._sums = np.pad(is_built.cumsum(axis=0).cumsum(axis=1), (1, 0))
+
+    def at(self, points: Floats) -> Floats:
+        """(points, 2) -> (points,), from 0 to 1"""
+        nearest = np.rint(points / PITCH).astype(np.int64) - self._first
+        last = np.array(self._sums.shape) - 1
+        (west, south), (east, north) = (np.clip(nearest + by, 0, last).T for by in (-RADIUS, RADIUS + 1))
+        sums = self._sums
+        return (sums[east, north] - sums[west, north] - sums[east, south] + sums[west, south]) / (2 * RADIUS + 1) ** 2

@@ -1,0 +1,51 @@
+"""Paving from a street to the house fronts."""
+
+import numpy as np
+
+from citygen.arrays import Floats, widened
+from citygen.themes.ground.layout import Surfaces
+from citygen.themes.ground.paths import ranks
+from citygen.themes.ground.paths.density import Coverage
+from citygen.themes.ground.paths.kerbline import REACH
+from citygen.themes.ground.paths.outline import Outline, rings_of
+from citygen.themes.ground.paths.rays import Targets
+from citygen.themes.ground.paths.walkways import Walkways
+from citygen.themes.ground.site import Site
+
+FARTHEST = 12.0  # metres from a kerb within which anything is looked for
+# The farthest front that paving reaches, by the share of the land that is built on. Suburbs keep their front gardens.
+COVERAGES, REACHES = (0.05, 0.2, 0.33), (3.0, 4.0, FARTHEST)
+DEPTHS = np.array(
+    [0.0, 4.5, 8.5, FARTHEST + 1]
+)  # paving ends under the houses, at few depths so as to have few corners
+
+
+class Fronts:
+    """The buildings of a site, as seen from its streets."""
+
+    def __init__(self, site: Site) -> None:
+        self.coverage = Coverage(site)
+        self._walls = Targets(rings_of(site.buildings)[0])
+
+    def distances(self, outline: Outline) -> Floats:
+        """Metres from each piece straight out to a wall, or infinity."""
+        return self._walls.hits(*outline.rays(FARTHEST)).nearest(len(outline))[0]
+
+    def depths(self, outline: Outline, distances: Floats) -> Floats:
+        """How far the paving goes from each piece: 0 where no front is in reach."""
+        reach = np.interp(self.coverage.at(outline.middles), COVERAGES, REACHES)
+        depths = DEPTHS[np.searchsorted(DEPTHS, np.where(distances <= reach, distances + 0.5, 0))]
+        return np.where(reach < FARTHEST, outline.closed(depths), outline.spread(depths))
+
+
+def pedestrian_frontages(site: Site, walkways: Walkways, fronts: Fronts) -> Surfaces:
+    """Widens pedestrian streets to their houses, in the street's own paving."""
+    rows = np.flatnonzero((walkways.kind == "pedestrian") & (walkways.rank_offset == 0))
+    rings, street = rings_of(walkways.shapes[rows])
+    outline = Outline.of(rings, widened(site.box, REACH))
+    row = rows[street[outline.ring]]
+    shapes, _, first = outline.bands(fronts.depths(outline, fronts.distances(outline)))
+    row, features = row[first], walkways.features
+    return Surfaces(
+        shapes, features.feature[row], walkways.finish[row], ranks.FRONTAGE + 0.2, axis=features.shapes[row]
+    )

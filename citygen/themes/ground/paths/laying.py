@@ -1,0 +1,30 @@
+"""Lays out all that is walked on in one cell."""
+
+import numpy as np
+import shapely
+
+from citygen.arrays import widened
+from citygen.themes.ground.layout import Layout, Surfaces
+from citygen.themes.ground.paths.crossings import dropped_kerbs
+from citygen.themes.ground.paths.frontage import Fronts, pedestrian_frontages
+from citygen.themes.ground.paths.kerbline import Kerbline
+from citygen.themes.ground.paths.sides import Sides
+from citygen.themes.ground.paths.sidewalks import roadsides
+from citygen.themes.ground.paths.walkways import Walkways, squares
+from citygen.themes.ground.site import Site
+from citygen.themes.ground.streets import Network
+
+
+def paths(site: Site, network: Network) -> Layout:
+    """The footways and squares of a site, and the sidewalks, kerbs and verges of its streets."""
+    if not len(site.roads):
+        return Layout()
+    walkways, sides, fronts = Walkways.of(site.roads), Sides.of(site.roads), Fronts(site)
+    parts = [squares(site.roads), walkways.surfaces(), pedestrian_frontages(site, walkways, fronts)]
+    for rank_offset in np.unique(network.stretches.rank_offset).tolist():
+        kerbline = Kerbline.of(site, network, rank_offset)
+        surfaces, has_kerb = roadsides(site, kerbline, sides, walkways, fronts)
+        parts += [surfaces, dropped_kerbs(site, network, kerbline, has_kerb, walkways)]
+    surfaces = Surfaces.joined(parts)
+    near = shapely.STRtree(surfaces.shapes).query(shapely.box(*widened(site.box, 2)))
+    return Layout(surfaces.take(np.sort(near)))

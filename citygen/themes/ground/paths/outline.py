@@ -1,0 +1,137 @@
+"""The outlines of paved areas as short pieces, and bands of any width laid along them."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import shapely
+
+from citygen.arrays import Bools, Floats, Ints, Shapes, expand, run_starts
+from citygen.themes.ground.lines import cross, dot, polygons_of
+from citygen.themes.ground.paths.rays import segments_of
+
+PIECE = 8.0  # metres. An outline is cut where its easting or northing is a multiple of this, so that cells agree.
+TUCK = 0.05  # metres by which a band reaches under the area, so that no crack opens between the two
+LONGEST_MITRE = 2.0  # as a multiple of a band's width
+
+
+@dataclass(frozen=True)
+class Outline:
+    """Pieces of rings, in order, each with its area on the left. Only those near the cell are kept."""
+
+    starts: Floats  # (pieces, 2)
+    ends: Floats
+    outwards: Floats  # (pieces, 2), of length 1
+    following: Ints  # the piece that starts at each one's end, or -1
+    ring: Ints
+
+    @classmethod
+    def of(cls, rings: Shapes, box: Floats) -> "Outline":
+        starts, ends, ring = segments_of(rings)
+        steps, every = ends - starts, np.arange(len(starts))
+        longer = (np.abs(steps[:, 1]) > 1.0001 * np.abs(steps[:, 0])).astype(np.int64)
+        begin, end = starts[every, longer] / PIECE, ends[every, longer] / PIECE
+        low, high = np.floor(np.minimum(begin, end) + 0.1) + 1, np.ceil(np.maximum(begin, end) - 0.1) - 1
+        counts = np.maximum(high - low + 1, 0).astype(np.int64) + 1
+        segment, nth = expand(np.zeros_like(counts), counts)
+        cut = np.where((end > begin)[segment], low[segment] + nth - 1, high[segment] - nth + 1)
+        share = np.where(nth > 0, (cut - begin[segment]) / (end - begin)[segment], 0)
+        points, ring = starts[segment] + share[:, None] * steps[segment], ring[segment]
+
+        following, firsts = np.arange(len(points)) + 1, run_starts(ring)
+        following[firsts[1:] - 1] = firsts[:-1]
+        outwards = (steps[:, ::-1] * [1, -1] / np.hypot(*steps.T)[:, None])[segment]
+        is_near = ((points + points[following] >= 2 * box[:2]) & (points + points[following] <= 2 * box[2:])).all(1)
+        kept = np.where(is_near, np.cumsum(is_near) - 1, -1)
+        following = following[is_near]
+        return cls(points[is_near], points[following], outwards[is_near], kept[following], ring[is_near])
+
+    def __len__(self) -> int:
+        return len(self.starts)
+
+    @cached_property
+    def middles(self) -> Floats:
+        return (self.starts + self.ends) / 2
+
+    @cached_property
+    def previous(self) -> Ints:
+        previous = np.full(len(self) + 1, -1)
+        previous[self.following] = np.arange(len(self))
+        return previous[:-1]
+
+    @cached_property
+    def neighbours(self) -> tuple[Ints, Ints]:
+        """Pairs of pieces that lie close and face the same way, in both orders."""
+        from scipy.spatial import KDTree
+
+        one, other = KDTree(self.middles).query_pairs(1.45 * PIECE, output_type="ndarray").T
+        apart = np.abs(dot(self.middles[one] - self.middles[other], self.outwards[one] + self.outwards[other]))
+        alike = (dot(self.outwards[one], self.outwards[other]) > 0.3) & (apart < 3.1)
+        return np.r_[one[alike], other[alike]], np.r_[other[alike], one[alike]]
+
+    def rays(self, length: float) -> tuple[Floats, Floats]:
+        """The starts and ends of rays that leave the middle of each piece squarely."""
+        return self.middles + 0.001 * self.outwards, self.middles + length * self.outwards
+
+    def spread(self, values: np.ndarray, choose: np.ufunc = np.maximum) -> np.ndarray:
+        """The greatest, or the least, of each piece's value and its neighbours'."""
+        piece, neighbour = self.neighbours
+        chosen = values.copy()
+        choose.at(chosen, piece, values[neighbour])
+        return chosen
+
+    def closed(self, values: np.ndarray) -> np.ndarray:
+        """The values with dips of a piece or two filled."""
+        return self.spread(self.spread(values), np.minimum)
+
+    def bands(self, widths: Floats, *keys: np.ndarray) -> tuple[Shapes, Shapes, Ints]:
+        """A polygon outside each run of pieces that have a width and equal keys, its inner edge, and its first piece.
+
+        Where the width changes within a run, the outer edge steps.
+        """
+        piece, run = self._runs(widths > 0, keys)
+        if not len(piece):
+            return np.empty(0, object), np.empty(0, object), piece
+        is_first, is_last = np.diff(run, prepend=-1) > 0, np.diff(run, append=run[-1] + 1) > 0
+        width, outward = widths[piece], self.outwards[piece]
+        before = self.outwards[np.where(self.previous[piece] < 0, piece, self.previous[piece])]
+        after = self.outwards[np.where(self.following[piece] < 0, piece, self.following[piece])]
+
+        # Each piece offers its start and its end, and those along a straight edge are left out.
+        points = np.stack([self.starts[piece], self.ends[piece]], axis=1)
+        mitres = np.stack([_mitres(before, outward), _mitres(outward, after)], axis=1)
+        is_inner = np.stack([is_first | (np.abs(cross(before, outward)) > 1e-6), is_last], axis=1)
+        is_outer = is_inner | np.stack([width != np.roll(width, 1), width != np.roll(width, -1)], axis=1)
+        outer, inner = (points + width[:, None, None] * mitres)[is_outer], (points - TUCK * mitres)[is_inner]
+        outer_run, inner_run = run[np.nonzero(is_outer)[0]], run[np.nonzero(is_inner)[0]]
+        ring = np.r_[outer_run, inner_run[::-1]]
+        order = np.argsort(ring, kind="stable")
+        shapes = polygons_of(np.r_[outer, inner[::-1]][order], ring[order])
+        return shapes, shapely.linestrings(points[is_inner], indices=inner_run), piece[is_first]
+
+    def _runs(self, is_wanted: Bools, keys: tuple[np.ndarray, ...]) -> tuple[Ints, Ints]:
+        """The wanted pieces in order along their runs, and the run of each."""
+        every, previous = np.arange(len(self)), self.previous
+        continues = is_wanted & is_wanted[previous] & (previous >= 0)
+        for key in keys:
+            continues &= key == key[previous]
+        is_facing = self.outwards @ (0.83, 0.56) > 0  # a run ends where it turns this way, so none closes on itself
+        continues &= is_facing <= is_facing[previous]
+        first, steps = np.where(continues, previous, every), continues.astype(np.int64)
+        for _ in range(len(self).bit_length()):  # each round doubles how far back a piece has looked
+            steps, first = steps + steps[first], first[first]
+        piece = np.flatnonzero(is_wanted)
+        piece = piece[np.lexsort((steps[piece], first[piece]))]
+        return piece, np.unique(first[piece], return_inverse=True)[1]
+
+
+def rings_of(polygons: Shapes) -> tuple[Shapes, Ints]:
+    """All rings, each turned so that its polygon is on the left, and the polygon of each."""
+    parts, whole = shapely.get_parts(polygons, return_index=True)
+    rings, part = shapely.get_rings(shapely.orient_polygons(parts), return_index=True)
+    return rings, whole[part]
+
+
+def _mitres(one: Floats, other: Floats) -> Floats:
+    """The offset of a corner that moves both of its sides out by 1."""
+    return (one + other) / np.maximum(1 + dot(one, other), 2 / LONGEST_MITRE**2)[:, None]

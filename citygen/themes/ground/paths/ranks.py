@@ -1,0 +1,12 @@
+"""Which of the paths' surfaces is built where they overlap."""
+
+from citygen.themes.ground.layout import Rank
+
+FRONTAGE = Rank.COVER + 9  # paving up to house fronts, which gives way to mapped gardens and car parks
+SQUARE = Rank.SQUARE  # plus up to 40, the more the smaller it is
+GAP = Rank.SQUARE + 50  # paving between a kerb and a footway or another kerb close by
+PATH = Rank.PATH  # plus its class's priority
+SIDEWALK = Rank.SIDEWALK
+VERGE = Rank.SIDEWALK + 50
+KERB = Rank.SIDEWALK + 60
+DROPPED_KERB = Rank.SIDEWALK + 70

@@ -1,0 +1,66 @@
+"""Where straight rays meet lines and the outlines of polygons."""
+
+from typing import NamedTuple
+
+import numpy as np
+import shapely
+
+from citygen.arrays import Floats, Ints, Shapes, expand, run_starts
+from citygen.themes.ground.lines import cross
+
+BUNDLE = 6  # consecutive segments that share one box in the search tree
+
+
+class Hits(NamedTuple):
+    """A row for each meeting of a ray and a line."""
+
+    ray: Ints
+    line: Ints
+    distance: Floats  # metres from the ray's start
+    sine: Floats  # of the angle between the two: 1 where they meet squarely
+
+    def take(self, rows: np.ndarray) -> "Hits":
+        return Hits(*(column[rows] for column in self))
+
+    def nearest(self, count: int) -> tuple[Floats, Ints]:
+        """For each of `count` rays, how far its first hit is and on which line; infinity and -1 if it has none."""
+        order = np.lexsort((self.line, self.distance.round(4), self.ray))
+        first = self.take(order[run_starts(self.ray[order])[:-1]])
+        distance, line = np.full(count, np.inf), np.full(count, -1)
+        distance[first.ray], line[first.ray] = first.distance, first.line
+        return distance, line
+
+
+def segments_of(lines: Shapes) -> tuple[Floats, Floats, Ints]:
+    """The start, end and line of each segment that has a length."""
+    points, line = shapely.get_coordinates(lines, return_index=True)
+    first = np.flatnonzero((line[1:] == line[:-1]) & (points[1:] != points[:-1]).any(axis=1))
+    return points[first], points[first + 1], line[first]
+
+
+class Targets:
+    """Lines or rings that rays can be cast at."""
+
+    def __init__(self, lines: Shapes) -> None:
+        self._starts, ends, self._line = segments_of(lines)
+        self._steps = ends - self._starts
+        within_line = np.arange(len(ends)) - np.searchsorted(self._line, self._line)
+        self._firsts = np.flatnonzero(within_line % BUNDLE == 0)
+        self._counts = np.diff(self._firsts, append=len(ends))
+        low = np.minimum.reduceat(np.minimum(self._starts, ends), self._firsts)
+        high = np.maximum.reduceat(np.maximum(self._starts, ends), self._firsts)
+        self._tree = shapely.STRtree(shapely.linestrings(np.stack([low, high], axis=1)))
+
+    def hits(self, starts: Floats, ends: Floats) -> Hits:
+        """Every hit of the rays from `starts` to `ends`, both (rays, 2)."""
+        ray, bundle = self._tree.query(shapely.linestrings(np.stack([starts, ends], axis=1)))
+        pair, segment = expand(self._firsts[bundle], self._counts[bundle])
+        ray = ray[pair]
+        along, step, offset = (ends - starts)[ray], self._steps[segment], self._starts[segment] - starts[ray]
+        turn = cross(along, step)
+        with np.errstate(divide="ignore", invalid="ignore"):
+            on_ray, on_segment = cross(offset, step) / turn, cross(offset, along) / turn
+        met = np.flatnonzero((np.abs(on_ray - 0.5) <= 0.5) & (np.abs(on_segment - 0.5) <= 0.5 + 1e-9))
+        length = np.hypot(*along[met].T)
+        sine = np.abs(turn[met]) / length / np.hypot(*step[met].T)
+        return Hits(ray[met], self._line[segment[met]], on_ray[met] * length, sine)

@@ -1,0 +1,119 @@
+"""What lies beside each carriageway: a kerb and a sidewalk, or a verge."""
+
+from typing import NamedTuple
+
+import numpy as np
+import shapely
+
+from citygen.arrays import Bools, Floats, Ints
+from citygen.themes.ground import streets
+from citygen.themes.ground.finishes import Finish
+from citygen.themes.ground.layout import Surfaces
+from citygen.themes.ground.paths import ranks
+from citygen.themes.ground.paths.frontage import FARTHEST, Fronts
+from citygen.themes.ground.paths.kerbline import Kerbline
+from citygen.themes.ground.paths.rays import Targets
+from citygen.themes.ground.paths.sides import Sides
+from citygen.themes.ground.paths.walkways import UNPAVED, Walkways
+from citygen.themes.ground.site import Site
+from citygen.themes.ground.streets import Order
+
+KERB_WIDTH = 0.18
+VERGE_WIDTH = 0.7  # of the gravel beside a country road
+BEVEL_WIDTH = 0.35  # of the slope at the edge of a driveway or track, which has its finish
+BRIDGE_MARGIN = 0.7  # of the ledge on a bridge that has no sidewalk
+# The share of land that is built on, from which a street has sidewalks without a tag to say so.
+BUILT_UP, BUILT_UP_IF_HOMES = 0.05, 0.02
+DENSE = 0.2  # and from which the land between a kerb and a mapped sidewalk is paved
+PARALLEL = 0.75  # the least sine of the angle at which a ray from the kerb meets a line that runs beside it
+NEAR_FOOTWAY = 7.0  # metres from the kerb within which any footway stands for the sidewalk
+NARROW_GAP = 1.3  # metres of land between a kerb and a footway that are too few for grass
+NARROW_MEDIAN = 4.0
+LARGEST_ISLAND = 60.0, 90.0  # square metres, and metres round
+
+
+class _Footways(NamedTuple):
+    """For each piece of kerb, the footway that is mapped beside it or beside its neighbours."""
+
+    is_found: Bools
+    distance: Floats  # to its centre line, or 0
+    gap: Floats  # to its near edge
+    finish: Ints  # or -1
+
+
+def roadsides(
+    site: Site, kerbline: Kerbline, sides: Sides, walkways: Walkways, fronts: Fronts
+) -> tuple[Surfaces, Bools]:
+    """The surfaces beside the carriageways of one level, and which pieces of the kerbline have a kerb."""
+    outline, street, is_bridge = kerbline.outline, kerbline.street, kerbline.rank_offset > 0
+    feature, here = site.roads.feature[street.way], (street.way, kerbline.side)
+    wall = np.full(len(outline), np.inf) if is_bridge else fronts.distances(outline)
+    footways = _footways_beside(kerbline, walkways, wall)
+    opposite, _ = Targets(kerbline.rings).hits(*outline.rays(FARTHEST)).nearest(len(outline))
+    opposite[opposite > wall] = np.inf
+
+    is_minor = (street.order < Order.RESIDENTIAL) | np.isin(street.finish, streets.UNPAVED)
+    is_fast = sides.is_fast[street.way]
+    coverage = fronts.coverage.at(outline.middles)
+    least = np.where(sides.is_residential[street.way], BUILT_UP_IF_HOMES, BUILT_UP)
+    in_town = (coverage >= least) | sides.is_lit[street.way] | is_bridge
+    in_town = outline.closed(in_town) & ~is_fast & ~is_minor
+    is_offside = street.is_oneway & ((kerbline.side == (street.lanes[:, 0] == 0)) != site.keeps_left)
+    is_median = is_offside & (outline.closed(np.isfinite(opposite)) | street.is_roundabout)
+    has_sidewalk = np.where(sides.is_tagged[here], sides.has_sidewalk[here], in_town & ~is_median)
+    has_kerb = has_sidewalk | in_town | is_bridge | (footways.is_found & (footways.gap < NARROW_GAP) & ~is_minor)
+
+    width = np.where(has_sidewalk & ~footways.is_found, sides.width[here], BRIDGE_MARGIN * is_bridge)
+    finish = np.where(footways.finish < 0, sides.finish[here], footways.finish)
+    is_narrow = footways.is_found & ((footways.gap < NARROW_GAP) | is_bridge)
+    gap = np.where(is_narrow, footways.distance, 0)
+    gap = np.where((opposite < NARROW_MEDIAN) & (width == 0), np.maximum(gap, NARROW_MEDIAN / 2 + 0.1), gap) * has_kerb
+    depth = fronts.depths(outline, wall) * ~is_fast * (has_kerb | (street.order >= Order.LIVING))
+    depth = np.maximum(depth, footways.distance * (footways.is_found & has_kerb & ~is_narrow & (coverage >= DENSE)))
+    depth = depth * (depth > width)
+
+    verge = np.where(is_minor, BEVEL_WIDTH, VERGE_WIDTH) * ~has_kerb
+    verge_finish = np.where(is_minor, street.finish, Finish.PATH_GRAVEL)
+    surfaces = [
+        kerbline.bands(depth, feature, finish, ranks.FRONTAGE - 0.5 * is_minor),
+        kerbline.bands(gap, feature, finish, ranks.GAP),
+        _islands(kerbline, has_kerb, feature),
+        kerbline.bands(width, feature, finish, ranks.SIDEWALK + street.order),
+        kerbline.bands(verge, feature, verge_finish, ranks.VERGE + is_minor, is_sloped=True),
+        kerbline.bands(KERB_WIDTH * has_kerb, feature, Finish.PATH_KERB, ranks.KERB),
+    ]
+    return Surfaces.joined(surfaces), has_kerb & kerbline.is_edge
+
+
+def _footways_beside(kerbline: Kerbline, walkways: Walkways, wall: Floats) -> _Footways:
+    outline = kerbline.outline
+    hits = walkways.targets.hits(*outline.rays(FARTHEST))
+    reach = np.where(walkways.are("sidewalk"), FARTHEST, NEAR_FOOTWAY)
+    can_stand_in = (walkways.rank_offset == kerbline.rank_offset) & ~walkways.are("crossing")
+    is_beside = can_stand_in[hits.line] & (hits.sine > PARALLEL)
+    hits = hits.take(is_beside & (hits.distance < np.minimum(reach[hits.line], wall[hits.ray] + 0.5)))
+    distance, line = hits.nearest(len(outline))
+    gap = distance - np.append(walkways.width, 0)[line] / 2
+    finish = np.append(np.where(np.isin(walkways.finish, UNPAVED), -1, walkways.finish), -1)[line]
+    finish[finish == Finish.PATH_STEPS] = -1
+
+    # One that is beside only a piece or two is passing by, and one that is missed by a piece or two goes on.
+    is_found = outline.spread(outline.spread(outline.closed(line >= 0), np.minimum))
+    distance = np.where(line < 0, 0, np.maximum(np.rint(distance), 1))  # whole metres end under the footway
+    distance = np.where(line < 0, outline.spread(distance), distance)
+    return _Footways(
+        is_found, distance, outline.spread(gap, np.minimum), np.where(is_found, outline.spread(finish), -1)
+    )
+
+
+def _islands(kerbline: Kerbline, has_kerb: Bools, feature: Ints) -> Surfaces:
+    """Paves the small holes between carriageways that have kerbs."""
+    pieces = np.flatnonzero(has_kerb)
+    ring, which = np.unique(kerbline.outline.ring[pieces], return_inverse=True)
+    first = np.full(len(ring), np.iinfo(np.int64).max)
+    np.minimum.at(first, which, feature[pieces])
+    rings = kerbline.rings[ring]
+    shapes = shapely.polygons(rings)
+    is_small = (shapely.area(shapes) < LARGEST_ISLAND[0]) & (shapely.length(rings) < LARGEST_ISLAND[1])
+    is_island = is_small & ~shapely.is_ccw(rings)
+    return Surfaces(shapes[is_island], first[is_island], Finish.PATH_PAVING, ranks.FRONTAGE + kerbline.rank_offset)
