@@ -1,5 +1,6 @@
 """Users' materials: images and YAML files in `material_dirs`."""
 
+import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any
@@ -117,6 +118,15 @@ class MaterialFolders:
         endings = tuple(postfix for postfix in (*POSTFIXES, *MAP_POSTFIXES.values()) if postfix)
         return sorted(stem for stem in stems if not stem.endswith(endings))
 
+    def named(self) -> list[tuple[Path, str]]:
+        """Each image and YAML file, with the name of the material that it would belong to."""
+        endings = re.compile(f"({'|'.join(MAP_POSTFIXES.values())})$")
+        paths = (path for path in self._files.values() if path.suffix.lower() in (*IMAGE_SUFFIXES, *YAML_SUFFIXES))
+        return [(path, endings.sub("", path.stem.lower())) for path in paths]
+
+    def settings_file(self, name: str) -> Path | None:
+        return self._find(name, YAML_SUFFIXES)
+
     def has(self, name: str) -> bool:
         return bool(self._find(name, (*IMAGE_SUFFIXES, *YAML_SUFFIXES)))
 
@@ -126,7 +136,7 @@ class MaterialFolders:
         if not self._lit_windows:
             maps["emissive"] = None
         settings: dict[str, Any] = {}
-        if file := self._find(name, YAML_SUFFIXES):
+        if file := self.settings_file(name):
             content, document = read_yaml(file)
             settings = validate(MaterialFile, content, document).model_dump(exclude_unset=True)
             for kind in MAP_POSTFIXES:

@@ -26,6 +26,17 @@ def to_srgb(linear: ArrayLike) -> Floats:
     return 255 * np.where(value <= 0.0031308, value * 12.92, 1.055 * value ** (1 / 2.4) - 0.055)
 
 
+def linear_colour(code: str) -> Floats:
+    """(3,) A colour such as "#c8b89a", in linear light."""
+    return to_linear(list(bytes.fromhex(code[1:])))
+
+
+def aspect_of(path: Path) -> float:
+    """An image's width over its height."""
+    with _opened(path) as image:
+        return image.width / image.height
+
+
 def true_suffix(path: Path) -> str:
     """The suffix that fits the file's content, whatever it is called."""
     with _opened(path) as image:

@@ -38,7 +38,7 @@ class Library:
         self.warnings: list[str] = []
         self._config = config
         self._cache = cache_folder()
-        self._folders = _open_folders(config)
+        self._folders = open_folders(config)
         self._user_families: dict[str, Family] = {}
 
     def palettes(self) -> list[Palette]:
@@ -185,7 +185,8 @@ def storeys_of(settings: Object) -> StoreyHeights:
     )
 
 
-def _open_folders(config: Config) -> "MaterialFolders | None":
+def open_folders(config: Config) -> "MaterialFolders | None":
+    """The config's `material_dirs`, if it has any."""
     if not config.material_dirs:
         return None
     from citygen.materials.files import MaterialFolders

@@ -5,7 +5,7 @@ from enum import IntEnum
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from citygen.materials.texture_job import TextureJob
+from citygen.materials.texture_job import ImageJob
 
 Color = tuple[float, float, float]  # linear
 MapKind = Literal["albedo", "normal", "roughness", "emissive", "detail", "occlusion"]  # occlusion uses UV set 1
@@ -34,7 +34,7 @@ class Image(NamedTuple):
     name: str  # in the build's textures folder
     path: Path
     identity: str  # a digest that changes when the pixels do
-    job: TextureJob | None = None  # renders the file of a built-in image
+    job: ImageJob | None = None  # renders the file of a built-in image
     data: bytes | None = None  # the encoded bytes of an image that has no file
 
     def read(self) -> bytes:

@@ -14,8 +14,24 @@ DETAIL = "_roof_detail"
 JPEG: dict[str, Any] = {"quality": 90, "subsampling": 0, "optimize": True}
 
 
+class ImageJob:
+    """Built-in images that are drawn together, once a build is found to need one. It is hashable."""
+
+    def path(self, kind: str) -> Path:
+        """Where the cache keeps one kind of map."""
+        raise NotImplementedError
+
+    def render(self) -> dict:
+        """The pixels of each kind of map."""
+        raise NotImplementedError
+
+    def save(self) -> None:
+        for kind, pixels in self.render().items():
+            save_image(pixels, self.path(kind))
+
+
 @dataclass(frozen=True)
-class TextureJob:
+class TextureJob(ImageJob):
     """What to render: all the maps of one built-in material, or a family's roof detail map."""
 
     family: str
@@ -33,17 +49,12 @@ class TextureJob:
         return self.cache / f"{self.family}-{self.identity}-{kind}{'.png' if kind == 'detail' else '.jpg'}"
 
     def render(self) -> dict:
-        """The pixels of each kind of map."""
         from citygen.materials.builtin import textures
 
         if self.postfix == DETAIL:
             return {"detail": textures.draw_roof_detail(self.family)}
         maps = textures.draw(self.family, self.postfix, self.storeys, self.size)
         return {kind: pixels for kind, pixels in maps._asdict().items() if pixels is not None}
-
-    def save(self) -> None:
-        for kind, pixels in self.render().items():
-            save_image(pixels, self.path(kind))
 
 
 def save_image(pixels: Any, path: Path) -> None:

@@ -1,13 +1,19 @@
 """The material of each finish in one build."""
 
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 
 from citygen.arrays import Bools, Floats
 from citygen.config.models import Config
-from citygen.materials.material import Material
+from citygen.materials.images import linear_colour
+from citygen.materials.material import WHITE, Material
+from citygen.materials.replacements import Replacements
+from citygen.materials.texture_cache import cache_folder
 from citygen.themes.ground.finishes import Finish
+from citygen.themes.ground.materials.looks import LOOKS
+from citygen.themes.ground.materials.patterns import PATTERNS, PatternJob
 from citygen.themes.terrain.surface.textures import WIDTHS, terrain_materials
 
 
@@ -17,15 +23,25 @@ class GroundMaterials:
 
     materials: list[Material]
     sizes: Floats  # (finishes, 2) metres of one repeat along u and v
-    is_replaced: Bools  # (finishes,) the user's own, which vertex colours may shade but not tint
+    is_replaced: Bools  # (finishes,) it has the user's own colours, which vertex colours may shade but not tint
 
 
 def ground_materials(config: Config) -> GroundMaterials:
-    materials = terrain_materials(config.textures.size)
-    grey = {"ROAD": 0.09, "MARKING": 0.75, "WATER": 0.04}
-    for finish in list(Finish)[len(materials) :]:
-        level = grey.get(finish.name.split("_")[0], 0.25)
-        materials.append(Material(finish.material, color=(level, level, level)))
-    sizes = np.full((len(Finish), 2), 5.0)
-    sizes[: len(WIDTHS)] = np.array(list(WIDTHS.values()))[:, None]
-    return GroundMaterials(materials, sizes, np.zeros(len(Finish), bool))
+    """The built-in materials, after the files in `material_dirs`."""
+    size, cache, own = config.textures.size, cache_folder(), Replacements(config)
+    terrain = zip(terrain_materials(size), WIDTHS.values(), strict=True)
+    built_in = [*terrain, *(built_in_material(finish, size, cache) for finish in sorted(LOOKS))]
+    materials, sizes, is_replaced = zip(*(own.apply(material, width) for material, width in built_in), strict=True)
+    return GroundMaterials(list(materials), np.array(sizes), np.array(is_replaced))
+
+
+def built_in_material(finish: Finish, size: int, cache: Path) -> tuple[Material, float]:
+    """A finish's material, whose images are not drawn yet, and the metres of one repeat."""
+    look, colour = LOOKS[finish], WHITE
+    pattern = PATTERNS[look.pattern] if look.pattern else None
+    if look.colour:
+        red, green, blue = (linear_colour(look.colour) / ((pattern and pattern.brightness) or 1)).round(4).tolist()
+        colour = red, green, blue
+    maps = PatternJob(look.pattern, size, cache).images if look.pattern else {}
+    material = Material(finish.material, maps, colour, look.roughness, look.metallic)
+    return material, look.width or (pattern.width if pattern else 1.0)

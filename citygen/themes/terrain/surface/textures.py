@@ -59,11 +59,17 @@ def _name(kind: CoverKind) -> str:
 
 
 def _maps(kind: CoverKind, size: int) -> dict[MapKind, Bytes]:
-    light, bump = DRAWINGS[kind](Noise(seeded(kind.name), WIDTHS[kind], size))
+    return detail_maps(DRAWINGS[kind](Noise(seeded(kind.name), WIDTHS[kind], size)), WIDTHS[kind], BRIGHTNESS)
+
+
+def detail_maps(detail: TextureDetail, width: float, brightness: float | None) -> dict[MapKind, Bytes]:
+    """The maps of a drawing `width` metres across. The albedo's mean is grey of `brightness`, if that is given."""
+    light, bump = detail
+    size = len(light)
     light = np.broadcast_to(np.atleast_3d(light), (size, size, 3))
-    down, across = ((np.roll(bump, -1, axis) - np.roll(bump, 1, axis)) * size / WIDTHS[kind] / 2 for axis in (0, 1))
+    down, across = ((np.roll(bump, -1, axis) - np.roll(bump, 1, axis)) * size / width / 2 for axis in (0, 1))
     normals = np.dstack([-across, down, np.ones_like(down)]) / np.sqrt(across**2 + down**2 + 1)[..., None]
-    albedo = to_srgb(light * (BRIGHTNESS / light.mean(axis=(0, 1))))
+    albedo = to_srgb(light * (brightness / light.mean(axis=(0, 1))) if brightness else light)
     return {"albedo": albedo.round().astype(np.uint8), "normal": (normals * 127.5 + 128).astype(np.uint8)}
 
 
