@@ -72,6 +72,11 @@ class MaterialDefinition:
     def has_base_color(self) -> bool:
         return "albedo" in self.maps or "color" in self.settings
 
+    @property
+    def aspect(self) -> float:
+        """Its albedo's width over its height."""
+        return images.aspect_of(self.maps["albedo"]) if "albedo" in self.maps else 1.0
+
     def images(self) -> dict[MapKind, Image]:
         return {
             kind: Image(image_name(self.name, kind, images.true_suffix(path)), path, digest_file(path))

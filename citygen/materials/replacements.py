@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 from citygen.config.models import Config
 from citygen.errors import suggest
-from citygen.materials.images import aspect_of
 from citygen.materials.library import open_folders
 from citygen.materials.material import Material
 
@@ -39,13 +38,16 @@ class Replacements:
         own = self._folders.define(material.name)
         width = own.settings.get("width") or width
         if not own.has_base_color:
-            settings = {key: own.settings[key] for key in ("roughness", "metallic") if own.settings.get(key) is not None}
+            settings = {
+                key: own.settings[key] for key in ("roughness", "metallic") if own.settings.get(key) is not None
+            }
             settings = ({"roughness": 1.0} if "roughness" in own.maps else {}) | settings
-            return SizedMaterial(replace(material, maps=material.maps | own.images(), **settings), (width, width), False)
+            return SizedMaterial(
+                replace(material, maps=material.maps | own.images(), **settings), (width, width), False
+            )
         if "roughness" not in own.maps:
             own = replace(own, settings={"roughness": material.roughness} | own.settings)
-        height = width / aspect_of(own.maps["albedo"]) if "albedo" in own.maps else width
-        return SizedMaterial(own.resolve(own), (width, height), True)
+        return SizedMaterial(own.resolve(own), (width, width / own.aspect), True)
 
     def files(self, names: Sequence[str]) -> Iterator[Path]:
         """The files of the materials with these names."""

@@ -20,6 +20,7 @@ from citygen.themes.planning import PlanContext, ThemePlan
 from citygen.themes.terrain.flooding import flood_warnings
 from citygen.themes.terrain.surface.model import TerrainSurface, open_surface
 from citygen.themes.terrain.surface.paving import REACH
+from citygen.themes.terrain.surface.user_materials import cover_materials
 from citygen.themes.terrain.tiler import TerrainTiler
 from citygen.themes.tiling import CellTask
 
@@ -57,7 +58,7 @@ def plan_terrain(context: PlanContext, buildings: BuildingThemePlan | None) -> T
         settings=settings,
         split_length=settings.split_length,
         output=context.tile_settings(),
-        materials=surface.materials,
+        materials=cover_materials(context.config),
         collision=context.config.collision,
         has_levels=bool(context.ground),
     )

@@ -1,16 +1,20 @@
 """Terrain as a theme. It also gives the ground its shape, on which the other themes then stand."""
 
 from collections.abc import Iterator, Mapping
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from citygen.config.terrain import COVERS
 from citygen.dataset.kinds import TERRAIN
 from citygen.errors import InputError
+from citygen.materials.replacements import Replacements
 from citygen.themes.base import Theme
 
 if TYPE_CHECKING:
     from citygen.sources.elevation import HeightSource
     from citygen.themes.planning import PlanContext, ThemePlan
 
+MATERIALS = [f"terrain_{cover}" for cover in COVERS]
 NOWHERE = "EPSG:4326", 3.0, 45.15  # where generated land lies if nothing places it: the middle of a UTM zone
 
 
@@ -20,6 +24,12 @@ class TerrainTheme(Theme):
 
     def sources(self) -> Iterator[tuple[Any, str]]:
         yield from ()
+
+    def files(self) -> Iterator[Path]:
+        return Replacements(self.config).files(MATERIALS)
+
+    def load_warnings(self) -> list[str]:
+        return Replacements(self.config).warnings(MATERIALS)
 
     def default_place(self) -> tuple[str, float, float] | None:
         if self.settings._is_generated and self.config.crs and not self.config.origin:

@@ -11,11 +11,12 @@ from citygen.dataset.contents import TileContents
 from citygen.dataset.manifest import GODOT, POSTFIXES
 from citygen.dataset.nodes import NO_MATERIAL, Node, Primitive, joined
 from citygen.dataset.scene import Scene
-from citygen.materials.material import Material
 from citygen.materials.palette import Palette
+from citygen.materials.replacements import SizedMaterial
 from citygen.partition.cells import cell_of
 from citygen.themes.buildings.neighbours import NearbyBuildings
 from citygen.themes.terrain.surface.cover import CoverKind
+from citygen.themes.terrain.surface.user_materials import fitted
 from citygen.themes.tiling import BuiltCell, CellTask, Tiler
 
 
@@ -23,13 +24,13 @@ from citygen.themes.tiling import BuiltCell, CellTask, Tiler
 class TerrainTiler(Tiler):
     kind = "terrain"
     change_reason = "the raster or the buildings on it changed"
-    materials: list[Material]
+    materials: list[SizedMaterial]
     collision: str | None
     has_levels: bool  # whether it is other than a plane
 
     @property
     def palette(self) -> Palette:
-        return Palette([], extras=self.materials)
+        return Palette([], extras=[one.material for one in self.materials])
 
     def describe(self) -> dict[str, Any]:
         return super().describe() | {"levels": self.has_levels, "collision": self.collision}
@@ -38,9 +39,9 @@ class TerrainTiler(Tiler):
         nearby = NearbyBuildings.read([task.payload[1] for task in tasks])
         for task in tasks:
             (surface, neighbours), cell, translation = task.payload, cell_of(task.key), self.translation(task.box)
-            contents = TileContents(
-                task.stem, surface.value.tile(cell, nearby.within([neighbours]).outlines), [], False
-            )
+            primitives = surface.value.tile(cell, nearby.within([neighbours]).outlines)
+            primitives = [fitted(one, self.materials, self.split_length) for one in primitives]
+            contents = TileContents(task.stem, primitives, [], False)
             (_, low, _), (_, high, _) = (
                 contents.extent.astype(float).round(3) if contents.triangles else np.zeros((2, 3))
             )

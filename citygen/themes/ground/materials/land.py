@@ -61,7 +61,7 @@ def garden(noise: Noise) -> TextureDetail:
 def wood_floor(noise: Noise) -> TextureDetail:
     """Fallen leaves, with moss and herbs."""
     leaves, herbs = noise.field(0.08, 0.04), noise.field(0.12, 0.04)
-    litter = warmed(1 + 0.24 * leaves + 0.2 * noise.grain, 0.07 * noise.speckle) * linear_colour("#574c36")
+    litter = warmed(1 + 0.24 * leaves + 0.2 * noise.grain, 0.04 * noise.speckle) * linear_colour("#554f37")
     green = ramp(noise.field(0.9, 0.15) + 0.5 * herbs, -0.9, 0.9)
     return _over(litter, "#445531", 1 + 0.25 * herbs + 0.2 * noise.grain, green), 0.004 * leaves + 0.015 * green
 
@@ -69,10 +69,10 @@ def wood_floor(noise: Noise) -> TextureDetail:
 def scrub(noise: Noise) -> TextureDetail:
     """Bushes in dry grass."""
     leaves, tufts = noise.field(0.2, 0.08), noise.field(0.4, 0.08)
-    height = noise.field(1.5, 0.7) + 0.3 * leaves
-    grass = _dried(1 + 0.12 * tufts + 0.3 * noise.grain, 0.6 * noise.mottle) * linear_colour("#72744a")
-    grass *= 1 - 0.3 * ramp(height, -0.5, 0.1)[..., None]
-    light = _over(grass, "#4a5a35", 0.85 + 0.22 * leaves + 0.15 * height, ramp(height, -0.1, 0.3))
+    height = noise.field(1.8, 0.3) + 0.45 * leaves
+    grass = _dried(1 + 0.12 * tufts + 0.3 * noise.grain, 0.6 * noise.mottle) * linear_colour("#6a7047")
+    grass *= 1 - 0.15 * ramp(height, -0.8, 0.1)[..., None]
+    light = _over(grass, "#4f5e38", 0.85 + 0.25 * leaves + 0.1 * height, ramp(height, -0.5, 0.5))
     return light, 0.08 * np.maximum(height, 0) + 0.006 * tufts
 
 
@@ -82,7 +82,7 @@ def field(noise: Noise) -> TextureDetail:
     plants, strips = noise.field(0.2, 0.08), noise.field(1.0, 0.3, stretch=(16, 1))
     rows = np.cos(v * (2 * np.pi * FIELD_ROWS / noise.width)) + 0.5 * plants
     tracks = 1 - ramp(abs(abs(v - noise.width / 2) - 1.125) + 0.04 * plants, 0.12, 0.3)
-    light = (1 + 0.16 * rows + 0.045 * strips + 0.03 * noise.mottle + 0.25 * noise.grain) * (1 - 0.3 * tracks)
+    light = (1 + 0.12 * rows + 0.045 * strips + 0.03 * noise.mottle + 0.25 * noise.grain) * (1 - 0.38 * tracks)
     return warmed(light, 0.12 * tracks - 0.03 * rows), 0.018 * rows * (1 - tracks)
 
 

@@ -14,7 +14,7 @@ from citygen.materials.texture_cache import cache_folder
 from citygen.themes.ground.finishes import Finish
 from citygen.themes.ground.materials.looks import LOOKS
 from citygen.themes.ground.materials.patterns import PATTERNS, PatternJob
-from citygen.themes.terrain.surface.textures import WIDTHS, terrain_materials
+from citygen.themes.terrain.surface.user_materials import cover_materials
 
 
 @dataclass(frozen=True)
@@ -29,9 +29,8 @@ class GroundMaterials:
 def ground_materials(config: Config) -> GroundMaterials:
     """The built-in materials, after the files in `material_dirs`."""
     size, cache, own = config.textures.size, cache_folder(), Replacements(config)
-    terrain = zip(terrain_materials(size), WIDTHS.values(), strict=True)
-    built_in = [*terrain, *(built_in_material(finish, size, cache) for finish in sorted(LOOKS))]
-    materials, sizes, is_replaced = zip(*(own.apply(material, width) for material, width in built_in), strict=True)
+    others = (own.apply(*built_in_material(finish, size, cache)) for finish in sorted(LOOKS))
+    materials, sizes, is_replaced = zip(*cover_materials(config), *others, strict=True)
     return GroundMaterials(list(materials), np.array(sizes), np.array(is_replaced))
 
 

@@ -35,6 +35,11 @@ def tile_primitives(
     return primitives
 
 
+def repeats_in(cell_length: float, width: float) -> int:
+    """How often a texture of about `width` metres fits across a cell: evenly, so that it runs on into the next."""
+    return 2 * max(round(cell_length / width / 2), 1)
+
+
 def _flickers(over_sea: Singles, triangles: np.ndarray) -> np.ndarray:
     """Whether each triangle lies in the water's plane, or hangs below it by an edge that does."""
     hangs = _all_corners(over_sea <= 0, triangles)
@@ -63,7 +68,7 @@ def _ground(mesh: TerrainMesh, cover: Cover, lattice: Lattice, cell: CellIndex) 
 def _primitive(kind: CoverKind, axis: int, vertices: tuple, triangles: np.ndarray, lattice: Lattice) -> Primitive:
     """A primitive whose texture is projected along glTF's `axis`. `vertices` are positions, normals and colours."""
     positions, normals, colours = vertices
-    repeats = 2 * max(round(lattice.cell_length / WIDTHS[kind] / 2), 1)  # whole, so that it runs on into the next tile
+    repeats = repeats_in(lattice.cell_length, WIDTHS[kind])
     axes, signs = PROJECTIONS[axis]
     uvs = positions.take(axes, axis=1) * (np.array(signs) * repeats / lattice.cell_length).astype(np.float32)
     arrays = positions, normals, uvs, colours, np.zeros(len(positions), np.float32)

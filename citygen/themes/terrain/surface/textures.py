@@ -1,7 +1,8 @@
 """The terrain's materials. Their textures hold only detail, and are equally bright: the vertices hold the colour."""
 
 from collections.abc import Mapping
-from functools import cache, partial
+from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -13,8 +14,9 @@ from citygen.config.colours import read_colour
 from citygen.digests import digest_code, digest_values
 from citygen.materials.builtin.noise import Noise, seeded
 from citygen.materials.images import to_linear, to_srgb
-from citygen.materials.material import MapKind, Material, image_name
-from citygen.materials.texture_cache import cached_image
+from citygen.materials.material import Image, MapKind, Material, image_name
+from citygen.materials.texture_cache import cache_folder
+from citygen.materials.texture_job import ImageJob
 from citygen.themes.terrain.surface.cover import CoverKind
 from citygen.themes.terrain.surface.noise import ramp
 
@@ -34,17 +36,31 @@ MAPS: tuple[MapKind, ...] = ("albedo", "normal")
 TextureDetail = tuple[np.ndarray, np.ndarray]  # brightness about 1, grey or in colour; and height in metres
 
 
+@dataclass(frozen=True)
+class CoverJob(ImageJob):
+    """Draws the maps of one kind of cover."""
+
+    kind: CoverKind
+    size: int
+    identity: str
+    cache: Path
+
+    def path(self, kind: str) -> Path:
+        return self.cache / f"{_name(self.kind)}-{self.identity}-{kind}.jpg"
+
+    def render(self) -> dict[MapKind, Bytes]:
+        width = WIDTHS[self.kind]
+        return detail_maps(DRAWINGS[self.kind](Noise(seeded(self.kind.name), width, self.size)), width, BRIGHTNESS)
+
+
 def terrain_materials(size: int) -> list[Material]:
-    """One material for each kind of cover, with images of `size` pixels."""
+    """One material for each kind of cover, with images of `size` pixels that are not drawn yet."""
     identity = digest_values(size, digest_code("themes/terrain/surface"), digest_code("materials/builtin"))
-    materials = []
+    materials, cache = [], cache_folder()
     for kind in CoverKind:
-        name, draw = _name(kind), cache(partial(_maps, kind, size))
-        maps = {
-            key: cached_image(image_name(name, key, ".jpg"), identity, lambda: draw()[key])  # noqa: B023 (called now)
-            for key in MAPS
-        }
-        materials.append(Material(name, maps, roughness=ROUGHNESS.get(kind, 1.0)))
+        job, names = CoverJob(kind, size, identity, cache), {key: image_name(_name(kind), key, ".jpg") for key in MAPS}
+        maps = {key: Image(name, job.path(key), digest_values(identity, name), job) for key, name in names.items()}
+        materials.append(Material(_name(kind), maps, roughness=ROUGHNESS.get(kind, 1.0)))
     return materials
 
 
@@ -56,10 +72,6 @@ def base_colours(settings: Mapping[str, Any]) -> dict[str, Bytes]:
 
 def _name(kind: CoverKind) -> str:
     return f"terrain_{kind.name.lower()}"
-
-
-def _maps(kind: CoverKind, size: int) -> dict[MapKind, Bytes]:
-    return detail_maps(DRAWINGS[kind](Noise(seeded(kind.name), WIDTHS[kind], size)), WIDTHS[kind], BRIGHTNESS)
 
 
 def detail_maps(detail: TextureDetail, width: float, brightness: float | None) -> dict[MapKind, Bytes]:
