@@ -30,6 +30,7 @@ def build(
     config: ConfigLike = None,
     *,
     out: PathName = "city",
+    scenery: bool = False,
     only: str | Iterable[str] | None = None,
     force: bool = False,
     jobs: int | None = None,
@@ -43,6 +44,7 @@ def build(
         source: A file of footprints, a folder or glob of such files, a PostGIS URL, or a GeoDataFrame.
         config: A YAML file, a dict or a `Config`. By default, the packaged config.
         out: The build folder.
+        scenery: Add terrain, trees, streets, rails, water and land cover, as the config's key does.
         only: The objects to build. The others' files stay as they are.
         force: Write every file again, even if it is up to date.
         jobs: How many processes to use. By default, one for each core.
@@ -54,7 +56,7 @@ def build(
     Raises:
         CitygenError: The message says what went wrong and what to do.
     """
-    request = BuildRequest.of(source, config, out, only, force=force, jobs=jobs, scheduler=scheduler)
+    request = BuildRequest.of(source, config, out, only, scenery=scenery, force=force, jobs=jobs, scheduler=scheduler)
     if watch is None:
         return _city(request, run(request), strict)
     if not callable(watch):
@@ -74,6 +76,7 @@ def plan(
     config: ConfigLike = None,
     *,
     out: PathName = "city",
+    scenery: bool = False,
     only: str | Iterable[str] | None = None,
     force: bool = False,
     jobs: int | None = None,
@@ -84,7 +87,9 @@ def plan(
     It runs on this machine, whatever `scheduler` says.
     Each change has `action`, `kind`, `object`, `cell`, `path` and `reasons`, and prints as one line.
     """
-    report = run(BuildRequest.of(source, config, out, only, force=force, jobs=jobs, dry_run=True, explain=True))
+    report = run(
+        BuildRequest.of(source, config, out, only, scenery=scenery, force=force, jobs=jobs, dry_run=True, explain=True)
+    )
     _warn(report, depth=3)
     return report.changes
 

@@ -28,6 +28,9 @@ def build(
         Path | None, Argument(help="A YAML config. Without one, the packaged default applies.", readable=False)
     ] = None,
     out: Annotated[Path, Option("--out", "-o", metavar="DIR", help="The build folder.")] = Path("city"),
+    scenery: Annotated[
+        bool, Option("--scenery", help="Add terrain, trees, streets, rails, water and land cover.")
+    ] = False,
     only: Annotated[
         list[str] | None,
         Option(metavar="OBJECT", help="Build this object and leave the others as they are. Repeatable."),
@@ -52,7 +55,7 @@ def build(
         flags = {"force": force, "dry_run": dry_run, "explain": dry_run or watch, "jobs": jobs, "scheduler": scheduler}
         data, config = _source_and_config(source, config)
         warn = partial(print_message, "warning")
-        request = BuildRequest.of(data, config, out, only, progress=progress, alert=warn, **flags)
+        request = BuildRequest.of(data, config, out, only, scenery=scenery, progress=progress, alert=warn, **flags)
         if watch:
             return _watch(request, as_json)
         report = run(request)

@@ -18,13 +18,22 @@ ConfigLike = str | PathLike[str] | Mapping[str, Any] | Config | None
 
 
 def load_config(
-    given: ConfigLike, more_faults: Callable[[Any, Document], list[str]] | None = None, model: type[Config] = Config
+    given: ConfigLike,
+    more_faults: Callable[[Any, Document], list[str]] | None = None,
+    model: type[Config] = Config,
+    scenery: bool = False,
 ) -> Config:
-    """Read and check a config. If that fails, `more_faults` adds its messages, so one run reports every fault."""
-    if isinstance(given, Config):
+    """Read and check a config. If that fails, `more_faults` adds its messages, so one run reports every fault.
+
+    `scenery` sets the key of that name, as --scenery does.
+    """
+    if isinstance(given, Config) and (given.scenery or not scenery):
         return given
     content: Any
-    if given is None:
+    if isinstance(given, Config):
+        keys = given.model_fields_set - (set() if given.objects else {"objects"})
+        content, document = {key: getattr(given, key) for key in keys}, given._document
+    elif given is None:
         content, document = {"objects": "default"}, Document(DEFAULT_NAME)
     elif isinstance(given, Mapping):
         content, document = dict(given), Document()
@@ -32,6 +41,8 @@ def load_config(
         content, document = read_yaml(Path(given))
     else:
         raise InputError(f"config: expected a path, a dict or a Config, not {type(given).__name__}.")
+    if scenery and isinstance(content, dict):
+        content = content | {"scenery": True}
     try:
         config = validate(model, content, document)
     except InputError as error:

@@ -31,6 +31,17 @@ from citygen.config.fields import (
     empty_block,
     listed,
 )
+from citygen.config.ground import (
+    FLAT_SPACING,
+    GROUND_KEYS,
+    SPLIT_LENGTH,
+    GroundSource,
+    Rails,
+    Roads,
+    blocks_or_switch,
+    one_custom,
+    with_implied_keys,
+)
 from citygen.config.objects import Collision, Lod, Object, Source
 from citygen.config.terrain import Terrain
 from citygen.config.trees import Trees, trees_or_switch
@@ -112,6 +123,11 @@ class Config(Settings):
     overrides: Annotated[dict[Text, Override], BeforeValidator(empty_block)] = Field(default_factory=dict)
     lod: Lod = None  # these two serve each object that does not set its own
     collision: Collision = None
+    scenery: bool = False
+    roads: Annotated[list[Roads] | None, BeforeValidator(blocks_or_switch), AfterValidator(one_custom)] = None
+    rails: Annotated[list[Rails] | None, BeforeValidator(blocks_or_switch)] = None
+    water: Annotated[list[GroundSource] | None, BeforeValidator(blocks_or_switch)] = None
+    landcover: Annotated[list[GroundSource] | None, BeforeValidator(blocks_or_switch)] = None
     terrain: Annotated[Terrain | None, BeforeValidator(block_or_switch)] = None
     trees: Annotated[Trees | None, BeforeValidator(trees_or_switch)] = None
     objects: Annotated[list[Object], BeforeValidator(default_by_name)]
@@ -129,6 +145,7 @@ class Config(Settings):
     @classmethod
     def _with_default_tags(cls, keys: Any) -> Any:
         """The packaged objects come with the tags that the packaged config keeps."""
+        keys = with_implied_keys(keys) if isinstance(keys, dict) else keys
         if isinstance(keys, dict) and keys.get("join"):
             keys = {"objects": "default"} | keys
         if isinstance(keys, dict) and any(map(keys.get, cls._theme_keys())):
@@ -187,10 +204,29 @@ class Config(Settings):
             return terrain.model_copy(update={"sea_level": None})
         return terrain
 
+    @field_validator("terrain")
+    @classmethod
+    def _under_ground(cls, terrain: Terrain | None, info: ValidationInfo) -> Terrain | None:
+        """Streets, water and land cover need a heightfield, and make its cells smaller and its flat mesh coarser."""
+        if not (key := next(filter(info.data.get, GROUND_KEYS), None)):
+            return terrain
+        if not terrain:
+            raise ValueError(f"is off, and `{key}` lies on it. Remove this key, or set `{key}: false`.")
+        if terrain.mode == "volume":
+            raise ValueError(f"is a volume, on which `{key}` cannot lie. Set `mode: heightfield`, or `{key}: false`.")
+        is_flat = not (terrain._is_generated or info.data.get("elevation"))
+        usual = {"split_length": SPLIT_LENGTH} | ({"spacing": FLAT_SPACING} if is_flat else {})
+        return terrain.model_copy(update={key: usual[key] for key in usual.keys() - terrain.model_fields_set})
+
     @classmethod
     def _theme_keys(cls) -> list[str]:
         """THEME_KEYS, and the keys that a subclass adds for themes that bring their own."""
         return [key for key in cls.model_fields if key in THEME_KEYS or key not in Config.model_fields]
+
+    @property
+    def _has_ground(self) -> bool:
+        """Whether streets, rails, water or land cover lie on the terrain."""
+        return any(getattr(self, key) for key in GROUND_KEYS)
 
     @property
     def _needs_places(self) -> bool:

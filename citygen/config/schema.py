@@ -4,12 +4,12 @@ from typing import Any
 
 from pydantic.json_schema import GenerateJsonSchema
 
-from citygen.config import terrain
+from citygen.config import ground, terrain
 from citygen.config import trees as planting
 from citygen.config.colours import colour_list
 from citygen.config.extending import packaged_config
 from citygen.config.fields import as_text, block_or_switch, engine_or_switch, listed, none_by_name
-from citygen.config.models import THEME_KEYS, Config, default_by_name
+from citygen.config.models import Config, default_by_name
 
 Schema = dict[str, Any]
 
@@ -72,6 +72,7 @@ HINTS = {
     "join": "Tables whose columns become tags, by key.",
     "keep_tags": "Tags to store for inspection.",
     "key": "The table's column of keys.",
+    "landcover": "Build parks, fields and car parks: true for those of OpenStreetMap, or blocks for your own layers.",
     "layer": "The layer, table or sheet to read.",
     "lidar": "What is measured from elevation.dsm or elevation.points; false for nothing.",
     "lit_windows": "Add lit windows as emissive maps.",
@@ -108,6 +109,8 @@ HINTS = {
     "party_walls": "Blank or drop walls where a neighbour stands against them.",
     "path": "The file to read.",
     "points": "LAS or LAZ point clouds, for roofs and the ground: files, folders or globs.",
+    "rails": "Build railways: true for those of OpenStreetMap, or blocks for your own layers.",
+    "roads": "Build streets and paths: true for those of OpenStreetMap, or blocks for your own layers.",
     "roof": "Roof shapes and materials.",
     "roof_angle": "Degrees of slope.",
     "roof_base": "The roof's material.",
@@ -120,6 +123,7 @@ HINTS = {
     "roof_shape": "The roof's shape.",
     "ruleset": "A facade ruleset: a built-in name or a YAML file.",
     "scale": "Multiplies each value, in place of the raster's own.",
+    "scenery": "Switch on terrain, trees, roads, rails, water and landcover, where they are not set.",
     "shape": "A roof's shape.",
     "shape_tag": "The tag that holds the roof's shape.",
     "size": "Pixels across a built-in texture, or at most across a low-detail atlas.",
@@ -136,11 +140,13 @@ HINTS = {
     "underground_tag": "Selects features that are skipped for lying underground.",
     "unit": "The unit of the heights, if the raster does not say.",
     "vector_tag": "key, key=a|b or key!=a|b, or a list of them.",
+    "water": "Build lakes, rivers and the sea: true for those of OpenStreetMap, or blocks for your own layers.",
     "west": "The material of gables and parapets that face west.",
 }
 
 
 OWN_HINTS = {"Terrain": terrain.HINTS} | dict.fromkeys(["Trees", "TreeSource", "Forest"], planting.HINTS)
+OWN_HINTS |= dict.fromkeys(["GroundSource", "Roads", "Rails"], ground.HINTS)
 
 
 class ShorthandSchemaGenerator(GenerateJsonSchema):
@@ -159,6 +165,9 @@ class ShorthandSchemaGenerator(GenerateJsonSchema):
             return {"anyOf": [inner, {"const": "default"}]}
         if function is planting.trees_or_switch:
             return {"anyOf": [inner, {"type": ["boolean", "array"]}]}
+        if function is ground.blocks_or_switch:
+            block = {"anyOf": [inner["anyOf"][0]["items"], {"type": "boolean"}]}
+            return {"anyOf": [*block["anyOf"], {"type": "array", "items": block}, {"type": "null"}]}
         if function in (block_or_switch, engine_or_switch):
             return {"anyOf": [inner, {"type": "boolean"}]}
         if function is as_text:
@@ -195,5 +204,6 @@ def config_schema() -> Schema:
             field["description"] = OWN_HINTS.get(block["title"], {}).get(key) or HINTS[key]
     _allow_extending(schema["$defs"])
     schema["properties"]["terrain"]["anyOf"].append({"enum": list(terrain.PRESETS)})
-    schema["anyOf"] = [{"required": [key]} for key in (*schema.pop("required"), "join", "elevation", *THEME_KEYS)]
+    enough = *schema.pop("required"), "join", "elevation", "scenery", *ground.SCENERY_KEYS
+    schema["anyOf"] = [{"required": [key]} for key in enough]
     return {"$schema": ShorthandSchemaGenerator.schema_dialect, **schema, "title": "citygen config"}

@@ -45,3 +45,5 @@ TREES = Traits(
     load_budget=LoadBudget(triangles=6_000_000, low_tiles=640, low_triangles=16_000_000),
 )
 FIRST_KINDS = {"buildings": BUILDINGS, "terrain": TERRAIN, "trees": TREES}
+
+GROUND = Traits(material_label="layer", ground=True, load_order=0, load_budget=LoadBudget(1024, 8_000_000))

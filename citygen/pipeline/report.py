@@ -27,6 +27,7 @@ class BuildRequest:
     config: ConfigLike
     out: Path
     only: tuple[str, ...] = ()
+    scenery: bool = False  # sets the config's key of that name
     force: bool = False
     dry_run: bool = False
     explain: bool = False  # find the reasons for each change

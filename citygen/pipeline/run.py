@@ -40,7 +40,7 @@ def run(request: BuildRequest) -> Report:
 def _run(request: BuildRequest) -> Report:
     if isinstance(request.source, Path):
         expand_source(request.source)
-    config, themes = open_themes(request.config, request.source)
+    config, themes = open_themes(request.config, request.source, request.scenery)
     selected, folder, data = _selected(config, themes, request.only), Folder(request.out), data_sets(config, themes)
     inputs = digest_inputs(data, config, themes, (str(request.source), sorted(selected), bool(request.only)))
     loading = [warning for theme in themes for warning in theme.load_warnings()]

@@ -41,7 +41,7 @@ def watch(request: BuildRequest) -> Iterator[Report | CitygenError]:
 def _watched(request: BuildRequest) -> set[Path]:
     paths = {Path(given) for given in (request.source, request.config) if isinstance(given, str | PathLike)}
     with suppress(CitygenError, OSError):
-        config, themes = open_themes(request.config, request.source)
+        config, themes = open_themes(request.config, request.source, request.scenery)
         paths.update(config._area_files, config.material_dirs)
         if elevation := config.elevation:
             paths.update(elevation.dem, elevation.dsm, elevation.points)

@@ -34,8 +34,8 @@ def unpack_all(packed: pa.Array) -> dict[str, Counter[str]]:
     found: dict[str, Counter[str]] = defaultdict(Counter)
     pairs = Counter(pair for text in packed.drop_null().to_pylist() for pair in PAIRS.findall(text))
     for (key, quoted, bare), count in pairs.items():
-        if value := _unescape(quoted or bare).strip():
-            found[_unescape(key)][value] += count
+        if value := unescape(quoted or bare).strip():
+            found[unescape(key)][value] += count
     return found
 
 
@@ -91,11 +91,11 @@ def _unpack(packed: pa.Array, tag: str) -> pa.Array:
     pattern = rf'(?:^|[,{{])\s*(?:{key})\s*(?:=>|:)\s*(?:"(?P<quoted>{QUOTED})"|(?P<bare>{BARE}))'
     values = pc.binary_join_element_wise(*pc.extract_regex(packed, pattern).flatten(), "")
     escaped = pc.match_substring(values, "\\").fill_null(False)
-    plain = pa.array([_unescape(value) for value in values.filter(escaped).to_pylist()], pa.string())
+    plain = pa.array([unescape(value) for value in values.filter(escaped).to_pylist()], pa.string())
     return _null_if_empty(pc.utf8_trim_whitespace(pc.replace_with_mask(values, escaped, plain)))
 
 
-def _unescape(value: str) -> str:
+def unescape(value: str) -> str:
     try:
         return json.loads(f'"{value}"', strict=False).encode(errors="replace").decode()
     except ValueError:  # hstore may escape any character

@@ -11,15 +11,16 @@ from citygen.config.models import Config
 from citygen.materials.library import unknown_bases
 from citygen.themes.base import Theme
 from citygen.themes.buildings.theme import BuildingTheme
+from citygen.themes.ground.theme import GroundTheme
 from citygen.themes.terrain.theme import TerrainTheme
 from citygen.themes.trees.theme import TreeTheme
 
-THEMES: list[type[Theme]] = [BuildingTheme, TerrainTheme, TreeTheme]
+THEMES: list[type[Theme]] = [BuildingTheme, TerrainTheme, GroundTheme, TreeTheme]
 
 
-def open_themes(given: ConfigLike, source: Any) -> tuple[Config, list[Theme]]:
+def open_themes(given: ConfigLike, source: Any, scenery: bool = False) -> tuple[Config, list[Theme]]:
     """The checked config, and the themes that it uses, each after those that it requires."""
-    config = load_config(given, unknown_bases, _config_model())
+    config = load_config(given, unknown_bases, _config_model(), scenery)
     used = {theme.kind: theme for theme in (one(config, source) for one in THEMES) if theme.objects}
     order = TopologicalSorter({kind: theme.requires for kind, theme in used.items()}).static_order()
     return config, [used[kind] for kind in order if kind in used]

@@ -6,17 +6,16 @@ from dataclasses import dataclass
 import numpy as np
 import shapely
 
-from citygen.arrays import Floats, widened
+from citygen.arrays import Floats, Ints, widened
 from citygen.dataset.manifest import Manifest
 from citygen.errors import InputError, plural, short_list
 from citygen.partition.cells import cell_boxes, cell_keys
-from citygen.partition.extents import Extents
 from citygen.partition.outliers import LEAST, find_outliers
-from citygen.partition.spread import are_strays
 from citygen.sources.elevation import Dem
 from citygen.themes.buildings.neighbours import NO_BUILDINGS
 from citygen.themes.buildings.plan import BuildingThemePlan
 from citygen.themes.planning import PlanContext, ThemePlan
+from citygen.themes.terrain.extent import extent_of, widest_counted
 from citygen.themes.terrain.flooding import flood_warnings
 from citygen.themes.terrain.surface.model import TerrainSurface, open_surface
 from citygen.themes.terrain.surface.paving import REACH
@@ -24,21 +23,26 @@ from citygen.themes.terrain.surface.user_materials import cover_materials
 from citygen.themes.terrain.tiler import TerrainTiler
 from citygen.themes.tiling import CellTask
 
-MARGIN = 200.0  # metres of terrain round the data
 COST = 30_000  # of a cell
 HEIGHTS = "terrain.tif"
 
 
 @dataclass(frozen=True, kw_only=True)
 class TerrainThemePlan(ThemePlan):
-    """The terrain's tasks, with the surface and the land for the themes that stand on them."""
+    """The terrain's tasks, with the surface and the land for the themes that stand on them.
+
+    It has no task where the theme of the ground makes the tiles instead.
+    """
 
     surface: TerrainSurface
     land: shapely.Geometry  # what its cells cover
+    keys: Ints  # of those cells
 
     def check(self, city: Manifest, selected: set[str]) -> list[str]:
         is_empty = TerrainTiler.kind in selected and not any(tile.kind == TerrainTiler.kind for tile in city.tiles)
-        return [f"{self.surface.where}: has no ground. Check that `elevation` covers the place."] * is_empty
+        return [f"{self.surface.where}: has no ground. Check that `elevation` covers the place."] * (
+            is_empty and bool(self.tasks)
+        )
 
 
 def surface_of(context: PlanContext) -> TerrainSurface:
@@ -65,11 +69,11 @@ def plan_terrain(context: PlanContext, buildings: BuildingThemePlan | None) -> T
     cells = _cells(context, surface, index.extents.boxes)
     keys = np.sort(cell_keys(np.array(cells)))
     boxes = cell_boxes(keys, settings.split_length)
-    payloads = zip(
-        context.heights_under(boxes, surface),
-        index.near(widened(boxes, REACH if settings.paving else np.nan)),
-        strict=True,
-    )
+    tasks = []
+    if not context.config._has_ground:
+        neighbours = index.near(widened(boxes, REACH if settings.paving else np.nan))
+        cell_parts = zip(keys.tolist(), context.heights_under(boxes, surface), neighbours, strict=True)
+        tasks = [CellTask(tiler, key, payload=(heights, near), cost=COST) for key, heights, near in cell_parts]
     reach = np.nanmax(np.abs(index.extents.boxes - np.tile(context.origin, 2)), initial=0)
     if settings._is_generated and reach > settings.size / 2:
         context.warnings.append(
@@ -79,20 +83,22 @@ def plan_terrain(context: PlanContext, buildings: BuildingThemePlan | None) -> T
     context.warnings.extend(flood_warnings(context, surface, index))
     has_geotiff = settings._is_generated and not surface.is_volume
     return TerrainThemePlan(
-        [tiler],
-        [CellTask(tiler, key, payload=one, cost=COST) for key, one in zip(keys.tolist(), payloads, strict=True)],
+        [tiler] if tasks else [],
+        tasks,
         {HEIGHTS: (tiler.name, lambda: [surface.geotiff(context.region.crs)])} if has_geotiff else {},
         surface=surface,
+        keys=keys,
         land=shapely.box(*surface.bounds(min(cells))[:2], *np.subtract(surface.bounds(max(cells))[2:], 1e-3)),
     )
 
 
 def _cells(context: PlanContext, surface: TerrainSurface, buildings: Floats) -> list[tuple[int, int]]:
     """The terrain's cells. A few outlying features that stretch it are named, in the error if it is too large."""
-    extent, outliers = _extent(context, buildings), []
+    extent, outliers = extent_of(context, buildings), []
     if not (context.region.area or surface.settings._is_generated) and math.dist(extent[:2], extent[2:]) > LEAST:
         queries = sorted({layer.partition for layer in context.layers if layer.is_built})
-        outliers = find_outliers([one for query in queries for one in context.partitions[query].spills], context.origin)
+        spills = [one for query in queries for one in context.partitions[query].spills]
+        outliers = find_outliers(spills, context.origin, widest_counted(context))
     if not outliers:
         return surface.cells(extent)
     (west, south, east, north), names = extent, short_list([name for name, _ in outliers])
@@ -106,15 +112,3 @@ def _cells(context: PlanContext, surface: TerrainSurface, buildings: Floats) -> 
         return surface.cells(extent)
     except InputError:
         raise InputError(message) from None
-
-
-def _extent(context: PlanContext, buildings: Floats) -> tuple[float, float, float, float]:
-    """The box round the `area`, or else round all that is built except strays, with a margin."""
-    if context.region.area:
-        boxes = np.array([context.region.area.bounds])
-    else:
-        others = {layer.partition for layer in context.layers if layer.is_built and not layer.places_city}
-        boxes = np.vstack([buildings, *(Extents.of(context.partitions[query].spills).boxes for query in others)])
-    boxes = boxes[~are_strays(boxes, context.origin)]
-    boxes = boxes if len(boxes) else np.tile(context.origin, (1, 2))
-    return tuple(widened([*boxes[:, :2].min(axis=0), *boxes[:, 2:].max(axis=0)], MARGIN))

@@ -1,6 +1,6 @@
 """The tiler of terrain. A task's payload is a handle to the surface, and the buildings that its paving lies among."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -48,18 +48,22 @@ class TerrainTiler(Tiler):
             row = {"id": task.stem, "feature": 0, "material": self.name, "height": high - low, "base_z": low}
             row |= {"triangles": contents.triangles, "shape": 0}
             rows = self.table(task.box[None], None, **{name: [value] for name, value in row.items()})
+            collision = partial(ground_collision, contents, translation, self.collision, [CoverKind.WATER])
             yield BuiltCell(
                 rows[: int(contents.triangles > 0)],
                 contents,
                 translation,
                 surface.value.bounds(cell),
-                {"collision": partial(self._collision, contents, translation)} if self.collision else {},
+                {"collision": collision} if self.collision else {},
             )
 
-    def _collision(self, contents: TileContents, translation: list[float]) -> Scene:
-        """The ground as it is, without the water. It cannot be in convex pieces."""
-        name = contents.name + POSTFIXES["collision"]
-        dry = [one for one in contents.primitives if one.material != CoverKind.WATER]
-        bare = [Primitive(NO_MATERIAL, {"POSITION": one.attributes["POSITION"]}, one.triangles) for one in dry]
-        label = contents.name + GODOT if self.collision == "godot" else name
-        return Scene(name, translation, [Node(label, [joined(bare)])] if bare else [], [])
+
+def ground_collision(
+    contents: TileContents, translation: list[float], engine: str | None, not_solid: Collection[int]
+) -> Scene:
+    """The ground as it is, without the materials that are not solid, such as water. It cannot be in convex pieces."""
+    name = contents.name + POSTFIXES["collision"]
+    solid = [one for one in contents.primitives if one.material not in not_solid]
+    bare = [Primitive(NO_MATERIAL, {"POSITION": one.attributes["POSITION"]}, one.triangles) for one in solid]
+    label = contents.name + GODOT if engine == "godot" else name
+    return Scene(name, translation, [Node(label, [joined(bare)])] if bare else [], [])

@@ -1,0 +1,123 @@
+"""Many tags of many rows as one list of pairs. For a hundred tags, that is far quicker than a column for each."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from citygen.arrays import Bools, Ints, ranges, starts_of
+from citygen.config.fields import Selector
+from citygen.sources.tags import PACKED, PAIRS, as_text, unescape
+from citygen.sources.values import are_selected
+
+PLAIN_HSTORE = r'^"[^"\\]*"=>"[^"\\]*"(?:,"[^"\\]*"=>"[^"\\]*")*$'
+
+
+@dataclass(frozen=True)
+class TagPairs:
+    """Tags that are not empty, sorted by row and then by name. No row has a name twice."""
+
+    count: int  # of rows
+    names: list[str]  # sorted
+    row: Ints  # (pairs,)
+    name: Ints  # (pairs,) an index into `names`
+    values: pa.Array  # (pairs,)
+    _columns: dict[str, pa.Array] = field(default_factory=dict, init=False)
+
+    @classmethod
+    def of(cls, batch: pa.RecordBatch, names: Collection[str]) -> "TagPairs":
+        """These tags, as `read_tag` would read each."""
+        names, present = sorted(names), batch.schema.names
+        found = [_from_column(as_text(batch[tag]), number) for number, tag in enumerate(names) if tag in present]
+        found += [pairs for column in PACKED if column in present for pairs in _unpacked(batch[column], names)]
+        return cls._first_of_each(len(batch), names, found)
+
+    @classmethod
+    def from_lists(cls, keys: pa.ListArray, values: pa.ListArray) -> "TagPairs":
+        """The reverse of `as_lists`."""
+        flat = keys.flatten()
+        names = sorted(flat.unique().to_pylist())
+        name = pc.index_in(flat, pa.array(names, pa.string())).to_numpy()
+        return cls(len(keys), names, pc.list_parent_indices(keys).to_numpy(), name, values.flatten())
+
+    def as_lists(self) -> tuple[pa.ListArray, pa.ListArray]:
+        """Each row's names, and its values."""
+        starts, keys = self._starts.astype(np.int32), pa.array(self.names, pa.string()).take(self.name)
+        return pa.ListArray.from_arrays(starts, keys), pa.ListArray.from_arrays(starts, self.values)
+
+    def column(self, tag: str) -> pa.Array:
+        """One tag's value for each row, or null."""
+        if tag not in self._columns:
+            pairs, at = np.flatnonzero(self.name == (self.names.index(tag) if tag in self.names else -1)), self._none
+            at[self.row[pairs]] = pairs
+            self._columns[tag] = self.values.take(pa.array(at, mask=at < 0))
+        return self._columns[tag]
+
+    def columns(self) -> dict[str, pa.Array]:
+        return {tag: self.column(tag) for tag in self.names}
+
+    def have(self, *selections: str) -> Bools:
+        """Whether each row matches any of these selections, each written as a `vector_tag`."""
+        keys = {Selector.parse(text).key for text in selections}
+        return are_selected(list(selections), {key: self.column(key) for key in keys}, self.count)
+
+    def take(self, rows: Ints) -> "TagPairs":
+        starts = self._starts
+        pairs, row = ranges(starts[rows], sizes := np.diff(starts)[rows]), np.repeat(np.arange(len(rows)), sizes)
+        return TagPairs(len(rows), self.names, row, self.name[pairs], self.values.take(pairs))
+
+    def only(self, tags: Collection[str]) -> "TagPairs":
+        is_kept = np.array([tag in tags for tag in self.names], bool)[self.name]
+        return TagPairs(self.count, self.names, self.row[is_kept], self.name[is_kept], self.values.filter(is_kept))
+
+    def updated(self, columns: Mapping[str, pa.Array]) -> "TagPairs":
+        """The tags, with the values of some columns in place of their own wherever those are not null."""
+        names = sorted({*self.names, *columns})
+        own = self.row, np.array([names.index(tag) for tag in self.names], np.int64)[self.name], self.values
+        found = [_from_column(column, names.index(tag)) for tag, column in columns.items()]
+        return self._first_of_each(self.count, names, [*found, own])
+
+    @property
+    def _starts(self) -> Ints:
+        return starts_of(np.bincount(self.row, minlength=self.count))
+
+    @property
+    def _none(self) -> Ints:
+        return np.full(self.count, -1)
+
+    @classmethod
+    def _first_of_each(cls, count: int, names: list[str], found: list[tuple[Ints, Ints, pa.Array]]) -> "TagPairs":
+        rows, numbers, values = zip(_from_column(pa.array([], pa.string()), 0), *found, strict=True)
+        row, name = np.concatenate(rows), np.concatenate(numbers)
+        firsts = np.unique(row * len(names) + name, return_index=True)[1]
+        return cls(count, names, row[firsts], name[firsts], pa.concat_arrays(values).take(firsts))
+
+
+def _from_column(column: pa.Array, name: int) -> tuple[Ints, Ints, pa.Array]:
+    rows = np.flatnonzero(column.is_valid().to_numpy(zero_copy_only=False))
+    return rows, np.full(len(rows), name), column.take(rows)
+
+
+def _unpacked(packed: pa.Array, names: list[str]) -> list[tuple[Ints, Ints, pa.Array]]:
+    """The pairs of hstore or JSON text that have these names. Plain hstore is split without Python."""
+    packed = as_text(packed)
+    is_plain = pc.match_substring_regex(packed, PLAIN_HSTORE)
+    plain, others = (pc.indices_nonzero(mask).to_numpy().astype(np.int64) for mask in (is_plain, pc.invert(is_plain)))
+    lists = pc.split_pattern(packed.take(plain), '"')  # "", key, =>, value, comma, key...
+    counts = pc.list_value_length(lists).to_numpy() // 4
+    row, pieces = np.repeat(np.arange(len(plain)), counts), lists.flatten()
+    at = 4 * np.arange(len(row)) + row + 1
+    found = [(plain[row], pieces.take(at), pieces.take(at + 2))]
+
+    texts = zip(others.tolist(), packed.take(others).to_pylist(), strict=True)
+    if slow := [(row, key, quoted or bare) for row, text in texts for key, quoted, bare in PAIRS.findall(text)]:
+        rows, keys, values = zip(*slow, strict=True)
+        found.append((np.array(rows), pa.array(map(unescape, keys)), pa.array(map(unescape, values))))
+    pairs = []
+    for row, keys, values in found:
+        name, values = pc.index_in(keys, pa.array(names, pa.string())), pc.utf8_trim_whitespace(values)
+        kept = np.flatnonzero(pc.and_(name.is_valid(), pc.not_equal(values, "")).to_numpy(zero_copy_only=False))
+        pairs.append((row[kept], name.take(kept).to_numpy().astype(np.int64), values.take(kept)))
+    return pairs

@@ -1,0 +1,19 @@
+"""Lays out the whole ground of one site, and says which of OpenStreetMap's features and tags that takes."""
+
+from citygen.themes.ground import cover, markings, paths, rails, streets, water
+from citygen.themes.ground.layout import Layout
+from citygen.themes.ground.site import Site
+
+SELECTORS = {  # by config key
+    "roads": [*streets.SELECTORS, *paths.SELECTORS, *markings.SELECTORS],
+    "rails": [*rails.SELECTORS],
+    "water": [*water.SELECTORS],
+    "landcover": [*cover.SELECTORS],
+}
+TAGS = sorted({"name", *streets.TAGS, *paths.TAGS, *markings.TAGS, *rails.TAGS, *water.TAGS, *cover.TAGS})
+
+
+def lay_out(site: Site) -> Layout:
+    network = streets.street_network(site)
+    roads = streets.carriageways(site, network) + paths.paths(site, network) + markings.markings(site, network)
+    return roads + rails.railways(site, network) + water.waters(site) + cover.land_cover(site)

@@ -1,0 +1,95 @@
+"""A task for each cell of the ground, with all that lies near it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import shapely
+
+from citygen.arrays import Floats, widened
+from citygen.dataset.manifest import Manifest
+from citygen.partition.cells import DEFERRED, cell_boxes
+from citygen.partition.results import Partition
+from citygen.partition.spill import NO_ROWS, read_rows
+from citygen.sources.crs import DEGREES, Projection
+from citygen.themes.buildings.neighbours import NO_BUILDINGS
+from citygen.themes.buildings.plan import BuildingThemePlan
+from citygen.themes.ground.markings import customs_at
+from citygen.themes.ground.materials import ground_materials
+from citygen.themes.ground.reading.query import GroundQuery
+from citygen.themes.ground.reading.spilling import cut_to_cells
+from citygen.themes.ground.site import MARGIN
+from citygen.themes.ground.tiler import GroundPayload, GroundTiler
+from citygen.themes.planning import PlanContext, ThemePlan
+from citygen.themes.terrain.plan import TerrainThemePlan
+from citygen.themes.tiling import CellTask
+
+EMPTY_COST, POINT_COST = 3_000, 8  # of a cell, and of each point of its features
+DEFERRED_BATCH = 64  # large parts that are cut into one spill
+
+
+@dataclass(frozen=True, kw_only=True)
+class GroundThemePlan(ThemePlan):
+    where: str
+
+    def check(self, city: Manifest, selected: set[str]) -> list[str]:
+        is_empty = self.tilers[0].name in selected and not any(tile.kind == GroundTiler.kind for tile in city.tiles)
+        return [f"{self.where}: has no ground. Check that `elevation` covers the place."] * is_empty
+
+
+def plan_ground(
+    context: PlanContext, query: GroundQuery, buildings: BuildingThemePlan | None, terrain: TerrainThemePlan
+) -> GroundThemePlan:
+    tiler, found = _tiler(context, query, terrain), context.partitions[query.name]
+    boxes = cell_boxes(terrain.keys, query.split_length)
+    land = np.append(boxes[:, :2].min(axis=0), boxes[:, 2:].max(axis=0))
+    own, large = (
+        {one.key: one for one in part.cells(context.workers)} for part in (found, _large(context, query, land))
+    )
+    surfaces = context.heights_under(widened(boxes, MARGIN), terrain.surface)
+    neighbours = (buildings.index if buildings else NO_BUILDINGS).near(widened(boxes, MARGIN))
+    homes = np.where(boxes == land, np.array([-1, -1, 1, 1]) * np.inf, boxes).tolist()
+    tasks = []
+    for key, surface, near, home in zip(terrain.keys.tolist(), surfaces, neighbours, homes, strict=True):
+        rows, payload = own.get(key, NO_ROWS), GroundPayload(surface, near, large.get(key, NO_ROWS), home)
+        tasks.append(CellTask(tiler, key, rows, payload, EMPTY_COST + POINT_COST * rows.points))
+    return GroundThemePlan([tiler], tasks, where=query.where)
+
+
+def _large(context: PlanContext, query: GroundQuery, land: Floats) -> Partition:
+    """The parts that the scan deferred, handed to the cells of the land."""
+    deferred, large = context.partitions[query.name].rows_of(DEFERRED), Partition()
+    if deferred.features:
+        rows = pa.table(read_rows([deferred])).drop_columns(["key", "fault"])
+        rows = rows.sort_by([(name, "ascending") for name in ("whole", "shape")])
+        for start in range(0, len(rows), DEFERRED_BATCH):
+            some = rows.slice(start, DEFERRED_BATCH)
+            placed = cut_to_cells(some, shapely.from_wkb(some["wkb"].to_numpy()), query.split_length, land)
+            large.add(spill_rows(context, f"large-{start}", placed))
+    return large
+
+
+def spill_rows(context: PlanContext, name: str, rows: pa.Table) -> Partition:
+    """A partition of rows that `spilling` made after the scan. It lasts for this build."""
+    found = Partition()
+    found.save(context.scratch / f"ground-{name}.json", rows.combine_chunks().to_batches() if len(rows) else [])
+    return found
+
+
+def _tiler(context: PlanContext, query: GroundQuery, terrain: TerrainThemePlan) -> GroundTiler:
+    config = context.config
+    keeps_left, has_yellow_lines = customs_at(*Projection(context.region.crs, DEGREES).point(*context.origin))
+    for block in config.roads or []:
+        keeps_left = keeps_left if block.traffic == "auto" else block.traffic == "left"
+        has_yellow_lines = has_yellow_lines if block.centre_line == "auto" else block.centre_line == "yellow"
+    return GroundTiler(
+        name=query.name,
+        settings=terrain.surface.settings,
+        split_length=query.split_length,
+        output=context.tile_settings(context.credit(query.name)),
+        materials=ground_materials(config),
+        collision=config.collision,
+        has_levels=bool(context.ground),
+        keeps_left=bool(keeps_left),
+        has_yellow_lines=bool(has_yellow_lines),
+    )

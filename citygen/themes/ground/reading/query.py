@@ -1,0 +1,92 @@
+"""The layers that `roads`, `rails`, `water` and `landcover` read. All four share one partition."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from citygen.config.ground import GROUND_KEYS
+from citygen.config.models import Config
+from citygen.errors import InputError, plural
+from citygen.partition.features import FeatureLayer, FeatureQuery
+from citygen.partition.results import Partition
+from citygen.sources.ids import is_openstreetmap
+from citygen.sources.readers.layer import Layer
+from citygen.themes.ground.laying import SELECTORS, TAGS
+from citygen.themes.ground.reading.scanning import GroundLayer, Reading
+from citygen.themes.ground.site import MARGIN
+
+RELATION_LAYERS = ("multilinestrings", "other_relations")  # of OpenStreetMap. Their members are ways of their own.
+
+
+@dataclass(frozen=True, kw_only=True)
+class GroundQuery(FeatureQuery):
+    """Its `selections` are the blocks of all four keys. Unlike other queries, each may take the same feature."""
+
+    no_source_advice = "Give it a `path`"
+    keys: list[str]  # the config key of each selection
+    places: list[str]  # and where it is set, for messages
+    is_optional: list[bool]  # and whether it may find nothing, as the rails of a town's `scenery` may
+
+    @classmethod
+    def of(cls, config: Config, name: str, where: str) -> "GroundQuery":
+        assert config.terrain
+        blocks = [(key, block) for key in GROUND_KEYS for block in getattr(config, key) or []]
+        return cls(
+            name=name,
+            where=where,
+            selections=[block for _, block in blocks],
+            split_length=config.terrain.split_length,
+            margin=MARGIN,
+            tags=TAGS,
+            keys=[key for key, _ in blocks],
+            places=[config._document.where(key) for key, _ in blocks],
+            is_optional=[config.scenery and key != "roads" and block == type(block)() for key, block in blocks],
+        )
+
+    def open(self, source: Any, config: Config, scratch: Path) -> list[FeatureLayer]:
+        opened: dict[object, list[Layer]] = {}
+        readings: dict[tuple[str, str], tuple[Layer, dict[int, Reading]]] = {}
+        for number, (key, block) in enumerate(zip(self.keys, self.selections, strict=True)):
+            try:
+                if (file := (block.path, block.layer)) not in opened:
+                    selection = block.model_copy(update={"vector_tag": SELECTORS[key]})
+                    layers = replace(self, name=key)._layers(selection, source, config, scratch / f"ground-{number}")
+                    opened[file] = [one for one in layers if block.layer or not _holds_relations(one)]
+                for layer in opened[file]:
+                    crs = block.crs or (None if block.path else config.source.crs) or layer.crs or ""
+                    if reading := Reading.of(key, block, layer):
+                        readings.setdefault((str(layer), crs), (layer, {}))[1][number] = reading
+            except InputError as error:
+                raise InputError(f"{self.places[number]}: {error}") from None
+        return [
+            GroundLayer(
+                partition=self.name,
+                layer=layer,
+                crs=crs,
+                split_keys={0: f"{self.where}: split_length"},
+                query=replace(self, where=self.places[min(own)]),
+                numbers=list(own),
+                readings=list(own.values()),
+                excluded_ids=config.exclude.ids,
+            )
+            for (_, crs), (layer, own) in readings.items()
+        ]
+
+    def warnings(self, found: Partition) -> Iterator[str]:
+        for number, (key, block) in enumerate(zip(self.keys, self.selections, strict=True)):
+            if not (found.counts["selected", number] or self.is_optional[number]):
+                what = " or ".join(block.vector_tag) or f"`{key}`"
+                yield (
+                    f"{self.places[number]}: {what} selects nothing in {block.path or 'the source'}. "
+                    "Check its `path`, `layer` and `vector_tag`."
+                )
+        if lost := {key[1:]: count for key, count in found.counts.items() if key[0] == "lost"}:
+            yield (
+                f"the ground leaves out {plural(sum(lost.values()), 'feature')} whose geometry is missing or broken, "
+                f"such as {' ('.join(min(lost))}). Mend them, or list them in exclude.ids."
+            )
+
+
+def _holds_relations(layer: Layer) -> bool:
+    return layer.name in RELATION_LAYERS and is_openstreetmap(layer.columns)

@@ -1,0 +1,131 @@
+"""Scans one layer for all the keys of the ground that read it."""
+
+from collections import Counter
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import shapely
+
+from citygen.arrays import Bools, Shapes
+from citygen.config.fields import Selector
+from citygen.config.ground import GROUND_KEYS, GroundSource
+from citygen.hashing import hash_text, mix
+from citygen.partition.faults import find_faults, skipped_rows
+from citygen.partition.features import OSM_TYPES, FeatureLayer
+from citygen.partition.results import EXCLUDED_ID, Partition
+from citygen.partition.scan import Region
+from citygen.sources.columns import match_columns
+from citygen.sources.ids import ID_COLUMNS, read_ids
+from citygen.sources.readers.layer import WKB, Layer
+from citygen.sources.readers.osm.layers import NODE_IDS, OsmLayer
+from citygen.sources.tag_pairs import TagPairs
+from citygen.sources.tags import PACKED
+from citygen.sources.values import are_selected
+from citygen.themes.ground.laying import SELECTORS
+from citygen.themes.ground.reading.shapes import SHAPING_TAGS, as_mapped, valid_parts
+from citygen.themes.ground.reading.spilling import NODE_LIST, hand_to_cells, reach_of
+
+HAS_POINTS = ("roads", "rails")  # crossings, signals and the like. A lake or a park that is a point has no outline.
+
+
+class Reading(NamedTuple):
+    """How one block of the config reads one layer."""
+
+    key: str
+    block: GroundSource
+    selectors: list[str]  # none to take every feature
+
+    @classmethod
+    def of(cls, key: str, block: GroundSource, layer: Layer) -> "Reading | None":
+        """None if the block can select nothing in the layer."""
+        reading = cls(key, block, block.vector_tag or SELECTORS[key])
+        return reading if match_columns([*reading.selecting, *PACKED], layer.columns) else None
+
+    @property
+    def selecting(self) -> set[str]:
+        return {Selector.parse(text).key for text in self.selectors}
+
+
+@dataclass(frozen=True, kw_only=True)
+class GroundLayer(FeatureLayer):
+    """Its rows are described in `spilling.py`."""
+
+    readings: list[Reading]  # one for each of `numbers`
+
+    @property
+    def _tags(self) -> list[str]:
+        return sorted({*self.query.tags, *SHAPING_TAGS}.union(*(one.selecting for one in self.readings)))
+
+    @property
+    def matches(self) -> dict[str, str]:
+        nodes = {NODE_IDS: NODE_IDS} if isinstance(self.layer, OsmLayer) else {}
+        return match_columns([*self._tags, *ID_COLUMNS, *PACKED], self.layer.columns) | nodes
+
+    def scan(self, batch: pa.RecordBatch, region: Region, found: Partition) -> pa.RecordBatch | None:
+        (rows, shapes), counts = self._select(batch), found.counts
+        counts.update(("selected", number) for number in rows["selection"].to_pylist())
+        is_excluded = pc.is_in(rows["id"], pa.array(self.excluded_ids, pa.string())).to_numpy()
+        counts.update((EXCLUDED_ID, name) for name in rows["id"].filter(is_excluded).to_pylist())
+        rows, shapes = rows.filter(~is_excluded), shapes[~is_excluded]
+        if not len(rows):
+            return None
+        shapes = shapely.transform(shapes, self._projection(region.crs).apply, interleaved=False)
+        faults = find_faults(shapes, np.inf)
+        owner, parts = valid_parts(np.where(faults == "", shapes, None))
+        lost = np.setdiff1d(np.arange(len(rows)), owner)
+        skipped = _skipped(rows["id"].take(lost), shapes[lost], faults[lost], region, counts)
+        within = reach_of(region.area, self.query.split_length) if region.area else None
+        placed = hand_to_cells(rows, owner, parts, self.query.split_length, within, region.excluded, counts)
+        spilled = pa.concat_tables([placed, skipped], promote_options="default").combine_chunks()
+        return spilled.to_batches()[0] if len(spilled) else None
+
+    def _select(self, batch: pa.RecordBatch) -> tuple[pa.Table, Shapes]:
+        """A row for each feature and key that selects it, with its shape in the layer's CRS."""
+        tags, taken = TagPairs.of(batch, self._tags), {key: np.zeros(len(batch), bool) for key in GROUND_KEYS}
+        found = []
+        for number, reading in zip(self.numbers, self.readings, strict=True):
+            rows = np.flatnonzero(_are_wanted(reading, tags) & ~taken[reading.key])
+            taken[reading.key][rows] = True
+            found.append(self._read(batch.take(rows), tags.take(rows), number, reading))
+        return pa.concat_tables([rows for rows, _ in found]), np.concatenate([shapes for _, shapes in found])
+
+    def _read(self, batch: pa.RecordBatch, tags: TagPairs, number: int, reading: Reading) -> tuple[pa.Table, Shapes]:
+        wkb, name = batch.column(WKB), self.layer.name
+        shapes = shapely.force_2d(shapely.from_wkb(wkb.to_numpy(zero_copy_only=False), on_invalid="fix"))
+        hashes = hash_text(wkb)
+        ids = read_ids(batch, [], name, hashes)
+        if "osm_id" in batch.schema.names and name in OSM_TYPES:
+            ids = pc.binary_join_element_wise(OSM_TYPES[name], ids, "")
+        keys, values = tags.only(self.query.tags).as_lists()
+        columns = {
+            "id": ids,
+            "selection": np.full(len(batch), number),
+            "kind": np.full(len(batch), GROUND_KEYS.index(reading.key), np.int8),
+            "whole": mix(hashes + mix(hash_text(ids))),
+            "node_ids": batch[NODE_IDS] if NODE_IDS in batch.schema.names else pa.nulls(len(batch), NODE_LIST),
+            "tag_keys": keys,
+            "tag_values": values,
+        }
+        is_wanted = (shapely.get_dimensions(shapes) != 0) | (reading.key in HAS_POINTS)
+        return pa.table(columns).filter(is_wanted), as_mapped(shapes, tags)[is_wanted]
+
+
+def _are_wanted(reading: Reading, tags: TagPairs) -> Bools:
+    """A building is no land cover, even if it is tagged as a school or a car park."""
+    selected = are_selected(reading.selectors, {tag: tags.column(tag) for tag in reading.selecting}, tags.count)
+    if reading.key == "landcover" and not reading.block.vector_tag:
+        selected &= ~tags.have("building")
+    return selected | (not reading.selectors)
+
+
+def _skipped(ids: pa.ChunkedArray, shapes: Shapes, faults: np.ndarray, region: Region, counts: Counter) -> pa.Table:
+    """Rows to spill for the features that have no usable part, each once. Those outside the area are left out."""
+    is_listed = shapely.intersects(shapely.envelope(shapes), region.area) if region.area else np.ones(len(ids), bool)
+    rows = skipped_rows(ids.filter(is_listed), shapes[is_listed], faults[is_listed])
+    rows = rows.take(np.unique(rows["digest"].to_numpy(), return_index=True)[1])
+    for first in rows.sort_by("id")[:1].to_pylist():
+        counts["lost", first["id"], first["fault"]] += len(rows)
+    return rows

@@ -1,0 +1,83 @@
+"""Makes the features of a cell's `Site` from its spilled rows."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import shapely
+
+from citygen.arrays import Bools, Floats, Ints, Shapes
+from citygen.config.ground import GROUND_KEYS
+from citygen.dataset.tables import TAG
+from citygen.hashing import hash_text
+from citygen.partition.spill import CellRows, read_rows
+from citygen.problems import Problems
+from citygen.sources.tag_pairs import TagPairs
+from citygen.themes.ground.reading.spilling import NODE_LIST
+from citygen.themes.ground.site import Features
+
+TEXTS = pa.list_(pa.string())
+SCHEMA = pa.schema(
+    {"id": pa.string(), "kind": pa.int8(), "whole": pa.uint64(), "shape": pa.uint64(), "node_ids": NODE_LIST}
+    | dict.fromkeys(["area", "angle", "home_x", "home_y"], pa.float64())
+    | {"tag_keys": TEXTS, "tag_values": TEXTS, "wkb": pa.large_binary()}
+)
+
+
+@dataclass(frozen=True)
+class SparseFeatures(Features):
+    """Features whose rows have a column only for the tags that some of them have."""
+
+    def text(self, tag: str) -> pa.Array:
+        is_there = self.rows.schema.get_field_index(TAG + tag) >= 0
+        return super().text(tag) if is_there else pa.nulls(len(self), pa.string())
+
+
+class CellFeatures(NamedTuple):
+    """The parts of all the features near one cell, in order of key and id."""
+
+    rows: pa.Table  # with the columns of SCHEMA, but for `wkb`
+    shapes: Shapes
+    feature: Ints  # (parts,) the number of each one's feature
+    firsts: Ints  # (features,) the first part of each
+
+    @classmethod
+    def read(cls, handles: Sequence[CellRows]) -> "CellFeatures":
+        """A part that two files of the source both hold is kept once."""
+        batches = [read_rows([one], SCHEMA.names).select(SCHEMA.names) for one in handles if one.features]
+        rows = pa.Table.from_batches(batches, SCHEMA).combine_chunks()
+        texts = [pc.binary_join(rows[name].combine_chunks(), "\0") for name in ("tag_keys", "tag_values")]
+        columns = {name: rows[name] for name in ("kind", "id", "whole")}
+        columns |= {"tags": hash_text(pc.binary_join_element_wise(*texts, "\0"))}
+        columns |= {"shape": rows["shape"], "piece": hash_text(rows["wkb"].combine_chunks())}
+        order = pc.sort_indices(pa.table(columns), [(name, "ascending") for name in columns]).to_numpy()
+        hashes = np.stack([np.asarray(column, np.uint64)[order] for name, column in columns.items() if name != "id"])
+        differs = np.ones(hashes.shape, bool)
+        differs[:, 1:] = hashes[:, 1:] != hashes[:, :-1]
+        is_new_part = differs.any(axis=0)
+        rows, is_first = rows.take(order[is_new_part]), differs[:3, is_new_part].any(axis=0)
+        shapes = shapely.from_wkb(rows["wkb"].to_numpy())
+        return cls(rows.drop_columns("wkb"), shapes, np.cumsum(is_first) - 1, np.flatnonzero(is_first))
+
+    @property
+    def homes(self) -> Floats:
+        """(features, 2) A point on each."""
+        return np.stack([self.rows[name].to_numpy()[self.firsts] for name in ("home_x", "home_y")], axis=1)
+
+    def tags(self, parts: Ints) -> dict[str, pa.Array]:
+        """The tags that any of these parts has."""
+        lists = (self.rows[name].combine_chunks().take(parts) for name in ("tag_keys", "tag_values"))
+        return TagPairs.from_lists(*lists).columns()
+
+    def by_key(self, is_used: Bools, problems: Problems) -> list[Features]:
+        """Some of the features, for each of GROUND_KEYS."""
+        kinds, found = self.rows["kind"].to_numpy(), list[Features]()
+        for kind in range(len(GROUND_KEYS)):
+            parts = np.flatnonzero((kinds == kind) & is_used[self.feature])
+            columns = {name: self.rows[name].take(parts) for name in ("id", "shape", "area", "angle", "node_ids")}
+            columns |= {TAG + tag: values for tag, values in self.tags(parts).items()}
+            found.append(SparseFeatures(pa.table(columns), self.shapes[parts], self.feature[parts], problems))
+        return found

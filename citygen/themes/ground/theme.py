@@ -1,0 +1,48 @@
+"""The ground as a theme. Its object is called `terrain`, since its tiles take the place of the terrain's."""
+
+from collections.abc import Iterator, Mapping
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from citygen.config.ground import GROUND_KEYS
+from citygen.config.models import Config
+from citygen.dataset.kinds import GROUND
+from citygen.themes.base import Theme
+
+if TYPE_CHECKING:
+    from citygen.themes.ground.reading.query import GroundQuery
+    from citygen.themes.planning import PlanContext, ThemePlan
+
+NAME = "terrain"
+
+
+class GroundTheme(Theme):
+    kind, traits, requires, modules = "ground", GROUND, ("buildings", "terrain"), ("citygen.themes.ground.plan",)
+
+    def __init__(self, config: Config, source: Any) -> None:
+        super().__init__(config, source)
+        self.where = config._document.where("terrain")
+
+    @property
+    def objects(self) -> dict[str, bool]:
+        return {NAME: True} if self.config._has_ground else {}
+
+    def sources(self) -> Iterator[tuple[Any, str]]:
+        for key in GROUND_KEYS:
+            where = self.config._document.where(key)
+            yield from ((one.path or self.source, where) for one in getattr(self.config, key) or [])
+
+    @property
+    def queries(self) -> "list[GroundQuery]":
+        return [self._query]
+
+    def plan(self, context: "PlanContext", upstream: Mapping[str, Any]) -> "ThemePlan":
+        from citygen.themes.ground.plan import plan_ground
+
+        return plan_ground(context, self._query, upstream.get("buildings"), upstream["terrain"])
+
+    @cached_property
+    def _query(self) -> "GroundQuery":
+        from citygen.themes.ground.reading.query import GroundQuery
+
+        return GroundQuery.of(self.config, NAME, self.where)

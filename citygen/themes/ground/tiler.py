@@ -1,0 +1,102 @@
+"""The tiler of the ground: it lays out each cell, meshes it, and lists the features that it shows."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from typing import Any, NamedTuple
+
+import numpy as np
+import shapely
+
+from citygen.arrays import Bools, Shapes, widened
+from citygen.dataset.contents import TileContents
+from citygen.dataset.glb import MaterialSet
+from citygen.dataset.nodes import Primitive
+from citygen.materials.palette import Palette
+from citygen.partition.cells import cell_of
+from citygen.partition.spill import CellRows
+from citygen.problems import Problems
+from citygen.themes.buildings.neighbours import NearbyBuildings
+from citygen.themes.buildings.tiler_base import NearbyCells
+from citygen.themes.ground import laying, meshing
+from citygen.themes.ground.failures import without_failures
+from citygen.themes.ground.finishes import Finish
+from citygen.themes.ground.materials import GroundMaterials
+from citygen.themes.ground.reading.sites import CellFeatures
+from citygen.themes.ground.site import MARGIN, Site
+from citygen.themes.ground.tabulation import tabulate
+from citygen.themes.terrain.tiler import ground_collision
+from citygen.themes.tiling import BuiltCell, CellTask, Tiler
+
+HEADROOM = 2.0  # metres. A street may pass under a building or a part that begins higher than this.
+NOT_SOLID = {one for one in Finish if one.name.startswith(("WATER_", "MARKING_", "TERRAIN_WATER"))}
+
+
+class GroundPayload(NamedTuple):
+    surface: Any  # a handle to the TerrainSurface
+    neighbours: NearbyCells
+    large: CellRows  # the features that were handed to cells after the scan
+    home: list[float]  # the cell's box, open where it is the land's edge. It lists the features whose home is there.
+
+
+@dataclass(frozen=True, kw_only=True)
+class GroundTiler(Tiler):
+    kind = "ground"
+    change_reason = "the features, the buildings or the raster near it changed"
+    materials: GroundMaterials
+    collision: str | None
+    has_levels: bool  # whether the terrain is other than a plane
+    keeps_left: bool
+    has_yellow_lines: bool
+
+    @cached_property
+    def palette(self) -> Palette:
+        return Palette([], extras=self.materials.materials)
+
+    @cached_property
+    def material_set(self) -> MaterialSet:
+        return replace(super().material_set, shares_images=True)
+
+    def describe(self) -> dict[str, Any]:
+        customs = {"traffic": "left" if self.keeps_left else "right"}
+        customs["centre_line"] = "yellow" if self.has_yellow_lines else "white"
+        return super().describe() | {"levels": self.has_levels, "collision": self.collision} | customs
+
+    def build(self, tasks: Sequence[CellTask]) -> Iterator[BuiltCell]:
+        for task in tasks:
+            features, translation = CellFeatures.read([task.rows, task.payload.large]), self.translation(task.box)
+            mesh = partial(self._mesh, task, features, standing_near(task))
+            (primitives, problems), failures = without_failures(mesh, len(features.firsts))
+            primitives, rows, is_part = tabulate(self, task, features, primitives, problems, failures)
+            contents = TileContents(task.stem, primitives, [], False)
+            collision = partial(ground_collision, contents, translation, self.collision, NOT_SOLID)
+            bounds = task.payload.surface.value.bounds(cell_of(task.key))
+            yield BuiltCell(
+                rows, contents, translation, bounds, {"collision": collision} if self.collision else {}, is_part=is_part
+            )
+
+    def site(self, task: CellTask, features: CellFeatures, buildings: Shapes, is_used: Bools) -> Site:
+        """The site of a task's cell, with some of its features."""
+        problems = Problems(len(is_used))
+        problems.places = features.homes
+        roads, rails, water, landcover = features.by_key(is_used, problems)
+        customs = self.keeps_left, self.has_yellow_lines
+        return Site(task.box, roads, rails, water, landcover, buildings, *customs, task.payload.surface.value.sea_level)
+
+    def _mesh(
+        self, task: CellTask, features: CellFeatures, buildings: Shapes, is_used: Bools
+    ) -> tuple[list[Primitive], Problems]:
+        site, surface = self.site(task, features, buildings, is_used), task.payload.surface.value
+        return meshing.mesh_cell(laying.lay_out(site), site, surface, self.materials, len(is_used)), site.roads.problems
+
+
+def standing_near(task: CellTask) -> Shapes:
+    """The outlines of the buildings that stand on the ground within MARGIN of a task's cell, from west to east."""
+    volumes = NearbyBuildings.read([task.payload.neighbours]).volumes
+    volumes = volumes.take(np.flatnonzero((volumes.outlines.polygon_counts > 0) & ~volumes.is_canopy))
+    shapes = volumes.outlines.to_shapely()
+    is_near = shapely.intersects(shapes, shapely.box(*widened(task.box, MARGIN)))
+    shapes, bottom = shapes[is_near], volumes.bottom[is_near]
+    terrain = task.payload.surface.value.heights(*shapely.get_coordinates(shapely.centroid(shapes)).T)
+    shapes = shapes[~(bottom - terrain > HEADROOM)]
+    return shapes[np.lexsort(shapely.bounds(shapes).T[::-1])]
