@@ -7,7 +7,7 @@ import numpy as np
 import shapely
 
 from citygen.arrays import Floats, expand
-from citygen.sources.values import read_heights
+from citygen.themes.ground import tags
 from citygen.themes.ground.cover.areas import MAPPED, RUNWAYS, Areas
 from citygen.themes.ground.cover.classes import Use
 from citygen.themes.ground.cover.paint import Points, Segments, as_points, frames_of, painted, segments_of, strokes
@@ -35,9 +35,8 @@ def line_widths(areas: Areas) -> Floats:
     features = areas.features
     usual = features.lookup("aeroway", WIDTHS, TRACK_WIDTH)
     usual[(areas.use == Use.RUNWAY) & (shapely.length(areas.shapes) >= LONG)] = WIDE_RUNWAY
-    tagged = read_heights(features.text("width"), least=1, most=120)
-    features.report(tagged.unusable, "defaulted", "width is not a length from 1 to 120 m", "width")
-    return np.where(np.isnan(tagged.values), usual, tagged.values)
+    tagged = tags.metres(features, "width", 1, 120)
+    return np.where(np.isnan(tagged), usual, tagged)
 
 
 def airfield_markings(lines: Areas, widths: Floats) -> Decals:
@@ -53,6 +52,8 @@ def airfield_markings(lines: Areas, widths: Floats) -> Decals:
 
 def helipad_markings(areas: Areas) -> Decals:
     """An H in a ring."""
+    if not (areas.use == Use.HELIPAD).any():
+        return Decals()
     pads = areas.take((areas.use == Use.HELIPAD) & areas.is_whole)
     centre, along, _, width = frames_of(pads.shapes)
     ring = 0.38 * np.exp(2j * np.pi * np.arange(17) / 16)

@@ -146,5 +146,6 @@ TAGS = [
     "layer",
     "location",
     "indoor",
+    "tunnel",
     "building",
 ]

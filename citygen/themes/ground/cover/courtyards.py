@@ -20,6 +20,8 @@ PIXEL, BLUR = 6.0, 7  # metres; and the radius in pixels within which buildings 
 SPACING, THINNING = 20.0, 8.0  # metres between points along an outline at most; and across a square that keeps one
 DENSE = 0.17  # the share of the ground that is built on
 HOUSE, HOUSE_WEIGHT = 250.0, 0.45  # square metres under which a building may well have a garden; and how much it counts
+SHED = 60.0  # square metres
+ACROSS = 5  # pixels each way within which there are several buildings, or one alone
 SHIFT = 0.1371  # metres. It keeps the pixels' edges off round coordinates, where rounding would decide the pixel.
 
 
@@ -27,11 +29,15 @@ def courtyards(site: Site) -> Surfaces:
     """The paved ground among the site's buildings."""
     from scipy.spatial import Delaunay, QhullError
 
+    if not len(site.buildings):
+        return Surfaces()
     box = widened(site.box, MARGIN)
     walls, building = shapely.get_coordinates(shapely.segmentize(site.buildings, SPACING), return_index=True)
     areas = shapely.area(site.buildings)
     weights = areas * np.where(areas < HOUSE, HOUSE_WEIGHT, 1) / np.maximum(np.bincount(building, None, len(areas)), 1)
-    is_dense = _dense_pixels(walls, weights[building], box)
+    is_inside = _is_within(walls, box)
+    walls, building = walls[is_inside], building[is_inside]
+    is_dense = _dense_pixels(walls, weights[building], np.where(areas[building] < SHED, 0, building + 1), box)
     if not is_dense.any():
         return Surfaces()
     roads = site.roads
@@ -62,15 +68,23 @@ def _pixels(points: Floats, box: Floats) -> tuple[Ints, ...]:
     return tuple(((points + SHIFT) // PIXEL - (box[:2] + SHIFT) // PIXEL).astype(np.int64).T)
 
 
-def _dense_pixels(points: Floats, areas: Floats, box: Floats) -> Bools:
-    """(columns, rows) Where the box is densely built, if each point stands for some square metres of building."""
-    from scipy.ndimage import convolve
+def _dense_pixels(points: Floats, areas: Floats, building: Ints, box: Floats) -> Bools:
+    """(columns, rows) Where the box is densely built, if each point stands for some square metres of building.
+
+    One large building alone, such as a school among fields, needs twice the density. `building` is 0 for a shed.
+    """
+    from scipy.ndimage import convolve, maximum_filter
 
     built = np.zeros([int(last[0]) + 1 for last in _pixels(box[None, 2:], box)], np.int32)
-    is_inside = _is_within(points, box)
-    np.add.at(built, _pixels(points[is_inside], box), np.minimum(areas[is_inside], 1e4).round().astype(np.int32))
+    pixels = _pixels(points, box)
+    np.add.at(built, pixels, np.minimum(areas, 1e4).round().astype(np.int32))
     disc = np.hypot(*np.indices((2 * BLUR + 1,) * 2) - BLUR) <= BLUR
-    return np.asarray(convolve(built, disc.astype(np.int32), mode="constant") > DENSE * disc.sum() * PIXEL**2)
+    shares = convolve(built, disc.astype(np.int32), mode="constant") / (disc.sum() * PIXEL**2)
+    highest, lowest = np.zeros(built.shape), np.full(built.shape, -np.inf)  # the lowest is negated
+    np.maximum.at(highest, pixels, building)
+    np.maximum.at(lowest, pixels, np.where(building > 0, -building, -np.inf))
+    has_several = maximum_filter(highest, 2 * ACROSS + 1) + maximum_filter(lowest, 2 * ACROSS + 1) > 0
+    return np.asarray(shares > np.where(has_several, DENSE, 2 * DENSE))
 
 
 def _thinned(points: Floats) -> Floats:

@@ -6,6 +6,7 @@ import numpy as np
 import shapely
 
 from citygen.arrays import Bools, Floats, Ints, Shapes, expand, stacked, take_rows, widened
+from citygen.themes.ground import tags
 from citygen.themes.ground.cover.areas import STREET_SIDE, Areas
 from citygen.themes.ground.cover.classes import Use
 from citygen.themes.ground.cover.paint import (
@@ -26,7 +27,7 @@ PARALLEL_LENGTH, MOTORCYCLE_WIDTH = 5.5, 1.2
 NARROW = 3.8  # metres across a car park, under which cars stand along it
 MODULE = 2 * BAY_DEPTH + AISLE  # an aisle with its two rows
 SLACK = 0.7  # metres by which a bay may reach over an outline or into another bay
-AISLE_REACH, SPACE_REACH = 30.0, 15.0  # metres from a mapped aisle or bay within which no rows are made up
+AISLE_REACH, SPACE_REACH = 17.0, 15.0  # metres from a mapped aisle or bay within which no rows are made up
 PAVED = (Finish.COVER_ASPHALT, Finish.COVER_CONCRETE, Finish.COVER_PAVING)
 
 
@@ -50,14 +51,16 @@ class Bays(NamedTuple):
 
 def parking_lines(site: Site, areas: Areas) -> Decals:
     """The lines between the bays of paved car parks."""
-    is_paved = np.isin(areas.surfaces.finish, PAVED)
+    is_paved = np.isin(areas.surfaces.finish, PAVED) & np.isin(areas.use, (Use.BAY, Use.PARKING))
+    if not is_paved.any():
+        return Decals()
     spaces, lots = (areas.take((areas.use == use) & is_paved) for use in (Use.BAY, Use.PARKING))
     outlines = painted(spaces, outlines_of(spaces.shapes), 2 * LINE)  # the outer half is cut off
     if not len(lots):
         return outlines
     shapely.prepare(lots.shapes)
     roads = site.roads
-    is_way = (roads.dimensions == 1) & (roads.words("tunnel") != "yes") & ~roads.has("bridge")
+    is_way = (roads.dimensions == 1) & ~tags.are_hidden(roads) & ~roads.has("bridge")
     ways = segments_of(roads.shapes[is_way & (roads.words("highway") == "service")])
     lines = shapely.linestrings(np.stack([as_coordinates(ways.start), as_coordinates(ways.end)], axis=1))
     lot, aisle = shapely.STRtree(lines).query(lots.shapes, "intersects")

@@ -22,8 +22,8 @@ DIAMONDS = ("baseball", "softball")
 
 def pitches(areas: Areas) -> Layout:
     """What lies on pitches and tracks."""
-    areas = areas.take(np.isin(areas.use, (Use.PITCH, Use.TRACK)))
-    if not len(areas := areas.take(areas.is_whole & np.isin(areas.surfaces.finish, MARKED))):
+    is_marked = np.isin(areas.use, (Use.PITCH, Use.TRACK)) & np.isin(areas.surfaces.finish, MARKED)
+    if not is_marked.any() or not len(areas := areas.take(is_marked & areas.is_whole)):
         return Layout()
     is_track = np.isin(areas.sport, ("athletics", "running")) | (areas.use == Use.TRACK) & (areas.sport == "")
     is_diamond = np.isin(areas.sport, DIAMONDS)
@@ -62,8 +62,9 @@ def _lines(areas: Areas, sport: Sport) -> Decals:
 
 
 def _tracks(areas: Areas) -> Layout:
-    """Lanes that follow the outline, and turf inside them where the polygon has no hole."""
-    if not len(areas):
+    """Lanes that follow a convex outline, and turf inside them where the polygon has no hole."""
+    outer = shapely.polygons(shapely.get_exterior_ring(areas.shapes))
+    if not len(areas := areas.take(shapely.area(outer) > 0.95 * shapely.area(shapely.convex_hull(outer)))):
         return Layout()
     filled = shapely.simplify(shapely.convex_hull(areas.shapes), 0.1)
     insets = shapely.buffer(filled[:, None], -EDGE - LANE * np.arange(LANES + 1), join_style="mitre")

@@ -43,7 +43,7 @@ def mesh_cell(
         return sea
     ground = mapped(ground, surfaces)
     parts = [
-        (ground, surfaces.feature, *colour_ground(ground, surfaces, site, terrain)),
+        (ground, surfaces.feature, *colour_ground(ground, surfaces, terrain)),
         (steps, surfaces.feature, surfaces.side[steps.triangle_owner], np.ones((len(steps.xyz), 3))),
     ]
     for mesh in lay_decals(decals, ground, surfaces.rank[ground.triangle_owner]):
