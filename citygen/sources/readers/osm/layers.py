@@ -14,14 +14,23 @@ import shapely
 from citygen.arrays import Bools, Ints, ranges, starts_of
 from citygen.sources.readers.layer import BATCH_ROWS, WKB, BoundingBox, Layer
 from citygen.sources.readers.osm import opl
-from citygen.sources.readers.osm.relations import AREA_KEYS, AREA_TYPES, BUILDING, LINE_TYPES, NODES_MISSING
-from citygen.sources.readers.osm.rings import as_lines
+from citygen.sources.readers.osm.relations import (
+    AREA_KEYS,
+    AREA_TYPES,
+    BUILDING,
+    GROUND,
+    LINE_TYPES,
+    NODES_MISSING,
+    WATER,
+)
+from citygen.sources.readers.osm.rings import as_lines, unbroken_lines
 from citygen.sources.readers.osm.store import Store, read_block
 from citygen.sources.wkb import MULTIPOLYGON, POLYGON, placeholder_wkb
 
 # A list for each way: the id of each point of its geometry. It is no tag, so it is not among a layer's `columns`.
 NODE_IDS = "osm_node_ids"
 AREAS = "multipolygons"
+OUTLINES = "outlines"  # a sixth layer, which is not listed: coasts, and the areas that an extract cuts open, as lines
 GEOMETRY_TYPES = {
     "points": "Point",
     "lines": "LineString",
@@ -76,7 +85,7 @@ class OsmLayer(Layer):
         if name in (WKB, NODE_IDS):
             return rows[name]
         if name in ("osm_id", "osm_way_id"):
-            own = "osm_way_id" if (self.name, table) == (AREAS, "ways") else "osm_id"
+            own = "osm_way_id" if self.name in (AREAS, OUTLINES) and table == "ways" else "osm_id"
             return rows["id"].cast(pa.string()) if name == own else pa.nulls(len(rows), pa.string())
         if name != "other_tags":
             return opl.tag_values(rows["tags"], name)
@@ -88,7 +97,7 @@ class OsmLayer(Layer):
 
 
 def open_layer(store: Store, name: str, label: str) -> OsmLayer:
-    columns = ("osm_id", "osm_way_id", "name", "building") if name == AREAS else ("osm_id", "name")
+    columns = ("osm_id", "osm_way_id", "name", "building") if name in (AREAS, OUTLINES) else ("osm_id", "name")
     blocks = tuple((table, path) for table in READERS[name] for path in store.blocks(table))
     return OsmLayer(
         label=label, name=name, crs="EPSG:4326", columns=(*columns, "other_tags"), store=store, blocks=blocks
@@ -131,7 +140,7 @@ def _closed_ways(rows: pa.RecordBatch, store: Store) -> Features:
         NOT_CLOSED: ~points.is_closed,
         NO_AREA: ~_has_area_tags(rows["tags"]),
         REPLACED: np.isin(rows["id"].to_numpy(), np.concatenate(replaced or [[]])),
-        NODES_MISSING: (corners < 3) & points.is_cut,
+        NODES_MISSING: ((corners < 3) | (opl.has_tag(rows["tags"], WATER) & ~is_building)) & points.is_cut,
         TOO_FEW_NODES: corners < 3,
     }
     fault = np.select(list(faults.values()), range(len(faults)), -1)
@@ -143,6 +152,20 @@ def _closed_ways(rows: pa.RecordBatch, store: Store) -> Features:
 
 def _multipolygons(rows: pa.RecordBatch, store: Store) -> Features:
     return Features(rows, rows["wkb"])
+
+
+def _open_ways(rows: pa.RecordBatch, store: Store) -> Features:
+    """Coasts, areas whose way is not closed, and waters that lack nodes. Each is broken where it lacks nodes."""
+    rows = rows.filter(opl.has_tag(rows["tags"], GROUND))
+    rows = rows.filter(~opl.has_tag(rows["tags"], f"{BUILDING}|area=no"))
+    points, shores = opl.read_points(rows["body"]), [block["id"].to_numpy() for block in store.read("shores")]
+    is_open = ~points.is_closed | (points.is_cut & opl.has_tag(rows["tags"], WATER))
+    is_open &= ~np.isin(rows["id"].to_numpy(), np.concatenate(shores or [[]]))
+    rows = rows.filter(is_open | opl.has_tag(rows["tags"], "natural=coastline"))
+    (lines, way), shapes = unbroken_lines(rows["body"]), np.full(len(rows), None, object)
+    if len(lines):
+        shapely.multilinestrings(lines, indices=way, out=shapes)
+    return Features(rows, pa.array(shapely.to_wkb(shapes), pa.binary()))
 
 
 def _routes(rows: pa.RecordBatch, store: Store) -> Features:
@@ -200,5 +223,6 @@ READERS: dict[str, dict[str, Callable[[pa.RecordBatch, Store], Features]]] = {
     "lines": {"ways": _lines},
     "multilinestrings": {"relations": _routes},
     AREAS: {"areas": _multipolygons, "ways": _closed_ways},
+    OUTLINES: {"outlines": _multipolygons, "ways": _open_ways},
     "other_relations": {"relations": _other_relations},
 }

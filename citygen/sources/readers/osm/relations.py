@@ -1,6 +1,8 @@
-"""What relations mean for the layer of areas. Three tables are added to the store:
+"""What relations mean for the layer of areas. Five tables are added to the store:
 
 areas       the `id`, `tags` and `wkb` of each multipolygon, and of each relation that is itself the building
+outlines    the same for each multipolygon of water or land cover that an extract cuts, with its open rings as lines
+shores      the `id` of each way with area tags of its own that is only a stretch of a multipolygon's outer ring
 replaced    the `id` of each way that only repeats the multipolygon whose outer ring it is
 parents     the `kind` and `id` of each part of a `type=building` relation, and its `outline`, as `way/7`
 """
@@ -10,7 +12,7 @@ import pyarrow as pa
 
 from citygen.arrays import Bools, Ints, take_rows
 from citygen.sources.readers.osm import opl
-from citygen.sources.readers.osm.rings import assemble
+from citygen.sources.readers.osm.rings import assemble, divide
 from citygen.sources.readers.osm.store import Store
 from citygen.sources.wkb import placeholder_wkb
 
@@ -21,6 +23,8 @@ AREA_KEYS = (
     *("building", "building:part", "aeroway", "amenity", "historic", "landuse", "leisure", "man_made", "military"),
     *("natural", "office", "shop", "sport", "tourism"),
 )
+WATER = "natural=water|waterway=(?:riverbank|dock)|landuse=(?:reservoir|basin)"
+GROUND = f"{WATER}|(?:natural|landuse|leisure|amenity)=[^,]*"
 UNTELLING_KEYS = ("type", "area", "created_by", "source")
 RELATIONS_AT_ONCE = 2000  # the ways of so many are in memory together
 
@@ -52,12 +56,15 @@ def _add_areas(store: Store, rows: pa.RecordBatch, only_outlines: bool = False) 
     lacks_ways = _any_member(members.relation, ways["id"].is_null().to_numpy(zero_copy_only=False), len(rows))
     lacks_nodes = _any_member(members.relation, opl.has_tag(ways["body"].fill_null(""), "n[^x]*xy"), len(rows))
     whole = ~lacks_ways[members.relation]
-    shapes = assemble(members.relation[whole], ways["body"].filter(whole), members.role[whole] == "inner")
+    shapes, invalid = assemble(members.relation[whole], ways["body"].filter(whole), members.role[whole] == "inner")
+    _divide_cut_areas(store, rows, members, ways["body"], np.union1d(invalid, np.flatnonzero(lacks_ways)), shapes)
 
     tags, replaced = rows["tags"].to_pylist(), []
     is_outer = np.isin(members.role, ["outer", ""]) & np.isin(members.relation, list(shapes))
     outers = np.flatnonzero(is_outer & opl.has_tag(ways["tags"].fill_null(""), f"(?:{'|'.join(AREA_KEYS)})=[^,]*"))
     is_closed = opl.read_points(ways["body"].take(outers)).is_closed
+    is_shore = (members.role != "inner") & opl.has_tag(ways["tags"].fill_null(""), GROUND)
+    store.add("shores", pa.record_batch({"id": members.ids[is_shore]}))
     for outer in outers[is_closed].tolist():
         row, own = members.relation[outer], ways["tags"][outer].as_py()
         if not _telling(tags[row]):  # until 2017, a multipolygon's tags could stand on its outer ring
@@ -70,6 +77,25 @@ def _add_areas(store: Store, rows: pa.RecordBatch, only_outlines: bool = False) 
     wkb = pa.array([shapes.get(row, fault) for row, fault in enumerate(faults)], pa.binary())
     areas = pa.record_batch({"id": rows["id"], "tags": pa.array(tags, pa.string()), "wkb": wkb})
     store.add("areas", areas.filter(np.isin(np.arange(len(rows)), list(shapes)) | opl.has_tag(areas["tags"], BUILDING)))
+
+
+def _divide_cut_areas(
+    store: Store, rows: pa.RecordBatch, members: opl.Members, bodies: pa.Array, invalid: Ints, shapes: dict[int, bytes]
+) -> None:
+    """Store the open outlines of water and land cover, and leave only their whole polygons in `shapes`."""
+    is_ground = opl.has_tag(rows["tags"], GROUND) & ~opl.has_tag(rows["tags"], BUILDING)
+    is_water, is_there = opl.has_tag(rows["tags"], WATER), bodies.is_valid().to_numpy(zero_copy_only=False)
+    outlines = {}
+    for row in invalid[is_ground[invalid]].tolist():
+        own = np.flatnonzero((members.relation == row) & is_there)
+        whole, rest = divide(bodies.take(own), members.role[own] == "inner", is_water[row])
+        if rest:
+            outlines[row] = rest
+            shapes.pop(row, None)
+        if whole:
+            shapes.setdefault(row, whole)
+    cut = rows.select(["id", "tags"]).take(pa.array(list(outlines), pa.int64()))
+    store.add("outlines", cut.append_column("wkb", pa.array(outlines.values(), pa.binary())))
 
 
 def _telling(tags: str) -> dict[str, str]:

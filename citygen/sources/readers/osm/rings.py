@@ -14,10 +14,11 @@ from citygen.sources.readers.osm import opl
 from citygen.sources.wkb import MULTIPOLYGON, POLYGON
 
 
-def assemble(relation: Ints, bodies: pa.Array, is_inner: Bools) -> dict[int, bytes]:
-    """The WKB of each relation whose ways make a ring. All arguments are (member ways,), in the order of `relation`.
+def assemble(relation: Ints, bodies: pa.Array, is_inner: Bools) -> tuple[dict[int, bytes], Ints]:
+    """The WKB of each relation whose ways make a ring, and the relations that are not valid.
 
-    libosmium assembles the valid ones. The rest keep their rings as they were drawn, for a repair to mend and list.
+    All arguments are (member ways,), in the order of `relation`. libosmium assembles the valid relations. The rest
+    keep their rings as they were drawn, for a repair to mend and list.
     """
     starts = run_starts(relation)
     found = dict(_valid_areas(relation[starts[:-1]], starts, bodies)) if len(relation) else {}
@@ -29,7 +30,37 @@ def assemble(relation: Ints, bodies: pa.Array, is_inner: Bools) -> dict[int, byt
         outers, inners = (_rings(lines[own][role], is_cut_ring[role]) for role in (~inner, inner))
         if len(outers) + len(inners):
             found[int(relation[rest[own.start]])] = _multipolygon(outers, inners, bool(points.is_cut[own].any()))
-    return found
+    return found, np.unique(relation[rest])
+
+
+def divide(bodies: pa.Array, is_inner: Bools, has_gaps: bool) -> tuple[bytes | None, bytes | None]:
+    """The WKB of one relation's whole polygons, and of the lines that are left over where an extract cuts it.
+
+    With `has_gaps`, a way is broken where it lacks nodes. Without, it runs straight on to the next node.
+    """
+    if has_gaps:
+        lines, way = unbroken_lines(bodies)
+        is_inner, is_cut_ring = is_inner[way], np.zeros(len(way), bool)
+    else:
+        points = opl.read_points(bodies)
+        lines, is_cut_ring = as_lines(points), points.is_cut & points.is_closed
+    outers, inners = (_rings(lines[role], is_cut_ring[role]) for role in (~is_inner, is_inner))
+    is_held = np.zeros(len(inners), bool)
+    is_held[shapely.STRtree(outers).query(shapely.point_on_surface(inners), "intersects")[0]] = True
+    is_open = ~shapely.is_closed(lines) & ~is_cut_ring
+    shores, islands = (_chains(lines[is_open & role]) for role in (~is_inner, is_inner))
+    shores, islands = shores[~shapely.is_closed(shores)], islands[~shapely.is_closed(islands)]
+    rest = [*shores, *islands, *shapely.get_exterior_ring(inners[~is_held])] if len(shores) or not len(outers) else []
+    whole = _multipolygon(outers, inners[is_held], False) if len(outers) else None
+    return whole, shapely.multilinestrings(rest).wkb if rest else None
+
+
+def unbroken_lines(bodies: pa.Array) -> tuple[Shapes, Ints]:
+    """The stretches of some ways between the nodes that the file lacks, and the way of each."""
+    stretches = pc.split_pattern_regex(bodies, r"(?:,?n-?\d+xy)+,?")
+    lines = as_lines(opl.read_points(stretches.flatten()))
+    is_drawn = ~shapely.is_missing(lines)
+    return lines[is_drawn], pc.list_parent_indices(stretches).to_numpy()[is_drawn]
 
 
 def as_lines(points: opl.Points) -> Shapes:
@@ -59,9 +90,13 @@ def _valid_areas(relations: Ints, starts: Ints, bodies: pa.Array) -> Iterator[tu
 def _rings(lines: Shapes, is_cut_ring: Bools) -> Shapes:
     """The rings that the lines make, end to end, each as a polygon. A closed way that lacks nodes is closed again."""
     is_ring = shapely.is_closed(lines) | is_cut_ring
-    joined = shapely.get_parts(shapely.line_merge(shapely.multilinestrings(lines[~is_ring])))
+    joined = _chains(lines[~is_ring])
     rings = [*lines[is_ring], *joined[shapely.is_closed(joined)]]
     return np.array([shapely.Polygon(ring) for ring in rings if shapely.get_num_points(ring) > 2], object)
+
+
+def _chains(lines: Shapes) -> Shapes:
+    return shapely.get_parts(shapely.line_merge(shapely.multilinestrings(lines)))
 
 
 def _multipolygon(outers: Shapes, inners: Shapes, is_cut: bool) -> bytes:

@@ -19,7 +19,7 @@ NARROW_BANK = 1.2  # the width of a ditch's bank
 TOUCHING = 0.1
 STRAY = 60.0  # a river's line that leaves its area for less than this is only drawn badly
 
-RANKS = {Finish.WATER_SEA: 1, Finish.WATER_RIVER: 2, Finish.WATER_LAKE: 3, Finish.WATER_POOL: 4}  # above lines
+RANKS = {Finish.WATER_RIVER: 1, Finish.WATER_SEA: 2, Finish.WATER_LAKE: 3, Finish.WATER_POOL: 4}  # above lines
 
 
 def waters(site: Site) -> Layout:
@@ -80,7 +80,9 @@ def _streams(site: Site, lines: Features, areas: Features) -> list[Surfaces]:
     water = widen(np.ones(len(line), bool), half)
     sloped = widen(has_bank, half + np.clip(half, NARROW_BANK, BANK))
     return [
-        Surfaces(water, feature, Finish.WATER_RIVER, Rank.WATER, -DEPTH, side=Finish.WALL_STONE, axis=lines.shapes[line]),
+        Surfaces(
+            water, feature, Finish.WATER_RIVER, Rank.WATER, -DEPTH, side=Finish.WALL_STONE, axis=lines.shapes[line]
+        ),
         Surfaces(sloped, feature[has_bank], Finish.TERRAIN_BANK, Rank.BANK, is_sloped=True),
     ]
 

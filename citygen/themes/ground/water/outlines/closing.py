@@ -18,6 +18,7 @@ VILLAGE = 8  # so many points together are never under water. Fewer may be a pie
 BUILT_SHARE = 0.2  # of the squares of a wood or field, the most that may hold a point
 LONGEST_GUESS = 0.75  # of the mapped length, for the lines that close land cover
 SPANS = 3.0  # a lake goes on from its mapped shore for at most so many times the size of that shore
+POND = 300.0  # metres. A lake whose mapped shore is smaller than this is not taken to be large.
 MOST_ENDS = 500
 VOTES = 2000  # the longest segments of a coast, whose directions are counted
 
@@ -46,10 +47,11 @@ class Closed(NamedTuple):
     reason: str = ""  # for which there is no area, or else what was repaired
 
 
-def close_outline(lines: Shapes, kind: Kind, box: Floats, land: shapely.STRtree) -> Closed:
+def close_outline(lines: Shapes, kind: Kind, box: Floats, land: shapely.STRtree, is_large: bool = True) -> Closed:
     """The area within a box that some lines bound. `land` has points of buildings and streets, SPACING apart.
 
-    Rings among the lines are islands or clearings. Lines that do not reach the box may be left out.
+    Rings among the lines are islands or clearings. Lines that do not reach the box may be left out. A lake that is not
+    known to be large is closed straight across, and does not go on to the horizon.
     """
     lines = lines[np.unique(shapely.to_wkb(shapely.normalize(lines)), return_index=True)[1]]
     chains = shapely.get_parts(shapely.line_merge(shapely.multilinestrings(lines)))
@@ -57,7 +59,8 @@ def close_outline(lines: Shapes, kind: Kind, box: Floats, land: shapely.STRtree)
         return Closed(None, NO_SIDE)
     if kind is not Kind.SEA:
         bounds = shapely.total_bounds(chains)
-        reach = widened(bounds, SPANS * (bounds[2:] - bounds[:2]).max())
+        span = (bounds[2:] - bounds[:2]).max()
+        reach, is_large = widened(bounds, SPANS * span), is_large and span > POND
         is_water = kind in MOUTH_WIDTHS
         box = np.append(np.maximum(box, reach)[:2], np.minimum(box, reach)[2:]) if is_water else reach
     ends = LooseEnds(chains, box, land)
@@ -67,9 +70,12 @@ def close_outline(lines: Shapes, kind: Kind, box: Floats, land: shapely.STRtree)
         ends.join_all()
     else:
         ends.join_gaps(may_close=kind is not Kind.SEA)
-        if kind in MOUTH_WIDTHS:
+        if kind is Kind.RIVER or (kind is Kind.LAKE and is_large):
             ends.join_mouths(MOUTH_WIDTHS[kind])
-        ends.cast_rays()
+        if is_large or kind is Kind.SEA:
+            ends.cast_rays()
+        else:
+            ends.join_all()
     if ends.is_loose.any():
         return Closed(None, TANGLED)
     added = np.array(ends.added, object)
@@ -98,7 +104,9 @@ def _cover(sides: Sides, rings: Shapes, added: Shapes, kind: Kind, land: shapely
     return Closed(area, CLOSED)
 
 
-def _water(sides: Sides, mapped: Shapes, added: Shapes, side: bool | None, land: shapely.STRtree, is_sea: bool) -> Closed:
+def _water(
+    sides: Sides, mapped: Shapes, added: Shapes, side: bool | None, land: shapely.STRtree, is_sea: bool
+) -> Closed:
     """`side` is the water's by the outline alone, if that tells. A town along the shore overrules it."""
     areas, shores = sides.areas(), shapely.STRtree(mapped)
     points = [np.sort(land.query(area, "contains")) for area in areas]
@@ -114,7 +122,7 @@ def _water(sides: Sides, mapped: Shapes, added: Shapes, side: bool | None, land:
             break
     if side is None:
         return Closed(None, NO_SIDE)
-    if len(points[side]) > max(FEWEST, len(points[not side])):
+    if len(points[side]) > max(FEWEST, len(points[not side]) / (1 if is_sea else RATIO)):
         return Closed(None, FLOODS)
     dry = _kept_dry(land.geometries[points[side]], shores, added)
     return Closed(areas[side], reason) if dry.is_empty else Closed(areas[side] - dry, KEPT_DRY)

@@ -17,6 +17,7 @@ STRIDE = 500.0  # between the points of a ray, so that a cell's piece does not d
 
 FACING = 0.7  # the least sum of the cosines between two ends' headings and the gap between them
 TURNS = np.radians([0, *(sign * angle for angle in range(10, 180, 10) for sign in (1, -1))])
+DETOURS = [sign * share for share in (0.01, 0.03, 0.1, 0.3) for sign in (1, -1)]  # of a gap's length
 TURN_PER_POINT = np.radians(20)  # a ray turns so much farther to miss one more building or street
 
 
@@ -46,9 +47,14 @@ class LooseEnds:
                 self._add(self.points[[one, other]], [one, other], may_cross=distance <= SLIP)
 
     def join_all(self) -> None:
-        """Join the nearest ends by straight lines, wherever those cross nothing."""
+        """Join the nearest ends by straight lines, moved aside where a ragged outline is in the way."""
         for one, other, distance in self._pairs(np.inf):
-            self._add(self.points[[one, other]], [one, other], may_cross=distance <= SLIP)
+            ends = self.points[[one, other]]
+            if self.is_loose[[one, other]].all() and not self._add(ends, [one, other], may_cross=distance <= SLIP):
+                aside = (ends[1] - ends[0])[::-1] * [1, -1]
+                for share in DETOURS:
+                    if self._add(np.array([ends[0], *(ends + share * aside), ends[1]]), [one, other]):
+                        break
 
     def join_mouths(self, widths: float) -> None:
         """Carry pairs of shores on side by side, for up to so many times their distance, and join them there."""
