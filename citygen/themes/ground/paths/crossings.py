@@ -9,7 +9,7 @@ from citygen.themes.ground.layout import Surfaces
 from citygen.themes.ground.lines import left_of
 from citygen.themes.ground.paths import ranks
 from citygen.themes.ground.paths.kerbline import Kerbline
-from citygen.themes.ground.paths.rays import Targets
+from citygen.themes.ground.paths.rays import Rays, Targets
 from citygen.themes.ground.paths.walkways import Walkways
 from citygen.themes.ground.site import Site
 from citygen.themes.ground.streets import Network
@@ -25,7 +25,8 @@ TAGS = ("crossing",)
 def dropped_kerbs(site: Site, network: Network, kerbline: Kerbline, has_kerb: Bools, walkways: Walkways) -> Surfaces:
     """A ramp wherever a footway or cycleway meets a kerb, and on both sides of a crossing that is only a node."""
     outline, pieces = kerbline.outline, np.flatnonzero(has_kerb)
-    hits = walkways.targets.hits(outline.starts[pieces], outline.ends[pieces])
+    edges = Rays.between(outline.starts, outline.ends)
+    hits = walkways.targets.hits(edges.take(pieces))
     has_ramp = (walkways.kind != "steps") & (walkways.rank_offset == kerbline.rank_offset)
     has_ramp &= ~walkways.are("sidewalk")
     hits = hits.take(has_ramp[hits.line] & (hits.sine > LEAST_SINE))
@@ -33,8 +34,10 @@ def dropped_kerbs(site: Site, network: Network, kerbline: Kerbline, has_kerb: Bo
     points = outline.starts[piece] + left_of(outline.outwards[piece]) * hits.distance[:, None]
 
     starts, steps = _across_nodes(site, network, walkways, kerbline.rank_offset)
-    edges = Targets(shapely.linestrings(np.stack([outline.starts, outline.ends], axis=1)))
-    distance, met = edges.hits(starts, starts + steps).nearest(len(starts))
+    across = Rays.between(starts, starts + steps)
+    near = np.unique(shapely.STRtree(across.shapes).query(edges.shapes)[0])
+    distance, met = Targets(edges.shapes[near]).hits(across).nearest(len(starts))
+    met = np.append(near, -1)[met]
     is_met = np.append(has_kerb, False)[met]
     shares = distance[is_met] / np.hypot(*steps[is_met].T)
     piece, points = np.r_[piece, met[is_met]], np.r_[points, starts[is_met] + steps[is_met] * shares[:, None]]

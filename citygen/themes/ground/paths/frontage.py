@@ -8,7 +8,7 @@ from citygen.themes.ground.paths import ranks
 from citygen.themes.ground.paths.density import Coverage
 from citygen.themes.ground.paths.kerbline import REACH
 from citygen.themes.ground.paths.outline import Outline, rings_of
-from citygen.themes.ground.paths.rays import Targets
+from citygen.themes.ground.paths.rays import Rays, Targets
 from citygen.themes.ground.paths.walkways import Walkways
 from citygen.themes.ground.site import Site
 
@@ -27,9 +27,9 @@ class Fronts:
         self.coverage = Coverage(site)
         self._walls = Targets(rings_of(site.buildings)[0])
 
-    def distances(self, outline: Outline) -> Floats:
-        """Metres from each piece straight out to a wall, or infinity."""
-        return self._walls.hits(*outline.rays(FARTHEST)).nearest(len(outline))[0]
+    def distances(self, rays: Rays) -> Floats:
+        """Metres along each ray to a wall, or infinity."""
+        return self._walls.hits(rays).nearest(len(rays.starts))[0]
 
     def depths(self, outline: Outline, distances: Floats) -> Floats:
         """How far the paving goes from each piece: 0 where no front is in reach."""
@@ -44,8 +44,8 @@ def pedestrian_frontages(site: Site, walkways: Walkways, fronts: Fronts) -> Surf
     rings, street = rings_of(walkways.shapes[rows])
     outline = Outline.of(rings, widened(site.box, REACH))
     row = rows[street[outline.ring]]
-    shapes, _, first = outline.bands(fronts.depths(outline, fronts.distances(outline)))
-    row, features = row[first], walkways.features
+    bands = outline.bands(fronts.depths(outline, fronts.distances(outline.rays(FARTHEST))))
+    row, features = row[bands.first], walkways.features
     return Surfaces(
-        shapes, features.feature[row], walkways.finish[row], ranks.FRONTAGE + 0.2, axis=features.shapes[row]
+        bands.shapes, features.feature[row], walkways.finish[row], ranks.FRONTAGE + 0.2, axis=features.shapes[row]
     )

@@ -5,15 +5,15 @@ from dataclasses import dataclass
 import numpy as np
 import shapely
 
-from citygen.arrays import Bools, Floats, Ints, Shapes, run_starts, widened
+from citygen.arrays import Bools, Floats, Ints, Shapes, reduce_groups, run_starts, widened
 from citygen.themes.ground.layout import Surfaces
-from citygen.themes.ground.lines import cross, dot
-from citygen.themes.ground.paths.outline import Outline, rings_of
+from citygen.themes.ground.lines import Lines, cross, dot
+from citygen.themes.ground.paths.outline import PIECE, Outline, rings_of
 from citygen.themes.ground.site import Site
-from citygen.themes.ground.streets import Network
+from citygen.themes.ground.streets import Network, Order
 from citygen.themes.ground.streets.network import Stretches
 
-REACH = 44.0  # metres beyond the cell within which a piece can change what is laid inside
+REACH = 36.0  # metres beyond the cell within which a piece can change what is laid inside
 LEAST_HOLE = 0.05  # square metres. Smaller holes are rounding errors between shapes that abut.
 
 
@@ -24,19 +24,21 @@ class Kerbline:
     rings: Shapes
     outline: Outline
     rank_offset: int
-    stretch: Ints
-    street: Stretches  # the rows of `stretch`
+    lines: Lines  # the network's
+    street: Stretches  # the one that it bounds
+    along: Floats  # metres along that one's way
     junction: Ints  # the junction whose corner it is, or -1
     side: Ints  # 0 on the left of its way, and 1 on the right
-    is_edge: Bools  # false across the end of a bridge, where the street goes on
+    is_edge: Bools  # false where the street goes on as a bridge, a driveway or a track
 
     @classmethod
     def of(cls, site: Site, network: Network, rank_offset: int) -> "Kerbline":
         stretches, count = network.stretches, len(network.stretches)
         shapes = np.append(stretches.shape, network.junctions.shape)
         stretch_of = np.append(np.arange(count), network.junctions.stretch)
-        is_level, tree = stretches.rank_offset[stretch_of] == rank_offset, shapely.STRtree(shapes)
-        near = np.sort(tree.query(shapely.box(*widened(site.box, REACH + 20))))
+        is_level = ((stretches.rank_offset == rank_offset) & ~are_lanes(stretches))[stretch_of]
+        tree = shapely.STRtree(shapes)
+        near = np.sort(tree.query(shapely.box(*widened(site.box, REACH + 14))))
         rings, _ = rings_of(np.array([shapely.union_all(shapes[near[is_level[near]]])]))
         rings = rings[shapely.area(shapely.polygons(rings)) > LEAST_HOLE]
         outline = Outline.of(rings, widened(site.box, REACH))
@@ -61,7 +63,7 @@ class Kerbline:
         piece, shape = _containing(tree, (outline.middles + 0.2 * outline.outwards)[ends])
         is_edge = (owner >= 0) & ~(is_across & (junction < 0) & (rank_offset > 0))
         is_edge[ends[piece[~is_level[shape]]]] = False
-        return cls(rings, outline, rank_offset, stretch, street, junction, side, is_edge)
+        return cls(rings, outline, rank_offset, network.lines, street, along, junction, side, is_edge)
 
     def bands(
         self, widths: Floats, feature: Ints, finish: Ints | int, rank: Floats | float, **options: bool
@@ -71,19 +73,27 @@ class Kerbline:
         Round a corner, those of narrow bands bend with it, and the others keep the direction that they start with.
         """
         _, finishes, ranks = np.broadcast_arrays(widths, finish, rank)
-        keys = self.stretch, self.junction, finishes, ranks
-        shapes, edges, first = self.outline.bands(widths * self.is_edge, *keys)
+        bands = self.outline.bands(widths * self.is_edge, self.street.way, self.junction, finishes, ranks)
+        first, along = bands.first, self.along[bands.pieces]
+        start = np.maximum(reduce_groups(np.minimum, along, bands.starts) - PIECE, 0)
+        end = reduce_groups(np.maximum, along, bands.starts) + PIECE
+        axis = self.lines.substrings(self.street.way[first], start, end)
         is_corner, (east, north) = self.junction[first] >= 0, self.outline.outwards[first].T
         return Surfaces(
-            shapes,
+            bands.shapes,
             feature[first],
             finishes[first],
             ranks[first] + self.rank_offset,
-            axis=np.where(is_corner, np.where(widths[first] < 1, edges, None), self.street.line[first]),
-            start=np.where(is_corner, 0, self.street.start[first]),
+            axis=np.where(is_corner, np.where(widths[first] < 1, bands.edges, None), axis),
+            start=np.where(is_corner, 0, start),
             angle=np.where(is_corner, np.arctan2(east, -north), 0),
             **options,
         )
+
+
+def are_lanes(stretches: Stretches) -> Bools:
+    """Whether each is a service road or a track on the ground. Those have no kerbs, and are no part of a kerbline."""
+    return (stretches.order < Order.LIVING) & (stretches.rank_offset == 0)
 
 
 def _containing(tree: shapely.STRtree, points: Floats) -> tuple[Ints, Ints]:

@@ -9,7 +9,7 @@ from citygen.themes.ground.paths.crossings import dropped_kerbs
 from citygen.themes.ground.paths.frontage import Fronts, pedestrian_frontages
 from citygen.themes.ground.paths.kerbline import Kerbline
 from citygen.themes.ground.paths.sides import Sides
-from citygen.themes.ground.paths.sidewalks import roadsides
+from citygen.themes.ground.paths.sidewalks import bevels, roadsides
 from citygen.themes.ground.paths.walkways import Walkways, squares
 from citygen.themes.ground.site import Site
 from citygen.themes.ground.streets import Network
@@ -21,6 +21,7 @@ def paths(site: Site, network: Network) -> Layout:
         return Layout()
     walkways, sides, fronts = Walkways.of(site.roads), Sides.of(site.roads), Fronts(site)
     parts = [squares(site.roads), walkways.surfaces(), pedestrian_frontages(site, walkways, fronts)]
+    parts.append(bevels(site, network))
     for rank_offset in np.unique(network.stretches.rank_offset).tolist():
         kerbline = Kerbline.of(site, network, rank_offset)
         surfaces, has_kerb = roadsides(site, kerbline, sides, walkways, fronts)

@@ -2,17 +2,33 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 import shapely
 
 from citygen.arrays import Bools, Floats, Ints, Shapes, expand, run_starts
 from citygen.themes.ground.lines import cross, dot, polygons_of
-from citygen.themes.ground.paths.rays import segments_of
+from citygen.themes.ground.paths.rays import Rays, segments_of
 
 PIECE = 8.0  # metres. An outline is cut where its easting or northing is a multiple of this, so that cells agree.
-TUCK = 0.05  # metres by which a band reaches under the area, so that no crack opens between the two
+NEIGHBOURHOOD = 6.0  # metres along a ring within which a piece's neighbours start
+MOST_STEPS = 5  # neighbours to each side
+TUCK = 0.45  # metres by which a band reaches under the area, where its edge is hidden and needs few points
 LONGEST_MITRE = 2.0  # as a multiple of a band's width
+
+
+class Bands(NamedTuple):
+    """Polygons along runs of an outline's pieces."""
+
+    shapes: Shapes
+    edges: Shapes  # the line along the inner side of each
+    pieces: Ints  # band i runs along pieces[starts[i]:starts[i + 1]]
+    starts: Ints
+
+    @property
+    def first(self) -> Ints:
+        return self.pieces[self.starts[:-1]]
 
 
 @dataclass(frozen=True)
@@ -60,54 +76,67 @@ class Outline:
         return previous[:-1]
 
     @cached_property
-    def neighbours(self) -> tuple[Ints, Ints]:
-        """Pairs of pieces that lie close and face the same way, in both orders."""
-        from scipy.spatial import KDTree
+    def lengths(self) -> Floats:
+        return np.hypot(*(self.ends - self.starts).T)
 
-        one, other = KDTree(self.middles).query_pairs(1.45 * PIECE, output_type="ndarray").T
-        apart = np.abs(dot(self.middles[one] - self.middles[other], self.outwards[one] + self.outwards[other]))
-        alike = (dot(self.outwards[one], self.outwards[other]) > 0.3) & (apart < 3.1)
-        return np.r_[one[alike], other[alike]], np.r_[other[alike], one[alike]]
+    @cached_property
+    def neighbours(self) -> Ints:
+        """Each piece and those near it along its ring, with itself in the unused places. (places, pieces)"""
+        every = np.arange(len(self))
+        rows = [every]
+        for onward in (self.previous, self.following):
+            piece, passed = every, np.zeros(len(self))
+            for _ in range(MOST_STEPS):
+                piece = np.where((piece >= 0) & (passed < NEIGHBOURHOOD), onward[piece], -1)
+                passed = passed + self.lengths[piece]
+                rows.append(np.where(piece < 0, every, piece))
+        return np.array(rows)
 
-    def rays(self, length: float) -> tuple[Floats, Floats]:
-        """The starts and ends of rays that leave the middle of each piece squarely."""
-        return self.middles + 0.001 * self.outwards, self.middles + length * self.outwards
+    def rays(self, length: float) -> Rays:
+        """Rays that leave the middle of each piece squarely."""
+        return Rays.between(self.middles + 0.001 * self.outwards, self.middles + length * self.outwards)
 
     def spread(self, values: np.ndarray, choose: np.ufunc = np.maximum) -> np.ndarray:
         """The greatest, or the least, of each piece's value and its neighbours'."""
-        piece, neighbour = self.neighbours
-        chosen = values.copy()
-        choose.at(chosen, piece, values[neighbour])
-        return chosen
+        return choose.reduce(values[self.neighbours])
+
+    def mostly(self, mask: Bools) -> Bools:
+        """Whether the mask is true along most of the length of each piece and its neighbours."""
+        votes = np.where(mask, self.lengths, -self.lengths)
+        return votes + (votes[self.neighbours] * (self.neighbours != self.neighbours[0])).sum(axis=0) > 0.001
 
     def closed(self, values: np.ndarray) -> np.ndarray:
         """The values with dips of a piece or two filled."""
         return self.spread(self.spread(values), np.minimum)
 
-    def bands(self, widths: Floats, *keys: np.ndarray) -> tuple[Shapes, Shapes, Ints]:
-        """A polygon outside each run of pieces that have a width and equal keys, its inner edge, and its first piece.
+    def bands(self, widths: Floats, *keys: np.ndarray) -> Bands:
+        """A polygon outside each run of pieces that have a width and equal keys.
 
         Where the width changes within a run, the outer edge steps.
         """
         piece, run = self._runs(widths > 0, keys)
         if not len(piece):
-            return np.empty(0, object), np.empty(0, object), piece
+            return Bands(np.empty(0, object), np.empty(0, object), piece, run_starts(run))
         is_first, is_last = np.diff(run, prepend=-1) > 0, np.diff(run, append=run[-1] + 1) > 0
         width, outward = widths[piece], self.outwards[piece]
         before = self.outwards[np.where(self.previous[piece] < 0, piece, self.previous[piece])]
         after = self.outwards[np.where(self.following[piece] < 0, piece, self.following[piece])]
 
-        # Each piece offers its start and its end, and those along a straight edge are left out.
+        # Each piece offers its start and its end. Those along a straight edge are left out, and so are those on the
+        # inside of a bend at which the outer edge would double back.
         points = np.stack([self.starts[piece], self.ends[piece]], axis=1)
         mitres = np.stack([_mitres(before, outward), _mitres(outward, after)], axis=1)
-        is_inner = np.stack([is_first | (np.abs(cross(before, outward)) > 1e-6), is_last], axis=1)
-        is_outer = is_inner | np.stack([width != np.roll(width, 1), width != np.roll(width, -1)], axis=1)
-        outer, inner = (points + width[:, None, None] * mitres)[is_outer], (points - TUCK * mitres)[is_inner]
-        outer_run, inner_run = run[np.nonzero(is_outer)[0]], run[np.nonzero(is_inner)[0]]
+        turn = cross(before, outward)
+        is_inner = np.stack([is_first | (np.abs(turn) > 1e-6), is_last], axis=1)
+        is_outer = np.stack([is_first | is_inner[:, 0] & (turn * width > -self.lengths[piece]), is_last], axis=1)
+        is_outer |= np.stack([width != np.roll(width, 1), width != np.roll(width, -1)], axis=1)
+        outer, outer_run = (points + width[:, None, None] * mitres)[is_outer], run[np.nonzero(is_outer)[0]]
+        edges = shapely.linestrings((points - TUCK * mitres)[is_inner], indices=run[np.nonzero(is_inner)[0]])
+        edges = shapely.simplify(edges, 0.8 * TUCK, preserve_topology=False)
+        inner, inner_run = shapely.get_coordinates(edges, return_index=True)
         ring = np.r_[outer_run, inner_run[::-1]]
         order = np.argsort(ring, kind="stable")
-        shapes = polygons_of(np.r_[outer, inner[::-1]][order], ring[order])
-        return shapes, shapely.linestrings(points[is_inner], indices=inner_run), piece[is_first]
+        return Bands(polygons_of(np.r_[outer, inner[::-1]][order], ring[order]), edges, piece, run_starts(run))
 
     def _runs(self, is_wanted: Bools, keys: tuple[np.ndarray, ...]) -> tuple[Ints, Ints]:
         """The wanted pieces in order along their runs, and the run of each."""

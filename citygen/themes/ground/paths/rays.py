@@ -8,7 +8,22 @@ import shapely
 from citygen.arrays import Floats, Ints, Shapes, expand, run_starts
 from citygen.themes.ground.lines import cross
 
-BUNDLE = 6  # consecutive segments that share one box in the search tree
+BUNDLE = 8  # consecutive segments that share one box in the search tree
+
+
+class Rays(NamedTuple):
+    """Straight lines of some length."""
+
+    starts: Floats  # (rays, 2)
+    steps: Floats  # from each one's start to its end
+    shapes: Shapes
+
+    @classmethod
+    def between(cls, starts: Floats, ends: Floats) -> "Rays":
+        return cls(starts, ends - starts, shapely.linestrings(np.stack([starts, ends], axis=1)))
+
+    def take(self, rows: np.ndarray) -> "Rays":
+        return Rays(*(column[rows] for column in self))
 
 
 class Hits(NamedTuple):
@@ -51,12 +66,12 @@ class Targets:
         high = np.maximum.reduceat(np.maximum(self._starts, ends), self._firsts)
         self._tree = shapely.STRtree(shapely.linestrings(np.stack([low, high], axis=1)))
 
-    def hits(self, starts: Floats, ends: Floats) -> Hits:
-        """Every hit of the rays from `starts` to `ends`, both (rays, 2)."""
-        ray, bundle = self._tree.query(shapely.linestrings(np.stack([starts, ends], axis=1)))
+    def hits(self, rays: Rays) -> Hits:
+        ray, bundle = self._tree.query(rays.shapes)
         pair, segment = expand(self._firsts[bundle], self._counts[bundle])
         ray = ray[pair]
-        along, step, offset = (ends - starts)[ray], self._steps[segment], self._starts[segment] - starts[ray]
+        along, step = rays.steps.take(ray, axis=0), self._steps.take(segment, axis=0)
+        offset = self._starts.take(segment, axis=0) - rays.starts.take(ray, axis=0)
         turn = cross(along, step)
         with np.errstate(divide="ignore", invalid="ignore"):
             on_ray, on_segment = cross(offset, step) / turn, cross(offset, along) / turn

@@ -11,12 +11,12 @@ from citygen.themes.ground.finishes import Finish
 from citygen.themes.ground.layout import Surfaces
 from citygen.themes.ground.paths import ranks
 from citygen.themes.ground.paths.frontage import FARTHEST, Fronts
-from citygen.themes.ground.paths.kerbline import Kerbline
-from citygen.themes.ground.paths.rays import Targets
+from citygen.themes.ground.paths.kerbline import Kerbline, are_lanes
+from citygen.themes.ground.paths.rays import Rays, Targets
 from citygen.themes.ground.paths.sides import Sides
 from citygen.themes.ground.paths.walkways import UNPAVED, Walkways
 from citygen.themes.ground.site import Site
-from citygen.themes.ground.streets import Order
+from citygen.themes.ground.streets import Network, Order
 
 KERB_WIDTH = 0.18
 VERGE_WIDTH = 0.7  # of the gravel beside a country road
@@ -47,9 +47,11 @@ def roadsides(
     """The surfaces beside the carriageways of one level, and which pieces of the kerbline have a kerb."""
     outline, street, is_bridge = kerbline.outline, kerbline.street, kerbline.rank_offset > 0
     feature, here = site.roads.feature[street.way], (street.way, kerbline.side)
-    wall = np.full(len(outline), np.inf) if is_bridge else fronts.distances(outline)
-    footways = _footways_beside(kerbline, walkways, wall)
-    opposite, _ = Targets(kerbline.rings).hits(*outline.rays(FARTHEST)).nearest(len(outline))
+    rays = outline.rays(FARTHEST)
+    wall = np.full(len(outline), np.inf) if is_bridge else fronts.distances(rays)
+    footways = _footways_beside(kerbline, rays, walkways, wall)
+    opposite, oneway = np.full(len(outline), np.inf), np.flatnonzero(street.is_oneway)
+    opposite[oneway], _ = Targets(kerbline.rings).hits(rays.take(oneway)).nearest(len(oneway))
     opposite[opposite > wall] = np.inf
 
     is_minor = (street.order < Order.RESIDENTIAL) | np.isin(street.finish, streets.UNPAVED)
@@ -59,7 +61,7 @@ def roadsides(
     in_town = (coverage >= least) | sides.is_lit[street.way] | is_bridge
     in_town = outline.closed(in_town) & ~is_fast & ~is_minor
     is_offside = street.is_oneway & ((kerbline.side == (street.lanes[:, 0] == 0)) != site.keeps_left)
-    is_median = is_offside & (outline.closed(np.isfinite(opposite)) | street.is_roundabout)
+    is_median = is_offside & (outline.mostly(np.isfinite(opposite)) | street.is_roundabout)
     has_sidewalk = np.where(sides.is_tagged[here], sides.has_sidewalk[here], in_town & ~is_median)
     has_kerb = has_sidewalk | in_town | is_bridge | (footways.is_found & (footways.gap < NARROW_GAP) & ~is_minor)
 
@@ -68,7 +70,7 @@ def roadsides(
     is_narrow = footways.is_found & ((footways.gap < NARROW_GAP) | is_bridge)
     gap = np.where(is_narrow, footways.distance, 0)
     gap = np.where((opposite < NARROW_MEDIAN) & (width == 0), np.maximum(gap, NARROW_MEDIAN / 2 + 0.1), gap) * has_kerb
-    depth = fronts.depths(outline, wall) * ~is_fast * (has_kerb | (street.order >= Order.LIVING))
+    depth = fronts.depths(outline, wall) * ~is_fast
     depth = np.maximum(depth, footways.distance * (footways.is_found & has_kerb & ~is_narrow & (coverage >= DENSE)))
     depth = depth * (depth > width)
 
@@ -85,9 +87,19 @@ def roadsides(
     return Surfaces.joined(surfaces), has_kerb & kerbline.is_edge
 
 
-def _footways_beside(kerbline: Kerbline, walkways: Walkways, wall: Floats) -> _Footways:
+def bevels(site: Site, network: Network) -> Surfaces:
+    """Sloping edges for service roads and tracks, so that they meet car parks, fields and sidewalks with no step."""
+    stretch = np.append(np.arange(len(network.stretches)), network.junctions.stretch)
+    is_lane = are_lanes(network.stretches)[stretch]
+    shapes, lane = np.append(network.stretches.shape, network.junctions.shape), network.stretches.take(stretch[is_lane])
+    shapes = shapely.buffer(shapes[is_lane], BEVEL_WIDTH, join_style="mitre", mitre_limit=1.5)
+    feature, rank = site.roads.feature[lane.way], ranks.VERGE + 1 + lane.order
+    return Surfaces(shapes, feature, lane.finish, rank, is_sloped=True, axis=lane.line, start=lane.start)
+
+
+def _footways_beside(kerbline: Kerbline, rays: Rays, walkways: Walkways, wall: Floats) -> _Footways:
     outline = kerbline.outline
-    hits = walkways.targets.hits(*outline.rays(FARTHEST))
+    hits = walkways.targets.hits(rays)
     reach = np.where(walkways.are("sidewalk"), FARTHEST, NEAR_FOOTWAY)
     can_stand_in = (walkways.rank_offset == kerbline.rank_offset) & ~walkways.are("crossing")
     is_beside = can_stand_in[hits.line] & (hits.sine > PARALLEL)
@@ -98,7 +110,7 @@ def _footways_beside(kerbline: Kerbline, walkways: Walkways, wall: Floats) -> _F
     finish[finish == Finish.PATH_STEPS] = -1
 
     # One that is beside only a piece or two is passing by, and one that is missed by a piece or two goes on.
-    is_found = outline.spread(outline.spread(outline.closed(line >= 0), np.minimum))
+    is_found = outline.mostly(line >= 0)
     distance = np.where(line < 0, 0, np.maximum(np.rint(distance), 1))  # whole metres end under the footway
     distance = np.where(line < 0, outline.spread(distance), distance)
     return _Footways(

@@ -11,6 +11,7 @@ from citygen.arrays import Bools, Floats, Ints, Shapes
 from citygen.themes.ground import streets, tags
 from citygen.themes.ground.finishes import Finish
 from citygen.themes.ground.layout import Surfaces
+from citygen.themes.ground.lines import Lines
 from citygen.themes.ground.paths import ranks
 from citygen.themes.ground.paths.rays import Targets
 from citygen.themes.ground.site import Features
@@ -39,6 +40,7 @@ CLASSES = {
 }
 FINISHES = {name: Finish[f"PATH_{name.upper()}"] for name in set(tags.MATERIALS.values())}
 UNPAVED = (Finish.PATH_GRAVEL, Finish.PATH_EARTH)
+TOLERANCE = 0.12  # metres by which a way is straightened to save points
 WIDTH_RANGE = 0.3, 60.0
 TAGS = ("highway", "area:highway", "place", "man_made", "footway", "cycleway", "path", "bicycle")
 
@@ -69,12 +71,29 @@ class Walkways:
 
     @cached_property
     def shapes(self) -> Shapes:
-        """Ends are rounded so that ways join at any angle, but for those that would jut over what they meet."""
-        is_cut_square = np.isin(self.kind, ["steps", "pier", "platform"]) | (self.rank_offset > 0)
-        shapes = np.empty(len(self.width), object)
-        for cap, rows in (("flat", is_cut_square), ("round", ~is_cut_square)):
-            lines, half = self.features.shapes[rows], self.width[rows] / 2
-            shapes[rows] = shapely.buffer(lines, half, quad_segs=2, cap_style=cap, join_style="mitre", mitre_limit=1.5)
+        """Ends are square, but come to a point where another way ends too, so that the two join at any angle."""
+        simple = shapely.simplify(self.features.shapes, np.minimum(TOLERANCE, self.width / 8), preserve_topology=False)
+        lines, half = Lines.of(simple), self.width / 2
+        way = np.flatnonzero(lines.lengths > 0)
+        ends = np.r_[lines.starts[way], lines.starts[way + 1] - 1]
+        places = np.ascontiguousarray(lines.points[ends]).view(complex).ravel()
+        _, place, uses = np.unique(places, return_inverse=True, return_counts=True)
+        is_flat = np.isin(self.kind, ["steps", "pier"]) | (self.rank_offset > 0) | self.are("crossing")
+        tips = ends[(uses[place] > 1) & ~is_flat[lines.line[ends]]]
+        is_start = tips == lines.starts[lines.line[tips]]
+
+        # Each outline runs up the right side, round the end, and down the left side.
+        sides = np.flatnonzero(lines.lengths[lines.line] > 0)
+        point = np.r_[sides, tips, sides]
+        steps = np.r_[-lines.mitres[sides], lines.directions[tips] * (1 - 2 * is_start[:, None]), lines.mitres[sides]]
+        turn = np.r_[sides - len(lines.points), np.where(is_start, np.inf, -0.5), len(lines.points) - sides]
+        order = np.lexsort((turn, lines.line[point]))
+        outlines = (lines.points[point] + steps * half[lines.line[point], None])[order]
+        rings = shapely.linearrings(outlines, indices=np.searchsorted(way, lines.line[point[order]]))
+        shapes = np.full(len(half), None)
+        shapes[way] = shapely.polygons(rings)
+        is_looped = ~shapely.is_valid(shapes)
+        shapes[is_looped] = shapely.buffer(simple[is_looped], half[is_looped], quad_segs=2)
         return shapes
 
     def are(self, role: str) -> Bools:
