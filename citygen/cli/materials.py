@@ -34,6 +34,7 @@ def materials(
 
 def _list() -> None:
     from citygen.materials.builtin import FAMILIES, ROOFS
+    from citygen.themes.ground.materials import surface_list
 
     for name, family in FAMILIES.items():
         print(f"{name:<15} {family.description}")
@@ -41,6 +42,9 @@ def _list() -> None:
     for name, description in ROOFS.items():
         print(f"{name:<15} {description}")
     print("\nSee them with --sheet sheet.png, or start your own with --copy brick.")
+    print("\nThe ground, with the metres that an image covers. A file such as road_asphalt.jpg replaces one:")
+    for name, width, description in surface_list():
+        print(f"{name:<15} {width:>5g} m  {description}")
 
 
 def _draw(path: Path) -> None:

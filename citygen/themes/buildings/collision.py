@@ -14,6 +14,7 @@ from citygen.dataset.manifest import GODOT, POSTFIXES, UNREAL
 from citygen.dataset.nodes import FEATURE, NO_MATERIAL, Node, Primitive, joined
 from citygen.dataset.scene import Scene
 from citygen.geometry.instances import Instances
+from citygen.geometry.openings import Passages, close_round
 from citygen.geometry.solids.closing import PER_METRE, Solids, close_volumes
 from citygen.geometry.solids.convex import convex_pieces, hull_of
 from citygen.themes.buildings.features import MassedFeatures
@@ -30,6 +31,7 @@ class Colliders:
     features: MassedFeatures
     places: TilePlacement
     tiler: BuildingTilerBase
+    passages: Passages | None
 
     def scene(self, tile: int, contents: TileContents, translation: list[float]) -> Scene:
         first, end = np.searchsorted(self.places.tile, [tile, tile + 1]).tolist()
@@ -54,7 +56,8 @@ class Colliders:
 
     @cached_property
     def _solids(self) -> Solids:
-        return close_volumes(self.features.buildings.blocks)
+        blocks = self.features.buildings.blocks
+        return close_round(blocks, self.passages) if self.passages else close_volumes(blocks)
 
 
 def _local(points: Ints, pivot: Floats) -> Singles:

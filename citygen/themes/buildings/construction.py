@@ -24,8 +24,9 @@ from citygen.themes.buildings.features import ground_of, read_features
 from citygen.themes.buildings.massing.assignment import MaterialAssignment, assign_materials, sample_detail
 from citygen.themes.buildings.massing.buildings import Buildings
 from citygen.themes.buildings.massing.meshing import mesh_buildings, mesh_plain_buildings
+from citygen.themes.buildings.massing.passages import find_passages
 from citygen.themes.buildings.massing.placement import TilePlacement
-from citygen.themes.buildings.overlays import read_overlays
+from citygen.themes.buildings.overlays import read_overlays, read_passage_ways
 from citygen.themes.buildings.tabulation import tabulate, without_unused
 from citygen.themes.buildings.tiler_base import BuildingTilerBase
 from citygen.themes.tiling import BuiltCell, CellTask
@@ -53,8 +54,10 @@ def build_cells(
     )
     given = buildings.ruleset  # a cell also depends on a ruleset that proves too much for a building
     volumes = None if neighbours is None else features.volumes(tiler.name).joined(neighbours)
+    ways = read_passage_ways([rows for task in tasks for rows in task.payload.passages])
+    passages = ways and find_passages(buildings, ways, ground_of(tasks))
     meshes, instances, triangles, attached, unmodelled = mesh_buildings(
-        buildings, assigned, tiler.catalogue, places, volumes, overlays
+        buildings, assigned, tiler.catalogue, places, volumes, overlays, passages
     )
     if unmodelled.any():
         from citygen.facades.scopes import MAX_SCOPES
@@ -88,7 +91,7 @@ def build_cells(
         plain = mesh_plain_buildings(buildings, assigned, tiler.catalogue, places, volumes)
         makers["lod"] = LowDetailBaker(plain, tiler, tiler.settings.lod).scene
     if tiler.settings.collision:
-        makers["collision"] = Colliders(features, places, tiler).scene
+        makers["collision"] = Colliders(features, places, tiler, passages).scene
     for index, held in enumerate(contents):
         translation = (translations[index] + 0.0).tolist()
         span = slice(row_starts[index], row_starts[index + 1])

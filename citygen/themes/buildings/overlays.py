@@ -1,11 +1,14 @@
-"""Layers that are not built, but shape the buildings: streets, and the places of attachments."""
+"""Layers that are not built, but shape the buildings: streets, passages, and the places of attachments."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
+import shapely
 
 from citygen.arrays import Floats, widened
+from citygen.config.fields import LayerSelection
 from citygen.config.models import Config
 from citygen.dataset.tables import TAG
 from citygen.errors import InputError, suggest
@@ -14,9 +17,12 @@ from citygen.partition.extents import Extents
 from citygen.partition.features import FeatureQuery
 from citygen.partition.spill import CellRows, boxes_of, each_spill, read_rows
 from citygen.sources.tags import first_value
+from citygen.themes.buildings.massing import passages
+from citygen.themes.buildings.massing.passages import PassageWays
 from citygen.themes.buildings.massing.placement import OverlayFeatures
 from citygen.themes.planning import PlanContext
 
+PASSAGES = "passages"
 SPLIT_LENGTH = 250.0  # shorter than a cell of buildings, so that an edited street makes few of those stale
 
 
@@ -24,6 +30,13 @@ class OverlayQuery(FeatureQuery):
     """For the streets, or for one layer of attachments."""
 
     is_built = False
+
+
+class PassageQuery(OverlayQuery):
+    """For the ways that pass through buildings. A source need not have any."""
+
+    def _fitting(self, types: dict[str, str], source: Path) -> list[str]:
+        return [name for name, kind in types.items() if not kind.startswith(("Point", "MultiP", "Polygon"))]
 
 
 class OverlayRows(NamedTuple):
@@ -43,6 +56,37 @@ def overlay_queries(config: Config) -> list[OverlayQuery]:
         OverlayQuery(name=name, where=at, selections=[one], dimension=dimension, tags=tags, split_length=SPLIT_LENGTH)
         for name, at, one, dimension, tags in layers
     ]
+
+
+def passage_queries(config: Config) -> list[PassageQuery]:
+    """One, if the config has roads."""
+    if not config.roads:
+        return []
+    selections = [
+        LayerSelection.model_construct(path=one.path, layer=one.layer, crs=one.crs, vector_tag=passages.SELECTORS)
+        for one in config.roads
+    ]
+    shared: dict[str, Any] = {"name": PASSAGES, "where": config._document.where("roads"), "split_length": SPLIT_LENGTH}
+    return [PassageQuery(selections=selections, dimension=1, tags=passages.TAGS, **shared)]
+
+
+def passages_near(buildings: Extents, context: PlanContext) -> dict[int, tuple[CellRows, ...]]:
+    """By the key of each cell of buildings that a passage may reach, the rows of those ways."""
+    found = context.partitions[PASSAGES]
+    if not (cells := {one.key: one for one in found.cells(context.workers)}):
+        return {}
+    near = zip(buildings.keys.tolist(), Extents.of(found.spills).meeting(widened(buildings.boxes, passages.WIDEST)), strict=True)
+    return {key: tuple(cells[one] for one in own) for key, own in near if own}
+
+
+def read_passage_ways(near: list[CellRows]) -> PassageWays | None:
+    """The ways in these rows, in an order that depends only on themselves."""
+    if not near:
+        return None
+    rows = read_rows(near)
+    rows = rows.take(np.argsort(rows["shape"].to_numpy(), kind="stable"))
+    lines = shapely.from_wkb(rows["wkb"].to_numpy(zero_copy_only=False))
+    return PassageWays.of(lines, {tag: rows[TAG + tag] for tag in passages.TAGS})
 
 
 def overlays_near(boxes: Floats, context: PlanContext) -> list[OverlayRows]:

@@ -24,7 +24,7 @@ from citygen.sources.ids import SUFFIX_MARK
 from citygen.themes.buildings.advice import check_selection
 from citygen.themes.buildings.guessing.plan import guess_tables
 from citygen.themes.buildings.neighbours import BuildingIndex
-from citygen.themes.buildings.overlays import OverlayRows, count_points, overlays_near
+from citygen.themes.buildings.overlays import OverlayRows, count_points, overlays_near, passages_near
 from citygen.themes.buildings.selection import FOOTPRINTS, WIDEST, footprint_layers, geometry_tags
 from citygen.themes.buildings.solids import unit_warnings
 from citygen.themes.buildings.survey.step import survey_tables
@@ -135,13 +135,14 @@ def _overrides_by_cell(context: PlanContext) -> dict[int, dict[str, Override]]:
 
 
 def _with_surroundings(index: BuildingIndex, tilers: dict[int, BuildingTiler], context: PlanContext) -> list[CellTask]:
-    """The tasks, with the neighbours of the cells that have party walls or rulesets, and the latter's overlays."""
-    tasks = dict(index.tasks)
+    """The tasks, with the neighbours of the cells that have party walls, passages or rulesets, and their overlays."""
+    tasks, passages = dict(index.tasks), passages_near(index.extents, context) if context.config.roads else {}
     seeking = {
         key: tiler
         for key, task in tasks.items()
         if (tiler := tilers[object_of(key)]).settings.party_walls
         or tiler.is_modelled
+        or key in passages
         or any(one.party_walls for one in task.payload.overrides.values())
     }
     boxes = index.extents.take(list(seeking)).boxes if seeking else np.empty((0, 4))
@@ -150,5 +151,5 @@ def _with_surroundings(index: BuildingIndex, tilers: dict[int, BuildingTiler], c
     for key, near, overlays in zip(seeking, index.near(boxes), overlays_near(boxes, context), strict=True):
         others = near._replace(tasks=[task for task in near.tasks if task.key != key])
         more = {"neighbours": others, "overlays": overlays if seeking[key].is_modelled else OverlayRows()}
-        tasks[key] = replace(tasks[key], payload=tasks[key].payload._replace(**more))
+        tasks[key] = replace(tasks[key], payload=tasks[key].payload._replace(passages=passages.get(key, ()), **more))
     return list(tasks.values())

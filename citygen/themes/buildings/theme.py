@@ -55,9 +55,9 @@ class BuildingTheme(Theme):
 
     @property
     def queries(self) -> "Sequence[FeatureQuery]":
-        from citygen.themes.buildings.overlays import overlay_queries
+        from citygen.themes.buildings.overlays import overlay_queries, passage_queries
 
-        return overlay_queries(self.config)
+        return [*overlay_queries(self.config), *passage_queries(self.config)]
 
     def open(self, context: "ScanContext") -> "Sequence[SourceLayer]":
         from citygen.themes.buildings.guessing.places import open_places

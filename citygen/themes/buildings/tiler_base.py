@@ -12,6 +12,7 @@ from citygen.facades.catalogue import Catalogue
 from citygen.materials.material import Material
 from citygen.materials.palette import Palette
 from citygen.partition.derived import DerivedTable
+from citygen.partition.spill import CellRows
 from citygen.sources.crs import Projection
 from citygen.sources.elevation import HeightSource
 from citygen.themes.buildings.massing.ground import GroundKind
@@ -38,6 +39,7 @@ class BuildingPayload(NamedTuple):
     neighbours: NearbyCells | None = None  # None where no building looks for them
     overlays: OverlayRows = OverlayRows()
     derived: tuple[DerivedTable, ...] = ()  # more columns for its rows
+    passages: tuple[CellRows, ...] = ()  # the ways nearby that may pass through buildings
 
 
 def with_derived(tasks: list[CellTask], tables: Mapping[int, DerivedTable]) -> list[CellTask]:

@@ -14,6 +14,7 @@ from citygen.geometry.flat_roofs import FlatRoofs, mesh_roofs
 from citygen.geometry.footprints import Footprints
 from citygen.geometry.instances import Instances
 from citygen.geometry.mesh import Mesh, VertexAttributes
+from citygen.geometry.openings import Passages, linings, with_openings
 from citygen.geometry.party_walls import apply_party_walls
 from citygen.geometry.quads import mesh_shells
 from citygen.geometry.roofing import RoofSpec, plan_roofs
@@ -63,6 +64,7 @@ def mesh_buildings(
     places: TilePlacement,
     volumes: Volumes | None,
     overlays: OverlayFeatures,
+    passages: Passages | None = None,
 ) -> BuildingMeshes:
     """The buildings in full detail. `volumes` are their own and then their neighbours', or None to ignore both.
 
@@ -70,6 +72,8 @@ def mesh_buildings(
     """
     scales = texture_scales(catalogue.palette, buildings.attributes.settings)
     adjacency = _adjacency(buildings, volumes, places)
+    if volumes and adjacency and passages:
+        volumes, adjacency = with_openings(volumes, adjacency, passages)
     caps, rules, unmodelled = _Caps.of(buildings), None, np.zeros(len(buildings.outlines), bool)
     if volumes and adjacency and (catalogue.facades or catalogue.placed):
         from citygen.themes.buildings.massing import facades
@@ -79,13 +83,18 @@ def mesh_buildings(
         flat = rules.top.only(~rules.replaces_roof | caps.is_shaped)
         caps = _Caps(rules.top, rules.is_bevelled, flat, caps.is_shaped, rules.underside)
     caps = _without_coplanar(caps, buildings, volumes, adjacency)
+    inner = []
+    if passages and len(passages.building):
+        inner = [linings(buildings.outlines, passages, buildings.ground.level + buildings.heights.eave)]
+        raised = np.flatnonzero(caps.under.polygon_counts[passages.building])
+        caps = caps._replace(under=caps.under.replace_features(passages.building[raised], passages.beside.take(raised)))
 
     materials = surface_materials(buildings, assignment, scales, catalogue)
     bands = stack_bands(buildings, assignment.family, scales)
     walls = _walls(buildings, assignment.wall_colour, bands, places, volumes, adjacency)
     meshes = [walls, _flat_roofs(buildings, caps, materials, places)]
     roofs = _shaped_roofs(buildings, caps, volumes, adjacency)
-    faces = Faces.join([roofs, *([rules.corner_caps] if rules else []), *_supports(buildings, caps)])
+    faces = Faces.join([roofs, *([rules.corner_caps] if rules else []), *_supports(buildings, caps), *inner])
     if len(faces.building):
         if rules:
             is_replaced = rules.replaces_roof[faces.building] & (faces.surface == FaceType.ROOF)

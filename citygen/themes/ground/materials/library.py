@@ -12,8 +12,9 @@ from citygen.materials.material import WHITE, Material
 from citygen.materials.replacements import Replacements
 from citygen.materials.texture_cache import cache_folder
 from citygen.themes.ground.finishes import Finish
-from citygen.themes.ground.materials.looks import LOOKS
+from citygen.themes.ground.materials.looks import LOOKS, Look
 from citygen.themes.ground.materials.patterns import PATTERNS, PatternJob
+from citygen.themes.terrain.surface.textures import WIDTHS
 from citygen.themes.terrain.surface.user_materials import cover_materials
 
 
@@ -29,18 +30,27 @@ class GroundMaterials:
 def ground_materials(config: Config) -> GroundMaterials:
     """The built-in materials, after the files in `material_dirs`."""
     size, cache, own = config.textures.size, cache_folder(), Replacements(config)
-    others = (own.apply(*built_in_material(finish, size, cache)) for finish in sorted(LOOKS))
+    others = (own.apply(_built_in(finish, size, cache), _width(LOOKS[finish])) for finish in sorted(LOOKS))
     materials, sizes, is_replaced = zip(*cover_materials(config), *others, strict=True)
     return GroundMaterials(list(materials), np.array(sizes), np.array(is_replaced))
 
 
-def built_in_material(finish: Finish, size: int, cache: Path) -> tuple[Material, float]:
-    """A finish's material, whose images are not drawn yet, and the metres of one repeat."""
+def surface_list() -> list[tuple[str, float, str]]:
+    """Each finish's name, the metres of one repeat, and what it is for."""
+    terrain = [(Finish(kind).material, width, f"unmapped {kind.name.lower()}") for kind, width in WIDTHS.items()]
+    return terrain + [(finish.material, _width(look), look.description) for finish, look in LOOKS.items()]
+
+
+def _width(look: Look) -> float:
+    return look.width or (PATTERNS[look.pattern].width if look.pattern else 1.0)
+
+
+def _built_in(finish: Finish, size: int, cache: Path) -> Material:
+    """A finish's material, whose images are not drawn yet."""
     look, colour = LOOKS[finish], WHITE
     pattern = PATTERNS[look.pattern] if look.pattern else None
     if look.colour:
         red, green, blue = (linear_colour(look.colour) / ((pattern and pattern.brightness) or 1)).round(4).tolist()
         colour = red, green, blue
     maps = PatternJob(look.pattern, size, cache).images if look.pattern else {}
-    material = Material(finish.material, maps, colour, look.roughness, look.metallic)
-    return material, look.width or (pattern.width if pattern else 1.0)
+    return Material(finish.material, maps, colour, look.roughness, look.metallic)

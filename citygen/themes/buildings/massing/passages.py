@@ -1,0 +1,96 @@
+"""Decides which buildings the ways with `tunnel=building_passage` or `covered=yes` pass through, and how high."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import shapely
+
+from citygen.arrays import Bools, Floats, Shapes, run_starts
+from citygen.geometry.openings import Passages
+from citygen.geometry.outlines import cleaned
+from citygen.sources.elevation import HeightSource
+from citygen.sources.values import read_heights
+from citygen.themes.buildings.massing.buildings import Buildings
+
+SELECTORS = ["tunnel=building_passage", "covered=yes"]
+TAGS = ["highway", "tunnel", "bridge", "indoor", "layer", "level", "width", "maxheight"]
+# Metres of width and of headroom, where tags give none.
+SIZES = {
+    "footway path pedestrian steps cycleway bridleway": (2.5, 3.0),
+    "service track living_street": (3.5, 3.8),
+    "residential unclassified road busway": (6.0, 4.5),
+    "tertiary secondary primary trunk motorway": (7.5, 4.7),
+}
+CLASSES = {name: size for names, size in SIZES.items() for name in names.split()}
+NARROWEST, WIDEST = 1.0, 20.0
+LOWEST, HIGHEST = 2.0, 8.0  # metres of headroom
+OVER_LIMIT = 0.2  # metres between a `maxheight` and the ceiling
+LINTEL = 0.3  # metres of wall that stay over an opening
+NEAR_WALL = 0.1  # a way this near to an outline counts as inside, so that one along a party wall opens both buildings
+LEAST_INSIDE = 0.5  # metres of a way within a building; with less, it only ends at the wall
+
+
+class PassageWays(NamedTuple):
+    """Ways that may pass through buildings. Every array is (ways,)."""
+
+    lines: Shapes
+    width: Floats
+    headroom: Floats
+
+    @classmethod
+    def of(cls, lines: Shapes, tags: Mapping[str, pa.Array]) -> "PassageWays":
+        """The streets and paths among some selected lines, unless they are indoors or on another level."""
+        kind = pc.index_in(pc.replace_substring(tags["highway"], "_link", ""), pa.array(list(CLASSES)))
+        width, headroom = np.array(list(CLASSES.values()))[kind.fill_null(0).to_numpy()].T
+        tagged = read_heights(tags["width"], "m", NARROWEST, WIDEST)[0]
+        limit = read_heights(tags["maxheight"], "m", LOWEST - OVER_LIMIT, HIGHEST)[0] + OVER_LIMIT
+
+        def among(tag: str, *values: str) -> Bools:
+            return pc.is_in(tags[tag].fill_null(""), pa.array(values)).to_numpy(zero_copy_only=False)
+
+        is_passage = among("tunnel", "building_passage")
+        is_covered = among("tunnel", "", "no", "covered") & among("layer", "", "0") & among("level", "", "0")
+        is_kept = kind.is_valid().to_numpy(zero_copy_only=False) & (is_passage | is_covered)
+        is_kept &= among("bridge", "", "no") & among("indoor", "", "no")
+        width, headroom = np.where(np.isnan(tagged), width, tagged), np.where(np.isnan(limit), headroom, limit)
+        return cls(lines[is_kept], width[is_kept], headroom[is_kept])
+
+
+def find_passages(buildings: Buildings, ways: PassageWays, ground: HeightSource | None) -> Passages:
+    """The passages through the buildings. One building's all have the ceiling that its highest needs.
+
+    A building that is too low for its passage is left whole, and listed.
+    """
+    # Square ends reach beyond a way, so that a wall which it meets at an angle opens in full.
+    strips = shapely.buffer(ways.lines, ways.width / 2, cap_style="square", join_style="mitre", mitre_limit=1.5)
+    outlines, solid = buildings.outlines, np.flatnonzero((buildings.outlines.polygon_counts > 0) & ~buildings.is_canopy)
+    near, way = shapely.STRtree(strips).query(shapely.box(*outlines.bounds[solid].T))
+    order = np.lexsort([way, near])
+    building, way = solid[near[order]], way[order]
+    shapes = shapely.make_valid(outlines.take(building).to_shapely())
+    grown = shapely.buffer(shapes, NEAR_WALL, join_style="mitre")
+    is_crossed = shapely.length(shapely.intersection(ways.lines[way], grown)) >= LEAST_INSIDE
+    building, way, shapes = building[is_crossed], way[is_crossed], shapes[is_crossed]
+
+    starts = run_starts(building)[:-1] if len(building) else building
+    building, group = np.unique(building, return_inverse=True)
+    gathered = shapely.geometrycollections(strips[way], indices=group) if len(way) else strips[way]
+    taken, shapes = shapely.union_all(gathered[:, None], axis=1), shapes[starts]
+    inside = cleaned(shapely.intersection(shapes, taken))
+    floor = np.zeros(len(building))
+    if ground and len(placed := np.flatnonzero(inside.polygon_counts)):
+        floor[placed] = ground.levels(inside.take(placed)).highest
+        floor = np.where(np.isnan(floor), buildings.ground.level[building], floor)
+    eave = (buildings.ground.level + np.minimum(buildings.heights.eave, buildings.plain_eave))[building]
+    ceiling = np.minimum(floor + np.maximum.reduceat(ways.headroom[way], starts), eave - LINTEL)
+
+    bottom = buildings.bottom[building]
+    blocks_way, has_room = (inside.polygon_counts > 0) & (bottom < floor + LOWEST), ceiling >= floor + LOWEST - 1e-6
+    is_listed = np.isin(np.arange(len(outlines)), building[blocks_way & ~has_room])
+    buildings.attributes.note(is_listed, "defaulted", "it is too low for the passage through it, so it is left closed")
+    cut = np.flatnonzero(blocks_way & has_room)
+    beside = cleaned(shapely.difference(shapes[cut], taken[cut]))
+    return Passages(building[cut], cleaned(taken[cut]), inside.take(cut), beside, bottom[cut], ceiling[cut], strips)
