@@ -43,7 +43,9 @@ def with_openings(volumes: Volumes, adjacency: Adjacency, passages: Passages) ->
     mouths = _spans_in(outlines, passages.building, passages.strips.to_shapely())
     mouths = mouths._replace(other=mouths.other + count)
     added, none = volumes.take(passages.building), np.zeros(len(passages.building), bool)
-    added = added._replace(outlines=added.outlines.only(none), is_solid=none, eave=passages.ceiling, top=passages.ceiling)
+    added = added._replace(
+        outlines=added.outlines.only(none), is_solid=none, eave=passages.ceiling, top=passages.ceiling
+    )
     return volumes.joined(added), adjacency._replace(hidden=EdgeSpans(*stacked(hidden, mouths)))
 
 

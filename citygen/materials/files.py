@@ -16,7 +16,7 @@ from citygen.digests import digest_file
 from citygen.errors import InputError
 from citygen.materials import images
 from citygen.materials.builtin import DETAIL_WIDTH
-from citygen.materials.material import POSTFIXES, WHITE, Color, Image, MapKind, Material, image_name
+from citygen.materials.material import OTHER_IMAGES, POSTFIXES, WHITE, Color, Image, MapKind, Material, image_name
 
 IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg")
 YAML_SUFFIXES = (".yaml", ".yml")
@@ -126,7 +126,8 @@ class MaterialFolders:
     def named(self) -> list[tuple[Path, str]]:
         """Each image and YAML file, with the name of the material that it would belong to."""
         endings = re.compile(f"({'|'.join(MAP_POSTFIXES.values())})$")
-        paths = (path for path in self._files.values() if path.suffix.lower() in (*IMAGE_SUFFIXES, *YAML_SUFFIXES))
+        suffixes = *IMAGE_SUFFIXES, *OTHER_IMAGES, *YAML_SUFFIXES
+        paths = (path for path in self._files.values() if path.suffix.lower() in suffixes)
         return [(path, endings.sub("", path.stem.lower())) for path in paths]
 
     def settings_file(self, name: str) -> Path | None:

@@ -151,7 +151,7 @@ def unknown_bases(content: Any, document: Document) -> list[str]:
 
         files = MaterialFolders(folders, lit_windows=False)
     faults = []
-    for location, base, is_roof in _named_bases(content):
+    for location, base, is_roof in named_bases(content):
         known = [*builtin.FAMILIES, *(builtin.ROOFS if is_roof else [])]
         is_user_defined = files and (files.has(base) or (is_roof and files.has(base + ROOF)))
         if NAME.fullmatch(base) and base not in known and not is_user_defined:
@@ -164,7 +164,7 @@ def _values_at(block: Any, key: str) -> list[Any]:
     return listed(block.get(key)) if isinstance(block, dict) else []
 
 
-def _named_bases(content: Any) -> Iterator[tuple[Location, str, bool]]:
+def named_bases(content: Any) -> Iterator[tuple[Location, str, bool]]:
     """Where a config names a base, the name, and whether it is for roofs alone."""
     blocks: list[tuple[Location, Any, bool]] = []
     for index, settings in enumerate(_values_at(content, "objects")):

@@ -13,6 +13,7 @@ MapKind = Literal["albedo", "normal", "roughness", "emissive", "detail", "occlus
 WHITE: Color = (1.0, 1.0, 1.0)
 POSTFIXES = ("", "_level_1_blank", "_level_2_complex", "_level_2_blank", "_roof")
 ROOF_WIDTH = 6.0
+OTHER_IMAGES = (".tif", ".tiff", ".webp", ".bmp", ".tga", ".exr")  # that glTF cannot use
 
 
 class Role(IntEnum):

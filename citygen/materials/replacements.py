@@ -2,15 +2,16 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
 from citygen.config.models import Config
 from citygen.errors import suggest
-from citygen.materials.library import open_folders
-from citygen.materials.material import Material
+from citygen.materials.library import named_bases, open_folders
+from citygen.materials.material import OTHER_IMAGES, POSTFIXES, Material
 
-LIKENESS = 0.8  # from which a file's name is taken for a misspelling, as difflib measures it
+LIKENESS = 0.85  # from which a file's name is taken for a misspelling, as difflib measures it
 
 
 class SizedMaterial(NamedTuple):
@@ -25,7 +26,7 @@ class Replacements:
     """The files in a config's `material_dirs`."""
 
     def __init__(self, config: Config) -> None:
-        self._folders = open_folders(config)
+        self._config, self._folders = config, open_folders(config)
 
     def apply(self, material: Material, width: float) -> SizedMaterial:
         """A built-in material of `width` metres after the user's files.
@@ -51,21 +52,32 @@ class Replacements:
 
     def files(self, names: Sequence[str]) -> Iterator[Path]:
         """The files of the materials with these names."""
-        for name in names if self._folders else ():
-            assert self._folders
-            yield from filter(None, [self._folders.settings_file(name)])
-            yield from self._folders.define(name).maps.values()
+        if folders := self._folders:
+            for name in names:
+                yield from filter(None, [folders.settings_file(name)])
+                yield from folders.define(name).maps.values()
 
     def warnings(self, names: Sequence[str]) -> list[str]:
-        """A message for each file that is not used, but whose name is nearly one of these."""
-        from difflib import get_close_matches
-
+        """A message for each file that seems meant for one of these materials, but is not used."""
         if not self._folders:
             return []
-        used = set(self.files(names))
-        unused = ((path, name) for path, name in self._folders.named() if path not in used and name not in names)
-        return [
-            f'{path}: no surface is called "{name}", so the file is not used.{suggest(name, names)}'
-            for path, name in unused
-            if get_close_matches(name, names, 1, LIKENESS)
-        ]
+        from difflib import get_close_matches
+
+        used, prefixes = set(self.files(names)), {name.partition("_")[0] + "_" for name in names} - {"wall_"}
+        messages = []
+        for path, name in self._folders.named():
+            if path in used or name.endswith(POSTFIXES[1:]) or name in self._bases:
+                continue
+            if name in names and path.suffix.lower() in OTHER_IMAGES:
+                messages.append(f"{path}: is not used, since glTF takes only PNG and JPEG. Save it as one of those.")
+            elif name not in names and (
+                name.startswith(tuple(prefixes)) or get_close_matches(name, names, 1, LIKENESS)
+            ):
+                hint = suggest(name, names) or " `citygen materials` lists them."
+                messages.append(f'{path}: no surface of the ground is called "{name}".{hint}')
+        return messages
+
+    @cached_property
+    def _bases(self) -> set[str]:
+        """The bases that the config gives to buildings."""
+        return {base.lower() for _, base, _ in named_bases(self._config.model_dump())}

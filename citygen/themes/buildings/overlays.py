@@ -1,6 +1,7 @@
 """Layers that are not built, but shape the buildings: streets, passages, and the places of attachments."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -14,7 +15,8 @@ from citygen.dataset.tables import TAG
 from citygen.errors import InputError, suggest
 from citygen.facades.wall_names import STREET_REACH
 from citygen.partition.extents import Extents
-from citygen.partition.features import FeatureQuery
+from citygen.partition.features import FeatureLayer, FeatureQuery
+from citygen.partition.results import Partition
 from citygen.partition.spill import CellRows, boxes_of, each_spill, read_rows
 from citygen.sources.tags import first_value
 from citygen.themes.buildings.massing import passages
@@ -36,7 +38,16 @@ class PassageQuery(OverlayQuery):
     """For the ways that pass through buildings. A source need not have any."""
 
     def _fitting(self, types: dict[str, str], source: Path) -> list[str]:
-        return [name for name, kind in types.items() if not kind.startswith(("Point", "MultiP", "Polygon"))]
+        """Each layer that may have lines, but for OpenStreetMap's relations, whose members are ways of their own."""
+        others = (name for name, kind in types.items() if not kind.startswith(("Point", "MultiP", "Polygon")))
+        return [name for name in others if name not in ("multilinestrings", "other_relations")]
+
+    def warnings(self, found: Partition) -> Iterator[str]:
+        """None, since the ground tells of the same ways."""
+        yield from ()
+
+    def open(self, source: Any, config: Config, scratch: Path) -> list[FeatureLayer]:
+        return [replace(layer, excluded_ids=config.exclude.ids) for layer in super().open(source, config, scratch)]
 
 
 class OverlayRows(NamedTuple):
@@ -75,7 +86,11 @@ def passages_near(buildings: Extents, context: PlanContext) -> dict[int, tuple[C
     found = context.partitions[PASSAGES]
     if not (cells := {one.key: one for one in found.cells(context.workers)}):
         return {}
-    near = zip(buildings.keys.tolist(), Extents.of(found.spills).meeting(widened(buildings.boxes, passages.WIDEST)), strict=True)
+    near = zip(
+        buildings.keys.tolist(),
+        Extents.of(found.spills).meeting(widened(buildings.boxes, passages.WIDEST)),
+        strict=True,
+    )
     return {key: tuple(cells[one] for one in own) for key, own in near if own}
 
 

@@ -2,18 +2,22 @@
 
 from collections.abc import Iterator, Mapping
 from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from citygen.config.ground import GROUND_KEYS
 from citygen.config.models import Config
 from citygen.dataset.kinds import GROUND
+from citygen.materials.replacements import Replacements
 from citygen.themes.base import Theme
+from citygen.themes.ground.finishes import Finish
 
 if TYPE_CHECKING:
     from citygen.themes.ground.reading.query import GroundQuery
     from citygen.themes.planning import PlanContext, ThemePlan
 
 NAME = "terrain"
+MATERIALS = [finish.material for finish in Finish]
 
 
 class GroundTheme(Theme):
@@ -31,6 +35,12 @@ class GroundTheme(Theme):
         for key in GROUND_KEYS:
             where = self.config._document.where(key)
             yield from ((one.path or self.source, where) for one in getattr(self.config, key) or [])
+
+    def files(self) -> Iterator[Path]:
+        return Replacements(self.config).files(MATERIALS)
+
+    def load_warnings(self) -> list[str]:
+        return Replacements(self.config).warnings(MATERIALS)
 
     @property
     def queries(self) -> "list[GroundQuery]":

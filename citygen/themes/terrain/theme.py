@@ -29,7 +29,7 @@ class TerrainTheme(Theme):
         return Replacements(self.config).files(MATERIALS)
 
     def load_warnings(self) -> list[str]:
-        return Replacements(self.config).warnings(MATERIALS)
+        return [] if self.config._has_ground else Replacements(self.config).warnings(MATERIALS)
 
     def default_place(self) -> tuple[str, float, float] | None:
         if self.settings._is_generated and self.config.crs and not self.config.origin:
