@@ -7,7 +7,10 @@ from citygen.themes.ground.streets.classes import UNPAVED, Order, are_driven
 from citygen.themes.ground.streets.network import Network
 from citygen.themes.ground.streets.surfaces import carriageways
 
-SELECTORS = tuple(f"{key}={'|'.join(classes.CLASSES)}" for key in ("highway", "area:highway"))
+SELECTORS = (
+    "highway=" + "|".join([*classes.CLASSES, *classes.TURNING_PLACES]),
+    "area:highway=" + "|".join(classes.CLASSES),
+)
 TAGS = (*tags.TAGS, *classes.TAGS)
 
 __all__ = ["SELECTORS", "TAGS", "UNPAVED", "Network", "Order", "are_driven", "carriageways", "street_network"]

@@ -3,24 +3,40 @@
 from dataclasses import replace
 
 import numpy as np
-import shapely
 
+from citygen.arrays import Shapes
+from citygen.themes.ground.lines import polygons_of
 from citygen.themes.ground.site import Site
 from citygen.themes.ground.streets.graph import street_graph
+from citygen.themes.ground.streets.junctions import street_junctions
 from citygen.themes.ground.streets.network import Junctions, Network, Sections
+from citygen.themes.ground.streets.sections import cross_sections
+
+SHORTEST_FREE = 3.0  # metres. Junctions with less street between them are one.
 
 
 def street_network(site: Site) -> Network:
+    """The driven streets of a site, with their widths and junctions."""
     lines, stretches, nodes, arms = street_graph(site)
-    stretch, along = lines.vertices(stretches.way, stretches.start, stretches.end)
-    half = np.zeros(len(nodes))
-    np.maximum.at(half, arms.node, stretches.width[arms.stretch] / 2)
-    trims = ((half + 3) * (nodes.degree > 2))[stretches.nodes]
-    shape = shapely.buffer(stretches.line, stretches.width / 2, cap_style="flat", join_style="mitre")
-    stretches = replace(
-        stretches, shape=shape, trims=trims, is_inner=trims.sum(axis=1) > stretches.end - stretches.start
-    )
-    node, first = np.unique(arms.node[arms.is_main], return_index=True)
-    junctions = Junctions(node, arms.stretch[arms.is_main][first], shapely.buffer(shapely.points(nodes.xy), half, 3))
-    sections = Sections(stretch, along, stretches.width[stretch, None] / 2)
+    if not len(stretches):
+        return Network(lines, stretches, Sections(), nodes, arms, Junctions())
+    sections, is_joined = cross_sections(site, lines, stretches, arms)
+    junctions, trims = street_junctions(site, stretches, sections, nodes, arms, is_joined)
+    lengths = stretches.end - stretches.start
+
+    # A junction reaches on through a stretch that is shorter than its trim, into the street beyond.
+    beyond = trims[arms.stretch, 1 - arms.end] - lengths[arms.stretch]
+    passes = (beyond > 0) & (arms.onward >= 0)
+    onward = arms.onward[passes]
+    np.maximum.at(trims, (arms.stretch[onward], arms.end[onward]), beyond[passes])
+    is_inner = lengths - trims.sum(axis=1) <= SHORTEST_FREE * (trims > 0).all(axis=1)
+    stretches = replace(stretches, shape=_outlines(sections), trims=trims, is_inner=is_inner)
     return Network(lines, stretches, sections, nodes, arms, junctions)
+
+
+def _outlines(sections: Sections) -> Shapes:
+    """Each stretch's carriageway: out along its right kerb, and back along its left."""
+    stretch = np.concatenate([sections.stretch, sections.stretch[::-1]])
+    points = np.concatenate([sections.kerbs[:, 1], sections.kerbs[::-1, 0]])
+    order = np.argsort(stretch, kind="stable")
+    return polygons_of(points[order], stretch[order])

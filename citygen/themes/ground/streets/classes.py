@@ -60,6 +60,8 @@ CLASSES = {
     "construction": StreetClass(Order.TRACK, 5.0, lanes=1, finish=Finish.ROAD_EARTH),
     "track": StreetClass(Order.TRACK, 3.0, lanes=1, finish=Finish.ROAD_GRAVEL),
 }
+# Metres by which each reaches beyond the kerb of its street, and its island's share of its radius.
+TURNING_PLACES = {"turning_circle": (4.5, 0.0), "turning_loop": (7.0, 0.4), "mini_roundabout": (3.0, 0.3)}
 SERVICE_WIDTHS = {"driveway": 3.0, "drive-through": 3.0, "alley": 3.5, "parking_aisle": 5.5}
 TRACK_FINISHES = {"grade1": Finish.ROAD_ASPHALT, "grade4": Finish.ROAD_EARTH, "grade5": Finish.ROAD_EARTH}
 FINISHES = {finish.material[5:]: finish for finish in Finish if finish.material.startswith("road_")}
@@ -75,7 +77,7 @@ MOST_LANES = 16
 _SIDES = ("", ":both", ":left", ":right")
 TAGS = (
     *("highway", "area:highway", "service", "tracktype", "construction", "oneway", "junction", "width:carriageway"),
-    *("lanes", "lanes:forward", "lanes:backward", "diameter"),
+    *("lanes", "lanes:forward", "lanes:backward", "diameter", "name"),
     *(key + side for key in ("cycleway", "parking:lane") for side in _SIDES),
     *(f"parking{side}{detail}" for side in _SIDES[1:] for detail in ("", ":orientation")),
 )
@@ -126,7 +128,8 @@ def describe(roads: Features, way: Ints, keeps_left: bool) -> Stretches:
 
     tagged = tags.metres(roads, "width:carriageway", *WIDTH_RANGE)
     width = np.where(np.isnan(tagged), tags.widths(roads, *WIDTH_RANGE), tagged)
-    width = np.where(np.isnan(width), usual, width)
+    has_width = ~np.isnan(width)
+    width = np.where(has_width, width, usual)
     has_room = width - strips >= count * NARROWEST_LANE
     count = np.where(np.isnan(total), np.clip(width // NARROWEST_LANE, 1, count), count)
     backward = np.where(np.isnan(backward), np.where(np.isnan(forward), count // 2, count - forward), backward)
@@ -135,6 +138,7 @@ def describe(roads: Features, way: Ints, keeps_left: bool) -> Stretches:
         way,
         order=order,
         width=width,
+        has_width=has_width,
         lanes=np.stack([count - backward, backward], axis=1),
         lane_width=(width - strips * has_room) / count,
         parking=parking * has_room[:, None],

@@ -3,18 +3,18 @@
 from dataclasses import replace
 
 import numpy as np
-import pyarrow.compute as pc
 import shapely
 
-from citygen.arrays import Bools, Ints, equal_pairs, run_starts, starts_of, widened
+from citygen.arrays import Bools, equal_pairs, run_starts, starts_of, widened
 from citygen.themes.ground import tags
 from citygen.themes.ground.lines import Lines, dot, unit
 from citygen.themes.ground.site import MARGIN, Features, Site
-from citygen.themes.ground.streets.classes import Order, are_driven, describe
+from citygen.themes.ground.streets.classes import TURNING_PLACES, Order, are_driven, describe
+from citygen.themes.ground.streets.joining import numbered_points, place_keys
 from citygen.themes.ground.streets.network import Arms, Nodes, Stretches
 
 SHORTEST_WAY = 0.05  # metres
-SNAP = 0.25  # metres within which the end of a line with no node ids joins another line
+SHARP_BEND = np.cos(np.radians(30))  # a way is cut at a greater turn, which is rounded like a junction
 ARM_LENGTH = 4.0  # metres over which an arm's direction is taken
 STRAIGHT_ON = np.cos(np.radians(50))  # a street goes on across a junction if it turns by less
 
@@ -26,7 +26,7 @@ def street_graph(site: Site) -> tuple[Lines, Stretches, Nodes, Arms]:
     is_short = is_street & (shapely.length(roads.shapes) < SHORTEST_WAY)
     roads.report(is_short, "skipped", f"the street is shorter than {SHORTEST_WAY} m")
     is_street &= ~is_short
-    shapes, ids = _numbered(roads, is_street)
+    shapes, ids = numbered_points(roads, is_street)
     lines = Lines.of(shapes)
     _, node, uses = np.unique(ids[lines.source], return_inverse=True, return_counts=True)
 
@@ -36,7 +36,7 @@ def street_graph(site: Site) -> tuple[Lines, Stretches, Nodes, Arms]:
     ends = lines.points[first], lines.points[first + 1]
     is_segment = np.zeros(len(node), bool)
     is_segment[first] = ((np.maximum(*ends) >= near[:2]) & (np.minimum(*ends) <= near[2:])).all(axis=1)
-    follows_segment, is_cut = np.roll(is_segment, 1), uses[node] > 1
+    follows_segment, is_cut = np.roll(is_segment, 1), (uses[node] > 1) | _are_cuts(roads, lines)
     first = np.flatnonzero(is_segment & (is_cut | ~follows_segment))
     last = np.flatnonzero(follows_segment & (is_cut | ~is_segment))
 
@@ -54,31 +54,12 @@ def street_graph(site: Site) -> tuple[Lines, Stretches, Nodes, Arms]:
     return lines, stretches, nodes, _arms(lines, stretches, nodes)
 
 
-def _numbered(roads: Features, is_street: Bools) -> tuple[np.ndarray, Ints]:
-    """The streets' lines, with None for other features, and for each of their points a number for its node."""
-    shapes = np.where(is_street, roads.shapes, None)
-    node_ids = roads.rows["node_ids"].combine_chunks()
-    listed = pc.list_value_length(node_ids).fill_null(0).to_numpy()
-    has_ids = is_street & (listed == shapely.get_num_coordinates(shapes))
-    if (is_street & ~has_ids).any():
-        shapes = _joined(shapes, np.flatnonzero(is_street & ~has_ids), tags.decks(roads))
-    points, way = shapely.get_coordinates(shapes, return_index=True)
-    millimetres = np.rint(points * 1000)
-    _, place = np.unique(millimetres[:, 0] + 1j * millimetres[:, 1], return_inverse=True)
-
-    # Points at one place are one node, unless they have different ids, or a bridge passes there with no ids.
-    apart = np.zeros(len(points), np.int64)
-    is_inner = (np.diff(way, prepend=-1) == 0) & (np.diff(way, append=-1) == 0)
-    apart[is_inner] = tags.decks(roads)[way[is_inner]]
-    apart[np.isin(place, place[~is_inner])] = 0
-    apart[has_ids[way]] = node_ids.filter(has_ids).flatten().fill_null(0).to_numpy()
-    is_repeat = np.append(False, (place[1:] == place[:-1]) & (way[1:] == way[:-1]))[: len(place)]
-    apart[np.isin(place, place[~has_ids[way] & ~is_inner | is_repeat])] = 0
-    return shapes, place * len(place) + np.unique(apart, return_inverse=True)[1]
-
-
-def _joined(shapes: np.ndarray, loose: Ints, decks: Ints) -> np.ndarray:
-    return shapes
+def _are_cuts(roads: Features, lines: Lines) -> Bools:
+    """Whether each point of the lines is a sharp bend or a turning place."""
+    is_place = (roads.dimensions == 0) & np.isin(roads.words("highway"), list(TURNING_PLACES))
+    places = shapely.get_coordinates(roads.shapes[is_place])
+    is_bend = dot(lines.directions, np.roll(lines.directions, 1, axis=0)) <= SHARP_BEND
+    return is_bend | np.isin(place_keys(lines.points), place_keys(places))
 
 
 def _arms(lines: Lines, stretches: Stretches, nodes: Nodes) -> Arms:

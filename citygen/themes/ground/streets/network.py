@@ -15,6 +15,7 @@ from citygen.themes.ground.layout import Columns, Flag, Geometry, Integer, Real
 from citygen.themes.ground.lines import Lines, sort_keys
 
 Point = Annotated[Any, np.float64, 2]
+PointPair = Annotated[Any, np.float64, 2, 2]
 RealPair = Annotated[Any, np.float64, 2]
 IntegerPair = Annotated[Any, np.int64, 2]
 
@@ -34,6 +35,7 @@ class Stretches(Columns):
     is_inner: Flag = False  # it lies wholly within a junction, or a cluster of them
     order: Integer = 0  # of its class: see `classes.Order`
     width: Real = 0.0  # from kerb to kerb, where it neither tapers nor gives way to a building
+    has_width: Flag = False  # a tag gives it
     lanes: IntegerPair = 0  # forward and backward. One lane that both directions share is (1, 0).
     lane_width: Real = 0.0
     parking: RealPair = 0.0  # metres at the left and right
@@ -55,6 +57,8 @@ class Sections(Columns):
     stretch: Integer = ()
     along: Real = 0.0
     sides: RealPair = 0.0  # metres from the centre line to the left and the right kerb
+    centres: Point = 0.0
+    kerbs: PointPair = 0.0  # the left and the right
 
 
 @dataclass(frozen=True)
@@ -84,6 +88,7 @@ class Junctions(Columns):
     node: Integer = ()
     stretch: Integer = 0  # of its main arm
     shape: Geometry = None
+    island: Geometry = None  # of a turning place: empty if it has none. A node may have a turning place and a junction.
 
 
 @dataclass(frozen=True)

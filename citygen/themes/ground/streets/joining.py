@@ -1,0 +1,73 @@
+"""Finds the points at which ways join: by their node ids, or else by their coordinates."""
+
+import numpy as np
+import pyarrow.compute as pc
+import shapely
+
+from citygen.arrays import Bools, Floats, Ints, Shapes, run_starts
+from citygen.themes.ground import tags
+from citygen.themes.ground.lines import dot, unit
+from citygen.themes.ground.site import Features
+
+SNAP = 0.25  # metres within which the end of a line with no node ids joins another line
+
+
+def place_keys(points: Floats) -> np.ndarray:
+    """A value for each point that is equal for points on the same millimetre."""
+    return np.rint(points * 1000) @ [1, 1j]
+
+
+def numbered_points(roads: Features, is_street: Bools) -> tuple[Shapes, Ints]:
+    """The streets' lines, with None for other features, and a number for each of their points: equal where they join."""
+    shapes = np.where(is_street, roads.shapes, None)
+    points, way = shapely.get_coordinates(shapes, return_index=True)
+    node_ids = roads.rows["node_ids"].combine_chunks()
+    has_ids = is_street & (
+        pc.list_value_length(node_ids).fill_null(0).to_numpy() == shapely.get_num_coordinates(shapes)
+    )
+    is_end = (np.diff(way, prepend=-1) != 0) | (np.diff(way, append=-1) != 0)
+    keys, place = np.unique(place_keys(points), return_inverse=True)
+
+    # Points at one place are apart if they have different ids or, with no ids, if one is within a bridge.
+    decks = tags.decks(roads)
+    apart = decks[way]
+    apart[has_ids[way]] = node_ids.filter(has_ids).flatten().fill_null(0).to_numpy()
+    is_repeat = (np.diff(place, prepend=-1) == 0) & (np.diff(way, prepend=-1) == 0)
+    apart[np.isin(place, place[is_end & ~has_ids[way] | is_repeat])] = 0
+    numbers = place + len(keys) * np.unique(apart, return_inverse=True)[1]
+
+    _, node, uses = np.unique(numbers, return_inverse=True, return_counts=True)
+    loose = np.flatnonzero(is_end & ~has_ids[way] & (uses[node] == 1))
+    if len(loose):
+        points, way, numbers = _snapped(points, way, numbers, loose, decks)
+        shapely.linestrings(points, indices=way, out=shapes)
+    return shapes, numbers
+
+
+def _snapped(points: Floats, way: Ints, numbers: Ints, loose: Ints, decks: Ints) -> tuple[Floats, Ints, Ints]:
+    """Joins loose ends to the nearest other line: at its vertex if one is near, or else at a new one. No point moves."""
+    first = np.flatnonzero(way[1:] == way[:-1])
+    segments, ends = shapely.linestrings(points[first[:, None] + [0, 1]]), shapely.points(points[loose])
+    end, segment = shapely.STRtree(segments).query(ends, "dwithin", SNAP)
+    gap, end, first = shapely.distance(ends[end], segments[segment]), loose[end], first[segment]
+    step = points[first + 1] - points[first]
+    along, length = dot(points[end] - points[first], unit(step)), np.hypot(*step.T)
+    vertex = first + (along > length / 2)
+    is_at_vertex = np.minimum(along, length - along) < SNAP
+    is_level = (decks[way[end]] == decks[way[first]]) | is_at_vertex & np.isin(vertex, loose)
+    rows = np.flatnonzero((way[end] != way[first]) & is_level)
+    rows = rows[np.lexsort((first[rows], gap[rows], end[rows]))]
+    rows = rows[run_starts(end[rows])[:-1]]
+
+    # Of two ends that are nearest to each other, the later takes the number of the earlier.
+    onto = np.arange(len(points))
+    onto[end[rows]] = np.where(is_at_vertex[rows], vertex[rows], end[rows])
+    onto = np.where(onto[onto] == np.arange(len(points)), np.minimum(onto, onto[onto]), onto)
+    numbers = numbers[onto[onto]]
+    rows = rows[~is_at_vertex[rows]]
+    rows = rows[np.lexsort((along[rows], first[rows]))]
+    is_new = (np.diff(first[rows], prepend=-1) != 0) | (np.diff(along[rows], prepend=0) > SNAP)
+    numbers[end[rows]] = numbers[end[rows[is_new]]][np.cumsum(is_new) - 1]
+    rows = rows[is_new]
+    at, added = first[rows] + 1, points[first[rows]] + unit(step[rows]) * along[rows, None]
+    return np.insert(points, at, added, axis=0), np.insert(way, at, way[at]), np.insert(numbers, at, numbers[end[rows]])

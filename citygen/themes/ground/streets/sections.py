@@ -1,0 +1,118 @@
+"""Where the kerbs of each stretch run: at its width, but tapering to narrower streets and giving way to buildings."""
+
+import numpy as np
+import shapely
+
+from citygen.arrays import Bools, Floats, Ints, expand, run_starts
+from citygen.themes.ground.lines import Lines, dot, left_of, sort_keys, unit
+from citygen.themes.ground.site import Site
+from citygen.themes.ground.streets.graph import SHARP_BEND
+from citygen.themes.ground.streets.network import Arms, Sections, Stretches
+
+STEP = 5.0  # metres between the places along a way at which its width may change
+TAPER = 0.1  # metres by which a kerb moves out for each metre along
+LONGEST_TAPER = 25.0  # metres; a very wide street tapers faster
+SETBACKS = 1.2, 0.2  # metres left before a building: for a sidewalk, and by an alley or a street of tagged width
+NARROWEST_SIDE = 1.25  # metres from the centre line, whatever stands there
+HOUSE_GAP = 15.0  # metres. A street stays narrow between buildings that are this near on both hands.
+PASSAGE = 8.0  # metres. A street does not give way to a building that it enters this near.
+SIGNS = np.array([1.0, -1.0])  # of offsets to the left and the right
+
+
+def cross_sections(site: Site, lines: Lines, stretches: Stretches, arms: Arms) -> tuple[Sections, Bools]:
+    """The sections, and whether each arm's kerbs run on into those of its onward arm with no gap."""
+    stretch, along, is_vertex = _places(lines, stretches)
+    way, starts = stretches.way[stretch], run_starts(stretch)
+    half = stretches.width[stretch, None] / 2
+    slope = np.maximum(TAPER, stretches.width / 2 / LONGEST_TAPER)
+    sides = np.minimum(half, _room(site, lines, stretches, stretch, along, slope))
+
+    # Each kerb narrows to that of the street that it runs on into. Each round passes one more short stretch.
+    at_node = np.where(arms.end, starts[arms.stretch + 1] - 1, starts[arms.stretch])
+    goes_on = _go_on(stretches, arms)
+    one, other = np.flatnonzero(goes_on), arms.onward[goes_on]
+    is_turned = (arms.end[one] == arms.end[other])[:, None]
+    from_ends = np.stack([along - stretches.start[stretch], stretches.end[stretch] - along], axis=1)
+    for _ in range(3):
+        limits, onward = np.full((len(stretches), 2, 2), np.inf), sides[at_node[other]]
+        limits[arms.stretch[one], arms.end[one]] = np.where(is_turned, onward[:, ::-1], onward)
+        sides = np.minimum(sides, (limits[stretch] + (from_ends * slope[stretch, None])[..., None]).min(axis=1))
+
+    # The step to 1 m on the left is square at a stretch's ends, unless the street bends gently there.
+    centres = lines.points_at(way, along)
+    across = lines.points_at(way, along, 1.0) - centres
+    tangents = lines.tangents_at(way[at_node], along[at_node] - 2e-6 * arms.end)
+    across[at_node] = left_of(tangents)
+    onward = np.where(is_turned, -tangents[other], tangents[other])
+    is_gentle = dot(tangents[one], onward) > SHARP_BEND
+    is_gentle &= np.abs(centres[at_node[one]] - centres[at_node[other]]).max(axis=1) < 1e-3
+    middle = unit(tangents[one] + onward)[is_gentle]
+    one, other, is_turned = one[is_gentle], other[is_gentle], is_turned[is_gentle]
+    across[at_node[one]] = left_of(middle) / dot(middle, tangents[one])[:, None]
+    onward = sides[at_node[other]]
+    sides[at_node[one]] = np.minimum(sides[at_node[one]], np.where(is_turned, onward[:, ::-1], onward))
+
+    slopes = np.diff(sides, axis=0) / np.maximum(np.diff(along), 1e-9)[:, None]
+    is_vertex[1:-1] |= (np.abs(np.diff(slopes, axis=0)) > 1e-6).any(axis=1)
+    kerbs = centres[:, None] + across[:, None] * (sides * SIGNS)[..., None]
+    return Sections(stretch, along, sides, centres, kerbs).take(is_vertex), np.isin(np.arange(len(arms)), one)
+
+
+def _places(lines: Lines, stretches: Stretches) -> tuple[Ints, Floats, Bools]:
+    """Each stretch's vertices, and between them every STEP of its way: stretch, metres along, and which are vertices."""
+    stretch, along = lines.vertices(stretches.way, stretches.start, stretches.end)
+    segment = np.flatnonzero(stretch[1:] == stretch[:-1])
+    first, last = np.ceil((along[segment] + 1) / STEP), np.floor((along[segment + 1] - 1) / STEP)
+    parent, step = expand(first.astype(np.int64), np.maximum(last - first + 1, 0).astype(np.int64))
+    at = segment[parent] + 1
+    return (
+        np.insert(stretch, at, stretch[at]),
+        np.insert(along, at, step * STEP),
+        np.insert(np.ones(len(along), bool), at, False),
+    )
+
+
+def _go_on(stretches: Stretches, arms: Arms) -> Bools:
+    """Whether each arm and its onward arm are one street that no street of its kind crosses or joins."""
+    is_mutual = (arms.onward >= 0) & (arms.onward[arms.onward] == np.arange(len(arms)))
+    is_alley = stretches.is_alley[arms.stretch]
+    degree, streets = np.bincount(arms.node)[arms.node], np.bincount(arms.node, ~is_alley)[arms.node]
+    is_one_way = stretches.way[arms.stretch] == stretches.way[arms.stretch[arms.onward]]
+    return is_mutual & ((degree == 2) | is_one_way | (streets == 2) & ~is_alley & ~is_alley[arms.onward])
+
+
+def _room(site: Site, lines: Lines, stretches: Stretches, stretch: Ints, along: Floats, slope: Floats) -> Floats:
+    """Metres (places, 2) that buildings leave to the left and right of each place, or infinity."""
+    room = np.full((3, len(along), 2), np.inf)  # by tapers, by buildings behind, and by buildings ahead
+    if not len(site.buildings) or not len(along):
+        return room[0]
+    way, half = stretches.way[stretch], stretches.width[stretch] / 2
+    setback = np.where(stretches.is_alley | stretches.has_width, SETBACKS[1], SETBACKS[0])[stretch]
+    centres = lines.points_at(way, along)
+    first = np.flatnonzero((stretch[1:] == stretch[:-1]) & (stretches.rank_offset[stretch[1:]] == 0))
+    pieces = shapely.linestrings(np.stack([centres[first], centres[first + 1]], axis=1))
+    piece, building = site.building_tree.query(pieces, "dwithin", (half + setback)[first])
+    first, shapes = first[piece], site.buildings[building]
+    lengths = lines.lengths[way[first]]
+    around = lines.substrings(
+        way[first], np.maximum(along[first] - PASSAGE, 0), np.minimum(along[first + 1] + PASSAGE, lengths)
+    )
+    on_line, on_wall = (
+        shapely.get_coordinates(shapely.shortest_line(pieces[piece], shapes)).reshape(-1, 2, 2).swapaxes(0, 1)
+    )
+    gap = np.hypot(*(on_wall - on_line).T)
+    leftward = dot(on_wall - on_line, left_of(unit(centres[first + 1] - centres[first])))
+    is_beside = (np.abs(leftward) > 0.8 * gap) & ~shapely.intersects(around, shapes)
+    first, side = first[is_beside], (leftward < 0)[is_beside].astype(np.int64)
+    left_over = np.maximum(np.floor((gap[is_beside] - setback[first]) * 4 + 1e-6) / 4, NARROWEST_SIDE)
+
+    keys = sort_keys(way, along)
+    begin = np.searchsorted(keys, sort_keys(way[first], np.maximum(along[first] - LONGEST_TAPER, 0)))
+    end = np.searchsorted(keys, sort_keys(way[first], along[first + 1] + LONGEST_TAPER), "right")
+    limit, place = expand(begin, end - begin)
+    past, before = along[place] - along[first + 1][limit], along[first][limit] - along[place]
+    distance, left_over, side = np.maximum(np.maximum(past, before), 0), left_over[limit], side[limit]
+    np.minimum.at(room[0], (place, side), left_over + distance * slope[stretch[place]])
+    for layer, is_there in ((1, before <= 0), (2, past <= 0)):
+        np.minimum.at(room[layer], (place, side), np.where(is_there & (distance <= HOUSE_GAP), left_over, np.inf))
+    return np.minimum(room[0], np.maximum(room[1], room[2]))
