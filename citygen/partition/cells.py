@@ -14,6 +14,7 @@ WHOLE, UNPLACED = 0, 1  # in place of a cell: an object's single mesh, and its f
 NO_CELL = -1  # the key of a row that reaches no cell, and is spilled only so that its id is known
 SKIPPED = -2  # the key of a point, line or polygon that cannot be used, and is spilled to be listed
 DEFERRED = -3  # the key of a feature that its theme hands to cells after the scan
+OUTLINE = -4  # the key of a line along the edge of an area, which its theme closes after the scan
 MAX_CELLS = 1_000_000
 
 Keys = TypeVar("Keys", int, Ints)

@@ -20,6 +20,7 @@ from citygen.themes.ground.reading.query import GroundQuery
 from citygen.themes.ground.reading.spilling import cut_to_cells
 from citygen.themes.ground.site import MARGIN
 from citygen.themes.ground.tiler import GroundPayload, GroundTiler
+from citygen.themes.ground.water.outlines.planning import closed_areas
 from citygen.themes.planning import PlanContext, ThemePlan
 from citygen.themes.terrain.plan import TerrainThemePlan
 from citygen.themes.tiling import CellTask
@@ -44,7 +45,7 @@ def plan_ground(
     boxes = cell_boxes(terrain.keys, query.split_length)
     land = np.append(boxes[:, :2].min(axis=0), boxes[:, 2:].max(axis=0))
     own, large = (
-        {one.key: one for one in part.cells(context.workers)} for part in (found, _large(context, query, land))
+        {one.key: one for one in part.cells(context.workers)} for part in (found, _large(context, query, land, buildings))
     )
     surfaces = context.heights_under(widened(boxes, MARGIN), terrain.surface)
     neighbours = (buildings.index if buildings else NO_BUILDINGS).near(widened(boxes, MARGIN))
@@ -56,8 +57,8 @@ def plan_ground(
     return GroundThemePlan([tiler], tasks, where=query.where)
 
 
-def _large(context: PlanContext, query: GroundQuery, land: Floats) -> Partition:
-    """The parts that the scan deferred, handed to the cells of the land."""
+def _large(context: PlanContext, query: GroundQuery, land: Floats, buildings: BuildingThemePlan | None) -> Partition:
+    """The parts that the scan deferred, and the areas that open outlines make, handed to the cells of the land."""
     deferred, large = context.partitions[query.name].rows_of(DEFERRED), Partition()
     if deferred.features:
         rows = pa.table(read_rows([deferred])).drop_columns(["key", "fault"])
@@ -66,6 +67,9 @@ def _large(context: PlanContext, query: GroundQuery, land: Floats) -> Partition:
             some = rows.slice(start, DEFERRED_BATCH)
             placed = cut_to_cells(some, shapely.from_wkb(some["wkb"].to_numpy()), query.split_length, land)
             large.add(spill_rows(context, f"large-{start}", placed))
+    spills = buildings.index.spills if buildings else []
+    for number, placed in enumerate(closed_areas(context, query.name, query.split_length, land, spills)):
+        large.add(spill_rows(context, f"closed-{number}", placed))
     return large
 
 

@@ -64,6 +64,7 @@ def _add_areas(store: Store, rows: pa.RecordBatch, only_outlines: bool = False) 
     outers = np.flatnonzero(is_outer & opl.has_tag(ways["tags"].fill_null(""), f"(?:{'|'.join(AREA_KEYS)})=[^,]*"))
     is_closed = opl.read_points(ways["body"].take(outers)).is_closed
     is_shore = (members.role != "inner") & opl.has_tag(ways["tags"].fill_null(""), GROUND)
+    is_shore &= opl.has_tag(rows["tags"], GROUND)[members.relation]
     store.add("shores", pa.record_batch({"id": members.ids[is_shore]}))
     for outer in outers[is_closed].tolist():
         row, own = members.relation[outer], ways["tags"][outer].as_py()

@@ -9,7 +9,8 @@ home_x, home_y        a point on the feature. The cell that holds it lists the f
 west...               the box round the feature, if the ground should reach that far; otherwise NaN
 wkb                   the part, or the piece of a large polygon that is near the cell
 
-A part that is too large to be handed out before the ground's extent is known has the key DEFERRED.
+A part that is too large to be handed out before the ground's extent is known has the key DEFERRED. A coast,
+and the edge of an area that is open, has the key OUTLINE.
 """
 
 from collections import Counter
@@ -22,7 +23,7 @@ import shapely
 from citygen.arrays import Floats, Hashes, Ints, Shapes, expand, widened
 from citygen.config.ground import GROUND_KEYS
 from citygen.hashing import hash_text, mix
-from citygen.partition.cells import DEFERRED, cell_boxes, cell_keys, cells_at
+from citygen.partition.cells import DEFERRED, OUTLINE, cell_boxes, cell_keys, cells_at
 from citygen.partition.clipping import SLACK
 from citygen.partition.spill import BOX
 from citygen.themes.ground.reading.shapes import single_parts
@@ -49,11 +50,13 @@ def hand_to_cells(
     within: Floats | None,
     excluded: shapely.Geometry | None = None,
     counts: Counter | None = None,
+    homes: Floats | None = None,
 ) -> pa.Table:
     """The rows to spill for some features' valid parts. `owner` has each part's feature, in ascending order.
 
     With a box `within`, only the cells inside it get rows. With none, large parts are deferred. Nothing is left
     of a part inside the `excluded` area. `counts` gets the numbers that the ground's extent is judged by.
+    With `homes` (features, 2), a piece of a large part has no trace of the rest: a change to one bay spares the sea.
     """
     if excluded:
         owner, parts = _outside(owner, parts, excluded)
@@ -62,10 +65,18 @@ def hand_to_cells(
         owner, parts = owner[is_near], parts[is_near]
     wkb = pa.array(shapely.to_wkb(parts), pa.large_binary())
     rows = _described(features, owner, parts, wkb, Counter() if counts is None else counts)
+    if homes is not None:
+        rows = _without_the_whole(rows, homes[owner], _across(shapely.bounds(parts)) > WHOLE)
     is_large = (_across(shapely.bounds(parts)) > LARGE) & (within is None)
     placed = cut_to_cells(rows.filter(~is_large), parts[~is_large], length, within)
     deferred = rows.filter(is_large)
     return pa.concat_tables([placed, _keyed(deferred, np.full(len(deferred), DEFERRED), _digests(deferred))])
+
+
+def keep_outlines(features: pa.Table, owner: Ints, lines: Shapes) -> pa.Table:
+    """The rows to spill for lines that are closed into areas once the ground's extent is known."""
+    rows = _described(features, owner, lines, pa.array(shapely.to_wkb(lines), pa.large_binary()), Counter())
+    return _keyed(rows, np.full(len(rows), OUTLINE), _digests(rows))
 
 
 def cut_to_cells(rows: pa.Table, parts: Shapes, length: float, within: Floats | None) -> pa.Table:
@@ -131,6 +142,13 @@ def _described(features: pa.Table, owner: Ints, parts: Shapes, wkb: pa.Array, co
     columns = {name: rows[name] for name in ("id", "kind", "whole", "tag_keys", "tag_values")}
     columns |= {"shape": hash_text(wkb), "area": shapely.area(parts), "angle": _angles(parts), "node_ids": nodes}
     return pa.table(columns | dict(zip(["home_x", "home_y", *BOX], [*homes.T, *boxes.T], strict=True)) | {"wkb": wkb})
+
+
+def _without_the_whole(rows: pa.Table, homes: Floats, is_cut: np.ndarray) -> pa.Table:
+    columns = {"home_x": homes[:, 0], "home_y": homes[:, 1]}
+    for name, value in ("shape", 0), ("area", np.inf), ("angle", 0):
+        columns[name] = np.where(is_cut, value, rows[name].to_numpy())
+    return pa.table(dict(zip(rows.column_names, rows.columns, strict=True)) | columns)
 
 
 def _at_home(rows: pa.Table, parts: Shapes, within: Floats | None) -> pa.Table:

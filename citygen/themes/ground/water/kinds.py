@@ -3,6 +3,7 @@
 import numpy as np
 
 from citygen.arrays import Bools, Floats, Ints
+from citygen.problems import Action
 from citygen.sources.values import read_heights
 from citygen.themes.ground.finishes import Finish
 from citygen.themes.ground.site import Features
@@ -12,6 +13,9 @@ NARROWEST, WIDEST = 0.2, 120.0  # of a line. Half of the widest, with its bank, 
 FLOWING = ["river", "canal", "stream", "ditch", "drain", "rapids", "lock", "stream_pool"]  # values of `water`
 POOLS = ["reflecting_pool", "swimming_pool", "pool", "fountain"]
 WALLED = ["basin", "lock", "canal", "harbour", "wastewater"]
+COAST = "natural=coastline"
+# Tags that `outlines` gives an area that it has closed, or a point on one that it could not, with the reason to list.
+NOTES: dict[Action, str] = {"repaired": "citygen:repaired", "skipped": "citygen:skipped"}
 
 SELECTORS = [
     "natural=water|coastline",
@@ -26,6 +30,12 @@ TAGS = [
 ]
 
 
+def report_notes(features: Features) -> None:
+    for action, tag in NOTES.items():
+        rows = np.flatnonzero(features.has(tag))
+        features.problems.add(features.feature[rows], action, features.text(tag).take(rows))
+
+
 def are_open(water: Features) -> Bools:
     """Whether each lies under the sky, on the ground. Culverts and pools in or on buildings do not."""
     is_inside = water.has("tunnel") | water.has("covered") | water.has("indoor") | water.has("building")
@@ -35,17 +45,6 @@ def are_open(water: Features) -> Bools:
 def are_dry(water: Features) -> Bools:
     """Whether each is a basin that only fills in a storm."""
     return np.isin(water.words("basin"), ["detention", "infiltration"])
-
-
-def are_shores(water: Features) -> Bools:
-    """Whether each is a line along the edge of a water, and not down its middle."""
-    is_area = (
-        np.isin(water.words("natural"), ["water", "coastline"])
-        | np.isin(water.words("waterway"), ["riverbank", "dock"])
-        | np.isin(water.words("landuse"), ["reservoir", "basin"])
-        | (finishes(water) == Finish.WATER_POOL)
-    )
-    return (water.dimensions == 1) & is_area & ~np.isin(water.words("waterway"), list(WIDTHS))
 
 
 def are_walled(water: Features) -> Bools:

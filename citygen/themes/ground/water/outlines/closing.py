@@ -47,8 +47,8 @@ class Closed(NamedTuple):
     reason: str = ""  # for which there is no area, or else what was repaired
 
 
-def close_outline(lines: Shapes, kind: Kind, box: Floats, land: shapely.STRtree, is_large: bool = True) -> Closed:
-    """The area within a box that some lines bound. `land` has points of buildings and streets, SPACING apart.
+def close_outline(lines: Shapes, kind: Kind, box: Floats, points: Floats, is_large: bool = True) -> Closed:
+    """The area within a box that some lines bound. `points` are of buildings and streets, SPACING apart.
 
     Rings among the lines are islands or clearings. Lines that do not reach the box may be left out. A lake that is not
     known to be large is closed straight across, and does not go on to the horizon.
@@ -63,6 +63,7 @@ def close_outline(lines: Shapes, kind: Kind, box: Floats, land: shapely.STRtree,
         reach, is_large = widened(bounds, SPANS * span), is_large and span > POND
         is_water = kind in MOUTH_WIDTHS
         box = np.append(np.maximum(box, reach)[:2], np.minimum(box, reach)[2:]) if is_water else reach
+    land = shapely.STRtree(shapely.points(points[are_within(points, box)]))
     ends = LooseEnds(chains, box, land)
     if len(ends.points) > MOST_ENDS:
         return Closed(None, TANGLED)
