@@ -45,7 +45,8 @@ def plan_ground(
     boxes = cell_boxes(terrain.keys, query.split_length)
     land = np.append(boxes[:, :2].min(axis=0), boxes[:, 2:].max(axis=0))
     own, large = (
-        {one.key: one for one in part.cells(context.workers)} for part in (found, _large(context, query, land, buildings))
+        {one.key: one for one in part.cells(context.workers)}
+        for part in (found, _large(context, query, land, buildings))
     )
     surfaces = context.heights_under(widened(boxes, MARGIN), terrain.surface)
     neighbours = (buildings.index if buildings else NO_BUILDINGS).near(widened(boxes, MARGIN))

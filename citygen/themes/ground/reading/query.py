@@ -12,10 +12,12 @@ from citygen.partition.features import FeatureLayer, FeatureQuery
 from citygen.partition.results import Partition
 from citygen.sources.ids import is_openstreetmap
 from citygen.sources.readers.layer import Layer
+from citygen.sources.readers.osm.layers import OUTLINES, OsmLayer, open_layer
 from citygen.themes.ground.laying import SELECTORS, TAGS
 from citygen.themes.ground.reading.scanning import GroundLayer, Reading
 from citygen.themes.ground.site import MARGIN
 
+HAS_OUTLINES = ("water", "landcover")
 RELATION_LAYERS = ("multilinestrings", "other_relations")  # of OpenStreetMap. Their members are ways of their own.
 
 
@@ -53,7 +55,7 @@ class GroundQuery(FeatureQuery):
                     selection = block.model_copy(update={"vector_tag": SELECTORS[key]})
                     layers = replace(self, name=key)._layers(selection, source, config, scratch / f"ground-{number}")
                     opened[file] = [one for one in layers if block.layer or not _holds_relations(one)]
-                for layer in opened[file]:
+                for layer in [*opened[file], *(_outlines(opened[file]) if key in HAS_OUTLINES else [])]:
                     crs = block.crs or (None if block.path else config.source.crs) or layer.crs or ""
                     if reading := Reading.of(key, block, layer):
                         readings.setdefault((str(layer), crs), (layer, {}))[1][number] = reading
@@ -86,6 +88,12 @@ class GroundQuery(FeatureQuery):
                 f"the ground leaves out {plural(sum(lost.values()), 'feature')} whose geometry is missing or broken, "
                 f"such as {' ('.join(min(lost))}). Mend them, or list them in exclude.ids."
             )
+
+
+def _outlines(layers: list[Layer]) -> list[Layer]:
+    """The layer of coasts and cut areas, for each OpenStreetMap file among the layers."""
+    files = {one.store: one.label for one in layers if isinstance(one, OsmLayer)}
+    return [open_layer(store, OUTLINES, label) for store, label in files.items()]
 
 
 def _holds_relations(layer: Layer) -> bool:

@@ -20,13 +20,14 @@ from citygen.partition.scan import Region
 from citygen.sources.columns import match_columns
 from citygen.sources.ids import ID_COLUMNS, read_ids
 from citygen.sources.readers.layer import WKB, Layer
-from citygen.sources.readers.osm.layers import NODE_IDS, OsmLayer
+from citygen.sources.readers.osm.layers import NODE_IDS, OUTLINES, OsmLayer
 from citygen.sources.tag_pairs import TagPairs
 from citygen.sources.tags import PACKED
 from citygen.sources.values import are_selected
 from citygen.themes.ground.laying import SELECTORS
 from citygen.themes.ground.reading.shapes import SHAPING_TAGS, as_mapped, valid_parts
-from citygen.themes.ground.reading.spilling import NODE_LIST, hand_to_cells, reach_of
+from citygen.themes.ground.reading.spilling import NODE_LIST, hand_to_cells, keep_outlines, reach_of
+from citygen.themes.ground.water.outlines.selection import are_outlines
 
 HAS_POINTS = ("roads", "rails")  # crossings, signals and the like. A lake or a park that is a point has no outline.
 
@@ -78,8 +79,11 @@ class GroundLayer(FeatureLayer):
         lost = np.setdiff1d(np.arange(len(rows)), owner)
         skipped = _skipped(rows["id"].take(lost), shapes[lost], faults[lost], region, counts)
         within = reach_of(region.area, self.query.split_length) if region.area else None
+        is_outline = rows["is_outline"].to_numpy()[owner]
+        outlines = keep_outlines(rows, owner[is_outline], parts[is_outline])
+        owner, parts = owner[~is_outline], parts[~is_outline]
         placed = hand_to_cells(rows, owner, parts, self.query.split_length, within, region.excluded, counts)
-        spilled = pa.concat_tables([placed, skipped], promote_options="default").combine_chunks()
+        spilled = pa.concat_tables([placed, outlines, skipped], promote_options="default").combine_chunks()
         return spilled.to_batches()[0] if len(spilled) else None
 
     def _select(self, batch: pa.RecordBatch) -> tuple[pa.Table, Shapes]:
@@ -110,7 +114,12 @@ class GroundLayer(FeatureLayer):
             "tag_values": values,
         }
         is_wanted = (shapely.get_dimensions(shapes) != 0) | (reading.key in HAS_POINTS)
-        return pa.table(columns).filter(is_wanted), as_mapped(shapes, tags)[is_wanted]
+        shapes = as_mapped(shapes, tags)
+        is_outline = (shapely.get_dimensions(shapes) == 1) & are_outlines(tags, reading.key)
+        if isinstance(self.layer, OsmLayer):  # its ways are read whole from one layer, and as outlines from another
+            is_outline |= (name == OUTLINES) & pc.starts_with(ids, "relation/").to_numpy(zero_copy_only=False)
+            is_wanted &= is_outline == (name == OUTLINES)
+        return pa.table(columns | {"is_outline": is_outline}).filter(is_wanted), shapes[is_wanted]
 
 
 def _are_wanted(reading: Reading, tags: TagPairs) -> Bools:

@@ -16,7 +16,7 @@ from citygen.hashing import hash_text
 from citygen.partition.spill import CellRows, read_rows
 from citygen.problems import Problems
 from citygen.sources.tag_pairs import TagPairs
-from citygen.themes.ground.reading.spilling import NODE_LIST
+from citygen.themes.ground.reading.spilling import NODE_LIST, NOTES
 from citygen.themes.ground.site import Features
 
 TEXTS = pa.list_(pa.string())
@@ -69,12 +69,21 @@ class CellFeatures(NamedTuple):
 
     def tags(self, parts: Ints) -> dict[str, pa.Array]:
         """The tags that any of these parts has."""
-        lists = (self.rows[name].combine_chunks().take(parts) for name in ("tag_keys", "tag_values"))
-        return TagPairs.from_lists(*lists).columns()
+        return {tag: values for tag, values in self._pairs(parts).columns().items() if tag not in NOTES.values()}
+
+    def _pairs(self, parts: Ints) -> TagPairs:
+        return TagPairs.from_lists(
+            *(self.rows[name].combine_chunks().take(parts) for name in ("tag_keys", "tag_values"))
+        )
 
     def by_key(self, is_used: Bools, problems: Problems) -> list[Features]:
         """Some of the features, for each of GROUND_KEYS."""
         kinds, found = self.rows["kind"].to_numpy(), list[Features]()
+        tags = self._pairs(self.firsts)
+        for action, tag in NOTES.items():
+            noted = np.flatnonzero(tags.have(tag))
+            problems.add(noted, action, tags.column(tag).take(noted))
+        is_used = is_used & ~tags.have(NOTES["skipped"])
         for kind in range(len(GROUND_KEYS)):
             parts = np.flatnonzero((kinds == kind) & is_used[self.feature])
             columns = {name: self.rows[name].take(parts) for name in ("id", "shape", "area", "angle", "node_ids")}

@@ -26,12 +26,15 @@ from citygen.hashing import hash_text, mix
 from citygen.partition.cells import DEFERRED, OUTLINE, cell_boxes, cell_keys, cells_at
 from citygen.partition.clipping import SLACK
 from citygen.partition.spill import BOX
+from citygen.problems import Action
 from citygen.themes.ground.reading.shapes import single_parts
 from citygen.themes.ground.site import MARGIN
 from citygen.themes.terrain.extent import LONG, STREETS
 from citygen.themes.terrain.extent import MARGIN as LAND_MARGIN
 
 NODE_LIST = pa.list_(pa.int64())
+# Tags with the reason for which a feature was repaired or skipped after the scan. Its cell lists that reason.
+NOTES: dict[Action, str] = {"repaired": "citygen:repaired", "skipped": "citygen:skipped"}
 WHOLE = 600.0  # metres across. A smaller polygon is never cut, since a pitch or a car park is laid out by its outline.
 LARGE = 3000.0  # metres across, beyond which a part is deferred
 
@@ -76,6 +79,7 @@ def hand_to_cells(
 def keep_outlines(features: pa.Table, owner: Ints, lines: Shapes) -> pa.Table:
     """The rows to spill for lines that are closed into areas once the ground's extent is known."""
     rows = _described(features, owner, lines, pa.array(shapely.to_wkb(lines), pa.large_binary()), Counter())
+    rows = _with_columns(rows, dict.fromkeys(BOX, np.full(len(rows), np.nan)))
     return _keyed(rows, np.full(len(rows), OUTLINE), _digests(rows))
 
 
@@ -148,6 +152,10 @@ def _without_the_whole(rows: pa.Table, homes: Floats, is_cut: np.ndarray) -> pa.
     columns = {"home_x": homes[:, 0], "home_y": homes[:, 1]}
     for name, value in ("shape", 0), ("area", np.inf), ("angle", 0):
         columns[name] = np.where(is_cut, value, rows[name].to_numpy())
+    return _with_columns(rows, columns)
+
+
+def _with_columns(rows: pa.Table, columns: dict) -> pa.Table:
     return pa.table(dict(zip(rows.column_names, rows.columns, strict=True)) | columns)
 
 
@@ -197,7 +205,7 @@ def _keyed(rows: pa.Table, keys: Ints, digests: Hashes) -> pa.Table:
     """The rows with the columns that a partition needs. Their ids need not be unique."""
     more = {"key": keys, "digest": digests, "id_hash": rows["whole"], "occurrence": rows["whole"]}
     more["points"] = pc.divide(pc.binary_length(rows["wkb"]), 16).cast(pa.int32())
-    return pa.table(dict(zip(rows.column_names, rows.columns, strict=True)) | more)
+    return _with_columns(rows, more)
 
 
 def _across(boxes: Floats) -> Floats:

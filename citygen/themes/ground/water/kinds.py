@@ -3,7 +3,6 @@
 import numpy as np
 
 from citygen.arrays import Bools, Floats, Ints
-from citygen.problems import Action
 from citygen.sources.values import read_heights
 from citygen.themes.ground.finishes import Finish
 from citygen.themes.ground.site import Features
@@ -14,8 +13,6 @@ FLOWING = ["river", "canal", "stream", "ditch", "drain", "rapids", "lock", "stre
 POOLS = ["reflecting_pool", "swimming_pool", "pool", "fountain"]
 WALLED = ["basin", "lock", "canal", "harbour", "wastewater"]
 COAST = "natural=coastline"
-# Tags that `outlines` gives an area that it has closed, or a point on one that it could not, with the reason to list.
-NOTES: dict[Action, str] = {"repaired": "citygen:repaired", "skipped": "citygen:skipped"}
 
 SELECTORS = [
     "natural=water|coastline",
@@ -28,12 +25,6 @@ TAGS = [
     *("natural", "water", "waterway", "landuse", "leisure", "amenity", "basin", "width"),
     *("tunnel", "covered", "location", "indoor", "building"),
 ]
-
-
-def report_notes(features: Features) -> None:
-    for action, tag in NOTES.items():
-        rows = np.flatnonzero(features.has(tag))
-        features.problems.add(features.feature[rows], action, features.text(tag).take(rows))
 
 
 def are_open(water: Features) -> Bools:

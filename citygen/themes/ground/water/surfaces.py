@@ -24,11 +24,9 @@ RANKS = {Finish.WATER_RIVER: 1, Finish.WATER_SEA: 2, Finish.WATER_LAKE: 3, Finis
 
 def waters(site: Site) -> Layout:
     """The cell's water, with its banks. The sea, and lakes that an extract cuts, come as areas from `outlines`."""
-    for features in site.water, site.landcover:
-        kinds.report_notes(features)
     if not len(site.water):
         return Layout()
-    water = site.water.take(kinds.are_open(site.water) & ~site.water.has(kinds.NOTES["skipped"]))
+    water = site.water.take(kinds.are_open(site.water))
     water.report(water.dimensions == 0, "skipped", "the water is mapped as a point, so it has no outline")
     water.report(is_dry := kinds.are_dry(water), "skipped", "the basin is dry except in storms", "basin")
     areas, lines = (water.take((water.dimensions == dimension) & ~is_dry) for dimension in (2, 1))

@@ -15,9 +15,9 @@ from citygen.partition.cells import OUTLINE
 from citygen.partition.spill import each_spill
 from citygen.sources.tag_pairs import TagPairs
 from citygen.themes.ground.reading.shapes import valid_parts
-from citygen.themes.ground.reading.spilling import NODE_LIST, hand_to_cells
+from citygen.themes.ground.reading.spilling import NODE_LIST, NOTES, hand_to_cells
 from citygen.themes.ground.site import MARGIN
-from citygen.themes.ground.water.kinds import COAST, NOTES
+from citygen.themes.ground.water.kinds import COAST
 from citygen.themes.ground.water.outlines.closing import TANGLED, close_outline
 from citygen.themes.ground.water.outlines.evidence import land_points
 from citygen.themes.ground.water.outlines.selection import kinds_of
@@ -50,7 +50,9 @@ def closed_areas(
         shapes.append(_first_point(own, near) if area is None else area)
         reasons.append(reason or None)
     is_area = shapely.get_dimensions(shapes) == 2
-    notes = {tag: pa.array(reasons, pa.string(), mask=is_area != (action == "repaired")) for action, tag in NOTES.items()}
+    notes = {
+        tag: pa.array(reasons, pa.string(), mask=is_area != (action == "repaired")) for action, tag in NOTES.items()
+    }
     keys, values = tags.updated(notes).as_lists()
     rows = rows.select(["id", "kind", "whole"]).append_column("node_ids", [pa.nulls(len(rows), NODE_LIST)])
     rows = rows.append_column("tag_keys", [keys]).append_column("tag_values", [values])
