@@ -4,7 +4,7 @@ import uuid
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 from citygen.digests import digest_code, digest_values
 from citygen.materials.builtin import StoreyHeights
@@ -17,6 +17,8 @@ JPEG: dict[str, Any] = {"quality": 90, "subsampling": 0, "optimize": True}
 class ImageJob:
     """Built-in images that are drawn together, once a build is found to need one. It is hashable."""
 
+    jpeg: ClassVar[dict[str, Any]] = JPEG
+
     def path(self, kind: str) -> Path:
         """Where the cache keeps one kind of map."""
         raise NotImplementedError
@@ -27,7 +29,7 @@ class ImageJob:
 
     def save(self) -> None:
         for kind, pixels in self.render().items():
-            save_image(pixels, self.path(kind))
+            save_image(pixels, self.path(kind), self.jpeg)
 
 
 @dataclass(frozen=True)
@@ -57,13 +59,13 @@ class TextureJob(ImageJob):
         return {kind: pixels for kind, pixels in maps._asdict().items() if pixels is not None}
 
 
-def save_image(pixels: Any, path: Path) -> None:
+def save_image(pixels: Any, path: Path, jpeg: dict[str, Any] = JPEG) -> None:
     """Write an image atomically, in the format of the path's suffix."""
     import PIL.Image
 
     partial = path.with_name(f"{uuid.uuid4().hex}{path.suffix}")  # another build may be drawing it too
     try:
-        PIL.Image.fromarray(pixels).save(partial, **(JPEG if path.suffix == ".jpg" else {}))
+        PIL.Image.fromarray(pixels).save(partial, **(jpeg if path.suffix == ".jpg" else {}))
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)

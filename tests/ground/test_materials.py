@@ -99,6 +99,12 @@ def test_rows_run_along_u_and_treads_and_sleepers_across_it(albedos):
         assert materials().sizes[finish, 0] / (waves(finish, axis).argmax() + 1) == pytest.approx(metres, abs=0.01)
 
 
+def test_the_noisiest_image_can_be_saved():
+    image = materials().materials[Finish.RAIL_BALLAST].maps["albedo"]
+    image.job.save()
+    assert Image.open(image.path).size == (512, 512)
+
+
 def test_only_used_images_are_drawn(monkeypatch):
     monkeypatch.setenv("CITYGEN_CACHE", "cache")
     street(top={"textures": {"size": 32}})

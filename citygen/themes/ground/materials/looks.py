@@ -56,7 +56,7 @@ LOOKS = {
     Finish.COVER_GRAVEL: Look("gravel yards", "gravel", "#8e877a"),
     Finish.COVER_EARTH: Look("bare earth", "earth", "#85755e", 6.25),
     Finish.COVER_TURF: Look("grass pitches", "turf", "#547540"),
-    Finish.COVER_COURT: Look("hard courts and running tracks, tinted by sport", "court", "#cccccc", roughness=0.85),
+    Finish.COVER_COURT: Look("hard courts and running tracks, tinted by sport", "court", "#bcbcbc", roughness=0.85),
     Finish.MARKING_PAINT: Look("painted lines, tinted where they are yellow", "paint", "#dddcd7", roughness=0.75),
     Finish.TRACK_RAIL: Look("rails", None, "#8f8a86", 1.0, 0.4, 0.5),
     Finish.TRACK_SLEEPERS: Look("sleepers in ballast", "sleepers"),

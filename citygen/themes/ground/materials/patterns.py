@@ -67,13 +67,14 @@ PATTERNS = {
 class PatternJob(ImageJob):
     """Draws the maps of one pattern."""
 
+    jpeg = JPEG | {"optimize": False}  # Pillow cannot optimize an image of over a byte a pixel, as grit makes
     name: str
     size: int  # `textures.size`
     cache: Path
 
     @cached_property
     def identity(self) -> str:
-        return digest_values(self.name, self.size, JPEG, *map(digest_code, CODE))
+        return digest_values(self.name, self.size, self.jpeg, *map(digest_code, CODE))
 
     @property
     def sides(self) -> dict[MapKind, int]:
