@@ -4,7 +4,10 @@ from citygen.themes.ground import tags
 from citygen.themes.ground.paths import crossings, sides, walkways
 from citygen.themes.ground.paths.laying import paths
 
-SELECTORS = ("highway", "area:highway", "place=square", "man_made=pier")
+SELECTORS = (
+    *(f"{key}={'|'.join(walkways.CLASSES)}" for key in ("highway", "area:highway")),
+    *("highway=crossing", "place=square", "man_made=pier"),
+)
 TAGS = (*tags.TAGS, *walkways.TAGS, *sides.TAGS, *crossings.TAGS)
 
 __all__ = ["SELECTORS", "TAGS", "paths"]

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from citygen.arrays import Floats, expand, widened
+from citygen.arrays import Floats, Ints, expand, widened
 from citygen.themes.ground.paths.outline import rings_of
 from citygen.themes.ground.paths.rays import segments_of
 from citygen.themes.ground.site import MARGIN, Site
 
 PITCH = 4.0  # metres between the points that are tested. They lie at multiples of it, so that cells agree.
-RADIUS = 11  # points to each side that are counted: 44 m
+RADIUS = 10  # points to each side that are counted: 40 m
 
 
 class Coverage:
@@ -29,12 +29,20 @@ class Coverage:
         changes = np.zeros((size[0] + 1, size[1]), np.int64)
         np.add.at(changes, (np.clip(np.ceil(east), 0, size[0]).astype(np.int64), row), np.where(step[:, 1] < 0, 1, -1))
         is_built = changes.cumsum(axis=0)[:-1] > 0
-        self._sums = np.pad(is_built.cumsum(axis=0).cumsum(axis=1), (1, 0))
+        is_deep = np.zeros_like(is_built)
+        is_deep[1:-1, 1:-1] = is_built[:-2, 1:-1] & is_built[2:, 1:-1] & is_built[1:-1, :-2] & is_built[1:-1, 2:]
+        self._built, self._deep = (np.pad(one.cumsum(axis=0).cumsum(axis=1), (1, 0)) for one in (is_built, is_deep))
 
-    def at(self, points: Floats) -> Floats:
-        """(points, 2) -> (points,), from 0 to 1"""
+    def built(self, points: Floats) -> Floats:
+        """The share that is under any building. (points, 2) -> (points,)"""
+        return self._share(self._built, points)
+
+    def blocks(self, points: Floats) -> Floats:
+        """The share that is over 4 m inside buildings. A town's blocks have much, and a suburb's houses little."""
+        return self._share(self._deep, points)
+
+    def _share(self, sums: Ints, points: Floats) -> Floats:
         nearest = np.rint(points / PITCH).astype(np.int64) - self._first
-        last = np.array(self._sums.shape) - 1
+        last = np.array(sums.shape) - 1
         (west, south), (east, north) = (np.clip(nearest + by, 0, last).T for by in (-RADIUS, RADIUS + 1))
-        sums = self._sums
         return (sums[east, north] - sums[west, north] - sums[east, south] + sums[west, south]) / (2 * RADIUS + 1) ** 2

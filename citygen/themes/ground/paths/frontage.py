@@ -13,8 +13,8 @@ from citygen.themes.ground.paths.walkways import Walkways
 from citygen.themes.ground.site import Site
 
 FARTHEST = 12.0  # metres from a kerb within which anything is looked for
-# The farthest front that paving reaches, by the share of the land that is built on. Suburbs keep their front gardens.
-COVERAGES, REACHES = (0.05, 0.2, 0.33), (3.0, 4.0, FARTHEST)
+# The farthest front that paving reaches, by `Coverage.blocks`. Suburbs keep their front gardens.
+COVERAGES, REACHES = (0.07, 0.15), (3.5, FARTHEST)
 DEPTHS = np.array(
     [0.0, 4.5, 8.5, FARTHEST + 1]
 )  # paving ends under the houses, at few depths so as to have few corners
@@ -33,7 +33,7 @@ class Fronts:
 
     def depths(self, outline: Outline, distances: Floats) -> Floats:
         """How far the paving goes from each piece: 0 where no front is in reach."""
-        reach = np.interp(self.coverage.at(outline.middles), COVERAGES, REACHES)
+        reach = np.interp(self.coverage.blocks(outline.middles), COVERAGES, REACHES)
         depths = DEPTHS[np.searchsorted(DEPTHS, np.where(distances <= reach, distances + 0.5, 0))]
         return np.where(reach < FARTHEST, outline.closed(depths), outline.spread(depths))
 

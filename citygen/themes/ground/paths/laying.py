@@ -10,7 +10,7 @@ from citygen.themes.ground.paths.frontage import Fronts, pedestrian_frontages
 from citygen.themes.ground.paths.kerbline import Kerbline
 from citygen.themes.ground.paths.sides import Sides
 from citygen.themes.ground.paths.sidewalks import bevels, roadsides
-from citygen.themes.ground.paths.walkways import Walkways, squares
+from citygen.themes.ground.paths.walkways import Walkways, path_kinds, squares
 from citygen.themes.ground.site import Site
 from citygen.themes.ground.streets import Network
 
@@ -19,8 +19,9 @@ def paths(site: Site, network: Network) -> Layout:
     """The footways and squares of a site, and the sidewalks, kerbs and verges of its streets."""
     if not len(site.roads):
         return Layout()
-    walkways, sides, fronts = Walkways.of(site.roads), Sides.of(site.roads), Fronts(site)
-    parts = [squares(site.roads), walkways.surfaces(), pedestrian_frontages(site, walkways, fronts)]
+    kinds = path_kinds(site.roads)
+    walkways, sides, fronts = Walkways.of(site.roads, kinds), Sides.of(site.roads), Fronts(site)
+    parts = [squares(site.roads, kinds), walkways.surfaces(), pedestrian_frontages(site, walkways, fronts)]
     parts.append(bevels(site, network))
     for rank_offset in np.unique(network.stretches.rank_offset).tolist():
         kerbline = Kerbline.of(site, network, rank_offset)

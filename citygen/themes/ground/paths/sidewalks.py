@@ -24,7 +24,7 @@ BEVEL_WIDTH = 0.35  # of the slope at the edge of a driveway or track, which has
 BRIDGE_MARGIN = 0.7  # of the ledge on a bridge that has no sidewalk
 # The share of land that is built on, from which a street has sidewalks without a tag to say so.
 BUILT_UP, BUILT_UP_IF_HOMES = 0.05, 0.02
-DENSE = 0.2  # and from which the land between a kerb and a mapped sidewalk is paved
+DENSE = 0.08  # the `Coverage.blocks` from which the land between a kerb and a mapped sidewalk is paved
 PARALLEL = 0.75  # the least sine of the angle at which a ray from the kerb meets a line that runs beside it
 NEAR_FOOTWAY = 7.0  # metres from the kerb within which any footway stands for the sidewalk
 NARROW_GAP = 1.3  # metres of land between a kerb and a footway that are too few for grass
@@ -56,7 +56,7 @@ def roadsides(
 
     is_minor = (street.order < Order.RESIDENTIAL) | np.isin(street.finish, streets.UNPAVED)
     is_fast = sides.is_fast[street.way]
-    coverage = fronts.coverage.at(outline.middles)
+    coverage, is_dense = fronts.coverage.built(outline.middles), fronts.coverage.blocks(outline.middles) >= DENSE
     least = np.where(sides.is_residential[street.way], BUILT_UP_IF_HOMES, BUILT_UP)
     in_town = (coverage >= least) | sides.is_lit[street.way] | is_bridge
     in_town = outline.closed(in_town) & ~is_fast & ~is_minor
@@ -71,7 +71,9 @@ def roadsides(
     gap = np.where(is_narrow, footways.distance, 0)
     gap = np.where((opposite < NARROW_MEDIAN) & (width == 0), np.maximum(gap, NARROW_MEDIAN / 2 + 0.1), gap) * has_kerb
     depth = fronts.depths(outline, wall) * ~is_fast
-    depth = np.maximum(depth, footways.distance * (footways.is_found & has_kerb & ~is_narrow & (coverage >= DENSE)))
+    depth = np.maximum(
+        depth, footways.distance * (footways.is_found & has_kerb & ~is_narrow & outline.mostly(is_dense))
+    )
     depth = depth * (depth > width)
 
     verge = np.where(is_minor, BEVEL_WIDTH, VERGE_WIDTH) * ~has_kerb

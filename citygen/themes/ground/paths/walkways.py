@@ -56,9 +56,8 @@ class Walkways:
     rank_offset: Ints
 
     @classmethod
-    def of(cls, roads: Features) -> "Walkways":
-        kind = _kinds(roads)
-        is_chosen = (roads.dimensions == 1) & (kind != "") & ~tags.are_hidden(roads)
+    def of(cls, roads: Features, kind: np.ndarray) -> "Walkways":
+        is_chosen = (roads.dimensions == 1) & (kind != "")
         features, kind = roads.take(is_chosen), kind[is_chosen]
         usual, finish, _ = _class_values(kind)
         width = tags.widths(features, *WIDTH_RANGE)
@@ -107,10 +106,9 @@ class Walkways:
         return Surfaces(self.shapes, self.features.feature, self.finish, rank, axis=self.features.shapes)
 
 
-def squares(roads: Features) -> Surfaces:
+def squares(roads: Features, kind: np.ndarray) -> Surfaces:
     """The polygons that are walked on. The smaller of two is built."""
-    kind = _kinds(roads)
-    is_chosen = (roads.dimensions == 2) & (kind != "") & ~tags.are_hidden(roads)
+    is_chosen = (roads.dimensions == 2) & (kind != "")
     features, kind = roads.take(is_chosen), kind[is_chosen]
     area, angle = (features.rows[name].to_numpy() for name in ("area", "angle"))
     rank = ranks.SQUARE + 40 / (1 + np.sqrt(area) / 20)
@@ -121,14 +119,18 @@ def squares(roads: Features) -> Surfaces:
     return Surfaces(features.shapes, features.feature, finish, rank + tags.rank_offsets(features), angle=angle)
 
 
-def _kinds(roads: Features) -> np.ndarray:
-    """Each feature's key in CLASSES, or "" if it has none."""
+def path_kinds(roads: Features) -> np.ndarray:
+    """Each feature's key in CLASSES, or "" if it is no path or cannot be built. Those that cannot are listed."""
     highway, area = roads.words("highway"), roads.words("area:highway")
     kind = np.where(roads.words("man_made") == "pier", "pier", "")
-    kind = np.where((roads.words("place") == "square") & (roads.dimensions == 2), "pedestrian", kind)
+    kind = np.where(roads.words("place") == "square", "pedestrian", kind)
     for word, tag in ((area, "area:highway"), (highway, "highway")):
         kind = np.where(streets.are_driven(roads, tag), "", np.where(np.isin(word, list(CLASSES)), word, kind))
-    return kind
+    is_shapeless = (roads.dimensions == 0) | (roads.dimensions == 1) & (kind == "pedestrian") & (highway == "")
+    is_hidden = tags.are_hidden(roads)
+    roads.report((kind != "") & is_shapeless, "skipped", "the square, pier or platform is mapped with no outline")
+    roads.report((kind != "") & is_hidden & ~is_shapeless, "skipped", "the path is in a tunnel or indoors")
+    return np.where(is_shapeless | is_hidden, "", kind)
 
 
 def _class_values(kind: np.ndarray) -> Floats:
