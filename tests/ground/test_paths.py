@@ -190,6 +190,7 @@ def test_neighbouring_cells_agree_along_their_border(seed):
     classes = ["residential", "residential", "secondary", "service", "footway", "pedestrian"]
     lines = shapely.linestrings([*nodes, *nodes.swapaxes(0, 1)])
     roads = [(line, {"highway": rng.choice(classes), "oneway": rng.choice(["yes", "no"])}) for line in lines]
+    roads[3][1].update(highway="tertiary", lit="yes")  # it crosses the border
     roads += [(line.offset_curve(rng.uniform(4, 9), join_style="mitre"), {"highway": "footway"}) for line in lines[::4]]
     corners = rng.uniform(-200, 200, (150, 2)) + origin
     buildings = shapely.box(*corners.T, *(corners + rng.uniform(8, 30, (150, 2))).T)
