@@ -1,0 +1,167 @@
+"""The streets as markings see them: which are painted, where their lanes lie, and which nodes are on them."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import shapely
+
+from citygen.arrays import Bools, Floats, Ints, Shapes, run_starts
+from citygen.themes.ground.finishes import Finish
+from citygen.themes.ground.lines import cross, dot
+from citygen.themes.ground.site import Site
+from citygen.themes.ground.streets import Network, Order
+from citygen.themes.ground.streets.network import Stretches
+
+PAINTED = Finish.ROAD_ASPHALT, Finish.ROAD_CONCRETE
+ON_STREET = 0.3  # metres from a centre line within which a node is on it
+FAR = 40.0  # metres beyond which a junction has no bearing on a node
+
+
+@dataclass(frozen=True)
+class Streets:
+    """A site's network, with more columns for its stretches. Those of shape (stretches, 2) are for start and end.
+
+    A direction of travel is 1 along the way and 0 against it, so it is also the end that traffic is heading for.
+    """
+
+    site: Site
+    network: Network
+
+    @property
+    def stretches(self) -> Stretches:
+        return self.network.stretches
+
+    def words(self, tag: str) -> np.ndarray:
+        """Each stretch's value of a tag."""
+        return self.site.roads.words(tag)[self.stretches.way]
+
+    @cached_property
+    def is_painted(self) -> Bools:
+        return ~self.stretches.is_alley & np.isin(self.stretches.finish, PAINTED)
+
+    @cached_property
+    def ends(self) -> Floats:
+        """(stretches, 2) Metres along the way."""
+        return np.stack([self.stretches.start, self.stretches.end], axis=1)
+
+    @cached_property
+    def arms(self) -> Ints:
+        """(stretches, 2) Rows of the network's arms."""
+        rows = np.zeros((len(self.stretches), 2), np.int64)
+        rows[self.network.arms.stretch, self.network.arms.end] = np.arange(len(self.network.arms))
+        return rows
+
+    @cached_property
+    def onward(self) -> Ints:
+        """(stretches, 2) The stretch by which the street goes on, or -1."""
+        return np.append(self.network.arms.stretch, -1)[self.network.arms.onward[self.arms]]
+
+    def most_at_nodes(self, values: Any) -> Floats:
+        """(stretches, 2) The largest of some values (stretches, 2), of those at the same node. At least 0."""
+        most = np.zeros(len(self.network.nodes))
+        np.maximum.at(most, self.stretches.nodes, np.broadcast_to(values, self.ends.shape))
+        return most[self.stretches.nodes]
+
+    @cached_property
+    def at_junction(self) -> Bools:
+        """(stretches, 2) Whether the stretch's markings end there.
+
+        They go on past driveways, and on a motorway or trunk road past slip roads that leave or join at a slant.
+        """
+        of, is_main = self.stretches, self.network.arms.is_main[self.arms]
+        is_fork = self.most_at_nodes(~(of.is_oneway & (of.order >= Order.TRUNK))[:, None]) == 0
+        is_fork &= self.most_at_nodes(1.0 * of.is_roundabout[:, None]) == 0
+        degree = self.network.nodes.degree[of.nodes]
+        goes_on = is_fork & (degree == 3) & is_main & ~of.is_link[:, None]
+        return (of.trims > 0) & (degree > 2) & ~goes_on
+
+    @cached_property
+    def free(self) -> Floats:
+        """(stretches, 2) The metres along the way between which it is outside junctions."""
+        is_fork = ~self.at_junction & (self.network.nodes.degree[self.stretches.nodes] > 2)
+        return self.ends + self.stretches.trims * ~is_fork * [1, -1]
+
+    @cached_property
+    def is_open(self) -> Bools:
+        """Whether it is painted, and has a part outside junctions."""
+        is_inner = self.stretches.is_inner & self.at_junction.any(axis=1)
+        return self.is_painted & ~is_inner & (self.free[:, 1] > self.free[:, 0])
+
+    @cached_property
+    def has_traffic(self) -> Bools:
+        """(stretches, 2) Whether any heads for each end."""
+        return (self.stretches.lanes[:, ::-1] > 0) | ~self.stretches.is_oneway[:, None]
+
+    @cached_property
+    def bends(self) -> Floats:
+        """(stretches, 2) Where another way goes on, the metres by which a line 1 m to the left must end sooner."""
+        lines, of, arms = self.network.lines, self.stretches, self.network.arms
+        outward = lines.tangents_at(np.repeat(of.way[:, None], 2, 1), np.add(self.ends, [1e-3, -1e-3])) * [[1], [-1]]
+        onward = arms.onward[self.arms]
+        other = -outward[arms.stretch[onward], arms.end[onward]]
+        is_tip = (self.ends == 0) | (self.ends == lines.lengths[of.way, None])
+        tangent = cross(other, outward) / np.maximum(1 + dot(other, outward), 0.5)
+        return tangent * [1, -1] * (is_tip & (onward >= 0) & ~self.at_junction)
+
+    def lane_edges(self, stretch: Ints, along: Floats) -> tuple[Floats, Floats]:
+        """The offsets of the left and right edges of all lanes together, at some places."""
+        of = self.stretches
+        strips = of.parking[stretch] + of.cycle_lanes[stretch]
+        sides = self.network.sides_at(stretch, along) - np.maximum(strips, self.shoulders[stretch, None])
+        return sides[:, 0], -sides[:, 1]
+
+    @cached_property
+    def shoulders(self) -> Floats:
+        """Metres from each kerb to the edge line, or 0 if there is none."""
+        of = self.stretches
+        spare = (of.lane_width - 3.0) * of.lanes.sum(axis=1) / 2
+        return np.select([of.order == Order.MOTORWAY, of.order >= Order.PRIMARY], [np.clip(spare, 0.35, 1.0), 0.35])
+
+    def approach(self, stretch: Ints, along: Floats, heading: Ints) -> tuple[Floats, Floats]:
+        """The offsets of the left and right edges of the lanes of one direction, as its drivers see them."""
+        left, right = self.lane_edges(stretch, along)
+        left, right = np.where(heading, left, -right), np.where(heading, right, -left)
+        lanes = self.stretches.lanes[stretch]
+        share = lanes[np.arange(len(stretch)), 1 - heading] / lanes.sum(axis=1)
+        is_shared = (lanes.min(axis=1) == 0) & ~self.stretches.is_oneway[stretch]
+        width = (left - right) * np.where(is_shared, 0.5, share)
+        return (left, left - width) if self.site.keeps_left else (right + width, right)
+
+    def frames(self, stretch: Ints, along: Floats, heading: Any = 1) -> tuple[Floats, Floats]:
+        """The points (places, 2) of some places, and unit vectors in a direction of travel."""
+        lines, way = self.network.lines, self.stretches.way[stretch]
+        chord = lines.points_at(way, along + 1.0) - lines.points_at(way, along - 1.0)
+        scale = (2 * np.asarray(heading) - 1) / np.maximum(np.hypot(*chord.T), 1e-9)
+        return lines.points_at(way, along), chord * scale[:, None]
+
+    def to_junctions(self, stretch: Ints, along: Floats) -> Floats:
+        """(places, 2) Metres to the node at each end of the stretch, or FAR if it is further or is no junction."""
+        return np.where(self.at_junction[stretch], np.minimum(abs(self.ends[stretch] - along[:, None]), FAR), FAR)
+
+    @cached_property
+    def centre_lines(self) -> shapely.STRtree:
+        """Those of the painted stretches."""
+        return shapely.STRtree(np.where(self.is_painted, self.stretches.line, None))
+
+    def along(self, stretch: Ints, points: Shapes) -> Floats:
+        """The metres along its way of the nearest place on each stretch, to the millimetre."""
+        return (self.stretches.start[stretch] + shapely.line_locate_point(self.stretches.line[stretch], points)).round(
+            3
+        )
+
+    def places_of(self, rows: Ints) -> tuple[Ints, Ints, Floats, Bools]:
+        """Where some nodes of `site.roads` lie: the row, stretch, metres along, and whether it is a junction's node.
+
+        A junction's node has a place on each arm. Any other has one, on the stretch that is nearest to a junction.
+        """
+        found, stretch = self.centre_lines.query(self.site.roads.shapes[rows], "dwithin", ON_STREET)
+        along = self.along(stretch, self.site.roads.shapes[rows[found]])
+        distance = self.to_junctions(stretch, along).min(axis=1)
+        order = np.lexsort((stretch, distance, found))
+        is_junction = distance[order] <= ON_STREET
+        is_kept = is_junction.copy()
+        is_kept[run_starts(found[order])[:-1]] = True
+        kept = order[is_kept]
+        return rows[found[kept]], stretch[kept], along[kept], is_junction[is_kept]
