@@ -10,7 +10,16 @@ from citygen.arrays import Floats, expand
 from citygen.themes.ground import tags
 from citygen.themes.ground.cover.areas import MAPPED, RUNWAYS, Areas
 from citygen.themes.ground.cover.classes import Use
-from citygen.themes.ground.cover.paint import Points, Segments, as_points, frames_of, painted, segments_of, strokes
+from citygen.themes.ground.cover.paint import (
+    Points,
+    Segments,
+    as_coordinates,
+    as_points,
+    frames_of,
+    painted,
+    segments_of,
+    strokes,
+)
 from citygen.themes.ground.finishes import Finish
 from citygen.themes.ground.layout import Decals
 
@@ -18,6 +27,7 @@ WIDTHS = {"runway": 30.0, "stopway": 30.0, "taxiway": 18.0, "taxilane": 10.0}  #
 TRACK_WIDTH, WIDE_RUNWAY = 5.0, 45.0
 SHORT, MEDIUM, LONG = 400.0, 1200.0, 1800.0  # metres from which a runway has thresholds, aiming points, and is wide
 DASH, GAP, CLEAR_END = 30.0, 20.0, 84.0
+PAVED = (Finish.COVER_ASPHALT, Finish.COVER_CONCRETE)
 YELLOW = (1.0, 0.62, 0.05)
 # Strokes between the points of a grid 3 wide and 3 high, numbered as on a calculator: 1 is at the bottom left.
 GLYPHS = dict(
@@ -41,13 +51,27 @@ def line_widths(areas: Areas) -> Floats:
 
 def airfield_markings(lines: Areas, widths: Floats) -> Decals:
     """The paint on the paved runways and taxiways among some lines."""
-    is_paved = np.isin(lines.surfaces.finish, (Finish.COVER_ASPHALT, Finish.COVER_CONCRETE))
+    is_paved = np.isin(lines.surfaces.finish, PAVED)
     taxiways = lines.take(is_paved & (lines.use == Use.TAXIWAY))
     owner, start, end = segments_of(taxiways.shapes)
     guides = Decals(strokes(start, end, 0.3), taxiways.surfaces.feature[owner], lowest=MAPPED, highest=RUNWAYS)
     is_runway = is_paved & (lines.features.words("aeroway") == "runway") & ~shapely.is_closed(lines.shapes)
     runways = _runways(lines.take(is_runway), widths[is_runway]) if is_runway.any() else Decals()
     return Decals.joined([replace(guides, tint=YELLOW), runways])
+
+
+def runway_area_markings(polygons: Areas, lines: Areas) -> Decals:
+    """The paint on rectangular runways that are mapped as polygons, unless a line runs along them too."""
+    is_runway = (polygons.features.words("aeroway") == "runway") & np.isin(polygons.surfaces.finish, PAVED)
+    if not is_runway.any():
+        return Decals()
+    runways = polygons.take(is_runway & polygons.is_whole)
+    centre, along, length, width = frames_of(runways.shapes)
+    axes = shapely.linestrings(as_coordinates(centre[:, None] + np.outer(along * length, [-0.5, 0.5])))
+    shared = shapely.length(shapely.intersection(runways.shapes[:, None], lines.shapes[lines.use == Use.RUNWAY]))
+    has_line = (shared > 3 * width[:, None]).any(axis=1)
+    is_marked = ~has_line & (shapely.area(runways.shapes) > 0.8 * length * width)
+    return _runways(replace(runways, features=replace(runways.features, shapes=axes)).take(is_marked), width[is_marked])
 
 
 def helipad_markings(areas: Areas) -> Decals:

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 import shapely
 
-from citygen.arrays import Bools, Floats, Hashes, Ints, Shapes
+from citygen.arrays import Bools, Floats, Ints, Shapes
 from citygen.hashing import uniform
 from citygen.themes.ground.cover.classes import CLASSES, SPORTS, SURFACES, CoverClass, Use
 from citygen.themes.ground.finishes import Finish
@@ -42,14 +42,10 @@ class Areas:
         return self.features.shapes
 
     @property
-    def seeds(self) -> Hashes:
-        return self.features.rows["shape"].to_numpy()
-
-    @property
     def is_whole(self) -> Bools:
         """Whether each is a polygon that every cell near it gets uncut."""
         bounds, whole_area = shapely.bounds(self.shapes), self.features.rows["area"].to_numpy()
-        is_small = (bounds[:, 2:] - bounds[:, :2]).max(axis=1) < WHOLE
+        is_small = ((bounds[:, 2:] - bounds[:, :2]).max(axis=1) < WHOLE) | (self.use == Use.RUNWAY)
         return is_small & (whole_area > 0) & (abs(shapely.area(self.shapes) - whole_area) <= 1e-5 * whole_area)
 
     def take(self, rows: Ints | Bools) -> Self:
@@ -101,7 +97,7 @@ def _restyle(finish: Ints, tint: Floats, words: np.ndarray, table: dict[str, Cov
 
 
 def _ranks(features: Features, use: Ints, area: Floats) -> Floats:
-    """Smaller areas rank higher. A car park or a pitch counts as a tenth of its size, and so beats a lawn of its own."""
+    """Smaller areas rank higher. A car park or a pitch counts as a tenth of its size, being more specific."""
     is_specific = np.isin(use, (Use.PARKING, Use.BAY, Use.PITCH, Use.TRACK, Use.HELIPAD))
     weighed = np.nan_to_num(area) * np.where(is_specific, 0.1, 1)
     smallness = 1 - np.log10(1 + weighed) / 16  # no area on Earth brings it down to 0

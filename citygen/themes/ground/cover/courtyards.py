@@ -95,7 +95,7 @@ def _thinned(points: Floats) -> Floats:
 
 
 def _merged(triangles: Floats, neighbours: Ints, is_chosen: Bools) -> Shapes:
-    """The polygons that the chosen triangles (triangles, 3, 2) make. A neighbour lies opposite each corner, or is -1."""
+    """The polygons that some of the triangles (n, 3, 2) make. A neighbour lies opposite each corner, or is -1."""
     triangle, corner = np.nonzero(is_chosen[:, None] & ~np.append(is_chosen, False)[neighbours])
     edges = np.stack([triangles[triangle, (corner + turn) % 3] for turn in (1, 2)], axis=1)
     faces = shapely.get_parts(shapely.polygonize(shapely.linestrings(edges)))

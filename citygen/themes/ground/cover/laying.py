@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import shapely
 
-from citygen.themes.ground.cover.airfields import airfield_markings, helipad_markings, line_widths
+from citygen.themes.ground.cover.airfields import airfield_markings, helipad_markings, line_widths, runway_area_markings
 from citygen.themes.ground.cover.areas import MAPPED, Areas, classified
 from citygen.themes.ground.cover.classes import Use
 from citygen.themes.ground.cover.courtyards import courtyards
@@ -25,7 +25,8 @@ def land_cover(site: Site) -> Layout:
     areas = classified(site.landcover)
     polygons, lines = (areas.take(areas.features.dimensions == dimensions) for dimensions in (2, 1))
     surfaces = Surfaces.joined([polygons.surfaces, _in_squares(site, polygons)])
-    layout += Layout(surfaces, Decals.joined([parking_lines(site, polygons), helipad_markings(polygons)]))
+    decals = [parking_lines(site, polygons), helipad_markings(polygons), runway_area_markings(polygons, lines)]
+    layout += Layout(surfaces, Decals.joined(decals))
     return layout + pitches(polygons) + _strips(lines)
 
 

@@ -39,8 +39,8 @@ def _lines(areas: Areas, sport: Sport) -> Decals:
     columns = rows = np.ones(len(areas), np.int64)
     if sport.plot:  # the courts lie across the polygon if more of them fit that way
         long, wide = sport.plot.real, sport.plot.imag
-        turns = (width // long) * (length // wide) > np.maximum(length // long, 1) * np.maximum(width // wide, 1)
-        turns |= (length // wide > 1) & (width >= sport.length) & (length < 2 * sport.length)
+        turned = np.maximum(width // long, width >= sport.length) * (length // wide)
+        turns = turned > np.maximum(length // long, 1) * np.maximum(width // wide, 1)
         along, length, width = np.where(turns, 1j * along, along), *np.where(turns, (width, length), (length, width))
         columns, rows = np.maximum([length // long, width // wide], 1).astype(np.int64)
     owner, number = expand(np.zeros_like(rows), columns * rows * has_lines)
