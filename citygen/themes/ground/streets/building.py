@@ -7,6 +7,7 @@ import numpy as np
 from citygen.arrays import Shapes
 from citygen.themes.ground.lines import polygons_of
 from citygen.themes.ground.site import Site
+from citygen.themes.ground.streets.gaps import patches
 from citygen.themes.ground.streets.graph import street_graph
 from citygen.themes.ground.streets.junctions import street_junctions
 from citygen.themes.ground.streets.network import Junctions, Network, Sections
@@ -31,7 +32,8 @@ def street_network(site: Site) -> Network:
     np.maximum.at(trims, (arms.stretch[onward], arms.end[onward]), beyond[passes])
     is_inner = lengths - trims.sum(axis=1) <= SHORTEST_FREE * (trims > 0).all(axis=1)
     stretches = replace(stretches, shape=_outlines(sections), trims=trims, is_inner=is_inner)
-    return Network(lines, stretches, sections, nodes, arms, junctions)
+    network = Network(lines, stretches, sections, nodes, arms, junctions)
+    return replace(network, junctions=Junctions.joined([junctions, patches(network)]))
 
 
 def _outlines(sections: Sections) -> Shapes:

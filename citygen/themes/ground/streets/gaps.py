@@ -1,18 +1,53 @@
-"""Paves the slivers of land between carriageways that nearly touch, as in the tip of a gore."""
+"""Paves the slivers of land between carriageways that nearly touch, and the specks left within junctions."""
 
 import numpy as np
 import shapely
 
-from citygen.arrays import Ints, Shapes
+from citygen.arrays import Ints, Shapes, run_starts, stacked
 from citygen.themes.ground.lines import dot, left_of, unit
-from citygen.themes.ground.streets.network import Network
+from citygen.themes.ground.streets.network import Junctions, Network
 
 NARROWEST_MEDIAN = 0.9  # metres
 FACING = np.cos(np.radians(25))  # kerbs at a greater angle have a corner between them, not a sliver
 OVERLAP = 0.15  # metres by which a patch reaches into the carriageways, and into the next patch
+SMALLEST_ISLAND = 3.0  # square metres
+THIN_ISLAND = 1.2, 50.0  # metres. An island is also paved if it is narrower on average, and shorter round.
 
 
-def narrow_gaps(network: Network) -> tuple[Ints, Shapes]:
+def patches(network: Network) -> Junctions:
+    """What must be added to a network's carriageways to leave no sliver or speck of land."""
+    beside, quads = _narrow_gaps(network)
+    beside, shapes = stacked((beside, quads), *_small_islands(network, beside, quads))
+    return Junctions(network.stretches.nodes[beside, 0], beside, shapes, is_patch=True)
+
+
+def _small_islands(network: Network, beside: Ints, quads: Shapes) -> list[tuple[Ints, Shapes]]:
+    """For each level, the small holes near gaps and in clusters of junctions, with a stretch that borders each."""
+    stretches, junctions, found = network.stretches, network.junctions, []
+    is_link = stretches.is_inner & (network.nodes.degree[stretches.nodes] > 2).any(axis=1)
+    in_cluster = np.bincount(stretches.nodes[is_link].ravel(), minlength=len(network.nodes)) > 1
+    seeds = np.append(shapely.points(network.nodes.xy[in_cluster]), quads)
+    stretch, shapes = stacked(
+        (np.arange(len(stretches)), stretches.shape), (junctions.stretch, junctions.shape), (beside, quads)
+    )
+    near = np.unique(shapely.STRtree(shapes).query(seeds, "dwithin", 2.0)[1])
+    levels = stretches.rank_offset[stretch[near]]
+    for level in np.unique(levels):
+        rows = near[levels == level]
+        rings, part = shapely.get_rings(shapely.get_parts(shapely.union_all(shapes[rows])), return_index=True)
+        holes = shapely.polygons(rings[np.diff(part, prepend=-1) == 0])
+        area, length = shapely.area(holes), shapely.length(holes)
+        is_thin = (2 * area < THIN_ISLAND[0] * length) & (length < THIN_ISLAND[1])
+        holes = holes[((area < SMALLEST_ISLAND) | is_thin) & (area > 1e-4)]
+        holes = shapely.buffer(holes, OVERLAP, join_style="mitre", mitre_limit=2)
+        hole, border = shapely.STRtree(shapes[rows]).query(holes, "intersects")
+        border = stretch[rows[border]]
+        best = np.lexsort((border, -stretches.order[border], hole))[run_starts(np.sort(hole))[:-1]]
+        found.append((border[best], holes[hole[best]]))
+    return found
+
+
+def _narrow_gaps(network: Network) -> tuple[Ints, Shapes]:
     """A quad wherever two straight pieces of kerb face each other too closely, with the stretch on one side."""
     sections = network.sections
     first = np.flatnonzero(sections.stretch[1:] == sections.stretch[:-1])

@@ -36,16 +36,19 @@ def numbered_points(roads: Features, is_street: Bools) -> tuple[Shapes, Ints]:
     apart[np.isin(place, place[is_end & ~has_ids[way] | is_repeat])] = 0
     numbers = place + len(keys) * np.unique(apart, return_inverse=True)[1]
 
-    _, node, uses = np.unique(numbers, return_inverse=True, return_counts=True)
-    loose = np.flatnonzero(is_end & ~has_ids[way] & (uses[node] == 1))
+    _, nodes, uses = np.unique(numbers, return_inverse=True, return_counts=True)
+    loose = np.flatnonzero(is_end & ~has_ids[way] & (uses[nodes] == 1))
     if len(loose):
-        points, way, numbers = _snapped(points, way, numbers, loose, decks)
+        points, way, nodes = _snapped(points, way, nodes, loose, decks)
         shapely.linestrings(points, indices=way, out=shapes)
-    return shapes, numbers
+    return shapes, nodes
 
 
-def _snapped(points: Floats, way: Ints, numbers: Ints, loose: Ints, decks: Ints) -> tuple[Floats, Ints, Ints]:
-    """Joins loose ends to the nearest other line: at its vertex if one is near, or else at a new one. No point moves."""
+def _snapped(points: Floats, way: Ints, nodes: Ints, loose: Ints, decks: Ints) -> tuple[Floats, Ints, Ints]:
+    """Joins loose ends to the lines that they nearly touch, at a near vertex or else a new one. No point moves."""
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+
     first = np.flatnonzero(way[1:] == way[:-1])
     segments, ends = shapely.linestrings(points[first[:, None] + [0, 1]]), shapely.points(points[loose])
     end, segment = shapely.STRtree(segments).query(ends, "dwithin", SNAP)
@@ -56,18 +59,15 @@ def _snapped(points: Floats, way: Ints, numbers: Ints, loose: Ints, decks: Ints)
     is_at_vertex = np.minimum(along, length - along) < SNAP
     is_level = (decks[way[end]] == decks[way[first]]) | is_at_vertex & np.isin(vertex, loose)
     rows = np.flatnonzero((way[end] != way[first]) & is_level)
-    rows = rows[np.lexsort((first[rows], gap[rows], end[rows]))]
-    rows = rows[run_starts(end[rows])[:-1]]
+    rows = rows[np.lexsort((gap[rows], way[first[rows]], end[rows]))]
+    rows = rows[run_starts(end[rows] * (way[-1] + 1) + way[first[rows]])[:-1]]  # the nearest place on each other line
 
-    # Of two ends that are nearest to each other, the later takes the number of the earlier.
-    onto = np.arange(len(points))
-    onto[end[rows]] = np.where(is_at_vertex[rows], vertex[rows], end[rows])
-    onto = np.where(onto[onto] == np.arange(len(points)), np.minimum(onto, onto[onto]), onto)
-    numbers = numbers[onto[onto]]
-    rows = rows[~is_at_vertex[rows]]
-    rows = rows[np.lexsort((along[rows], first[rows]))]
-    is_new = (np.diff(first[rows], prepend=-1) != 0) | (np.diff(along[rows], prepend=0) > SNAP)
-    numbers[end[rows]] = numbers[end[rows[is_new]]][np.cumsum(is_new) - 1]
-    rows = rows[is_new]
-    at, added = first[rows] + 1, points[first[rows]] + unit(step[rows]) * along[rows, None]
-    return np.insert(points, at, added, axis=0), np.insert(way, at, way[at]), np.insert(numbers, at, numbers[end[rows]])
+    # Ends that meet a segment at nearly one place share a new vertex.
+    old, new = rows[is_at_vertex[rows]], rows[~is_at_vertex[rows]]
+    new = new[np.lexsort((along[new], first[new]))]
+    is_added = (np.diff(first[new], prepend=-1) != 0) | (np.diff(along[new], prepend=0) > SNAP)
+    added = new[is_added]
+    pairs = nodes[np.append(end[old], end[new])], nodes[np.append(vertex[old], end[added][np.cumsum(is_added) - 1])]
+    nodes = connected_components(coo_array((np.ones(len(rows)), pairs), (len(nodes),) * 2), directed=False)[1][nodes]
+    at, places = first[added] + 1, points[first[added]] + unit(step[added]) * along[added, None]
+    return np.insert(points, at, places, axis=0), np.insert(way, at, way[at]), np.insert(nodes, at, nodes[end[added]])

@@ -36,8 +36,10 @@ def street_junctions(
     centres = shapely.points(nodes.xy[circle_node])
     islands = np.append(np.full(len(node), None), shapely.buffer(centres, island_radii, quad_segs=3))
     node, shapes = np.append(node, circle_node), np.append(shapes, shapely.buffer(centres, radii, quad_segs=4))
-    by_width = np.lexsort((arms.stretch, -stretches.order[arms.stretch], ~arms.is_main, arms.node))
-    main = by_width[np.searchsorted(arms.node, node)]
+
+    # A junction is like its main street, but on the ground if any of its arms is.
+    level, order = stretches.rank_offset[arms.stretch], stretches.order[arms.stretch]
+    main = np.lexsort((arms.stretch, -order, ~arms.is_main, level, arms.node))[np.searchsorted(arms.node, node)]
     return Junctions(node, arms.stretch[main], shapes, islands), by_stretch
 
 

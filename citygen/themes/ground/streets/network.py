@@ -83,12 +83,13 @@ class Arms(Columns):
 
 @dataclass(frozen=True)
 class Junctions(Columns):
-    """The carriageway round nodes, with its rounded corners. Bends and turning circles have one too."""
+    """The carriageway round nodes, with its rounded corners. Bends and turning places have rows too."""
 
     node: Integer = ()
     stretch: Integer = 0  # of its main arm
     shape: Geometry = None
-    island: Geometry = None  # of a turning place: empty if it has none. A node may have a turning place and a junction.
+    island: Geometry = None  # of a turning place: empty if it has none
+    is_patch: Flag = False  # it only paves a sliver beside its stretch, and need not be near its node
 
 
 @dataclass(frozen=True)

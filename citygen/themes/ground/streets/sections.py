@@ -11,7 +11,7 @@ from citygen.themes.ground.streets.network import Arms, Sections, Stretches
 
 STEP = 5.0  # metres between the places along a way at which its width may change
 TAPER = 0.1  # metres by which a kerb moves out for each metre along
-LONGEST_TAPER = 25.0  # metres; a very wide street tapers faster
+LONGEST_TAPER = 25.0  # metres; a great change of width tapers faster
 SETBACKS = 1.2, 0.2  # metres left before a building: for a sidewalk, and by an alley or a street of tagged width
 NARROWEST_SIDE = 1.25  # metres from the centre line, whatever stands there
 HOUSE_GAP = 15.0  # metres. A street stays narrow between buildings that are this near on both hands.
@@ -24,8 +24,7 @@ def cross_sections(site: Site, lines: Lines, stretches: Stretches, arms: Arms) -
     stretch, along, is_vertex = _places(lines, stretches)
     way, starts = stretches.way[stretch], run_starts(stretch)
     half = stretches.width[stretch, None] / 2
-    slope = np.maximum(TAPER, stretches.width / 2 / LONGEST_TAPER)
-    sides = np.minimum(half, _room(site, lines, stretches, stretch, along, slope))
+    sides = np.minimum(half, _room(site, lines, stretches, stretch, along))
 
     # Each kerb narrows to that of the street that it runs on into. Each round passes one more short stretch.
     at_node = np.where(arms.end, starts[arms.stretch + 1] - 1, starts[arms.stretch])
@@ -36,7 +35,7 @@ def cross_sections(site: Site, lines: Lines, stretches: Stretches, arms: Arms) -
     for _ in range(3):
         limits, onward = np.full((len(stretches), 2, 2), np.inf), sides[at_node[other]]
         limits[arms.stretch[one], arms.end[one]] = np.where(is_turned, onward[:, ::-1], onward)
-        sides = np.minimum(sides, (limits[stretch] + (from_ends * slope[stretch, None])[..., None]).min(axis=1))
+        sides = np.minimum(sides, _tapered(limits[stretch], half[..., None], from_ends[..., None]).min(axis=1))
 
     # The step to 1 m on the left is square at a stretch's ends, unless the street bends gently there.
     centres = lines.points_at(way, along)
@@ -56,6 +55,11 @@ def cross_sections(site: Site, lines: Lines, stretches: Stretches, arms: Arms) -
     is_vertex[1:-1] |= (np.abs(np.diff(slopes, axis=0)) > 1e-6).any(axis=1)
     kerbs = centres[:, None] + across[:, None] * (sides * SIGNS)[..., None]
     return Sections(stretch, along, sides, centres, kerbs).take(is_vertex), np.isin(np.arange(len(arms)), one)
+
+
+def _tapered(narrow: Floats, wide: Floats, distance: Floats) -> Floats:
+    """How far out a kerb may be at some distance from a narrow place."""
+    return narrow + distance * np.maximum(TAPER, (wide - narrow) / LONGEST_TAPER)
 
 
 def _places(lines: Lines, stretches: Stretches) -> tuple[Ints, Floats, Bools]:
@@ -81,7 +85,7 @@ def _go_on(stretches: Stretches, arms: Arms) -> Bools:
     return is_mutual & ((degree == 2) | is_one_way | (streets == 2) & ~is_alley & ~is_alley[arms.onward])
 
 
-def _room(site: Site, lines: Lines, stretches: Stretches, stretch: Ints, along: Floats, slope: Floats) -> Floats:
+def _room(site: Site, lines: Lines, stretches: Stretches, stretch: Ints, along: Floats) -> Floats:
     """Metres (places, 2) that buildings leave to the left and right of each place, or infinity."""
     room = np.full((3, len(along), 2), np.inf)  # by tapers, by buildings behind, and by buildings ahead
     if not len(site.buildings) or not len(along):
@@ -112,7 +116,7 @@ def _room(site: Site, lines: Lines, stretches: Stretches, stretch: Ints, along: 
     limit, place = expand(begin, end - begin)
     past, before = along[place] - along[first + 1][limit], along[first][limit] - along[place]
     distance, left_over, side = np.maximum(np.maximum(past, before), 0), left_over[limit], side[limit]
-    np.minimum.at(room[0], (place, side), left_over + distance * slope[stretch[place]])
+    np.minimum.at(room[0], (place, side), _tapered(left_over, half[place], distance))
     for layer, is_there in ((1, before <= 0), (2, past <= 0)):
         np.minimum.at(room[layer], (place, side), np.where(is_there & (distance <= HOUSE_GAP), left_over, np.inf))
     return np.minimum(room[0], np.maximum(room[1], room[2]))
