@@ -45,20 +45,24 @@ def scan_in_place(
         return region, scan_layers(layers, region, context.store, context.workers, progress)
 
     config, fixed = context.config, _fixed_crs(context.config, previous)
-    if not (placing := [layer for layer in layers if layer.places_city]):
-        source, longitude, latitude = _place_without_footprints(layers, themes, context)
+
+    def scan_without_footprints() -> tuple[Region, tuple[float, float], defaultdict[str, Partition]]:
+        others = [layer for layer in layers if not layer.places_city]
+        source, longitude, latitude = _place_without_footprints(others, themes, context)
         region, partitions = scan(fixed or systems.true_crs(source, longitude, latitude))
-        return (
-            region,
-            _origin(config, region.crs, previous, Projection(DEGREES, region.crs).point(longitude, latitude)),
-            partitions,
-        )
+        centre = Projection(DEGREES, region.crs).point(longitude, latitude)
+        return region, _origin(config, region.crs, previous, centre), partitions
+
+    if not (placing := [layer for layer in layers if layer.places_city]):
+        return scan_without_footprints()
     first = None if fixed else _median_place(placing[0])
     region, partitions = scan(fixed or (systems.true_crs(*first) if first else ANY_CRS))
     found = partitions[placing[0].partition]
     for one in (one for one in placing if found.counts[MISFITS, str(one.layer)] > 0):
         advice = "Set source.crs in a config to their real CRS."
         raise InputError(f"{one.layer}: its coordinates cannot be in {one.crs[:40]}. {advice}")
+    if config._has_ground and not len(found.spread.counts):
+        return scan_without_footprints()
     if len(found.spread.counts) and not fixed:
         better = systems.true_crs(placing[0].crs, *found.spread.median_lonlat)
         region, partitions = (region, partitions) if better == region.crs else scan(better)

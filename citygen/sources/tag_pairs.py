@@ -50,13 +50,18 @@ class TagPairs:
     def column(self, tag: str) -> pa.Array:
         """One tag's value for each row, or null."""
         if tag not in self._columns:
-            pairs, at = np.flatnonzero(self.name == (self.names.index(tag) if tag in self.names else -1)), self._none
+            pairs = np.flatnonzero(self.name == (self.names.index(tag) if tag in self.names else -1))
+            at = np.full(self.count, -1)
             at[self.row[pairs]] = pairs
             self._columns[tag] = self.values.take(pa.array(at, mask=at < 0))
         return self._columns[tag]
 
     def columns(self) -> dict[str, pa.Array]:
-        return {tag: self.column(tag) for tag in self.names}
+        """Every tag's column, made at once."""
+        at = np.full((len(self.names), self.count), -1, np.int32)
+        at[self.name, self.row] = np.arange(len(self.row))
+        values = self.values.take(pa.array(at.ravel(), mask=at.ravel() < 0))
+        return {tag: values.slice(number * self.count, self.count) for number, tag in enumerate(self.names)}
 
     def have(self, *selections: str) -> Bools:
         """Whether each row matches any of these selections, each written as a `vector_tag`."""
@@ -69,7 +74,13 @@ class TagPairs:
         return TagPairs(len(rows), self.names, row, self.name[pairs], self.values.take(pairs))
 
     def only(self, tags: Collection[str]) -> "TagPairs":
-        is_kept = np.array([tag in tags for tag in self.names], bool)[self.name]
+        return self._keep(np.array([tag in tags for tag in self.names], bool)[self.name])
+
+    def without(self, tag: str, rows: Bools) -> "TagPairs":
+        """The tags, less one of them in some rows."""
+        return self._keep(~(rows[self.row] & np.array([name == tag for name in self.names], bool)[self.name]))
+
+    def _keep(self, is_kept: Bools) -> "TagPairs":
         return TagPairs(self.count, self.names, self.row[is_kept], self.name[is_kept], self.values.filter(is_kept))
 
     def updated(self, columns: Mapping[str, pa.Array]) -> "TagPairs":
@@ -82,10 +93,6 @@ class TagPairs:
     @property
     def _starts(self) -> Ints:
         return starts_of(np.bincount(self.row, minlength=self.count))
-
-    @property
-    def _none(self) -> Ints:
-        return np.full(self.count, -1)
 
     @classmethod
     def _first_of_each(cls, count: int, names: list[str], found: list[tuple[Ints, Ints, pa.Array]]) -> "TagPairs":

@@ -62,7 +62,7 @@ def check_selection(
         numbers = [number for number in numbers if number in filled]
         built += len(numbers)
         absent += diagnosis.absent_tags(numbers) if numbers else []
-    if not built:
+    if not built and not config._has_ground:
         raise InputError("\n".join(empty))
     if (left := found.counts[UNSELECTED]) and all(is_inherited(one, "vector_tag") for one in config.objects):
         absent.append(

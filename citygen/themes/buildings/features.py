@@ -69,9 +69,11 @@ def ground_of(tasks: Sequence[CellTask]) -> HeightSource | None:
     return next((task.payload.ground.value for task in tasks if task.payload.ground), None)
 
 
-def read_features(rows: pa.RecordBatch, tasks: Sequence[CellTask], tiler: BuildingTilerBase) -> MassedFeatures:
-    """Name, repair and mass some rows of the tasks' cells."""
-    settings, overrides = tiler.settings, {name: one for task in tasks for name, one in task.payload.overrides.items()}
+def read_footprints(
+    rows: pa.RecordBatch, tasks: Sequence[CellTask], tiler: BuildingTilerBase
+) -> tuple[pa.RecordBatch, Footprints, AttributeResolver]:
+    """Name and repair some rows of the tasks' cells. A row that is skipped has no polygon."""
+    settings, overrides = tiler.settings, _overrides_of(tasks)
     repeated = np.array([name for task in tasks for name in task.rows.repeated_ids], np.uint64)
     rows, problems = _in_id_order(rows, repeated)
     footprints = load_footprints(rows.column("wkb"), tiler.projections, rows.column("projection").to_numpy(), problems)
@@ -91,7 +93,14 @@ def read_features(rows: pa.RecordBatch, tasks: Sequence[CellTask], tiler: Buildi
         entries = find_basements(attributes, {name: rows.column(TAG + name) for name in settings._tags})
         is_basement = entries.is_valid().to_numpy(zero_copy_only=False)
         footprints = _skip(footprints, is_basement, "it has no floors above the ground", problems, entries)
+    return rows, footprints, attributes
 
+
+def read_features(rows: pa.RecordBatch, tasks: Sequence[CellTask], tiler: BuildingTilerBase) -> MassedFeatures:
+    """Name, repair and mass some rows of the tasks' cells."""
+    rows, footprints, attributes = read_footprints(rows, tasks, tiler)
+    settings, overrides = tiler.settings, _overrides_of(tasks)
+    tags, derived, problems = attributes.tags, attributes.derived, attributes.problems
     if "lidar:top" in derived:
         rows, footprints, tags, derived, problems = with_survey(rows, footprints, attributes)
 
@@ -147,6 +156,10 @@ def _skip(
         problems.forget(unwanted)
         problems.add(np.flatnonzero(unwanted), "skipped", reason, values and values.filter(unwanted))
     return footprints.only(~unwanted)
+
+
+def _overrides_of(tasks: Sequence[CellTask]) -> dict[str, Override]:
+    return {name: one for task in tasks for name, one in task.payload.overrides.items()}
 
 
 def _overrides(ids: pa.Array, overrides: Mapping[str, Override]) -> dict[int, Override]:

@@ -25,7 +25,7 @@ from citygen.themes.planning import PlanContext, ThemePlan
 from citygen.themes.terrain.plan import TerrainThemePlan
 from citygen.themes.tiling import CellTask
 
-EMPTY_COST, POINT_COST = 3_000, 8  # of a cell, and of each point of its features
+EMPTY_COST, POINT_COST = 1_500, 3  # of a cell, and of each point of its features
 DEFERRED_BATCH = 64  # large parts that are cut into one spill
 
 

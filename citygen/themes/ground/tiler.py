@@ -16,7 +16,7 @@ from citygen.materials.palette import Palette
 from citygen.partition.cells import cell_of
 from citygen.partition.spill import CellRows
 from citygen.problems import Problems
-from citygen.themes.buildings.neighbours import NearbyBuildings
+from citygen.themes.buildings.neighbours import standing_footprints
 from citygen.themes.buildings.tiler_base import NearbyCells
 from citygen.themes.ground import laying, meshing
 from citygen.themes.ground.failures import without_failures
@@ -28,7 +28,6 @@ from citygen.themes.ground.tabulation import tabulate
 from citygen.themes.terrain.tiler import ground_collision
 from citygen.themes.tiling import BuiltCell, CellTask, Tiler
 
-HEADROOM = 2.0  # metres. A street may pass under a building or a part that begins higher than this.
 NOT_SOLID = {one for one in Finish if one.name.startswith(("WATER_", "MARKING_", "TERRAIN_WATER"))}
 
 
@@ -63,9 +62,10 @@ class GroundTiler(Tiler):
         return super().describe() | {"levels": self.has_levels, "collision": self.collision} | customs
 
     def build(self, tasks: Sequence[CellTask]) -> Iterator[BuiltCell]:
+        footprints = standing_footprints([task.payload.neighbours for task in tasks])
         for task in tasks:
             features, translation = CellFeatures.read([task.rows, task.payload.large]), self.translation(task.box)
-            mesh = partial(self._mesh, task, features, standing_near(task))
+            mesh = partial(self._mesh, task, features, _near(footprints, task))
             (primitives, problems), failures = without_failures(mesh, len(features.firsts))
             primitives, rows, is_part = tabulate(self, task, features, primitives, problems, failures)
             contents = TileContents(task.stem, primitives, [], False)
@@ -91,12 +91,10 @@ class GroundTiler(Tiler):
 
 
 def standing_near(task: CellTask) -> Shapes:
-    """The outlines of the buildings that stand on the ground within MARGIN of a task's cell, from west to east."""
-    volumes = NearbyBuildings.read([task.payload.neighbours]).volumes
-    volumes = volumes.take(np.flatnonzero((volumes.outlines.polygon_counts > 0) & ~volumes.is_canopy))
-    shapes = volumes.outlines.to_shapely()
-    is_near = shapely.intersects(shapes, shapely.box(*widened(task.box, MARGIN)))
-    shapes, bottom = shapes[is_near], volumes.bottom[is_near]
-    terrain = task.payload.surface.value.heights(*shapely.get_coordinates(shapely.centroid(shapes)).T)
-    shapes = shapes[~(bottom - terrain > HEADROOM)]
-    return shapes[np.lexsort(shapely.bounds(shapes).T[::-1])]
+    """The footprints of the buildings that stand on the ground within MARGIN of a task's cell, from west to east."""
+    return _near(standing_footprints([task.payload.neighbours]), task)
+
+
+def _near(footprints: Shapes, task: CellTask) -> Shapes:
+    footprints = footprints[shapely.intersects(footprints, shapely.box(*widened(task.box, MARGIN)))]
+    return footprints[np.lexsort([shapely.area(footprints), *shapely.bounds(footprints).T[::-1]])]

@@ -7,14 +7,18 @@ from typing import Any
 
 from citygen.config.ground import GROUND_KEYS
 from citygen.config.models import Config
-from citygen.errors import InputError, plural
+from citygen.errors import InputError, plural, short_list, suggest
 from citygen.partition.features import FeatureLayer, FeatureQuery
 from citygen.partition.results import Partition
+from citygen.sources.columns import match_columns
 from citygen.sources.ids import is_openstreetmap
 from citygen.sources.readers.layer import Layer
 from citygen.sources.readers.osm.layers import OUTLINES, OsmLayer, open_layer
+from citygen.sources.tags import PACKED
 from citygen.themes.ground.laying import SELECTORS, TAGS
-from citygen.themes.ground.reading.scanning import GroundLayer, Reading
+from citygen.themes.ground.reading.classes import check_classes
+from citygen.themes.ground.reading.columns import Reading
+from citygen.themes.ground.reading.scanning import GroundLayer
 from citygen.themes.ground.site import MARGIN
 
 HAS_OUTLINES = ("water", "landcover")
@@ -55,10 +59,13 @@ class GroundQuery(FeatureQuery):
                     selection = block.model_copy(update={"vector_tag": SELECTORS[key]})
                     layers = replace(self, name=key)._layers(selection, source, config, scratch / f"ground-{number}")
                     opened[file] = [one for one in layers if block.layer or not _holds_relations(one)]
-                for layer in [*opened[file], *(_outlines(opened[file]) if key in HAS_OUTLINES else [])]:
+                check_classes(key, block)
+                layers = [*opened[file], *(_outlines(opened[file]) if key in HAS_OUTLINES else [])]
+                found = [(one, reading) for one in layers if (reading := Reading.of(key, block, one))]
+                _check_layers(found)
+                for layer, reading in found:
                     crs = block.crs or (None if block.path else config.source.crs) or layer.crs or ""
-                    if reading := Reading.of(key, block, layer):
-                        readings.setdefault((str(layer), crs), (layer, {}))[1][number] = reading
+                    readings.setdefault((str(layer), crs), (layer, {}))[1][number] = reading
             except InputError as error:
                 raise InputError(f"{self.places[number]}: {error}") from None
         return [
@@ -94,6 +101,20 @@ def _outlines(layers: list[Layer]) -> list[Layer]:
     """The layer of coasts and cut areas, for each OpenStreetMap file among the layers."""
     files = {one.store: one.label for one in layers if isinstance(one, OsmLayer)}
     return [open_layer(store, OUTLINES, label) for store, label in files.items()]
+
+
+def _check_layers(found: list[tuple[Layer, Reading]]) -> None:
+    """Raises if a block would take several whole layers of one file, or names a column that its layers lack."""
+    whole = [layer for layer, reading in found if not reading.selectors]
+    if len(whole) > len({layer.label for layer in whole}):
+        raise InputError(
+            f"{whole[0].label} has the layers {short_list([one.name for one in whole], 20)}. Name one with `layer`."
+        )
+    columns = list(dict.fromkeys(column for layer, _ in found for column in layer.columns))
+    for key, names in found[0][1].named_columns.items() if found else []:
+        if not match_columns([*names, *PACKED], columns):
+            hint = suggest(names[0], columns, listing="Its columns are")
+            raise InputError(f'{key}: {found[0][0]} has no column "{names[0]}".{hint}')
 
 
 def _holds_relations(layer: Layer) -> bool:

@@ -2,16 +2,14 @@
 
 from collections import Counter
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import shapely
 
-from citygen.arrays import Bools, Shapes
-from citygen.config.fields import Selector
-from citygen.config.ground import GROUND_KEYS, GroundSource
+from citygen.arrays import Shapes
+from citygen.config.ground import GROUND_KEYS
 from citygen.hashing import hash_text, mix
 from citygen.partition.faults import find_faults, skipped_rows
 from citygen.partition.features import OSM_TYPES, FeatureLayer
@@ -19,35 +17,17 @@ from citygen.partition.results import EXCLUDED_ID, Partition
 from citygen.partition.scan import Region
 from citygen.sources.columns import match_columns
 from citygen.sources.ids import ID_COLUMNS, read_ids
-from citygen.sources.readers.layer import WKB, Layer
+from citygen.sources.readers.layer import WKB
 from citygen.sources.readers.osm.layers import NODE_IDS, OUTLINES, OsmLayer
 from citygen.sources.tag_pairs import TagPairs
 from citygen.sources.tags import PACKED
-from citygen.sources.values import are_selected
-from citygen.themes.ground.laying import SELECTORS
+from citygen.themes.ground.reading.columns import Reading
+from citygen.themes.ground.reading.overture import split_by_rules
 from citygen.themes.ground.reading.shapes import SHAPING_TAGS, as_mapped, valid_parts
-from citygen.themes.ground.reading.spilling import NODE_LIST, hand_to_cells, keep_outlines, reach_of
+from citygen.themes.ground.reading.spilling import NODE_LIST, NOTES, hand_to_cells, keep_outlines, reach_of
 from citygen.themes.ground.water.outlines.selection import are_outlines
 
 HAS_POINTS = ("roads", "rails")  # crossings, signals and the like. A lake or a park that is a point has no outline.
-
-
-class Reading(NamedTuple):
-    """How one block of the config reads one layer."""
-
-    key: str
-    block: GroundSource
-    selectors: list[str]  # none to take every feature
-
-    @classmethod
-    def of(cls, key: str, block: GroundSource, layer: Layer) -> "Reading | None":
-        """None if the block can select nothing in the layer."""
-        reading = cls(key, block, block.vector_tag or SELECTORS[key])
-        return reading if match_columns([*reading.selecting, *PACKED], layer.columns) else None
-
-    @property
-    def selecting(self) -> set[str]:
-        return {Selector.parse(text).key for text in self.selectors}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -58,7 +38,7 @@ class GroundLayer(FeatureLayer):
 
     @property
     def _tags(self) -> list[str]:
-        return sorted({*self.query.tags, *SHAPING_TAGS}.union(*(one.selecting for one in self.readings)))
+        return sorted({*self.query.tags, *SHAPING_TAGS}.union(*(one.columns for one in self.readings)))
 
     @property
     def matches(self) -> dict[str, str]:
@@ -91,7 +71,7 @@ class GroundLayer(FeatureLayer):
         tags, taken = TagPairs.of(batch, self._tags), {key: np.zeros(len(batch), bool) for key in GROUND_KEYS}
         found = []
         for number, reading in zip(self.numbers, self.readings, strict=True):
-            rows = np.flatnonzero(_are_wanted(reading, tags) & ~taken[reading.key])
+            rows = np.flatnonzero(reading.selects(tags) & ~taken[reading.key])
             taken[reading.key][rows] = True
             found.append(self._read(batch.take(rows), tags.take(rows), number, reading))
         return pa.concat_tables([rows for rows, _ in found]), np.concatenate([shapes for _, shapes in found])
@@ -99,11 +79,24 @@ class GroundLayer(FeatureLayer):
     def _read(self, batch: pa.RecordBatch, tags: TagPairs, number: int, reading: Reading) -> tuple[pa.Table, Shapes]:
         wkb, name = batch.column(WKB), self.layer.name
         shapes = shapely.force_2d(shapely.from_wkb(wkb.to_numpy(zero_copy_only=False), on_invalid="fix"))
-        hashes = hash_text(wkb)
-        ids = read_ids(batch, [], name, hashes)
-        if "osm_id" in batch.schema.names and name in OSM_TYPES:
+        hashes, dimensions = hash_text(wkb), shapely.get_dimensions(shapes)
+        ids = read_ids(batch, reading.block.id_tag, name, hashes)
+        if (
+            "osm_id" in batch.schema.names
+            and name in OSM_TYPES
+            and reading.schema == "osm"
+            and not reading.block.id_tag
+        ):
             ids = pc.binary_join_element_wise(OSM_TYPES[name], ids, "")
-        keys, values = tags.only(self.query.tags).as_lists()
+        tags, is_wanted = reading.translated(tags, dimensions)
+        is_wanted &= (dimensions != 0) | (reading.key in HAS_POINTS)
+        rows = np.flatnonzero(is_wanted)
+        shapes, tags = shapes[rows], tags.take(rows)
+        if reading.schema == "overture" and len(rows):
+            piece, shapes, tags = split_by_rules(shapes, tags)
+            rows = rows[piece]
+        batch, ids, hashes = batch.take(rows), ids.take(rows), hashes[rows]
+        keys, values = tags.only({*self.query.tags, *NOTES.values()}).as_lists()
         columns = {
             "id": ids,
             "selection": np.full(len(batch), number),
@@ -113,21 +106,13 @@ class GroundLayer(FeatureLayer):
             "tag_keys": keys,
             "tag_values": values,
         }
-        is_wanted = (shapely.get_dimensions(shapes) != 0) | (reading.key in HAS_POINTS)
-        shapes = as_mapped(shapes, tags)
+        shapes = as_mapped(shapes, tags, are_ways=reading.schema == "osm")
         is_outline = (shapely.get_dimensions(shapes) == 1) & are_outlines(tags, reading.key)
+        is_kept = np.ones(len(shapes), bool)
         if isinstance(self.layer, OsmLayer):  # its ways are read whole from one layer, and as outlines from another
             is_outline |= (name == OUTLINES) & pc.starts_with(ids, "relation/").to_numpy(zero_copy_only=False)
-            is_wanted &= is_outline == (name == OUTLINES)
-        return pa.table(columns | {"is_outline": is_outline}).filter(is_wanted), shapes[is_wanted]
-
-
-def _are_wanted(reading: Reading, tags: TagPairs) -> Bools:
-    """A building is no land cover, even if it is tagged as a school or a car park."""
-    selected = are_selected(reading.selectors, {tag: tags.column(tag) for tag in reading.selecting}, tags.count)
-    if reading.key == "landcover" and not reading.block.vector_tag:
-        selected &= ~tags.have("building")
-    return selected | (not reading.selectors)
+            is_kept = is_outline == (name == OUTLINES)
+        return pa.table(columns | {"is_outline": is_outline}).filter(is_kept), shapes[is_kept]
 
 
 def _skipped(ids: pa.ChunkedArray, shapes: Shapes, faults: np.ndarray, region: Region, counts: Counter) -> pa.Table:

@@ -14,6 +14,7 @@ and the edge of an area that is open, has the key OUTLINE.
 """
 
 from collections import Counter
+from typing import get_args
 
 import numpy as np
 import pyarrow as pa
@@ -27,15 +28,17 @@ from citygen.partition.cells import DEFERRED, OUTLINE, cell_boxes, cell_keys, ce
 from citygen.partition.clipping import SLACK
 from citygen.partition.spill import BOX
 from citygen.problems import Action
+from citygen.sources.tag_pairs import TagPairs
 from citygen.themes.ground.reading.shapes import single_parts
 from citygen.themes.ground.site import MARGIN
 from citygen.themes.terrain.extent import LONG, STREETS
 from citygen.themes.terrain.extent import MARGIN as LAND_MARGIN
 
+TAG_LISTS = "tag_keys", "tag_values"
 NODE_LIST = pa.list_(pa.int64())
-# Tags with the reason for which a feature was repaired or skipped after the scan. Its cell lists that reason.
-NOTES: dict[Action, str] = {"repaired": "citygen:repaired", "skipped": "citygen:skipped"}
-WHOLE = 600.0  # metres across. A smaller polygon is never cut, since a pitch or a car park is laid out by its outline.
+# Tags with the reason for which a feature was changed or skipped before it reached a cell, which lists that reason.
+NOTES: dict[Action, str] = {action: f"citygen:{action}" for action in get_args(Action)}
+WHOLE = 600.0  # metres across. Smaller polygons, and runways, are never cut: their paint follows their outline.
 LARGE = 3000.0  # metres across, beyond which a part is deferred
 
 
@@ -100,7 +103,8 @@ def cut_to_cells(rows: pa.Table, parts: Shapes, length: float, within: Floats | 
     is_wide = _across(bounds) > WHOLE
     shapely.prepare(parts[is_wide])
     is_near[~is_near] = shapely.intersects(parts[part[~is_near]], shapely.box(*boxes[~is_near].T))
-    is_cut = (is_wide & (shapely.get_dimensions(parts) == 2))[part]
+    is_runway = TagPairs.from_lists(*(rows[name].combine_chunks() for name in TAG_LISTS)).have("aeroway=runway")
+    is_cut = (is_wide & (shapely.get_dimensions(parts) == 2) & ~is_runway)[part]
     whole, cut = np.flatnonzero(is_near & ~is_cut), np.flatnonzero(is_near & is_cut)
 
     pieces = shapely.box(*widened(boxes[cut], SLACK).T)
