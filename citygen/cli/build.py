@@ -53,7 +53,7 @@ def build(
         logging.disable()  # Dask logs a traceback for each failure that we report in one line
     with progress_display() as progress:
         flags = {"force": force, "dry_run": dry_run, "explain": dry_run or watch, "jobs": jobs, "scheduler": scheduler}
-        data, config = _source_and_config(source, config)
+        data, config = _source_and_config(source, config, scenery)
         warn = partial(print_message, "warning")
         request = BuildRequest.of(data, config, out, only, scenery=scenery, progress=progress, alert=warn, **flags)
         if watch:
@@ -64,7 +64,7 @@ def build(
         report.refuse_skipped()
 
 
-def _source_and_config(source: str, config: Path | None) -> tuple[str | None, Path | None]:
+def _source_and_config(source: str, config: Path | None, scenery: bool) -> tuple[str | None, Path | None]:
     """A YAML file alone is a config that needs no source, such as one of terrain and trees."""
     from citygen.themes.registry import open_themes
 
@@ -73,7 +73,7 @@ def _source_and_config(source: str, config: Path | None) -> tuple[str | None, Pa
     if config:
         raise InputError(f"{source} is a config, and the source comes first: citygen build {config} {source}")
     path = Path(source).expanduser()
-    if not all(one.source and one.source.path for one in open_themes(path, None)[0].objects):
+    if not all(one.source and one.source.path for one in open_themes(path, None, scenery)[0].objects):
         raise InputError(f"{source}: its objects need footprints. Name them first: citygen build SOURCE {source}")
     return None, path
 

@@ -47,7 +47,7 @@ def scan_in_place(
     config, fixed = context.config, _fixed_crs(context.config, previous)
 
     def scan_without_footprints() -> tuple[Region, tuple[float, float], defaultdict[str, Partition]]:
-        others = [layer for layer in layers if not layer.places_city]
+        others = [layer for layer in layers if layer.is_built and not layer.places_city]
         source, longitude, latitude = _place_without_footprints(others, themes, context)
         region, partitions = scan(fixed or systems.true_crs(source, longitude, latitude))
         centre = Projection(DEGREES, region.crs).point(longitude, latitude)

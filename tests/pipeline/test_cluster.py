@@ -12,6 +12,7 @@ from pathlib import Path
 
 import pandas
 import pytest
+from grounds import BASE, save_osm
 from helpers import box, build, config, contents, frame, need
 from solid_files import citygml, cityjson, gml_surfaces, prism
 
@@ -123,6 +124,13 @@ def test_a_cluster_reads_openstreetmap_and_city_models():
             city = citygen.build(source, config(), out=f"remote{number}", scheduler=cluster.scheduler_address)
             assert len(city.buildings) == 1
             assert contents(city) == contents(build(source))
+        town = save_osm(
+            [([(220, 250), (780, 250)], {"highway": "primary"}), ([(250, 260), (250, 9000)], {"waterway": "river"})]
+        )
+        settings = BASE | {"roads": True, "water": True}
+        city = citygen.build(town, settings, out="ground", scheduler=cluster.scheduler_address)
+        assert city.summary["ground"]["built"] == 2
+        assert contents(city) == contents(citygen.build(town, settings, out="local", jobs=1))
 
 
 @pytest.mark.usefixtures("_dask")

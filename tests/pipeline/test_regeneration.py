@@ -15,6 +15,7 @@ import pytest
 import rasters
 import shapely
 import yaml
+from grounds import save as save_features
 from helpers import POSTFIXES, ROOT, box, config, contents, frame, paint, paint_family, save_terrain, stamps, touched
 
 import citygen
@@ -413,6 +414,60 @@ class Surveyed(Hillside):
         }
 
 
+class Streets(Hillside):
+    """The hillside with streets, a railway, water and land cover."""
+
+    LINES = ({"highway": "residential"}, {"highway": "primary"}, {"highway": "footway"}, {"railway": "rail"})
+    AREAS = ({"natural": "water"}, {"leisure": "park"}, {"amenity": "parking"})
+
+    def __init__(self, seed):
+        self.features, self.traffic = [], "auto"
+        super().__init__(seed)
+        for add in (self.add_way, self.add_way, self.add_way, self.add_area):
+            add()
+
+    def settings(self):
+        streets = (shapely.LineString([(900, 940), (1100, 940)]), {"id": "first", "highway": "service"})
+        blocks = {
+            key: {"path": save_features([streets, *self.features], "ground.gpkg")} for key in ("water", "landcover")
+        }
+        for key, block in blocks.items():
+            block["vector_tag"] = {"water": "natural", "landcover": ["leisure", "amenity"]}[key]
+        blocks["rails"] = {"path": "ground.gpkg", "vector_tag": "railway"}
+        blocks["roads"] = {"path": "ground.gpkg", "traffic": self.traffic}
+        return super().settings() | blocks | {"terrain": {"spacing": 50, "sea_level": "none"}, "collision": True}
+
+    def place(self):
+        return self.random.uniform(880, 1120), self.random.uniform(880, 1120)
+
+    def add_feature(self, shape, tags):
+        self.last_id += 1
+        self.features.append((shape, tags | {"id": f"way/{self.last_id}"}))
+
+    def add_way(self):
+        self.add_feature(shapely.LineString([(990, 1010), self.place(), self.place()]), self.random.choice(self.LINES))
+
+    def add_area(self):
+        self.add_feature(box(40, 30, *self.place()), self.random.choice(self.AREAS))
+
+    def remove_feature(self):
+        self.features.pop(self.random.randrange(len(self.features)))
+
+    def widen(self):
+        self.random.choice(self.features)[1]["width"] = self.random.choice(["4", "9", "wide"])
+
+    def name_feature(self):
+        self.random.choice(self.features)[1]["name"] = f"Street {self.random.random()}"
+        return set()
+
+    def resort_features(self):
+        self.features.reverse()
+        return set()
+
+    def change_sides(self):
+        self.traffic = "left" if self.traffic == "auto" else "auto"
+
+
 def unpredicted(edit):
     """With neighbours, only a clean build can tell which tiles an edit changes."""
 
@@ -451,11 +506,16 @@ SURVEYED_EDITS = [
     *(Hillside.dig, Hillside.add_part, Hillside.override, Town.resort, Town.add_comment, Town.kept_tag),
     *map(unpredicted, [Town.add, Town.remove, Town.move, Town.change_category, Town.repeat_id, Town.damage]),
 ]
+STREET_EDITS = [
+    *(Streets.add_way, Streets.add_area, Streets.remove_feature, Streets.widen, Streets.name_feature),
+    *(Streets.resort_features, Streets.change_sides, Hillside.dig, unpredicted(Town.move)),
+]
 EDITS_OF = {Town: EDITS, Hillside: HILLSIDE_EDITS, Landscape: LANDSCAPE_EDITS, Surveyed: SURVEYED_EDITS}
+EDITS_OF[Streets] = STREET_EDITS
 
 
 @pytest.mark.parametrize(
-    ("kind", "seed"), [*((Town, seed) for seed in range(3)), (Hillside, 0), (Landscape, 0), (Surveyed, 0)]
+    ("kind", "seed"), [*((Town, seed) for seed in range(3)), (Hillside, 0), (Landscape, 0), (Surveyed, 0), (Streets, 0)]
 )
 def test_random_edits(kind, seed, monkeypatch):
     town, edits = kind(seed), EDITS_OF[kind]
@@ -466,9 +526,9 @@ def test_random_edits(kind, seed, monkeypatch):
     if kind is Surveyed:
         assert set(citygen.open("city").buildings.height_source) == {"floors", "lidar", "guess"}
     Path("city/tiles/mine.glb").write_text("the user's own")
-    edits = edits + town.random.choices(edits, k=STEPS - len(edits))
+    edits = edits + town.random.choices(edits, k=0 if kind is Streets else STEPS - len(edits))
 
-    for edit in town.random.sample(edits, STEPS):
+    for edit in town.random.sample(edits, len(edits)):
         expected = edit(town)
         town.save()
         old, before = contents("city"), stamps("city")

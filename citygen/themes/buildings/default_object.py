@@ -42,10 +42,17 @@ def with_fitted_objects(layers: list[AnyLayer], context: ScanContext) -> list[An
         if is_packaged(settings):
             own = [replace(one, objects={number: settings}) for one in layers if number in one.objects]
             objects[number], notes = fit_default(settings, own, has_surface and bool(settings.lidar))
+            if context.config._has_ground and not objects[number].vector_tag and _are_streets(own):
+                objects[number], notes = settings, []
             warnings.extend(note for note in notes if note not in warnings)
             if objects[number].height_unit != settings.height_unit:
                 layers = [replace(one, layer=with_lengths_in_metres(one.layer, settings)) for one in layers]
     return [replace(one, objects={number: objects[number] for number in one.objects}) for one in layers]
+
+
+def _are_streets(sources: Sequence[FootprintLayerBase]) -> bool:
+    """Whether the layers have OpenStreetMap's streets, so that a feature with no `building` tag is no building."""
+    return all(match_columns(["highway"], one.layer.columns) for one in sources)
 
 
 def fit_default(settings: Object, sources: Sequence[FootprintLayerBase], has_lidar: bool) -> tuple[Object, list[str]]:

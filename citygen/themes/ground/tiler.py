@@ -12,6 +12,7 @@ from citygen.arrays import Bools, Shapes, widened
 from citygen.dataset.contents import TileContents
 from citygen.dataset.glb import MaterialSet
 from citygen.dataset.nodes import Primitive
+from citygen.digests import cache_key
 from citygen.materials.palette import Palette
 from citygen.partition.cells import cell_of
 from citygen.partition.spill import CellRows
@@ -57,9 +58,13 @@ class GroundTiler(Tiler):
         return replace(super().material_set, shares_images=True)
 
     def describe(self) -> dict[str, Any]:
-        customs = {"traffic": "left" if self.keeps_left else "right"}
-        customs["centre_line"] = "yellow" if self.has_yellow_lines else "white"
-        return super().describe() | {"levels": self.has_levels, "collision": self.collision} | customs
+        return super().describe() | {
+            "levels": self.has_levels,
+            "collision": self.collision,
+            "traffic": "left" if self.keeps_left else "right",
+            "centre_line": "yellow" if self.has_yellow_lines else "white",
+            "materials": cache_key(self.materials),
+        }
 
     def build(self, tasks: Sequence[CellTask]) -> Iterator[BuiltCell]:
         footprints = standing_footprints([task.payload.neighbours for task in tasks])
