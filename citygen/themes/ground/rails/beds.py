@@ -16,7 +16,7 @@ BEDS = np.array(  # by Bed: finish, rank, lift, and metres beside a rail of stan
     [
         (Finish.RAIL_BALLAST, Rank.RAIL + 1, 0.0, 1.5),
         (Finish.ROAD_ASPHALT, PAVED + 10, -KERB, 1.0),
-        (Finish.PATH_PAVING, Rank.SQUARE - 1, 0.0, 1.0),
+        (Finish.PATH_ASPHALT, Rank.SQUARE - 1, 0.0, 1.0),
         (Finish.COVER_LAWN, Rank.PATH - 1, 0.0, 1.0),
     ]
 )

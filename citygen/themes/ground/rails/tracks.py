@@ -22,7 +22,8 @@ GAUGE_WORDS = {"standard": STANDARD, "narrow": 1000.0, "broad": 1600.0}
 GAUGE_RANGE = 80, 3500
 PIECE = 16.0  # metres of track that have one bed, counted from the way's start
 REACH = 55.0  # metres round the cell in which pieces are made
-BESIDE_STREET = 7.0  # a tram this near to a carriageway is paved
+IN_TOWN = 12.0  # a tram this near to a carriageway or building is paved
+BESIDE_STREET = 5.0  # and one this near to a carriageway stays at its level, even beside a square
 
 
 class Bed(IntEnum):
@@ -87,7 +88,8 @@ def _beds(site: Site, network: Network, tracks: Features, pieces: Pieces) -> Int
     if is_tram.any():
         streets = network.stretches.take(~network.stretches.is_alley)
         squares = site.roads.take((site.roads.words("highway") == "pedestrian") & ~tags.are_hidden(site.roads))
-        beds[are_near(streets.shape, streets.rank_offset, BESIDE_STREET)] = Bed.STREET
+        beds[are_near(site.buildings, np.zeros(len(site.buildings), np.int64), IN_TOWN)] = Bed.STREET
+        beds[are_near(streets.shape, streets.rank_offset, IN_TOWN)] = Bed.STREET
         beds[are_near(squares.shapes, tags.rank_offsets(squares), 4.0)] = Bed.SQUARE
-        beds[are_near(streets.shape, streets.rank_offset, 1.0)] = Bed.STREET
+        beds[are_near(streets.shape, streets.rank_offset, BESIDE_STREET)] = Bed.STREET
     return np.where((tracks.words("surface") == "grass")[pieces.way], Bed.GRASS, beds)
