@@ -70,9 +70,7 @@ def find_crossings(streets: Streets) -> Crossings:
 
     # A crossing keeps off the street that its own meets. One on a junction's node goes to the mouth of each arm.
     of, at_junction = streets.stretches, np.append(at_junction, np.zeros(len(found) - len(nodes), bool))
-    widest = streets.most_at_nodes((of.width * ~of.is_alley)[:, None] / 2 * ~streets.network.arms.is_main[streets.arms])
-    widest = np.where(streets.network.arms.is_main[streets.arms], widest, streets.most_at_nodes(of.width[:, None] / 2))
-    clear = np.minimum(of.trims, widest + 0.5)[found.stretch]
+    clear = streets.mouths[found.stretch]
     clear = np.where(at_junction[:, None], np.maximum(clear, of.trims[found.stretch] - 2), clear) + DEPTH / 2
     least, most = (streets.ends[found.stretch] + np.where(streets.at_junction[found.stretch], clear, 0) * [1, -1]).T
     found = replace(found, along=np.where(least <= most, np.clip(found.along, least, most), found.along))

@@ -5,6 +5,7 @@ import shapely
 
 from citygen.arrays import Bools, Floats, Ints, Shapes, widened
 from citygen.themes.ground.layout import WHITE, Decals, Layout, Rank
+from citygen.themes.ground.lines import dot, unit
 from citygen.themes.ground.markings.arrows import arrow_paint
 from citygen.themes.ground.markings.crossings import DEPTH, Crossings, crossing_paint, find_crossings
 from citygen.themes.ground.markings.lanes import lane_paint
@@ -14,49 +15,68 @@ from citygen.themes.ground.markings.streets import Streets
 from citygen.themes.ground.site import Site
 from citygen.themes.ground.streets import Network, Order
 
+NODES = "crossing", "traffic_signals", "stop", "give_way"  # values of `highway`
 YELLOW = (1.0, 0.62, 0.04)
 BESIDE_CROSSING = 0.8  # metres that lines keep from a crossing
 MOUTH = 12.0  # metres from a junction within which a crossing or stop line ends the lanes' lines
+NEAR = 8.0  # metres round the cell in which paint is laid out, which is more than an arrow's length
+OVERLAP = 1.5  # metres by which the halves of a dual carriageway may overlap, and still have a line between them
 SHORTEST_BLOCK = 5.0  # metres between two junctions that get lines
 
 
 def markings(site: Site, network: Network) -> Layout:
     """The decals of all paint on the site's carriageways."""
     streets, of = Streets(site, network), network.stretches
+    is_misplaced = np.isin(site.roads.words("highway"), NODES) & (site.roads.dimensions > 0)
+    site.roads.report(is_misplaced, "skipped", "a crossing, signal or sign with this tag must be a point", "highway")
     if not streets.is_painted.any():
         return Layout()
     crossings = find_crossings(streets)
     stops = find_stops(streets, crossings)
     free = _free_of_mouths(streets, crossings, stops)
-    carriageways = shapely.STRtree(np.where(of.is_alley, None, of.shape))
-
-    is_short = streets.at_junction.all(axis=1) & (free[:, 1] - free[:, 0] < SHORTEST_BLOCK)
-    is_near = shapely.intersects(shapely.envelope(of.shape), shapely.box(*widened(site.box, 2)))
-    lines = _near(lane_paint(streets, free, streets.is_open & is_near & ~is_short), site.box)
-    quad, other = _on_other_carriageways(streets, carriageways, lines)
-    zones, zone_stretch = _zones(streets, crossings, stops)
-    crossed, zone = shapely.STRtree(zones).query(shapely.linestrings(lines.midlines), "intersects")
-    is_level = of.rank_offset[lines.stretch[crossed]] == of.rank_offset[zone_stretch[zone]]
-    lines = lines.without(np.append(quad, crossed[is_level]), np.append(of.shape[other], zones[zone[is_level]]))
-
-    across, crossing = crossing_paint(streets, crossings)
-    halts, stop = stop_paint(streets, stops)
-    arrows, arrow = arrow_paint(streets, free)
-    marks = Paint.joined([across, halts, arrows])
-    owner = np.concatenate([crossing, len(crossings) + stop, len(crossings) + len(stops) + arrow])
-    quad, _ = _on_other_carriageways(streets, carriageways, marks, by_middle=True)
-    is_out = _overlap_earlier(marks, owner, of.rank_offset[marks.stretch])
-    is_out[quad[quad >= len(across)]] = True
-    is_out |= np.isin(owner, owner[is_out]) & (owner >= len(crossings) + len(stops))
-
-    paint = Paint.joined([lines, _near(marks.take(~is_out), site.box)])
+    lines = _lines(streets, crossings, stops, free)
+    paint = Paint.joined([lines, _near(_marks(streets, crossings, stops, free, lines), site.box)])
     lowest, highest = (rank + of.rank_offset[paint.stretch] for rank in (Rank.ROAD, Rank.ISLAND))
     feature, tint = site.roads.feature[of.way[paint.stretch]], np.where(paint.is_yellow[:, None], YELLOW, WHITE)
     return Layout(decals=Decals(paint.corners, feature, lowest=lowest, highest=highest, tint=tint))
 
 
+def _lines(streets: Streets, crossings: Crossings, stops: Stops, free: Floats) -> Paint:
+    """The lines along the streets, cut where they come to a crossing, a stop line or another carriageway."""
+    of, box = streets.stretches, streets.site.box
+    is_short = streets.at_junction.all(axis=1) & (free[:, 1] - free[:, 0] < SHORTEST_BLOCK)
+    is_near = shapely.intersects(shapely.envelope(of.shape), shapely.box(*widened(box, NEAR)))
+    lines = _near(lane_paint(streets, free, streets.is_open & is_near & ~is_short), box)
+    quad, other = _on_other_carriageways(streets, lines)
+    is_divider = _divide_directions(streets, lines.take(quad), other)
+    quad, other = quad[~is_divider], other[~is_divider]
+    zones, zone_stretch = _zones(streets, crossings, stops)
+    crossed, zone = shapely.STRtree(zones).query(shapely.linestrings(lines.midlines), "intersects")
+    is_level = of.rank_offset[lines.stretch[crossed]] == of.rank_offset[zone_stretch[zone]]
+    return lines.without(np.append(quad, crossed[is_level]), np.append(of.shape[other], zones[zone[is_level]]))
+
+
+def _marks(streets: Streets, crossings: Crossings, stops: Stops, free: Floats, lines: Paint) -> Paint:
+    """Crossings, stop lines and arrows, each giving way to those before it. An arrow is whole or left out."""
+    of = streets.stretches
+    across, crossing = crossing_paint(streets, crossings)
+    halts, stop = stop_paint(streets, stops)
+    arrows, arrow = arrow_paint(streets, free)
+    marks = Paint.joined([across, halts, arrows])
+    owner = np.concatenate([crossing, len(crossings) + stop, len(crossings) + len(stops) + arrow])
+    quad, _ = _on_other_carriageways(streets, marks, by_middle=True)
+    is_out = _overlap_earlier(marks, owner, of.rank_offset[marks.stretch])
+    is_out[quad[quad >= len(across)]] = True
+    arrow_quads = shapely.STRtree(shapely.polygons(arrows.corners))
+    line, quad = arrow_quads.query(shapely.polygons(lines.corners), "intersects")
+    is_level = of.rank_offset[lines.stretch[line]] == of.rank_offset[arrows.stretch[quad]]
+    is_out[len(across) + len(halts) + quad[is_level]] = True
+    is_out |= np.isin(owner, owner[is_out]) & (owner >= len(crossings) + len(stops))
+    return marks.take(~is_out)
+
+
 def _near(paint: Paint, box: Floats) -> Paint:
-    box = widened(box, 2)
+    box = widened(box, NEAR)
     return paint.take(((paint.corners.max(axis=1) >= box[:2]) & (paint.corners.min(axis=1) <= box[2:])).all(axis=1))
 
 
@@ -84,16 +104,14 @@ def _zones(streets: Streets, crossings: Crossings, stops: Stops) -> tuple[Shapes
     return shapely.polygons(np.concatenate([round_crossings, round_stops])), np.append(crossings.stretch, stops.stretch)
 
 
-def _on_other_carriageways(
-    streets: Streets, carriageways: shapely.STRtree, paint: Paint, by_middle: bool = False
-) -> tuple[Ints, Ints]:
+def _on_other_carriageways(streets: Streets, paint: Paint, by_middle: bool = False) -> tuple[Ints, Ints]:
     """Pairs of a quad and a stretch of another street that its midline, or only its middle, lies on.
 
     The lanes of a motorway or trunk road go on over its slip roads.
     """
     of, midlines = streets.stretches, paint.midlines
     shapes = shapely.points(midlines.mean(axis=1)) if by_middle else shapely.linestrings(midlines)
-    quad, other = carriageways.query(shapes)
+    quad, other = streets.carriageways.query(shapes)
     own = paint.stretch[quad]
     is_other = (own != other) & (of.rank_offset[own] == of.rank_offset[other])
     is_other &= ((streets.onward[own] != other[:, None]) | streets.at_junction[own]).all(axis=1)
@@ -102,6 +120,17 @@ def _on_other_carriageways(
     shapely.prepare(of.shape[other])
     meets = shapely.intersects(of.shape[other], shapes[quad])
     return quad[meets], other[meets]
+
+
+def _divide_directions(streets: Streets, lines: Paint, other: Ints) -> Bools:
+    """Whether each is an edge line just inside an oncoming carriageway. Of two such lines, the eastbound is kept."""
+    of, midlines = streets.stretches, lines.midlines
+    middles = shapely.points(midlines.mean(axis=1))
+    own = unit(midlines[:, 1] - midlines[:, 0]) * np.where(of.lanes[lines.stretch, :1] > 0, 1, -1)
+    _, oncoming = streets.frames(other, streets.along(other, middles), of.lanes[other, 0] > 0)
+    is_opposed = of.is_oneway[lines.stretch] & of.is_oneway[other] & (dot(own, oncoming) < -0.98)
+    is_shallow = shapely.distance(shapely.linestrings(midlines), of.line[other]) > of.width[other] / 2 - OVERLAP
+    return lines.is_edge & is_opposed & is_shallow & ((own - oncoming) @ [0.92, 0.39] > 0)
 
 
 def _overlap_earlier(marks: Paint, owner: Ints, rank_offset: Ints) -> Bools:

@@ -35,6 +35,7 @@ def find_stops(streets: Streets, crossings: Crossings) -> Stops:
     stops = Stops.joined([_signed(streets), _at_crossings(streets, crossings), _on_minor_arms(streets)])
     stops = stops.take(streets.has_traffic[stops.stretch, stops.heading] & streets.is_open[stops.stretch])
     stops = replace(stops, along=np.clip(stops.along, *streets.free[stops.stretch].T))
+    stops = Stops.joined([stops, _on_short_entries(streets)])
     one, other, _ = _on_approach(streets, stops, stops.stretch, stops.along, SAME_STOP)
     _, heading = streets.frames(stops.stretch, stops.along, stops.heading)
     stops = stops.take(~np.isin(np.arange(len(stops)), one[(one > other) & (dot(heading[one], heading[other]) > 0)]))
@@ -47,7 +48,8 @@ def find_stops(streets: Streets, crossings: Crossings) -> Stops:
     stops = replace(stops, along=stops.along - back * (2 * stops.heading - 1))
     rear = 1 - stops.heading
     room = (stops.along - streets.free[stops.stretch, rear]) * (2 * stops.heading - 1)
-    return stops.take(room >= np.where(streets.at_junction[stops.stretch, rear], 3.0, -4.0))
+    has_room = room >= np.where(streets.at_junction[stops.stretch, rear], 3.0, -4.0)
+    return stops.take(has_room | stops.gives_way & (back == 0))
 
 
 def _on_approach(
@@ -104,6 +106,16 @@ def _on_minor_arms(streets: Streets) -> Stops:
     stretch, end = np.nonzero(streets.at_junction & ~is_main & (most > weight) & ~is_merging & is_marked[:, None])
     gives_way = (most[stretch, end] > Order.MOTORWAY) | of.is_link[stretch] | (not streets.site.has_yellow_lines)
     return Stops(stretch, streets.free[stretch, end], end, gives_way)
+
+
+def _on_short_entries(streets: Streets) -> Stops:
+    """Where a stretch that lies wholly within junctions enters a roundabout, as one beside a small island does."""
+    of = streets.stretches
+    is_short = streets.is_painted & ~streets.is_open & ~of.is_roundabout & (streets.words("lane_markings") != "no")
+    enters = (streets.most_at_nodes(1.0 * of.is_roundabout[:, None]) > 0) & streets.has_traffic & is_short[:, None]
+    stretch, end = np.nonzero(enters & ((of.end - of.start)[:, None] > streets.mouths + 2))
+    along = streets.ends[stretch, end] + (streets.mouths[stretch, end] + 1) * (1 - 2 * end)
+    return Stops(stretch, along, end, True)
 
 
 def stop_paint(streets: Streets, stops: Stops) -> tuple[Paint, Ints]:

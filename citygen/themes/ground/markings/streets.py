@@ -84,6 +84,14 @@ class Streets:
         return self.ends + self.stretches.trims * ~is_fork * [1, -1]
 
     @cached_property
+    def mouths(self) -> Floats:
+        """(stretches, 2) Metres from each junction's node to the kerb of the street that is met, with no corners."""
+        of, is_main = self.stretches, self.network.arms.is_main[self.arms]
+        halves = (of.width * ~of.is_alley)[:, None] / 2
+        met = np.where(is_main, self.most_at_nodes(halves * ~is_main), self.most_at_nodes(halves * is_main))
+        return np.minimum(of.trims, met + 0.5)
+
+    @cached_property
     def is_open(self) -> Bools:
         """Whether it is painted, and has a part outside junctions."""
         is_inner = self.stretches.is_inner & self.at_junction.any(axis=1)
@@ -144,6 +152,11 @@ class Streets:
     def centre_lines(self) -> shapely.STRtree:
         """Those of the painted stretches."""
         return shapely.STRtree(np.where(self.is_painted, self.stretches.line, None))
+
+    @cached_property
+    def carriageways(self) -> shapely.STRtree:
+        """Those of all stretches but alleys."""
+        return shapely.STRtree(np.where(self.stretches.is_alley, None, self.stretches.shape))
 
     def along(self, stretch: Ints, points: Shapes) -> Floats:
         """The metres along its way of the nearest place on each stretch, to the millimetre."""

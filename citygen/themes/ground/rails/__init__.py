@@ -7,4 +7,4 @@ from citygen.themes.ground.rails.tracks import GAUGES
 __all__ = ["SELECTORS", "TAGS", "railways"]
 
 SELECTORS = (f"railway={'|'.join(GAUGES)}|platform",)
-TAGS = (*tags.TAGS, "railway", "gauge", "embedded", "level", "train", "subway", "tram", "highway")
+TAGS = (*tags.TAGS, "railway", "gauge", "embedded", "level", "train", "subway", "tram")

@@ -32,7 +32,9 @@ def beds(site: Site, network: Network, runs: Pieces, feature: Ints) -> Surfaces:
     """A bed for each run of track, with the narrow gaps between them filled, and paved where streets cross."""
     finish, rank, lift, shoulder = BEDS[runs.bed].T
     half = runs.gauge / 2 + shoulder * np.sqrt(runs.gauge * 1000 / STANDARD)
-    shapes = shapely.buffer(runs.line, half, cap_style="square", join_style="mitre", mitre_limit=2)
+    shapes = np.empty(len(runs), object)
+    for rows, cap in ((runs.rank_offset == 0, "square"), (runs.rank_offset > 0, "flat")):  # or a deck would hide rails
+        shapes[rows] = shapely.buffer(runs.line[rows], half[rows], cap_style=cap, join_style="mitre", mitre_limit=2)
     side = np.where(runs.bed == Bed.BALLAST, Finish.WALL_CONCRETE, Finish.PATH_KERB)
     laid = Surfaces(shapes, feature, finish, rank + runs.rank_offset, lift, side=side)
     parts, is_ballast = [laid], runs.bed == Bed.BALLAST

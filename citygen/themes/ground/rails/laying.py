@@ -30,6 +30,7 @@ def railways(site: Site, network: Network) -> Layout:
     is_hidden = tags.are_hidden(rails) | is_below & (is_platform | (rails.words("railway") == "subway"))
     is_point = shapely.length(rails.shapes) < 0.01
     rails.report((is_track | is_platform) & is_point, "skipped", "a track or platform must be a line or a polygon")
+    rails.report((is_track | is_platform) & is_hidden & ~is_point, "skipped", "railways underground are not built")
     is_built = ~is_hidden & ~is_point
     tracks, yards = (rails.take(is_track & is_built & (rails.dimensions == one)) for one in (1, 2))
     lines = Lines.of(tracks.shapes)
