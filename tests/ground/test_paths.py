@@ -170,6 +170,12 @@ def test_the_smaller_of_two_squares_is_built():
     assert finishes(surfaces, 0, 20) == [Finish.PATH_SETTS, PAVING]
 
 
+def test_a_footway_across_a_square_leaves_no_stripe():
+    square = shapely.box(0, -30, 40, 30), {"highway": "pedestrian", "surface": "sett"}
+    surfaces = laid(square, ([(21, -40), (21, 40)], {"highway": "footway"}))
+    assert finishes(surfaces, 0, 35) == [Finish.PATH_SETTS, PAVING]
+
+
 def test_what_cannot_be_used_is_listed():
     tunnel, point = (EAST, {"highway": "footway", "tunnel": "yes"}), (shapely.Point(0, 0), {"place": "square"})
     assert not len(laid(tunnel, point))

@@ -3,8 +3,7 @@
 import numpy as np
 import shapely
 
-from citygen.arrays import Bools, Floats
-from citygen.themes.ground.finishes import Finish
+from citygen.arrays import Floats, Ints
 from citygen.themes.ground.layout import Surfaces
 from citygen.themes.ground.lines import left_of
 from citygen.themes.ground.paths import ranks
@@ -22,9 +21,12 @@ ON_LINE = 0.5  # metres within which a crossing's node is on a street or footway
 TAGS = ("crossing",)
 
 
-def dropped_kerbs(site: Site, network: Network, kerbline: Kerbline, has_kerb: Bools, walkways: Walkways) -> Surfaces:
-    """A ramp wherever a footway or cycleway meets a kerb, and on both sides of a crossing that is only a node."""
-    outline, pieces = kerbline.outline, np.flatnonzero(has_kerb)
+def dropped_kerbs(site: Site, network: Network, kerbline: Kerbline, paving: Ints, walkways: Walkways) -> Surfaces:
+    """A ramp wherever a footway or cycleway meets a kerb, and on both sides of a crossing that is only a node.
+
+    `paving` has the finish behind each piece of the kerbline, or -1 where there is no kerb.
+    """
+    outline, pieces = kerbline.outline, np.flatnonzero(paving >= 0)
     edges = Rays.between(outline.starts, outline.ends)
     hits = walkways.targets.hits(edges.take(pieces))
     has_ramp = (walkways.kind != "steps") & (walkways.rank_offset == kerbline.rank_offset)
@@ -38,7 +40,7 @@ def dropped_kerbs(site: Site, network: Network, kerbline: Kerbline, has_kerb: Bo
     near = np.unique(shapely.STRtree(across.shapes).query(edges.shapes)[0])
     distance, met = Targets(edges.shapes[near]).hits(across).nearest(len(starts))
     met = np.append(near, -1)[met]
-    is_met = np.append(has_kerb, False)[met]
+    is_met = np.append(paving, -1)[met] >= 0
     shares = distance[is_met] / np.hypot(*steps[is_met].T)
     piece, points = np.r_[piece, met[is_met]], np.r_[points, starts[is_met] + steps[is_met] * shares[:, None]]
 
@@ -50,7 +52,7 @@ def dropped_kerbs(site: Site, network: Network, kerbline: Kerbline, has_kerb: Bo
     return Surfaces(
         shapely.polygons(corners),
         site.roads.feature[kerbline.street.way[piece]],
-        Finish.PATH_CONCRETE,
+        paving[piece],
         ranks.DROPPED_KERB + kerbline.rank_offset,
         is_sloped=True,
         angle=np.arctan2(along[:, 1], along[:, 0]),

@@ -8,6 +8,7 @@ from citygen.themes.ground.paths.rays import segments_of
 from citygen.themes.ground.site import MARGIN, Site
 
 PITCH = 4.0  # metres between the points that are tested. They lie at multiples of it, so that cells agree.
+DENSE = 0.08  # the `Coverage.blocks` from which a place counts as a town's centre
 RADIUS = 10  # points to each side that are counted: 40 m
 
 

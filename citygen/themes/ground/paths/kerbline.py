@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import shapely
 
-from citygen.arrays import Bools, Floats, Ints, Shapes, reduce_groups, run_starts, widened
+from citygen.arrays import Bools, Floats, Ints, Shapes, reduce_groups, run_starts, starts_of, widened
 from citygen.themes.ground.layout import Surfaces
 from citygen.themes.ground.lines import Lines, cross, dot
 from citygen.themes.ground.paths.outline import PIECE, Outline, rings_of
@@ -37,6 +37,7 @@ class Kerbline:
         shapes = np.append(stretches.shape, network.junctions.shape)
         stretch_of = np.append(np.arange(count), network.junctions.stretch)
         is_level = ((stretches.rank_offset == rank_offset) & ~are_lanes(stretches))[stretch_of]
+        is_level[count:] &= ~_are_driveway_mouths(network)
         tree = shapely.STRtree(shapes)
         near = np.sort(tree.query(shapely.box(*widened(site.box, REACH + 14))))
         rings, _ = rings_of(np.array([shapely.union_all(shapes[near[is_level[near]]])]))
@@ -94,6 +95,17 @@ class Kerbline:
 def are_lanes(stretches: Stretches) -> Bools:
     """Whether each is a service road or a track on the ground. Those have no kerbs, and are no part of a kerbline."""
     return (stretches.order < Order.LIVING) & (stretches.rank_offset == 0)
+
+
+def _are_driveway_mouths(network: Network) -> Bools:
+    """Whether each junction only joins service roads or tracks to one way, whose kerbs then run straight past."""
+    stretches, arms, junctions = network.stretches, network.arms, network.junctions
+    is_kerbed = ~are_lanes(stretches)[arms.stretch]
+    starts = starts_of(np.bincount(arms.node[is_kerbed], minlength=len(network.nodes)))
+    way, count = stretches.way[arms.stretch[is_kerbed]], np.diff(starts)
+    is_one_way = reduce_groups(np.minimum, way, starts) == reduce_groups(np.maximum, way, starts)
+    is_mouth = is_one_way & (count <= 2) & (count < network.nodes.degree)
+    return is_mouth[junctions.node] & ~junctions.is_patch & shapely.is_missing(junctions.island)
 
 
 def _containing(tree: shapely.STRtree, points: Floats) -> tuple[Ints, Ints]:

@@ -21,12 +21,17 @@ def paths(site: Site, network: Network) -> Layout:
         return Layout()
     kinds = path_kinds(site.roads)
     walkways, sides, fronts = Walkways.of(site.roads, kinds), Sides.of(site.roads), Fronts(site)
-    parts = [squares(site.roads, kinds), walkways.surfaces(), pedestrian_frontages(site, walkways, fronts)]
+    open_spaces = squares(site.roads, kinds)
+    parts = [
+        open_spaces,
+        walkways.surfaces(fronts.coverage, open_spaces),
+        pedestrian_frontages(site, walkways, fronts),
+    ]
     parts.append(bevels(site, network))
     for rank_offset in np.unique(network.stretches.rank_offset).tolist():
         kerbline = Kerbline.of(site, network, rank_offset)
-        surfaces, has_kerb = roadsides(site, kerbline, sides, walkways, fronts)
-        parts += [surfaces, dropped_kerbs(site, network, kerbline, has_kerb, walkways)]
+        surfaces, paving = roadsides(site, kerbline, sides, walkways, fronts)
+        parts += [surfaces, dropped_kerbs(site, network, kerbline, paving, walkways)]
     surfaces = Surfaces.joined(parts)
     near = shapely.STRtree(surfaces.shapes).query(shapely.box(*widened(site.box, 2)))
     return Layout(surfaces.take(np.sort(near)))

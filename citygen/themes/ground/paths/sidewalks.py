@@ -10,6 +10,7 @@ from citygen.themes.ground import streets
 from citygen.themes.ground.finishes import Finish
 from citygen.themes.ground.layout import Surfaces
 from citygen.themes.ground.paths import ranks
+from citygen.themes.ground.paths.density import DENSE
 from citygen.themes.ground.paths.frontage import FARTHEST, Fronts
 from citygen.themes.ground.paths.kerbline import Kerbline, are_lanes
 from citygen.themes.ground.paths.rays import Rays, Targets
@@ -24,7 +25,6 @@ BEVEL_WIDTH = 0.35  # of the slope at the edge of a driveway or track, which has
 BRIDGE_MARGIN = 0.7  # of the ledge on a bridge that has no sidewalk
 # The share of land that is built on, from which a street has sidewalks without a tag to say so.
 BUILT_UP, BUILT_UP_IF_HOMES = 0.05, 0.02
-DENSE = 0.08  # the `Coverage.blocks` from which the land between a kerb and a mapped sidewalk is paved
 PARALLEL = 0.75  # the least sine of the angle at which a ray from the kerb meets a line that runs beside it
 NEAR_FOOTWAY = 7.0  # metres from the kerb within which any footway stands for the sidewalk
 NARROW_GAP = 1.3  # metres of land between a kerb and a footway that are too few for grass
@@ -43,8 +43,8 @@ class _Footways(NamedTuple):
 
 def roadsides(
     site: Site, kerbline: Kerbline, sides: Sides, walkways: Walkways, fronts: Fronts
-) -> tuple[Surfaces, Bools]:
-    """The surfaces beside the carriageways of one level, and which pieces of the kerbline have a kerb."""
+) -> tuple[Surfaces, Ints]:
+    """The surfaces beside the carriageways of one level, and the paving behind each piece of kerb, or else -1."""
     outline, street, is_bridge = kerbline.outline, kerbline.street, kerbline.rank_offset > 0
     feature, here = site.roads.feature[street.way], (street.way, kerbline.side)
     rays = outline.rays(FARTHEST)
@@ -86,7 +86,7 @@ def roadsides(
         kerbline.bands(verge, feature, verge_finish, ranks.VERGE + is_minor, is_sloped=True),
         kerbline.bands(KERB_WIDTH * has_kerb, feature, Finish.PATH_KERB, ranks.KERB),
     ]
-    return Surfaces.joined(surfaces), has_kerb & kerbline.is_edge
+    return Surfaces.joined(surfaces), np.where(has_kerb & kerbline.is_edge, finish, -1)
 
 
 def bevels(site: Site, network: Network) -> Surfaces:
@@ -108,16 +108,17 @@ def _footways_beside(kerbline: Kerbline, rays: Rays, walkways: Walkways, wall: F
     hits = hits.take(is_beside & (hits.distance < np.minimum(reach[hits.line], wall[hits.ray] + 0.5)))
     distance, line = hits.nearest(len(outline))
     gap = distance - np.append(walkways.width, 0)[line] / 2
-    finish = np.append(np.where(np.isin(walkways.finish, UNPAVED), -1, walkways.finish), -1)[line]
-    finish[finish == Finish.PATH_STEPS] = -1
+    is_paved = ~np.isin(walkways.finish, [*UNPAVED, Finish.PATH_STEPS, Finish.PATH_WOOD])
+    finish = np.append(np.where(is_paved, walkways.finish, -1), -1)[line]
 
     # One that is beside only a piece or two is passing by, and one that is missed by a piece or two goes on.
     is_found = outline.mostly(line >= 0)
+    finish = np.where(is_found | np.append(walkways.are("sidewalk"), False)[line], finish, -1)
+    for _ in range(2):  # its paving goes on round the corner
+        finish = np.where(finish < 0, outline.spread(finish), finish)
     distance = np.where(line < 0, 0, np.maximum(np.rint(distance), 1))  # whole metres end under the footway
     distance = np.where(line < 0, outline.spread(distance), distance)
-    return _Footways(
-        is_found, distance, outline.spread(gap, np.minimum), np.where(is_found, outline.spread(finish), -1)
-    )
+    return _Footways(is_found, distance, outline.spread(gap, np.minimum), finish)
 
 
 def _islands(kerbline: Kerbline, has_kerb: Bools, feature: Ints) -> Surfaces:

@@ -13,6 +13,7 @@ from citygen.themes.ground.finishes import Finish
 from citygen.themes.ground.layout import Surfaces
 from citygen.themes.ground.lines import Lines
 from citygen.themes.ground.paths import ranks
+from citygen.themes.ground.paths.density import DENSE, Coverage
 from citygen.themes.ground.paths.rays import Targets
 from citygen.themes.ground.site import Features
 
@@ -40,6 +41,8 @@ CLASSES = {
 }
 FINISHES = {name: Finish[f"PATH_{name.upper()}"] for name in set(tags.MATERIALS.values())}
 UNPAVED = (Finish.PATH_GRAVEL, Finish.PATH_EARTH)
+# Metres up to which a way is judged by its middle, which then lies within the margin of every cell that it reaches.
+LONGEST_ROUTE, LONGEST_CROSSING = 140.0, 40.0
 TOLERANCE = 0.12  # metres by which a way is straightened to save points
 WIDTH_RANGE = 0.3, 60.0
 TAGS = ("highway", "area:highway", "place", "man_made", "footway", "cycleway", "path", "bicycle")
@@ -99,11 +102,19 @@ class Walkways:
         """Whether each is tagged as a "sidewalk" or a "crossing"."""
         return np.any([self.features.words(key) == role for key in ("footway", "cycleway", "path")], axis=0)
 
-    def surfaces(self) -> Surfaces:
-        # The stub of a crossing gives way to the sidewalk that it starts from.
-        priority = np.where(self.are("crossing"), 0, _class_values(self.kind)[2] + 1)
-        rank = ranks.PATH + priority + 5 * ~np.isin(self.finish, UNPAVED) + self.rank_offset
-        return Surfaces(self.shapes, self.features.feature, self.finish, rank, axis=self.features.shapes)
+    def surfaces(self, coverage: Coverage, open_spaces: Surfaces) -> Surfaces:
+        """Ways that only show where one can walk, across a square or a town's sidewalk, give way to that paving."""
+        lines, is_crossing = self.features.shapes, self.are("crossing")
+        priority = np.where(is_crossing, 0, _class_values(self.kind)[2] + 1) + 5 * ~np.isin(self.finish, UNPAVED)
+        rank = ranks.PATH + priority + self.rank_offset
+        is_route = np.isin(self.kind, ["footway", "path", "pedestrian"]) | is_crossing
+        short = np.flatnonzero(is_route & (self.rank_offset == 0) & (shapely.length(lines) < LONGEST_ROUTE))
+        middles = shapely.line_interpolate_point(lines[short], 0.5, normalized=True)
+        paved = open_spaces.shapes[(open_spaces.rank >= ranks.SQUARE) & (open_spaces.rank < ranks.PATH)]
+        rank[short[shapely.STRtree(middles).query(paved, "contains")[1]]] = ranks.SQUARE - 1
+        is_stub = is_crossing[short] & (shapely.length(lines[short]) < LONGEST_CROSSING)
+        rank[short[is_stub & (coverage.blocks(shapely.get_coordinates(middles)) >= DENSE)]] = ranks.FRONTAGE - 1
+        return Surfaces(self.shapes, self.features.feature, self.finish, rank, axis=lines)
 
 
 def squares(roads: Features, kind: np.ndarray) -> Surfaces:
