@@ -8,7 +8,7 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from citygen.dataset.manifest import count_heights
+from citygen.dataset.manifest import count_built, count_heights
 from citygen.errors import plural
 from citygen.pipeline.report import Report
 
@@ -36,8 +36,8 @@ class City:
 
     def __repr__(self) -> str:
         manifest, counts = self._report.manifest, Counter({"building": 0})
-        for tile in (tile for tile in manifest.tiles if manifest.traits(tile.kind).selectable):
-            counts[manifest.traits(tile.kind).noun] += tile.features
+        for kind, count in count_built(manifest).items():
+            counts[manifest.traits(kind).noun] += count
         held = " and ".join(plural(count, noun) for noun, count in counts.items())
         return f"<City {str(self._path)!r}: {held} in {plural(len(manifest.tiles), 'tile')}>"
 
@@ -92,6 +92,17 @@ class City:
         frame = rows.select(columns).rename_columns({"material": "species"})
         places = shapely.points(footprints_of(rows).centres)
         return geopandas.GeoDataFrame(frame.to_pandas(), geometry=places, crs=self._report.manifest.crs)
+
+    @cached_property
+    def ground(self) -> "pandas.DataFrame":
+        """One row for each street, path, track, water and land cover that was built, with its tags.
+
+        `layer` is "roads", "rails", "water" or "landcover", and `category` the value of a tag such as `highway`.
+        `west`, `south`, `east` and `north` bound its triangles. A tag named like a column is called `tag:layer`.
+        """
+        from citygen.analysis.ground_table import ground_table
+
+        return ground_table(self._read("ground"))
 
     @cached_property
     def problems(self) -> "pandas.DataFrame":

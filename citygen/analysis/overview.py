@@ -11,7 +11,7 @@ from PIL import Image, ImageDraw
 
 from citygen.analysis.text import markup_text, shares_text, size_text
 from citygen.arrays import Floats
-from citygen.dataset.manifest import Manifest, Tile, count_heights
+from citygen.dataset.manifest import Manifest, Tile, count_built, count_heights
 from citygen.dataset.tables import footprints_of, read_table
 from citygen.errors import InputError, short_list
 from citygen.geometry.footprints import Footprints
@@ -34,9 +34,7 @@ def overview(folder: Path, manifest: Manifest) -> str:
     repaired, defaulted = sum(table.repaired for table in tables), sum(table.defaulted for table in tables)
     sizes = [size_text(sum(file.bytes for file in files)) for files in (tiles, manifest.textures)]
     counts = Counter(buildings=0)  # the first line, even of a city that has none
-    for tile in tiles:
-        if manifest.traits(tile.kind).selectable:
-            counts[tile.kind] += tile.features
+    counts.update(count_built(manifest))
     figures = {
         **{kind.capitalize(): f"{count:,}" for kind, count in counts.items()},
         **({"Heights": shares_text(heights)} if (heights := count_heights(tables)) else {}),
@@ -74,7 +72,7 @@ def overview(folder: Path, manifest: Manifest) -> str:
 
 def _picture(folder: Path, manifest: Manifest) -> str:
     """A map with its key, as HTML. Instances, such as trees, show only where there are no other features."""
-    tiles = [tile for tile in manifest.tiles if manifest.traits(tile.kind).selectable]
+    tiles = [tile for tile in manifest.tiles if (traits := manifest.traits(tile.kind)).selectable and not traits.ground]
     if not (tiles := [tile for tile in tiles if not manifest.traits(tile.kind).instanced] or tiles):
         return ""
     kinds = markup_text(" and ".join(dict.fromkeys(tile.kind for tile in tiles)))

@@ -31,16 +31,19 @@ class SearchHit(NamedTuple):
 
 def search(folder: Path, manifest: Manifest, text: str, most: int) -> list[SearchHit]:
     """The selectable feature with this id; else up to `most` whose id or name holds the text."""
-    near: list[SearchHit] = []
+    near, unbuilt = dict[str, SearchHit](), list[SearchHit]()
     for table in (table for table in manifest.tables if manifest.traits(table.kind).selectable):
         rows = read_table(folder / table.path)
         for exact in _rows_where(table, rows, pc.equal(rows["id"], text), 1):
-            return [exact]
+            if exact.row["feature"][0].is_valid or not manifest.traits(table.kind).ground:
+                return [exact]
+            unbuilt = unbuilt or [exact]  # a street may have its problems in one cell, and its triangles in others
         for column in ("id", NAME):
             if column in rows.column_names and len(near) < most:
                 holds = pc.match_substring(rows[column], text, ignore_case=True)
-                near += _rows_where(table, rows, holds, most - len(near))
-    return list({found.id: found for found in near}.values())
+                is_new = pc.invert(pc.is_in(rows["id"], pa.array(list(near), pa.string())))
+                near |= {one.id: one for one in _rows_where(table, rows, pc.and_(holds, is_new), most - len(near))}
+    return unbuilt or list(near.values())
 
 
 def find_feature(folder: Path, manifest: Manifest, name: str) -> SearchHit:

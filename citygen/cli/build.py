@@ -146,6 +146,8 @@ def _summary(report: "Report", out: Path) -> list[str]:
     lines += [f"  {name:<10} {text}" for name, text in rows.items() if text]
     lines.append(f"Next: see it with `citygen view {out}`.")
     lines.append("`citygen script` and `citygen export` take it into an engine, or onto the globe.")
+    if report.has_unbuilt_streets:
+        lines.append("The source has streets. Add --scenery to build them, with water, land cover and trees.")
     if any(reasons.values()) or any(map(report.total, ["repaired", "defaulted", "skipped_parts"])):
         lines.append(f"To see what was repaired or skipped, open {out / 'problems.geojson'} in QGIS.")
     return lines

@@ -9,7 +9,7 @@ def init(source: SourceArgument, out: NewFile = None, layer: LayerName = None, c
     from citygen.inspection.draft import draft_config
     from citygen.inspection.source import inspect_source
 
-    inspection = inspect_source(source, layer, crs)
+    inspection = inspect_source(source, layer, crs, scenery=True)
     draft = draft_config(inspection, crs_given=bool(crs)).encode()
     for note in (*inspection.notes, *(inspection.judgement.doubts if inspection.judgement else [])):
         print_message("note", note)

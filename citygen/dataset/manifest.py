@@ -149,6 +149,18 @@ class Manifest:
         return ("{\n" + ",\n".join(lines) + "\n}\n").encode()
 
 
+def count_built(manifest: Manifest) -> Counter[str]:
+    """How many features the tiles hold, by selectable kind. A street counts once, in however many cells it lies."""
+    counts, kinds = Counter[str](), {tile.kind: manifest.traits(tile.kind) for tile in manifest.tiles}
+    for tile in manifest.tiles:
+        if kinds[tile.kind].selectable and not kinds[tile.kind].ground:
+            counts[tile.kind] += tile.features
+    for table in manifest.tables:
+        if table.kind in kinds and kinds[table.kind].selectable and kinds[table.kind].ground:
+            counts[table.kind] += table.features - sum(table.skipped.values())
+    return counts
+
+
 def open_manifest(folder: Path) -> tuple[Path, Manifest]:
     """The build folder that a user means by this path, and its manifest."""
     if not folder.exists():

@@ -72,7 +72,7 @@ def _check_overrides(config: Config, facades: "list[LoadedFacade]") -> None:
         for colour in sorted(one.colours.keys() - known):
             hint = suggest(colour, known, listing="They have")
             raise InputError(f'{where("colours")}: no ruleset has the colour "{colour}".{hint}')
-        for face in () if config.streets and config.streets.name_tag else one.faces:
+        for face in () if (config.streets.name_tag if config.streets else config.roads) else one.faces:
             if face.casefold() not in WALL_NAMES:
                 hint = suggest(face, WALL_NAMES, listing="Use")
                 raise InputError(f'{where("faces")}: no wall is named "{face}".{hint}')

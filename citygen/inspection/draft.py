@@ -9,6 +9,7 @@ from citygen.errors import InputError, short_list
 from citygen.inspection.lines import comment, line, share
 from citygen.inspection.measures import measure_lines
 from citygen.inspection.profile import LayerProfile, TagCounts
+from citygen.inspection.scenery import scenery_lines
 from citygen.inspection.source import Inspection
 from citygen.partition.spread import centre_of
 from citygen.sources.columns import match_columns, normalised_name
@@ -55,6 +56,7 @@ def draft_config(inspection: Inspection, crs_given: bool) -> str:
     lines += ["source:", *source] if source else []
     if name := match_columns(["name"], _present(profile)).get("name"):
         lines.append(line("keep_tags", ["name" if name == "names" else name], "stored for inspection"))
+    lines += scenery_lines(inspection.scenery)
     lines += [comment(hint) for hint in COMMENTED_KEYS]
     lines += ["", "objects:", "  - extends: default  # with its roofs, guesses and materials, and the keys below"]
     lines += [*_object(profile, inspection.sample, inspection.judgement)]

@@ -1,14 +1,17 @@
 """A source's layers, with a profile of the one that a build would read."""
 
 import tempfile
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property, partial
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 from citygen.errors import InputError
 from citygen.inspection.profile import LayerProfile, profile_of
+from citygen.inspection.scenery import supported_keys
 from citygen.sources.crs import canonical_crs, true_crs
 from citygen.sources.database import Database, parse_database
 from citygen.sources.meanings.judgement import ColumnJudgement, judge_columns
@@ -18,6 +21,7 @@ from citygen.sources.readers.layer import Layer, OpenRequest
 from citygen.sources.readers.opening import MIXED, LayerEntry, choose_layers, list_entries, open_file
 
 COMMONEST = 5
+OSM_LAYERS = ("lines", "multipolygons")  # as GDAL names those that hold streets, water and land cover
 SAMPLE_ROWS = 100_000
 
 
@@ -31,6 +35,7 @@ class Inspection:
     profile: LayerProfile | None
     notes: list[str]
     sample: ColumnSample | None = None  # None if the tags are OpenStreetMap's or Overture's, or the CRS is unknown
+    scenery: Sequence[str] = ()  # the keys such as `roads` that the source has features for, if that was asked
 
     @cached_property
     def judgement(self) -> ColumnJudgement | None:
@@ -71,13 +76,14 @@ class Inspection:
         return {"keys": keys | unit, "doubts": found.doubts}
 
 
-def inspect_source(source: str, layer: str | None, crs: str | None) -> Inspection:
+def inspect_source(source: str, layer: str | None, crs: str | None, *, scenery: bool = False) -> Inspection:
     """List a source's layers and profile one. An unreadable file raises; an ambiguous layer only gives a note."""
     database = parse_database(source)
     layer = layer or (database.table if database else None)
     with tempfile.TemporaryDirectory(prefix="citygen-", ignore_cleanup_errors=True) as scratch:
         paths = [Path(database.label)] if database else expand_source(Path(source).expanduser())
         label, opened, names, types = str(database or source), list[Layer](), list[str](), dict[str, str]()
+        others = list[LayerEntry]()
         for number, path in enumerate(paths):
             folder = Path(scratch, str(number))
             request = OpenRequest(path, path.absolute(), folder, layer, "--layer", among_others=len(paths) > 1)
@@ -93,12 +99,14 @@ def inspect_source(source: str, layer: str | None, crs: str | None) -> Inspectio
                     raise
                 return Inspection(label, types, None, None, [str(error)])
             opened = [entries[name].open() for name in names]
+            others = [entry for name, entry in entries.items() if name in OSM_LAYERS and name not in names]
         if not opened:
             raise InputError(f"{label}: no file has a layer of polygons. Give a source of building footprints.")
         types = types or {str(one): MIXED for one in opened}
         profile, notes = _profile(opened, crs)
         sample = _sample(opened, profile)
-    return Inspection(label, types, names[0] if len(names) == 1 else layer, profile, notes, sample)
+        keys = supported_keys(chain((entry.open() for entry in others), opened)) if scenery else []
+    return Inspection(label, types, names[0] if len(names) == 1 else layer, profile, notes, sample, keys)
 
 
 def _tables(database: Database) -> dict[str, LayerEntry]:

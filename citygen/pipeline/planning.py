@@ -17,6 +17,7 @@ from citygen.pipeline.elevation import cached_files, with_elevation
 from citygen.pipeline.placement import datum_warnings, empty_city, scan_in_place
 from citygen.pipeline.skipped import with_skipped
 from citygen.sources.areas import load_area
+from citygen.sources.readers.beside import has_streets
 from citygen.themes.base import Theme
 from citygen.themes.planning import PlanContext, ScanContext, ThemePlan
 from citygen.themes.tiling import CellTask, Tiler
@@ -30,6 +31,7 @@ class BuildPlan:
     themes: list[ThemePlan]
     scanned: Partition  # all queries' files and counts
     warnings: list[str]
+    has_unbuilt_streets: bool  # whether the source has streets, and the config no key that builds on the ground
 
     @cached_property
     def tilers(self) -> dict[str, Tiler]:
@@ -73,4 +75,6 @@ def plan_build(themes: list[Theme], scan: ScanContext, previous: Manifest | None
     if unmatched := [name for name in config.exclude.ids if not scanned.counts[EXCLUDED_ID, name]]:
         where = config._document.where("exclude", "ids")
         scan.warnings.append(f"{where}: no selected feature has the id {short_list(unmatched)}.")
-    return BuildPlan(city, list(plans.values()), scanned, scan.warnings)
+    is_bare = not (config.scenery or config._has_ground)
+    unbuilt = is_bare and any(has_streets(one.layer, scan.scratch) for one in layers[:1])
+    return BuildPlan(city, list(plans.values()), scanned, scan.warnings, unbuilt)

@@ -87,6 +87,7 @@ class Report:
     excluded: int = 0
     resumed: int = 0  # cells that an interrupted build had finished
     seconds: float = 0.0
+    has_unbuilt_streets: bool = False  # False too for a build that ended before it read the source
 
     def tables(self, kind: str | None = None) -> list[Table]:
         """The tables of the objects that were built: those of one kind, or by default those of solid kinds."""

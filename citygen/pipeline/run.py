@@ -87,7 +87,7 @@ def _run(request: BuildRequest) -> Report:
             memo = BuildMemo(inputs, folder.manifest_digest(), report.warnings, report.excluded, folder.times(whole))
             folder.remember(memo)
             write_config_lines(folder.path, report.manifest, config, selected)
-        return replace(report, warnings=loading + report.warnings)
+        return replace(report, warnings=loading + report.warnings, has_unbuilt_streets=plan.has_unbuilt_streets)
 
 
 def _selected(config: Config, themes: list[Theme], only: tuple[str, ...]) -> set[str]:

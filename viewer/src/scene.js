@@ -83,7 +83,8 @@ export class CityScene {
     this.tiles.pinned = cell;
     if (cell) this.tiles.hidden.delete(cell.object);
     const [rows] = cell ? await Promise.all([cell.rows(), cell.tile && this.tiles.load(cell)]) : [];
-    const row = rows?.[column].indexOf(value) ?? -1;
+    let row = rows?.[column].indexOf(value) ?? -1;
+    if (cell?.traits.ground && rows.material[row] === cell.object) row = -1; // the bare land
     const pieces = row >= 0 && cell.traits.ground && cell.tile ? await Selection.piecesOf(rows.id[row], cell, this.tiles.cells.values()) : [];
     if (selectionCount !== this.#selectionCount) return false;
     if (row < 0) this.selection.set();

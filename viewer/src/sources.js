@@ -76,7 +76,8 @@ export function embeddedSource(page) {
       const exact = all.filter(({ id }) => id === text);
       if (exact.length) return exact;
       const holds = (value) => value?.toLowerCase().includes(text.toLowerCase());
-      near.push(...all.filter(({ id, name }) => holds(id) || holds(name)).slice(0, MAX_FOUND - near.length));
+      const isNew = (id) => !near.some((one) => one.id === id); // a street is in each of its cells
+      near.push(...all.filter(({ id, name }) => (holds(id) || holds(name)) && isNew(id)).slice(0, MAX_FOUND - near.length));
     }
     return near;
   }

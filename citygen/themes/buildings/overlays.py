@@ -19,6 +19,7 @@ from citygen.partition.features import FeatureLayer, FeatureQuery
 from citygen.partition.results import Partition
 from citygen.partition.spill import CellRows, boxes_of, each_spill, read_rows
 from citygen.sources.tags import first_value
+from citygen.themes.buildings.fronting import read_roads, roads_near
 from citygen.themes.buildings.massing import passages
 from citygen.themes.buildings.massing.passages import PassageWays
 from citygen.themes.buildings.massing.placement import OverlayFeatures
@@ -56,6 +57,7 @@ class OverlayRows(NamedTuple):
     streets: Sequence[CellRows] = ()
     name_tags: Sequence[str] = ()
     points: Sequence[tuple[bool, Sequence[CellRows]]] = ()  # for each layer of attachments, with whether they are solid
+    roads: Sequence[CellRows] = ()  # the ground's rows, in place of `streets`
 
 
 def overlay_queries(config: Config) -> list[OverlayQuery]:
@@ -109,10 +111,11 @@ def overlays_near(boxes: Floats, context: PlanContext) -> list[OverlayRows]:
     config = context.config
     near = [_cells_near(query, boxes, context) for query in overlay_queries(config)]
     streets, tags = (near.pop(0), config.streets.name_tag) if config.streets else ([[]] * len(boxes), [])
+    roads = roads_near(boxes, context) if config.roads and not config.streets else [[]] * len(boxes)
     are_solid = [one.collision for one in config.attachments]
     return [
-        OverlayRows(lines, tags, list(zip(are_solid, points, strict=True)))
-        for lines, *points in zip(streets, *near, strict=True)
+        OverlayRows(lines, tags, list(zip(are_solid, points, strict=True)), ground)
+        for lines, ground, *points in zip(streets, roads, *near, strict=True)
     ]
 
 
@@ -129,6 +132,8 @@ def read_overlays(cells: list[OverlayRows]) -> OverlayFeatures:
         rows = read_rows(near)
         names = first_value({tag: rows[TAG + tag] for tag in tags}, tags, len(rows)).fill_null("")
         streets.update(zip(rows["wkb"].to_pylist(), names.to_pylist(), strict=True))
+    if near := [rows for cell in cells for rows in cell.roads]:
+        streets.update(read_roads(near))
     points = []
     for layer in zip(*(cell.points for cell in cells), strict=True):
         near = [rows for _, own in layer for rows in own]

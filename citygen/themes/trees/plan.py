@@ -19,15 +19,22 @@ from citygen.themes.buildings.plan import BuildingThemePlan
 from citygen.themes.planning import PlanContext, ThemePlan
 from citygen.themes.terrain.plan import TerrainThemePlan
 from citygen.themes.tiling import CellTask
+from citygen.themes.trees.clearing import FARTHEST_MOVE
 from citygen.themes.trees.instancing import TreeInstancer
 from citygen.themes.trees.query import MIXED_WOOD, WOOD, TreeQuery
 from citygen.themes.trees.species import load_species
 from citygen.themes.trees.stands import Planter
 from citygen.themes.trees.tiler import TreePayload, TreeTiler
 
+SLACK = 1e-6  # metres; a cell does not hold its east and north edges
+
 
 def plan_trees(
-    context: PlanContext, query: TreeQuery, buildings: BuildingThemePlan | None, terrain: TerrainThemePlan | None
+    context: PlanContext,
+    query: TreeQuery,
+    buildings: BuildingThemePlan | None,
+    terrain: TerrainThemePlan | None,
+    paved: ThemePlan | None,
 ) -> ThemePlan:
     found, settings = context.partitions[query.name], context.config.trees
     assert settings
@@ -42,14 +49,24 @@ def plan_trees(
     forest_choice = query.choices.index((settings.forest and settings.forest.species) or MIXED_WOOD)
     tiler = _tiler(context, settings, query, choices | ({forest_choice} if len(wooded) else set()), forest_choice)
     boxes, rows = cell_boxes(keys, query.split_length), {one.key: one for one in found.cells(context.workers)}
-    grounds = context.heights_under(widened(boxes, 1), terrain.surface if terrain else None)
-    neighbours = (buildings.index if buildings else NO_BUILDINGS).near(widened(boxes, tiler.reach))
+    moved = widened(boxes, FARTHEST_MOVE if paved else 0)
+    grounds = context.heights_under(widened(moved, 1), terrain.surface if terrain else None)
+    neighbours = (buildings.index if buildings else NO_BUILDINGS).near(widened(moved, tiler.reach))
     forests = dict(zip(wooded.tolist(), shapely.to_wkb(pieces), strict=True))
     tasks = [
-        CellTask(tiler, key, rows.get(key, NO_ROWS), TreePayload(ground, near, forests.get(key)))
-        for key, ground, near in zip(keys.tolist(), grounds, neighbours, strict=True)
+        CellTask(tiler, key, rows.get(key, NO_ROWS), TreePayload(ground, near, forests.get(key), under))
+        for key, ground, near, under in zip(keys.tolist(), grounds, neighbours, _tasks_under(boxes, paved), strict=True)
     ]
     return ThemePlan([tiler], tasks)
+
+
+def _tasks_under(boxes: Floats, ground: ThemePlan | None) -> list[list[CellTask] | None]:
+    """For each box (n, 4), the ground's tasks for the cells that it overlaps."""
+    if not ground:
+        return [None] * len(boxes)
+    tasks, length = {task.key: task for task in ground.tasks}, ground.tilers[0].split_length
+    keys = (_keys_within(box[None], length).tolist() for box in boxes - [0, 0, SLACK, SLACK])
+    return [[tasks[key] for key in own if key in tasks] for own in keys]
 
 
 def _planted_cells(context: PlanContext, query: TreeQuery, wooded: Ints, forest: Floats) -> tuple[Ints, set[int]]:

@@ -13,7 +13,8 @@ if TYPE_CHECKING:
 
 
 class TreeTheme(Theme):
-    kind, traits, requires, modules = "trees", TREES, ("buildings", "terrain"), ("citygen.themes.trees.plan",)
+    kind, traits, modules = "trees", TREES, ("citygen.themes.trees.plan",)
+    requires = ("buildings", "terrain", "ground")
     placing_advice = "Give it something to plant"
 
     def sources(self) -> Iterator[tuple[Any, str]]:
@@ -35,4 +36,4 @@ class TreeTheme(Theme):
     def plan(self, context: "PlanContext", upstream: Mapping[str, Any]) -> "ThemePlan":
         from citygen.themes.trees.plan import plan_trees
 
-        return plan_trees(context, self.queries[0], upstream.get("buildings"), upstream.get("terrain"))
+        return plan_trees(context, self.queries[0], *map(upstream.get, self.requires))

@@ -26,6 +26,7 @@ from citygen.themes.buildings.tiler_base import NearbyCells
 from citygen.themes.planning import Handle
 from citygen.themes.terrain.surface.model import TerrainSurface
 from citygen.themes.tiling import BuiltCell, CellTask, Tiler
+from citygen.themes.trees.clearing import Clearer, Clearing
 from citygen.themes.trees.instancing import CRAMPING, PlacedTrees, TreeInstancer, TreeSalt
 from citygen.themes.trees.query import SINGLE, WOOD
 from citygen.themes.trees.stands import MAPPED, Planter, are_near, places
@@ -45,6 +46,7 @@ class TreePayload(NamedTuple):
     ground: Handle | None
     buildings: NearbyCells
     forest: bytes | None  # the WKB of the generated forest's land in the cell
+    streets: Sequence[CellTask] | None  # the cells of streets, water and land cover under it, if the build has any
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -82,10 +84,14 @@ class TreeTiler(Tiler):
         nearby = NearbyBuildings.read([task.payload.buildings for task in tasks])
         mapped = [task.rows for task in tasks if task.rows.features]
         rows = pa.table(read_rows(mapped, SPILLED.names)).select(SPILLED.names) if mapped else SPILLED.empty_table()
+        clearer = Clearer()
         for task in tasks:
             own, rows = rows[: task.rows.features], rows[task.rows.features :]
             trees = self.planter.plant(task.box, *self._points_and_woods(own, task))
-            yield self._cell(task, trees, nearby.within([task.payload.buildings]).outlines)
+            cleared = clearer.clear(
+                task.payload.streets, np.column_stack(places(trees)), trees["is_in_wood"].to_numpy()
+            )
+            yield self._cell(task, trees, cleared, nearby.within([task.payload.buildings]).outlines)
 
     def _points_and_woods(self, rows: pa.Table, task: CellTask) -> tuple[pa.Table, pa.Table]:
         """A cell's rows with their final ids, each once: the points with x and y, and the woods with wkb."""
@@ -107,10 +113,10 @@ class TreeTiler(Tiler):
             woods = pa.concat_tables([woods, pa.Table.from_pylist([forest], woods.schema)])
         return rows.filter(is_kept & (steps != WOOD)).select([*MAPPED.names, "x", "y"]), woods
 
-    def _cell(self, task: CellTask, trees: pa.Table, buildings: Footprints) -> BuiltCell:
+    def _cell(self, task: CellTask, trees: pa.Table, cleared: Clearing, buildings: Footprints) -> BuiltCell:
         ground, box, instancer = task.payload.ground and task.payload.ground.value, task.box, self.instancer
         seeds = mix(hash_text(trees["id"].combine_chunks()), self.settings.seed)
-        x, y = places(trees)
+        x, y = np.ascontiguousarray(cleared.xy.T)
         z = ground.heights(x, y) if ground else np.zeros(len(x))
         is_surveyed, room = trees["is_surveyed"].to_numpy(), _distances(x, y, buildings, self.reach)
         sea = ground.sea_level if isinstance(ground, TerrainSurface) and ground.sea_level is not None else -np.inf
@@ -118,6 +124,7 @@ class TreeTiler(Tiler):
             "it stands in a building": room <= np.where(is_surveyed, 0, self.settings.clearance),
             "there is no terrain under it": np.isnan(z),
             "it stands in the sea": z < sea + np.where(is_surveyed, -SHORE, SHORE),
+            **cleared.faults,
         }
         is_planted = ~np.any([*faults.values(), self._are_unsuited(trees, ground, z, seeds)], axis=0)
         listed = is_planted | is_surveyed  # a sown tree that does not fit was never there
@@ -127,6 +134,8 @@ class TreeTiler(Tiler):
         for reason, at_fault in faults.items():
             problems.add(np.flatnonzero(is_left & at_fault[listed]), "skipped", reason)
             is_left &= ~at_fault[listed]
+        for reason, is_moved in cleared.repairs.items():
+            problems.add(np.flatnonzero(is_moved[listed] & is_planted), "repaired", reason)
         bad = np.flatnonzero(trees["bad_height"].is_valid().to_numpy() & is_planted)
         problems.add(bad, "defaulted", "its height cannot be used", trees["bad_height"].take(bad).combine_chunks())
 

@@ -11,6 +11,7 @@ const CAMERAS = {
 const SCALE_PIXELS = 130; // at most
 const TAG = "tag:";
 const UNLISTED = new Set(["id", "feature", "problems"]);
+const OF_ONE_CELL = new Set(["height", "base_z", "triangles"]); // which say little of a whole street
 const LENGTHS = new Set(["height", "base_z", "min_height", "roof_height"]);
 const MEASURE_UNITS = new Map([["footprint_area", "m²"], ["floor_area", "m²"], ["volume", "m³"]]);
 
@@ -97,7 +98,7 @@ export class Panels {
     const shown = (column, value) => (LENGTHS.has(column) ? `${Number(value.toFixed(2))} m`
       : MEASURE_UNITS.has(column) ? `${Math.round(value).toLocaleString("en")} ${MEASURE_UNITS.get(column)}`
       : [value].flat().join(", "));
-    const own = known.filter(([column]) => !column.startsWith(TAG))
+    const own = known.filter(([column]) => !column.startsWith(TAG) && !(cell.traits.ground && OF_ONE_CELL.has(column)))
       .map(([column, value]) => [column === "material" ? cell.traits.material_label : column, shown(column, value)]);
     const tags = known.filter(([column]) => column.startsWith(TAG)).map(([column, value]) => [column.slice(TAG.length), value]);
     const problems = record.problems.map(({ action, reason, value }) => [action, value === null ? reason : `${reason}: ${value}`]);

@@ -16,8 +16,8 @@ from citygen.partition.spill import BOX
 from citygen.sources.columns import match_columns
 from citygen.sources.crs import Projection
 from citygen.sources.joining.layer import JoinedLayer
-from citygen.sources.readers.gdal import GdalLayer, list_layers, open_gdal
-from citygen.sources.readers.layer import WKB, BoundingBox, Layer, OpenRequest
+from citygen.sources.readers.beside import layers_beside
+from citygen.sources.readers.layer import WKB, BoundingBox, Layer
 from citygen.sources.repair import FARTHEST
 from citygen.sources.tags import PACKED, read_tag
 from citygen.sources.wkb import TYPE_NAMES, geometry_types, read_wkb
@@ -26,7 +26,6 @@ from citygen.themes.buildings.selection import FootprintLayerBase
 
 PLACES = "places"  # the name of their partition
 CELL = 1000.0  # metres
-AREAS, POINTS = "multipolygons", "points"  # two layers of OpenStreetMap, as GDAL names them
 TAGS = list(dict.fromkeys(rule.tag for rule in (*BUILDING_RULES, *GROUNDS_RULES)))
 
 
@@ -98,12 +97,5 @@ def open_places(footprints: Sequence[FootprintLayerBase], scratch: Path) -> list
 def _points_beside(layer: Layer, scratch: Path) -> Iterator[Layer]:
     if isinstance(layer, JoinedLayer):
         yield from _points_beside(layer.base, scratch)
-    elif type(layer) is GdalLayer:
-        if layer.layer == AREAS and POINTS in list_layers(layer.location, layer.label):
-            request = OpenRequest(Path(layer.label), layer.location, scratch, engine=layer.engine)
-            yield open_gdal(layer.location, POINTS, request, layer.encoding)
-    elif layer.name == AREAS:
-        from citygen.sources.readers.osm.layers import OsmLayer, open_layer
-
-        if isinstance(layer, OsmLayer):
-            yield open_layer(layer.store, POINTS, layer.label)
+    else:
+        yield from layers_beside(layer, "points", scratch)
