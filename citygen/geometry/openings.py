@@ -7,7 +7,7 @@ import shapely
 
 from citygen.arrays import Floats, Ints, Shapes, expand, stacked
 from citygen.geometry.adjacency import TOUCH_DISTANCE, Adjacency, EdgeSpans, Volumes
-from citygen.geometry.faces import Faces, FaceType
+from citygen.geometry.faces import Faces
 from citygen.geometry.footprints import Footprints
 from citygen.geometry.quads import QUAD
 from citygen.geometry.solids.closing import Solids, SolidSpec, close_volumes
@@ -18,7 +18,7 @@ OVERLAP = 0.01  # metres by which the solid beside a passage reaches into the so
 
 
 class Passages(NamedTuple):
-    """The buildings that ways pass through. Every array is (buildings that are cut,), except `all_strips`."""
+    """The buildings that ways pass through. Every array is (buildings that are cut,), except the last two."""
 
     building: Ints  # ascending
     strips: Footprints  # the ground that its passages take, which reaches beyond it
@@ -26,6 +26,7 @@ class Passages(NamedTuple):
     beside: Footprints  # the rest of its outline
     bottom: Floats  # of its walls
     ceiling: Floats
+    mouths: EdgeSpans  # where they open in the outlines. `other` counts the buildings that are cut
     all_strips: Shapes  # of every way nearby, whether or not it cuts a building
 
 
@@ -40,8 +41,7 @@ def with_openings(volumes: Volumes, adjacency: Adjacency, passages: Passages) ->
     is_met = np.isin(np.arange(len(hidden.edge)), met)
     hidden = hidden.where(~(is_met & np.isin(hidden.edge * count + hidden.other, faced.edge * count + faced.other)))
 
-    mouths = _spans_in(outlines, passages.building, passages.strips.to_shapely())
-    mouths = mouths._replace(other=mouths.other + count)
+    mouths = passages.mouths._replace(other=passages.mouths.other + count)
     added, none = volumes.take(passages.building), np.zeros(len(passages.building), bool)
     added = added._replace(
         outlines=added.outlines.only(none), is_solid=none, eave=passages.ceiling, top=passages.ceiling
@@ -49,24 +49,27 @@ def with_openings(volumes: Volumes, adjacency: Adjacency, passages: Passages) ->
     return volumes.joined(added), adjacency._replace(hidden=EdgeSpans(*stacked(hidden, mouths)))
 
 
-def linings(outlines: Footprints, passages: Passages, datum: Floats) -> Faces:
-    """The passages' side walls and ceilings. Textures count their height from `datum` (buildings,)."""
+def side_walls(outlines: Footprints, passages: Passages, datum: Floats) -> Faces:
+    """The passages' walls. Their texture counts its height from `datum` (buildings,)."""
     strips, shapes = passages.strips, outlines.take(passages.building).to_shapely()
-    edge, passage, start, end = _spans_in(strips, np.arange(len(strips)), shapes)
+    edge, passage, start, end = spans_in(strips, np.arange(len(strips)), shapes)
     along = np.stack([end, start, start, end], axis=1).ravel()  # as seen from inside, an edge runs leftwards
     edge, passage, is_top = edge.repeat(4), passage.repeat(4), np.tile([False, False, True, True], len(edge))
     east, north = (axis[edge] / strips.edge_lengths[edge] for axis in strips.edges)
     height, building = np.where(is_top, passages.ceiling[passage], passages.bottom[passage]), passages.building[passage]
-    sides = Faces(
+    return Faces(
         positions=np.column_stack([strips.x[edge] + along * east, strips.y[edge] + along * north, height]),
         normals=np.column_stack([-north, east, 0 * east]),
         uvs=np.column_stack([-along, height - datum[building]]),
         building=building,
-        surface=np.full(len(edge), FaceType.WALL),
+        surface=np.zeros(len(edge), np.int64),
         triangles=(np.arange(0, len(edge), 4)[:, None] + QUAD).reshape(-1, 3),
     )
-    ceilings = undersides(passages.inside, passages.ceiling)
-    return Faces.join([sides, ceilings._replace(building=passages.building[ceilings.building])])
+
+
+def ceilings(passages: Passages) -> Faces:
+    faces = undersides(passages.inside, passages.ceiling)
+    return faces._replace(building=passages.building[faces.building])
 
 
 def close_round(blocks: SolidSpec, passages: Passages) -> Solids:
@@ -86,7 +89,7 @@ def _edge_lines(outlines: Footprints, edge: Ints) -> Shapes:
     return shapely.linestrings(np.stack([outlines.x[ends], outlines.y[ends]], axis=2))
 
 
-def _spans_in(outlines: Footprints, features: Ints, shapes: Shapes) -> EdgeSpans:
+def spans_in(outlines: Footprints, features: Ints, shapes: Shapes) -> EdgeSpans:
     """The stretches of each feature's edges that lie in its shape. `other` is the feature's position in `features`."""
     starts = outlines.feature_point_starts
     position, edge = expand(starts[features], np.diff(starts)[features])

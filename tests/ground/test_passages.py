@@ -22,7 +22,7 @@ def town(houses=(HOUSE,), line=THROUGH, heights=None, **tags):
 
 
 def built(source, top=None, **settings):
-    return build(source, {"roads": True} | (top or {}), vector_tag="building", **settings)
+    return build(source, {"roads": True, "terrain": {"spacing": 250}} | (top or {}), vector_tag="building", **settings)
 
 
 def walls(city):
@@ -118,6 +118,12 @@ def test_collision_leaves_the_passage_open(engine):
     ]
     assert all(trimesh.Trimesh(one.vertices, one.faces).is_volume for one in pieces)
     assert sum(one.volume for one in pieces) == pytest.approx(200 * 14 - 40 * 5.5, abs=2)
+
+
+def test_no_pier_stands_in_an_opening():
+    city = built(town(width="12", maxheight="6"), materials=[{"base": "brick", "ruleset": "warehouse"}])
+    eyes = [[x, 90, z] for x in np.arange(104.2, 115.9, 0.2) for z in (0.3, 3.9, 6.0)]
+    assert np.isinf(first_hits(walls(city).points, eyes, [0, 1, 0])).all()
 
 
 def test_a_moved_passage_rebuilds_as_a_clean_build():

@@ -29,6 +29,8 @@ from citygen.geometry.faces import Faces
 from citygen.geometry.footprints import Footprints
 from citygen.geometry.instances import Instances
 from citygen.geometry.mesh import Mesh
+from citygen.geometry.openings import Passages
+from citygen.geometry.wall_rects import WallRects, subtract
 from citygen.hashing import uniform
 from citygen.materials.material import Role
 from citygen.themes.buildings.massing.assignment import LINEAR, MaterialAssignment
@@ -134,6 +136,23 @@ def _level_scopes(
     is_replaced = (context.occlusion(scopes) == CLEAR) & (not getattr(facade.settings, name).keep)
     context.frames.origin[scopes.frame, 2] += facing * CLEARANCE * ~is_replaced
     return scopes, is_replaced
+
+
+def beside_mouths(filled: FilledScopes, context: RuleContext, passages: Passages) -> FilledScopes:
+    """The scopes of models, cut round the passages' openings, since a pier or moulding may stay on a hidden wall."""
+    scopes, (edge, passage, start, end) = filled.scopes, passages.mouths
+    on = context.frames.edge[scopes.frame]
+    if filled.model is None or not (is_near := np.isin(on, edge)).any():
+        return filled
+    near, mouths = (
+        scopes.take(is_near),
+        WallRects(edge, start, end, passages.bottom[passage], passages.ceiling[passage]),
+    )
+    rects = WallRects(np.arange(len(near.x)), near.x, near.x + near.width, near.z, near.z + near.height)
+    rects = subtract(rects, on[is_near], mouths)[0]
+    scope, left, right, bottom, top = rects.take(np.lexsort([rects.left, rects.bottom, rects.on]))
+    pieces = near.slices("x", scope, left - near.x[scope], right - near.x[scope], 0)
+    return filled._replace(scopes=Scopes.join([scopes.take(~is_near), pieces._replace(z=bottom, height=top - bottom)]))
 
 
 def scattered_attachments(

@@ -14,7 +14,7 @@ from citygen.geometry.flat_roofs import FlatRoofs, mesh_roofs
 from citygen.geometry.footprints import Footprints
 from citygen.geometry.instances import Instances
 from citygen.geometry.mesh import Mesh, VertexAttributes
-from citygen.geometry.openings import Passages, linings, with_openings
+from citygen.geometry.openings import Passages, ceilings, with_openings
 from citygen.geometry.party_walls import apply_party_walls
 from citygen.geometry.quads import mesh_shells
 from citygen.geometry.roofing import RoofSpec, plan_roofs
@@ -24,6 +24,7 @@ from citygen.geometry.walls import find_walls
 from citygen.themes.buildings.massing.assignment import MaterialAssignment
 from citygen.themes.buildings.massing.bands import stack_bands, texture_scales, whole_bands
 from citygen.themes.buildings.massing.buildings import Buildings
+from citygen.themes.buildings.massing.passages import mesh_side_walls
 from citygen.themes.buildings.massing.placement import OverlayFeatures, TilePlacement
 from citygen.themes.buildings.massing.roofs import FLAT
 from citygen.themes.buildings.massing.surfaces import surface_materials, walls_by_bearing
@@ -83,9 +84,8 @@ def mesh_buildings(
         flat = rules.top.only(~rules.replaces_roof | caps.is_shaped)
         caps = _Caps(rules.top, rules.is_bevelled, flat, caps.is_shaped, rules.underside)
     caps = _without_coplanar(caps, buildings, volumes, adjacency)
-    inner = []
-    if passages and len(passages.building):
-        inner = [linings(buildings.outlines, passages, buildings.ground.level + buildings.heights.eave)]
+    passages = passages if passages and len(passages.building) else None
+    if passages:
         raised = np.flatnonzero(caps.under.polygon_counts[passages.building])
         caps = caps._replace(under=caps.under.replace_features(passages.building[raised], passages.beside.take(raised)))
 
@@ -94,7 +94,13 @@ def mesh_buildings(
     walls = _walls(buildings, assignment.wall_colour, bands, places, volumes, adjacency)
     meshes = [walls, _flat_roofs(buildings, caps, materials, places)]
     roofs = _shaped_roofs(buildings, caps, volumes, adjacency)
-    faces = Faces.join([roofs, *([rules.corner_caps] if rules else []), *_supports(buildings, caps), *inner])
+    faces = Faces.join([roofs, *([rules.corner_caps] if rules else []), *_supports(buildings, caps)])
+    if passages:
+        faces = Faces.join([faces, ceilings(passages)])
+        meshes.append(mesh_side_walls(buildings, passages, assignment, scales, places))
+        rules = rules and rules._replace(
+            filled=[facades.beside_mouths(one, rules.context, passages) for one in rules.filled]
+        )
     if len(faces.building):
         if rules:
             is_replaced = rules.replaces_roof[faces.building] & (faces.surface == FaceType.ROOF)

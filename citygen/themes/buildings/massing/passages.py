@@ -1,4 +1,4 @@
-"""Decides which buildings the ways with `tunnel=building_passage` or `covered=yes` pass through, and how high."""
+"""Passages: which buildings the ways with `tunnel=building_passage` or `covered=yes` pass through, and how high."""
 
 from collections.abc import Mapping
 from typing import NamedTuple
@@ -8,12 +8,19 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import shapely
 
-from citygen.arrays import Bools, Floats, Shapes, run_starts
-from citygen.geometry.openings import Passages
+from citygen.arrays import Bools, Floats, Ints, Shapes, run_starts
+from citygen.geometry.face_mesh import SurfaceMaterials, mesh_faces
+from citygen.geometry.mesh import Mesh
+from citygen.geometry.openings import Passages, side_walls, spans_in
 from citygen.geometry.outlines import cleaned
+from citygen.materials.material import Role
 from citygen.sources.elevation import HeightSource
 from citygen.sources.values import read_heights
+from citygen.themes.buildings.massing.assignment import MaterialAssignment
+from citygen.themes.buildings.massing.bands import TextureScales
 from citygen.themes.buildings.massing.buildings import Buildings
+from citygen.themes.buildings.massing.ground import UNDERGROUND
+from citygen.themes.buildings.massing.placement import TilePlacement
 
 SELECTORS = ["tunnel=building_passage", "covered=yes"]
 TAGS = ["highway", "tunnel", "bridge", "indoor", "layer", "level", "width", "maxheight"]
@@ -93,4 +100,21 @@ def find_passages(buildings: Buildings, ways: PassageWays, ground: HeightSource 
     buildings.attributes.note(is_listed, "defaulted", "it is too low for the passage through it, so it is left closed")
     cut = np.flatnonzero(blocks_way & has_room)
     beside = cleaned(shapely.difference(shapes[cut], taken[cut]))
-    return Passages(building[cut], cleaned(taken[cut]), inside.take(cut), beside, bottom[cut], ceiling[cut], strips)
+    mouths = spans_in(outlines, building[cut], (own := cleaned(taken[cut])).to_shapely())
+    return Passages(building[cut], own, inside.take(cut), beside, bottom[cut], ceiling[cut], mouths, strips)
+
+
+def mesh_side_walls(
+    buildings: Buildings,
+    passages: Passages,
+    assignment: MaterialAssignment,
+    scales: TextureScales,
+    places: TilePlacement,
+) -> tuple[Mesh, Ints]:
+    """The passages' walls in the blank material of the ground floor, stretched where a ceiling is higher than that."""
+    material, foot = assignment.family * len(Role) + Role.LOWER_BLANK, buildings.ground.level - UNDERGROUND
+    height = UNDERGROUND + buildings.storeys.lower
+    height[passages.building] = np.maximum(height[passages.building], passages.ceiling - foot[passages.building])
+    columns = material, assignment.wall_colour, scales.width[material], height, np.ones(len(foot))
+    materials = SurfaceMaterials(*(column[:, None] for column in columns))
+    return mesh_faces(side_walls(buildings.outlines, passages, foot), materials, *places)

@@ -8,7 +8,7 @@ from citygen.materials.images import linear_colour
 from citygen.themes.ground.materials.pavements import metres, warmed
 from citygen.themes.terrain.surface.textures import TextureDetail
 
-LAWN = "#5d7040"
+LAWN = "#69794b"
 FIELD_ROWS, VINE_ROWS = 32, 8  # to one texture
 GRAVES = (12, 6)  # along u and v
 
@@ -31,8 +31,8 @@ def earth(noise: Noise) -> TextureDetail:
 
 def lawn(noise: Noise) -> TextureDetail:
     tufts, blades = noise.field(0.2, 0.05), noise.field(0.03, 0.012)
-    light = 1 + 0.035 * noise.field(0.9, 0.2) + 0.08 * tufts + 0.17 * blades + 0.16 * noise.grain
-    return _dried(light, 0.5 * noise.mottle + 0.6 * noise.speckle), 0.004 * tufts + 0.002 * blades
+    light = 1 + 0.05 * noise.field(1.1, 0.3) + 0.08 * tufts + 0.17 * blades + 0.16 * noise.grain
+    return _dried(light, 0.7 * noise.mottle + 0.6 * noise.speckle), 0.004 * tufts + 0.002 * blades
 
 
 def meadow(noise: Noise) -> TextureDetail:
@@ -53,7 +53,7 @@ def garden(noise: Noise) -> TextureDetail:
     """A lawn with low plants and a few flowers."""
     (grass, bump), leaves = lawn(noise), noise.field(0.1, 0.04)
     plants = ramp(noise.field(0.9, 0.3) + 0.3 * leaves, 0.9, 1.5)
-    light = _over(grass * linear_colour(LAWN), "#465c35", 1 + 0.3 * leaves, plants)
+    light = _over(grass * linear_colour(LAWN), "#51653f", 1 + 0.3 * leaves, plants)
     flowers = plants * ramp(noise.field(0.07, 0.05), 1.9, 2.3)
     return _over(light, "#b9a08f", 1 + 0.2 * leaves, flowers), bump + plants * (0.03 + 0.006 * leaves)
 
@@ -61,18 +61,18 @@ def garden(noise: Noise) -> TextureDetail:
 def wood_floor(noise: Noise) -> TextureDetail:
     """Fallen leaves, with moss and herbs."""
     leaves, herbs = noise.field(0.08, 0.04), noise.field(0.12, 0.04)
-    litter = warmed(1 + 0.24 * leaves + 0.2 * noise.grain, 0.04 * noise.speckle) * linear_colour("#554f37")
+    litter = warmed(1 + 0.24 * leaves + 0.2 * noise.grain, 0.04 * noise.speckle) * linear_colour("#5f583f")
     green = ramp(noise.field(0.9, 0.15) + 0.5 * herbs, -0.9, 0.9)
-    return _over(litter, "#445531", 1 + 0.25 * herbs + 0.2 * noise.grain, green), 0.004 * leaves + 0.015 * green
+    return _over(litter, "#4f603a", 1 + 0.25 * herbs + 0.2 * noise.grain, green), 0.004 * leaves + 0.015 * green
 
 
 def scrub(noise: Noise) -> TextureDetail:
     """Bushes in dry grass."""
     leaves, tufts = noise.field(0.2, 0.08), noise.field(0.4, 0.08)
     height = noise.field(1.8, 0.3) + 0.45 * leaves
-    grass = _dried(1 + 0.12 * tufts + 0.3 * noise.grain, 0.6 * noise.mottle) * linear_colour("#6a7047")
+    grass = _dried(1 + 0.12 * tufts + 0.3 * noise.grain, 0.6 * noise.mottle) * linear_colour("#767b52")
     grass *= 1 - 0.15 * ramp(height, -0.8, 0.1)[..., None]
-    light = _over(grass, "#4f5e38", 0.85 + 0.25 * leaves + 0.1 * height, ramp(height, -0.5, 0.5))
+    light = _over(grass, "#586740", 0.85 + 0.25 * leaves + 0.1 * height, ramp(height, -0.5, 0.5))
     return light, 0.08 * np.maximum(height, 0) + 0.006 * tufts
 
 
