@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, fields
 from enum import IntEnum
+from functools import cache
 from typing import Annotated, Any, Self, get_args
 
 import numpy as np
@@ -46,22 +47,31 @@ class Columns:
 
     def __post_init__(self) -> None:
         count = None
-        for column in fields(self):
-            _, dtype, *shape = get_args(column.type)
-            values = np.asarray(getattr(self, column.name), dtype)
-            values = values.reshape(-1, *shape) if count is None else np.broadcast_to(values, (count, *shape))
-            object.__setattr__(self, column.name, values)
+        for name, (dtype, *shape) in _columns_of(type(self)).items():
+            values = np.asarray(getattr(self, name), dtype)
+            if count is None:
+                values = values.reshape(-1, *shape)
+            elif values.shape != (count, *shape):
+                values = np.full((count, *shape), values, dtype)
+            object.__setattr__(self, name, values)
             count = len(values)
 
     def __len__(self) -> int:
-        return len(getattr(self, fields(self)[0].name))
+        return len(getattr(self, next(iter(_columns_of(type(self))))))
 
     def take(self, rows: Any) -> Self:
-        return type(self)(*(getattr(self, one.name)[rows] for one in fields(self)))
+        return type(self)(*(getattr(self, name)[rows] for name in _columns_of(type(self))))
 
     @classmethod
     def joined(cls, tables: Sequence[Self]) -> Self:
-        return cls(*(np.concatenate([getattr(table, one.name) for table in (cls(), *tables)]) for one in fields(cls)))
+        tables = tables or [cls()]
+        return cls(*(np.concatenate([getattr(table, name) for table in tables]) for name in _columns_of(cls)))
+
+
+@cache
+def _columns_of(table: type) -> dict[str, tuple]:
+    """Each column's dtype and the shape of one row."""
+    return {column.name: get_args(column.type)[1:] for column in fields(table)}
 
 
 @dataclass(frozen=True)
