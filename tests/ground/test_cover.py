@@ -1,5 +1,7 @@
 """Land cover: which area wins, and the bays, pitch lines and runway markings on it."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import shapely
@@ -53,6 +55,14 @@ def test_smaller_and_more_specific_areas_win(order):
     layout = lay(*areas[::order])
     found = [finish_at(layout, at, at) for at in (-80, 40, 10, -20, 70, 93)]
     assert [Finish(one).name[6:] for one in found] == ["WOOD", "LAWN", "WOOD", "ASPHALT", "WOOD", "LAWN"]
+
+
+def test_a_cut_area_of_unknown_size_still_lies_over_the_land():
+    site = make_site(landcover=[(box(0, 0, 90, 60), {"leisure": "pitch", "sport": "soccer"})])
+    rows = site.landcover.rows.drop_columns("area").append_column("area", [[np.inf]])
+    layout = land_cover(replace(site, landcover=replace(site.landcover, rows=rows)))
+    assert layout.surfaces.rank[0] > Rank.COVER
+    assert not len(layout.decals)
 
 
 def test_a_lawn_shows_in_a_square_but_a_square_shows_in_a_park():
@@ -171,6 +181,7 @@ def test_a_runway_is_marked_as_icao_says():
 def test_a_runway_mapped_as_a_polygon_is_marked_once():
     polygon, line = (box(0, -15, 900, 15), {"aeroway": "runway"}), ([(0, 0), (900, 0)], {"aeroway": "runway"})
     assert lengths(lay(polygon)).sum() == pytest.approx(lengths(lay(line)).sum())
+    assert lengths(lay((polygon[0].exterior.coords, polygon[1]))).sum() == pytest.approx(lengths(lay(line)).sum())
     assert len(lay(polygon, line).decals) == len(lay(line).decals) > 20
 
 

@@ -65,7 +65,7 @@ def runway_area_markings(polygons: Areas, lines: Areas) -> Decals:
     is_runway = (polygons.features.words("aeroway") == "runway") & np.isin(polygons.surfaces.finish, PAVED)
     if not is_runway.any():
         return Decals()
-    runways = polygons.take(is_runway & polygons.is_whole)
+    runways = polygons.take(is_runway & (shapely.area(polygons.shapes) > 0))  # a runway is never cut
     centre, along, length, width = frames_of(runways.shapes)
     axes = shapely.linestrings(as_coordinates(centre[:, None] + np.outer(along * length, [-0.5, 0.5])))
     shared = shapely.length(shapely.intersection(runways.shapes[:, None], lines.shapes[lines.use == Use.RUNWAY]))

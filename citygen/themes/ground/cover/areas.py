@@ -1,6 +1,6 @@
 """Gives each feature of land cover its class, its material and its rank."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -45,8 +45,8 @@ class Areas:
     def is_whole(self) -> Bools:
         """Whether each is a polygon that every cell near it gets uncut."""
         bounds, whole_area = shapely.bounds(self.shapes), self.features.rows["area"].to_numpy()
-        is_small = ((bounds[:, 2:] - bounds[:, :2]).max(axis=1) < WHOLE) | (self.use == Use.RUNWAY)
-        return is_small & (whole_area > 0) & (abs(shapely.area(self.shapes) - whole_area) <= 1e-5 * whole_area)
+        is_small, area = (bounds[:, 2:] - bounds[:, :2]).max(axis=1) < WHOLE, shapely.area(self.shapes)
+        return is_small & (area > 0) & (abs(area - whole_area) <= 1e-5 * area)
 
     def take(self, rows: Ints | Bools) -> Self:
         return type(self)(self.features.take(rows), self.use[rows], self.sport[rows], self.surfaces.take(rows))
@@ -54,7 +54,7 @@ class Areas:
 
 def classified(features: Features) -> Areas:
     """The areas that lie on the ground. The other features are reported, unless they are buildings."""
-    features = features.take(~features.has("building"))
+    features = _with_runway_outlines_filled(features.take(~features.has("building")))
     finish, use, tint = _classes(features)
     sport = np.array([word.partition(";")[0].strip() for word in features.words("sport").tolist()], str)
     area = features.rows["area"].to_numpy()
@@ -78,6 +78,17 @@ def classified(features: Features) -> Areas:
     return Areas(features, use, sport, surfaces).take(_can_be_built(features, use))
 
 
+def _with_runway_outlines_filled(features: Features) -> Features:
+    """A runway is never a loop, so a closed line is its outline."""
+    rows = np.flatnonzero((features.words("aeroway") == "runway") & (shapely.get_num_points(features.shapes) > 3))
+    if not len(rows := rows[shapely.is_closed(features.shapes[rows])]):
+        return features
+    shapes, areas = features.shapes.copy(), features.rows["area"].to_numpy().copy()
+    shapes[rows] = shapely.buffer(shapely.build_area(shapely.node(shapes[rows])), 0)
+    areas[rows] = shapely.area(shapes[rows])
+    return replace(features, shapes=shapes, rows=features.rows.drop_columns("area").append_column("area", [areas]))
+
+
 def _classes(features: Features) -> tuple[Ints, Ints, Floats]:
     """Each one's finish, use and tint, by the first of its tags that has a class."""
     classes, which = [UNKNOWN], np.zeros(len(features), np.int64)
@@ -99,8 +110,8 @@ def _restyle(finish: Ints, tint: Floats, words: np.ndarray, table: dict[str, Cov
 def _ranks(features: Features, use: Ints, area: Floats) -> Floats:
     """Smaller areas rank higher. A car park or a pitch counts as a tenth of its size, being more specific."""
     is_specific = np.isin(use, (Use.PARKING, Use.BAY, Use.PITCH, Use.TRACK, Use.HELIPAD))
-    weighed = np.nan_to_num(area) * np.where(is_specific, 0.1, 1)
-    smallness = 1 - np.log10(1 + weighed) / 16  # no area on Earth brings it down to 0
+    weighed = np.minimum(area, 1e15) * np.where(is_specific, 0.1, 1)
+    smallness = 1 - np.log10(1 + weighed) / 16  # from 0 to 1
     at_street = (use == Use.PARKING) & np.isin(features.words("parking"), ("street_side", "lane", "layby"))
     return np.select(
         [use == Use.DISTRICT, use == Use.TAXIWAY, use == Use.RUNWAY, at_street],

@@ -19,15 +19,16 @@ IN_SQUARE = Rank.SQUARE + 90
 
 def land_cover(site: Site) -> Layout:
     """The surfaces and painted lines of the site's `landcover`, and paving where its buildings stand close."""
-    layout = Layout(courtyards(site))
     if not len(site.landcover):
-        return layout
+        return Layout(courtyards(site))
     areas = classified(site.landcover)
     polygons, lines = (areas.take(areas.features.dimensions == dimensions) for dimensions in (2, 1))
-    surfaces = Surfaces.joined([polygons.surfaces, _in_squares(site, polygons)])
+    surfaces = [courtyards(site), polygons.surfaces, _in_squares(site, polygons)]
     decals = [parking_lines(site, polygons), helipad_markings(polygons), runway_area_markings(polygons, lines)]
-    layout += Layout(surfaces, Decals.joined(decals))
-    return layout + pitches(polygons) + _strips(lines)
+    for layout in [*pitches(polygons), _strips(lines)]:
+        surfaces.append(layout.surfaces)
+        decals.append(layout.decals)
+    return Layout(Surfaces.joined(surfaces), Decals.joined(decals))
 
 
 def _strips(lines: Areas) -> Layout:

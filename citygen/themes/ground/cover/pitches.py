@@ -20,16 +20,17 @@ MARKED = (Finish.COVER_TURF, Finish.COVER_COURT, Finish.COVER_ASPHALT)
 DIAMONDS = ("baseball", "softball")
 
 
-def pitches(areas: Areas) -> Layout:
+def pitches(areas: Areas) -> list[Layout]:
     """What lies on pitches and tracks."""
     is_marked = np.isin(areas.use, (Use.PITCH, Use.TRACK)) & np.isin(areas.surfaces.finish, MARKED)
     if not is_marked.any() or not len(areas := areas.take(is_marked & areas.is_whole)):
-        return Layout()
+        return []
     is_track = np.isin(areas.sport, ("athletics", "running")) | (areas.use == Use.TRACK) & (areas.sport == "")
     is_diamond = np.isin(areas.sport, DIAMONDS)
     courts = areas.take(~is_track & ~is_diamond & (areas.use == Use.PITCH))
     lines = [_lines(courts.take(courts.sport == name), SPORTS.get(name, OTHER)) for name in np.unique(courts.sport)]
-    return Layout(decals=Decals.joined(lines)) + _tracks(areas.take(is_track)) + _diamonds(areas.take(is_diamond))
+    others = [lay(areas.take(rows)) for lay, rows in ((_tracks, is_track), (_diamonds, is_diamond)) if rows.any()]
+    return [Layout(decals=Decals.joined(lines)), *others]
 
 
 def _lines(areas: Areas, sport: Sport) -> Decals:
@@ -79,8 +80,6 @@ def _tracks(areas: Areas) -> Layout:
 
 def _diamonds(areas: Areas) -> Layout:
     """An infield and foul lines. Home plate is at the right angle with the longest sides, if there is one."""
-    if not len(areas):
-        return Layout()
     hulls = shapely.orient_polygons(shapely.simplify(shapely.convex_hull(areas.shapes), 2.5))
     owner, start, end = outlines_of(hulls)
     index = np.arange(len(owner))

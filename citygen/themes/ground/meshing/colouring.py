@@ -18,7 +18,7 @@ from citygen.themes.terrain.surface.textures import BRIGHTNESS
 PIXEL, PIXELS = 23.0, 384  # metres across a pixel of the noise; and pixels after which it repeats
 DRY = np.array([1.0, 0.3, 0.55])  # how much red, green and blue follow dryness
 ROUGH_GRASS = np.array([1.08, 0.84, 1.15])  # factors that dull the terrain's default green
-NATURAL_SWINGS = 0.14, 0.24
+NATURAL_SWINGS = 0.13, 0.17
 # How far the lightness and the dryness of a finish swing each way, by the start of its name. The first match counts.
 SWINGS = {
     ("COVER_MEADOW", "COVER_SCRUB", "COVER_WOOD", "COVER_GARDEN", "TERRAIN_BANK"): (0.13, 0.17),
@@ -78,5 +78,6 @@ def _noise_maps() -> list[Singles]:
     maps = []
     for name in ("lightness", "dryness"):
         noise = Noise(seeded(name), PIXEL * PIXELS, PIXELS)
-        maps.append(np.pad(np.tanh(0.6 * noise.field(900, 150) + 0.7 * noise.field(140, 45)), (0, 1), "wrap"))
+        patches = 0.5 * noise.field(900, 150) + 0.5 * noise.field(140, 45) + 0.45 * noise.field(50, 30)
+        maps.append(np.pad(np.tanh(patches), (0, 1), "wrap"))
     return maps
