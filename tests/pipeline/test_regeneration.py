@@ -427,14 +427,10 @@ class Streets(Hillside):
             add()
 
     def settings(self):
-        streets = (shapely.LineString([(900, 940), (1100, 940)]), {"id": "first", "highway": "service"})
-        blocks = {
-            key: {"path": save_features([streets, *self.features], "ground.gpkg")} for key in ("water", "landcover")
-        }
-        for key, block in blocks.items():
-            block["vector_tag"] = {"water": "natural", "landcover": ["leisure", "amenity"]}[key]
-        blocks["rails"] = {"path": "ground.gpkg", "vector_tag": "railway"}
-        blocks["roads"] = {"path": "ground.gpkg", "traffic": self.traffic}
+        street = (shapely.LineString([(900, 940), (1100, 940)]), {"id": "first", "highway": "service"})
+        block = {"path": save_features([street, *self.features], "ground.gpkg")}
+        blocks = dict.fromkeys(["rails", "water", "landcover"], block) | {"roads": block | {"traffic": self.traffic}}
+        blocks = json.loads(json.dumps(blocks))  # or YAML would write the shared block as an alias
         return super().settings() | blocks | {"terrain": {"spacing": 50, "sea_level": "none"}, "collision": True}
 
     def place(self):
@@ -458,7 +454,6 @@ class Streets(Hillside):
 
     def name_feature(self):
         self.random.choice(self.features)[1]["name"] = f"Street {self.random.random()}"
-        return set()
 
     def resort_features(self):
         self.features.reverse()

@@ -66,7 +66,10 @@ class BuildingThemePlan(ThemePlan):
 def plan_buildings(context: PlanContext, catalogues: list[Catalogue], source: Any) -> BuildingThemePlan:
     found, tilers = context.partitions[FOOTPRINTS], _tilers(context, catalogues)
     if context.selected & {tiler.name for tiler in tilers.values()}:
-        context.warnings.extend(check_selection(context.config, footprint_layers(context), found, context.selected))
+        others = [partition.counts for name, partition in context.partitions.items() if name != FOOTPRINTS]
+        kept = [tag for tag in context.config.keep_tags if not any(counts["tag", tag] for counts in others)]
+        config = context.config.model_copy(update={"keep_tags": kept})  # a kept tag may be the streets' alone
+        context.warnings.extend(check_selection(config, footprint_layers(context), found, context.selected))
     context.warnings.extend(unit_warnings(footprint_layers(context), found))
     cells, overrides, ground = found.cells(context.workers), _overrides_by_cell(context), {}
     if context.ground:

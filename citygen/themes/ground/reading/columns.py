@@ -51,7 +51,7 @@ class Reading(NamedTuple):
             schema = "overture"
         elif has("fclass"):
             schema = "geofabrik"
-        elif has(*PACKED, *_keys(SELECTORS[key])):
+        elif has(*PACKED, "highway", *_keys(SELECTORS[key])):
             schema = "osm"
         has_classes = bool(block.class_tag or block.default_class) and not has(*PACKED)
         takes_all = is_named and (schema != "osm" or has_classes)

@@ -44,7 +44,7 @@ class GroundQuery(FeatureQuery):
             selections=[block for _, block in blocks],
             split_length=config.terrain.split_length,
             margin=MARGIN,
-            tags=TAGS,
+            tags=sorted({*TAGS, *config.keep_tags}),
             keys=[key for key, _ in blocks],
             places=[config._document.where(key) for key, _ in blocks],
             is_optional=[config.scenery and key != "roads" and block == type(block)() for key, block in blocks],

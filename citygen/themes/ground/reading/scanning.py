@@ -47,7 +47,10 @@ class GroundLayer(FeatureLayer):
 
     def scan(self, batch: pa.RecordBatch, region: Region, found: Partition) -> pa.RecordBatch | None:
         (rows, shapes), counts = self._select(batch), found.counts
-        counts.update(("selected", number) for number in rows["selection"].to_pylist())
+        counts.update(
+            {("selected", one["values"]): one["counts"] for one in pc.value_counts(rows["selection"]).to_pylist()}
+        )
+        counts.update({("tag", tag): 1 for tag in pc.list_flatten(rows["tag_keys"]).unique().to_pylist()})
         is_excluded = pc.is_in(rows["id"], pa.array(self.excluded_ids, pa.string())).to_numpy()
         counts.update((EXCLUDED_ID, name) for name in rows["id"].filter(is_excluded).to_pylist())
         rows, shapes = rows.filter(~is_excluded), shapes[~is_excluded]
@@ -106,7 +109,7 @@ class GroundLayer(FeatureLayer):
             "tag_keys": keys,
             "tag_values": values,
         }
-        shapes = as_mapped(shapes, tags, are_ways=reading.schema == "osm")
+        shapes = as_mapped(shapes, tags, reading.key, are_ways=reading.schema == "osm")
         is_outline = (shapely.get_dimensions(shapes) == 1) & are_outlines(tags, reading.key)
         is_kept = np.ones(len(shapes), bool)
         if isinstance(self.layer, OsmLayer):  # its ways are read whole from one layer, and as outlines from another

@@ -5,26 +5,41 @@ import shapely
 from shapely import GeometryType
 
 from citygen.arrays import Ints, Shapes
+from citygen.config.fields import Selector
 from citygen.sources.tag_pairs import TagPairs
 
-# A closed way with one of these is an area, unless it has area=no. Readers know only some of them.
-AREAS = (
-    *("area=yes", "area:highway", "place=square", "man_made=pier", "highway=platform", "railway=platform"),
-    *("waterway=riverbank|dock", "natural=water", "landuse", "leisure=park|garden|pitch|playground|swimming_pool"),
-)
-LINES = "natural=coastline", "aeroway=taxiway|taxilane", "railway=rail|tram|light_rail|narrow_gauge|miniature"
-# Readers take a roundabout for an area if it is also tagged with the lawn that it encloses.
+# By config key, the tags that make a closed way an area. Readers know only some of them.
+AREAS = {
+    "roads": ("area:highway", "place=square", "man_made=pier", "highway=platform"),
+    "rails": ("railway=platform",),
+    "water": ("waterway=riverbank|dock", "natural=water", "landuse=reservoir|basin", "leisure=swimming_pool"),
+    "landcover": ("landuse", "leisure=park|garden|pitch|playground", "golf=bunker|green|tee|fairway"),
+}
+# And those that make it a line, where a reader took it for an area because of another tag.
+LINES = {
+    "roads": (),
+    "rails": ("railway!=platform",),
+    "water": ("natural=coastline",),
+    "landcover": ("aeroway=taxiway|taxilane",),
+}
+# A roundabout may also be tagged with the lawn that it encloses.
 STREETS = "highway=motorway|trunk|primary|secondary|tertiary|unclassified|residential|raceway|cycleway|track|path"
 ENCLOSED = "landuse", "leisure", "natural", "sport", "tourism", "historic"
-SHAPING_TAGS = {"building", *(text.partition("=")[0] for text in (*AREAS, *LINES, STREETS, *ENCLOSED))}
+SHAPING_TAGS = {"area", "building", *ENCLOSED} | {
+    Selector.parse(text).key for texts in (*AREAS.values(), *LINES.values(), [STREETS]) for text in texts
+}
 
 
-def as_mapped(shapes: Shapes, tags: TagPairs, are_ways: bool = True) -> Shapes:
-    """The shapes, with each closed way as the line or the area that its tags make it."""
-    shapes, is_line = shapes.copy(), tags.have(*LINES, "area=no") | (tags.have(STREETS) & tags.have(*ENCLOSED))
+def as_mapped(shapes: Shapes, tags: TagPairs, key: str, are_ways: bool) -> Shapes:
+    """The shapes, with each closed way as the line or the area that its tags make it under a config key.
+
+    A polygon stays one unless the shapes `are_ways` of OpenStreetMap.
+    """
+    shapes, is_line = shapes.copy(), tags.have(*LINES[key], "area=no")
+    is_line |= tags.have(STREETS) & tags.have(*ENCLOSED) & (key == "roads")
     is_line &= ~tags.have("area=yes")
     is_ring = (shapely.get_type_id(shapes) == GeometryType.LINESTRING) & (shapely.get_num_points(shapes) > 3)
-    areas = np.flatnonzero(is_ring & shapely.is_closed(shapes) & tags.have(*AREAS) & ~is_line)
+    areas = np.flatnonzero(is_ring & shapely.is_closed(shapes) & tags.have(*AREAS[key], "area=yes") & ~is_line)
     if len(areas):
         points, ring = shapely.get_coordinates(shapes[areas], return_index=True)
         shapes[areas] = shapely.polygons(shapely.linearrings(points, indices=ring))
@@ -36,8 +51,7 @@ def as_mapped(shapes: Shapes, tags: TagPairs, are_ways: bool = True) -> Shapes:
 
 
 def valid_parts(shapes: Shapes) -> tuple[Ints, Shapes]:
-    """Each valid point, line and polygon of the shapes, after the index of its shape. Mending never drops a polygon
-    to a line."""
+    """Each valid point, line and polygon of the shapes, after the index of its shape."""
     shapes, invalid = shapes.copy(), ~shapely.is_valid(shapes)
     shapes[invalid] = shapely.make_valid(shapes[invalid], method="structure", keep_collapsed=False)
     return single_parts(shapes)

@@ -1,0 +1,53 @@
+"""What scenery costs: scenery.py TOWN.osm.pbf [--region LARGER.osm.pbf --times N] [--baseline CHECKOUT]
+
+It builds the town with no config and with --scenery, which may take 6 times as long, in 1.5 GB. With a region that is N
+times the town, time may grow N times, and memory by a third. A baseline is an earlier checkout of citygen, whose build
+with no config then sets the limit.
+"""
+
+import argparse
+import sys
+import tempfile
+from pathlib import Path
+
+from harness import CITYGEN, SAMPLE, Command, Cost, emptied, measure, median, size_of
+
+MOST_TIMES, MOST_MEGABYTES, MOST_GROWTH = 6, 1500, 4 / 3
+
+
+def citygen_in(checkout: Path) -> Command:
+    start = "import sys; sys.path[0] = sys.argv.pop(1); from citygen.cli.main import main; main()"
+    return [sys.executable, "-c", start, checkout.resolve()]
+
+
+def cost_of(label: str, command: Command, out: Path, runs: int) -> Cost:
+    cost = median([measure([*command, "-o", emptied(out)]) for _ in range(runs)])
+    print(
+        f"{label:<22} {cost.seconds:7.1f} s {cost.megabytes:7,.0f} MB, wrote {size_of(out) / 1e6:,.0f} MB", flush=True
+    )
+    return cost
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("town", type=Path)
+    parser.add_argument("--region", type=Path)
+    parser.add_argument("--times", type=float, default=25, help="the region's area, in towns")
+    parser.add_argument("--baseline", type=Path)
+    parser.add_argument("--runs", type=int, default=3, help="of each build of the town; the median counts")
+    arguments = parser.parse_args()
+    plain, town = citygen_in(arguments.baseline) if arguments.baseline else CITYGEN, arguments.town.resolve()
+    with tempfile.TemporaryDirectory(prefix="citygen-benchmark-") as folder:
+        out = Path(folder, "city")
+        for warming in ([*plain, "build", SAMPLE], [*CITYGEN, "build", SAMPLE, "--scenery"]):  # the texture cache
+            measure([*warming, "-o", emptied(out)])
+        before = cost_of("no config", [*plain, "build", town], out, arguments.runs)
+        after = cost_of("--scenery", [*CITYGEN, "build", town, "--scenery"], out, arguments.runs)
+        limits = {"time": (after.seconds / before.seconds, MOST_TIMES), "MB": (after.megabytes, MOST_MEGABYTES)}
+        if arguments.region:
+            large = cost_of("region, --scenery", [*CITYGEN, "build", arguments.region.resolve(), "--scenery"], out, 1)
+            limits["the region's time"] = large.seconds / after.seconds, arguments.times
+            limits["the region's memory"] = large.megabytes / after.megabytes, MOST_GROWTH
+    for name, (figure, most) in limits.items():
+        print(f"{name:<22} {figure:9,.2f} (at most {most:,.2f})")
+    sys.exit(any(figure > most for figure, most in limits.values()))
