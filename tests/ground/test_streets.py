@@ -44,6 +44,7 @@ def reasons(site):
         (HOMES | {"parking:both": "lane", "cycleway:right": "lane"}, 6 + 2 * 2 + 1.5, (1, 1)),
         ({"highway": "primary", "lanes": "4"}, 4 * 3.25 + 1, (2, 2)),
         ({"highway": "primary", "lanes": "3", "lanes:forward": "1"}, 3 * 3.25 + 1, (1, 2)),
+        ({"highway": "primary", "oneway": "yes", "turn:lanes": "left||right"}, 3 * 3.25 + 1, (3, 0)),
         ({"highway": "motorway"}, 2 * 3.5 + 2, (2, 0)),
         ({"highway": "service", "service": "driveway"}, 3, (1, 0)),
     ],

@@ -79,3 +79,17 @@ def test_neighbouring_cells_agree_along_their_border(seed):
     assert (west.rank.tolist(), west.finish.tolist()) == (east.rank.tolist(), east.finish.tolist())
     differences = shapely.intersection(shapely.symmetric_difference(west.shapes, east.shapes), border)
     assert shapely.area(differences).sum() < 1e-5
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("seed", range(30))
+def test_ways_that_double_back_repeat_or_overlap_are_still_paved(seed):
+    rng = np.random.default_rng(seed)
+    step = rng.choice([0.1, 2, 20])
+    ways = [shapely.LineString(step * rng.integers(0, 4, (rng.integers(2, 7), 2))) for _ in range(rng.integers(1, 6))]
+    ways = [way for way in ways if way.length]
+    shapes = surfaces_of(make_site(roads=[(way, random_tags(rng)) for way in ways])).shapes
+    assert shapely.is_valid(shapes).all()
+    paved = shapely.union_all(shapes).buffer(0.01)
+    assert shapely.covers(paved, ways).all()
+    assert shapely.box(-12, -12, 3 * step + 12, 3 * step + 12).covers(paved) or not ways

@@ -22,7 +22,7 @@ def street_network(site: Site) -> Network:
     if not len(stretches):
         return Network(lines, stretches, Sections(), nodes, arms, Junctions())
     sections, is_joined = cross_sections(site, lines, stretches, arms)
-    junctions, trims = street_junctions(site, stretches, sections, nodes, arms, is_joined)
+    junctions, trims, tight = street_junctions(site, stretches, sections, nodes, arms, is_joined)
     lengths = stretches.end - stretches.start
 
     # A junction reaches on through a stretch that is shorter than its trim, into the street beyond.
@@ -33,7 +33,7 @@ def street_network(site: Site) -> Network:
     is_inner = lengths - trims.sum(axis=1) <= SHORTEST_FREE * (trims > 0).all(axis=1)
     stretches = replace(stretches, shape=_outlines(sections), trims=trims, is_inner=is_inner)
     network = Network(lines, stretches, sections, nodes, arms, junctions)
-    return replace(network, junctions=Junctions.joined([junctions, patches(network)]))
+    return replace(network, junctions=Junctions.joined([junctions, patches(network, tight)]))
 
 
 def _outlines(sections: Sections) -> Shapes:

@@ -77,7 +77,8 @@ MOST_LANES = 16
 _SIDES = ("", ":both", ":left", ":right")
 TAGS = (
     *("highway", "area:highway", "service", "tracktype", "construction", "oneway", "junction", "width:carriageway"),
-    *("lanes", "lanes:forward", "lanes:backward", "diameter", "name"),
+    *("diameter", "name"),
+    *(key + direction for key in ("lanes", "turn:lanes") for direction in ("", ":forward", ":backward")),
     *(key + side for key in ("cycleway", "parking:lane") for side in _SIDES),
     *(f"parking{side}{detail}" for side in _SIDES[1:] for detail in ("", ":orientation")),
 )
@@ -112,8 +113,7 @@ def describe(roads: Features, way: Ints, keeps_left: bool) -> Stretches:
     is_oneway |= (is_roundabout | (order == Order.MOTORWAY)) & (roads.words("oneway") == "")
 
     total, forward, backward = (
-        np.rint(tags.numbers(roads, "lanes" + part, least, MOST_LANES))
-        for part, least in (("", 1), (":forward", 0), (":backward", 0))
+        _lane_counts(roads, part, least) for part, least in (("", 1), (":forward", 0), (":backward", 0))
     )
     total = np.fmax(total, np.where(forward + backward > 0, forward + backward, np.nan))
     count = np.where(np.isnan(total), np.where(is_oneway, oneway_lanes, usual_lanes), total)
@@ -150,6 +150,16 @@ def describe(roads: Features, way: Ints, keeps_left: bool) -> Stretches:
         finish=surface_finishes(roads, finish),
         rank_offset=tags.rank_offsets(roads),
     )
+
+
+def _lane_counts(roads: Features, direction: str, least: int) -> Floats:
+    """Lanes from a tag such as `lanes:forward`, else from the list in `turn:lanes:forward`, else NaN."""
+    counts, turns = (
+        np.rint(tags.numbers(roads, "lanes" + direction, least, MOST_LANES)),
+        roads.words("turn:lanes" + direction),
+    )
+    listed = np.minimum(np.char.count(turns, "|") + 1, MOST_LANES)
+    return np.where(np.isnan(counts) & (turns != ""), listed, counts)
 
 
 def _by_side(roads: Features, key: str, detail: str = "") -> np.ndarray:

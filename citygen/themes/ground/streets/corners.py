@@ -17,6 +17,7 @@ WIDEST_CORNER = np.radians(155)  # arms that are further apart are one street go
 ARC_STEP = np.radians(24)
 FLARE = 5.0  # metres along a street for each metre that its kerb steps aside across a junction
 SMALLEST_ISLAND = 3.0  # metres of kerb; the land between three streets is paved over if it has shorter sides
+TIGHT = 10.0  # metres of kerb; with shorter sides, too little may be left once its corners are rounded
 SIDEWALK = 1.0  # metres that a rounded corner leaves before a building
 
 
@@ -26,6 +27,7 @@ class Corners(NamedTuple):
     arms: Ints  # (corners, 2)
     distances: Floats  # (corners, 2) from the node, at which it leaves and reaches them
     is_inside: Bools  # the two carriageways overlap up to it
+    is_tight: Bools  # both its kerbs soon reach other corners, as those of a small island do
     owners: Ints  # the corner of each point between
     points: Floats  # in order within each corner
 
@@ -69,7 +71,9 @@ def street_corners(site: Site, stretches: Stretches, nodes: Nodes, arms: Arms, k
     ends = _on_kerbs(kerbs, pairs[rows], distances[rows])[owner]
     rounded = (1 - share) ** 2 * ends[:, 0] + 2 * share * (1 - share) * tips[owner] + share**2 * ends[:, 1]
     owners, points = stacked((rows[owner], rounded), _outside_arcs(np.flatnonzero(is_outside), at_node, xy))
-    return Corners(pairs, distances, is_acute | np.isin(np.arange(len(pairs)), rows), owners, points)
+    is_inside, is_tight = is_acute.copy(), np.zeros(len(pairs), bool)
+    is_inside[rows], is_tight[rows] = True, (free < TIGHT).all(axis=1)
+    return Corners(pairs, distances, is_inside, is_tight, owners, points)
 
 
 def _on_kerbs(kerbs: Kerbs, pairs: Ints, distances: Floats) -> Floats:

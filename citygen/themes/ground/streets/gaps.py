@@ -14,23 +14,21 @@ SMALLEST_ISLAND = 3.0  # square metres
 THIN_ISLAND = 1.2, 50.0  # metres. An island is also paved if it is narrower on average, and shorter round.
 
 
-def patches(network: Network) -> Junctions:
-    """What must be added to a network's carriageways to leave no sliver or speck of land."""
+def patches(network: Network, tight: Ints) -> Junctions:
+    """What must be added to a network's carriageways to leave no sliver of land, and no speck by the nodes `tight`."""
     beside, quads = _narrow_gaps(network)
-    beside, shapes = stacked((beside, quads), *_small_islands(network, beside, quads))
+    beside, shapes = stacked((beside, quads), *_small_islands(network, tight, beside, quads))
     return Junctions(network.stretches.nodes[beside, 0], beside, shapes, is_patch=True)
 
 
-def _small_islands(network: Network, beside: Ints, quads: Shapes) -> list[tuple[Ints, Shapes]]:
-    """For each level, the small holes near gaps and in clusters of junctions, with a stretch that borders each."""
+def _small_islands(network: Network, tight: Ints, beside: Ints, quads: Shapes) -> list[tuple[Ints, Shapes]]:
+    """For each level, the small holes near gaps and tight corners, with a stretch that borders each."""
     stretches, junctions, found = network.stretches, network.junctions, []
-    is_link = stretches.is_inner & (network.nodes.degree[stretches.nodes] > 2).any(axis=1)
-    in_cluster = np.bincount(stretches.nodes[is_link].ravel(), minlength=len(network.nodes)) > 1
-    seeds = np.append(shapely.points(network.nodes.xy[in_cluster]), quads)
+    seeds = np.append(junctions.shape[np.isin(junctions.node, tight)], quads)
     stretch, shapes = stacked(
         (np.arange(len(stretches)), stretches.shape), (junctions.stretch, junctions.shape), (beside, quads)
     )
-    near = np.unique(shapely.STRtree(shapes).query(seeds, "dwithin", 2.0)[1])
+    near = np.unique(shapely.STRtree(shapes).query(seeds, "dwithin", 1.0)[1])
     levels = stretches.rank_offset[stretch[near]]
     for level in np.unique(levels):
         rows = near[levels == level]

@@ -18,8 +18,11 @@ DIAMETER_RANGE = 3.0, 50.0
 
 def street_junctions(
     site: Site, stretches: Stretches, sections: Sections, nodes: Nodes, arms: Arms, is_joined: Bools
-) -> tuple[Junctions, Floats]:
-    """The junctions, and the stretches' trims. `is_joined` tells which arms run on into another with no gap."""
+) -> tuple[Junctions, Floats, Ints]:
+    """The junctions, the stretches' trims, and the nodes that may have a speck of land beside them.
+
+    `is_joined` tells which arms run on into another with no gap.
+    """
     degree = nodes.degree[arms.node]
     first = np.flatnonzero((degree > 2) | (degree == 2) & ~is_joined)
     kerbs = Kerbs.of(stretches, sections, arms)
@@ -40,7 +43,7 @@ def street_junctions(
     # A junction is like its main street, but on the ground if any of its arms is.
     level, order = stretches.rank_offset[arms.stretch], stretches.order[arms.stretch]
     main = np.lexsort((arms.stretch, -order, ~arms.is_main, level, arms.node))[np.searchsorted(arms.node, node)]
-    return Junctions(node, arms.stretch[main], shapes, islands), by_stretch
+    return Junctions(node, arms.stretch[main], shapes, islands), by_stretch, arms.node[first[corners.is_tight]]
 
 
 def _outlines(arms: Arms, kerbs: Kerbs, corners: Corners) -> np.ndarray:

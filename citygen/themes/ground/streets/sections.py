@@ -91,9 +91,12 @@ def _room(site: Site, lines: Lines, stretches: Stretches, stretch: Ints, along: 
     if not len(site.buildings) or not len(along):
         return room[0]
     way, half = stretches.way[stretch], stretches.width[stretch] / 2
-    setback = np.where(stretches.is_alley | stretches.has_width, SETBACKS[1], SETBACKS[0])[stretch]
+    setback = np.where(stretches.is_alley | stretches.has_width, SETBACKS[1], SETBACKS[0])
     centres = lines.points_at(way, along)
-    first = np.flatnonzero((stretch[1:] == stretch[:-1]) & (stretches.rank_offset[stretch[1:]] == 0))
+    is_near = np.zeros(len(stretches), bool)
+    is_near[site.building_tree.query(stretches.line, "dwithin", stretches.width / 2 + setback)[0]] = True
+    first = np.flatnonzero((stretch[1:] == stretch[:-1]) & (is_near & (stretches.rank_offset == 0))[stretch[1:]])
+    setback = setback[stretch]
     pieces = shapely.linestrings(np.stack([centres[first], centres[first + 1]], axis=1))
     piece, building = site.building_tree.query(pieces, "dwithin", (half + setback)[first])
     first, shapes = first[piece], site.buildings[building]
