@@ -145,6 +145,8 @@ def polygons_of(points: Floats, ring: Ints) -> Shapes:
     if not len(points):
         return np.empty(0, object)
     shapes = shapely.polygons(shapely.linearrings(points, indices=ring))
-    broken = ~shapely.is_valid(shapes)
-    shapes[broken] = shapely.make_valid(shapes[broken], method="structure", keep_collapsed=False)
+    broken = np.arange(len(shapes))
+    for _ in range(2):  # the first repair can leave parts that share an edge
+        broken = broken[~shapely.is_valid(shapes[broken])]
+        shapes[broken] = shapely.make_valid(shapes[broken], method="structure", keep_collapsed=False)
     return shapes

@@ -59,7 +59,7 @@ def _outlines(arms: Arms, kerbs: Kerbs, corners: Corners) -> np.ndarray:
     corner, stages, places, points = stacked(*parts)
     order = np.lexsort((places, stages, corner))
     ring = np.unique(arms.node[corners.arms[:, 0]], return_inverse=True)[1]
-    return shapely.remove_repeated_points(polygons_of(points[order], ring[corner[order]]))
+    return polygons_of(points[order], ring[corner[order]])
 
 
 def _trims(stretches: Stretches, arms: Arms, corners: Corners) -> Floats:
