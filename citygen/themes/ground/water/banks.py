@@ -7,10 +7,11 @@ from citygen.arrays import Bools, Floats, Ints, Shapes, expand, widened
 from citygen.themes.ground.finishes import Finish
 from citygen.themes.ground.layout import Rank, Surfaces
 from citygen.themes.ground.site import Features, Site
+from citygen.themes.ground.water.kinds import finishes
 from citygen.themes.ground.water.strips import segments, strips
 
 # In metres:
-BANK, BEACH = 2.0, 6.0  # widths
+BANK, ROCKS, BEACH = 2.0, 3.0, 6.0  # widths
 UNDER_WATER = 0.2  # by which a bank reaches under its water, so that no sliver of land lies between them
 STEP = 12.0  # a shore is judged in pieces, which end at multiples of this in x or y
 SHORTEST = 20.0  # of a bank between two quays
@@ -22,15 +23,17 @@ TRAILS = ["path", "track", "bridleway"]
 
 
 def banks(site: Site, areas: Features) -> Surfaces:
-    """The banks and beaches round some areas of water."""
+    """The banks, rocks and beaches round some areas of water."""
     rings, area = shapely.get_rings(shapely.orient_polygons(areas.shapes), return_index=True)
     starts, ends, ring = segments(rings)
     box = widened(site.box, REACH)
-    is_near = ((np.maximum(starts, ends) >= box[:2]) & (np.minimum(starts, ends) <= box[2:])).all(axis=1)
+    is_near = _meet(starts, ends, box)
     if not is_near.any():
         return Surfaces()
     pieces, segment = _pieces(starts[is_near], ends[is_near])
-    middles, area = shapely.points(pieces.mean(axis=1)), area[ring[is_near][segment]]
+    area, is_near = area[ring[is_near][segment]], _meet(pieces[:, 0], pieces[:, 1], box)
+    pieces, area = pieces[is_near], area[is_near]
+    middles = shapely.points(pieces.mean(axis=1))
     beaches = site.landcover.shapes[np.isin(site.landcover.words("natural"), ["beach", "sand"])]
     is_beach = _are_near(middles, beaches, NEAR_BEACH)
     is_sloped = is_beach | ~_are_built_up(site, middles)
@@ -43,13 +46,19 @@ def banks(site: Site, areas: Features) -> Surfaces:
     shores, group = shapely.get_parts(shapely.line_merge(shores, directed=True), return_index=True)
     is_kept = (shapely.length(shores) >= SHORTEST) | shapely.is_closed(shores)
     shores, (area, is_beach) = shapely.simplify(shores[is_kept], 1e-6), np.divmod(groups[group[is_kept]], 2)
+    is_sea = finishes(areas)[area] == Finish.WATER_SEA
     return Surfaces(
-        strips(shores, np.full(len(shores), UNDER_WATER), np.where(is_beach, BEACH, BANK)),
+        strips(shores, np.full(len(shores), UNDER_WATER), np.select([is_beach == 1, is_sea], [BEACH, ROCKS], BANK)),
         areas.feature[area],
-        np.where(is_beach, Finish.COVER_SAND, Finish.TERRAIN_BANK),
+        np.select([is_beach == 1, is_sea], [Finish.COVER_SAND, Finish.TERRAIN_ROCK], Finish.TERRAIN_BANK),
         Rank.BANK + is_beach,
         is_sloped=True,
     )
+
+
+def _meet(starts: Floats, ends: Floats, box: Floats) -> Bools:
+    """Whether each segment's bounds meet the box."""
+    return ((np.maximum(starts, ends) >= box[:2]) & (np.minimum(starts, ends) <= box[2:])).all(axis=1)
 
 
 def _pieces(starts: Floats, ends: Floats) -> tuple[Floats, Ints]:

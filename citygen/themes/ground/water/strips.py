@@ -8,7 +8,7 @@ import shapely
 
 from citygen.arrays import Floats, Ints, Shapes, run_starts
 
-SHARPEST = 0.5  # one plus the cosine of the sharpest turn that gets its full mitre
+SHARPEST = 0.5  # one plus the cosine of the sharpest turn that is mitred, and not bevelled
 
 
 def segments(lines: Shapes) -> tuple[Floats, Floats, Ints]:
@@ -30,11 +30,16 @@ def strips(lines: Shapes, left: Floats, right: Floats) -> Shapes:
     is_closed = (starts[first] == ends[last]).all(axis=1)
     before, after = np.arange(len(line)) - 1, np.arange(len(line)) + 1
     before[first], after[last] = np.where(is_closed, last, first), np.where(is_closed, first, last)
-    corners = []
+    left, right, corners = left[line, None], right[line, None], []
     for points, others in (starts, normals[before]), (ends, normals[after]):
-        mitres = (normals + others) / np.maximum(1 + (normals * others).sum(axis=1), SHARPEST)[:, None]
-        corners += [points + mitres * left[line, None], points - mitres * right[line, None]]
-    quads = shapely.convex_hull(shapely.linestrings(np.stack(corners, axis=1)))
+        bends = 1 + (normals * others).sum(axis=1, keepdims=True)
+        mitres = np.where(bends < SHARPEST, normals, (normals + others) / np.maximum(bends, SHARPEST))
+        corners += [points + mitres * left, points - mitres * right]
+    is_sharp = bends[:, 0] < SHARPEST
+    bevels = np.stack([*corners[2:], ends + others * left, ends - others * right], axis=1)[is_sharp]
+    order = np.argsort(line := np.append(line, line[is_sharp]), kind="stable")
+    quads, line = np.concatenate([np.stack(corners, axis=1), bevels])[order], line[order]
+    quads = shapely.convex_hull(shapely.linestrings(quads))
     is_area = shapely.get_dimensions(quads) == 2
     shapely.multipolygons(quads[is_area], indices=line[is_area], out=found)
     return shapely.union_all(found[:, None], axis=1)

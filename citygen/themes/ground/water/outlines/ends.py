@@ -71,8 +71,8 @@ class LooseEnds:
         """Carry each end on to beyond the box, as straight on as the outline and the town allow."""
         steps = np.arange(np.hypot(*(self.box[2:] - self.box[:2])) // STRIDE + 2) * STRIDE
         for end in np.flatnonzero(self.is_loose).tolist():
-            angles = np.arctan2(*self.headings[end, ::-1]) + TURNS
-            rays = self.points[end] + np.column_stack([np.cos(angles), np.sin(angles)])[:, None] * steps[:, None]
+            turned = complex(*self.headings[end]) * np.exp(1j * TURNS)
+            rays = self.points[end] + np.column_stack([turned.real, turned.imag])[:, None] * steps[:, None]
             near = self.land.query(shapely.linestrings(rays[:, [0, -1]]), "dwithin", CLEARANCE)[0]
             costs = np.abs(TURNS) + TURN_PER_POINT * np.bincount(near, minlength=len(TURNS))
             for ray in rays[np.argsort(costs, kind="stable")]:
