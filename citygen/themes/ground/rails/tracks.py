@@ -6,7 +6,7 @@ from enum import IntEnum
 import numpy as np
 import shapely
 
-from citygen.arrays import Bools, Floats, Ints, Shapes, expand, widened
+from citygen.arrays import Floats, Ints, expand, widened
 from citygen.themes.ground import tags
 from citygen.themes.ground.layout import Columns, Geometry, Integer, Real
 from citygen.themes.ground.lines import Lines
@@ -78,18 +78,20 @@ def _beds(site: Site, network: Network, tracks: Features, pieces: Pieces) -> Int
     is_paved = (tracks.has("embedded") | np.isin(surface, ["asphalt", "concrete", "setts", "paving"]))[pieces.way]
     is_tram = np.isin(tracks.words("railway"), ["tram", "light_rail"]) & (tracks.words("embedded") != "no")
     is_tram = is_tram[pieces.way] | is_paved
-
-    def are_near(shapes: Shapes, rank_offsets: Ints, distance: float) -> Bools:
-        rows = np.flatnonzero(is_tram)
-        piece, other = shapely.STRtree(shapes).query(pieces.line[rows], "dwithin", distance)
-        return np.isin(np.arange(len(pieces)), rows[piece][pieces.rank_offset[rows[piece]] == rank_offsets[other]])
-
-    beds = np.where(is_paved, Bed.STREET, Bed.BALLAST)
-    if is_tram.any():
-        streets = network.stretches.take(~network.stretches.is_alley)
-        squares = site.roads.take((site.roads.words("highway") == "pedestrian") & ~tags.are_hidden(site.roads))
-        beds[are_near(site.buildings, np.zeros(len(site.buildings), np.int64), IN_TOWN)] = Bed.STREET
-        beds[are_near(streets.shape, streets.rank_offset, IN_TOWN)] = Bed.STREET
-        beds[are_near(squares.shapes, tags.rank_offsets(squares), 4.0)] = Bed.SQUARE
-        beds[are_near(streets.shape, streets.rank_offset, BESIDE_STREET)] = Bed.STREET
+    beds, rows = np.where(is_paved, Bed.STREET, Bed.BALLAST), np.flatnonzero(is_tram)
+    if len(rows):
+        streets, roads, middles = network.stretches, site.roads, shapely.centroid(pieces.line[rows])
+        carriageways = shapely.STRtree(np.where(streets.is_alley, None, streets.shape))
+        is_square = (roads.words("highway") == "pedestrian") & ~tags.are_hidden(roads)
+        surroundings = [  # the first that a piece's middle is near enough to decides
+            (carriageways, streets.rank_offset, BESIDE_STREET, Bed.STREET),
+            (shapely.STRtree(np.where(is_square, roads.shapes, None)), tags.rank_offsets(roads), 4.0, Bed.SQUARE),
+            (carriageways, streets.rank_offset, IN_TOWN, Bed.STREET),
+            (site.building_tree, np.zeros(len(site.buildings)), IN_TOWN, Bed.STREET),
+        ]
+        for tree, rank_offsets, distance, bed in surroundings:
+            piece, other = tree.query(middles, "dwithin", distance)
+            piece = piece[pieces.rank_offset[rows[piece]] == rank_offsets[other]]
+            beds[rows[piece]] = bed
+            rows, middles = np.delete(rows, piece), np.delete(middles, piece)
     return np.where((tracks.words("surface") == "grass")[pieces.way], Bed.GRASS, beds)
