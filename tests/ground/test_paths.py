@@ -112,7 +112,7 @@ def test_kerbs_drop_once_on_each_side_of_a_crossing(crossing):
     ramps = np.flatnonzero(surfaces.is_sloped)
     assert sorted(ramps) == sorted(owner_at(surfaces, 21, y) for y in (3.1, -3.1))
     shown = shapely.difference(surfaces.shapes[ramps], shapely.box(-99, -3, 99, 3))
-    assert shapely.area(shown) == pytest.approx([2.4 * 0.9] * 2)
+    assert shapely.area(shown) == pytest.approx([2.4 * 0.9] * 2, abs=0.002)  # outlines are grown by 0.5 mm
 
 
 def test_a_driveway_crosses_the_sidewalk_with_no_kerbs_of_its_own():

@@ -14,6 +14,7 @@ from citygen.themes.ground.streets import Network, Order
 from citygen.themes.ground.streets.network import Stretches
 
 REACH = 36.0  # metres beyond the cell within which a piece can change what is laid inside
+CRACK = 0.0005  # metres
 LEAST_HOLE = 0.05  # square metres. Smaller holes are rounding errors between shapes that abut.
 
 
@@ -40,13 +41,15 @@ class Kerbline:
         is_level[count:] &= ~_are_driveway_mouths(network)
         tree = shapely.STRtree(shapes)
         near = np.sort(tree.query(shapely.box(*widened(site.box, REACH + 14))))
-        rings, _ = rings_of(np.array([shapely.union_all(shapes[near[is_level[near]]])]))
+        # Cracks, and points along straight edges, depend on the order of the union, and so on the cell. Both go.
+        merged = shapely.buffer(shapely.union_all(shapes[near[is_level[near]]]), CRACK, join_style="mitre")
+        rings = shapely.simplify(rings_of(np.array([merged]))[0], CRACK / 10, preserve_topology=False)
         rings = rings[shapely.area(shapely.polygons(rings)) > LEAST_HOLE]
         outline = Outline.of(rings, widened(site.box, REACH))
 
         # A piece belongs to the most important street that it bounds, and to a stretch rather than to a junction.
         shapely.prepare(shapes)
-        piece, shape = _containing(tree, outline.middles - 0.002 * outline.outwards)
+        piece, shape = _containing(tree, outline.middles - 4 * CRACK * outline.outwards)
         piece, shape = piece[is_level[shape]], shape[is_level[shape]]
         order = np.lexsort((shape, shape >= count, -stretches.order[stretch_of[shape]], piece))
         best = order[run_starts(piece[order])[:-1]]

@@ -2,9 +2,11 @@
 
 from citygen.themes.ground.layout import Rank
 
+STUB = Rank.COVER + 8.2  # the end of a crossing in town
 FRONTAGE = Rank.COVER + 9  # paving up to house fronts, which gives way to mapped gardens and car parks
+GAP = Rank.SQUARE - 2  # paving between a kerb and a footway or another kerb close by
+ROUTE = Rank.SQUARE - 1  # a footway across a square
 SQUARE = Rank.SQUARE  # plus up to 40, the more the smaller it is
-GAP = Rank.SQUARE + 50  # paving between a kerb and a footway or another kerb close by
 PATH = Rank.PATH  # plus its class's priority
 SIDEWALK = Rank.SIDEWALK
 VERGE = Rank.SIDEWALK + 50

@@ -28,6 +28,7 @@ BUILT_UP, BUILT_UP_IF_HOMES = 0.05, 0.02
 PARALLEL = 0.75  # the least sine of the angle at which a ray from the kerb meets a line that runs beside it
 NEAR_FOOTWAY = 7.0  # metres from the kerb within which any footway stands for the sidewalk
 NARROW_GAP = 1.3  # metres of land between a kerb and a footway that are too few for grass
+WIDEST_GAP = 4.0  # metres to its centre line up to which that land is paved, where a footway draws away
 NARROW_MEDIAN = 4.0
 LARGEST_ISLAND = 60.0, 90.0  # square metres, and metres round
 
@@ -63,11 +64,13 @@ def roadsides(
     is_offside = street.is_oneway & ((kerbline.side == (street.lanes[:, 0] == 0)) != site.keeps_left)
     is_median = is_offside & (outline.mostly(np.isfinite(opposite)) | street.is_roundabout)
     has_sidewalk = np.where(sides.is_tagged[here], sides.has_sidewalk[here], in_town & ~is_median)
-    has_kerb = has_sidewalk | in_town | is_bridge | (footways.is_found & (footways.gap < NARROW_GAP) & ~is_minor)
+    in_town |= has_sidewalk
+    has_sidewalk &= ~(is_offside & street.is_roundabout)
+    has_kerb = in_town | is_bridge | (footways.is_found & (footways.gap < NARROW_GAP) & ~is_minor)
 
     width = np.where(has_sidewalk & ~footways.is_found, sides.width[here], BRIDGE_MARGIN * is_bridge)
     finish = np.where(footways.finish < 0, sides.finish[here], footways.finish)
-    is_narrow = footways.is_found & ((footways.gap < NARROW_GAP) | is_bridge)
+    is_narrow = footways.is_found & ((footways.gap < NARROW_GAP) & (footways.distance <= WIDEST_GAP) | is_bridge)
     gap = np.where(is_narrow, footways.distance, 0)
     gap = np.where((opposite < NARROW_MEDIAN) & (width == 0), np.maximum(gap, NARROW_MEDIAN / 2 + 0.1), gap) * has_kerb
     depth = fronts.depths(outline, wall) * ~is_fast

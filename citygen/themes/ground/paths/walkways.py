@@ -111,9 +111,9 @@ class Walkways:
         short = np.flatnonzero(is_route & (self.rank_offset == 0) & (shapely.length(lines) < LONGEST_ROUTE))
         middles = shapely.line_interpolate_point(lines[short], 0.5, normalized=True)
         paved = open_spaces.shapes[(open_spaces.rank >= ranks.SQUARE) & (open_spaces.rank < ranks.PATH)]
-        rank[short[shapely.STRtree(middles).query(paved, "contains")[1]]] = ranks.SQUARE - 1
+        rank[short[shapely.STRtree(middles).query(paved, "contains")[1]]] = ranks.ROUTE
         is_stub = is_crossing[short] & (shapely.length(lines[short]) < LONGEST_CROSSING)
-        rank[short[is_stub & (coverage.blocks(shapely.get_coordinates(middles)) >= DENSE)]] = ranks.FRONTAGE - 1
+        rank[short[is_stub & (coverage.blocks(shapely.get_coordinates(middles)) >= DENSE)]] = ranks.STUB
         return Surfaces(self.shapes, self.features.feature, self.finish, rank, axis=lines)
 
 
