@@ -64,22 +64,8 @@ def close_outline(lines: Shapes, kind: Kind, box: Floats, points: Floats, is_lar
         is_water = kind in MOUTH_WIDTHS
         box = np.append(np.maximum(box, reach)[:2], np.minimum(box, reach)[2:]) if is_water else reach
     land = shapely.STRtree(shapely.points(points[are_within(points, box)]))
-    ends = LooseEnds(chains, box, land)
-    if len(ends.points) > MOST_ENDS:
+    if (added := _guessed_lines(chains, kind, box, land, is_large)) is None:
         return Closed(None, TANGLED)
-    if kind in (Kind.COUNTRYSIDE, Kind.DISTRICT):
-        ends.join_all()
-    else:
-        ends.join_gaps(may_close=kind is not Kind.SEA)
-        if kind is Kind.RIVER or (kind is Kind.LAKE and is_large):
-            ends.join_mouths(MOUTH_WIDTHS[kind])
-        if is_large or kind is Kind.SEA:
-            ends.cast_rays()
-        else:
-            ends.join_all()
-    if ends.is_loose.any():
-        return Closed(None, TANGLED)
-    added = np.array(ends.added, object)
     sides = Sides(np.concatenate([chains, added]), box)
     rings = chains[shapely.is_closed(chains) & shapely.contains_properly(shapely.box(*box), chains)]
     if kind in (Kind.COUNTRYSIDE, Kind.DISTRICT):
@@ -89,6 +75,27 @@ def close_outline(lines: Shapes, kind: Kind, box: Floats, points: Floats, is_lar
     side = _side_with_rings(sides, rings)
     is_enclosed = shapely.contains_properly(shapely.box(*box), sides.lines).all()
     return _water(sides, chains, added, True if side is None and is_enclosed else side, land, is_sea=False)
+
+
+def _guessed_lines(chains: Shapes, kind: Kind, box: Floats, land: shapely.STRtree, is_large: bool) -> Shapes | None:
+    """The lines that leave no loose end in the box, if there are such.
+
+    A coast is joined to itself only if nothing else works, since that makes an island of a headland.
+    """
+    for may_close in [False, True] if kind is Kind.SEA else [True]:
+        ends = LooseEnds(chains, box, land)
+        if len(ends.points) > MOST_ENDS:
+            break
+        if kind is Kind.SEA or kind in MOUTH_WIDTHS:
+            ends.join_gaps(may_close)
+            if kind is Kind.RIVER or (kind is Kind.LAKE and is_large):
+                ends.join_mouths(MOUTH_WIDTHS[kind])
+            if kind is Kind.SEA or is_large:
+                ends.cast_rays()
+        ends.join_all()
+        if not ends.is_loose.any():
+            return np.array(ends.added, object)
+    return None
 
 
 def _cover(sides: Sides, rings: Shapes, added: Shapes, kind: Kind, land: shapely.STRtree) -> Closed:

@@ -68,16 +68,33 @@ class LooseEnds:
                 self._join_mouth(one, other, others[one, other], widths)
 
     def cast_rays(self) -> None:
-        """Carry each end on to beyond the box, as straight on as the outline and the town allow."""
-        steps = np.arange(np.hypot(*(self.box[2:] - self.box[:2])) // STRIDE + 2) * STRIDE
-        for end in np.flatnonzero(self.is_loose).tolist():
-            turned = complex(*self.headings[end]) * np.exp(1j * TURNS)
-            rays = self.points[end] + np.column_stack([turned.real, turned.imag])[:, None] * steps[:, None]
-            near = self.land.query(shapely.linestrings(rays[:, [0, -1]]), "dwithin", CLEARANCE)[0]
-            costs = np.abs(TURNS) + TURN_PER_POINT * np.bincount(near, minlength=len(TURNS))
-            for ray in rays[np.argsort(costs, kind="stable")]:
+        """Carry each end on to beyond the box, as straight on as the outline and the town allow.
+
+        Two lines whose rays would cross end where they meet, as round a headland that lies beyond the extract.
+        """
+        steps = np.arange(np.hypot(*(self.box[2:] - self.box[:2])) // STRIDE + 2)[:, None] * STRIDE
+        ends = np.flatnonzero(self.is_loose)
+        fans = [self._directions(end, steps[-1, 0]) for end in ends]
+        best = np.array([fan[0] if len(fan) else [np.nan, np.nan] for fan in fans]).reshape(-1, 2)
+        with np.errstate(divide="ignore", invalid="ignore"):  # (ends, ends) metres along the first ray to the second
+            along = _cross(self.points[ends] - self.points[ends, None], best) / _cross(best[:, None], best)
+        meets = (along > 0) & (along.T > 0) & (self.chain[ends, None] < self.chain[ends])
+        for one, other in _nearest_first(np.where(meets, np.maximum(along, along.T), np.inf), LONGEST_GAP):
+            start, end = self.points[ends[[one, other]]]
+            self._add(np.array([start, start + best[one] * along[one, other], end]), [ends[one], ends[other]])
+        for end, fan in zip(ends, fans, strict=True):
+            for ray in self.points[end] + fan[:, None] * steps:
                 if self._add(ray[: are_within(ray, self.box).sum() + 1], [end]):
                     break
+
+    def _directions(self, end: int, length: float) -> Floats:
+        """The unit vectors (n, 2) in which a ray from an end crosses no mapped line, the best first."""
+        turned = complex(*self.headings[end]) * np.exp(1j * TURNS)
+        directions = np.column_stack([turned.real, turned.imag])
+        rays = shapely.linestrings(self.points[end] + directions[:, None] * [[0.01], [length]])
+        near = self.land.query(rays, "dwithin", CLEARANCE)[0]
+        order = np.argsort(np.abs(TURNS) + TURN_PER_POINT * np.bincount(near, minlength=len(rays)), kind="stable")
+        return directions[order[~np.isin(order, self._mapped.query(rays, "intersects")[0])]]
 
     def _join_mouth(self, one: int, other: int, shore: shapely.LineString, widths: float) -> None:
         """The end `one` lies beside `shore`, which runs on to the end `other`. It follows at the same distance."""
@@ -88,8 +105,7 @@ class LooseEnds:
             return
         rest = shapely.get_coordinates(substring(shore, at, shore.length).simplify(width / 10))
         heading = self.headings[other] + (self.headings[one] if shore.length - at < width else 0)
-        east, north = self.points[one] - rest[0]
-        offset = np.copysign(width, beside[0] * north - beside[1] * east)
+        offset = np.copysign(width, _cross(beside, self.points[one] - rest[0]))
         for length in width * widths * 0.5 ** np.arange(6):
             far = tip + heading / np.hypot(*heading) * length
             followed = shapely.LineString([*rest[: len(rest) if shore.length - at >= width else 0], tip, far])
@@ -119,6 +135,10 @@ class LooseEnds:
         self.added.append(line)
         self.is_loose[ends] = False
         return True
+
+
+def _cross(one: Floats, other: Floats) -> Floats:
+    return one[..., 0] * other[..., 1] - one[..., 1] * other[..., 0]
 
 
 def _nearest_first(distances: Floats, farthest: float) -> Ints:
