@@ -3,11 +3,11 @@
 import numpy as np
 import pytest
 import shapely
+from sites import make_site, owner_at
 
 from citygen.themes.ground.finishes import Finish
 from citygen.themes.ground.layout import KERB, Rank
 from citygen.themes.ground.streets import carriageways, street_network
-from sites import make_site, owner_at
 
 EAST = [(-50, 0), (50, 0)]
 NORTH = [(0, -50), (0, 50)]

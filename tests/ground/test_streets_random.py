@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 import shapely
+from sites import make_site
 
 from citygen.themes.ground.streets import carriageways, street_network
-from sites import make_site
 
 CLASSES = ["primary", "secondary_link", "tertiary", "residential", "service", "track"]
 ORIGIN = np.array([500_000.0, 5_100_000.0])
@@ -70,7 +70,7 @@ def test_centre_lines_are_paved_and_no_speck_of_land_is_left(seed):
 @pytest.mark.parametrize("seed", range(6))
 def test_neighbouring_cells_agree_along_their_border(seed):
     roads, houses = random_town(np.random.default_rng(seed))
-    border, seen = shapely.box(*np.tile(ORIGIN, 2) + [-2, -100, 2, 100]), []
+    border, seen = shapely.box(*ORIGIN - (2, 100), *np.add(ORIGIN, (2, 100))), []
     for box in ([-100, -100, 0, 100], [0, -100, 100, 100]):
         surfaces = surfaces_of(site_in(box, roads, houses))
         seen.append(surfaces.take(shapely.area(shapely.intersection(surfaces.shapes, border)) > 0))

@@ -52,7 +52,7 @@ class Lines:
     def of(cls, shapes: Shapes) -> Self:
         """From shapely's lines. A row that is no line has no points, and length 0."""
         points, line = shapely.get_coordinates(
-            np.where(shapely.get_dimensions(shapes) == 1, shapes, None), return_index=True
+            np.where(shapely.get_dimensions(shapes) == 1, shapes, np.array(None)), return_index=True
         )
         is_first = np.diff(line, prepend=-1) != 0
         steps = np.rint(np.hypot(*np.diff(points, axis=0, prepend=points[:1]).T) * MICROMETRES).astype(np.int64)
@@ -137,7 +137,7 @@ class Lines:
         )
         first = np.flatnonzero(piece[1:] == piece[:-1])
         corners = np.stack([rights[first], rights[first + 1], lefts[first + 1], lefts[first]], axis=1)
-        return piece[first], corners, along[first[:, None] + [0, 1, 1, 0]]
+        return piece[first], corners, along[first[:, None] + np.array([0, 1, 1, 0])]
 
 
 def polygons_of(points: Floats, ring: Ints) -> Shapes:

@@ -13,7 +13,7 @@ from citygen.themes.ground.streets.junctions import street_junctions
 from citygen.themes.ground.streets.network import Junctions, Network, Sections
 from citygen.themes.ground.streets.sections import cross_sections
 
-SHORTEST_FREE = 3.0  # metres. Junctions with less street between them are one.
+SHORTEST_FREE = 6.0  # metres. Junctions with less street between them are one.
 
 
 def street_network(site: Site) -> Network:

@@ -18,8 +18,8 @@ def place_keys(points: Floats) -> np.ndarray:
 
 
 def numbered_points(roads: Features, is_street: Bools) -> tuple[Shapes, Ints]:
-    """The streets' lines, with None for other features, and a number for each of their points: equal where they join."""
-    shapes = np.where(is_street, roads.shapes, None)
+    """The streets' lines, with None for other features, and the node of each of their points."""
+    shapes = np.where(is_street, roads.shapes, np.array(None))
     points, way = shapely.get_coordinates(shapes, return_index=True)
     node_ids = roads.rows["node_ids"].combine_chunks()
     has_ids = is_street & (
@@ -50,7 +50,7 @@ def _snapped(points: Floats, way: Ints, nodes: Ints, loose: Ints, decks: Ints) -
     from scipy.sparse.csgraph import connected_components
 
     first = np.flatnonzero(way[1:] == way[:-1])
-    segments, ends = shapely.linestrings(points[first[:, None] + [0, 1]]), shapely.points(points[loose])
+    segments, ends = shapely.linestrings(points[first[:, None] + np.arange(2)]), shapely.points(points[loose])
     end, segment = shapely.STRtree(segments).query(ends, "dwithin", SNAP)
     gap, end, first = shapely.distance(ends[end], segments[segment]), loose[end], first[segment]
     step = points[first + 1] - points[first]

@@ -51,7 +51,9 @@ def _outlines(arms: Arms, kerbs: Kerbs, corners: Corners) -> np.ndarray:
     ends = np.full(len(arms), 0.5)
     np.maximum.at(ends, corners.arms, corners.distances)
     ends = np.minimum(ends, kerbs.reaches)
-    parts = [(corners.owners, np.ones(len(corners.owners)), np.arange(len(corners.owners)), corners.points)]
+    parts: list[tuple[np.ndarray, ...]] = [
+        (corners.owners, np.ones(len(corners.owners)), np.arange(len(corners.owners)), corners.points)
+    ]
     for side, stage, sign in ((LEFT, 0, -1), (RIGHT, 2, 1)):
         arm = corners.arms[:, side]
         corner, distances, points = kerbs.between(arm, side, corners.distances[:, side], ends[arm])

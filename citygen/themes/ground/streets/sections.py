@@ -63,7 +63,7 @@ def _tapered(narrow: Floats, wide: Floats, distance: Floats) -> Floats:
 
 
 def _places(lines: Lines, stretches: Stretches) -> tuple[Ints, Floats, Bools]:
-    """Each stretch's vertices, and between them every STEP of its way: stretch, metres along, and which are vertices."""
+    """Each stretch's vertices, and places at every STEP of its way: stretch, metres along, and which are vertices."""
     stretch, along = lines.vertices(stretches.way, stretches.start, stretches.end)
     segment = np.flatnonzero(stretch[1:] == stretch[:-1])
     first, last = np.ceil((along[segment] + 1) / STEP), np.floor((along[segment + 1] - 1) / STEP)

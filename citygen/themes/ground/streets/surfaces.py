@@ -54,7 +54,7 @@ def _streets(roads: Features, network: Network) -> list[Surfaces]:
 
 
 def _junctions(network: Network) -> tuple[Ints, Shapes, Floats]:
-    """Each junction's rank above Rank.ROAD, and the piece of its main street that its texture follows, with its start."""
+    """Each junction's rank above Rank.ROAD, the piece of street that its texture follows, and that piece's start."""
     stretches, arms, junctions = network.stretches, network.arms, network.junctions
     main, node = junctions.stretch, junctions.node
     side_order = np.full(len(network.nodes), -1)
