@@ -232,3 +232,22 @@ def test_neighbouring_cells_agree_at_their_border(seed):
     for one, other in zip(*found, strict=True):
         assert one.area > 1
         assert (one ^ other).area < 1e-6
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_odd_outlines_give_valid_surfaces_and_finite_paint(seed):
+    random = np.random.default_rng(seed)
+    sports = "soccer", "tennis", "baseball", "running", "curling"
+    kinds = [{"leisure": "pitch", "sport": sport} for sport in sports] + [PARKING, {"amenity": "parking_space"}]
+    kinds += [{"aeroway": one, "ref": "0/99x"} for one in ("runway", "taxiway", "helipad")] + [{"leisure": "track"}]
+    features = []
+    for tags in kinds * 6:
+        points = random.uniform(-1, 1, (random.integers(3, 8), 2)) * random.choice([0.05, 5, 150], 2)
+        shapes = [shapely.LineString(points), shapely.multipoints(points).convex_hull]
+        shapes += [shapely.LineString([*points, points[0]]), *shapely.get_parts(shapely.Polygon(points).buffer(0))[:1]]
+        features += [(shape, tags) for shape in shapes if not shape.is_empty]
+    for group in (features[start::7] for start in range(7)):
+        layout = lay(*group)
+        assert shapely.is_valid(layout.surfaces.shapes).all()
+        assert (shapely.get_dimensions(layout.surfaces.shapes) == 2).all()
+        assert np.isfinite(layout.decals.corners).all()

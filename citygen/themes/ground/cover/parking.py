@@ -92,7 +92,7 @@ def _bays(lot: Ints, start: Points, along: Points, deep: Points, counts: Ints) -
 def _beside_aisles(lot: Ints, start: Points, end: Points) -> Bays:
     """A row on each side of each segment of an aisle, longest first."""
     order = np.lexsort((start.imag, start.real, -abs(end - start).round(3)))
-    lot, start, end = (np.repeat(column[order], 2) for column in (lot, start, end))
+    lot, start, end = take_rows((lot, start, end), np.repeat(order, 2))
     length = abs(end - start)
     direction, counts = (end - start) / length, (length / BAY_WIDTH + 1e-6).astype(np.int64)
     outwards = direction * np.resize([1j, -1j], len(lot))
@@ -128,7 +128,7 @@ def _in_rows(lots: Areas, box: Floats) -> Bays:
 def _that_fit(bays: Bays, lots: Areas, site: Site) -> Bays:
     """The bays near the cell that lie in their car park."""
     near, corners = widened(site.box, 4 * BAY_DEPTH), as_coordinates(bays.corner)
-    bays = bays.take(((corners > near[:2]) & (corners < near[2:])).all(axis=1))
+    bays = bays.take(np.flatnonzero(((corners > near[:2]) & (corners < near[2:])).all(axis=1)))
     x, y = bays.cores().T
     return bays.take(shapely.contains_xy(lots.shapes[bays.lot], x, y).all(axis=0))
 
