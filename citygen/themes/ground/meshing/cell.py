@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 import shapely
 
-from citygen.arrays import Floats, Ints, widened
+from citygen.arrays import Floats, Ints, compacted, widened
 from citygen.dataset.nodes import ATTRIBUTES, FEATURE, Primitive, by_material
 from citygen.themes.ground.finishes import Finish
 from citygen.themes.ground.layout import NATURAL, NO_FEATURE, Layout, Surfaces
@@ -98,11 +98,11 @@ def _primitives(
     stored = np.full((len(colours), 4), 255, np.uint8)
     stored[:, :3] = np.clip(colours * 255 + 0.5, 0, 255)
     for finish in np.flatnonzero(np.bincount(finishes)).tolist():
-        used, triangles = np.unique(mesh.triangles[finishes == finish], return_inverse=True)
+        used, triangles = compacted(mesh.triangles[finishes == finish], len(positions))
         uvs, owner = mesh.uvs[used] / materials.sizes[finish] + [0, 0.5], mesh.owner[used]
         repeats = np.zeros((owner.max() + 1, 2))
         repeats[owner] = np.floor(uvs)  # whole repeats are taken off, or float32 would blur the texture
         shades = np.full((len(used), 4), 255, np.uint8) if materials.is_replaced[finish] else stored[used]
         arrays = positions[used], normals[used], (uvs - repeats[owner]).astype("f4"), shades
         attributes = dict(zip(ATTRIBUTES, (*arrays, features[used].astype("f4")), strict=True))
-        yield Primitive(finish, attributes, triangles.reshape(-1, 3).astype(np.uint32))
+        yield Primitive(finish, attributes, triangles.astype(np.uint32))

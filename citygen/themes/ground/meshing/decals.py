@@ -7,7 +7,8 @@ import shapely
 
 from citygen.arrays import Bools, Floats, Ints, expand, parents_of, starts_of
 from citygen.themes.ground.layout import Decals
-from citygen.themes.ground.meshing.mesh import GroundMesh, cross, upright_faces
+from citygen.themes.ground.lines import cross
+from citygen.themes.ground.meshing.mesh import GroundMesh, upright_faces
 
 LIFT = 0.02  # metres above the ground, which keeps a decal from flickering with it
 FLAT = 0.004  # metres by which the ground under a decal may leave one plane, before the decal is cut to follow it

@@ -7,7 +7,8 @@ import shapely
 
 from citygen.arrays import Floats, Ints, Shapes, starts_of
 from citygen.themes.ground.layout import Surfaces
-from citygen.themes.ground.meshing.mesh import GroundMesh, cross
+from citygen.themes.ground.lines import cross, dot
+from citygen.themes.ground.meshing.mesh import GroundMesh
 
 STRETCH = 0.15  # by which a triangle's texture may be stretched round a bend; beyond that it is laid straight
 
@@ -39,7 +40,7 @@ class Axes(NamedTuple):
         """(points, 2) How far each point is along its line, and to its right, if the line ran on as this segment."""
         offsets, directions = xy - self.origins[segment], self.directions[segment]
         before = self.distances[segment] - self.distances[self.starts[line]]
-        return np.stack([before + np.einsum("ij,ij->i", offsets, directions), cross(offsets, directions)], axis=1)
+        return np.stack([before + dot(offsets, directions), cross(offsets, directions)], axis=1)
 
 
 def mapped(mesh: GroundMesh, surfaces: Surfaces) -> GroundMesh:
@@ -71,5 +72,5 @@ def _stretch(xy: Floats, uvs: Floats) -> Floats:
     (a, b), (u, v) = (np.moveaxis(one[:, 1:] - one[:, :1], 1, 0) for one in (xy, uvs))
     area = np.maximum(cross(a, b), 1e-12)[:, None]
     east, north = (u * b[:, 1:] - v * a[:, 1:]) / area, (v * a[:, :1] - u * b[:, :1]) / area
-    errors = [(east * east).sum(axis=1) - 1, (north * north).sum(axis=1) - 1, 2 * (east * north).sum(axis=1)]
+    errors = [dot(east, east) - 1, dot(north, north) - 1, 2 * dot(east, north)]
     return np.abs(errors).max(axis=0, initial=0) / 2

@@ -28,11 +28,6 @@ class GroundMesh(NamedTuple):
         return GroundMesh(self.xyz[used], self.normals[used], self.uvs[used], self.owner[used], kept)
 
 
-def cross(a: Floats, b: Floats) -> Floats:
-    """(..., 2), (..., 2) -> (...) Positive where `b` points to the left of `a`."""
-    return a[..., 0] * b[..., 1] - a[..., 1] * b[..., 0]
-
-
 def upright_faces(ends: Floats, front: Floats, behind: Floats, owner: Ints) -> GroundMesh:
     """Faces that stand on edges (n, 2, 2), between the heights (n, 2) to their left (`front`) and right.
 

@@ -1,10 +1,9 @@
 """Resolves overlapping surfaces into triangles that each belong to one.
 
-All outlines are noded on a grid of about a millimetre, and triangulated. Each region between them goes to the highest
-surface over it. The outlines that still show are then triangulated again, with the points that the heights need.
+The outlines that show are triangulated together with the points that the heights need, and each triangle goes to the
+highest surface over its middle.
 """
 
-import math
 from typing import NamedTuple
 
 import numpy as np
@@ -14,12 +13,21 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
-from citygen.arrays import Bools, Floats, Ints, Shapes, widened
-from citygen.themes.ground.meshing.mesh import cross
+from citygen.arrays import Bools, Floats, Ints, Shapes, expand, starts_of, widened
+from citygen.themes.ground.lines import cross
+from citygen.themes.ground.meshing.outlines import (
+    Cuts,
+    Grid,
+    box_cuts,
+    point_keys,
+    split,
+    topmost,
+    visible_outlines,
+    within,
+)
 
 COLLAR = 1.0  # metres beyond the cell that are meshed too, so that a step along its very border is seen
-STRAIGHT = 2.5  # grid units by which a vertex may leave a line and still be dropped from it
-SLIVER = 0.02  # metres of mean width, under which a gap between higher surfaces is closed
+SLIVER = 0.02  # metres of width, under which a gap between higher surfaces is closed
 SHEAR = 2.0**-10  # makes the Delaunay diagonal of a square run to the north-east, as the terrain's does
 NO_TRIANGLE = -1
 
@@ -34,24 +42,6 @@ class Overlay(NamedTuple):
     is_inside: Bools  # (triangles,) of the cell itself
 
 
-class Grid(NamedTuple):
-    """Whole-number coordinates, from a cell's centre. They fall on the same places in neighbouring cells."""
-
-    centre: Floats
-    scale: float  # units to a metre
-
-    @classmethod
-    def of(cls, cell: Floats) -> "Grid":
-        side = float(f"{cell[2] - cell[0]:.9g}")
-        return cls((cell[:2] + cell[2:]) / 2, 2.0 ** math.ceil(math.log2(side * 1000)) / side)
-
-    def units(self, xy: Floats) -> Floats:
-        return (xy - self.centre) * self.scale
-
-    def metres(self, units: Floats) -> Floats:
-        return units / self.scale + self.centre
-
-
 def overlay(shapes: Shapes, cell: Floats, box: Floats, points: Floats, spacing: float) -> Overlay:
     """Triangles over `box`, which is the cell or the part of it that has ground. Later shapes lie over earlier ones.
 
@@ -59,43 +49,43 @@ def overlay(shapes: Shapes, cell: Floats, box: Floats, points: Floats, spacing: 
     along an outline is longer than `spacing`.
     """
     grid = Grid.of(cell)
-    inner, outer = (grid.units(one.reshape(2, 2)).round().ravel() for one in (box, widened(box, COLLAR)))
+    inner, outer = (grid.units(one.reshape(2, 2)).ravel() for one in (box, widened(box, COLLAR)))
     shapely.prepare(shapes)
-    outlines = shapely.clip_by_rect(shapely.boundary(shapes[1:]), *widened(box, 2 * COLLAR))
-    outlines = shapely.transform(shapely.get_parts(outlines), lambda xy: grid.units(xy).round())
-    frames = shapely.get_exterior_ring(shapely.box(*np.transpose([inner, outer])))
-    noded = shapely.union_all(shapely.multilinestrings([*outlines, *frames]), grid_size=1)
-    ends = _segments(noded)
-    first = _label(ends[_within(ends, outer).all(axis=1)], np.empty((0, 2)), shapes, grid, inner)
-    ends = _segments(shapely.segmentize(_visible(first), spacing * grid.scale))
-    ends = ends[~_along(ends, inner) & ~_along(ends, outer)]
-    points = grid.units(points).round()
+    ends = visible_outlines(shapes, grid, outer)
+    ends = split(ends, box_cuts(ends, inner))[0]
+    ends = _shortened(ends[~_along(ends, inner) & ~_along(ends, outer)], spacing * grid.scale)
+    points, corners = grid.units(points), ends.reshape(-1, 2)
     is_on_frame = _on(points, inner)
-    corners = ends.reshape(-1, 2)
-    clear = KDTree(corners, balanced_tree=False).query(points, distance_upper_bound=0.6 * spacing * grid.scale)[0]
+    tree = KDTree(corners, balanced_tree=False, compact_nodes=False)
+    is_clear = np.isinf(tree.query(points, distance_upper_bound=0.6 * spacing * grid.scale)[0])
     corners = np.vstack([corners, points[is_on_frame]])
     ends = np.vstack([ends, _frame(corners, inner), _frame(corners, outer)])
-    second = _label(ends, points[np.isinf(clear) & ~is_on_frame & _within(points, inner)], shapes, grid, inner)
-    return second._replace(xy=grid.metres(second.xy))
-
-
-def _segments(lines: shapely.Geometry) -> Floats:
-    """(segments, 2, 2)"""
-    xy, line = shapely.get_coordinates(shapely.get_parts(lines), return_index=True)
-    return xy[np.flatnonzero(line[1:] == line[:-1])[:, None] + [0, 1]]
-
-
-def _within(xy: Floats, box: Floats) -> Bools:
-    x, y = xy[..., 0], xy[..., 1]
-    return (x >= box[0]) & (x <= box[2]) & (y >= box[1]) & (y <= box[3])
+    points = points[is_clear & ~is_on_frame & within(points, inner)]
+    try:
+        xy, triangles, neighbours = _triangulate(ends, points)
+    except RuntimeError:  # rounding left crossings too fine for the triangulator, which GEOS settles more slowly
+        xy, triangles, neighbours = _triangulate(_noded(ends), points)
+    middles = (xy[triangles[:, 0]] + xy[triangles[:, 1]] + xy[triangles[:, 2]]) / 3
+    owner = topmost(shapes, grid.metres(middles), np.zeros(len(middles), np.int64))
+    return _without_slivers(Overlay(grid.metres(xy), triangles, neighbours, owner, within(middles, inner)))
 
 
 def _on(xy: Floats, box: Floats) -> Bools:
-    return _within(xy, box) & ((xy == box[:2]) | (xy == box[2:])).any(axis=-1)
+    x, y = xy[:, 0], xy[:, 1]
+    return within(xy, box) & ((x == box[0]) | (y == box[1]) | (x == box[2]) | (y == box[3]))
 
 
 def _along(ends: Floats, box: Floats) -> Bools:
-    return _on(ends.mean(axis=1), box) & _on(ends, box).all(axis=1)
+    return _on((ends[:, 0] + ends[:, 1]) / 2, box) & _on(ends[:, 0], box) & _on(ends[:, 1], box)
+
+
+def _shortened(ends: Floats, longest: float) -> Floats:
+    """The segments in equal pieces that are at most this long."""
+    steps = ends[:, 1] - ends[:, 0]
+    counts = np.ceil(np.hypot(*steps.T) / longest).astype(np.int64)
+    segment, number = expand(np.ones_like(counts), counts - 1)
+    places = ends[segment, 0] + steps[segment] * (number / counts[segment])[:, None]
+    return split(ends, Cuts(segment, places.round() + 0.0))[0]
 
 
 def _frame(xy: Floats, box: Floats) -> Floats:
@@ -105,69 +95,42 @@ def _frame(xy: Floats, box: Floats) -> Floats:
     return np.stack([ring, np.roll(ring, -1, axis=0)], axis=1)
 
 
-def _visible(mesh: Overlay) -> shapely.Geometry:
-    """The frames and the lines between different owners, without the vertices at which hidden lines crossed them."""
-    side = 2 * mesh.owner + mesh.is_inside
-    shows = (mesh.neighbours == NO_TRIANGLE) | (side[:, None] > side[mesh.neighbours])
-    triangle, corner = np.nonzero(shows)
-    ends = mesh.triangles[triangle[:, None], (corner[:, None] + [0, 1]) % 3]
-    return shapely.simplify(shapely.line_merge(shapely.multilinestrings(shapely.linestrings(mesh.xy[ends]))), STRAIGHT)
+def _noded(ends: Floats) -> Floats:
+    lines = shapely.get_parts(shapely.union_all(shapely.linestrings(ends), grid_size=1))
+    xy, line = shapely.get_coordinates(lines, return_index=True)
+    return xy[np.flatnonzero(line[1:] == line[:-1])[:, None] + [0, 1]] + 0.0
 
 
-def _label(ends: Floats, points: Floats, shapes: Shapes, grid: Grid, inner: Floats) -> Overlay:
-    """The constrained Delaunay triangulation of noded segments and points, with each region's owner."""
-    distinct, index = np.unique(np.vstack([ends.reshape(-1, 2), points]).view(complex).ravel(), return_inverse=True)
-    xy, edges = distinct.view(float).reshape(-1, 2), index[: 2 * len(ends)].reshape(-1, 2)
-    triangles, neighbours = _triangulate(xy, edges)
-    following = np.roll(triangles, -1, axis=1)
-    is_fixed = _are_among(_edge_keys(triangles, following), _edge_keys(*edges.T))
-    near, corner = np.nonzero(~is_fixed & (neighbours > np.arange(len(triangles))[:, None]))
-    links = coo_array((np.ones(len(near), bool), (near, neighbours[near, corner])), (len(triangles),) * 2)
-    count, region = connected_components(links, directed=False)
-
-    a, b, c = (xy[corners] for corners in triangles.T)
-    areas = cross(b - a, c - a) / 2
-    largest = np.zeros(count)
-    np.maximum.at(largest, region, areas)
-    sample = np.zeros(count, np.int64)
-    sample[region[areas >= largest[region]]] = np.flatnonzero(areas >= largest[region])
-    middles = (a[sample] + b[sample] + c[sample]) / 3
-    owner = _topmost(shapes, grid.metres(middles))
-
-    near, corner = np.nonzero(is_fixed & (neighbours != NO_TRIANGLE))
-    here, there = region[near], region[neighbours[near, corner]]
-    lengths = np.hypot(*(xy[triangles[near, corner]] - xy[following[near, corner]]).T)
-    outline, enclosed = (np.bincount(here, one, count) for one in (lengths, lengths * (owner[there] > owner[here])))
-    is_sliver = (2 * np.bincount(region, areas) < SLIVER * grid.scale * outline) & (enclosed > 0.8 * outline)
-    np.maximum.at(owner, here[is_sliver[here]], owner[there[is_sliver[here]]])
-    return Overlay(xy, triangles, neighbours, owner[region], _within(middles, inner)[region])
+def _triangulate(ends: Floats, points: Floats) -> tuple[Floats, Ints, Ints]:
+    """The vertices, triangles and neighbours of the constrained Delaunay triangulation."""
+    xy = np.vstack([ends.reshape(-1, 2), points])
+    _, firsts, index = np.unique(point_keys(xy), return_index=True, return_inverse=True)
+    crossings = pythoncdt.IntersectingConstraintEdges.TRY_RESOLVE
+    mesh = pythoncdt.Triangulation(pythoncdt.VertexInsertionOrder.AUTO, crossings, 1e-6)
+    mesh.insert_vertices(np.stack([xy[firsts, 0] - SHEAR * xy[firsts, 1], xy[firsts, 1]], axis=1))
+    mesh.insert_edges(index[: 2 * len(ends)].reshape(-1, 2).astype(np.uintc))
+    found, vertices = mesh.triangles_array(), mesh.vertices_array()[3:]  # the first three enclose all others
+    triangles = found["vertices"].astype(np.int64) - 3
+    is_real = (triangles[:, 0] >= 0) & (triangles[:, 1] >= 0) & (triangles[:, 2] >= 0)
+    numbers = np.where(is_real, starts_of(is_real)[:-1], NO_TRIANGLE)
+    xy = np.stack([vertices["x"] + SHEAR * vertices["y"], vertices["y"]], axis=1)
+    return xy, triangles[is_real], numbers[found["neighbors"][is_real]]
 
 
-def _triangulate(xy: Floats, edges: Ints) -> tuple[Ints, Ints]:
-    """The triangles and their neighbours."""
-    mesh = pythoncdt.Triangulation(
-        pythoncdt.VertexInsertionOrder.AUTO, pythoncdt.IntersectingConstraintEdges.NOT_ALLOWED, 0.0
+def _without_slivers(mesh: Overlay) -> Overlay:
+    """The overlay, with each thin gap between higher surfaces given to the highest of them."""
+    corners = mesh.xy[mesh.triangles]
+    sides = np.roll(corners, -1, axis=1) - corners
+    lengths, owner = np.hypot(sides[..., 0], sides[..., 1]), mesh.owner.copy()
+    is_thin = 2 * cross(sides[:, 0], sides[:, 1]) < SLIVER * (lengths[:, 0] + lengths[:, 1] + lengths[:, 2])
+    thin, corner = np.nonzero(is_thin[:, None] & (mesh.neighbours != NO_TRIANGLE))
+    beyond, lengths = mesh.neighbours[thin, corner], lengths[thin, corner]
+    is_link = is_thin[beyond] & (owner[beyond] == owner[thin])
+    links = coo_array((np.ones(is_link.sum(), bool), (thin[is_link], beyond[is_link])), (len(owner),) * 2)
+    count, gap = connected_components(links, directed=False)
+    outline, enclosed = (
+        np.bincount(gap[thin], lengths * one, count) for one in (~is_link, owner[beyond] > owner[thin])
     )
-    mesh.insert_vertices(np.stack([xy[:, 0] - SHEAR * xy[:, 1], xy[:, 1]], axis=1))
-    mesh.insert_edges(edges.astype(np.uintc))
-    mesh.erase_super_triangle()
-    found = mesh.triangles_array()
-    return found["vertices"].astype(np.int64), found["neighbors"].astype(np.int32).astype(np.int64)
-
-
-def _edge_keys(first: Ints, second: Ints) -> Ints:
-    return np.minimum(first, second) << 32 | np.maximum(first, second)
-
-
-def _are_among(keys: Ints, wanted: Ints) -> Bools:
-    wanted = np.sort(wanted)
-    return wanted.take(np.searchsorted(wanted, keys), mode="clip") == keys
-
-
-def _topmost(shapes: Shapes, xy: Floats) -> Ints:
-    """The last of the shapes that holds each point, or 0."""
-    shape, point = shapely.STRtree(shapely.points(xy)).query(shapes[1:])
-    holds = shapely.intersects_xy(shapes[1:][shape], *xy[point].T)
-    owner = np.zeros(len(xy), np.int64)
-    np.maximum.at(owner, point[holds], shape[holds] + 1)
-    return owner
+    highest = np.zeros(count, np.int64)
+    np.maximum.at(highest, gap[thin], owner[beyond])
+    return mesh._replace(owner=np.where((enclosed > 0.8 * outline)[gap], highest[gap], owner))

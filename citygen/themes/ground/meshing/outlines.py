@@ -1,0 +1,184 @@
+"""The parts of overlapping shapes' outlines that no later shape hides, as segments on a grid."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+import shapely
+
+from citygen.arrays import Bools, Floats, Ints, Shapes, expand
+from citygen.themes.ground.lines import cross, dot
+
+TOUCH = 1.5  # grid units within which a point lies on a segment
+BAND = 4.0  # metres from south to north, by which points are sorted to find those in a box
+
+
+class Grid(NamedTuple):
+    """Whole-number coordinates, a millimetre apart at most. They fall on the same places in neighbouring cells."""
+
+    centre: Floats
+    scale: float  # units to a metre
+
+    @classmethod
+    def of(cls, cell: Floats) -> "Grid":
+        side = float(f"{cell[2] - cell[0]:.9g}")
+        return cls((cell[:2] + cell[2:]) / 2, 2.0 ** math.ceil(math.log2(side * 1000)) / side)
+
+    def units(self, xy: Floats) -> Floats:
+        return ((xy - self.centre) * self.scale).round() + 0.0
+
+    def metres(self, units: Floats) -> Floats:
+        return units / self.scale + self.centre
+
+
+class Cuts(NamedTuple):
+    """Places on segments."""
+
+    segment: Ints
+    xy: Floats
+
+
+def visible_outlines(shapes: Shapes, grid: Grid, box: Floats) -> Floats:
+    """(segments, 2, 2) in the grid's units, within the box. Where one ends on another, both have that point."""
+    xy, ring, shape = _rings(shapes)
+    first = np.flatnonzero(ring[1:] == ring[:-1])
+    ends, kept = clipped(grid.units(xy)[first[:, None] + [0, 1]], box)
+    owner = shape[ring[first[kept]]]
+    tree = shapely.STRtree(shapely.linestrings(np.sort(ends, axis=1) + np.array([[-TOUCH], [TOUCH]]) / 2))
+    low, high = tree.query(tree.geometries)
+    low, high = low[owner[low] < owner[high]], high[owner[low] < owner[high]]
+    hiding, touching, shared = _meetings(ends, low, high)
+
+    pieces, segment = split(ends, hiding)
+    shows = ~_are_shared(pieces, segment, ends, *shared)
+    shows[shows] = (
+        topmost(shapes, grid.metres(pieces[shows].mean(axis=1)), owner[segment[shows]]) == owner[segment[shows]]
+    )
+    # Where a hidden outline crosses, the pieces on both sides show, and are one again.
+    goes_on = np.append((segment[1:] == segment[:-1]) & shows[1:] & shows[:-1], False)
+    firsts, lasts = shows & ~np.roll(goes_on, 1), shows & ~goes_on
+    runs, segment = np.stack([pieces[firsts, 0], pieces[lasts, 1]], axis=1), segment[firsts]
+    is_end = np.isin(point_keys(touching.xy), point_keys(runs))
+    touching = Cuts(touching.segment[is_end], touching.xy[is_end])
+    cut, run = expand(*_ranges(segment, touching.segment))
+    return split(runs, Cuts(run, touching.xy[cut]))[0]
+
+
+def topmost(shapes: Shapes, xy: Floats, least: Ints) -> Ints:
+    """For each point, the last of the shapes that holds it, or its `least` if that is greater."""
+    if not len(xy):
+        return least
+    low, high = xy.min(axis=0), xy.max(axis=0)
+    width = high[0] - low[0] + 1
+
+    def keys(band: Ints, x: Floats) -> Floats:
+        return band * width + (x - low[0])
+
+    def bands(y: Floats) -> Ints:
+        return ((y - low[1]) // BAND).astype(np.int64)
+
+    order = np.argsort(places := keys(bands(xy[:, 1]), xy[:, 0]))
+    west, south, east, north = np.clip(np.nan_to_num(shapely.bounds(shapes)), np.tile(low, 2), np.tile(high, 2)).T
+    shape, band = expand(bands(south), bands(north) - bands(south) + 1)
+    first, end = (np.searchsorted(places[order], keys(band, x[shape]) + by) for x, by in ((west, -1e-6), (east, 1e-6)))
+    row, point = expand(first, end - first)
+    shape, point = shape[row], order[point]
+    x, y = xy[:, 0].take(point), xy[:, 1].take(point)
+    may = np.flatnonzero((shape > least[point]) & (y >= south[shape]) & (y <= north[shape]))
+    holds = may[shapely.intersects_xy(shapes[shape[may]], x[may], y[may])]
+    found = least.copy()
+    np.maximum.at(found, point[holds], shape[holds])
+    return found
+
+
+def split(ends: Floats, cuts: Cuts) -> tuple[Floats, Ints]:
+    """The segments cut at those places that lie between their ends: the pieces in order, and each one's segment."""
+    steps = ends[:, 1] - ends[:, 0]
+    share = dot(cuts.xy - ends[cuts.segment, 0], steps[cuts.segment]) / dot(steps, steps)[cuts.segment]
+    is_between, each = (share > 0) & (share < 1), np.arange(len(ends))
+    segment = np.concatenate([each, cuts.segment[is_between], each])
+    order = np.argsort(2 * segment + np.concatenate([0 * each, share[is_between], 0 * each + 1]), kind="stable")
+    xy, segment = np.vstack([ends[:, 0], cuts.xy[is_between], ends[:, 1]])[order], segment[order]
+    keys = point_keys(xy)
+    first = np.flatnonzero((segment[1:] == segment[:-1]) & (keys[1:] != keys[:-1]))
+    return np.stack([xy[first], xy[first + 1]], axis=1), segment[first]
+
+
+def box_cuts(ends: Floats, box: Floats) -> Cuts:
+    """Where segments cross the four lines of a box's sides."""
+    sides = ends[:, :, [0, 1, 0, 1]] - box
+    segment, side = np.nonzero(sides[:, 0] * sides[:, 1] < 0)
+    before, after = sides[segment, 0, side], sides[segment, 1, side]
+    xy = ends[segment, 0] + (before / (before - after))[:, None] * (ends[segment, 1] - ends[segment, 0])
+    return Cuts(segment, xy.round() + 0.0)
+
+
+def clipped(ends: Floats, box: Floats) -> tuple[Floats, Ints]:
+    """The pieces of segments within a box, and each one's segment."""
+    near = np.flatnonzero(point_keys(ends[:, 0]) != point_keys(ends[:, 1]))
+    pieces, segment = split(ends[near], box_cuts(ends[near], box))
+    is_within = within(pieces[:, 0], box) & within(pieces[:, 1], box)
+    return pieces[is_within], near[segment[is_within]]
+
+
+def within(xy: Floats, box: Floats) -> Bools:
+    x, y = xy[..., 0], xy[..., 1]
+    return (x >= box[0]) & (x <= box[2]) & (y >= box[1]) & (y <= box[3])
+
+
+def _rings(shapes: Shapes) -> tuple[Floats, Ints, Ints]:
+    """The points of all rings, each one's ring, and each ring's shape."""
+    rings, shape = shapely.get_parts(shapely.boundary(shapes), return_index=True)
+    return *shapely.get_coordinates(rings, return_index=True), shape
+
+
+def point_keys(xy: Floats) -> Ints:
+    """A number for each point of the grid."""
+    whole = xy.reshape(-1, 2).astype(np.int64)
+    return (whole[:, 0] << 32) + whole[:, 1]
+
+
+def _ranges(ascending: Ints, wanted: Ints) -> tuple[Ints, Ints]:
+    first = np.searchsorted(ascending, wanted)
+    return first, np.searchsorted(ascending, wanted, "right") - first
+
+
+def _meetings(ends: Floats, low: Ints, high: Ints) -> tuple[Cuts, Cuts, tuple[Ints, Ints]]:
+    """Where pairs of segments cross or touch, on the low ones and on the high ones; and the pairs on one line."""
+    origins, steps = ends[:, 0], ends[:, 1] - ends[:, 0]
+    directions = steps / np.hypot(*steps.T)[:, None]
+
+    def beside(line: Ints, other: Ints) -> tuple[Floats, Floats]:
+        """How far the other's start and end are to the left of the line."""
+        direction = directions.take(line, axis=0)
+        start = cross(direction, origins.take(other, axis=0) - origins.take(line, axis=0))
+        return start, start + cross(direction, steps.take(other, axis=0))
+
+    def may_meet(sides: tuple[Floats, Floats]) -> Bools:
+        return (np.minimum(*sides) <= TOUCH) & (np.maximum(*sides) >= -TOUCH)
+
+    meets = may_meet(beside(low, high))
+    low, high = low[meets], high[meets]
+    of_high, of_low = np.stack(beside(low, high), axis=1), np.stack(beside(high, low), axis=1)
+    high_touches, low_touches = abs(of_high) <= TOUCH, abs(of_low) <= TOUCH
+    crosses = np.flatnonzero((of_high[:, 0] * of_high[:, 1] < 0) & (of_low[:, 0] * of_low[:, 1] < 0))
+    crosses = crosses[~(high_touches[crosses] | low_touches[crosses]).any(axis=1)]
+    share = of_low[crosses, 0] / (of_low[crosses, 0] - of_low[crosses, 1])
+    crossings = (origins[low[crosses]] + share[:, None] * steps[low[crosses]]).round() + 0.0
+
+    def cuts(line: Ints, other: Ints, touches: Bools) -> Cuts:
+        pair, end = np.nonzero(touches)
+        return Cuts(np.append(line[crosses], line[pair]), np.vstack([crossings, ends[other[pair], end]]))
+
+    is_shared = high_touches.sum(axis=1) + low_touches.sum(axis=1) > 1
+    return cuts(low, high, high_touches), cuts(high, low, low_touches), (low[is_shared], high[is_shared])
+
+
+def _are_shared(pieces: Floats, segment: Ints, ends: Floats, low: Ints, high: Ints) -> Bools:
+    """Whether each piece runs along a higher segment, which then stands for both."""
+    pair, piece = expand(*_ranges(segment, low))
+    origins, steps = ends[high[pair], :1], np.diff(ends[high[pair]], axis=1)
+    lengths, offsets = np.hypot(steps[..., 0], steps[..., 1]), pieces[piece] - origins
+    along, beside = dot(steps, offsets) / lengths, cross(steps, offsets) / lengths
+    is_on = ((abs(beside) <= TOUCH) & (along >= -TOUCH) & (along <= lengths + TOUCH)).all(axis=1)
+    return np.bincount(piece[is_on], minlength=len(pieces)) > 0
