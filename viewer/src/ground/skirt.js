@@ -3,7 +3,7 @@ import * as THREE from "three";
 import { patchMaterial } from "../shading/lighting.js";
 
 const ON_EDGE = 0.02; // metres
-const COASTAL = 0.2; // the share of the edge that must be water for the sea to go on beyond it
+const COASTAL = 0.2; // the share of the edge that must be sea, or grass, for that to go on beyond it
 const RINGS = [0, 100, 400, 1600, 6400, 25e3, 1e5, 4e5, 3e6]; // metres from the edge; thin triangles lose their depth
 const STRATA = `diffuseColor.rgb *= 0.8 + 0.25 * smoothNoise(vec2(0.002 * (vWorld.x + vWorld.z), vWorld.y / 9.0))
   + 0.15 * smoothNoise(vec2(0.01 * (vWorld.x + vWorld.z), vWorld.y / 1.7));`;
@@ -18,8 +18,9 @@ export class TerrainSkirt {
     sides.material = patchMaterial(new THREE.MeshStandardMaterial({ color: "#6f6052", roughness: 1, defines: { NO_LAMPS: "" } }), sharedUniforms, undefined, STRATA);
   }
 
-  /** Rebuilds the skirt round the terrain's `box`, from its outer `meshes`. The plain also covers the `gaps`: the boxes of unloaded tiles. */
-  update(box, meshes, gaps, lowest) {
+  /** Rebuilds the skirt round the terrain's `box`, from its outer `meshes`. The plain also covers the `gaps`: the boxes of unloaded tiles.
+   *  With `goesOn`, the plain is grass where the edge is. */
+  update(box, meshes, gaps, lowest, goesOn) {
     const edges = meshes.flatMap((mesh) => edgesOn(box, mesh));
     const wet = edges.filter(({ mesh }) => isSeaWater(mesh));
     const level = wet[0]?.from.y ?? edges.reduce((least, { from }) => Math.min(least, from.y), edges[0]?.from.y ?? lowest);
@@ -32,8 +33,10 @@ export class TerrainSkirt {
     });
     setTriangles(this.sides, walls);
     setTriangles(this.surface, [...quads, ...gaps.map((gap) => cornersOf(gap, level))].flatMap(([a, b, c, d]) => [a, b, c, a, c, d]));
-    const isSea = wet.reduce((sum, { from, to }) => sum + from.distanceTo(to), 0) > COASTAL * 2 * box.getSize(new THREE.Vector2()).manhattanLength();
-    this.surface.material = isSea ? applyWater(this.surface.geometry, wet) : this.paving;
+    const isMuch = (some) => some.reduce((sum, { from, to }) => sum + from.distanceTo(to), 0) > COASTAL * 2 * box.getSize(new THREE.Vector2()).manhattanLength();
+    const grass = edges.filter(({ mesh }) => goesOn && mesh.userData.tileMaterial.name === "terrain_grass");
+    const continued = [wet, grass].find(isMuch);
+    this.surface.material = continued ? continueFrom(this.surface.geometry, continued) : this.paving;
   }
 }
 
@@ -58,15 +61,15 @@ function edgesOn({ min, max }, mesh) {
   const [edges, point] = [[], (vertex) => new THREE.Vector3().fromBufferAttribute(position, vertex).add(shift)];
   for (let corner = 0; corner < index.count; corner++) {
     const [first, second] = [index.getX(corner), index.getX(corner % 3 === 2 ? corner - 2 : corner + 1)];
-    if (sides[first] & sides[second]) edges.push({ mesh, first, second, from: point(first), to: point(second) });
+    if (sides[first] & sides[second] && point(first).setY(0).distanceTo(point(second).setY(0)) > 0) edges.push({ mesh, first, second, from: point(first), to: point(second) });
   }
   return edges;
 }
 
-/** Gives a geometry the UV scale and median colour of the `wet` edges. Returns that water's material. */
-function applyWater(geometry, wet) {
+/** Gives a geometry the UV scale and median colour of some edges. Returns their material. */
+function continueFrom(geometry, edges) {
   const colourOf = ({ mesh, first }) => new THREE.Vector4().fromBufferAttribute(mesh.userData.tileColours, first);
-  const median = wet.toSorted((a, b) => colourOf(a).y - colourOf(b).y)[wet.length >> 1];
+  const median = edges.toSorted((a, b) => colourOf(a).y - colourOf(b).y)[edges.length >> 1];
   const { mesh, first, second, from, to } = median;
   const uvAt = (vertex) => new THREE.Vector2().fromBufferAttribute(mesh.geometry.attributes.uv, vertex);
   const scale = uvAt(first).distanceTo(uvAt(second)) / from.distanceTo(to);

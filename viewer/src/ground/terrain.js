@@ -35,7 +35,7 @@ export class TerrainGround {
     [this.#lowest, this.highest] = bounds.isEmpty() ? [0, 0] : [bounds.min.y, bounds.max.y];
     const outer = this.#cells.filter(({ box }) => !this.box.containsBox(box.clone().expandByScalar(1)));
     const gaps = cells.filter(({ group }) => !group).map(({ box }) => box);
-    if (cells.length) this.skirt.update(this.box, outer.flatMap(surfacesOf), gaps, this.#lowest);
+    if (cells.length) this.skirt.update(this.box, outer.flatMap(surfacesOf), gaps, this.#lowest, cells[0].traits.selectable);
   }
 
   /** Metres from a place to the terrain's farthest corner. */
