@@ -1,4 +1,4 @@
-"""A tiny town with OpenStreetMap's tags, in metres from EAST, NORTH. Its street lies in two cells, which meet at x = 500."""
+"""A tiny town with OpenStreetMap's tags, in metres from EAST, NORTH. Two cells meet at x = 500."""
 
 import tempfile
 

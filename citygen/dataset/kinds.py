@@ -46,4 +46,6 @@ TREES = Traits(
 )
 FIRST_KINDS = {"buildings": BUILDINGS, "terrain": TERRAIN, "trees": TREES}
 
-GROUND = Traits(material_label="layer", ground=True, load_order=0, load_budget=LoadBudget(1024, 8_000_000))
+GROUND = Traits(
+    noun="ground feature", material_label="layer", ground=True, load_order=0, load_budget=LoadBudget(1024, 8_000_000)
+)

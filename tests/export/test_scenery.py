@@ -42,14 +42,14 @@ def test_the_table_has_a_street_once_though_it_lies_in_two_cells(city):
 
 def test_counts_take_each_feature_once(city):
     assert city.summary["ground"] == {"built": 4, "skipped": 0}
-    assert "1 building and 4 features" in repr(city)
+    assert "1 building and 4 ground features" in repr(city)
     assert "Ground</div><div>4<" in city._repr_html_()
     assert list(city.stats(by="building").id) == ["house"]
     assert {"road_asphalt", "water_lake"} <= set(city.stats(by="material").material)
 
 
 def test_a_street_is_not_explained_as_a_building(city):
-    with pytest.raises(citygen.InputError, match="has no walls"):
+    with pytest.raises(citygen.CitygenError, match="has no walls"):
         city.building("main")
 
 

@@ -16,7 +16,13 @@ def places(city):
 
 def test_a_mapped_tree_moves_to_the_edge_or_is_listed():
     """The carriageway runs from y = 246 to 254, and the pond from y = 300 to 340."""
-    mapped = {"sidewalk": (400, 255), "lane": (420, 252.2), "rails": (600, 149.6), "shore": (350, 338), "deep": (350, 320)}
+    mapped = {
+        "sidewalk": (400, 255),
+        "lane": (420, 252.2),
+        "rails": (600, 149.6),
+        "shore": (350, 338),
+        "deep": (350, 320),
+    }
     city = build_town([*TOWN, *(tree(name, *xy) for name, xy in mapped.items())], trees=POINTS)
     found = places(city)
     assert set(found.index) == mapped.keys() - {"deep"}
@@ -42,7 +48,7 @@ def test_a_wood_leaves_room_for_all_that_lies_in_it():
     city = build_town([*TOWN, *others], trees=WOODS)
     x, y = places(city).to_numpy().T
     assert len(x) > 0.6 * 150 * 220 / (4 * 4)
-    for middle, half_width in (250, 4 + 2), (150, 1.5), (280, 1):
+    for middle, half_width in (250, 4 + 3), (150, 1.3 + 2.5), (280, 2):  # each with its verge
         assert half_width < np.abs(y - middle).min() < half_width + 3
     assert not shapely.intersects_xy(box(60, 40, 320, 300) | box(30, 30, 400, 180), x, y).any()
     assert np.abs(y - 225).min() < 1
@@ -50,7 +56,10 @@ def test_a_wood_leaves_room_for_all_that_lies_in_it():
 
 
 def test_a_moved_street_moves_its_trees_as_a_clean_build_would():
-    trees, moved = [tree("a", 420, 252), tree("b", 420, 232)], ("main", shapely.LineString([(300, 230), (700, 230)]), MAIN[2])
+    trees, moved = (
+        [tree("a", 420, 252), tree("b", 420, 232)],
+        ("main", shapely.LineString([(300, 230), (700, 230)]), MAIN[2]),
+    )
     assert places(build_town([HOUSE, MAIN, *trees], out="city", trees=POINTS)).y["b"] == pytest.approx(232)
     city = build_town([HOUSE, moved, *trees], out="city", trees=POINTS)
     assert places(city).y["a"] == pytest.approx(252)

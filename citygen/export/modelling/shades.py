@@ -18,7 +18,7 @@ from citygen.materials.library import PALE
 from citygen.materials.material import Material
 
 FAINT = 190  # of 255. Walls' own variation keeps every channel above this, and gets no material of its own
-FAINT_ON_ROOFS = 70  # and so does the built-in roof detail
+FAINT_ON_ROOFS = 70  # and so do the built-in roof detail, and the tones of the ground
 BRIGHTNESS_STEP, HUE_STEPS = 1.1, 20  # in sRGB. Near colours share a shade, so that materials stay few
 NO_SHADE = 0xFFFFFF
 CHANNELS = np.array([1 << 16, 1 << 8, 1])
@@ -35,10 +35,12 @@ def shaded_tile(export: Export, chosen: ChosenTile, *, untextured: bool = True) 
         from citygen.themes.terrain.surface.textures import base_colours
 
         given = {name: int(_shades(tint[None], 255)[0]) for name, tint in base_colours(settings).items()}
-    return shaded(scene, given, untextured=untextured)
+    return shaded(scene, given, untextured=untextured, is_ground=chosen.traits.ground)
 
 
-def shaded(scene: Scene, given: dict[str, int] | None = None, *, untextured: bool = True) -> Scene:
+def shaded(
+    scene: Scene, given: dict[str, int] | None = None, *, untextured: bool = True, is_ground: bool = False
+) -> Scene:
     """The scene with its primitives split by shade, into materials such as `sheet_pale_roof_8c3931`.
 
     Unused materials are dropped, and COLOR_0 becomes (vertices, 3) floats. With `untextured=False`, a material with no
@@ -50,8 +52,8 @@ def shaded(scene: Scene, given: dict[str, int] | None = None, *, untextured: boo
         material, tints = scene.materials[primitive.material], primitive.attributes["COLOR_0"][:, :3]
         is_roof = "detail" in material.maps and PALE not in material.name
         may_split = untextured or "albedo" in material.maps
-        faint = (FAINT_ON_ROOFS if is_roof else FAINT) if may_split else 0
-        if given and material.name in given:
+        faint = (FAINT_ON_ROOFS if is_roof or is_ground else FAINT) if may_split else 0
+        if given and material.name in given and tints.min() < FAINT:  # a user's own cover has no tint
             parts = [(given[material.name], primitive)]
         elif tints.min() >= faint:
             parts = [(NO_SHADE, primitive)]
