@@ -83,12 +83,15 @@ class Kerbline:
         end = reduce_groups(np.maximum, along, bands.starts) + PIECE
         axis = self.lines.substrings(self.street.way[first], start, end)
         is_corner, (east, north) = self.junction[first] >= 0, self.outline.outwards[first].T
+        axis[is_corner] = None
+        is_bent = is_corner & (widths[first] < 1)
+        axis[is_bent] = bands.edges[is_bent]
         return Surfaces(
             bands.shapes,
             feature[first],
             finishes[first],
             ranks[first] + self.rank_offset,
-            axis=np.where(is_corner, np.where(widths[first] < 1, bands.edges, None), axis),
+            axis=axis,
             start=np.where(is_corner, 0, start),
             angle=np.where(is_corner, np.arctan2(east, -north), 0),
             **options,

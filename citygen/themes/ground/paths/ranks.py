@@ -3,6 +3,7 @@
 from citygen.themes.ground.layout import Rank
 
 STUB = Rank.COVER + 8.2  # the end of a crossing in town
+PLACE = Rank.COVER + 8.3  # a `place=square`
 FRONTAGE = Rank.COVER + 9  # paving up to house fronts, which gives way to mapped gardens and car parks
 GAP = Rank.SQUARE - 2  # paving between a kerb and a footway or another kerb close by
 ROUTE = Rank.SQUARE - 1  # a footway across a square

@@ -125,7 +125,7 @@ def squares(roads: Features, kind: np.ndarray) -> Surfaces:
     rank = ranks.SQUARE + 40 / (1 + np.sqrt(area) / 20)
     # `place=square` often takes in the streets and gardens round about, so it paves only what nothing else claims.
     is_outline = ~features.has("highway") & ~features.has("area:highway") & (kind == "pedestrian")
-    rank = np.where(is_outline, ranks.FRONTAGE + 0.5, rank)
+    rank = np.where(is_outline, ranks.PLACE, rank)
     finish = _finishes(features, kind, _class_values(kind)[1])
     return Surfaces(features.shapes, features.feature, finish, rank + tags.rank_offsets(features), angle=angle)
 
