@@ -125,3 +125,10 @@ def test_neighbouring_cells_agree(seed):
         found.append([finish and (finish, decals_at(layout, *at)) for finish, at in zip(finishes, points, strict=True)])
     assert found[0] == found[1]
     assert sum(bool(one and one[1]) for one in found[0]) > 5
+
+
+def test_a_platform_keeps_its_own_distance_from_tracks_of_two_gauges():
+    platform = shapely.box(-40, 0, 40, 5), {"railway": "platform", "train": "yes"}
+    surfaces = lay(([(-50, 0), (-5, 0)], RAIL), ([(5, 0), (50, 0)], RAIL | {"gauge": 1000}), platform).surfaces
+    shape = surfaces.shapes[owner_at(surfaces, 0, 4)]
+    assert shape.distance(shapely.points([(-20, 0), (20, 0)])) == pytest.approx([1.435 / 2 + 0.7, 0.5 + 0.7])

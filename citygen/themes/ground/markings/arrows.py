@@ -37,6 +37,8 @@ def arrow_paint(streets: Streets, free: Floats) -> tuple[Paint, Ints]:
     of = streets.stretches
     firsts, turns = _turns(streets)
     is_tagged = firsts >= 0
+    if not is_tagged.any():
+        return Paint(), np.zeros(0, np.int64)
     is_tip = (streets.ends == 0) | (streets.ends == streets.network.lines.lengths[of.way, None])
     goes_on = np.append(is_tagged.any(axis=1), False)[streets.onward]
     stretch, heading = np.nonzero(is_tagged & (streets.at_junction | is_tip & ~goes_on))

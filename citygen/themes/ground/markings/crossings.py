@@ -62,6 +62,8 @@ def find_crossings(streets: Streets) -> Crossings:
     row, stretch, along, at_junction = streets.places_of(np.flatnonzero(is_node))
     nodes = Crossings(stretch, along, styles[row], has_signals[row])
     lines = _crossing_lines(streets, styles)
+    if not len(nodes) + len(lines):
+        return nodes
     node, line = _pairs(streets, nodes, lines, 1.0)
     style, slant = nodes.style.copy(), np.zeros(len(nodes))
     style[node], slant[node] = np.where(style[node] < 0, lines.style[line], style[node]), lines.slant[line]

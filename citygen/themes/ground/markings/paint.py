@@ -49,7 +49,7 @@ class Paint(Columns):
         owner, share, depth = owner[order], share[order], np.cumsum(change[order])
         is_long = np.diff(share) * np.hypot(*spans[owner[1:]].T) >= SHORTEST
         first = np.flatnonzero((depth[:-1] == 0) & (owner[1:] == owner[:-1]) & is_long)
-        rest, share = self.take(owner[first]), share[first[:, None] + [0, 1, 1, 0], None]
+        rest, share = self.take(owner[first]), share[np.stack([first, first + 1, first + 1, first], axis=1)][..., None]
         near, far = rest.corners[:, [0, 0, 3, 3]], rest.corners[:, [1, 1, 2, 2]]
         whole = self.take(~np.isin(np.arange(len(self)), cut))
         return Paint.joined([whole, replace(rest, corners=near + (far - near) * share)])

@@ -139,10 +139,10 @@ class Streets:
 
     def frames(self, stretch: Ints, along: Floats, heading: Any = 1) -> tuple[Floats, Floats]:
         """The points (places, 2) of some places, and unit vectors in a direction of travel."""
-        lines, way = self.network.lines, self.stretches.way[stretch]
-        chord = lines.points_at(way, along + 1.0) - lines.points_at(way, along - 1.0)
+        before, at, after = self.network.lines.points_at(self.stretches.way[stretch], np.add.outer([-1, 0, 1], along))
+        chord = after - before
         scale = (2 * np.asarray(heading) - 1) / np.maximum(np.hypot(*chord.T), 1e-9)
-        return lines.points_at(way, along), chord * scale[:, None]
+        return at, chord * scale[:, None]
 
     def to_junctions(self, stretch: Ints, along: Floats) -> Floats:
         """(places, 2) Metres to the node at each end of the stretch, or FAR if it is further or is no junction."""

@@ -70,9 +70,8 @@ def _level_crossings(site: Site, network: Network, runs: Pieces, ballast: Surfac
     roads, widths = site.roads, np.full(len(site.roads), CROSSING_PATH)
     widths[network.stretches.way] += network.stretches.width * ~network.stretches.is_alley
     is_way = (roads.dimensions == 1) & (np.isin(roads.words("highway"), WALKED) | are_driven(roads))
-    tree = shapely.STRtree(np.where(is_way & ~tags.are_hidden(roads), roads.shapes, None))
-    run, way = tree.query(runs.line, "intersects")
-    is_level = runs.rank_offset[run] == tags.rank_offsets(roads)[way]
+    run, way = shapely.STRtree(roads.shapes).query(runs.line, "intersects")
+    is_level = (is_way & ~tags.are_hidden(roads))[way] & (runs.rank_offset[run] == tags.rank_offsets(roads)[way])
     run, way = run[is_level], way[is_level]
     strips = shapely.buffer(roads.shapes[way], widths[way] / 2, cap_style="square", join_style="mitre", mitre_limit=2)
     wide = shapely.buffer(runs.line[run], 3.0, cap_style="square", join_style="mitre", mitre_limit=2)
@@ -97,10 +96,9 @@ def platforms(features: Features, pieces: Pieces) -> Surfaces:
     is_close &= rank_offset[platform] == pieces.rank_offset[piece]
     if is_close.any():
         cut, which = np.unique(platform[is_close], return_inverse=True)
-        tracks = shapely.multilinestrings(pieces.line[piece[is_close]], indices=which)
-        halves = np.zeros(len(cut))
-        np.maximum.at(halves, which, half[is_close])
-        shapes[cut] = shapely.difference(shapes[cut], shapely.buffer(tracks, halves, quad_segs=1))
+        clear = shapely.buffer(pieces.line[piece[is_close]], half[is_close], quad_segs=1)
+        united = shapely.buffer(shapely.geometrycollections(clear, indices=which), 0)
+        shapes[cut] = shapely.difference(shapes[cut], united)
     finish = tags.finishes(features, PLATFORM_FINISHES, Finish.PATH_CONCRETE)
     rank = np.where(is_raised, PLATFORM, PAVED + 20) + rank_offset
     angle = np.nan_to_num(features.rows["angle"].to_numpy())

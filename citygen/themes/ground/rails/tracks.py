@@ -85,7 +85,7 @@ def _beds(site: Site, network: Network, tracks: Features, pieces: Pieces) -> Int
         is_square = (roads.words("highway") == "pedestrian") & ~tags.are_hidden(roads)
         surroundings = [  # the first that a piece's middle is near enough to decides
             (carriageways, streets.rank_offset, BESIDE_STREET, Bed.STREET),
-            (shapely.STRtree(np.where(is_square, roads.shapes, None)), tags.rank_offsets(roads), 4.0, Bed.SQUARE),
+            (shapely.STRtree(roads.shapes[is_square]), tags.rank_offsets(roads)[is_square], 4.0, Bed.SQUARE),
             (carriageways, streets.rank_offset, IN_TOWN, Bed.STREET),
             (site.building_tree, np.zeros(len(site.buildings)), IN_TOWN, Bed.STREET),
         ]
