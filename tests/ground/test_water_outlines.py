@@ -47,8 +47,8 @@ def test_a_reversed_way_a_repeated_one_and_a_gap_do_no_harm():
 
 
 def test_two_coasts_that_would_cross_meet_at_a_headland():
-    found = close(Kind.SEA, [(-1200, 1400), (0, 200), (100, 100)][::-1], [(-1200, -1400), (0, -200), (100, -100)])
-    assert found.area.area == pytest.approx(4e6 - (1000 * 2000 / 2 + 200 * 2000))  # the tip is at 200, 0
+    found = close(Kind.SEA, [(-1200, -400), (0, -100)], [(0, 100), (-1200, 400)])
+    assert found.area.area == pytest.approx(4e6 - 1400 * 700 / 2)  # the tip is at 400, 0
 
 
 def test_a_coast_with_the_town_on_its_right_is_turned_round():

@@ -26,7 +26,8 @@ def waters(site: Site) -> Layout:
     """The cell's water, with its banks. The sea, and lakes that an extract cuts, come as areas from `outlines`."""
     if not len(site.water):
         return Layout()
-    water = site.water.take(kinds.are_open(site.water))
+    is_open = kinds.are_open(site.water)
+    water = site.water if is_open.all() else site.water.take(is_open)
     water.report(water.dimensions == 0, "skipped", "the water is mapped as a point, so it has no outline")
     water.report(is_dry := kinds.are_dry(water), "skipped", "the basin is dry except in storms", "basin")
     areas, lines = (water.take((water.dimensions == dimension) & ~is_dry) for dimension in (2, 1))
@@ -38,9 +39,10 @@ def _areas(site: Site, areas: Features, lines: Features) -> list[Surfaces]:
         return []
     finish, bounds = kinds.finishes(areas), shapely.bounds(areas.shapes)
     is_small = (bounds[:, 2:] - bounds[:, :2]).max(axis=1) <= SMALL
-    is_alone = _touch_counts(areas.shapes, np.concatenate([areas.shapes, lines.shapes])) == 1
-    is_shallow = is_alone & (finish != Finish.WATER_SEA) & is_small
-    is_shallow |= (finish == Finish.WATER_POOL) & ~_are_in(areas.shapes, areas.shapes[finish != Finish.WATER_POOL])
+    is_shallow = is_small & (finish != Finish.WATER_SEA)
+    is_shallow[is_shallow] = _touch_counts(areas.shapes[is_shallow], np.append(areas.shapes, lines.shapes)) == 1
+    is_pool = finish == Finish.WATER_POOL
+    is_shallow[is_pool] = ~_are_in(areas.shapes[is_pool], areas.shapes[~is_pool])
     rank = np.select([finish == one for one in RANKS], list(RANKS.values()))
     level = np.where(finish == Finish.WATER_SEA, np.nan if site.sea_level is None else site.sea_level, np.nan)
     surfaces = Surfaces(
@@ -50,9 +52,10 @@ def _areas(site: Site, areas: Features, lines: Features) -> list[Surfaces]:
         rank + np.where(is_shallow, Rank.PATH - 5, Rank.WATER),  # a fountain shows in its square
         np.select([np.isfinite(level), is_shallow], [0, -SHALLOW], -DEPTH),
         level,
-        side=np.where(finish == Finish.WATER_POOL, Finish.WALL_CONCRETE, Finish.WALL_STONE),
+        side=np.where(is_pool, Finish.WALL_CONCRETE, Finish.WALL_STONE),
     )
-    return [surfaces, banks(site, areas.take(~kinds.are_walled(areas) & ~is_shallow))]
+    may_slope = ~kinds.are_walled(areas) & ~is_shallow
+    return [surfaces, banks(site, areas.take(may_slope))] if may_slope.any() else [surfaces]
 
 
 def _streams(site: Site, lines: Features, areas: Features) -> list[Surfaces]:
@@ -65,6 +68,8 @@ def _streams(site: Site, lines: Features, areas: Features) -> list[Surfaces]:
     if crosses.any():
         near[crosses] = shapely.difference(near[crosses], shapely.union_all(mapped))
     pieces, line = shapely.get_parts(shapely.line_merge(near, directed=True), return_index=True)
+    if not len(pieces):
+        return []
     ends = shapely.get_point(pieces[:, None], [0, -1])
     is_mouth = _touch_counts(ends.ravel(), mapped).reshape(-1, 2) > 0
     is_stray = is_mouth.all(axis=1) & (shapely.length(pieces) < STRAY) & (lines.words("waterway")[line] == "river")
