@@ -18,7 +18,7 @@ from citygen.themes.ground.site import MARGIN, Site
 GAP = 27.3  # metres: the radius of the largest open space that is paved
 PIXEL, BLUR = 6.0, 7  # metres; and the radius in pixels within which buildings count. With GAP, they fill the margin.
 SPACING, THINNING = 20.0, 8.0  # metres between points along an outline at most; and across a square that keeps one
-DENSE = 0.17  # the share of the ground that is built on
+DENSE, DENSEST = 0.17, 0.27  # shares of the ground that are built on, from which narrow gaps are paved, and wide ones
 HOUSE, HOUSE_WEIGHT = 250.0, 0.45  # square metres under which a building may well have a garden; and how much it counts
 SHED = 60.0  # square metres
 ACROSS = 5  # pixels each way within which there are several buildings, or one alone
@@ -37,8 +37,8 @@ def courtyards(site: Site) -> Surfaces:
     weights = areas * np.where(areas < HOUSE, HOUSE_WEIGHT, 1) / np.maximum(np.bincount(building, None, len(areas)), 1)
     is_inside = _is_within(walls, box)
     walls, building = walls[is_inside], building[is_inside]
-    is_dense = _dense_pixels(walls, weights[building], np.where(areas[building] < SHED, 0, building + 1), box)
-    if not is_dense.any():
+    gaps = _paved_gaps(walls, weights[building], np.where(areas[building] < SHED, 0, building + 1), box)
+    if not gaps.any():
         return Surfaces()
     roads = site.roads
     streets = roads.shapes[(roads.dimensions == 1) & ~roads.has("tunnel") & (roads.words("highway") != "footway")]
@@ -54,7 +54,7 @@ def courtyards(site: Site) -> Surfaces:
         to_centre = (abs(second) ** 2 * third - abs(third) ** 2 * second) / (2j * (second.conjugate() * third).imag)
     centres = as_coordinates(corners[:, 0] + to_centre)
     is_paved = (abs(to_centre) < GAP) & _is_within(centres, widened(site.box, GAP + 2))
-    is_paved[is_paved] = is_dense[_pixels(centres[is_paved], box)]
+    is_paved[is_paved] = abs(to_centre[is_paved]) < gaps[_pixels(centres[is_paved], box)]
     shapes = _merged(points[mesh.simplices], mesh.neighbors, is_paved)
     return Surfaces(shapes, finish=Finish.COVER_PAVING, rank=COURTYARDS)
 
@@ -68,8 +68,8 @@ def _pixels(points: Floats, box: Floats) -> tuple[Ints, ...]:
     return tuple(((points + SHIFT) // PIXEL - (box[:2] + SHIFT) // PIXEL).astype(np.int64).T)
 
 
-def _dense_pixels(points: Floats, areas: Floats, building: Ints, box: Floats) -> Bools:
-    """(columns, rows) Where the box is densely built, if each point stands for some square metres of building.
+def _paved_gaps(points: Floats, areas: Floats, building: Ints, box: Floats) -> Floats:
+    """(columns, rows) The radius of the largest paved gap, if each point stands for some square metres of building.
 
     One large building alone, such as a school among fields, needs twice the density. `building` is 0 for a shed.
     """
@@ -84,7 +84,7 @@ def _dense_pixels(points: Floats, areas: Floats, building: Ints, box: Floats) ->
     np.maximum.at(highest, pixels, building)
     np.maximum.at(lowest, pixels, np.where(building > 0, -building, -np.inf))
     has_several = maximum_filter(highest, 2 * ACROSS + 1) + maximum_filter(lowest, 2 * ACROSS + 1) > 0
-    return np.asarray(shares > np.where(has_several, DENSE, 2 * DENSE))
+    return np.interp(np.where(has_several, shares, shares / 2), (DENSE, DENSEST), (GAP / 3, GAP), left=0)
 
 
 def _thinned(points: Floats) -> Floats:
