@@ -1,10 +1,14 @@
 """Ways that pass through buildings."""
 
+import tempfile
+
 import numpy as np
 import pytest
 import shapely
 import trimesh
-from helpers import box, build, contents, faces, frame, join, manifest, problems, save_terrain
+from helpers import box, config, contents, faces, frame, join, manifest, problems, save_terrain
+
+import citygen
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*feature has the tag")
 
@@ -21,8 +25,10 @@ def town(houses=(HOUSE,), line=THROUGH, heights=None, **tags):
     )
 
 
-def built(source, top=None, **settings):
-    return build(source, {"roads": True, "terrain": {"spacing": 250}} | (top or {}), vector_tag="building", **settings)
+def built(source, top=None, out=None, **settings):
+    """Only the buildings."""
+    keys = config({"roads": True} | (top or {}), vector_tag="building", height_tag="height", **settings)
+    return citygen.build(source, keys, out=out or tempfile.mkdtemp(dir="."), only="b", jobs=1)
 
 
 def walls(city):

@@ -115,6 +115,6 @@ def mesh_side_walls(
     material, foot = assignment.family * len(Role) + Role.LOWER_BLANK, buildings.ground.level - UNDERGROUND
     height = UNDERGROUND + buildings.storeys.lower
     height[passages.building] = np.maximum(height[passages.building], passages.ceiling - foot[passages.building])
-    columns = material, assignment.wall_colour, scales.width[material], height, np.ones(len(foot))
+    columns: list[np.ndarray] = [material, assignment.wall_colour, scales.width[material], height, np.ones(len(foot))]
     materials = SurfaceMaterials(*(column[:, None] for column in columns))
     return mesh_faces(side_walls(buildings.outlines, passages, foot), materials, *places)
