@@ -10,7 +10,7 @@ from helpers import box, config, contents, faces, frame, join, manifest, problem
 
 import citygen
 
-pytestmark = pytest.mark.filterwarnings("ignore:.*feature has the tag")
+pytestmark = pytest.mark.filterwarnings("ignore:.*(feature has the tag|was left alone)")
 
 HOUSE = box(20, 10)  # from (100, 100) to (120, 110)
 THROUGH = shapely.LineString([(110, 100), (110, 110)])
