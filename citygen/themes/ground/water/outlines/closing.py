@@ -8,7 +8,7 @@ import shapely
 
 from citygen.arrays import Floats, Shapes, widened
 from citygen.themes.ground.water.outlines.ends import LooseEnds
-from citygen.themes.ground.water.outlines.sides import Sides, are_within
+from citygen.themes.ground.water.outlines.sides import OutlineSides, are_within
 from citygen.themes.ground.water.strips import segments
 
 SPACING = 40.0  # metres. The evidence of land is one point of a building or street in each square of this size.
@@ -66,7 +66,7 @@ def close_outline(lines: Shapes, kind: Kind, box: Floats, points: Floats, is_lar
     land = shapely.STRtree(shapely.points(points[are_within(points, box)]))
     if (added := _guessed_lines(chains, kind, box, land, is_large)) is None:
         return Closed(None, TANGLED)
-    sides = Sides(np.concatenate([chains, added]), box)
+    sides = OutlineSides(np.concatenate([chains, added]), box)
     rings = chains[shapely.is_closed(chains) & shapely.contains_properly(shapely.box(*box), chains)]
     if kind in (Kind.COUNTRYSIDE, Kind.DISTRICT):
         return _cover(sides, rings, added, kind, land)
@@ -98,7 +98,7 @@ def _guessed_lines(chains: Shapes, kind: Kind, box: Floats, land: shapely.STRtre
     return None
 
 
-def _cover(sides: Sides, rings: Shapes, added: Shapes, kind: Kind, land: shapely.STRtree) -> Closed:
+def _cover(sides: OutlineSides, rings: Shapes, added: Shapes, kind: Kind, land: shapely.STRtree) -> Closed:
     """Land cover is only ever closed by straight lines, so it stays within what is mapped."""
     guessed = shapely.length(added).sum()
     mapped = shapely.length(sides.lines).sum() - shapely.length(rings).sum() - guessed
@@ -113,7 +113,7 @@ def _cover(sides: Sides, rings: Shapes, added: Shapes, kind: Kind, land: shapely
 
 
 def _water(
-    sides: Sides, mapped: Shapes, added: Shapes, side: bool | None, land: shapely.STRtree, is_sea: bool
+    sides: OutlineSides, mapped: Shapes, added: Shapes, side: bool | None, land: shapely.STRtree, is_sea: bool
 ) -> Closed:
     """`side` is the water's by the outline alone, if that tells. A town along the shore overrules it."""
     areas, shores = sides.areas(), shapely.STRtree(mapped)
@@ -149,7 +149,7 @@ def _kept_dry(flooded: Shapes, shores: shapely.STRtree, added: Shapes) -> shapel
     return shapely.union_all(shapely.polygons(shapely.get_exterior_ring(patches[is_dry]))).buffer(-SPACING, quad_segs=1)
 
 
-def _side_on_right(sides: Sides, lines: Shapes) -> bool | None:
+def _side_on_right(sides: OutlineSides, lines: Shapes) -> bool | None:
     """The side that lies on the right of most of the lines' length, so that a few reversed ways do no harm."""
     starts, ends, _ = segments(shapely.get_parts(shapely.clip_by_rect(lines, *sides.box)))
     along = ends - starts
@@ -162,7 +162,7 @@ def _side_on_right(sides: Sides, lines: Shapes) -> bool | None:
     return bool(np.average(sides.at(points[is_inside]), weights=lengths[longest][is_inside]) > 0.5)
 
 
-def _side_with_rings(sides: Sides, rings: Shapes) -> bool | None:
+def _side_with_rings(sides: OutlineSides, rings: Shapes) -> bool | None:
     """The side on which most of the islands lie, as seen from just west of each one's westernmost point."""
     if not len(rings):
         return None

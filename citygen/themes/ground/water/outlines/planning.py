@@ -50,9 +50,8 @@ def closed_areas(
         shapes.append(_first_point(own, near) if area is None else area)
         reasons.append(reason or None)
     is_area = shapely.get_dimensions(shapes) == 2
-    notes = {
-        tag: pa.array(reasons, pa.string(), mask=is_area != (action == "repaired")) for action, tag in NOTES.items()
-    }
+    notes = {NOTES["repaired"]: pa.array(reasons, pa.string(), mask=~is_area)}
+    notes[NOTES["skipped"]] = pa.array(reasons, pa.string(), mask=is_area)
     keys, values = tags.updated(notes).as_lists()
     rows = rows.select(["id", "kind", "whole"]).append_column("node_ids", [pa.nulls(len(rows), NODE_LIST)])
     rows = rows.append_column("tag_keys", [keys]).append_column("tag_values", [values])

@@ -7,7 +7,7 @@ from citygen.arrays import Bools, Floats, Shapes
 from citygen.themes.ground.water.strips import segments
 
 
-class Sides:
+class OutlineSides:
     """The lines may have loose ends only outside the box. Its south-east corner is on the side False."""
 
     def __init__(self, lines: Shapes, box: Floats) -> None:
