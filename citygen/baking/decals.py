@@ -9,7 +9,7 @@ import numpy as np
 
 from citygen.arrays import Floats, Ints, Singles, equal_pairs, stacked, take_rows
 from citygen.baking.charts import FaceCharts, dot, near_walls
-from citygen.baking.painting import Decals, ProjectedTriangles, paint
+from citygen.baking.painting import AtlasDecals, ProjectedTriangles, paint
 from citygen.baking.projection import FACING, OVERLAP, Triangles, are_on_walls
 from citygen.baking.thumbnails import CHANNELS, COVERAGE, DEPTH, SIDE
 from citygen.dataset.contents import primitive_of
@@ -21,7 +21,7 @@ CORNICE = 0.3  # metres from a wall's top, within which a mesh shows from above
 LAID = 0.55  # the share of its height that a tall mesh keeps when it is laid down
 OVER_ALL = 1000.0  # metres
 _NO_INTS, _NO_PAIRS = np.empty(0, np.int64), np.empty((0, 2))
-NO_DECALS = Decals(_NO_INTS, _NO_PAIRS, np.empty((0, 2, 2)), _NO_PAIRS, _NO_INTS)
+NO_DECALS = AtlasDecals(_NO_INTS, _NO_PAIRS, np.empty((0, 2, 2)), _NO_PAIRS, _NO_INTS)
 
 
 class _PlacedMeshes(NamedTuple):
@@ -51,7 +51,7 @@ class _MeshViews(NamedTuple):
 
 def project_instances(
     instances: list[Instances], walls: FaceCharts, roofs: FaceCharts, thumbnails: list[Singles]
-) -> tuple[Decals, list[Singles]]:
+) -> tuple[AtlasDecals, list[Singles]]:
     """The decals of instances, and their sprites. A decal's patch numbers the walls first, and then the roofs."""
     if not instances:
         return NO_DECALS, []
@@ -72,7 +72,7 @@ def project_instances(
     views = [(meshes[one // len(VIEWS)], VIEWS[one % len(VIEWS)]) for one in kinds]
     sprites, frames = _render_sprites(views, thumbnails)
     corners, depths = FaceCharts(*stacked(walls, roofs)).locate(patch, placed.points(frames[kind]))
-    return Decals(patch, corners[:, 0], corners[:, 1:3] - corners[:, :1], depths[:, [3, 0]], kind), sprites
+    return AtlasDecals(patch, corners[:, 0], corners[:, 1:3] - corners[:, :1], depths[:, [3, 0]], kind), sprites
 
 
 def _on_walls(placed: _PlacedMeshes, walls: FaceCharts) -> _MeshViews:

@@ -11,7 +11,7 @@ from citygen.baking.charts import FaceCharts, roof_charts, wall_charts
 from citygen.baking.decals import project_instances
 from citygen.baking.images import baked_material
 from citygen.baking.occlusion import ambient_light
-from citygen.baking.painting import Decals, ProjectedTriangles, lay_decals, paint
+from citygen.baking.painting import AtlasDecals, ProjectedTriangles, lay_decals, paint
 from citygen.baking.projection import Triangles, project_on_roofs, project_on_walls
 from citygen.baking.reuse import group_alike
 from citygen.baking.thumbnails import COVERAGE
@@ -62,7 +62,7 @@ def bake(
     atlas = Atlas.fit(np.vstack([lengths[first], np.zeros((len(plain.trim), 2))]), settings.texel, settings.size)
     sizes, softness = atlas.sizes[: len(first)], np.where(is_roof[first], ROOF_SOFTNESS, 1)
     texels = paint(ProjectedTriangles(*_of_firsts(projected, first, kind)), sizes, thumbnails, softness)
-    lay_decals(texels, Decals(*_of_firsts(decals, first, kind)), sizes, sprites)
+    lay_decals(texels, AtlasDecals(*_of_firsts(decals, first, kind)), sizes, sprites)
     texels = np.vstack([_opaque(texels, sizes), *(thumbnails[one.material].mean(axis=(0, 1)) for one in plain.trim)])
 
     side = settings.size // LIGHT_SMALLER
@@ -81,7 +81,12 @@ def bake(
 
 
 def _project_triangles(
-    plain: PlainVolumes, detail: TileContents, walls: FaceCharts, roofs: FaceCharts, own_chart: Ints, decals: Decals
+    plain: PlainVolumes,
+    detail: TileContents,
+    walls: FaceCharts,
+    roofs: FaceCharts,
+    own_chart: Ints,
+    decals: AtlasDecals,
 ) -> ProjectedTriangles:
     """The triangles to paint on each chart. A chart with nothing detailed on it keeps its own plain material."""
     triangles = Triangles.of(by_material(detail.primitives))
@@ -93,7 +98,7 @@ def _project_triangles(
     return ProjectedTriangles(*stacked(on_walls, on_roofs, blank))
 
 
-def _untinted(projected: ProjectedTriangles, decals: Decals, count: int) -> tuple[ProjectedTriangles, Singles]:
+def _untinted(projected: ProjectedTriangles, decals: AtlasDecals, count: int) -> tuple[ProjectedTriangles, Singles]:
     """Moves each chart's tint (charts, 3) from its triangles to its vertices, so that tinted charts can share."""
     tints = np.zeros((count, 3), np.float32)
     np.maximum.at(tints, projected.patch, projected.tint)
@@ -101,7 +106,7 @@ def _untinted(projected: ProjectedTriangles, decals: Decals, count: int) -> tupl
     return projected._replace(tint=projected.tint / tints[projected.patch].clip(1e-6)), tints
 
 
-def _of_firsts(table: ProjectedTriangles | Decals, first: Ints, kind: Ints) -> list[np.ndarray]:
+def _of_firsts(table: ProjectedTriangles | AtlasDecals, first: Ints, kind: Ints) -> list[np.ndarray]:
     """The rows that lie on the first chart of each kind, renumbered and sorted by kind."""
     rows = np.flatnonzero(first[kind[table.patch]] == table.patch)
     return take_rows(table._replace(patch=kind[table.patch]), rows[np.argsort(kind[table.patch[rows]], kind="stable")])

@@ -26,7 +26,7 @@ class ProjectedTriangles(NamedTuple):
     tint: Singles  # (triangles, 3)
 
 
-class Decals(NamedTuple):
+class AtlasDecals(NamedTuple):
     """Sprites of meshes on patches, which may be partly transparent. Positions are fractions of the patch."""
 
     patch: Ints
@@ -63,9 +63,11 @@ def paint(projected: ProjectedTriangles, sizes: Ints, thumbnails: list[Singles],
     return texels
 
 
-def lay_decals(texels: Singles, decals: Decals, sizes: Ints, sprites: list[Singles]) -> None:
+def lay_decals(texels: Singles, decals: AtlasDecals, sizes: Ints, sprites: list[Singles]) -> None:
     """Blends decals into `texels`, the result of `paint`, from the furthest to the nearest."""
-    decals = Decals(*take_rows(decals, np.lexsort([decals.depths[:, 1], decals.patch]).repeat(2)))  # once for each half
+    decals = AtlasDecals(
+        *take_rows(decals, np.lexsort([decals.depths[:, 1], decals.patch]).repeat(2))
+    )  # once for each half
     starts, size = starts_of(sizes.prod(axis=1)), sizes[decals.patch]
     sides, uvs = decals.sides * size[:, None], np.tile(SQUARE, (len(size) // 2, 1, 1))
     blurs = blur_for(1 / np.maximum(np.hypot(sides[..., 0], sides[..., 1]), 1e-9))

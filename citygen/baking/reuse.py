@@ -3,7 +3,7 @@
 import numpy as np
 
 from citygen.arrays import Floats, Hashes, Ints
-from citygen.baking.painting import Decals, ProjectedTriangles
+from citygen.baking.painting import AtlasDecals, ProjectedTriangles
 from citygen.hashing import mix
 
 SIZE_STEP = 0.04  # the share by which a patch may be stretched
@@ -11,7 +11,7 @@ UV_STEP, TINT_STEP, DEPTH_STEP = 1 / 16, 1 / 64, 0.25
 NUDGE = 0.37  # keeps round numbers, which are common, away from the edges of the steps
 
 
-def group_alike(lengths: Floats, projected: ProjectedTriangles, decals: Decals, texel: float) -> tuple[Ints, Ints]:
+def group_alike(lengths: Floats, projected: ProjectedTriangles, decals: AtlasDecals, texel: float) -> tuple[Ints, Ints]:
     """Groups charts that differ by less than a texel. Returns the first chart of each kind, and each chart's kind."""
     step = np.floor(np.log(np.maximum(lengths, texel)) / SIZE_STEP + NUDGE)
     texels = np.exp(step * SIZE_STEP) / texel

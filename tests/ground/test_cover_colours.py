@@ -5,7 +5,7 @@ import pytest
 
 from citygen.config.terrain import Terrain
 from citygen.themes.ground.finishes import Finish
-from citygen.themes.ground.layout import NATURAL, Surfaces
+from citygen.themes.ground.layout import NATURAL, RankedSurfaces
 from citygen.themes.ground.meshing.colouring import colour_ground
 from citygen.themes.ground.meshing.mesh import GroundMesh
 from citygen.themes.terrain.surface import open_surface
@@ -18,7 +18,7 @@ def colour(xy, finish, normal=(0, 0, 1), tint=(1, 1, 1), **settings):
     xyz, triangles = np.column_stack([xy, np.zeros(count)]), np.arange(count).reshape(-1, 3)
     mesh = GroundMesh(xyz, np.tile(normal, (count, 1)), xy, np.zeros(count, int), triangles)
     terrain = open_surface(Terrain(**settings), None, (0, 0), "terrain")
-    return colour_ground(mesh, Surfaces([None], finish=finish, tint=tint), terrain)
+    return colour_ground(mesh, RankedSurfaces([None], finish=finish, tint=tint), terrain)
 
 
 @pytest.mark.parametrize("finish", [Finish.COVER_MEADOW, Finish.COVER_FIELD, Finish.WATER_LAKE, Finish.ROAD_ASPHALT])

@@ -11,7 +11,7 @@ from sites import make_site
 from citygen.config.terrain import Terrain
 from citygen.dataset.nodes import FEATURE
 from citygen.themes.ground.finishes import Finish
-from citygen.themes.ground.layout import KERB, Decals, Layout, Rank, Surfaces
+from citygen.themes.ground.layout import KERB, Decals, Layout, Rank, RankedSurfaces
 from citygen.themes.ground.meshing import mesh_cell
 from citygen.themes.terrain.surface.model import open_surface
 
@@ -43,7 +43,7 @@ def meshed(layout, west=0.0, terrain=FLAT):
 
 
 def road(shape, **options):
-    return Layout(Surfaces([shape], 0, Finish.ROAD_ASPHALT, Rank.ROAD, -KERB, **options))
+    return Layout(RankedSurfaces([shape], 0, Finish.ROAD_ASPHALT, Rank.ROAD, -KERB, **options))
 
 
 def random_surfaces(seed):
@@ -52,7 +52,7 @@ def random_surfaces(seed):
     points = (points / 10).round() * 10 if seed % 2 else points  # so that outlines coincide, and run along borders
     shapes = shapely.buffer(shapely.linestrings(points), rng.choice([2.5, 5, 10], 25), quad_segs=2)
     lifts, sloped = rng.choice([0, -KERB, -1], 25), rng.random(25) < 0.2
-    return Surfaces(shapes, np.arange(25), Finish.ROAD_ASPHALT, rng.permutation(25) + 1, lifts, is_sloped=sloped)
+    return RankedSurfaces(shapes, np.arange(25), Finish.ROAD_ASPHALT, rng.permutation(25) + 1, lifts, is_sloped=sloped)
 
 
 @pytest.mark.parametrize("seed", range(8))
@@ -89,7 +89,7 @@ def test_a_sunken_road_has_a_kerb_on_each_side_that_faces_it():
 
 
 def test_a_sloped_surface_leaves_no_step():
-    verge = Layout(Surfaces([shapely.box(-10, 39, 110, 47)], 1, Finish.TERRAIN_BANK, Rank.BANK, is_sloped=True))
+    verge = Layout(RankedSurfaces([shapely.box(-10, 39, 110, 47)], 1, Finish.TERRAIN_BANK, Rank.BANK, is_sloped=True))
     mesh = meshed(road(shapely.box(-10, 40, 110, 46)) + verge)
     assert Finish.PATH_KERB not in mesh.finish
     assert np.ptp(mesh.corners[mesh.feature == 1, :, 2]) == pytest.approx(KERB)
@@ -102,7 +102,7 @@ def test_a_hairline_gap_between_two_roads_is_closed():
 
 
 def _sidewalk():
-    return Layout(Surfaces([shapely.box(-10, 40.001, 110, 45.999)], 1, Finish.PATH_PAVING, Rank.SIDEWALK))
+    return Layout(RankedSurfaces([shapely.box(-10, 40.001, 110, 45.999)], 1, Finish.PATH_PAVING, Rank.SIDEWALK))
 
 
 def test_a_texture_runs_along_its_axis_at_true_scale():

@@ -75,7 +75,7 @@ def _columns_of(table: type) -> dict[str, tuple]:
 
 
 @dataclass(frozen=True)
-class Surfaces(Columns):
+class RankedSurfaces(Columns):
     """Valid polygons or multipolygons in the build's CRS. They may overlap, be empty, and reach beyond the cell.
 
     Of two with one rank, the later row wins. Where two that meet differ in height, an upright face joins them.
@@ -116,8 +116,10 @@ class Decals(Columns):
 class Layout:
     """Surfaces and decals. Layouts add up."""
 
-    surfaces: Surfaces = field(default_factory=Surfaces)
+    surfaces: RankedSurfaces = field(default_factory=RankedSurfaces)
     decals: Decals = field(default_factory=Decals)
 
     def __add__(self, other: "Layout") -> "Layout":
-        return Layout(Surfaces.joined([self.surfaces, other.surfaces]), Decals.joined([self.decals, other.decals]))
+        return Layout(
+            RankedSurfaces.joined([self.surfaces, other.surfaces]), Decals.joined([self.decals, other.decals])
+        )

@@ -12,7 +12,7 @@ from citygen.partition.cells import cell_keys, cells_at
 from citygen.themes.ground import cover, rails, streets, tags, water
 from citygen.themes.ground.failures import without_failures
 from citygen.themes.ground.finishes import Finish
-from citygen.themes.ground.layout import NATURAL, Surfaces
+from citygen.themes.ground.layout import NATURAL, RankedSurfaces
 from citygen.themes.ground.reading.sites import CellFeatures
 from citygen.themes.ground.site import Site
 from citygen.themes.ground.tiler import GroundTiler, standing_near
@@ -57,7 +57,7 @@ class Clearing(NamedTuple):
 class Obstacles(NamedTuple):
     """What trees keep off in one cell of the ground. Sidewalks, squares and paint move no tree, and are not here."""
 
-    surfaces: Surfaces  # carriageways, track beds, water and land cover
+    surfaces: RankedSurfaces  # carriageways, track beds, water and land cover
     ways: Shapes  # all streets, paths, squares and tracks, as they are mapped
     buildings: Shapes
 
@@ -127,7 +127,7 @@ class Clearer:
         return self._obstacles[task.key]
 
 
-def _finishes_at(surfaces: Surfaces, xy: Floats) -> Ints:
+def _finishes_at(surfaces: RankedSurfaces, xy: Floats) -> Ints:
     """The finish of the surface that wins at each place (n, 2)."""
     surface, place = shapely.STRtree(shapely.points(xy)).query(surfaces.shapes, "intersects")
     order = np.lexsort([surface, surfaces.rank[surface]])[::-1]

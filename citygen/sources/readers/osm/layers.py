@@ -47,7 +47,7 @@ TOO_FEW_NODES = placeholder_wkb("the way has fewer than three corners")
 REPLACED = placeholder_wkb("the way is an outer ring of a relation, which is built in its place")
 
 
-class Features(NamedTuple):
+class OsmFeatures(NamedTuple):
     """Some objects of the store, with their geometry."""
 
     rows: pa.RecordBatch
@@ -114,22 +114,22 @@ def _with_outlines(rows: pa.RecordBatch, table: str, store: Store) -> pa.Array:
     return pc.coalesce(pc.binary_join_element_wise(rows["tags"], outlines, ",building_id="), rows["tags"])
 
 
-def _points(rows: pa.RecordBatch, store: Store) -> Features:
+def _points(rows: pa.RecordBatch, store: Store) -> OsmFeatures:
     rows = rows.filter(~opl.has_tag(rows["tags"], "^(?:(?:created_by|source)=[^,]*,?)+$"))
     points = opl.read_points(rows["body"])
     counts = np.diff(points.starts)
-    return Features(rows, _wkb(points, counts, counts > 0, struct.pack("<BI", 1, 1), has_count=False))
+    return OsmFeatures(rows, _wkb(points, counts, counts > 0, struct.pack("<BI", 1, 1), has_count=False))
 
 
-def _lines(rows: pa.RecordBatch, store: Store) -> Features:
+def _lines(rows: pa.RecordBatch, store: Store) -> OsmFeatures:
     rows = rows.filter(pc.not_equal(rows["tags"], ""))
     points = opl.read_points(rows["body"])
     counts = np.diff(points.starts)
     is_line = (counts > 1) & ~(points.is_closed & _has_area_tags(rows["tags"]))
-    return Features(rows, _wkb(points, counts, is_line, LINE_HEADER), _node_ids(points, counts))
+    return OsmFeatures(rows, _wkb(points, counts, is_line, LINE_HEADER), _node_ids(points, counts))
 
 
-def _closed_ways(rows: pa.RecordBatch, store: Store) -> Features:
+def _closed_ways(rows: pa.RecordBatch, store: Store) -> OsmFeatures:
     """A ring that lacks nodes is left open, so that its repair is listed. Unusable buildings get placeholders."""
     rows = rows.filter(opl.has_tag(rows["tags"], AREA_TAG))
     points, is_building = opl.read_points(rows["body"]), opl.has_tag(rows["tags"], BUILDING)
@@ -147,14 +147,14 @@ def _closed_ways(rows: pa.RecordBatch, store: Store) -> Features:
     counts = np.where(points.is_cut, corners, counts) * (fault < 0)
     placeholders = pa.array(list(faults)).take(pa.array(fault, mask=(fault < 0) | ~is_building))
     wkb = pc.coalesce(_wkb(points, counts, fault < 0, RING_HEADER), placeholders)
-    return Features(rows, wkb, _node_ids(points, counts))
+    return OsmFeatures(rows, wkb, _node_ids(points, counts))
 
 
-def _multipolygons(rows: pa.RecordBatch, store: Store) -> Features:
-    return Features(rows, rows["wkb"])
+def _multipolygons(rows: pa.RecordBatch, store: Store) -> OsmFeatures:
+    return OsmFeatures(rows, rows["wkb"])
 
 
-def _open_ways(rows: pa.RecordBatch, store: Store) -> Features:
+def _open_ways(rows: pa.RecordBatch, store: Store) -> OsmFeatures:
     """Coasts, areas whose way is not closed, and waters that lack nodes. Each is broken where it lacks nodes."""
     rows = rows.filter(opl.has_tag(rows["tags"], GROUND))
     rows = rows.filter(~opl.has_tag(rows["tags"], f"{BUILDING}|area=no"))
@@ -165,18 +165,18 @@ def _open_ways(rows: pa.RecordBatch, store: Store) -> Features:
     (lines, way), shapes = unbroken_lines(rows["body"]), np.full(len(rows), None, object)
     if len(lines):
         shapely.multilinestrings(lines, indices=way, out=shapes)
-    return Features(rows, pa.array(shapely.to_wkb(shapes), pa.binary()))
+    return OsmFeatures(rows, pa.array(shapely.to_wkb(shapes), pa.binary()))
 
 
-def _routes(rows: pa.RecordBatch, store: Store) -> Features:
+def _routes(rows: pa.RecordBatch, store: Store) -> OsmFeatures:
     return _collections(rows.filter(opl.has_tag(rows["tags"], LINE_TYPES)), store, only_lines=True)
 
 
-def _other_relations(rows: pa.RecordBatch, store: Store) -> Features:
+def _other_relations(rows: pa.RecordBatch, store: Store) -> OsmFeatures:
     return _collections(rows.filter(~opl.has_tag(rows["tags"], f"{AREA_TYPES}|{LINE_TYPES}")), store, only_lines=False)
 
 
-def _collections(rows: pa.RecordBatch, store: Store, only_lines: bool) -> Features:
+def _collections(rows: pa.RecordBatch, store: Store, only_lines: bool) -> OsmFeatures:
     """Each relation as those of its ways and nodes that are in the file."""
     members = opl.read_members(rows["body"])
     shapes, collections = np.full(len(members.ids), None, object), np.full(len(rows), None, object)
@@ -194,7 +194,7 @@ def _collections(rows: pa.RecordBatch, store: Store, only_lines: bool) -> Featur
     if (is_there := ~shapely.is_missing(shapes)).any():
         collect = shapely.multilinestrings if only_lines else shapely.geometrycollections
         collect(shapes[is_there], indices=members.relation[is_there], out=collections)
-    return Features(rows, pa.array(shapely.to_wkb(collections), pa.binary()))
+    return OsmFeatures(rows, pa.array(shapely.to_wkb(collections), pa.binary()))
 
 
 def _has_area_tags(tags: pa.Array) -> Bools:
@@ -218,7 +218,7 @@ def _wkb(points: opl.Points, counts: Ints, is_wanted: Bools, header: bytes, has_
 
 
 # For each layer, the tables of the store that it is read from, and how.
-READERS: dict[str, dict[str, Callable[[pa.RecordBatch, Store], Features]]] = {
+READERS: dict[str, dict[str, Callable[[pa.RecordBatch, Store], OsmFeatures]]] = {
     "points": {"nodes": _points},
     "lines": {"ways": _lines},
     "multilinestrings": {"relations": _routes},

@@ -10,7 +10,7 @@ from citygen.arrays import Bools, Floats, Ints, Shapes
 from citygen.hashing import uniform
 from citygen.themes.ground.cover.classes import CLASSES, SPORTS, SURFACES, CoverClass, Use
 from citygen.themes.ground.finishes import Finish
-from citygen.themes.ground.layout import KERB, Rank, Surfaces
+from citygen.themes.ground.layout import KERB, Rank, RankedSurfaces
 from citygen.themes.ground.site import Features
 
 # Districts share the ranks up to COURTYARDS, and other areas those from MAPPED to TAXIWAYS.
@@ -32,7 +32,7 @@ class Areas:
     features: Features
     use: Ints
     sport: np.ndarray  # the first that is tagged, or ""
-    surfaces: Surfaces  # those of lines are the lines themselves
+    surfaces: RankedSurfaces  # those of lines are the lines themselves
 
     def __len__(self) -> int:
         return len(self.use)
@@ -74,7 +74,7 @@ def classified(features: Features) -> Areas:
     is_low = np.isin(use, (Use.YARD, Use.PARKING, Use.BAY, Use.RUNWAY, Use.TAXIWAY))
     angle = np.nan_to_num(features.rows["angle"].to_numpy())
     rank, lift = _ranks(features, use, area), np.where(is_low, -KERB, 0)
-    surfaces = Surfaces(features.shapes, features.feature, finish, rank, lift, angle=angle, tint=tint)
+    surfaces = RankedSurfaces(features.shapes, features.feature, finish, rank, lift, angle=angle, tint=tint)
     return Areas(features, use, sport, surfaces).take(_can_be_built(features, use))
 
 

@@ -12,7 +12,7 @@ from citygen.arrays import Bools, Floats, Ints, Shapes, widened
 from citygen.themes.ground.cover.areas import COURTYARDS
 from citygen.themes.ground.cover.paint import as_coordinates, as_points
 from citygen.themes.ground.finishes import Finish
-from citygen.themes.ground.layout import Surfaces
+from citygen.themes.ground.layout import RankedSurfaces
 from citygen.themes.ground.site import MARGIN, Site
 
 GAP = 27.3  # metres: the radius of the largest open space that is paved
@@ -25,12 +25,12 @@ ACROSS = 5  # pixels each way within which there are several buildings, or one a
 SHIFT = 0.1371  # metres. It keeps the pixels' edges off round coordinates, where rounding would decide the pixel.
 
 
-def courtyards(site: Site) -> Surfaces:
+def courtyards(site: Site) -> RankedSurfaces:
     """The paved ground among the site's buildings."""
     from scipy.spatial import Delaunay, QhullError
 
     if not len(site.buildings):
-        return Surfaces()
+        return RankedSurfaces()
     box = widened(site.box, MARGIN)
     walls, building = shapely.get_coordinates(shapely.segmentize(site.buildings, SPACING), return_index=True)
     areas = shapely.area(site.buildings)
@@ -39,7 +39,7 @@ def courtyards(site: Site) -> Surfaces:
     walls, building = walls[is_inside], building[is_inside]
     gaps = _paved_gaps(walls, weights[building], np.where(areas[building] < SHED, 0, building + 1), box)
     if not gaps.any():
-        return Surfaces()
+        return RankedSurfaces()
     roads = site.roads
     streets = roads.shapes[(roads.dimensions == 1) & ~roads.has("tunnel") & (roads.words("highway") != "footway")]
     points = np.vstack([walls, shapely.get_coordinates(shapely.segmentize(streets, SPACING))])
@@ -47,7 +47,7 @@ def courtyards(site: Site) -> Surfaces:
     try:
         mesh = Delaunay(points - box[:2])
     except (QhullError, ValueError):  # fewer than three points, or all in a line
-        return Surfaces()
+        return RankedSurfaces()
     corners = as_points(points)[mesh.simplices]
     second, third = (corners[:, 1:] - corners[:, :1]).T
     with np.errstate(divide="ignore", invalid="ignore"):
@@ -56,7 +56,7 @@ def courtyards(site: Site) -> Surfaces:
     is_paved = (abs(to_centre) < GAP) & _is_within(centres, widened(site.box, GAP + 2))
     is_paved[is_paved] = abs(to_centre[is_paved]) < gaps[_pixels(centres[is_paved], box)]
     shapes = _merged(points[mesh.simplices], mesh.neighbors, is_paved)
-    return Surfaces(shapes, finish=Finish.COVER_PAVING, rank=COURTYARDS)
+    return RankedSurfaces(shapes, finish=Finish.COVER_PAVING, rank=COURTYARDS)
 
 
 def _is_within(points: Floats, box: Floats) -> Bools:

@@ -11,7 +11,7 @@ from citygen.themes.ground.cover.classes import Use
 from citygen.themes.ground.cover.courtyards import courtyards
 from citygen.themes.ground.cover.parking import parking_lines
 from citygen.themes.ground.cover.pitches import pitches
-from citygen.themes.ground.layout import Decals, Layout, Rank, Surfaces
+from citygen.themes.ground.layout import Decals, Layout, Rank, RankedSurfaces
 from citygen.themes.ground.site import Site
 
 IN_SQUARE = Rank.SQUARE + 90
@@ -28,7 +28,7 @@ def land_cover(site: Site) -> Layout:
     for layout in [*pitches(polygons), _strips(lines)]:
         surfaces.append(layout.surfaces)
         decals.append(layout.decals)
-    return Layout(Surfaces.joined(surfaces), Decals.joined(decals))
+    return Layout(RankedSurfaces.joined(surfaces), Decals.joined(decals))
 
 
 def _strips(lines: Areas) -> Layout:
@@ -41,7 +41,7 @@ def _strips(lines: Areas) -> Layout:
     return Layout(replace(lines.surfaces, shapes=shapes), airfield_markings(lines, widths))
 
 
-def _in_squares(site: Site, areas: Areas) -> Surfaces:
+def _in_squares(site: Site, areas: Areas) -> RankedSurfaces:
     """The parts of lawns and beds that lie in larger squares, ranked above those squares but not in their ponds."""
     squares, planted = site.roads.take(site.roads.dimensions == 2), areas.take(areas.use == Use.PLANTED)
     square, row = shapely.STRtree(planted.shapes).query(squares.shapes, "intersects")
@@ -49,7 +49,7 @@ def _in_squares(site: Site, areas: Areas) -> Surfaces:
     order = np.lexsort((square, row))
     square, row = square[order][is_smaller[order]], row[order][is_smaller[order]]
     if not len(row):
-        return Surfaces()
+        return RankedSurfaces()
     own = planted.surfaces.take(row)
     shapes = shapely.intersection(own.shapes, squares.shapes[square])
     ponds = site.water.shapes[site.water.dimensions == 2]

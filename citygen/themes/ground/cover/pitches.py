@@ -9,7 +9,7 @@ from citygen.themes.ground.cover.classes import Use
 from citygen.themes.ground.cover.paint import Segments, as_coordinates, frames_of, outlines_of, painted, strokes
 from citygen.themes.ground.cover.sports import OTHER, SPORTS, Sport
 from citygen.themes.ground.finishes import Finish
-from citygen.themes.ground.layout import Decals, Layout, Surfaces
+from citygen.themes.ground.layout import Decals, Layout, RankedSurfaces
 
 EDGE = 0.3  # metres between a polygon's outline and the lines in it
 RECTANGULAR = 0.85  # the share of the rectangle around it that a pitch fills, if it is to get lines
@@ -74,7 +74,7 @@ def _tracks(areas: Areas) -> Layout:
     infields = shapely.buffer(filled, -2 * EDGE - LANE * LANES, join_style="mitre")
     is_solid = shapely.area(areas.shapes) > 0.9 * shapely.area(filled)
     own = areas.surfaces
-    turf = Surfaces(infields, own.feature, Finish.COVER_TURF, own.rank + 2 * NEXT, angle=own.angle)
+    turf = RankedSurfaces(infields, own.feature, Finish.COVER_TURF, own.rank + 2 * NEXT, angle=own.angle)
     return Layout(turf.take(is_solid & (shapely.area(infields) > 500)), lanes)
 
 
@@ -107,8 +107,10 @@ def _diamonds(areas: Areas) -> Layout:
     for step, (points, finish) in enumerate([(earth, Finish.COVER_EARTH), (grass, Finish.COVER_TURF)], 1):
         shapes = shapely.polygons(as_coordinates(home[:, None] + np.outer(to_first, points)))
         shapes = shapely.buffer(shapely.intersection(shapes, own.shapes), 0)
-        surfaces.append(Surfaces(shapes, own.feature, finish, own.rank + step * NEXT / 4, angle=own.angle))
+        surfaces.append(RankedSurfaces(shapes, own.feature, finish, own.rank + step * NEXT / 4, angle=own.angle))
     ends = home[:, None] + np.outer(to_first, [4, 4j])
     rank = np.repeat(own.rank, 2)
     fouls = strokes(np.repeat(home, 2), ends.ravel(), 0.1)
-    return Layout(Surfaces.joined(surfaces), Decals(fouls, np.repeat(own.feature, 2), lowest=rank, highest=rank + NEXT))
+    return Layout(
+        RankedSurfaces.joined(surfaces), Decals(fouls, np.repeat(own.feature, 2), lowest=rank, highest=rank + NEXT)
+    )

@@ -9,7 +9,7 @@ import shapely
 from citygen.arrays import Floats, Ints, compacted, widened
 from citygen.dataset.nodes import ATTRIBUTES, FEATURE, Primitive, by_material
 from citygen.themes.ground.finishes import Finish
-from citygen.themes.ground.layout import NATURAL, NO_FEATURE, Layout, Surfaces
+from citygen.themes.ground.layout import NATURAL, NO_FEATURE, Layout, RankedSurfaces
 from citygen.themes.ground.materials import GroundMaterials
 from citygen.themes.ground.meshing.colouring import colour_ground
 from citygen.themes.ground.meshing.decals import lay_decals
@@ -55,11 +55,13 @@ def mesh_cell(
     return by_material(primitives)
 
 
-def _in_order(surfaces: Surfaces, box: Floats) -> Surfaces:
+def _in_order(surfaces: RankedSurfaces, box: Floats) -> RankedSurfaces:
     """The bare land, then the surfaces that reach the cell, from the lowest rank up."""
     bounds, reach = shapely.bounds(surfaces.shapes), widened(box, COLLAR)
     near = np.flatnonzero((bounds[:, :2] <= reach[2:]).all(axis=1) & (bounds[:, 2:] >= reach[:2]).all(axis=1))
-    return Surfaces.joined([Surfaces([None]), surfaces.take(near[np.argsort(surfaces.rank[near], kind="stable")])])
+    return RankedSurfaces.joined(
+        [RankedSurfaces([None]), surfaces.take(near[np.argsort(surfaces.rank[near], kind="stable")])]
+    )
 
 
 def _sample_points(terrain: TerrainSurface, box: Floats) -> tuple[Floats, float]:
@@ -70,12 +72,12 @@ def _sample_points(terrain: TerrainSurface, box: Floats) -> tuple[Floats, float]
     return np.stack(np.meshgrid(*axes), axis=-1).reshape(-1, 2), step * (1 if is_flat else 0.5)
 
 
-def _has_mapped_sea(site: Site, surfaces: Surfaces) -> bool:
+def _has_mapped_sea(site: Site, surfaces: RankedSurfaces) -> bool:
     return bool((surfaces.finish == Finish.WATER_SEA).any() or (site.water.words("natural") == "coastline").any())
 
 
 def _flooded(
-    ground: GroundMesh, surfaces: Surfaces, terrain: TerrainSurface, cell: tuple[int, int], feature: int
+    ground: GroundMesh, surfaces: RankedSurfaces, terrain: TerrainSurface, cell: tuple[int, int], feature: int
 ) -> tuple[GroundMesh, list[Primitive]]:
     """The terrain's own sea, and the ground without the bare land that would flicker with it."""
     over_sea = ground.xyz[:, 2] - terrain.sea_level

@@ -8,7 +8,7 @@ from citygen.arrays import Floats, Ints, Singles
 from citygen.config.terrain import Terrain
 from citygen.materials.builtin.noise import Noise, seeded
 from citygen.themes.ground.finishes import Finish
-from citygen.themes.ground.layout import NATURAL, Surfaces
+from citygen.themes.ground.layout import NATURAL, RankedSurfaces
 from citygen.themes.ground.meshing.mesh import GroundMesh
 from citygen.themes.terrain.surface.cover import CoverKind
 from citygen.themes.terrain.surface.heightfield import TerrainMesh
@@ -33,7 +33,7 @@ SWINGS = {
 _SWINGS = np.array([next(swings for starts, swings in SWINGS.items() if one.name.startswith(starts)) for one in Finish])
 
 
-def colour_ground(mesh: GroundMesh, surfaces: Surfaces, terrain: TerrainSurface) -> tuple[Ints, Floats]:
+def colour_ground(mesh: GroundMesh, surfaces: RankedSurfaces, terrain: TerrainSurface) -> tuple[Ints, Floats]:
     """The finish of each triangle, and the linear colour of each vertex (vertices, 3)."""
     finish, noise = surfaces.finish[mesh.owner], _noise_at(mesh.xyz[:, :2])
     swings = _SWINGS[finish]

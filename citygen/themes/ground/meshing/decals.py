@@ -15,7 +15,7 @@ FLAT = 0.004  # metres by which the ground under a decal may leave one plane, be
 TINY = 1e-6  # square metres
 
 
-class Pieces(NamedTuple):
+class DecalPieces(NamedTuple):
     """Convex polygons, anticlockwise, each with its decal and the triangle in whose plane it lies."""
 
     xy: Floats  # (points, 2)
@@ -30,10 +30,10 @@ class Pieces(NamedTuple):
         following[starts[1:] - 1] = starts[:-1]
         return following
 
-    def only(self, pieces: Bools) -> "Pieces":
-        return Pieces(self.xy[np.repeat(pieces, self.counts)], *(one[pieces] for one in self[1:]))
+    def only(self, pieces: Bools) -> "DecalPieces":
+        return DecalPieces(self.xy[np.repeat(pieces, self.counts)], *(one[pieces] for one in self[1:]))
 
-    def left_of(self, origins: Floats, directions: Floats) -> "Pieces":
+    def left_of(self, origins: Floats, directions: Floats) -> "DecalPieces":
         """What lies to the left of a line for each piece. Pieces with nothing there are dropped."""
         piece, following = parents_of(self.counts), self.following
         side = cross(directions[piece], self.xy - origins[piece])
@@ -44,7 +44,7 @@ class Pieces(NamedTuple):
         share = side[first] / (side[first] - side[following[first]])
         xy[is_new] += share[:, None] * (self.xy[following[first]] - self.xy[first])
         counts = np.bincount(piece[point], minlength=len(self.counts))
-        return Pieces(xy, counts, self.decal, self.triangle).only(counts > 2)
+        return DecalPieces(xy, counts, self.decal, self.triangle).only(counts > 2)
 
 
 def lay_decals(decals: Decals, ground: GroundMesh, ranks: Floats) -> list[GroundMesh]:
@@ -56,7 +56,7 @@ def lay_decals(decals: Decals, ground: GroundMesh, ranks: Floats) -> list[Ground
     areas = cross(quads[:, 2] - quads[:, 0], quads[:, 3] - quads[:, 1]) / 2
     turned = np.where(areas[:, None, None] < 0, quads[:, ::-1], quads)
     decal, triangle = _candidates(turned, abs(areas) > TINY, decals, corners[..., :2], ranks)
-    pieces = Pieces(turned[decal].reshape(-1, 2), np.full(len(decal), 4), decal, triangle)
+    pieces = DecalPieces(turned[decal].reshape(-1, 2), np.full(len(decal), 4), decal, triangle)
     for first in range(3):
         origins, ends = (corners[pieces.triangle, at % 3, :2] for at in (first, first + 1))
         pieces = pieces.left_of(origins, ends - origins)
@@ -99,7 +99,7 @@ def _candidates(quads: Floats, has_area: Bools, decals: Decals, corners: Floats,
     return decal, triangle
 
 
-def _rejoined(pieces: Pieces, quads: Floats, areas: Floats, corners: Floats) -> Pieces:
+def _rejoined(pieces: DecalPieces, quads: Floats, areas: Floats, corners: Floats) -> DecalPieces:
     """The pieces, with a whole quad in place of those that cover it and lie in one plane."""
     piece = parents_of(pieces.counts)
     sizes = np.bincount(piece, cross(pieces.xy, pieces.xy[pieces.following]), len(pieces.counts)) / 2
@@ -112,7 +112,7 @@ def _rejoined(pieces: Pieces, quads: Floats, areas: Floats, corners: Floats) -> 
     whole = np.flatnonzero(is_whole)
     joined = quads[whole].reshape(-1, 2), np.full(len(whole), 4), whole, plane[whole]
     rest = pieces.only(~is_whole[pieces.decal] & (sizes > TINY))
-    return Pieces(*(np.concatenate(pair) for pair in zip(joined, rest, strict=True)))
+    return DecalPieces(*(np.concatenate(pair) for pair in zip(joined, rest, strict=True)))
 
 
 def _plane_heights(corners: Floats, xy: Floats) -> Floats:

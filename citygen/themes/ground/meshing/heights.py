@@ -4,15 +4,17 @@ import numpy as np
 
 from citygen.arrays import Floats, Ints
 from citygen.themes.ground.finishes import Finish
-from citygen.themes.ground.layout import Surfaces
+from citygen.themes.ground.layout import RankedSurfaces
 from citygen.themes.ground.meshing.mesh import GroundMesh, upright_faces
-from citygen.themes.ground.meshing.overlay import NO_TRIANGLE, Overlay
+from citygen.themes.ground.meshing.overlay import NO_TRIANGLE, Triangulation
 from citygen.themes.terrain.surface.model import TerrainSurface
 
 FREEBOARD = 0.6  # metres by which the shore stands above the sea, at least
 
 
-def raise_overlay(plan: Overlay, surfaces: Surfaces, terrain: TerrainSurface) -> tuple[GroundMesh, GroundMesh]:
+def raise_overlay(
+    plan: Triangulation, surfaces: RankedSurfaces, terrain: TerrainSurface
+) -> tuple[GroundMesh, GroundMesh]:
     """The cell's ground, and the upright faces at its steps. Each face is owned by the surface at its foot."""
     pairs, triangles = np.unique(plan.triangles * len(surfaces) + plan.owner[:, None], return_inverse=True)
     point, owner = np.divmod(pairs, len(surfaces))
@@ -37,7 +39,7 @@ def _terrain_at(xy: Floats, terrain: TerrainSurface) -> tuple[Floats, Floats]:
     return here, normals / np.linalg.norm(normals, axis=1, keepdims=True)
 
 
-def _heights(land: Floats, point: Ints, surfaces: Surfaces) -> Floats:
+def _heights(land: Floats, point: Ints, surfaces: RankedSurfaces) -> Floats:
     """The height of each surface at its point."""
     shore = np.full(len(land), -np.inf)
     is_sea = (surfaces.finish == Finish.WATER_SEA) & ~np.isnan(surfaces.level)
@@ -57,7 +59,7 @@ def _shade_slopes(mesh: GroundMesh, sloped: Ints) -> None:
     mesh.normals[corners] /= np.linalg.norm(mesh.normals[corners], axis=2, keepdims=True)
 
 
-def _steps(mesh: GroundMesh, plan: Overlay, built: Ints) -> GroundMesh:
+def _steps(mesh: GroundMesh, plan: Triangulation, built: Ints) -> GroundMesh:
     """The faces that rise from the edges of these triangles to a higher neighbour."""
     beyond = plan.neighbours[built]
     row, corner = np.nonzero((beyond != NO_TRIANGLE) & (plan.owner[beyond] != plan.owner[built, None]))

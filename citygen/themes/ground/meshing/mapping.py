@@ -6,7 +6,7 @@ import numpy as np
 import shapely
 
 from citygen.arrays import Floats, Ints, Shapes, starts_of
-from citygen.themes.ground.layout import Surfaces
+from citygen.themes.ground.layout import RankedSurfaces
 from citygen.themes.ground.lines import cross, dot
 from citygen.themes.ground.meshing.mesh import GroundMesh
 
@@ -43,7 +43,7 @@ class Axes(NamedTuple):
         return np.stack([before + dot(offsets, directions), cross(offsets, directions)], axis=1)
 
 
-def mapped(mesh: GroundMesh, surfaces: Surfaces) -> GroundMesh:
+def mapped(mesh: GroundMesh, surfaces: RankedSurfaces) -> GroundMesh:
     """The mesh with its texture coordinates."""
     xy = mesh.xyz[:, :2]
     cos, sin = np.cos(surfaces.angle)[mesh.owner], np.sin(surfaces.angle)[mesh.owner]

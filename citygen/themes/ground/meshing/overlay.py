@@ -32,7 +32,7 @@ SHEAR = 2.0**-10  # makes the Delaunay diagonal of a square run to the north-eas
 NO_TRIANGLE = -1
 
 
-class Overlay(NamedTuple):
+class Triangulation(NamedTuple):
     """A triangulation of a cell and its collar."""
 
     xy: Floats  # (vertices, 2)
@@ -42,7 +42,7 @@ class Overlay(NamedTuple):
     is_inside: Bools  # (triangles,) of the cell itself
 
 
-def overlay(shapes: Shapes, cell: Floats, box: Floats, points: Floats, spacing: float) -> Overlay:
+def overlay(shapes: Shapes, cell: Floats, box: Floats, points: Floats, spacing: float) -> Triangulation:
     """Triangles over `box`, which is the cell or the part of it that has ground. Later shapes lie over earlier ones.
 
     The first shape is taken to lie everywhere. `points` (n, 2) become vertices where no outline is near, and no edge
@@ -67,7 +67,7 @@ def overlay(shapes: Shapes, cell: Floats, box: Floats, points: Floats, spacing: 
         xy, triangles, neighbours = _triangulate(_noded(ends), points)
     middles = (xy[triangles[:, 0]] + xy[triangles[:, 1]] + xy[triangles[:, 2]]) / 3
     owner = topmost(shapes, grid.metres(middles), np.zeros(len(middles), np.int64))
-    return _without_slivers(Overlay(grid.metres(xy), triangles, neighbours, owner, within(middles, inner)))
+    return _without_slivers(Triangulation(grid.metres(xy), triangles, neighbours, owner, within(middles, inner)))
 
 
 def _on(xy: Floats, box: Floats) -> Bools:
@@ -117,7 +117,7 @@ def _triangulate(ends: Floats, points: Floats) -> tuple[Floats, Ints, Ints]:
     return xy, triangles[is_real], numbers[found["neighbors"][is_real]]
 
 
-def _without_slivers(mesh: Overlay) -> Overlay:
+def _without_slivers(mesh: Triangulation) -> Triangulation:
     """The overlay, with each thin gap between higher surfaces given to the highest of them."""
     corners = mesh.xy[mesh.triangles]
     sides = np.roll(corners, -1, axis=1) - corners

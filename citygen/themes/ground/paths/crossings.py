@@ -4,7 +4,7 @@ import numpy as np
 import shapely
 
 from citygen.arrays import Floats, Ints
-from citygen.themes.ground.layout import Surfaces
+from citygen.themes.ground.layout import RankedSurfaces
 from citygen.themes.ground.lines import left_of
 from citygen.themes.ground.paths import ranks
 from citygen.themes.ground.paths.kerbline import Kerbline
@@ -21,7 +21,7 @@ ON_LINE = 0.5  # metres within which a crossing's node is on a street or footway
 TAGS = ("crossing",)
 
 
-def dropped_kerbs(site: Site, network: Network, kerbline: Kerbline, paving: Ints, walkways: Walkways) -> Surfaces:
+def dropped_kerbs(site: Site, network: Network, kerbline: Kerbline, paving: Ints, walkways: Walkways) -> RankedSurfaces:
     """A ramp wherever a footway or cycleway meets a kerb, and on both sides of a crossing that is only a node.
 
     `paving` has the finish behind each piece of the kerbline, or -1 where there is no kerb.
@@ -49,7 +49,7 @@ def dropped_kerbs(site: Site, network: Network, kerbline: Kerbline, paving: Ints
     outward, along = outline.outwards[piece], left_of(outline.outwards[piece])
     corners = points[:, None] + along[:, None] * (np.array([1, -1, -1, 1]) * WIDTH / 2)[:, None]
     corners += outward[:, None] * np.array([-UNDER_ROAD, -UNDER_ROAD, DEPTH, DEPTH])[:, None]
-    return Surfaces(
+    return RankedSurfaces(
         shapely.polygons(corners),
         site.roads.feature[kerbline.street.way[piece]],
         paving[piece],

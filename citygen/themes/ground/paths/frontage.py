@@ -3,7 +3,7 @@
 import numpy as np
 
 from citygen.arrays import Floats, widened
-from citygen.themes.ground.layout import Surfaces
+from citygen.themes.ground.layout import RankedSurfaces
 from citygen.themes.ground.paths import ranks
 from citygen.themes.ground.paths.density import Coverage
 from citygen.themes.ground.paths.kerbline import REACH
@@ -38,7 +38,7 @@ class Fronts:
         return np.where(reach < FARTHEST, outline.closed(depths), outline.spread(depths))
 
 
-def pedestrian_frontages(site: Site, walkways: Walkways, fronts: Fronts) -> Surfaces:
+def pedestrian_frontages(site: Site, walkways: Walkways, fronts: Fronts) -> RankedSurfaces:
     """Widens pedestrian streets to their houses, in the street's own paving."""
     rows = np.flatnonzero((walkways.kind == "pedestrian") & (walkways.rank_offset == 0))
     rings, street = rings_of(walkways.shapes[rows])
@@ -46,6 +46,6 @@ def pedestrian_frontages(site: Site, walkways: Walkways, fronts: Fronts) -> Surf
     row = rows[street[outline.ring]]
     bands = outline.bands(fronts.depths(outline, fronts.distances(outline.rays(FARTHEST))))
     row, features = row[bands.first], walkways.features
-    return Surfaces(
+    return RankedSurfaces(
         bands.shapes, features.feature[row], walkways.finish[row], ranks.FRONTAGE + 0.2, axis=features.shapes[row]
     )

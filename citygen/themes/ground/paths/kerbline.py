@@ -6,7 +6,7 @@ import numpy as np
 import shapely
 
 from citygen.arrays import Bools, Floats, Ints, Shapes, reduce_groups, run_starts, starts_of, widened
-from citygen.themes.ground.layout import Surfaces
+from citygen.themes.ground.layout import RankedSurfaces
 from citygen.themes.ground.lines import Lines, cross, dot
 from citygen.themes.ground.paths.outline import PIECE, Outline, rings_of
 from citygen.themes.ground.site import Site
@@ -71,7 +71,7 @@ class Kerbline:
 
     def bands(
         self, widths: Floats, feature: Ints, finish: Ints | int, rank: Floats | float, **options: bool
-    ) -> Surfaces:
+    ) -> RankedSurfaces:
         """Surfaces along the pieces that have a width. Textures run along the street.
 
         Round a corner, those of narrow bands bend with it, and the others keep the direction that they start with.
@@ -86,7 +86,7 @@ class Kerbline:
         axis[is_corner] = None
         is_bent = is_corner & (widths[first] < 1)
         axis[is_bent] = bands.edges[is_bent]
-        return Surfaces(
+        return RankedSurfaces(
             bands.shapes,
             feature[first],
             finishes[first],

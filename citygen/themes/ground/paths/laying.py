@@ -4,7 +4,7 @@ import numpy as np
 import shapely
 
 from citygen.arrays import widened
-from citygen.themes.ground.layout import Layout, Surfaces
+from citygen.themes.ground.layout import Layout, RankedSurfaces
 from citygen.themes.ground.paths.crossings import dropped_kerbs
 from citygen.themes.ground.paths.frontage import Fronts, pedestrian_frontages
 from citygen.themes.ground.paths.kerbline import Kerbline
@@ -32,6 +32,6 @@ def paths(site: Site, network: Network) -> Layout:
         kerbline = Kerbline.of(site, network, rank_offset)
         surfaces, paving = roadsides(site, kerbline, sides, walkways, fronts)
         parts += [surfaces, dropped_kerbs(site, network, kerbline, paving, walkways)]
-    surfaces = Surfaces.joined(parts)
+    surfaces = RankedSurfaces.joined(parts)
     near = shapely.STRtree(surfaces.shapes).query(shapely.box(*widened(site.box, 2)))
     return Layout(surfaces.take(np.sort(near)))

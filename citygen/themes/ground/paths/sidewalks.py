@@ -8,7 +8,7 @@ import shapely
 from citygen.arrays import Bools, Floats, Ints
 from citygen.themes.ground import streets
 from citygen.themes.ground.finishes import Finish
-from citygen.themes.ground.layout import Surfaces
+from citygen.themes.ground.layout import RankedSurfaces
 from citygen.themes.ground.paths import ranks
 from citygen.themes.ground.paths.density import DENSE
 from citygen.themes.ground.paths.frontage import FARTHEST, Fronts
@@ -44,7 +44,7 @@ class _Footways(NamedTuple):
 
 def roadsides(
     site: Site, kerbline: Kerbline, sides: Sides, walkways: Walkways, fronts: Fronts
-) -> tuple[Surfaces, Ints]:
+) -> tuple[RankedSurfaces, Ints]:
     """The surfaces beside the carriageways of one level, and the paving behind each piece of kerb, or else -1."""
     outline, street, is_bridge = kerbline.outline, kerbline.street, kerbline.rank_offset > 0
     feature, here = site.roads.feature[street.way], (street.way, kerbline.side)
@@ -89,17 +89,17 @@ def roadsides(
         kerbline.bands(verge, feature, verge_finish, ranks.VERGE + is_minor, is_sloped=True),
         kerbline.bands(KERB_WIDTH * has_kerb, feature, Finish.PATH_KERB, ranks.KERB),
     ]
-    return Surfaces.joined(surfaces), np.where(has_kerb & kerbline.is_edge, finish, -1)
+    return RankedSurfaces.joined(surfaces), np.where(has_kerb & kerbline.is_edge, finish, -1)
 
 
-def bevels(site: Site, network: Network) -> Surfaces:
+def bevels(site: Site, network: Network) -> RankedSurfaces:
     """Sloping edges for service roads and tracks, so that they meet car parks, fields and sidewalks with no step."""
     stretch = np.append(np.arange(len(network.stretches)), network.junctions.stretch)
     is_lane = are_lanes(network.stretches)[stretch]
     shapes, lane = np.append(network.stretches.shape, network.junctions.shape), network.stretches.take(stretch[is_lane])
     shapes = shapely.buffer(shapes[is_lane], BEVEL_WIDTH, join_style="mitre", mitre_limit=1.5)
     feature, rank = site.roads.feature[lane.way], ranks.VERGE + 1 + lane.order
-    return Surfaces(shapes, feature, lane.finish, rank, is_sloped=True, axis=lane.line, start=lane.start)
+    return RankedSurfaces(shapes, feature, lane.finish, rank, is_sloped=True, axis=lane.line, start=lane.start)
 
 
 def _footways_beside(kerbline: Kerbline, rays: Rays, walkways: Walkways, wall: Floats) -> _Footways:
@@ -124,7 +124,7 @@ def _footways_beside(kerbline: Kerbline, rays: Rays, walkways: Walkways, wall: F
     return _Footways(is_found, distance, outline.spread(gap, np.minimum), finish)
 
 
-def _islands(kerbline: Kerbline, has_kerb: Bools, feature: Ints) -> Surfaces:
+def _islands(kerbline: Kerbline, has_kerb: Bools, feature: Ints) -> RankedSurfaces:
     """Paves the small holes between carriageways that have kerbs."""
     pieces = np.flatnonzero(has_kerb)
     ring, which = np.unique(kerbline.outline.ring[pieces], return_inverse=True)
@@ -134,4 +134,6 @@ def _islands(kerbline: Kerbline, has_kerb: Bools, feature: Ints) -> Surfaces:
     shapes = shapely.polygons(rings)
     is_small = (shapely.area(shapes) < LARGEST_ISLAND[0]) & (shapely.length(rings) < LARGEST_ISLAND[1])
     is_island = is_small & ~shapely.is_ccw(rings)
-    return Surfaces(shapes[is_island], first[is_island], Finish.PATH_PAVING, ranks.FRONTAGE + kerbline.rank_offset)
+    return RankedSurfaces(
+        shapes[is_island], first[is_island], Finish.PATH_PAVING, ranks.FRONTAGE + kerbline.rank_offset
+    )

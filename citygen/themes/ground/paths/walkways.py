@@ -10,7 +10,7 @@ import shapely
 from citygen.arrays import Bools, Floats, Ints, Shapes
 from citygen.themes.ground import streets, tags
 from citygen.themes.ground.finishes import Finish
-from citygen.themes.ground.layout import Surfaces
+from citygen.themes.ground.layout import RankedSurfaces
 from citygen.themes.ground.lines import Lines
 from citygen.themes.ground.paths import ranks
 from citygen.themes.ground.paths.density import DENSE, Coverage
@@ -102,7 +102,7 @@ class Walkways:
         """Whether each is tagged as a "sidewalk" or a "crossing"."""
         return np.any([self.features.words(key) == role for key in ("footway", "cycleway", "path")], axis=0)
 
-    def surfaces(self, coverage: Coverage, open_spaces: Surfaces) -> Surfaces:
+    def surfaces(self, coverage: Coverage, open_spaces: RankedSurfaces) -> RankedSurfaces:
         """Ways that only show where one can walk, across a square or a town's sidewalk, give way to that paving."""
         lines, is_crossing = self.features.shapes, self.are("crossing")
         priority = np.where(is_crossing, 0, _class_values(self.kind)[2] + 1) + 5 * ~np.isin(self.finish, UNPAVED)
@@ -114,10 +114,10 @@ class Walkways:
         rank[short[shapely.STRtree(middles).query(paved, "contains")[1]]] = ranks.ROUTE
         is_stub = is_crossing[short] & (shapely.length(lines[short]) < LONGEST_CROSSING)
         rank[short[is_stub & (coverage.blocks(shapely.get_coordinates(middles)) >= DENSE)]] = ranks.STUB
-        return Surfaces(self.shapes, self.features.feature, self.finish, rank, axis=lines)
+        return RankedSurfaces(self.shapes, self.features.feature, self.finish, rank, axis=lines)
 
 
-def squares(roads: Features, kind: np.ndarray) -> Surfaces:
+def squares(roads: Features, kind: np.ndarray) -> RankedSurfaces:
     """The polygons that are walked on. The smaller of two is built."""
     is_chosen = (roads.dimensions == 2) & (kind != "")
     features, kind = roads.take(is_chosen), kind[is_chosen]
@@ -127,7 +127,7 @@ def squares(roads: Features, kind: np.ndarray) -> Surfaces:
     is_outline = ~features.has("highway") & ~features.has("area:highway") & (kind == "pedestrian")
     rank = np.where(is_outline, ranks.PLACE, rank)
     finish = _finishes(features, kind, _class_values(kind)[1])
-    return Surfaces(features.shapes, features.feature, finish, rank + tags.rank_offsets(features), angle=angle)
+    return RankedSurfaces(features.shapes, features.feature, finish, rank + tags.rank_offsets(features), angle=angle)
 
 
 def path_kinds(roads: Features) -> np.ndarray:

@@ -6,7 +6,7 @@ import shapely
 from citygen.arrays import Ints, Shapes
 from citygen.themes.ground import tags
 from citygen.themes.ground.finishes import Finish
-from citygen.themes.ground.layout import KERB, NO_FEATURE, Rank, Surfaces
+from citygen.themes.ground.layout import KERB, NO_FEATURE, Rank, RankedSurfaces
 from citygen.themes.ground.rails.tracks import STANDARD, Bed, Pieces
 from citygen.themes.ground.site import Features, Site
 from citygen.themes.ground.streets import Network, are_driven
@@ -28,7 +28,7 @@ CLEARANCE = 0.7  # metres from a rail to the nearest that a platform may come
 PLATFORM_FINISHES = {one: Finish[f"PATH_{one.upper()}"] for one in tags.MATERIALS.values()}
 
 
-def beds(site: Site, network: Network, runs: Pieces, feature: Ints) -> Surfaces:
+def beds(site: Site, network: Network, runs: Pieces, feature: Ints) -> RankedSurfaces:
     """A bed for each run of track, with the narrow gaps between them filled, and paved where streets cross."""
     finish, rank, lift, shoulder = BEDS[runs.bed].T
     half = runs.gauge / 2 + shoulder * np.sqrt(runs.gauge * 1000 / STANDARD)
@@ -36,15 +36,19 @@ def beds(site: Site, network: Network, runs: Pieces, feature: Ints) -> Surfaces:
     for rows, cap in ((runs.rank_offset == 0, "square"), (runs.rank_offset > 0, "flat")):  # or a deck would hide rails
         shapes[rows] = shapely.buffer(runs.line[rows], half[rows], cap_style=cap, join_style="mitre", mitre_limit=2)
     side = np.where(runs.bed == Bed.BALLAST, Finish.WALL_CONCRETE, Finish.PATH_KERB)
-    laid = Surfaces(shapes, feature, finish, rank + runs.rank_offset, lift, side=side)
+    laid = RankedSurfaces(shapes, feature, finish, rank + runs.rank_offset, lift, side=side)
     parts, is_ballast = [laid], runs.bed == Bed.BALLAST
     for bed, rank_offset in np.unique([runs.bed, runs.rank_offset], axis=1).T.tolist():
         if bed in WIDEST_GAPS:
             rows = np.flatnonzero((runs.bed == bed) & (runs.rank_offset == rank_offset))
             beside = (network.stretches.rank_offset == rank_offset) & ~network.stretches.is_alley & (bed == Bed.STREET)
             gaps, first = _gaps(shapes[rows], network.stretches.shape[beside], WIDEST_GAPS[bed]), rows[0]
-            parts.append(Surfaces(gaps, NO_FEATURE, finish[first], laid.rank[first] - 1, lift[first], side=side[first]))
-    return Surfaces.joined([*parts, _level_crossings(site, network, runs.take(is_ballast), laid.take(is_ballast))])
+            parts.append(
+                RankedSurfaces(gaps, NO_FEATURE, finish[first], laid.rank[first] - 1, lift[first], side=side[first])
+            )
+    return RankedSurfaces.joined(
+        [*parts, _level_crossings(site, network, runs.take(is_ballast), laid.take(is_ballast))]
+    )
 
 
 def _gaps(beds: Shapes, carriageways: Shapes, widest: float) -> Shapes:
@@ -63,10 +67,10 @@ def _gaps(beds: Shapes, carriageways: Shapes, widest: float) -> Shapes:
     return parts[shapely.area(parts) > 0]
 
 
-def _level_crossings(site: Site, network: Network, runs: Pieces, ballast: Surfaces) -> Surfaces:
+def _level_crossings(site: Site, network: Network, runs: Pieces, ballast: RankedSurfaces) -> RankedSurfaces:
     """Paving in place of the ballast, for each path and each street's sidewalks that cross a track."""
     if not len(runs):
-        return Surfaces()
+        return RankedSurfaces()
     roads, widths = site.roads, np.full(len(site.roads), CROSSING_PATH)
     widths[network.stretches.way] += network.stretches.width * ~network.stretches.is_alley
     is_way = (roads.dimensions == 1) & (np.isin(roads.words("highway"), WALKED) | are_driven(roads))
@@ -78,13 +82,13 @@ def _level_crossings(site: Site, network: Network, runs: Pieces, ballast: Surfac
     parts, pair = shapely.get_parts(shapely.intersection(strips, wide), return_index=True)
     is_crossing = (shapely.area(parts) > 0) & shapely.intersects(parts, runs.line[run[pair]])
     run = run[pair[is_crossing]]
-    return Surfaces(parts[is_crossing], ballast.feature[run], Finish.PATH_CONCRETE, PAVED + runs.rank_offset[run])
+    return RankedSurfaces(parts[is_crossing], ballast.feature[run], Finish.PATH_CONCRETE, PAVED + runs.rank_offset[run])
 
 
-def platforms(features: Features, pieces: Pieces) -> Surfaces:
+def platforms(features: Features, pieces: Pieces) -> RankedSurfaces:
     """Platforms from polygons and lines, kept clear of the rails. Those for trains are raised."""
     if not len(features):
-        return Surfaces()
+        return RankedSurfaces()
     shapes, is_line, rank_offset = features.shapes.copy(), features.dimensions == 1, tags.rank_offsets(features)
     widths = np.nan_to_num(tags.widths(features.take(is_line), 0.5, 30), nan=PLATFORM_WIDTH)
     is_long = np.where(is_line, shapely.length(shapes) > 90, features.rows["area"].to_numpy() > 400)
@@ -102,4 +106,4 @@ def platforms(features: Features, pieces: Pieces) -> Surfaces:
     finish = tags.finishes(features, PLATFORM_FINISHES, Finish.PATH_CONCRETE)
     rank = np.where(is_raised, PLATFORM, PAVED + 20) + rank_offset
     angle = np.nan_to_num(features.rows["angle"].to_numpy())
-    return Surfaces(shapes, features.feature, finish, rank, is_raised * PLATFORM_HEIGHT, angle=angle)
+    return RankedSurfaces(shapes, features.feature, finish, rank, is_raised * PLATFORM_HEIGHT, angle=angle)

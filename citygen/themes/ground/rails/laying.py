@@ -6,7 +6,7 @@ import shapely
 from citygen.arrays import Floats, Ints, widened
 from citygen.themes.ground import tags
 from citygen.themes.ground.finishes import Finish
-from citygen.themes.ground.layout import Decals, Layout, Rank, Surfaces
+from citygen.themes.ground.layout import Decals, Layout, Rank, RankedSurfaces
 from citygen.themes.ground.lines import Lines
 from citygen.themes.ground.rails.beds import PAVED, PLATFORM, beds, platforms
 from citygen.themes.ground.rails.tracks import GAUGES, STANDARD, Bed, Pieces, track_pieces
@@ -35,8 +35,8 @@ def railways(site: Site, network: Network) -> Layout:
     tracks, yards = (rails.take(is_track & is_built & (rails.dimensions == one)) for one in (1, 2))
     lines = Lines.of(tracks.shapes)
     pieces = track_pieces(site, network, tracks, lines)
-    areas = Surfaces(yards.shapes, yards.feature, Finish.RAIL_BALLAST, Rank.RAIL + tags.rank_offsets(yards))
-    layout = Layout(Surfaces.joined([areas, platforms(rails.take(is_platform & is_built), pieces)]))
+    areas = RankedSurfaces(yards.shapes, yards.feature, Finish.RAIL_BALLAST, Rank.RAIL + tags.rank_offsets(yards))
+    layout = Layout(RankedSurfaces.joined([areas, platforms(rails.take(is_platform & is_built), pieces)]))
     close = pieces.take(shapely.intersects(pieces.line, shapely.box(*widened(site.box, 20))))
     if not len(close):
         return layout

@@ -7,7 +7,7 @@ from citygen.arrays import Floats, Ints, Shapes, stacked
 from citygen.hashing import hash_text, uniform
 from citygen.themes.ground import tags
 from citygen.themes.ground.finishes import Finish
-from citygen.themes.ground.layout import KERB, Layout, Rank, Surfaces
+from citygen.themes.ground.layout import KERB, Layout, Rank, RankedSurfaces
 from citygen.themes.ground.site import Features, Site
 from citygen.themes.ground.streets.classes import Order, are_driven, class_values, surface_finishes
 from citygen.themes.ground.streets.kerbs import REACH
@@ -31,10 +31,10 @@ def carriageways(site: Site, network: Network) -> Layout:
     parts = [_areas(roads.take(is_area))] if is_area.any() else []
     if len(network.stretches):
         parts += _streets(roads, network)
-    return Layout(Surfaces.joined(parts))
+    return Layout(RankedSurfaces.joined(parts))
 
 
-def _streets(roads: Features, network: Network) -> list[Surfaces]:
+def _streets(roads: Features, network: Network) -> list[RankedSurfaces]:
     stretches, junctions = network.stretches, network.junctions
     ranks, axes, starts = _junctions(network)
     own_ranks = stretches.rank_offset + CLASS_RANKS * stretches.order + STRETCH
@@ -45,12 +45,14 @@ def _streets(roads: Features, network: Network) -> list[Surfaces]:
     way = stretches.way[stretch]
     tone = 1 - TONE * uniform(hash_text(roads.text("name").fill_null("")), 0)[way, None]
     finish = stretches.finish[stretch]
-    streets = Surfaces(shapes, roads.feature[way], finish, Rank.ROAD + rank, -KERB, axis=axis, start=start, tint=tone)
+    streets = RankedSurfaces(
+        shapes, roads.feature[way], finish, Rank.ROAD + rank, -KERB, axis=axis, start=start, tint=tone
+    )
 
     # The way runs through the island of a mini roundabout or a turning loop, so both can be driven over.
     rows = np.flatnonzero(shapely.area(junctions.island) > 0)
     feature, level = roads.feature[stretches.way[junctions.stretch[rows]]], ranks[rows] - ranks[rows] % Rank.BRIDGE
-    return [streets, Surfaces(junctions.island[rows], feature, Finish.ROAD_SETTS, Rank.ISLAND + level, -KERB)]
+    return [streets, RankedSurfaces(junctions.island[rows], feature, Finish.ROAD_SETTS, Rank.ISLAND + level, -KERB)]
 
 
 def _junctions(network: Network) -> tuple[Ints, Shapes, Floats]:
@@ -70,9 +72,9 @@ def _junctions(network: Network) -> tuple[Ints, Shapes, Floats]:
     return ranks + stretches.rank_offset[main], axes, np.where(junctions.is_patch, stretches.start[main], starts)
 
 
-def _areas(areas: Features) -> Surfaces:
+def _areas(areas: Features) -> RankedSurfaces:
     """Polygons lie under the streets that are mapped as lines, whose textures follow them."""
     usual = np.where(are_driven(areas), class_values(areas)[-1], class_values(areas, "area:highway")[-1])
     rank, angle = Rank.ROAD + tags.rank_offsets(areas) + AREA, areas.rows["angle"].to_numpy()
     finish = surface_finishes(areas, usual)
-    return Surfaces(areas.shapes, areas.feature, finish, rank, -KERB, angle=angle, tint=1 - TONE / 2)
+    return RankedSurfaces(areas.shapes, areas.feature, finish, rank, -KERB, angle=angle, tint=1 - TONE / 2)

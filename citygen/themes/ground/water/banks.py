@@ -5,7 +5,7 @@ import shapely
 
 from citygen.arrays import Bools, Floats, Ints, Shapes, expand, widened
 from citygen.themes.ground.finishes import Finish
-from citygen.themes.ground.layout import Rank, Surfaces
+from citygen.themes.ground.layout import Rank, RankedSurfaces
 from citygen.themes.ground.site import Features, Site
 from citygen.themes.ground.water.kinds import finishes
 from citygen.themes.ground.water.strips import segments, strips
@@ -22,14 +22,14 @@ FOOTWAYS = ["footway", "cycleway", "steps"]
 TRAILS = ["path", "track", "bridleway"]
 
 
-def banks(site: Site, areas: Features) -> Surfaces:
+def banks(site: Site, areas: Features) -> RankedSurfaces:
     """The banks, rocks and beaches round some areas of water."""
     rings, area = shapely.get_rings(shapely.orient_polygons(areas.shapes), return_index=True)
     starts, ends, ring = segments(rings)
     box = widened(site.box, REACH)
     is_near = _meet(starts, ends, box)
     if not is_near.any():
-        return Surfaces()
+        return RankedSurfaces()
     pieces, segment = _pieces(starts[is_near], ends[is_near])
     area, is_near = area[ring[is_near][segment]], _meet(pieces[:, 0], pieces[:, 1], box)
     pieces, area = pieces[is_near], area[is_near]
@@ -38,7 +38,7 @@ def banks(site: Site, areas: Features) -> Surfaces:
     is_beach = _are_near(middles, beaches, NEAR_BEACH)
     is_sloped = is_beach | ~_are_built_up(site, middles)
     if not is_sloped.any():
-        return Surfaces()
+        return RankedSurfaces()
 
     groups, group = np.unique((2 * area + is_beach)[is_sloped], return_inverse=True)
     order = np.argsort(group, kind="stable")
@@ -47,7 +47,7 @@ def banks(site: Site, areas: Features) -> Surfaces:
     is_kept = (shapely.length(shores) >= SHORTEST) | shapely.is_closed(shores)
     shores, (area, is_beach) = shapely.simplify(shores[is_kept], 1e-6), np.divmod(groups[group[is_kept]], 2)
     is_sea = finishes(areas)[area] == Finish.WATER_SEA
-    return Surfaces(
+    return RankedSurfaces(
         strips(shores, np.full(len(shores), UNDER_WATER), np.select([is_beach == 1, is_sea], [BEACH, ROCKS], BANK)),
         areas.feature[area],
         np.select([is_beach == 1, is_sea], [Finish.COVER_SAND, Finish.TERRAIN_ROCK], Finish.TERRAIN_BANK),

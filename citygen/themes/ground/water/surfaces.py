@@ -5,7 +5,7 @@ import shapely
 
 from citygen.arrays import Bools, Shapes, widened
 from citygen.themes.ground.finishes import Finish
-from citygen.themes.ground.layout import Layout, Rank, Surfaces
+from citygen.themes.ground.layout import Layout, Rank, RankedSurfaces
 from citygen.themes.ground.site import MARGIN, Features, Site
 from citygen.themes.ground.water import kinds
 from citygen.themes.ground.water.banks import BANK, banks
@@ -31,10 +31,10 @@ def waters(site: Site) -> Layout:
     water.report(water.dimensions == 0, "skipped", "the water is mapped as a point, so it has no outline")
     water.report(is_dry := kinds.are_dry(water), "skipped", "the basin is dry except in storms", "basin")
     areas, lines = (water.take((water.dimensions == dimension) & ~is_dry) for dimension in (2, 1))
-    return Layout(Surfaces.joined([*_streams(site, lines, areas), *_areas(site, areas, lines)]))
+    return Layout(RankedSurfaces.joined([*_streams(site, lines, areas), *_areas(site, areas, lines)]))
 
 
-def _areas(site: Site, areas: Features, lines: Features) -> list[Surfaces]:
+def _areas(site: Site, areas: Features, lines: Features) -> list[RankedSurfaces]:
     if not len(areas):
         return []
     finish, bounds = kinds.finishes(areas), shapely.bounds(areas.shapes)
@@ -45,7 +45,7 @@ def _areas(site: Site, areas: Features, lines: Features) -> list[Surfaces]:
     is_shallow[is_pool] = ~_are_in(areas.shapes[is_pool], areas.shapes[~is_pool])
     rank = np.select([finish == one for one in RANKS], list(RANKS.values()))
     level = np.where(finish == Finish.WATER_SEA, np.nan if site.sea_level is None else site.sea_level, np.nan)
-    surfaces = Surfaces(
+    surfaces = RankedSurfaces(
         areas.shapes,
         areas.feature,
         finish,
@@ -58,7 +58,7 @@ def _areas(site: Site, areas: Features, lines: Features) -> list[Surfaces]:
     return [surfaces, banks(site, areas.take(may_slope))] if may_slope.any() else [surfaces]
 
 
-def _streams(site: Site, lines: Features, areas: Features) -> list[Surfaces]:
+def _streams(site: Site, lines: Features, areas: Features) -> list[RankedSurfaces]:
     """The stretches of lines that no area of water covers."""
     if not len(lines):
         return []
@@ -85,10 +85,10 @@ def _streams(site: Site, lines: Features, areas: Features) -> list[Surfaces]:
     water = widen(np.ones(len(line), bool), half)
     sloped = widen(has_bank, half + np.clip(half, NARROW_BANK, BANK))
     return [
-        Surfaces(
+        RankedSurfaces(
             water, feature, Finish.WATER_RIVER, Rank.WATER, -DEPTH, side=Finish.WALL_STONE, axis=lines.shapes[line]
         ),
-        Surfaces(sloped, feature[has_bank], Finish.TERRAIN_BANK, Rank.BANK, is_sloped=True),
+        RankedSurfaces(sloped, feature[has_bank], Finish.TERRAIN_BANK, Rank.BANK, is_sloped=True),
     ]
 
 
