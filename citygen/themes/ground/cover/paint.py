@@ -21,7 +21,7 @@ class Segments(NamedTuple):
     end: Points
 
 
-class Frames(NamedTuple):
+class Rectangles(NamedTuple):
     """The smallest rectangle around each of some polygons. Every array is (polygons,)."""
 
     centre: Points
@@ -53,11 +53,11 @@ def outlines_of(shapes: Shapes) -> Segments:
     return Segments(owner[part], start, end)
 
 
-def frames_of(polygons: Shapes) -> Frames:
+def frames_of(polygons: Shapes) -> Rectangles:
     corners = as_points(shapely.get_coordinates(shapely.oriented_envelope(polygons))).reshape(-1, 5)
     first, second = corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 1]
     long = np.where(abs(first) >= abs(second), first, second)
-    return Frames(corners[:, :4].mean(axis=1), long / abs(long), abs(long), np.minimum(abs(first), abs(second)))
+    return Rectangles(corners[:, :4].mean(axis=1), long / abs(long), abs(long), np.minimum(abs(first), abs(second)))
 
 
 def strokes(start: Points, end: Points, width: ArrayLike) -> Floats:

@@ -18,7 +18,7 @@ TUCK = 0.45  # metres by which a band reaches under the area, where its edge is 
 LONGEST_MITRE = 2.0  # as a multiple of a band's width
 
 
-class Bands(NamedTuple):
+class OutlineBands(NamedTuple):
     """Polygons along runs of an outline's pieces."""
 
     shapes: Shapes
@@ -109,14 +109,14 @@ class Outline:
         """The values with dips of a piece or two filled."""
         return self.spread(self.spread(values), np.minimum)
 
-    def bands(self, widths: Floats, *keys: np.ndarray) -> Bands:
+    def bands(self, widths: Floats, *keys: np.ndarray) -> OutlineBands:
         """A polygon outside each run of pieces that have a width and equal keys.
 
         Where the width changes within a run, the outer edge steps.
         """
         piece, run = self._runs(widths > 0, keys)
         if not len(piece):
-            return Bands(np.empty(0, object), np.empty(0, object), piece, run_starts(run))
+            return OutlineBands(np.empty(0, object), np.empty(0, object), piece, run_starts(run))
         is_first, is_last = np.diff(run, prepend=-1) > 0, np.diff(run, append=run[-1] + 1) > 0
         width, outward = widths[piece], self.outwards[piece]
         before = self.outwards[np.where(self.previous[piece] < 0, piece, self.previous[piece])]
@@ -136,7 +136,7 @@ class Outline:
         inner, inner_run = shapely.get_coordinates(edges, return_index=True)
         ring = np.r_[outer_run, inner_run[::-1]]
         order = np.argsort(ring, kind="stable")
-        return Bands(polygons_of(np.r_[outer, inner[::-1]][order], ring[order]), edges, piece, run_starts(run))
+        return OutlineBands(polygons_of(np.r_[outer, inner[::-1]][order], ring[order]), edges, piece, run_starts(run))
 
     def _runs(self, is_wanted: Bools, keys: tuple[np.ndarray, ...]) -> tuple[Ints, Ints]:
         """The wanted pieces in order along their runs, and the run of each."""
