@@ -5,8 +5,8 @@ import numpy as np
 from citygen.arrays import Floats, Ints, expand, starts_of
 from citygen.themes.ground.lines import sort_keys
 from citygen.themes.ground.markings.lanes import NARROWEST_LANE
-from citygen.themes.ground.markings.paint import Paint, placed
-from citygen.themes.ground.markings.streets import Streets
+from citygen.themes.ground.markings.paint import PaintQuads, placed
+from citygen.themes.ground.markings.streets import PaintedStreets
 
 THROUGH, LEFT, RIGHT = 1, 2, 4  # an arrow is a sum of these
 TURNS = {
@@ -32,13 +32,13 @@ QUADS = np.array(  # in metres ahead and to the left
 PARTS = np.array([THROUGH | LEFT | RIGHT, THROUGH, THROUGH, LEFT, LEFT, RIGHT, RIGHT])  # the arrows that have each
 
 
-def arrow_paint(streets: Streets, free: Floats) -> tuple[Paint, Ints]:
+def arrow_paint(streets: PaintedStreets, free: Floats) -> tuple[PaintQuads, Ints]:
     """The quads of arrows, and the arrow of each. They lie before junctions, and before the tagged lanes end."""
     of = streets.stretches
     firsts, turns = _turns(streets)
     is_tagged = firsts >= 0
     if not is_tagged.any():
-        return Paint(), np.zeros(0, np.int64)
+        return PaintQuads(), np.zeros(0, np.int64)
     is_tip = (streets.ends == 0) | (streets.ends == streets.network.lines.lengths[of.way, None])
     goes_on = np.append(is_tagged.any(axis=1), False)[streets.onward]
     stretch, heading = np.nonzero(is_tagged & (streets.at_junction | is_tip & ~goes_on))
@@ -62,7 +62,7 @@ def arrow_paint(streets: Streets, free: Floats) -> tuple[Paint, Ints]:
     middles = np.stack([np.full(len(row), -LENGTH / 2), left[row] - (lane + 0.5) * width], axis=1)
     xy, direction = streets.frames(stretch, along, heading)
     corners = placed(QUADS[part] + middles[arrow, None], xy[row[arrow]], direction[row[arrow]])
-    return Paint(corners, stretch[row[arrow]]), arrow
+    return PaintQuads(corners, stretch[row[arrow]]), arrow
 
 
 def _turns(streets: Streets) -> tuple[Ints, Ints]:

@@ -10,8 +10,8 @@ from citygen.arrays import Floats, Ints
 from citygen.themes.ground import tags
 from citygen.themes.ground.layout import Columns, Flag, Integer, Real
 from citygen.themes.ground.lines import cross, dot
-from citygen.themes.ground.markings.paint import Paint, bars, placed, spaced
-from citygen.themes.ground.markings.streets import Streets
+from citygen.themes.ground.markings.paint import PaintQuads, bars, placed, spaced
+from citygen.themes.ground.markings.streets import PaintedStreets
 from citygen.themes.ground.site import Site
 
 DEPTH = 3.0  # metres along the street
@@ -97,7 +97,7 @@ def _styles(site: Site) -> Ints:
     return np.where(named < 0, styles, named)
 
 
-def _crossing_lines(streets: Streets, styles: Ints) -> Crossings:
+def _crossing_lines(streets: PaintedStreets, styles: Ints) -> Crossings:
     roads = streets.site.roads
     is_crossing = np.any([roads.words(tag) == "crossing" for tag in ("footway", "cycleway", "path")], axis=0)
     rows = np.flatnonzero(is_crossing & (roads.dimensions == 1) & ~tags.are_hidden(roads))
@@ -121,7 +121,7 @@ def _crossing_lines(streets: Streets, styles: Ints) -> Crossings:
     return crossings.take(abs(left) > 0.4 * abs(ahead))
 
 
-def _pairs(streets: Streets, first: Crossings, second: Crossings, distance: float) -> tuple[Ints, Ints]:
+def _pairs(streets: PaintedStreets, first: Crossings, second: Crossings, distance: float) -> tuple[Ints, Ints]:
     """The pairs of crossings that are near each other on one street, in order."""
     (xy, heading), (other_xy, other_heading) = (streets.frames(one.stretch, one.along) for one in (first, second))
     one, other = shapely.STRtree(shapely.points(other_xy)).query(shapely.points(xy), "dwithin", distance)
@@ -132,7 +132,7 @@ def _pairs(streets: Streets, first: Crossings, second: Crossings, distance: floa
     return one[is_same], other[is_same]
 
 
-def crossing_paint(streets: Streets, crossings: Crossings) -> tuple[Paint, Ints]:
+def crossing_paint(streets: PaintedStreets, crossings: Crossings) -> tuple[PaintQuads, Ints]:
     """The quads of crossings, and the crossing of each."""
     left, right = ((streets.network.sides_at(crossings.stretch, crossings.along) - GUTTER) * [1, -1]).T
     span, side = spaced(right, left, BAR, BAR)
@@ -145,4 +145,4 @@ def crossing_paint(streets: Streets, crossings: Crossings) -> tuple[Paint, Ints]
         quads.append(bars(rear, rear + LINE, right[lined], left[lined]))
     owner = np.concatenate(owners)
     of = crossings.take(owner)
-    return Paint(placed(np.concatenate(quads), *streets.frames(of.stretch, of.along), of.slant), of.stretch), owner
+    return PaintQuads(placed(np.concatenate(quads), *streets.frames(of.stretch, of.along), of.slant), of.stretch), owner

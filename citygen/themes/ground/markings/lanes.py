@@ -7,8 +7,8 @@ import numpy as np
 from citygen.arrays import Bools, Floats, Ints, expand, starts_of
 from citygen.themes.ground.layout import Columns, Flag, Integer, Real
 from citygen.themes.ground.lines import left_of, unit
-from citygen.themes.ground.markings.paint import SHORTEST, Paint
-from citygen.themes.ground.markings.streets import Streets
+from citygen.themes.ground.markings.paint import SHORTEST, PaintQuads
+from citygen.themes.ground.markings.streets import PaintedStreets
 from citygen.themes.ground.streets import Order
 
 WIDTH, FAST_WIDTH = 0.15, 0.2  # metres. Trunk roads and motorways are fast.
@@ -32,26 +32,26 @@ class Stripes(Columns):
     start: Real = 0.0
     end: Real = 0.0
 
-    def offsets(self, streets: Streets, along: Floats) -> tuple[Floats, Bools]:
+    def offsets(self, streets: PaintedStreets, along: Floats) -> tuple[Floats, Bools]:
         """Each one's offset at a place, and whether the street is wide enough for it there."""
         left, right = streets.lane_edges(self.stretch, along)
         has_room = left - right >= NARROWEST_LANE * streets.stretches.lanes[self.stretch].sum(axis=1)
         return right + (left - right) * self.share + self.shift, has_room
 
 
-def lane_paint(streets: Streets, free: Floats, is_wanted: Bools) -> Paint:
+def lane_paint(streets: PaintedStreets, free: Floats, is_wanted: Bools) -> PaintQuads:
     """The lines of the wanted stretches, each between the two distances that `free` has for it."""
     stripes = _stripes(streets, is_wanted & (free[:, 1] > free[:, 0]))
     ends, bends = free[stripes.stretch], (streets.bends * (free == streets.ends))[stripes.stretch]
     offsets = np.stack([stripes.offsets(streets, along)[0] for along in ends.T], axis=1)
     start, end = (ends + (offsets * bends + abs(bends) * FAST_WIDTH / 2) * [1, -1]).T
     stripes = replace(stripes, start=start, end=end).take(end > start)
-    return Paint.joined(
+    return PaintQuads.joined(
         [_solid(streets, stripes.take(stripes.dash == 0)), _dashed(streets, stripes.take(stripes.dash > 0))]
     )
 
 
-def _stripes(streets: Streets, is_wanted: Bools) -> Stripes:
+def _stripes(streets: PaintedStreets, is_wanted: Bools) -> Stripes:
     of, site = streets.stretches, streets.site
     count, told = of.lanes.sum(axis=1), streets.words("lane_markings")
     is_wanted = is_wanted & (told != "no")
@@ -79,11 +79,11 @@ def _stripes(streets: Streets, is_wanted: Bools) -> Stripes:
     return Stripes.joined([between, seconds, edges, beside_parking.take(has_cycles & has_parking)])
 
 
-def _half_widths(streets: Streets, stretch: Ints) -> Floats:
+def _half_widths(streets: PaintedStreets, stretch: Ints) -> Floats:
     return np.where(streets.stretches.order[stretch] >= Order.TRUNK, FAST_WIDTH, WIDTH) / 2
 
 
-def _solid(streets: Streets, stripes: Stripes) -> Paint:
+def _solid(streets: PaintedStreets, stripes: Stripes) -> PaintQuads:
     """A quad from each of the street's sections to the next."""
     network = streets.network
     first, _ = network.sections_at(stripes.stretch, stripes.start + 1e-3)
@@ -101,10 +101,10 @@ def _solid(streets: Streets, stripes: Stripes) -> Paint:
     # On the inside of a tight bend a quad may run backwards, or be too short to be convex.
     heading = network.lines.tangents_at(way[one], (along[one] + along[one + 1]) / 2)
     is_forward = (((corners[:, [1, 2]] - corners[:, [0, 3]]) * heading[:, None]).sum(axis=2) > 1e-3).all(axis=1)
-    return Paint(corners, at.stretch[one], at.is_yellow[one], at.is_edge[one]).take(is_forward)
+    return PaintQuads(corners, at.stretch[one], at.is_yellow[one], at.is_edge[one]).take(is_forward)
 
 
-def _dashed(streets: Streets, stripes: Stripes) -> Paint:
+def _dashed(streets: PaintedStreets, stripes: Stripes) -> PaintQuads:
     """A straight quad for each dash."""
     first, last = ((one // (stripes.dash * PERIOD)).astype(np.int64) for one in (stripes.start, stripes.end))
     stripe, number = expand(first, last - first + 1)
@@ -121,4 +121,4 @@ def _dashed(streets: Streets, stripes: Stripes) -> Paint:
     side = left_of(unit(front - rear)) * _half_widths(streets, dashes.stretch)[:, None]
     corners = np.stack([rear - side, front - side, front + side, rear + side], axis=1)
     is_long = np.hypot(*(front - rear).T) > SHORTEST / 2
-    return Paint(corners, dashes.stretch, dashes.is_yellow, dashes.is_edge).take(has_room & is_long)
+    return PaintQuads(corners, dashes.stretch, dashes.is_yellow, dashes.is_edge).take(has_room & is_long)

@@ -14,7 +14,7 @@ SHORTEST = 0.6  # metres of a line that are worth keeping once it is cut
 
 
 @dataclass(frozen=True)
-class Paint(Columns):
+class PaintQuads(Columns):
     """Convex quads. One that is part of a line has the line's sides as edges 0-1 and 2-3."""
 
     corners: Quad = ()
@@ -27,7 +27,7 @@ class Paint(Columns):
         """(quads, 2, 2) From the middle of edge 3-0 to that of edge 1-2."""
         return (self.corners[:, :2] + self.corners[:, :1:-1]) / 2
 
-    def without(self, quad: Ints, obstacles: Shapes) -> "Paint":
+    def without(self, quad: Ints, obstacles: Shapes) -> "PaintQuads":
         """With the length of each `quad` removed whose midline lies in the obstacle that it is paired with."""
         midlines = self.midlines
         hidden = shapely.intersection(shapely.linestrings(midlines[quad]), obstacles)
@@ -52,7 +52,7 @@ class Paint(Columns):
         rest, share = self.take(owner[first]), share[np.stack([first, first + 1, first + 1, first], axis=1)][..., None]
         near, far = rest.corners[:, [0, 0, 3, 3]], rest.corners[:, [1, 1, 2, 2]]
         whole = self.take(~np.isin(np.arange(len(self)), cut))
-        return Paint.joined([whole, replace(rest, corners=near + (far - near) * share)])
+        return PaintQuads.joined([whole, replace(rest, corners=near + (far - near) * share)])
 
 
 def bars(rear: Any, front: Any, right: Any, left: Any) -> Floats:

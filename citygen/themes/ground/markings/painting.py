@@ -9,9 +9,9 @@ from citygen.themes.ground.lines import dot, unit
 from citygen.themes.ground.markings.arrows import arrow_paint
 from citygen.themes.ground.markings.crossings import DEPTH, Crossings, crossing_paint, find_crossings
 from citygen.themes.ground.markings.lanes import lane_paint
-from citygen.themes.ground.markings.paint import Paint, bars, placed
+from citygen.themes.ground.markings.paint import PaintQuads, bars, placed
 from citygen.themes.ground.markings.stops import TOOTH_LENGTH, Stops, find_stops, stop_paint
-from citygen.themes.ground.markings.streets import Streets
+from citygen.themes.ground.markings.streets import PaintedStreets
 from citygen.themes.ground.site import Site
 from citygen.themes.ground.streets import Network, Order
 
@@ -26,7 +26,7 @@ SHORTEST_BLOCK = 5.0  # metres between two junctions that get lines
 
 def markings(site: Site, network: Network) -> Layout:
     """The decals of all paint on the site's carriageways."""
-    streets, of = Streets(site, network), network.stretches
+    streets, of = PaintedStreets(site, network), network.stretches
     is_misplaced = np.isin(site.roads.words("highway"), NODES) & (site.roads.dimensions > 0)
     site.roads.report(is_misplaced, "skipped", "a crossing, signal or sign with this tag must be a point", "highway")
     if not streets.is_painted.any():
@@ -35,13 +35,13 @@ def markings(site: Site, network: Network) -> Layout:
     stops = find_stops(streets, crossings)
     free = _free_of_mouths(streets, crossings, stops)
     lines = _lines(streets, crossings, stops, free)
-    paint = Paint.joined([lines, _near(_marks(streets, crossings, stops, free, lines), site.box)])
+    paint = PaintQuads.joined([lines, _near(_marks(streets, crossings, stops, free, lines), site.box)])
     lowest, highest = (rank + of.rank_offset[paint.stretch] for rank in (Rank.ROAD, Rank.ISLAND))
     feature, tint = site.roads.feature[of.way[paint.stretch]], np.where(paint.is_yellow[:, None], YELLOW, WHITE)
     return Layout(decals=Decals(paint.corners, feature, lowest=lowest, highest=highest, tint=tint))
 
 
-def _lines(streets: Streets, crossings: Crossings, stops: Stops, free: Floats) -> Paint:
+def _lines(streets: PaintedStreets, crossings: Crossings, stops: Stops, free: Floats) -> PaintQuads:
     """The lines along the streets, cut where they come to a crossing, a stop line or another carriageway."""
     of, box = streets.stretches, streets.site.box
     is_short = streets.at_junction.all(axis=1) & (free[:, 1] - free[:, 0] < SHORTEST_BLOCK)
@@ -56,13 +56,13 @@ def _lines(streets: Streets, crossings: Crossings, stops: Stops, free: Floats) -
     return lines.without(np.append(quad, crossed[is_level]), np.append(of.shape[other], zones[zone[is_level]]))
 
 
-def _marks(streets: Streets, crossings: Crossings, stops: Stops, free: Floats, lines: Paint) -> Paint:
+def _marks(streets: PaintedStreets, crossings: Crossings, stops: Stops, free: Floats, lines: PaintQuads) -> PaintQuads:
     """Crossings, stop lines and arrows, each giving way to those before it. An arrow is whole or left out."""
     of = streets.stretches
     across, crossing = crossing_paint(streets, crossings)
     halts, stop = stop_paint(streets, stops)
     arrows, arrow = arrow_paint(streets, free)
-    marks = Paint.joined([across, halts, arrows])
+    marks = PaintQuads.joined([across, halts, arrows])
     owner = np.concatenate([crossing, len(crossings) + stop, len(crossings) + len(stops) + arrow])
     quad, _ = _on_other_carriageways(streets, marks, by_middle=True)
     is_out = _overlap_earlier(marks, owner, of.rank_offset[marks.stretch])
@@ -75,12 +75,12 @@ def _marks(streets: Streets, crossings: Crossings, stops: Stops, free: Floats, l
     return marks.take(~is_out)
 
 
-def _near(paint: Paint, box: Floats) -> Paint:
+def _near(paint: PaintQuads, box: Floats) -> PaintQuads:
     box = widened(box, NEAR)
     return paint.take(((paint.corners.max(axis=1) >= box[:2]) & (paint.corners.min(axis=1) <= box[2:])).all(axis=1))
 
 
-def _free_of_mouths(streets: Streets, crossings: Crossings, stops: Stops) -> Floats:
+def _free_of_mouths(streets: PaintedStreets, crossings: Crossings, stops: Stops) -> Floats:
     """`streets.free`, less what lies between a junction and a crossing or stop line that is close to it."""
     stretch = np.concatenate([crossings.stretch, crossings.stretch, stops.stretch])
     end = np.append(np.repeat([0, 1], len(crossings)), stops.heading)
@@ -92,7 +92,7 @@ def _free_of_mouths(streets: Streets, crossings: Crossings, stops: Stops) -> Flo
     return streets.free + depths * [1, -1]
 
 
-def _zones(streets: Streets, crossings: Crossings, stops: Stops) -> tuple[Shapes, Ints]:
+def _zones(streets: PaintedStreets, crossings: Crossings, stops: Stops) -> tuple[Shapes, Ints]:
     """The polygons round crossings and stop lines that have no lines along them, and the stretch of each."""
     left, right = (streets.network.sides_at(crossings.stretch, crossings.along) + 0.3).T
     reach = DEPTH / 2 + BESIDE_CROSSING
@@ -104,7 +104,7 @@ def _zones(streets: Streets, crossings: Crossings, stops: Stops) -> tuple[Shapes
     return shapely.polygons(np.concatenate([round_crossings, round_stops])), np.append(crossings.stretch, stops.stretch)
 
 
-def _on_other_carriageways(streets: Streets, paint: Paint, by_middle: bool = False) -> tuple[Ints, Ints]:
+def _on_other_carriageways(streets: PaintedStreets, paint: PaintQuads, by_middle: bool = False) -> tuple[Ints, Ints]:
     """Pairs of a quad and a stretch of another street that its midline, or only its middle, lies on.
 
     The lanes of a motorway or trunk road go on over its slip roads.
@@ -122,7 +122,7 @@ def _on_other_carriageways(streets: Streets, paint: Paint, by_middle: bool = Fal
     return quad[meets], other[meets]
 
 
-def _divide_directions(streets: Streets, lines: Paint, other: Ints) -> Bools:
+def _divide_directions(streets: PaintedStreets, lines: PaintQuads, other: Ints) -> Bools:
     """Whether each is an edge line just inside an oncoming carriageway. Of two such lines, the eastbound is kept."""
     of, midlines = streets.stretches, lines.midlines
     middles = shapely.points(midlines.mean(axis=1))
@@ -133,7 +133,7 @@ def _divide_directions(streets: Streets, lines: Paint, other: Ints) -> Bools:
     return lines.is_edge & is_opposed & is_shallow & ((own - oncoming) @ [0.92, 0.39] > 0)
 
 
-def _overlap_earlier(marks: Paint, owner: Ints, rank_offset: Ints) -> Bools:
+def _overlap_earlier(marks: PaintQuads, owner: Ints, rank_offset: Ints) -> Bools:
     """Whether each quad meets one of an earlier owner."""
     quads = shapely.polygons(marks.corners)
     later, earlier = shapely.STRtree(quads).query(quads)

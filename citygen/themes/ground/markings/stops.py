@@ -9,8 +9,8 @@ from citygen.arrays import Floats, Ints
 from citygen.themes.ground.layout import Columns, Flag, Integer, Real
 from citygen.themes.ground.lines import cross, dot
 from citygen.themes.ground.markings.crossings import Crossings
-from citygen.themes.ground.markings.paint import Paint, bars, placed, spaced
-from citygen.themes.ground.markings.streets import FAR, Streets
+from citygen.themes.ground.markings.paint import PaintQuads, bars, placed, spaced
+from citygen.themes.ground.markings.streets import FAR, PaintedStreets
 from citygen.themes.ground.streets import Order
 
 STOP_LINE = 0.4  # metres along the street
@@ -26,11 +26,11 @@ class Stops(Columns):
 
     stretch: Integer = ()
     along: Real = 0.0  # of the edge that traffic comes to last
-    heading: Integer = 1  # see `Streets`
+    heading: Integer = 1  # see `PaintedStreets`
     gives_way: Flag = False
 
 
-def find_stops(streets: Streets, crossings: Crossings) -> Stops:
+def find_stops(streets: PaintedStreets, crossings: Crossings) -> Stops:
     """At most one line on each approach: for a sign or signal, else for a crossing's signals, else for priority."""
     stops = Stops.joined([_signed(streets), _at_crossings(streets, crossings), _on_minor_arms(streets)])
     stops = stops.take(streets.has_traffic[stops.stretch, stops.heading] & streets.is_open[stops.stretch])
@@ -53,7 +53,7 @@ def find_stops(streets: Streets, crossings: Crossings) -> Stops:
 
 
 def _on_approach(
-    streets: Streets, stops: Stops, stretch: Ints, along: Floats, reach: float
+    streets: PaintedStreets, stops: Stops, stretch: Ints, along: Floats, reach: float
 ) -> tuple[Ints, Ints, Floats]:
     """Pairs of a stop and a place near it on its own street, and the metres by which the place lies ahead."""
     xy, heading = streets.frames(stops.stretch, stops.along, stops.heading)
@@ -89,7 +89,7 @@ def _signed(streets: Streets) -> Stops:
     return stops.take(np.argsort(at_junction[place], kind="stable"))
 
 
-def _at_crossings(streets: Streets, crossings: Crossings) -> Stops:
+def _at_crossings(streets: PaintedStreets, crossings: Crossings) -> Stops:
     """Before crossings with signals, except for traffic that is just leaving a junction."""
     is_leaving = streets.to_junctions(crossings.stretch, crossings.along)[:, ::-1] < 25.0
     crossing, heading = np.nonzero(crossings.has_signals[:, None] & ~is_leaving)
@@ -118,7 +118,7 @@ def _on_short_entries(streets: Streets) -> Stops:
     return Stops(stretch, along, end, True)
 
 
-def stop_paint(streets: Streets, stops: Stops) -> tuple[Paint, Ints]:
+def stop_paint(streets: PaintedStreets, stops: Stops) -> tuple[PaintQuads, Ints]:
     """The quads of the lines, and the line of each. Traffic gives way at triangles, or at dashes if it keeps left."""
     left, right = streets.approach(stops.stretch, stops.along, stops.heading)
     solid, broken = np.flatnonzero(~stops.gives_way), np.flatnonzero(stops.gives_way)
@@ -129,4 +129,4 @@ def stop_paint(streets: Streets, stops: Stops) -> tuple[Paint, Ints]:
     quads = np.concatenate([bars(-STOP_LINE, 0.0, right[solid] + INSET, left[solid] - INSET), teeth])
     owner = np.append(solid, broken[span])
     of = stops.take(owner)
-    return Paint(placed(quads, *streets.frames(of.stretch, of.along, of.heading)), of.stretch), owner
+    return PaintQuads(placed(quads, *streets.frames(of.stretch, of.along, of.heading)), of.stretch), owner

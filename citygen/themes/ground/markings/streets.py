@@ -20,7 +20,7 @@ FAR = 40.0  # metres beyond which a junction has no bearing on a node
 
 
 @dataclass(frozen=True)
-class Streets:
+class PaintedStreets:
     """A site's network, with more columns for its stretches. Those of shape (stretches, 2) are for start and end.
 
     A direction of travel is 1 along the way and 0 against it, so it is also the end that traffic is heading for.

@@ -7,7 +7,7 @@ from citygen.arrays import Ints, Shapes
 from citygen.themes.ground import tags
 from citygen.themes.ground.finishes import Finish
 from citygen.themes.ground.layout import KERB, NO_FEATURE, Rank, RankedSurfaces
-from citygen.themes.ground.rails.tracks import STANDARD, Bed, Pieces
+from citygen.themes.ground.rails.tracks import STANDARD, Bed, TrackPieces
 from citygen.themes.ground.site import Features, Site
 from citygen.themes.ground.streets import Network, are_driven
 
@@ -28,7 +28,7 @@ CLEARANCE = 0.7  # metres from a rail to the nearest that a platform may come
 PLATFORM_FINISHES = {one: Finish[f"PATH_{one.upper()}"] for one in tags.MATERIALS.values()}
 
 
-def beds(site: Site, network: Network, runs: Pieces, feature: Ints) -> RankedSurfaces:
+def beds(site: Site, network: Network, runs: TrackPieces, feature: Ints) -> RankedSurfaces:
     """A bed for each run of track, with the narrow gaps between them filled, and paved where streets cross."""
     finish, rank, lift, shoulder = BEDS[runs.bed].T
     half = runs.gauge / 2 + shoulder * np.sqrt(runs.gauge * 1000 / STANDARD)
@@ -67,7 +67,7 @@ def _gaps(beds: Shapes, carriageways: Shapes, widest: float) -> Shapes:
     return parts[shapely.area(parts) > 0]
 
 
-def _level_crossings(site: Site, network: Network, runs: Pieces, ballast: RankedSurfaces) -> RankedSurfaces:
+def _level_crossings(site: Site, network: Network, runs: TrackPieces, ballast: RankedSurfaces) -> RankedSurfaces:
     """Paving in place of the ballast, for each path and each street's sidewalks that cross a track."""
     if not len(runs):
         return RankedSurfaces()
@@ -85,7 +85,7 @@ def _level_crossings(site: Site, network: Network, runs: Pieces, ballast: Ranked
     return RankedSurfaces(parts[is_crossing], ballast.feature[run], Finish.PATH_CONCRETE, PAVED + runs.rank_offset[run])
 
 
-def platforms(features: Features, pieces: Pieces) -> RankedSurfaces:
+def platforms(features: Features, pieces: TrackPieces) -> RankedSurfaces:
     """Platforms from polygons and lines, kept clear of the rails. Those for trains are raised."""
     if not len(features):
         return RankedSurfaces()

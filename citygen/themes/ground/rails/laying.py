@@ -9,7 +9,7 @@ from citygen.themes.ground.finishes import Finish
 from citygen.themes.ground.layout import Decals, Layout, Rank, RankedSurfaces
 from citygen.themes.ground.lines import Lines
 from citygen.themes.ground.rails.beds import PAVED, PLATFORM, beds, platforms
-from citygen.themes.ground.rails.tracks import GAUGES, STANDARD, Bed, Pieces, track_pieces
+from citygen.themes.ground.rails.tracks import GAUGES, STANDARD, Bed, TrackPieces, track_pieces
 from citygen.themes.ground.site import Site
 from citygen.themes.ground.streets import Network
 
@@ -46,7 +46,7 @@ def railways(site: Site, network: Network) -> Layout:
     return layout + Layout(beds(site, network, runs, tracks.feature[runs.way]), Decals.joined(decals))
 
 
-def _sleepers(lines: Lines, pieces: Pieces, feature: Ints) -> Decals:
+def _sleepers(lines: Lines, pieces: TrackPieces, feature: Ints) -> Decals:
     if not len(pieces):
         return Decals()
     half = SLEEPERS * pieces.gauge * 1000 / STANDARD
@@ -57,7 +57,7 @@ def _sleepers(lines: Lines, pieces: Pieces, feature: Ints) -> Decals:
     return Decals(corners, feature[of.way], Finish.TRACK_SLEEPERS, lowest, highest, _steps(corners, of) * STEP, uvs)
 
 
-def _steps(corners: Floats, of: Pieces) -> Ints:
+def _steps(corners: Floats, of: TrackPieces) -> Ints:
     """For each quad, one more than the most that the quads of earlier ways have which it overlaps."""
     middles = corners.mean(axis=1, keepdims=True)
     quads = shapely.polygons(middles + (corners - middles) * 0.98)
@@ -70,7 +70,7 @@ def _steps(corners: Floats, of: Pieces) -> Ints:
     return steps
 
 
-def _rails(lines: Lines, runs: Pieces, feature: Ints, is_raised: bool) -> Decals:
+def _rails(lines: Lines, runs: TrackPieces, feature: Ints, is_raised: bool) -> Decals:
     """Both rails of each run: those that stand on its ballast, or those that lie in any other surface."""
     runs = runs.take(np.repeat(np.flatnonzero((runs.bed == Bed.BALLAST) | (not is_raised)), 2))
     if not len(runs):

@@ -36,7 +36,7 @@ class Bed(IntEnum):
 
 
 @dataclass(frozen=True)
-class Pieces(Columns):
+class TrackPieces(Columns):
     """Lengths of track, in order of way and then of distance."""
 
     way: Integer = ()  # a row of the tracks
@@ -47,21 +47,21 @@ class Pieces(Columns):
     bed: Integer = Bed.BALLAST
     line: Geometry = None
 
-    def runs(self, lines: Lines) -> "Pieces":
+    def runs(self, lines: Lines) -> "TrackPieces":
         """With consecutive pieces that have one bed joined."""
         goes_on = (np.diff(self.way) == 0) & (np.diff(self.bed) == 0) & (self.start[1:] == self.end[:-1])
         runs, end = self.take(np.append(True, ~goes_on)), self.end[np.append(~goes_on, True)]
         return replace(runs, end=end, line=lines.substrings(runs.way, runs.start, end))
 
 
-def track_pieces(site: Site, network: Network, tracks: Features, lines: Lines) -> Pieces:
+def track_pieces(site: Site, network: Network, tracks: Features, lines: Lines) -> TrackPieces:
     """The pieces of `tracks`, which `lines` has the points of."""
     gauges = _gauges(tracks)
     way, number = expand(np.zeros(len(tracks), np.int64), np.ceil(lines.lengths / PIECE).astype(np.int64))
     start, end = number * PIECE, np.minimum((number + 1) * PIECE, lines.lengths[way])
     middle, near = lines.points_at(way, (start + end) / 2), widened(site.box, REACH)
     is_near = ((middle >= near[:2]) & (middle <= near[2:])).all(axis=1)
-    pieces = Pieces(way, start, end, gauges[way], tags.rank_offsets(tracks)[way]).take(is_near)
+    pieces = TrackPieces(way, start, end, gauges[way], tags.rank_offsets(tracks)[way]).take(is_near)
     pieces = replace(pieces, line=lines.substrings(pieces.way, pieces.start, pieces.end))
     return replace(pieces, bed=_beds(site, network, tracks, pieces))
 
@@ -73,7 +73,7 @@ def _gauges(tracks: Features) -> Floats:
     return np.where(np.isnan(millimetres), tracks.lookup("railway", GAUGES, STANDARD), millimetres) / 1000
 
 
-def _beds(site: Site, network: Network, tracks: Features, pieces: Pieces) -> Ints:
+def _beds(site: Site, network: Network, tracks: Features, pieces: TrackPieces) -> Ints:
     surface = tracks.lookup("surface", tags.MATERIALS, "")
     is_paved = (tracks.has("embedded") | np.isin(surface, ["asphalt", "concrete", "setts", "paving"]))[pieces.way]
     is_tram = np.isin(tracks.words("railway"), ["tram", "light_rail"]) & (tracks.words("embedded") != "no")
