@@ -65,7 +65,7 @@ def arrow_paint(streets: PaintedStreets, free: Floats) -> tuple[PaintQuads, Ints
     return PaintQuads(corners, stretch[row[arrow]]), arrow
 
 
-def _turns(streets: Streets) -> tuple[Ints, Ints]:
+def _turns(streets: PaintedStreets) -> tuple[Ints, Ints]:
     """The arrows of lanes from left to right, after (stretches, 2) where each heading's begin, or -1 if it has none."""
     of, roads = streets.stretches, streets.site.roads
     lanes, names = of.lanes[:, ::-1], ("turn:lanes:backward", "turn:lanes:forward")

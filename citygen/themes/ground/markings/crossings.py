@@ -49,12 +49,12 @@ class Crossings(Columns):
     has_signals: Flag = False
     slant: Real = 0.0  # metres along the way for each to the left
 
-    def reach(self, streets: Streets) -> Floats:
+    def reach(self, streets: PaintedStreets) -> Floats:
         """The metres along the way that each one's paint covers, to either side of its place."""
         return DEPTH / 2 + abs(self.slant) * streets.stretches.width[self.stretch] / 2
 
 
-def find_crossings(streets: Streets) -> Crossings:
+def find_crossings(streets: PaintedStreets) -> Crossings:
     """The marked crossings. A node's tags come before those of the line through it, which gives the slant."""
     roads = streets.site.roads
     styles, has_signals = _styles(streets.site), roads.words("crossing") == "traffic_signals"

@@ -66,7 +66,7 @@ def _on_approach(
     return stop[is_same], place[is_same], dot(heading[stop], apart)[is_same]
 
 
-def _signed(streets: Streets) -> Stops:
+def _signed(streets: PaintedStreets) -> Stops:
     roads = streets.site.roads
     kind = roads.words("highway")
     is_sign = (roads.dimensions == 0) & np.isin(kind, ["traffic_signals", "stop", "give_way"])
@@ -96,7 +96,7 @@ def _at_crossings(streets: PaintedStreets, crossings: Crossings) -> Stops:
     return Stops(crossings.stretch[crossing], crossings.along[crossing], heading)
 
 
-def _on_minor_arms(streets: Streets) -> Stops:
+def _on_minor_arms(streets: PaintedStreets) -> Stops:
     """Where a street enters a roundabout, or meets one of a higher class. Slip roads of fast roads merge with none."""
     of, is_main = streets.stretches, streets.network.arms.is_main[streets.arms]
     weight = (of.order - 0.5 * of.is_link + 20 * of.is_roundabout)[:, None]
@@ -108,7 +108,7 @@ def _on_minor_arms(streets: Streets) -> Stops:
     return Stops(stretch, streets.free[stretch, end], end, gives_way)
 
 
-def _on_short_entries(streets: Streets) -> Stops:
+def _on_short_entries(streets: PaintedStreets) -> Stops:
     """Where a stretch that lies wholly within junctions enters a roundabout, as one beside a small island does."""
     of = streets.stretches
     is_short = streets.is_painted & ~streets.is_open & ~of.is_roundabout & (streets.words("lane_markings") != "no")
