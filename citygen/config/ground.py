@@ -7,6 +7,7 @@ from pydantic import AfterValidator, BeforeValidator, Field
 from citygen.config.fields import LayerSelection, Text, Texts, block_or_switch, empty_block
 
 GROUND_KEYS = ("roads", "rails", "water", "landcover")
+GROUND_OBJECT = "terrain"  # the name of their object, and of their partition
 SCENERY_KEYS = ("terrain", "trees", *GROUND_KEYS)
 SPLIT_LENGTH, FLAT_SPACING = 500.0, 25.0  # the terrain's, under any of GROUND_KEYS
 HINTS = {

@@ -7,12 +7,11 @@ import pyarrow as pa
 import shapely
 
 from citygen.arrays import Floats, widened
-from citygen.config.ground import GROUND_KEYS
+from citygen.config.ground import GROUND_KEYS, GROUND_OBJECT
 from citygen.facades.wall_names import STREET_REACH
 from citygen.partition.cells import DEFERRED, cell_boxes
 from citygen.partition.spill import CellRows, read_rows
 from citygen.sources.tag_pairs import TagPairs
-from citygen.themes.ground.theme import NAME
 from citygen.themes.planning import PlanContext
 
 # Houses turn their fronts to these, and not to drives, tracks, paths or motorways.
@@ -25,7 +24,7 @@ FRONTED = (
 def roads_near(boxes: Floats, context: PlanContext) -> list[list[CellRows]]:
     """For each box (n, 4), the rows of the ground that hold every street in reach of it."""
     assert context.config.terrain
-    found = context.partitions[NAME]
+    found = context.partitions[GROUND_OBJECT]
     cells, large = list(found.cells(context.workers)), found.rows_of(DEFERRED)
     squares = cell_boxes(np.array([one.key for one in cells], np.int64), context.config.terrain.split_length)
     box, cell = shapely.STRtree(shapely.box(*squares.T)).query(shapely.box(*widened(boxes, STREET_REACH).T))

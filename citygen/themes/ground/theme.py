@@ -5,7 +5,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from citygen.config.ground import GROUND_KEYS
+from citygen.config.ground import GROUND_KEYS, GROUND_OBJECT
 from citygen.config.models import Config
 from citygen.dataset.kinds import GROUND
 from citygen.materials.replacements import Replacements
@@ -15,8 +15,6 @@ from citygen.themes.ground.finishes import Finish
 if TYPE_CHECKING:
     from citygen.themes.ground.reading.query import GroundQuery
     from citygen.themes.planning import PlanContext, ThemePlan
-
-NAME = "terrain"
 MATERIALS = [finish.material for finish in Finish]
 
 
@@ -29,7 +27,7 @@ class GroundTheme(Theme):
 
     @property
     def objects(self) -> dict[str, bool]:
-        return {NAME: True} if self.config._has_ground else {}
+        return {GROUND_OBJECT: True} if self.config._has_ground else {}
 
     def sources(self) -> Iterator[tuple[Any, str]]:
         for key in GROUND_KEYS:
@@ -55,4 +53,4 @@ class GroundTheme(Theme):
     def _query(self) -> "GroundQuery":
         from citygen.themes.ground.reading.query import GroundQuery
 
-        return GroundQuery.of(self.config, NAME, self.where)
+        return GroundQuery.of(self.config, GROUND_OBJECT, self.where)

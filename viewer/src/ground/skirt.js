@@ -33,9 +33,10 @@ export class TerrainSkirt {
     });
     setTriangles(this.sides, walls);
     setTriangles(this.surface, [...quads, ...gaps.map((gap) => cornersOf(gap, level))].flatMap(([a, b, c, d]) => [a, b, c, a, c, d]));
-    const isMuch = (some) => some.reduce((sum, { from, to }) => sum + from.distanceTo(to), 0) > COASTAL * 2 * box.getSize(new THREE.Vector2()).manhattanLength();
+    const lengthOf = (some) => some.reduce((sum, { from, to }) => sum + from.distanceTo(to), 0);
+    const isMuch = (some) => lengthOf(some) > COASTAL * 2 * box.getSize(new THREE.Vector2()).manhattanLength();
     const grass = edges.filter(({ mesh }) => goesOn && mesh.userData.tileMaterial.name === "terrain_grass");
-    const continued = [wet, grass].find(isMuch);
+    const continued = (lengthOf(grass) > lengthOf(wet) ? [grass] : [wet]).find(isMuch);
     this.surface.material = continued ? continueFrom(this.surface.geometry, continued) : this.paving;
   }
 }
