@@ -93,10 +93,12 @@ def _digest_text(file: Path) -> str:
 
 def generator() -> str:
     """The digest of citygen, and of the libraries whose results end up in tiles."""
+    from importlib.metadata import version
+
     import mapbox_earcut
     import numpy
     import pyproj
     import shapely
 
     libraries = shapely.geos_version, pyproj.proj_version_str, mapbox_earcut.__version__, numpy.__version__
-    return digest_values(digest_code(), libraries)
+    return digest_values(digest_code(), libraries, version("pythoncdt"))

@@ -14,14 +14,15 @@ AREAS = {
     "geneva": [6.140, 46.204, 6.146, 46.208],
     "columbus": [-83.012, 39.952, -83.004, 39.958],
     "monaco": [7.418, 43.732, 7.424, 43.736],
-    "liechtenstein": [9.506, 47.136, 9.521, 47.139],
+    "liechtenstein": [9.512, 47.136, 9.522, 47.142],
 }
 CHECK = """
 import sys
 sys.path.insert(0, sys.argv[1])
 from check_ground import check, short
 shares = check(*sys.argv[2:])
-print(len(shares), {name: share for name, share in short(shares).items() if name != "bridges clear"})
+shares.pop("bridges clear", None)
+print(len(shares), short(shares))
 """
 
 
@@ -33,4 +34,5 @@ def test_the_ground_passes_the_checker_but_for_its_bridges(town):
     city = citygen.build(source, settings, jobs=1)
     assert FAILED not in set(city.problems.reason)
     done = subprocess.run([sys.executable, "-c", CHECK, checker.parent, "city", source], capture_output=True, text=True)
-    assert done.stdout.strip() in ("5 {}", "6 {}"), done.stdout + done.stderr
+    figures = 4 if town == "liechtenstein" else 5  # the checker finds no area of water to sample in Vaduz
+    assert done.stdout.strip() == f"{figures} {{}}", done.stdout + done.stderr
