@@ -8,6 +8,7 @@ from citygen.themes.ground.layout import RankedSurfaces
 from citygen.themes.ground.lines import left_of
 from citygen.themes.ground.paths import ranks
 from citygen.themes.ground.paths.kerbline import Kerbline
+from citygen.themes.ground.paths.outline import PIECE
 from citygen.themes.ground.paths.rays import Rays, Targets
 from citygen.themes.ground.paths.walkways import Walkways
 from citygen.themes.ground.site import Site
@@ -26,9 +27,10 @@ def dropped_kerbs(site: Site, network: Network, kerbline: Kerbline, paving: Ints
 
     `paving` has the finish behind each piece of the kerbline, or -1 where there is no kerb.
     """
-    outline, pieces = kerbline.outline, np.flatnonzero(paving >= 0)
-    edges = Rays.between(outline.starts, outline.ends)
-    hits = walkways.targets.hits(edges.take(pieces))
+    outline, pieces = kerbline.outline, np.flatnonzero((paving >= 0) & (kerbline.outline.outside < PIECE + WIDTH))
+    if not len(pieces):
+        return RankedSurfaces()
+    hits = walkways.targets.hits(Rays.between(outline.starts[pieces], outline.ends[pieces]))
     has_ramp = (walkways.kind != "steps") & (walkways.rank_offset == kerbline.rank_offset)
     has_ramp &= ~walkways.are("sidewalk")
     hits = hits.take(has_ramp[hits.line] & (hits.sine > LEAST_SINE))
@@ -37,9 +39,8 @@ def dropped_kerbs(site: Site, network: Network, kerbline: Kerbline, paving: Ints
 
     starts, steps = _across_nodes(site, network, walkways, kerbline.rank_offset)
     across = Rays.between(starts, starts + steps)
-    near = np.unique(shapely.STRtree(across.shapes).query(edges.shapes)[0])
-    distance, met = Targets(edges.shapes[near]).hits(across).nearest(len(starts))
-    met = np.append(near, -1)[met]
+    met = Targets(outline.starts, outline.ends, np.arange(len(outline))).hits(across)
+    distance, met = met.nearest(len(starts))
     is_met = np.append(paving, -1)[met] >= 0
     shares = distance[is_met] / np.hypot(*steps[is_met].T)
     piece, points = np.r_[piece, met[is_met]], np.r_[points, starts[is_met] + steps[is_met] * shares[:, None]]
@@ -66,6 +67,8 @@ def _across_nodes(site: Site, network: Network, walkways: Walkways, rank_offset:
         "crossing"
     )
     nodes = roads.shapes[(roads.dimensions == 0) & is_crossing & (roads.words("crossing") != "no")]
+    if not len(nodes):
+        return np.empty((0, 2)), np.empty((0, 2))
     nodes = np.delete(nodes, shapely.STRtree(walkways.features.shapes).query(nodes, "dwithin", ON_LINE)[0])
     level = np.flatnonzero(stretches.rank_offset == rank_offset)
     node, found = shapely.STRtree(stretches.line[level]).query(nodes, "dwithin", ON_LINE)

@@ -1,8 +1,10 @@
 """How densely the land round a point is built on."""
 
 import numpy as np
+import shapely
 
-from citygen.arrays import Floats, Ints, expand, widened
+from citygen.arrays import Floats, Ints, Shapes, expand, widened
+from citygen.themes.ground.lines import cross
 from citygen.themes.ground.paths.outline import rings_of
 from citygen.themes.ground.paths.rays import segments_of
 from citygen.themes.ground.site import MARGIN, Site
@@ -18,8 +20,7 @@ class Coverage:
     def __init__(self, site: Site) -> None:
         corners = np.floor(widened(site.box, MARGIN) / PITCH).astype(np.int64)
         self._first, size = corners[:2], corners[2:] - corners[:2] + 1
-        rings, _ = rings_of(site.buildings)
-        starts, ends, _ = segments_of(rings)
+        starts, ends, _ = self.walls = _walls(site.buildings)
         starts, ends = starts / PITCH - self._first, ends / PITCH - self._first
 
         # Each wall adds 1 or -1 where it crosses a row of points, so that sums along the row count the buildings.
@@ -47,3 +48,13 @@ class Coverage:
         last = np.array(sums.shape) - 1
         (west, south), (east, north) = (np.clip(nearest + by, 0, last).T for by in (-RADIUS, RADIUS + 1))
         return (sums[east, north] - sums[west, north] - sums[east, south] + sums[west, south]) / (2 * RADIUS + 1) ** 2
+
+
+def _walls(buildings: Shapes) -> tuple[Floats, Floats, Ints]:
+    """The start, end and ring of each wall, with its building on the left."""
+    is_plain = (shapely.get_type_id(buildings) == 3) & (shapely.get_num_interior_rings(buildings) == 0)
+    plain = buildings[is_plain]  # these are turned by arithmetic, which is far quicker than taking their rings
+    starts, ends, ring = segments_of(np.append(plain, rings_of(buildings[~is_plain])[0]))
+    areas = np.bincount(ring, cross(starts - starts[:1], ends - starts))
+    is_reversed = ((areas[ring] < 0) & (ring < len(plain)))[:, None]
+    return np.where(is_reversed, ends, starts), np.where(is_reversed, starts, ends), ring

@@ -2,11 +2,10 @@
 
 import numpy as np
 
-from citygen.arrays import Floats, widened
+from citygen.arrays import Floats
 from citygen.themes.ground.layout import RankedSurfaces
 from citygen.themes.ground.paths import ranks
 from citygen.themes.ground.paths.density import Coverage
-from citygen.themes.ground.paths.kerbline import REACH
 from citygen.themes.ground.paths.outline import Outline, rings_of
 from citygen.themes.ground.paths.rays import Rays, Targets
 from citygen.themes.ground.paths.walkways import Walkways
@@ -15,9 +14,8 @@ from citygen.themes.ground.site import Site
 FARTHEST = 12.0  # metres from a kerb within which anything is looked for
 # The farthest front that paving reaches, by `Coverage.blocks`. Suburbs keep their front gardens.
 COVERAGES, REACHES = (0.07, 0.15), (3.5, FARTHEST)
-DEPTHS = np.array(
-    [0.0, 4.5, 8.5, FARTHEST + 1]
-)  # paving ends under the houses, at few depths so as to have few corners
+# Paving ends under the houses, at few depths so as to have few corners.
+DEPTHS = np.array([0.0, 4.5, 8.5, FARTHEST + 1])
 
 
 class Fronts:
@@ -25,7 +23,7 @@ class Fronts:
 
     def __init__(self, site: Site) -> None:
         self.coverage = Coverage(site)
-        self._walls = Targets(rings_of(site.buildings)[0])
+        self._walls = Targets(*self.coverage.walls)
 
     def distances(self, rays: Rays) -> Floats:
         """Metres along each ray to a wall, or infinity."""
@@ -41,8 +39,10 @@ class Fronts:
 def pedestrian_frontages(site: Site, walkways: Walkways, fronts: Fronts) -> RankedSurfaces:
     """Widens pedestrian streets to their houses, in the street's own paving."""
     rows = np.flatnonzero((walkways.kind == "pedestrian") & (walkways.rank_offset == 0))
+    if not len(rows):
+        return RankedSurfaces()
     rings, street = rings_of(walkways.shapes[rows])
-    outline = Outline.of(rings, widened(site.box, REACH))
+    outline = Outline.of(rings, site.box)
     row = rows[street[outline.ring]]
     bands = outline.bands(fronts.depths(outline, fronts.distances(outline.rays(FARTHEST))))
     row, features = row[bands.first], walkways.features

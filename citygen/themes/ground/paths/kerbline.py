@@ -8,12 +8,12 @@ import shapely
 from citygen.arrays import Bools, Floats, Ints, Shapes, reduce_groups, run_starts, starts_of, widened
 from citygen.themes.ground.layout import RankedSurfaces
 from citygen.themes.ground.lines import Lines, cross, dot
-from citygen.themes.ground.paths.outline import PIECE, Outline, rings_of
+from citygen.themes.ground.paths.outline import PIECE, REACH, Outline, rings_of
 from citygen.themes.ground.site import Site
 from citygen.themes.ground.streets import Network, Order
 from citygen.themes.ground.streets.network import Stretches
 
-REACH = 36.0  # metres beyond the cell within which a piece can change what is laid inside
+NARROW = 1.0  # metres across a band
 CRACK = 0.0005  # metres
 LEAST_HOLE = 0.05  # square metres. Smaller holes are rounding errors between shapes that abut.
 
@@ -28,7 +28,6 @@ class Kerbline:
     lines: Lines  # the network's
     street: Stretches  # the one that it bounds
     along: Floats  # metres along that one's way
-    junction: Ints  # the junction whose corner it is, or -1
     side: Ints  # 0 on the left of its way, and 1 on the right
     is_edge: Bools  # false where the street goes on as a bridge, a driveway or a track
 
@@ -45,7 +44,7 @@ class Kerbline:
         merged = shapely.buffer(shapely.union_all(shapes[near[is_level[near]]]), CRACK, join_style="mitre")
         rings = shapely.simplify(rings_of(np.array([merged]))[0], CRACK / 10, preserve_topology=False)
         rings = rings[shapely.area(shapely.polygons(rings)) > LEAST_HOLE]
-        outline = Outline.of(rings, widened(site.box, REACH))
+        outline = Outline.of(rings, site.box)
 
         # A piece belongs to the most important street that it bounds, and to a stretch rather than to a junction.
         shapely.prepare(shapes)
@@ -67,35 +66,23 @@ class Kerbline:
         piece, shape = _containing(tree, (outline.middles + 0.2 * outline.outwards)[ends])
         is_edge = (owner >= 0) & ~(is_across & (junction < 0) & (rank_offset > 0))
         is_edge[ends[piece[~is_level[shape]]]] = False
-        return cls(rings, outline, rank_offset, network.lines, street, along, junction, side, is_edge)
+        return cls(rings, outline, rank_offset, network.lines, street, along, side, is_edge)
 
     def bands(
         self, widths: Floats, feature: Ints, finish: Ints | int, rank: Floats | float, **options: bool
     ) -> RankedSurfaces:
-        """Surfaces along the pieces that have a width. Textures run along the street.
-
-        Round a corner, those of narrow bands bend with it, and the others keep the direction that they start with.
-        """
+        """Surfaces along the pieces that have a width. Textures bend with a narrow band, and else follow the street."""
+        if not (widths := widths * self.is_edge).any():
+            return RankedSurfaces()
         _, finishes, ranks = np.broadcast_arrays(widths, finish, rank)
-        bands = self.outline.bands(widths * self.is_edge, self.street.way, self.junction, finishes, ranks)
-        first, along = bands.first, self.along[bands.pieces]
-        start = np.maximum(reduce_groups(np.minimum, along, bands.starts) - PIECE, 0)
-        end = reduce_groups(np.maximum, along, bands.starts) + PIECE
-        axis = self.lines.substrings(self.street.way[first], start, end)
-        is_corner, (east, north) = self.junction[first] >= 0, self.outline.outwards[first].T
-        axis[is_corner] = None
-        is_bent = is_corner & (widths[first] < 1)
-        axis[is_bent] = bands.edges[is_bent]
-        return RankedSurfaces(
-            bands.shapes,
-            feature[first],
-            finishes[first],
-            ranks[first] + self.rank_offset,
-            axis=axis,
-            start=np.where(is_corner, 0, start),
-            angle=np.where(is_corner, np.arctan2(east, -north), 0),
-            **options,
-        )
+        bands = self.outline.bands(widths, self.street.way, finishes, ranks)
+        first, axis, start = bands.first, bands.edges.copy(), np.zeros(len(bands.edges))
+        if len(wide := np.flatnonzero(reduce_groups(np.maximum, widths[bands.pieces], bands.starts) >= NARROW)):
+            low, high = (reduce_groups(end, self.along[bands.pieces], bands.starts) for end in (np.minimum, np.maximum))
+            start[wide] = np.maximum(low[wide] - PIECE, 0)
+            axis[wide] = self.lines.substrings(self.street.way[first[wide]], start[wide], high[wide] + PIECE)
+        rank = ranks[first] + self.rank_offset
+        return RankedSurfaces(bands.shapes, feature[first], finishes[first], rank, axis=axis, start=start, **options)
 
 
 def are_lanes(stretches: Stretches) -> Bools:

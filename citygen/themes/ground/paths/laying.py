@@ -30,8 +30,9 @@ def paths(site: Site, network: Network) -> Layout:
     parts.append(bevels(site, network))
     for rank_offset in np.unique(network.stretches.rank_offset).tolist():
         kerbline = Kerbline.of(site, network, rank_offset)
-        surfaces, paving = roadsides(site, kerbline, sides, walkways, fronts)
-        parts += [surfaces, dropped_kerbs(site, network, kerbline, paving, walkways)]
+        if len(kerbline.outline):
+            surfaces, paving = roadsides(site, kerbline, sides, walkways, fronts)
+            parts += [surfaces, dropped_kerbs(site, network, kerbline, paving, walkways)]
     surfaces = RankedSurfaces.joined(parts)
-    near = shapely.STRtree(surfaces.shapes).query(shapely.box(*widened(site.box, 2)))
-    return Layout(surfaces.take(np.sort(near)))
+    bounds, box = shapely.bounds(surfaces.shapes), widened(site.box, 2)
+    return Layout(surfaces.take(((bounds[:, :2] <= box[2:]) & (bounds[:, 2:] >= box[:2])).all(axis=1)))

@@ -11,10 +11,11 @@ from citygen.arrays import Bools, Floats, Ints, Shapes, expand, run_starts
 from citygen.themes.ground.lines import cross, dot, polygons_of
 from citygen.themes.ground.paths.rays import Rays, segments_of
 
+REACH = 36.0  # metres beyond the cell within which a piece can change what is laid inside
 PIECE = 8.0  # metres. An outline is cut where its easting or northing is a multiple of this, so that cells agree.
 NEIGHBOURHOOD = 6.0  # metres along a ring within which a piece's neighbours start
 MOST_STEPS = 5  # neighbours to each side
-TUCK = 0.45  # metres by which a band reaches under the area, where its edge is hidden and needs few points
+TUCK = 0.9  # metres by which a band reaches under the area, where its edge is hidden and needs few points
 LONGEST_MITRE = 2.0  # as a multiple of a band's width
 
 
@@ -40,9 +41,11 @@ class Outline:
     outwards: Floats  # (pieces, 2), of length 1
     following: Ints  # the piece that starts at each one's end, or -1
     ring: Ints
+    outside: Floats  # metres by which each one's middle lies beyond the cell
 
     @classmethod
     def of(cls, rings: Shapes, box: Floats) -> "Outline":
+        """The pieces within REACH of a cell's box."""
         starts, ends, ring = segments_of(rings)
         steps, every = ends - starts, np.arange(len(starts))
         longer = (np.abs(steps[:, 1]) > 1.0001 * np.abs(steps[:, 0])).astype(np.int64)
@@ -57,10 +60,14 @@ class Outline:
         following, firsts = np.arange(len(points)) + 1, run_starts(ring)
         following[firsts[1:] - 1] = firsts[:-1]
         outwards = (steps[:, ::-1] * [1, -1] / np.hypot(*steps.T)[:, None])[segment]
-        is_near = ((points + points[following] >= 2 * box[:2]) & (points + points[following] <= 2 * box[2:])).all(1)
+        middles = (points + points[following]) / 2
+        outside = np.maximum(*np.maximum(box[:2] - middles, middles - box[2:]).T)
+        is_near = outside <= REACH
         kept = np.where(is_near, np.cumsum(is_near) - 1, -1)
         following = following[is_near]
-        return cls(points[is_near], points[following], outwards[is_near], kept[following], ring[is_near])
+        return cls(
+            points[is_near], points[following], outwards[is_near], kept[following], ring[is_near], outside[is_near]
+        )
 
     def __len__(self) -> int:
         return len(self.starts)
@@ -114,7 +121,7 @@ class Outline:
 
         Where the width changes within a run, the outer edge steps.
         """
-        piece, run = self._runs(widths > 0, keys)
+        piece, run = self._runs((widths > 0) & (self.outside < LONGEST_MITRE * widths + PIECE + 2), keys)
         if not len(piece):
             return OutlineBands(np.empty(0, object), np.empty(0, object), piece, run_starts(run))
         is_first, is_last = np.diff(run, prepend=-1) > 0, np.diff(run, append=run[-1] + 1) > 0
@@ -140,18 +147,19 @@ class Outline:
 
     def _runs(self, is_wanted: Bools, keys: tuple[np.ndarray, ...]) -> tuple[Ints, Ints]:
         """The wanted pieces in order along their runs, and the run of each."""
-        every, previous = np.arange(len(self)), self.previous
-        continues = is_wanted & is_wanted[previous] & (previous >= 0)
-        for key in keys:
-            continues &= key == key[previous]
-        is_facing = self.outwards @ (0.83, 0.56) > 0  # a run ends where it turns this way, so none closes on itself
-        continues &= is_facing <= is_facing[previous]
-        first, steps = np.where(continues, previous, every), continues.astype(np.int64)
-        for _ in range(len(self).bit_length()):  # each round doubles how far back a piece has looked
-            steps, first = steps + steps[first], first[first]
         piece = np.flatnonzero(is_wanted)
-        piece = piece[np.lexsort((steps[piece], first[piece]))]
-        return piece, np.unique(first[piece], return_inverse=True)[1]
+        previous = self.previous[piece]
+        continues = is_wanted[previous] & (previous >= 0)
+        for key in keys:
+            continues &= key[piece] == key[previous]
+        is_facing = self.outwards @ (0.83, 0.56) > 0  # a run ends where it turns this way, so none closes on itself
+        continues &= is_facing[piece] <= is_facing[previous]
+        first = np.where(continues, np.searchsorted(piece, previous), np.arange(len(piece)))
+        steps = continues.astype(np.int64)
+        while (more := steps[first]).any():  # each round doubles how far back a piece has looked
+            steps, first = steps + more, first[first]
+        order = np.argsort(first * len(piece) + steps)
+        return piece[order], np.cumsum(~continues[order]) - 1
 
 
 def rings_of(polygons: Shapes) -> tuple[Shapes, Ints]:

@@ -8,7 +8,7 @@ import shapely
 from citygen.arrays import Floats, Ints, Shapes, expand, run_starts
 from citygen.themes.ground.lines import cross
 
-BUNDLE = 8  # consecutive segments that share one box in the search tree
+BUNDLE = 6  # consecutive segments that share one box in the search tree
 
 
 class Rays(NamedTuple):
@@ -47,20 +47,22 @@ class Hits(NamedTuple):
 
 
 def segments_of(lines: Shapes) -> tuple[Floats, Floats, Ints]:
-    """The start, end and line of each segment that has a length."""
+    """The start, end and line of each segment that has a length. A polygon with no hole counts as a line."""
     points, line = shapely.get_coordinates(lines, return_index=True)
-    first = np.flatnonzero((line[1:] == line[:-1]) & (points[1:] != points[:-1]).any(axis=1))
-    return points[first], points[first + 1], line[first]
+    places = points.view(complex).ravel()
+    first = np.flatnonzero((line[1:] == line[:-1]) & (places[1:] != places[:-1]))
+    return points.take(first, axis=0), points.take(first + 1, axis=0), line[first]
 
 
 class Targets:
-    """Lines or rings that rays can be cast at."""
+    """Segments that rays can be cast at, each with its line. Those that follow one another are searched together."""
 
-    def __init__(self, lines: Shapes) -> None:
-        self._starts, ends, self._line = segments_of(lines)
+    def __init__(self, starts: Floats, ends: Floats, line: Ints) -> None:
+        self._starts, self._line = starts, line
         self._steps = ends - self._starts
-        within_line = np.arange(len(ends)) - np.searchsorted(self._line, self._line)
-        self._firsts = np.flatnonzero(within_line % BUNDLE == 0)
+        rows, length = np.arange(len(ends)), np.abs(self._steps[:, 0]) + np.abs(self._steps[:, 1])
+        is_apart = np.abs(starts - np.roll(starts, 1, axis=0)) @ (1, 1) > length + np.roll(length, 1) + 1e-6
+        self._firsts = np.flatnonzero((rows - np.maximum.accumulate(rows * is_apart)) % BUNDLE == 0)
         self._counts = np.diff(self._firsts, append=len(ends))
         low = np.minimum.reduceat(np.minimum(self._starts, ends), self._firsts)
         high = np.maximum.reduceat(np.maximum(self._starts, ends), self._firsts)

@@ -13,7 +13,7 @@ from citygen.themes.ground.paths import ranks
 from citygen.themes.ground.paths.density import DENSE
 from citygen.themes.ground.paths.frontage import FARTHEST, Fronts
 from citygen.themes.ground.paths.kerbline import Kerbline, are_lanes
-from citygen.themes.ground.paths.rays import Rays, Targets
+from citygen.themes.ground.paths.rays import Rays, Targets, segments_of
 from citygen.themes.ground.paths.sides import Sides
 from citygen.themes.ground.paths.walkways import UNPAVED, Walkways
 from citygen.themes.ground.site import Site
@@ -30,7 +30,7 @@ NEAR_FOOTWAY = 7.0  # metres from the kerb within which any footway stands for t
 NARROW_GAP = 1.3  # metres of land between a kerb and a footway that are too few for grass
 WIDEST_GAP = 4.0  # metres to its centre line up to which that land is paved, where a footway draws away
 NARROW_MEDIAN = 4.0
-LARGEST_ISLAND = 60.0, 90.0  # square metres, and metres round
+LARGEST_ISLAND = 160.0, 95.0  # square metres, and metres round
 
 
 class _Footways(NamedTuple):
@@ -52,7 +52,7 @@ def roadsides(
     wall = np.full(len(outline), np.inf) if is_bridge else fronts.distances(rays)
     footways = _footways_beside(kerbline, rays, walkways, wall)
     opposite, oneway = np.full(len(outline), np.inf), np.flatnonzero(street.is_oneway)
-    opposite[oneway], _ = Targets(kerbline.rings).hits(rays.take(oneway)).nearest(len(oneway))
+    opposite[oneway], _ = Targets(*segments_of(kerbline.rings)).hits(rays.take(oneway)).nearest(len(oneway))
     opposite[opposite > wall] = np.inf
 
     is_minor = (street.order < Order.RESIDENTIAL) | np.isin(street.finish, streets.UNPAVED)
@@ -77,7 +77,8 @@ def roadsides(
     depth = np.maximum(
         depth, footways.distance * (footways.is_found & has_kerb & ~is_narrow & outline.mostly(is_dense))
     )
-    depth = depth * (depth > width)
+    depth = np.maximum(depth, gap * (depth > width)) * (depth > width)
+    gap = gap * (depth == 0)
 
     verge = np.where(is_minor, BEVEL_WIDTH, VERGE_WIDTH) * ~has_kerb
     verge_finish = np.where(is_minor, street.finish, Finish.PATH_GRAVEL)
@@ -97,7 +98,9 @@ def bevels(site: Site, network: Network) -> RankedSurfaces:
     stretch = np.append(np.arange(len(network.stretches)), network.junctions.stretch)
     is_lane = are_lanes(network.stretches)[stretch]
     shapes, lane = np.append(network.stretches.shape, network.junctions.shape), network.stretches.take(stretch[is_lane])
-    shapes = shapely.buffer(shapes[is_lane], BEVEL_WIDTH, join_style="mitre", mitre_limit=1.5)
+    shapes, is_junction = shapes[is_lane], np.flatnonzero(is_lane) >= len(network.stretches)
+    shapes[is_junction] = shapely.simplify(shapes[is_junction], BEVEL_WIDTH / 2)
+    shapes = shapely.buffer(shapes, BEVEL_WIDTH, join_style="mitre", mitre_limit=1.5)
     feature, rank = site.roads.feature[lane.way], ranks.VERGE + 1 + lane.order
     return RankedSurfaces(shapes, feature, lane.finish, rank, is_sloped=True, axis=lane.line, start=lane.start)
 

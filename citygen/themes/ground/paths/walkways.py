@@ -11,10 +11,10 @@ from citygen.arrays import Bools, Floats, Ints, Shapes
 from citygen.themes.ground import streets, tags
 from citygen.themes.ground.finishes import Finish
 from citygen.themes.ground.layout import RankedSurfaces
-from citygen.themes.ground.lines import Lines
+from citygen.themes.ground.lines import Lines, dot, unit
 from citygen.themes.ground.paths import ranks
 from citygen.themes.ground.paths.density import DENSE, Coverage
-from citygen.themes.ground.paths.rays import Targets
+from citygen.themes.ground.paths.rays import Targets, segments_of
 from citygen.themes.ground.site import Features
 
 
@@ -43,7 +43,8 @@ FINISHES = {name: Finish[f"PATH_{name.upper()}"] for name in set(tags.MATERIALS.
 UNPAVED = (Finish.PATH_GRAVEL, Finish.PATH_EARTH)
 # Metres up to which a way is judged by its middle, which then lies within the margin of every cell that it reaches.
 LONGEST_ROUTE, LONGEST_CROSSING = 140.0, 40.0
-TOLERANCE = 0.12  # metres by which a way is straightened to save points
+LONGEST_LINK = 30.0  # metres up to which a footway with no `surface` is paved like the way that it joins
+TOLERANCE = 0.15  # metres by which a way is straightened to save points
 WIDTH_RANGE = 0.3, 60.0
 TAGS = ("highway", "area:highway", "place", "man_made", "footway", "cycleway", "path", "bicycle")
 
@@ -65,15 +66,16 @@ class Walkways:
         usual, finish, _ = _class_values(kind)
         width = tags.widths(features, *WIDTH_RANGE)
         width = np.where(np.isnan(width), usual, width)
-        return cls(features, kind, width, _finishes(features, kind, finish), tags.rank_offsets(features))
+        finish = _matched(features, kind, _finishes(features, kind, finish))
+        return cls(features, kind, width, finish, tags.rank_offsets(features))
 
     @cached_property
     def targets(self) -> Targets:
-        return Targets(self.features.shapes)
+        return Targets(*segments_of(self.features.shapes))
 
     @cached_property
     def shapes(self) -> Shapes:
-        """Ends are square, but come to a point where another way ends too, so that the two join at any angle."""
+        """Ends are square. Where ways end together at an angle, a tip fills the wedge on the outside of the bend."""
         simple = shapely.simplify(self.features.shapes, np.minimum(TOLERANCE, self.width / 8), preserve_topology=False)
         lines, half = Lines.of(simple), self.width / 2
         way = np.flatnonzero(lines.lengths > 0)
@@ -81,13 +83,16 @@ class Walkways:
         places = np.ascontiguousarray(lines.points[ends]).view(complex).ravel()
         _, place, uses = np.unique(places, return_inverse=True, return_counts=True)
         is_flat = np.isin(self.kind, ["steps", "pier"]) | (self.rank_offset > 0) | self.are("crossing")
-        tips = ends[(uses[place] > 1) & ~is_flat[lines.line[ends]]]
-        is_start = tips == lines.starts[lines.line[tips]]
+        onwards, sums = lines.directions[ends] * np.repeat([-1, 1], len(way))[:, None], np.zeros((len(uses), 2))
+        np.add.at(sums, place, onwards)
+        has_wedge = (uses == 2) | (uses > 2) & (np.hypot(*sums.T) > uses / 2)
+        is_tip = has_wedge[place] & (dot(sums[place], onwards) > 1e-4) & ~is_flat[lines.line[ends]]
+        tips, is_start = ends[is_tip], np.flatnonzero(is_tip) < len(way)
 
         # Each outline runs up the right side, round the end, and down the left side.
         sides = np.flatnonzero(lines.lengths[lines.line] > 0)
         point = np.r_[sides, tips, sides]
-        steps = np.r_[-lines.mitres[sides], lines.directions[tips] * (1 - 2 * is_start[:, None]), lines.mitres[sides]]
+        steps = np.r_[-lines.mitres[sides], unit(sums[place[is_tip]]), lines.mitres[sides]]
         turn = np.r_[sides - len(lines.points), np.where(is_start, np.inf, -0.5), len(lines.points) - sides]
         order = np.lexsort((turn, lines.line[point]))
         outlines = (lines.points[point] + steps * half[lines.line[point], None])[order]
@@ -156,3 +161,16 @@ def _finishes(features: Features, kind: np.ndarray, usual: Floats) -> Ints:
     usual = np.where((kind == "pier") & (features.dimensions == 2), Finish.PATH_CONCRETE, usual)
     finish = tags.finishes(features, FINISHES, np.where(is_cycled, Finish.PATH_ASPHALT, usual).astype(np.int64))
     return np.where((kind == "steps") & ~np.isin(finish, [*UNPAVED, Finish.PATH_WOOD]), Finish.PATH_STEPS, finish)
+
+
+def _matched(features: Features, kind: np.ndarray, finish: Ints) -> Ints:
+    """The finishes, with each short footway that has no `surface` paved like a way that has one and shares a point."""
+    is_tagged = features.has("surface")
+    is_link = ~is_tagged & (kind == "footway") & (shapely.length(features.shapes) < LONGEST_LINK)
+    is_model = is_tagged & ~np.isin(finish, [*UNPAVED, Finish.PATH_STEPS, Finish.PATH_WOOD])
+    points, way = shapely.get_coordinates(features.shapes, return_index=True)
+    places, place = np.unique(points.view(complex).ravel(), return_inverse=True)
+    at_place, joined = np.full(len(places), len(Finish)), np.full(len(finish), len(Finish))
+    np.minimum.at(at_place, place[is_model[way]], finish[way[is_model[way]]])
+    np.minimum.at(joined, way, at_place[place])
+    return np.where(is_link & (joined < len(Finish)), joined, finish)
