@@ -70,7 +70,7 @@ class GroundTiler(Tiler):
         footprints = standing_footprints([task.payload.neighbours for task in tasks])
         for task in tasks:
             features, translation = CellFeatures.read([task.rows, task.payload.large]), self.translation(task.box)
-            mesh = partial(self._mesh, task, features, _near(footprints, task))
+            mesh = partial(self._mesh, task, features, standing_near(footprints, task))
             (primitives, problems), failures = without_failures(mesh, len(features.firsts))
             primitives, rows, is_part = tabulate(self, task, features, primitives, problems, failures)
             contents = TileContents(task.stem, primitives, [], False)
@@ -95,11 +95,7 @@ class GroundTiler(Tiler):
         return meshing.mesh_cell(laying.lay_out(site), site, surface, self.materials, len(is_used)), site.roads.problems
 
 
-def standing_near(task: CellTask) -> Shapes:
-    """The footprints of the buildings that stand on the ground within MARGIN of a task's cell, from west to east."""
-    return _near(standing_footprints([task.payload.neighbours]), task)
-
-
-def _near(footprints: Shapes, task: CellTask) -> Shapes:
+def standing_near(footprints: Shapes, task: CellTask) -> Shapes:
+    """Those of the footprints that come within MARGIN of a task's cell, from west to east."""
     footprints = footprints[shapely.intersects(footprints, shapely.box(*widened(task.box, MARGIN)))]
     return footprints[np.lexsort([shapely.area(footprints), *shapely.bounds(footprints).T[::-1]])]

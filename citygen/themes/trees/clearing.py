@@ -1,7 +1,8 @@
 """Keeps trees off streets, rails and water. A mapped tree moves to the edge, and a sown tree is left out."""
 
-from collections.abc import Sequence
-from functools import partial
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -9,10 +10,12 @@ import shapely
 
 from citygen.arrays import Bools, Floats, Ints, Shapes
 from citygen.partition.cells import cell_keys, cells_at
+from citygen.themes.buildings.neighbours import standing_footprints
 from citygen.themes.ground import cover, rails, streets, tags, water
 from citygen.themes.ground.failures import without_failures
 from citygen.themes.ground.finishes import Finish
-from citygen.themes.ground.layout import NATURAL, RankedSurfaces
+from citygen.themes.ground.layout import NATURAL, Layout, RankedSurfaces
+from citygen.themes.ground.meshing.outlines import topmost
 from citygen.themes.ground.reading.sites import CellFeatures
 from citygen.themes.ground.site import Site
 from citygen.themes.ground.tiler import GroundTiler, standing_near
@@ -21,7 +24,7 @@ from citygen.themes.tiling import CellTask
 FARTHEST_MOVE, STEP, DIRECTIONS = 5.0, 0.5, 16  # metres, and the grid of places that a tree may move to
 OBSTACLES = {"road_": "on a street", "rail_": "on a railway", "water_": "in water"}  # by the prefix of a material
 CLEAR = -1
-CELLS_KEPT = 40  # of the ground, laid out. Tasks come column by column, so this serves a town 20 km long.
+CELLS_KEPT = 24  # of the ground, laid out. Tasks come column by column, so this serves a town 12 km long.
 VERGES = np.array([3.0, 2.5, 1.0])  # metres from each obstacle in which nothing is sown: a sidewalk, for one
 PATH_VERGE = 2.0  # metres from the middle of a path or a tramway
 BARE = [Finish.COVER_ASPHALT, Finish.COVER_CONCRETE, Finish.COVER_TURF, Finish.COVER_COURT]  # nor on these
@@ -54,36 +57,61 @@ class Clearing(NamedTuple):
         return {reason: (self.obstacle == number) & self.has_room for number, reason in enumerate(reasons)}
 
 
-class Obstacles(NamedTuple):
+@dataclass(frozen=True)
+class Obstacles:
     """What trees keep off in one cell of the ground. Sidewalks, squares and paint move no tree, and are not here."""
 
-    surfaces: RankedSurfaces  # carriageways, track beds, water and land cover
-    ways: Shapes  # all streets, paths, squares and tracks, as they are mapped
+    task: CellTask  # of the ground. It lists any feature that cannot be laid out.
     buildings: Shapes
 
-    @classmethod
-    def of(cls, site: Site) -> "Obstacles":
-        network = streets.street_network(site)
-        layout = streets.carriageways(site, network) + rails.railways(site, network) + water.waters(site)
-        ways = [one.shapes[~tags.are_hidden(one) & (one.dimensions > 0)] for one in (site.roads, site.rails)]
-        return cls((layout + cover.land_cover(site)).surfaces, np.concatenate(ways), site.buildings)
+    @cached_property
+    def surfaces(self) -> RankedSurfaces:
+        """Carriageways, track beds and water."""
 
-    @classmethod
-    def in_cell(cls, task: CellTask) -> "Obstacles":
-        """For a task of the ground. That task lists any feature that cannot be laid out."""
-        assert isinstance(task.tiler, GroundTiler)
-        features = CellFeatures.read([task.rows, task.payload.large])
-        site = partial(task.tiler.site, task, features, standing_near(task))
-        return without_failures(lambda is_used: cls.of(site(is_used)), len(features.firsts))[0]
+        def lay_out(site: Site) -> Layout:
+            network = streets.street_network(site)
+            return streets.carriageways(site, network) + rails.railways(site, network) + water.waters(site)
+
+        return self._laid_out(lay_out, self.buildings)
+
+    @cached_property
+    def cover(self) -> RankedSurfaces:
+        """The mapped land cover, which only sown trees heed."""
+        return self._laid_out(cover.land_cover, self.buildings[:0])
+
+    @cached_property
+    def ways(self) -> Shapes:
+        """All streets, paths, squares and tracks, as they are mapped."""
+        mapped = self._whole_site.roads, self._whole_site.rails
+        return np.concatenate([one.shapes[~tags.are_hidden(one) & (one.dimensions > 0)] for one in mapped])
+
+    @cached_property
+    def _features(self) -> CellFeatures:
+        return CellFeatures.read([self.task.rows, self.task.payload.large])
+
+    @cached_property
+    def _whole_site(self) -> Site:
+        return self._site(np.ones(len(self._features.firsts), bool))
+
+    def _site(self, is_used: Bools) -> Site:
+        assert isinstance(self.task.tiler, GroundTiler)
+        return self.task.tiler.site(self.task, self._features, self.buildings, is_used)
+
+    def _laid_out(self, lay_out: Callable[[Site], Layout], buildings: Shapes) -> RankedSurfaces:
+        def make(is_used: Bools) -> Layout:
+            return lay_out(replace(self._whole_site if is_used.all() else self._site(is_used), buildings=buildings))
+
+        return without_failures(make, len(self._features.firsts))[0].surfaces
 
     def clear(self, xy: Floats, is_sown: Bools) -> Clearing:
         """For trees (n, 2) in the cell."""
-        found, finishes = Clearing.untouched(xy), _finishes_at(self.surfaces, xy)
-        found.obstacle[~is_sown] = _OBSTACLE_OF[finishes[~is_sown]]
+        found = Clearing.untouched(xy)
+        found.obstacle[~is_sown] = _OBSTACLE_OF[_finishes_at(self.surfaces, xy[~is_sown])]
         if len(blocked := np.flatnonzero(found.obstacle != CLEAR)):
             found.xy[blocked], found.has_room[blocked] = self._nearest_room(xy[blocked])
         if is_sown.any():
-            found.has_room[is_sown] = ~np.isin(finishes[is_sown], BARE) & ~self._are_on_verges(xy[is_sown])
+            is_bare = np.isin(_finishes_at(self.cover, xy[is_sown]), BARE)
+            found.has_room[is_sown] = ~is_bare & ~self._are_on_verges(xy[is_sown])
         return found
 
     def _nearest_room(self, xy: Floats) -> tuple[Floats, Bools]:
@@ -108,7 +136,11 @@ class Obstacles(NamedTuple):
 class Clearer:
     """Clears the trees of one job's cells. Several of them share a cell of the ground, which is laid out once."""
 
-    def __init__(self) -> None:
+    def __init__(self, grounds: Sequence[CellTask]) -> None:
+        """`grounds` are the ground's tasks for all the job's cells."""
+        self._footprints = standing_footprints(
+            [task.payload.neighbours for task in {t.key: t for t in grounds}.values()]
+        )
         self._obstacles: dict[int, Obstacles] = {}  # by the key of the ground's cell, the oldest first
 
     def clear(self, grounds: Sequence[CellTask] | None, xy: Floats, is_sown: Bools) -> Clearing:
@@ -123,18 +155,16 @@ class Clearer:
 
     def _in_cell(self, task: CellTask) -> Obstacles:
         if task.key not in self._obstacles:
-            self._obstacles = dict(list(self._obstacles.items())[-CELLS_KEPT:]) | {task.key: Obstacles.in_cell(task)}
+            self._obstacles = dict(list(self._obstacles.items())[-CELLS_KEPT:])
+            self._obstacles[task.key] = Obstacles(task, standing_near(self._footprints, task))
         return self._obstacles[task.key]
 
 
 def _finishes_at(surfaces: RankedSurfaces, xy: Floats) -> Ints:
     """The finish of the surface that wins at each place (n, 2)."""
-    surface, place = shapely.STRtree(shapely.points(xy)).query(surfaces.shapes, "intersects")
-    order = np.lexsort([surface, surfaces.rank[surface]])[::-1]
-    covered, top = np.unique(place[order], return_index=True)
-    finishes = np.full(len(xy), NATURAL)
-    finishes[covered] = surfaces.finish[surface[order][top]]
-    return finishes
+    order = np.argsort(surfaces.rank, kind="stable")
+    shapely.prepare(surfaces.shapes)
+    return np.append(surfaces.finish[order], NATURAL)[topmost(surfaces.shapes[order], xy, np.full(len(xy), -1))]
 
 
 def _are_near(xy: Floats, shapes: Shapes, metres: Floats | float) -> Bools:

@@ -84,7 +84,7 @@ class TreeTiler(Tiler):
         nearby = NearbyBuildings.read([task.payload.buildings for task in tasks])
         mapped = [task.rows for task in tasks if task.rows.features]
         rows = pa.table(read_rows(mapped, SPILLED.names)).select(SPILLED.names) if mapped else SPILLED.empty_table()
-        clearer = Clearer()
+        clearer = Clearer([ground for task in tasks for ground in task.payload.streets or ()])
         for task in tasks:
             own, rows = rows[: task.rows.features], rows[task.rows.features :]
             trees = self.planter.plant(task.box, *self._points_and_woods(own, task))
