@@ -20,7 +20,9 @@ def sort_keys(line: Any, along: Any) -> Ints:
 
 def left_of(directions: Floats) -> Floats:
     """Vectors (..., 2) turned a quarter turn anticlockwise."""
-    return directions[..., ::-1] * [-1.0, 1.0]
+    turned = np.empty(directions.shape)
+    turned[..., 0], turned[..., 1] = -directions[..., 1], directions[..., 0]
+    return turned
 
 
 def dot(first: Floats, second: Floats) -> Floats:
@@ -90,8 +92,8 @@ class Lines:
 
     def segments_at(self, line: Ints, along: Any) -> Ints:
         """The first point of the segment that each place is on."""
-        found = np.searchsorted(self.keys, sort_keys(line, along), "right") - 1
-        return np.clip(found, self.starts[line], self.starts[line + 1] - 2)
+        found = self.keys.searchsorted(sort_keys(line, along), "right") - 1
+        return np.minimum(np.maximum(found, self.starts[line]), self.starts[line + 1] - 2)
 
     def tangents_at(self, line: Ints, along: Any) -> Floats:
         """Unit vectors (places, 2) in the line's direction."""
@@ -100,15 +102,17 @@ class Lines:
     def points_at(self, line: Ints, along: Any, offset: Any = 0.0) -> Floats:
         """Points (places, 2) on or beside lines, mitred at bends. Beyond its ends, a line goes straight on."""
         first = self.segments_at(line, along)
-        direction, past = self.directions[first], along - self.along[first]
-        if not np.any(offset):
-            return self.points[first] + direction * past[..., None]
-        offset, length = np.broadcast_to(offset, past.shape), self.along[first + 1] - self.along[first]
-        least, most = (offset * dot(self.mitres[first + end], direction) + end * length for end in (0, 1))
-        forward = np.where((past < 0) | (past > length), past, np.clip(past, least, most))
+        origin, direction = self.points.take(first, axis=0), self.directions.take(first, axis=0)
+        past, offset = along - self.along[first], np.asarray(offset)
+        if not offset.any():
+            return origin + direction * past[..., None]
+        length, mitre = self.along[first + 1] - self.along[first], self.mitres.take(first, axis=0)
+        least = offset * dot(mitre, direction)
+        most = offset * dot(self.mitres.take(first + 1, axis=0), direction) + length
+        forward = np.where((past < 0) | (past > length), past, np.minimum(np.maximum(past, least), most))
         step = direction * forward[..., None] + left_of(direction) * offset[..., None]
         is_vertex = np.abs(past) < 0.5 / MICROMETRES
-        return self.points[first] + np.where(is_vertex[..., None], self.mitres[first] * offset[..., None], step)
+        return origin + np.where(is_vertex[..., None], mitre * offset[..., None], step)
 
     def vertices(self, line: Ints, start: Any, end: Any) -> tuple[Ints, Floats]:
         """The ends of some pieces of lines and the points between, in order: each one's piece, and metres along."""
@@ -122,7 +126,7 @@ class Lines:
     def substrings(self, line: Ints, start: Any, end: Any, offset: Any = 0.0) -> Shapes:
         """Pieces of lines as shapely's lines."""
         piece, along = self.vertices(line, start, end)
-        points = self.points_at(line[piece], along, np.broadcast_to(offset, len(line))[piece])
+        points = self.points_at(line[piece], along, np.full(len(line), offset)[piece])
         return shapely.linestrings(points, indices=piece) if len(line) else np.empty(0, object)
 
     def quads(self, line: Ints, start: Any, end: Any, left: Any, right: Any) -> tuple[Ints, Floats, Floats]:
@@ -132,9 +136,8 @@ class Lines:
         Edge 0-1 runs forward at the offset `right`, and edge 2-3 back at `left`.
         """
         piece, along = self.vertices(line, start, end)
-        lefts, rights = (
-            self.points_at(line[piece], along, np.broadcast_to(side, len(line))[piece]) for side in (left, right)
-        )
+        offsets = np.array([np.full(len(line), side)[piece] for side in (left, right)])
+        lefts, rights = self.points_at(line[piece], np.array([along, along]), offsets)
         first = np.flatnonzero(piece[1:] == piece[:-1])
         corners = np.stack([rights[first], rights[first + 1], lefts[first + 1], lefts[first]], axis=1)
         return piece[first], corners, along[first[:, None] + np.array([0, 1, 1, 0])]

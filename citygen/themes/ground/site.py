@@ -1,13 +1,12 @@
 """All that is known about one cell and its surroundings when its ground is laid out."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from collections.abc import Container, Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 import shapely
 
 from citygen.arrays import Bools, Floats, Ints, Shapes
@@ -15,6 +14,7 @@ from citygen.dataset.tables import TAG
 from citygen.problems import Action, Problems
 
 MARGIN = 80.0  # metres. The ground at a point depends only on what lies this near, so that cells agree at borders.
+LONGEST_WORD = 200  # characters of a tag's value that are compared
 
 
 @dataclass(frozen=True)
@@ -30,6 +30,8 @@ class Features:
     shapes: Shapes  # valid, single and in the build's CRS
     feature: Ints  # each one's row in the cell's table
     problems: Problems  # of that table
+    taken_from: "tuple[Features, Ints] | None" = None  # if it is some rows of others, which then hold the tags
+    _encoded: dict[str, tuple[list[str], Ints]] = field(default_factory=dict, init=False)
     _words: dict[str, np.ndarray] = field(default_factory=dict, init=False)
 
     def __len__(self) -> int:
@@ -41,31 +43,55 @@ class Features:
 
     def text(self, tag: str) -> pa.Array:
         """A tag's values, with null where it is missing."""
+        if self.taken_from:
+            whole, rows = self.taken_from
+            return whole.text(tag).take(rows)
         return self.rows[TAG + tag].combine_chunks()
+
+    def encoded(self, tag: str) -> tuple[list[str], Ints]:
+        """A list that has all of a tag's `words`, and each feature's index in it."""
+        if tag not in self._encoded:
+            if self.taken_from:
+                whole, rows = self.taken_from
+                distinct, which = whole.encoded(tag)
+                which = which[rows]
+            elif (text := self.text(tag)).null_count == len(text):
+                distinct, which = [""], np.zeros(len(text), np.int64)
+            else:
+                coded = text.dictionary_encode(null_encoding="encode")
+                distinct = [(word or "")[:LONGEST_WORD].lower() for word in coded.dictionary.to_pylist()]
+                which = coded.indices.to_numpy().astype(np.int64)
+            self._encoded[tag] = distinct, which
+        return self._encoded[tag]
 
     def words(self, tag: str) -> np.ndarray:
         """A tag's values in lower case, with "" where it is missing."""
         if tag not in self._words:
-            text = self.text(tag)
-            if text.null_count == len(text):
-                self._words[tag] = np.full(len(text), "")
-            else:
-                lowered = pc.utf8_lower(pc.utf8_slice_codeunits(text, 0, 200)).fill_null("")
-                self._words[tag] = lowered.to_numpy(zero_copy_only=False).astype(str)
+            distinct, which = self.encoded(tag)
+            self._words[tag] = np.array(distinct).take(which)
         return self._words[tag]
 
     def has(self, tag: str) -> Bools:
         """Whether each has the tag, with a value other than "no"."""
-        return (self.words(tag) != "") & (self.words(tag) != "no")
+        return ~self.has_any(tag, ("", "no"))
+
+    def has_any(self, tag: str, words: Container[str]) -> Bools:
+        """Whether each one's value of the tag is among the words."""
+        distinct, which = self.encoded(tag)
+        return np.array([word in words for word in distinct]).take(which)
 
     def lookup(self, tag: str, table: Mapping[str, Any], default: Any) -> np.ndarray:
         """For each, what the table has for the tag's value."""
-        distinct, which = np.unique(self.words(tag), return_inverse=True)
-        return np.array([*(table.get(word, default) for word in distinct.tolist()), default])[which]
+        distinct, which = self.encoded(tag)
+        return np.array([*(table.get(word, default) for word in distinct), default]).take(which, axis=0)
+
+    @cached_property
+    def _untagged(self) -> pa.Table:
+        return self.rows.select([name for name in self.rows.column_names if not name.startswith(TAG)])
 
     def take(self, rows: Ints | Bools) -> "Features":
         rows = np.arange(len(self))[rows]
-        return replace(self, rows=self.rows.take(rows), shapes=self.shapes[rows], feature=self.feature[rows])
+        return Features(self._untagged.take(rows), self.shapes[rows], self.feature[rows], self.problems, (self, rows))
 
     def report(self, rows: Ints | Bools, action: Action, reason: str, tag: str | None = None) -> None:
         """List some features as repaired, defaulted or skipped, with their values of the tag at fault."""

@@ -1,8 +1,10 @@
 """The tags that streets, paths and rails have in common: surface, width, and whether they are on the ground."""
 
 from collections.abc import Mapping
+from functools import lru_cache
 
 import numpy as np
+import pyarrow as pa
 
 from citygen.arrays import Bools, Floats, Ints
 from citygen.sources.values import read_heights, read_numbers
@@ -32,20 +34,30 @@ def finishes(features: Features, table: Mapping[str, int], default: Ints | int) 
 
 def metres(features: Features, tag: str, least: float, most: float) -> Floats:
     """A tag such as "7.5" or "24 ft" in metres, with NaN where it is missing. Unusable values are listed."""
-    if (text := features.text(tag)).null_count == len(text):
-        return np.full(len(text), np.nan)
-    values, _, unusable = read_heights(text, "m", least, most)
+    values, unusable = _read(features, tag, True, least, most)
     features.report(unusable, "defaulted", f"{tag} is not a length from {least:g} to {most:g} m", tag)
     return values
 
 
 def numbers(features: Features, tag: str, least: float, most: float) -> Floats:
     """A tag's numbers, with NaN where it is missing. Unusable values are listed."""
-    if (text := features.text(tag)).null_count == len(text):
-        return np.full(len(text), np.nan)
-    values, _, unusable = read_numbers(text, least, most)
+    values, unusable = _read(features, tag, False, least, most)
     features.report(unusable, "defaulted", f"{tag} is not a number from {least:g} to {most:g}", tag)
     return values
+
+
+def _read(features: Features, tag: str, is_length: bool, least: float, most: float) -> tuple[Floats, Bools]:
+    """Each feature's value, and whether it has one that cannot be used."""
+    distinct, which = features.encoded(tag)
+    values, unusable = zip(*(_read_word(word, is_length, least, most) for word in distinct), strict=True)
+    return np.take(values, which), np.take(unusable, which)
+
+
+@lru_cache(4096)
+def _read_word(word: str, is_length: bool, least: float, most: float) -> tuple[float, bool]:
+    text = pa.array([word or None], pa.string())
+    values, _, unusable = read_heights(text, "m", least, most) if is_length else read_numbers(text, least, most)
+    return float(values[0]), bool(unusable[0])
 
 
 def widths(features: Features, least: float, most: float) -> Floats:
@@ -56,8 +68,8 @@ def widths(features: Features, least: float, most: float) -> Floats:
 
 def are_hidden(features: Features) -> Bools:
     """Whether each is in a tunnel, indoors or underground. A passage through a building is not."""
-    in_tunnel = features.has("tunnel") & ~np.isin(features.words("tunnel"), ["building_passage", "covered"])
-    return in_tunnel | features.has("indoor") | np.isin(features.words("location"), ["underground", "indoor"])
+    in_tunnel = features.has("tunnel") & ~features.has_any("tunnel", ["building_passage", "covered"])
+    return in_tunnel | features.has("indoor") | features.has_any("location", ["underground", "indoor"])
 
 
 def decks(features: Features) -> Ints:

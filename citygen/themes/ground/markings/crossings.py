@@ -87,11 +87,11 @@ def _styles(site: Site) -> Ints:
     kinds = {"traffic_signals": at_signals, **dict.fromkeys(["unmarked", "no", "informal"], Style.BARE)}
     kinds |= dict.fromkeys(["zebra", "marked", "uncontrolled"], Style.ZEBRA)
     styles = roads.lookup("crossing", kinds, Style.UNTAGGED)
-    styles[np.isin(roads.words("crossing_ref"), ["zebra", "tiger"]) & (styles != Style.BARE)] = Style.ZEBRA
+    styles[roads.has_any("crossing_ref", ["zebra", "tiger"]) & (styles != Style.BARE)] = Style.ZEBRA
     words = np.unique(roads.words("crossing:markings")).tolist()
     known = {word: MARKINGS.get(word.replace(";", ":").split(":")[0], Style.UNTAGGED) for word in words}
     named = roads.lookup("crossing:markings", known, Style.UNTAGGED)
-    is_unknown = (named < 0) & ~np.isin(roads.words("crossing:markings"), ["", "yes"])
+    is_unknown = (named < 0) & ~roads.has_any("crossing:markings", ["", "yes"])
     roads.report(is_unknown, "defaulted", "unknown crossing:markings", "crossing:markings")
     styles[roads.has("crossing:markings") & (styles <= Style.BARE)] = Style.ZEBRA
     return np.where(named < 0, styles, named)

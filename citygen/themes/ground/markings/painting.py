@@ -27,7 +27,7 @@ SHORTEST_BLOCK = 5.0  # metres between two junctions that get lines
 def markings(site: Site, network: Network) -> Layout:
     """The decals of all paint on the site's carriageways."""
     streets, of = PaintedStreets(site, network), network.stretches
-    is_misplaced = np.isin(site.roads.words("highway"), NODES) & (site.roads.dimensions > 0)
+    is_misplaced = site.roads.has_any("highway", NODES) & (site.roads.dimensions > 0)
     site.roads.report(is_misplaced, "skipped", "a crossing, signal or sign with this tag must be a point", "highway")
     if not streets.is_painted.any():
         return Layout()

@@ -73,7 +73,7 @@ def _level_crossings(site: Site, network: Network, runs: TrackPieces, ballast: R
         return RankedSurfaces()
     roads, widths = site.roads, np.full(len(site.roads), CROSSING_PATH)
     widths[network.stretches.way] += network.stretches.width * ~network.stretches.is_alley
-    is_way = (roads.dimensions == 1) & (np.isin(roads.words("highway"), WALKED) | are_driven(roads))
+    is_way = (roads.dimensions == 1) & (roads.has_any("highway", WALKED) | are_driven(roads))
     run, way = shapely.STRtree(roads.shapes).query(runs.line, "intersects")
     is_level = (is_way & ~tags.are_hidden(roads))[way] & (runs.rank_offset[run] == tags.rank_offsets(roads)[way])
     run, way = run[is_level], way[is_level]

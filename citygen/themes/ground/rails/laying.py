@@ -24,7 +24,7 @@ def railways(site: Site, network: Network) -> Layout:
     rails = site.rails
     if not len(rails):
         return Layout()
-    is_track, is_platform = np.isin(rails.words("railway"), list(GAUGES)), rails.words("railway") == "platform"
+    is_track, is_platform = rails.has_any("railway", GAUGES), rails.words("railway") == "platform"
     rails.report(~is_track & ~is_platform, "skipped", "this kind of railway is not built", "railway")
     is_below = np.char.startswith(rails.words("level"), "-") | np.char.startswith(rails.words("layer"), "-")
     is_hidden = tags.are_hidden(rails) | is_below & (is_platform | (rails.words("railway") == "subway"))

@@ -76,7 +76,7 @@ def _gauges(tracks: Features) -> Floats:
 def _beds(site: Site, network: Network, tracks: Features, pieces: TrackPieces) -> Ints:
     surface = tracks.lookup("surface", tags.MATERIALS, "")
     is_paved = (tracks.has("embedded") | np.isin(surface, ["asphalt", "concrete", "setts", "paving"]))[pieces.way]
-    is_tram = np.isin(tracks.words("railway"), ["tram", "light_rail"]) & (tracks.words("embedded") != "no")
+    is_tram = tracks.has_any("railway", ["tram", "light_rail"]) & (tracks.words("embedded") != "no")
     is_tram = is_tram[pieces.way] | is_paved
     beds, rows = np.where(is_paved, Bed.STREET, Bed.BALLAST), np.flatnonzero(is_tram)
     if len(rows):

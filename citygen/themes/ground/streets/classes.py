@@ -86,9 +86,9 @@ TAGS = (
 
 def are_driven(roads: Features, tag: str = "highway") -> Bools:
     """Whether each is of a class that has a carriageway. A footway that is being built is not."""
-    is_driven = np.isin(roads.words(tag), list(CLASSES))
+    is_driven = roads.has_any(tag, CLASSES)
     is_other_site = roads.words(tag) == "construction"
-    is_other_site &= ~np.isin(roads.words("construction"), ["", "yes", *CLASSES])
+    is_other_site &= ~roads.has_any("construction", ["", "yes", *CLASSES])
     return is_driven & ~is_other_site
 
 
@@ -107,9 +107,9 @@ def describe(roads: Features, way: Ints, keeps_left: bool) -> Stretches:
     roads = roads.take(way)
     highway = roads.words("highway")
     order, lane_width, margin, usual_lanes, oneway_lanes, finish = class_values(roads)
-    is_roundabout = np.isin(roads.words("junction"), ["roundabout", "circular"])
-    is_reversed = np.isin(roads.words("oneway"), ["-1", "reverse"])
-    is_oneway = is_reversed | np.isin(roads.words("oneway"), ["yes", "true", "1"])
+    is_roundabout = roads.has_any("junction", ["roundabout", "circular"])
+    is_reversed = roads.has_any("oneway", ["-1", "reverse"])
+    is_oneway = is_reversed | roads.has_any("oneway", ["yes", "true", "1"])
     is_oneway |= (is_roundabout | (order == Order.MOTORWAY)) & (roads.words("oneway") == "")
 
     total, forward, backward = (

@@ -56,7 +56,7 @@ def street_graph(site: Site) -> tuple[Lines, Stretches, Nodes, Arms]:
 
 def _are_cuts(roads: Features, lines: Lines) -> Bools:
     """Whether each point of the lines is a sharp bend or a turning place."""
-    is_place = (roads.dimensions == 0) & np.isin(roads.words("highway"), list(TURNING_PLACES))
+    is_place = (roads.dimensions == 0) & roads.has_any("highway", TURNING_PLACES)
     places = shapely.get_coordinates(roads.shapes[is_place])
     is_bend = dot(lines.directions, np.roll(lines.directions, 1, axis=0)) <= SHARP_BEND
     return is_bend | np.isin(place_keys(lines.points), place_keys(places))

@@ -81,7 +81,7 @@ def _trims(stretches: Stretches, arms: Arms, corners: Corners) -> Floats:
 
 def _turning_places(site: Site, stretches: Stretches, nodes: Nodes, arms: Arms) -> tuple[Ints, Floats, Floats]:
     """The nodes of turning circles and mini roundabouts, their radii, and those of their islands."""
-    places = site.roads.take((site.roads.dimensions == 0) & np.isin(site.roads.words("highway"), list(TURNING_PLACES)))
+    places = site.roads.take((site.roads.dimensions == 0) & site.roads.has_any("highway", TURNING_PLACES))
     if not len(places):
         return np.empty(0, np.int64), np.empty(0), np.empty(0)
     place, node = shapely.STRtree(shapely.points(nodes.xy)).query(places.shapes, "dwithin", 0.01)
