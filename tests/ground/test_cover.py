@@ -190,7 +190,8 @@ def houses(size, step):
 
 
 @pytest.mark.parametrize(
-    ("buildings", "share"), [(houses(25, 40), 1), (houses(12, 28), 0), ([box(0, 0, 60, 30)], 0), ([], 0)]
+    ("buildings", "share"),
+    [(houses(25, 40), 1), (houses(12, 28), 0), (houses(18, 34), 0), ([box(0, 0, 60, 30)], 0), ([], 0)],
 )
 def test_a_centre_is_paved_but_not_a_suburb_or_a_lone_building(buildings, share):
     open_ground = box(-100, -100, 100, 100) - shapely.union_all(buildings or [shapely.Polygon()])

@@ -159,6 +159,24 @@ def test_two_footways_join_at_a_corner_and_a_loop_keeps_its_middle():
     assert finishes(surfaces, 40, 50, x=50) == [PAVING, None]
 
 
+def test_a_footway_that_goes_on_in_another_paving_ends_square():
+    lines = {"sett": [(-20, 0), (0, 0)], "asphalt": [(0, 0), (20, 0)]}
+    surfaces = laid(*[(line, {"highway": "footway", "surface": surface}) for surface, line in lines.items()])
+    assert shapely.bounds(surfaces.shapes).tolist() == [[-20, -1, 0, 1], [0, -1, 20, 1]]
+
+
+@pytest.mark.parametrize(("length", "finish"), [(25, Finish.PATH_ASPHALT), (35, PAVING)])
+def test_a_short_footway_with_no_surface_is_paved_like_the_one_that_it_joins(length, finish):
+    main = [(0, 0), (21, 0), (40, 0)], {"highway": "footway", "surface": "asphalt"}
+    assert finishes(laid(main, ([(21, 0), (21, length)], {"highway": "footway"})), 10) == [finish]
+
+
+@pytest.mark.parametrize(("side", "finish"), [(17, PAVING), (30, None)])
+def test_a_traffic_island_has_no_speck_of_grass(side, finish):
+    ring = street(line=[(0, 0), (side, 0), (side, side), (0, side), (0, 0)], sidewalk="both")
+    assert finishes(laid(ring), side / 2, x=side / 2) == [finish]
+
+
 def test_a_pedestrian_street_reaches_its_fronts():
     surfaces = laid((EAST, {"highway": "pedestrian", "surface": "sett"}), buildings=BLOCKS)
     assert finishes(surfaces, 0, 8.99, -8.99) == [Finish.PATH_SETTS] * 3

@@ -91,6 +91,21 @@ def test_a_shore_along_a_street_is_a_quay(tags, has_bank):
     assert (Finish.TERRAIN_BANK in waters(site).surfaces.finish) == has_bank
 
 
+@pytest.mark.parametrize(("lake", "house", "paved"), [(900, 30, 16), (900, 12, 0), (50, 30, 0)])
+def test_a_shore_among_town_blocks_is_a_paved_quay_but_a_garden_or_a_pond_is_not(lake, house, paved):
+    row = [shapely.box(x, 22, x + house, 22 + house) for x in range(-200, 200, 32)]
+    site = make_site(buildings=row, water=[(shapely.box(-lake, -lake, lake, 0), LAKE)])
+    assert area(site, Finish.COVER_PAVING) == 200 * paved
+    assert (Finish.TERRAIN_BANK in waters(site).surfaces.finish) == (not paved)
+
+
+@pytest.mark.parametrize(("tags", "paved"), [({"leisure": "marina"}, 42), ({"natural": "wetland"}, 0)])
+def test_the_quays_of_a_harbour_are_paved_and_a_coast_road_is_not(tags, paved):
+    sea, street = shapely.box(-900, -900, 900, 0), ([(-500, 8), (500, 8)], {"highway": "service"})
+    site = make_site(water=[(sea, SEA)], landcover=[(sea, tags)], roads=[street])
+    assert area(site, Finish.COVER_PAVING) == 200 * paved
+
+
 def test_a_beach_slopes_to_the_sea_even_beside_a_street():
     beach, street = (
         (shapely.box(-900, 0, 900, 7), {"natural": "beach"}),
@@ -118,15 +133,13 @@ def test_two_cells_agree_at_their_border(seed):
     angles = np.sort(random.uniform(0, 2 * np.pi, 40))
     lake = shapely.Polygon(np.column_stack([5 * np.cos(angles), np.sin(angles)]) * random.uniform(40, 90, (40, 1)))
     stream = np.column_stack([np.linspace(-400, 400, 25), random.uniform(-110, 110, 25)])
-    houses = shapely.buffer(shapely.points(random.uniform(-100, 100, (8, 2))), 5, cap_style="square")
+    houses = shapely.buffer(shapely.points(random.uniform(-100, 100, (8, 2))), 9, cap_style="square")
     found = []
     for west in -200, 0:
         pieces = shapely.get_parts(shapely.make_valid(lake) & shapely.box(west - 81, -181, west + 281, 181))
-        site = make_site(
-            (west, -100, west + 200, 100), houses, water=[*((one, LAKE) for one in pieces), (stream, STREAM)]
-        )
-        found.append(
-            [shown(site, one, shapely.box(-1, -100, 1, 100)) for one in (Finish.WATER_RIVER, Finish.TERRAIN_BANK)]
-        )
+        water = [*((one, SEA if seed % 2 else LAKE) for one in pieces), (stream, STREAM)]
+        site = make_site((west, -100, west + 200, 100), houses, water=water)
+        compared = Finish.WATER_RIVER, Finish.TERRAIN_BANK, Finish.TERRAIN_ROCK, Finish.COVER_PAVING
+        found.append([shown(site, one, shapely.box(-1, -100, 1, 100)) for one in compared])
     assert found[0][1].area > 1
     assert shapely.area(shapely.symmetric_difference(*found)).max() < 1e-6

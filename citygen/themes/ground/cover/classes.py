@@ -55,6 +55,7 @@ _GROUPS: dict[str, dict[str, CoverClass]] = {
         "playground": CoverClass(Finish.COVER_SAND, Use.PLANTED, (0.85, 0.8, 0.75)),
         "recreation_ground": CoverClass(Finish.COVER_LAWN),
         "sports_centre": CoverClass(Finish.COVER_LAWN, Use.DISTRICT),
+        "marina": CoverClass(Finish.COVER_PAVING, Use.DISTRICT),
         "stadium": CoverClass(Finish.COVER_CONCRETE),
     },
     "natural": {
@@ -94,7 +95,7 @@ _GROUPS: dict[str, dict[str, CoverClass]] = {
         "garages depot port": CoverClass(Finish.COVER_CONCRETE),
         "railway": CoverClass(Finish.COVER_GRAVEL, Use.DISTRICT, (0.72, 0.69, 0.65)),
         "industrial": CoverClass(Finish.COVER_CONCRETE, Use.DISTRICT),
-        "commercial retail": CoverClass(Finish.COVER_PAVING, Use.DISTRICT),
+        "commercial retail harbour": CoverClass(Finish.COVER_PAVING, Use.DISTRICT),
         "residential": CoverClass(Finish.COVER_LAWN, Use.DISTRICT),
     },
 }

@@ -18,8 +18,8 @@ from citygen.themes.ground.site import MARGIN, Site
 GAP = 27.3  # metres: the radius of the largest open space that is paved
 PIXEL, BLUR = 6.0, 7  # metres; and the radius in pixels within which buildings count. With GAP, they fill the margin.
 SPACING, THINNING = 20.0, 8.0  # metres between points along an outline at most; and across a square that keeps one
-DENSE, DENSEST = 0.17, 0.27  # shares of the ground that are built on, from which narrow gaps are paved, and wide ones
-HOUSE, HOUSE_WEIGHT = 250.0, 0.45  # square metres under which a building may well have a garden; and how much it counts
+DENSE, DENSEST = 0.22, 0.3  # shares of the ground that are built on, from which narrow gaps are paved, and wide ones
+HOUSE, HOUSE_WEIGHT = 400.0, 0.45  # square metres under which a building may well have a garden; and how much it counts
 SHED = 60.0  # square metres
 ACROSS = 5  # pixels each way within which there are several buildings, or one alone
 SHIFT = 0.1371  # metres. It keeps the pixels' edges off round coordinates, where rounding would decide the pixel.

@@ -1,4 +1,4 @@
-"""Which stretches of a shore slope to the water. The others are quays, which need no surface of their own."""
+"""Which stretches of a shore slope to the water. The others are quays, which are paved in towns and harbours."""
 
 import numpy as np
 import shapely
@@ -16,14 +16,22 @@ UNDER_WATER = 0.2  # by which a bank reaches under its water, so that no sliver 
 STEP = 12.0  # a shore is judged in pieces, which end at multiples of this in x or y
 SHORTEST = 20.0  # of a bank between two quays
 NEAR_BUILDING, NEAR_STREET, NEAR_FOOTWAY, NEAR_BEACH = 10.0, 14.0, 6.0, 3.0  # from the middle of a piece
-REACH = 50.0  # beyond the cell, up to which shores are judged
+REACH = 60.0  # beyond the cell, up to which shores are judged
+NEAR_BLOCK, NEAR_HARBOUR = 28.0, 12.0
+QUAY, HARBOUR = 16.0, 42.0  # widths of paving
 
+# In square metres:
+BLOCK = 300.0  # a building that is more than a house
+LARGE = 20_000.0  # water that is more than a pond
+
+QUAY_RANK, HARBOUR_RANK = Rank.COVER + 7.5, Rank.COVER - 1  # over districts, and under them
+HARBOURS = ["harbour", "port"]
 FOOTWAYS = ["footway", "cycleway", "steps"]
 TRAILS = ["path", "track", "bridleway"]
 
 
 def banks(site: Site, areas: Features) -> RankedSurfaces:
-    """The banks, rocks and beaches round some areas of water."""
+    """The banks, rocks, beaches and paved quays round some areas of water."""
     rings, area = shapely.get_rings(shapely.orient_polygons(areas.shapes), return_index=True)
     starts, ends, ring = segments(rings)
     box = widened(site.box, REACH)
@@ -36,20 +44,39 @@ def banks(site: Site, areas: Features) -> RankedSurfaces:
     middles = shapely.points(pieces.mean(axis=1))
     beaches = site.landcover.shapes[np.isin(site.landcover.words("natural"), ["beach", "sand"])]
     is_beach = _are_near(middles, beaches, NEAR_BEACH)
-    is_sloped = is_beach | ~_are_built_up(site, middles)
-    if not is_sloped.any():
-        return RankedSurfaces()
+    is_sea, is_built_up = finishes(areas) == Finish.WATER_SEA, _are_built_up(site, middles)
+    in_town = (is_sea | (areas.rows["area"].to_numpy() > LARGE))[area] & ~is_beach
+    in_town[in_town] = _are_near(middles[in_town], site.buildings[shapely.area(site.buildings) > BLOCK], NEAR_BLOCK)
+    is_harbour = (site.landcover.words("leisure") == "marina") | np.isin(site.landcover.words("landuse"), HARBOURS)
+    in_harbour = is_built_up & ~is_beach & _are_near(middles, site.landcover.shapes[is_harbour], NEAR_HARBOUR)
+    quays = [_paving(pieces[in_town | in_harbour], QUAY, QUAY_RANK), _paving(pieces[in_harbour], HARBOUR, HARBOUR_RANK)]
+    is_sloped = is_beach | ~is_built_up & ~in_town
+    if is_sloped.any():
+        quays.append(_slopes(pieces[is_sloped], area[is_sloped], is_beach[is_sloped], is_sea, areas.feature))
+    return RankedSurfaces.joined(quays)
 
-    groups, group = np.unique((2 * area + is_beach)[is_sloped], return_inverse=True)
+
+def _paving(pieces: Floats, width: float, rank: float) -> RankedSurfaces:
+    """The ground within some metres of pieces of shore (n, 2, 2)."""
+    if not len(pieces):
+        return RankedSurfaces()
+    shapes = shapely.buffer(shapely.linestrings(pieces), width, cap_style="square")
+    shapes = shapely.simplify(shapely.get_parts(shapely.union_all(shapes)), 1e-6)
+    return RankedSurfaces(shapes, finish=Finish.COVER_PAVING, rank=rank)
+
+
+def _slopes(pieces: Floats, area: Ints, is_beach: Bools, is_sea: Bools, feature: Ints) -> RankedSurfaces:
+    """Strips along runs of pieces. `is_sea` and `feature` have a row for each area of water."""
+    groups, group = np.unique(2 * area + is_beach, return_inverse=True)
     order = np.argsort(group, kind="stable")
-    shores = shapely.multilinestrings(shapely.linestrings(pieces[is_sloped][order]), indices=group[order])
+    shores = shapely.multilinestrings(shapely.linestrings(pieces[order]), indices=group[order])
     shores, group = shapely.get_parts(shapely.line_merge(shores, directed=True), return_index=True)
     is_kept = (shapely.length(shores) >= SHORTEST) | shapely.is_closed(shores)
     shores, (area, is_beach) = shapely.simplify(shores[is_kept], 1e-6), np.divmod(groups[group[is_kept]], 2)
-    is_sea = finishes(areas)[area] == Finish.WATER_SEA
+    is_sea = is_sea[area]
     return RankedSurfaces(
         strips(shores, np.full(len(shores), UNDER_WATER), np.select([is_beach == 1, is_sea], [BEACH, ROCKS], BANK)),
-        areas.feature[area],
+        feature[area],
         np.select([is_beach == 1, is_sea], [Finish.COVER_SAND, Finish.TERRAIN_ROCK], Finish.TERRAIN_BANK),
         Rank.BANK + is_beach,
         is_sloped=True,
