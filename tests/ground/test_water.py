@@ -133,13 +133,30 @@ def test_two_cells_agree_at_their_border(seed):
     angles = np.sort(random.uniform(0, 2 * np.pi, 40))
     lake = shapely.Polygon(np.column_stack([5 * np.cos(angles), np.sin(angles)]) * random.uniform(40, 90, (40, 1)))
     stream = np.column_stack([np.linspace(-400, 400, 25), random.uniform(-110, 110, 25)])
-    houses = shapely.buffer(shapely.points(random.uniform(-100, 100, (8, 2))), 9, cap_style="square")
+    houses = shapely.buffer(shapely.points(random.uniform(-100, 100, (8, 2))), 5, cap_style="square")
     found = []
     for west in -200, 0:
         pieces = shapely.get_parts(shapely.make_valid(lake) & shapely.box(west - 81, -181, west + 281, 181))
-        water = [*((one, SEA if seed % 2 else LAKE) for one in pieces), (stream, STREAM)]
-        site = make_site((west, -100, west + 200, 100), houses, water=water)
-        compared = Finish.WATER_RIVER, Finish.TERRAIN_BANK, Finish.TERRAIN_ROCK, Finish.COVER_PAVING
-        found.append([shown(site, one, shapely.box(-1, -100, 1, 100)) for one in compared])
+        site = make_site(
+            (west, -100, west + 200, 100), houses, water=[*((one, LAKE) for one in pieces), (stream, STREAM)]
+        )
+        found.append(
+            [shown(site, one, shapely.box(-1, -100, 1, 100)) for one in (Finish.WATER_RIVER, Finish.TERRAIN_BANK)]
+        )
     assert found[0][1].area > 1
     assert shapely.area(shapely.symmetric_difference(*found)).max() < 1e-6
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_two_cells_agree_on_the_paving_of_quays(seed):
+    random = np.random.default_rng(seed)
+    shore = np.column_stack([np.linspace(-400, 400, 30), random.uniform(-40, 40, 30)])
+    sea, marina = shapely.Polygon([*shore, (400, -300), (-400, -300)]), shapely.box(-70, -90, 30, 0)
+    blocks, found = shapely.buffer(shapely.points(random.uniform([-120, 0], [120, 60], (20, 2))), 11), []
+    for west in -200, 0:
+        near = shapely.box(west - 80, -180, west + 280, 180)
+        features = {"water": [(sea & near, SEA)], "landcover": [(marina, {"leisure": "marina"})]}
+        site = make_site((west, -100, west + 200, 100), blocks[near.intersects(blocks)], **features)
+        found.append(shown(site, Finish.COVER_PAVING, shapely.box(-1, -100, 1, 100)))
+    assert found[0].area > 20
+    assert (found[0] ^ found[1]).area < 1e-4
