@@ -61,7 +61,8 @@ def test_a_motorway_has_edge_lines_and_a_cycle_lane_has_its_own():
     [
         {"highway": "service"},
         {"highway": "living_street"},
-        {"surface": "sett"},
+        {"surface": "sett", "highway": "residential"},
+        {"surface": "gravel"},
         {"surface": "gravel"},
         {"lane_markings": "no"},
         {"highway": "residential", "width": 6},
@@ -214,3 +215,27 @@ def test_paint_never_overlaps_and_neighbouring_cells_agree(seed):
         painted.append(union & border)
     assert painted[0].area > 0.5
     assert (painted[0] ^ painted[1]).area < 1e-6
+
+
+def test_a_main_street_of_setts_is_painted():
+    assert len(paint((LINE, STREET | {"surface": "sett"}))) == 90 / 9
+
+
+@pytest.mark.parametrize("is_turned", [False, True])
+def test_the_centre_line_swerves_to_meet_that_of_a_street_with_fewer_lanes(is_turned):
+    narrow = [(-90, 0), (0, 0)], STREET | {"width": 6, "overtaking": "no"}
+    lanes = {"width": 9, "lanes": 3, "lanes:forward": 1 if is_turned else 2}
+    decals = paint(narrow, ([(0, 0), (90, 0)][:: -1 if is_turned else 1], STREET | lanes))
+    painted = shapely.union_all(shapely.polygons(decals.corners))
+
+    def centre_at(x):
+        return painted.intersection(shapely.LineString([(x, -0.5), (x, 3)])).centroid.y
+
+    assert [centre_at(x) for x in (-0.01, 0.01, 25, 80)] == pytest.approx([0, 0, 1.5, 1.5], abs=0.01)
+
+
+def test_edge_lines_go_on_where_lanes_taper_away():
+    motorway = {"highway": "motorway"}
+    decals = paint(([(-90, 0), (0, 0)], motorway | {"lanes": 2}), ([(0, 0), (90, 0)], motorway | {"lanes": 5}))
+    painted = shapely.union_all(shapely.polygons(decals.corners))
+    assert all(painted.intersects(shapely.box(x, 3, x + 0.1, 10)) for x in range(-5, 30))

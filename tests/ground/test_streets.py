@@ -178,3 +178,23 @@ def test_a_roundabout_keeps_its_island():
     assert shapely.Polygon(island).area == pytest.approx(
         24 * (15 * np.cos(half_turn) - 3) ** 2 * np.tan(half_turn), 1e-3
     )
+
+
+def test_a_roundabout_of_eight_nodes_has_sixteen_sides():
+    turns = np.radians(np.arange(0, 361, 45) % 360)
+    ring = 12 * np.stack([np.cos(turns), np.sin(turns)], axis=1)
+    _, network, _ = laid((ring, HOMES | {"junction": "roundabout", "node_ids": [*range(1, 9), 1]}))
+    assert np.hypot(*network.lines.points.T) == pytest.approx(np.full(17, 12))
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        [(0, 0), (20, 0), (40, 8), (60, 8)],  # it turns left, and then right
+        [(0, 0), (20, 0), (20, 20), (0, 20)],  # it has square corners
+        [(-70, 8), (-50, 0), (50, 0), (70, 8)],  # it has a long straight
+    ],
+)
+def test_what_is_no_curve_is_not_rounded(line):
+    _, network, _ = laid((line, HOMES | {"node_ids": [1, 2, 3, 4]}))
+    assert network.lines.points == pytest.approx(np.array(line))

@@ -8,7 +8,7 @@ from citygen.arrays import Bools, Floats, Ints, expand, starts_of
 from citygen.themes.ground.layout import Columns, Flag, Integer, Real
 from citygen.themes.ground.lines import left_of, unit
 from citygen.themes.ground.markings.paint import SHORTEST, PaintQuads
-from citygen.themes.ground.markings.streets import PaintedStreets
+from citygen.themes.ground.markings.streets import SWERVE, PaintedStreets
 from citygen.themes.ground.streets import Order
 
 WIDTH, FAST_WIDTH = 0.15, 0.2  # metres. Trunk roads and motorways are fast.
@@ -24,7 +24,7 @@ class Stripes(Columns):
     """Lines along stretches, or parts of such lines."""
 
     stretch: Integer = ()
-    share: Real = 0.0  # of the way from the lanes' right edge to their left
+    lane: Integer = 0  # how many lanes lie to its right
     shift: Real = 0.0  # metres further to the left
     dash: Real = 0.0  # metres, or 0 for a solid line
     is_yellow: Flag = False
@@ -34,9 +34,16 @@ class Stripes(Columns):
 
     def offsets(self, streets: PaintedStreets, along: Floats) -> tuple[Floats, Bools]:
         """Each one's offset at a place, and whether the street is wide enough for it there."""
-        left, right = streets.lane_edges(self.stretch, along)
-        has_room = left - right >= NARROWEST_LANE * streets.stretches.lanes[self.stretch].sum(axis=1)
-        return right + (left - right) * self.share + self.shift, has_room
+        left, centre, right = streets.lane_lines(self.stretch, along)
+        lanes = streets.stretches.lanes[self.stretch]
+        on_right, on_left = lanes.T[::-1] if streets.site.keeps_left else lanes.T
+        beyond = self.lane - on_right  # lanes to the left of the centre line
+        width = np.where(
+            beyond > 0, (left - centre) / np.maximum(on_left, 1), (centre - right) / np.maximum(on_right, 1)
+        )
+        is_main = self.is_edge | (beyond == 0)  # these go on where a lane has tapered away
+        has_room = np.where(is_main, (left - right) / np.minimum(on_left + on_right, 2), width) >= NARROWEST_LANE
+        return centre + beyond * width + self.shift, has_room
 
 
 def lane_paint(streets: PaintedStreets, free: Floats, is_wanted: Bools) -> PaintQuads:
@@ -47,7 +54,10 @@ def lane_paint(streets: PaintedStreets, free: Floats, is_wanted: Bools) -> Paint
     start, end = (ends + (offsets * bends + abs(bends) * FAST_WIDTH / 2) * [1, -1]).T
     stripes = replace(stripes, start=start, end=end).take(end > start)
     return PaintQuads.joined(
-        [_solid(streets, stripes.take(stripes.dash == 0)), _dashed(streets, stripes.take(stripes.dash > 0))]
+        [
+            _solid(streets, _parted(streets, stripes.take(stripes.dash == 0))),
+            _dashed(streets, stripes.take(stripes.dash > 0)),
+        ]
     )
 
 
@@ -65,7 +75,7 @@ def _stripes(streets: PaintedStreets, is_wanted: Bools) -> Stripes:
     )
     dash = np.where(of.order[stretch] >= Order.TRUNK, FAST_DASH, DASH) * ~is_solid
     is_double = is_solid & ((count[stretch] > 3) | site.has_yellow_lines)
-    between = Stripes(stretch, number / count[stretch], is_double * DOUBLE, dash, is_centre & site.has_yellow_lines)
+    between = Stripes(stretch, number, is_double * DOUBLE, dash, is_centre & site.has_yellow_lines)
 
     # Side 0 is the left. A one-way road has a yellow edge on the side of the oncoming traffic, as a centre line.
     has_edge = (streets.shoulders > 0)[:, None] | (of.cycle_lanes > 0) | (of.parking > 0)
@@ -73,7 +83,9 @@ def _stripes(streets: PaintedStreets, is_wanted: Bools) -> Stripes:
     has_cycles, has_parking = of.cycle_lanes[stretch, side] > 0, of.parking[stretch, side] > 0
     is_offside = of.is_oneway[stretch] & ((side == site.keeps_left) == (of.lanes[stretch, 0] > 0))
     is_yellow = is_offside & ~has_cycles & ~has_parking & site.has_yellow_lines
-    edges = Stripes(stretch, 1 - side, 0.0, PARKING_DASH * (has_parking & ~has_cycles), is_yellow, True)
+    edges = Stripes(
+        stretch, (1 - side) * count[stretch], 0.0, PARKING_DASH * (has_parking & ~has_cycles), is_yellow, True
+    )
     beside_parking = replace(edges, shift=of.cycle_lanes[stretch, side] * (1 - 2 * side), dash=PARKING_DASH)
     seconds = replace(between.take(is_double), shift=-DOUBLE)
     return Stripes.joined([between, seconds, edges, beside_parking.take(has_cycles & has_parking)])
@@ -81,6 +93,18 @@ def _stripes(streets: PaintedStreets, is_wanted: Bools) -> Stripes:
 
 def _half_widths(streets: PaintedStreets, stretch: Ints) -> Floats:
     return np.where(streets.stretches.order[stretch] >= Order.TRUNK, FAST_WIDTH, WIDTH) / 2
+
+
+def _parted(streets: PaintedStreets, stripes: Stripes) -> Stripes:
+    """The stripes, cut where the centre line begins to swerve."""
+    for end, step in enumerate((SWERVE, -SWERVE)):
+        at = streets.ends[stripes.stretch, end] + step
+        is_cut = (streets.swerves[stripes.stretch, end] != 0) & ~stripes.is_edge
+        is_cut &= (at > stripes.start + SHORTEST) & (at < stripes.end - SHORTEST)
+        if is_cut.any():
+            first = replace(stripes, end=np.where(is_cut, at, stripes.end))
+            stripes = Stripes.joined([first, replace(stripes, start=at).take(is_cut)])
+    return stripes
 
 
 def _solid(streets: PaintedStreets, stripes: Stripes) -> PaintQuads:
@@ -94,7 +118,7 @@ def _solid(streets: PaintedStreets, stripes: Stripes) -> PaintQuads:
     along[starts[:-1]], along[starts[1:] - 1] = stripes.start, stripes.end
     (offset, has_room), half = at.offsets(streets, along), _half_widths(streets, at.stretch)
     way = streets.stretches.way[at.stretch]
-    right, left = (network.lines.points_at(way, along, offset + side) for side in (-half, half))
+    right, left = network.lines.points_at(way, np.array([along, along]), np.array([offset - half, offset + half]))
     one = np.flatnonzero((stripe[1:] == stripe[:-1]) & has_room[1:] & has_room[:-1])
     corners = np.stack([right[one], right[one + 1], left[one + 1], left[one]], axis=1)
 

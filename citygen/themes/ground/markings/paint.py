@@ -57,8 +57,9 @@ class PaintQuads(Columns):
 
 def bars(rear: Any, front: Any, right: Any, left: Any) -> Floats:
     """Rectangles (n, 4, 2) in metres ahead and to the left, whose edge 0-1 runs from right to left."""
-    rear, front, right, left = np.broadcast_arrays(rear, front, right, left)
-    return np.stack([np.stack([rear, rear, front, front], -1), np.stack([right, left, left, right], -1)], -1)
+    quads = np.empty((4, 2, len(left)))
+    quads[:2, 0], quads[2:, 0], quads[::3, 1], quads[1:3, 1] = rear, front, right, left
+    return quads.transpose(2, 0, 1)
 
 
 def placed(quads: Floats, origins: Floats, headings: Floats, slants: Any = 0.0) -> Floats:
@@ -69,7 +70,7 @@ def placed(quads: Floats, origins: Floats, headings: Floats, slants: Any = 0.0) 
 
 def spaced(right: Floats, left: Floats, width: Any, gap: Any) -> tuple[Ints, Floats]:
     """As many marks as fit across each span, centred on it: each one's span, and the offset of its right side."""
-    period = np.broadcast_to(width + gap, len(left))
+    period = np.full(len(left), width + gap)
     counts = np.maximum((left - right + gap + 1e-6) // period, 0).astype(np.int64)
     span, number = expand(np.zeros(len(counts), np.int64), counts)
     return span, ((left + right - counts * period + gap) / 2)[span] + number * period[span]

@@ -45,7 +45,8 @@ def _lines(streets: PaintedStreets, crossings: Crossings, stops: Stops, free: Fl
     """The lines along the streets, cut where they come to a crossing, a stop line or another carriageway."""
     of, box = streets.stretches, streets.site.box
     is_short = streets.at_junction.all(axis=1) & (free[:, 1] - free[:, 0] < SHORTEST_BLOCK)
-    is_near = shapely.intersects(shapely.envelope(of.shape), shapely.box(*widened(box, NEAR)))
+    bounds, near = shapely.bounds(of.shape), widened(box, NEAR)
+    is_near = ((bounds[:, :2] <= near[2:]) & (bounds[:, 2:] >= near[:2])).all(axis=1)
     lines = _near(lane_paint(streets, free, streets.is_open & is_near & ~is_short), box)
     quad, other = _on_other_carriageways(streets, lines)
     is_divider = _divide_directions(streets, lines.take(quad), other)
@@ -67,10 +68,11 @@ def _marks(streets: PaintedStreets, crossings: Crossings, stops: Stops, free: Fl
     quad, _ = _on_other_carriageways(streets, marks, by_middle=True)
     is_out = _overlap_earlier(marks, owner, of.rank_offset[marks.stretch])
     is_out[quad[quad >= len(across)]] = True
-    arrow_quads = shapely.STRtree(shapely.polygons(arrows.corners))
-    line, quad = arrow_quads.query(shapely.polygons(lines.corners), "intersects")
-    is_level = of.rank_offset[lines.stretch[line]] == of.rank_offset[arrows.stretch[quad]]
-    is_out[len(across) + len(halts) + quad[is_level]] = True
+    if len(arrows):
+        arrow_quads = shapely.STRtree(shapely.polygons(arrows.corners))
+        line, quad = arrow_quads.query(shapely.polygons(lines.corners), "intersects")
+        is_level = of.rank_offset[lines.stretch[line]] == of.rank_offset[arrows.stretch[quad]]
+        is_out[len(across) + len(halts) + quad[is_level]] = True
     is_out |= np.isin(owner, owner[is_out]) & (owner >= len(crossings) + len(stops))
     return marks.take(~is_out)
 

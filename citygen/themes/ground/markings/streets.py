@@ -15,6 +15,8 @@ from citygen.themes.ground.streets import Network, Order
 from citygen.themes.ground.streets.network import Stretches
 
 PAINTED = Finish.ROAD_ASPHALT, Finish.ROAD_CONCRETE
+STONES = Finish.ROAD_SETTS, Finish.ROAD_PAVING  # painted only on main streets
+SWERVE = 25.0  # metres in which a centre line moves across to meet that of the next way
 ON_STREET = 0.3  # metres from a centre line within which a node is on it
 FAR = 40.0  # metres beyond which a junction has no bearing on a node
 
@@ -39,7 +41,9 @@ class PaintedStreets:
 
     @cached_property
     def is_painted(self) -> Bools:
-        return ~self.stretches.is_alley & np.isin(self.stretches.finish, PAINTED)
+        of = self.stretches
+        is_main_street = np.isin(of.finish, STONES) & (of.order >= Order.TERTIARY)
+        return ~of.is_alley & np.isin(of.finish, PAINTED) | is_main_street
 
     @cached_property
     def ends(self) -> Floats:
@@ -115,10 +119,40 @@ class PaintedStreets:
 
     def lane_edges(self, stretch: Ints, along: Floats) -> tuple[Floats, Floats]:
         """The offsets of the left and right edges of all lanes together, at some places."""
-        of = self.stretches
-        strips = of.parking[stretch] + of.cycle_lanes[stretch]
-        sides = self.network.sides_at(stretch, along) - np.maximum(strips, self.shoulders[stretch, None])
+        sides = self.network.sides_at(stretch, along) - self._margins[stretch]
         return sides[:, 0], -sides[:, 1]
+
+    @cached_property
+    def _margins(self) -> Floats:
+        return np.maximum(self.stretches.parking + self.stretches.cycle_lanes, self.shoulders[:, None])
+
+    def _centres_by_lanes(self, stretch: Ints, left: Floats, right: Floats) -> Floats:
+        lanes = self.stretches.lanes[stretch]
+        return right + (left - right) * lanes[:, int(self.site.keeps_left)] / lanes.sum(axis=1)
+
+    @cached_property
+    def swerves(self) -> Floats:
+        """(stretches, 2) Metres to the left by which the centre line moves at each end, to meet the next way's.
+
+        Where the lanes change, the wider street's line moves. Between streets of one width, each goes half way.
+        """
+        of, arms = self.stretches, self.network.arms
+        stretch, onward = np.repeat(np.arange(len(of)), 2), arms.onward[self.arms]
+        own = self._centres_by_lanes(stretch, *self.lane_edges(stretch, self.ends.ravel())).reshape(-1, 2)
+        other, end = arms.stretch[onward], arms.end[onward]
+        step = own[other, end] * np.where(end == [0, 1], -1, 1) - own
+        has_centre = (of.lanes.min(axis=1) > 0) & self.is_painted
+        meets = (onward >= 0) & (arms.onward[onward] == self.arms) & ~self.at_junction & (np.abs(step) > 0.01)
+        share = (1 + np.sign(of.width[:, None] - of.width[other])) / 2
+        return step * share * (meets & has_centre[:, None] & has_centre[other])
+
+    def lane_lines(self, stretch: Ints, along: Floats) -> tuple[Floats, Floats, Floats]:
+        """The offsets of the lanes' left edge, of the line between the two directions, and of the right edge."""
+        left, right = self.lane_edges(stretch, along)
+        ends = self.ends[stretch]
+        nearness = 1 - np.abs(ends - along[:, None]) / np.minimum(ends[:, 1:] - ends[:, :1], SWERVE)
+        swerve = dot(self.swerves[stretch], np.maximum(nearness, 0))
+        return left, self._centres_by_lanes(stretch, left, right) + swerve, right
 
     @cached_property
     def shoulders(self) -> Floats:
@@ -129,13 +163,11 @@ class PaintedStreets:
 
     def approach(self, stretch: Ints, along: Floats, heading: Ints) -> tuple[Floats, Floats]:
         """The offsets of the left and right edges of the lanes of one direction, as its drivers see them."""
-        left, right = self.lane_edges(stretch, along)
-        left, right = np.where(heading, left, -right), np.where(heading, right, -left)
-        lanes = self.stretches.lanes[stretch]
-        share = lanes[np.arange(len(stretch)), 1 - heading] / lanes.sum(axis=1)
-        is_shared = (lanes.min(axis=1) == 0) & ~self.stretches.is_oneway[stretch]
-        width = (left - right) * np.where(is_shared, 0.5, share)
-        return (left, left - width) if self.site.keeps_left else (right + width, right)
+        left, centre, right = self.lane_lines(stretch, along)
+        is_shared = (self.stretches.lanes[stretch].min(axis=1) == 0) & ~self.stretches.is_oneway[stretch]
+        centre = np.where(is_shared, (left + right) / 2, centre)
+        left, centre, right = np.where(heading, [left, centre, right], [-right, -centre, -left])
+        return (left, centre) if self.site.keeps_left else (centre, right)
 
     def frames(self, stretch: Ints, along: Floats, heading: Any = 1) -> tuple[Floats, Floats]:
         """The points (places, 2) of some places, and unit vectors in a direction of travel."""

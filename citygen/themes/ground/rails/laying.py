@@ -3,7 +3,7 @@
 import numpy as np
 import shapely
 
-from citygen.arrays import Floats, Ints, widened
+from citygen.arrays import Floats, Ints, Shapes, widened
 from citygen.themes.ground import tags
 from citygen.themes.ground.finishes import Finish
 from citygen.themes.ground.layout import Decals, Layout, Rank, RankedSurfaces
@@ -42,8 +42,23 @@ def railways(site: Site, network: Network) -> Layout:
         return layout
     runs = close.runs(lines)
     decals = [_sleepers(lines, pieces.take(pieces.bed == Bed.BALLAST), tracks.feature)]
-    decals += [_rails(lines, runs, tracks.feature, is_raised) for is_raised in (True, False)]
-    return layout + Layout(beds(site, network, runs, tracks.feature[runs.way]), Decals.joined(decals))
+    raised, flush = (_rails(lines, runs, tracks.feature, is_raised) for is_raised in (True, False))
+    layout += Layout(beds(site, network, runs, tracks.feature[runs.way]))
+    paved = layout.surfaces.shapes[layout.surfaces.rank % Rank.BRIDGE >= PAVED]
+    paved = np.concatenate(
+        [paved, network.stretches.shape, network.junctions.shape, site.roads.shapes[site.roads.dimensions == 2]]
+    )
+    return layout + Layout(decals=Decals.joined([*decals, raised, _where_paved(flush, paved)]))
+
+
+def _where_paved(flush: Decals, paved: Shapes) -> Decals:
+    """The flush rails, less those of ballasted track that cross no paving, and so would not show."""
+    is_kept = flush.lowest % Rank.BRIDGE != PAVED
+    rows = np.flatnonzero(~is_kept)
+    if len(rows):
+        quads = shapely.STRtree(shapely.polygons(flush.corners[rows]))
+        is_kept[rows[quads.query(paved, "intersects")[1]]] = True
+    return flush.take(is_kept)
 
 
 def _sleepers(lines: Lines, pieces: TrackPieces, feature: Ints) -> Decals:

@@ -33,7 +33,7 @@ def street_network(site: Site) -> Network:
     is_inner = lengths - trims.sum(axis=1) <= SHORTEST_FREE * (trims > 0).all(axis=1)
     stretches = replace(stretches, shape=_outlines(sections), trims=trims, is_inner=is_inner)
     network = Network(lines, stretches, sections, nodes, arms, junctions)
-    return replace(network, junctions=Junctions.joined([junctions, patches(network, tight)]))
+    return replace(network, junctions=Junctions.joined([junctions, patches(network, tight, site.box)]))
 
 
 def _outlines(sections: Sections) -> Shapes:

@@ -12,6 +12,7 @@ from citygen.themes.ground.streets.kerbs import BEHIND, LEFT, REACH, RIGHT, Kerb
 from citygen.themes.ground.streets.network import Arms, Nodes, Stretches
 
 RADII = np.array([2.0, 2.0, 3.0, 4.0, 5.0, 6.0, 7.0, 8.0, 8.0])  # metres, by the Order of the lesser street
+MOST_SEGMENTS = np.array([2, 2, 3, 4, 5, 5, 5, 5, 5])  # of a corner, likewise
 SAMPLES = np.array([-BEHIND, 0, 2.5, 5, 8, 12, 17, 24, REACH])  # metres at which kerbs are compared
 WIDEST_CORNER = np.radians(155)  # arms that are further apart are one street going on
 ARC_STEP = np.radians(24)
@@ -56,9 +57,12 @@ def street_corners(site: Site, stretches: Stretches, nodes: Nodes, arms: Arms, k
     rows = np.flatnonzero(angle < WIDEST_CORNER)
     found, crossings, tips, openings = _crossings(kerbs, pairs[rows], reaches[rows])
     rows = rows[found]
-    radius = RADII[stretches.order[arms.stretch[pairs[rows]]].min(axis=1)]
+    order = stretches.order[arms.stretch[pairs[rows]]].min(axis=1)
+    radius = RADII[order]
     legs = np.minimum(radius / np.tan(openings / 2), 1.25 * radius)
-    legs = np.minimum(legs, np.maximum(2 * (_clearances(site, tips) - SIDEWALK) / np.cos(openings / 2), 1.0))
+    legs = np.minimum(
+        legs, np.maximum(2 * (_clearances(site, tips, SIDEWALK + legs / 2) - SIDEWALK) / np.cos(openings / 2), 1.0)
+    )
     free = _free_kerbs(stretches, arms, pairs[rows], crossings)
     legs = np.clip(free / 2, 0.2, legs[:, None])
     legs = np.minimum(legs, 3 * legs[:, ::-1])
@@ -67,7 +71,7 @@ def street_corners(site: Site, stretches: Stretches, nodes: Nodes, arms: Arms, k
     distances[rows] = np.minimum(crossings + legs, reaches[rows])
 
     segments = np.where(is_paved, 1, np.clip(np.ceil((np.pi - openings) / ARC_STEP), 2, 2 + legs.min(axis=1) // 1.0))
-    owner, share = _shares(np.minimum(segments, 5))
+    owner, share = _shares(np.minimum(segments, MOST_SEGMENTS[order]))
     ends = _on_kerbs(kerbs, pairs[rows], distances[rows])[owner]
     rounded = (1 - share) ** 2 * ends[:, 0] + 2 * share * (1 - share) * tips[owner] + share**2 * ends[:, 1]
     owners, points = stacked((rows[owner], rounded), _outside_arcs(np.flatnonzero(is_outside), at_node, xy))
@@ -104,10 +108,10 @@ def _crossings(kerbs: Kerbs, pairs: Ints, reaches: Floats) -> tuple[Ints, Floats
     return found, distances, tips, np.arctan2(cross(one, other), dot(one, other))
 
 
-def _clearances(site: Site, points: Floats) -> Floats:
-    """Metres from each point to a building, or infinity if none could limit a corner there."""
+def _clearances(site: Site, points: Floats, reach: Floats) -> Floats:
+    """Metres from each point to a building, or infinity if none is within its `reach`."""
     points, clear = shapely.points(points), np.full(len(points), np.inf)
-    point, building = site.building_tree.query(points, "dwithin", RADII.max())
+    point, building = site.building_tree.query(points, "dwithin", reach)
     np.minimum.at(clear, point, shapely.distance(points[point], site.buildings[building]))
     return clear
 

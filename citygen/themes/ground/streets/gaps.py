@@ -3,7 +3,7 @@
 import numpy as np
 import shapely
 
-from citygen.arrays import Ints, Shapes, run_starts, stacked
+from citygen.arrays import Floats, Ints, Shapes, run_starts, stacked, widened
 from citygen.themes.ground.lines import dot, left_of, unit
 from citygen.themes.ground.streets.network import Junctions, Network
 
@@ -14,17 +14,23 @@ SMALLEST_ISLAND = 3.0  # square metres
 THIN_ISLAND = 1.2, 50.0  # metres. An island is also paved if it is narrower on average, and shorter round.
 
 
-def patches(network: Network, tight: Ints) -> Junctions:
+def patches(network: Network, tight: Ints, box: Floats) -> Junctions:
     """What must be added to a network's carriageways to leave no sliver of land, and no speck by the nodes `tight`."""
     beside, quads = _narrow_gaps(network)
-    beside, shapes = stacked((beside, quads), *_small_islands(network, tight, beside, quads))
+    beside, shapes = stacked((beside, quads), *_small_islands(network, tight, beside, quads, box))
     return Junctions(network.stretches.nodes[beside, 0], beside, shapes, is_patch=True)
 
 
-def _small_islands(network: Network, tight: Ints, beside: Ints, quads: Shapes) -> list[tuple[Ints, Shapes]]:
+def _small_islands(
+    network: Network, tight: Ints, beside: Ints, quads: Shapes, box: Floats
+) -> list[tuple[Ints, Shapes]]:
     """For each level, the small holes near gaps and tight corners, with a stretch that borders each."""
-    stretches, junctions, found = network.stretches, network.junctions, []
+    stretches, junctions, found = network.stretches, network.junctions, list[tuple[Ints, Shapes]]()
     seeds = np.append(junctions.shape[np.isin(junctions.node, tight)], quads)
+    bounds, reach = shapely.bounds(seeds), widened(box, THIN_ISLAND[1] / 2)
+    seeds = seeds[((bounds[:, :2] <= reach[2:]) & (bounds[:, 2:] >= reach[:2])).all(axis=1)]
+    if not len(seeds):
+        return found
     stretch, shapes = stacked(
         (np.arange(len(stretches)), stretches.shape), (junctions.stretch, junctions.shape), (beside, quads)
     )
@@ -53,11 +59,13 @@ def _narrow_gaps(network: Network) -> tuple[Ints, Shapes]:
     kerbs = np.concatenate([ends[:, :, 0], ends[:, ::-1, 1]])  # (kerbs, 2, 2), with the land on their left
     stretch, directions = np.tile(sections.stretch[first], 2), unit(kerbs[:, 1] - kerbs[:, 0])
     reach = NARROWEST_MEDIAN / 2
-    boxes = shapely.box(*(kerbs.min(axis=1) - reach).T, *(kerbs.max(axis=1) + reach).T)
+    low, high = np.minimum(kerbs[:, 0], kerbs[:, 1]) - reach, np.maximum(kerbs[:, 0], kerbs[:, 1]) + reach
+    boxes = shapely.linestrings(np.stack([low, high], axis=1))  # the tree sees only their bounds
     one, other = shapely.STRtree(boxes).query(boxes)
     level = network.stretches.rank_offset[stretch]
     faces = (stretch[one] < stretch[other]) & (level[one] == level[other])
-    faces &= dot(directions[one], directions[other]) < -FACING
+    one, other = one[faces], other[faces]
+    faces = dot(directions.take(one, axis=0), directions.take(other, axis=0)) < -FACING
     one, other = one[faces], other[faces]
 
     # The other kerb's distance from the first is linear in the distance along the first.

@@ -10,6 +10,7 @@ from citygen.themes.ground import tags
 from citygen.themes.ground.lines import Lines, dot, unit
 from citygen.themes.ground.site import MARGIN, Features, Site
 from citygen.themes.ground.streets.classes import TURNING_PLACES, Order, are_driven, describe
+from citygen.themes.ground.streets.curves import rounded
 from citygen.themes.ground.streets.joining import numbered_points, place_keys
 from citygen.themes.ground.streets.network import Arms, Nodes, Stretches
 
@@ -26,7 +27,13 @@ def street_graph(site: Site) -> tuple[Lines, Stretches, Nodes, Arms]:
     is_short = is_street & (shapely.length(roads.shapes) < SHORTEST_WAY)
     roads.report(is_short, "skipped", f"the street is shorter than {SHORTEST_WAY} m")
     is_street &= ~is_short
-    shapes, ids = numbered_points(roads, is_street)
+    ways = describe(roads, np.flatnonzero(is_street), site.keeps_left)
+    is_alley = np.zeros(len(roads), bool)
+    is_alley[ways.way] = ways.is_alley
+
+    # A line with no node ids may be joined anywhere along a segment, so its segments stay straight.
+    has_ids = roads.rows["node_ids"].is_valid().to_numpy()
+    shapes, ids = rounded(*numbered_points(roads, is_street), has_ids, is_alley)
     lines = Lines.of(shapes)
     _, node, uses = np.unique(ids[lines.source], return_inverse=True, return_counts=True)
 
@@ -42,7 +49,6 @@ def street_graph(site: Site) -> tuple[Lines, Stretches, Nodes, Arms]:
 
     points = np.stack([first, last], axis=1).ravel()
     _, one, ends_nodes, degree = np.unique(node[points], True, True, True)
-    ways = describe(roads, np.flatnonzero(is_street), site.keeps_left)
     stretches = replace(
         ways.take(np.searchsorted(ways.way, lines.line[first])),
         start=lines.along[first],
@@ -59,7 +65,7 @@ def _are_cuts(roads: Features, lines: Lines) -> Bools:
     is_place = (roads.dimensions == 0) & roads.has_any("highway", TURNING_PLACES)
     places = shapely.get_coordinates(roads.shapes[is_place])
     is_bend = dot(lines.directions, np.roll(lines.directions, 1, axis=0)) <= SHARP_BEND
-    return is_bend | np.isin(place_keys(lines.points), place_keys(places))
+    return is_bend | np.isin(place_keys(lines.points), place_keys(places)) if len(places) else is_bend
 
 
 def _arms(lines: Lines, stretches: Stretches, nodes: Nodes) -> Arms:

@@ -13,6 +13,7 @@ from citygen.themes.ground.streets.kerbs import LEFT, RIGHT, Kerbs
 from citygen.themes.ground.streets.network import Arms, Junctions, Nodes, Sections, Stretches
 
 LONGEST_MAIN_TRIM = 15.0  # metres. A street with priority is not given up to the whole length of a slip road's gore.
+LONGEST_SLANT = 8.0  # metres from the node within which a slanting cut across an arm stays on its carriageway
 DIAMETER_RANGE = 3.0, 50.0
 
 
@@ -27,7 +28,7 @@ def street_junctions(
     first = np.flatnonzero((degree > 2) | (degree == 2) & ~is_joined)
     kerbs = Kerbs.of(stretches, sections, arms)
     corners = street_corners(site, stretches, nodes, arms, kerbs, first)
-    node, shapes = np.unique(arms.node[first]), _outlines(arms, kerbs, corners)
+    node, shapes = np.unique(arms.node[first]), _outlines(stretches, arms, kerbs, corners)
     circle_node, radii, island_radii = _turning_places(site, stretches, nodes, arms)
 
     trims = _trims(stretches, arms, corners) * (degree > 2)
@@ -46,22 +47,33 @@ def street_junctions(
     return Junctions(node, arms.stretch[main], shapes, islands), by_stretch, arms.node[first[corners.is_tight]]
 
 
-def _outlines(arms: Arms, kerbs: Kerbs, corners: Corners) -> np.ndarray:
+def _outlines(stretches: Stretches, arms: Arms, kerbs: Kerbs, corners: Corners) -> np.ndarray:
     """A polygon for each node: across each arm, in along its left kerb, round the corner, and out along the next."""
     ends = np.full(len(arms), 0.5)
     np.maximum.at(ends, corners.arms, corners.distances)
     ends = np.minimum(ends, kerbs.reaches)
+
+    # Only where streets meet must an arm be cut square. Elsewhere the cut runs from one corner's end to the other's.
+    streets = np.bincount(arms.node, ~stretches.is_alley[arms.stretch])[arms.node]
+    is_alike = stretches.finish[arms.stretch] == stretches.finish[arms.stretch[np.searchsorted(arms.node, arms.node)]]
+    is_mixed = np.bincount(arms.node, ~is_alike)[arms.node] > 0
+    is_square = (streets > 2) | is_mixed | (ends <= 0.5) | (ends > LONGEST_SLANT)
     parts: list[tuple[np.ndarray, ...]] = [
         (corners.owners, np.ones(len(corners.owners)), np.arange(len(corners.owners)), corners.points)
     ]
     for side, stage, sign in ((LEFT, 0, -1), (RIGHT, 2, 1)):
         arm = corners.arms[:, side]
-        corner, distances, points = kerbs.between(arm, side, corners.distances[:, side], ends[arm])
+        near = corners.distances[:, side]
+        corner, distances, points = kerbs.between(arm, side, near, np.where(is_square[arm], ends[arm], near))
         parts.append((corner, np.full(len(corner), stage), sign * distances, points))
     corner, stages, places, points = stacked(*parts)
     order = np.lexsort((places, stages, corner))
     ring = np.unique(arms.node[corners.arms[:, 0]], return_inverse=True)[1]
-    return polygons_of(points[order], ring[corner[order]])
+    points, ring = points[order], ring[corner[order]]
+    is_kept = np.ones(len(ring), bool)
+    is_kept[1:] = (np.abs(np.diff(points, axis=0)).sum(axis=1) > 1e-6) | (ring[1:] != ring[:-1])
+    is_kept |= np.bincount(ring, is_kept)[ring] < 4
+    return polygons_of(points[is_kept], ring[is_kept])
 
 
 def _trims(stretches: Stretches, arms: Arms, corners: Corners) -> Floats:

@@ -1,6 +1,7 @@
 """The kerbs of arms, followed away from their nodes and on through the nodes beyond."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -64,13 +65,19 @@ class Kerbs:
     def at(self, arm: Ints, side: int, distance: Floats) -> Floats:
         """Points on kerbs, square to the centre line at a distance from the node."""
         found = np.searchsorted(self.keys, sort_keys(arm, distance + BEHIND), "right") - 1
-        first = np.clip(found, self.starts[arm], self.starts[arm + 1] - 2)
-        centre, begin = self.centres[first], self.points[first, side]
-        direction, step = unit(self.centres[first + 1] - centre), self.points[first + 1, side] - begin
-        share = (distance - self.distances[first] - dot(begin - centre, direction)) / np.maximum(
-            dot(step, direction), 1e-6
-        )
-        return begin + step * np.clip(share, 0, 1)[..., None]
+        first = np.minimum(np.maximum(found, self.starts[arm]), self.starts[arm + 1] - 2)
+        begin, step, start, length = (column.take(first, axis=0) for column in self._pieces[side])
+        return begin + step * np.clip((distance - start) / length, 0, 1)[..., None]
+
+    @cached_property
+    def _pieces(self) -> list[tuple[Floats, ...]]:
+        """On each side, the kerb after each section: its point and step, and their metres along the centre line."""
+        direction, pieces = unit(np.diff(self.centres, axis=0)), []
+        for side in (LEFT, RIGHT):
+            begin, step = self.points[:-1, side].copy(), np.diff(self.points[:, side], axis=0)
+            start = self.distances[:-1] + dot(begin - self.centres[:-1], direction)
+            pieces.append((begin, step, start, np.maximum(dot(step, direction), 1e-6)))
+        return list(pieces)
 
     def between(self, arm: Ints, side: int, near: Floats, far: Floats) -> tuple[Ints, Floats, Floats]:
         """The ends and vertices of pieces of kerb: each one's piece, distance from the node, and point."""
