@@ -229,7 +229,8 @@ def test_neighbouring_cells_agree_at_their_border(seed):
         site.landcover.shapes[0] &= reach
         layout = land_cover(site)
         paving = shapely.union_all(layout.surfaces.shapes[layout.surfaces.finish == Finish.COVER_PAVING])
-        found.append((paving & border, paint(layout) & border))
+        lines = shapely.polygons(layout.decals.corners)
+        found.append((paving & border, shapely.union_all(lines[border.intersects(lines)]) & border))
     for one, other in zip(*found, strict=True):
         assert one.area > 1
         assert (one ^ other).area < 1e-6

@@ -112,7 +112,7 @@ def _ranks(features: Features, use: Ints, area: Floats) -> Floats:
     is_specific = np.isin(use, (Use.PARKING, Use.BAY, Use.PITCH, Use.TRACK, Use.HELIPAD))
     weighed = np.minimum(area, 1e15) * np.where(is_specific, 0.1, 1)
     smallness = 1 - np.log10(1 + weighed) / 16  # from 0 to 1
-    at_street = (use == Use.PARKING) & np.isin(features.words("parking"), ("street_side", "lane", "layby"))
+    at_street = (use == Use.PARKING) & features.has_any("parking", ("street_side", "lane", "layby"))
     return np.select(
         [use == Use.DISTRICT, use == Use.TAXIWAY, use == Use.RUNWAY, at_street],
         [Rank.COVER + 7 * smallness, TAXIWAYS, RUNWAYS, STREET_SIDE + smallness],
@@ -122,8 +122,8 @@ def _ranks(features: Features, use: Ints, area: Floats) -> Floats:
 
 def _can_be_built(features: Features, use: Ints) -> Bools:
     is_elsewhere = (
-        np.isin(features.words("parking"), ("underground", "rooftop", "multi-storey"))
-        | np.isin(features.words("location"), ("underground", "roof", "rooftop", "indoor"))
+        features.has_any("parking", ("underground", "rooftop", "multi-storey"))
+        | features.has_any("location", ("underground", "roof", "rooftop", "indoor"))
         | features.has("indoor")
         | np.isin(use, (Use.PARKING, Use.BAY)) & np.char.startswith(features.words("layer"), "-")
     )

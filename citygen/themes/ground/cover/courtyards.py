@@ -27,6 +27,7 @@ SHIFT = 0.1371  # metres. It keeps the pixels' edges off round coordinates, wher
 
 def courtyards(site: Site) -> RankedSurfaces:
     """The paved ground among the site's buildings."""
+    from scipy.ndimage import maximum_filter
     from scipy.spatial import Delaunay, QhullError
 
     if not len(site.buildings):
@@ -44,6 +45,7 @@ def courtyards(site: Site) -> RankedSurfaces:
     streets = roads.shapes[(roads.dimensions == 1) & ~roads.has("tunnel") & (roads.words("highway") != "footway")]
     points = np.vstack([walls, shapely.get_coordinates(shapely.segmentize(streets, SPACING))])
     points = _thinned(points[_is_within(points, widened(site.box, 2 * GAP + THINNING + 2))])
+    points = points[maximum_filter(gaps > 0, 2 * int(GAP // PIXEL + 1) + 1)[_pixels(points, box)]]  # near any paving
     try:
         mesh = Delaunay(points - box[:2])
     except (QhullError, ValueError):  # fewer than three points, or all in a line

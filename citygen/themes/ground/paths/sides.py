@@ -40,13 +40,12 @@ class Sides:
         finish = np.full((len(roads), 2), Finish.PATH_PAVING)
         by_surface = {value: FINISHES[material] for value, material in tags.MATERIALS.items()}
         for key, sides in zip(_KEYS, ([True, True], [True, True], [True, False], [False, True]), strict=True):
-            word = roads.words(key)
-            is_named = (word[:, None] == ["left", "right"]) & (key == "sidewalk")
-            is_known = np.isin(word, [*PRESENT, *ABSENT]) | is_named.any(axis=1)
-            roads.report(~is_known & (word != "") & (roads.dimensions == 1), "defaulted", f"unknown {key}", key)
+            is_named = np.column_stack([roads.has_any(key, [side]) for side in ("left", "right")]) & (key == "sidewalk")
+            is_known = roads.has_any(key, [*PRESENT, *ABSENT]) | is_named[:, 0] | is_named[:, 1]
+            roads.report(~is_known & roads.has(key) & (roads.dimensions == 1), "defaulted", f"unknown {key}", key)
             is_set = is_known[:, None] & sides
             is_tagged |= is_set
-            has_sidewalk = np.where(is_set, np.isin(word, PRESENT)[:, None] | is_named, has_sidewalk)
+            has_sidewalk = np.where(is_set, roads.has_any(key, PRESENT)[:, None] | is_named, has_sidewalk)
             metres = tags.metres(roads, f"{key}:width", *WIDTH_RANGE)[:, None]
             width = np.where(np.isfinite(metres) & sides, metres, width)
             tagged = roads.lookup(f"{key}:surface", by_surface, -1)

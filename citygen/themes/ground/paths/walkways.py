@@ -105,7 +105,7 @@ class Walkways:
 
     def are(self, role: str) -> Bools:
         """Whether each is tagged as a "sidewalk" or a "crossing"."""
-        return np.any([self.features.words(key) == role for key in ("footway", "cycleway", "path")], axis=0)
+        return np.any([self.features.has_any(key, [role]) for key in ("footway", "cycleway", "path")], axis=0)
 
     def surfaces(self, coverage: Coverage, open_spaces: RankedSurfaces) -> RankedSurfaces:
         """Ways that only show where one can walk, across a square or a town's sidewalk, give way to that paving."""
@@ -141,7 +141,7 @@ def path_kinds(roads: Features) -> np.ndarray:
     kind = np.where(roads.words("man_made") == "pier", "pier", "")
     kind = np.where(roads.words("place") == "square", "pedestrian", kind)
     for word, tag in ((area, "area:highway"), (highway, "highway")):
-        kind = np.where(streets.are_driven(roads, tag), "", np.where(np.isin(word, list(CLASSES)), word, kind))
+        kind = np.where(streets.are_driven(roads, tag), "", np.where(roads.has_any(tag, CLASSES), word, kind))
     is_shapeless = (roads.dimensions == 0) | (roads.dimensions == 1) & (kind == "pedestrian") & (highway == "")
     is_hidden = tags.are_hidden(roads)
     roads.report((kind != "") & is_shapeless, "skipped", "the square, pier or platform is mapped with no outline")

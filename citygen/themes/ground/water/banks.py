@@ -42,12 +42,12 @@ def banks(site: Site, areas: Features) -> RankedSurfaces:
     area, is_near = area[ring[is_near][segment]], _meet(pieces[:, 0], pieces[:, 1], box)
     pieces, area = pieces[is_near], area[is_near]
     middles = shapely.points(pieces.mean(axis=1))
-    beaches = site.landcover.shapes[np.isin(site.landcover.words("natural"), ["beach", "sand"])]
+    beaches = site.landcover.shapes[site.landcover.has_any("natural", ["beach", "sand"])]
     is_beach = _are_near(middles, beaches, NEAR_BEACH)
     is_sea, is_built_up = finishes(areas) == Finish.WATER_SEA, _are_built_up(site, middles)
     in_town = (is_sea | (areas.rows["area"].to_numpy() > LARGE))[area] & ~is_beach
     in_town[in_town] = _are_near(middles[in_town], site.buildings[shapely.area(site.buildings) > BLOCK], NEAR_BLOCK)
-    is_harbour = (site.landcover.words("leisure") == "marina") | np.isin(site.landcover.words("landuse"), HARBOURS)
+    is_harbour = (site.landcover.words("leisure") == "marina") | site.landcover.has_any("landuse", HARBOURS)
     in_harbour = is_built_up & ~is_beach & _are_near(middles, site.landcover.shapes[is_harbour], NEAR_HARBOUR)
     quays = [_paving(pieces[in_town | in_harbour], QUAY, QUAY_RANK), _paving(pieces[in_harbour], HARBOUR, HARBOUR_RANK)]
     is_sloped = is_beach | ~is_built_up & ~in_town
@@ -104,9 +104,8 @@ def _pieces(starts: Floats, ends: Floats) -> tuple[Floats, Ints]:
 def _are_built_up(site: Site, points: Shapes) -> Bools:
     """Whether a building, street or footway lies beside each point of a shore. Trails and bridges do not count."""
     roads = site.roads
-    kind = roads.words("highway")
-    counts = (roads.dimensions > 0) & ~roads.has("bridge") & ~roads.has("tunnel") & ~np.isin(kind, TRAILS)
-    is_narrow = np.isin(kind, FOOTWAYS) | (roads.dimensions == 2)
+    counts = (roads.dimensions > 0) & ~roads.has("bridge") & ~roads.has("tunnel") & ~roads.has_any("highway", TRAILS)
+    is_narrow = roads.has_any("highway", FOOTWAYS) | (roads.dimensions == 2)
     shapes = np.concatenate([site.buildings, roads.shapes[counts]])
     reach = np.where(is_narrow, NEAR_FOOTWAY, NEAR_STREET)[counts]
     return _are_near(points, shapes, np.append(np.full(len(site.buildings), NEAR_BUILDING), reach))

@@ -30,28 +30,29 @@ TAGS = [
 def are_open(water: Features) -> Bools:
     """Whether each lies under the sky, on the ground. Culverts and pools in or on buildings do not."""
     is_inside = water.has("tunnel") | water.has("covered") | water.has("indoor") | water.has("building")
-    return ~is_inside & ~np.isin(water.words("location"), ["underground", "indoor", "roof", "rooftop"])
+    return ~is_inside & ~water.has_any("location", ["underground", "indoor", "roof", "rooftop"])
 
 
 def are_dry(water: Features) -> Bools:
     """Whether each is a basin that only fills in a storm."""
-    return np.isin(water.words("basin"), ["detention", "infiltration"])
+    return water.has_any("basin", ["detention", "infiltration"])
 
 
 def are_walled(water: Features) -> Bools:
     """Whether each has upright sides, whatever lies beside it."""
-    is_built = np.isin(water.words("water"), WALLED) | np.isin(water.words("waterway"), ["dock", "canal"])
+    is_built = water.has_any("water", WALLED) | water.has_any("waterway", ["dock", "canal"])
     return is_built | (finishes(water) == Finish.WATER_POOL)
 
 
 def finishes(water: Features) -> Ints:
-    kind = water.words("water")
     found = {
-        Finish.WATER_SEA: (water.words("natural") == "coastline") | np.isin(kind, ["sea", "ocean"]),
+        Finish.WATER_SEA: (water.words("natural") == "coastline") | water.has_any("water", ["sea", "ocean"]),
         Finish.WATER_POOL: (
-            (water.words("leisure") == "swimming_pool") | (water.words("amenity") == "fountain") | np.isin(kind, POOLS)
+            (water.words("leisure") == "swimming_pool")
+            | (water.words("amenity") == "fountain")
+            | water.has_any("water", POOLS)
         ),
-        Finish.WATER_RIVER: np.isin(kind, FLOWING) | np.isin(water.words("waterway"), [*WIDTHS, "riverbank"]),
+        Finish.WATER_RIVER: water.has_any("water", FLOWING) | water.has_any("waterway", [*WIDTHS, "riverbank"]),
     }
     return np.select(list(found.values()), list(found), Finish.WATER_LAKE)
 
