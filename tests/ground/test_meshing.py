@@ -138,3 +138,11 @@ def test_a_rail_has_two_sides_that_face_outwards():
     for north, facing in (42, -1), (43, 1):
         side = own & np.isclose(mesh.corners[..., 1], north, atol=1e-3).all(axis=1)
         assert mesh.normals[side].sum(axis=0) == pytest.approx([0, facing * 20 * 0.15, 0], abs=1e-3)
+
+
+def test_water_goes_on_under_a_bridge():
+    shapes = [shapely.box(30, -10, 50, 110), shapely.box(20, 40, 60, 46)]
+    finishes, ranks = [Finish.WATER_RIVER, Finish.ROAD_ASPHALT], [Rank.WATER, Rank.BRIDGE + Rank.ROAD]
+    mesh = meshed(Layout(RankedSurfaces(shapes, [0, 1], finishes, ranks, [-1, -KERB])))
+    areas = [mesh.normals[mesh.finish == finish, 2].sum() for finish in finishes]
+    assert areas == pytest.approx([20 * SIDE, 40 * 6], abs=0.1)

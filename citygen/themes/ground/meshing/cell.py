@@ -9,7 +9,7 @@ import shapely
 from citygen.arrays import Floats, Ints, compacted, widened
 from citygen.dataset.nodes import ATTRIBUTES, FEATURE, Primitive, by_material
 from citygen.themes.ground.finishes import Finish
-from citygen.themes.ground.layout import NATURAL, NO_FEATURE, Layout, RankedSurfaces
+from citygen.themes.ground.layout import NATURAL, NO_FEATURE, Layout, Rank, RankedSurfaces
 from citygen.themes.ground.materials import GroundMaterials
 from citygen.themes.ground.meshing.colouring import colour_ground
 from citygen.themes.ground.meshing.decals import lay_decals
@@ -21,6 +21,7 @@ from citygen.themes.ground.site import Site
 from citygen.themes.terrain.surface.meshing import AWASH
 from citygen.themes.terrain.surface.model import TerrainSurface
 
+WATERS = [finish for finish in Finish if finish.name.startswith("WATER_")]
 RELIEF_SPACING = 10.0  # metres between points, at most, where streets lie on relief
 
 
@@ -46,6 +47,8 @@ def mesh_cell(
         (ground, surfaces.feature, *colour_ground(ground, surfaces, terrain)),
         (steps, surfaces.feature, surfaces.side[steps.triangle_owner], np.ones((len(steps.xyz), 3))),
     ]
+    for mesh in (mapped(one, surfaces) for one in _water_under_bridges(surfaces, site.box, box, terrain)):
+        parts.append((mesh, surfaces.feature, *colour_ground(mesh, surfaces, terrain)))
     for mesh in lay_decals(decals, ground, surfaces.rank[ground.triangle_owner]):
         parts.append((mesh, decals.feature, decals.finish[mesh.triangle_owner], decals.tint[mesh.owner]))
     primitives = list(sea)
@@ -70,6 +73,20 @@ def _sample_points(terrain: TerrainSurface, box: Floats) -> tuple[Floats, float]
     step /= 1 if is_flat else math.ceil(step / RELIEF_SPACING - 0.1)
     axes = (np.linspace(low, high, round((high - low) / step) + 1) for low, high in (box[::2], box[1::2]))
     return np.stack(np.meshgrid(*axes), axis=-1).reshape(-1, 2), step * (1 if is_flat else 0.5)
+
+
+def _water_under_bridges(
+    surfaces: RankedSurfaces, cell: Floats, box: Floats, terrain: TerrainSurface
+) -> Iterator[GroundMesh]:
+    """The water that bridges hide from the cell's own mesh, if there is any."""
+    waters, decks = np.flatnonzero(np.isin(surfaces.finish, WATERS)), surfaces.shapes[surfaces.rank >= Rank.BRIDGE]
+    water, deck = shapely.STRtree(decks).query(surfaces.shapes[waters], "intersects")
+    if len(water):
+        covered, shapes = waters[np.unique(water)], np.full(len(surfaces), None)
+        shapes[covered] = shapely.buffer(surfaces.shapes[covered] & shapely.union_all(decks[np.unique(deck)]), 0)
+        plan = overlay(shapes, cell, box, np.empty((0, 2)), _sample_points(terrain, box)[1])
+        mesh, _ = raise_overlay(plan._replace(is_inside=plan.is_inside & (plan.owner > 0)), surfaces, terrain)
+        yield from [mesh] * bool(len(mesh.triangles))
 
 
 def _has_mapped_sea(site: Site, surfaces: RankedSurfaces) -> bool:
