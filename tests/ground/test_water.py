@@ -99,6 +99,13 @@ def test_a_shore_among_town_blocks_is_a_paved_quay_but_a_garden_or_a_pond_is_not
     assert (Finish.TERRAIN_BANK in waters(site).surfaces.finish) == (not paved)
 
 
+@pytest.mark.parametrize(("front", "paved"), [(45, 16), (55, 0)])
+def test_a_promenade_before_town_blocks_is_paved_up_to_its_wall(front, paved):
+    lake, footway = (shapely.box(-900, -900, 900, 0), LAKE), ([(-500, 5), (500, 5)], {"highway": "footway"})
+    site = make_site(buildings=[shapely.box(-200, front, 200, 80)], water=[lake], roads=[footway])
+    assert area(site, Finish.COVER_PAVING) == 200 * paved
+
+
 @pytest.mark.parametrize(("tags", "paved"), [({"leisure": "marina"}, 42), ({"natural": "wetland"}, 0)])
 def test_the_quays_of_a_harbour_are_paved_and_a_coast_road_is_not(tags, paved):
     sea, street = shapely.box(-900, -900, 900, 0), ([(-500, 8), (500, 8)], {"highway": "service"})

@@ -18,6 +18,7 @@ SHORTEST = 20.0  # of a bank between two quays
 NEAR_BUILDING, NEAR_STREET, NEAR_FOOTWAY, NEAR_BEACH = 10.0, 14.0, 6.0, 3.0  # from the middle of a piece
 REACH = 60.0  # beyond the cell, up to which shores are judged
 NEAR_BLOCK, NEAR_HARBOUR = 28.0, 12.0
+ACROSS_PROMENADE = 48.0  # to a block, from a shore that has a street or footway
 QUAY, HARBOUR = 16.0, 42.0  # widths of paving
 
 # In square metres:
@@ -46,7 +47,9 @@ def banks(site: Site, areas: Features) -> RankedSurfaces:
     is_beach = _are_near(middles, beaches, NEAR_BEACH)
     is_sea, is_built_up = finishes(areas) == Finish.WATER_SEA, _are_built_up(site, middles)
     in_town = (is_sea | (areas.rows["area"].to_numpy() > LARGE))[area] & ~is_beach
-    in_town[in_town] = _are_near(middles[in_town], site.buildings[shapely.area(site.buildings) > BLOCK], NEAR_BLOCK)
+    blocks = site.buildings[shapely.area(site.buildings) > BLOCK]
+    for rows, distance in (in_town & ~is_built_up, NEAR_BLOCK), (in_town & is_built_up, ACROSS_PROMENADE):
+        in_town[rows] = _are_near(middles[rows], blocks, distance)
     is_harbour = (site.landcover.words("leisure") == "marina") | site.landcover.has_any("landuse", HARBOURS)
     in_harbour = is_built_up & ~is_beach & _are_near(middles, site.landcover.shapes[is_harbour], NEAR_HARBOUR)
     quays = [_paving(pieces[in_town | in_harbour], QUAY, QUAY_RANK), _paving(pieces[in_harbour], HARBOUR, HARBOUR_RANK)]
