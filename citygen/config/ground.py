@@ -18,7 +18,8 @@ HINTS = {
     "default_class": "The class of a feature that has none.",
     "surface_tag": "The column that says what it is paved with.",
     "surfaces": "What each value of surface_tag stands for, such as asphalt, sett or gravel.",
-    "width_tag": "The column that holds a line's width in metres.",
+    "width_tag": "The column that holds a line's width.",
+    "width_unit": "The unit of widths that name none.",
     "level_tag": "The column that holds the level: above 0 for a bridge, and below 0 for a tunnel.",
     "lanes_tag": "The column that holds the number of lanes.",
     "oneway_tag": "The column that holds yes for a one-way street, or -1 if it runs against its line.",
@@ -48,6 +49,7 @@ class GroundSource(LayerSelection):
     surface_tag: Texts = Field(default_factory=list)
     surfaces: Annotated[dict[Text, Text], BeforeValidator(empty_block)] = Field(default_factory=dict)
     width_tag: Texts = Field(default_factory=list)
+    width_unit: Literal["m", "ft", "dm", "cm", "mm"] = "m"
     level_tag: Texts = Field(default_factory=list)
 
 

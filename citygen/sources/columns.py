@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Collection, Iterable
+from functools import lru_cache
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -14,6 +15,7 @@ SHAPEFILE_WIDTH = 10  # characters in a column's name
 FALLBACKS = {"name": "names.primary"}  # where Overture keeps a tag
 
 
+@lru_cache(4096)
 def normalised_name(name: str) -> str:
     """A name without its letter case and separators."""
     return re.sub(r"[\W_]+", "", name.casefold())

@@ -125,11 +125,16 @@ def test_long_ways_and_lakes_do_not_stretch_the_ground():
     long = [
         (line((250, 280), (250, 30_000)), STREET | {"id": "highway", "lanes": "many"}),
         (box(90_000, 60_000, 300, -59_780), {"id": "lake", "natural": "water"}),
+        (box(2000, 900, 300, 1000), {"id": "missed", "natural": "water"}),
+        (box(2000, 20, -1900, 300), {"id": "canal", "natural": "water"}),
     ]
-    city = build(save([(line((220, 250), (280, 250)), STREET), *long]), roads=True, water=True)
+    with pytest.warns(UserWarning) as caught:
+        city = build(save([(line((220, 250), (280, 250)), STREET), *long]), roads=True, water=True)
+    missed, cut = (str(one.message) for one in caught)
+    assert "leaves out 1 large or outlying feature: missed." in missed and ": canal, highway, lake." in cut
     assert set(ground_tiles(city)) == {(0, 0)}
     assert materials_at(city, (250, 499), (499, 1)) == ["road_asphalt", "water_lake"]
-    assert list(city.problems.id) == ["highway"] and city.summary["ground"]["built"] == 3
+    assert list(city.problems.id) == ["highway"] and city.summary["ground"]["built"] == 4
 
 
 def test_a_layer_of_long_streets_is_built_to_its_ends():

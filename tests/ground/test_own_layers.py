@@ -49,12 +49,34 @@ def test_a_feature_with_no_class_is_plain_and_an_unknown_class_is_listed():
     assert city.problems[["id", "reason"]].to_numpy().tolist() == [["b1", 'unknown class "Ring": add it to `classes`']]
 
 
+def test_the_source_itself_may_hold_centre_lines_with_widths_in_feet():
+    features = [(line((200, y), (300, y)), {"W": width}) for y, width in ((220, "20"), (250, "7,5 m"), (280, "wide"))]
+    city = build(save(features, "roads.shp"), roads={"width_tag": "W", "width_unit": "ft"})
+    assert tags_by_id(city, "width") == {"b0": ["6.096"], "b1": ["7.5"], "b2": ["wide"]}
+    assert city.problems.value.tolist() == ["wide"]
+
+
+def test_columns_that_resemble_a_known_schema_lose_no_feature_silently():
+    roads = save([(EAST_WEST, {"id": "street", "CLASS": "primary", "SUBTYPE": 3})], "roads.gpkg")
+    land = save([(box(20, 20, 210, 210), {"id": kind, "landuse": kind}) for kind in ("forest", "Wald")], "land.gpkg")
+    water = save([(box(9, 9, 240, 210), {"id": "pond", "fclass": "7"}), (EAST_WEST.centroid, {"id": "well"})])
+    with pytest.warns(UserWarning) as caught:
+        city = build(None, roads={"path": roads}, landcover={"path": land}, water={"path": water})
+    assert sorted(tags_by_id(city)) == ["forest", "pond", "street"]
+    assert [str(one.message).split(" of ")[0] for one in caught] == [
+        f"config: {key}: leaves out 1 feature" for key in ("water", "landcover")
+    ]
+
+
 def test_geofabrik_columns():
     features = [
         (EAST_WEST, {"fclass": "track_grade2", "oneway": "T", "bridge": "F", "tunnel": "F"}),
         (line((200, 280), (300, 280)), {"fclass": "primary", "oneway": "F", "bridge": "T", "tunnel": "F"}),
     ]
-    land = [(box(20, 20, 210, 210), {"id": kind, "fclass": kind}) for kind in ("nature_reserve", "forest")]
+    features = [(shape, tags | {"id": f"b{row}", "osm_id": f"b{row}"}) for row, (shape, tags) in enumerate(features)]
+    land = [
+        (box(20, 20, 210, 210), {"id": kind, "osm_id": kind, "fclass": kind}) for kind in ("nature_reserve", "forest")
+    ]
     city = build(None, roads={"path": save(features, "roads.shp")}, landcover={"path": save(land, "land.shp")})
     assert tags_by_id(city, "highway", "oneway", "bridge", "landuse") == {
         "b0": ["track", "-1", "no", None],
@@ -81,7 +103,7 @@ def test_overture_segments_are_cut_where_their_rules_change(nested):
     water = frame(
         [box(20, 20, 210, 210), box(90, 90, 205, 205)], id=["pool", "bay"], subtype=["human_made", "physical"]
     )
-    water.assign(**{"class": ["swimming_pool", "bay"]}).to_parquet("water.parquet")
+    water.assign(version=1, **{"class": ["swimming_pool", "bay"]}).to_parquet("water.parquet")
     segments = {"path": "segments.parquet"}
     city = build(None, roads=segments, rails=segments, water={"path": "water.parquet"})
     assert tags_by_id(city, "highway", "name", "oneway", "railway", "leisure") == {
@@ -105,6 +127,11 @@ def test_a_level_column_makes_bridges_and_tunnels():
     [
         ({"layer": "a", "width_tag": "widht"}, 'roads: width_tag: .* has no column "widht". Did you mean "width"'),
         ({"layer": "a", "classes": {"x": "primery"}}, 'roads: classes: no class "primery". Did you mean "primary"'),
+        (
+            {"layer": "a", "class_tag": "id", "classes": {"x": "highway=primery"}},
+            'nothing for the tag "highway=primery"',
+        ),
+        ({"layer": "a", "classes": {"x": "primary"}}, "roads: classes: name their column .* with `class_tag`"),
         ({}, "roads: .* has the layers a, b. Name one with `layer`"),
         ({"layer": "c"}, 'roads: .* has no layer "c"'),
         ({"path": "absent.gpkg"}, "roads: .*absent.gpkg"),

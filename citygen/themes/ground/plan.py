@@ -14,6 +14,7 @@ from citygen.partition.spill import NO_ROWS, read_rows
 from citygen.sources.crs import DEGREES, Projection
 from citygen.themes.buildings.neighbours import NO_BUILDINGS
 from citygen.themes.buildings.plan import BuildingThemePlan
+from citygen.themes.ground.edges import edge_warnings
 from citygen.themes.ground.markings import customs_at
 from citygen.themes.ground.materials import ground_materials
 from citygen.themes.ground.reading.query import GroundQuery
@@ -48,6 +49,8 @@ def plan_ground(
         {one.key: one for one in part.cells(context.workers)}
         for part in (found, _large(context, query, land, buildings))
     )
+    if not context.region.area:
+        context.warnings.extend(edge_warnings(found, own, terrain.keys, land, query.where))
     surfaces = context.heights_under(widened(boxes, MARGIN), terrain.surface)
     neighbours = (buildings.index if buildings else NO_BUILDINGS).near(widened(boxes, MARGIN))
     homes = np.where(boxes == land, np.array([-1, -1, 1, 1]) * np.inf, boxes).tolist()

@@ -48,6 +48,21 @@ def check_classes(key: str, block: GroundSource) -> None:
             if word.casefold() not in ("none", "no", "false") and not tags_of(key, word, False, has_key=True):
                 hint = suggest(word, _tags_by_class(key), listing="The classes are")
                 raise InputError(f'{setting}: no class "{word}".{hint}')
+            if "=" in word and not _is_built(key, word):
+                raise InputError(f'{setting}: `{key}` builds nothing for the tag "{word}". Name a class instead.')
+
+
+def _is_built(key: str, word: str) -> bool:
+    """Whether a config key selects the tag `key=value`, as a line or as an area."""
+    selectors = list(map(Selector.parse, SELECTORS[key]))
+    tags = [pair for is_area in (False, True) for pair in (tags_of(key, word, is_area, True) or {}).items()]
+    if key == "water" and not word.startswith("water"):  # every other line is a stream
+        tags = list((tags_of(key, word, True, True) or {}).items())
+    return any(
+        tag == one.key and (not one.values or (value in one.values) != one.negated)
+        for tag, value in tags
+        for one in selectors
+    )
 
 
 @cache

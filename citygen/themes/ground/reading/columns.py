@@ -13,7 +13,7 @@ from citygen.sources.columns import match_columns
 from citygen.sources.readers.layer import Layer
 from citygen.sources.tag_pairs import TagPairs
 from citygen.sources.tags import PACKED, first_value
-from citygen.sources.values import plain_numbers
+from citygen.sources.values import plain_numbers, read_heights
 from citygen.themes.ground.laying import SELECTORS
 from citygen.themes.ground.reading import overture
 from citygen.themes.ground.reading.classes import USUAL, tags_of
@@ -25,7 +25,7 @@ RENAMED = {  # by config key, the tag that its column becomes
     **{f"{tag}_tag": tag for tag in ("name", "surface", "width", "lanes", "oneway", "gauge")},
     "level_tag": "layer",
 }
-CLASS_COLUMNS = {"osm": [], "overture": ["class"], "geofabrik": ["fclass"], "own": ["class"]}
+CLASS_COLUMNS = {"osm": [], "overture": ["class"], "geofabrik": ["fclass"], "own": ["class", "fclass"]}
 YES_AND_NO = dict.fromkeys(["true", "t", "y", "1"], "yes") | dict.fromkeys(["false", "f", "n", "0"], "no")
 GEOFABRIK_ONEWAY = {"f": "yes", "t": "-1", "b": "no"}
 
@@ -45,16 +45,19 @@ class Reading(NamedTuple):
         def has(*tags: str) -> bool:
             return bool(match_columns(tags, layer.columns))
 
-        is_named = bool(block.path or block.layer)
         schema: Schema = "own"
-        if has("subtype") and has("class"):
+        if has("subtype") and has("class") and has("sources", "names", "version", *overture.RULES):
             schema = "overture"
-        elif has("fclass"):
+        elif has("fclass") and has("osm_id"):
             schema = "geofabrik"
         elif has(*PACKED, "highway", *_keys(SELECTORS[key])):
             schema = "osm"
         has_classes = bool(block.class_tag or block.default_class) and not has(*PACKED)
-        takes_all = is_named and (schema != "osm" or has_classes)
+        if block.path or block.layer:
+            takes_all = schema != "osm" or has_classes
+        else:  # the build's source, which may hold anything
+            is_segments = schema == "overture" and key in overture.SUBTYPES
+            takes_all = is_segments or (schema != "osm" and has(*block.class_tag, *block.width_tag))
         reading = cls(key, block, schema, block.vector_tag or ([] if takes_all else SELECTORS[key]))
         return reading if not reading.selectors or has(*_keys(reading.selectors), *PACKED) else None
 
@@ -68,6 +71,12 @@ class Reading(NamedTuple):
         """All that it reads, besides OpenStreetMap's own tags."""
         known = [*CLASS_COLUMNS[self.schema], *(overture.COLUMNS if self.schema == "overture" else [])]
         return {*_keys(self.selectors), *_keys(SELECTORS[self.key]), *known}.union(*self.named_columns.values())
+
+    @property
+    def is_users(self) -> bool:
+        """Whether the block names the layer and does not choose among its features, so that all are expected."""
+        is_named = bool(self.block.path or self.block.layer)
+        return is_named and not self.block.vector_tag and self.schema in ("osm", "own")
 
     def selects(self, tags: TagPairs) -> Bools:
         """A building is no land cover, even if it is tagged as a school or a car park."""
@@ -93,6 +102,8 @@ class Reading(NamedTuple):
             is_below = pc.starts_with(text, "-").fill_null(False).to_numpy(zero_copy_only=False)
             for tag, is_so in ("bridge", (level > 0) & ~is_below), ("tunnel", (level > 0) & is_below):
                 changed[tag] = pc.if_else(is_so, "yes", changed.get(tag, tags.column(tag)))
+        if self.block.width_unit != "m":
+            changed["width"] = _in_metres(tags.column("width"), self.block.width_unit)
         if self.schema == "geofabrik":  # it writes 0 for a width that is not known
             tags = tags.without("width", tags.have("width=0"))
         is_wanted = np.ones(tags.count, bool)
@@ -135,6 +146,12 @@ class Reading(NamedTuple):
 
 def _keys(selectors: list[str]) -> set[str]:
     return {Selector.parse(text).key for text in selectors}
+
+
+def _in_metres(texts: pa.Array, unit: str) -> pa.Array:
+    """Lengths in a unit, as metres. A text that is no length stays, to be listed where it is used."""
+    metres = read_heights(texts, unit, most=np.inf).values.round(3)
+    return pc.coalesce(pa.array(metres, from_pandas=True).cast(pa.string()), texts)
 
 
 def _folded(table: dict[str, str]) -> dict[str, str]:

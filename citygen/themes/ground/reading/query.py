@@ -17,7 +17,7 @@ from citygen.sources.readers.osm.layers import OUTLINES, OsmLayer, open_layer
 from citygen.sources.tags import PACKED
 from citygen.themes.ground.laying import SELECTORS, TAGS
 from citygen.themes.ground.reading.classes import check_classes
-from citygen.themes.ground.reading.columns import Reading
+from citygen.themes.ground.reading.columns import CLASS_COLUMNS, Reading
 from citygen.themes.ground.reading.scanning import GroundLayer
 from citygen.themes.ground.site import MARGIN
 
@@ -90,6 +90,12 @@ class GroundQuery(FeatureQuery):
                     f"{self.places[number]}: {what} selects nothing in {block.path or 'the source'}. "
                     "Check its `path`, `layer` and `vector_tag`."
                 )
+            elif unused := found.counts["unused", number]:
+                yield (
+                    f"{self.places[number]}: leaves out {plural(unused, 'feature')} of {block.path or block.layer}. "
+                    "It takes no points, and in a layer with columns of OpenStreetMap's only the values that it knows. "
+                    "Set `default_class` to take the others, or choose with `vector_tag`."
+                )
         if lost := {key[1:]: count for key, count in found.counts.items() if key[0] == "lost"}:
             yield (
                 f"the ground leaves out {plural(sum(lost.values()), 'feature')} whose geometry is missing or broken, "
@@ -115,6 +121,10 @@ def _check_layers(found: list[tuple[Layer, Reading]]) -> None:
         if not match_columns([*names, *PACKED], columns):
             hint = suggest(names[0], columns, listing="Its columns are")
             raise InputError(f'{key}: {found[0][0]} has no column "{names[0]}".{hint}')
+    for layer, reading in found[:1]:
+        block = reading.block
+        if block.classes and not (block.class_tag or match_columns(CLASS_COLUMNS[reading.schema], columns)):
+            raise InputError(f"classes: name their column of {layer} with `class_tag`: {short_list(columns, 20)}.")
 
 
 def _holds_relations(layer: Layer) -> bool:

@@ -46,7 +46,7 @@ class GroundLayer(FeatureLayer):
         return match_columns([*self._tags, *ID_COLUMNS, *PACKED], self.layer.columns) | nodes
 
     def scan(self, batch: pa.RecordBatch, region: Region, found: Partition) -> pa.RecordBatch | None:
-        (rows, shapes), counts = self._select(batch), found.counts
+        (rows, shapes), counts = self._select(batch, found.counts), found.counts
         counts.update(
             {("selected", one["values"]): one["counts"] for one in pc.value_counts(rows["selection"]).to_pylist()}
         )
@@ -69,17 +69,26 @@ class GroundLayer(FeatureLayer):
         spilled = pa.concat_tables([placed, outlines, skipped], promote_options="default").combine_chunks()
         return spilled.to_batches()[0] if len(spilled) else None
 
-    def _select(self, batch: pa.RecordBatch) -> tuple[pa.Table, Shapes]:
-        """A row for each feature and key that selects it, with its shape in the layer's CRS."""
+    def _select(self, batch: pa.RecordBatch, counts: Counter | None = None) -> tuple[pa.Table, Shapes]:
+        """A row for each feature and key that selects it, with its shape in the layer's CRS.
+
+        `counts` gets the features of a user's own layer that no key takes.
+        """
+        counts = Counter() if counts is None else counts
         tags, taken = TagPairs.of(batch, self._tags), {key: np.zeros(len(batch), bool) for key in GROUND_KEYS}
         found = []
         for number, reading in zip(self.numbers, self.readings, strict=True):
             rows = np.flatnonzero(reading.selects(tags) & ~taken[reading.key])
             taken[reading.key][rows] = True
-            found.append(self._read(batch.take(rows), tags.take(rows), number, reading))
+            found.append(self._read(batch.take(rows), tags.take(rows), number, reading, counts))
+        if self.readings[0].is_users and not match_columns(["osm_id", *PACKED], self.layer.columns):
+            is_used = np.any([*taken.values(), tags.have("building")], axis=0)
+            counts["unused", self.numbers[0]] += int((~is_used).sum())
         return pa.concat_tables([rows for rows, _ in found]), np.concatenate([shapes for _, shapes in found])
 
-    def _read(self, batch: pa.RecordBatch, tags: TagPairs, number: int, reading: Reading) -> tuple[pa.Table, Shapes]:
+    def _read(
+        self, batch: pa.RecordBatch, tags: TagPairs, number: int, reading: Reading, counts: Counter
+    ) -> tuple[pa.Table, Shapes]:
         wkb, name = batch.column(WKB), self.layer.name
         shapes = shapely.force_2d(shapely.from_wkb(wkb.to_numpy(zero_copy_only=False), on_invalid="fix"))
         hashes, dimensions = hash_text(wkb), shapely.get_dimensions(shapes)
@@ -92,7 +101,10 @@ class GroundLayer(FeatureLayer):
         ):
             ids = pc.binary_join_element_wise(OSM_TYPES[name], ids, "")
         tags, is_wanted = reading.translated(tags, dimensions)
-        is_wanted &= (dimensions != 0) | (reading.key in HAS_POINTS)
+        is_point = is_wanted & (dimensions == 0) & (reading.key not in HAS_POINTS)
+        is_wanted &= ~is_point
+        if reading.is_users and reading.schema == "own":
+            counts["unused", number] += int(is_point.sum())
         rows = np.flatnonzero(is_wanted)
         shapes, tags = shapes[rows], tags.take(rows)
         if reading.schema == "overture" and len(rows):
