@@ -102,6 +102,14 @@ def test_a_wide_median_has_no_sidewalks(keeps_left):
     assert finishes(surfaces, 11, 3.9, 3, -3, -11) == [PAVING, KERB, None, None, PAVING]
 
 
+@pytest.mark.parametrize("spread", [18, 25, 32])
+def test_the_narrow_end_of_a_median_is_paved_to_its_nose(spread):
+    arms = [street(line=line, oneway="yes", lit="yes") for line in ([(0, 0), (150, -spread)], [(150, spread), (0, 0)])]
+    surfaces = laid(street(line=[(-150, 0), (0, 0)], lit="yes"), *arms)
+    last = 150 * 4.2 / spread  # where the kerbs are about 2.4 m apart
+    assert {finishes(surfaces, 0, x=x)[0] for x in np.arange(1, last, 0.1)} <= {ROAD, KERB, PAVING}
+
+
 NODE = shapely.Point(21, 0), {"highway": "crossing"}
 LINE = [(21, -5), (21, 0), (21, 5)], {"highway": "footway", "footway": "crossing"}
 

@@ -39,8 +39,8 @@ def dropped_kerbs(site: Site, network: Network, kerbline: Kerbline, paving: Ints
 
     starts, steps = _across_nodes(site, network, walkways, kerbline.rank_offset)
     across = Rays.between(starts, starts + steps)
-    met = Targets(outline.starts, outline.ends, np.arange(len(outline))).hits(across)
-    distance, met = met.nearest(len(starts))
+    kerbs = Targets(outline.starts, outline.ends, np.arange(len(outline)))
+    distance, met = kerbs.hits(across).nearest(len(starts))
     is_met = np.append(paving, -1)[met] >= 0
     shares = distance[is_met] / np.hypot(*steps[is_met].T)
     piece, points = np.r_[piece, met[is_met]], np.r_[points, starts[is_met] + steps[is_met] * shares[:, None]]

@@ -72,7 +72,8 @@ def roadsides(
     finish = np.where(footways.finish < 0, sides.finish[here], footways.finish)
     is_narrow = footways.is_found & ((footways.gap < NARROW_GAP) & (footways.distance <= WIDEST_GAP) | is_bridge)
     gap = np.where(is_narrow, footways.distance, 0)
-    gap = np.where((opposite < NARROW_MEDIAN) & (width == 0), np.maximum(gap, NARROW_MEDIAN / 2 + 0.1), gap) * has_kerb
+    is_paved_median = outline.closed(opposite < NARROW_MEDIAN) & (width == 0)  # round its nose too
+    gap = np.where(is_paved_median, np.maximum(gap, NARROW_MEDIAN / 2 + 0.1), gap) * has_kerb
     depth = fronts.depths(outline, wall) * ~is_fast
     depth = np.maximum(
         depth, footways.distance * (footways.is_found & has_kerb & ~is_narrow & outline.mostly(is_dense))

@@ -88,7 +88,8 @@ def _slopes(pieces: Floats, area: Ints, is_beach: Bools, is_sea: Bools, feature:
 
 def _meet(starts: Floats, ends: Floats, box: Floats) -> Bools:
     """Whether each segment's bounds meet the box."""
-    return ((np.maximum(starts, ends) >= box[:2]) & (np.minimum(starts, ends) <= box[2:])).all(axis=1)
+    overlaps = (np.maximum(starts, ends) >= box[:2]) & (np.minimum(starts, ends) <= box[2:])
+    return overlaps[:, 0] & overlaps[:, 1]
 
 
 def _pieces(starts: Floats, ends: Floats) -> tuple[Floats, Ints]:

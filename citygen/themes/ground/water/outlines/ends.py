@@ -74,7 +74,7 @@ class LooseEnds:
         """
         steps = np.arange(np.hypot(*(self.box[2:] - self.box[:2])) // STRIDE + 2)[:, None] * STRIDE
         ends = np.flatnonzero(self.is_loose)
-        fans = [self._directions(end, steps[-1, 0]) for end in ends]
+        fans = [self._directions(end, steps[-1, 0]) for end in ends.tolist()]
         best = np.array([fan[0] if len(fan) else [np.nan, np.nan] for fan in fans]).reshape(-1, 2)
         with np.errstate(divide="ignore", invalid="ignore"):  # (ends, ends) metres along the first ray to the second
             along = _cross(self.points[ends] - self.points[ends, None], best) / _cross(best[:, None], best)
@@ -82,7 +82,7 @@ class LooseEnds:
         for one, other in _nearest_first(np.where(meets, np.maximum(along, along.T), np.inf), LONGEST_GAP):
             start, end = self.points[ends[[one, other]]]
             self._add(np.array([start, start + best[one] * along[one, other], end]), [ends[one], ends[other]])
-        for end, fan in zip(ends, fans, strict=True):
+        for end, fan in zip(ends.tolist(), fans, strict=True):
             for ray in self.points[end] + fan[:, None] * steps:
                 if self._add(ray[: are_within(ray, self.box).sum() + 1], [end]):
                     break

@@ -36,7 +36,7 @@ class OutlineSides:
 
 
 def are_within(points: Floats, box: Floats) -> Bools:
-    return ((points > box[:2]) & (points < box[2:])).all(axis=1)
+    return np.asarray(((points > box[:2]) & (points < box[2:])).all(axis=1))
 
 
 def _crossings(starts: Floats, ends: Floats, y: Floats | float) -> Floats:
