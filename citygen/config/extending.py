@@ -25,6 +25,11 @@ def packaged_config() -> tuple[dict[str, Any], Document]:
     return deepcopy(content), document
 
 
+def packaged_document() -> Document:
+    """The packaged config's lines alone, which need no copy."""
+    return _read_packaged(DEFAULT_CONFIG.stat().st_mtime_ns)[1]
+
+
 @lru_cache(maxsize=1)
 def _read_packaged(modified: int) -> tuple[dict[str, Any], Document]:
     content, document = read_yaml(DEFAULT_CONFIG)

@@ -19,7 +19,7 @@ from pydantic import (
 from citygen.config.buildings import Attachments, Elevation, Join, Override, Streets
 from citygen.config.document import Document
 from citygen.config.entries import NO_RULESET
-from citygen.config.extending import packaged_config, packaged_location
+from citygen.config.extending import packaged_config, packaged_document, packaged_location
 from citygen.config.fields import (
     Number,
     RelativePath,
@@ -240,7 +240,7 @@ class Config(Settings):
         """The file and line that set an object's key, such as ("materials", 3). It may be the packaged config."""
         settings = self.objects[number]
         if settings.extends and (location := packaged_location(settings._own_keys, key)):
-            document = packaged_config()[1]
+            document = packaged_document()
         else:
             document, location = self._document, ("objects", number, *key)
         return document.name, document.lines.get(location)

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 import shapely
 from grounds import BASE, build, degrees, ground_rows, ground_tiles, line, materials_at, plan_areas, save, save_osm
-from helpers import box, contents, faces, manifest, read_glb, run
+from helpers import box, contents, faces, manifest, read_glb, run, save_terrain
 
 import citygen
 from citygen.config.loading import load_config
@@ -182,6 +182,13 @@ def test_broken_geometry_is_listed():
     with pytest.warns(match="the ground leaves out 2 features"):
         city = build(save(features), roads=True)
     assert sorted(city.problems.id) == ["b1", "b2"]
+
+
+def test_a_street_where_the_raster_has_no_height_is_listed():
+    save_terrain(lambda x, y: np.where(x > 350, np.nan, 50.0))
+    source = save([(line((220, 250), (280, 250)), STREET), (line((420, 250), (480, 250)), STREET)])
+    city = build(source, roads=True, elevation={"dem": "dem.tif"})
+    assert city.problems[["id", "reason"]].to_numpy().tolist() == [["b1", "the terrain has no height there"]]
 
 
 def ring(x, y, size=40):

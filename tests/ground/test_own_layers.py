@@ -116,8 +116,11 @@ def test_overture_segments_are_cut_where_their_rules_change(nested):
 
 
 def test_a_level_column_makes_bridges_and_tunnels():
-    features = [(line((200, y), (300, y)), {"lev": level}) for y, level in ((220, 0), (250, 1), (280, -1))]
-    city = build(None, roads={"path": save(features), "level_tag": "lev"})
+    levels = {220: "0", 250: "1,0", 280: "-1", 205: "up"}
+    features = [(line((200, y), (300, y)), {"lev": level, "way": "TF"}) for y, level in levels.items()]
+    city = build(None, roads={"path": save(features), "level_tag": "lev", "oneway_tag": "way"})
+    assert city.problems.set_index("id").reason["b3"] == "its level is not a number"
+    assert tags_by_id(city, "oneway")["b0"] == ["-1"]
     assert [tags_by_id(city, "bridge")[name] for name in ("b0", "b1")] == [[None], ["yes"]]
     assert materials_at(city, (250, 280)) == ["terrain_grass"]
 

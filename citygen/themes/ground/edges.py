@@ -36,5 +36,5 @@ def edge_warnings(
         if names:
             yield (
                 f"{where}: the edge of the ground {verb} {plural(len(names), 'large or outlying feature')}: "
-                f"{short_list(sorted(names))}. Set `area` to say how far the ground reaches."
+                f"{short_list(sorted(names))}. Set `area`, or the `size` of generated land, to reach them."
             )

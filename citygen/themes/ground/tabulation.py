@@ -14,6 +14,7 @@ from citygen.themes.ground.reading.sites import CellFeatures
 from citygen.themes.tiling import CellTask, Tiler
 
 FAILED = "the ground could not be laid out with it"
+NO_LAND = "the terrain has no height there"
 CLASS_TAGS = {  # by config key, the tags of which the first is a row's `category`
     "roads": ("highway", "area:highway", "place", "man_made"),
     "rails": ("railway",),
@@ -39,10 +40,13 @@ def tabulate(
     problems.forget(~is_home)
     problems.add(np.array(list(failures), np.int64), "skipped", FAILED, pa.array(failures.values(), pa.string()))
     is_home[list(failures)] = True
-    listed = pa.concat_arrays([_each_once(problems.by_row()), Problems(1).by_row()])
-
     triangles, low, high = _extents(primitives, count + 1)
     is_shown = triangles > 0
+    if len(unseen := np.flatnonzero(is_home & ~is_shown[:count])):
+        heights = task.payload.surface.value.heights(x[unseen], y[unseen])
+        problems.add(unseen[np.isnan(heights)], "skipped", NO_LAND)
+    listed = pa.concat_arrays([_each_once(problems.by_row()), Problems(1).by_row()])
+
     rows, numbers = np.flatnonzero(is_shown | (pc.list_value_length(listed).to_numpy() > 0)), np.cumsum(is_shown) - 1
     parts, has_land = features.firsts[rows[rows < count]], bool(is_shown[count])
     tags, kinds = features.tags(parts), features.rows["kind"].to_numpy()[parts]

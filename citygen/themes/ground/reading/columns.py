@@ -13,7 +13,7 @@ from citygen.sources.columns import match_columns
 from citygen.sources.readers.layer import Layer
 from citygen.sources.tag_pairs import TagPairs
 from citygen.sources.tags import PACKED, first_value
-from citygen.sources.values import plain_numbers, read_heights
+from citygen.sources.values import read_heights, read_levels
 from citygen.themes.ground.laying import SELECTORS
 from citygen.themes.ground.reading import overture
 from citygen.themes.ground.reading.classes import USUAL, tags_of
@@ -27,6 +27,7 @@ RENAMED = {  # by config key, the tag that its column becomes
 }
 CLASS_COLUMNS = {"osm": [], "overture": ["class"], "geofabrik": ["fclass"], "own": ["class", "fclass"]}
 YES_AND_NO = dict.fromkeys(["true", "t", "y", "1"], "yes") | dict.fromkeys(["false", "f", "n", "0"], "no")
+OWN_ONEWAY = YES_AND_NO | {"ft": "yes", "tf": "-1", "b": "no"}  # from-to and to-from, as in ArcGIS
 GEOFABRIK_ONEWAY = {"f": "yes", "t": "-1", "b": "no"}
 
 
@@ -95,12 +96,12 @@ class Reading(NamedTuple):
         changed = {"surface": _mapped(tags.column("surface"), self.block.surfaces)} if self.block.surfaces else {}
         if self.schema != "osm":
             changed |= {tag: _mapped(tags.column(tag), YES_AND_NO) for tag in ("bridge", "tunnel")}
-            oneway = GEOFABRIK_ONEWAY if self.schema == "geofabrik" else YES_AND_NO
+            oneway = GEOFABRIK_ONEWAY if self.schema == "geofabrik" else OWN_ONEWAY
             changed["oneway"] = _mapped(tags.column("oneway"), oneway)
         if "level_tag" in named:
-            level = plain_numbers(pc.utf8_ltrim(text := tags.column("layer"), "-"))
-            is_below = pc.starts_with(text, "-").fill_null(False).to_numpy(zero_copy_only=False)
-            for tag, is_so in ("bridge", (level > 0) & ~is_below), ("tunnel", (level > 0) & is_below):
+            level, _, is_unusable = read_levels(tags.column("layer"), "m", -np.inf, np.inf)
+            changed[NOTES["defaulted"]] = pc.if_else(is_unusable, "its level is not a number", None)
+            for tag, is_so in ("bridge", level > 0), ("tunnel", level < 0):
                 changed[tag] = pc.if_else(is_so, "yes", changed.get(tag, tags.column(tag)))
         if self.block.width_unit != "m":
             changed["width"] = _in_metres(tags.column("width"), self.block.width_unit)
@@ -110,6 +111,8 @@ class Reading(NamedTuple):
         if self.schema != "osm" or self.block.class_tag or self.block.default_class or self.block.vector_tag:
             texts = first_value(columns, self.block.class_tag or CLASS_COLUMNS[self.schema], tags.count)
             classes, is_wanted = self._classes(texts, dimensions, tags)
+            if (note := NOTES["defaulted"]) in classes and note in changed:
+                changed[note] = pc.coalesce(classes[note], changed[note])
             changed = classes | changed
         return tags.updated(changed) if changed else tags, is_wanted
 
