@@ -191,6 +191,13 @@ def test_a_street_where_the_raster_has_no_height_is_listed():
     assert city.problems[["id", "reason"]].to_numpy().tolist() == [["b1", "the terrain has no height there"]]
 
 
+@pytest.mark.filterwarnings("error::UserWarning")
+def test_scenery_needs_no_trees_rails_or_water():
+    assert (
+        build(save([(line((220, 250), (280, 250)), STREET)]), scenery=True, objects=[]).summary["ground"]["built"] == 1
+    )
+
+
 def ring(x, y, size=40):
     return [(x, y), (x + size, y), (x + size, y + size), (x, y + size), (x, y)]
 

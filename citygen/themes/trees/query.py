@@ -14,6 +14,7 @@ from citygen.config.trees import BROADLEAVED, MAX_TREE_HEIGHT, Trees, TreeSource
 from citygen.dataset.tables import TAG
 from citygen.errors import InputError, suggest
 from citygen.partition.features import FeatureLayer, FeatureQuery
+from citygen.partition.results import Partition
 from citygen.partition.scan import Region
 from citygen.sources.tags import PACKED, first_value
 from citygen.sources.values import read_heights
@@ -32,9 +33,10 @@ class TreeQuery(FeatureQuery):
     no_source_advice = "Give each source a `path`, or set `forest: true`"
     names: dict[str, list[str]]  # the species that stand for a tag's value
     choices: list[list[str]]  # every list of species that a tree may pick from
+    is_optional: bool = False  # whether it may find nothing, as in a town's `scenery`
 
     @classmethod
-    def of(cls, settings: Trees, where: str) -> "TreeQuery":
+    def of(cls, settings: Trees, where: str, is_scenery: bool = False) -> "TreeQuery":
         growths = [*settings._sources, *filter(None, [settings.forest])]
         lists = [BROADLEAVED, MIXED_WOOD, *(one.species for one in growths if one.species), *settings._names.values()]
         return cls(
@@ -46,7 +48,12 @@ class TreeQuery(FeatureQuery):
             tags=sorted({tag for one in settings._sources for tag in (*one.species_tag, *one.height_tag)}),
             names=settings._names,
             choices=list(map(list, dict.fromkeys(map(tuple, lists)))),
+            is_optional=is_scenery and not settings.model_fields_set,
         )
+
+    def warnings(self, found: Partition) -> Iterator[str]:
+        if not self.is_optional or found.counts["selected", 0]:
+            yield from super().warnings(found)
 
     def prepare(
         self, rows: pa.Table, shapes: Shapes, region: Region, counts: Counter

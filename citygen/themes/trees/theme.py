@@ -31,7 +31,7 @@ class TreeTheme(Theme):
     def queries(self) -> "list[TreeQuery]":
         from citygen.themes.trees.query import TreeQuery
 
-        return [TreeQuery.of(self.settings, self.where)]
+        return [TreeQuery.of(self.settings, self.where, self.config.scenery)]
 
     def plan(self, context: "PlanContext", upstream: Mapping[str, Any]) -> "ThemePlan":
         from citygen.themes.trees.plan import plan_trees
