@@ -67,6 +67,7 @@ def test_rails_lie_flush_in_a_level_crossing(highway, finish):
     ("roads", "tags", "finish", "lift"),
     [
         ([([(-60, 5), (60, 5)], {"highway": "primary"})], {}, Finish.ROAD_ASPHALT, -KERB),
+        ([([(-60, 21), (60, 21)], {"highway": "primary"})], {}, Finish.ROAD_ASPHALT, -KERB),
         ([(LINE, {"highway": "pedestrian"})], {}, Finish.PATH_ASPHALT, 0),
         ([], {}, Finish.RAIL_BALLAST, 0),
         ([], {"surface": "grass"}, Finish.COVER_LAWN, 0),

@@ -6,7 +6,7 @@ import numpy as np
 
 from citygen.arrays import Bools, Floats, Ints, expand, starts_of
 from citygen.themes.ground.layout import Columns, Flag, Integer, Real
-from citygen.themes.ground.lines import left_of, unit
+from citygen.themes.ground.lines import cross, dot, left_of, unit
 from citygen.themes.ground.markings.paint import SHORTEST, PaintQuads
 from citygen.themes.ground.markings.streets import SWERVE, PaintedStreets
 from citygen.themes.ground.streets import Order
@@ -49,7 +49,7 @@ class Stripes(Columns):
 def lane_paint(streets: PaintedStreets, free: Floats, is_wanted: Bools) -> PaintQuads:
     """The lines of the wanted stretches, each between the two distances that `free` has for it."""
     stripes = _stripes(streets, is_wanted & (free[:, 1] > free[:, 0]))
-    ends, bends = free[stripes.stretch], (streets.bends * (free == streets.ends))[stripes.stretch]
+    ends, bends = free[stripes.stretch], (_bends(streets) * (free == streets.ends))[stripes.stretch]
     offsets = np.stack([stripes.offsets(streets, along)[0] for along in ends.T], axis=1)
     start, end = (ends + (offsets * bends + abs(bends) * FAST_WIDTH / 2) * [1, -1]).T
     stripes = replace(stripes, start=start, end=end).take(end > start)
@@ -59,6 +59,17 @@ def lane_paint(streets: PaintedStreets, free: Floats, is_wanted: Bools) -> Paint
             _dashed(streets, stripes.take(stripes.dash > 0)),
         ]
     )
+
+
+def _bends(streets: PaintedStreets) -> Floats:
+    """(stretches, 2) Where another way goes on, the metres by which a line 1 m to the left must end sooner."""
+    lines, of, arms = streets.network.lines, streets.stretches, streets.network.arms
+    outward = lines.tangents_at(np.repeat(of.way[:, None], 2, 1), np.add(streets.ends, [1e-3, -1e-3])) * [[1], [-1]]
+    onward = arms.onward[streets.arms]
+    other = -outward[arms.stretch[onward], arms.end[onward]]
+    is_tip = (streets.ends == 0) | (streets.ends == lines.lengths[of.way, None])
+    tangent = cross(other, outward) / np.maximum(1 + dot(other, outward), 0.5)
+    return tangent * [1, -1] * (is_tip & (onward >= 0) & ~streets.at_junction)
 
 
 def _stripes(streets: PaintedStreets, is_wanted: Bools) -> Stripes:

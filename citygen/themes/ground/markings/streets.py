@@ -9,7 +9,7 @@ import shapely
 
 from citygen.arrays import Bools, Floats, Ints, Shapes, run_starts
 from citygen.themes.ground.finishes import Finish
-from citygen.themes.ground.lines import cross, dot
+from citygen.themes.ground.lines import dot
 from citygen.themes.ground.site import Site
 from citygen.themes.ground.streets import Network, Order
 from citygen.themes.ground.streets.network import Stretches
@@ -105,17 +105,6 @@ class PaintedStreets:
     def has_traffic(self) -> Bools:
         """(stretches, 2) Whether any heads for each end."""
         return (self.stretches.lanes[:, ::-1] > 0) | ~self.stretches.is_oneway[:, None]
-
-    @cached_property
-    def bends(self) -> Floats:
-        """(stretches, 2) Where another way goes on, the metres by which a line 1 m to the left must end sooner."""
-        lines, of, arms = self.network.lines, self.stretches, self.network.arms
-        outward = lines.tangents_at(np.repeat(of.way[:, None], 2, 1), np.add(self.ends, [1e-3, -1e-3])) * [[1], [-1]]
-        onward = arms.onward[self.arms]
-        other = -outward[arms.stretch[onward], arms.end[onward]]
-        is_tip = (self.ends == 0) | (self.ends == lines.lengths[of.way, None])
-        tangent = cross(other, outward) / np.maximum(1 + dot(other, outward), 0.5)
-        return tangent * [1, -1] * (is_tip & (onward >= 0) & ~self.at_junction)
 
     def lane_edges(self, stretch: Ints, along: Floats) -> tuple[Floats, Floats]:
         """The offsets of the left and right edges of all lanes together, at some places."""

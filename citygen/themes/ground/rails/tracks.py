@@ -22,7 +22,7 @@ GAUGE_WORDS = {"standard": STANDARD, "narrow": 1000.0, "broad": 1600.0}
 GAUGE_RANGE = 80, 3500
 PIECE = 16.0  # metres of track that have one bed, counted from the way's start
 REACH = 55.0  # metres round the cell in which pieces are made
-IN_TOWN = 12.0  # a tram this near to a carriageway or building is paved
+IN_TOWN = 20.0  # a tram this near to a carriageway or building is paved
 BESIDE_STREET = 5.0  # and one this near to a carriageway stays at its level, even beside a square
 
 
