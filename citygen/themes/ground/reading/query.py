@@ -57,8 +57,8 @@ class GroundQuery(FeatureQuery):
             try:
                 if (file := (block.path, block.layer)) not in opened:
                     selection = block.model_copy(update={"vector_tag": SELECTORS[key]})
-                    layers = replace(self, name=key)._layers(selection, source, config, scratch / f"ground-{number}")
-                    opened[file] = [one for one in layers if block.layer or not _holds_relations(one)]
+                    offered = replace(self, name=key)._layers(selection, source, config, scratch / f"ground-{number}")
+                    opened[file] = [one for one in offered if block.layer or not _holds_relations(one)]
                 check_classes(key, block)
                 layers = [*opened[file], *(_outlines(opened[file]) if key in HAS_OUTLINES else [])]
                 found = [(one, reading) for one in layers if (reading := Reading.of(key, block, one))]

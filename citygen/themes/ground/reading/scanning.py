@@ -58,7 +58,9 @@ class GroundLayer(FeatureLayer):
             return None
         shapes = shapely.transform(shapes, self._projection(region.crs).apply, interleaved=False)
         faults = find_faults(shapes, np.inf)
-        owner, parts = valid_parts(np.where(faults == "", shapes, None))
+        usable = shapes.copy()
+        usable[faults != ""] = None
+        owner, parts = valid_parts(usable)
         lost = np.setdiff1d(np.arange(len(rows)), owner)
         skipped = _skipped(rows["id"].take(lost), shapes[lost], faults[lost], region, counts)
         within = reach_of(region.area, self.query.split_length) if region.area else None

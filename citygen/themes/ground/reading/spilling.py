@@ -217,4 +217,4 @@ def _across(boxes: Floats) -> Floats:
 
 
 def _meet(boxes: Floats, other: Floats) -> np.ndarray:
-    return ((boxes[:, :2] <= other[2:]) & (boxes[:, 2:] >= other[:2])).all(axis=1)
+    return np.all((boxes[:, :2] <= other[2:]) & (boxes[:, 2:] >= other[:2]), axis=1)
