@@ -128,10 +128,10 @@ def test_the_sea_keeps_its_level_and_has_no_bank_where_it_was_cut():
     assert (surfaces.finish.tolist(), surfaces.level.tolist()) == ([Finish.WATER_SEA], [2.5])
 
 
-def test_a_dry_basin_is_listed_and_a_pool_on_a_roof_is_left_out():
+def test_a_dry_basin_and_a_pool_on_a_roof_are_listed():
     basin, pool = {"landuse": "basin", "basin": "detention"}, {"leisure": "swimming_pool", "location": "roof"}
     site = make_site(water=[(SQUARE, basin), (SQUARE, pool)])
-    assert (len(waters(site).surfaces), listed(site)) == (0, [("skipped", "detention")])
+    assert (len(waters(site).surfaces), listed(site)) == (0, [("skipped", "detention"), ("skipped", None)])
 
 
 @pytest.mark.parametrize("seed", range(12))

@@ -70,7 +70,8 @@ class Obstacles:
 
         def lay_out(site: Site) -> Layout:
             network = streets.street_network(site)
-            return streets.carriageways(site, network) + rails.railways(site, network) + water.waters(site)
+            ways = streets.carriageways(site, network) + rails.railways(site, network, with_tracks=False)
+            return ways + water.waters(site, with_banks=False)
 
         return self._laid_out(lay_out, self.buildings)
 

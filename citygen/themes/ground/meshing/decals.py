@@ -1,5 +1,6 @@
 """Lays decals on the ground's triangles, cut to those that they may lie on."""
 
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -83,7 +84,9 @@ def _candidates(quads: Floats, has_area: Bools, decals: Decals, corners: Floats,
     """Pairs of a decal and a triangle of a fitting rank, less most of those that do not meet. In order of decal."""
 
     def diagonals(points: Floats) -> np.ndarray:
-        return shapely.linestrings(np.stack([points.min(axis=1), points.max(axis=1)], axis=1))
+        return shapely.linestrings(
+            np.stack([reduce(pick, points.swapaxes(0, 1)) for pick in (np.minimum, np.maximum)], axis=1)
+        )
 
     spans = np.unique(np.stack([decals.lowest, decals.highest], axis=1).view(complex))
     usable = np.flatnonzero(((ranks[:, None] >= spans.real) & (ranks[:, None] < spans.imag)).any(axis=1))

@@ -33,7 +33,8 @@ class Axes(NamedTuple):
 
     def nearest(self, line: Ints, xy: Floats) -> Ints:
         """The segment of its line that is nearest to each point."""
-        along = shapely.line_locate_point(self.lines[line], shapely.points(xy)) + self.distances[self.starts[line]]
+        along, is_bent = self.distances[self.starts[line]], np.diff(self.starts)[line] > 1
+        along[is_bent] += shapely.line_locate_point(self.lines[line[is_bent]], shapely.points(xy[is_bent]))
         return np.clip(np.searchsorted(self.distances, along - 1e-6) - 1, self.starts[line], self.starts[line + 1] - 1)
 
     def measure(self, line: Ints, segment: Ints, xy: Floats) -> Floats:

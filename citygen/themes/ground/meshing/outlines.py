@@ -10,6 +10,7 @@ from citygen.arrays import Bools, Floats, Ints, Shapes, expand
 from citygen.themes.ground.lines import cross, dot
 
 TOUCH = 1.5  # grid units within which a point lies on a segment
+ROUNDS = 8  # in which shapes are tried, from the last, so that most points are settled before the lower ones
 BAND = 4.0  # metres from south to north, by which points are sorted to find those in a box
 
 
@@ -46,8 +47,8 @@ def visible_outlines(shapes: Shapes, grid: Grid, box: Floats) -> Floats:
     owner = shape[ring[first[kept]]]
     tree = shapely.STRtree(shapely.linestrings(np.sort(ends, axis=1) + np.array([[-TOUCH], [TOUCH]]) / 2))
     low, high = tree.query(tree.geometries)
-    low, high = low[owner[low] < owner[high]], high[owner[low] < owner[high]]
-    hiding, touching, shared = _meetings(ends, low, high)
+    is_lower = np.flatnonzero(owner[low] < owner[high])
+    hiding, touching, shared = _meetings(ends, low[is_lower], high[is_lower])
 
     pieces, segment = split(ends, hiding)
     shows = ~_are_shared(pieces, segment, ends, *shared)
@@ -85,9 +86,11 @@ def topmost(shapes: Shapes, xy: Floats, least: Ints) -> Ints:
     shape, point = shape[row], order[point]
     x, y = xy[:, 0].take(point), xy[:, 1].take(point)
     may = np.flatnonzero((shape > least[point]) & (y >= south[shape]) & (y <= north[shape]))
-    holds = may[shapely.intersects_xy(shapes[shape[may]], x[may], y[may])]
     found = least.copy()
-    np.maximum.at(found, point[holds], shape[holds])
+    for some in np.array_split(may, ROUNDS)[::-1]:
+        some = some[shape[some] > found[point[some]]]
+        holds = some[shapely.intersects_xy(shapes[shape[some]], x[some], y[some])]
+        np.maximum.at(found, point[holds], shape[holds])
     return found
 
 
@@ -98,10 +101,10 @@ def split(ends: Floats, cuts: Cuts) -> tuple[Floats, Ints]:
     is_between, each = (share > 0) & (share < 1), np.arange(len(ends))
     segment = np.concatenate([each, cuts.segment[is_between], each])
     order = np.argsort(2 * segment + np.concatenate([0 * each, share[is_between], 0 * each + 1]), kind="stable")
-    xy, segment = np.vstack([ends[:, 0], cuts.xy[is_between], ends[:, 1]])[order], segment[order]
+    xy, segment = np.vstack([ends[:, 0], cuts.xy[is_between], ends[:, 1]]).take(order, axis=0), segment[order]
     keys = point_keys(xy)
     first = np.flatnonzero((segment[1:] == segment[:-1]) & (keys[1:] != keys[:-1]))
-    return np.stack([xy[first], xy[first + 1]], axis=1), segment[first]
+    return xy.take(first[:, None] + [0, 1], axis=0), segment[first]
 
 
 def box_cuts(ends: Floats, box: Floats) -> Cuts:

@@ -105,10 +105,11 @@ def _triangulate(ends: Floats, points: Floats) -> tuple[Floats, Ints, Ints]:
     """The vertices, triangles and neighbours of the constrained Delaunay triangulation."""
     xy = np.vstack([ends.reshape(-1, 2), points])
     _, firsts, index = np.unique(point_keys(xy), return_index=True, return_inverse=True)
+    edges = index[: 2 * len(ends)].reshape(-1, 2)
     crossings = pythoncdt.IntersectingConstraintEdges.TRY_RESOLVE
     mesh = pythoncdt.Triangulation(pythoncdt.VertexInsertionOrder.AUTO, crossings, 1e-6)
     mesh.insert_vertices(np.stack([xy[firsts, 0] - SHEAR * xy[firsts, 1], xy[firsts, 1]], axis=1))
-    mesh.insert_edges(index[: 2 * len(ends)].reshape(-1, 2).astype(np.uintc))
+    mesh.insert_edges(edges[np.argsort(edges[:, 0], kind="stable")].astype(np.uintc))
     found, vertices = mesh.triangles_array(), mesh.vertices_array()[3:]  # the first three enclose all others
     triangles = found["vertices"].astype(np.int64) - 3
     is_real = (triangles[:, 0] >= 0) & (triangles[:, 1] >= 0) & (triangles[:, 2] >= 0)

@@ -19,7 +19,7 @@ GROOVED_WIDTH, GROOVED_HEIGHT = 0.11, 0.008  # of a rail in paving, which lies j
 STEP, MOST_STEPS = 0.005, 3  # metres between strips of sleepers that overlap at switches
 
 
-def railways(site: Site, network: Network) -> Layout:
+def railways(site: Site, network: Network, with_tracks: bool = True) -> Layout:
     """The beds, platforms, sleepers and rails of `site.rails`."""
     rails = site.rails
     if not len(rails):
@@ -41,9 +41,11 @@ def railways(site: Site, network: Network) -> Layout:
     if not len(close):
         return layout
     runs = close.runs(lines)
+    layout += Layout(beds(site, network, runs, tracks.feature[runs.way]))
+    if not with_tracks:
+        return layout
     decals = [_sleepers(lines, pieces.take(pieces.bed == Bed.BALLAST), tracks.feature)]
     raised, flush = (_rails(lines, runs, tracks.feature, is_raised) for is_raised in (True, False))
-    layout += Layout(beds(site, network, runs, tracks.feature[runs.way]))
     paved = layout.surfaces.shapes[layout.surfaces.rank % Rank.BRIDGE >= PAVED]
     paved = np.concatenate(
         [paved, network.stretches.shape, network.junctions.shape, site.roads.shapes[site.roads.dimensions == 2]]

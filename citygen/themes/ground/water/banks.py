@@ -80,7 +80,7 @@ def _slopes(pieces: Floats, area: Ints, is_beach: Bools, is_sea: Bools, feature:
     return RankedSurfaces(
         strips(shores, np.full(len(shores), UNDER_WATER), np.select([is_beach == 1, is_sea], [BEACH, ROCKS], BANK)),
         feature[area],
-        np.select([is_beach == 1, is_sea], [Finish.COVER_SAND, Finish.TERRAIN_ROCK], Finish.TERRAIN_BANK),
+        np.select([is_beach == 1, is_sea], [Finish.COVER_SAND, Finish.COVER_ROCK], Finish.TERRAIN_BANK),
         Rank.BANK + is_beach,
         is_sloped=True,
     )

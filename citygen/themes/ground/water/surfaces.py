@@ -22,19 +22,20 @@ STRAY = 60.0  # a river's line that leaves its area for less than this is only d
 RANKS = {Finish.WATER_RIVER: 1, Finish.WATER_SEA: 2, Finish.WATER_LAKE: 3, Finish.WATER_POOL: 4}  # above lines
 
 
-def waters(site: Site) -> Layout:
+def waters(site: Site, with_banks: bool = True) -> Layout:
     """The cell's water, with its banks. The sea, and lakes that an extract cuts, come as areas from `outlines`."""
     if not len(site.water):
         return Layout()
     is_open = kinds.are_open(site.water)
+    site.water.report(~is_open, "skipped", "the water is in a culvert, indoors or on a roof")
     water = site.water if is_open.all() else site.water.take(is_open)
     water.report(water.dimensions == 0, "skipped", "the water is mapped as a point, so it has no outline")
     water.report(is_dry := kinds.are_dry(water), "skipped", "the basin is dry except in storms", "basin")
     areas, lines = (water.take((water.dimensions == dimension) & ~is_dry) for dimension in (2, 1))
-    return Layout(RankedSurfaces.joined([*_streams(site, lines, areas), *_areas(site, areas, lines)]))
+    return Layout(RankedSurfaces.joined([*_streams(site, lines, areas), *_areas(site, areas, lines, with_banks)]))
 
 
-def _areas(site: Site, areas: Features, lines: Features) -> list[RankedSurfaces]:
+def _areas(site: Site, areas: Features, lines: Features, with_banks: bool) -> list[RankedSurfaces]:
     if not len(areas):
         return []
     finish, bounds = kinds.finishes(areas), shapely.bounds(areas.shapes)
@@ -54,7 +55,7 @@ def _areas(site: Site, areas: Features, lines: Features) -> list[RankedSurfaces]
         level,
         side=np.where(is_pool, Finish.WALL_CONCRETE, Finish.WALL_STONE),
     )
-    may_slope = ~kinds.are_walled(areas) & ~is_shallow
+    may_slope = ~kinds.are_walled(areas) & ~is_shallow & with_banks
     return [surfaces, banks(site, areas.take(may_slope))] if may_slope.any() else [surfaces]
 
 
