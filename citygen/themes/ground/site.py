@@ -12,6 +12,7 @@ import shapely
 from citygen.arrays import Bools, Floats, Ints, Shapes
 from citygen.dataset.tables import TAG
 from citygen.problems import Action, Problems
+from citygen.themes.ground.grading.profiles import Profiles
 
 MARGIN = 80.0  # metres. The ground at a point depends only on what lies this near, so that cells agree at borders.
 LONGEST_WORD = 200  # characters of a tag's value that are compared
@@ -112,6 +113,7 @@ class Site:
     keeps_left: bool = False  # whether traffic does
     has_yellow_lines: bool = False  # between its two directions
     sea_level: float | None = None  # None on flat ground, where the sea lies a little below the land
+    profiles: Profiles = field(default_factory=Profiles)  # those within MARGIN
 
     @cached_property
     def building_tree(self) -> shapely.STRtree:
