@@ -58,6 +58,12 @@ class Finish(IntEnum):
     TRACK_SLEEPERS = auto()
     WALL_STONE = auto()
     WALL_CONCRETE = auto()
+    BRIDGE_CONCRETE = auto()
+    BRIDGE_STEEL = auto()
+    TUNNEL_ROAD = auto()
+    TUNNEL_PATH = auto()
+    TUNNEL_BED = auto()
+    TUNNEL_LINING = auto()
 
     @property
     def material(self) -> str:
