@@ -11,7 +11,9 @@ from citygen.sources.values import read_heights, read_numbers
 from citygen.themes.ground.layout import Rank
 from citygen.themes.ground.site import Features
 
-TAGS = ("surface", "width", "est_width", "bridge", "tunnel", "layer", "indoor", "location")
+TAGS: tuple[str, ...] = ("surface", "width", "est_width", "bridge", "tunnel", "layer", "indoor", "location")
+TAGS += ("highway", "railway", "service")
+OPEN_TUNNELS = ("building_passage", "covered", "avalanche_protector")  # values of `tunnel` that stay on the ground
 
 _SURFACES = {
     "asphalt": "asphalt paved chipseal tarmac tartan rubber acrylic",
@@ -68,13 +70,34 @@ def widths(features: Features, least: float, most: float) -> Floats:
 
 def are_hidden(features: Features) -> Bools:
     """Whether each is in a tunnel, indoors or underground. A passage through a building is not."""
-    in_tunnel = features.has("tunnel") & ~features.has_any("tunnel", ["building_passage", "covered"])
+    in_tunnel = features.has("tunnel") & ~features.has_any("tunnel", OPEN_TUNNELS)
     return in_tunnel | features.has("indoor") | features.has_any("location", ["underground", "indoor"])
 
 
 def decks(features: Features) -> Ints:
     """0 for what lies on the ground, and for a bridge its `layer`, from 1 to 9."""
     return features.has("bridge") * features.lookup("layer", {str(layer): layer for layer in range(1, 10)}, 1)
+
+
+def levels(features: Features) -> Ints:
+    """0 on the ground, a bridge's `layer` from 1 to 9, and a tunnel's from -1 to -9.
+
+    Metros, corridors, stairs, platforms and the ways of car parks are no tunnels: see `are_left_out`.
+    """
+    is_tunnel = are_hidden(features)
+    if is_tunnel.any():
+        is_way = features.has("highway") & ~features.has_any("highway", ["steps", "corridor", "elevator", "platform"])
+        is_way &= ~features.has_any("service", ["parking_aisle", "driveway"])
+        is_way |= features.has_any("railway", ["rail", "light_rail", "tram", "narrow_gauge", "preserved"])
+        is_tunnel &= is_way & (features.dimensions == 1) & ~features.has("indoor")
+        is_tunnel &= ~features.has_any("location", ["indoor"])
+    depths = features.lookup("layer", {str(layer): layer for layer in range(-9, 0)}, -1)
+    return np.where(is_tunnel, depths, decks(features))
+
+
+def are_left_out(features: Features) -> Bools:
+    """Whether each is indoors or underground, and is not built as a tunnel."""
+    return are_hidden(features) & (levels(features) >= 0)
 
 
 def rank_offsets(features: Features) -> Ints:
