@@ -1,6 +1,5 @@
 """The steps from a layout to a cell's primitives."""
 
-import math
 from collections.abc import Iterator
 
 import numpy as np
@@ -8,21 +7,23 @@ import shapely
 
 from citygen.arrays import Floats, Ints, compacted, widened
 from citygen.dataset.nodes import ATTRIBUTES, FEATURE, Primitive, by_material
+from citygen.hashing import hash_text
 from citygen.themes.ground.finishes import Finish
-from citygen.themes.ground.layout import NATURAL, NO_FEATURE, Layout, Rank, RankedSurfaces
+from citygen.themes.ground.grading.field import Grading
+from citygen.themes.ground.layout import NATURAL, NO_FEATURE, Layout, RankedSurfaces
 from citygen.themes.ground.materials import GroundMaterials
 from citygen.themes.ground.meshing.colouring import colour_ground
 from citygen.themes.ground.meshing.decals import lay_decals
-from citygen.themes.ground.meshing.heights import raise_overlay
+from citygen.themes.ground.meshing.heights import Relief
+from citygen.themes.ground.meshing.levels import mesh_levels
 from citygen.themes.ground.meshing.mapping import mapped
 from citygen.themes.ground.meshing.mesh import GroundMesh
-from citygen.themes.ground.meshing.overlay import COLLAR, overlay
+from citygen.themes.ground.meshing.overlay import COLLAR
 from citygen.themes.ground.site import Site
 from citygen.themes.terrain.surface.meshing import AWASH
 from citygen.themes.terrain.surface.model import TerrainSurface
 
-WATERS = [finish for finish in Finish if finish.name.startswith("WATER_")]
-RELIEF_SPACING = 10.0  # metres between points, at most, where streets lie on relief
+HIGHEST_KERB = 0.3  # metres
 
 
 def mesh_cell(
@@ -35,20 +36,18 @@ def mesh_cell(
         return []
     box = np.array(terrain.bounds((column, row)))
     surfaces, decals = _in_order(layout.surfaces, box), layout.decals
-    plan = overlay(surfaces.shapes, site.box, box, *_sample_points(terrain, box))
-    ground, steps = raise_overlay(plan, surfaces, terrain)
-    sea: list[Primitive] = []
+    levels = mesh_levels(surfaces, site.box, box, Relief(terrain, Grading(site.profiles), _ways(site, land_feature)))
+    ground, sea = levels[0].mesh, list[Primitive]()
     if terrain.sea_level is not None and not _has_mapped_sea(site, surfaces):
         ground, sea = _flooded(ground, surfaces, terrain, (column, row), land_feature)
     if not len(ground.triangles):
         return sea
-    ground = mapped(ground, surfaces)
+    ground = mapped(GroundMesh.joined([ground, *(one.mesh for one in levels[1:])]), surfaces)
+    steps = GroundMesh.joined([one.steps for one in levels])
     parts = [
         (ground, surfaces.feature, *colour_ground(ground, surfaces, terrain)),
-        (steps, surfaces.feature, surfaces.side[steps.triangle_owner], np.ones((len(steps.xyz), 3))),
+        (steps, surfaces.feature, _step_finishes(steps, surfaces), np.ones((len(steps.xyz), 3))),
     ]
-    for mesh in (mapped(one, surfaces) for one in _water_under_bridges(surfaces, site.box, box, terrain)):
-        parts.append((mesh, surfaces.feature, *colour_ground(mesh, surfaces, terrain)))
     for mesh in lay_decals(decals, ground, surfaces.rank[ground.triangle_owner]):
         parts.append((mesh, decals.feature, decals.finish[mesh.triangle_owner], decals.tint[mesh.owner]))
     primitives = list(sea)
@@ -67,26 +66,20 @@ def _in_order(surfaces: RankedSurfaces, box: Floats) -> RankedSurfaces:
     )
 
 
-def _sample_points(terrain: TerrainSurface, box: Floats) -> tuple[Floats, float]:
-    """The points (n, 2) at which the terrain's height and colour are taken, and the longest edge along an outline."""
-    step, is_flat = terrain.surface.lattice.step, terrain.surface.source is None
-    step /= 1 if is_flat else math.ceil(step / RELIEF_SPACING - 0.1)
-    axes = (np.linspace(low, high, round((high - low) / step) + 1) for low, high in (box[::2], box[1::2]))
-    return np.stack(np.meshgrid(*axes), axis=-1).reshape(-1, 2), step * (1 if is_flat else 0.5)
+def _ways(site: Site, count: int) -> Ints:
+    """The way of each feature, as profiles name it. The last is for surfaces that have no feature."""
+    ways = np.zeros(count + 1, np.int64)
+    for features in (site.roads, site.rails) if len(site.profiles) else ():
+        ways[features.feature] = hash_text(features.rows["id"].combine_chunks()).view(np.int64)
+    return ways
 
 
-def _water_under_bridges(
-    surfaces: RankedSurfaces, cell: Floats, box: Floats, terrain: TerrainSurface
-) -> Iterator[GroundMesh]:
-    """The water that bridges hide from the cell's own mesh, if there is any."""
-    waters, decks = np.flatnonzero(np.isin(surfaces.finish, WATERS)), surfaces.shapes[surfaces.rank >= Rank.BRIDGE]
-    water, deck = shapely.STRtree(decks).query(surfaces.shapes[waters], "intersects")
-    if len(water):
-        covered, shapes = waters[np.unique(water)], np.full(len(surfaces), None)
-        shapes[covered] = shapely.buffer(surfaces.shapes[covered] & shapely.union_all(decks[np.unique(deck)]), 0)
-        plan = overlay(shapes, cell, box, np.empty((0, 2)), _sample_points(terrain, box)[1])
-        mesh, _ = raise_overlay(plan._replace(is_inside=plan.is_inside & (plan.owner > 0)), surfaces, terrain)
-        yield from [mesh] * bool(len(mesh.triangles))
+def _step_finishes(steps: GroundMesh, surfaces: RankedSurfaces) -> Ints:
+    """A step that is too high for a kerb is a retaining wall."""
+    a, b, c = steps.xyz[steps.triangles.T]
+    rises = [abs(one[:, 2] - other[:, 2]) * (one[:, :2] == other[:, :2]).all(axis=1) for one, other in ((a, b), (b, c))]
+    sides = surfaces.side[steps.triangle_owner]
+    return np.where((sides == Finish.PATH_KERB) & (np.maximum(*rises) > HIGHEST_KERB), Finish.WALL_STONE, sides)
 
 
 def _has_mapped_sea(site: Site, surfaces: RankedSurfaces) -> bool:

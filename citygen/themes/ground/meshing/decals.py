@@ -9,7 +9,7 @@ import shapely
 from citygen.arrays import Bools, Floats, Ints, expand, parents_of, starts_of
 from citygen.themes.ground.layout import Decals
 from citygen.themes.ground.lines import cross
-from citygen.themes.ground.meshing.mesh import GroundMesh, upright_faces
+from citygen.themes.ground.meshing.mesh import GroundMesh, plane_heights, upright_faces
 
 LIFT = 0.02  # metres above the ground, which keeps a decal from flickering with it
 FLAT = 0.004  # metres by which the ground under a decal may leave one plane, before the decal is cut to follow it
@@ -65,7 +65,7 @@ def lay_decals(decals: Decals, ground: GroundMesh, ranks: Floats) -> list[Ground
 
     piece = parents_of(pieces.counts)
     decal, triangle = pieces.decal[piece], pieces.triangle[piece]
-    z = _plane_heights(corners[triangle], pieces.xy)
+    z = plane_heights(corners[triangle], pieces.xy)
     xyz = np.column_stack([pieces.xy + centre, z + LIFT + decals.thickness[decal]])
     uvs = _texture_coordinates(quads[decal], decals.uvs[decal], pieces.xy)
     uvs = np.where(np.isnan(uvs), xyz[:, :2] * [1, -1], uvs)
@@ -109,19 +109,13 @@ def _rejoined(pieces: DecalPieces, quads: Floats, areas: Floats, corners: Floats
     plane = np.zeros(len(quads), np.int64)
     order = np.argsort(sizes, kind="stable")
     plane[pieces.decal[order]] = pieces.triangle[order]  # of its largest piece
-    own, shared = (_plane_heights(corners[one[piece]], pieces.xy) for one in (pieces.triangle, plane[pieces.decal]))
+    own, shared = (plane_heights(corners[one[piece]], pieces.xy) for one in (pieces.triangle, plane[pieces.decal]))
     is_whole = (areas > TINY) & (abs(np.bincount(pieces.decal, sizes, len(quads)) - areas) < TINY + 1e-4 * areas)
     is_whole[pieces.decal[piece[abs(own - shared) > FLAT]]] = False
     whole = np.flatnonzero(is_whole)
     joined = quads[whole].reshape(-1, 2), np.full(len(whole), 4), whole, plane[whole]
     rest = pieces.only(~is_whole[pieces.decal] & (sizes > TINY))
     return DecalPieces(*(np.concatenate(pair) for pair in zip(joined, rest, strict=True)))
-
-
-def _plane_heights(corners: Floats, xy: Floats) -> Floats:
-    """The height of each triangle's plane (n, 3, 3) at a point (n, 2)."""
-    a, b, offsets = corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0], xy - corners[:, 0, :2]
-    return corners[:, 0, 2] + (cross(offsets, b) * a[:, 2] + cross(a, offsets) * b[:, 2]) / np.fmax(cross(a, b), 1e-12)
 
 
 def _texture_coordinates(quads: Floats, uvs: Floats, xy: Floats) -> Floats:

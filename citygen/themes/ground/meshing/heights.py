@@ -1,72 +1,86 @@
-"""Gives the overlay its heights, and closes the steps between neighbouring surfaces."""
+"""The height of each surface at each of its vertices."""
+
+from typing import NamedTuple
 
 import numpy as np
 
 from citygen.arrays import Floats, Ints
 from citygen.themes.ground.finishes import Finish
-from citygen.themes.ground.layout import RankedSurfaces
-from citygen.themes.ground.meshing.mesh import GroundMesh, upright_faces
-from citygen.themes.ground.meshing.overlay import NO_TRIANGLE, Triangulation
+from citygen.themes.ground.grading.field import REACH, Grading
+from citygen.themes.ground.layout import Rank, RankedSurfaces
 from citygen.themes.terrain.surface.model import TerrainSurface
 
 FREEBOARD = 0.6  # metres by which the shore stands above the sea, at least
+LEAST_WALL = 0.7  # metres. Neighbours whose ground differs by less are joined at the higher rank's height.
+ON_PATH = 6.0  # metres from a footway's profile, within which it is followed
+LEAST_RISE = 0.1  # metres over the terrain, of a bridge that has no profile
+_IS_WATER, _IS_PAVED = (
+    np.array([*(one.name.startswith(names) for one in Finish), False])  # the last is for NATURAL
+    for names in ("WATER_", ("PATH_", "ROAD_", "COVER_ASPHALT"))
+)
 
 
-def raise_overlay(
-    plan: Triangulation, surfaces: RankedSurfaces, terrain: TerrainSurface
-) -> tuple[GroundMesh, GroundMesh]:
-    """The cell's ground, and the upright faces at its steps. Each face is owned by the surface at its foot."""
-    pairs, triangles = np.unique(plan.triangles * len(surfaces) + plan.owner[:, None], return_inverse=True)
-    point, owner = np.divmod(pairs, len(surfaces))
-    land, normals = _terrain_at(plan.xy, terrain)
-    z = _heights(land, point, surfaces.take(owner))
-    normals = np.where(np.isnan(surfaces.level[owner, None]), normals[point], [0, 0, 1])
-    is_built = plan.is_inside & np.isfinite(land[plan.triangles]).all(axis=1)
-    mesh = GroundMesh(np.column_stack([plan.xy[point], z]), normals, plan.xy[point], owner, triangles)
-    _shade_slopes(mesh, np.flatnonzero(surfaces.is_sloped[plan.owner] & is_built))
-    return mesh.only(is_built), _steps(mesh, plan, np.flatnonzero(is_built))
+class Relief(NamedTuple):
+    """All that the heights in one cell come from."""
+
+    terrain: TerrainSurface
+    grading: Grading
+    ways: Ints  # by feature, as `Profiles.way` names them
+
+    @property
+    def is_flat(self) -> bool:
+        return self.terrain.surface.source is None
+
+    def natural(self, xy: Floats) -> tuple[Floats, Floats]:
+        """The terrain's heights, and normals (points, 3) that turn smoothly from one of its triangles to the next."""
+        if self.is_flat:
+            return np.zeros(len(xy)), np.tile([0.0, 0.0, 1.0], (len(xy), 1))
+        reach = min(self.terrain.surface.lattice.step / 2, 20.0)
+        offsets = reach * np.array([[0, 0], [1, 0], [-1, 0], [0, 1], [0, -1]])
+        here, *around = self.terrain.heights(*np.moveaxis(xy + offsets[:, None], -1, 0))
+        east, west, north, south = np.where(np.isnan(around), here, around)
+        normals = np.nan_to_num(np.stack([west - east, south - north, np.full(len(xy), 2 * reach)], axis=1))
+        return here, normals / np.linalg.norm(normals, axis=1, keepdims=True)
 
 
-def _terrain_at(xy: Floats, terrain: TerrainSurface) -> tuple[Floats, Floats]:
-    """Heights, and normals (points, 3) that turn smoothly from one of the terrain's triangles to the next."""
-    if terrain.surface.source is None:
-        return np.zeros(len(xy)), np.tile([0.0, 0.0, 1.0], (len(xy), 1))
-    reach = min(terrain.surface.lattice.step / 2, 20.0)
-    offsets = reach * np.array([[0, 0], [1, 0], [-1, 0], [0, 1], [0, -1]])
-    here, *around = terrain.heights(*np.moveaxis(xy + offsets[:, None], -1, 0))
-    east, west, north, south = np.where(np.isnan(around), here, around)
-    normals = np.nan_to_num(np.stack([west - east, south - north, np.full(len(xy), 2 * reach)], axis=1))
-    return here, normals / np.linalg.norm(normals, axis=1, keepdims=True)
+def surface_heights(
+    relief: Relief, level: int, xy: Floats, natural: Floats, point: Ints, owner: Ints, surfaces: RankedSurfaces
+) -> Floats:
+    """For pairs of a point and a row of the surfaces, in ascending order. Off the ground, row 0 gets NaN."""
+    lift, fixed, is_water = surfaces.lift[owner], surfaces.level[owner], _IS_WATER[surfaces.finish][owner]
+    base = natural[point] + (LEAST_RISE if level else 0)
+    graded = ~is_water & ((owner > 0) | (level == 0))
+    if relief.is_flat and level == 0:
+        graded &= relief.grading.are_near(xy, relief.grading.are_raised & ~relief.grading.are_buried, REACH)[point]
+    if len(relief.grading.profiles) and len(rows := np.flatnonzero(graded)):
+        base[rows] = _graded(relief, level, xy[point[rows]], base[rows], owner[rows], surfaces)
+        top = np.zeros(len(xy))
+        top[point[rows]] = base[rows]  # the last of a point's rows has the highest rank
+        base[rows] = np.where(abs(base[rows] - top[point[rows]]) < LEAST_WALL, top[point[rows]], base[rows])
+
+    shore = np.full(len(xy), -np.inf)
+    is_sea = (surfaces.finish == Finish.WATER_SEA)[owner] & ~np.isnan(fixed)
+    shore[point[is_sea]] = fixed[is_sea] + FREEBOARD
+    z = np.where(np.isnan(fixed), np.maximum(base, shore[point]) + lift, fixed)
+    z[(owner == 0) & (level != 0)] = np.nan
+
+    # A sloped surface runs down to water, or by a kerb's height, but not down a retaining wall.
+    lowest, lowest_lift = np.full((2, len(xy)), np.inf)
+    np.fmin.at(lowest, point[is_water], z[is_water])
+    np.fmin.at(lowest_lift, point[~is_water], lift[~is_water])
+    sloped = np.fmin(lowest[point], z + np.minimum(lowest_lift[point] - lift, 0))
+    return np.where(surfaces.is_sloped[owner], sloped, z)
 
 
-def _heights(land: Floats, point: Ints, surfaces: RankedSurfaces) -> Floats:
-    """The height of each surface at its point."""
-    shore = np.full(len(land), -np.inf)
-    is_sea = (surfaces.finish == Finish.WATER_SEA) & ~np.isnan(surfaces.level)
-    shore[point[is_sea]] = surfaces.level[is_sea] + FREEBOARD
-    z = np.where(np.isnan(surfaces.level), np.maximum(land, shore)[point] + surfaces.lift, surfaces.level)
-    lowest = np.full(len(land), np.inf)
-    np.fmin.at(lowest, point, z)
-    return np.where(surfaces.is_sloped, lowest[point], z)
-
-
-def _shade_slopes(mesh: GroundMesh, sloped: Ints) -> None:
-    """Turn the normals of sloped surfaces the way their triangles face."""
-    corners = mesh.triangles[sloped]
-    a, b, c = (mesh.xyz[one] for one in corners.T)
-    mesh.normals[corners] *= 1e-3
-    np.add.at(mesh.normals, corners, np.cross(b - a, c - a)[:, None])
-    mesh.normals[corners] /= np.linalg.norm(mesh.normals[corners], axis=2, keepdims=True)
-
-
-def _steps(mesh: GroundMesh, plan: Triangulation, built: Ints) -> GroundMesh:
-    """The faces that rise from the edges of these triangles to a higher neighbour."""
-    beyond = plan.neighbours[built]
-    row, corner = np.nonzero((beyond != NO_TRIANGLE) & (plan.owner[beyond] != plan.owner[built, None]))
-    near, far = built[row], beyond[row, corner]
-    opposite = (plan.neighbours[far] == near[:, None]).argmax(axis=1)
-    ends = mesh.xyz[mesh.triangles[near[:, None], (corner[:, None] + [0, 1]) % 3]]
-    behind = mesh.xyz[mesh.triangles[far[:, None], (opposite[:, None] + [1, 0]) % 3], 2]
-    rises = (behind > ends[..., 2] + 1e-4).any(axis=1)
-    faces = upright_faces(ends[rises, :, :2], ends[rises, :, 2], behind[rises], plan.owner[near[rises]])
-    return faces.only(slice(None))
+def _graded(relief: Relief, level: int, xy: Floats, natural: Floats, owner: Ints, surfaces: RankedSurfaces) -> Floats:
+    """Streets with their sidewalks, rails, and all that is off the ground follow profiles. The rest is land."""
+    grading, way, rank = relief.grading, relief.ways[surfaces.feature][owner], (surfaces.rank % Rank.BRIDGE)[owner]
+    follows = (rank >= Rank.SIDEWALK) | (level != 0)
+    paths = np.flatnonzero(~follows & (rank >= Rank.PATH))
+    follows[paths] = grading.has_way(xy[paths], way[paths], ON_PATH)
+    heights = np.full(len(xy), np.nan)
+    heights[follows] = grading.street(xy[follows], way[follows], level)
+    rest = np.flatnonzero(np.isnan(heights))
+    is_paved = _IS_PAVED[surfaces.finish][owner[rest]]
+    heights[rest] = natural[rest] if level else grading.land(xy[rest], natural[rest], is_paved)
+    return heights

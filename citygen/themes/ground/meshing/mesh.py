@@ -1,10 +1,12 @@
 """The ground's triangles before they have materials."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from citygen.arrays import Floats, Ints, compacted
+from citygen.arrays import Floats, Ints, compacted, starts_of
+from citygen.themes.ground.lines import cross
 
 UV_PERIOD = 240.0  # metres after which u starts again on upright faces, so that it stays precise
 
@@ -22,10 +24,23 @@ class GroundMesh(NamedTuple):
     def triangle_owner(self) -> Ints:
         return self.owner[self.triangles[:, 0]]
 
+    @classmethod
+    def joined(cls, meshes: "Sequence[GroundMesh]") -> "GroundMesh":
+        firsts = starts_of(np.array([len(one.xyz) for one in meshes]))
+        triangles = [one.triangles + first for one, first in zip(meshes, firsts, strict=False)]
+        xyz, normals, uvs, owner = (np.concatenate(column) for column in list(zip(*meshes, strict=True))[:4])
+        return cls(xyz, normals, uvs, owner, np.concatenate(triangles))
+
     def only(self, triangles: np.ndarray | slice) -> "GroundMesh":
         """Some triangles (indices or a mask), with the vertices that they use."""
         used, kept = compacted(self.triangles[triangles], len(self.xyz))
         return GroundMesh(self.xyz[used], self.normals[used], self.uvs[used], self.owner[used], kept)
+
+
+def plane_heights(corners: Floats, xy: Floats) -> Floats:
+    """The height of each triangle's plane (n, 3, 3) at a point (n, 2)."""
+    a, b, offsets = corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0], xy - corners[:, 0, :2]
+    return corners[:, 0, 2] + (cross(offsets, b) * a[:, 2] + cross(a, offsets) * b[:, 2]) / np.fmax(cross(a, b), 1e-12)
 
 
 def upright_faces(ends: Floats, front: Floats, behind: Floats, owner: Ints) -> GroundMesh:

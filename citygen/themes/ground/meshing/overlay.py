@@ -25,6 +25,7 @@ from citygen.themes.ground.meshing.outlines import (
     visible_outlines,
     within,
 )
+from citygen.themes.ground.meshing.sampling import FINE, Sampling
 
 COLLAR = 1.0  # metres beyond the cell that are meshed too, so that a step along its very border is seen
 SLIVER = 0.02  # metres of width, under which a gap between higher surfaces is closed
@@ -42,22 +43,26 @@ class Triangulation(NamedTuple):
     is_inside: Bools  # (triangles,) of the cell itself
 
 
-def overlay(shapes: Shapes, cell: Floats, box: Floats, points: Floats, spacing: float) -> Triangulation:
+def overlay(shapes: Shapes, cell: Floats, box: Floats, sampling: Sampling) -> Triangulation:
     """Triangles over `box`, which is the cell or the part of it that has ground. Later shapes lie over earlier ones.
 
-    The first shape is taken to lie everywhere. `points` (n, 2) become vertices where no outline is near, and no edge
-    along an outline is longer than `spacing`.
+    The first shape is taken to lie everywhere.
     """
     grid = Grid.of(cell)
     inner, outer = (grid.units(one.reshape(2, 2)).ravel() for one in (box, widened(box, COLLAR)))
     shapely.prepare(shapes)
     ends = visible_outlines(shapes, grid, outer)
     ends = split(ends, box_cuts(ends, inner))[0]
-    ends = _shortened(ends[~_along(ends, inner) & ~_along(ends, outer)], spacing * grid.scale)
-    points, corners = grid.units(points), ends.reshape(-1, 2)
+    ends = _shortened(ends[~_along(ends, inner) & ~_along(ends, outer)], sampling.spacing * grid.scale)
+    spacings = np.full(len(sampling.points), sampling.spacing)
+    if sampling.are_fine and sampling.spacing > FINE:
+        is_fine = sampling.are_fine(grid.metres((ends[:, 0] + ends[:, 1]) / 2))
+        ends = _shortened(ends, np.where(is_fine, FINE, np.inf) * grid.scale)
+        spacings[sampling.are_fine(sampling.points)] = FINE
+    points, corners = grid.units(sampling.points), ends.reshape(-1, 2)
     is_on_frame = _on(points, inner)
     tree = KDTree(corners, balanced_tree=False, compact_nodes=False)
-    is_clear = np.isinf(tree.query(points, distance_upper_bound=0.6 * spacing * grid.scale)[0])
+    is_clear = tree.query(points, distance_upper_bound=sampling.spacing * grid.scale)[0] > 0.6 * spacings * grid.scale
     corners = np.vstack([corners, points[is_on_frame]])
     ends = np.vstack([ends, _frame(corners, inner), _frame(corners, outer)])
     points = points[is_clear & ~is_on_frame & within(points, inner)]
@@ -79,10 +84,10 @@ def _along(ends: Floats, box: Floats) -> Bools:
     return _on((ends[:, 0] + ends[:, 1]) / 2, box) & _on(ends[:, 0], box) & _on(ends[:, 1], box)
 
 
-def _shortened(ends: Floats, longest: float) -> Floats:
+def _shortened(ends: Floats, longest: Floats | float) -> Floats:
     """The segments in equal pieces that are at most this long."""
     steps = ends[:, 1] - ends[:, 0]
-    counts = np.ceil(np.hypot(*steps.T) / longest).astype(np.int64)
+    counts = np.ceil(np.hypot(*steps.T) / longest).clip(1).astype(np.int64)
     segment, number = expand(np.ones_like(counts), counts - 1)
     places = ends[segment, 0] + steps[segment] * (number / counts[segment])[:, None]
     return split(ends, Cuts(segment, places.round() + 0.0))[0]

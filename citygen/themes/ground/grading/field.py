@@ -1,0 +1,181 @@
+"""Heights at any point, from the profiles near it: of a way's own surface, and of the land beside it."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from citygen.arrays import Bools, Floats, Ints
+from citygen.themes.ground.grading.profiles import DECK, HEADROOM, SEGMENT, Profiles, Traffic
+
+REACH = 36.0  # metres from a centre line, within which the land is cut and filled
+FADE = 12.0  # the last metres of that reach, over which the land returns to its own height
+SLOPE, PORTAL_SLOPE = 0.7, 2.0  # rise over run of embankments and cuttings; and of the land over a tunnel
+SHOULDERS = np.array([2.4, 1.0, 0.3])  # by Traffic, the metres beside a way that are level with it
+PAVED_BLEND = 3.0  # metres beyond the shoulder, over which paving leaves a street's height for the land's
+UNDER_DECK = 0.35  # metres that the land keeps below a bridge's surface
+ALIKE, APART = 1.0, 2.0  # metres of height, up to which neighbouring ways blend fully, and not at all
+STREET_REACH = 24.0  # metres from a centre line, within which a surface can take its height
+AT_ONCE = 4096  # points, so that the arrays stay in the processor's cache
+
+
+class _Beside(NamedTuple):
+    """Some segments for each point. Every array is (points, segments)."""
+
+    segment: Ints
+    distance: Floats  # infinite where there is none
+    height: Floats  # of the segment abreast of the point, going on a little beyond its ends
+
+
+@dataclass(frozen=True)
+class Grading:
+    """The heights that some profiles give to the ground round them. A point needs only those within REACH."""
+
+    profiles: Profiles
+
+    def street(self, xy: Floats, way: Ints, level: int) -> Floats:
+        """The height of a way's surface at each point: level across, and blended with the ways that it meets.
+
+        Where `way` has no profile near, the nearest way of that `level` stands in. With none, the height is NaN.
+        """
+        profiles, own = self.profiles, self._own_segments(xy, way, level)
+        heights, known = np.full(len(xy), np.nan), np.flatnonzero(own >= 0)
+        for start in range(0, len(known), AT_ONCE):
+            rows = known[start : start + AT_ONCE]
+            first = self._beside(xy[rows], own[rows, None]).height
+            _, found = self._in_space.query(np.column_stack([xy[rows], 2 * first]), np.arange(1, 11))
+            near = self._beside(xy[rows], np.where(found < len(profiles), found, -1))
+            weights = self._lengths[near.segment] / (0.4 + (near.distance / profiles.half[near.segment]) ** 2) ** 4
+            weights *= np.clip((APART - abs(near.height - first)) / (APART - ALIKE), 0, 1)
+            is_foot = profiles.traffic[near.segment] == Traffic.FOOT
+            weights *= np.where(is_foot & (profiles.traffic[own[rows, None]] != Traffic.FOOT), 0, 1)
+            heights[rows] = first[:, 0] + (weights * (near.height - first)).sum(axis=1) / (weights.sum(axis=1) + 1e-30)
+        return heights
+
+    def land(self, xy: Floats, natural: Floats, is_paved: Bools | None = None) -> Floats:
+        """The `natural` heights, cut and filled to meet the ways, and kept under bridges and over tunnels.
+
+        Between two ways with no room for a slope, the land lies halfway, unless it `is_paved` and beside one of them.
+        """
+        heights = np.array(natural, np.float64)
+        is_paved = np.zeros(len(xy), bool) if is_paved is None else is_paved
+        for start in range(0, len(xy) if len(self.profiles) else 0, AT_ONCE):
+            rows = slice(start, start + AT_ONCE)
+            heights[rows] = self._cleared(xy[rows], self._cut_and_filled(xy[rows], heights[rows], is_paved[rows]))
+        return heights
+
+    def has_way(self, xy: Floats, way: Ints, within: float) -> Bools:
+        """Whether each point's way has a profile within about this many metres."""
+        return self._of_way(xy, way, within) >= 0
+
+    def are_near(self, xy: Floats, segments: Bools, within: float) -> Bools:
+        """Whether each point is within about this many metres of one of these segments."""
+        if not segments.any():
+            return np.zeros(len(xy), bool)
+        return np.isfinite(KDTree(self._middles[segments]).query(xy, distance_upper_bound=within)[0])
+
+    @cached_property
+    def are_raised(self) -> Bools:
+        """The segments that change flat ground."""
+        return (self.profiles.level != 0) | (abs(self.profiles.heights) > 1e-3).any(axis=1)
+
+    @cached_property
+    def are_buried(self) -> Bools:
+        """The segments of tunnels that lie wholly under flat ground."""
+        return (self.profiles.level < 0) & (self.profiles.heights <= 1e-3 - HEADROOM - DECK).all(axis=1)
+
+    def _cut_and_filled(self, xy: Floats, natural: Floats, is_paved: Bools) -> Floats:
+        rows, near = self._around(xy, 0, 14, REACH)
+        if not len(rows):
+            return natural
+        beyond = np.maximum(near.distance - self._platforms[near.segment], 0)
+        own, fades = natural[rows, None], np.clip((REACH - SEGMENT / 2 - near.distance) / FADE, 0, 1)
+        lowest = (own + np.maximum(near.height - SLOPE * beyond - own, 0) * fades).max(axis=1)
+        highest = (own + np.minimum(near.height + SLOPE * beyond - own, 0) * fades).min(axis=1)
+        filled, cut = (near.height - SLOPE * beyond).max(axis=1), (near.height + SLOPE * beyond).min(axis=1)
+        heights = lowest + highest - own[:, 0]
+        is_tight = filled > cut
+        heights[is_tight] = (filled[is_tight] + cut[is_tight]) / 2
+        nearest = np.arange(len(rows)), (near.distance - self.profiles.half[near.segment]).argmin(axis=1)
+        share = np.clip(1 - beyond[nearest] / PAVED_BLEND, 0, 1) * is_paved[rows]
+        graded = natural.copy()
+        graded[rows] = heights + share * (near.height[nearest] - heights)
+        return np.where(np.isnan(natural), np.nan, graded)
+
+    def _cleared(self, xy: Floats, heights: Floats) -> Floats:
+        rows, near = self._around(xy, -1, 6, STREET_REACH)
+        beyond = np.maximum(near.distance - self.profiles.half[near.segment] - 3, 0)
+        heights[rows] = np.maximum(heights[rows], (near.height + HEADROOM + DECK - PORTAL_SLOPE * beyond).max(axis=1))
+        rows, near = self._around(xy, 1, 6, STREET_REACH)
+        beyond = np.maximum(near.distance - self._platforms[near.segment] - 1, 0)
+        heights[rows] = np.minimum(heights[rows], (near.height - UNDER_DECK + SLOPE * beyond).min(axis=1))
+        return heights
+
+    def _around(self, xy: Floats, sign: int, count: int, reach: float) -> tuple[Ints, _Beside]:
+        """The points that have segments near on the ground (0), on bridges (1) or in tunnels (-1), and the nearest."""
+        segments, tree = self._by_sign[sign]
+        found = tree.query(xy, np.arange(1, count + 1), distance_upper_bound=reach)[1] if len(segments) else None
+        if found is None:
+            return np.empty(0, np.int64), _Beside(np.empty((0, 1), np.int64), *np.empty((2, 0, 1)))
+        rows = np.flatnonzero(found[:, 0] < len(segments))
+        return rows, self._beside(xy[rows], np.append(segments, -1)[found[rows]])
+
+    def _beside(self, xy: Floats, segment: Ints) -> _Beside:
+        east, north, along_east, along_north, length, height, grade = self._columns[:, segment]
+        east, north = xy[:, :1] - east, xy[:, 1:] - north
+        along, across = east * along_east + north * along_north, east * along_north - north * along_east
+        distance = np.sqrt(across**2 + np.maximum(abs(along) - length / 2, 0) ** 2)
+        heights = height + grade * np.clip(along, -1.5 * SEGMENT, 1.5 * SEGMENT)
+        return _Beside(segment, np.where(segment < 0, np.inf, distance), heights)
+
+    def _own_segments(self, xy: Floats, way: Ints, level: int) -> Ints:
+        own, (segments, tree) = self._of_way(xy, way, STREET_REACH), self._by_sign[int(np.sign(level))]
+        if len(segments) and (own < 0).any():
+            own[own < 0] = np.append(segments, -1)[tree.query(xy[own < 0], distance_upper_bound=STREET_REACH)[1]]
+        return own
+
+    def _of_way(self, xy: Floats, way: Ints, within: float) -> Ints:
+        """The segment of each point's way whose middle is nearest, or -1."""
+        if not len(self.profiles):
+            return np.full(len(xy), -1)
+        ways, tree = self._by_way
+        number = np.searchsorted(ways, way)
+        number[ways.take(number, mode="clip") != way] = -1
+        found = tree.query(np.column_stack([xy, 1e3 * number]), distance_upper_bound=within)[1]
+        return np.where(found < len(self.profiles), found, -1)
+
+    @cached_property
+    def _middles(self) -> Floats:
+        return (self.profiles.ends[:, 0] + self.profiles.ends[:, 1]) / 2
+
+    @cached_property
+    def _lengths(self) -> Floats:
+        return np.maximum(np.hypot(*(self.profiles.ends[:, 1] - self.profiles.ends[:, 0]).T), 1e-3)
+
+    @cached_property
+    def _platforms(self) -> Floats:
+        return self.profiles.half + SHOULDERS[self.profiles.traffic]
+
+    @cached_property
+    def _columns(self) -> Floats:
+        """(7, segments) Each one's middle, direction, length, height in the middle and grade."""
+        (first, second), lengths = self.profiles.heights.T, self._lengths
+        steps = (self.profiles.ends[:, 1] - self.profiles.ends[:, 0]).T
+        grades = (second - first) / np.maximum(lengths, 0.5)
+        return np.vstack([self._middles.T, steps / lengths, lengths, (first + second) / 2, grades])
+
+    @cached_property
+    def _in_space(self) -> KDTree:
+        return KDTree(np.column_stack([self._middles, 2 * self._columns[5]]))
+
+    @cached_property
+    def _by_sign(self) -> dict[int, tuple[Ints, KDTree]]:
+        rows = {sign: np.flatnonzero(np.sign(self.profiles.level) == sign) for sign in (-1, 0, 1)}
+        return {sign: (own, KDTree(self._middles[own])) for sign, own in rows.items()}
+
+    @cached_property
+    def _by_way(self) -> tuple[Ints, KDTree]:
+        ways, number = np.unique(self.profiles.way, return_inverse=True)
+        return ways, KDTree(np.column_stack([self._middles, 1e3 * number]))
