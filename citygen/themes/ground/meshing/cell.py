@@ -20,6 +20,7 @@ from citygen.themes.ground.meshing.mapping import mapped
 from citygen.themes.ground.meshing.mesh import GroundMesh
 from citygen.themes.ground.meshing.overlay import COLLAR
 from citygen.themes.ground.site import Site
+from citygen.themes.ground.structures.bridges import bridges
 from citygen.themes.terrain.surface.meshing import AWASH
 from citygen.themes.terrain.surface.model import TerrainSurface
 
@@ -50,6 +51,8 @@ def mesh_cell(
     ]
     for mesh in lay_decals(decals, ground, surfaces.rank[ground.triangle_owner]):
         parts.append((mesh, decals.feature, decals.finish[mesh.triangle_owner], decals.tint[mesh.owner]))
+    for mesh, finish in bridges(levels, surfaces, site):
+        parts.append((mesh, surfaces.feature, np.full(len(mesh.triangles), finish), np.ones((len(mesh.xyz), 3))))
     primitives = list(sea)
     for mesh, features, finishes, colours in parts:
         features = np.where(features == NO_FEATURE, land_feature, features)[mesh.owner]

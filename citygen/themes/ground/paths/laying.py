@@ -34,5 +34,5 @@ def paths(site: Site, network: Network) -> Layout:
             surfaces, paving = roadsides(site, kerbline, sides, walkways, fronts)
             parts += [surfaces, dropped_kerbs(site, network, kerbline, paving, walkways)]
     surfaces = RankedSurfaces.joined(parts)
-    bounds, box = shapely.bounds(surfaces.shapes), widened(site.box, 2)
+    bounds, box = shapely.bounds(surfaces.shapes), widened(site.box, 4)
     return Layout(surfaces.take(((bounds[:, :2] <= box[2:]) & (bounds[:, 2:] >= box[:2])).all(axis=1)))

@@ -1,0 +1,1 @@
+"""What is built over and under the ground: bridges and tunnels."""
