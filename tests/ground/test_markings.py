@@ -66,7 +66,7 @@ def test_a_motorway_has_edge_lines_and_a_cycle_lane_has_its_own():
         {"surface": "gravel"},
         {"lane_markings": "no"},
         {"highway": "residential", "width": 6},
-        {"tunnel": "yes"},
+        {"indoor": "yes"},
     ],
 )
 def test_some_streets_are_left_bare(tags):

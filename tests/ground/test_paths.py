@@ -203,7 +203,7 @@ def test_a_footway_across_a_square_leaves_no_stripe():
 
 
 def test_what_cannot_be_used_is_listed():
-    tunnel, point = (EAST, {"highway": "footway", "tunnel": "yes"}), (shapely.Point(0, 0), {"place": "square"})
+    tunnel, point = (EAST, {"highway": "steps", "tunnel": "yes"}), (shapely.Point(0, 0), {"place": "square"})
     assert not len(laid(tunnel, point))
     listed = problems(tunnel, point, (EAST, {"highway": "path", "width": "wide"}), street(sidewalk="maybe"))
     assert listed == [[("skipped", None)], [("skipped", None)], [("defaulted", "wide")], [("defaulted", "maybe")]]

@@ -99,7 +99,7 @@ def test_a_platform_is_raised_and_keeps_clear_of_the_rails():
     assert surfaces.shapes[row].bounds == pytest.approx((-20, 1.435 / 2 + 0.7, 20, 4))
 
 
-@pytest.mark.parametrize("tags", [{"railway": "abandoned"}, {"tunnel": "yes"}, {"railway": "subway", "layer": -2}])
+@pytest.mark.parametrize("tags", [{"railway": "abandoned"}, {"indoor": "yes"}, {"railway": "subway", "layer": -2}])
 def test_what_is_gone_or_underground_is_not_built(tags):
     layout = lay((LINE, RAIL | tags))
     assert len(layout.surfaces) == len(layout.decals) == 0

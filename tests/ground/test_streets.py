@@ -66,7 +66,7 @@ def test_a_one_way_streets_cycle_lane_is_on_the_side_that_traffic_keeps_to(keeps
 def test_bad_values_and_what_is_not_built_are_listed():
     site, _, surfaces = laid(
         (EAST, HOMES | {"width": "wide", "lanes": "99", "surface": "cheese"}),
-        (NORTH, HOMES | {"tunnel": "yes"}),
+        (NORTH, HOMES | {"indoor": "yes"}),
         (shapely.Point(5, 40), HOMES),
         ([(60, 60), (60, 60.01)], HOMES),
         (shapely.Point(70, 70), {"highway": "turning_circle"}),

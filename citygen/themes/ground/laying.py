@@ -4,6 +4,7 @@ from citygen.themes.ground import cover, markings, paths, rails, streets, water
 from citygen.themes.ground.layout import Layout
 from citygen.themes.ground.site import Site
 from citygen.themes.ground.structures.deck_gaps import deck_gaps
+from citygen.themes.ground.structures.tunnels.floors import with_tunnel_finishes
 
 SELECTORS = {  # by config key
     "roads": [*streets.SELECTORS, *paths.SELECTORS, *markings.SELECTORS],
@@ -17,5 +18,5 @@ TAGS = sorted({"name", *streets.TAGS, *paths.TAGS, *markings.TAGS, *rails.TAGS, 
 def lay_out(site: Site) -> Layout:
     network = streets.street_network(site)
     roads = streets.carriageways(site, network) + paths.paths(site, network) + markings.markings(site, network)
-    ways = roads + rails.railways(site, network)
+    ways = with_tunnel_finishes(roads + rails.railways(site, network))
     return ways + deck_gaps(ways) + water.waters(site) + cover.land_cover(site)

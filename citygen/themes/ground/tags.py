@@ -102,4 +102,4 @@ def are_left_out(features: Features) -> Bools:
 
 def rank_offsets(features: Features) -> Ints:
     """What to add to the ranks of each one's surfaces and decals."""
-    return decks(features) * int(Rank.BRIDGE)
+    return levels(features) * int(Rank.BRIDGE)

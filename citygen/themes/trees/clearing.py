@@ -66,14 +66,15 @@ class Obstacles:
 
     @cached_property
     def surfaces(self) -> RankedSurfaces:
-        """Carriageways, track beds and water."""
+        """Carriageways, track beds and water, other than those in tunnels."""
 
         def lay_out(site: Site) -> Layout:
             network = streets.street_network(site)
             ways = streets.carriageways(site, network) + rails.railways(site, network, with_tracks=False)
             return ways + water.waters(site, with_banks=False)
 
-        return self._laid_out(lay_out, self.buildings)
+        surfaces = self._laid_out(lay_out, self.buildings)
+        return surfaces.take(surfaces.rank >= 0)
 
     @cached_property
     def cover(self) -> RankedSurfaces:

@@ -21,6 +21,7 @@ from citygen.themes.ground.meshing.mesh import GroundMesh
 from citygen.themes.ground.meshing.overlay import COLLAR
 from citygen.themes.ground.site import Site
 from citygen.themes.ground.structures.bridges import bridges
+from citygen.themes.ground.structures.tunnels.lining import lined_tunnels
 from citygen.themes.terrain.surface.meshing import AWASH
 from citygen.themes.terrain.surface.model import TerrainSurface
 
@@ -38,6 +39,7 @@ def mesh_cell(
     box = np.array(terrain.bounds((column, row)))
     surfaces, decals = _in_order(layout.surfaces, box), layout.decals
     levels = mesh_levels(surfaces, site.box, box, Relief(terrain, Grading(site.profiles), _ways(site, land_feature)))
+    levels[0], lining = lined_tunnels(levels, surfaces)
     ground, sea = levels[0].mesh, list[Primitive]()
     if terrain.sea_level is not None and not _has_mapped_sea(site, surfaces):
         ground, sea = _flooded(ground, surfaces, terrain, (column, row), land_feature)
@@ -51,7 +53,7 @@ def mesh_cell(
     ]
     for mesh in lay_decals(decals, ground, surfaces.rank[ground.triangle_owner]):
         parts.append((mesh, decals.feature, decals.finish[mesh.triangle_owner], decals.tint[mesh.owner]))
-    for mesh, finish in bridges(levels, surfaces, site):
+    for mesh, finish in [*bridges(levels, surfaces, site), *((one, Finish.TUNNEL_LINING) for one in lining)]:
         parts.append((mesh, surfaces.feature, np.full(len(mesh.triangles), finish), np.ones((len(mesh.xyz), 3))))
     primitives = list(sea)
     for mesh, features, finishes, colours in parts:

@@ -9,7 +9,7 @@ import shapely
 from citygen.arrays import Floats, Ints
 from citygen.themes.ground.layout import Rank, RankedSurfaces
 from citygen.themes.ground.meshing.heights import Relief, surface_heights
-from citygen.themes.ground.meshing.mesh import GroundMesh, plane_heights, upright_faces
+from citygen.themes.ground.meshing.mesh import GroundMesh, Uprights, plane_heights
 from citygen.themes.ground.meshing.overlay import NO_TRIANGLE, Triangulation, overlay
 from citygen.themes.ground.meshing.sampling import FINE, Sampling, sample
 
@@ -20,9 +20,13 @@ class LevelMesh:
 
     level: int  # 0 for the ground, positive for bridges and negative for tunnels
     mesh: GroundMesh  # the triangles that face up
-    steps: GroundMesh  # kerbs and walls, each owned by the surface at its foot
+    uprights: Uprights  # kerbs and walls, each owned by the surface at its foot
     edges: Floats  # (edges, 2, 3) its open outline, with the surface on the left. The cell's border is not open.
     edge_owner: Ints
+
+    @cached_property
+    def steps(self) -> GroundMesh:
+        return self.uprights.mesh()
 
     def triangles_at(self, xy: Floats) -> Ints:
         """The triangle over or under each point, or -1."""
@@ -73,8 +77,8 @@ def _raised(plan: Triangulation, level: int, surfaces: RankedSurfaces, relief: R
     ends = mesh.xyz[mesh.triangles[near[:, None], (corner[:, None] + [0, 1]) % 3]]
     behind = z[mesh.triangles[far[:, None], (opposite[:, None] + [1, 0]) % 3]]
     rises, is_open = (behind > ends[..., 2] + 1e-4).any(axis=1), (plan.owner[far] == 0) & (level != 0)
-    steps = upright_faces(ends[rises, :, :2], ends[rises, :, 2], behind[rises], plan.owner[near[rises]])
-    return LevelMesh(level, mesh.only(built), steps.only(slice(None)), ends[is_open], plan.owner[near[is_open]])
+    steps = Uprights(ends[rises, :, :2], ends[rises, :, 2], behind[rises], plan.owner[near[rises]])
+    return LevelMesh(level, mesh.only(built), steps, ends[is_open], plan.owner[near[is_open]])
 
 
 def _shade(mesh: GroundMesh, triangles: Ints) -> None:

@@ -37,6 +37,25 @@ class GroundMesh(NamedTuple):
         return GroundMesh(self.xyz[used], self.normals[used], self.uvs[used], self.owner[used], kept)
 
 
+class Uprights(NamedTuple):
+    """Upright faces before they are triangles. Each faces left."""
+
+    ends: Floats  # (faces, 2, 2) in plan
+    foot: Floats  # (faces, 2) the height at each end
+    top: Floats
+    owner: Ints
+
+    @classmethod
+    def joined(cls, parts: "Sequence[Uprights]") -> "Uprights":
+        return cls(*(np.concatenate(column) for column in zip(*parts, strict=True)))
+
+    def take(self, rows: np.ndarray) -> "Uprights":
+        return Uprights(*(column[rows] for column in self))
+
+    def mesh(self) -> GroundMesh:
+        return upright_faces(*self).only(slice(None))
+
+
 def plane_heights(corners: Floats, xy: Floats) -> Floats:
     """The height of each triangle's plane (n, 3, 3) at a point (n, 2)."""
     a, b, offsets = corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0], xy - corners[:, 0, :2]

@@ -29,7 +29,7 @@ class Kerbline:
     street: Stretches  # the one that it bounds
     along: Floats  # metres along that one's way
     side: Ints  # 0 on the left of its way, and 1 on the right
-    is_edge: Bools  # false where the street goes on as a bridge, a driveway or a track
+    is_edge: Bools  # false where the street goes on as a bridge, a tunnel, a driveway or a track
 
     @classmethod
     def of(cls, site: Site, network: Network, rank_offset: int) -> "Kerbline":
@@ -65,7 +65,12 @@ class Kerbline:
         ends = np.flatnonzero(is_across | (junction >= 0))
         piece, shape = _containing(tree, (outline.middles + 0.2 * outline.outwards)[ends])
         is_edge = (owner >= 0) & ~(is_across & (junction < 0) & (rank_offset > 0))
-        is_edge[ends[piece[~is_level[shape]]]] = False
+        beyond = stretches.take(stretch_of[shape])
+        is_joined = (beyond.nodes[:, None] == street.nodes[ends[piece], :, None]).any(axis=(1, 2))
+        is_apart = (
+            (beyond.rank_offset != rank_offset) & ~is_joined & ((beyond.rank_offset < 0) | ~is_across[ends[piece]])
+        )
+        is_edge[ends[piece[~is_level[shape] & ~is_apart]]] = False
         return cls(rings, outline, rank_offset, network.lines, street, along, side, is_edge)
 
     def bands(

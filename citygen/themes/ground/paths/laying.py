@@ -12,7 +12,7 @@ from citygen.themes.ground.paths.sides import Sides
 from citygen.themes.ground.paths.sidewalks import bevels, roadsides
 from citygen.themes.ground.paths.walkways import Walkways, path_kinds, squares
 from citygen.themes.ground.site import Site
-from citygen.themes.ground.streets import Network
+from citygen.themes.ground.streets import Network, ledges
 
 
 def paths(site: Site, network: Network) -> Layout:
@@ -27,8 +27,8 @@ def paths(site: Site, network: Network) -> Layout:
         walkways.surfaces(fronts.coverage, open_spaces),
         pedestrian_frontages(site, walkways, fronts),
     ]
-    parts.append(bevels(site, network))
-    for rank_offset in np.unique(network.stretches.rank_offset).tolist():
+    parts += [bevels(site, network), ledges(site.roads, network)]
+    for rank_offset in np.unique(network.stretches.rank_offset[network.stretches.rank_offset >= 0]).tolist():
         kerbline = Kerbline.of(site, network, rank_offset)
         if len(kerbline.outline):
             surfaces, paving = roadsides(site, kerbline, sides, walkways, fronts)

@@ -102,6 +102,7 @@ def bevels(site: Site, network: Network) -> RankedSurfaces:
     shapes, is_junction = shapes[is_lane], np.flatnonzero(is_lane) >= len(network.stretches)
     shapes[is_junction] = shapely.simplify(shapes[is_junction], BEVEL_WIDTH / 2)
     shapes = shapely.buffer(shapes, BEVEL_WIDTH, join_style="mitre", mitre_limit=1.5)
+    shapes = streets.off_other_levels(shapes, stretch[is_lane], network)
     feature, rank = site.roads.feature[lane.way], ranks.VERGE + 1 + lane.order
     return RankedSurfaces(shapes, feature, lane.finish, rank, is_sloped=True, axis=lane.line, start=lane.start)
 

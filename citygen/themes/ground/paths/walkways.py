@@ -51,7 +51,7 @@ TAGS = ("highway", "area:highway", "place", "man_made", "footway", "cycleway", "
 
 @dataclass(frozen=True)
 class Walkways:
-    """The lines that are walked or cycled on, above the ground."""
+    """The lines that are walked or cycled on."""
 
     features: Features
     kind: np.ndarray  # a key of CLASSES
@@ -143,9 +143,11 @@ def path_kinds(roads: Features) -> np.ndarray:
     for word, tag in ((area, "area:highway"), (highway, "highway")):
         kind = np.where(streets.are_driven(roads, tag), "", np.where(roads.has_any(tag, CLASSES), word, kind))
     is_shapeless = (roads.dimensions == 0) | (roads.dimensions == 1) & (kind == "pedestrian") & (highway == "")
-    is_hidden = tags.are_hidden(roads)
+    is_hidden = tags.are_left_out(roads)
     roads.report((kind != "") & is_shapeless, "skipped", "the square, pier or platform is mapped with no outline")
-    roads.report((kind != "") & is_hidden & ~is_shapeless, "skipped", "the path is in a tunnel or indoors")
+    roads.report(
+        (kind != "") & is_hidden & ~is_shapeless, "skipped", "the path is indoors, or is stairs or a square underground"
+    )
     return np.where(is_shapeless | is_hidden, "", kind)
 
 

@@ -33,7 +33,7 @@ def beds(site: Site, network: Network, runs: TrackPieces, feature: Ints) -> Rank
     finish, rank, lift, shoulder = BEDS[runs.bed].T
     half = runs.gauge / 2 + shoulder * np.sqrt(runs.gauge * 1000 / STANDARD)
     shapes = np.empty(len(runs), object)
-    for rows, cap in ((runs.rank_offset == 0, "square"), (runs.rank_offset > 0, "flat")):  # or a deck would hide rails
+    for rows, cap in ((runs.rank_offset <= 0, "square"), (runs.rank_offset > 0, "flat")):  # or a deck would hide rails
         shapes[rows] = shapely.buffer(runs.line[rows], half[rows], cap_style=cap, join_style="mitre", mitre_limit=2)
     side = np.where(runs.bed == Bed.BALLAST, Finish.WALL_CONCRETE, Finish.PATH_KERB)
     laid = RankedSurfaces(shapes, feature, finish, rank + runs.rank_offset, lift, side=side)
@@ -75,7 +75,7 @@ def _level_crossings(site: Site, network: Network, runs: TrackPieces, ballast: R
     widths[network.stretches.way] += network.stretches.width * ~network.stretches.is_alley
     is_way = (roads.dimensions == 1) & (roads.has_any("highway", WALKED) | are_driven(roads))
     run, way = shapely.STRtree(roads.shapes).query(runs.line, "intersects")
-    is_level = (is_way & ~tags.are_hidden(roads))[way] & (runs.rank_offset[run] == tags.rank_offsets(roads)[way])
+    is_level = (is_way & ~tags.are_left_out(roads))[way] & (runs.rank_offset[run] == tags.rank_offsets(roads)[way])
     run, way = run[is_level], way[is_level]
     strips = shapely.buffer(roads.shapes[way], widths[way] / 2, cap_style="square", join_style="mitre", mitre_limit=2)
     wide = shapely.buffer(runs.line[run], 3.0, cap_style="square", join_style="mitre", mitre_limit=2)

@@ -27,10 +27,12 @@ def railways(site: Site, network: Network, with_tracks: bool = True) -> Layout:
     is_track, is_platform = rails.has_any("railway", GAUGES), rails.words("railway") == "platform"
     rails.report(~is_track & ~is_platform, "skipped", "this kind of railway is not built", "railway")
     is_below = np.char.startswith(rails.words("level"), "-") | np.char.startswith(rails.words("layer"), "-")
-    is_hidden = tags.are_hidden(rails) | is_below & (is_platform | (rails.words("railway") == "subway"))
+    is_hidden = tags.are_left_out(rails) | is_below & (is_platform | (rails.words("railway") == "subway"))
     is_point = shapely.length(rails.shapes) < 0.01
     rails.report((is_track | is_platform) & is_point, "skipped", "a track or platform must be a line or a polygon")
-    rails.report((is_track | is_platform) & is_hidden & ~is_point, "skipped", "railways underground are not built")
+    rails.report(
+        (is_track | is_platform) & is_hidden & ~is_point, "skipped", "metros and platforms underground are not built"
+    )
     is_built = ~is_hidden & ~is_point
     tracks, yards = (rails.take(is_track & is_built & (rails.dimensions == one)) for one in (1, 2))
     lines = Lines.of(tracks.shapes)

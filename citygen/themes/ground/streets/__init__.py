@@ -4,6 +4,7 @@ from citygen.themes.ground import tags
 from citygen.themes.ground.streets import classes
 from citygen.themes.ground.streets.building import street_network
 from citygen.themes.ground.streets.classes import UNPAVED, Order, are_driven
+from citygen.themes.ground.streets.ledges import ledges, off_other_levels
 from citygen.themes.ground.streets.network import Network
 from citygen.themes.ground.streets.surfaces import carriageways
 
@@ -13,4 +14,15 @@ SELECTORS = (
 )
 TAGS = (*tags.TAGS, *classes.TAGS)
 
-__all__ = ["SELECTORS", "TAGS", "UNPAVED", "Network", "Order", "are_driven", "carriageways", "street_network"]
+__all__ = [
+    "SELECTORS",
+    "TAGS",
+    "UNPAVED",
+    "Network",
+    "Order",
+    "are_driven",
+    "carriageways",
+    "ledges",
+    "off_other_levels",
+    "street_network",
+]

@@ -23,7 +23,7 @@ STRAIGHT_ON = np.cos(np.radians(50))  # a street goes on across a junction if it
 def street_graph(site: Site) -> tuple[Lines, Stretches, Nodes, Arms]:
     """The site's driven ways, with their stretches, nodes and arms. Nothing has a shape or is trimmed yet."""
     roads = site.roads
-    is_street = (roads.dimensions == 1) & are_driven(roads) & ~tags.are_hidden(roads)
+    is_street = (roads.dimensions == 1) & are_driven(roads) & ~tags.are_left_out(roads)
     is_short = is_street & (shapely.length(roads.shapes) < SHORTEST_WAY)
     roads.report(is_short, "skipped", f"the street is shorter than {SHORTEST_WAY} m")
     is_street &= ~is_short

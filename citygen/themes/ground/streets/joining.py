@@ -28,9 +28,9 @@ def numbered_points(roads: Features, is_street: Bools) -> tuple[Shapes, Ints]:
     is_end = (np.diff(way, prepend=-1) != 0) | (np.diff(way, append=-1) != 0)
     keys, place = np.unique(place_keys(points), return_inverse=True)
 
-    # Points at one place are apart if they have different ids or, with no ids, if one is within a bridge.
-    decks = tags.decks(roads)
-    apart = decks[way]
+    # Points at one place are apart if they have different ids or, with no ids, if one is within a bridge or tunnel.
+    levels = tags.levels(roads)
+    apart = levels[way]
     apart[has_ids[way]] = node_ids.filter(has_ids).flatten().fill_null(0).to_numpy()
     is_repeat = (np.diff(place, prepend=-1) == 0) & (np.diff(way, prepend=-1) == 0)
     apart[np.isin(place, place[is_end & ~has_ids[way] | is_repeat])] = 0
@@ -39,12 +39,12 @@ def numbered_points(roads: Features, is_street: Bools) -> tuple[Shapes, Ints]:
     _, nodes, uses = np.unique(numbers, return_inverse=True, return_counts=True)
     loose = np.flatnonzero(is_end & ~has_ids[way] & (uses[nodes] == 1))
     if len(loose):
-        points, way, nodes = _snapped(points, way, nodes, loose, decks)
+        points, way, nodes = _snapped(points, way, nodes, loose, levels)
         shapely.linestrings(points, indices=way, out=shapes)
     return shapes, nodes
 
 
-def _snapped(points: Floats, way: Ints, nodes: Ints, loose: Ints, decks: Ints) -> tuple[Floats, Ints, Ints]:
+def _snapped(points: Floats, way: Ints, nodes: Ints, loose: Ints, levels: Ints) -> tuple[Floats, Ints, Ints]:
     """Joins loose ends to the lines that they nearly touch, at a near vertex or else a new one. No point moves."""
     from scipy.sparse import coo_array
     from scipy.sparse.csgraph import connected_components
@@ -57,7 +57,7 @@ def _snapped(points: Floats, way: Ints, nodes: Ints, loose: Ints, decks: Ints) -
     along, length = dot(points[end] - points[first], unit(step)), np.hypot(*step.T)
     vertex = first + (along > length / 2)
     is_at_vertex = np.minimum(along, length - along) < SNAP
-    is_level = (decks[way[end]] == decks[way[first]]) | is_at_vertex & np.isin(vertex, loose)
+    is_level = (levels[way[end]] == levels[way[first]]) | is_at_vertex & np.isin(vertex, loose)
     rows = np.flatnonzero((way[end] != way[first]) & is_level)
     rows = rows[np.lexsort((gap[rows], way[first[rows]], end[rows]))]
     rows = rows[run_starts(end[rows] * (way[-1] + 1) + way[first[rows]])[:-1]]  # the nearest place on each other line

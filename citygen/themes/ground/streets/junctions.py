@@ -42,7 +42,7 @@ def street_junctions(
     node, shapes = np.append(node, circle_node), np.append(shapes, shapely.buffer(centres, radii, quad_segs=4))
 
     # A junction is like its main street, but on the ground if any of its arms is.
-    level, order = stretches.rank_offset[arms.stretch], stretches.order[arms.stretch]
+    level, order = abs(stretches.rank_offset[arms.stretch]), stretches.order[arms.stretch]
     main = np.lexsort((arms.stretch, -order, ~arms.is_main, level, arms.node))[np.searchsorted(arms.node, node)]
     return Junctions(node, arms.stretch[main], shapes, islands), by_stretch, arms.node[first[corners.is_tight]]
 

@@ -45,7 +45,7 @@ class Stretches(Columns):
     is_link: Flag = False  # a slip road
     is_alley: Flag = False  # a service road, track, living street or other that has no markings
     finish: Integer = 0
-    rank_offset: Integer = 0  # Rank.BRIDGE times the layer of a bridge, or 0
+    rank_offset: Integer = 0  # Rank.BRIDGE times the layer of a bridge or tunnel, or 0
     line: Geometry = None  # its centre line, from node to node
     shape: Geometry = None  # its carriageway, from node to node
 

@@ -22,8 +22,8 @@ TONE = 0.08  # the most by which one street is darker than another
 def carriageways(site: Site, network: Network) -> Layout:
     """The surfaces of all that is driven on."""
     roads = site.roads
-    is_driven, is_hidden = are_driven(roads) | are_driven(roads, "area:highway"), tags.are_hidden(roads)
-    roads.report(is_driven & is_hidden, "skipped", "the street is in a tunnel, indoors or underground")
+    is_driven, is_hidden = are_driven(roads) | are_driven(roads, "area:highway"), tags.are_left_out(roads)
+    roads.report(is_driven & is_hidden, "skipped", "the street is indoors or in an underground car park")
     roads.report(is_driven & ~is_hidden & (roads.dimensions == 0), "skipped", "a point cannot be a street")
     is_outline = is_driven & ~is_hidden & (roads.dimensions == 1) & ~roads.has("highway")
     roads.report(is_outline, "skipped", "the street's outline is not closed")

@@ -1,0 +1,1 @@
+"""Tunnels: their floors, their lining, and the portals that open the ground."""
