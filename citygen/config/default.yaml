@@ -26,6 +26,7 @@ objects:
       - building=basement|underground
       - building:levels:underground and layer=-1|-2|-3|-4|-5
     party_walls: true
+    follow_slope: true
     missing_values: [-1]  # Microsoft's unknown height
     guess_from_context: true
     guesses:  # these win over the context

@@ -115,6 +115,7 @@ class Object(Settings):
     roof: Annotated[Roof, BeforeValidator(empty_block)] = Field(default_factory=Roof)
     lidar: Annotated[Lidar | None, BeforeValidator(block_or_switch)] = Field(default_factory=Lidar)
     party_walls: bool = False
+    follow_slope: bool = False
     instancing: bool = False
     lod: Lod = None
     collision: Collision = None

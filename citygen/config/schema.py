@@ -57,6 +57,7 @@ HINTS = {
     "floor_number_tag": "The tag that holds floors, including the ground floor.",
     "floors": "Floors, including the ground floor.",
     "floors_per_texture": "Upper floors in one texture.",
+    "follow_slope": "On relief, step the ground floor with the hill, and put doors only at ground level.",
     "footprint": "A range of square metres.",
     "ground": "How a building's ground level is found.",
     "ground_floor_height": "Metres. Default: floor_height.",

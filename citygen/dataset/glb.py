@@ -42,6 +42,7 @@ class MaterialSet:
     embedded: Mapping[str, Path] | None  # each image's file by its name, if all images go into the tiles
     copyright: str
     shares_images: bool = False  # those of one `identity` are stored once
+    shares_files: bool = False  # those of one name are stored once
 
     def uri(self, image: Image) -> str:
         return _quoted(f"{self.texture_folder}/{image.name}")
@@ -225,9 +226,10 @@ class GltfWriter:
         return len(self.materials) - 1
 
     def image(self, image: Image) -> int:
-        if self.material_set.shares_images and image.identity in self.image_numbers:
-            return self.image_numbers[image.identity]
-        self.image_numbers[image.identity] = len(self.images)
+        key = image.name if self.material_set.shares_files else image.identity
+        if (self.material_set.shares_images or self.material_set.shares_files) and key in self.image_numbers:
+            return self.image_numbers[key]
+        self.image_numbers[key] = len(self.images)
         stem, _, suffix = image.name.rpartition(".")
         if self.material_set.embedded is None and image.data is None:
             self.images.append({"name": stem, "uri": self.material_set.uri(image)})

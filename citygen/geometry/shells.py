@@ -24,7 +24,10 @@ class BandMaterial(NamedTuple):
 
 @dataclass(frozen=True)
 class Bands:
-    """Horizontal strips that go all round a building, sorted by building. Every array is (bands,)."""
+    """Horizontal strips of wall. Those that `split_walls` takes go all round a building.
+
+    Every array is (bands,).
+    """
 
     building: Ints
     bottom: Floats
@@ -78,6 +81,16 @@ def place_openings(widths: Floats, texture_width: Floats, align: str) -> tuple[F
     return count, left, widths - (remainder - left)
 
 
+def aligned_openings(widths: Floats, texture_width: Floats, align: Ints) -> tuple[Floats, Floats, Floats]:
+    """`place_openings` with each wall's own index into `ALIGNMENTS`."""
+    usual, *unusual = np.flatnonzero(np.bincount(align)).tolist() or [0]
+    count, start, end = place_openings(widths, texture_width, ALIGNMENTS[usual])
+    for number in unusual:
+        own = align == number
+        count[own], start[own], end[own] = place_openings(widths[own], texture_width[own], ALIGNMENTS[number])
+    return count, start, end
+
+
 def split_walls(walls: Walls, bands: Bands, align: Ints) -> Shells:
     """Up to three shells for each wall in each band: blank, with openings, blank.
 
@@ -87,11 +100,7 @@ def split_walls(walls: Walls, bands: Bands, align: Ints) -> Shells:
     band, wall = expand(walls.building_starts[bands.building], wall_counts)  # (strips,): one band of one wall
     width = walls.width[wall]
     texture_width = np.where(bands.floors > 0, bands.openings.width, 1e12)[band]
-    usual, *unusual = np.unique(align).tolist() or [0]
-    count, start, end = place_openings(width, texture_width, ALIGNMENTS[usual])
-    for number in unusual:
-        own = align[bands.building[band]] == number
-        count[own], start[own], end[own] = place_openings(width[own], texture_width[own], ALIGNMENTS[number])
+    count, start, end = aligned_openings(width, texture_width, align[bands.building][band])
 
     cuts = np.stack([np.zeros_like(width), start, end, width], axis=1).ravel()  # four for each strip
     first = np.flatnonzero(cuts[1:] > cuts[:-1])  # (shells,); no strip starts beyond the end of the last

@@ -16,7 +16,17 @@ from citygen.digests import digest_file
 from citygen.errors import InputError
 from citygen.materials import images
 from citygen.materials.builtin import DETAIL_WIDTH
-from citygen.materials.material import OTHER_IMAGES, POSTFIXES, WHITE, Color, Image, MapKind, Material, image_name
+from citygen.materials.material import (
+    FRONT_POSTFIXES,
+    OTHER_IMAGES,
+    POSTFIXES,
+    WHITE,
+    Color,
+    Image,
+    MapKind,
+    Material,
+    image_name,
+)
 
 IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg")
 YAML_SUFFIXES = (".yaml", ".yml")
@@ -120,7 +130,7 @@ class MaterialFolders:
     def bases(self) -> list[str]:
         """The names of the users' materials that have no postfix."""
         stems = {path.stem for path in self._files.values() if path.suffix.lower() in (*IMAGE_SUFFIXES, *YAML_SUFFIXES)}
-        endings = tuple(postfix for postfix in (*POSTFIXES, *MAP_POSTFIXES.values()) if postfix)
+        endings = tuple(postfix for postfix in (*POSTFIXES, *FRONT_POSTFIXES, *MAP_POSTFIXES.values()) if postfix)
         return sorted(stem for stem in stems if not stem.endswith(endings))
 
     def named(self) -> list[tuple[Path, str]]:

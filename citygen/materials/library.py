@@ -16,7 +16,7 @@ from citygen.config.objects import Object
 from citygen.errors import InputError, suggest
 from citygen.materials import builtin
 from citygen.materials.builtin import StoreyHeights
-from citygen.materials.material import POSTFIXES, Family, Image, MapKind, Material, Role, image_name
+from citygen.materials.material import POSTFIXES, Family, Front, Image, MapKind, Material, Role, image_name
 from citygen.materials.palette import ROOF, Palette
 from citygen.materials.texture_cache import cache_folder
 from citygen.materials.texture_job import DETAIL, TextureJob
@@ -65,7 +65,25 @@ class Library:
         built_in = [base for base in pale.values() if base in builtin.PALE.values() and not self._is_user_defined(base)]
         albedo = dict.fromkeys(built_in, builtin.PALE_ALBEDO)
         families = [self._family(base, settings) for base in sorted(walls)]
-        return Palette(families, [self._roof(base, settings) for base in sorted(roofs - walls)], pale, albedo)
+        palette = Palette(families, [self._roof(base, settings) for base in sorted(roofs - walls)], pale, albedo)
+        terrain = self._config.terrain
+        if not (settings.follow_slope and (self._config.elevation or (terrain and terrain._is_generated))):
+            return palette
+        fronts = (self._front(family, front, settings) for family in families for front in Front)
+        return replace(palette, fronts=[one for one in fronts if one], follows_slope=True)
+
+    def _front(self, family: Family, front: Front, settings: Object) -> Material | None:
+        """An optional child, if the family has it. Built-in doors and shop fronts are bays of the base's images."""
+        base = family[Role.LOWER]
+        name = base.name + front.postfix
+        if self._folders and self._folders.define(name).has_base_color:
+            return self._folders.define(name).resolve(self._folders.define(base.name))
+        if not all(material.is_drawn for material in family[: Role.ROOF]):
+            return None
+        if front is Front.WINDOW:
+            return self._customised(self._built_in(base.name, Role.LOWER, settings, front.postfix), base.name)
+        is_missing = front is Front.SHOP and base.name not in builtin.WITH_SHOPS
+        return None if is_missing else self._customised(replace(base, name=name), base.name)
 
     def material(self, name: str, settings: Object) -> Material | None:
         """One material by its full name, such as brick_level_2_blank. A user's material needs no family."""
@@ -122,10 +140,11 @@ class Library:
         settings = {key: value for key, value in (inherited.settings | own.settings).items() if value is not None}
         return replace(material, maps=material.maps | own.images(), **settings)
 
-    def _built_in(self, base: str, role: Role, settings: Object) -> Material:
-        name, textures = base + POSTFIXES[role], self._config.textures
+    def _built_in(self, base: str, role: Role, settings: Object, postfix: str = "") -> Material:
+        postfix = postfix or POSTFIXES[role]
+        name, textures = base + postfix, self._config.textures
         storeys = StoreyHeights() if role is Role.ROOF else storeys_of(settings)
-        job = TextureJob(base, POSTFIXES[role], storeys, textures.size, self._cache)
+        job = TextureJob(base, postfix, storeys, textures.size, self._cache)
         jobs: dict[MapKind, TextureJob] = {"albedo": job, "normal": job, "roughness": job}
         if textures.lit_windows and role in (Role.LOWER, Role.UPPER):
             jobs["emissive"] = job

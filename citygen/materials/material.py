@@ -29,6 +29,21 @@ class Role(IntEnum):
     ROOF = 4
 
 
+class Front(IntEnum):
+    """A family's optional children, for the bays of a ground floor on a slope. Each is laid out as the base is."""
+
+    DOOR = 0
+    WINDOW = 1
+    SHOP = 2
+
+    @property
+    def postfix(self) -> str:
+        return f"_level_1_{self.name.lower()}"
+
+
+FRONT_POSTFIXES = tuple(front.postfix for front in Front)
+
+
 class Image(NamedTuple):
     """One texture of a material."""
 
@@ -57,6 +72,11 @@ class Material:
     detail_width: float = 0.0  # metres across the detail map
     cutout: float | None = None  # the albedo's alpha below which there is a hole
     double_sided: bool = False
+
+    @property
+    def is_drawn(self) -> bool:
+        """Whether its albedo is a built-in one."""
+        return "albedo" in self.maps and self.maps["albedo"].job is not None
 
     def __cache_key__(self) -> object:
         """Every field, with each image reduced to its name.

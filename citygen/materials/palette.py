@@ -12,7 +12,7 @@ ROOF = POSTFIXES[Role.ROOF]
 class Palette:
     """An object's materials, in the order of their indices.
 
-    Families come first, at family * len(Role) + role. `roofs` follow, then `extras`.
+    Families come first, at family * len(Role) + role. `roofs` follow, then `fronts`, then `extras`.
     """
 
     families: list[Family]
@@ -20,10 +20,13 @@ class Palette:
     pale: dict[str, str] = field(default_factory=dict)  # the base that replaces each base on a coloured wall or roof
     albedo: dict[str, float] = field(default_factory=dict)  # of the pale bases that are not taken to be white
     extras: list[Material] = field(default_factory=list)  # that rulesets and mesh files use
+    fronts: list[Material] = field(default_factory=list)  # the optional children that the families have
+    follows_slope: bool = False  # whether ground floors step with the hill, and so use `fronts`
 
     @cached_property
     def materials(self) -> list[Material]:
-        return [*(material for family in self.families for material in family), *self.roofs, *self.extras]
+        in_families = (material for family in self.families for material in family)
+        return [*in_families, *self.roofs, *self.fronts, *self.extras]
 
     @cached_property
     def bases(self) -> list[str]:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from citygen.config.models import Config
 from citygen.errors import suggest
 from citygen.materials.library import named_bases, open_folders
-from citygen.materials.material import OTHER_IMAGES, POSTFIXES, Material
+from citygen.materials.material import FRONT_POSTFIXES, OTHER_IMAGES, POSTFIXES, Material
 
 LIKENESS = 0.85  # from which a file's name is taken for a misspelling, as difflib measures it
 
@@ -66,7 +66,7 @@ class Replacements:
         used, prefixes = set(self.files(names)), {name.partition("_")[0] + "_" for name in names} - {"wall_"}
         messages = []
         for path, name in self._folders.named():
-            if path in used or name.endswith(POSTFIXES[1:]) or name in self._bases:
+            if path in used or name.endswith(POSTFIXES[1:] + FRONT_POSTFIXES) or name in self._bases:
                 continue
             if name in names and path.suffix.lower() in OTHER_IMAGES:
                 messages.append(f"{path}: is not used, since glTF takes only PNG and JPEG. Save it as one of those.")

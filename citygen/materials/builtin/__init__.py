@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 from .spec import DETAIL_WIDTH, PALE_ALBEDO, StoreyHeights
 
-__all__ = ["DETAIL_WIDTH", "FAMILIES", "PALE", "PALE_ALBEDO", "ROOFS", "StoreyHeights"]
+__all__ = ["DETAIL_WIDTH", "FAMILIES", "PALE", "PALE_ALBEDO", "ROOFS", "WITH_SHOPS", "StoreyHeights"]
 
 
 @dataclass(frozen=True)
@@ -37,6 +37,9 @@ FAMILIES: dict[str, FamilyInfo] = {
     "metal": FamilyInfo("Industrial hall in profiled sheet", 0.25),
     "garage": FamilyInfo("Blockwork garage", 0.2),
 }
+
+# The bases whose ground floor has a shop front beside its door.
+WITH_SHOPS = {"plaster_rose", "plaster_white", "brick_buff", "stone", "stone_pale", "glass", "glass_pale"}
 
 # Coverings that any building may have. Their only postfix is "_roof".
 ROOFS: dict[str, str] = {

@@ -1,4 +1,4 @@
-"""Composes the five textures of a family, and the one of a roof covering."""
+"""Composes the textures of a family, and the one of a roof covering."""
 
 from . import PALE, kit, pale
 from .canvas import Canvas
@@ -17,6 +17,8 @@ def draw(family: str, postfix: str, storeys: StoreyHeights, size: int) -> Maps:
     match postfix:
         case "" | "_level_1_blank":
             return _lower(family, storeys, size, openings=postfix == "")
+        case "_level_1_window":
+            return _lower(family, storeys, size, openings=True, only_windows=True)
         case "_level_2_complex" | "_level_2_blank":
             return _upper(family, storeys, size, openings=postfix == "_level_2_complex")
         case "_roof":
@@ -31,7 +33,7 @@ def draw_roof_detail(family: str) -> Pixels:
     return patchwork(seeded(family, "roof_detail"), FAINT_AGES if family in PALE.values() else AGES)
 
 
-def _lower(family: str, storeys: StoreyHeights, size: int, *, openings: bool) -> Maps:
+def _lower(family: str, storeys: StoreyHeights, size: int, *, openings: bool, only_windows: bool = False) -> Maps:
     """The foundation, the pedestal and the ground floor."""
     band = Band.lower(storeys)
     style, canvas = _wall(family, band.width, size, "lower")
@@ -41,7 +43,7 @@ def _lower(family: str, storeys: StoreyHeights, size: int, *, openings: bool) ->
         with canvas.openings():
             for bay in band.bays(canvas.rng):
                 fill = style.entrance if bay.column == 0 else style.ground_window
-                fill(canvas, bay)
+                (style.raised_window if only_windows else fill)(canvas, bay)
     splash(canvas)
     return canvas.maps()
 

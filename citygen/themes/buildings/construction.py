@@ -57,7 +57,7 @@ def build_cells(
     ways = read_passage_ways([rows for task in tasks for rows in task.payload.passages])
     passages = ways and find_passages(buildings, ways, ground_of(tasks))
     meshes, instances, triangles, attached, unmodelled = mesh_buildings(
-        buildings, assigned, tiler.catalogue, places, volumes, overlays, passages
+        buildings, assigned, tiler.catalogue, places, volumes, overlays, passages, ground_of(tasks)
     )
     if unmodelled.any():
         from citygen.facades.scopes import MAX_SCOPES

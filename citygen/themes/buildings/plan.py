@@ -23,6 +23,7 @@ from citygen.sources.database import Database
 from citygen.sources.ids import SUFFIX_MARK
 from citygen.themes.buildings.advice import check_selection
 from citygen.themes.buildings.guessing.plan import guess_tables
+from citygen.themes.buildings.massing.slopes.columns import FAR
 from citygen.themes.buildings.neighbours import BuildingIndex
 from citygen.themes.buildings.overlays import OverlayRows, count_points, overlays_near, passages_near
 from citygen.themes.buildings.selection import FOOTPRINTS, WIDEST, footprint_layers, geometry_tags
@@ -75,7 +76,9 @@ def plan_buildings(context: PlanContext, catalogues: list[Catalogue], source: An
     if context.ground:
         keys, boxes = Extents.of(found.spills).take(found.totals.keys)
         is_placed = ~np.isnan(boxes[:, 0])
-        ground = dict(zip(keys[is_placed].tolist(), context.heights_under(boxes[is_placed]), strict=True))
+        reach = FAR * any(one.palette.follows_slope for one in catalogues)
+        handles = context.heights_under(widened(boxes[is_placed], reach))
+        ground = dict(zip(keys[is_placed].tolist(), handles, strict=True))
     tasks = []
     for rows in cells:
         tiler, payload = tilers[object_of(rows.key)], BuildingPayload(overrides.get(rows.key, {}), ground.get(rows.key))

@@ -2,11 +2,13 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from citygen.config.buildings import Override
 from citygen.config.objects import Object
+from citygen.dataset.glb import MaterialSet
 from citygen.digests import cache_key
 from citygen.facades.catalogue import Catalogue
 from citygen.materials.material import Material
@@ -67,6 +69,10 @@ class BuildingTilerBase(Tiler):
     def palette(self) -> Palette:
         return self.catalogue.palette
 
+    @cached_property
+    def material_set(self) -> MaterialSet:
+        return replace(super().material_set, shares_files=self.palette.follows_slope)
+
     @property
     def resources(self) -> dict[str, str]:
         return {f"ruleset {facade.name}": facade.digest for facade in self.catalogue.facades.values()}
@@ -83,6 +89,7 @@ class BuildingTilerBase(Tiler):
 
     def describe(self) -> dict[str, Any]:
         families = [*self.palette.families, *((roof,) for roof in self.palette.roofs)]
+        families += [(front,) for front in self.palette.fronts]
         return {
             **self._portable_settings,
             "attachments": cache_key(self.catalogue.placed_digest, self._digest(self.catalogue.others)),

@@ -51,6 +51,10 @@ class FacadeStyle(ABC):
         self.upper_window(canvas, bay)
         cellar_window(canvas, bay)
 
+    def raised_window(self, canvas: Canvas, bay: Bay) -> None:
+        """Fill a bay of the ground floor with nothing under the floor line, since a slope may hide the pedestal."""
+        self.upper_window(canvas, bay)
+
     def portal(self, canvas: Canvas, bay: Bay, width: float, head: float = 0.55) -> Rect:
         """Place an opening at street level, and draw a window over it if the wall there has room."""
         portal = bay.portal(width, head)

@@ -55,6 +55,9 @@ class Panel(FacadeStyle):
         self._window(canvas, bay)
         cellar_window(canvas, bay)
 
+    def raised_window(self, canvas: Canvas, bay: Bay) -> None:
+        self._window(canvas, bay)
+
     def entrance(self, canvas: Canvas, bay: Bay) -> None:
         portal = self.portal(canvas, bay, 1.8)
         block(canvas, portal.widened(0.14), PARAPET, 0.03, base=0.04)

@@ -60,10 +60,13 @@ class Plaster(FacadeStyle):
 
     def ground_window(self, canvas: Canvas, bay: Bay) -> None:
         if self.shop is None:
-            self._window(canvas, bay, bay.window(1.25, sill=0.75), hood=False)
+            self.raised_window(canvas, bay)
             cellar_window(canvas, bay)
         else:
             self.shop_window(canvas, bay, self.shop)
+
+    def raised_window(self, canvas: Canvas, bay: Bay) -> None:
+        self._window(canvas, bay, bay.window(1.25, sill=0.75), hood=False)
 
     def entrance(self, canvas: Canvas, bay: Bay) -> None:
         portal = self.portal(canvas, bay, 1.4)

@@ -28,6 +28,7 @@ class TextureScales(NamedTuple):
 def texture_scales(palette: Palette, settings: Object) -> TextureScales:
     widths, floors = [], []
     roles = [*Role] * len(palette.families) + [Role.ROOF] * len(palette.roofs)
+    roles += [Role.LOWER] * len(palette.fronts)
     roles += [next(role for role in reversed(Role) if one.name.endswith(POSTFIXES[role])) for one in palette.extras]
     for role, material in zip(roles, palette.materials, strict=True):
         floors.append(material.floors_per_texture or settings.floors_per_texture)
@@ -48,7 +49,7 @@ class _BandSpans(NamedTuple):
     end: Floats
 
 
-def stack_bands(buildings: Buildings, family: Ints, scales: TextureScales) -> Bands:
+def stack_bands(buildings: Buildings, family: Ints, scales: TextureScales, without: Bools | None = None) -> Bands:
     """The bands of each building, from the lowest. A building with a ruleset has bands only below the ground."""
     is_raised, is_modelled = buildings.heights.bottom > 0, buildings.ruleset >= 0
     spans = _grounded(buildings)
@@ -57,12 +58,13 @@ def stack_bands(buildings: Buildings, family: Ints, scales: TextureScales) -> Ba
         foundations = _foundations(buildings, ~is_raised, is_modelled)
         spans = _BandSpans(*stacked(foundations, grounded, _raised(buildings, is_raised & ~is_modelled)))
         spans = _BandSpans(*take_rows(spans, np.argsort(spans.building, kind="stable")))
+    if without is not None:
+        spans = _BandSpans(*take_rows(spans, ~without[spans.building]))
     building, is_upper = spans.building, spans.is_upper
 
     # Textures are drawn to the object's floors. They keep their proportions on a building that has its own.
     settings, storeys = buildings.attributes.settings, buildings.storeys
-    lower_zoom = (UNDERGROUND + storeys.lower) / (UNDERGROUND + lower_band_top(settings))
-    zoom = np.where(is_upper, (storeys.upper / settings.floor_height)[building], lower_zoom[building])
+    zoom = np.where(is_upper, (storeys.upper / settings.floor_height)[building], lower_zoom(buildings)[building])
 
     def finish(lower: Role, upper: Role) -> BandMaterial:
         material = family[building] * len(Role) + np.where(is_upper, upper, lower)
@@ -87,6 +89,17 @@ def whole_bands(buildings: Buildings, family: Ints, scales: TextureScales) -> Ba
     return Bands(building, bottom, top, 0 * top, finish, finish)
 
 
+def lower_zoom(buildings: Buildings) -> Floats:
+    """(buildings,) The size of each lower band, against the size that its texture is drawn to."""
+    return (UNDERGROUND + buildings.storeys.lower) / (UNDERGROUND + lower_band_top(buildings.attributes.settings))
+
+
+def are_cropped(buildings: Buildings) -> Bools:
+    """(buildings,) Those too low for a squeezed lower band, whose walls are blank."""
+    heights, base = buildings.heights, buildings.storeys.lower
+    return (heights.eave < MIN_SQUEEZE * base - EPSILON) & (heights.lower == base)
+
+
 def upper_floors(buildings: Buildings) -> Floats:
     """(buildings,) How many floors of the upper texture lie under the top of the walls."""
     floors, room = buildings.upper_band
@@ -102,7 +115,7 @@ def _grounded(buildings: Buildings) -> _BandSpans:
     """
     heights, base = buildings.heights, buildings.storeys.lower
     floors, top, lower = heights.wall_floors, heights.eave, np.minimum(heights.lower, heights.eave)
-    cropped = (top < MIN_SQUEEZE * base - EPSILON) & (heights.lower == base)
+    cropped = are_cropped(buildings)
     squeezed = ~cropped & (lower < base - TOLERANCE)
     taller = top > heights.lower + TOLERANCE
     ground_v, sunk_v = base / (UNDERGROUND + base), (base - heights.sunk) / (UNDERGROUND + base)

@@ -21,12 +21,14 @@ from citygen.geometry.roofing import RoofSpec, plan_roofs
 from citygen.geometry.shells import ALIGNMENTS, Bands, split_walls
 from citygen.geometry.undersides import posts, undersides
 from citygen.geometry.walls import find_walls
+from citygen.sources.elevation import HeightSource
 from citygen.themes.buildings.massing.assignment import MaterialAssignment
 from citygen.themes.buildings.massing.bands import stack_bands, texture_scales, whole_bands
 from citygen.themes.buildings.massing.buildings import Buildings
 from citygen.themes.buildings.massing.passages import mesh_side_walls
 from citygen.themes.buildings.massing.placement import OverlayFeatures, TilePlacement
 from citygen.themes.buildings.massing.roofs import FLAT
+from citygen.themes.buildings.massing.slopes.stepping import Slope, are_stepped, step_walls
 from citygen.themes.buildings.massing.surfaces import surface_materials, walls_by_bearing
 
 HIGHEST_ON_POSTS = 12.0  # metres; a canopy that is tagged to start higher hangs from something
@@ -66,6 +68,7 @@ def mesh_buildings(
     volumes: Volumes | None,
     overlays: OverlayFeatures,
     passages: Passages | None = None,
+    ground: HeightSource | None = None,
 ) -> BuildingMeshes:
     """The buildings in full detail. `volumes` are their own and then their neighbours', or None to ignore both.
 
@@ -90,8 +93,10 @@ def mesh_buildings(
         caps = caps._replace(under=caps.under.replace_features(passages.building[raised], passages.beside.take(raised)))
 
     materials = surface_materials(buildings, assignment, scales, catalogue)
-    bands = stack_bands(buildings, assignment.family, scales)
-    walls = _walls(buildings, assignment.wall_colour, bands, places, volumes, adjacency)
+    palette = catalogue.palette
+    slope = Slope(ground, palette, assignment.family, scales) if ground and palette.follows_slope else None
+    bands = stack_bands(buildings, assignment.family, scales, without=are_stepped(buildings) if slope else None)
+    walls = _walls(buildings, assignment.wall_colour, bands, places, volumes, adjacency, slope)
     meshes = [walls, _flat_roofs(buildings, caps, materials, places)]
     roofs = _shaped_roofs(buildings, caps, volumes, adjacency)
     faces = Faces.join([roofs, *([rules.corner_caps] if rules else []), *_supports(buildings, caps)])
@@ -160,11 +165,15 @@ def _walls(
     places: TilePlacement,
     volumes: Volumes | None,
     adjacency: Adjacency | None,
+    slope: Slope | None = None,
 ) -> tuple[Mesh, Ints]:
     """The mesh of the textured walls, and each building's number of triangles in it."""
     attributes, settings = buildings.attributes, buildings.attributes.settings
     walls = find_walls(_relative(buildings.outlines, places), attributes.setting("corner_angle", settings.corner_angle))
-    shells = split_walls(walls, bands, attributes.setting("align", ALIGNMENTS.index(settings.align), ALIGNMENTS.index))
+    align = attributes.setting("align", ALIGNMENTS.index(settings.align), ALIGNMENTS.index)
+    shells = split_walls(walls, bands, align)
+    if slope:
+        bands, shells = step_walls(buildings, walls, align, places.pivot, slope, bands, shells)
     if volumes and adjacency:
         shells = apply_party_walls(walls, bands, shells, volumes, adjacency)
     return mesh_shells(walls, shells, VertexAttributes(places.tile, places.feature, colours))

@@ -1,0 +1,91 @@
+"""Walls divided into columns, each as wide as one bay of the ground floor, and the ground before each column."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from citygen.arrays import Bools, Floats, Ints, expand, parents_of
+from citygen.geometry.shells import aligned_openings
+from citygen.geometry.walls import Walls
+from citygen.sources.elevation import HeightSource
+
+BLANK_WIDTH = 3.0  # metres: the column of a wall that has no openings
+NEAR, FAR = 0.3, 1.0  # metres before a wall at which the ground is sampled
+SIDE = 0.3  # the share of a column's width from its middle to the side of a door
+
+
+class Bays(NamedTuple):
+    """How each building's textures divide its walls. Every array is (buildings,)."""
+
+    texture_width: Floats  # metres of wall to one upper texture
+    per_texture: Ints  # bays in that texture, between which it may be cut
+    per_column: Ints  # of those bays, over one bay of the ground floor
+    align: Ints  # into ALIGNMENTS
+
+
+class Columns(NamedTuple):
+    """Upright strips of wall, from left to right. Every array is (columns,)."""
+
+    building: Ints
+    wall: Ints
+    left: Floats  # metres along the wall
+    right: Floats
+    number: Ints  # among its wall's columns with openings; -1 if there is no room for a bay of the ground floor
+    has_windows: Bools  # on its upper floors
+    u_origin: Floats  # of the upper texture, as in `Shells`
+    u_scale: Floats
+
+
+class GroundBefore(NamedTuple):
+    """The ground before each column, in metres. NaN where there is none."""
+
+    height: Floats  # before its middle
+    unevenness: Floats  # how far the ground at a door's sides, or a step further out, differs from that
+
+
+def split_columns(walls: Walls, is_wanted: Bools, bays: Bays) -> Columns:
+    """The columns of the wanted buildings. Their upper windows lie where `split_walls` would put them."""
+    building = parents_of(np.diff(walls.building_starts))
+    wall = np.flatnonzero(is_wanted[building])
+    building, width = building[wall], walls.width[wall]
+    textures, start, end = aligned_openings(width, bays.texture_width[building], bays.align[building])
+    exact = textures * bays.per_texture[building] / bays.per_column[building]  # columns, of which the last may be cut
+    is_blank = textures == 0
+    start, end = np.where(is_blank, 0, start), np.where(is_blank, width, end)
+    exact = np.where(is_blank, np.ceil(width / BLANK_WIDTH), exact)
+    count, pitch = np.ceil(exact).astype(np.int64), (end - start) / np.maximum(exact, 1e-9)
+
+    own, number = expand(np.full(len(wall), -1), count + 2)  # with the blank remainder at each end
+    is_before, is_after = number < 0, number == count[own]
+    left = np.select([is_before, is_after], [0.0, end[own]], start[own] + number * pitch[own])
+    right = np.select(
+        [is_after, number == count[own] - 1], [width[own], end[own]], start[own] + (number + 1) * pitch[own]
+    )
+    has_windows = ~(is_before | is_after | is_blank[own])
+    number = np.where(has_windows & (number + 1 <= exact[own]), number, -1)
+    u_scale = (textures / np.maximum(end - start, 1e-9))[own]
+    columns = building[own], wall[own], left, right, number, has_windows, start[own], u_scale
+    return Columns(*(values[right > left] for values in columns))
+
+
+def ground_before(walls: Walls, columns: Columns, pivots: Floats, ground: HeightSource) -> GroundBefore:
+    """Samples the ground. The walls are relative to `pivots` (buildings, 2)."""
+    middle, side = (columns.left + columns.right) / 2, SIDE * (columns.right - columns.left)
+    along = np.concatenate([middle, middle - side, middle + side, middle])
+    out = np.repeat([NEAR, NEAR, NEAR, FAR], len(middle))
+    x, y = _before(walls, np.tile(columns.wall, 4), along, out) + np.tile(pivots[columns.building].T, 4)
+    heights = ground.heights(x, y).reshape(4, -1)
+    return GroundBefore(heights[0], np.abs(heights[1:] - heights[0]).max(axis=0))
+
+
+def _before(walls: Walls, wall: Ints, along: Floats, out: Floats) -> Floats:
+    """(2, points) The places that lie some metres `along` walls, and `out` from them."""
+
+    def ordered(wall: Ints, metres: Floats) -> Ints:
+        return (wall << 32) + (1000 * metres).astype(np.int64)
+
+    edges = ordered(parents_of(np.diff(walls.edge_starts)), walls.left)
+    edge = np.searchsorted(edges, ordered(wall, along), "right") - 1
+    start, end = walls.ends[:2, edge], walls.ends[2:, edge]
+    dx, dy = forward = (end - start) / (walls.right - walls.left)[edge]
+    return start + forward * (along - walls.left[edge]) + np.array([dy, -dx]) * out

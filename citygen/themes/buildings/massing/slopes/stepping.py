@@ -1,0 +1,189 @@
+"""The shells of walls whose ground floor steps with the hill.
+
+In each column, the ground floor ends at the lowest of the building's floor lines that leaves its windows above the
+ground. Upper floors go on down to that line, so their windows stay in rows.
+"""
+
+from dataclasses import fields, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from citygen.arrays import Bools, Floats, Ints, stacked, take_rows
+from citygen.geometry.shells import TOLERANCE, BandMaterial, Bands, Shells
+from citygen.geometry.walls import Walls
+from citygen.materials.material import Front, Role
+from citygen.materials.palette import Palette
+from citygen.sources.elevation import HeightSource
+from citygen.themes.buildings.massing.bands import INSET, TextureScales, are_cropped, lower_zoom
+from citygen.themes.buildings.massing.buildings import Buildings
+from citygen.themes.buildings.massing.ground import UNDERGROUND
+from citygen.themes.buildings.massing.slopes.columns import Bays, Columns, ground_before, split_columns
+from citygen.themes.buildings.massing.slopes.fronts import BLANK, LOWEST_WINDOW, FrontMaterials, choose_fronts
+
+
+class Slope(NamedTuple):
+    """What stepping needs besides the buildings."""
+
+    ground: HeightSource
+    palette: Palette
+    family: Ints  # (buildings,)
+    scales: TextureScales
+
+
+class _Strips(NamedTuple):
+    """Rectangles of wall over runs of like columns, with heights from the building's level. Arrays are (strips,)."""
+
+    first: Ints  # column
+    last: Ints
+    bottom: Floats
+    top: Floats
+    floors: Floats  # with openings; 0 for a blank strip
+    material: Ints  # with openings
+    blank: Ints
+    zoom: Floats  # of the textures' widths
+    v_bottom: Floats
+    v_top: Floats
+    u_origin: Floats
+    u_scale: Floats  # with openings
+
+
+def are_stepped(buildings: Buildings) -> Bools:
+    """(buildings,) Those with textured walls that stand on the ground and are high enough for a door."""
+    return (buildings.heights.bottom <= 0) & (buildings.ruleset < 0) & ~are_cropped(buildings)
+
+
+def step_walls(
+    buildings: Buildings, walls: Walls, align: Ints, pivots: Floats, slope: Slope, bands: Bands, shells: Shells
+) -> tuple[Bands, Shells]:
+    """The other buildings' `bands` and `shells`, followed by those of the stepped ones: a band for each shell."""
+    settings, heights, scales = buildings.attributes.settings, buildings.heights, slope.scales
+    fronts, first = FrontMaterials.of(slope.palette, settings).by_building(slope.family), slope.family * len(Role)
+    upper_width = scales.width[first + Role.UPPER] * (buildings.storeys.upper / settings.floor_height)
+    bay_width = scales.width[first + Role.LOWER] * lower_zoom(buildings) / fronts.lower_bays
+    per_column = np.maximum(1, np.rint(bay_width * fronts.upper_bays / upper_width)).astype(np.int64)
+    columns = split_columns(walls, are_stepped(buildings), Bays(upper_width, fronts.upper_bays, per_column, align))
+    if not len(building := columns.building):
+        return bands, shells
+
+    before = ground_before(walls, columns, pivots, slope.ground)
+    soil, foot = np.nan_to_num(before.height - buildings.ground.level[building]), buildings.ground.foot[building]
+    before = before._replace(unevenness=np.where(soil < foot, np.inf, np.nan_to_num(before.unevenness)))
+    soil = np.maximum(soil, foot)
+    lower, floor = np.minimum(heights.lower, heights.eave)[building], _floor_heights(buildings)[building]
+    highest = np.floor((heights.eave[building] - lower + TOLERANCE) / floor)
+    step = np.minimum(np.ceil((soil - (1 - LOWEST_WINDOW) * lower) / floor), highest)  # floors up from its level
+    cornice = lower + step * floor
+    front = choose_fronts(columns, before, (cornice - soil) / lower, fronts)
+    line = np.where((front == Front.DOOR) | (front == Front.SHOP), soil, cornice - lower)  # of the texture's ground
+
+    below = _ground_floors(buildings, columns, front, line, cornice, fronts)
+    strips = _Strips(*stacked(*below, *_upper_floors(buildings, columns, step, slope)))
+    return _joined(bands, shells, *_as_shells(buildings, columns, strips, scales, len(bands.building)))
+
+
+def _floor_heights(buildings: Buildings) -> Floats:
+    floors, room = buildings.upper_band
+    return np.where((floors > 0) & (room > TOLERANCE), room / np.maximum(floors, 1), buildings.storeys.upper)
+
+
+def _runs(*keys: np.ndarray) -> tuple[Ints, Ints]:
+    """The first and the last column of each run in which all the keys stay the same."""
+    ends = np.flatnonzero(np.any([key[1:] != key[:-1] for key in keys], axis=0))
+    return np.append(0, ends + 1), np.append(ends, len(keys[0]) - 1)
+
+
+def _ground_floors(
+    buildings: Buildings, columns: Columns, front: Ints, line: Floats, cornice: Floats, fronts: FrontMaterials
+) -> list[_Strips]:
+    """The lower band of each run, and two courses of foundation under it. The second takes all that is left."""
+    is_single = (front == Front.DOOR) | (front == Front.SHOP)
+    first, last = _runs(columns.wall, front, cornice, np.where(is_single, columns.left, -1))
+    building, front, line, top = take_rows([columns.building, front, line, cornice], first)
+    base, bays = buildings.storeys.lower[building], fronts.lower_bays[building]
+    left, width = columns.left[first], (columns.right - columns.left)[first]
+    bay = np.select([front == Front.DOOR, front == Front.SHOP], [0, bays - 1], columns.number[first] % bays)
+    bottom, ones = line - UNDERGROUND * (top - line) / base, np.ones(len(first))
+    band = _Strips(
+        first=first,
+        last=last,
+        bottom=bottom,
+        top=top,
+        floors=ones * (front != BLANK),
+        material=fronts.material[building, front],
+        blank=fronts.material[building, BLANK],
+        zoom=lower_zoom(buildings)[building],
+        v_bottom=ones,
+        v_top=0 * ones,
+        u_origin=np.where(front == BLANK, columns.u_origin[first], left - bay * width),
+        u_scale=1 / (bays * width),
+    )
+    whole, second = UNDERGROUND + base, bottom - UNDERGROUND
+    course = band._replace(floors=0 * ones, v_bottom=1 - INSET / whole, v_top=base / whole)
+    rest = course._replace(bottom=np.minimum(buildings.ground.foot[building], second - UNDERGROUND), top=second)
+    return [band, course._replace(bottom=second, top=bottom), rest]
+
+
+def _upper_floors(buildings: Buildings, columns: Columns, step: Floats, slope: Slope) -> list[_Strips]:
+    """The floors that the hill lays bare under the building's own upper floors, and what it leaves of those."""
+    first, last = _runs(columns.wall, step, columns.has_windows)
+    building, step, has_windows = columns.building[first], step[first], columns.has_windows[first]
+    eave, floor = buildings.heights.eave[building], _floor_heights(buildings)[building]
+    lower, floors = np.minimum(buildings.heights.lower[building], eave), buildings.upper_band[0][building]
+    material, blank = (slope.family[building] * len(Role) + role for role in (Role.UPPER, Role.UPPER_BLANK))
+    zoom = buildings.storeys.upper[building] / buildings.attributes.settings.floor_height
+
+    def strips(bottom: Floats, top: Floats, count: Floats) -> _Strips:
+        count = count * has_windows
+        per_texture = slope.scales.floors[np.where(count > 0, material, blank)]
+        v_bottom, v_top = (1 - (at - lower) / floor / per_texture for at in (bottom, top))
+        mapping = v_bottom, v_top, columns.u_origin[first], columns.u_scale[first]
+        return _Strips(first, last, bottom, top, count, material, blank, zoom, *mapping)
+
+    cornice = lower + step * floor
+    seam = np.where(floors > 0, eave, np.maximum(cornice, lower))  # a hall is blank above its ground floor
+    return [strips(cornice, seam, np.maximum(floors, 0) - step), strips(seam, eave, 0 * step)]
+
+
+def _as_shells(
+    buildings: Buildings, columns: Columns, strips: _Strips, scales: TextureScales, first_band: int
+) -> tuple[Bands, Shells]:
+    """The strips, cut off at their building's foot."""
+    foot = buildings.ground.foot[columns.building[strips.first]]
+    kept = np.flatnonzero(strips.top > np.maximum(strips.bottom, foot) + TOLERANCE / 10)
+    strips, foot = _Strips(*take_rows(strips, kept)), foot[kept]
+    building, is_open, bottom = columns.building[strips.first], strips.floors > 0, np.maximum(strips.bottom, foot)
+    level, v_top = buildings.ground.level[building], strips.v_top
+    openings, blank = (
+        BandMaterial(material, scales.width[material] * strips.zoom, strips.v_bottom, v_top)
+        for material in (strips.material, strips.blank)
+    )
+    bands = Bands(building, level + strips.bottom, level + strips.top, strips.floors, openings, blank)
+    return bands, Shells(
+        building=building,
+        wall=columns.wall[strips.first],
+        band=first_band + np.arange(len(building)),
+        is_open=is_open,
+        material=np.where(is_open, strips.material, strips.blank),
+        left=columns.left[strips.first],
+        right=columns.right[strips.last],
+        bottom=level + bottom,
+        top=bands.top,
+        u_origin=strips.u_origin,
+        u_scale=np.where(is_open, strips.u_scale, 1 / blank.width),
+        v_bottom=v_top + (strips.v_bottom - v_top) * (strips.top - bottom) / (strips.top - strips.bottom),
+        v_top=v_top,
+    )
+
+
+def _joined(bands: Bands, shells: Shells, more_bands: Bands, more_shells: Shells) -> tuple[Bands, Shells]:
+    def columns(one: object, other: object, names: list[str]) -> dict:
+        return {name: np.concatenate([getattr(one, name), getattr(other, name)]) for name in names}
+
+    materials = {
+        name: BandMaterial(*stacked(getattr(bands, name), getattr(more_bands, name))) for name in ("openings", "blank")
+    }
+    return (
+        replace(bands, **columns(bands, more_bands, ["building", "bottom", "top", "floors"]), **materials),
+        Shells(**columns(shells, more_shells, [one.name for one in fields(Shells)])),
+    )
