@@ -21,6 +21,7 @@ from citygen.themes.ground.reading.query import GroundQuery
 from citygen.themes.ground.reading.spilling import cut_to_cells
 from citygen.themes.ground.site import MARGIN
 from citygen.themes.ground.tiler import GroundPayload, GroundTiler
+from citygen.themes.ground.water.levels.planning import water_levels
 from citygen.themes.ground.water.outlines.planning import closed_areas
 from citygen.themes.planning import PlanContext, ThemePlan
 from citygen.themes.terrain.plan import TerrainThemePlan
@@ -45,18 +46,17 @@ def plan_ground(
     tiler, found = _tiler(context, query, terrain), context.partitions[query.name]
     boxes = cell_boxes(terrain.keys, query.split_length)
     land = np.append(boxes[:, :2].min(axis=0), boxes[:, 2:].max(axis=0))
-    own, large = (
-        {one.key: one for one in part.cells(context.workers)}
-        for part in (found, _large(context, query, land, buildings))
-    )
+    parts = found, _large(context, query, land, buildings)
+    own, large = ({one.key: one for one in part.cells(context.workers)} for part in parts)
+    waters = water_levels([one for part in parts for one in part.spills], terrain.keys, terrain.surface)
     if not context.region.area:
         context.warnings.extend(edge_warnings(found, own, terrain.keys, land, query.where))
     surfaces = context.heights_under(widened(boxes, MARGIN), terrain.surface)
     neighbours = (buildings.index if buildings else NO_BUILDINGS).near(widened(boxes, MARGIN))
     homes = np.where(boxes == land, np.array([-1, -1, 1, 1]) * np.inf, boxes).tolist()
     tasks = []
-    for key, surface, near, home in zip(terrain.keys.tolist(), surfaces, neighbours, homes, strict=True):
-        rows, payload = own.get(key, NO_ROWS), GroundPayload(surface, near, large.get(key, NO_ROWS), home)
+    for key, surface, near, home, water in zip(terrain.keys.tolist(), surfaces, neighbours, homes, waters, strict=True):
+        rows, payload = own.get(key, NO_ROWS), GroundPayload(surface, near, large.get(key, NO_ROWS), home, water)
         tasks.append(CellTask(tiler, key, rows, payload, EMPTY_COST + POINT_COST * rows.points))
     return GroundThemePlan([tiler], tasks, where=query.where)
 

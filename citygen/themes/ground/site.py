@@ -13,6 +13,7 @@ from citygen.arrays import Bools, Floats, Ints, Shapes
 from citygen.dataset.tables import TAG
 from citygen.problems import Action, Problems
 from citygen.themes.ground.grading.profiles import Profiles
+from citygen.themes.ground.grading.waters import WaterLevels
 
 MARGIN = 80.0  # metres. The ground at a point depends only on what lies this near, so that cells agree at borders.
 LONGEST_WORD = 200  # characters of a tag's value that are compared
@@ -114,6 +115,7 @@ class Site:
     has_yellow_lines: bool = False  # between its two directions
     sea_level: float | None = None  # None on flat ground, where the sea lies a little below the land
     profiles: Profiles = field(default_factory=Profiles)  # those within MARGIN
+    water_levels: WaterLevels = field(default_factory=WaterLevels)  # none on flat ground
 
     @cached_property
     def building_tree(self) -> shapely.STRtree:

@@ -22,6 +22,7 @@ from citygen.themes.buildings.tiler_base import NearbyCells
 from citygen.themes.ground import laying, meshing
 from citygen.themes.ground.failures import without_failures
 from citygen.themes.ground.finishes import Finish
+from citygen.themes.ground.grading.waters import WaterLevels
 from citygen.themes.ground.materials import GroundMaterials
 from citygen.themes.ground.reading.sites import CellFeatures
 from citygen.themes.ground.site import MARGIN, Site
@@ -37,6 +38,7 @@ class GroundPayload(NamedTuple):
     neighbours: NearbyCells
     large: CellRows  # the features that were handed to cells after the scan
     home: list[float]  # the cell's box, open where it is the land's edge. It lists the features whose home is there.
+    water: WaterLevels
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -86,7 +88,8 @@ class GroundTiler(Tiler):
         problems.places = features.homes
         roads, rails, water, landcover = features.by_key(is_used, problems)
         customs = self.keeps_left, self.has_yellow_lines
-        return Site(task.box, roads, rails, water, landcover, buildings, *customs, task.payload.surface.value.sea_level)
+        site = Site(task.box, roads, rails, water, landcover, buildings, *customs, task.payload.surface.value.sea_level)
+        return replace(site, water_levels=task.payload.water)
 
     def _mesh(
         self, task: CellTask, features: CellFeatures, buildings: Shapes, is_used: Bools

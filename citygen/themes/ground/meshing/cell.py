@@ -6,14 +6,15 @@ import numpy as np
 import shapely
 
 from citygen.arrays import Floats, Ints, compacted, widened
-from citygen.dataset.nodes import ATTRIBUTES, FEATURE, Primitive, by_material
+from citygen.dataset.nodes import ATTRIBUTES, Primitive, by_material
 from citygen.hashing import hash_text
 from citygen.themes.ground.finishes import Finish
 from citygen.themes.ground.grading.field import Grading
-from citygen.themes.ground.layout import NATURAL, NO_FEATURE, Layout, RankedSurfaces
+from citygen.themes.ground.layout import NO_FEATURE, Layout, RankedSurfaces
 from citygen.themes.ground.materials import GroundMaterials
 from citygen.themes.ground.meshing.colouring import colour_ground
 from citygen.themes.ground.meshing.decals import lay_decals
+from citygen.themes.ground.meshing.flooding import flooded
 from citygen.themes.ground.meshing.heights import Relief
 from citygen.themes.ground.meshing.levels import mesh_levels
 from citygen.themes.ground.meshing.mapping import mapped
@@ -22,7 +23,6 @@ from citygen.themes.ground.meshing.overlay import COLLAR
 from citygen.themes.ground.site import Site
 from citygen.themes.ground.structures.bridges import bridges
 from citygen.themes.ground.structures.tunnels.lining import lined_tunnels
-from citygen.themes.terrain.surface.meshing import AWASH
 from citygen.themes.terrain.surface.model import TerrainSurface
 
 HIGHEST_KERB = 0.3  # metres
@@ -38,24 +38,24 @@ def mesh_cell(
         return []
     box = np.array(terrain.bounds((column, row)))
     surfaces, decals = _in_order(layout.surfaces, box), layout.decals
-    levels = mesh_levels(surfaces, site.box, box, Relief(terrain, Grading(site.profiles), _ways(site, land_feature)))
+    relief = Relief(terrain, Grading(site.profiles), _ways(site, land_feature), site)
+    levels = mesh_levels(surfaces, site.box, box, relief)
     levels[0], lining = lined_tunnels(levels, surfaces)
-    ground, sea = levels[0].mesh, list[Primitive]()
-    if terrain.sea_level is not None and not _has_mapped_sea(site, surfaces):
-        ground, sea = _flooded(ground, surfaces, terrain, (column, row), land_feature)
-    if not len(ground.triangles):
-        return sea
+    ground, sea, sea_colours = flooded(levels[0].mesh, surfaces, site, terrain)
+    if not len(ground.triangles) + len(sea.triangles):
+        return []
     ground = mapped(GroundMesh.joined([ground, *(one.mesh for one in levels[1:])]), surfaces)
     steps = GroundMesh.joined([one.steps for one in levels])
     parts = [
         (ground, surfaces.feature, *colour_ground(ground, surfaces, terrain)),
         (steps, surfaces.feature, _step_finishes(steps, surfaces), np.ones((len(steps.xyz), 3))),
+        (sea, surfaces.feature, np.full(len(sea.triangles), Finish.TERRAIN_WATER), sea_colours),
     ]
     for mesh in lay_decals(decals, ground, surfaces.rank[ground.triangle_owner]):
         parts.append((mesh, decals.feature, decals.finish[mesh.triangle_owner], decals.tint[mesh.owner]))
     for mesh, finish in [*bridges(levels, surfaces, site), *((one, Finish.TUNNEL_LINING) for one in lining)]:
         parts.append((mesh, surfaces.feature, np.full(len(mesh.triangles), finish), np.ones((len(mesh.xyz), 3))))
-    primitives = list(sea)
+    primitives = []
     for mesh, features, finishes, colours in parts:
         features = np.where(features == NO_FEATURE, land_feature, features)[mesh.owner]
         primitives += _primitives(mesh, features, finishes, colours, materials, centre)
@@ -85,24 +85,6 @@ def _step_finishes(steps: GroundMesh, surfaces: RankedSurfaces) -> Ints:
     rises = [abs(one[:, 2] - other[:, 2]) * (one[:, :2] == other[:, :2]).all(axis=1) for one, other in ((a, b), (b, c))]
     sides = surfaces.side[steps.triangle_owner]
     return np.where((sides == Finish.PATH_KERB) & (np.maximum(*rises) > HIGHEST_KERB), Finish.WALL_STONE, sides)
-
-
-def _has_mapped_sea(site: Site, surfaces: RankedSurfaces) -> bool:
-    return bool((surfaces.finish == Finish.WATER_SEA).any() or (site.water.words("natural") == "coastline").any())
-
-
-def _flooded(
-    ground: GroundMesh, surfaces: RankedSurfaces, terrain: TerrainSurface, cell: tuple[int, int], feature: int
-) -> tuple[GroundMesh, list[Primitive]]:
-    """The terrain's own sea, and the ground without the bare land that would flicker with it."""
-    over_sea = ground.xyz[:, 2] - terrain.sea_level
-    if not (over_sea <= AWASH).any():
-        return ground, []
-    sea = [one for one in terrain.tile(cell) if one.material == Finish.TERRAIN_WATER]
-    for one in sea:
-        one.attributes[FEATURE][:] = feature
-    is_awash = (abs(over_sea) <= AWASH) & (surfaces.finish[ground.owner] == NATURAL)
-    return ground.only(~(is_awash[ground.triangles].all(axis=1) & bool(sea))), sea
 
 
 def _primitives(

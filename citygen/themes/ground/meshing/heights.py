@@ -8,6 +8,8 @@ from citygen.arrays import Floats, Ints
 from citygen.themes.ground.finishes import Finish
 from citygen.themes.ground.grading.field import REACH, Grading
 from citygen.themes.ground.layout import Rank, RankedSurfaces
+from citygen.themes.ground.site import Site
+from citygen.themes.ground.water.shores import joined_waters, raised_shores, water_heights
 from citygen.themes.terrain.surface.model import TerrainSurface
 
 FREEBOARD = 0.6  # metres by which the shore stands above the sea, at least
@@ -26,6 +28,7 @@ class Relief(NamedTuple):
     terrain: TerrainSurface
     grading: Grading
     ways: Ints  # by feature, as `Profiles.way` names them
+    site: Site
 
     @property
     def is_flat(self) -> bool:
@@ -57,6 +60,14 @@ def surface_heights(
         top = np.zeros(len(xy))
         top[point[rows]] = base[rows]  # the last of a point's rows has the highest rank
         base[rows] = np.where(abs(base[rows] - top[point[rows]]) < LEAST_WALL, top[point[rows]], base[rows])
+
+    if level == 0 and not relief.is_flat:
+        fixed = joined_waters(water_heights(relief.site, surfaces, xy[point], owner), point, ~np.isnan(fixed))
+        is_land = ~is_water & (surfaces.rank < Rank.SIDEWALK)[owner]
+        base[is_land] = raised_shores(relief.site, surfaces, xy[point[is_land]], base[is_land])
+        if relief.terrain.sea_level is not None:
+            is_walked = ~is_water & (surfaces.rank >= Rank.SQUARE)[owner]
+            base[is_walked] = np.maximum(base[is_walked], relief.terrain.sea_level + FREEBOARD)
 
     shore = np.full(len(xy), -np.inf)
     is_sea = (surfaces.finish == Finish.WATER_SEA)[owner] & ~np.isnan(fixed)

@@ -12,6 +12,7 @@ from citygen.themes.ground.meshing.heights import Relief, surface_heights
 from citygen.themes.ground.meshing.mesh import GroundMesh, Uprights, plane_heights
 from citygen.themes.ground.meshing.overlay import NO_TRIANGLE, Triangulation, overlay
 from citygen.themes.ground.meshing.sampling import FINE, Sampling, sample
+from citygen.themes.ground.water.shores import WATERS
 
 
 @dataclass(frozen=True)
@@ -50,9 +51,10 @@ class LevelMesh:
 def mesh_levels(surfaces: RankedSurfaces, cell: Floats, box: Floats, relief: Relief) -> list[LevelMesh]:
     """The ground, and then each other level that has triangles. Row 0 of the surfaces is the bare land."""
     levels, found = (surfaces.rank // Rank.BRIDGE).astype(np.int64), []
+    waters = surfaces.shapes[np.isin(surfaces.finish, WATERS) & (relief.is_flat | np.isfinite(surfaces.level))]
     for level in [0, *np.unique(levels[levels != 0]).tolist()]:
         rows = np.union1d(0, np.flatnonzero(levels == level))
-        sampling = Sampling(np.empty((0, 2)), FINE) if level else sample(relief.terrain, box, relief.grading)
+        sampling = Sampling(np.empty((0, 2)), FINE) if level else sample(relief.terrain, box, relief.grading, waters)
         plan = overlay(surfaces.shapes[rows], cell, box, sampling)
         found.append(_raised(plan._replace(owner=rows[plan.owner]), level, surfaces, relief))
     return [one for one in found if len(one.mesh.triangles) or not one.level]
@@ -63,7 +65,7 @@ def _raised(plan: Triangulation, level: int, surfaces: RankedSurfaces, relief: R
     point, owner = np.divmod(pairs, len(surfaces))
     natural, normals = relief.natural(plan.xy)
     z = surface_heights(relief, level, plan.xy, natural, point, owner, surfaces)
-    is_fixed = ~np.isnan(surfaces.level[owner])
+    is_fixed = ~np.isnan(surfaces.level[owner]) | np.isin(surfaces.finish, WATERS)[owner] & (not relief.is_flat)
     mesh = GroundMesh(np.column_stack([plan.xy[point], z]), normals[point], plan.xy[point], owner, triangles)
     exists = np.isfinite(natural[point] + z)[triangles].all(axis=1)
     is_moved = (abs(z - natural[point] - surfaces.lift[owner]) > 0.01) | is_fixed | surfaces.is_sloped[owner]

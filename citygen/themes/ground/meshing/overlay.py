@@ -4,6 +4,8 @@ The outlines that show are triangulated together with the points that the height
 highest surface over its middle.
 """
 
+from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -31,6 +33,7 @@ COLLAR = 1.0  # metres beyond the cell that are meshed too, so that a step along
 SLIVER = 0.02  # metres of width, under which a gap between higher surfaces is closed
 SHEAR = 2.0**-10  # makes the Delaunay diagonal of a square run to the north-east, as the terrain's does
 NO_TRIANGLE = -1
+ROUNDS = 6  # in which edges are split
 
 
 class Triangulation(NamedTuple):
@@ -66,10 +69,11 @@ def overlay(shapes: Shapes, cell: Floats, box: Floats, sampling: Sampling) -> Tr
     corners = np.vstack([corners, points[is_on_frame]])
     ends = np.vstack([ends, _frame(corners, inner), _frame(corners, outer)])
     points = points[is_clear & ~is_on_frame & within(points, inner)]
+    splits = partial(_splits_within, sampling.splits, grid, inner) if sampling.splits else None
     try:
-        xy, triangles, neighbours = _triangulate(ends, points)
+        xy, triangles, neighbours = _triangulate(ends, points, splits)
     except RuntimeError:  # rounding left crossings too fine for the triangulator, which GEOS settles more slowly
-        xy, triangles, neighbours = _triangulate(_noded(ends), points)
+        xy, triangles, neighbours = _triangulate(_noded(ends), points, splits)
     middles = (xy[triangles[:, 0]] + xy[triangles[:, 1]] + xy[triangles[:, 2]]) / 3
     owner = topmost(shapes, grid.metres(middles), np.zeros(len(middles), np.int64))
     return _without_slivers(Triangulation(grid.metres(xy), triangles, neighbours, owner, within(middles, inner)))
@@ -106,8 +110,17 @@ def _noded(ends: Floats) -> Floats:
     return xy[np.flatnonzero(line[1:] == line[:-1])[:, None] + [0, 1]] + 0.0
 
 
-def _triangulate(ends: Floats, points: Floats) -> tuple[Floats, Ints, Ints]:
-    """The vertices, triangles and neighbours of the constrained Delaunay triangulation."""
+def _splits_within(splits: Callable[[Floats], Floats], grid: Grid, box: Floats, ends: Floats) -> Floats:
+    """`splits` in the grid's units, for those edges that are within the box and not on its outline."""
+    ends = ends.round()
+    return grid.units(splits(grid.metres(ends[within(ends, box).all(axis=1) & ~_along(ends, box)])))
+
+
+def _triangulate(ends: Floats, points: Floats, splits: Callable[[Floats], Floats] | None) -> tuple[Floats, Ints, Ints]:
+    """The vertices, triangles and neighbours of the constrained Delaunay triangulation.
+
+    `splits` gives more points for some edges (n, 2, 2). It is asked again about the edges that those points make.
+    """
     xy = np.vstack([ends.reshape(-1, 2), points])
     _, firsts, index = np.unique(point_keys(xy), return_index=True, return_inverse=True)
     edges = index[: 2 * len(ends)].reshape(-1, 2)
@@ -115,6 +128,23 @@ def _triangulate(ends: Floats, points: Floats) -> tuple[Floats, Ints, Ints]:
     mesh = pythoncdt.Triangulation(pythoncdt.VertexInsertionOrder.AUTO, crossings, 1e-6)
     mesh.insert_vertices(np.stack([xy[firsts, 0] - SHEAR * xy[firsts, 1], xy[firsts, 1]], axis=1))
     mesh.insert_edges(edges[np.argsort(edges[:, 0], kind="stable")].astype(np.uintc))
+    xy, triangles, neighbours = _arrays(mesh)
+    first_new = 0
+    for _ in range(ROUNDS):
+        if not splits:
+            break
+        edges = np.stack([triangles, np.roll(triangles, -1, axis=1)], axis=2).reshape(-1, 2)
+        more = splits(xy[edges[(edges[:, 0] < edges[:, 1]) & (edges[:, 1] >= first_new)]])
+        keys, firsts = np.unique(point_keys(more), return_index=True)
+        if not len(more := more[firsts[~np.isin(keys, point_keys(xy.round()))]]):
+            break
+        mesh.insert_vertices(np.stack([more[:, 0] - SHEAR * more[:, 1], more[:, 1]], axis=1))
+        first_new = len(xy)
+        xy, triangles, neighbours = _arrays(mesh)
+    return xy, triangles, neighbours
+
+
+def _arrays(mesh: pythoncdt.Triangulation) -> tuple[Floats, Ints, Ints]:
     found, vertices = mesh.triangles_array(), mesh.vertices_array()[3:]  # the first three enclose all others
     triangles = found["vertices"].astype(np.int64) - 3
     is_real = (triangles[:, 0] >= 0) & (triangles[:, 1] >= 0) & (triangles[:, 2] >= 0)

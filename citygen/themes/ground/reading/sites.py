@@ -46,9 +46,13 @@ class CellFeatures(NamedTuple):
 
     @classmethod
     def read(cls, handles: Sequence[CellRows]) -> "CellFeatures":
-        """A part that two files of the source both hold is kept once."""
         batches = [read_rows([one], SCHEMA.names).select(SCHEMA.names) for one in handles if one.features]
-        rows = pa.Table.from_batches(batches, SCHEMA).combine_chunks()
+        return cls.of(pa.Table.from_batches(batches, SCHEMA))
+
+    @classmethod
+    def of(cls, rows: pa.Table) -> "CellFeatures":
+        """From rows with the columns of SCHEMA. A part that two files of the source both hold is kept once."""
+        rows = rows.combine_chunks()
         texts = [pc.binary_join(rows[name].combine_chunks(), "\0") for name in ("tag_keys", "tag_values")]
         columns = {name: rows[name] for name in ("kind", "id", "whole")}
         columns |= {"tags": hash_text(pc.binary_join_element_wise(*texts, "\0"))}

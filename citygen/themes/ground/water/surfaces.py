@@ -5,6 +5,7 @@ import shapely
 
 from citygen.arrays import Bools, Shapes, widened
 from citygen.themes.ground.finishes import Finish
+from citygen.themes.ground.grading.waters import still_bodies
 from citygen.themes.ground.layout import Layout, Rank, RankedSurfaces
 from citygen.themes.ground.site import MARGIN, Features, Site
 from citygen.themes.ground.water import kinds
@@ -45,13 +46,16 @@ def _areas(site: Site, areas: Features, lines: Features, with_banks: bool) -> li
     is_pool = finish == Finish.WATER_POOL
     is_shallow[is_pool] = ~_are_in(areas.shapes[is_pool], areas.shapes[~is_pool])
     rank = np.select([finish == one for one in RANKS], list(RANKS.values()))
-    level = np.where(finish == Finish.WATER_SEA, np.nan if site.sea_level is None else site.sea_level, np.nan)
+    lift = np.where(is_shallow, -SHALLOW, -DEPTH)
+    level = site.water_levels.still(still_bodies(areas.rows)) + lift
+    if site.sea_level is not None:
+        lift[finish == Finish.WATER_SEA], level[finish == Finish.WATER_SEA] = 0, site.sea_level
     surfaces = RankedSurfaces(
         areas.shapes,
         areas.feature,
         finish,
         rank + np.where(is_shallow, Rank.PATH - 5, Rank.WATER),  # a fountain shows in its square
-        np.select([np.isfinite(level), is_shallow], [0, -SHALLOW], -DEPTH),
+        lift,
         level,
         side=np.where(is_pool, Finish.WALL_CONCRETE, Finish.WALL_STONE),
     )
