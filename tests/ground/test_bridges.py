@@ -88,7 +88,8 @@ def test_piers_stand_on_the_ground_and_keep_off_the_street():
 
 
 def test_abutments_close_the_ends():
-    mesh = crossing()
+    """The streets beneath leave no room for a slope."""
+    mesh = meshed([*flyover(44, 156), *(([(x, 0), (x, 200)], STREET, 0) for x in (51, 149))])
     for end, facing in (44, 1), (156, -1):
         is_wall = mesh.is_bridge & (abs(mesh.x - end) < 1.5).all(axis=0) & (mesh.z.min(axis=0) < HIGH - DECK - 0.5)
         assert np.ptp(mesh.y[:, is_wall & (facing * mesh.normals[:, 0] > 0)]) >= 8
@@ -122,3 +123,12 @@ def test_a_bridge_goes_on_across_the_border_of_cells():
     assert shapely.hausdorff_distance(*map(shapely.multipoints, sections)) < 0.011
     middles = shapely.get_coordinates(shapely.centroid(shapely.get_parts(shapely.union_all(feet).buffer(1))))
     assert len(np.unique(middles[:, 0].round())) == 5  # between six spans of 28 m
+
+
+def test_no_ledge_or_parapet_lies_across_a_ramp_of_another_layer():
+    ramp = [(100, 100), (190, 118)], MOTORWAY | BRIDGE | {"layer": 2}, HIGH
+    mesh = meshed([*flyover(10, 190), ramp])
+    lanes = shapely.MultiLineString([[(10, 100), (190, 100)], ramp[0]]).buffer(3.5, cap_style="flat")
+    assert not footprints(mesh, mesh.z.max(axis=0) > HIGH - 0.05).intersects(lanes & shapely.box(20, 0, 180, 200))
+    is_road = (mesh.finish == Finish.ROAD_ASPHALT) & (mesh.normals[:, 2] > 0)
+    assert mesh.normals[is_road, 2].sum() == pytest.approx(footprints(mesh, is_road).area, abs=3)

@@ -4,6 +4,7 @@ from citygen.themes.ground import cover, markings, paths, rails, streets, water
 from citygen.themes.ground.layout import Layout
 from citygen.themes.ground.site import Site
 from citygen.themes.ground.structures.deck_gaps import deck_gaps
+from citygen.themes.ground.structures.merges import without_overlaps
 from citygen.themes.ground.structures.tunnels.floors import with_tunnel_finishes
 
 SELECTORS = {  # by config key
@@ -19,4 +20,5 @@ def lay_out(site: Site) -> Layout:
     network = streets.street_network(site)
     roads = streets.carriageways(site, network) + paths.paths(site, network) + markings.markings(site, network)
     ways = with_tunnel_finishes(roads + rails.railways(site, network))
-    return ways + deck_gaps(ways) + water.waters(site) + cover.land_cover(site)
+    ways = without_overlaps(ways + deck_gaps(ways), site.profiles)
+    return ways + water.waters(site) + cover.land_cover(site)

@@ -80,7 +80,7 @@ class Kerbline:
         if not (widths := widths * self.is_edge).any():
             return RankedSurfaces()
         _, finishes, ranks = np.broadcast_arrays(widths, finish, rank)
-        bands = self.outline.bands(widths, self.street.way, finishes, ranks)
+        bands = self.outline.bands(widths, self.street.way, finishes, ranks, is_open=~self.is_edge)
         first, axis, start = bands.first, bands.edges.copy(), np.zeros(len(bands.edges))
         if len(wide := np.flatnonzero(reduce_groups(np.maximum, widths[bands.pieces], bands.starts) >= NARROW)):
             low, high = (reduce_groups(end, self.along[bands.pieces], bands.starts) for end in (np.minimum, np.maximum))

@@ -116,18 +116,21 @@ class Outline:
         """The values with dips of a piece or two filled."""
         return self.spread(self.spread(values), np.minimum)
 
-    def bands(self, widths: Floats, *keys: np.ndarray) -> OutlineBands:
+    def bands(self, widths: Floats, *keys: np.ndarray, is_open: Bools | None = None) -> OutlineBands:
         """A polygon outside each run of pieces that have a width and equal keys.
 
-        Where the width changes within a run, the outer edge steps.
+        Where the width changes within a run, the outer edge steps. A band ends squarely at a corner with a piece that
+        `is_open`, as the end of a bridge is.
         """
         piece, run = self._runs((widths > 0) & (self.outside < LONGEST_MITRE * widths + PIECE + 2), keys)
         if not len(piece):
             return OutlineBands(np.empty(0, object), np.empty(0, object), piece, run_starts(run))
         is_first, is_last = np.diff(run, prepend=-1) > 0, np.diff(run, append=run[-1] + 1) > 0
         width, outward = widths[piece], self.outwards[piece]
-        before = self.outwards[np.where(self.previous[piece] < 0, piece, self.previous[piece])]
-        after = self.outwards[np.where(self.following[piece] < 0, piece, self.following[piece])]
+        beside = np.stack([self.previous[piece], self.following[piece]])
+        if is_open is not None:
+            beside[is_open[beside] & (dot(self.outwards[beside], outward) < 0.5)] = -1
+        before, after = self.outwards[np.where(beside < 0, piece, beside)]
 
         # Each piece offers its start and its end. Those along a straight edge are left out, and so are those on the
         # inside of a bend at which the outer edge would double back.

@@ -1,0 +1,56 @@
+"""A car drives over the collision meshes."""
+
+import numpy as np
+import pytest
+from driving import Route, drive, drive_town
+from grounds import build, save_osm
+
+STREET = {"highway": "secondary"}
+RING = [(50, 50), (250, 50), (450, 50), (650, 50), (650, 250), (650, 450), (450, 450), (250, 450), (50, 450), (50, 250)]
+TOWN = [  # a ring round a street that a bridge and a tunnel cross; two cells meet at x = 500
+    ([*RING, RING[0]], STREET),
+    ([(50, 250), (650, 250)], {"highway": "primary", "lanes": 4}),
+    ([(250, 50), (250, 220)], STREET),
+    ([(250, 220), (250, 280)], STREET | {"bridge": "yes", "layer": 1}),
+    ([(250, 280), (250, 450)], STREET),
+    ([(450, 50), (490, 225)], STREET),
+    ([(490, 225), (510, 275)], STREET | {"tunnel": "yes", "layer": -1}),
+    ([(510, 275), (450, 450)], STREET),
+]
+
+
+class Quads:
+    """Stands for a build's collision meshes."""
+
+    def __init__(self, *quads):
+        self.corners = np.array(quads, float)[:, [[0, 1, 2], [0, 2, 3]]].reshape(-1, 3, 3)
+
+    def triangles(self, kind):
+        return [self.corners] * (kind == "ground")
+
+
+def slab(west, east, low, high):
+    return [(west, -5, low), (east, -5, high), (east, 5, high), (west, 5, low)]
+
+
+@pytest.mark.parametrize(
+    ("quads", "kind"),
+    [
+        ([slab(0, 20, 0, 4), slab(20, 40, 4.04, 8), slab(15, 25, 10, 10), slab(0, 40, -5, -5)], None),
+        ([slab(0, 20, 0, 4), slab(20, 40, 4.06, 8.06)], "step"),
+        ([slab(0, 20, 0, 0), slab(20.6, 40, 0, 0), slab(0, 40, -5, -5)], "hole"),
+        ([slab(0, 40, 0, 0), [(20, 0, 0), (20, 5, 0), (20, 5, 1), (20, 0, 1)]], "wall"),
+        ([slab(0, 40, 0, 0), slab(20, 30, 1.5, 1.5)], "wall"),
+    ],
+)
+def test_the_car_notices_each_kind_of_fault(quads, kind):
+    [fault] = drive(Quads(*quads), [Route(np.array([(0.0, 0), (40, 0)]), [7])])
+    assert (fault and fault.kind) == kind
+    assert not fault or fault.x == pytest.approx(20 - 2.7 / 2, abs=0.6)
+
+
+@pytest.mark.parametrize("terrain", [True, {"preset": "hills", "size": 3000, "sea_level": None}])
+def test_every_route_through_a_made_town_is_clean(terrain):
+    source = save_osm(TOWN)
+    city = build(source, roads=True, collision=True, terrain=terrain, objects=[])
+    assert [fault for fault in drive_town(city.path, source, 8, 800) if fault] == []
