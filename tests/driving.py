@@ -58,9 +58,10 @@ class Collision:
             for node in (node for node in doc["nodes"] if "mesh" in node):
                 for primitive in doc["meshes"][node["mesh"]]["primitives"]:
                     points = _array(doc, data, 28 + size, primitive["attributes"]["POSITION"]).astype(float)
+                    points += node.get("translation", 0)
                     corners.append(points[_array(doc, data, 28 + size, primitive["indices"]).reshape(-1, 3)])
             if corners:
-                x, y, z = np.moveaxis(np.concatenate(corners) + tile["translation"], -1, 0)
+                x, y, z = np.moveaxis(np.concatenate(corners), -1, 0)
                 yield np.stack([x + self.origin[0], self.origin[1] - z, y], axis=-1)
 
     def extent(self):
