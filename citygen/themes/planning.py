@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, Protocol, TypeVar
 
 from citygen.arrays import Floats
 from citygen.config.models import Config
@@ -18,6 +18,12 @@ from citygen.themes.tiling import CellTask, Tiler, TileSettings
 
 BOXES_PER_TASK = 64
 Value = TypeVar("Value")
+
+
+class Digestible(Protocol):
+    """Outside data that has a digest for the part of it within any box."""
+
+    def digests(self, boxes: Floats) -> list[str]: ...
 
 
 @dataclass(frozen=True)
@@ -78,7 +84,7 @@ class PlanContext(ScanContext):
         self.derived_files.extend(table.path for table in tables.values())
         return tables
 
-    def heights_under(self, boxes: Floats, source: HeightSource | SurfaceSource | None = None) -> list[Handle | None]:
+    def heights_under(self, boxes: Floats, source: Digestible | None = None) -> list[Handle | None]:
         """For each box (n, 4), a handle to the ground (or to `source`) within it; None where that is a plane."""
         if not (source := source or self.ground):
             return [None] * len(boxes)
@@ -88,7 +94,7 @@ class PlanContext(ScanContext):
         ]
 
 
-def _digest_heights(task: tuple[HeightSource | SurfaceSource, int, Floats]) -> tuple[int, list[str]]:
+def _digest_heights(task: tuple[Digestible, int, Floats]) -> tuple[int, list[str]]:
     source, first, boxes = task
     return first, source.digests(boxes)
 

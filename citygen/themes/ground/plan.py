@@ -15,6 +15,7 @@ from citygen.sources.crs import DEGREES, Projection
 from citygen.themes.buildings.neighbours import NO_BUILDINGS
 from citygen.themes.buildings.plan import BuildingThemePlan
 from citygen.themes.ground.edges import edge_warnings
+from citygen.themes.ground.grading.surface import GradedSurface
 from citygen.themes.ground.markings import customs_at
 from citygen.themes.ground.materials import ground_materials
 from citygen.themes.ground.reading.query import GroundQuery
@@ -34,6 +35,7 @@ DEFERRED_BATCH = 64  # large parts that are cut into one spill
 @dataclass(frozen=True, kw_only=True)
 class GroundThemePlan(ThemePlan):
     where: str
+    surface: GradedSurface  # for trees to stand on, even where the terrain is flat
 
     def check(self, city: Manifest, selected: set[str]) -> list[str]:
         is_empty = self.tilers[0].name in selected and not any(tile.kind == GroundTiler.kind for tile in city.tiles)
@@ -52,13 +54,17 @@ def plan_ground(
     if not context.region.area:
         context.warnings.extend(edge_warnings(found, own, terrain.keys, land, query.where))
     surfaces = context.heights_under(widened(boxes, MARGIN), terrain.surface)
+    graded = context.ground
+    graded = graded if isinstance(graded, GradedSurface) else GradedSurface.of(context, query, terrain.surface)
+    profiles = context.heights_under(widened(boxes, MARGIN), graded.blocks)
     neighbours = (buildings.index if buildings else NO_BUILDINGS).near(widened(boxes, MARGIN))
     homes = np.where(boxes == land, np.array([-1, -1, 1, 1]) * np.inf, boxes).tolist()
     tasks = []
-    for key, surface, near, home, water in zip(terrain.keys.tolist(), surfaces, neighbours, homes, waters, strict=True):
-        rows, payload = own.get(key, NO_ROWS), GroundPayload(surface, near, large.get(key, NO_ROWS), home, water)
+    cell_parts = zip(terrain.keys.tolist(), surfaces, neighbours, homes, waters, profiles, strict=True)
+    for key, surface, near, *more in cell_parts:
+        rows, payload = own.get(key, NO_ROWS), GroundPayload(surface, near, large.get(key, NO_ROWS), *more)
         tasks.append(CellTask(tiler, key, rows, payload, EMPTY_COST + POINT_COST * rows.points))
-    return GroundThemePlan([tiler], tasks, where=query.where)
+    return GroundThemePlan([tiler], tasks, where=query.where, surface=graded)
 
 
 def _large(context: PlanContext, query: GroundQuery, land: Floats, buildings: BuildingThemePlan | None) -> Partition:

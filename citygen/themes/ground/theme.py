@@ -13,6 +13,7 @@ from citygen.themes.base import Theme
 from citygen.themes.ground.finishes import Finish
 
 if TYPE_CHECKING:
+    from citygen.sources.elevation import HeightSource
     from citygen.themes.ground.reading.query import GroundQuery
     from citygen.themes.planning import PlanContext, ThemePlan
 MATERIALS = [finish.material for finish in Finish]
@@ -43,6 +44,13 @@ class GroundTheme(Theme):
     @property
     def queries(self) -> "list[GroundQuery]":
         return [self._query]
+
+    def shape_ground(self, context: "PlanContext") -> "HeightSource | None":
+        """The terrain, cut and filled to meet the streets. On flat ground, buildings stay at 0."""
+        from citygen.themes.ground.grading.surface import GradedSurface
+        from citygen.themes.terrain.plan import surface_of
+
+        return GradedSurface.of(context, self._query, surface_of(context)) if context.ground else None
 
     def plan(self, context: "PlanContext", upstream: Mapping[str, Any]) -> "ThemePlan":
         from citygen.themes.ground.plan import plan_ground

@@ -39,6 +39,7 @@ class GroundPayload(NamedTuple):
     large: CellRows  # the features that were handed to cells after the scan
     home: list[float]  # the cell's box, open where it is the land's edge. It lists the features whose home is there.
     water: WaterLevels
+    profiles: Any  # a handle to the ProfileBlocks within MARGIN
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -95,6 +96,7 @@ class GroundTiler(Tiler):
         self, task: CellTask, features: CellFeatures, buildings: Shapes, is_used: Bools
     ) -> tuple[list[Primitive], Problems]:
         site, surface = self.site(task, features, buildings, is_used), task.payload.surface.value
+        site = replace(site, profiles=task.payload.profiles.value.near(widened(task.box, MARGIN)))
         return meshing.mesh_cell(laying.lay_out(site), site, surface, self.materials, len(is_used)), site.roads.problems
 
 

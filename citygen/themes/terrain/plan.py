@@ -50,7 +50,7 @@ def surface_of(context: PlanContext) -> TerrainSurface:
     config, ground = context.config, context.ground
     assert config.terrain and isinstance(ground, TerrainSurface | Dem | None)
     if isinstance(ground, TerrainSurface):
-        return ground
+        return ground.natural
     return open_surface(config.terrain, ground, context.origin, config._document.where("terrain"), config.textures.size)
 
 

@@ -16,6 +16,7 @@ from citygen.partition.spill import BOX, NO_ROWS, boxes_of, each_spill
 from citygen.partition.spread import STRAY, are_strays
 from citygen.themes.buildings.neighbours import NO_BUILDINGS
 from citygen.themes.buildings.plan import BuildingThemePlan
+from citygen.themes.ground.plan import GroundThemePlan
 from citygen.themes.planning import PlanContext, ThemePlan
 from citygen.themes.terrain.plan import TerrainThemePlan
 from citygen.themes.tiling import CellTask
@@ -34,7 +35,7 @@ def plan_trees(
     query: TreeQuery,
     buildings: BuildingThemePlan | None,
     terrain: TerrainThemePlan | None,
-    paved: ThemePlan | None,
+    paved: GroundThemePlan | None,
 ) -> ThemePlan:
     found, settings = context.partitions[query.name], context.config.trees
     assert settings
@@ -50,7 +51,8 @@ def plan_trees(
     tiler = _tiler(context, settings, query, choices | ({forest_choice} if len(wooded) else set()), forest_choice)
     boxes, rows = cell_boxes(keys, query.split_length), {one.key: one for one in found.cells(context.workers)}
     moved = widened(boxes, FARTHEST_MOVE if paved else 0)
-    grounds = context.heights_under(widened(moved, 1), terrain.surface if terrain else None)
+    surface = paved.surface if paved else terrain.surface if terrain else None
+    grounds = context.heights_under(widened(moved, 1), surface)
     neighbours = (buildings.index if buildings else NO_BUILDINGS).near(widened(moved, tiler.reach))
     forests = dict(zip(wooded.tolist(), shapely.to_wkb(pieces), strict=True))
     tasks = [

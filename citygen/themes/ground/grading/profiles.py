@@ -6,11 +6,13 @@ from typing import Annotated, Any
 
 import numpy as np
 
+from citygen.arrays import Floats, Ints
 from citygen.themes.ground.layout import Columns, Integer, Real
 
 SEGMENT = 6.0  # metres: the longest
 HEADROOM = 4.8  # metres over a carriageway or a track, to a deck's underside or a tunnel's roof
 DECK = 1.0  # metres from the top of a bridge to its underside, and of land over a tunnel's roof
+FOOT_HEADROOM = 2.8  # metres over a footway
 
 
 class Traffic(IntEnum):
@@ -19,6 +21,11 @@ class Traffic(IntEnum):
     ROAD = 0
     RAIL = 1
     FOOT = 2
+
+
+def clearances(traffic: Ints) -> Floats:
+    """Metres from the surface of ways with this Traffic up to that of a bridge, or of the land over a tunnel."""
+    return np.where(traffic == Traffic.FOOT, FOOT_HEADROOM, HEADROOM) + DECK
 
 
 @dataclass(frozen=True)

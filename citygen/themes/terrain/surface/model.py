@@ -52,6 +52,11 @@ class TerrainSurface:
         return terrain_materials(self.texture_size)
 
     @property
+    def natural(self) -> "TerrainSurface":
+        """The terrain before any street is cut into it."""
+        return self
+
+    @property
     def is_volume(self) -> bool:
         return self.settings.mode == "volume"
 

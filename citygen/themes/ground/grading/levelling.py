@@ -1,0 +1,141 @@
+"""Gives a graph's nodes their heights: near the terrain, smooth, level at junctions, and clear of each other.
+
+Each of these aims is a cost for each metre of way, times the way's weight. Lying a metre off the terrain costs 1.
+"""
+
+import numpy as np
+from scipy import sparse
+
+from citygen.arrays import Bools, Floats
+from citygen.themes.ground.grading.fitting import Limits, fit, solver, squares
+from citygen.themes.ground.grading.graph import Graph
+from citygen.themes.ground.grading.neighbours import Pairs, abreast
+from citygen.themes.ground.grading.profiles import SEGMENT, Traffic, clearances
+
+ROUNDS = 40, 60  # before and after it is known which neighbours are at about one height
+HILL = 50.0  # metres over which the terrain's own grade is taken
+SPARE = 0.1  # metres added to each clearance, for what the rounds leave unmet
+ALIKE = 1.5  # metres. Neighbours that differ by less are brought to one height, and the rest get a wall.
+FROM_PORTAL = 25.0  # metres into a bridge or tunnel, from which it clears a way that runs along it
+TUNNEL_RAMP = 150.0  # metres from a tunnel, within which a way dips as readily as it rises
+COVER_GRADE = 0.12  # on relief, the rate at which a tunnel sinks under the terrain from its portal
+
+# Costs. On flat ground a dip is dear, so that a bridge rises and the street under it stays where it is.
+DIP_ON_FLAT, DIP_ON_RELIEF, DIP_IN_CUTTING, SHALLOW_ON_FLAT, SHALLOW_ON_RELIEF = 15.0, 2.0, 0.3, 30.0, 3.0
+FOOT_DIP, HIGH_BRIDGE, TOO_STEEP, TOO_LOW = 60.0, 0.03, 400.0, 20_000.0
+# Costs of squares: of the distance from the terrain, the grade of a span, and the difference between neighbours.
+SPRING, ANCHOR, STRAIGHT, OVERLAP, BESIDE = 0.3, 30.0, 300.0, 3000.0, 300.0
+
+
+def level_graph(graph: Graph, crossed: Pairs, terrain: Floats | None, spans: Floats, floor: float) -> Floats:
+    """The height of each node. `terrain` has the natural heights, or is None on flat ground.
+
+    A bridge or tunnel is held at its height in `spans` where it is cut off. Only tunnels go under the `floor`.
+    """
+    weight, limit = graph.ways.weight[graph.row], graph.ways.grade[graph.row]
+    is_ground = graph.nodes_of(graph.level == 0)
+    depth = graph.distances(is_ground, 100.0)  # into a bridge or tunnel
+    heights = np.zeros(len(graph.xy))
+    if terrain is not None:
+        heights = _hills(graph, np.where(is_ground, np.maximum(terrain, floor), np.where(graph.is_cut, spans, np.nan)))
+        limit = np.maximum(limit, 1.15 * abs(graph.grades @ heights))
+    length = weight * graph.lengths
+    grades = Limits(1000 * length * np.minimum(0.07 / limit, 1), -limit, limit, TOO_STEEP * length, TOO_STEEP * length)
+    grades.spring[:] = 2000 * length
+    own = [_near_terrain(graph, terrain, spans, depth, floor), grades]
+
+    bends, pairs = graph.bends()
+    stiffness = (weight * graph.ways.smoothing[graph.row] ** 4)[pairs].min(axis=1) / graph.lengths[pairs].mean(axis=1)
+    form = squares(bends, stiffness) + squares(graph.grades, STRAIGHT * length * (graph.level != 0))
+
+    beside, forces = abreast(graph, crossed), np.empty(0)
+    differences, (ties, may_tie), stacked = (
+        beside.differences(graph),
+        _ties(graph, beside),
+        _stacked(graph, beside, depth),
+    )
+    over, is_tied = Pairs.joined([crossed, beside.take(stacked)]), ties > 0
+    for rounds in ROUNDS:
+        signs = np.sign(graph.level[over.one] - graph.level[over.other]).astype(np.float64)
+        rows = [sparse.eye_array(len(heights)), graph.grades, sparse.diags_array(signs) @ over.differences(graph)]
+        limits = Limits.joined([*own, _clear(graph, over)])
+        forces = np.append(forces, np.zeros(len(limits) - len(forces)))
+        tied = form + squares(differences, np.maximum(ties, may_tie) * is_tied)
+        heights, forces = fit(tied, sparse.vstack(rows, "csr"), limits, heights, forces, rounds)
+        rise, levels = differences @ heights, graph.level[beside.one] - graph.level[beside.other]
+        is_tied = is_tied | (abs(rise) < ALIKE) & ~stacked
+        is_over = (rise * np.sign(levels) > 3.0) & (beside.distance < graph.half[beside.one] + graph.half[beside.other])
+        over = Pairs.joined([over, beside.take(is_over & ~stacked & ~beside.is_joined & ~is_tied)])
+    return np.maximum(heights, own[0].floor)
+
+
+def _hills(graph: Graph, known: Floats) -> Floats:
+    """The known heights, evened out over HILL metres, and joined by straight lines where they are NaN."""
+    weight = graph.ways.weight[graph.row]
+    pull = np.where(np.isnan(known), 1e-9, graph.at_nodes(weight) * np.where(graph.is_cut, ANCHOR, 1))
+    matrix = sparse.diags_array(pull) + squares(graph.grades, weight * graph.lengths * (HILL / 2) ** 2)
+    return solver(matrix)(pull * np.nan_to_num(known))
+
+
+def _near_terrain(graph: Graph, terrain: Floats | None, spans: Floats, depth: Floats, floor: float) -> Limits:
+    """What holds each node to the terrain, a bridge above it and a tunnel below."""
+    is_flat, weight = terrain is None, graph.ways.weight[graph.row]
+    natural = np.zeros(len(graph.xy)) if terrain is None else terrain
+    is_ground, is_tunnel, is_foot = graph.level == 0, graph.level < 0, graph.traffic == Traffic.FOOT
+    on_ground, in_tunnel = graph.nodes_of(is_ground), graph.nodes_of(is_tunnel)
+    dip = np.where(is_foot, FOOT_DIP if is_flat else DIP_ON_RELIEF, DIP_ON_FLAT if is_flat else DIP_ON_RELIEF)
+    dip[np.isfinite(graph.distances(in_tunnel, TUNNEL_RAMP))[graph.ends[:, 0]] & is_flat] = 1.0
+    dip[graph.ways.is_sunk[graph.row]] = DIP_IN_CUTTING
+    below = graph.at_nodes(weight * np.where(is_tunnel, HIGH_BRIDGE * is_flat, np.where(is_ground | is_flat, dip, 0.3)))
+    shallow = SHALLOW_ON_FLAT if is_flat else SHALLOW_ON_RELIEF
+    above = graph.at_nodes(weight * np.select([is_ground, is_tunnel], [1.0, shallow], HIGH_BRIDGE * is_flat))
+    cover = np.zeros(len(graph.xy))
+    np.maximum.at(cover, graph.ends[is_tunnel], clearances(graph.traffic[is_tunnel])[:, None] + SPARE)
+    target = np.where(on_ground, np.maximum(natural, floor), natural)
+    target = target - (cover if is_flat else np.minimum(cover, COVER_GRADE * depth))
+
+    mass = graph.at_nodes(weight)
+    spring = graph.at_nodes(weight * is_ground * SPRING * (not is_flat))
+    is_held = graph.is_cut & (on_ground | (not is_flat))
+    target, spring = np.where(is_held & ~on_ground, spans, target), np.where(is_held, ANCHOR * mass, spring)
+    is_known = np.isfinite(target)
+    step = np.where(is_held, 5.0, np.where(on_ground | in_tunnel & is_flat, 0.6, 0.05)) * mass
+    target, floors = np.nan_to_num(target), np.where(in_tunnel & ~on_ground, -np.inf, floor)
+    return Limits(step, target, target, below * is_known, above * is_known, spring * is_known, floors)
+
+
+def _clear(graph: Graph, over: Pairs) -> Limits:
+    """What keeps the upper of each pair above the lower."""
+    lower = np.where(graph.level[over.one] < graph.level[over.other], over.one, over.other)
+    weight = np.minimum(*graph.ways.weight[graph.row[np.stack([over.one, over.other])]])
+    step = weight * np.where(over.distance > 0, 10.0, 150.0)
+    return Limits(step, clearances(graph.traffic[lower]) + SPARE, below=TOO_LOW * weight)
+
+
+def _stacked(graph: Graph, pairs: Pairs, depth: Floats) -> Bools:
+    """Whether each is a street or track on the ground that runs along under a bridge, or over a tunnel."""
+    both = np.stack([pairs.one, pairs.other])
+    is_stacked = ((graph.level[both] == 0).sum(axis=0) == 1) & ~pairs.is_joined
+    is_stacked &= depth[graph.ends[both, 0]].max(axis=0) > FROM_PORTAL
+    is_stacked &= ((graph.traffic[both] != Traffic.FOOT) | (graph.level[both] != 0)).all(axis=0)
+    over_tunnel = graph.level[both].min(axis=0) < 0
+    return is_stacked & (
+        pairs.distance < np.where(over_tunnel, graph.half[both].sum(axis=0), graph.half[both].max(axis=0))
+    )
+
+
+def _ties(graph: Graph, pairs: Pairs) -> tuple[Floats, Floats]:
+    """The cost of a difference in height: for the pairs that must share one, and for those that do if it is small."""
+    both = np.stack([pairs.one, pairs.other])
+    halves, traffic, levels = graph.half[both], graph.traffic[both], graph.level[both]
+    is_level, is_apart = levels[0] == levels[1], (levels != 0).all(axis=0)
+    is_within, overlaps = pairs.distance < halves.max(axis=0) + 0.5, pairs.distance < halves.sum(axis=0) + 0.5
+    is_twin = graph.ways.is_paired[graph.row[both]].all(axis=0) & (traffic[0] == traffic[1])
+    is_sidewalk = (traffic == Traffic.FOOT).any(axis=0)
+    runs_beside = pairs.is_parallel & (overlaps | is_twin | is_apart | is_sidewalk)
+    must = is_within & (pairs.is_joined | is_level & pairs.is_parallel & (traffic[0] != traffic[1]))
+    must |= is_level & is_apart & pairs.is_parallel & (traffic != Traffic.ROAD).any(axis=0) & (is_sidewalk | is_twin)
+    may = runs_beside | pairs.is_joined & (overlaps | (pairs.distance <= SEGMENT))
+    is_firm = is_within | pairs.is_parallel & overlaps
+    cost = np.where(is_firm, OVERLAP, BESIDE) * graph.ways.weight[graph.row[both]].min(axis=0)
+    return cost * must, cost * may

@@ -1,0 +1,118 @@
+"""The two steps that derive profiles for a block of cells: reading its ways, and levelling them with those around."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import shapely
+
+from citygen.arrays import Bools, Floats, widened
+from citygen.config.ground import GROUND_KEYS
+from citygen.hashing import hash_text, mix
+from citygen.partition.derived import DerivedTable
+from citygen.partition.spill import CellRows, read_rows
+from citygen.problems import Problems
+from citygen.themes.ground.grading.graph import Graph
+from citygen.themes.ground.grading.levelling import level_graph
+from citygen.themes.ground.grading.neighbours import Pairs, are_near, crossings
+from citygen.themes.ground.grading.profiles import SEGMENT, Traffic
+from citygen.themes.ground.grading.spans import Spans
+from citygen.themes.ground.grading.ways import Ways
+from citygen.themes.ground.reading.sites import SCHEMA, CellFeatures
+from citygen.themes.ground.site import MARGIN
+
+RING = 400.0  # metres round a block, in which ways are levelled with its own
+BLEND = 60.0  # metres on each side of a block's edge, over which its heights give way to its neighbour's
+RAMPS = np.array([220.0, 400.0, 60.0])  # by Traffic, the metres over which a way may leave the land for a crossing
+ABOVE_SEA = 1.0  # metres
+LEAST_RISE = 0.04  # metres. On flat ground, a way that would rise or dip less stays at 0.
+
+
+@dataclass(frozen=True)
+class WaysStep:
+    """The ways that come near some cells. Its table stays the same when only other features change."""
+
+    cells: list[CellRows]
+
+    def run(self) -> pa.Table:
+        rows = pa.table(read_rows(self.cells, SCHEMA.names)).select(SCHEMA.names).cast(SCHEMA)
+        kinds = [GROUND_KEYS.index("roads"), GROUND_KEYS.index("rails")]
+        rows = rows.filter(np.isin(rows["kind"].to_numpy(), kinds) & (rows["area"].to_numpy() == 0))
+        names = mix(hash_text(rows["id"].combine_chunks()) + rows["shape"].to_numpy()) + rows["whole"].to_numpy()
+        rows = rows.take(np.unique(names + rows["kind"].to_numpy().astype(np.uint64), return_index=True)[1])
+        each = np.arange(len(rows))
+        features = CellFeatures(rows, shapely.from_wkb(rows["wkb"].to_numpy()), each, each)
+        found = features.by_key(np.ones(len(rows), bool), Problems(len(rows)))
+        return Ways.of(*(found[kind] for kind in kinds)).table()
+
+
+@dataclass(frozen=True)
+class LevellingStep:
+    """The segments within BLEND of a block, with the heights that it gives them."""
+
+    box: Floats
+    ways: list[DerivedTable]  # of the block, and of those round it
+    terrain: Any  # a handle to the TerrainSurface within RING, or None on flat ground
+    spans: Spans | None
+
+    def run(self) -> pa.Table:
+        window = widened(self.box, RING)
+        ways = Ways.from_table(pa.concat_tables(one.read() for one in self.ways))
+        ways = ways.take(ways.meeting(window))
+        graph = Graph.of(ways, window)
+        is_foot = graph.traffic == Traffic.FOOT
+        graph = graph.only(~is_foot | are_near(graph.middles, graph.middles[graph.level != 0], RAMPS[Traffic.FOOT]))
+        crossed = crossings(graph)
+        is_levelled, is_kept = self._chosen(graph, crossed)
+        heights, natural = np.zeros((2, len(graph.row), 2))
+        if is_levelled.any():
+            heights[is_levelled], natural[is_levelled] = self._levelled(ways, graph, crossed, is_levelled)
+        if not self.terrain:
+            heights = np.sign(heights) * np.clip(2 * (abs(heights) - LEAST_RISE), 0, abs(heights))
+            is_raised = (graph.level != 0) | (heights != 0).any(axis=1)
+            is_kept &= are_near(graph.middles, graph.middles[is_raised], MARGIN)
+        return _table(graph, self.box, is_kept, heights, natural)
+
+    def _chosen(self, graph: Graph, crossed: Pairs) -> tuple[Bools, Bools]:
+        """The segments that are levelled, and those that have a profile."""
+        is_apart, is_foot = graph.level != 0, graph.traffic == Traffic.FOOT
+        is_crossed = graph.nodes_of(np.r_[crossed.one, crossed.other])
+        starts = is_crossed | graph.nodes_of(is_apart if self.terrain else graph.level < 0)
+        costs = graph.lengths / RAMPS[graph.traffic] * np.where(graph.level > 0, 0.5, 1)
+        is_reached = np.isfinite(graph.distances(starts, 1.0, costs))[graph.ends].any(axis=1)
+        is_approach = graph.nodes_of(is_apart)[graph.ends].any(axis=1)
+        is_kept = is_reached | is_approach | ~is_foot
+        return is_kept if self.terrain else is_reached, is_kept
+
+    def _levelled(self, ways: Ways, whole: Graph, crossed: Pairs, is_levelled: Bools) -> tuple[Floats, Floats]:
+        """The heights (segments, 2) of some segments, and those of the terrain under them."""
+        graph, number = whole.only(is_levelled), np.cumsum(is_levelled) - 1
+        graph.is_cut[:] &= ~graph.nodes_of(graph.traffic != Traffic.FOOT) | _are_tips(graph) | (not self.terrain)
+        crossed = Pairs(number[crossed.one], crossed.one_share, number[crossed.other], crossed.other_share)
+        spans = np.full(len(graph.xy), np.nan)
+        if not (self.terrain and self.spans):
+            return level_graph(graph, crossed, None, spans, -np.inf)[graph.ends], np.zeros(graph.ends.shape)
+        before, after = (self.spans.at(ways.nodes[graph.point + side])[:, None] for side in (0, 1))
+        is_apart = graph.level != 0
+        spans[graph.ends[is_apart]] = (before + graph.shares * (after - before))[is_apart]
+        natural, sea = self.terrain.value.heights(*graph.xy.T), self.terrain.value.sea_level
+        heights = level_graph(graph, crossed, natural, spans, -np.inf if sea is None else sea + ABOVE_SEA)
+        return heights[graph.ends], np.where(np.isnan(natural), heights, natural)[graph.ends]
+
+
+def _are_tips(graph: Graph) -> Bools:
+    return np.bincount(graph.ends.ravel()) == 1
+
+
+def _table(graph: Graph, box: Floats, is_kept: Bools, heights: Floats, natural: Floats) -> pa.Table:
+    near = widened(box, BLEND + SEGMENT)
+    rows = np.flatnonzero(is_kept & ((graph.middles >= near[:2]) & (graph.middles <= near[2:])).all(axis=1))
+    ends = graph.xy[graph.ends[rows]]
+    columns = {"contents": graph.key[rows], "way": graph.ways.way[graph.row[rows]], "half": graph.half[rows]}
+    columns |= {"level": graph.level[rows].astype(np.int8), "traffic": graph.traffic[rows].astype(np.int8)}
+    columns["is_approach"] = graph.nodes_of(graph.level != 0)[graph.ends[rows]].any(axis=1)
+    for end in (0, 1):
+        columns |= {f"x{end}": ends[:, end, 0], f"y{end}": ends[:, end, 1]}
+        columns |= {f"z{end}": heights[rows, end].round(3), f"land{end}": natural[rows, end].round(3)}
+    return pa.table(columns)
