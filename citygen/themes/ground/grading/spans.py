@@ -17,7 +17,7 @@ from citygen.themes.ground.grading.ways import Ways
 HELD, LOOSE = 10.0, 1e-8  # how firmly the terrain holds a span's end, and any other point of it
 
 
-class Spans(NamedTuple):
+class SpanHeights(NamedTuple):
     """A height for each point of some bridges and tunnels."""
 
     nodes: Ints  # ascending
@@ -29,11 +29,11 @@ class Spans(NamedTuple):
         return np.where(np.append(self.nodes, 0)[at] == nodes, np.append(self.heights, np.nan)[at], np.nan)
 
 
-def settle_spans(tables: Sequence[DerivedTable], terrain: HeightSource, boxes: Floats) -> list[Spans]:
+def settle_spans(tables: Sequence[DerivedTable], terrain: HeightSource, boxes: Floats) -> list[SpanHeights]:
     """For each box (n, 4), the bridges and tunnels among the tables' ways that cross its edge."""
     ways = Ways.from_table(pa.concat_tables(one.filter(one["level"].to_numpy() != 0) for one in _read(tables)))
     if not len(ways.classes):
-        return [Spans(np.empty(0, np.int64), np.empty(0))] * len(boxes)
+        return [SpanHeights(np.empty(0, np.int64), np.empty(0))] * len(boxes)
     nodes, one, node, uses = np.unique(ways.nodes, True, True, True)
     row, is_end = parents_of(np.diff(ways.starts)), np.zeros(len(nodes), bool)
     is_walked = np.bincount(node, ways.classes.traffic[row] != Traffic.FOOT) == 0
@@ -55,7 +55,7 @@ def settle_spans(tables: Sequence[DerivedTable], terrain: HeightSource, boxes: F
     for box in boxes:
         is_inside = ((bounds[:, :2] > box[:2] + 10) & (bounds[:, 2:] < box[2:] - 10)).all(axis=1)
         own = np.unique(node[(ways.meeting(box) & ~is_inside)[row]])
-        found.append(Spans(nodes[own], heights[own]))
+        found.append(SpanHeights(nodes[own], heights[own]))
     return found
 
 

@@ -17,7 +17,7 @@ from citygen.themes.ground.grading.graph import Graph
 from citygen.themes.ground.grading.levelling import level_graph
 from citygen.themes.ground.grading.neighbours import Pairs, are_near, crossings
 from citygen.themes.ground.grading.profiles import SEGMENT, Traffic
-from citygen.themes.ground.grading.spans import Spans
+from citygen.themes.ground.grading.spans import SpanHeights
 from citygen.themes.ground.grading.ways import Ways
 from citygen.themes.ground.reading.sites import SCHEMA, CellFeatures
 from citygen.themes.ground.site import MARGIN
@@ -54,7 +54,7 @@ class LevellingStep:
     box: Floats
     ways: list[DerivedTable]  # of the block, and of those round it
     terrain: Any  # a handle to the TerrainSurface within RING, or None on flat ground
-    spans: Spans | None
+    spans: SpanHeights | None
 
     def run(self) -> pa.Table:
         window = widened(self.box, RING)
