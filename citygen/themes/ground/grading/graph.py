@@ -54,9 +54,9 @@ class Graph:
         whole = cls(ways.classes, xy, ends, row[point], point, shares, key, np.zeros(len(xy), bool))
         return whole.only(((whole.middles >= box[:2]) & (whole.middles <= box[2:])).all(axis=1))
 
-    def only(self, is_kept: Bools, cuts: Bools | None = None) -> Self:
-        """Some of the segments. The ends of those left out, or else of `cuts`, become cut nodes."""
-        is_cut = self.is_cut | self.nodes_of(~is_kept if cuts is None else cuts)
+    def only(self, is_kept: Bools) -> Self:
+        """Some of the segments. The ends of those left out become cut nodes."""
+        is_cut = self.is_cut | self.nodes_of(~is_kept)
         nodes, ends = compacted(self.ends[is_kept], len(self.xy))
         columns = (one[is_kept] for one in (self.row, self.point, self.shares, self.key))
         return type(self)(self.ways, self.xy[nodes], ends, *columns, is_cut[nodes])  # type: ignore[call-arg, arg-type]

@@ -12,7 +12,7 @@ from citygen.themes.ground.grading.graph import Graph
 from citygen.themes.ground.grading.neighbours import Pairs, abreast
 from citygen.themes.ground.grading.profiles import SEGMENT, Traffic, clearances
 
-ROUNDS = 40, 60  # before and after it is known which neighbours are at about one height
+ROUNDS = 30, 50  # before and after it is known which neighbours are at about one height
 HILL = 50.0  # metres over which the terrain's own grade is taken
 SPARE = 0.1  # metres added to each clearance, for what the rounds leave unmet
 ALIKE = 1.5  # metres. Neighbours that differ by less are brought to one height, and the rest get a wall.
@@ -98,8 +98,9 @@ def _near_terrain(graph: Graph, terrain: Floats | None, spans: Floats, depth: Fl
     spring = graph.at_nodes(weight * is_ground * SPRING * (not is_flat))
     is_held = graph.is_cut & (on_ground | (not is_flat))
     target, spring = np.where(is_held & ~on_ground, spans, target), np.where(is_held, ANCHOR * mass, spring)
+    below, above = np.where(is_held & is_flat, np.inf, [below, above])
     is_known = np.isfinite(target)
-    step = np.where(is_held, 5.0, np.where(on_ground | in_tunnel & is_flat, 0.6, 0.05)) * mass
+    step = np.where(is_held, 100.0 if is_flat else 5.0, np.where(on_ground | in_tunnel & is_flat, 0.6, 0.05)) * mass
     target, floors = np.nan_to_num(target), np.where(in_tunnel & ~on_ground, -np.inf, floor)
     return Limits(step, target, target, below * is_known, above * is_known, spring * is_known, floors)
 

@@ -22,9 +22,11 @@ from citygen.themes.ground.grading.ways import Ways
 from citygen.themes.ground.reading.sites import SCHEMA, CellFeatures
 from citygen.themes.ground.site import MARGIN
 
-RING = 400.0  # metres round a block, in which ways are levelled with its own
+RING = 320.0  # metres round a block, in which ways are levelled with its own
 BLEND = 60.0  # metres on each side of a block's edge, over which its heights give way to its neighbour's
-RAMPS = np.array([220.0, 400.0, 60.0])  # by Traffic, the metres over which a way may leave the land for a crossing
+# By Traffic: a ramp has room to rise this many metres at its class's grade, and these metres more to round off.
+RISES, CURVES = np.array([7.5, 7.5, 5.0]), np.array([50.0, 60.0, 12.0])
+FOOT_REACH = 50.0  # metres from a bridge or tunnel, beyond which no footway has a profile
 ABOVE_SEA = 1.0  # metres
 LEAST_RISE = 0.04  # metres. On flat ground, a way that would rise or dip less stays at 0.
 
@@ -59,10 +61,8 @@ class LevellingStep:
     def run(self) -> pa.Table:
         window = widened(self.box, RING)
         ways = Ways.from_table(pa.concat_tables(one.read() for one in self.ways))
-        ways = ways.take(ways.meeting(window))
+        ways = _needed(ways.take(ways.meeting(window)), bool(self.terrain))
         graph = Graph.of(ways, window)
-        is_foot = graph.traffic == Traffic.FOOT
-        graph = graph.only(~is_foot | are_near(graph.middles, graph.middles[graph.level != 0], RAMPS[Traffic.FOOT]))
         crossed = crossings(graph)
         is_levelled, is_kept = self._chosen(graph, crossed)
         heights, natural = np.zeros((2, len(graph.row), 2))
@@ -76,14 +76,18 @@ class LevellingStep:
 
     def _chosen(self, graph: Graph, crossed: Pairs) -> tuple[Bools, Bools]:
         """The segments that are levelled, and those that have a profile."""
-        is_apart, is_foot = graph.level != 0, graph.traffic == Traffic.FOOT
-        is_crossed = graph.nodes_of(np.r_[crossed.one, crossed.other])
-        starts = is_crossed | graph.nodes_of(is_apart if self.terrain else graph.level < 0)
-        costs = graph.lengths / RAMPS[graph.traffic] * np.where(graph.level > 0, 0.5, 1)
-        is_reached = np.isfinite(graph.distances(starts, 1.0, costs))[graph.ends].any(axis=1)
-        is_approach = graph.nodes_of(is_apart)[graph.ends].any(axis=1)
-        is_kept = is_reached | is_approach | ~is_foot
-        return is_kept if self.terrain else is_reached, is_kept
+        is_foot, is_bridge, is_crossed = graph.traffic == Traffic.FOOT, graph.level > 0, np.zeros(len(graph.row), bool)
+        is_crossed[crossed.one] = is_crossed[crossed.other] = True
+        if self.terrain:
+            is_kept = ~is_foot | _ramps(graph, is_crossed | (graph.level != 0), is_foot)
+            return is_kept, is_kept
+        moves = (graph.level < 0) | is_crossed & (is_bridge | graph.ways.is_sunk[graph.row])
+        is_levelled = _ramps(graph, moves, ~is_foot)
+        follows = np.flatnonzero(is_bridge | (graph.traffic == Traffic.RAIL))  # such as a tram in a street that rises
+        is_levelled[follows] |= are_near(graph.middles[follows], graph.middles[is_levelled], SEGMENT)
+        is_joined = graph.nodes_of(is_levelled)[graph.ends].any(axis=1)
+        is_levelled |= _ramps(graph, moves | is_bridge & is_joined, is_foot) | is_crossed
+        return is_levelled, is_levelled | ~is_foot | _approaches(graph)
 
     def _levelled(self, ways: Ways, whole: Graph, crossed: Pairs, is_levelled: Bools) -> tuple[Floats, Floats]:
         """The heights (segments, 2) of some segments, and those of the terrain under them."""
@@ -101,6 +105,31 @@ class LevellingStep:
         return heights[graph.ends], np.where(np.isnan(natural), heights, natural)[graph.ends]
 
 
+def _needed(ways: Ways, has_relief: bool) -> Ways:
+    """The ways, less those that are too far from every bridge and tunnel to leave the land."""
+    reach = np.where(ways.classes.traffic == Traffic.FOOT, FOOT_REACH, np.inf if has_relief else RING + MARGIN)
+    boxes, is_needed = ways.boxes, np.isinf(reach)
+    apart = shapely.STRtree(shapely.box(*boxes[ways.classes.level != 0].T))
+    rows = np.flatnonzero(~is_needed)
+    around = shapely.box(*(boxes[rows] + reach[rows, None] * [-1, -1, 1, 1]).T)
+    is_needed[rows[apart.query(around)[0]]] = True
+    return ways.take(is_needed)
+
+
+def _ramps(graph: Graph, starts: Bools, among: Bools) -> Bools:
+    """Those of some segments that a ramp could reach from the `starts` among them. A bridge carries it twice as far."""
+    reach = CURVES[graph.traffic] + RISES[graph.traffic] / graph.ways.grade[graph.row]
+    costs = np.where(among, graph.lengths / reach / (1 + (graph.level > 0)), 2.0)
+    is_reached = np.isfinite(graph.distances(graph.nodes_of(starts & among), 1.0, costs))
+    return among & (is_reached[graph.ends[:, 0]] | is_reached[graph.ends[:, 1]])
+
+
+def _approaches(graph: Graph) -> Bools:
+    """The segments of bridges and tunnels, and the next on each side."""
+    is_apart = graph.nodes_of(graph.level != 0)
+    return is_apart[graph.ends[:, 0]] | is_apart[graph.ends[:, 1]]
+
+
 def _are_tips(graph: Graph) -> Bools:
     return np.bincount(graph.ends.ravel()) == 1
 
@@ -111,7 +140,7 @@ def _table(graph: Graph, box: Floats, is_kept: Bools, heights: Floats, natural: 
     ends = graph.xy[graph.ends[rows]]
     columns = {"contents": graph.key[rows], "way": graph.ways.way[graph.row[rows]], "half": graph.half[rows]}
     columns |= {"level": graph.level[rows].astype(np.int8), "traffic": graph.traffic[rows].astype(np.int8)}
-    columns["is_approach"] = graph.nodes_of(graph.level != 0)[graph.ends[rows]].any(axis=1)
+    columns["is_approach"] = _approaches(graph)[rows]
     for end in (0, 1):
         columns |= {f"x{end}": ends[:, end, 0], f"y{end}": ends[:, end, 1]}
         columns |= {f"z{end}": heights[rows, end].round(3), f"land{end}": natural[rows, end].round(3)}
