@@ -23,13 +23,14 @@ class Volumes(NamedTuple):
     roof: Ints  # the roof's shape; 0 is flat
     owner: Ints  # the index of the config's object that the volume belongs to
     seed: Hashes  # settles a tie
+    pad: Floats  # the level that the land round it is brought towards, or NaN
 
     @classmethod
     def none(cls) -> "Volumes":
         """No volumes."""
         heights, flags, numbers = np.empty(0), np.empty(0, bool), np.empty(0, np.int64)
         outlines = Footprints(heights, heights, *[np.zeros(1, np.int64)] * 3)
-        return cls(outlines, flags, flags, heights, heights, heights, numbers, numbers, np.empty(0, np.uint64))
+        return cls(outlines, flags, flags, heights, heights, heights, numbers, numbers, np.empty(0, np.uint64), heights)
 
     def take(self, volumes: Ints) -> "Volumes":
         return Volumes(self.outlines.take(volumes), *take_rows(self[1:], volumes))

@@ -26,6 +26,7 @@ from citygen.themes.buildings.massing.buildings import Buildings
 from citygen.themes.buildings.massing.meshing import mesh_buildings, mesh_plain_buildings
 from citygen.themes.buildings.massing.passages import find_passages
 from citygen.themes.buildings.massing.placement import TilePlacement
+from citygen.themes.buildings.massing.slopes.pads import padded
 from citygen.themes.buildings.overlays import read_overlays, read_passage_ways
 from citygen.themes.buildings.tabulation import tabulate, without_unused
 from citygen.themes.buildings.tiler_base import BuildingTilerBase
@@ -57,7 +58,7 @@ def build_cells(
     ways = read_passage_ways([rows for task in tasks for rows in task.payload.passages])
     passages = ways and find_passages(buildings, ways, ground_of(tasks))
     meshes, instances, triangles, attached, unmodelled = mesh_buildings(
-        buildings, assigned, tiler.catalogue, places, volumes, overlays, passages, ground_of(tasks)
+        buildings, assigned, tiler.catalogue, places, volumes, overlays, passages, padded(ground_of(tasks), volumes)
     )
     if unmodelled.any():
         from citygen.facades.scopes import MAX_SCOPES

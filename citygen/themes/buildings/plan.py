@@ -24,6 +24,7 @@ from citygen.sources.ids import SUFFIX_MARK
 from citygen.themes.buildings.advice import check_selection
 from citygen.themes.buildings.guessing.plan import guess_tables
 from citygen.themes.buildings.massing.slopes.columns import FAR
+from citygen.themes.buildings.massing.slopes.pads import PAD_REACH, has_pads
 from citygen.themes.buildings.neighbours import BuildingIndex
 from citygen.themes.buildings.overlays import OverlayRows, count_points, overlays_near, passages_near
 from citygen.themes.buildings.selection import FOOTPRINTS, WIDEST, footprint_layers, geometry_tags
@@ -143,15 +144,18 @@ def _overrides_by_cell(context: PlanContext) -> dict[int, dict[str, Override]]:
 def _with_surroundings(index: BuildingIndex, tilers: dict[int, BuildingTiler], context: PlanContext) -> list[CellTask]:
     """The tasks, with the neighbours of the cells that have party walls, passages or rulesets, and their overlays."""
     tasks, passages = dict(index.tasks), passages_near(index.extents, context) if context.config.roads else {}
+    is_padded = has_pads(context.ground)
     seeking = {
         key: tiler
         for key, task in tasks.items()
         if (tiler := tilers[object_of(key)]).settings.party_walls
         or tiler.is_modelled
         or key in passages
+        or (is_padded and tiler.palette.follows_slope)
         or any(one.party_walls for one in task.payload.overrides.values())
     }
     boxes = index.extents.take(list(seeking)).boxes if seeking else np.empty((0, 4))
+    boxes = widened(boxes, (PAD_REACH + FAR) * is_padded)
     sees_far = [tiler.catalogue.has_dishes for tiler in seeking.values()]
     boxes[sees_far] = widened(boxes[sees_far], SIGHT + 1)
     for key, near, overlays in zip(seeking, index.near(boxes), overlays_near(boxes, context), strict=True):

@@ -12,6 +12,7 @@ import shapely
 from citygen.arrays import Bools, Floats, Ints, Shapes
 from citygen.dataset.tables import TAG
 from citygen.problems import Action, Problems
+from citygen.themes.buildings.massing.slopes.pads import Pads
 from citygen.themes.ground.grading.profiles import Profiles
 from citygen.themes.ground.grading.waters import WaterLevels
 
@@ -116,6 +117,7 @@ class Site:
     sea_level: float | None = None  # None on flat ground, where the sea lies a little below the land
     profiles: Profiles = field(default_factory=Profiles)  # those within MARGIN
     water_levels: WaterLevels = field(default_factory=WaterLevels)  # none on flat ground
+    pads: Pads = field(default_factory=Pads)  # those that reach the cell; none on flat ground
 
     @cached_property
     def building_tree(self) -> shapely.STRtree:

@@ -14,6 +14,7 @@ from citygen.partition.cells import cell_boxes, cell_keys, cells_at
 from citygen.partition.clipping import clip_to_cells
 from citygen.partition.spill import BOX, NO_ROWS, boxes_of, each_spill
 from citygen.partition.spread import STRAY, are_strays
+from citygen.themes.buildings.massing.slopes.pads import PAD_REACH, has_pads
 from citygen.themes.buildings.neighbours import NO_BUILDINGS
 from citygen.themes.buildings.plan import BuildingThemePlan
 from citygen.themes.ground.plan import GroundThemePlan
@@ -53,7 +54,8 @@ def plan_trees(
     moved = widened(boxes, FARTHEST_MOVE if paved else 0)
     surface = paved.surface if paved else terrain.surface if terrain else None
     grounds = context.heights_under(widened(moved, 1), surface)
-    neighbours = (buildings.index if buildings else NO_BUILDINGS).near(widened(moved, tiler.reach))
+    reach = max(tiler.reach, PAD_REACH * has_pads(context.ground))
+    neighbours = (buildings.index if buildings else NO_BUILDINGS).near(widened(moved, reach))
     forests = dict(zip(wooded.tolist(), shapely.to_wkb(pieces), strict=True))
     tasks = [
         CellTask(tiler, key, rows.get(key, NO_ROWS), TreePayload(ground, near, forests.get(key), under))

@@ -15,12 +15,14 @@ from citygen.config.trees import Trees
 from citygen.dataset.contents import TileContents
 from citygen.dataset.manifest import POSTFIXES, SidecarKind
 from citygen.dataset.scene import Scene
+from citygen.geometry.adjacency import Volumes
 from citygen.geometry.footprints import Footprints
 from citygen.hashing import hash_text, mix, uniform
 from citygen.materials.palette import Palette
 from citygen.partition.spill import read_rows
 from citygen.problems import Problems
 from citygen.sources.ids import with_suffix
+from citygen.themes.buildings.massing.slopes.pads import padded
 from citygen.themes.buildings.neighbours import NearbyBuildings
 from citygen.themes.buildings.tiler_base import NearbyCells
 from citygen.themes.planning import Handle
@@ -91,7 +93,7 @@ class TreeTiler(Tiler):
             cleared = clearer.clear(
                 task.payload.streets, np.column_stack(places(trees)), trees["is_in_wood"].to_numpy()
             )
-            yield self._cell(task, trees, cleared, nearby.within([task.payload.buildings]).outlines)
+            yield self._cell(task, trees, cleared, nearby.within([task.payload.buildings]))
 
     def _points_and_woods(self, rows: pa.Table, task: CellTask) -> tuple[pa.Table, pa.Table]:
         """A cell's rows with their final ids, each once: the points with x and y, and the woods with wkb."""
@@ -113,12 +115,16 @@ class TreeTiler(Tiler):
             woods = pa.concat_tables([woods, pa.Table.from_pylist([forest], woods.schema)])
         return rows.filter(is_kept & (steps != WOOD)).select([*MAPPED.names, "x", "y"]), woods
 
-    def _cell(self, task: CellTask, trees: pa.Table, cleared: Clearing, buildings: Footprints) -> BuiltCell:
-        ground, box, instancer = task.payload.ground and task.payload.ground.value, task.box, self.instancer
+    def _cell(self, task: CellTask, trees: pa.Table, cleared: Clearing, buildings: Volumes) -> BuiltCell:
+        ground, box, instancer = (
+            padded(task.payload.ground and task.payload.ground.value, buildings),
+            task.box,
+            self.instancer,
+        )
         seeds = mix(hash_text(trees["id"].combine_chunks()), self.settings.seed)
         x, y = np.ascontiguousarray(cleared.xy.T)
         z = ground.heights(x, y) if ground else np.zeros(len(x))
-        is_surveyed, room = trees["is_surveyed"].to_numpy(), _distances(x, y, buildings, self.reach)
+        is_surveyed, room = trees["is_surveyed"].to_numpy(), _distances(x, y, buildings.outlines, self.reach)
         sea = ground.sea_level if isinstance(ground, TerrainSurface) and ground.sea_level is not None else -np.inf
         faults = {
             "it stands in a building": room <= np.where(is_surveyed, 0, self.settings.clearance),

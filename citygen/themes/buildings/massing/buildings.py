@@ -104,4 +104,5 @@ class Buildings:
             roof=self.roofs.shape,
             owner=np.full(len(level), owner),
             seed=self.seeds,
+            pad=np.where(self.ground.has_pad & (heights.bottom <= 0) & ~self.is_canopy, level, np.nan),
         )

@@ -14,12 +14,14 @@ from citygen.sources.values import read_levels
 from citygen.themes.buildings.massing.attributes import AttributeResolver
 from citygen.themes.buildings.massing.heights import LOWEST_FLOOR, BuildingHeights, Storeys
 from citygen.themes.buildings.massing.parts import group_maximum
+from citygen.themes.buildings.massing.slopes.pads import DEEPEST_PAD, has_pads, street_ground
 from citygen.themes.buildings.massing.surveys import SolidSpans
 
 UNDERGROUND = 2.0  # metres: the underground pedestal's depth
 SMALL_PART = 0.25  # a part with less than this share of its outline's area is small
 MIN_EXPOSED = 0.6  # metres of a small part's wall that stay above the terrain, which is more than eaves hang down
 DEEPEST_BASE = 10.0  # metres that a solid may reach below the terrain, with its basements
+MESH_ERROR = 1.5  # metres that a graded mesh, with its banks and kerbs, may lie under the land's heights
 RULES = ["auto", "lowest", "mean", "highest"]
 
 # What a city stands on: nothing; a plane or generated terrain, which has no datum; or an elevation raster.
@@ -33,13 +35,16 @@ class Sites(NamedTuple):
     has_datum: Bools  # whether `level` is a real elevation, from which the level of a roof can be counted
     may_lift: Bools  # whether `ground: auto` decides it
     terrain: GroundLevels | None
+    has_pad: Bools
+    spare_depth: float = 0.0  # metres by which the land may come to lie under `terrain`
 
 
 class Foundations(NamedTuple):
-    """Where each building meets the ground. Both are (buildings,), in metres."""
+    """Where each building meets the ground. All are (buildings,), in metres."""
 
     level: Floats  # the elevation that the building's heights count from
     foot: Floats  # where walls that stand on the ground start, from that level
+    has_pad: Bools  # whether the land round it is cut and filled towards its level
 
 
 def find_sites(
@@ -49,7 +54,7 @@ def find_sites(
     dem: HeightSource | None,
     kind: GroundKind,
 ) -> Sites:
-    """Each building's level: from its override, else its tags, else its solid, else the terrain under it, else 0."""
+    """Each building's level: from its override, else its tags, else its solid, else its street or terrain, else 0."""
     settings, root = attributes.settings, attributes.root
     level, has_rule = np.full(len(attributes), np.nan), np.zeros(len(attributes), bool)
     rule = np.full(len(attributes), RULES.index(settings.ground.replace("z", "auto")))
@@ -77,15 +82,21 @@ def find_sites(
     if terrain is None:
         if settings.ground_tag or settings.ground == "z":
             attributes.note(~is_given & ~attributes.is_part, "defaulted", "it has no ground level, so it stands at 0")
-        return Sites(np.nan_to_num(level)[root], is_given, np.zeros_like(is_given), None)
+        return Sites(np.nan_to_num(level)[root], is_given, np.zeros_like(is_given), None, np.zeros_like(is_given))
 
     for is_unknown, where in ((terrain.outside, "outside"), (terrain.nodata, "on nodata in")):
         attributes.note(~is_given & is_unknown, "defaulted", f"it lies wholly or partly {where} the elevation raster")
     auto = np.minimum(terrain.highest, terrain.lowest + UNDERGROUND)
+    faces_street, spare_depth = np.zeros_like(is_given), 0.0
+    if graded := street_ground(dem):
+        street, play = graded.street_levels(footprints), DEEPEST_PAD * graded.takes_pads
+        faces_street, spare_depth = ~is_given & (is_auto & ~np.isnan(street + auto))[root], play + MESH_ERROR
+        auto = np.where(faces_street, np.clip(street, terrain.lowest - play, terrain.highest + play), auto)
+        origins.record("ground", faces_street & ~attributes.is_part, "rule:the street that it faces")
     found = np.choose(rule, [auto, terrain.lowest, terrain.mean, terrain.highest])
     level = np.where(np.isnan(level), found, level)[root]
     has_datum = is_given | (~np.isnan(level) & (kind == "measured"))
-    return Sites(level, has_datum, ~is_given & is_auto[root], terrain)
+    return Sites(level, has_datum, ~is_given & is_auto[root], terrain, faces_street & has_pads(dem), spare_depth)
 
 
 def _solid_bases(
@@ -117,7 +128,7 @@ def find_ground(
     """
     root, terrain = attributes.root, sites.terrain
     if terrain is None:
-        return Foundations(sites.level, np.full(len(attributes), -UNDERGROUND))
+        return Foundations(sites.level, np.full(len(attributes), -UNDERGROUND), sites.has_pad)
     # One storey shows on the uphill side. A small part need only keep its roof out of the hill, and a step not that.
     is_small = attributes.is_part & (footprints.areas < SMALL_PART * footprints.areas[root])
     shows = np.minimum(np.where(is_small, MIN_EXPOSED, storeys.upper), heights.eave)
@@ -125,4 +136,4 @@ def find_ground(
     clear = group_maximum(np.where(counts, terrain.peak + shows - heights.eave, np.nan), root)
     level = np.nan_to_num(np.where(sites.may_lift, np.fmax(sites.level, clear), sites.level))
     attributes.origins.note("ground", level > sites.level, "lifted, so that the slope does not hide the building")
-    return Foundations(level, np.fmin(terrain.lowest - level, -UNDERGROUND))
+    return Foundations(level, np.fmin(terrain.lowest - sites.spare_depth - level, -UNDERGROUND), sites.has_pad)

@@ -1,6 +1,6 @@
 """Heights at any point, from the profiles near it: of a way's own surface, and of the land beside it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
@@ -8,6 +8,7 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from citygen.arrays import Bools, Floats, Ints
+from citygen.themes.buildings.massing.slopes.pads import Pads
 from citygen.themes.ground.grading.profiles import DECK, HEADROOM, SEGMENT, Profiles, Traffic
 
 REACH = 36.0  # metres from a centre line, within which the land is cut and filled
@@ -34,6 +35,7 @@ class Grading:
     """The heights that some profiles give to the ground round them. A point needs only those within REACH."""
 
     profiles: Profiles
+    pads: Pads = field(default_factory=Pads)
 
     def street(self, xy: Floats, way: Ints, level: int) -> Floats:
         """The height of a way's surface at each point: level across, and blended with the ways that it meets.
@@ -55,11 +57,11 @@ class Grading:
         return heights
 
     def land(self, xy: Floats, natural: Floats, is_paved: Bools | None = None) -> Floats:
-        """The `natural` heights, cut and filled to meet the ways, and kept under bridges and over tunnels.
+        """The `natural` heights, cut and filled to meet pads and then ways, and kept under bridges and over tunnels.
 
         Between two ways with no room for a slope, the land lies halfway, unless it `is_paved` and beside one of them.
         """
-        heights = np.array(natural, np.float64)
+        heights = self.pads.shaped(xy, np.array(natural, np.float64))
         is_paved = np.zeros(len(xy), bool) if is_paved is None else is_paved
         for start in range(0, len(xy) if len(self.profiles) else 0, AT_ONCE):
             rows = slice(start, start + AT_ONCE)

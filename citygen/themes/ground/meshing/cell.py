@@ -38,7 +38,7 @@ def mesh_cell(
         return []
     box = np.array(terrain.bounds((column, row)))
     surfaces, decals = _in_order(layout.surfaces, box), layout.decals
-    relief = Relief(terrain, Grading(site.profiles), _ways(site, land_feature), site)
+    relief = Relief(terrain, Grading(site.profiles, site.pads), _ways(site, land_feature), site)
     levels = mesh_levels(surfaces, site.box, box, relief)
     levels[0], lining = lined_tunnels(levels, surfaces)
     ground, sea, sea_colours = flooded(levels[0].mesh, surfaces, site, terrain)

@@ -47,7 +47,7 @@ def sample(terrain: TerrainSurface, box: Floats, grading: Grading, waters: Shape
     if not is_flat:
         spacing = min(max(step, 0 if terrain.settings.spacing else FINEST), FINE)
         splits = partial(_splits, partial(_land, terrain, grading, waters), spacing)
-        points.append(_border(box, step))
+        points += [_border(box, step), grading.pads.rings()]
         if step > FINE:
             finer = _border(box, step / math.ceil(step / FINE - 0.1))
             points.append(finer[grading.are_near(finer, np.ones(len(grading.profiles), bool), REACH)])
