@@ -1,0 +1,62 @@
+"""Buildings beside graded streets: their levels, their pads and their doors."""
+
+import numpy as np
+import pytest
+from doors import doors, feet, over_ground
+from helpers import box, contents, save_terrain, shared
+from made_town import MAIN, build_town, tree
+
+import citygen
+
+HILL = {"elevation": {"dem": "dem.tif"}, "objects": "default", "roads": True, "scenery": False}
+TALL = {"building": "yes", "building:levels": "5"}
+ABOVE = "above", box(20, 12, 490, 258), TALL  # across the border between two cells
+BELOW = "below", box(20, 12, 420, 230), TALL
+APART = "apart", box(20, 12, 560, 330), TALL
+
+
+def hillside(x, y):
+    """The street at y = 250 runs along it, at 50 m."""
+    return 50 + 0.2 * (y - 250)
+
+
+def ground_at(city, *places):
+    return -over_ground(city, np.array([(x, y, 0.0) for x, y in places]))
+
+
+def test_a_building_takes_its_level_from_its_street_and_the_land_meets_it():
+    save_terrain(hillside)
+    city = build_town([MAIN, ABOVE, BELOW, APART, tree("tree", 430, 227)], **HILL | {"trees": True})
+    levels = city.buildings.set_index("id").base_z
+    assert levels["above"] == pytest.approx(50, abs=0.3)
+    assert levels["below"] == pytest.approx(49.9, abs=0.15)  # 1.5 m over the slope at its front, y = 242
+    assert levels["apart"] == pytest.approx(68)  # 2 m over its lowest ground
+    cut, filled, far = ground_at(city, (497, 271), (430, 229), (430, 215))
+    assert [cut, filled] == pytest.approx([hillside(0, 271) - 1.5, hillside(0, 229) + 1.5], abs=0.25)
+    assert far == pytest.approx(hillside(0, 215), abs=0.25)
+    assert abs(over_ground(city, doors(city))).max() < 0.3
+    assert over_ground(city, feet(city)).max() < -1
+
+
+def test_another_rule_than_auto_heeds_no_street_and_makes_no_pad():
+    save_terrain(hillside)
+    city = build_town([MAIN, ABOVE], **HILL | {"objects": [{"extends": "default", "ground": "highest"}]})
+    assert city.buildings.base_z.tolist() == pytest.approx([54])
+    assert ground_at(city, (497, 271)) == pytest.approx(hillside(0, 271), abs=0.05)
+
+
+def test_moving_a_building_rebuilds_the_ground_as_a_clean_build_makes_it():
+    save_terrain(hillside)
+    moved = "above", box(20, 12, 476, 258), TALL  # its pad still reaches the next cell
+    build_town([MAIN, ABOVE, BELOW], "edited", **HILL)
+    edited, clean = (build_town([MAIN, moved, BELOW], out, **HILL) for out in ("edited", "clean"))
+    assert contents(edited.path / "tiles") == contents(clean.path / "tiles")
+
+
+def test_the_doors_of_monaco_stand_on_the_ground_and_nothing_floats():
+    settings = {"scenery": True, "trees": False, "textures": {"size": 16}, "area": [7.417, 43.734, 7.423, 43.738]}
+    settings["elevation"] = {"dem": str(shared("data/N43E007.hgt.zip"))}
+    city = citygen.build(shared("data/monaco.osm.pbf"), settings, out="city", jobs=1)
+    gaps = over_ground(city, doors(city))
+    assert len(gaps) > 2 * len(city.buildings) and np.mean(abs(gaps) <= 0.3) >= 0.95
+    assert np.nanmax(over_ground(city, feet(city))) <= 0
