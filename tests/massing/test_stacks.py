@@ -18,7 +18,9 @@ def volumes_of(shapes, eave=10.0):
     count = len(shapes)
     eave, zeros = np.full(count, eave, float), np.zeros(count, np.int64)
     seeds = np.random.default_rng(0).permutation(count).astype(np.uint64)
-    return Volumes(cleaned(np.array(shapes)), zeros == 0, zeros != 0, 0 * eave, eave, eave, zeros, zeros, seeds, np.nan * eave)
+    return Volumes(
+        cleaned(np.array(shapes)), zeros == 0, zeros != 0, 0 * eave, eave, eave, zeros, zeros, seeds, np.nan * eave
+    )
 
 
 def heap(kind, count):

@@ -17,7 +17,9 @@ from citygen.materials.palette import Palette
 from citygen.partition.cells import cell_of
 from citygen.partition.spill import CellRows
 from citygen.problems import Problems
-from citygen.themes.buildings.neighbours import standing_footprints
+from citygen.themes.buildings.features import ground_of
+from citygen.themes.buildings.massing.slopes.pads import PAD_REACH, Pads, has_pads
+from citygen.themes.buildings.neighbours import NearbyBuildings, standing_footprints
 from citygen.themes.buildings.tiler_base import NearbyCells
 from citygen.themes.ground import laying, meshing
 from citygen.themes.ground.failures import without_failures
@@ -71,9 +73,11 @@ class GroundTiler(Tiler):
 
     def build(self, tasks: Sequence[CellTask]) -> Iterator[BuiltCell]:
         footprints = standing_footprints([task.payload.neighbours for task in tasks])
+        padded = NearbyBuildings.read([near for task in tasks if (near := _near_pads(task))])
         for task in tasks:
             features, translation = CellFeatures.read([task.rows, task.payload.large]), self.translation(task.box)
-            mesh = partial(self._mesh, task, features, standing_near(footprints, task))
+            pads = Pads.of(padded.within([task.payload.neighbours]))
+            mesh = partial(self._mesh, task, features, standing_near(footprints, task), pads)
             (primitives, problems), failures = without_failures(mesh, len(features.firsts))
             primitives, rows, is_part = tabulate(self, task, features, primitives, problems, failures)
             contents = TileContents(task.stem, primitives, [], False)
@@ -93,11 +97,17 @@ class GroundTiler(Tiler):
         return replace(site, water_levels=task.payload.water)
 
     def _mesh(
-        self, task: CellTask, features: CellFeatures, buildings: Shapes, is_used: Bools
+        self, task: CellTask, features: CellFeatures, buildings: Shapes, pads: Pads, is_used: Bools
     ) -> tuple[list[Primitive], Problems]:
         site, surface = self.site(task, features, buildings, is_used), task.payload.surface.value
-        site = replace(site, profiles=task.payload.profiles.value.near(widened(task.box, MARGIN)))
+        site = replace(site, profiles=task.payload.profiles.value.near(widened(task.box, MARGIN)), pads=pads)
         return meshing.mesh_cell(laying.lay_out(site), site, surface, self.materials, len(is_used)), site.roads.problems
+
+
+def _near_pads(task: CellTask) -> NearbyCells | None:
+    """The buildings whose pads may reach a task's cell or the strip round it that is meshed too."""
+    near = task.payload.neighbours
+    return near._replace(box=widened(task.box, 2 * PAD_REACH).tolist()) if has_pads(ground_of(near.tasks)) else None
 
 
 def standing_near(footprints: Shapes, task: CellTask) -> Shapes:

@@ -17,7 +17,7 @@ def outline_samples(footprints: Footprints) -> tuple[Ints, Floats, Floats]:
     """Points spread along the outlines: each one's footprint, its place (points, 2), and the metres it stands for."""
     counts = np.maximum(np.ceil(footprints.edge_lengths / OUTLINE_STEP), 1).astype(np.int64)
     edge, number = expand(np.zeros(len(counts), np.int64), counts)
-    (east, north), share = footprints.edges, (number + 0.5) / counts[edge]
+    (east, north), share = footprints.edges, number / counts[edge]
     xy = np.column_stack([footprints.x[edge] + share * east[edge], footprints.y[edge] + share * north[edge]])
     return footprints.feature_of_ring[footprints.ring_of_point][edge], xy, (footprints.edge_lengths / counts)[edge]
 

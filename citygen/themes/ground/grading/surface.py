@@ -1,17 +1,20 @@
 """The terrain as it is cut and filled to meet the ways, for buildings and trees to stand on."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from citygen.arrays import Floats, expand, widened
+from citygen.arrays import Floats, Ints, widened
 from citygen.digests import digest_values, field_values
 from citygen.geometry.footprints import Footprints
 from citygen.partition.cells import cell_boxes, cell_keys, cells_at
 from citygen.partition.extents import Extents
 from citygen.sources.elevation import GroundLevels
+from citygen.themes.buildings.massing.slopes.pads import Pads
 from citygen.themes.ground.grading.blocks import ProfileBlocks, grade_ways
 from citygen.themes.ground.grading.field import REACH, Grading
+from citygen.themes.ground.grading.frontage import nearest_streets, outline_samples, weighted_medians
 from citygen.themes.ground.grading.profiles import SEGMENT, Profiles
 from citygen.themes.ground.reading.query import GroundQuery
 from citygen.themes.planning import PlanContext
@@ -19,7 +22,7 @@ from citygen.themes.terrain.extent import extent_of
 from citygen.themes.terrain.surface.model import TerrainSurface
 
 SQUARE = 250.0  # metres. Points are graded square by square, so that a height does not depend on the other points.
-OUTLINE_STEP = 3.0  # metres between the points at which a footprint's outline is sampled, at most
+SHOWS_PADS = 2.5  # metres. Terrain with no greater spacing shows how the land really meets buildings.
 
 
 @dataclass(frozen=True)
@@ -27,6 +30,7 @@ class GradedSurface(TerrainSurface):
     """A terrain whose `heights`, `levels` and `digests` heed the profiles of streets and rails."""
 
     blocks: ProfileBlocks
+    pads: Pads = field(default_factory=Pads)  # which only `with_pads` sets
 
     @classmethod
     def of(cls, context: PlanContext, query: GroundQuery, terrain: TerrainSurface) -> "GradedSurface":
@@ -40,7 +44,27 @@ class GradedSurface(TerrainSurface):
 
     @property
     def natural(self) -> TerrainSurface:
-        return TerrainSurface(**{name: value for name, value in field_values(self).items() if name != "blocks"})
+        own = "blocks", "pads"
+        return TerrainSurface(**{name: value for name, value in field_values(self).items() if name not in own})
+
+    @property
+    def has_relief(self) -> bool:
+        return self.surface.source is not None
+
+    @property
+    def takes_pads(self) -> bool:
+        return self.surface.lattice.step > SHOWS_PADS
+
+    def with_pads(self, pads: Pads) -> "GradedSurface":
+        return replace(self, pads=pads)
+
+    def street_levels(self, footprints: Footprints) -> Floats:
+        """The height of the street that each footprint faces, or NaN."""
+        feature, xy, lengths = outline_samples(footprints)
+        heights, weights = np.zeros((2, len(xy)))
+        for rows, profiles in self._by_square(xy, np.arange(len(xy))):
+            heights[rows], weights[rows] = nearest_streets(profiles, xy[rows])
+        return weighted_medians(feature, heights, weights * lengths, len(footprints))
 
     def profiles(self, box: Floats) -> Profiles:
         """The segments that meet the box, and a few beside it."""
@@ -49,10 +73,8 @@ class GradedSurface(TerrainSurface):
     def heights(self, x: Floats, y: Floats) -> Floats:
         natural = super().heights(x, y)
         xy, heights = np.stack(np.broadcast_arrays(x, y), axis=-1).reshape(-1, 2), natural.flatten()
-        known = np.flatnonzero(np.isfinite(heights))
-        squares = cell_keys(cells_at(xy[known], SQUARE))
-        for key in np.unique(squares):
-            grading, rows = Grading(self.profiles(widened(cell_boxes(key, SQUARE), REACH))), known[squares == key]
+        for rows, profiles in self._by_square(xy, np.flatnonzero(np.isfinite(heights))):
+            grading = Grading(profiles, self.pads)
             if self.surface.source is None:
                 rows = rows[grading.are_near(xy[rows], grading.are_raised & ~grading.are_buried, REACH)]
             heights[rows] = grading.land(xy[rows], heights[rows], np.ones(len(rows), bool))
@@ -63,16 +85,13 @@ class GradedSurface(TerrainSurface):
         natural, count = super().levels(footprints), len(footprints)
         if not count:
             return natural
-        counts = np.maximum(np.ceil(footprints.edge_lengths / OUTLINE_STEP), 1).astype(np.int64)
-        edge, number = expand(np.zeros(len(counts), np.int64), counts)
-        (east, north), share = footprints.edges, number / counts[edge]
-        x, y = footprints.x[edge] + share * east[edge], footprints.y[edge] + share * north[edge]
-        feature, heights = footprints.feature_of_ring[footprints.ring_of_point][edge], self.heights(x, y)
-        is_changed = np.bincount(feature, abs(heights - super().heights(x, y)) > 1e-3, count) > 0
+        feature, xy, lengths = outline_samples(footprints)
+        heights = self.heights(*xy.T)
+        is_changed = np.bincount(feature, abs(heights - super().heights(*xy.T)) > 1e-3, count) > 0
         lowest, highest = np.full((2, count), np.nan)
         np.fmin.at(lowest, feature, heights)
         np.fmax.at(highest, feature, heights)
-        lengths = (footprints.edge_lengths / counts)[edge] * np.isfinite(heights)
+        lengths = lengths * np.isfinite(heights)
         length, area = (np.bincount(feature, part, count) for part in (lengths, lengths * np.nan_to_num(heights)))
         mean = np.clip(area / np.where(length > 0, length, 1), lowest, highest)
         graded = (
@@ -87,3 +106,9 @@ class GradedSurface(TerrainSurface):
     def digests(self, boxes: Floats) -> list[str]:
         graded = self.blocks.digests(widened(np.reshape(boxes, (-1, 4)), REACH + SEGMENT))
         return list(map(digest_values, super().digests(boxes), graded))
+
+    def _by_square(self, xy: Floats, rows: Ints) -> Iterator[tuple[Ints, Profiles]]:
+        """These rows of the points in groups, each with the profiles that reach it."""
+        squares = cell_keys(cells_at(xy[rows], SQUARE))
+        for key in np.unique(squares):
+            yield rows[squares == key], self.profiles(widened(cell_boxes(key, SQUARE), REACH))
