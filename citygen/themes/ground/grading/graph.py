@@ -10,7 +10,7 @@ from scipy.sparse.csgraph import dijkstra
 
 from citygen.arrays import Bools, Floats, Ints, compacted, equal_pairs, expand, parents_of
 from citygen.hashing import mix
-from citygen.themes.ground.grading.profiles import SEGMENT
+from citygen.themes.ground.grading.profiles import SEGMENT, Traffic
 from citygen.themes.ground.grading.ways import WayClasses, Ways
 from citygen.themes.ground.lines import dot, unit
 
@@ -55,8 +55,10 @@ class Graph:
         return whole.only(((whole.middles >= box[:2]) & (whole.middles <= box[2:])).all(axis=1))
 
     def only(self, is_kept: Bools) -> Self:
-        """Some of the segments. The ends of those left out become cut nodes."""
-        is_cut = self.is_cut | self.nodes_of(~is_kept)
+        """Some of the segments. The ends of those left out become cut nodes, but a footway does not cut a street."""
+        is_driven = self.traffic != Traffic.FOOT
+        is_cut = self.is_cut | self.nodes_of(~is_kept & is_driven)
+        is_cut |= self.nodes_of(~is_kept) & ~self.nodes_of(is_kept & is_driven)
         nodes, ends = compacted(self.ends[is_kept], len(self.xy))
         columns = (one[is_kept] for one in (self.row, self.point, self.shares, self.key))
         return type(self)(self.ways, self.xy[nodes], ends, *columns, is_cut[nodes])  # type: ignore[call-arg, arg-type]

@@ -82,6 +82,7 @@ class LevellingStep:
             is_kept = ~is_foot | _ramps(graph, is_crossed | (graph.level != 0), is_foot)
             return is_kept, is_kept
         moves = (graph.level < 0) | is_crossed & (is_bridge | graph.ways.is_sunk[graph.row])
+        moves[crossed.other[_ramps(graph, graph.level < 0, ~is_foot)[crossed.one]]] = True  # under a way that dips
         is_levelled = _ramps(graph, moves, ~is_foot)
         follows = np.flatnonzero(is_bridge | (graph.traffic == Traffic.RAIL))  # such as a tram in a street that rises
         is_levelled[follows] |= are_near(graph.middles[follows], graph.middles[is_levelled], SEGMENT)
@@ -92,7 +93,6 @@ class LevellingStep:
     def _levelled(self, ways: Ways, whole: Graph, crossed: Pairs, is_levelled: Bools) -> tuple[Floats, Floats]:
         """The heights (segments, 2) of some segments, and those of the terrain under them."""
         graph, number = whole.only(is_levelled), np.cumsum(is_levelled) - 1
-        graph.is_cut[:] &= ~graph.nodes_of(graph.traffic != Traffic.FOOT) | _are_tips(graph) | (not self.terrain)
         crossed = Pairs(number[crossed.one], crossed.one_share, number[crossed.other], crossed.other_share)
         spans = np.full(len(graph.xy), np.nan)
         if not (self.terrain and self.spans):
@@ -128,10 +128,6 @@ def _approaches(graph: Graph) -> Bools:
     """The segments of bridges and tunnels, and the next on each side."""
     is_apart = graph.nodes_of(graph.level != 0)
     return is_apart[graph.ends[:, 0]] | is_apart[graph.ends[:, 1]]
-
-
-def _are_tips(graph: Graph) -> Bools:
-    return np.bincount(graph.ends.ravel()) == 1
 
 
 def _table(graph: Graph, box: Floats, is_kept: Bools, heights: Floats, natural: Floats) -> pa.Table:
