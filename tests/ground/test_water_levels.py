@@ -6,13 +6,14 @@ import rasterio
 import shapely
 from helpers import EAST, NORTH, contents, faces, stamps, touched
 from made_waters import build, write
+from sites import make_site
 
-from citygen.themes.ground.water.levels.solving import lowest_upstream
+from citygen.themes.ground.water.levels.solving import lowest_upstream, solve_levels
 
 AREA_HOUSES = [shapely.box(x, 240, x + 10, 250).exterior.coords for x in (240, 740)]
 
 
-def raster(height, pixel=10):
+def raster(height, pixel=20):
     """`height` takes metres from EAST, NORTH."""
     x, y = np.meshgrid(np.arange(-100, 1101, pixel), np.arange(600, -101, -pixel))
     transform = rasterio.Affine(pixel, 0, EAST - 100 - pixel / 2, 0, -pixel, NORTH + 600 + pixel / 2)
@@ -63,6 +64,33 @@ def test_a_level_is_the_lowest_limit_upstream(seed):
     assert lowest_upstream(limits, links).tolist() == expected.tolist()
 
 
+@pytest.mark.parametrize("seed", range(30))
+def test_any_mix_of_waters_gets_levels_that_fall_and_lie_under_the_terrain(seed):
+    rng = np.random.default_rng(seed)
+    area_tags = [
+        {"natural": "water"},
+        {"water": "river"},
+        {"water": "canal"},
+        {"amenity": "fountain"},
+        {"water": "sea"},
+    ]
+    line_tags = [{"waterway": "river"}, {"waterway": "ditch"}, {"waterway": "stream", "tunnel": "culvert"}, {}]
+    corners = rng.integers(0, 8, (rng.integers(6), 2)) * 40
+    water = [(shapely.box(*one, *one + rng.integers(1, 4, 2) * 40), rng.choice(area_tags)) for one in corners]
+    water += [(np.cumsum(rng.choice([-40, 40, 80], (4, 2)), axis=0), rng.choice(line_tags)) for _ in range(seed % 5)]
+    water.append((shapely.Point(0, 0), {"amenity": "fountain"}))
+    levels = solve_levels(make_site(water=water).water, lambda xy: bumpy(*xy.T), [None, 0.0][seed % 2]).levels
+    assert (np.diff(levels.heights) <= 0).all() and np.isfinite(levels.heights).all()
+    flows = np.isfinite(levels.ends[:, 0, 0])
+    assert (levels.heights[flows] < bumpy(*levels.ends[flows].T).T + 3).all()
+
+
+def test_a_stream_that_is_drawn_uphill_is_named():
+    raster(lambda x, y: 10 + 0.2 * y)
+    with pytest.warns(UserWarning, match="over 40 m below the raster: way/1"):
+        on_raster({1: ("waterway=stream", [(300, 50), (300, 400)])})
+
+
 def test_a_lake_that_cells_cut_has_one_level_and_the_land_holds_it():
     raster(lambda x, y: 50 + 0.02 * x - 5 * np.exp(-((x - 800) ** 2 + (y - 100) ** 2) / 200))  # a gully at one place
     city = on_raster({1: ("natural=water", ring(100, 100, 900, 200))})
@@ -75,7 +103,7 @@ def test_a_lake_that_cells_cut_has_one_level_and_the_land_holds_it():
 
 @pytest.mark.parametrize("has_line, has_area", [(True, False), (True, True), (False, True)])
 def test_a_river_only_falls_and_is_level_across(has_line, has_area):
-    raster(bumpy)
+    raster(bumpy, pixel=10)
     ways = {1: ("waterway=river,width=30", [(20, 100), (980, 100)])} if has_line else {}
     ways |= {2: ("natural=water,water=river", ring(20, 80, 980, 120))} if has_area else {}
     water, x = triangles(on_raster(ways), "water_"), np.arange(25, 975, 2.0)

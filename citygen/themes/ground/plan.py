@@ -50,7 +50,9 @@ def plan_ground(
     land = np.append(boxes[:, :2].min(axis=0), boxes[:, 2:].max(axis=0))
     parts = found, _large(context, query, land, buildings)
     own, large = ({one.key: one for one in part.cells(context.workers)} for part in parts)
-    waters = water_levels([one for part in parts for one in part.spills], terrain.keys, terrain.surface)
+    waters = water_levels(
+        [one for part in parts for one in part.spills], terrain.keys, terrain.surface, context.warnings
+    )
     if not context.region.area:
         context.warnings.extend(edge_warnings(found, own, terrain.keys, land, query.where))
     surfaces = context.heights_under(widened(boxes, MARGIN), terrain.surface)

@@ -18,6 +18,7 @@ from citygen.themes.terrain.surface.textures import BRIGHTNESS
 PIXEL, PIXELS = 23.0, 384  # metres across a pixel of the noise; and pixels after which it repeats
 DRY = np.array([1.0, 0.3, 0.55])  # how much red, green and blue follow dryness
 ROUGH_GRASS = np.array([1.08, 0.84, 1.15])  # factors that dull the terrain's default green
+CLIFF = 6.0  # metres of height, over which a bank is bare rock
 NATURAL_SWINGS = 0.13, 0.17
 # How far the lightness and the dryness of a finish swing each way, by the start of its name. The first match counts.
 SWINGS = {
@@ -47,7 +48,10 @@ def colour_ground(mesh: GroundMesh, surfaces: RankedSurfaces, terrain: TerrainSu
     colours[bare] = natural.T / BRIGHTNESS * (1 + (grass - 1) * shares[CoverKind.GRASS, :, None])
     finish[bare] = shares.argmax(axis=0)
     first, second, third = finish[mesh.triangles.T]
-    return np.where(second == third, second, first), colours
+    finishes = np.where(second == third, second, first)
+    banks = np.flatnonzero(finishes == Finish.TERRAIN_BANK)
+    finishes[banks[np.ptp(mesh.xyz[mesh.triangles[banks], 2], axis=1) > CLIFF]] = Finish.COVER_ROCK
+    return finishes, colours
 
 
 def _natural(xyz: Floats, normals: Floats, terrain: TerrainSurface) -> tuple[Singles, Singles]:

@@ -62,8 +62,9 @@ def sample(terrain: TerrainSurface, box: Floats, grading: Grading, waters: Shape
 
 def _land(terrain: TerrainSurface, grading: Grading, waters: Shapes, xy: Floats) -> Floats:
     """The heights of the graded land; NaN where there is no terrain, and infinite in level water."""
-    heights, is_dry = np.full(len(xy), np.inf), ~_are_in(waters, xy)
-    heights[is_dry] = grading.land(xy[is_dry], terrain.heights(*xy[is_dry].T))
+    heights, is_wet = terrain.heights(*xy.T), _are_in(waters, xy)
+    heights[~is_wet] = grading.land(xy[~is_wet], heights[~is_wet])
+    heights[is_wet] += np.inf
     return heights
 
 

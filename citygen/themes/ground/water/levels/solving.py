@@ -64,14 +64,8 @@ def solve_levels(water: Features, heights_at: HeightsAt, sea_level: float | None
     limits[first_area:][is_sea] = lowest
 
     point, other = _touching(areas, shore, shore_area)
-    ties = np.vstack(
-        [
-            np.column_stack(
-                [courses.nodes[mouths].ravel(), node_at(courses.ends[mouths].reshape(-1, 2), mouth_area)[0]]
-            ),
-            np.column_stack([shore_node[point], node_at(shore[point], other)[0]]),
-        ]
-    )
+    met, _ = node_at(np.vstack([courses.ends[mouths].reshape(-1, 2), shore[point]]), np.append(mouth_area, other))
+    ties = np.column_stack([np.append(courses.nodes[mouths], shore_node[point]), met])  # nodes that share a level
     links = np.vstack([courses.nodes, ties, ties[:, ::-1], _loose_ends(courses, pieces, mapped)])
     levels = np.maximum(lowest_upstream(limits, links), lowest)
 
