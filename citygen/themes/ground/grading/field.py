@@ -9,7 +9,7 @@ from scipy.spatial import KDTree
 
 from citygen.arrays import Bools, Floats, Ints
 from citygen.themes.buildings.massing.slopes.pads import Pads
-from citygen.themes.ground.grading.profiles import DECK, HEADROOM, SEGMENT, Profiles, Traffic
+from citygen.themes.ground.grading.profiles import SEGMENT, Profiles, Traffic, clearances
 
 REACH = 36.0  # metres from a centre line, within which the land is cut and filled
 FADE = 12.0  # the last metres of that reach, over which the land returns to its own height
@@ -86,7 +86,7 @@ class Grading:
     @cached_property
     def are_buried(self) -> Bools:
         """The segments of tunnels that lie wholly under flat ground."""
-        return (self.profiles.level < 0) & (self.profiles.heights <= 1e-3 - HEADROOM - DECK).all(axis=1)
+        return (self.profiles.level < 0) & (self.profiles.heights + self._clearances[:, None] <= 1e-3).all(axis=1)
 
     def _cut_and_filled(self, xy: Floats, natural: Floats, is_paved: Bools) -> Floats:
         rows, near = self._around(xy, 0, 14, REACH)
@@ -109,7 +109,9 @@ class Grading:
     def _cleared(self, xy: Floats, heights: Floats) -> Floats:
         rows, near = self._around(xy, -1, 6, STREET_REACH)
         beyond = np.maximum(near.distance - self.profiles.half[near.segment] - 3, 0)
-        heights[rows] = np.maximum(heights[rows], (near.height + HEADROOM + DECK - PORTAL_SLOPE * beyond).max(axis=1))
+        heights[rows] = np.maximum(
+            heights[rows], (near.height + self._clearances[near.segment] - PORTAL_SLOPE * beyond).max(axis=1)
+        )
         rows, near = self._around(xy, 1, 6, STREET_REACH)
         beyond = np.maximum(near.distance - self._platforms[near.segment] - 1, 0)
         heights[rows] = np.minimum(heights[rows], (near.height - UNDER_DECK + SLOPE * beyond).min(axis=1))
@@ -155,6 +157,10 @@ class Grading:
     @cached_property
     def _lengths(self) -> Floats:
         return np.maximum(np.hypot(*(self.profiles.ends[:, 1] - self.profiles.ends[:, 0]).T), 1e-3)
+
+    @cached_property
+    def _clearances(self) -> Floats:
+        return clearances(self.profiles.traffic)
 
     @cached_property
     def _platforms(self) -> Floats:

@@ -7,12 +7,11 @@ import numpy as np
 import shapely
 
 from citygen.arrays import Floats, Ints
-from citygen.themes.ground.grading.profiles import HEADROOM
+from citygen.themes.ground.grading.profiles import FOOT_HEADROOM, HEADROOM
 from citygen.themes.ground.layout import Rank, RankedSurfaces
 from citygen.themes.ground.meshing.levels import LevelMesh
 from citygen.themes.ground.meshing.mesh import plane_heights
 
-FOOT_HEADROOM = 2.8  # metres
 SAME_FLOOR = 1.5  # metres. A surface that lies less than this above a tunnel's floor carries it on, and is not over it.
 THINNEST_ROOF = 0.15  # metres, where the ground leaves no room for the headroom
 
