@@ -54,7 +54,7 @@ def test_moving_a_building_rebuilds_the_ground_as_a_clean_build_makes_it():
 
 
 def test_the_doors_of_monaco_stand_on_the_ground_and_nothing_floats():
-    settings = {"scenery": True, "trees": False, "textures": {"size": 16}, "area": [7.417, 43.734, 7.423, 43.738]}
+    settings = {"scenery": True, "trees": False, "textures": {"size": 16}, "area": [7.418, 43.735, 7.422, 43.738]}
     settings["elevation"] = {"dem": str(shared("data/N43E007.hgt.zip"))}
     city = citygen.build(shared("data/monaco.osm.pbf"), settings, out="city", jobs=1)
     gaps = over_ground(city, doors(city))

@@ -23,7 +23,7 @@ from citygen.sources.database import Database
 from citygen.sources.ids import SUFFIX_MARK
 from citygen.themes.buildings.advice import check_selection
 from citygen.themes.buildings.guessing.plan import guess_tables
-from citygen.themes.buildings.massing.slopes.columns import FAR
+from citygen.themes.buildings.massing.slopes.columns import SAMPLED
 from citygen.themes.buildings.massing.slopes.pads import PAD_REACH, has_pads
 from citygen.themes.buildings.neighbours import BuildingIndex
 from citygen.themes.buildings.overlays import OverlayRows, count_points, overlays_near, passages_near
@@ -77,7 +77,7 @@ def plan_buildings(context: PlanContext, catalogues: list[Catalogue], source: An
     if context.ground:
         keys, boxes = Extents.of(found.spills).take(found.totals.keys)
         is_placed = ~np.isnan(boxes[:, 0])
-        reach = FAR * any(one.palette.follows_slope for one in catalogues)
+        reach = SAMPLED * any(one.palette.follows_slope for one in catalogues)
         handles = context.heights_under(widened(boxes[is_placed], reach))
         ground = dict(zip(keys[is_placed].tolist(), handles, strict=True))
     tasks = []
@@ -155,7 +155,7 @@ def _with_surroundings(index: BuildingIndex, tilers: dict[int, BuildingTiler], c
         or any(one.party_walls for one in task.payload.overrides.values())
     }
     boxes = index.extents.take(list(seeking)).boxes if seeking else np.empty((0, 4))
-    boxes = widened(boxes, (PAD_REACH + FAR) * is_padded)
+    boxes = widened(boxes, (PAD_REACH + SAMPLED) * is_padded)
     sees_far = [tiler.catalogue.has_dishes for tiler in seeking.values()]
     boxes[sees_far] = widened(boxes[sees_far], SIGHT + 1)
     for key, near, overlays in zip(seeking, index.near(boxes), overlays_near(boxes, context), strict=True):

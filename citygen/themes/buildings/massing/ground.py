@@ -22,6 +22,7 @@ SMALL_PART = 0.25  # a part with less than this share of its outline's area is s
 MIN_EXPOSED = 0.6  # metres of a small part's wall that stay above the terrain, which is more than eaves hang down
 DEEPEST_BASE = 10.0  # metres that a solid may reach below the terrain, with its basements
 MESH_ERROR = 1.5  # metres that a graded mesh, with its banks and kerbs, may lie under the land's heights
+HIGHEST_QUAY = 10.0  # metres over the sea, up to which a building may stand out over it
 RULES = ["auto", "lowest", "mean", "highest"]
 
 # What a city stands on: nothing; a plane or generated terrain, which has no datum; or an elevation raster.
@@ -36,7 +37,7 @@ class Sites(NamedTuple):
     may_lift: Bools  # whether `ground: auto` decides it
     terrain: GroundLevels | None
     has_pad: Bools
-    spare_depth: float = 0.0  # metres by which the land may come to lie under `terrain`
+    deepest: Floats  # the elevation that walls must reach, if there is terrain
 
 
 class Foundations(NamedTuple):
@@ -82,21 +83,25 @@ def find_sites(
     if terrain is None:
         if settings.ground_tag or settings.ground == "z":
             attributes.note(~is_given & ~attributes.is_part, "defaulted", "it has no ground level, so it stands at 0")
-        return Sites(np.nan_to_num(level)[root], is_given, np.zeros_like(is_given), None, np.zeros_like(is_given))
+        return Sites(
+            np.nan_to_num(level)[root], is_given, np.zeros_like(is_given), None, np.zeros_like(is_given), level
+        )
 
     for is_unknown, where in ((terrain.outside, "outside"), (terrain.nodata, "on nodata in")):
         attributes.note(~is_given & is_unknown, "defaulted", f"it lies wholly or partly {where} the elevation raster")
     auto = np.minimum(terrain.highest, terrain.lowest + UNDERGROUND)
-    faces_street, spare_depth = np.zeros_like(is_given), 0.0
+    faces_street, deepest = np.zeros_like(is_given), terrain.lowest
     if graded := street_ground(dem):
         street, play = graded.street_levels(footprints), DEEPEST_PAD * graded.takes_pads
-        faces_street, spare_depth = ~is_given & (is_auto & ~np.isnan(street + auto))[root], play + MESH_ERROR
+        faces_street, deepest = ~is_given & (is_auto & ~np.isnan(street + auto))[root], deepest - play - MESH_ERROR
+        if (sea := graded.sea_level) is not None:
+            deepest = np.where(deepest < sea + HIGHEST_QUAY, np.minimum(deepest, sea - MESH_ERROR), deepest)
         auto = np.where(faces_street, np.clip(street, terrain.lowest - play, terrain.highest + play), auto)
         origins.record("ground", faces_street & ~attributes.is_part, "rule:the street that it faces")
     found = np.choose(rule, [auto, terrain.lowest, terrain.mean, terrain.highest])
     level = np.where(np.isnan(level), found, level)[root]
     has_datum = is_given | (~np.isnan(level) & (kind == "measured"))
-    return Sites(level, has_datum, ~is_given & is_auto[root], terrain, faces_street & has_pads(dem), spare_depth)
+    return Sites(level, has_datum, ~is_given & is_auto[root], terrain, faces_street & has_pads(dem), deepest)
 
 
 def _solid_bases(
@@ -136,4 +141,4 @@ def find_ground(
     clear = group_maximum(np.where(counts, terrain.peak + shows - heights.eave, np.nan), root)
     level = np.nan_to_num(np.where(sites.may_lift, np.fmax(sites.level, clear), sites.level))
     attributes.origins.note("ground", level > sites.level, "lifted, so that the slope does not hide the building")
-    return Foundations(level, np.fmin(terrain.lowest - sites.spare_depth - level, -UNDERGROUND), sites.has_pad)
+    return Foundations(level, np.fmin(sites.deepest - level, -UNDERGROUND), sites.has_pad)

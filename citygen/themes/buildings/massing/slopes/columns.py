@@ -11,6 +11,10 @@ from citygen.sources.elevation import HeightSource
 
 BLANK_WIDTH = 3.0  # metres: the column of a wall that has no openings
 NEAR, FAR = 0.3, 1.0  # metres before a wall at which the ground is sampled
+FARTHEST = 2.5  # metres round the nearer place, within which graded ground must not bend
+MOST_UNEVEN = 0.2  # metres of ground across a door or a shop front
+MOST_BEND = 0.3  # metres from the middle of that bend to its chord
+SAMPLED = NEAR + FARTHEST  # metres from a wall, beyond which the ground does not matter to it
 SIDE = 0.3  # the share of a column's width from its middle to the side of a door
 
 
@@ -68,14 +72,26 @@ def split_columns(walls: Walls, is_wanted: Bools, bays: Bays) -> Columns:
     return Columns(*(values[right > left] for values in columns))
 
 
-def ground_before(walls: Walls, columns: Columns, pivots: Floats, ground: HeightSource) -> GroundBefore:
-    """Samples the ground. The walls are relative to `pivots` (buildings, 2)."""
+def ground_before(
+    walls: Walls, columns: Columns, pivots: Floats, ground: HeightSource, is_coarse: bool
+) -> GroundBefore:
+    """Samples the ground. The walls are relative to `pivots` (buildings, 2).
+
+    Where its mesh `is_coarse`, that cuts across sharp bends, so the height at one is unsure and counts as uneven.
+    """
     middle, side = (columns.left + columns.right) / 2, SIDE * (columns.right - columns.left)
     along = np.concatenate([middle, middle - side, middle + side, middle])
     out = np.repeat([NEAR, NEAR, NEAR, FAR], len(middle))
-    x, y = _before(walls, np.tile(columns.wall, 4), along, out) + np.tile(pivots[columns.building].T, 4)
-    heights = ground.heights(x, y).reshape(4, -1)
-    return GroundBefore(heights[0], np.abs(heights[1:] - heights[0]).max(axis=0))
+    places = _before(walls, np.tile(columns.wall, 4), along, out) + np.tile(pivots[columns.building].T, 4)
+    places = places.reshape(2, 4, -1)
+    height, *around = ground.heights(*places.reshape(2, -1)).reshape(4, -1)
+    unevenness = np.abs(around - height).max(axis=0)
+    if is_coarse and len(even := np.flatnonzero((unevenness <= MOST_UNEVEN) & (columns.number >= 0))):
+        east, north = (places[:, 3, even] - places[:, 0, even]) * FARTHEST / (FAR - NEAR)
+        offsets = np.array([[east, -east, north, -north], [north, -north, -east, east]])
+        chords = ground.heights(*(places[:, :1, even] + offsets).reshape(2, -1)).reshape(2, 2, -1).mean(axis=1)
+        unevenness[even[np.abs(chords - height[even]).max(axis=0) > MOST_BEND]] = np.inf
+    return GroundBefore(height, unevenness)
 
 
 def _before(walls: Walls, wall: Ints, along: Floats, out: Floats) -> Floats:

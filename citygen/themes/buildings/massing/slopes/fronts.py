@@ -10,10 +10,9 @@ from citygen.materials.builtin.layout import Band
 from citygen.materials.library import storeys_of
 from citygen.materials.material import Front, Role
 from citygen.materials.palette import Palette
-from citygen.themes.buildings.massing.slopes.columns import Columns, GroundBefore
+from citygen.themes.buildings.massing.slopes.columns import MOST_UNEVEN, Columns, GroundBefore
 
 BLANK = len(Front)
-MOST_UNEVEN = 0.2  # metres of ground across a door or a shop front
 LOWEST_DOOR, TALLEST_DOOR = 0.78, 1.33  # how far the lower band may be squeezed and stretched to reach the ground
 LOWEST_WINDOW = 0.65  # the share of the lower band that must be above the ground, for a sill to be so
 

@@ -66,6 +66,9 @@ class StreetGround(Protocol):
     """Ground that is graded to streets. It is a HeightSource too."""
 
     @property
+    def sea_level(self) -> float | None: ...
+
+    @property
     def has_relief(self) -> bool: ...
 
     @property

@@ -20,6 +20,7 @@ from citygen.themes.buildings.massing.buildings import Buildings
 from citygen.themes.buildings.massing.ground import UNDERGROUND
 from citygen.themes.buildings.massing.slopes.columns import Bays, Columns, ground_before, split_columns
 from citygen.themes.buildings.massing.slopes.fronts import BLANK, LOWEST_WINDOW, FrontMaterials, choose_fronts
+from citygen.themes.buildings.massing.slopes.pads import has_pads
 
 
 class Slope(NamedTuple):
@@ -66,7 +67,7 @@ def step_walls(
     if not len(building := columns.building):
         return bands, shells
 
-    before = ground_before(walls, columns, pivots, slope.ground)
+    before = ground_before(walls, columns, pivots, slope.ground, has_pads(slope.ground))
     soil, foot = np.nan_to_num(before.height - buildings.ground.level[building]), buildings.ground.foot[building]
     before = before._replace(unevenness=np.where(soil < foot, np.inf, np.nan_to_num(before.unevenness)))
     soil = np.maximum(soil, foot)
