@@ -36,7 +36,7 @@ def mesh_cell(
     column, row = np.floor(centre / lattice.cell_length).astype(int).tolist()
     if lattice.window((column, row)).is_empty:
         return []
-    box = np.array(terrain.bounds((column, row)))
+    box, terrain = np.array(terrain.bounds((column, row))), terrain.storing((column, row), COLLAR + lattice.step)
     surfaces, decals = _in_order(layout.surfaces, box), layout.decals
     relief = Relief(terrain, Grading(site.profiles, site.pads), _ways(site, land_feature), site)
     levels = mesh_levels(surfaces, site.box, box, relief)

@@ -1,6 +1,6 @@
 """Terrain with one height at each point. Each square is split from its south-west corner to its north-east."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -44,9 +44,16 @@ class Heightfield:
 
     lattice: Lattice
     source: Landform | Dem | None  # None is flat
+    stored: tuple[Window, Singles] | None = field(default=None, compare=False, repr=False)  # heights already read
+
+    def storing(self, window: Window) -> "Heightfield":
+        """The same terrain, which reads a window's heights once and then answers from memory."""
+        return replace(self, stored=(window, self.at(*window.points())))
 
     def at(self, columns: Ints, rows: Ints) -> Singles:
         """The source's heights at points of the lattice, even beyond the limits of generated land."""
+        if self.stored and (window := self.stored[0]).holds(columns, rows).all():
+            return self.stored[1][rows - window.south, columns - window.west]
         heights = np.zeros(columns.size, np.float32)
         x, y = (axis.ravel().astype(np.float64) * self.lattice.step for axis in (columns, rows))
         for start in range(0, len(x) if self.source else 0, POINTS_AT_ONCE):

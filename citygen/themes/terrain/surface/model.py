@@ -1,7 +1,7 @@
 """The ground of one build, and the questions that a build asks of it."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib.util import find_spec
 from itertools import product
 
@@ -84,6 +84,13 @@ class TerrainSurface:
             paving = paving_share(mesh.columns * lattice.step, mesh.rows * lattice.step, buildings, self.bounds(cell))
             mesh = mesh._replace(paving=paving)
         return tile_primitives(mesh, seabed, self.cover, lattice, cell)
+
+    def storing(self, cell: CellIndex, margin: float) -> "TerrainSurface":
+        """The same terrain, for many calls within some metres of a cell. Each call would otherwise open the raster."""
+        if not isinstance(self.surface, Heightfield) or not isinstance(self.surface.source, Dem):
+            return self
+        lattice = self.surface.lattice
+        return replace(self, surface=self.surface.storing(lattice.window(cell).grown(int(margin / lattice.step) + 2)))
 
     def heights(self, x: Floats, y: Floats) -> Floats:
         """The height of the topmost triangle at each point, in metres; NaN where there is no ground."""
