@@ -112,6 +112,10 @@ class Grading:
         heights[rows] = np.maximum(
             heights[rows], (near.height + self._clearances[near.segment] - PORTAL_SLOPE * beyond).max(axis=1)
         )
+        return self.under_decks(xy, heights)
+
+    def under_decks(self, xy: Floats, heights: Floats) -> Floats:
+        """The heights, lowered in place to keep below the bridges near each point."""
         rows, near = self._around(xy, 1, 6, STREET_REACH)
         beyond = np.maximum(near.distance - self._platforms[near.segment] - 1, 0)
         heights[rows] = np.minimum(heights[rows], (near.height - UNDER_DECK + SLOPE * beyond).min(axis=1))

@@ -59,7 +59,12 @@ def surface_heights(
         base[rows] = _graded(relief, level, xy[point[rows]], base[rows], owner[rows], surfaces)
         top = np.zeros(len(xy))
         top[point[rows]] = base[rows]  # the last of a point's rows has the highest rank
-        base[rows] = np.where(abs(base[rows] - top[point[rows]]) < LEAST_WALL, top[point[rows]], base[rows])
+        joined = np.where(abs(base[rows] - top[point[rows]]) < LEAST_WALL, top[point[rows]], base[rows])
+        if level == 0:  # where a street ends at a bridge, the land must not rise through the deck to meet it
+            rises = np.flatnonzero((joined > base[rows] + 0.01) & (surfaces.rank[owner[rows]] < Rank.SIDEWALK))
+            highest = relief.grading.under_decks(xy[point[rows[rises]]], joined[rises])
+            joined[rises] = np.maximum(highest, base[rows[rises]])
+        base[rows] = joined
 
     if level == 0 and not relief.is_flat:
         fixed = joined_waters(water_heights(relief.site, surfaces, xy[point], owner), point, ~np.isnan(fixed))

@@ -29,7 +29,7 @@ def without_overlaps(layout: Layout, profiles: Profiles) -> Layout:
     levels, ranks = np.divmod(surfaces.rank, Rank.BRIDGE)
     is_road = (ranks >= Rank.ROAD) & (ranks < Rank.ISLAND)
     is_track = (ranks >= Rank.RAIL) & (ranks < Rank.ROAD)
-    rows = np.flatnonzero(((levels != 0) | (ranks >= Rank.SIDEWALK)) & ~is_track)
+    rows = np.flatnonzero(((levels != 0) | (ranks >= Rank.PATH)) & ~is_track)
     zones = shapely.box(*(places - reaches[:, None]).T, *(places + reaches[:, None]).T)
     rows = rows[np.unique(shapely.STRtree(surfaces.shapes[rows]).query(zones)[1])]
     roads = rows[is_road[rows]]
