@@ -132,3 +132,9 @@ def test_no_ledge_or_parapet_lies_across_a_ramp_of_another_layer():
     assert not footprints(mesh, mesh.z.max(axis=0) > HIGH - 0.05).intersects(lanes & shapely.box(20, 0, 180, 200))
     is_road = (mesh.finish == Finish.ROAD_ASPHALT) & (mesh.normals[:, 2] > 0)
     assert mesh.normals[is_road, 2].sum() == pytest.approx(footprints(mesh, is_road).area, abs=3)
+
+
+def test_a_street_close_to_the_end_of_a_bridge_cuts_no_hole_in_it():
+    mesh = meshed([*flyover(44, 156), ([(51, 0), (51, 200)], STREET, 0)])
+    is_top = (mesh.finish == Finish.ROAD_ASPHALT) & (mesh.z.min(axis=0) > HIGH - 1)
+    assert footprints(mesh, is_top).buffer(0.01).contains(shapely.box(10, 96.5, 190, 103.5))

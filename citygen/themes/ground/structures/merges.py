@@ -9,21 +9,25 @@ import numpy as np
 import shapely
 from scipy.spatial import KDTree
 
-from citygen.arrays import Floats, Ints, Shapes, run_starts
+from citygen.arrays import Floats, Ints, Shapes, equal_pairs, run_starts
+from citygen.hashing import hash_text
+from citygen.themes.ground.grading.field import Grading
 from citygen.themes.ground.grading.profiles import SEGMENT, Profiles, Traffic
-from citygen.themes.ground.layout import Layout, Rank
+from citygen.themes.ground.layout import Layout, Rank, RankedSurfaces
+from citygen.themes.ground.site import Site
 
 ALIKE = 1.2  # metres of height within which two ways are taken to meet
+APART = 2.5  # metres of height, at any of its corners, from which an overlap is a crossing instead
 BESIDE = 4.0  # metres from a carriageway within which its sidewalk lies
 LAP = 0.02  # metres by which two levels still overlap, so that no crack opens between them
 
 
-def without_overlaps(layout: Layout, profiles: Profiles) -> Layout:
+def without_overlaps(layout: Layout, site: Site) -> Layout:
     """The layout, with the carriageways of each level cut out of the other levels where they meet.
 
     Of two carriageways on the ground or on bridges, the lower level's stays.
     """
-    surfaces, (places, reaches, place_levels) = layout.surfaces, _meetings(profiles)
+    surfaces, (places, reaches) = layout.surfaces, _meetings(site.profiles)
     if not len(places):
         return layout
     levels, ranks = np.divmod(surfaces.rank, Rank.BRIDGE)
@@ -44,16 +48,16 @@ def without_overlaps(layout: Layout, profiles: Profiles) -> Layout:
     pairs = np.flatnonzero(shapely.intersects(cutters[which], surfaces.shapes[row]))
     cutters, road, row = cutters[which[pairs]], road[pairs], row[pairs]
     overlaps, pair = shapely.get_parts(shapely.intersection(cutters, surfaces.shapes[row]), return_index=True)
-    overlap, place = shapely.STRtree(shapely.points(places)).query(overlaps, "dwithin", reaches.max())
-    between = np.sort([levels[road], levels[row]], axis=0).T[pair[overlap]]
-    is_near = shapely.distance(overlaps[overlap], shapely.points(places[place])) < reaches[place]
-    met = np.unique(overlap[is_near & (between == place_levels[place]).all(axis=1)])
+    xy, overlap = shapely.get_coordinates(overlaps, return_index=True)
+    both = np.append(road[pair[overlap]], row[pair[overlap]])
+    one, other = _heights(site, surfaces.take(both), np.tile(xy, (2, 1))).reshape(2, -1)
+    met = np.flatnonzero(np.bincount(overlap, ~(abs(one - other) < APART), len(overlaps)) == 0)
     cuts = shapely.intersection(cutters[pair[met]], shapely.buffer(overlaps[met], 0.1, join_style="mitre"))
     return replace(layout, surfaces=replace(surfaces, shapes=_cut(surfaces.shapes, row[pair[met]], cuts)))
 
 
-def _meetings(profiles: Profiles) -> tuple[Floats, Floats, Ints]:
-    """Where streets meet ways of another level: the places, how far each reaches, and its two levels in order."""
+def _meetings(profiles: Profiles) -> tuple[Floats, Floats]:
+    """Where streets meet ways of another level: the places, and how far each reaches."""
     middles, heights = profiles.ends.mean(axis=1), profiles.heights.mean(axis=1)
     off, streets = np.flatnonzero(profiles.level != 0), np.flatnonzero(profiles.traffic == Traffic.ROAD)
     widest = 2 * profiles.half.max(initial=0) + BESIDE
@@ -62,9 +66,21 @@ def _meetings(profiles: Profiles) -> tuple[Floats, Floats, Ints]:
     meets = (profiles.level[one] != profiles.level[other]) & (abs(heights[one] - heights[other]) < ALIKE)
     meets &= near["v"] < np.hypot(profiles.half[one] + profiles.half[other] + BESIDE, SEGMENT)
     meets &= np.isin(one, streets) | np.isin(other, streets)
-    levels = np.sort([profiles.level[one], profiles.level[other]], axis=0).T
-    found = np.unique(np.column_stack([one, levels])[meets], axis=0)
-    return middles[found[:, 0]], profiles.half[found[:, 0]] + BESIDE, found[:, 1:]
+    found = np.unique(one[meets])
+    return middles[found], profiles.half[found] + BESIDE
+
+
+def _heights(site: Site, surfaces: RankedSurfaces, xy: Floats) -> Floats:
+    """The height of each surface's way at its point, or NaN."""
+    grading, heights = Grading(site.profiles), np.full(len(xy), np.nan)
+    ways, levels = np.zeros(len(xy), np.int64), surfaces.rank // Rank.BRIDGE
+    for features in (site.roads, site.rails):
+        order = np.argsort(features.feature)
+        own, row = equal_pairs(features.feature[order], surfaces.feature)
+        ways[own] = hash_text(features.rows["id"].take(order[row]).combine_chunks()).view(np.int64)
+    for level in np.unique(levels).tolist():
+        heights[levels == level] = grading.street(xy[levels == level], ways[levels == level], int(level))
+    return heights
 
 
 def _cut(shapes: Shapes, rows: Ints, cuts: Shapes) -> Shapes:
