@@ -14,6 +14,8 @@ from citygen.themes.ground.grading.profiles import SEGMENT, Traffic, clearances
 
 ROUNDS = 30, 50  # before and after it is known which neighbours are at about one height
 HILL = 50.0  # metres over which the terrain's own grade is taken
+STEEPER = 1.3  # times that grade, which a way may reach so as to be level at its junctions
+ON_RELIEF = 1.4  # times its class's smoothing, which a way gets on uneven ground
 SPARE = 0.1  # metres added to each clearance, for what the rounds leave unmet
 ALIKE = 1.5  # metres. Neighbours that differ by less are brought to one height, and the rest get a wall.
 FROM_PORTAL = 25.0  # metres into a bridge or tunnel, from which it clears a way that runs along it
@@ -22,9 +24,9 @@ COVER_GRADE = 0.12  # on relief, the rate at which a tunnel sinks under the terr
 
 # Costs. On flat ground a dip is dear, so that a bridge rises and the street under it stays where it is.
 DIP_ON_FLAT, DIP_ON_RELIEF, DIP_IN_CUTTING, SHALLOW_ON_FLAT, SHALLOW_ON_RELIEF = 15.0, 2.0, 0.3, 30.0, 3.0
-FOOT_DIP, HIGH_BRIDGE, TOO_STEEP, TOO_LOW = 60.0, 0.03, 400.0, 20_000.0
-# Costs of squares: of the distance from the terrain, the grade of a span, and the difference between neighbours.
-SPRING, ANCHOR, STRAIGHT, OVERLAP, BESIDE = 0.3, 30.0, 300.0, 3000.0, 300.0
+FOOT_DIP, HIGH_BRIDGE, STEEP_ON_FLAT, STEEP_ON_RELIEF, TOO_LOW = 60.0, 0.03, 400.0, 120.0, 20_000.0
+# Costs of squares: of the distance from the terrain, a span's grade, excess grade, and a difference between neighbours.
+SPRING, ANCHOR, STRAIGHT, STEEP_SPRING, OVERLAP, BESIDE = 0.3, 30.0, 300.0, 2000.0, 3000.0, 300.0
 
 
 def level_graph(graph: Graph, crossed: Pairs, terrain: Floats | None, spans: Floats, floor: float) -> Floats:
@@ -38,14 +40,14 @@ def level_graph(graph: Graph, crossed: Pairs, terrain: Floats | None, spans: Flo
     heights = np.zeros(len(graph.xy))
     if terrain is not None:
         heights = _hills(graph, np.where(is_ground, np.maximum(terrain, floor), np.where(graph.is_cut, spans, np.nan)))
-        limit = np.maximum(limit, 1.15 * abs(graph.grades @ heights))
-    length = weight * graph.lengths
-    grades = Limits(1000 * length * np.minimum(0.07 / limit, 1), -limit, limit, TOO_STEEP * length, TOO_STEEP * length)
-    grades.spring[:] = 2000 * length
+        limit = np.maximum(limit, STEEPER * abs(graph.grades @ heights))
+    length, smoothing = weight * graph.lengths, graph.ways.smoothing[graph.row] * (1 if terrain is None else ON_RELIEF)
+    steep = length * (STEEP_ON_FLAT if terrain is None else STEEP_ON_RELIEF)
+    grades = Limits(1000 * length * np.minimum(0.07 / limit, 1), -limit, limit, steep, steep, STEEP_SPRING * length)
     own = [_near_terrain(graph, terrain, spans, depth, floor), grades]
 
     bends, pairs = graph.bends()
-    stiffness = (weight * graph.ways.smoothing[graph.row] ** 4)[pairs].min(axis=1) / graph.lengths[pairs].mean(axis=1)
+    stiffness = (weight * smoothing**4)[pairs].min(axis=1) / graph.lengths[pairs].mean(axis=1)
     form = squares(bends, stiffness) + squares(graph.grades, STRAIGHT * length * (graph.level != 0))
 
     beside, forces = abreast(graph, crossed), np.empty(0)
@@ -136,7 +138,9 @@ def _ties(graph: Graph, pairs: Pairs) -> tuple[Floats, Floats]:
     runs_beside = pairs.is_parallel & (overlaps | is_twin | is_apart | is_sidewalk)
     must = is_within & (pairs.is_joined | is_level & pairs.is_parallel & (traffic[0] != traffic[1]))
     must |= is_level & is_apart & pairs.is_parallel & (traffic != Traffic.ROAD).any(axis=0) & (is_sidewalk | is_twin)
+    must |= is_level & ~pairs.is_by_crossing & (is_within | is_apart & overlaps & ~is_sidewalk)
+    must |= pairs.is_joined & (pairs.distance <= SEGMENT) & ~is_sidewalk & ~pairs.is_parallel
     may = runs_beside | pairs.is_joined & (overlaps | (pairs.distance <= SEGMENT))
-    is_firm = is_within | pairs.is_parallel & overlaps
+    is_firm = is_within | pairs.is_joined | pairs.is_parallel & overlaps
     cost = np.where(is_firm, OVERLAP, BESIDE) * graph.ways.weight[graph.row[both]].min(axis=0)
     return cost * must, cost * may

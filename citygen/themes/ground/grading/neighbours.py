@@ -15,6 +15,7 @@ from citygen.themes.ground.lines import cross, dot
 FARTHEST = 17.0  # metres between the centre lines of ways that lie side by side
 MEDIAN = 4.0  # metres between the edges of two carriageways, tracks or decks that share a height
 PARALLEL = 0.9  # the cosine of the angle between such ways
+PEERS = 1.7  # Ways whose weights differ by less than this factor each stay level across the other.
 JOINED = 60.0  # metres from their junction, within which ways that overlap are merging
 FORK = 20.0  # metres from their junction, within which ways cannot pass over each other
 TOUCHING = SEGMENT / 2 + 0.1  # ways of one level whose centre lines come this near are joined
@@ -31,6 +32,7 @@ class Pairs(Columns):
     distance: Real = 0.0
     is_joined: Flag = False  # whether the ways meet nearby
     is_parallel: Flag = False
+    is_by_crossing: Flag = False  # whether any two ways cross over each other there
 
     def differences(self, graph: Graph) -> sparse.csr_array:
         """The matrix that gives how much higher each `one` is than its `other`."""
@@ -57,21 +59,20 @@ def crossings(graph: Graph) -> Pairs:
 
 
 def abreast(graph: Graph, crossed: Pairs) -> Pairs:
-    """For each node, the nearest place on every way that runs past it and is the more important of the two."""
+    """For each node, the nearest place on every way that runs past it and is not much less important."""
     is_last = np.append((graph.row[1:] != graph.row[:-1]) | (graph.ends[1:, 0] != graph.ends[:-1, 1]), True)
     segment = np.r_[np.arange(len(graph.row)), np.flatnonzero(is_last)]
     end = (np.arange(len(segment)) >= len(graph.row)).astype(np.int64)
     xy = graph.xy[graph.ends[segment, end]]
-    ways, rank = graph.ways, np.empty(len(graph.ways), np.int64)
-    rank[np.lexsort((ways.contents, ways.half, ways.weight, ways.traffic == Traffic.ROAD))] = np.arange(len(ways))
+    ways, row = graph.ways, graph.row[segment]
     at, other = _close_pairs(xy, graph.middles, FARTHEST)
-    is_lesser = rank[graph.row[segment]][at] < rank[graph.row][other]
+    is_lesser = (row[at] != graph.row[other]) & (ways.weight[row][at] < PEERS * ways.weight[graph.row][other])
     at, other = at[is_lesser], other[is_lesser]
 
     offsets, directions = xy.take(at, axis=0) - graph.middles.take(other, axis=0), graph.directions.take(other, axis=0)
     along, across = dot(offsets, directions), abs(cross(offsets, directions))
     beyond = np.maximum(abs(along) - graph.lengths[other] / 2, 0)
-    is_near = (beyond <= 0.3 + 0.15 * across) & (across < graph.half[segment[at]] + graph.half[other] + MEDIAN)
+    is_near = (beyond <= 0.3 + 0.5 * across) & (across < graph.half[segment[at]] + graph.half[other] + MEDIAN)
     at, other, along, distance = at[is_near], other[is_near], along[is_near], np.hypot(across, beyond)[is_near]
     order = np.lexsort((other, distance, pair := at * len(ways) + graph.row[other]))
     best = order[np.diff(pair[order], prepend=-1) != 0]
@@ -81,8 +82,10 @@ def abreast(graph: Graph, crossed: Pairs) -> Pairs:
         one, end[at[best]], other, 0.5 + along[best] / graph.lengths[other], distance[best], False, is_parallel
     )
 
-    touching = found.take((found.distance < TOUCHING) & (graph.level[one] == graph.level[other]))
-    touching = touching.take(~are_near(touching.places(graph), crossed.places(graph), SEGMENT))
+    found.is_by_crossing[:] = are_near(found.places(graph), crossed.places(graph), SEGMENT)
+    touching = found.take(
+        (found.distance < TOUCHING) & (graph.level[one] == graph.level[other]) & ~found.is_by_crossing
+    )
     keys, places = _junctions(graph)
     keys, places = np.r_[keys, _keys(graph, touching.one, touching.other)], np.r_[places, touching.places(graph)]
     is_over = _meet(graph, found, _keys(graph, crossed.one, crossed.other), crossed.places(graph), FORK)
