@@ -2,9 +2,10 @@
 
 import numpy as np
 import pytest
-from doors import doors, feet, over_ground
-from helpers import box, contents, save_terrain, shared
+from doors import doors, feet, of_kind, over_ground
+from helpers import box, contents, join, save_terrain, shared
 from made_town import MAIN, build_town, tree
+from shapely import LineString
 
 import citygen
 
@@ -51,6 +52,20 @@ def test_moving_a_building_rebuilds_the_ground_as_a_clean_build_makes_it():
     build_town([MAIN, ABOVE, BELOW], "edited", **HILL)
     edited, clean = (build_town([MAIN, moved, BELOW], out, **HILL) for out in ("edited", "clean"))
     assert contents(edited.path / "tiles") == contents(clean.path / "tiles")
+
+
+def test_a_tunnel_opens_the_foundation_that_reaches_down_into_it():
+    save_terrain(lambda x, y: 50 + np.clip(40 - abs(x - 400), 0, 30) * np.clip((y - 220) / 100, -0.1, 1))
+    ways = [
+        (f"way{east}", LineString([(west, 250), (east, 250)]), {"highway": "primary", "tunnel": tunnel})
+        for west, east, tunnel in [(200, 350, None), (350, 450, "yes"), (450, 600, None)]
+    ]
+    city = build_town([*ways, ("over", box(20, 45, 390, 215), TALL)], **HILL)
+    walls = join([part for _, part in of_kind(city, "buildings")]).facing(-1, 0).points
+    assert walls[..., 2].min() < 50
+    across = walls[(walls[..., 1].min(axis=1) < 252) & (walls[..., 1].max(axis=1) > 248)]
+    road = join([part for name, part in of_kind(city, "ground") if name == "tunnel_road"]).points.reshape(-1, 3)
+    assert across[..., 2].min() - road[abs(road[:, 0] - 400) < 12, 2].max() == pytest.approx(5, abs=0.3)
 
 
 def test_the_doors_of_monaco_stand_on_the_ground_and_nothing_floats():

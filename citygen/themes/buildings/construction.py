@@ -56,7 +56,7 @@ def build_cells(
     given = buildings.ruleset  # a cell also depends on a ruleset that proves too much for a building
     volumes = None if neighbours is None else features.volumes(tiler.name).joined(neighbours)
     ways = read_passage_ways([rows for task in tasks for rows in task.payload.passages])
-    passages = ways and find_passages(buildings, ways, ground_of(tasks))
+    passages = find_passages(buildings, ways, ground_of(tasks))
     meshes, instances, triangles, attached, unmodelled = mesh_buildings(
         buildings, assigned, tiler.catalogue, places, volumes, overlays, passages, padded(ground_of(tasks), volumes)
     )

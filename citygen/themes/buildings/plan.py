@@ -24,7 +24,7 @@ from citygen.sources.ids import SUFFIX_MARK
 from citygen.themes.buildings.advice import check_selection
 from citygen.themes.buildings.guessing.plan import guess_tables
 from citygen.themes.buildings.massing.slopes.columns import SAMPLED
-from citygen.themes.buildings.massing.slopes.pads import PAD_REACH, has_pads
+from citygen.themes.buildings.massing.slopes.pads import PAD_REACH, has_pads, street_ground
 from citygen.themes.buildings.neighbours import BuildingIndex
 from citygen.themes.buildings.overlays import OverlayRows, count_points, overlays_near, passages_near
 from citygen.themes.buildings.selection import FOOTPRINTS, WIDEST, footprint_layers, geometry_tags
@@ -151,7 +151,7 @@ def _with_surroundings(index: BuildingIndex, tilers: dict[int, BuildingTiler], c
         if (tiler := tilers[object_of(key)]).settings.party_walls
         or tiler.is_modelled
         or key in passages
-        or (is_padded and tiler.palette.follows_slope)
+        or street_ground(context.ground)
         or any(one.party_walls for one in task.payload.overrides.values())
     }
     boxes = index.extents.take(list(seeking)).boxes if seeking else np.empty((0, 4))

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import shapely
 
-from citygen.arrays import Bools, Floats, Ints, Shapes, run_starts
+from citygen.arrays import Bools, Floats, Ints, Shapes, run_starts, stacked
 from citygen.geometry.face_mesh import SurfaceMaterials, mesh_faces
 from citygen.geometry.mesh import Mesh
 from citygen.geometry.openings import Passages, side_walls, spans_in
@@ -21,6 +21,7 @@ from citygen.themes.buildings.massing.bands import TextureScales
 from citygen.themes.buildings.massing.buildings import Buildings
 from citygen.themes.buildings.massing.ground import UNDERGROUND
 from citygen.themes.buildings.massing.placement import TilePlacement
+from citygen.themes.buildings.massing.slopes.pads import Tunnels, street_ground
 
 SELECTORS = ["tunnel=building_passage", "covered=yes"]
 TAGS = ["highway", "tunnel", "bridge", "indoor", "layer", "level", "width", "maxheight"]
@@ -66,20 +67,29 @@ class PassageWays(NamedTuple):
         return cls(lines[is_kept], width[is_kept], headroom[is_kept])
 
 
-def find_passages(buildings: Buildings, ways: PassageWays, ground: HeightSource | None) -> Passages:
-    """The passages through the buildings. One building's all have the ceiling that its highest needs.
+def find_passages(buildings: Buildings, ways: PassageWays | None, ground: HeightSource | None) -> Passages | None:
+    """The passages and tunnels through the buildings. One building's all have the ceiling that its highest needs.
 
     A building that is too low for its passage is left whole, and listed.
     """
+    outlines, tunnels = buildings.outlines, Tunnels(np.empty(0, object), np.empty(0), np.empty(0))
+    if (graded := street_ground(ground)) and len(outlines.x):
+        tunnels = graded.tunnels(np.array([outlines.x.min(), outlines.y.min(), outlines.x.max(), outlines.y.max()]))
+    if not (ways or len(tunnels.strips)):
+        return None
+    ways = ways or PassageWays(*(column[:0] for column in tunnels))
     # Square ends reach beyond a way, so that a wall which it meets at an angle opens in full.
-    strips = shapely.buffer(ways.lines, ways.width / 2, cap_style="square", join_style="mitre", mitre_limit=1.5)
-    outlines, solid = buildings.outlines, np.flatnonzero((buildings.outlines.polygon_counts > 0) & ~buildings.is_canopy)
+    open_strips = shapely.buffer(ways.lines, ways.width / 2, cap_style="square", join_style="mitre", mitre_limit=1.5)
+    strips, floors, headroom = stacked((open_strips, np.full(len(open_strips), np.nan), ways.headroom), tunnels)
+    solid = np.flatnonzero((outlines.polygon_counts > 0) & ~buildings.is_canopy)
     near, way = shapely.STRtree(strips).query(shapely.box(*outlines.bounds[solid].T))
     order = np.lexsort([way, near])
     building, way = solid[near[order]], way[order]
     shapes = shapely.make_valid(outlines.take(building).to_shapely())
-    grown = shapely.buffer(shapes, NEAR_WALL, join_style="mitre")
-    is_crossed = shapely.length(shapely.intersection(ways.lines[way], grown)) >= LEAST_INSIDE
+    is_crossed, on_ground = buildings.bottom[building] < (floors + headroom)[way], np.isnan(floors[way])
+    is_crossed[is_crossed] = shapely.intersects(strips[way[is_crossed]], shapes[is_crossed])
+    grown = shapely.buffer(shapes[on_ground], NEAR_WALL, join_style="mitre")
+    is_crossed[on_ground] = shapely.length(shapely.intersection(ways.lines[way[on_ground]], grown)) >= LEAST_INSIDE
     building, way, shapes = building[is_crossed], way[is_crossed], shapes[is_crossed]
 
     starts = run_starts(building)[:-1] if len(building) else building
@@ -92,16 +102,20 @@ def find_passages(buildings: Buildings, ways: PassageWays, ground: HeightSource 
         floor[placed] = ground.levels(inside.take(placed)).highest
         floor = np.where(np.isnan(floor), buildings.ground.level[building], floor)
     eave = (buildings.ground.level + np.minimum(buildings.heights.eave, buildings.plain_eave))[building]
-    ceiling = np.minimum(floor + np.maximum.reduceat(ways.headroom[way], starts), eave - LINTEL)
+    has_tunnel, floors = np.logical_or.reduceat(~np.isnan(floors[way]), starts), floors[way]
+    floors = np.where(np.isnan(floors), floor[group], floors)
+    floor, ceiling = (np.maximum.reduceat(one, starts) for one in (floors, floors + headroom[way]))
+    ceiling = np.minimum(ceiling, eave - LINTEL)
 
     bottom = buildings.bottom[building]
-    blocks_way, has_room = (inside.polygon_counts > 0) & (bottom < floor + LOWEST), ceiling >= floor + LOWEST - 1e-6
+    blocks_way = (inside.polygon_counts > 0) & (bottom < np.where(has_tunnel, ceiling, floor + LOWEST))
+    has_room = ceiling >= floor + LOWEST - 1e-6
     is_listed = np.isin(np.arange(len(outlines)), building[blocks_way & ~has_room])
     buildings.attributes.note(is_listed, "defaulted", "it is too low for the passage through it, so it is left closed")
     cut = np.flatnonzero(blocks_way & has_room)
     beside = cleaned(shapely.difference(shapes[cut], taken[cut]))
     mouths = spans_in(outlines, building[cut], (own := cleaned(taken[cut])).to_shapely())
-    return Passages(building[cut], own, inside.take(cut), beside, bottom[cut], ceiling[cut], mouths, strips)
+    return Passages(building[cut], own, inside.take(cut), beside, bottom[cut], ceiling[cut], mouths, open_strips)
 
 
 def mesh_side_walls(

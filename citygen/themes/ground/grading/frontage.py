@@ -1,15 +1,19 @@
-"""The height of the street that a building faces."""
+"""What a building needs of the profiles: the height of the street that it faces, and the tunnels under it."""
 
 import numpy as np
+import shapely
 from scipy.spatial import KDTree
 
 from citygen.arrays import Floats, Ints, expand, starts_of
 from citygen.geometry.footprints import Footprints
-from citygen.themes.ground.grading.profiles import Profiles, Traffic
+from citygen.themes.buildings.massing.slopes.pads import Tunnels
+from citygen.themes.ground.grading.profiles import HEADROOM, Profiles, Traffic
 
 FARTHEST = 15.0  # metres from a wall to the kerb of a street that it faces
 SEARCH = 30.0  # metres from a wall to that street's centre line
 HALVING = 2.0  # metres further from the kerb at which a wall counts half as much
+BESIDE_TUNNEL, OVER_TUNNEL = 1.6, 0.1  # metres that buildings keep from a tunnel's carriageway, and from its roof
+OVERLAP = 1.0  # metres by which a piece of tunnel goes on at each end, so that a bend has no gap
 OUTLINE_STEP = 3.0  # metres between the points at which an outline is sampled, at most
 
 
@@ -34,6 +38,15 @@ def nearest_streets(profiles: Profiles, xy: Floats) -> tuple[Floats, Floats]:
     gap = np.maximum(np.hypot(*(offset - share[:, None] * along).T) - near.half, 0)
     weights = np.where(np.isfinite(distance) & (gap <= FARTHEST), near.half * 0.5 ** (gap / HALVING), 0)
     return near.heights[:, 0] + share * (near.heights[:, 1] - near.heights[:, 0]), weights
+
+
+def tunnels_of(profiles: Profiles) -> Tunnels:
+    pieces = profiles.take(np.flatnonzero((profiles.level < 0) & (profiles.traffic != Traffic.FOOT)))
+    along = pieces.ends[:, 1] - pieces.ends[:, 0]
+    along /= np.maximum(np.hypot(*along.T), 1e-6)[:, None]
+    lines = shapely.linestrings(pieces.ends + OVERLAP * np.stack([-along, along], axis=1))
+    strips = shapely.buffer(lines, pieces.half + BESIDE_TUNNEL, cap_style="flat")
+    return Tunnels(strips, pieces.heights.max(axis=1), np.full(len(pieces), HEADROOM + OVER_TUNNEL))
 
 
 def weighted_medians(group: Ints, values: Floats, weights: Floats, count: int) -> Floats:

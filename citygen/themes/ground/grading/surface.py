@@ -11,10 +11,10 @@ from citygen.geometry.footprints import Footprints
 from citygen.partition.cells import cell_boxes, cell_keys, cells_at
 from citygen.partition.extents import Extents
 from citygen.sources.elevation import GroundLevels
-from citygen.themes.buildings.massing.slopes.pads import Pads
+from citygen.themes.buildings.massing.slopes.pads import Pads, Tunnels
 from citygen.themes.ground.grading.blocks import ProfileBlocks, grade_ways
 from citygen.themes.ground.grading.field import REACH, Grading
-from citygen.themes.ground.grading.frontage import nearest_streets, outline_samples, weighted_medians
+from citygen.themes.ground.grading.frontage import nearest_streets, outline_samples, tunnels_of, weighted_medians
 from citygen.themes.ground.grading.profiles import SEGMENT, Profiles
 from citygen.themes.ground.reading.query import GroundQuery
 from citygen.themes.planning import PlanContext
@@ -57,6 +57,9 @@ class GradedSurface(TerrainSurface):
 
     def with_pads(self, pads: Pads) -> "GradedSurface":
         return replace(self, pads=pads)
+
+    def tunnels(self, box: Floats) -> Tunnels:
+        return tunnels_of(self.profiles(widened(box, REACH / 2)))
 
     def street_levels(self, footprints: Footprints) -> Floats:
         """The height of the street that each footprint faces, or NaN."""

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Protocol, runtime_checkable
+from typing import NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
 import shapely
@@ -61,6 +61,14 @@ class Pads:
         return shapely.STRtree(shapely.box(*boxes.T))
 
 
+class Tunnels(NamedTuple):
+    """Straight pieces of the tunnels of streets and railways. Every array is (pieces,)."""
+
+    strips: Shapes  # in plan, with their lining
+    floor: Floats  # the elevation of each one's higher end
+    headroom: Floats  # over that, to above the lining
+
+
 @runtime_checkable
 class StreetGround(Protocol):
     """Ground that is graded to streets. It is a HeightSource too."""
@@ -77,6 +85,8 @@ class StreetGround(Protocol):
 
     def street_levels(self, footprints: Footprints) -> Floats:
         """The height of the street that each footprint faces, or NaN."""
+
+    def tunnels(self, box: Floats) -> Tunnels: ...
 
     def with_pads(self, pads: Pads) -> HeightSource: ...
 
