@@ -5,12 +5,13 @@ import pytest
 import rasterio
 import shapely
 from helpers import EAST, NORTH, contents, faces, stamps, touched
-from made_waters import build, write
+from made_waters import TO_DEGREES, build, write
 from sites import make_site
 
 from citygen.themes.ground.water.levels.solving import lowest_upstream, solve_levels
 
 AREA_HOUSES = [shapely.box(x, 240, x + 10, 250).exterior.coords for x in (240, 740)]
+AREA = [*TO_DEGREES(EAST + 235, NORTH + 235), *TO_DEGREES(EAST + 765, NORTH + 265)]  # its ground is two cells
 
 
 def raster(height, pixel=20):
@@ -23,7 +24,8 @@ def raster(height, pixel=20):
 
 
 def on_raster(ways, out="city", terrain=None, **keys):
-    return build(write(ways, houses=AREA_HOUSES), out, elevation={"dem": "dem.tif"}, terrain=terrain or {}, **keys)
+    keys |= {"elevation": {"dem": "dem.tif"}, "terrain": terrain or {}, "area": AREA}
+    return build(write(ways, houses=AREA_HOUSES), out, **keys)
 
 
 def triangles(city, *prefixes):
