@@ -17,8 +17,9 @@ SLOPE, PORTAL_SLOPE = 0.7, 2.0  # rise over run of embankments and cuttings; and
 SHOULDERS = np.array([2.4, 1.0, 0.3])  # by Traffic, the metres beside a way that are level with it
 PAVED_BLEND = 3.0  # metres beyond the shoulder, over which paving leaves a street's height for the land's
 UNDER_DECK = 0.35  # metres that the land keeps below a bridge's surface
-ALIKE, APART = 1.0, 2.0  # metres of height, up to which neighbouring ways blend fully, and not at all
+ALIKE, APART = 1.5, 3.5  # metres of height, up to which neighbouring ways blend fully, and not at all
 STREET_REACH = 24.0  # metres from a centre line, within which a surface can take its height
+BLENDED, BLEND = 24, 13.0  # segments whose heights are blended, and the metres at which one counts a sixteenth
 AT_ONCE = 4096  # points, so that the arrays stay in the processor's cache
 
 
@@ -47,9 +48,11 @@ class Grading:
         for start in range(0, len(known), AT_ONCE):
             rows = known[start : start + AT_ONCE]
             first = self._beside(xy[rows], own[rows, None]).height
-            _, found = self._in_space.query(np.column_stack([xy[rows], 2 * first]), np.arange(1, 11))
+            apart, found = self._in_space.query(np.column_stack([xy[rows], 2 * first]), np.arange(1, BLENDED + 1))
             near = self._beside(xy[rows], np.where(found < len(profiles), found, -1))
-            weights = self._lengths[near.segment] / (0.4 + (near.distance / profiles.half[near.segment]) ** 2) ** 4
+            weights = self._lengths[near.segment] * profiles.half[near.segment] ** 2
+            weights /= (1 + (apart / BLEND) ** 2) ** 4
+            weights *= np.maximum(1 - (apart / np.minimum(apart[:, -1:], 2 * STREET_REACH)) ** 2, 0) ** 2  # no jump
             weights *= np.clip((APART - abs(near.height - first)) / (APART - ALIKE), 0, 1)
             is_foot = profiles.traffic[near.segment] == Traffic.FOOT
             weights *= np.where(is_foot & (profiles.traffic[own[rows, None]] != Traffic.FOOT), 0, 1)
