@@ -49,7 +49,7 @@ class Grading:
             rows = known[start : start + AT_ONCE]
             first = self._beside(xy[rows], own[rows, None]).height
             apart, found = self._in_space.query(np.column_stack([xy[rows], 2 * first]), np.arange(1, BLENDED + 1))
-            near = self._beside(xy[rows], np.where(found < len(profiles), found, -1))
+            near = self._beside(xy[rows], np.where(found < len(profiles), found, -1), STREET_REACH)
             weights = self._lengths[near.segment] * profiles.half[near.segment] ** 2
             weights /= (1 + (apart / BLEND) ** 2) ** 4
             weights *= np.maximum(1 - (apart / np.minimum(apart[:, -1:], 2 * STREET_REACH)) ** 2, 0) ** 2  # no jump
@@ -133,12 +133,12 @@ class Grading:
         rows = np.flatnonzero(found[:, 0] < len(segments))
         return rows, self._beside(xy[rows], np.append(segments, -1)[found[rows]])
 
-    def _beside(self, xy: Floats, segment: Ints) -> _Beside:
+    def _beside(self, xy: Floats, segment: Ints, onwards: float = 1.5 * SEGMENT) -> _Beside:
         east, north, along_east, along_north, length, height, grade = self._columns[:, segment]
         east, north = xy[:, :1] - east, xy[:, 1:] - north
         along, across = east * along_east + north * along_north, east * along_north - north * along_east
         distance = np.sqrt(across**2 + np.maximum(abs(along) - length / 2, 0) ** 2)
-        heights = height + grade * np.clip(along, -1.5 * SEGMENT, 1.5 * SEGMENT)
+        heights = height + grade * np.clip(along, -onwards, onwards)
         return _Beside(segment, np.where(segment < 0, np.inf, distance), heights)
 
     def _own_segments(self, xy: Floats, way: Ints, level: int) -> Ints:
