@@ -32,7 +32,7 @@ def meshed(*ways, depth=DEPTH):
     for number, (points, own) in enumerate(ways):
         line = shapely.get_coordinates(shapely.segmentize(shapely.LineString(points), 5))
         way = hash_text(pa.array([str(number)])).view(np.int64)[0]
-        level = int(own.get("layer", -1)) * ("tunnel" in own)
+        level = int(own.get("layer", -1)) if "tunnel" in own else int("bridge" in own)
         traffic = Traffic.FOOT if own.get("highway") == "footway" else Traffic.RAIL * ("railway" in own)
         height, half = -depth * ("name" not in own), own.get("width", 4.4) / 2
         profiles.append(Profiles(list(pairwise(line)), height, way, half, level, traffic))
@@ -155,3 +155,16 @@ def test_a_roof_stays_under_a_street_that_passes_low_over_it():
     assert is_clear(mesh, [(80, 30), (80, 70)], (-0.06, 1, 2), depth=0)
     assert is_clear(mesh, [(30, 50), (40, 50), (160, 53)], (-0.06, 3), depth=3.5)
     assert first_hit(mesh, np.array([80, 52, -2.0]), UP).material == "tunnel_lining"
+
+
+def test_a_narrow_fork_at_a_portal_lies_in_the_tunnel():
+    ways = [([(40, 50), (190, y)], STREET | TUNNEL) for y in (40, 60)]
+    mesh = meshed(([(-50, 50), (40, 50)], STREET), *ways)
+    assert all(is_clear(mesh, [(30, 50), (40, 50), (175, y)], (-0.06, 4.5)) for y in (41, 59))
+    assert first_hit(mesh, np.array([50, 50, 1 - DEPTH]), UP).material == "tunnel_lining"
+
+
+def test_a_tunnel_may_lead_straight_onto_a_bridge():
+    west, tunnel, (east, _) = underpass(STREET)
+    mesh = meshed(west, tunnel, (east, STREET | {"bridge": "yes"}))
+    assert is_clear(mesh, [(30, 50), (40, 50), (160, 53), (195, 53)], (-0.06, 4.5))

@@ -110,12 +110,13 @@ class Grading:
         return np.where(np.isnan(natural), np.nan, graded)
 
     def _cleared(self, xy: Floats, heights: Floats) -> Floats:
+        heights = self.under_decks(xy, heights)
         rows, near = self._around(xy, -1, 6, STREET_REACH)
         beyond = np.maximum(near.distance - self.profiles.half[near.segment] - 3, 0)
         heights[rows] = np.maximum(
             heights[rows], (near.height + self._clearances[near.segment] - PORTAL_SLOPE * beyond).max(axis=1)
         )
-        return self.under_decks(xy, heights)
+        return heights
 
     def under_decks(self, xy: Floats, heights: Floats) -> Floats:
         """The heights, lowered in place to keep below the bridges near each point."""
@@ -143,6 +144,9 @@ class Grading:
 
     def _own_segments(self, xy: Floats, way: Ints, level: int) -> Ints:
         own, (segments, tree) = self._of_way(xy, way, STREET_REACH), self._by_sign[int(np.sign(level))]
+        if level and (own < 0).any() and len(alike := np.flatnonzero(self.profiles.level == level)):
+            nearest = KDTree(self._middles[alike]).query(xy[own < 0], distance_upper_bound=STREET_REACH)[1]
+            own[own < 0] = np.append(alike, -1)[nearest]
         if len(segments) and (own < 0).any():
             own[own < 0] = np.append(segments, -1)[tree.query(xy[own < 0], distance_upper_bound=STREET_REACH)[1]]
         return own

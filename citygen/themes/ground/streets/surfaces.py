@@ -12,6 +12,7 @@ from citygen.themes.ground.site import Features, Site
 from citygen.themes.ground.streets.classes import Order, are_driven, class_values, surface_finishes
 from citygen.themes.ground.streets.kerbs import REACH
 from citygen.themes.ground.streets.network import Network
+from citygen.themes.ground.streets.portals import aprons, shapes_up_to_portals
 
 # Above Rank.ROAD lie patches, polygons, and then each class: its driveways' mouths, its stretches and its junctions.
 PATCH, AREA, MOUTH, STRETCH, JUNCTION = range(5)
@@ -30,7 +31,7 @@ def carriageways(site: Site, network: Network) -> Layout:
     is_area = is_driven & ~is_hidden & (roads.dimensions == 2)
     parts = [_areas(roads.take(is_area))] if is_area.any() else []
     if len(network.stretches):
-        parts += _streets(roads, network)
+        parts += [*_streets(roads, network), aprons(roads, network)]
     return Layout(RankedSurfaces.joined(parts))
 
 
@@ -39,7 +40,7 @@ def _streets(roads: Features, network: Network) -> list[RankedSurfaces]:
     ranks, axes, starts = _junctions(network)
     own_ranks = stretches.rank_offset + CLASS_RANKS * stretches.order + STRETCH
     stretch, shapes, rank, axis, start = stacked(
-        (np.arange(len(stretches)), stretches.shape, own_ranks, stretches.line, stretches.start),
+        (np.arange(len(stretches)), shapes_up_to_portals(network), own_ranks, stretches.line, stretches.start),
         (junctions.stretch, junctions.shape, ranks, axes, starts),
     )
     way = stretches.way[stretch]

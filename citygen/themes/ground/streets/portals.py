@@ -1,0 +1,68 @@
+"""The carriageway where streets enter tunnels."""
+
+from dataclasses import replace
+
+import numpy as np
+import shapely
+
+from citygen.arrays import Shapes, equal_pairs
+from citygen.themes.ground.layout import KERB, Rank, RankedSurfaces
+from citygen.themes.ground.site import Features
+from citygen.themes.ground.streets.network import Junctions, Network
+
+FORECOURT = 2.0  # metres beyond the streets on the ground, up to which their junction lies in the open
+LAP = 0.1  # metres by which its two parts overlap
+LEAST_PART = 2.0  # square metres
+APRON = 14.0  # metres of a bridge that lie on the ground before a portal
+
+
+def divided_junctions(network: Network) -> Junctions:
+    """The junctions, with those that reach far into a tunnel divided between the ground and the tunnel."""
+    stretches, arms, junctions = network.stretches, network.arms, network.junctions
+    levels, tunnel = stretches.rank_offset[arms.stretch], np.full(len(network.nodes), -1)
+    np.maximum.at(tunnel, arms.node[levels < 0], arms.stretch[levels < 0])
+    is_portal = (tunnel[junctions.node] >= 0) & (stretches.rank_offset[junctions.stretch] == 0)
+    if not len(rows := np.flatnonzero(is_portal & shapely.is_missing(junctions.island))):
+        return junctions
+    junction, arm = equal_pairs(arms.node[levels >= 0], junctions.node[rows])
+    outside = shapely.geometrycollections(stretches.shape[arms.stretch[levels >= 0][arm]], indices=junction)
+    front, cut = (
+        shapely.buffer(outside, by, join_style="mitre", mitre_limit=1.5) for by in (FORECOURT, FORECOURT - LAP)
+    )
+    within = shapely.buffer(shapely.difference(junctions.shape[rows], cut), 0)
+    is_divided = shapely.area(within) > LEAST_PART
+    rows, shapes = rows[is_divided], junctions.shape.copy()
+    shapes[rows] = shapely.buffer(shapely.intersection(shapes[rows], front[is_divided]), 0)
+    inner = Junctions(junctions.node[rows], tunnel[junctions.node[rows]], within[is_divided])
+    return Junctions.joined([replace(junctions, shape=shapes), inner])
+
+
+def shapes_up_to_portals(network: Network) -> Shapes:
+    """Each stretch's carriageway. One in a tunnel ends at the edge of a junction on the ground, not at its node."""
+    stretches, junctions = network.stretches, network.junctions
+    tunnels = np.flatnonzero(stretches.rank_offset < 0)
+    if not len(tunnels):
+        return stretches.shape
+    junctions = junctions.take((stretches.rank_offset[junctions.stretch] == 0) & ~junctions.is_patch)
+    junctions, shapes = junctions.take(np.argsort(junctions.node, kind="stable")), stretches.shape.copy()
+    end, junction = equal_pairs(junctions.node, stretches.nodes[tunnels].ravel())
+    if len(end):
+        cut, which = np.unique(tunnels[end // 2], return_inverse=True)
+        outside = shapely.buffer(shapely.geometrycollections(junctions.shape[junction], indices=which), 0)
+        outside = shapely.buffer(outside, -LAP, join_style="mitre")
+        shapes[cut] = shapely.buffer(shapely.difference(shapes[cut], outside), 0)
+    return shapes
+
+
+def aprons(roads: Features, network: Network) -> RankedSurfaces:
+    """Where a tunnel leads straight onto a bridge, the bridge's first metres on the ground, which give it a portal."""
+    stretches, arms = network.stretches, network.arms
+    levels = stretches.rank_offset[arms.stretch]
+    arms = arms.take((levels > 0) & np.isin(arms.node, arms.node[levels < 0]))
+    if not len(arms):
+        return RankedSurfaces()
+    of = stretches.take(arms.stretch)
+    start = np.where(arms.end, np.maximum(of.end - APRON, of.start), of.start)
+    lines = network.lines.substrings(of.way, start, np.minimum(start + APRON, of.end))
+    shapes = shapely.buffer(shapely.intersection(of.shape, shapely.buffer(lines, of.width, cap_style="square")), 0)
+    return RankedSurfaces(shapes, roads.feature[of.way], of.finish, Rank.ROAD, -KERB, axis=of.line, start=of.start)
