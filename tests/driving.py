@@ -3,13 +3,15 @@
     python tests/driving.py DIR SOURCE.osm.pbf [ROUTES]
 
 A car follows the centre lines of OpenStreetMap's streets. A ray under each wheel finds the surface that the wheel is
-on, and lines between the wheels, at two heights, find walls and roofs.
+on, and lines between the wheels, at two heights, find walls and roofs. A rise that is 5 cm out of line within one
+stride is a step if it is sheer, and else a bump.
 """
 
 import json
 import struct
 import sys
 from collections import Counter, defaultdict
+from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
@@ -32,7 +34,7 @@ class Route(NamedTuple):
 
 
 class Fault(NamedTuple):
-    kind: str  # hole, step, wall or building
+    kind: str  # hole, step, bump, wall or building
     way: int
     x: float
     y: float
@@ -206,42 +208,60 @@ def are_blocked(collision, kind, wheels):
     return blocked
 
 
+def are_sheer(collision, starts, ends):
+    """Whether a wheel that goes from each start to its end (n, 3) meets a step within one tenth of the way."""
+    points = starts[:, None] + (ends - starts)[:, None] * np.linspace(0, 1, 11)[:, None]
+    surfaces = surfaces_under(collision, points[..., :2].reshape(-1, 2))
+    heights = np.fmax.reduce(np.where(abs(surfaces - points[..., 2].reshape(-1, 1)) <= REACH, surfaces, np.nan), axis=1)
+    rises = np.diff(heights.reshape(-1, 11))
+    return ~(abs(rises - np.median(rises, axis=1, keepdims=True)) <= HIGHEST_STEP).all(axis=1)
+
+
 def drive(collision, routes):
-    """For each route, its first fault, or None."""
+    """For each route, its first fault of each kind, in order. A route ends at a hole."""
     tracks, ways = zip(*map(wheel_tracks, routes), strict=True)
     xy, ways, starts = np.concatenate(tracks), np.concatenate(ways), np.cumsum([0, *map(len, tracks)])
     surfaces = surfaces_under(collision, xy.reshape(-1, 2)).reshape(len(xy), 4, -1)
     heights = [roll(one) for one in np.split(surfaces, starts[1:-1])]
     sizes, wheels = np.concatenate(list(map(steps, heights))), np.dstack([xy, np.concatenate(heights)])
-    sizes = np.take_along_axis(sizes, np.nan_to_num(abs(sizes)).argmax(axis=1)[:, None], axis=1)[:, 0]
-    kinds = {
+    sizes[starts[:-1]] = 0
+    stride, wheel = np.nonzero(abs(sizes) > HIGHEST_STEP)
+    is_sheer, every = are_sheer(collision, wheels[stride - 1, wheel], wheels[stride, wheel]), np.arange(len(xy))
+    found = {
         "hole": np.isnan(wheels).any(axis=(1, 2)),
-        "step": abs(sizes) > HIGHEST_STEP,
+        "step": np.isin(every, stride[is_sheer]),
+        "bump": np.isin(every, stride[~is_sheer]),
         "wall": are_blocked(collision, "ground", wheels),
         "building": are_blocked(collision, "buildings", wheels),
     }
-    faults = []
-    for start, end in zip(starts, starts[1:], strict=False):
-        stride, kind = np.nonzero(np.column_stack([one[start:end] for one in kinds.values()]))
-        if len(stride):
-            row = start + stride[0]
-            place = *xy[row].mean(axis=0), np.fmax.reduce(wheels[row, :, 2]), sizes[row]
-        faults.append(Fault(list(kinds)[kind[0]], int(ways[row]), *map(float, place)) if len(stride) else None)
+    z, sizes, faults = np.fmax.reduce(wheels[..., 2], axis=1), np.fmax.reduce(abs(sizes), axis=1), []
+    for start, end in pairwise(starts):
+        end = start + np.append(found["hole"][start : end - 1], True).argmax() + 1
+        firsts = sorted((start + one[start:end].argmax(), kind) for kind, one in found.items() if one[start:end].any())
+        faults.append([Fault(kind, ways[row], *xy[row].mean(axis=0), z[row - 1], sizes[row]) for row, kind in firsts])
     return faults
 
 
 def drive_town(folder, source, count=200, length=1000.0):
-    """The first fault, or None, on each of some random routes."""
+    """The faults on each of some random routes."""
     collision = Collision(folder)
     return drive(collision, random_routes(*street_graph(source, collision.crs, collision.extent()), count, length))
 
 
+def report(folder, results):
+    degrees = pyproj.Transformer.from_crs(Collision(folder).crs, 4326, always_xy=True).transform
+    faults = [fault for route in results for fault in route]
+    examples = {one[:2]: one for one in faults}
+    for key, times in Counter(one[:2] for one in faults).most_common():
+        kind, way, x, y, z, size = examples[key]
+        print(f"{times:3} {kind:8} way/{way} at {'{:.6f},{:.6f}'.format(*degrees(x, y))}, {z:.2f} m, by {size:.2f} m")
+    print("Routes with each fault:", dict(Counter(one.kind for one in faults)))
+    for allowed in ("bump", "building"), ("bump",), ():
+        count = sum(all(one.kind in allowed for one in route) for route in results)
+        print(f"{count} of {len(results)} routes are clean", *(["apart from:", *allowed] if allowed else []))
+
+
 if __name__ == "__main__":
     results = drive_town(*sys.argv[1:3], *map(int, sys.argv[3:]))
-    degrees = pyproj.Transformer.from_crs(Collision(sys.argv[1]).crs, 4326, always_xy=True).transform
-    examples = {one[:2]: one for one in results if one}
-    for key, times in Counter(one[:2] for one in results if one).most_common():
-        kind, way, x, y, z, size = examples[key]
-        print(f"{times:3} {kind:8} way/{way} at {'{:.6f},{:.6f}'.format(*degrees(x, y))}, {z:.2f} m, step {size:+.2f}")
-    print(f"{results.count(None)} of {len(results)} routes are clean")
-    sys.exit(results.count(None) < 0.99 * len(results))
+    report(sys.argv[1], results)
+    sys.exit(results.count([]) < 0.99 * len(results))

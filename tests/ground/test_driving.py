@@ -38,19 +38,20 @@ def slab(west, east, low, high):
     [
         ([slab(0, 20, 0, 4), slab(20, 40, 4.04, 8), slab(15, 25, 10, 10), slab(0, 40, -5, -5)], None),
         ([slab(0, 20, 0, 4), slab(20, 40, 4.06, 8.06)], "step"),
+        ([slab(0, 19.7, 0, 0), slab(19.7, 20.2, 0, 0.1), slab(20.2, 40, 0.1, 0.1)], "bump"),
         ([slab(0, 20, 0, 0), slab(20.6, 40, 0, 0), slab(0, 40, -5, -5)], "hole"),
         ([slab(0, 40, 0, 0), [(20, 0, 0), (20, 5, 0), (20, 5, 1), (20, 0, 1)]], "wall"),
         ([slab(0, 40, 0, 0), slab(20, 30, 1.5, 1.5)], "wall"),
     ],
 )
 def test_the_car_notices_each_kind_of_fault(quads, kind):
-    [fault] = drive(Quads(*quads), [Route(np.array([(0.0, 0), (40, 0)]), [7])])
-    assert (fault and fault.kind) == kind
-    assert not fault or fault.x == pytest.approx(20 - 2.7 / 2, abs=0.6)
+    [faults] = drive(Quads(*quads), [Route(np.array([(0.0, 0), (40, 0)]), [7])])
+    assert [one.kind for one in faults] == [kind] * bool(kind)
+    assert all(one.x == pytest.approx(20 - 2.7 / 2, abs=0.6) for one in faults)
 
 
 @pytest.mark.parametrize("terrain", [True, {"preset": "hills", "size": 3000, "sea_level": None}])
 def test_every_route_through_a_made_town_is_clean(terrain):
     source = save_osm(TOWN)
     city = build(source, roads=True, collision=True, terrain=terrain, objects=[])
-    assert [fault for fault in drive_town(city.path, source, 8, 800) if fault] == []
+    assert [fault for route in drive_town(city.path, source, 8, 800) for fault in route] == []

@@ -32,20 +32,25 @@ def piers(spans: Spans) -> list[GroundMesh]:
     middles, directions = spans.lines.points_at(line, along), spans.lines.tangents_at(line, along)
     top, is_heavy = spans.deck.heights_at(middles), spans.is_heavy[line]
     size = np.where(is_heavy, COLUMN, FOOT_COLUMN)
-    width = np.maximum(2 * (_half_widths(spans, middles, directions, top) - OVERHANG), size)
+    firsts = np.arange(0, len(line), len(SHIFTS))
+    width = np.maximum(_beam_widths(spans, middles[firsts], directions[firsts], top[firsts]).repeat(len(SHIFTS)), size)
 
     # Where no place has room for a beam as wide as the deck, one column stands alone.
     row, is_single = np.tile(np.arange(len(line)), 2), np.repeat([False, True], len(line))
     width = np.append(width, size)
-    plan = rectangles(middles[row], directions[row], size[row], width)
-    faults = _faults(spans, plan) + 2 * is_single
+    plan = rectangles(middles[row], directions[row], size[row] + 2 * MARGIN, width + 2 * MARGIN)
+    faults = np.full(len(row), np.inf)
+    faults[firsts] = _faults(spans, plan[firsts])
+    rest = np.flatnonzero(np.tile(faults[firsts].repeat(len(SHIFTS)), 2) > 0)
+    faults[rest] = _faults(spans, plan[rest]) + 2 * is_single[rest]
     usable = np.flatnonzero(np.isfinite(faults + top[row]))
     usable = usable[np.lexsort((faults[usable], station[row[usable]]))]
     chosen = usable[run_starts(station[row[usable]])[:-1]]
     crowded = KDTree(middles[row[chosen]]).query_pairs(CLOSEST, output_type="ndarray")[:, 1]
     chosen = np.delete(chosen, crowded)
     row = row[chosen]
-    return _built(spans, middles[row], directions[row], size[row], width[chosen], top[row])
+    width = np.clip(_beam_widths(spans, middles[row], directions[row], top[row]), size[row], width[chosen])
+    return _built(spans, middles[row], directions[row], size[row], width, top[row])
 
 
 def _candidates(spans: Spans) -> tuple[Ints, Ints, Floats]:
@@ -62,23 +67,23 @@ def _candidates(spans: Spans) -> tuple[Ints, Ints, Floats]:
     return station, line[station], along[station] + np.resize(SHIFTS, len(station))
 
 
-def _half_widths(spans: Spans, middles: Floats, directions: Floats, top: Floats) -> Floats:
-    """Metres from each middle to the nearer edge of its deck, or to halfway to the next street or track on it."""
+def _beam_widths(spans: Spans, middles: Floats, directions: Floats, top: Floats) -> Floats:
+    """Beams reach as far each way: towards the nearer edge of the deck, or halfway to the next street or track."""
     offsets = left_of(directions)[:, None, None] * (REACHES[:, None] * [-1, 1])[..., None]
     points = (middles[:, None, None] + offsets).reshape(-1, 2)
     heights = spans.deck.heights_at(points).reshape(offsets.shape[:3])
     is_own = spans.to_heavy(points).reshape(heights.shape) > REACHES[:, None] - 1.5
     is_deck = ((abs(heights - top[:, None, None]) < 0.5) & is_own).all(axis=2)
-    return np.append(0, REACHES)[np.cumprod(is_deck, axis=1).sum(axis=1)]
+    return 2 * (np.append(0, REACHES)[np.cumprod(is_deck, axis=1).sum(axis=1)] - OVERHANG)
 
 
 def _faults(spans: Spans, plan: Floats) -> Floats:
-    """For footprints (n, 4, 2): 0 on open land or water, 1 on a footway, and infinite where none may stand."""
+    """For footprints (n, 4, 2) with their MARGIN: 0 on open land or water, 1 on a footway, and infinite where none may stand."""
     levels, ranks, box = spans.surface_levels, spans.surfaces.rank, spans.site.box
     shapes = shapely.polygons(plan)
     is_way = (levels == 0) & (ranks >= Rank.RAIL) & (ranks < Rank.ISLAND) | (levels > 0) & (levels < spans.deck.level)
     is_barred: Bools = ~((plan >= box[:2]) & (plan <= box[2:])).all(axis=(1, 2))
-    is_barred |= spans.touch(shapely.buffer(shapes, MARGIN, join_style="mitre"), is_way)
+    is_barred |= spans.touch(shapes, is_way)
     is_barred[spans.site.building_tree.query(shapes, "intersects")[0]] = True
     is_walked = (levels == 0) & (ranks >= Rank.PATH) & (ranks < Rank.RAIL)
     return np.where(is_barred, np.inf, spans.touch(shapes, is_walked))
