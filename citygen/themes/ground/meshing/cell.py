@@ -55,7 +55,7 @@ def mesh_cell(
         parts.append((mesh, decals.feature, decals.finish[mesh.triangle_owner], decals.tint[mesh.owner]))
     for mesh, finish in [*bridges(levels, surfaces, site), *((one, Finish.TUNNEL_LINING) for one in lining)]:
         parts.append((mesh, surfaces.feature, np.full(len(mesh.triangles), finish), np.ones((len(mesh.xyz), 3))))
-    primitives = []
+    primitives: list[Primitive] = []
     for mesh, features, finishes, colours in parts:
         features = np.where(features == NO_FEATURE, land_feature, features)[mesh.owner]
         primitives += _primitives(mesh, features, finishes, colours, materials, centre)

@@ -26,6 +26,7 @@ def flooded(
     is_land = is_land[ground.triangle_owner]
     is_awash = is_land & (abs(over_sea) <= AWASH).all(axis=1)
     sea = ground.only(is_awash | is_land & (over_sea < -AWASH).any(axis=1))
-    colours = terrain.cover.water((terrain.sea_level - sea.xyz[:, 2]).astype(np.float32)).T / BRIGHTNESS
+    depths = (terrain.sea_level - sea.xyz[:, 2]).astype(np.float32)
+    colours = (terrain.cover.water(depths).T / BRIGHTNESS).astype(np.float64)
     sea.xyz[:, 2], sea.normals[:], sea.owner[:] = terrain.sea_level, (0, 0, 1), 0
     return ground.only(~is_awash), sea._replace(uvs=sea.xyz[:, :2]), colours

@@ -126,7 +126,7 @@ def _triangulate(ends: Floats, points: Floats, splits: Callable[[Floats], Floats
     edges = index[: 2 * len(ends)].reshape(-1, 2)
     crossings = pythoncdt.IntersectingConstraintEdges.TRY_RESOLVE
     mesh = pythoncdt.Triangulation(pythoncdt.VertexInsertionOrder.AUTO, crossings, 1e-6)
-    mesh.insert_vertices(np.stack([xy[firsts, 0] - SHEAR * xy[firsts, 1], xy[firsts, 1]], axis=1))
+    _insert(mesh, xy[firsts])
     mesh.insert_edges(edges[np.argsort(edges[:, 0], kind="stable")].astype(np.uintc))
     xy, triangles, neighbours = _arrays(mesh)
     first_new = 0
@@ -138,10 +138,14 @@ def _triangulate(ends: Floats, points: Floats, splits: Callable[[Floats], Floats
         keys, firsts = np.unique(point_keys(more), return_index=True)
         if not len(more := more[firsts[~np.isin(keys, point_keys(xy.round()))]]):
             break
-        mesh.insert_vertices(np.stack([more[:, 0] - SHEAR * more[:, 1], more[:, 1]], axis=1))
+        _insert(mesh, more)
         first_new = len(xy)
         xy, triangles, neighbours = _arrays(mesh)
     return xy, triangles, neighbours
+
+
+def _insert(mesh: pythoncdt.Triangulation, xy: Floats) -> None:
+    mesh.insert_vertices(np.stack([xy[:, 0] - SHEAR * xy[:, 1], xy[:, 1]], axis=1).data)
 
 
 def _arrays(mesh: pythoncdt.Triangulation) -> tuple[Floats, Ints, Ints]:
