@@ -11,7 +11,7 @@ from citygen.themes.ground.streets.gaps import patches
 from citygen.themes.ground.streets.graph import street_graph
 from citygen.themes.ground.streets.junctions import street_junctions
 from citygen.themes.ground.streets.network import Junctions, Network, Sections
-from citygen.themes.ground.streets.portals import divided_junctions
+from citygen.themes.ground.streets.portals import divided_junctions, shortened_forks
 from citygen.themes.ground.streets.sections import cross_sections
 
 SHORTEST_FREE = 6.0  # metres. Junctions with less street between them are one.
@@ -35,6 +35,7 @@ def street_network(site: Site) -> Network:
     stretches = replace(stretches, shape=_outlines(sections), trims=trims, is_inner=is_inner)
     network = Network(lines, stretches, sections, nodes, arms, junctions)
     network = replace(network, junctions=divided_junctions(network))
+    network = replace(network, junctions=shortened_forks(network))
     return replace(network, junctions=Junctions.joined([network.junctions, patches(network, tight, site.box)]))
 
 

@@ -13,6 +13,7 @@ from citygen.themes.ground.streets.network import Junctions, Network
 FORECOURT = 2.0  # metres beyond the streets on the ground, up to which their junction lies in the open
 LAP = 0.1  # metres by which its two parts overlap
 LEAST_PART = 2.0  # square metres
+LONGEST_FORK = 12.0  # metres from its node
 APRON = 14.0  # metres of a bridge that lie on the ground before a portal
 
 
@@ -35,6 +36,24 @@ def divided_junctions(network: Network) -> Junctions:
     shapes[rows] = shapely.buffer(shapely.intersection(shapes[rows], front[is_divided]), 0)
     inner = Junctions(junctions.node[rows], tunnel[junctions.node[rows]], within[is_divided])
     return Junctions.joined([replace(junctions, shape=shapes), inner])
+
+
+def shortened_forks(network: Network) -> Junctions:
+    """The junctions, with those between tunnels of different `layer` kept near their nodes.
+
+    The arms of such a fork may part in height long before they part in plan.
+    """
+    stretches, arms, junctions = network.stretches, network.arms, network.junctions
+    levels, own = stretches.rank_offset[arms.stretch], stretches.rank_offset[junctions.stretch]
+    rows = np.flatnonzero(own < 0)
+    junction, arm = equal_pairs(arms.node, junctions.node[rows])
+    rows = rows[np.unique(junction[(levels[arm] < 0) & (levels[arm] != own[rows[junction]])])]
+    if not len(rows):
+        return junctions
+    near = shapely.buffer(shapely.points(network.nodes.xy[junctions.node[rows]]), LONGEST_FORK, quad_segs=2)
+    shapes = junctions.shape.copy()
+    shapes[rows] = shapely.buffer(shapely.intersection(shapes[rows], near), 0)
+    return replace(junctions, shape=shapes).take((own >= 0) | ~shapely.is_empty(shapes))
 
 
 def shapes_up_to_portals(network: Network) -> Shapes:
