@@ -145,7 +145,7 @@ def _triangulate(ends: Floats, points: Floats, splits: Callable[[Floats], Floats
 
 
 def _insert(mesh: pythoncdt.Triangulation, xy: Floats) -> None:
-    mesh.insert_vertices(np.stack([xy[:, 0] - SHEAR * xy[:, 1], xy[:, 1]], axis=1).data)
+    mesh.insert_vertices(np.stack([xy[:, 0] - SHEAR * xy[:, 1], xy[:, 1]], axis=1))  # type: ignore[call-overload]
 
 
 def _arrays(mesh: pythoncdt.Triangulation) -> tuple[Floats, Ints, Ints]:
