@@ -77,7 +77,7 @@ def find_passages(buildings: Buildings, ways: PassageWays | None, ground: Height
         tunnels = graded.tunnels(np.array([outlines.x.min(), outlines.y.min(), outlines.x.max(), outlines.y.max()]))
     if not (ways or len(tunnels.strips)):
         return None
-    ways = ways or PassageWays(*(column[:0] for column in tunnels))
+    ways = ways or PassageWays(np.empty(0, object), np.empty(0), np.empty(0))
     # Square ends reach beyond a way, so that a wall which it meets at an angle opens in full.
     open_strips = shapely.buffer(ways.lines, ways.width / 2, cap_style="square", join_style="mitre", mitre_limit=1.5)
     strips, floors, headroom = stacked((open_strips, np.full(len(open_strips), np.nan), ways.headroom), tunnels)

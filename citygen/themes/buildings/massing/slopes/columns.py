@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from citygen.arrays import Bools, Floats, Ints, expand, parents_of
+from citygen.arrays import Bools, Floats, Ints, expand, parents_of, take_rows
 from citygen.geometry.shells import aligned_openings
 from citygen.geometry.walls import Walls
 from citygen.sources.elevation import HeightSource
@@ -18,7 +18,7 @@ SAMPLED = NEAR + FARTHEST  # metres from a wall, beyond which the ground does no
 SIDE = 0.3  # the share of a column's width from its middle to the side of a door
 
 
-class Bays(NamedTuple):
+class BaySizes(NamedTuple):
     """How each building's textures divide its walls. Every array is (buildings,)."""
 
     texture_width: Floats  # metres of wall to one upper texture
@@ -27,7 +27,7 @@ class Bays(NamedTuple):
     align: Ints  # into ALIGNMENTS
 
 
-class Columns(NamedTuple):
+class WallColumns(NamedTuple):
     """Upright strips of wall, from left to right. Every array is (columns,)."""
 
     building: Ints
@@ -47,7 +47,7 @@ class GroundBefore(NamedTuple):
     unevenness: Floats  # how far the ground at a door's sides, or a step further out, differs from that
 
 
-def split_columns(walls: Walls, is_wanted: Bools, bays: Bays) -> Columns:
+def split_columns(walls: Walls, is_wanted: Bools, bays: BaySizes) -> WallColumns:
     """The columns of the wanted buildings. Their upper windows lie where `split_walls` would put them."""
     building = parents_of(np.diff(walls.building_starts))
     wall = np.flatnonzero(is_wanted[building])
@@ -69,11 +69,11 @@ def split_columns(walls: Walls, is_wanted: Bools, bays: Bays) -> Columns:
     number = np.where(has_windows & (number + 1 <= exact[own]), number, -1)
     u_scale = (textures / np.maximum(end - start, 1e-9))[own]
     columns = building[own], wall[own], left, right, number, has_windows, start[own], u_scale
-    return Columns(*(values[right > left] for values in columns))
+    return WallColumns(*take_rows(columns, right > left))
 
 
 def ground_before(
-    walls: Walls, columns: Columns, pivots: Floats, ground: HeightSource, is_coarse: bool
+    walls: Walls, columns: WallColumns, pivots: Floats, ground: HeightSource, is_coarse: bool
 ) -> GroundBefore:
     """Samples the ground. The walls are relative to `pivots` (buildings, 2).
 

@@ -10,7 +10,7 @@ from citygen.materials.builtin.layout import Band
 from citygen.materials.library import storeys_of
 from citygen.materials.material import Front, Role
 from citygen.materials.palette import Palette
-from citygen.themes.buildings.massing.slopes.columns import MOST_UNEVEN, Columns, GroundBefore
+from citygen.themes.buildings.massing.slopes.columns import MOST_UNEVEN, GroundBefore, WallColumns
 
 BLANK = len(Front)
 LOWEST_DOOR, TALLEST_DOOR = 0.78, 1.33  # how far the lower band may be squeezed and stretched to reach the ground
@@ -41,7 +41,7 @@ class FrontMaterials(NamedTuple):
         return FrontMaterials(*take_rows(self, family))
 
 
-def choose_fronts(columns: Columns, ground: GroundBefore, exposed: Floats, materials: FrontMaterials) -> Ints:
+def choose_fronts(columns: WallColumns, ground: GroundBefore, exposed: Floats, materials: FrontMaterials) -> Ints:
     """(columns,) A Front, or BLANK. `exposed` is the height of wall over the ground, in lower bands.
 
     Doors keep the places that they have on flat ground, with shop fronts between them if the family has those. Where

@@ -18,7 +18,7 @@ from citygen.sources.elevation import HeightSource
 from citygen.themes.buildings.massing.bands import INSET, TextureScales, are_cropped, lower_zoom
 from citygen.themes.buildings.massing.buildings import Buildings
 from citygen.themes.buildings.massing.ground import UNDERGROUND
-from citygen.themes.buildings.massing.slopes.columns import Bays, Columns, ground_before, split_columns
+from citygen.themes.buildings.massing.slopes.columns import BaySizes, WallColumns, ground_before, split_columns
 from citygen.themes.buildings.massing.slopes.fronts import BLANK, LOWEST_WINDOW, FrontMaterials, choose_fronts
 from citygen.themes.buildings.massing.slopes.pads import has_pads
 
@@ -63,7 +63,7 @@ def step_walls(
     upper_width = scales.width[first + Role.UPPER] * (buildings.storeys.upper / settings.floor_height)
     bay_width = scales.width[first + Role.LOWER] * lower_zoom(buildings) / fronts.lower_bays
     per_column = np.maximum(1, np.rint(bay_width * fronts.upper_bays / upper_width)).astype(np.int64)
-    columns = split_columns(walls, are_stepped(buildings), Bays(upper_width, fronts.upper_bays, per_column, align))
+    columns = split_columns(walls, are_stepped(buildings), BaySizes(upper_width, fronts.upper_bays, per_column, align))
     if not len(building := columns.building):
         return bands, shells
 
@@ -95,7 +95,7 @@ def _runs(*keys: np.ndarray) -> tuple[Ints, Ints]:
 
 
 def _ground_floors(
-    buildings: Buildings, columns: Columns, front: Ints, line: Floats, cornice: Floats, fronts: FrontMaterials
+    buildings: Buildings, columns: WallColumns, front: Ints, line: Floats, cornice: Floats, fronts: FrontMaterials
 ) -> list[_Strips]:
     """The lower band of each run, and two courses of foundation under it. The second takes all that is left."""
     is_single = (front == Front.DOOR) | (front == Front.SHOP)
@@ -125,7 +125,7 @@ def _ground_floors(
     return [band, course._replace(bottom=second, top=bottom), rest]
 
 
-def _upper_floors(buildings: Buildings, columns: Columns, step: Floats, slope: Slope) -> list[_Strips]:
+def _upper_floors(buildings: Buildings, columns: WallColumns, step: Floats, slope: Slope) -> list[_Strips]:
     """The floors that the hill lays bare under the building's own upper floors, and what it leaves of those."""
     first, last = _runs(columns.wall, step, columns.has_windows)
     building, step, has_windows = columns.building[first], step[first], columns.has_windows[first]
@@ -147,7 +147,7 @@ def _upper_floors(buildings: Buildings, columns: Columns, step: Floats, slope: S
 
 
 def _as_shells(
-    buildings: Buildings, columns: Columns, strips: _Strips, scales: TextureScales, first_band: int
+    buildings: Buildings, columns: WallColumns, strips: _Strips, scales: TextureScales, first_band: int
 ) -> tuple[Bands, Shells]:
     """The strips, cut off at their building's foot."""
     foot = buildings.ground.foot[columns.building[strips.first]]
@@ -181,7 +181,7 @@ def _joined(bands: Bands, shells: Shells, more_bands: Bands, more_shells: Shells
     def columns(one: object, other: object, names: list[str]) -> dict:
         return {name: np.concatenate([getattr(one, name), getattr(other, name)]) for name in names}
 
-    materials = {
+    materials: dict = {
         name: BandMaterial(*stacked(getattr(bands, name), getattr(more_bands, name))) for name in ("openings", "blank")
     }
     return (
