@@ -423,7 +423,7 @@ class Streets(Hillside):
     def __init__(self, seed):
         self.features, self.traffic = [], "auto"
         super().__init__(seed)
-        for add in (self.add_way, self.add_way, self.add_way, self.add_area):
+        for add in (self.add_way, self.add_way, self.add_crossing, self.add_water):
             add()
 
     def settings(self):
@@ -431,7 +431,7 @@ class Streets(Hillside):
         block = {"path": save_features([street, *self.features], "ground.gpkg")}
         blocks = dict.fromkeys(["rails", "water", "landcover"], block) | {"roads": block | {"traffic": self.traffic}}
         blocks = json.loads(json.dumps(blocks))  # or YAML would write the shared block as an alias
-        return super().settings() | blocks | {"terrain": {"spacing": 50, "sea_level": "none"}, "collision": True}
+        return super().settings() | blocks | {"terrain": {"spacing": 25, "sea_level": "none"}, "collision": True}
 
     def place(self):
         return self.random.uniform(880, 1120), self.random.uniform(880, 1120)
@@ -442,6 +442,16 @@ class Streets(Hillside):
 
     def add_way(self):
         self.add_feature(shapely.LineString([(990, 1010), self.place(), self.place()]), self.random.choice(self.LINES))
+
+    def add_crossing(self):
+        """A street over or under the first, with its two approaches."""
+        x, kind = self.place()[0], self.random.choice(["bridge", "tunnel"])
+        for south, north, tags in (860, 925, {}), (925, 955, {kind: "yes"}), (955, 1060, {}):
+            self.add_feature(shapely.LineString([(x, south), (x, north)]), tags | {"highway": "residential"})
+
+    def add_water(self):
+        self.add_feature(shapely.LineString([self.place(), self.place(), self.place()]), {"waterway": "river"})
+        self.add_feature(box(40, 30, *self.place()), {"natural": "water"})
 
     def add_area(self):
         self.add_feature(box(40, 30, *self.place()), self.random.choice(self.AREAS))
@@ -503,6 +513,7 @@ SURVEYED_EDITS = [
 ]
 STREET_EDITS = [
     *(Streets.add_way, Streets.add_area, Streets.remove_feature, Streets.widen, Streets.name_feature),
+    *(Streets.add_crossing, Streets.add_water),
     *(Streets.resort_features, Streets.change_sides, Hillside.dig, unpredicted(Town.move)),
 ]
 EDITS_OF = {Town: EDITS, Hillside: HILLSIDE_EDITS, Landscape: LANDSCAPE_EDITS, Surveyed: SURVEYED_EDITS}

@@ -1,6 +1,6 @@
 """Straight lines between the ends of whole bridges and tunnels, which may be longer than any block can see."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -59,5 +59,5 @@ def settle_spans(tables: Sequence[DerivedTable], terrain: HeightSource, boxes: F
     return found
 
 
-def _read(tables: Sequence[DerivedTable]) -> "map[pa.Table]":
-    return map(DerivedTable.read, tables)
+def _read(tables: Sequence[DerivedTable]) -> Iterator[pa.Table]:
+    return (table.read() for table in tables)
