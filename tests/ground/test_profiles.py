@@ -8,7 +8,7 @@ import pytest
 import shapely
 from grounds import BASE, build, ground_tiles, line, save
 from helpers import EAST, NORTH, box, save_terrain
-from sites import make_site
+from sites import make_site, owner_at
 
 import citygen
 from citygen.arrays import widened
@@ -18,6 +18,8 @@ from citygen.themes.ground.grading.blocks import ProfileBlocks
 from citygen.themes.ground.grading.spans import settle_spans
 from citygen.themes.ground.grading.steps import RING, LevellingStep
 from citygen.themes.ground.grading.ways import Ways
+from citygen.themes.ground.layout import Rank
+from citygen.themes.ground.streets import carriageways, street_network
 from citygen.themes.planning import Handle
 
 SIDE = 2000.0
@@ -44,7 +46,9 @@ def graded(roads, rails=(), hills=None, sea_level=None):
     ways, keys = [Stored(Ways.of(site.roads, site.rails).table())], cell_keys(np.array([(-1, 0), (0, 0)]))
     boxes = cell_boxes(keys, SIDE)
     spans = settle_spans(ways, terrain, widened(boxes, RING)) if terrain else [None] * 2
-    steps = (LevellingStep(one, ways, terrain and Handle(terrain, ""), own) for one, own in zip(boxes, spans, strict=True))
+    steps = (
+        LevellingStep(one, ways, terrain and Handle(terrain, ""), own) for one, own in zip(boxes, spans, strict=True)
+    )
     return ProfileBlocks({key: Stored(step.run()) for key, step in zip(keys.tolist(), steps, strict=True)}, SIDE)
 
 
@@ -81,7 +85,7 @@ def test_a_bridge_rises_over_a_street_within_its_grade(tags, steepest, x):
     blocks = graded([*across(tags, BRIDGE, x), northwards(MAIN, x)])
     assert CLEAR <= heights(blocks, 2, (x, 1000))[0] < CLEAR + 0.5
     assert not heights(blocks, 4, (x, 980), (x, 1000), (x, 1020)).any()
-    ramp = heights(blocks, 1, eastwards(x - 240, x - 20, 1000))
+    ramp = heights(blocks, 1, eastwards(x - 20 - round(CLEAR / steepest / 2 + 30) * 2, x - 20, 1000))
     assert ramp[0] == 0 and ramp.min() >= 0 and ramp[-1] == heights(blocks, 2, (x - 20, 1000))[0]
     assert abs(np.diff(ramp)).max() / 2 < steepest + 0.005 and abs(np.diff(ramp, 2)).max() / 2 < 0.05
 
@@ -121,13 +125,26 @@ def test_a_street_rises_although_footways_join_it():
 
 def test_ways_side_by_side_share_a_height():
     oneway, footway = MAIN | {"oneway": "yes"}, {"highway": "footway"}
-    roads = [*across(oneway, BRIDGE), *across(oneway, BRIDGE, y=1009), *across(footway, BRIDGE, y=994), northwards(MAIN)]
+    roads = [
+        *across(oneway, BRIDGE),
+        *across(oneway, BRIDGE, y=1009),
+        *across(footway, BRIDGE, y=994),
+        northwards(MAIN),
+    ]
     blocks = graded(roads, across({"railway": "tram"}, BRIDGE, y=1001), hills=lambda x, y: 0.1 * y)
     for first, x in ((1, 900), (2, 1000)):
         own = heights(blocks, first, (x, 1000))
         assert heights(blocks, first + 3, (x, 1009)) == pytest.approx(own, abs=0.05)
         assert heights(blocks, first + 10, (x, 1001)) == pytest.approx(own, abs=0.05)
     assert heights(blocks, 8, (1000, 994)) == pytest.approx(own, abs=0.05)
+
+
+def test_a_junction_beyond_a_short_bridge_does_not_cover_the_street_below():
+    roads = [([(0, -60), (0, -10)], MAIN), ([(0, -10), (0, 4)], MAIN | BRIDGE), ([(0, 4), (0, 16), (0, 60)], MAIN)]
+    site = make_site(roads=[*roads, ([(0, 16), (12, -20)], MAIN | BRIDGE), ([(-60, 0), (60, 0)], STREET)])
+    surfaces = carriageways(site, street_network(site)).surfaces
+    ground = surfaces.take(surfaces.rank < Rank.BRIDGE)
+    assert {ground.feature[owner_at(ground, x, 1.0)] for x in range(-6, 12)} == {4}
 
 
 def test_bumps_are_evened_out_and_a_real_hill_is_climbed():
@@ -185,10 +202,15 @@ def test_buildings_and_trees_stand_on_the_graded_land():
     save_terrain(lambda x, y: 20 + 4 * np.exp(-(np.hypot(x - 250, y - 256) ** 2) / 200))
     features = [(box(4, 2, 248, 255), {"building": "yes"}), (shapely.Point(250, 245), {"natural": "tree"})]
     source = save([*features, (line((20, 250), (480, 250)), MAIN)])
-    keys = {"elevation": {"dem": "dem.tif"}, "terrain": {"spacing": 5}, "trees": {"sources": [{"vector_tag": "natural=tree"}]}}
+    keys = {
+        "elevation": {"dem": "dem.tif"},
+        "terrain": {"spacing": 5},
+        "trees": {"sources": [{"vector_tag": "natural=tree"}]},
+    }
+    keys["objects"] = [{"name": "homes", "vector_tag": "building"}]
     natural, cut = build(source, "natural", **keys), build(source, roads=True, **keys)
-    assert natural.buildings.base_z[0] > 22 > 21 > cut.buildings.base_z[0]
-    assert natural.trees.base_z[0] > 21 > cut.trees.base_z[0]
+    assert natural.buildings.base_z.item() > 22 > 21 > cut.buildings.base_z.item()
+    assert natural.trees.base_z.item() > 21 > cut.trees.base_z.item()
 
 
 def test_a_new_bridge_rewrites_only_the_cells_of_its_ramps():
@@ -201,3 +223,19 @@ def test_a_new_bridge_rewrites_only_the_cells_of_its_ramps():
     assert {one.cell for one in planned if one.cell} == {(EAST // 500 + 1, NORTH // 500)}
     after = ground_tiles(build("in.gpkg", roads=True))
     assert [cell for cell in before if before[cell] != after[cell]] == [(1, 0)] and len(before) == 3
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_tangles_of_ways_get_finite_heights_that_meet_at_their_ends(seed):
+    rng, classes = np.random.default_rng(seed), ["motorway", "service", "footway", "steps"]
+    corners = rng.uniform((-60, 940), (60, 1060), (9, 2))
+    roads = [
+        (corners[rng.integers(9, size=3)], {"highway": rng.choice(classes)} | [{}, BRIDGE, TUNNEL][rng.integers(3)])
+        for _ in range(2 * seed)
+    ]
+    hills = (lambda x, y: np.where(x > 30, np.nan, y / 9)) if seed % 2 else None
+    profiles = graded(roads, hills=hills).near(np.array([-SIDE, 0, SIDE, SIDE]))
+    assert np.isfinite(profiles.heights).all() and bool(len(profiles)) == bool(seed)
+    for corner in corners:
+        is_there = (profiles.ends == corner).all(axis=2) & (profiles.level == 0)[:, None]
+        assert len(set(profiles.heights[is_there])) <= 1

@@ -141,6 +141,6 @@ def _ties(graph: Graph, pairs: Pairs) -> tuple[Floats, Floats]:
     must |= is_level & ~pairs.is_by_crossing & (is_within | is_apart & overlaps & ~is_sidewalk)
     must |= pairs.is_joined & (pairs.distance <= SEGMENT) & ~is_sidewalk & ~pairs.is_parallel
     may = runs_beside | pairs.is_joined & (overlaps | (pairs.distance <= SEGMENT))
-    is_firm = is_within | pairs.is_joined | pairs.is_parallel & overlaps
+    is_firm = is_within | pairs.is_joined | pairs.is_parallel & (overlaps | is_twin)
     cost = np.where(is_firm, OVERLAP, BESIDE) * graph.ways.weight[graph.row[both]].min(axis=0)
     return cost * must, cost * may

@@ -8,7 +8,7 @@ from scipy.spatial import KDTree
 
 from citygen.arrays import Bools, Floats, Ints
 from citygen.themes.ground.grading.graph import Graph
-from citygen.themes.ground.grading.profiles import SEGMENT, Traffic
+from citygen.themes.ground.grading.profiles import SEGMENT
 from citygen.themes.ground.layout import Columns, Flag, Integer, Real
 from citygen.themes.ground.lines import cross, dot
 

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
+import shapely
 
 from citygen.arrays import Shapes
 from citygen.themes.ground.lines import polygons_of
@@ -10,7 +11,7 @@ from citygen.themes.ground.site import Site
 from citygen.themes.ground.streets.gaps import patches
 from citygen.themes.ground.streets.graph import street_graph
 from citygen.themes.ground.streets.junctions import street_junctions
-from citygen.themes.ground.streets.network import Junctions, Network, Sections
+from citygen.themes.ground.streets.network import Junctions, Network, Sections, Stretches
 from citygen.themes.ground.streets.portals import divided_junctions, shortened_forks
 from citygen.themes.ground.streets.sections import cross_sections
 
@@ -33,10 +34,30 @@ def street_network(site: Site) -> Network:
     np.maximum.at(trims, (arms.stretch[onward], arms.end[onward]), beyond[passes])
     is_inner = lengths - trims.sum(axis=1) <= SHORTEST_FREE * (trims > 0).all(axis=1)
     stretches = replace(stretches, shape=_outlines(sections), trims=trims, is_inner=is_inner)
+    junctions = replace(junctions, shape=_off_streets_below(junctions, stretches))
     network = Network(lines, stretches, sections, nodes, arms, junctions)
     network = replace(network, junctions=divided_junctions(network))
     network = replace(network, junctions=shortened_forks(network))
     return replace(network, junctions=Junctions.joined([network.junctions, patches(network, tight, site.box)]))
+
+
+def _off_streets_below(junctions: Junctions, stretches: Stretches) -> Shapes:
+    """The junctions' shapes. One that reaches out under a bridge leaves the street that the bridge crosses."""
+    bridges, shapes = np.flatnonzero(stretches.rank_offset > 0), junctions.shape.copy()
+    if not len(bridges):
+        return shapes
+    bridge, below = shapely.STRtree(stretches.line).query(stretches.line[bridges], "crosses")
+    pair, junction = shapely.STRtree(shapes).query(stretches.line[bridges[bridge]], "intersects")
+    below = below[pair]
+    covers = (stretches.rank_offset[below] == 0) & (stretches.rank_offset[junctions.stretch[junction]] == 0)
+    covers &= (stretches.nodes[below] != junctions.node[junction, None]).all(axis=1)
+    covers &= shapely.intersects(shapes[junction], stretches.shape[below])
+    if covers.any():
+        junction, below = np.unique([junction[covers], below[covers]], axis=1)
+        cut, which = np.unique(junction, return_inverse=True)
+        streets = shapely.buffer(shapely.geometrycollections(stretches.shape[below], indices=which), -0.02)
+        shapes[cut] = shapely.difference(shapes[cut], streets)
+    return shapes
 
 
 def _outlines(sections: Sections) -> Shapes:
