@@ -7,7 +7,7 @@ import pyarrow as pa
 import pytest
 import shapely
 from grounds import BASE, build, ground_tiles, line, save
-from helpers import EAST, NORTH, box, save_terrain
+from helpers import EAST, NORTH, box, faces, save_terrain
 from sites import make_site, owner_at
 
 import citygen
@@ -209,8 +209,10 @@ def test_buildings_and_trees_stand_on_the_graded_land():
     }
     keys["objects"] = [{"name": "homes", "vector_tag": "building"}]
     natural, cut = build(source, "natural", **keys), build(source, roads=True, **keys)
-    assert natural.buildings.base_z.item() > 22 > 21 > cut.buildings.base_z.item()
-    assert natural.trees.base_z.item() > 21 > cut.trees.base_z.item()
+    street = faces(cut)["road_asphalt"].points.reshape(-1, 3)
+    kerb = street[abs(street[:, 0] - 250) < 10, 2].max() + 0.12
+    assert [cut.buildings.base_z.item(), cut.trees.base_z.item()] == pytest.approx([kerb, kerb], abs=0.2)
+    assert natural.buildings.base_z.item() > kerb + 1 and natural.trees.base_z.item() > kerb + 0.4
 
 
 def test_a_new_bridge_rewrites_only_the_cells_of_its_ramps():

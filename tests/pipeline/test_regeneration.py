@@ -431,7 +431,7 @@ class Streets(Hillside):
         block = {"path": save_features([street, *self.features], "ground.gpkg")}
         blocks = dict.fromkeys(["rails", "water", "landcover"], block) | {"roads": block | {"traffic": self.traffic}}
         blocks = json.loads(json.dumps(blocks))  # or YAML would write the shared block as an alias
-        return super().settings() | blocks | {"terrain": {"spacing": 25, "sea_level": "none"}, "collision": True}
+        return super().settings() | blocks | {"terrain": {"spacing": 50, "sea_level": "none"}, "collision": True}
 
     def place(self):
         return self.random.uniform(880, 1120), self.random.uniform(880, 1120)

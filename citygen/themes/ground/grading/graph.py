@@ -1,6 +1,6 @@
 """Ways as a graph of short segments, whose nodes get the heights."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
@@ -52,7 +52,7 @@ class Graph:
         place = (point - ways.starts[row[point]] << 24) + number
         key = mix(mix(place.view(np.uint64)) + ways.classes.contents[row[point]].view(np.uint64)).view(np.int64)
         whole = cls(ways.classes, xy, ends, row[point], point, shares, key, np.zeros(len(xy), bool))
-        return whole.only(((whole.middles >= box[:2]) & (whole.middles <= box[2:])).all(axis=1))
+        return whole.only(np.all((whole.middles >= box[:2]) & (whole.middles <= box[2:]), axis=1))
 
     def only(self, is_kept: Bools) -> Self:
         """Some of the segments. The ends of those left out become cut nodes, but a footway does not cut a street."""
@@ -60,8 +60,8 @@ class Graph:
         is_cut = self.is_cut | self.nodes_of(~is_kept & is_driven)
         is_cut |= self.nodes_of(~is_kept) & ~self.nodes_of(is_kept & is_driven)
         nodes, ends = compacted(self.ends[is_kept], len(self.xy))
-        columns = (one[is_kept] for one in (self.row, self.point, self.shares, self.key))
-        return type(self)(self.ways, self.xy[nodes], ends, *columns, is_cut[nodes])  # type: ignore[call-arg, arg-type]
+        columns = {name: getattr(self, name)[is_kept] for name in ("row", "point", "shares", "key")}
+        return replace(self, xy=self.xy[nodes], ends=ends, is_cut=is_cut[nodes], **columns)
 
     def nodes_of(self, segments: Bools | Ints) -> Bools:
         is_end = np.zeros(len(self.xy), bool)
@@ -106,7 +106,7 @@ class Graph:
 
     def at_nodes(self, per_metre: Floats) -> Floats:
         """For each node, the sum of a quantity over the nearer half of each of its segments."""
-        return np.bincount(self.ends.ravel(), np.repeat(per_metre * self.lengths / 2, 2), len(self.xy))
+        return np.bincount(self.ends.ravel(), np.repeat(per_metre * self.lengths / 2, 2), len(self.xy)).astype(float)
 
     def rows(self, nodes: Ints, factors: Floats) -> sparse.csr_array:
         """The matrix that makes weighted sums of the nodes' heights. Both arrays are (sums, terms)."""

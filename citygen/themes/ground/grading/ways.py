@@ -109,7 +109,7 @@ class Ways(NamedTuple):
 
     def meeting(self, box: Floats) -> Bools:
         boxes = self.boxes
-        return ((boxes[:, :2] <= box[2:]) & (boxes[:, 2:] >= box[:2])).all(axis=1)
+        return np.all((boxes[:, :2] <= box[2:]) & (boxes[:, 2:] >= box[:2]), axis=1)
 
 
 def _streets(roads: Features) -> pa.Table:
@@ -138,8 +138,10 @@ def _are_below(features: Features, tag: str) -> Bools:
 def _table(features: Features, traffic: Traffic, half: Floats, standards: Floats, is_paired: Bools | bool) -> pa.Table:
     way, level = hash_text(features.rows["id"].combine_chunks()), tags.levels(features)
     contents = mix(way + features.rows["shape"].to_numpy()).view(np.int64)
-    is_sunk = _are_below(features, "layer")
-    classes = WayClasses(contents, way.view(np.int64), level, traffic, half, *standards.T, is_paired, is_sunk)
+    is_sunk, (grade, smoothing, weight) = _are_below(features, "layer"), standards.T
+    classes = WayClasses(
+        contents, way.view(np.int64), level, traffic, half, grade, smoothing, weight, is_paired, is_sunk
+    )
     lines = Lines.of(features.shapes)
 
     # With no ids, ways are joined at equal coordinates; a bridge or tunnel is joined to other levels only at its ends.
