@@ -38,4 +38,9 @@ def two_sided(faces: Uprights) -> Uprights:
     """Faces between `foot` and `top`, whichever is higher, that can be seen from both sides."""
     low, high = np.minimum(faces.foot, faces.top), np.maximum(faces.foot, faces.top)
     back = Uprights(faces.ends[:, ::-1], low[:, ::-1], high[:, ::-1], faces.owner)
-    return Uprights.joined([faces._replace(foot=low, top=high), back]).take(np.tile((high - low > 1e-3).any(axis=1), 2))
+    return with_height(Uprights.joined([faces._replace(foot=low, top=high), back]))
+
+
+def with_height(faces: Uprights) -> Uprights:
+    """Those of the faces whose top is above their foot at either end."""
+    return faces.take((faces.top - faces.foot).max(axis=1) > 1e-3)

@@ -7,7 +7,7 @@ import numpy as np
 from citygen.themes.ground.layout import RankedSurfaces
 from citygen.themes.ground.meshing.levels import LevelMesh
 from citygen.themes.ground.meshing.mesh import GroundMesh, Uprights
-from citygen.themes.ground.structures.tunnels.faces import behind, split, two_sided
+from citygen.themes.ground.structures.tunnels.faces import behind, split, two_sided, with_height
 from citygen.themes.ground.structures.tunnels.portals import opened
 from citygen.themes.ground.structures.tunnels.roofs import lintels, roofs
 from citygen.themes.ground.structures.tunnels.tubes import SAME_FLOOR, THINNEST_ROOF, Tube, heights_along, low_ground
@@ -43,4 +43,4 @@ def _walls(tube: Tube, others: list[Tube], low: LevelMesh) -> list[Uprights]:
     rows, _, ground = heights_along(low, beyond)
     is_open = (ground - floor[rows]).mean(axis=1) < SAME_FLOOR
     walls.top[rows] = np.where(is_open[:, None], floor[rows], np.minimum(walls.top[rows], ground - THINNEST_ROOF / 2))
-    return [walls.take((walls.top > walls.foot + 1e-3).any(axis=1)), *sills]
+    return [with_height(walls), *sills]

@@ -7,6 +7,7 @@ from citygen.arrays import Floats, Ints, equal_pairs
 from citygen.themes.ground.lines import cross
 from citygen.themes.ground.meshing.levels import LevelMesh
 from citygen.themes.ground.meshing.mesh import GroundMesh, Uprights, plane_heights
+from citygen.themes.ground.structures.tunnels.faces import with_height
 from citygen.themes.ground.structures.tunnels.tubes import SAME_FLOOR, THINNEST_ROOF, Tube
 
 DOWN = np.array([0.0, 0.0, -1.0])
@@ -16,6 +17,8 @@ def roofs(tube: Tube, low: LevelMesh) -> list[GroundMesh]:
     """Triangles that face down. Where the ground is too `low` they lie just under it, and where it is open, nowhere."""
     floor = tube.floor.mesh
     whole = GroundMesh(tube.roof, np.tile(DOWN, (len(floor.xyz), 1)), floor.uvs, floor.owner, floor.triangles[:, ::-1])
+    if not len(low.mesh.triangles):
+        return [whole]
     own, over = tube.roof[floor.triangles], low.mesh.xyz[low.mesh.triangles]
     own_shapes, over_shapes = shapely.polygons(own[..., :2]), shapely.polygons(over[..., :2])
     above, below = shapely.STRtree(own_shapes).query(over_shapes, "intersects")
@@ -53,7 +56,7 @@ def lintels(tube: Tube) -> Uprights:
     side, other = equal_pairs(keys[order], opposite_keys)
     side, other = sides[side], sides[order[other], ::-1]
     faces = Uprights(floor.xyz[side, :2], tube.roof[other, 2], tube.roof[side, 2], floor.owner[side[:, 0]])
-    return faces.take((faces.top > faces.foot + 1e-3).any(axis=1))
+    return with_height(faces)
 
 
 def _triangles(shapes: np.ndarray) -> tuple[Floats, Ints]:

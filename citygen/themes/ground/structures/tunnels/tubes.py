@@ -45,6 +45,8 @@ def heights_along(level: LevelMesh, ends: Floats) -> tuple[Ints, Ints, Floats]:
 
     An end that is off the level, or beyond a kerb or wall, takes the height of the middle.
     """
+    if not len(ends) or not len(level.mesh.triangles):
+        return np.empty(0, np.int64), np.empty(0, np.int64), np.empty((0, 2))
     middles = ends.mean(axis=1)
     triangle = level.triangles_at(middles)
     rows = np.flatnonzero(triangle >= 0)
@@ -59,6 +61,10 @@ def low_ground(ground: LevelMesh, tubes: list[Tube]) -> LevelMesh:
     highest = roofs[..., 2].max(axis=1) + THINNEST_ROOF
     rows = np.flatnonzero((mesh.xyz[:, 2] < highest.max())[mesh.triangles].any(axis=1))
     corners = mesh.xyz[mesh.triangles[rows]]
+    (a, b, c), extent = corners[..., :2].swapaxes(0, 1), roofs[..., :2].reshape(-1, 2)
+    is_near = np.maximum(np.maximum(a, b), c) > extent.min(axis=0) - 0.1
+    is_near &= np.minimum(np.minimum(a, b), c) < extent.max(axis=0) + 0.1
+    rows, corners = (one[is_near[:, 0] & is_near[:, 1]] for one in (rows, corners))
     own, roof = shapely.STRtree(_boxes(roofs, 0.1)).query(_boxes(corners, 0.0))
     is_low = corners[..., 2].min(axis=1)[own] < highest[roof]
     return replace(ground, mesh=mesh.only(rows[np.unique(own[is_low])]))
