@@ -138,3 +138,10 @@ def test_a_street_close_to_the_end_of_a_bridge_cuts_no_hole_in_it():
     mesh = meshed([*flyover(44, 156), ([(51, 0), (51, 200)], STREET, 0)])
     is_top = (mesh.finish == Finish.ROAD_ASPHALT) & (mesh.z.min(axis=0) > HIGH - 1)
     assert footprints(mesh, is_top).buffer(0.01).contains(shapely.box(10, 96.5, 190, 103.5))
+
+
+def test_a_small_opening_between_footways_has_no_railing():
+    corners, tags = [(90, 90), (98, 90), (98, 98), (90, 98), (90, 90)], {"highway": "footway", "width": 2} | BRIDGE
+    mesh = meshed([(corners, tags, HIGH)])
+    is_steel = mesh.finish == Finish.BRIDGE_STEEL
+    assert np.maximum(abs(mesh.x - 94), abs(mesh.y - 94))[:, is_steel].min() > 3.5
