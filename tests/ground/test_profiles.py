@@ -90,6 +90,12 @@ def test_a_bridge_rises_over_a_street_within_its_grade(tags, steepest, x):
     assert abs(np.diff(ramp)).max() / 2 < steepest + 0.005 and abs(np.diff(ramp, 2)).max() / 2 < 0.05
 
 
+def test_a_bridge_that_is_shorter_than_the_motorway_is_wide_keeps_its_grade():
+    blocks = graded([*across(STREET, BRIDGE, half=9), northwards(MOTORWAY | {"width": 32})])
+    ramp = heights(blocks, 1, eastwards(901, 991, 1000))
+    assert ramp[-1] > CLEAR - 1 and abs(np.diff(ramp)).max() / 2 < 0.105
+
+
 def test_a_bridge_over_nothing_and_far_streets_stay_at_0():
     profiles = graded([*across(STREET, BRIDGE), ([(0, 100), (300, 100)], STREET)]).near(np.array([0, 0, SIDE, SIDE]))
     assert not profiles.heights.any() and profiles.level.max() == 1 and profiles.ends[..., 1].min() == 1000

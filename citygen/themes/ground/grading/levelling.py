@@ -138,7 +138,7 @@ def _ties(graph: Graph, pairs: Pairs) -> tuple[Floats, Floats]:
     runs_beside = pairs.is_parallel & (overlaps | is_twin | is_apart | is_sidewalk)
     must = is_within & (pairs.is_joined | is_level & pairs.is_parallel & (traffic[0] != traffic[1]))
     must |= is_level & is_apart & pairs.is_parallel & (traffic != Traffic.ROAD).any(axis=0) & (is_sidewalk | is_twin)
-    must |= is_level & ~pairs.is_by_crossing & (is_within | is_apart & overlaps & ~is_sidewalk)
+    must |= is_level & pairs.is_parallel & ~pairs.is_by_crossing & (is_within | is_apart & overlaps & ~is_sidewalk)
     must |= pairs.is_joined & (pairs.distance <= SEGMENT) & ~is_sidewalk & ~pairs.is_parallel
     may = runs_beside | pairs.is_joined & (overlaps | (pairs.distance <= SEGMENT))
     is_firm = is_within | pairs.is_joined | pairs.is_parallel & (overlaps | is_twin)
