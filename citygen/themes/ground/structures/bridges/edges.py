@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 import shapely
 
-from citygen.arrays import Bools, Floats, Ints, expand, run_starts
+from citygen.arrays import Bools, Floats, Ints, expand, run_starts, take_rows
 from citygen.themes.ground.layout import Rank
 from citygen.themes.ground.lines import dot, left_of, unit
 from citygen.themes.ground.structures.bridges.spans import Spans
@@ -26,7 +26,7 @@ class DeckEdges(NamedTuple):
     is_walled: Bools
 
     def take(self, rows: Bools) -> "DeckEdges":
-        return DeckEdges(*(one[rows] for one in self))
+        return DeckEdges(*take_rows(self, rows))
 
     @property
     def directions(self) -> Floats:

@@ -4,7 +4,7 @@ import numpy as np
 import shapely
 from scipy.spatial import KDTree
 
-from citygen.arrays import Bools, Floats, Ints, expand, run_starts
+from citygen.arrays import Floats, Ints, expand, run_starts
 from citygen.themes.ground.layout import Rank
 from citygen.themes.ground.lines import left_of
 from citygen.themes.ground.meshing.mesh import GroundMesh
@@ -82,8 +82,8 @@ def _faults(spans: Spans, plan: Floats) -> Floats:
     levels, ranks, box = spans.surface_levels, spans.surfaces.rank, spans.site.box
     shapes = shapely.polygons(plan)
     is_way = (levels == 0) & (ranks >= Rank.RAIL) & (ranks < Rank.ISLAND) | (levels > 0) & (levels < spans.deck.level)
-    is_barred: Bools = ~((plan >= box[:2]) & (plan <= box[2:])).all(axis=(1, 2))
-    is_barred |= spans.touch(shapes, is_way)
+    is_barred = spans.touch(shapes, is_way)
+    is_barred |= ((plan < box[:2]) | (plan > box[2:])).any(axis=(1, 2))
     is_barred[spans.site.building_tree.query(shapes, "intersects")[0]] = True
     is_walked = (levels == 0) & (ranks >= Rank.PATH) & (ranks < Rank.RAIL)
     return np.where(is_barred, np.inf, spans.touch(shapes, is_walked))
