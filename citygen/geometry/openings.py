@@ -18,7 +18,7 @@ OVERLAP = 0.01  # metres by which the solid beside a passage reaches into the so
 
 
 class Passages(NamedTuple):
-    """The buildings that ways pass through. Every array is (buildings that are cut,), except the last two."""
+    """The buildings that ways pass through. Every array is (buildings that are cut,), except the last three."""
 
     building: Ints  # ascending
     strips: Footprints  # the ground that its passages take, which reaches beyond it
@@ -27,6 +27,7 @@ class Passages(NamedTuple):
     bottom: Floats  # of its walls
     ceiling: Floats
     mouths: EdgeSpans  # where they open in the outlines. `other` counts the buildings that are cut
+    mouth_tops: Floats  # (mouths,) the ceiling, or less where only a tunnel that lies lower opens there
     all_strips: Shapes  # of every way nearby, whether or not it cuts a building
 
 
@@ -41,11 +42,13 @@ def with_openings(volumes: Volumes, adjacency: Adjacency, passages: Passages) ->
     is_met = np.isin(np.arange(len(hidden.edge)), met)
     hidden = hidden.where(~(is_met & np.isin(hidden.edge * count + hidden.other, faced.edge * count + faced.other)))
 
-    mouths = passages.mouths._replace(other=passages.mouths.other + count)
-    added, none = volumes.take(passages.building), np.zeros(len(passages.building), bool)
-    added = added._replace(
-        outlines=added.outlines.only(none), is_solid=none, eave=passages.ceiling, top=passages.ceiling
-    )
+    other = passages.mouths.other.copy()
+    low = np.flatnonzero(passages.mouth_tops < passages.ceiling[other])  # each is a neighbour of its own
+    building, tops = np.append(passages.building, passages.building[other[low]]), passages.mouth_tops[low]
+    other[low], tops = len(passages.building) + np.arange(len(low)), np.append(passages.ceiling, tops)
+    mouths = passages.mouths._replace(other=other + count)
+    added, none = volumes.take(building), np.zeros(len(building), bool)
+    added = added._replace(outlines=added.outlines.only(none), is_solid=none, eave=tops, top=tops)
     return volumes.joined(added), adjacency._replace(hidden=EdgeSpans(*stacked(hidden, mouths)))
 
 
@@ -87,6 +90,14 @@ def close_round(blocks: SolidSpec, passages: Passages) -> Solids:
 def _edge_lines(outlines: Footprints, edge: Ints) -> Shapes:
     ends = np.stack([edge, outlines.next_point[edge]], axis=1)
     return shapely.linestrings(np.stack([outlines.x[ends], outlines.y[ends]], axis=2))
+
+
+def span_lines(outlines: Footprints, spans: EdgeSpans) -> Shapes:
+    edge, (east, north) = spans.edge[:, None], outlines.edges
+    share = np.column_stack([spans.start, spans.end]) / outlines.edge_lengths[edge]
+    return shapely.linestrings(
+        np.dstack([outlines.x[edge] + share * east[edge], outlines.y[edge] + share * north[edge]])
+    )
 
 
 def spans_in(outlines: Footprints, features: Ints, shapes: Shapes) -> EdgeSpans:

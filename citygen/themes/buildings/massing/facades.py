@@ -146,7 +146,7 @@ def beside_mouths(filled: FilledScopes, context: RuleContext, passages: Passages
         return filled
     near, mouths = (
         scopes.take(is_near),
-        WallRects(edge, start, end, passages.bottom[passage], passages.ceiling[passage]),
+        WallRects(edge, start, end, passages.bottom[passage], passages.mouth_tops),
     )
     rects = WallRects(np.arange(len(near.x)), near.x, near.x + near.width, near.z, near.z + near.height)
     rects = subtract(rects, on[is_near], mouths)[0]

@@ -8,10 +8,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import shapely
 
-from citygen.arrays import Bools, Floats, Ints, Shapes, run_starts, stacked
+from citygen.arrays import Bools, Floats, Ints, Shapes, equal_pairs, run_starts, stacked
 from citygen.geometry.face_mesh import SurfaceMaterials, mesh_faces
 from citygen.geometry.mesh import Mesh
-from citygen.geometry.openings import Passages, side_walls, spans_in
+from citygen.geometry.openings import Passages, side_walls, span_lines, spans_in
 from citygen.geometry.outlines import cleaned
 from citygen.materials.material import Role
 from citygen.sources.elevation import HeightSource
@@ -37,6 +37,7 @@ NARROWEST, WIDEST = 1.0, 20.0
 LOWEST, HIGHEST = 2.0, 8.0  # metres of headroom
 OVER_LIMIT = 0.2  # metres between a `maxheight` and the ceiling
 LINTEL = 0.3  # metres of wall that stay over an opening
+COVER = 0.5  # metres of soil that should lie over the opening for a tunnel
 NEAR_WALL = 0.1  # a way this near to an outline counts as inside, so that one along a party wall opens both buildings
 LEAST_INSIDE = 0.5  # metres of a way within a building; with less, it only ends at the wall
 
@@ -102,6 +103,7 @@ def find_passages(buildings: Buildings, ways: PassageWays | None, ground: Height
         floor[placed] = ground.levels(inside.take(placed)).highest
         floor = np.where(np.isnan(floor), buildings.ground.level[building], floor)
     eave = (buildings.ground.level + np.minimum(buildings.heights.eave, buildings.plain_eave))[building]
+    roofs = np.nan_to_num((floors + headroom)[way], nan=np.inf)
     has_tunnel, floors = np.logical_or.reduceat(~np.isnan(floors[way]), starts), floors[way]
     floors = np.where(np.isnan(floors), floor[group], floors)
     floor, ceiling = (np.maximum.reduceat(one, starts) for one in (floors, floors + headroom[way]))
@@ -115,7 +117,23 @@ def find_passages(buildings: Buildings, ways: PassageWays | None, ground: Height
     cut = np.flatnonzero(blocks_way & has_room)
     beside = cleaned(shapely.difference(shapes[cut], taken[cut]))
     mouths = spans_in(outlines, building[cut], (own := cleaned(taken[cut])).to_shapely())
-    return Passages(building[cut], own, inside.take(cut), beside, bottom[cut], ceiling[cut], mouths, open_strips)
+    mouth, pair = equal_pairs(group, cut[mouths.other])
+    roof = _roofs_over(span_lines(outlines, mouths), mouth, strips[way[pair]], roofs[pair], ground)
+    tops = np.minimum(roof, ceiling[cut][mouths.other])
+    return Passages(building[cut], own, inside.take(cut), beside, bottom[cut], ceiling[cut], mouths, tops, open_strips)
+
+
+def _roofs_over(mouths: Shapes, mouth: Ints, strips: Shapes, roofs: Floats, ground: HeightSource | None) -> Floats:
+    """The highest roof at each mouth, from pairs of a mouth and a way; infinite unless only tunnels open there.
+
+    It is lowered a little where the opening would otherwise show over the ground.
+    """
+    is_met, tops = shapely.dwithin(mouths[mouth], strips, NEAR_WALL), np.full(len(mouths), np.nan)
+    np.fmax.at(tops, mouth[is_met], roofs[is_met])
+    if ground and len(low := np.flatnonzero(np.isfinite(tops))):
+        soil = ground.heights(*shapely.get_coordinates(mouths[low]).T).reshape(-1, 2).min(axis=1)
+        tops[low] -= np.clip(np.nan_to_num(tops[low] - soil + COVER), 0, COVER)
+    return np.where(np.isnan(tops), np.inf, tops)
 
 
 def mesh_side_walls(
