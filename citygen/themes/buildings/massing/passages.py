@@ -37,7 +37,8 @@ NARROWEST, WIDEST = 1.0, 20.0
 LOWEST, HIGHEST = 2.0, 8.0  # metres of headroom
 OVER_LIMIT = 0.2  # metres between a `maxheight` and the ceiling
 LINTEL = 0.3  # metres of wall that stay over an opening
-COVER = 0.5  # metres of soil that should lie over the opening for a tunnel
+COVER = 0.8  # metres of soil that should lie over the opening for a tunnel
+AROUND = 2.5 * np.array([[0, 0], [1, 0], [0, 1], [-1, 0], [0, -1]])  # where that is sampled, from the opening's ends
 NEAR_WALL = 0.1  # a way this near to an outline counts as inside, so that one along a party wall opens both buildings
 LEAST_INSIDE = 0.5  # metres of a way within a building; with less, it only ends at the wall
 
@@ -131,7 +132,8 @@ def _roofs_over(mouths: Shapes, mouth: Ints, strips: Shapes, roofs: Floats, grou
     is_met, tops = shapely.dwithin(mouths[mouth], strips, NEAR_WALL), np.full(len(mouths), np.nan)
     np.fmax.at(tops, mouth[is_met], roofs[is_met])
     if ground and len(low := np.flatnonzero(np.isfinite(tops))):
-        soil = ground.heights(*shapely.get_coordinates(mouths[low]).T).reshape(-1, 2).min(axis=1)
+        places = shapely.get_coordinates(mouths[low])[:, None] + AROUND
+        soil = ground.heights(*places.reshape(-1, 2).T).reshape(len(low), -1).min(axis=1)
         tops[low] -= np.clip(np.nan_to_num(tops[low] - soil + COVER), 0, COVER)
     return np.where(np.isnan(tops), np.inf, tops)
 
