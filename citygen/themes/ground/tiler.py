@@ -6,6 +6,7 @@ from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 import numpy as np
+import pyarrow as pa
 import shapely
 
 from citygen.arrays import Bools, Shapes, widened
@@ -23,7 +24,7 @@ from citygen.themes.ground import laying, meshing
 from citygen.themes.ground.failures import without_failures
 from citygen.themes.ground.finishes import Finish
 from citygen.themes.ground.materials import GroundMaterials
-from citygen.themes.ground.reading.sites import CellFeatures
+from citygen.themes.ground.reading.sites import CellFeatures, rows_by_cell
 from citygen.themes.ground.site import MARGIN, Site
 from citygen.themes.ground.tabulation import tabulate
 from citygen.themes.terrain.tiler import ground_collision
@@ -68,8 +69,9 @@ class GroundTiler(Tiler):
 
     def build(self, tasks: Sequence[CellTask]) -> Iterator[BuiltCell]:
         footprints = standing_footprints([task.payload.neighbours for task in tasks])
+        spilled = spilled_rows(tasks)
         for task in tasks:
-            features, translation = CellFeatures.read([task.rows, task.payload.large]), self.translation(task.box)
+            features, translation = CellFeatures.of(spilled.pop(task.key, [])), self.translation(task.box)
             mesh = partial(self._mesh, task, features, standing_near(footprints, task))
             (primitives, problems), failures = without_failures(mesh, len(features.firsts))
             primitives, rows, is_part = tabulate(self, task, features, primitives, problems, failures)
@@ -93,6 +95,11 @@ class GroundTiler(Tiler):
     ) -> tuple[list[Primitive], Problems]:
         site, surface = self.site(task, features, buildings, is_used), task.payload.surface.value
         return meshing.mesh_cell(laying.lay_out(site), site, surface, self.materials, len(is_used)), site.roads.problems
+
+
+def spilled_rows(tasks: Sequence[CellTask]) -> dict[int, list[pa.RecordBatch]]:
+    """By key, the rows of the features near each task's cell."""
+    return rows_by_cell([task.rows for task in tasks], [task.payload.large for task in tasks])
 
 
 def standing_near(footprints: Shapes, task: CellTask) -> Shapes:

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+import pyarrow as pa
 import shapely
 
 from citygen.arrays import Bools, Floats, Ints, Shapes
@@ -18,7 +19,7 @@ from citygen.themes.ground.layout import NATURAL, Layout, RankedSurfaces
 from citygen.themes.ground.meshing.outlines import topmost
 from citygen.themes.ground.reading.sites import CellFeatures
 from citygen.themes.ground.site import Site
-from citygen.themes.ground.tiler import GroundTiler, standing_near
+from citygen.themes.ground.tiler import GroundTiler, spilled_rows, standing_near
 from citygen.themes.tiling import CellTask
 
 FARTHEST_MOVE, STEP, DIRECTIONS = 5.0, 0.5, 16  # metres, and the grid of places that a tree may move to
@@ -62,6 +63,7 @@ class Obstacles:
     """What trees keep off in one cell of the ground. Sidewalks, squares and paint move no tree, and are not here."""
 
     task: CellTask  # of the ground. It lists any feature that cannot be laid out.
+    rows: list[pa.RecordBatch]  # its spilled features
     buildings: Shapes
 
     @cached_property
@@ -88,7 +90,7 @@ class Obstacles:
 
     @cached_property
     def _features(self) -> CellFeatures:
-        return CellFeatures.read([self.task.rows, self.task.payload.large])
+        return CellFeatures.of(self.rows)
 
     @cached_property
     def _whole_site(self) -> Site:
@@ -139,9 +141,9 @@ class Clearer:
 
     def __init__(self, grounds: Sequence[CellTask]) -> None:
         """`grounds` are the ground's tasks for all the job's cells."""
-        self._footprints = standing_footprints(
-            [task.payload.neighbours for task in {t.key: t for t in grounds}.values()]
-        )
+        grounds = list({task.key: task for task in grounds}.values())
+        self._footprints = standing_footprints([task.payload.neighbours for task in grounds])
+        self._rows = spilled_rows(grounds)
         self._obstacles: dict[int, Obstacles] = {}  # by the key of the ground's cell, the oldest first
 
     def clear(self, grounds: Sequence[CellTask] | None, xy: Floats, is_sown: Bools) -> Clearing:
@@ -157,7 +159,7 @@ class Clearer:
     def _in_cell(self, task: CellTask) -> Obstacles:
         if task.key not in self._obstacles:
             self._obstacles = dict(list(self._obstacles.items())[-CELLS_KEPT:])
-            self._obstacles[task.key] = Obstacles(task, standing_near(self._footprints, task))
+            self._obstacles[task.key] = Obstacles(task, self._rows[task.key], standing_near(self._footprints, task))
         return self._obstacles[task.key]
 
 

@@ -1,7 +1,9 @@
 """Makes the features of a cell's `Site` from its spilled rows."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import shapely
 
-from citygen.arrays import Bools, Floats, Ints, Shapes
+from citygen.arrays import Bools, Floats, Ints, Shapes, run_starts
 from citygen.config.ground import GROUND_KEYS
 from citygen.dataset.tables import TAG
 from citygen.hashing import hash_text
@@ -36,6 +38,17 @@ class SparseFeatures(Features):
         return super().text(tag) if is_there else pa.nulls(len(self), pa.string())
 
 
+def rows_by_cell(*partitions: Sequence[CellRows]) -> defaultdict[int, list[pa.RecordBatch]]:
+    """By key, the spilled rows of some cells of each partition. Its spills are opened once for them all."""
+    found = defaultdict[int, list[pa.RecordBatch]](list)
+    for cells in filter(None, ([one for one in cells if one.features] for cells in partitions)):
+        rows = read_rows(cells, SCHEMA.names)
+        keys = rows["key"].to_numpy()
+        for start, end in pairwise(run_starts(keys).tolist()):
+            found[int(keys[start])].append(rows[start:end].select(SCHEMA.names))
+    return found
+
+
 class CellFeatures(NamedTuple):
     """The parts of all the features near one cell, in order of key and id."""
 
@@ -45,9 +58,8 @@ class CellFeatures(NamedTuple):
     firsts: Ints  # (features,) the first part of each
 
     @classmethod
-    def read(cls, handles: Sequence[CellRows]) -> "CellFeatures":
-        """A part that two files of the source both hold is kept once."""
-        batches = [read_rows([one], SCHEMA.names).select(SCHEMA.names) for one in handles if one.features]
+    def of(cls, batches: Sequence[pa.RecordBatch]) -> "CellFeatures":
+        """From a cell's spilled rows. A part that two files of the source both hold is kept once."""
         rows = pa.Table.from_batches(batches, SCHEMA).combine_chunks()
         texts = [pc.binary_join(rows[name].combine_chunks(), "\0") for name in ("tag_keys", "tag_values")]
         columns = {name: rows[name] for name in ("kind", "id", "whole")}
