@@ -6,6 +6,7 @@ from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 import numpy as np
+import pyarrow as pa
 import shapely
 
 from citygen.arrays import Bools, Shapes, widened
@@ -26,7 +27,7 @@ from citygen.themes.ground.failures import without_failures
 from citygen.themes.ground.finishes import Finish
 from citygen.themes.ground.grading.waters import WaterLevels
 from citygen.themes.ground.materials import GroundMaterials
-from citygen.themes.ground.reading.sites import CellFeatures
+from citygen.themes.ground.reading.sites import CellFeatures, rows_by_cell
 from citygen.themes.ground.site import MARGIN, Site
 from citygen.themes.ground.tabulation import tabulate
 from citygen.themes.terrain.tiler import ground_collision
@@ -73,9 +74,10 @@ class GroundTiler(Tiler):
 
     def build(self, tasks: Sequence[CellTask]) -> Iterator[BuiltCell]:
         footprints = standing_footprints([task.payload.neighbours for task in tasks])
+        spilled = spilled_rows(tasks)
         padded = NearbyBuildings.read([near for task in tasks if (near := _near_pads(task))])
         for task in tasks:
-            features, translation = CellFeatures.read([task.rows, task.payload.large]), self.translation(task.box)
+            features, translation = CellFeatures.of(spilled.pop(task.key, [])), self.translation(task.box)
             pads = Pads.of(padded.within([task.payload.neighbours]))
             mesh = partial(self._mesh, task, features, standing_near(footprints, task), pads)
             (primitives, problems), failures = without_failures(mesh, len(features.firsts))
@@ -108,6 +110,11 @@ def _near_pads(task: CellTask) -> NearbyCells | None:
     """The buildings whose pads may reach a task's cell or the strip round it that is meshed too."""
     near = task.payload.neighbours
     return near._replace(box=widened(task.box, 2 * PAD_REACH).tolist()) if has_pads(ground_of(near.tasks)) else None
+
+
+def spilled_rows(tasks: Sequence[CellTask]) -> dict[int, list[pa.RecordBatch]]:
+    """By key, the rows of the features near each task's cell."""
+    return rows_by_cell([task.rows for task in tasks], [task.payload.large for task in tasks])
 
 
 def standing_near(footprints: Shapes, task: CellTask) -> Shapes:

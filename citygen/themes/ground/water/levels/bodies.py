@@ -15,7 +15,7 @@ from citygen.themes.ground.water.strips import segments
 STEP = 10.0  # metres between the points of a line or a shore, at most
 
 
-class Areas(NamedTuple):
+class WaterAreas(NamedTuple):
     """Open waters that are mapped as polygons."""
 
     shapes: Shapes
@@ -25,7 +25,7 @@ class Areas(NamedTuple):
     flowing_body: Ints
 
     @classmethod
-    def of(cls, water: Features, sea_level: float | None) -> "Areas":
+    def of(cls, water: Features, sea_level: float | None) -> "WaterAreas":
         """The pieces into which cells cut a polygon are joined again. With no `sea_level`, the sea counts as a lake."""
         areas = water.take((water.dimensions == 2) & kinds.are_open(water) & ~kinds.are_dry(water))
         finish, still = kinds.finishes(areas), still_bodies(areas.rows)

@@ -3,7 +3,6 @@
 from pathlib import Path
 
 import numpy as np
-import pyarrow as pa
 import shapely
 
 from citygen.arrays import Floats, Ints, widened
@@ -61,6 +60,6 @@ def _read_water(spills: list[Path], keys: Ints) -> Features:
     for rows in each_spill(spills):
         rows = rows.select(SCHEMA.names).filter((rows["kind"].to_numpy() == WATER) & np.isin(rows["key"], keys))
         batches.append(rows.take(np.unique(hash_text(rows["wkb"]) + hash_text(rows["id"]), return_index=True)[1]))
-    features = CellFeatures.of(pa.Table.from_batches(batches, SCHEMA))
+    features = CellFeatures.of(batches)
     count = len(features.firsts)
     return features.by_key(np.ones(count, bool), Problems(count))[WATER]

@@ -21,7 +21,7 @@ from citygen.themes.ground.lines import left_of, unit
 from citygen.themes.ground.site import Features
 from citygen.themes.ground.water import kinds
 from citygen.themes.ground.water.banks import BANK
-from citygen.themes.ground.water.levels.bodies import STEP, Areas, Courses
+from citygen.themes.ground.water.levels.bodies import STEP, Courses, WaterAreas
 from citygen.themes.ground.water.surfaces import DEPTH, TOUCHING
 
 LOW_SHORE = 0.05  # the share of a lake's shore that may be lower than the lake's banks, and is then filled
@@ -42,7 +42,7 @@ class SolvedWaters(NamedTuple):
 
 def solve_levels(water: Features, heights_at: HeightsAt, sea_level: float | None) -> SolvedWaters:
     """The levels of all these waters but the sea. None is below `sea_level`."""
-    areas, lines = Areas.of(water, sea_level), water.take(water.dimensions == 1)
+    areas, lines = WaterAreas.of(water, sea_level), water.take(water.dimensions == 1)
     shore, lengths, shore_area = areas.shores()
     land, half = heights_at(shore), kinds.widths(lines) / 2
     courses, is_open = _courses(lines, areas, heights_at, shore, land, shore_area)
@@ -97,7 +97,7 @@ def lowest_upstream(limits: Floats, links: Ints) -> Floats:
 
 
 def _courses(
-    lines: Features, areas: Areas, heights_at: HeightsAt, shore: Floats, land: Floats, shore_area: Ints
+    lines: Features, areas: WaterAreas, heights_at: HeightsAt, shore: Floats, land: Floats, shore_area: Ints
 ) -> tuple[Courses, Bools]:
     """The pieces of the lines, and whether each is under the sky. After the lines comes a row for each area, which
     has pieces if the area is a river with no line. A line with no class flows from its higher end."""
@@ -116,7 +116,7 @@ def _courses(
 
 
 def _pieces_in_areas(
-    courses: Courses, pieces: Shapes, is_open: Bools, lines: int, areas: Areas, lengths: Floats, shore_area: Ints
+    courses: Courses, pieces: Shapes, is_open: Bools, lines: int, areas: WaterAreas, lengths: Floats, shore_area: Ints
 ) -> tuple[Ints, Bools]:
     """The pairs (2, n) of a piece and an area that it touches, and whether the piece is of that area's centre line."""
     count, mapped = len(areas.shapes), np.flatnonzero(is_open & (courses.line < lines))
@@ -167,7 +167,7 @@ def _low_shores(land: Floats, lengths: Floats, area: Ints, count: int) -> Floats
     return found
 
 
-def _touching(areas: Areas, shore: Floats, shore_area: Ints) -> tuple[Ints, Ints]:
+def _touching(areas: WaterAreas, shore: Floats, shore_area: Ints) -> tuple[Ints, Ints]:
     """The pairs of a point of a shore and another area that it touches. A pool only joins the water that holds it."""
     other, point = shapely.STRtree(shapely.points(shore)).query(areas.shapes, "dwithin", TOUCHING)
     is_pool, is_other = areas.finish == Finish.WATER_POOL, other != shore_area[point]
