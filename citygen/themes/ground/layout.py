@@ -47,7 +47,7 @@ class Columns:
 
     def __post_init__(self) -> None:
         count = None
-        for name, (dtype, *shape) in _columns_of(type(self)).items():
+        for name, (dtype, *shape) in self._columns().items():
             values = np.asarray(getattr(self, name), dtype)
             if count is None:
                 values = values.reshape(-1, *shape)
@@ -56,22 +56,22 @@ class Columns:
             object.__setattr__(self, name, values)
             count = len(values)
 
+    @classmethod
+    @cache
+    def _columns(cls) -> dict[str, tuple]:
+        """Each column's dtype and the shape of one row."""
+        return {column.name: get_args(column.type)[1:] for column in fields(cls)}
+
     def __len__(self) -> int:
-        return len(getattr(self, next(iter(_columns_of(type(self))))))
+        return len(getattr(self, next(iter(self._columns()))))
 
     def take(self, rows: Any) -> Self:
-        return type(self)(*(getattr(self, name)[rows] for name in _columns_of(type(self))))
+        return type(self)(*(getattr(self, name)[rows] for name in self._columns()))
 
     @classmethod
     def joined(cls, tables: Sequence[Self]) -> Self:
         tables = tables or [cls()]
-        return cls(*(np.concatenate([getattr(table, name) for table in tables]) for name in _columns_of(cls)))
-
-
-@cache
-def _columns_of(table: type) -> dict[str, tuple]:
-    """Each column's dtype and the shape of one row."""
-    return {column.name: get_args(column.type)[1:] for column in fields(table)}
+        return cls(*(np.concatenate([getattr(table, name) for table in tables]) for name in cls._columns()))
 
 
 @dataclass(frozen=True)

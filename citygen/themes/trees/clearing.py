@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 import shapely
 
-from citygen.arrays import Bools, Floats, Ints, Shapes
+from citygen.arrays import Bools, Floats, Ints, Shapes, widened
 from citygen.partition.cells import cell_keys, cells_at
 from citygen.themes.buildings.neighbours import standing_footprints
 from citygen.themes.ground import cover, rails, streets, tags, water
@@ -27,6 +27,7 @@ OBSTACLES = {"road_": "on a street", "rail_": "on a railway", "water_": "in wate
 CLEAR = -1
 CELLS_KEPT = 24  # of the ground, laid out. Tasks come column by column, so this serves a town 12 km long.
 VERGES = np.array([3.0, 2.5, 1.0])  # metres from each obstacle in which nothing is sown: a sidewalk, for one
+STREET_REACH = 30.0  # metres beyond a cell of the ground, within which a street can shape those near its trees
 PATH_VERGE = 2.0  # metres from the middle of a path or a tramway
 BARE = [Finish.COVER_ASPHALT, Finish.COVER_CONCRETE, Finish.COVER_TURF, Finish.COVER_COURT]  # nor on these
 _OBSTACLE_OF = np.full(len(Finish) + 1, CLEAR)  # by finish; the last is for NATURAL
@@ -71,6 +72,8 @@ class Obstacles:
         """Carriageways, track beds and water, other than those in tunnels."""
 
         def lay_out(site: Site) -> Layout:
+            near = shapely.box(*widened(site.box, STREET_REACH))
+            site = replace(site, roads=site.roads.take(shapely.intersects(near, site.roads.shapes)))
             network = streets.street_network(site)
             ways = streets.carriageways(site, network) + rails.railways(site, network, with_tracks=False)
             return ways + water.waters(site, with_banks=False)

@@ -75,18 +75,28 @@ def _paved_gaps(points: Floats, areas: Floats, building: Ints, box: Floats) -> F
 
     One large building alone, such as a school among fields, needs twice the density. `building` is 0 for a shed.
     """
-    from scipy.ndimage import convolve, maximum_filter
+    from scipy.ndimage import maximum_filter
 
     built = np.zeros([int(last[0]) + 1 for last in _pixels(box[None, 2:], box)], np.int32)
     pixels = _pixels(points, box)
     np.add.at(built, pixels, np.minimum(areas, 1e4).round().astype(np.int32))
     disc = np.hypot(*np.indices((2 * BLUR + 1,) * 2) - BLUR) <= BLUR
-    shares = convolve(built, disc.astype(np.int32), mode="constant") / (disc.sum() * PIXEL**2)
+    shares = _sums_over(built, disc) / (disc.sum() * PIXEL**2)
     highest, lowest = np.zeros(built.shape), np.full(built.shape, -np.inf)  # the lowest is negated
     np.maximum.at(highest, pixels, building)
     np.maximum.at(lowest, pixels, np.where(building > 0, -building, -np.inf))
     has_several = maximum_filter(highest, 2 * ACROSS + 1) + maximum_filter(lowest, 2 * ACROSS + 1) > 0
     return np.interp(np.where(has_several, shares, shares / 2), (DENSE, DENSEST), (GAP / 3, GAP), left=0)
+
+
+def _sums_over(values: np.ndarray, disc: Bools) -> Ints:
+    """The sum of the values under the disc round each pixel, with one subtraction for each row of the disc."""
+    (columns, rows), totals = values.shape, np.pad(values, (BLUR + 1, BLUR)).cumsum(axis=1)
+    sums = np.zeros(values.shape, np.int64)
+    for at, half in enumerate(disc.sum(axis=1) // 2):
+        strip = totals[1 + at :][:columns]
+        sums += strip[:, BLUR + 1 + half :][:, :rows] - strip[:, BLUR - half :][:, :rows]
+    return sums
 
 
 def _thinned(points: Floats) -> Floats:

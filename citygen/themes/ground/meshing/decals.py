@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import shapely
 
-from citygen.arrays import Bools, Floats, Ints, expand, parents_of, starts_of
+from citygen.arrays import Bools, Floats, Ints, expand, parents_of, stacked, starts_of
 from citygen.themes.ground.layout import Decals
 from citygen.themes.ground.lines import cross
 from citygen.themes.ground.meshing.mesh import GroundMesh, plane_heights, upright_faces
@@ -115,7 +115,7 @@ def _rejoined(pieces: DecalPieces, quads: Floats, areas: Floats, corners: Floats
     whole = np.flatnonzero(is_whole)
     joined = quads[whole].reshape(-1, 2), np.full(len(whole), 4), whole, plane[whole]
     rest = pieces.only(~is_whole[pieces.decal] & (sizes > TINY))
-    return DecalPieces(*(np.concatenate(pair) for pair in zip(joined, rest, strict=True)))
+    return DecalPieces(*stacked(joined, rest))
 
 
 def _texture_coordinates(quads: Floats, uvs: Floats, xy: Floats) -> Floats:
@@ -136,5 +136,5 @@ def _are_on_sides(ends: Floats, quads: Floats) -> Bools:
     """Whether each edge (n, 2, 2) runs along edge 0-1 or 2-3 of its quad."""
     sides = quads[:, [1, 3]] - quads[:, [0, 2]]
     apart = cross(sides[:, :, None], ends[:, None] - quads[:, [0, 2], None])
-    is_along = (abs(apart) < 1e-6 * np.hypot(sides[..., :1], sides[..., 1:])).all(axis=2).any(axis=1)
+    is_along = np.any(np.all(abs(apart) < 1e-6 * np.hypot(sides[..., :1], sides[..., 1:]), axis=2), axis=1)
     return is_along & (np.hypot(*(ends[:, 1] - ends[:, 0]).T) > 1e-4)

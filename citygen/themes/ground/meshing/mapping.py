@@ -50,7 +50,7 @@ def mapped(mesh: GroundMesh, surfaces: RankedSurfaces) -> GroundMesh:
     cos, sin = np.cos(surfaces.angle)[mesh.owner], np.sin(surfaces.angle)[mesh.owner]
     uvs = np.stack([xy[:, 0] * cos + xy[:, 1] * sin, xy[:, 0] * sin - xy[:, 1] * cos], axis=1)
     has_axis = shapely.length(surfaces.axis) > 0
-    axes = Axes.of(np.where(has_axis, surfaces.axis, None))
+    axes = Axes.of(np.where(has_axis, surfaces.axis, np.array(None)))
     own = np.flatnonzero(has_axis[mesh.owner])
     uvs[own] = axes.measure(mesh.owner[own], axes.nearest(mesh.owner[own], xy[own]), xy[own])
 

@@ -43,7 +43,7 @@ def visible_outlines(shapes: Shapes, grid: Grid, box: Floats) -> Floats:
     """(segments, 2, 2) in the grid's units, within the box. Where one ends on another, both have that point."""
     xy, ring, shape = _rings(shapes)
     first = np.flatnonzero(ring[1:] == ring[:-1])
-    ends, kept = clipped(grid.units(xy)[first[:, None] + [0, 1]], box)
+    ends, kept = clipped(grid.units(xy)[first[:, None] + np.arange(2)], box)
     owner = shape[ring[first[kept]]]
     tree = shapely.STRtree(shapely.linestrings(np.sort(ends, axis=1) + np.array([[-TOUCH], [TOUCH]]) / 2))
     low, high = tree.query(tree.geometries)
@@ -104,7 +104,7 @@ def split(ends: Floats, cuts: Cuts) -> tuple[Floats, Ints]:
     xy, segment = np.vstack([ends[:, 0], cuts.xy[is_between], ends[:, 1]]).take(order, axis=0), segment[order]
     keys = point_keys(xy)
     first = np.flatnonzero((segment[1:] == segment[:-1]) & (keys[1:] != keys[:-1]))
-    return xy.take(first[:, None] + [0, 1], axis=0), segment[first]
+    return xy.take(first[:, None] + np.arange(2), axis=0), segment[first]
 
 
 def box_cuts(ends: Floats, box: Floats) -> Cuts:

@@ -127,7 +127,7 @@ def _triangulate(ends: Floats, points: Floats, splits: Callable[[Floats], Floats
     crossings = pythoncdt.IntersectingConstraintEdges.TRY_RESOLVE
     mesh = pythoncdt.Triangulation(pythoncdt.VertexInsertionOrder.AUTO, crossings, 1e-6)
     _insert(mesh, xy[firsts])
-    mesh.insert_edges(edges[np.argsort(edges[:, 0], kind="stable")].astype(np.uintc))
+    mesh.insert_edges(edges[np.argsort(edges[:, 0], kind="stable")].astype(np.uintc))  # type: ignore[call-overload]
     xy, triangles, neighbours = _arrays(mesh)
     first_new = 0
     for _ in range(ROUNDS):
