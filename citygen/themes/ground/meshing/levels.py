@@ -76,7 +76,7 @@ def _raised(plan: Triangulation, level: int, surfaces: RankedSurfaces, relief: R
     row, corner = np.nonzero((beyond != NO_TRIANGLE) & (plan.owner[beyond] != plan.owner[built, None]))
     near, far = built[row], beyond[row, corner]
     opposite = (plan.neighbours[far] == near[:, None]).argmax(axis=1)
-    ends = mesh.xyz[mesh.triangles[near[:, None], (corner[:, None] + [0, 1]) % 3]]
+    ends = mesh.xyz[mesh.triangles[near[:, None], (corner[:, None] + np.arange(2)) % 3]]
     behind = z[mesh.triangles[far[:, None], (opposite[:, None] + [1, 0]) % 3]]
     rises, is_open = (behind > ends[..., 2] + 1e-4).any(axis=1), (plan.owner[far] == 0) & (level != 0)
     steps = Uprights(ends[rises, :, :2], ends[rises, :, 2], behind[rises], plan.owner[near[rises]])
