@@ -20,5 +20,5 @@ def lay_out(site: Site) -> Layout:
     network = streets.street_network(site)
     roads = streets.carriageways(site, network) + paths.paths(site, network) + markings.markings(site, network)
     ways = with_tunnel_finishes(roads + rails.railways(site, network))
-    ways = without_overlaps(ways + deck_gaps(ways, site.box), site)
+    ways = without_overlaps(ways + deck_gaps(ways, site.box), site, network)
     return ways + water.waters(site) + cover.land_cover(site)

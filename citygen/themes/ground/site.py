@@ -11,8 +11,10 @@ import shapely
 
 from citygen.arrays import Bools, Floats, Ints, Shapes
 from citygen.dataset.tables import TAG
+from citygen.hashing import hash_text
 from citygen.problems import Action, Problems
 from citygen.themes.buildings.massing.slopes.pads import Pads
+from citygen.themes.ground.grading.field import Grading
 from citygen.themes.ground.grading.profiles import Profiles
 from citygen.themes.ground.grading.waters import WaterLevels
 
@@ -43,6 +45,11 @@ class Features:
     @cached_property
     def dimensions(self) -> Ints:
         return shapely.get_dimensions(self.shapes)
+
+    @cached_property
+    def ways(self) -> Ints:
+        """The number by which `Profiles.way` names each."""
+        return hash_text(self.rows["id"].combine_chunks()).view(np.int64)
 
     def text(self, tag: str) -> pa.Array:
         """A tag's values, with null where it is missing."""
@@ -118,6 +125,18 @@ class Site:
     profiles: Profiles = field(default_factory=Profiles)  # those within MARGIN
     water_levels: WaterLevels = field(default_factory=WaterLevels)  # none on flat ground
     pads: Pads = field(default_factory=Pads)  # those that reach the cell; none on flat ground
+
+    @cached_property
+    def grading(self) -> Grading:
+        return Grading(self.profiles, self.pads)
+
+    @cached_property
+    def ways(self) -> Ints:
+        """By feature, its way as the profiles name it. The last is for surfaces that have no feature."""
+        ways = np.zeros(len(self.roads.problems.places) + 1, np.int64)
+        for features in (self.roads, self.rails) if len(self.profiles) else ():
+            ways[features.feature] = features.ways
+        return ways
 
     @cached_property
     def building_tree(self) -> shapely.STRtree:

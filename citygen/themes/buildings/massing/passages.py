@@ -1,4 +1,4 @@
-"""Passages: which buildings the ways with `tunnel=building_passage` or `covered=yes` pass through, and how high."""
+"""Passages: which buildings the streets and paths pass through, and how high."""
 
 from collections.abc import Mapping
 from typing import NamedTuple
@@ -8,8 +8,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import shapely
 
-from citygen.arrays import Bools, Floats, Ints, Shapes, equal_pairs, run_starts, stacked
+from citygen.arrays import Bools, Floats, Ints, Shapes, equal_pairs, run_starts, stacked, take_rows
 from citygen.geometry.face_mesh import SurfaceMaterials, mesh_faces
+from citygen.geometry.footprints import Footprints
 from citygen.geometry.mesh import Mesh
 from citygen.geometry.openings import Passages, side_walls, span_lines, spans_in
 from citygen.geometry.outlines import cleaned
@@ -23,8 +24,10 @@ from citygen.themes.buildings.massing.ground import UNDERGROUND
 from citygen.themes.buildings.massing.placement import TilePlacement
 from citygen.themes.buildings.massing.slopes.pads import Tunnels, street_ground
 
-SELECTORS = ["tunnel=building_passage", "covered=yes"]
-TAGS = ["highway", "tunnel", "bridge", "indoor", "layer", "level", "width", "maxheight"]
+MAIN_ROADS = "motorway", "trunk", "primary", "secondary", "tertiary"
+THROUGH = [*MAIN_ROADS, *(f"{name}_link" for name in MAIN_ROADS), "unclassified", "residential"]  # these need no tag
+SELECTORS = ["tunnel=building_passage", "covered=yes", "highway=" + "|".join(THROUGH)]
+TAGS = ["highway", "tunnel", "bridge", "indoor", "layer", "level", "width", "maxheight", "covered"]
 # Metres of width and of headroom, where tags give none.
 SIZES = {
     "footway path pedestrian steps cycleway bridleway": (2.5, 3.0),
@@ -40,6 +43,7 @@ LINTEL = 0.3  # metres of wall that stay over an opening
 COVER = 0.8  # metres of soil that should lie over the opening for a tunnel
 AROUND = 2.5 * np.array([[0, 0], [1, 0], [0, 1], [-1, 0], [0, -1]])  # where that is sampled, from the opening's ends
 NEAR_WALL = 0.1  # a way this near to an outline counts as inside, so that one along a party wall opens both buildings
+LANE, GRAZE = 3.0, 1.0  # metres that an untagged street opens, in a building that comes this near to its centre line
 LEAST_INSIDE = 0.5  # metres of a way within a building; with less, it only ends at the wall
 
 
@@ -49,6 +53,7 @@ class PassageWays(NamedTuple):
     lines: Shapes
     width: Floats
     headroom: Floats
+    is_tagged: Bools  # as a passage
 
     @classmethod
     def of(cls, lines: Shapes, tags: Mapping[str, pa.Array]) -> "PassageWays":
@@ -63,10 +68,30 @@ class PassageWays(NamedTuple):
 
         is_passage = among("tunnel", "building_passage")
         is_covered = among("tunnel", "", "no", "covered") & among("layer", "", "0") & among("level", "", "0")
-        is_kept = kind.is_valid().to_numpy(zero_copy_only=False) & (is_passage | is_covered)
+        is_tagged = is_passage | is_covered & among("covered", "yes")
+        is_through = among("highway", *THROUGH) & among("tunnel", "", "no", "covered")
+        is_kept = kind.is_valid().to_numpy(zero_copy_only=False) & (is_tagged | is_through)
         is_kept &= among("bridge", "", "no") & among("indoor", "", "no")
         width, headroom = np.where(np.isnan(tagged), width, tagged), np.where(np.isnan(limit), headroom, limit)
-        return cls(lines[is_kept], width[is_kept], headroom[is_kept])
+        return cls(*take_rows((lines, np.where(is_tagged, width, LANE), headroom, is_tagged), is_kept))
+
+    def near(self, outlines: Footprints) -> "PassageWays":
+        """The ways, less the untagged ones whose lane meets none of the outlines."""
+        built, untagged = np.flatnonzero(outlines.polygon_counts), np.flatnonzero(~self.is_tagged)
+        way, box = shapely.STRtree(shapely.box(*outlines.bounds[built].T)).query(self.lines[untagged], "dwithin", LANE)
+        used, which = np.unique(built[box], return_inverse=True)
+        meets = shapely.dwithin(self.lines[untagged[way]], outlines.take(used).to_shapely()[which], 0.8 * LANE)
+        return PassageWays(*take_rows(self, np.union1d(np.flatnonzero(self.is_tagged), untagged[way[meets]])))
+
+    def open(self, way: Ints, shapes: Shapes) -> Bools:
+        """Whether each way opens its shape. One that only ends at the wall does not."""
+        lines, grown = self.lines[way], shapely.buffer(shapes, NEAR_WALL, join_style="mitre")
+        opens = shapely.length(shapely.intersection(lines, grown)) >= LEAST_INSIDE
+        rows = np.flatnonzero(~opens & ~self.is_tagged[way])
+        grazes = shapely.intersects(shapely.buffer(lines[rows], GRAZE, cap_style="flat"), shapes[rows])
+        beside = shapely.length(shapely.intersection(lines[rows], shapely.buffer(shapes[rows], GRAZE)))
+        opens[rows] = grazes & ((beside > 2 * GRAZE) | ~shapely.intersects(shapely.boundary(lines[rows]), grown[rows]))
+        return opens
 
 
 def find_passages(buildings: Buildings, ways: PassageWays | None, ground: HeightSource | None) -> Passages | None:
@@ -77,9 +102,9 @@ def find_passages(buildings: Buildings, ways: PassageWays | None, ground: Height
     outlines, tunnels = buildings.outlines, Tunnels(np.empty(0, object), np.empty(0), np.empty(0))
     if (graded := street_ground(ground)) and len(outlines.x):
         tunnels = graded.tunnels(np.array([outlines.x.min(), outlines.y.min(), outlines.x.max(), outlines.y.max()]))
-    if not (ways or len(tunnels.strips)):
+    ways = ways.near(outlines) if ways else PassageWays(np.empty(0, object), np.empty(0), np.empty(0), np.empty(0, bool))
+    if not len(ways.lines) + len(tunnels.strips):
         return None
-    ways = ways or PassageWays(np.empty(0, object), np.empty(0), np.empty(0))
     # Square ends reach beyond a way, so that a wall which it meets at an angle opens in full.
     open_strips = shapely.buffer(ways.lines, ways.width / 2, cap_style="square", join_style="mitre", mitre_limit=1.5)
     strips, floors, headroom = stacked((open_strips, np.full(len(open_strips), np.nan), ways.headroom), tunnels)
@@ -90,9 +115,9 @@ def find_passages(buildings: Buildings, ways: PassageWays | None, ground: Height
     shapes = shapely.make_valid(outlines.take(building).to_shapely())
     is_crossed, on_ground = buildings.bottom[building] < (floors + headroom)[way], np.isnan(floors[way])
     is_crossed[is_crossed] = shapely.intersects(strips[way[is_crossed]], shapes[is_crossed])
-    grown = shapely.buffer(shapes[on_ground], NEAR_WALL, join_style="mitre")
-    is_crossed[on_ground] = shapely.length(shapely.intersection(ways.lines[way[on_ground]], grown)) >= LEAST_INSIDE
+    is_crossed[on_ground] = ways.open(way[on_ground], shapes[on_ground])
     building, way, shapes = building[is_crossed], way[is_crossed], shapes[is_crossed]
+    in_the_way = building[np.isin(way, np.flatnonzero(~ways.is_tagged))]
 
     starts = run_starts(building)[:-1] if len(building) else building
     building, group = np.unique(building, return_inverse=True)
@@ -116,6 +141,8 @@ def find_passages(buildings: Buildings, ways: PassageWays | None, ground: Height
     is_listed = np.isin(np.arange(len(outlines)), building[blocks_way & ~has_room])
     buildings.attributes.note(is_listed, "defaulted", "it is too low for the passage through it, so it is left closed")
     cut = np.flatnonzero(blocks_way & has_room)
+    is_opened = np.isin(np.arange(len(outlines)), np.intersect1d(building[cut], in_the_way))
+    buildings.attributes.note(is_opened, "repaired", "it stands in a street, so a passage was opened through it")
     beside = cleaned(shapely.difference(shapes[cut], taken[cut]))
     mouths = spans_in(outlines, building[cut], (own := cleaned(taken[cut])).to_shapely())
     mouth, pair = equal_pairs(group, cut[mouths.other])

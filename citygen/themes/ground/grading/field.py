@@ -9,7 +9,8 @@ from scipy.spatial import KDTree
 
 from citygen.arrays import Bools, Floats, Ints
 from citygen.themes.buildings.massing.slopes.pads import Pads
-from citygen.themes.ground.grading.profiles import SEGMENT, Profiles, Traffic, clearances
+from citygen.themes.ground.grading.profiles import DECK, SEGMENT, Profiles, Traffic, clearances
+from citygen.themes.ground.lines import dot
 
 REACH = 36.0  # metres from a centre line, within which the land is cut and filled
 FADE = 12.0  # the last metres of that reach, over which the land returns to its own height
@@ -20,6 +21,9 @@ UNDER_DECK = 0.35  # metres that the land keeps below a bridge's surface
 ALIKE, APART = 1.5, 3.5  # metres of height, up to which neighbouring ways blend fully, and not at all
 STREET_REACH = 24.0  # metres from a centre line, within which a surface can take its height
 BLENDED, BLEND = 24, 13.0  # segments whose heights are blended, and the metres at which one counts a sixteenth
+TERRACED, WALL_GAP = 1.2, 1.0  # metres of height from which two ways need a wall, and the metres that it gets
+LEAST_HALF = 1.25  # metres from a centre line that a street keeps, whatever is beside it
+NEIGHBOURS = 24  # segments among which those at other heights are looked for
 AT_ONCE = 4096  # points, so that the arrays stay in the processor's cache
 
 
@@ -70,6 +74,24 @@ class Grading:
             rows = slice(start, start + AT_ONCE)
             heights[rows] = self._cleared(xy[rows], self._cut_and_filled(xy[rows], heights[rows], is_paved[rows]))
         return heights
+
+    def room(self, xy: Floats, way: Ints, leftward: Floats) -> Floats:
+        """Metres (points, 2) to the left and right of places on ways, that their neighbours at other heights leave."""
+        profiles, room, own = self.profiles, np.full((len(xy), 2), np.inf), self._of_way(xy, way, SEGMENT)
+        rows = np.flatnonzero(own >= 0)
+        xy, own = xy[rows], own[rows, None]
+        found = self._in_plan.query(xy, NEIGHBOURS, distance_upper_bound=STREET_REACH / 2 + SEGMENT)[1]
+        near = self._beside(xy, np.where(found < len(profiles), found, -1), SEGMENT / 2)
+        rise, levels = near.height - self._beside(xy, own).height, profiles.level[near.segment] - profiles.level[own]
+        is_clear = rise * np.sign(levels) > self._clearances[np.where(levels > 0, own, near.segment)] - 1.5 * DECK
+        across = dot(self._nearest(xy, near.segment) - xy[:, None], leftward[rows, None])
+        counts = (abs(rise) > TERRACED) & ~is_clear & (abs(across) > 0.8 * near.distance)
+        counts &= profiles.traffic[near.segment] != Traffic.FOOT
+        shares = profiles.half[own] / (profiles.half[own] + profiles.half[near.segment])
+        limits = np.minimum((near.distance - WALL_GAP) * shares, near.distance - WALL_GAP - LEAST_HALF)
+        for side, is_there in enumerate((across > 0, across < 0)):
+            room[rows, side] = np.where(counts & is_there, limits, np.inf).min(axis=1, initial=np.inf)
+        return room
 
     def has_way(self, xy: Floats, way: Ints, within: float) -> Bools:
         """Whether each point's way has a profile within about this many metres."""
@@ -142,6 +164,12 @@ class Grading:
         heights = height + grade * np.clip(along, -onwards, onwards)
         return _Beside(segment, np.where(segment < 0, np.inf, distance), heights)
 
+    def _nearest(self, xy: Floats, segment: Ints) -> Floats:
+        """(points, segments, 2) The place on each segment that is nearest to its point."""
+        middles, directions = self._middles[segment], self._columns[2:4].T[segment]
+        half = self._lengths[segment] / 2
+        return middles + directions * np.clip(dot(xy[:, None] - middles, directions), -half, half)[..., None]
+
     def _own_segments(self, xy: Floats, way: Ints, level: int) -> Ints:
         own, (segments, tree) = self._of_way(xy, way, STREET_REACH), self._by_sign[int(np.sign(level))]
         if level and (own < 0).any() and len(alike := np.flatnonzero(self.profiles.level == level)):
@@ -152,14 +180,15 @@ class Grading:
         return own
 
     def _of_way(self, xy: Floats, way: Ints, within: float) -> Ints:
-        """The segment of each point's way whose middle is nearest, or -1."""
+        """The nearest segment of each point's way, or -1."""
         if not len(self.profiles):
             return np.full(len(xy), -1)
         ways, tree = self._by_way
         number = np.searchsorted(ways, way)
         number[ways.take(number, mode="clip") != way] = -1
-        found = tree.query(np.column_stack([xy, 1e3 * number]), distance_upper_bound=within)[1]
-        return np.where(found < len(self.profiles), found, -1)
+        found = tree.query(np.column_stack([xy, 1e3 * number]), 3, distance_upper_bound=within)[1]
+        near = self._beside(xy, np.where(found < len(self.profiles), found, -1))
+        return near.segment[np.arange(len(xy)), near.distance.round(6).argmin(axis=1)]
 
     @cached_property
     def _middles(self) -> Floats:
@@ -184,6 +213,10 @@ class Grading:
         steps = (self.profiles.ends[:, 1] - self.profiles.ends[:, 0]).T
         grades = (second - first) / np.maximum(lengths, 0.5)
         return np.vstack([self._middles.T, steps / lengths, lengths, (first + second) / 2, grades])
+
+    @cached_property
+    def _in_plan(self) -> KDTree:
+        return KDTree(self._middles)
 
     @cached_property
     def _in_space(self) -> KDTree:

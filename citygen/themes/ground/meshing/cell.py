@@ -7,9 +7,7 @@ import shapely
 
 from citygen.arrays import Floats, Ints, compacted, widened
 from citygen.dataset.nodes import ATTRIBUTES, Primitive, by_material
-from citygen.hashing import hash_text
 from citygen.themes.ground.finishes import Finish
-from citygen.themes.ground.grading.field import Grading
 from citygen.themes.ground.layout import NO_FEATURE, Layout, RankedSurfaces
 from citygen.themes.ground.materials import GroundMaterials
 from citygen.themes.ground.meshing.colouring import colour_ground
@@ -38,7 +36,7 @@ def mesh_cell(
         return []
     box, terrain = np.array(terrain.bounds((column, row))), terrain.storing((column, row), COLLAR + lattice.step)
     surfaces, decals = _in_order(layout.surfaces, box), layout.decals
-    relief = Relief(terrain, Grading(site.profiles, site.pads), _ways(site, land_feature), site)
+    relief = Relief(terrain, site)
     levels = mesh_levels(surfaces, site.box, box, relief)
     levels[0], lining = lined_tunnels(levels, surfaces)
     ground, sea, sea_colours = flooded(levels[0].mesh, surfaces, site, terrain)
@@ -69,14 +67,6 @@ def _in_order(surfaces: RankedSurfaces, box: Floats) -> RankedSurfaces:
     return RankedSurfaces.joined(
         [RankedSurfaces([None]), surfaces.take(near[np.argsort(surfaces.rank[near], kind="stable")])]
     )
-
-
-def _ways(site: Site, count: int) -> Ints:
-    """The way of each feature, as profiles name it. The last is for surfaces that have no feature."""
-    ways = np.zeros(count + 1, np.int64)
-    for features in (site.roads, site.rails) if len(site.profiles) else ():
-        ways[features.feature] = hash_text(features.rows["id"].combine_chunks()).view(np.int64)
-    return ways
 
 
 def _step_finishes(steps: GroundMesh, surfaces: RankedSurfaces) -> Ints:

@@ -26,9 +26,11 @@ class Relief(NamedTuple):
     """All that the heights in one cell come from."""
 
     terrain: TerrainSurface
-    grading: Grading
-    ways: Ints  # by feature, as `Profiles.way` names them
     site: Site
+
+    @property
+    def grading(self) -> Grading:
+        return self.site.grading
 
     @property
     def is_flat(self) -> bool:
@@ -90,7 +92,7 @@ def surface_heights(
 
 def _graded(relief: Relief, level: int, xy: Floats, natural: Floats, owner: Ints, surfaces: RankedSurfaces) -> Floats:
     """Streets with their sidewalks, rails, and all that is off the ground follow profiles. The rest is land."""
-    grading, way, rank = relief.grading, relief.ways[surfaces.feature][owner], (surfaces.rank % Rank.BRIDGE)[owner]
+    grading, way, rank = relief.grading, relief.site.ways[surfaces.feature][owner], (surfaces.rank % Rank.BRIDGE)[owner]
     follows = (rank >= Rank.SIDEWALK) | (level != 0)
     paths = np.flatnonzero(~follows & (rank >= Rank.PATH))
     follows[paths] = grading.has_way(xy[paths], way[paths], ON_PATH)

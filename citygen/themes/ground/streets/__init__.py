@@ -6,7 +6,7 @@ from citygen.themes.ground.streets.building import street_network
 from citygen.themes.ground.streets.classes import UNPAVED, Order, are_driven
 from citygen.themes.ground.streets.ledges import ledges, off_other_levels
 from citygen.themes.ground.streets.network import Network
-from citygen.themes.ground.streets.surfaces import carriageways
+from citygen.themes.ground.streets.surfaces import are_stretches, carriageways
 
 SELECTORS = (
     "highway=" + "|".join([*classes.CLASSES, *classes.TURNING_PLACES]),
@@ -21,6 +21,7 @@ __all__ = [
     "Network",
     "Order",
     "are_driven",
+    "are_stretches",
     "carriageways",
     "ledges",
     "off_other_levels",

@@ -1,9 +1,10 @@
-"""Where the kerbs of each stretch run: at its width, but tapering to narrower streets and giving way to buildings."""
+"""Where the kerbs of each stretch run: at its width, but tapering to narrower streets and giving way to obstacles."""
 
 import numpy as np
 import shapely
 
-from citygen.arrays import Bools, Floats, Ints, expand, run_starts
+from citygen.arrays import Bools, Floats, Ints, expand, run_starts, stacked
+from citygen.themes.ground.grading.field import LEAST_HALF
 from citygen.themes.ground.lines import Lines, dot, left_of, sort_keys, unit
 from citygen.themes.ground.site import Site
 from citygen.themes.ground.streets.graph import SHARP_BEND
@@ -13,10 +14,10 @@ STEP = 5.0  # metres between the places along a way at which its width may chang
 TAPER = 0.1  # metres by which a kerb moves out for each metre along
 LONGEST_TAPER = 25.0  # metres; a great change of width tapers faster
 SETBACKS = 1.2, 0.2  # metres left before a building: for a sidewalk, and by an alley or a street of tagged width
-NARROWEST_SIDE = 1.25  # metres from the centre line, whatever stands there
 HOUSE_GAP = 15.0  # metres. A street stays narrow between buildings that are this near on both hands.
 PASSAGE = 8.0  # metres. A street does not give way to a building that it enters this near.
 SIGNS = np.array([1.0, -1.0])  # of offsets to the left and the right
+Narrowings = tuple[Ints, Ints, Floats]  # the first place of a piece of street, its side, and the metres left there
 
 
 def cross_sections(site: Site, lines: Lines, stretches: Stretches, arms: Arms) -> tuple[Sections, Bools]:
@@ -86,13 +87,32 @@ def _go_on(stretches: Stretches, arms: Arms) -> Bools:
 
 
 def _room(site: Site, lines: Lines, stretches: Stretches, stretch: Ints, along: Floats) -> Floats:
-    """Metres (places, 2) that buildings leave to the left and right of each place, or infinity."""
-    room = np.full((3, len(along), 2), np.inf)  # by tapers, by buildings behind, and by buildings ahead
-    if not len(site.buildings) or not len(along):
-        return room[0]
+    """Metres (places, 2) that buildings and other ways leave to the left and right of each place, or infinity."""
+    room = np.full((3, len(along), 2), np.inf)  # by tapers, by what is behind, and by what is ahead
+    way, half = stretches.way[stretch], stretches.width[stretch] / 2
+    centres = lines.points_at(way, along)
+    first, side, left_over = stacked(
+        _by_buildings(site, lines, stretches, stretch, along, centres), _by_ways(site, way, stretch, centres, half)
+    )
+    left_over = np.maximum(np.floor(left_over * 4 + 1e-6) / 4, LEAST_HALF)
+
+    keys = sort_keys(way, along)
+    begin = np.searchsorted(keys, sort_keys(way[first], np.maximum(along[first] - LONGEST_TAPER, 0)))
+    end = np.searchsorted(keys, sort_keys(way[first], along[first + 1] + LONGEST_TAPER), "right")
+    limit, place = expand(begin, end - begin)
+    past, before = along[place] - along[first + 1][limit], along[first][limit] - along[place]
+    distance, left_over, side = np.maximum(np.maximum(past, before), 0), left_over[limit], side[limit]
+    np.minimum.at(room[0], (place, side), _tapered(left_over, half[place], distance))
+    for layer, is_there in ((1, before <= 0), (2, past <= 0)):
+        np.minimum.at(room[layer], (place, side), np.where(is_there & (distance <= HOUSE_GAP), left_over, np.inf))
+    return np.minimum(room[0], np.maximum(room[1], room[2]))
+
+
+def _by_buildings(
+    site: Site, lines: Lines, stretches: Stretches, stretch: Ints, along: Floats, centres: Floats
+) -> Narrowings:
     way, half = stretches.way[stretch], stretches.width[stretch] / 2
     setback = np.where(stretches.is_alley | stretches.has_width, SETBACKS[1], SETBACKS[0])
-    centres = lines.points_at(way, along)
     is_near = np.zeros(len(stretches), bool)
     is_near[site.building_tree.query(stretches.line, "dwithin", stretches.width / 2 + setback)[0]] = True
     first = np.flatnonzero((stretch[1:] == stretch[:-1]) & (is_near & (stretches.rank_offset == 0))[stretch[1:]])
@@ -110,16 +130,14 @@ def _room(site: Site, lines: Lines, stretches: Stretches, stretch: Ints, along: 
     gap = np.hypot(*(on_wall - on_line).T)
     leftward = dot(on_wall - on_line, left_of(unit(centres[first + 1] - centres[first])))
     is_beside = (np.abs(leftward) > 0.8 * gap) & ~shapely.intersects(around, shapes)
-    first, side = first[is_beside], (leftward < 0)[is_beside].astype(np.int64)
-    left_over = np.maximum(np.floor((gap[is_beside] - setback[first]) * 4 + 1e-6) / 4, NARROWEST_SIDE)
+    return first[is_beside], (leftward < 0)[is_beside].astype(np.int64), (gap - setback[first])[is_beside]
 
-    keys = sort_keys(way, along)
-    begin = np.searchsorted(keys, sort_keys(way[first], np.maximum(along[first] - LONGEST_TAPER, 0)))
-    end = np.searchsorted(keys, sort_keys(way[first], along[first + 1] + LONGEST_TAPER), "right")
-    limit, place = expand(begin, end - begin)
-    past, before = along[place] - along[first + 1][limit], along[first][limit] - along[place]
-    distance, left_over, side = np.maximum(np.maximum(past, before), 0), left_over[limit], side[limit]
-    np.minimum.at(room[0], (place, side), _tapered(left_over, half[place], distance))
-    for layer, is_there in ((1, before <= 0), (2, past <= 0)):
-        np.minimum.at(room[layer], (place, side), np.where(is_there & (distance <= HOUSE_GAP), left_over, np.inf))
-    return np.minimum(room[0], np.maximum(room[1], room[2]))
+
+def _by_ways(site: Site, way: Ints, stretch: Ints, centres: Floats, half: Floats) -> Narrowings:
+    """Ways side by side at different heights share the room between their centre lines."""
+    first, grading = np.flatnonzero(stretch[1:] == stretch[:-1]), site.grading
+    first = first[grading.are_near(centres[first], grading.are_raised, 3 * STEP)]
+    middles, leftward = (centres[first] + centres[first + 1]) / 2, left_of(unit(centres[first + 1] - centres[first]))
+    room = grading.room(middles, site.roads.ways[way[first]], leftward) if len(first) else np.empty((0, 2))
+    piece, side = np.nonzero(room < half[first, None])
+    return first[piece], side, room[piece, side]

@@ -3,7 +3,7 @@
 import numpy as np
 import shapely
 
-from citygen.arrays import Floats, Ints, Shapes, stacked
+from citygen.arrays import Bools, Floats, Ints, Shapes, stacked
 from citygen.hashing import hash_text, uniform
 from citygen.themes.ground import tags
 from citygen.themes.ground.finishes import Finish
@@ -33,6 +33,12 @@ def carriageways(site: Site, network: Network) -> Layout:
     if len(network.stretches):
         parts += [*_streets(roads, network), aprons(roads, network)]
     return Layout(RankedSurfaces.joined(parts))
+
+
+def are_stretches(ranks: Floats) -> Bools:
+    """Whether each is the rank of a street's own carriageway, from node to node."""
+    own = ranks % Rank.BRIDGE
+    return (own >= Rank.ROAD) & (own < Rank.ISLAND) & ((own - Rank.ROAD) % CLASS_RANKS == STRETCH)
 
 
 def _streets(roads: Features, network: Network) -> list[RankedSurfaces]:

@@ -1,91 +1,165 @@
-"""Clears carriageways where two levels overlap at one height, as where a bridge ends in a junction or a ramp leaves it.
+"""Clears carriageways of what overlaps them at another level, or on their own level at another height.
 
-Each level is meshed alone, so ranks do not keep the sidewalks of one off the carriageways of another.
+Each level is meshed alone, so ranks do not keep the sidewalks of one off the carriageways of another. Nor do they keep
+a junction off an arm that has begun to climb.
 """
 
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 import shapely
 from scipy.spatial import KDTree
 
-from citygen.arrays import Floats, Ints, Shapes, equal_pairs, run_starts
-from citygen.hashing import hash_text
-from citygen.themes.ground.grading.field import Grading
-from citygen.themes.ground.grading.profiles import SEGMENT, Profiles, Traffic
+from citygen.arrays import Bools, Floats, Ints, Shapes, expand, run_starts
+from citygen.themes.ground.grading.field import LEAST_HALF, TERRACED
+from citygen.themes.ground.grading.profiles import HEADROOM, SEGMENT, Profiles, Traffic
 from citygen.themes.ground.layout import Layout, Rank, RankedSurfaces
+from citygen.themes.ground.lines import left_of, unit
 from citygen.themes.ground.site import Site
+from citygen.themes.ground.streets import Network, are_stretches
 
-ALIKE = 1.2  # metres of height within which two ways are taken to meet
-APART = 2.5  # metres of height, at any of its corners, from which an overlap is a crossing instead
+FLUSH = 0.1  # metres of height within which one carriageway can stand for another
+APART = 2.5  # metres of height, at any of its corners, from which an overlap is a crossing
+OUT_OF_LINE = 0.3  # metres off a carriageway's height, from which another surface is an obstacle on it
 BESIDE = 4.0  # metres from a carriageway within which its sidewalk lies
-LAP = 0.02  # metres by which two levels still overlap, so that no crack opens between them
+LAP = 0.02  # metres by which two surfaces still overlap, so that no crack opens between them
 
 
-def without_overlaps(layout: Layout, site: Site) -> Layout:
-    """The layout, with the carriageways of each level cut out of the other levels where they meet.
+class _Overlaps(NamedTuple):
+    """The parts of the overlaps between some carriageways and other surfaces."""
 
-    Of two carriageways on the ground or on bridges, the lower level's stays.
-    """
-    surfaces, (places, reaches) = layout.surfaces, _meetings(site.profiles)
-    if not len(places):
+    cutters: Shapes  # the carriageway, less LAP
+    shapes: Shapes
+    road: Ints
+    row: Ints
+    lowest: Floats  # how far the other surface is above the carriageway, at least and at most
+    highest: Floats
+
+
+def without_overlaps(layout: Layout, site: Site, network: Network) -> Layout:
+    """The layout, with the carriageways cut out of the surfaces that are in their way."""
+    if not site.grading.are_raised.any():
         return layout
-    levels, ranks = np.divmod(surfaces.rank, Rank.BRIDGE)
-    is_road = (ranks >= Rank.ROAD) & (ranks < Rank.ISLAND)
-    is_track = (ranks >= Rank.RAIL) & (ranks < Rank.ROAD)
-    rows = np.flatnonzero(((levels != 0) | (ranks >= Rank.PATH)) & ~is_track)
+    meetings = _are_at_meetings(site.profiles)
+    surfaces = _cleared_at_meetings(layout.surfaces, site, site.profiles.take(meetings))
+    return replace(layout, surfaces=_cleared_of_obstacles(surfaces, site, *_tight_pieces(site, network, meetings)))
+
+
+def _cleared_at_meetings(surfaces: RankedSurfaces, site: Site, meetings: Profiles) -> RankedSurfaces:
+    """Where levels meet at one height. Of two carriageways on the ground or on bridges, the lower level's stays."""
+    places, reaches = meetings.ends.mean(axis=1), meetings.half + BESIDE
+    if not len(places):
+        return surfaces
+    (levels, is_road), rows = _classes(surfaces), _movable(surfaces)
     zones = shapely.box(*(places - reaches[:, None]).T, *(places + reaches[:, None]).T)
     rows = rows[np.unique(shapely.STRtree(surfaces.shapes[rows]).query(zones)[1])]
     roads = rows[is_road[rows]]
     road, row = shapely.STRtree(surfaces.shapes[rows]).query(surfaces.shapes[roads])
     road, row = roads[road], rows[row]
     gives_way = (levels[row] != levels[road]) & (~is_road[row] | (levels[row] > levels[road]) & (levels[road] >= 0))
-    road, row = road[gives_way], row[gives_way]
-
-    used, which = np.unique(road, return_inverse=True)
-    cutters = shapely.buffer(surfaces.shapes[used], -LAP, join_style="mitre")
-    shapely.prepare(cutters)
-    pairs = np.flatnonzero(shapely.intersects(cutters[which], surfaces.shapes[row]))
-    cutters, road, row = cutters[which[pairs]], road[pairs], row[pairs]
-    overlaps, pair = shapely.get_parts(shapely.intersection(cutters, surfaces.shapes[row]), return_index=True)
-    xy, overlap = shapely.get_coordinates(overlaps, return_index=True)
-    both = np.append(road[pair[overlap]], row[pair[overlap]])
-    one, other = _heights(site, surfaces.take(both), np.tile(xy, (2, 1))).reshape(2, -1)
-    met = np.flatnonzero(np.bincount(overlap, ~(abs(one - other) < APART), len(overlaps)) == 0)
-    cuts = shapely.intersection(cutters[pair[met]], shapely.buffer(overlaps[met], 0.1, join_style="mitre"))
-    return replace(layout, surfaces=replace(surfaces, shapes=_cut(surfaces.shapes, row[pair[met]], cuts)))
+    found = _overlaps(site, surfaces, road[gives_way], surfaces, row[gives_way])
+    return _cut(surfaces, found, np.maximum(-found.lowest, found.highest) < np.where(is_road[found.row], FLUSH, APART))
 
 
-def _meetings(profiles: Profiles) -> tuple[Floats, Floats]:
-    """Where streets meet ways of another level: the places, and how far each reaches."""
+def _cleared_of_obstacles(surfaces: RankedSurfaces, site: Site, pieces: RankedSurfaces, middles: RankedSurfaces) -> RankedSurfaces:
+    """Beside ways at other heights or levels. A street's own surface gives way only to the middle of another."""
+    if not len(pieces):
+        return surfaces
+    roads, (levels, is_road), rows = RankedSurfaces.joined([pieces, middles]), _classes(surfaces), _movable(surfaces)
+    road, row = shapely.STRtree(surfaces.shapes[rows]).query(roads.shapes)
+    row, is_street = rows[row], are_stretches(surfaces.rank[rows[row]])
+    is_apart = levels[row] != _classes(roads)[0][road]
+    may = (is_street == (road >= len(pieces))) & (is_apart | is_road[row] & (surfaces.feature[row] != roads.feature[road]))
+    may[may & is_street] = ~shapely.intersects(surfaces.axis[row[may & is_street]], roads.axis[road[may & is_street]])
+    found = _overlaps(site, roads, road[may], surfaces, row[may])
+    is_off, is_apart = np.maximum(-found.lowest, found.highest) > OUT_OF_LINE, levels[found.row] != _classes(roads)[0][found.road]
+    is_over = (found.highest > -OUT_OF_LINE) & (found.lowest < HEADROOM - 0.5)
+    is_over &= ~is_road[found.row] | (found.highest > FLUSH)
+    return _cut(surfaces, found, np.where(is_apart, is_over, is_off))
+
+
+def _classes(surfaces: RankedSurfaces) -> tuple[Ints, Bools]:
+    """Each one's level, and whether it is a carriageway."""
+    levels, ranks = np.divmod(surfaces.rank, Rank.BRIDGE)
+    return levels.astype(np.int64), (ranks >= Rank.ROAD) & (ranks < Rank.ISLAND)
+
+
+def _movable(surfaces: RankedSurfaces) -> Ints:
+    """The rows that follow a profile, other than tracks."""
+    levels, ranks = np.divmod(surfaces.rank, Rank.BRIDGE)
+    return np.flatnonzero(((levels != 0) | (ranks >= Rank.PATH)) & ((ranks < Rank.RAIL) | (ranks >= Rank.ROAD)))
+
+
+def _are_at_meetings(profiles: Profiles) -> Bools:
+    """The segments off the ground where streets meet ways of another level."""
     middles, heights = profiles.ends.mean(axis=1), profiles.heights.mean(axis=1)
     off, streets = np.flatnonzero(profiles.level != 0), np.flatnonzero(profiles.traffic == Traffic.ROAD)
     widest = 2 * profiles.half.max(initial=0) + BESIDE
     near = KDTree(middles[off]).sparse_distance_matrix(KDTree(middles), widest + SEGMENT, output_type="ndarray")
     one, other = off[near["i"]], near["j"]
-    meets = (profiles.level[one] != profiles.level[other]) & (abs(heights[one] - heights[other]) < ALIKE)
+    meets = (profiles.level[one] != profiles.level[other]) & (abs(heights[one] - heights[other]) < TERRACED)
     meets &= near["v"] < np.hypot(profiles.half[one] + profiles.half[other] + BESIDE, SEGMENT)
     meets &= np.isin(one, streets) | np.isin(other, streets)
-    found = np.unique(one[meets])
-    return middles[found], profiles.half[found] + BESIDE
+    return np.bincount(one[meets], minlength=len(profiles)) > 0
 
 
-def _heights(site: Site, surfaces: RankedSurfaces, xy: Floats) -> Floats:
-    """The height of each surface's way at its point, or NaN."""
-    grading, heights = Grading(site.profiles), np.full(len(xy), np.nan)
-    ways, levels = np.zeros(len(xy), np.int64), surfaces.rank // Rank.BRIDGE
-    for features in (site.roads, site.rails):
-        order = np.argsort(features.feature)
-        own, row = equal_pairs(features.feature[order], surfaces.feature)
-        ways[own] = hash_text(features.rows["id"].take(order[row]).combine_chunks()).view(np.int64)
+def _tight_pieces(site: Site, network: Network, meetings: Bools) -> tuple[RankedSurfaces, RankedSurfaces]:
+    """Short pieces of the streets that have a neighbour at another height, and their middles.
+
+    The `axis` of a middle is the area that another centre line must keep out of, for both to have room.
+    """
+    sections, stretches, grading = network.sections, network.stretches, site.grading
+    first = np.flatnonzero(sections.stretch[1:] == sections.stretch[:-1])
+    counts = np.ceil((sections.along[first + 1] - sections.along[first]) / SEGMENT).astype(np.int64)
+    parent, number = expand(np.zeros_like(counts), counts)
+    first, shares = first[parent, None], ((number[:, None] + np.arange(2)) / counts[parent, None])[..., None]
+    ends = sections.centres[first] * (1 - shares) + sections.centres[first + 1] * shares
+    of = stretches.take(sections.stretch[first[:, 0]])
+    rows = np.flatnonzero(grading.are_near(ends.mean(axis=1), grading.are_raised, 2 * SEGMENT))
+    leftward = left_of(unit(ends[rows, 1] - ends[rows, 0]))
+    room = grading.room(ends[rows].mean(axis=1), site.roads.ways[of.way[rows]], leftward).min(axis=1)
+    is_tight = room < of.width[rows] / 2 + BESIDE
+    is_tight |= grading.are_near(ends[rows].mean(axis=1), meetings, 2 * SEGMENT)
+    rows, leftward = rows[is_tight], leftward[is_tight, None]
+    of, first, shares, ends = of.take(rows), first[rows], shares[rows, ..., None], ends[rows]
+    kerbs = sections.kerbs[first] * (1 - shares) + sections.kerbs[first + 1] * shares
+    onwards = 2 * LAP * unit(ends[:, 1] - ends[:, 0])[:, None] * np.array([[-1], [1], [1], [-1]])
+    whole = shapely.convex_hull(shapely.multipoints(np.concatenate([kerbs[:, :, 1], kerbs[:, ::-1, 0]], axis=1) + onwards))
+    lines = shapely.linestrings(ends)
+    middle, around = (shapely.buffer(lines, by, quad_segs=2) for by in (LEAST_HALF, 1.8 * LEAST_HALF))
+    feature, rank = site.roads.feature[of.way], Rank.ROAD + of.rank_offset
+    return RankedSurfaces(whole, feature, rank=rank), RankedSurfaces(middle, feature, rank=rank, axis=around)
+
+
+def _overlaps(site: Site, roads: RankedSurfaces, road: Ints, surfaces: RankedSurfaces, row: Ints) -> _Overlaps:
+    used, which = np.unique(road, return_inverse=True)
+    cutters = shapely.buffer(roads.shapes[used], -LAP, join_style="mitre")
+    shapely.prepare(cutters)
+    pairs = np.flatnonzero(shapely.intersects(cutters[which], surfaces.shapes[row]))
+    cutters, road, row = cutters[which[pairs]], road[pairs], row[pairs]
+    shapes, pair = shapely.get_parts(shapely.intersection(cutters, surfaces.shapes[row]), return_index=True)
+    xy, shape = shapely.get_coordinates(shapes, return_index=True)
+    rises = _heights(site, surfaces, row[pair[shape]], xy) - _heights(site, roads, road[pair[shape]], xy)
+    lowest, highest = np.full((2, len(shapes)), np.nan)
+    np.fmin.at(lowest, shape, rises)
+    np.fmax.at(highest, shape, rises)
+    return _Overlaps(cutters[pair], shapes, road[pair], row[pair], lowest, highest)
+
+
+def _heights(site: Site, surfaces: RankedSurfaces, rows: Ints, xy: Floats) -> Floats:
+    """The height of each row's way at its point, or NaN."""
+    ways, levels, heights = site.ways[surfaces.feature[rows]], _classes(surfaces)[0][rows], np.full(len(xy), np.nan)
     for level in np.unique(levels).tolist():
-        heights[levels == level] = grading.street(xy[levels == level], ways[levels == level], int(level))
+        heights[levels == level] = site.grading.street(xy[levels == level], ways[levels == level], level)
     return heights
 
 
-def _cut(shapes: Shapes, rows: Ints, cuts: Shapes) -> Shapes:
-    """The shapes, with each cut taken out of its row."""
-    shapes, order = shapes.copy(), np.argsort(rows, kind="stable")
+def _cut(surfaces: RankedSurfaces, overlaps: _Overlaps, is_cut: Bools) -> RankedSurfaces:
+    """The surfaces, with some of the overlaps taken out."""
+    rows, shapes = overlaps.row[is_cut], surfaces.shapes.copy()
+    cuts = shapely.intersection(overlaps.cutters[is_cut], shapely.buffer(overlaps.shapes[is_cut], 0.1, join_style="mitre"))
+    order = np.argsort(rows, kind="stable")
     is_area = shapely.get_type_id(cuts) != shapely.GeometryType.GEOMETRYCOLLECTION
     cuts = np.where(is_area, cuts, shapely.buffer(np.where(is_area, np.array(None), cuts), 0))[order]
     rows = rows[order]
@@ -93,4 +167,4 @@ def _cut(shapes: Shapes, rows: Ints, cuts: Shapes) -> Shapes:
     turn = np.arange(len(rows)) - np.repeat(starts[:-1], np.diff(starts))
     for number in range(turn.max(initial=-1) + 1):
         shapes[rows[turn == number]] = shapely.difference(shapes[rows[turn == number]], cuts[turn == number])
-    return shapes
+    return replace(surfaces, shapes=shapes)
