@@ -99,21 +99,24 @@ def find_passages(buildings: Buildings, ways: PassageWays | None, ground: Height
 
     A building that is too low for its passage is left whole, and listed.
     """
-    outlines, tunnels = buildings.outlines, Tunnels(np.empty(0, object), np.empty(0), np.empty(0))
+    outlines, nothing = buildings.outlines, (np.empty(0, object), np.empty(0), np.empty(0), np.empty(0, bool))
+    tunnels = Tunnels(*nothing)
     if (graded := street_ground(ground)) and len(outlines.x):
         tunnels = graded.tunnels(np.array([outlines.x.min(), outlines.y.min(), outlines.x.max(), outlines.y.max()]))
-    ways = ways.near(outlines) if ways else PassageWays(np.empty(0, object), np.empty(0), np.empty(0), np.empty(0, bool))
+    ways = ways.near(outlines) if ways else PassageWays(*nothing)
     if not len(ways.lines) + len(tunnels.strips):
         return None
     # Square ends reach beyond a way, so that a wall which it meets at an angle opens in full.
     open_strips = shapely.buffer(ways.lines, ways.width / 2, cap_style="square", join_style="mitre", mitre_limit=1.5)
-    strips, floors, headroom = stacked((open_strips, np.full(len(open_strips), np.nan), ways.headroom), tunnels)
+    at_grade = open_strips, np.full(len(open_strips), np.nan), ways.headroom, np.zeros(len(open_strips), bool)
+    strips, floors, headroom, is_bridge = stacked(at_grade, tunnels)
     solid = np.flatnonzero((outlines.polygon_counts > 0) & ~buildings.is_canopy)
     near, way = shapely.STRtree(strips).query(shapely.box(*outlines.bounds[solid].T))
     order = np.lexsort([way, near])
     building, way = solid[near[order]], way[order]
     shapes = shapely.make_valid(outlines.take(building).to_shapely())
     is_crossed, on_ground = buildings.bottom[building] < (floors + headroom)[way], np.isnan(floors[way])
+    is_crossed &= ~is_bridge[way] | ((buildings.ground.level + buildings.heights.top)[building] > floors[way])
     is_crossed[is_crossed] = shapely.intersects(strips[way[is_crossed]], shapes[is_crossed])
     is_crossed[on_ground] = ways.open(way[on_ground], shapes[on_ground])
     building, way, shapes = building[is_crossed], way[is_crossed], shapes[is_crossed]

@@ -1,4 +1,4 @@
-"""What a building needs of the profiles: the height of the street that it faces, and the tunnels under it."""
+"""What a building needs of the profiles: the height of the street that it faces, and the tunnels and bridges that meet it."""
 
 import numpy as np
 import shapely
@@ -41,12 +41,13 @@ def nearest_streets(profiles: Profiles, xy: Floats) -> tuple[Floats, Floats]:
 
 
 def tunnels_of(profiles: Profiles) -> Tunnels:
-    pieces = profiles.take(np.flatnonzero((profiles.level < 0) & (profiles.traffic != Traffic.FOOT)))
+    """The tunnels, and the bridges, which are tunnels to a building that they pass through."""
+    pieces = profiles.take(np.flatnonzero((profiles.level != 0) & (profiles.traffic != Traffic.FOOT)))
     along = pieces.ends[:, 1] - pieces.ends[:, 0]
     along /= np.maximum(np.hypot(*along.T), 1e-6)[:, None]
     lines = shapely.linestrings(pieces.ends + OVERLAP * np.stack([-along, along], axis=1))
     strips = shapely.buffer(lines, pieces.half + BESIDE_TUNNEL, cap_style="flat")
-    return Tunnels(strips, pieces.heights.max(axis=1), np.full(len(pieces), HEADROOM + OVER_TUNNEL))
+    return Tunnels(strips, pieces.heights.max(axis=1), np.full(len(pieces), HEADROOM + OVER_TUNNEL), pieces.level > 0)
 
 
 def weighted_medians(group: Ints, values: Floats, weights: Floats, count: int) -> Floats:

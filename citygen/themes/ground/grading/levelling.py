@@ -3,16 +3,20 @@
 Each of these aims is a cost for each metre of way, times the way's weight. Lying a metre off the terrain costs 1.
 """
 
+from dataclasses import replace
+
 import numpy as np
 from scipy import sparse
 
-from citygen.arrays import Bools, Floats
+from citygen.arrays import Bools, Floats, Ints
 from citygen.themes.ground.grading.fitting import Limits, fit, solver, squares
 from citygen.themes.ground.grading.graph import Graph
 from citygen.themes.ground.grading.neighbours import Pairs, abreast
 from citygen.themes.ground.grading.profiles import SEGMENT, Traffic, clearances
+from citygen.themes.ground.lines import cross
 
-ROUNDS = 30, 50  # before and after it is known which neighbours are at about one height
+ROUNDS = 25, 25, 30  # After each batch, it is seen which neighbours are at about one height, and what is far too steep.
+FAR_TOO_STEEP, STIFFER = 0.1, 30.0  # grade beyond the limit, from which exceeding it costs this many times as much
 HILL = 50.0  # metres over which the terrain's own grade is taken
 STEEPER = 1.3  # times that grade, which a way may reach so as to be level at its junctions
 ON_RELIEF = 1.4  # times its class's smoothing, which a way gets on uneven ground
@@ -27,12 +31,14 @@ DIP_ON_FLAT, DIP_ON_RELIEF, DIP_IN_CUTTING, SHALLOW_ON_FLAT, SHALLOW_ON_RELIEF =
 FOOT_DIP, HIGH_BRIDGE, STEEP_ON_FLAT, STEEP_ON_RELIEF, TOO_LOW = 60.0, 0.03, 400.0, 120.0, 20_000.0
 # Costs of squares: of the distance from the terrain, a span's grade, excess grade, and a difference between neighbours.
 SPRING, ANCHOR, STRAIGHT, STEEP_SPRING, OVERLAP, BESIDE = 0.3, 30.0, 300.0, 2000.0, 3000.0, 300.0
+TWIST = 5000.0  # the cost of the square of a grade in a tight curve, so that hairpins are flatter than their legs
 
 
-def level_graph(graph: Graph, crossed: Pairs, terrain: Floats | None, spans: Floats, floor: float) -> Floats:
+def level_graph(graph: Graph, crossed: Pairs, terrain: Floats | None, spans: Floats, floor: float, steepest: float) -> Floats:
     """The height of each node. `terrain` has the natural heights, or is None on flat ground.
 
     A bridge or tunnel is held at its height in `spans` where it is cut off. Only tunnels go under the `floor`.
+    A street or track follows a hill that is steeper than its class allows only up to the `steepest` grade.
     """
     weight, limit = graph.ways.weight[graph.row], graph.ways.grade[graph.row]
     is_ground = graph.nodes_of(graph.level == 0)
@@ -40,15 +46,17 @@ def level_graph(graph: Graph, crossed: Pairs, terrain: Floats | None, spans: Flo
     heights = np.zeros(len(graph.xy))
     if terrain is not None:
         heights = _hills(graph, np.where(is_ground, np.maximum(terrain, floor), np.where(graph.is_cut, spans, np.nan)))
-        limit = np.maximum(limit, STEEPER * abs(graph.grades @ heights))
+        hills = STEEPER * abs(graph.grades @ heights)
+        limit = np.maximum(limit, np.where(graph.traffic == Traffic.FOOT, hills, np.minimum(hills, steepest)))
     length, smoothing = weight * graph.lengths, graph.ways.smoothing[graph.row] * (1 if terrain is None else ON_RELIEF)
     steep = length * (STEEP_ON_FLAT if terrain is None else STEEP_ON_RELIEF)
     grades = Limits(1000 * length * np.minimum(0.07 / limit, 1), -limit, limit, steep, steep, STEEP_SPRING * length)
-    own = [_near_terrain(graph, terrain, spans, depth, floor), grades]
+    near_terrain, is_far_too_steep = _near_terrain(graph, terrain, spans, depth, floor), np.zeros(len(limit), bool)
 
     bends, pairs = graph.bends()
     stiffness = (weight * smoothing**4)[pairs].min(axis=1) / graph.lengths[pairs].mean(axis=1)
     form = squares(bends, stiffness) + squares(graph.grades, STRAIGHT * length * (graph.level != 0))
+    form += squares(graph.grades, TWIST * length * _tightness(graph, pairs) ** 2)
 
     beside, forces = abreast(graph, crossed), np.empty(0)
     differences, (ties, may_tie), stacked = (
@@ -60,15 +68,28 @@ def level_graph(graph: Graph, crossed: Pairs, terrain: Floats | None, spans: Flo
     for rounds in ROUNDS:
         signs = np.sign(graph.level[over.one] - graph.level[over.other]).astype(np.float64)
         rows = [sparse.eye_array(len(heights)), graph.grades, sparse.diags_array(signs) @ over.differences(graph)]
-        limits = Limits.joined([*own, _clear(graph, over)])
+        times = np.where(is_far_too_steep, STIFFER, 1)
+        stiffened = replace(grades, step=grades.step * times, spring=grades.spring * times)
+        limits = Limits.joined([near_terrain, stiffened, _clear(graph, over)])
         forces = np.append(forces, np.zeros(len(limits) - len(forces)))
         tied = form + squares(differences, np.maximum(ties, may_tie) * is_tied)
         heights, forces = fit(tied, sparse.vstack(rows, "csr"), limits, heights, forces, rounds)
+        is_over_limit = (abs(graph.grades @ heights) > limit + FAR_TOO_STEEP) & (graph.traffic != Traffic.FOOT)
+        is_far_too_steep |= np.isfinite(graph.distances(graph.nodes_of(is_over_limit), 2 * SEGMENT))[graph.ends[:, 0]]
         rise, levels = differences @ heights, graph.level[beside.one] - graph.level[beside.other]
         is_tied = is_tied | (abs(rise) < ALIKE) & ~stacked
         is_over = (rise * np.sign(levels) > 3.0) & (beside.distance < graph.half[beside.one] + graph.half[beside.other])
-        over = Pairs.joined([over, beside.take(is_over & ~stacked & ~beside.is_joined & ~is_tied)])
-    return np.maximum(heights, own[0].floor)
+        is_over &= ~stacked & ~beside.is_joined & ~is_tied
+        over, stacked = Pairs.joined([over, beside.take(is_over)]), stacked | is_over
+    return np.maximum(heights, near_terrain.floor)
+
+
+def _tightness(graph: Graph, pairs: Ints) -> Floats:
+    """For each segment, its half width over the radius of its curve. Times its grade, that twists its surface."""
+    one, other = pairs.T
+    turns = np.arcsin(np.minimum(abs(cross(graph.directions[one], graph.directions[other])), 1))
+    sums = np.bincount(pairs.ravel(), np.repeat(turns, 2), len(graph.row)) * (graph.traffic == Traffic.ROAD)
+    return np.minimum(graph.half * sums / 2 / graph.lengths, 1)
 
 
 def _hills(graph: Graph, known: Floats) -> Floats:

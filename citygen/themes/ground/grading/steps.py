@@ -27,6 +27,7 @@ BLEND = 60.0  # metres on each side of a block's edge, over which its heights gi
 # By Traffic: a ramp has room to rise this many metres at its class's grade, and these metres more to round off.
 RISES, CURVES = np.array([7.5, 7.5, 5.0]), np.array([50.0, 60.0, 12.0])
 FOOT_REACH = 50.0  # metres from a bridge or tunnel, beyond which no footway has a profile
+COARSE, STEEPEST_ON_COARSE = 10.0, 0.18  # Terrain with points more metres apart shows no terraces, so streets keep to this grade.
 ABOVE_SEA = 1.0  # metres
 LEAST_RISE = 0.04  # metres. On flat ground, a way that would rise or dip less stays at 0.
 
@@ -96,12 +97,13 @@ class LevellingStep:
         crossed = Pairs(number[crossed.one], crossed.one_share, number[crossed.other], crossed.other_share)
         spans = np.full(len(graph.xy), np.nan)
         if not (self.terrain and self.spans):
-            return level_graph(graph, crossed, None, spans, -np.inf)[graph.ends], np.zeros(graph.ends.shape)
+            return level_graph(graph, crossed, None, spans, -np.inf, 0)[graph.ends], np.zeros(graph.ends.shape)
         before, after = (self.spans.at(ways.nodes[graph.point + side])[:, None] for side in (0, 1))
         is_apart = graph.level != 0
         spans[graph.ends[is_apart]] = (before + graph.shares * (after - before))[is_apart]
         natural, sea = self.terrain.value.heights(*graph.xy.T), self.terrain.value.sea_level
-        heights = level_graph(graph, crossed, natural, spans, -np.inf if sea is None else sea + ABOVE_SEA)
+        steepest = STEEPEST_ON_COARSE if self.terrain.value.surface.lattice.step > COARSE else np.inf
+        heights = level_graph(graph, crossed, natural, spans, -np.inf if sea is None else sea + ABOVE_SEA, steepest)
         return heights[graph.ends], np.where(np.isnan(natural), heights, natural)[graph.ends]
 
 

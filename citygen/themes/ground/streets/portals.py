@@ -80,8 +80,10 @@ def aprons(roads: Features, network: Network) -> RankedSurfaces:
     arms = arms.take((levels > 0) & np.isin(arms.node, arms.node[levels < 0]))
     if not len(arms):
         return RankedSurfaces()
-    of = stretches.take(arms.stretch)
-    start = np.where(arms.end, np.maximum(of.end - APRON, of.start), of.start)
-    lines = network.lines.substrings(of.way, start, np.minimum(start + APRON, of.end))
-    shapes = shapely.buffer(shapely.intersection(of.shape, shapely.buffer(lines, of.width, cap_style="square")), 0)
+    first, bridges = stretches.take(arms.stretch), np.flatnonzero(stretches.rank_offset > 0)
+    arm, other = shapely.STRtree(stretches.line[bridges]).query(first.line, "intersects")
+    goes_on = (stretches.nodes[bridges[other], :, None] == first.nodes[arm, None]).any(axis=(1, 2))
+    of, node = stretches.take(bridges[other[goes_on]]), arms.node[arm[goes_on]]
+    near = shapely.buffer(shapely.points(network.nodes.xy[node]), APRON, quad_segs=2)
+    shapes = shapely.buffer(shapely.intersection(of.shape, near), 0)
     return RankedSurfaces(shapes, roads.feature[of.way], of.finish, Rank.ROAD, -KERB, axis=of.line, start=of.start)

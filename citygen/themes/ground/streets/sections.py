@@ -94,7 +94,8 @@ def _room(site: Site, lines: Lines, stretches: Stretches, stretch: Ints, along: 
     first, side, left_over = stacked(
         _by_buildings(site, lines, stretches, stretch, along, centres), _by_ways(site, way, stretch, centres, half)
     )
-    left_over = np.maximum(np.floor(left_over * 4 + 1e-6) / 4, LEAST_HALF)
+    bulges = shapely.distance(shapely.points(centres[[first, first + 1]]), site.roads.shapes[way[first]]).max(axis=0)
+    left_over = np.maximum(np.floor(left_over * 4 + 1e-6) / 4, LEAST_HALF + bulges.round(2))  # round the mapped line
 
     keys = sort_keys(way, along)
     begin = np.searchsorted(keys, sort_keys(way[first], np.maximum(along[first] - LONGEST_TAPER, 0)))

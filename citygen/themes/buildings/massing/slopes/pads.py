@@ -7,7 +7,7 @@ from typing import NamedTuple, Protocol, runtime_checkable
 import numpy as np
 import shapely
 
-from citygen.arrays import Floats, Shapes
+from citygen.arrays import Bools, Floats, Shapes
 from citygen.geometry.adjacency import Volumes
 from citygen.geometry.footprints import Footprints
 from citygen.sources.elevation import HeightSource
@@ -62,11 +62,12 @@ class Pads:
 
 
 class Tunnels(NamedTuple):
-    """Straight pieces of the tunnels of streets and railways. Every array is (pieces,)."""
+    """Straight pieces of the tunnels and bridges of streets and railways. Every array is (pieces,)."""
 
     strips: Shapes  # in plan, with their lining
     floor: Floats  # the elevation of each one's higher end
     headroom: Floats  # over that, to above the lining
+    is_bridge: Bools
 
 
 @runtime_checkable
