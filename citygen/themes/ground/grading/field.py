@@ -18,12 +18,12 @@ SLOPE, PORTAL_SLOPE = 0.7, 2.0  # rise over run of embankments and cuttings; and
 SHOULDERS = np.array([2.4, 1.0, 0.3])  # by Traffic, the metres beside a way that are level with it
 PAVED_BLEND = 3.0  # metres beyond the shoulder, over which paving leaves a street's height for the land's
 UNDER_DECK = 0.35  # metres that the land keeps below a bridge's surface
-ALIKE, APART = 1.5, 3.5  # metres of height, up to which neighbouring ways blend fully, and not at all
+APART = 3.5  # metres of height, from which neighbouring ways do not blend at all
 STREET_REACH = 24.0  # metres from a centre line, within which a surface can take its height
 BLENDED, BLEND = 24, 13.0  # segments whose heights are blended, and the metres at which one counts a sixteenth
-TERRACED, WALL_GAP = 1.2, 1.0  # metres of height from which two ways need a wall, and the metres that it gets
+TERRACED, WALL_GAP = 1.0, 1.0  # metres of height from which two ways need a wall, and the metres that it gets
 LEAST_HALF = 1.25  # metres from a centre line that a street keeps, whatever is beside it
-NEIGHBOURS = 24  # segments among which those at other heights are looked for
+NEIGHBOURS, ARMS = 24, 6  # segments among which those at other heights are looked for, and the arms of a junction
 AT_ONCE = 4096  # points, so that the arrays stay in the processor's cache
 
 
@@ -42,12 +42,15 @@ class Grading:
     profiles: Profiles
     pads: Pads = field(default_factory=Pads)
 
-    def street(self, xy: Floats, way: Ints, level: int) -> Floats:
+    def street(self, xy: Floats, way: Ints, level: int, is_junction: Bools | bool = False) -> Floats:
         """The height of a way's surface at each point: level across, and blended with the ways that it meets.
 
         Where `way` has no profile near, the nearest way of that `level` stands in. With none, the height is NaN.
+        A junction has the way of one arm, and follows each other arm along that.
         """
         profiles, own = self.profiles, self._own_segments(xy, way, level)
+        rows = np.flatnonzero(is_junction & (own >= 0))
+        own[rows] = self._nearest_arms(xy[rows], own[rows])
         heights, known = np.full(len(xy), np.nan), np.flatnonzero(own >= 0)
         for start in range(0, len(known), AT_ONCE):
             rows = known[start : start + AT_ONCE]
@@ -57,7 +60,7 @@ class Grading:
             weights = self._lengths[near.segment] * profiles.half[near.segment] ** 2
             weights /= (1 + (apart / BLEND) ** 2) ** 4
             weights *= np.maximum(1 - (apart / np.minimum(apart[:, -1:], 2 * STREET_REACH)) ** 2, 0) ** 2  # no jump
-            weights *= np.clip((APART - abs(near.height - first)) / (APART - ALIKE), 0, 1)
+            weights *= np.maximum(1 - ((near.height - first) / APART) ** 2, 0) ** 2
             is_foot = profiles.traffic[near.segment] == Traffic.FOOT
             weights *= np.where(is_foot & (profiles.traffic[own[rows, None]] != Traffic.FOOT), 0, 1)
             heights[rows] = first[:, 0] + (weights * (near.height - first)).sum(axis=1) / (weights.sum(axis=1) + 1e-30)
@@ -169,6 +172,14 @@ class Grading:
         middles, directions = self._middles[segment], self._columns[2:4].T[segment]
         half = self._lengths[segment] / 2
         return middles + directions * np.clip(dot(xy[:, None] - middles, directions), -half, half)[..., None]
+
+    def _nearest_arms(self, xy: Floats, own: Ints) -> Ints:
+        """For each point, the street's segment at about its `own` one's height on which it lies the most."""
+        found = self._in_plan.query(xy, ARMS, distance_upper_bound=STREET_REACH)[1]
+        near = self._beside(xy, np.column_stack([own, np.where(found < len(self.profiles), found, -1)]))
+        is_arm = (abs(near.height - near.height[:, :1]) < APART) & (self.profiles.traffic[near.segment] == Traffic.ROAD)
+        beyond = np.where(is_arm, np.maximum(near.distance - self.profiles.half[near.segment], 0), np.inf)
+        return near.segment[np.arange(len(xy)), beyond.round(2).argmin(axis=1)]
 
     def _own_segments(self, xy: Floats, way: Ints, level: int) -> Ints:
         own, (segments, tree) = self._of_way(xy, way, STREET_REACH), self._by_sign[int(np.sign(level))]

@@ -34,7 +34,9 @@ SPRING, ANCHOR, STRAIGHT, STEEP_SPRING, OVERLAP, BESIDE = 0.3, 30.0, 300.0, 2000
 TWIST = 5000.0  # the cost of the square of a grade in a tight curve, so that hairpins are flatter than their legs
 
 
-def level_graph(graph: Graph, crossed: Pairs, terrain: Floats | None, spans: Floats, floor: float, steepest: float) -> Floats:
+def level_graph(
+    graph: Graph, crossed: Pairs, terrain: Floats | None, spans: Floats, floor: float, steepest: float
+) -> Floats:
     """The height of each node. `terrain` has the natural heights, or is None on flat ground.
 
     A bridge or tunnel is held at its height in `spans` where it is cut off. Only tunnels go under the `floor`.

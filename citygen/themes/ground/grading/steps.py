@@ -27,7 +27,10 @@ BLEND = 60.0  # metres on each side of a block's edge, over which its heights gi
 # By Traffic: a ramp has room to rise this many metres at its class's grade, and these metres more to round off.
 RISES, CURVES = np.array([7.5, 7.5, 5.0]), np.array([50.0, 60.0, 12.0])
 FOOT_REACH = 50.0  # metres from a bridge or tunnel, beyond which no footway has a profile
-COARSE, STEEPEST_ON_COARSE = 10.0, 0.18  # Terrain with points more metres apart shows no terraces, so streets keep to this grade.
+COARSE, STEEPEST_ON_COARSE = (
+    10.0,
+    0.18,
+)  # Terrain with points more metres apart shows no terraces, so streets keep to this grade.
 ABOVE_SEA = 1.0  # metres
 LEAST_RISE = 0.04  # metres. On flat ground, a way that would rise or dip less stays at 0.
 

@@ -9,6 +9,7 @@ from citygen.themes.ground.finishes import Finish
 from citygen.themes.ground.grading.field import REACH, Grading
 from citygen.themes.ground.layout import Rank, RankedSurfaces
 from citygen.themes.ground.site import Site
+from citygen.themes.ground.streets import are_stretches
 from citygen.themes.ground.water.shores import joined_waters, raised_shores, water_heights
 from citygen.themes.terrain.surface.model import TerrainSurface
 
@@ -97,7 +98,8 @@ def _graded(relief: Relief, level: int, xy: Floats, natural: Floats, owner: Ints
     paths = np.flatnonzero(~follows & (rank >= Rank.PATH))
     follows[paths] = grading.has_way(xy[paths], way[paths], ON_PATH)
     heights = np.full(len(xy), np.nan)
-    heights[follows] = grading.street(xy[follows], way[follows], level)
+    is_junction = (rank >= Rank.ROAD) & ~are_stretches(rank)
+    heights[follows] = grading.street(xy[follows], way[follows], level, is_junction[follows])
     rest = np.flatnonzero(np.isnan(heights))
     is_paved = _IS_PAVED[surfaces.finish][owner[rest]]
     heights[rest] = natural[rest] if level else grading.land(xy[rest], natural[rest], is_paved)

@@ -18,6 +18,7 @@ from citygen.themes.ground.layout import Layout, Rank, RankedSurfaces
 from citygen.themes.ground.lines import left_of, unit
 from citygen.themes.ground.site import Site
 from citygen.themes.ground.streets import Network, are_stretches
+from citygen.themes.ground.streets.portals import shapes_up_to_portals
 
 FLUSH = 0.1  # metres of height within which one carriageway can stand for another
 APART = 2.5  # metres of height, at any of its corners, from which an overlap is a crossing
@@ -62,7 +63,9 @@ def _cleared_at_meetings(surfaces: RankedSurfaces, site: Site, meetings: Profile
     return _cut(surfaces, found, np.maximum(-found.lowest, found.highest) < np.where(is_road[found.row], FLUSH, APART))
 
 
-def _cleared_of_obstacles(surfaces: RankedSurfaces, site: Site, pieces: RankedSurfaces, middles: RankedSurfaces) -> RankedSurfaces:
+def _cleared_of_obstacles(
+    surfaces: RankedSurfaces, site: Site, pieces: RankedSurfaces, middles: RankedSurfaces
+) -> RankedSurfaces:
     """Beside ways at other heights or levels. A street's own surface gives way only to the middle of another."""
     if not len(pieces):
         return surfaces
@@ -70,10 +73,15 @@ def _cleared_of_obstacles(surfaces: RankedSurfaces, site: Site, pieces: RankedSu
     road, row = shapely.STRtree(surfaces.shapes[rows]).query(roads.shapes)
     row, is_street = rows[row], are_stretches(surfaces.rank[rows[row]])
     is_apart = levels[row] != _classes(roads)[0][road]
-    may = (is_street == (road >= len(pieces))) & (is_apart | is_road[row] & (surfaces.feature[row] != roads.feature[road]))
+    may = (is_street == (road >= len(pieces))) & (
+        is_apart | is_road[row] & (surfaces.feature[row] != roads.feature[road])
+    )
     may[may & is_street] = ~shapely.intersects(surfaces.axis[row[may & is_street]], roads.axis[road[may & is_street]])
     found = _overlaps(site, roads, road[may], surfaces, row[may])
-    is_off, is_apart = np.maximum(-found.lowest, found.highest) > OUT_OF_LINE, levels[found.row] != _classes(roads)[0][found.road]
+    is_off, is_apart = (
+        np.maximum(-found.lowest, found.highest) > OUT_OF_LINE,
+        levels[found.row] != _classes(roads)[0][found.road],
+    )
     is_over = (found.highest > -OUT_OF_LINE) & (found.lowest < HEADROOM - 0.5)
     is_over &= ~is_road[found.row] | (found.highest > FLUSH)
     return _cut(surfaces, found, np.where(is_apart, is_over, is_off))
@@ -125,9 +133,15 @@ def _tight_pieces(site: Site, network: Network, meetings: Bools) -> tuple[Ranked
     of, first, shares, ends = of.take(rows), first[rows], shares[rows, ..., None], ends[rows]
     kerbs = sections.kerbs[first] * (1 - shares) + sections.kerbs[first + 1] * shares
     onwards = 2 * LAP * unit(ends[:, 1] - ends[:, 0])[:, None] * np.array([[-1], [1], [1], [-1]])
-    whole = shapely.convex_hull(shapely.multipoints(np.concatenate([kerbs[:, :, 1], kerbs[:, ::-1, 0]], axis=1) + onwards))
+    whole = shapely.convex_hull(
+        shapely.multipoints(np.concatenate([kerbs[:, :, 1], kerbs[:, ::-1, 0]], axis=1) + onwards)
+    )
     lines = shapely.linestrings(ends)
     middle, around = (shapely.buffer(lines, by, quad_segs=2) for by in (LEAST_HALF, 1.8 * LEAST_HALF))
+    if (is_tunnel := of.rank_offset < 0).any():  # which has no floor under a junction on the ground
+        floors = shapes_up_to_portals(network)[sections.stretch[first[is_tunnel, 0]]]
+        for shapes in (whole, middle):
+            shapes[is_tunnel] = shapely.intersection(shapes[is_tunnel], floors)
     feature, rank = site.roads.feature[of.way], Rank.ROAD + of.rank_offset
     return RankedSurfaces(whole, feature, rank=rank), RankedSurfaces(middle, feature, rank=rank, axis=around)
 
@@ -158,7 +172,9 @@ def _heights(site: Site, surfaces: RankedSurfaces, rows: Ints, xy: Floats) -> Fl
 def _cut(surfaces: RankedSurfaces, overlaps: _Overlaps, is_cut: Bools) -> RankedSurfaces:
     """The surfaces, with some of the overlaps taken out."""
     rows, shapes = overlaps.row[is_cut], surfaces.shapes.copy()
-    cuts = shapely.intersection(overlaps.cutters[is_cut], shapely.buffer(overlaps.shapes[is_cut], 0.1, join_style="mitre"))
+    cuts = shapely.intersection(
+        overlaps.cutters[is_cut], shapely.buffer(overlaps.shapes[is_cut], 0.1, join_style="mitre")
+    )
     order = np.argsort(rows, kind="stable")
     is_area = shapely.get_type_id(cuts) != shapely.GeometryType.GEOMETRYCOLLECTION
     cuts = np.where(is_area, cuts, shapely.buffer(np.where(is_area, np.array(None), cuts), 0))[order]
