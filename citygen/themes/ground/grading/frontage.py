@@ -1,4 +1,4 @@
-"""What a building needs of the profiles: the height of the street that it faces, and the tunnels and bridges that meet it."""
+"""What a building needs of the profiles: the height of its street, and the tunnels and bridges that meet it."""
 
 import numpy as np
 import shapely
