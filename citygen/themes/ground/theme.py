@@ -48,9 +48,12 @@ class GroundTheme(Theme):
     def shape_ground(self, context: "PlanContext") -> "HeightSource | None":
         """The terrain, cut and filled to meet the streets. On flat ground, buildings stay at 0."""
         from citygen.themes.ground.grading.surface import GradedSurface
+        from citygen.themes.ground.water.harbours import with_low_quays
         from citygen.themes.terrain.plan import surface_of
 
-        return GradedSurface.of(context, self._query, surface_of(context)) if context.ground else None
+        if not context.ground:
+            return None
+        return GradedSurface.of(context, self._query, with_low_quays(context, self._query.name, surface_of(context)))
 
     def plan(self, context: "PlanContext", upstream: Mapping[str, Any]) -> "ThemePlan":
         from citygen.themes.ground.plan import plan_ground

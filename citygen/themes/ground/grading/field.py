@@ -17,6 +17,7 @@ FADE = 12.0  # the last metres of that reach, over which the land returns to its
 SLOPE, PORTAL_SLOPE = 0.7, 2.0  # rise over run of embankments and cuttings; and of the land over a tunnel
 SHOULDERS = np.array([2.4, 1.0, 0.3])  # by Traffic, the metres beside a way that are level with it
 PAVED_BLEND = 3.0  # metres beyond the shoulder, over which paving leaves a street's height for the land's
+LEAST_OVER = 3.0  # metres above a tunnel's floor, from which a street passes over it
 UNDER_DECK = 0.35  # metres that the land keeps below a bridge's surface
 APART = 3.5  # metres of height, from which neighbouring ways do not blend at all
 STREET_REACH = 24.0  # metres from a centre line, within which a surface can take its height
@@ -96,6 +97,11 @@ class Grading:
             room[rows, side] = np.where(counts & is_there, limits, np.inf).min(axis=1, initial=np.inf)
         return room
 
+    def are_beside_ways(self, xy: Floats) -> Bools:
+        """Whether each point is on a way on the ground, or on its shoulder."""
+        rows, near = self._around(xy, 0, 6, STREET_REACH)
+        return np.isin(np.arange(len(xy)), rows[(near.distance < self._platforms[near.segment]).any(axis=1)])
+
     def has_way(self, xy: Floats, way: Ints, within: float) -> Bools:
         """Whether each point's way has a profile within about this many metres."""
         return self._of_way(xy, way, within) >= 0
@@ -138,9 +144,16 @@ class Grading:
         heights = self.under_decks(xy, heights)
         rows, near = self._around(xy, -1, 6, STREET_REACH)
         beyond = np.maximum(near.distance - self.profiles.half[near.segment] - 3, 0)
-        heights[rows] = np.maximum(
-            heights[rows], (near.height + self._clearances[near.segment] - PORTAL_SLOPE * beyond).max(axis=1)
-        )
+        covers = near.height + self._clearances[near.segment] - PORTAL_SLOPE * beyond
+        deciding = np.arange(len(rows)), covers.argmax(axis=1)
+        is_raised = covers[deciding] > heights[rows]
+        rows, cover, floor = rows[is_raised], covers[deciding][is_raised], near.height[deciding][is_raised]
+        # Beside a street that passes over the tunnel, the land stays with that street, and the roof comes down.
+        beside, street = self._around(xy[rows], 0, 6, STREET_REACH)
+        banks = street.height + SLOPE * np.maximum(street.distance - self._platforms[street.segment], 0)
+        is_over = street.height > floor[beside, None] + LEAST_OVER
+        cover[beside] = np.minimum(cover[beside], np.where(is_over, banks, np.inf).min(axis=1))
+        heights[rows] = np.maximum(heights[rows], cover)
         return heights
 
     def under_decks(self, xy: Floats, heights: Floats) -> Floats:

@@ -10,6 +10,7 @@ from citygen.arrays import Floats, Ints
 from citygen.themes.ground.layout import Columns, Integer, Real
 
 SEGMENT = 6.0  # metres: the longest
+COARSE = 6.0  # metres between the points of terrain that is too coarse to show terraces and quays
 HEADROOM = 4.8  # metres over a carriageway or a track, to a deck's underside or a tunnel's roof
 DECK = 1.0  # metres from the top of a bridge to its underside, and of land over a tunnel's roof
 FOOT_HEADROOM = 2.8  # metres over a footway

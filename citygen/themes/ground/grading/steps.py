@@ -16,7 +16,7 @@ from citygen.problems import Problems
 from citygen.themes.ground.grading.graph import Graph
 from citygen.themes.ground.grading.levelling import level_graph
 from citygen.themes.ground.grading.neighbours import Pairs, are_near, crossings
-from citygen.themes.ground.grading.profiles import SEGMENT, Traffic
+from citygen.themes.ground.grading.profiles import COARSE, SEGMENT, Traffic
 from citygen.themes.ground.grading.spans import SpanHeights
 from citygen.themes.ground.grading.ways import Ways
 from citygen.themes.ground.reading.sites import SCHEMA, CellFeatures
@@ -27,10 +27,7 @@ BLEND = 60.0  # metres on each side of a block's edge, over which its heights gi
 # By Traffic: a ramp has room to rise this many metres at its class's grade, and these metres more to round off.
 RISES, CURVES = np.array([7.5, 7.5, 5.0]), np.array([50.0, 60.0, 12.0])
 FOOT_REACH = 50.0  # metres from a bridge or tunnel, beyond which no footway has a profile
-COARSE, STEEPEST_ON_COARSE = (
-    10.0,
-    0.18,
-)  # Terrain with points more metres apart shows no terraces, so streets keep to this grade.
+STEEPEST_ON_COARSE = 0.18  # the grade that streets keep to where the terrain cannot show their terraces
 ABOVE_SEA = 1.0  # metres
 LEAST_RISE = 0.04  # metres. On flat ground, a way that would rise or dip less stays at 0.
 

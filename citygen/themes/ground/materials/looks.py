@@ -62,10 +62,10 @@ LOOKS = {
     Finish.TRACK_SLEEPERS: Look("sleepers in ballast", "sleepers"),
     Finish.WALL_STONE: Look("stone quays and walls", "masonry", "#878074"),
     Finish.WALL_CONCRETE: Look("concrete quays and walls", "cast", "#8e8b85"),
-    Finish.BRIDGE_CONCRETE: Look("the decks, parapets and piers of bridges", "cast", "#aaa79f"),
+    Finish.BRIDGE_CONCRETE: Look("the decks, parapets and piers of bridges", "cast", "#a8a59d"),
     Finish.BRIDGE_STEEL: Look("the railings of bridges", None, "#4d5755", 1.0, 0.55, 0.3),
     Finish.TUNNEL_ROAD: Look("carriageways in tunnels", "asphalt", "#575758", roughness=0.88),
     Finish.TUNNEL_PATH: Look("ledges and footways in tunnels", "concrete", "#9b9891"),
     Finish.TUNNEL_BED: Look("the bed of a railway in a tunnel", "ballast", BALLAST),
-    Finish.TUNNEL_LINING: Look("the walls and roofs of tunnels", "cast", "#c9c5ba"),
+    Finish.TUNNEL_LINING: Look("the walls and roofs of tunnels", "cast", "#a9a69c"),
 }

@@ -14,6 +14,7 @@ WATERS = [finish for finish in Finish if finish.name.startswith("WATER_")]
 # In metres:
 ABOVE = 0.2  # by which land stands above the water beside it, at least
 CREST = 4.0  # from the water, up to which it does
+RIM = 1.0  # the same for land beside a street, which otherwise stays with that
 REACH = 20.0  # from the water, at which land that had to be raised is back at its own height
 
 
@@ -55,5 +56,6 @@ def raised_shores(site: Site, surfaces: RankedSurfaces, xy: Floats, land: Floats
     distances, is_dry = np.zeros(len(point)), ~shapely.intersects(surfaces.shapes[water], points[point])
     distances[is_dry] = shapely.distance(surfaces.shapes[water[is_dry]], points[point[is_dry]])
     fill = np.zeros(len(land))
-    np.maximum.at(fill, low[point], lack * np.interp(distances, [CREST, REACH], [1, 0]))
+    is_held = (distances > RIM) & site.grading.are_beside_ways(xy[low[point]])
+    np.maximum.at(fill, low[point], lack * np.interp(distances, [CREST, REACH], [1, 0]) * ~is_held)
     return land + fill

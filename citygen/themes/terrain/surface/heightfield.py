@@ -10,6 +10,7 @@ from citygen.sources.elevation import Dem
 from citygen.sources.elevation.reader import OUTSIDE
 from citygen.themes.terrain.surface.landforms import Landform
 from citygen.themes.terrain.surface.lattice import Lattice, Window
+from citygen.themes.terrain.surface.waterfront import Waterfront
 
 HALO = 1  # points beyond a tile that shape its normals
 POINTS_AT_ONCE = 1 << 16  # so that the arrays stay in the processor's cache
@@ -45,6 +46,7 @@ class Heightfield:
     lattice: Lattice
     source: Landform | Dem | None  # None is flat
     stored: tuple[Window, Singles] | None = field(default=None, compare=False, repr=False)  # heights already read
+    waterfront: Waterfront | None = field(default=None, compare=False, repr=False)
 
     def storing(self, window: Window) -> "Heightfield":
         """The same terrain, which reads a window's heights once and then answers from memory."""
@@ -60,6 +62,8 @@ class Heightfield:
             part = slice(start, start + POINTS_AT_ONCE)
             if isinstance(self.source, Dem):
                 heights[part] = self.source.sample(x[part], y[part])
+                if self.waterfront:
+                    heights[part] = self.waterfront.lowered(x[part], y[part], heights[part])
             elif self.source:
                 heights[part] = self.source.heights(x[part], y[part])
         return heights.reshape(columns.shape)

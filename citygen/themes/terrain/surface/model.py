@@ -111,7 +111,9 @@ class TerrainSurface:
         own = digest_values(self.settings.model_dump(exclude={"preset"}), lattice, self.origin, self.sea_level)
         if isinstance(dem := self.surface.source, Dem):
             low, high = np.floor(boxes[:, :2] / lattice.step) - HALO, np.ceil(boxes[:, 2:] / lattice.step) + HALO
-            return [digest_values(own, part) for part in dem.digests(np.hstack([low, high]) * lattice.step)]
+            boxes, waterfront = np.hstack([low, high]) * lattice.step, getattr(self.surface, "waterfront", None)
+            quays = waterfront.digests(boxes) if waterfront else [""] * len(boxes)
+            return [digest_values(own, *parts) for parts in zip(dem.digests(boxes), quays, strict=True)]
         west, south, east, north = lattice.box(lattice.land) if lattice.land else np.array([-1, -1, 1, 1]) * np.inf
         meets = (boxes[:, :2] <= (east, north)).all(axis=1) & (boxes[:, 2:] >= (west, south)).all(axis=1)
         return np.where(meets, own, digest_values()).tolist()
