@@ -95,7 +95,8 @@ def find_sites(
         street, play = graded.street_levels(footprints), DEEPEST_PAD * graded.takes_pads
         faces_street, deepest = ~is_given & (is_auto & ~np.isnan(street + auto))[root], deepest - play - MESH_ERROR
         if (sea := graded.sea_level) is not None:
-            deepest = np.where(deepest < sea + HIGHEST_QUAY, np.minimum(deepest, sea - MESH_ERROR), deepest)
+            may_jut = (deepest < sea + HIGHEST_QUAY) | graded.are_on_coast(footprints)
+            deepest = np.where(may_jut, np.minimum(deepest, sea - MESH_ERROR), deepest)
         auto = np.where(faces_street, np.clip(street, terrain.lowest - play, terrain.highest + play), auto)
         origins.record("ground", faces_street & ~attributes.is_part, "rule:the street that it faces")
     found = np.choose(rule, [auto, terrain.lowest, terrain.mean, terrain.highest])

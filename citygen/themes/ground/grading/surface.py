@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from citygen.arrays import Floats, Ints, widened
+from citygen.arrays import Bools, Floats, Ints, widened
 from citygen.digests import digest_values, field_values
 from citygen.geometry.footprints import Footprints
 from citygen.partition.cells import cell_boxes, cell_keys, cells_at
@@ -57,6 +57,9 @@ class GradedSurface(TerrainSurface):
 
     def with_pads(self, pads: Pads) -> "GradedSurface":
         return replace(self, pads=pads)
+
+    def are_on_coast(self, footprints: Footprints) -> Bools:
+        return self.waterfront.meets(footprints.bounds) if self.waterfront else np.zeros(len(footprints), bool)
 
     def tunnels(self, box: Floats) -> Tunnels:
         return tunnels_of(self.profiles(widened(box, REACH / 2)))

@@ -1,4 +1,4 @@
-"""Finds the coast's quays, which a coarse raster shows too high."""
+"""Finds the coast, and its quays, which a coarse raster shows too high."""
 
 from dataclasses import replace
 
@@ -16,10 +16,10 @@ from citygen.themes.planning import PlanContext
 from citygen.themes.terrain.surface.heightfield import Heightfield
 from citygen.themes.terrain.surface.model import TerrainSurface
 from citygen.themes.terrain.surface.rasters import spacing_of
-from citygen.themes.terrain.surface.waterfront import Waterfront
+from citygen.themes.terrain.surface.waterfront import STEP, Waterfront
 
 SIGNS = "man_made=pier", "leisure=marina", f"landuse={'|'.join(HARBOURS)}"
-NEAR_SIGN, STEP = 60.0, 8.0  # metres from one of those, within which the coast is a quay; and between its points
+NEAR_SIGN = 60.0  # metres from one of those, within which the coast is a quay
 QUAY_HEIGHT = 2.0  # metres over the sea
 
 
@@ -35,12 +35,9 @@ def with_low_quays(context: PlanContext, query: str, terrain: TerrainSurface) ->
         tags = TagPairs.from_lists(rows["tag_keys"], rows["tag_values"])
         for found, is_wanted in (coasts, tags.have(COAST)), (signs, tags.have(*SIGNS)):
             found.append(shapely.from_wkb(rows["wkb"].filter(is_wanted).to_numpy(zero_copy_only=False)))
-    if not coasts:
+    lines = np.concatenate([np.empty(0, object), *coasts])
+    if not len(xy := np.unique(shapely.get_coordinates(shapely.segmentize(lines, STEP)), axis=0)):
         return terrain
-    lines, tree = np.concatenate(coasts), shapely.STRtree(np.concatenate(signs))
-    lines = lines[np.unique(tree.query(lines, "dwithin", NEAR_SIGN)[0])]
-    xy = np.unique(shapely.get_coordinates(shapely.segmentize(lines, STEP)), axis=0)
-    xy = xy[np.unique(tree.query(shapely.points(xy), "dwithin", NEAR_SIGN)[0])]
-    return (
-        replace(terrain, surface=replace(field, waterfront=Waterfront(xy, sea + QUAY_HEIGHT))) if len(xy) else terrain
-    )
+    near = shapely.STRtree(np.concatenate(signs)).query(shapely.points(xy), "dwithin", NEAR_SIGN)[0]
+    waterfront = Waterfront(xy, np.bincount(near, minlength=len(xy)) > 0, sea + QUAY_HEIGHT)
+    return replace(terrain, surface=replace(field, waterfront=waterfront))

@@ -25,6 +25,7 @@ from citygen.themes.terrain.surface.paving import paving_share
 from citygen.themes.terrain.surface.rasters import as_geotiff, spacing_of
 from citygen.themes.terrain.surface.textures import terrain_materials
 from citygen.themes.terrain.surface.volume import DensityVolume
+from citygen.themes.terrain.surface.waterfront import Waterfront
 
 MAX_PER_CELL = 2048  # squares along a tile's side; such a tile is 250 MB
 # In all, which makes about 3 GB of tiles, and in one tile; for lattices of two and of three dimensions.
@@ -59,6 +60,10 @@ class TerrainSurface:
     @property
     def is_volume(self) -> bool:
         return self.settings.mode == "volume"
+
+    @property
+    def waterfront(self) -> Waterfront | None:
+        return self.surface.waterfront if isinstance(self.surface, Heightfield) else None
 
     @property
     def cover(self) -> Cover:
@@ -111,8 +116,8 @@ class TerrainSurface:
         own = digest_values(self.settings.model_dump(exclude={"preset"}), lattice, self.origin, self.sea_level)
         if isinstance(dem := self.surface.source, Dem):
             low, high = np.floor(boxes[:, :2] / lattice.step) - HALO, np.ceil(boxes[:, 2:] / lattice.step) + HALO
-            boxes, waterfront = np.hstack([low, high]) * lattice.step, getattr(self.surface, "waterfront", None)
-            quays = waterfront.digests(boxes) if waterfront else [""] * len(boxes)
+            boxes = np.hstack([low, high]) * lattice.step
+            quays = self.waterfront.digests(boxes) if self.waterfront else [""] * len(boxes)
             return [digest_values(own, *parts) for parts in zip(dem.digests(boxes), quays, strict=True)]
         west, south, east, north = lattice.box(lattice.land) if lattice.land else np.array([-1, -1, 1, 1]) * np.inf
         meets = (boxes[:, :2] <= (east, north)).all(axis=1) & (boxes[:, 2:] >= (west, south)).all(axis=1)

@@ -87,6 +87,9 @@ class StreetGround(Protocol):
     def street_levels(self, footprints: Footprints) -> Floats:
         """The height of the street that each footprint faces, or NaN."""
 
+    def are_on_coast(self, footprints: Footprints) -> Bools:
+        """Whether each may reach over the mapped sea, where the raster does not show that."""
+
     def tunnels(self, box: Floats) -> Tunnels: ...
 
     def with_pads(self, pads: Pads) -> HeightSource: ...
