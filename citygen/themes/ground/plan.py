@@ -26,6 +26,7 @@ from citygen.themes.ground.water.levels.planning import water_levels
 from citygen.themes.ground.water.outlines.planning import closed_areas
 from citygen.themes.planning import PlanContext, ThemePlan
 from citygen.themes.terrain.plan import TerrainThemePlan
+from citygen.themes.terrain.surface.model import TerrainSurface
 from citygen.themes.tiling import CellTask
 
 EMPTY_COST, POINT_COST = 1_500, 3  # of a cell, and of each point of its features
@@ -48,7 +49,7 @@ def plan_ground(
     tiler, found = _tiler(context, query, terrain), context.partitions[query.name]
     boxes = cell_boxes(terrain.keys, query.split_length)
     land = np.append(boxes[:, :2].min(axis=0), boxes[:, 2:].max(axis=0))
-    parts = found, _large(context, query, land, buildings)
+    parts = found, _large(context, query, land, buildings, terrain.surface)
     own, large = ({one.key: one for one in part.cells(context.workers)} for part in parts)
     waters = water_levels(
         [one for part in parts for one in part.spills], terrain.keys, terrain.surface, context.warnings
@@ -69,7 +70,9 @@ def plan_ground(
     return GroundThemePlan([tiler], tasks, where=query.where, surface=graded)
 
 
-def _large(context: PlanContext, query: GroundQuery, land: Floats, buildings: BuildingThemePlan | None) -> Partition:
+def _large(
+    context: PlanContext, query: GroundQuery, land: Floats, buildings: BuildingThemePlan | None, terrain: TerrainSurface
+) -> Partition:
     """The parts that the scan deferred, and the areas that open outlines make, handed to the cells of the land."""
     deferred, large = context.partitions[query.name].rows_of(DEFERRED), Partition()
     if deferred.features:
@@ -80,7 +83,7 @@ def _large(context: PlanContext, query: GroundQuery, land: Floats, buildings: Bu
             placed = cut_to_cells(some, shapely.from_wkb(some["wkb"].to_numpy()), query.split_length, land)
             large.add(spill_rows(context, f"large-{start}", placed))
     spills = buildings.index.spills if buildings else []
-    for number, placed in enumerate(closed_areas(context, query.name, query.split_length, land, spills)):
+    for number, placed in enumerate(closed_areas(context, query.name, query.split_length, land, spills, terrain)):
         large.add(spill_rows(context, f"closed-{number}", placed))
     return large
 

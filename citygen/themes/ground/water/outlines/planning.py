@@ -18,10 +18,12 @@ from citygen.themes.ground.reading.shapes import valid_parts
 from citygen.themes.ground.reading.spilling import NODE_LIST, NOTES, hand_to_cells
 from citygen.themes.ground.site import MARGIN
 from citygen.themes.ground.water.kinds import COAST
-from citygen.themes.ground.water.outlines.closing import TANGLED, close_outline
+from citygen.themes.ground.water.outlines.closing import TANGLED, Kind, close_outline
 from citygen.themes.ground.water.outlines.evidence import land_points
+from citygen.themes.ground.water.outlines.hills import without_hills
 from citygen.themes.ground.water.outlines.selection import kinds_of
 from citygen.themes.planning import PlanContext
+from citygen.themes.terrain.surface.model import TerrainSurface
 
 SEA = "sea"  # the id of the one feature that all coasts make
 REACH = 3000.0  # metres beyond the ground, up to which outlines are read
@@ -30,7 +32,7 @@ COLUMNS = ["id", "kind", "whole", "shape", "tag_keys", "tag_values", "wkb"]
 
 
 def closed_areas(
-    context: PlanContext, query: str, length: float, land: Floats, building_spills: list[Path]
+    context: PlanContext, query: str, length: float, land: Floats, building_spills: list[Path], terrain: TerrainSurface
 ) -> Iterator[pa.Table]:
     """Rows to spill, for the cells in the box `land`. An outline that cannot be closed gives a point, to be listed."""
     found, box = context.partitions[query], widened(land, REACH)
@@ -45,6 +47,8 @@ def closed_areas(
         own = lines[starts[row] : starts[row + 1]]
         try:
             area, reason = close_outline(own, kind, box, points, is_large=is_relation[row])
+            if kind is Kind.SEA and area is not None:
+                area = without_hills(area, own, terrain, widened(land, MARGIN))
         except shapely.errors.GEOSException:
             area, reason = None, TANGLED
         shapes.append(_first_point(own, near) if area is None else area)
