@@ -142,7 +142,8 @@ def wheel_tracks(route):
 def _pairs(corners, low, high):
     """Each of some boxes with each triangle whose bounds it meets, a batch at a time."""
     least, most = corners[..., :2].min(axis=1), corners[..., :2].max(axis=1)
-    near = np.flatnonzero(((high >= least.min(axis=0)) & (low <= most.max(axis=0))).all(axis=1))
+    (west, south), (east, north) = least.min(axis=0), most.max(axis=0)
+    near = np.flatnonzero((high[:, 0] >= west) & (high[:, 1] >= south) & (low[:, 0] <= east) & (low[:, 1] <= north))
     if len(near):
         tree = shapely.STRtree(shapely.linestrings(np.stack([least, most], axis=1)))
         for rows in np.array_split(near, len(near) // 20_000 + 1):
@@ -194,11 +195,11 @@ def steps(heights):
 
 def are_blocked(collision, kind, wheels):
     """Whether the outline of the car, or a post at one of its corners, cuts a triangle. wheels: (strides, 4, 3)"""
-    blocked, xy = np.zeros(len(wheels), bool), wheels[..., :2]
+    blocked, bounds = np.zeros(len(wheels), bool), (wheels[..., :2].min(axis=1), wheels[..., :2].max(axis=1))
     low, high = (wheels + np.array([0, 0, height]) for height in BODY)
     for corners in collision.triangles(kind):
         bottom, top = corners[..., 2].min(axis=1), corners[..., 2].max(axis=1)
-        for row, triangle in _pairs(corners, xy.min(axis=1), xy.max(axis=1)):
+        for row, triangle in _pairs(corners, *bounds):
             is_near = (top[triangle] >= low[row, :, 2].min(axis=1)) & (bottom[triangle] <= high[row, :, 2].max(axis=1))
             row, near = row[is_near], corners[triangle[is_near]]
             for wheel in range(4):

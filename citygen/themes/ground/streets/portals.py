@@ -1,4 +1,4 @@
-"""The carriageway where streets enter tunnels."""
+"""The carriageway where streets enter tunnels, or fork onto bridges."""
 
 from dataclasses import replace
 
@@ -12,29 +12,31 @@ from citygen.themes.ground.streets.network import Junctions, Network
 
 FORECOURT = 2.0  # metres beyond the streets on the ground, up to which their junction lies in the open
 LAP = 0.1  # metres by which its two parts overlap
-LEAST_PART = 2.0  # square metres
+LEAST_PARTS = 2.0, 60.0  # square metres, in a tunnel and on a bridge
 LONGEST_FORK = 12.0  # metres from its node
 APRON = 14.0  # metres of a bridge that lie on the ground before a portal
 
 
 def divided_junctions(network: Network) -> Junctions:
-    """The junctions, with those that reach far into a tunnel divided between the ground and the tunnel."""
+    """The junctions, with those that reach far into a tunnel or onto a bridge divided between the two levels."""
     stretches, arms, junctions = network.stretches, network.arms, network.junctions
-    levels, tunnel = stretches.rank_offset[arms.stretch], np.full(len(network.nodes), -1)
+    levels, (tunnel, bridge) = stretches.rank_offset[arms.stretch], np.full((2, len(network.nodes)), -1)
     np.maximum.at(tunnel, arms.node[levels < 0], arms.stretch[levels < 0])
-    is_portal = (tunnel[junctions.node] >= 0) & (stretches.rank_offset[junctions.stretch] == 0)
+    np.maximum.at(bridge, arms.node[levels > 0], arms.stretch[levels > 0])
+    beyond, is_outside = np.where(tunnel >= 0, tunnel, bridge), (levels == 0) | (levels > 0) & (tunnel[arms.node] >= 0)
+    is_portal = (beyond[junctions.node] >= 0) & (stretches.rank_offset[junctions.stretch] == 0)
     if not len(rows := np.flatnonzero(is_portal & shapely.is_missing(junctions.island))):
         return junctions
-    junction, arm = equal_pairs(arms.node[levels >= 0], junctions.node[rows])
-    outside = shapely.geometrycollections(stretches.shape[arms.stretch[levels >= 0][arm]], indices=junction)
+    junction, arm = equal_pairs(arms.node[is_outside], junctions.node[rows])
+    outside = shapely.geometrycollections(stretches.shape[arms.stretch[is_outside][arm]], indices=junction)
     front, cut = (
         shapely.buffer(outside, by, join_style="mitre", mitre_limit=1.5) for by in (FORECOURT, FORECOURT - LAP)
     )
     within = shapely.buffer(shapely.difference(junctions.shape[rows], cut), 0)
-    is_divided = shapely.area(within) > LEAST_PART
+    is_divided = shapely.area(within) > np.where(tunnel[junctions.node[rows]] >= 0, *LEAST_PARTS)
     rows, shapes = rows[is_divided], junctions.shape.copy()
     shapes[rows] = shapely.buffer(shapely.intersection(shapes[rows], front[is_divided]), 0)
-    inner = Junctions(junctions.node[rows], tunnel[junctions.node[rows]], within[is_divided])
+    inner = Junctions(junctions.node[rows], beyond[junctions.node[rows]], within[is_divided])
     return Junctions.joined([replace(junctions, shape=shapes), inner])
 
 
