@@ -2,8 +2,10 @@
 
 import numpy as np
 import pytest
-from driving import Route, drive, drive_town
-from grounds import build, save_osm
+import shapely
+from driving import Collision, Route, drive, drive_town
+from grounds import build, line, save, save_osm
+from helpers import EAST, NORTH, box, save_terrain
 
 STREET = {"highway": "secondary"}
 RING = [(50, 50), (250, 50), (450, 50), (650, 50), (650, 250), (650, 450), (450, 450), (250, 450), (50, 450), (50, 250)]
@@ -55,3 +57,39 @@ def test_every_route_through_a_made_town_is_clean(terrain):
     source = save_osm(TOWN)
     city = build(source, roads=True, collision=True, terrain=terrain, objects=[])
     assert [fault for route in drive_town(city.path, source, 8, 800) for fault in route] == []
+
+
+ON_RASTER = {"roads": True, "collision": True, "elevation": {"dem": "dem.tif"}}
+
+
+def faults_along(city, *points):
+    [faults] = drive(
+        Collision(city.path), [Route(np.array(points, float) + np.array([EAST, NORTH]), [1] * len(points))]
+    )
+    return faults
+
+
+@pytest.mark.parametrize("gap", [4.5, 6, 8])
+def test_the_legs_of_a_hairpin_that_lie_closer_than_their_width_are_both_clear(gap):
+    save_terrain(lambda x, y: 50 + (y - 250 - gap / 2).clip(-2, 2) * (400 - x).clip(0, 100) / 50)
+    turn = [(400 + 9 * np.sin(angle), 250 + gap / 2 - 9 * np.cos(angle)) for angle in np.linspace(0, np.pi, 9)]
+    points = [(100, 250), (370, 250), *turn, (370, 250 + gap), (100, 250 + gap)]
+    source = save([(shapely.LineString(points), {"highway": "residential", "width": "8"})])
+    assert faults_along(build(source, objects=[], **ON_RASTER), *points) == []
+
+
+def test_a_slip_road_climbs_away_beside_its_main_road():
+    main, slip = [(50, 250), (150, 250), (450, 250)], [(150, 250), (230, 256), (280, 257), (300, 257)]
+    over = [(300, 257), (330, 257), (350, 250), (360, 230)]
+    link = {"highway": "primary_link", "oneway": "yes", "lanes": 2}
+    ways = [(main, {"highway": "primary", "lanes": 3}), (slip, link), (over, link | {"bridge": "yes"})]
+    city = build(save_osm([*ways, ([(360, 230), (360, 60)], link)]), roads=True, collision=True, objects=[])
+    assert faults_along(city, *main) == faults_along(city, main[0], *slip, *over[1:], (360, 60)) == []
+
+
+def test_a_street_is_clear_of_a_house_that_is_mapped_on_it():
+    houses = [(box(20, 10, x, y), {"building": "yes"}) for x, y in ((200, 245), (300, 250.5))]
+    source = save([(line((100, 250), (400, 250)), {"highway": "residential"}), *houses])
+    city = build(source, roads=True, collision=True, objects="default")
+    assert faults_along(city, (100, 250), (400, 250)) == []
+    assert city.problems.reason.str.contains("it stands in a street").sum() == 2

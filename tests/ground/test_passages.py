@@ -75,6 +75,11 @@ def test_without_roads_a_building_stays_whole():
         ({"tunnel": "yes", "covered": "yes"}, 0),
         ({"tunnel": None, "covered": "yes", "layer": "-1"}, 0),
         ({"bridge": "yes"}, 0),
+        ({"tunnel": None}, 0),
+        ({"tunnel": None, "highway": "residential"}, 3 * 5.5),
+        ({"tunnel": None, "highway": "residential", "line": shapely.LineString([(105, 90), (110, 100)])}, 0),
+        ({"tunnel": None, "highway": "residential", "line": shapely.LineString([(90, 98.8), (130, 98.8)])}, 0),
+        ({"tunnel": None, "highway": "residential", "line": shapely.LineString([(90, 99.5), (130, 99.5)])}, 20 * 5.5),
         ({"line": shapely.LineString([(110, 90), (110, 100)])}, 0),
     ],
 )

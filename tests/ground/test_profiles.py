@@ -21,6 +21,8 @@ from citygen.themes.ground.grading.ways import Ways
 from citygen.themes.ground.layout import Rank
 from citygen.themes.ground.streets import carriageways, street_network
 from citygen.themes.planning import Handle
+from citygen.themes.terrain.surface.heightfield import Heightfield
+from citygen.themes.terrain.surface.lattice import Lattice
 
 SIDE = 2000.0
 STREET, MAIN, MOTORWAY = ({"highway": name} for name in ("residential", "primary", "motorway"))
@@ -37,12 +39,16 @@ class Stored:
 
 class Hills(NamedTuple):
     heights: object
-    sea_level: float | None = None
+    sea_level: float | None
+    surface: Heightfield
 
 
-def graded(roads, rails=(), hills=None, sea_level=None):
+def graded(roads, rails=(), hills=None, sea_level=None, spacing=1):
     """The blocks from -2 to 2 km east, and from 0 to 2 km north."""
-    site, terrain = make_site(roads=roads, rails=rails), hills and Hills(hills, sea_level)
+    site, terrain = (
+        make_site(roads=roads, rails=rails),
+        hills and Hills(hills, sea_level, Heightfield(Lattice.near(500, spacing), None)),
+    )
     ways, keys = [Stored(Ways.of(site.roads, site.rails).table())], cell_keys(np.array([(-1, 0), (0, 0)]))
     boxes = cell_boxes(keys, SIDE)
     spans = settle_spans(ways, terrain, widened(boxes, RING)) if terrain else [None] * 2
@@ -247,3 +253,12 @@ def test_tangles_of_ways_get_finite_heights_that_meet_at_their_ends(seed):
     for corner in corners:
         is_there = (profiles.ends == corner).all(axis=2) & (profiles.level == 0)[:, None]
         assert len(set(profiles.heights[is_there])) <= 1
+
+
+@pytest.mark.parametrize(("spacing", "steepest"), [(1, 0.3), (15, 0.18)])
+def test_a_street_climbs_a_steep_bank_only_where_the_terrain_is_fine(spacing, steepest):
+    def bank(x, y):
+        return 0.3 * np.clip(x - 940, 0, 120)
+
+    blocks = graded([([(600, 1000), (1400, 1000)], STREET)], hills=bank, spacing=spacing)
+    assert np.diff(heights(blocks, 1, eastwards(900, 1100, 1000))).max() / 2 == pytest.approx(steepest, abs=0.035)

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 import rasterio
 import shapely
+from doors import feet
 from helpers import EAST, NORTH, contents, faces, stamps, touched
 from made_waters import TO_DEGREES, build, write
 from sites import make_site
@@ -163,3 +164,33 @@ def test_the_mesh_is_fine_only_where_the_relief_is():
     assert np.quantile(misses, 0.99) < 0.25 and misses.max() < 0.5
     assert len(mesh) < 2 * 500 * 250 / 20
     assert len(triangles(on_raster(ways, "even", {"spacing": 10}), "terrain_")) >= 2 * 100 * 50 - 10
+
+
+COAST = {1: ("natural=coastline", [(-50, 100), (1050, 100)])}  # the sea lies to the south
+
+
+@pytest.mark.parametrize(("pixel", "quay"), [(20, 2), (4, 9)])
+def test_a_coarse_raster_is_lowered_along_a_harbour_only(pixel, quay):
+    raster(lambda x, y: 9 + 0 * x, pixel)
+    city = on_raster(COAST | {2: ("man_made=pier", [(300, 100), (300, 60)])}, roads=True)
+    land = triangles(city, "terrain_", "cover_")
+    assert heights(land, [310, 310, 700], [115, 220, 115]) == pytest.approx([quay, 9, 9], abs=0.05)
+
+
+def test_adding_a_pier_rebuilds_as_a_clean_build():
+    raster(lambda x, y: 9 + 0 * x)
+    on_raster(COAST | {3: ("highway=service", [(600, 200), (700, 200)])}, roads=True)
+    ways = COAST | {2: ("man_made=pier", [(440, 100), (440, 60)]), 3: ("highway=service", [(600, 200), (700, 200)])}
+    assert contents(on_raster(ways, roads=True)) == contents(on_raster(ways, "clean", roads=True))
+
+
+def test_a_guessed_sea_keeps_off_a_headland_beyond_the_mapped_coast():
+    raster(lambda x, y: np.where((y > 100) | (x > 800), 30, 0))
+    city = on_raster({1: ("natural=coastline", [(-50, 100), (600, 100)])})
+    assert np.isnan(heights(triangles(city, "water_"), [400, 700, 900], 50)).tolist() == [False, False, True]
+
+
+def test_the_walls_of_a_house_on_a_cliff_go_down_to_the_sea():
+    raster(lambda x, y: 25 + 0 * x)
+    city = on_raster({1: ("natural=coastline", [(-50, 245), (1050, 245)])})
+    assert feet(city)[:, 2].max() < 0

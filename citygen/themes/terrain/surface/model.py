@@ -88,6 +88,10 @@ class TerrainSurface:
         if buildings is not None and len(buildings.x):
             paving = paving_share(mesh.columns * lattice.step, mesh.rows * lattice.step, buildings, self.bounds(cell))
             mesh = mesh._replace(paving=paving)
+        if self.surface.source is None and not self.settings.spacing:
+            from citygen.themes.terrain.surface.thinning import thinned
+
+            mesh = thinned(mesh, window.shape)
         return tile_primitives(mesh, seabed, self.cover, lattice, cell)
 
     def storing(self, cell: CellIndex, margin: float) -> "TerrainSurface":
