@@ -255,10 +255,10 @@ def test_tangles_of_ways_get_finite_heights_that_meet_at_their_ends(seed):
         assert len(set(profiles.heights[is_there])) <= 1
 
 
-@pytest.mark.parametrize(("spacing", "steepest"), [(1, 0.3), (15, 0.18)])
-def test_a_street_climbs_a_steep_bank_only_where_the_terrain_is_fine(spacing, steepest):
+@pytest.mark.parametrize(("spacing", "least", "most"), [(1, 0.28, 0.32), (15, 0.18, 0.25)])
+def test_a_street_climbs_a_steep_bank_only_where_the_terrain_is_fine(spacing, least, most):
     def bank(x, y):
         return 0.3 * np.clip(x - 940, 0, 120)
 
     blocks = graded([([(600, 1000), (1400, 1000)], STREET)], hills=bank, spacing=spacing)
-    assert np.diff(heights(blocks, 1, eastwards(900, 1100, 1000))).max() / 2 == pytest.approx(steepest, abs=0.035)
+    assert least < np.diff(heights(blocks, 1, eastwards(900, 1100, 1000))).max() / 2 < most

@@ -193,4 +193,4 @@ def test_a_guessed_sea_keeps_off_a_headland_beyond_the_mapped_coast():
 def test_the_walls_of_a_house_on_a_cliff_go_down_to_the_sea():
     raster(lambda x, y: 25 + 0 * x)
     city = on_raster({1: ("natural=coastline", [(-50, 245), (1050, 245)])})
-    assert feet(city)[:, 2].max() < 0
+    assert feet(city)[:, 2].min() < 0

@@ -31,7 +31,7 @@ DIP_ON_FLAT, DIP_ON_RELIEF, DIP_IN_CUTTING, SHALLOW_ON_FLAT, SHALLOW_ON_RELIEF =
 FOOT_DIP, HIGH_BRIDGE, STEEP_ON_FLAT, STEEP_ON_RELIEF, TOO_LOW = 60.0, 0.03, 400.0, 120.0, 20_000.0
 # Costs of squares: of the distance from the terrain, a span's grade, excess grade, and a difference between neighbours.
 SPRING, ANCHOR, STRAIGHT, STEEP_SPRING, OVERLAP, BESIDE = 0.3, 30.0, 300.0, 2000.0, 3000.0, 300.0
-TWIST = 5000.0  # the cost of the square of a grade in a tight curve, so that hairpins are flatter than their legs
+TWIST = 20_000.0  # the cost of the square of a grade in a tight curve, so that hairpins are flatter than their legs
 
 
 def level_graph(
