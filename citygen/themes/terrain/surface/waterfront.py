@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 import shapely
 
-from citygen.arrays import Bools, Floats, widened
+from citygen.arrays import Bools, Floats, Singles, widened
 from citygen.digests import digest_buffers
 
 LEVEL_WITHIN, REACH = 25.0, 80.0  # metres from a quay, up to which the land is lowered in full, and at all
@@ -22,7 +22,7 @@ class Waterfront:
     is_quay: Bools
     level: float  # of the quays
 
-    def lowered(self, x: Floats, y: Floats, heights: Floats) -> Floats:
+    def lowered(self, x: Floats, y: Floats, heights: Singles) -> Floats:
         """The heights at these points, brought down towards the quays' level."""
         (point, _), metres = self._quays.query_nearest(shapely.points(x, y), REACH, True, all_matches=False)
         shares = np.zeros(len(x))
