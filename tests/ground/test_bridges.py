@@ -25,7 +25,7 @@ MOTORWAY = {"highway": "motorway", "width": 8}
 BRIDGE = {"bridge": "yes"}
 
 
-def meshed(ways, west=0.0):
+def meshed(ways, west=0.0, water=()):
     """The triangles of one cell. Each way is its two ends, its tags and its height."""
     parts = []
     for number, (ends, tags, height) in enumerate(ways, 1):
@@ -33,7 +33,8 @@ def meshed(ways, west=0.0):
         way = hash_text(pa.array([f"way/{number}"])).view(np.int64)[0]
         level, traffic = tags.get("layer", 1) * ("bridge" in tags), Traffic.FOOT * (tags["highway"] == "footway")
         parts.append(Profiles(np.stack([points[:-1], points[1:]], 1), height, way, tags["width"] / 2, level, traffic))
-    site = make_site((west, 0, west + SIDE, SIDE), roads=[one[:2] for one in ways], profiles=Profiles.joined(parts))
+    roads = [one[:2] for one in ways]
+    site = make_site((west, 0, west + SIDE, SIDE), roads=roads, water=water, profiles=Profiles.joined(parts))
     found = mesh_cell(lay_out(site), site, FLAT, MATERIALS, len(ways))
     corners = np.concatenate([one.attributes["POSITION"][one.triangles] for one in found]).astype(float)
     corners = corners[..., [0, 2, 1]] * [1, -1, 1] + [west + SIDE / 2, SIDE / 2, 0]
@@ -67,6 +68,18 @@ def test_a_deck_has_an_underside_as_large_as_its_top():
     mesh = crossing()
     is_under = mesh.is_bridge & np.isclose(mesh.z, HIGH - DECK, atol=1e-3).all(axis=0)
     assert mesh.normals[is_under, 2].sum() == pytest.approx(-112 * (8 + 2 * 0.7), rel=0.01)
+
+
+@pytest.mark.parametrize(("height", "underside"), [(0, -0.4), (1, 0.4), (HIGH, HIGH - 1)])
+def test_a_deck_leaves_room_over_water_and_stands_on_piers(height, underside):
+    """The river lies at -1. A deck takes 30% of its height over it, from 0.4 to 1 m."""
+    river = shapely.box(50, -50, 150, 250), {"natural": "water", "water": "river"}
+    mesh = meshed(flyover(44, 156, STREET, height=height), water=[river])
+    is_over_river = mesh.is_bridge & (abs(mesh.x - 100) < 45).all(axis=0)
+    is_under = is_over_river & (mesh.normals[:, 2] < 0) & (abs(mesh.z - underside) < 1e-3).all(axis=0)
+    assert footprints(mesh, is_under).covers(shapely.box(65, 96, 135, 104))
+    feet = shapely.get_parts(footprints(mesh, is_over_river & (mesh.z.min(axis=0) < -1)).buffer(2))
+    assert sorted(shapely.get_x(shapely.centroid(feet)).round()) == [72, 100, 128]
 
 
 def test_parapets_run_along_both_sides_and_not_across():

@@ -95,7 +95,7 @@ def _built(
     """Beams and columns. `size` is along the way, and `top` is the deck's height at the middle."""
     plan = rectangles(middles, directions, size, width)
     ground = np.fmin.reduce(spans.ground.heights_at(plan.reshape(-1, 2)).reshape(-1, 4), axis=1)
-    thickness = spans.thickness(middles)
+    thickness = spans.thickness(np.column_stack([middles, top]))
     underside, owner = top - thickness, spans.deck.edge_owner
     owner = owner[KDTree(spans.deck.edges[:, 0, :2]).query(middles)[1]]
     head, height = underside + 0.6 * thickness, underside - ground

@@ -1,6 +1,6 @@
 """The centre lines of the bridges on one level, and what lies round them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -16,9 +16,11 @@ from citygen.themes.ground.lines import Lines
 from citygen.themes.ground.meshing.levels import LevelMesh
 from citygen.themes.ground.site import Site
 from citygen.themes.ground.streets import are_driven
+from citygen.themes.ground.water.shores import WATERS
 
 FOOT_DECK = 0.4  # metres: the thickness of a footbridge
 FULL_DECK, TAPER = 14.0, 6.0  # metres from a street or track within which a deck is DECK thick, and over which it thins
+LOW_DECK = 0.3  # of its height over water, which is the most that a deck is thick, down to FOOT_DECK
 SAMPLE = 2.0  # metres between the points that stand for a centre line
 FAST = ("motorway", "motorway_link", "trunk", "trunk_link")
 
@@ -75,9 +77,16 @@ class Spans:
         """Metres from points (..., 2) to the nearest street or track of this level; infinite if it is far."""
         return self._heavy_tree.query(xy, distance_upper_bound=FULL_DECK + TAPER)[0]
 
-    def thickness(self, xy: Floats) -> Floats:
-        """Metres from the top of the kerbs to the underside, at points (..., 2)."""
-        return np.interp(self.to_heavy(xy), [FULL_DECK, FULL_DECK + TAPER], [DECK, FOOT_DECK])
+    @cached_property
+    def _water(self) -> LevelMesh:
+        mesh = self.ground.mesh
+        return replace(self.ground, mesh=mesh.only(np.isin(self.surfaces.finish[mesh.triangle_owner], WATERS)))
+
+    def thickness(self, xyz: Floats) -> Floats:
+        """Metres from the top of the kerbs to the underside, at points (..., 3) of the deck."""
+        full = np.interp(self.to_heavy(xyz[..., :2]), [FULL_DECK, FULL_DECK + TAPER], [DECK, FOOT_DECK])
+        water = self._water.heights_at(self.within_cell(xyz[..., :2].reshape(-1, 2))).reshape(full.shape)
+        return np.fmin(full, np.maximum(LOW_DECK * (xyz[..., 2] - water), FOOT_DECK))
 
     def nearest(self, xy: Floats) -> tuple[Floats, Bools]:
         """The direction of the centre line nearest to each point, and whether that line `is_walled`."""
