@@ -8,6 +8,7 @@ from typing import Annotated, Any, Self, get_args
 
 import numpy as np
 
+from citygen.arrays import Ints
 from citygen.themes.ground.finishes import Finish
 
 KERB = 0.12  # metres by which a carriageway lies below the land beside it
@@ -93,6 +94,11 @@ class RankedSurfaces(Columns):
     start: Real = 0.0  # metres of u at the axis's first point
     angle: Real = 0.0  # with no axis, the direction of u, in radians anticlockwise from east
     tint: Colour = WHITE  # linear factors from 0 to 1
+
+    @property
+    def rank_levels(self) -> Ints:
+        """The level that each rank tells: 0 on the ground, more on bridges, and less in tunnels."""
+        return (self.rank // Rank.BRIDGE).astype(np.int64)
 
 
 @dataclass(frozen=True)

@@ -57,7 +57,7 @@ class Grading:
             rows = known[start : start + AT_ONCE]
             first = self._beside(xy[rows], own[rows, None]).height
             apart, found = self._in_space.query(np.column_stack([xy[rows], 2 * first]), np.arange(1, BLENDED + 1))
-            near = self._beside(xy[rows], np.where(found < len(profiles), found, -1), STREET_REACH)
+            near = self._beside(xy[rows], self._or_none(found), STREET_REACH)
             weights = self._lengths[near.segment] * profiles.half[near.segment] ** 2
             weights /= (1 + (apart / BLEND) ** 2) ** 4
             weights *= np.maximum(1 - (apart / np.minimum(apart[:, -1:], 2 * STREET_REACH)) ** 2, 0) ** 2  # no jump
@@ -85,7 +85,7 @@ class Grading:
         rows = np.flatnonzero(own >= 0)
         xy, own = xy[rows], own[rows, None]
         found = self._in_plan.query(xy, NEIGHBOURS, distance_upper_bound=STREET_REACH / 2 + SEGMENT)[1]
-        near = self._beside(xy, np.where(found < len(profiles), found, -1), SEGMENT / 2)
+        near = self._beside(xy, self._or_none(found), SEGMENT / 2)
         rise, levels = near.height - self._beside(xy, own).height, profiles.level[near.segment] - profiles.level[own]
         is_clear = rise * np.sign(levels) > self._clearances[np.where(levels > 0, own, near.segment)] - 1.5 * DECK
         across = dot(self._nearest(xy, near.segment) - xy[:, None], leftward[rows, None])
@@ -172,6 +172,10 @@ class Grading:
         rows = np.flatnonzero(found[:, 0] < len(segments))
         return rows, self._beside(xy[rows], np.append(segments, -1)[found[rows]])
 
+    def _or_none(self, found: Ints) -> Ints:
+        """The segments that a tree of all of them found, with -1 where it found none."""
+        return np.where(found < len(self.profiles), found, -1)
+
     def _beside(self, xy: Floats, segment: Ints, onwards: float = 1.5 * SEGMENT) -> _Beside:
         east, north, along_east, along_north, length, height, grade = self._columns[:, segment]
         east, north = xy[:, :1] - east, xy[:, 1:] - north
@@ -189,7 +193,7 @@ class Grading:
     def _nearest_arms(self, xy: Floats, own: Ints) -> Ints:
         """For each point, the street's segment at about its `own` one's height on which it lies the most."""
         found = self._in_plan.query(xy, ARMS, distance_upper_bound=STREET_REACH)[1]
-        near = self._beside(xy, np.column_stack([own, np.where(found < len(self.profiles), found, -1)]))
+        near = self._beside(xy, np.column_stack([own, self._or_none(found)]))
         is_arm = (abs(near.height - near.height[:, :1]) < APART) & (self.profiles.traffic[near.segment] == Traffic.ROAD)
         beyond = np.where(is_arm, np.maximum(near.distance - self.profiles.half[near.segment], 0), np.inf)
         return near.segment[np.arange(len(xy)), beyond.round(2).argmin(axis=1)]
@@ -211,7 +215,7 @@ class Grading:
         number = np.searchsorted(ways, way)
         number[ways.take(number, mode="clip") != way] = -1
         found = tree.query(np.column_stack([xy, 1e3 * number]), 3, distance_upper_bound=within)[1]
-        near = self._beside(xy, np.where(found < len(self.profiles), found, -1))
+        near = self._beside(xy, self._or_none(found))
         return near.segment[np.arange(len(xy)), near.distance.round(6).argmin(axis=1)]
 
     @cached_property

@@ -8,7 +8,7 @@ import pyarrow as pa
 import shapely
 
 from citygen.arrays import Bools, Floats, Ints, ranges, starts_of
-from citygen.hashing import hash_text, mix
+from citygen.hashing import mix
 from citygen.themes.ground import tags
 from citygen.themes.ground.grading.profiles import Traffic
 from citygen.themes.ground.layout import Columns, Flag, Integer, Real
@@ -136,12 +136,10 @@ def _are_below(features: Features, tag: str) -> Bools:
 
 
 def _table(features: Features, traffic: Traffic, half: Floats, standards: Floats, is_paired: Bools | bool) -> pa.Table:
-    way, level = hash_text(features.rows["id"].combine_chunks()), tags.levels(features)
-    contents = mix(way + features.rows["shape"].to_numpy()).view(np.int64)
+    way, level = features.ways, tags.levels(features)
+    contents = mix(way.view(np.uint64) + features.rows["shape"].to_numpy()).view(np.int64)
     is_sunk, (grade, smoothing, weight) = _are_below(features, "layer"), standards.T
-    classes = WayClasses(
-        contents, way.view(np.int64), level, traffic, half, grade, smoothing, weight, is_paired, is_sunk
-    )
+    classes = WayClasses(contents, way, level, traffic, half, grade, smoothing, weight, is_paired, is_sunk)
     lines = Lines.of(features.shapes)
 
     # With no ids, ways are joined at equal coordinates; a bridge or tunnel is joined to other levels only at its ends.

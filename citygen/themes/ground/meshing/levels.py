@@ -7,7 +7,7 @@ import numpy as np
 import shapely
 
 from citygen.arrays import Floats, Ints
-from citygen.themes.ground.layout import Rank, RankedSurfaces
+from citygen.themes.ground.layout import RankedSurfaces
 from citygen.themes.ground.meshing.heights import Relief, surface_heights
 from citygen.themes.ground.meshing.mesh import GroundMesh, Uprights, plane_heights
 from citygen.themes.ground.meshing.overlay import NO_TRIANGLE, Triangulation, overlay
@@ -50,7 +50,7 @@ class LevelMesh:
 
 def mesh_levels(surfaces: RankedSurfaces, cell: Floats, box: Floats, relief: Relief) -> list[LevelMesh]:
     """The ground, and then each other level that has triangles. Row 0 of the surfaces is the bare land."""
-    levels, found = (surfaces.rank // Rank.BRIDGE).astype(np.int64), []
+    levels, found = surfaces.rank_levels, []
     waters = surfaces.shapes[np.isin(surfaces.finish, WATERS) & (relief.is_flat | np.isfinite(surfaces.level))]
     for level in [0, *np.unique(levels[levels != 0]).tolist()]:
         rows = np.union1d(0, np.flatnonzero(levels == level))

@@ -6,7 +6,7 @@ from citygen.themes.ground.streets.building import street_network
 from citygen.themes.ground.streets.classes import UNPAVED, Order, are_driven
 from citygen.themes.ground.streets.ledges import ledges, off_other_levels
 from citygen.themes.ground.streets.network import Network
-from citygen.themes.ground.streets.surfaces import are_stretches, carriageways
+from citygen.themes.ground.streets.surfaces import are_carriageways, are_stretches, carriageways
 
 SELECTORS = (
     "highway=" + "|".join([*classes.CLASSES, *classes.TURNING_PLACES]),
@@ -20,6 +20,7 @@ __all__ = [
     "UNPAVED",
     "Network",
     "Order",
+    "are_carriageways",
     "are_driven",
     "are_stretches",
     "carriageways",

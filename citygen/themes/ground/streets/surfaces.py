@@ -35,10 +35,15 @@ def carriageways(site: Site, network: Network) -> Layout:
     return Layout(RankedSurfaces.joined(parts))
 
 
+def are_carriageways(ranks: Floats) -> Bools:
+    """Whether each is the rank of a carriageway, on any level."""
+    own = ranks % Rank.BRIDGE
+    return (own >= Rank.ROAD) & (own < Rank.ISLAND)
+
+
 def are_stretches(ranks: Floats) -> Bools:
     """Whether each is the rank of a street's own carriageway, from node to node."""
-    own = ranks % Rank.BRIDGE
-    return (own >= Rank.ROAD) & (own < Rank.ISLAND) & ((own - Rank.ROAD) % CLASS_RANKS == STRETCH)
+    return are_carriageways(ranks) & ((ranks % Rank.BRIDGE - Rank.ROAD) % CLASS_RANKS == STRETCH)
 
 
 def _streets(roads: Features, network: Network) -> list[RankedSurfaces]:

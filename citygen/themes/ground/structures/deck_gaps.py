@@ -18,7 +18,7 @@ def deck_gaps(layout: Layout, box: Floats) -> Layout:
     A hole that crosses the border of the cell's `box` stays open, since the next cell may not see all of it.
     """
     surfaces, parts = layout.surfaces, []
-    levels = surfaces.rank // Rank.BRIDGE
+    levels = surfaces.rank_levels
     for level in np.unique(levels[levels > 0]).tolist():
         decks = surfaces.shapes[levels == level]
         closed = _grown(shapely.union_all(_grown(decks, WIDEST_GAP / 2)), -WIDEST_GAP / 2 - INSET)

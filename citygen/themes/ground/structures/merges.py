@@ -17,7 +17,7 @@ from citygen.themes.ground.grading.profiles import HEADROOM, SEGMENT, Profiles, 
 from citygen.themes.ground.layout import Layout, Rank, RankedSurfaces
 from citygen.themes.ground.lines import left_of, unit
 from citygen.themes.ground.site import Site
-from citygen.themes.ground.streets import Network, are_stretches
+from citygen.themes.ground.streets import Network, are_carriageways, are_stretches
 from citygen.themes.ground.streets.portals import shapes_up_to_portals
 
 FLUSH = 0.1  # metres of height within which one carriageway can stand for another
@@ -37,6 +37,11 @@ class _Overlaps(NamedTuple):
     lowest: Floats  # how far the other surface is above the carriageway, at least and at most
     highest: Floats
 
+    @property
+    def furthest(self) -> Floats:
+        """How far it is above or below, at most."""
+        return np.maximum(-self.lowest, self.highest)
+
 
 def without_overlaps(layout: Layout, site: Site, network: Network) -> Layout:
     """The layout, with the carriageways cut out of the surfaces that are in their way."""
@@ -52,7 +57,7 @@ def _cleared_at_meetings(surfaces: RankedSurfaces, site: Site, meetings: Profile
     places, reaches = meetings.ends.mean(axis=1), meetings.half + BESIDE
     if not len(places):
         return surfaces
-    (levels, is_road), rows = _classes(surfaces), _movable(surfaces)
+    levels, is_road, rows = surfaces.rank_levels, are_carriageways(surfaces.rank), _movable(surfaces)
     zones = shapely.box(*(places - reaches[:, None]).T, *(places + reaches[:, None]).T)
     rows = rows[np.unique(shapely.STRtree(surfaces.shapes[rows]).query(zones)[1])]
     roads = rows[is_road[rows]]
@@ -60,7 +65,7 @@ def _cleared_at_meetings(surfaces: RankedSurfaces, site: Site, meetings: Profile
     road, row = roads[road], rows[row]
     gives_way = (levels[row] != levels[road]) & (~is_road[row] | (levels[row] > levels[road]) & (levels[road] >= 0))
     found = _overlaps(site, surfaces, road[gives_way], surfaces, row[gives_way])
-    return _cut(surfaces, found, np.maximum(-found.lowest, found.highest) < np.where(is_road[found.row], FLUSH, APART))
+    return _cut(surfaces, found, found.furthest < np.where(is_road[found.row], FLUSH, APART))
 
 
 def _cleared_of_obstacles(
@@ -69,33 +74,24 @@ def _cleared_of_obstacles(
     """Beside ways at other heights or levels. A street's own surface gives way only to the middle of another."""
     if not len(pieces):
         return surfaces
-    roads, (levels, is_road), rows = RankedSurfaces.joined([pieces, middles]), _classes(surfaces), _movable(surfaces)
+    roads, rows = RankedSurfaces.joined([pieces, middles]), _movable(surfaces)
+    levels, road_levels, is_road = surfaces.rank_levels, roads.rank_levels, are_carriageways(surfaces.rank)
     road, row = shapely.STRtree(surfaces.shapes[rows]).query(roads.shapes)
     row, is_street = rows[row], are_stretches(surfaces.rank[rows[row]])
-    is_apart = levels[row] != _classes(roads)[0][road]
-    may = (is_street == (road >= len(pieces))) & (
-        is_apart | is_road[row] & (surfaces.feature[row] != roads.feature[road])
-    )
-    may[may & is_street] = ~shapely.intersects(surfaces.axis[row[may & is_street]], roads.axis[road[may & is_street]])
+    is_other = (levels[row] != road_levels[road]) | is_road[row] & (surfaces.feature[row] != roads.feature[road])
+    may = is_other & (is_street == (road >= len(pieces)))
+    streets = np.flatnonzero(may & is_street)
+    may[streets] = ~shapely.intersects(surfaces.axis[row[streets]], roads.axis[road[streets]])
     found = _overlaps(site, roads, road[may], surfaces, row[may])
-    is_off, is_apart = (
-        np.maximum(-found.lowest, found.highest) > OUT_OF_LINE,
-        levels[found.row] != _classes(roads)[0][found.road],
-    )
     is_over = (found.highest > -OUT_OF_LINE) & (found.lowest < HEADROOM - 0.5)
     is_over &= ~is_road[found.row] | (found.highest > FLUSH)
-    return _cut(surfaces, found, np.where(is_apart, is_over, is_off))
-
-
-def _classes(surfaces: RankedSurfaces) -> tuple[Ints, Bools]:
-    """Each one's level, and whether it is a carriageway."""
-    levels, ranks = np.divmod(surfaces.rank, Rank.BRIDGE)
-    return levels.astype(np.int64), (ranks >= Rank.ROAD) & (ranks < Rank.ISLAND)
+    is_apart = levels[found.row] != road_levels[found.road]
+    return _cut(surfaces, found, np.where(is_apart, is_over, found.furthest > OUT_OF_LINE))
 
 
 def _movable(surfaces: RankedSurfaces) -> Ints:
     """The rows that follow a profile, other than tracks."""
-    levels, ranks = np.divmod(surfaces.rank, Rank.BRIDGE)
+    levels, ranks = surfaces.rank_levels, surfaces.rank % Rank.BRIDGE
     return np.flatnonzero(((levels != 0) | (ranks >= Rank.PATH)) & ((ranks < Rank.RAIL) | (ranks >= Rank.ROAD)))
 
 
@@ -124,11 +120,12 @@ def _tight_pieces(site: Site, network: Network, meetings: Bools) -> tuple[Ranked
     first, shares = first[parent, None], ((number[:, None] + np.arange(2)) / counts[parent, None])[..., None]
     ends = sections.centres[first] * (1 - shares) + sections.centres[first + 1] * shares
     of = stretches.take(sections.stretch[first[:, 0]])
-    rows = np.flatnonzero(grading.are_near(ends.mean(axis=1), grading.are_raised, 2 * SEGMENT))
+    places = ends.mean(axis=1)
+    rows = np.flatnonzero(grading.are_near(places, grading.are_raised, 2 * SEGMENT))
     leftward = left_of(unit(ends[rows, 1] - ends[rows, 0]))
-    room = grading.room(ends[rows].mean(axis=1), site.roads.ways[of.way[rows]], leftward).min(axis=1)
+    room = grading.room(places[rows], site.roads.ways[of.way[rows]], leftward).min(axis=1)
     is_tight = room < of.width[rows] / 2 + BESIDE
-    is_tight |= grading.are_near(ends[rows].mean(axis=1), meetings, 2 * SEGMENT)
+    is_tight |= grading.are_near(places[rows], meetings, 2 * SEGMENT)
     rows, leftward = rows[is_tight], leftward[is_tight, None]
     of, first, shares, ends = of.take(rows), first[rows], shares[rows, ..., None], ends[rows]
     kerbs = sections.kerbs[first] * (1 - shares) + sections.kerbs[first + 1] * shares
@@ -163,7 +160,7 @@ def _overlaps(site: Site, roads: RankedSurfaces, road: Ints, surfaces: RankedSur
 
 def _heights(site: Site, surfaces: RankedSurfaces, rows: Ints, xy: Floats) -> Floats:
     """The height of each row's way at its point, or NaN."""
-    ways, levels, heights = site.ways[surfaces.feature[rows]], _classes(surfaces)[0][rows], np.full(len(xy), np.nan)
+    ways, levels, heights = site.ways[surfaces.feature[rows]], surfaces.rank_levels[rows], np.full(len(xy), np.nan)
     for level in np.unique(levels).tolist():
         heights[levels == level] = site.grading.street(xy[levels == level], ways[levels == level], level)
     return heights

@@ -11,7 +11,7 @@ from scipy.spatial import KDTree
 from citygen.arrays import Bools, Floats, Ints, expand, stacked
 from citygen.themes.ground import tags
 from citygen.themes.ground.grading.profiles import DECK
-from citygen.themes.ground.layout import Rank, RankedSurfaces
+from citygen.themes.ground.layout import RankedSurfaces
 from citygen.themes.ground.lines import Lines
 from citygen.themes.ground.meshing.levels import LevelMesh
 from citygen.themes.ground.site import Site
@@ -104,4 +104,4 @@ class Spans:
 
     @cached_property
     def surface_levels(self) -> Ints:
-        return (self.surfaces.rank // Rank.BRIDGE).astype(np.int64)
+        return self.surfaces.rank_levels

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from citygen.themes.ground.finishes import Finish
-from citygen.themes.ground.layout import Layout, Rank
+from citygen.themes.ground.layout import Layout
 
 # Metres by which each level of tunnels is sunk, so that it does not flicker where it overlaps the next at a portal.
 SINK, MOST_SINK = 0.008, 0.03
@@ -22,6 +22,6 @@ def with_tunnel_finishes(layout: Layout) -> Layout:
         surfaces,
         finish=np.where(is_below, _IN_TUNNEL[surfaces.finish], surfaces.finish),
         side=np.where(is_below, Finish.TUNNEL_PATH, surfaces.side),
-        lift=surfaces.lift + np.clip(surfaces.rank // Rank.BRIDGE * SINK, -MOST_SINK, 0),
+        lift=surfaces.lift + np.clip(surfaces.rank_levels * SINK, -MOST_SINK, 0),
     )
     return Layout(surfaces, layout.decals)
