@@ -44,6 +44,6 @@ def abutments(spans: Spans, edges: DeckEdges) -> GroundMesh:
     ground = spans.ground.heights_at(spans.within_cell(plan.reshape(-1, 2))).reshape(-1, 4)
     foot = np.fmin.reduce(ground, axis=1, keepdims=True)
     rows = np.flatnonzero(foot[:, 0] < head.min(axis=1))
-    is_way = (spans.surface_levels == 0) & (spans.surfaces.rank >= Rank.RAIL)
+    is_way = (spans.surfaces.rank_levels == 0) & (spans.surfaces.rank >= Rank.RAIL)
     rows = rows[~spans.touch(shapely.linestrings(plan[rows, 2:]), is_way)]
     return boxes(plan[rows], foot[rows] - FOOTING, head[rows], edges.owner[rows])

@@ -55,7 +55,7 @@ def deck_edges(spans: Spans) -> DeckEdges:
         if other.level == 0:  # a bridge over a ditch keeps its parapets beside the grass
             rows = np.flatnonzero(is_level & ~is_across)
             is_level[rows] = spans.touch(
-                shapely.points(beyond[rows]), (spans.surface_levels == 0) & (ranks >= Rank.PATH)
+                shapely.points(beyond[rows]), (spans.surfaces.rank_levels == 0) & (ranks >= Rank.PATH)
             )
             is_landing = is_level & is_across
         goes_on |= is_level

@@ -79,7 +79,7 @@ def _beam_widths(spans: Spans, middles: Floats, directions: Floats, top: Floats)
 
 def _faults(spans: Spans, plan: Floats) -> Floats:
     """For footprints (n, 4, 2) with their MARGIN: 0 on land or water, 1 on a footway, and infinite where barred."""
-    levels, ranks, box = spans.surface_levels, spans.surfaces.rank, spans.site.box
+    levels, ranks, box = spans.surfaces.rank_levels, spans.surfaces.rank, spans.site.box
     shapes = shapely.polygons(plan)
     is_way = (levels == 0) & (ranks >= Rank.RAIL) & (ranks < Rank.ISLAND) | (levels > 0) & (levels < spans.deck.level)
     is_barred = spans.touch(shapes, is_way)

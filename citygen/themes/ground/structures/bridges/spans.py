@@ -101,7 +101,3 @@ class Spans:
         """Whether each shape meets any of some surfaces."""
         found = shapely.STRtree(self.surfaces.shapes[rows]).query(shapes, "intersects")[0]
         return np.bincount(found, minlength=len(shapes)) > 0
-
-    @cached_property
-    def surface_levels(self) -> Ints:
-        return self.surfaces.rank_levels
